@@ -1,0 +1,41 @@
+AC_PREREQ([2.69])
+AC_INIT([slurm-mem-model], [0.1.0])
+AC_CONFIG_SRCDIR([spank/hooks.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([build-aux/m4])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar serial-tests -Wall])
+AM_SILENT_RULES([yes])
+
+dnl MM_MISSING(what, Debian package, RPM package): all are listed together at the end.
+AC_DEFUN([MM_MISSING], [mm_missing="$mm_missing
+  $1: install $2 (Debian) or $3 (RPM)"])
+
+AC_CHECK_PROGS([mm_compiler], [$CC gcc cc clang])
+AS_IF([test -z "$mm_compiler$CC"],
+  [AC_MSG_ERROR([no C compiler: install gcc and libc6-dev (Debian) or gcc and glibc-devel (RPM)])])
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT([disable-static])
+
+AC_ARG_WITH([slurm],
+  [AS_HELP_STRING([--with-slurm=PREFIX], [where Slurm is installed, if not in /usr])],
+  [AS_CASE([$withval], [yes|no], [], [CPPFLAGS="$CPPFLAGS -I$withval/include"])])
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_CHECK_HEADER([slurm/spank.h], [],
+  [MM_MISSING([Slurm's headers (or see --with-slurm)], [libslurm-dev], [slurm-devel])])
+PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [MM_MISSING([pkg-config], [pkg-config], [pkgconf-pkg-config])])
+PKG_CHECK_MODULES([CGROUP], [libcgroup >= 2.0], [],
+  [MM_MISSING([libcgroup 2.0 or later], [libcgroup-dev], [libcgroup-devel])])
+PKG_CHECK_MODULES([JSON], [json-c >= 0.14], [],
+  [MM_MISSING([json-c 0.14 or later], [libjson-c-dev], [json-c-devel])])
+AS_IF([test -n "$mm_missing"], [AC_MSG_ERROR([something is missing:$mm_missing])])
+
+dnl For the tests alone.
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [mm_cmocka=yes], [mm_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test $mm_cmocka = yes])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,11 @@
+/* Setting limits, through libcgroup. It keeps global state: not for use inside slurmstepd. */
+#ifndef MM_CGROUP_CONTROL_H
+#define MM_CGROUP_CONTROL_H
+
+#include "core/limits.h"
+
+/* Write those of the wanted limits that differ from the ones in force. */
+int mm_cgroup_set_limits(const char *path, struct mm_limits in_force, struct mm_limits wanted,
+			 struct mm_error *error);
+
+#endif

@@ -1,0 +1,36 @@
+/* Reading one cgroup, through descriptors that stay open. Calls fail once it has been removed. */
+#ifndef MM_CGROUP_GAUGE_H
+#define MM_CGROUP_GAUGE_H
+
+#include "core/limits.h"
+#include "core/peak.h"
+
+struct mm_gauge;
+
+/* Counts for the cgroup and all below it. */
+struct mm_events {
+	uint64_t high;
+	uint64_t max;
+	uint64_t oom;
+	uint64_t oom_kills;
+};
+
+struct mm_gauge *mm_gauge_create(const char *path, struct mm_error *error);
+void mm_gauge_destroy(struct mm_gauge *gauge);
+
+/* Fill in all of the sample but time_ms and limit_hits. */
+int mm_gauge_sample(struct mm_gauge *gauge, struct mm_sample *sample);
+
+int mm_gauge_events(struct mm_gauge *gauge, struct mm_events *events);
+
+/* After mm_gauge_events, polls POLLPRI when a count has changed. */
+int mm_gauge_events_fd(const struct mm_gauge *gauge);
+
+int mm_gauge_limits(const struct mm_gauge *gauge, struct mm_limits *limits);
+bool mm_gauge_has_processes(const struct mm_gauge *gauge);
+bool mm_gauge_can_swap(const struct mm_gauge *gauge);
+
+/* How far this node's counters may lag behind the truth. */
+uint64_t mm_gauge_slack_bytes(void);
+
+#endif

@@ -1,0 +1,11 @@
+/* What memory.stat says about need and cache. */
+#ifndef MM_CGROUP_STAT_H
+#define MM_CGROUP_STAT_H
+
+#include "core/peak.h"
+
+/* Fill in the sample's items and its totals of faults and reclaim. */
+void mm_stat_parse(const char *text, uint64_t swap_current_bytes, uint64_t page_bytes,
+		   struct mm_sample *sample);
+
+#endif

@@ -1,0 +1,103 @@
+#include "cgroup/tree.h"
+
+#include "cgroup/file.h"
+#include "core/text.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MOUNT_POINT "/sys/fs/cgroup"
+
+int mm_cgroup_of_process(pid_t pid, char path[MM_CGROUP_PATH_SIZE], struct mm_error *error)
+{
+	char name[64];
+	char text[4096];
+	char *rest = text;
+	const char *line;
+
+	MM_FORMAT(name, "/proc/%d/cgroup", (int)pid);
+	if (mm_file_read_at(AT_FDCWD, name, text, sizeof(text)) < 0)
+		return mm_fail(error, "cannot read %s: %m", name);
+	while ((line = strsep(&rest, "\n")))
+		if (strncmp(line, "0::", 3) == 0 &&
+		    mm_format(path, MM_CGROUP_PATH_SIZE, "%s", line + 3))
+			return 0;
+	return mm_fail(error, "this node does not use cgroup v2");
+}
+
+static void cut_last_component(char *path)
+{
+	char *slash = strrchr(path, '/');
+
+	if (slash)
+		*slash = '\0';
+}
+
+int mm_cgroup_places(const char *stepd_path, struct mm_cgroup_places *places,
+		     struct mm_error *error)
+{
+	char path[MM_CGROUP_PATH_SIZE];
+
+	if (!MM_COPY(path, stepd_path) || fnmatch("/*/step_*/slurm", path, 0) != 0)
+		return mm_fail(error, "Slurm made no cgroup for this job; the node needs cgroup v2 "
+				      "and ProctrackType=proctrack/cgroup");
+	cut_last_component(path);
+	MM_FORMAT(places->step, "%s/user", path);
+	cut_last_component(path);
+	MM_COPY(places->job, path);
+	cut_last_component(path);
+	MM_FORMAT(places->system, "%s/system", path);
+	return 0;
+}
+
+bool mm_cgroup_is_one_task(const char *path)
+{
+	/* Without a task or accounting plugin that uses cgroups, all ranks share task_special. */
+	return fnmatch("*/user/task_[0-9]*", path, 0) == 0;
+}
+
+int mm_cgroup_open(const char *path, struct mm_error *error)
+{
+	char full[sizeof(MOUNT_POINT) + MM_CGROUP_PATH_SIZE];
+	int fd;
+
+	MM_FORMAT(full, MOUNT_POINT "%s", path);
+	fd = open(full, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return fd < 0 ? mm_fail(error, "cannot open %s: %m", full) : fd;
+}
+
+int mm_cgroup_id(const char *path, uint64_t *id, struct mm_error *error)
+{
+	struct stat status;
+	int fd = mm_cgroup_open(path, error);
+	int result;
+
+	if (fd < 0)
+		return -1;
+	result = fstat(fd, &status);
+	if (result < 0)
+		mm_fail(error, "cannot stat cgroup %s: %m", path);
+	else
+		*id = status.st_ino;
+	close(fd);
+	return result;
+}
+
+void mm_cgroup_unthrottle(const char *path)
+{
+	struct mm_error ignored;
+	int directory_fd = mm_cgroup_open(path, &ignored);
+	int fd;
+
+	if (directory_fd < 0)
+		return;
+	fd = openat(directory_fd, "memory.high", O_WRONLY | O_CLOEXEC);
+	close(directory_fd);
+	if (fd < 0)
+		return;
+	(void)!write(fd, "max", 3);
+	close(fd);
+}

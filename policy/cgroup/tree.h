@@ -1,0 +1,37 @@
+/* Finding one's way in Slurm's cgroup tree. A path here is relative to the cgroup v2 mount. */
+#ifndef MM_CGROUP_TREE_H
+#define MM_CGROUP_TREE_H
+
+#include "core/error.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define MM_CGROUP_PATH_SIZE 512
+
+struct mm_cgroup_places {
+	char job[MM_CGROUP_PATH_SIZE];
+	char step[MM_CGROUP_PATH_SIZE]; /* the step's tasks, without slurmstepd */
+	char system[MM_CGROUP_PATH_SIZE]; /* Slurm's place for helpers that belong to no job */
+};
+
+int mm_cgroup_of_process(pid_t pid, char path[MM_CGROUP_PATH_SIZE], struct mm_error *error);
+
+/* Derived from slurmstepd's own cgroup, since the names above it vary with version and vendor. */
+int mm_cgroup_places(const char *stepd_path, struct mm_cgroup_places *places,
+		     struct mm_error *error);
+
+/* Whether the path is the cgroup of one task alone. */
+bool mm_cgroup_is_one_task(const char *path);
+
+/* Open the cgroup's directory. */
+int mm_cgroup_open(const char *path, struct mm_error *error);
+
+/* A number that no other cgroup has had since boot, even one with the same path. */
+int mm_cgroup_id(const char *path, uint64_t *id, struct mm_error *error);
+
+/* Remove memory.high. For the plugin when it has no monitor: libcgroup is unsafe in slurmstepd. */
+void mm_cgroup_unthrottle(const char *path);
+
+#endif

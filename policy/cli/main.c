@@ -1,0 +1,65 @@
+#include "cli/verbs.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "core/vocabulary.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum verb { REPORT, HELP };
+
+static const char *const verb_words[] = { [REPORT] = "report", [HELP] = "help" };
+static const struct mm_vocabulary verbs = { "verb", verb_words, MM_COUNT(verb_words) };
+
+int mm_complain(int status, const char *format, ...)
+{
+	char text[900];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	mm_line(stderr, "mem-model: %s", text);
+	return status;
+}
+
+static int print_usage(FILE *out, int status)
+{
+	fputs("usage: " MM_REPORT_USAGE "\n"
+	      "       mem-model --version\n\n"
+	      "Shows how much memory a job that ran with --mem-model really needed.\n",
+	      out);
+	return status;
+}
+
+static int dispatch(int argc, char **argv)
+{
+	struct mm_error error;
+
+	if (argc < 2)
+		return print_usage(stderr, MM_EXIT_USAGE);
+	if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
+		return print_usage(stdout, EXIT_SUCCESS);
+	if (strcmp(argv[1], "--version") == 0) {
+		puts("mem-model " PACKAGE_VERSION);
+		return EXIT_SUCCESS;
+	}
+	switch (mm_vocabulary_find(&verbs, argv[1], &error)) {
+	case REPORT:
+		return mm_verb_report(argc - 1, argv + 1);
+	case HELP:
+		return print_usage(stdout, EXIT_SUCCESS);
+	default:
+		return mm_complain(MM_EXIT_USAGE, "%s", error.text);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	int status = dispatch(argc, argv);
+
+	if (fflush(stdout) != 0 || ferror(stdout))
+		return mm_complain(EXIT_FAILURE, "cannot write the output");
+	return status;
+}

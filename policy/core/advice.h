@@ -1,0 +1,18 @@
+/* The --mem to ask for next time. */
+#ifndef MM_CORE_ADVICE_H
+#define MM_CORE_ADVICE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct mm_evidence {
+	uint64_t peak_bytes;
+	uint64_t request_bytes; /* or MM_UNKNOWN */
+	bool ran_out; /* so the peak is only where it was stopped */
+	bool partial; /* some of the job went unseen */
+};
+
+/* Whole MiB; or MM_UNKNOWN for a partial view of a job with no request. */
+uint64_t mm_advise_bytes(const struct mm_evidence *evidence);
+
+#endif

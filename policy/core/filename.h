@@ -1,0 +1,26 @@
+/* The file name patterns of --mem-model-output: those of Slurm's --output that suit a job. */
+#ifndef MM_CORE_FILENAME_H
+#define MM_CORE_FILENAME_H
+
+#include "core/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define MM_FILENAME_MAX_LENGTH 1024
+
+struct mm_filename_values {
+	uint64_t job_id; /* %j */
+	uint64_t array_job_id; /* %A; MM_UNKNOWN outside an array */
+	uint64_t array_task_id; /* %a; likewise */
+	const char *job_name; /* %x */
+	const char *user; /* %u */
+	const char *node; /* %N */
+};
+
+int mm_filename_check(const char *pattern, struct mm_error *error);
+
+int mm_filename_expand(const char *pattern, const struct mm_filename_values *values, char *path,
+		       size_t size, struct mm_error *error);
+
+#endif

@@ -1,0 +1,14 @@
+/* How often to sample. */
+#ifndef MM_CORE_PACE_H
+#define MM_CORE_PACE_H
+
+#include "core/peak.h"
+
+#define MM_FAST_TICK_MS 10
+#define MM_SLOW_TICK_MS 125
+
+/* The wait before the next sample, given the last wait and the time between the last two. */
+uint64_t mm_pace_next_ms(const struct mm_estimator *estimator, uint64_t interval_ms,
+			 uint64_t elapsed_ms);
+
+#endif

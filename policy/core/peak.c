@@ -1,0 +1,207 @@
+#include "core/peak.h"
+
+#include "core/units.h"
+
+#define MOVEMENT_BYTES MM_MIB
+#define RESTLESS_MS 1000
+
+static uint64_t listed_bytes(const struct mm_sample *sample)
+{
+	return sample->private_bytes + sample->shared_bytes + sample->locked_file_bytes +
+	       sample->kernel_bytes;
+}
+
+/* Need that can grow with no page fault: writes to tmpfs, pipes and sockets. */
+static uint64_t unfaulted_bytes(const struct mm_sample *sample)
+{
+	return sample->shared_bytes + sample->kernel_bytes;
+}
+
+static uint64_t higher_usage_bytes(const struct mm_sample *sample)
+{
+	return mm_max(sample->usage_before_bytes, sample->usage_after_bytes);
+}
+
+static uint64_t take(uint64_t *left, uint64_t wanted)
+{
+	uint64_t taken = mm_min(*left, wanted);
+
+	*left -= taken;
+	return taken;
+}
+
+/* Set the figure, and trim or pad the parts until they add up to it. */
+static void settle(struct mm_peak *peak, uint64_t bytes, struct mm_parts seen)
+{
+	struct mm_parts *parts = &peak->parts;
+	uint64_t left = bytes;
+
+	peak->bytes = bytes;
+	parts->shared_bytes = take(&left, seen.shared_bytes);
+	parts->locked_file_bytes = take(&left, seen.locked_file_bytes);
+	parts->kernel_bytes = take(&left, seen.kernel_bytes);
+	parts->swap_bytes = take(&left, seen.swap_bytes);
+	parts->private_bytes = take(&left, seen.private_bytes);
+	if (left <= mm_peak_tolerance_bytes(bytes))
+		parts->private_bytes += take(&left, left);
+	parts->spike_bytes = left;
+}
+
+static void offer(struct mm_peak *peak, uint64_t bytes, const struct mm_sample *nearest)
+{
+	if (bytes > peak->bytes)
+		settle(peak, bytes,
+		       (struct mm_parts){ .private_bytes = nearest->private_bytes,
+					  .shared_bytes = nearest->shared_bytes,
+					  .locked_file_bytes = nearest->locked_file_bytes,
+					  .kernel_bytes = nearest->kernel_bytes,
+					  .swap_bytes = nearest->swap_bytes });
+}
+
+static void raise_bounds(struct mm_peak *peak, uint64_t likely_max_bytes, uint64_t bound_bytes)
+{
+	peak->likely_max_bytes =
+		mm_max(mm_max(peak->likely_max_bytes, likely_max_bytes), peak->bytes);
+	peak->range_bytes[1] =
+		mm_max(mm_max(peak->range_bytes[1], bound_bytes), peak->likely_max_bytes);
+}
+
+/* The need at the moment of the sample. */
+static void measure(struct mm_estimator *estimator, const struct mm_sample *now)
+{
+	struct mm_peak *peak = &estimator->peak;
+	uint64_t usage = mm_min(now->usage_before_bytes, now->usage_after_bytes);
+	uint64_t need = mm_less(usage, now->cache_bytes);
+	uint64_t unlisted = mm_less(need, listed_bytes(now));
+
+	/* Cache on its way in or out is charged, yet on no list. What stays unlisted is need. */
+	need -= mm_less(unlisted, estimator->unlisted_bytes);
+	estimator->unlisted_bytes = unlisted;
+	estimator->resident_need_bytes = need;
+	need += now->swap_bytes;
+	peak->range_bytes[0] = mm_max(peak->range_bytes[0], need);
+	peak->cache_bytes = mm_max(peak->cache_bytes, now->cache_bytes);
+	offer(peak, need, now);
+}
+
+/* The most that page faults alone can have raised need to since the last sample. */
+static uint64_t fault_reach_bytes(const struct mm_sample *last, const struct mm_sample *now)
+{
+	return mm_less(higher_usage_bytes(last), last->cache_bytes) + last->swap_bytes +
+	       mm_less(now->faulted_bytes, last->faulted_bytes) +
+	       mm_less(unfaulted_bytes(now), unfaulted_bytes(last));
+}
+
+/* The highest usage known to have occurred between the samples, less the cache it may have held. */
+static uint64_t spike_bytes(const struct mm_sample *last, const struct mm_sample *now)
+{
+	bool hit_limit = now->limit_hits > last->limit_hits;
+	uint64_t earlier_cache = last->cache_bytes;
+	uint64_t top = 0;
+
+	if (hit_limit) {
+		earlier_cache = mm_less(earlier_cache,
+					mm_less(now->reclaimed_bytes, last->reclaimed_bytes));
+		top = mm_max(mm_max(last->usage_after_bytes, now->usage_before_bytes),
+			     now->reached_bytes);
+		top = mm_min(top, now->mark_bytes);
+	}
+	if (now->mark_is_fresh || now->mark_bytes > last->mark_bytes)
+		top = now->mark_bytes;
+	return mm_less(top, mm_max(earlier_cache, now->cache_bytes)) +
+	       mm_min(last->swap_bytes, now->swap_bytes);
+}
+
+/* The most that need can have been, if only reclaim took cache away before more came. */
+static uint64_t mark_reach_bytes(const struct mm_sample *last, const struct mm_sample *now,
+				 uint64_t most_swap_bytes)
+{
+	uint64_t reclaimed = mm_less(now->reclaimed_bytes, last->reclaimed_bytes);
+	uint64_t least_cache = mm_min(mm_less(last->cache_bytes, reclaimed), now->cache_bytes);
+
+	return mm_less(now->mark_bytes, least_cache) + most_swap_bytes;
+}
+
+static void note_movement(struct mm_estimator *estimator, const struct mm_sample *now)
+{
+	const struct mm_sample *last = &estimator->last;
+
+	estimator->cache_moved_bytes = mm_max(now->cache_bytes, last->cache_bytes) -
+				       mm_min(now->cache_bytes, last->cache_bytes) +
+				       mm_less(now->reclaimed_bytes, last->reclaimed_bytes);
+	if (estimator->cache_moved_bytes > MOVEMENT_BYTES)
+		estimator->restless_until_ms = now->time_ms + RESTLESS_MS;
+}
+
+void mm_estimator_add(struct mm_estimator *estimator, const struct mm_sample *sample)
+{
+	const struct mm_sample *last = &estimator->last;
+	uint64_t most_swap = 0;
+	uint64_t spike = spike_bytes(last, sample);
+	uint64_t by_faults = fault_reach_bytes(last, sample);
+	uint64_t by_mark;
+	uint64_t bound;
+
+	if (last->swap_bytes > 0 || sample->swap_bytes > 0)
+		most_swap =
+			last->swap_bytes + mm_less(sample->reclaimed_bytes, last->reclaimed_bytes);
+	by_mark = mark_reach_bytes(last, sample, most_swap);
+	bound = mm_max(by_mark, mm_min(by_faults, sample->mark_bytes + most_swap));
+
+	note_movement(estimator, sample);
+	if (estimator->unfaulted_grew)
+		by_faults = by_mark;
+	/* While cache comes and goes, a rise of the mark that no fault explains was cache. */
+	if (sample->time_ms < estimator->restless_until_ms)
+		spike = mm_min(spike, by_faults);
+
+	measure(estimator, sample);
+	offer(&estimator->peak, spike, listed_bytes(last) > listed_bytes(sample) ? last : sample);
+	raise_bounds(&estimator->peak, mm_min(by_mark, by_faults), bound + estimator->slack_bytes);
+	estimator->unfaulted_grew =
+		unfaulted_bytes(sample) > unfaulted_bytes(last) + MOVEMENT_BYTES;
+	estimator->last = *sample;
+}
+
+void mm_estimator_resume(struct mm_estimator *estimator, const struct mm_sample *sample)
+{
+	uint64_t bound =
+		sample->mark_bytes + mm_max(estimator->last.swap_bytes, sample->swap_bytes);
+
+	measure(estimator, sample);
+	raise_bounds(&estimator->peak, 0, bound + estimator->slack_bytes);
+	estimator->last = *sample;
+}
+
+uint64_t mm_peak_tolerance_bytes(uint64_t bytes)
+{
+	return 4 * MM_MIB + bytes / 50;
+}
+
+bool mm_peak_in_doubt(const struct mm_peak *peak)
+{
+	return peak->likely_max_bytes > peak->bytes + mm_peak_tolerance_bytes(peak->bytes);
+}
+
+void mm_peak_reconcile(struct mm_peak *part, struct mm_peak *whole)
+{
+	part->range_bytes[1] = mm_min(part->range_bytes[1], whole->range_bytes[1]);
+	part->likely_max_bytes = mm_min(part->likely_max_bytes, whole->likely_max_bytes);
+	if (part->bytes > whole->likely_max_bytes)
+		settle(part, whole->likely_max_bytes, part->parts);
+	part->range_bytes[0] = mm_min(part->range_bytes[0], part->bytes);
+	/* A step's cgroup is new, so no older cache peak hides a spike from it. */
+	if (part->bytes > whole->bytes)
+		settle(whole, part->bytes, part->parts);
+}
+
+void mm_peak_combine(struct mm_peak *peak, const struct mm_peak *other)
+{
+	if (other->bytes > peak->bytes) {
+		peak->bytes = other->bytes;
+		peak->parts = other->parts;
+		peak->cache_bytes = other->cache_bytes;
+	}
+	peak->range_bytes[0] = mm_max(peak->range_bytes[0], other->range_bytes[0]);
+	raise_bounds(peak, other->likely_max_bytes, other->range_bytes[1]);
+}

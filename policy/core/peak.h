@@ -1,0 +1,79 @@
+/*
+ * The peak of a cgroup's need: the memory that it cannot run without.
+ * Samples of need miss spikes, and the kernel's high-water mark includes page cache; the estimator
+ * combines the two. docs/peak.md has the reasoning.
+ */
+#ifndef MM_CORE_PEAK_H
+#define MM_CORE_PEAK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* One reading of a cgroup. "Usage" is need plus cache, without swap. */
+struct mm_sample {
+	uint64_t time_ms;
+	uint64_t mark_bytes; /* the high-water mark of usage */
+	bool mark_is_fresh; /* it was reset at the previous sample */
+	uint64_t usage_before_bytes; /* read before and after the items below */
+	uint64_t usage_after_bytes;
+	uint64_t cache_bytes; /* all that the kernel can drop: file pages and reclaimable slab */
+	uint64_t private_bytes;
+	uint64_t shared_bytes;
+	uint64_t locked_file_bytes;
+	uint64_t kernel_bytes;
+	uint64_t swap_bytes;
+	uint64_t reached_bytes; /* its own limit, if it hit that since the previous sample */
+	/* Running totals: */
+	uint64_t reclaimed_bytes;
+	uint64_t faulted_bytes;
+	uint64_t limit_hits; /* anywhere in the job */
+};
+
+/* What a peak was made of. The parts add up to it. */
+struct mm_parts {
+	uint64_t private_bytes;
+	uint64_t shared_bytes;
+	uint64_t locked_file_bytes;
+	uint64_t kernel_bytes;
+	uint64_t swap_bytes;
+	uint64_t spike_bytes; /* came and went between two samples, so its kind is unknown */
+};
+
+struct mm_peak {
+	uint64_t bytes;
+	uint64_t range_bytes[2]; /* the highest measured need, and a bound on the true peak */
+	uint64_t likely_max_bytes; /* how far up that range the job's page faults could reach */
+	uint64_t cache_bytes; /* the most cache seen at any time */
+	struct mm_parts parts;
+};
+
+/* Start from zeros, with slack_bytes set to how far the kernel's counters may lag. */
+struct mm_estimator {
+	uint64_t slack_bytes;
+	struct mm_peak peak;
+	struct mm_sample last;
+	uint64_t resident_need_bytes; /* at the last sample */
+	uint64_t unlisted_bytes; /* usage that no item of the last sample explained */
+	uint64_t cache_moved_bytes; /* between the last two samples */
+	uint64_t restless_until_ms;
+	bool unfaulted_grew;
+};
+
+void mm_estimator_add(struct mm_estimator *estimator, const struct mm_sample *sample);
+
+/* Add the first sample after a time in which nobody watched. */
+void mm_estimator_resume(struct mm_estimator *estimator, const struct mm_sample *sample);
+
+/* The accuracy that we promise around a figure. */
+uint64_t mm_peak_tolerance_bytes(uint64_t bytes);
+
+/* Whether the true peak may well be higher by more than that. */
+bool mm_peak_in_doubt(const struct mm_peak *peak);
+
+/* Make a step's peak and its job's agree, keeping what either knows better. */
+void mm_peak_reconcile(struct mm_peak *part, struct mm_peak *whole);
+
+/* Make `peak` the higher of the two, with bounds that hold for both. */
+void mm_peak_combine(struct mm_peak *peak, const struct mm_peak *other);
+
+#endif

@@ -1,0 +1,34 @@
+/* The values of --mem-model and --mem-model-report. */
+#ifndef MM_CORE_SPEC_H
+#define MM_CORE_SPEC_H
+
+#include "core/size.h"
+#include "core/units.h"
+#include "core/vocabulary.h"
+
+#include <stdbool.h>
+
+#define MM_SPEC_MAX_LENGTH 256
+
+/* slurmstepd lives inside the job's cgroup and must not be squeezed. */
+#define MM_FLOOR_BYTES (64 * MM_MIB)
+
+enum mm_model { MM_MODEL_SHARED, MM_MODEL_OBSERVE, MM_MODEL_OFF };
+enum mm_key { MM_KEY_MAX, MM_KEY_HIGH, MM_KEY_COUNT };
+enum mm_report_level { MM_REPORT_SUMMARY, MM_REPORT_FULL, MM_REPORT_NONE };
+
+extern const struct mm_vocabulary mm_models, mm_keys, mm_report_levels;
+
+struct mm_spec {
+	enum mm_model model;
+	struct mm_size sizes[MM_KEY_COUNT];
+};
+
+/* Parse MODEL[,KEY=VALUE...], and refuse all that is wrong whatever the request. */
+int mm_spec_parse(const char *text, struct mm_spec *spec, struct mm_error *error);
+
+bool mm_spec_equal(const struct mm_spec *a, const struct mm_spec *b);
+
+int mm_report_level_parse(const char *text, enum mm_report_level *level, struct mm_error *error);
+
+#endif

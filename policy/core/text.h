@@ -1,0 +1,28 @@
+/* Handling text that users typed. */
+#ifndef MM_CORE_TEXT_H
+#define MM_CORE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Replace with '?' whatever could steer a terminal or end a line, and any invalid UTF-8. */
+void mm_scrub(char *text);
+
+/* Print one scrubbed line. */
+void mm_line(FILE *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Cut white space from both ends, in place. */
+char *mm_trim(char *text);
+
+/* snprintf that says whether all of it fitted. */
+bool mm_format(char *buffer, size_t size, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+#define MM_FORMAT(array, ...) mm_format((array), sizeof(array), __VA_ARGS__)
+#define MM_COPY(array, text) MM_FORMAT((array), "%s", (text))
+
+/* Read decimal digits and nothing else. */
+bool mm_parse_number(const char *text, uint64_t *number);
+
+#endif

@@ -1,0 +1,74 @@
+#include "core/vocabulary.h"
+
+#include "core/text.h"
+#include "core/units.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#define LONGEST_WORD 24
+
+/* Insertions, deletions, changes and swaps of neighbours that turn one word into the other. */
+static size_t edit_distance(const char *typed, size_t rows, const char *word, size_t columns)
+{
+	size_t cost[LONGEST_WORD + 1][LONGEST_WORD + 1] = { { 0 } };
+
+	for (size_t i = 0; i <= rows; i++)
+		cost[i][0] = i;
+	for (size_t j = 0; j <= columns; j++)
+		cost[0][j] = j;
+	for (size_t i = 1; i <= rows; i++) {
+		int letter = tolower((unsigned char)typed[i - 1]);
+
+		for (size_t j = 1; j <= columns; j++) {
+			cost[i][j] = mm_min(mm_min(cost[i - 1][j], cost[i][j - 1]) + 1,
+					    cost[i - 1][j - 1] + (letter != word[j - 1]));
+			if (i > 1 && j > 1 && letter == word[j - 2] &&
+			    tolower((unsigned char)typed[i - 2]) == word[j - 1])
+				cost[i][j] = mm_min(cost[i][j], cost[i - 2][j - 2] + 1);
+		}
+	}
+	return cost[rows][columns];
+}
+
+static bool is_near_miss(const char *typed, const char *word)
+{
+	size_t typed_length = strlen(typed);
+	size_t length = strlen(word);
+	size_t common = mm_min(typed_length, length);
+
+	if (typed_length > LONGEST_WORD || length > LONGEST_WORD || common < 2)
+		return false;
+	return strncasecmp(typed, word, common) == 0 ||
+	       edit_distance(typed, typed_length, word, length) <= (length > 4 ? 2 : 1);
+}
+
+struct mm_word_list mm_vocabulary_list(const struct mm_vocabulary *vocabulary)
+{
+	struct mm_word_list list = { "" };
+
+	for (size_t i = 0; i < vocabulary->count; i++) {
+		const char *separator = i + 1 == vocabulary->count ? " or " : ", ";
+		size_t used = strlen(list.text);
+
+		mm_format(list.text + used, sizeof(list.text) - used, "%s%s", i ? separator : "",
+			  vocabulary->words[i]);
+	}
+	return list;
+}
+
+int mm_vocabulary_find(const struct mm_vocabulary *vocabulary, const char *word,
+		       struct mm_error *error)
+{
+	char suggestion[64] = "";
+
+	for (size_t i = 0; i < vocabulary->count; i++) {
+		if (strcasecmp(word, vocabulary->words[i]) == 0)
+			return (int)i;
+		if (!*suggestion && is_near_miss(word, vocabulary->words[i]))
+			MM_FORMAT(suggestion, " (did you mean '%s'?)", vocabulary->words[i]);
+	}
+	return mm_fail(error, "unknown %s '%.64s'%s; use %s", vocabulary->noun, word, suggestion,
+		       mm_vocabulary_list(vocabulary).text);
+}

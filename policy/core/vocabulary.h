@@ -1,0 +1,26 @@
+/* A closed set of words: look-up in any letter case, and errors that list the choices. */
+#ifndef MM_CORE_VOCABULARY_H
+#define MM_CORE_VOCABULARY_H
+
+#include "core/error.h"
+
+#include <stddef.h>
+
+struct mm_vocabulary {
+	const char *noun; /* what one of the words is: "model" */
+	const char *const *words;
+	size_t count;
+};
+
+struct mm_word_list {
+	char text[128];
+};
+
+/* The index of the word; or -1, with the choices and a suggestion for a near miss. */
+int mm_vocabulary_find(const struct mm_vocabulary *vocabulary, const char *word,
+		       struct mm_error *error);
+
+/* "shared, observe or off" */
+struct mm_word_list mm_vocabulary_list(const struct mm_vocabulary *vocabulary);
+
+#endif

@@ -1,0 +1,10 @@
+/* A step's start: checking its options against the node, and setting the limits. */
+#ifndef MM_MONITOR_ADMIT_H
+#define MM_MONITOR_ADMIT_H
+
+#include "monitor/job.h"
+
+/* Act on a START message, and answer it. */
+void mm_admit(struct mm_job *job, struct mm_step *step, const struct mm_message *start);
+
+#endif

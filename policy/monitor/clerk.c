@@ -1,0 +1,152 @@
+#include "monitor/clerk.h"
+
+#include "monitor/clock.h"
+#include "monitor/ending.h"
+#include "monitor/filing.h"
+
+#define FILING_LIMIT_MS 60000
+/* A job shorter than this is saved once, at its end. */
+#define SHORTEST_PAUSE_MS 1000
+#define LONGEST_PAUSE_MS 600000
+
+static struct mm_step *first_step_in(const struct mm_job *job, enum mm_step_phase phase)
+{
+	struct mm_step *step = job->steps;
+
+	while (step && step->phase != phase)
+		step = step->next;
+	return step;
+}
+
+/* With what the errand has printed so far. It sums up the job before it opens the user's file. */
+static void answer_from_errand(const struct mm_clerk *clerk, struct mm_job *job,
+			       struct mm_step *step, bool errand_succeeded)
+{
+	char lines[MM_PACKET_SIZE / 2];
+
+	mm_errand_peek(&clerk->filing, lines, sizeof(lines));
+	if (*lines || errand_succeeded)
+		mm_ending_answer(step, step->node_index == 0 ? lines : NULL);
+	else
+		mm_ending_answer_alone(job, step);
+}
+
+static void collect_filing(struct mm_clerk *clerk, struct mm_job *job)
+{
+	struct mm_step *step = first_step_in(job, MM_STEP_STORING);
+	bool succeeded;
+
+	if (!mm_errand_has_ended(&clerk->filing, &succeeded))
+		return;
+	if (step) {
+		answer_from_errand(clerk, job, step, succeeded);
+		step->phase = MM_STEP_DONE;
+	}
+	clerk->owes_retry = !succeeded;
+	mm_errand_clear(&clerk->filing);
+}
+
+static void answer_overdue_steps(const struct mm_clerk *clerk, struct mm_job *job, uint64_t now_ms)
+{
+	bool store_hangs =
+		clerk->filing.pid && now_ms > clerk->filing_began_ms + MM_ENDING_LIMIT_MS;
+
+	for (struct mm_step *step = job->steps; step; step = step->next) {
+		if (step->answer_by_ms != 0 && (now_ms >= step->answer_by_ms || store_hangs)) {
+			if (step->phase == MM_STEP_STORING)
+				answer_from_errand(clerk, job, step, false);
+			else
+				mm_ending_answer_alone(job, step);
+		}
+		/* Steps must not pile up behind a hung store; the next save covers them all. */
+		if (step->phase == MM_STEP_QUEUED && step->answer_by_ms == 0 && !step->output) {
+			step->phase = MM_STEP_DONE;
+			job->changed = true;
+		}
+	}
+}
+
+static void start_filing(struct mm_clerk *clerk, struct mm_job *job, struct mm_step *step)
+{
+	struct mm_state *state = job->state;
+	struct mm_filing filing = { .report_level =
+					    step ? mm_ending_job_level(step) : MM_REPORT_NONE };
+	bool started = false;
+
+	if (step && step->output) {
+		filing.output = *step->output;
+	} else if (state->record.end_time != MM_UNKNOWN) {
+		filing.output = state->output;
+		*state->output.pattern = '\0';
+	}
+	if (mm_job_snapshot(job, &filing.record) == 0) {
+		started = mm_errand_start(&clerk->filing, FILING_LIMIT_MS, mm_filing_run,
+					  &filing) == 0;
+		mm_node_record_release(&filing.record);
+	}
+	job->changed = false;
+	clerk->owes_retry = !started;
+	clerk->filing_began_ms = mm_now_ms();
+	clerk->filed_peak_bytes = state->meter.estimator.peak.bytes;
+	if (step && !started)
+		mm_ending_answer_alone(job, step);
+	if (step)
+		step->phase = started ? MM_STEP_STORING : MM_STEP_DONE;
+}
+
+static bool save_is_due(struct mm_clerk *clerk, const struct mm_job *job, uint64_t now_ms)
+{
+	bool grew = job->state->meter.estimator.peak.bytes > clerk->filed_peak_bytes;
+	uint64_t waited_ms = now_ms - clerk->filing_began_ms;
+
+	if (job->over) {
+		if (mm_errand_is_alive(&clerk->query.errand))
+			return false;
+		if (clerk->owes_retry && !clerk->retried)
+			return clerk->retried = true;
+		return job->changed || grew || *job->state->output.pattern;
+	}
+	if (job->changed && waited_ms >= SHORTEST_PAUSE_MS)
+		return true;
+	if (!(grew || clerk->owes_retry) || waited_ms < clerk->pause_ms)
+		return false;
+	clerk->pause_ms = mm_min(2 * clerk->pause_ms, LONGEST_PAUSE_MS);
+	return true;
+}
+
+static void ask_slurm(struct mm_clerk *clerk, const struct mm_state *state)
+{
+	if (state->is_lead)
+		mm_query_ask(&clerk->query, state->squeue, &state->record.job);
+}
+
+void mm_clerk_work(struct mm_clerk *clerk, struct mm_job *job)
+{
+	uint64_t now_ms = mm_now_ms();
+	struct mm_step *step;
+
+	if (!job->state || !job->state->started)
+		return;
+	if (clerk->pause_ms == 0) {
+		clerk->pause_ms = SHORTEST_PAUSE_MS;
+		clerk->filing_began_ms = now_ms;
+	}
+	job->changed |= mm_query_collect(&clerk->query, &job->state->record.job);
+	collect_filing(clerk, job);
+	answer_overdue_steps(clerk, job, now_ms);
+	step = first_step_in(job, MM_STEP_QUEUED);
+	/* Once at the start; after a failure, again when the answer is wanted. */
+	if (clerk->query.tries == 0 || step)
+		ask_slurm(clerk, job->state);
+	if (clerk->filing.pid)
+		return;
+	if (step && clerk->query.errand.pid && now_ms + MM_ENDING_LIMIT_MS / 3 < step->answer_by_ms)
+		return;
+	if (step || save_is_due(clerk, job, now_ms))
+		start_filing(clerk, job, step);
+}
+
+bool mm_clerk_is_busy(const struct mm_clerk *clerk)
+{
+	return mm_errand_is_alive(&clerk->query.errand) || mm_errand_is_alive(&clerk->filing);
+}

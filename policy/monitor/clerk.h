@@ -1,0 +1,24 @@
+/* Deciding when to ask Slurm and when to go to the store. One errand of each kind at a time. */
+#ifndef MM_MONITOR_CLERK_H
+#define MM_MONITOR_CLERK_H
+
+#include "monitor/job.h"
+#include "monitor/query.h"
+
+/* Start from zeros. */
+struct mm_clerk {
+	struct mm_query query;
+	struct mm_errand filing;
+	uint64_t filing_began_ms;
+	uint64_t filed_peak_bytes;
+	uint64_t pause_ms; /* between saves of a rising peak; it grows */
+	bool owes_retry;
+	bool retried;
+};
+
+/* Collect finished errands, answer steps that wait, and start what is due. */
+void mm_clerk_work(struct mm_clerk *clerk, struct mm_job *job);
+
+bool mm_clerk_is_busy(const struct mm_clerk *clerk);
+
+#endif

@@ -1,0 +1,115 @@
+#include "monitor/ending.h"
+
+#include "core/text.h"
+#include "monitor/clock.h"
+#include "monitor/filing.h"
+#include "report/details.h"
+#include "report/summary.h"
+
+#include <stdlib.h>
+
+enum mm_report_level mm_ending_job_level(const struct mm_step *step)
+{
+	bool sums_up = step->role == MM_ROLE_CLOSER || step->role == MM_ROLE_OPEN_ENDED;
+
+	return sums_up && step->node_index == 0 ? step->report_level : MM_REPORT_NONE;
+}
+
+void mm_ending_answer(struct mm_step *step, const char *lines)
+{
+	if (step->answer_by_ms == 0)
+		return;
+	step->answer_by_ms = 0;
+	if (lines && *lines)
+		mm_step_send(step, MM_MESSAGE_SAY, lines);
+	mm_step_send(step, MM_MESSAGE_ENDED, NULL);
+}
+
+void mm_ending_answer_alone(struct mm_job *job, struct mm_step *step)
+{
+	struct mm_node_record record;
+	char *lines = NULL;
+	size_t length;
+	FILE *out = open_memstream(&lines, &length);
+
+	if (out && mm_job_snapshot(job, &record) == 0) {
+		struct mm_job_record alone = mm_job_record_of(&record);
+
+		mm_filing_report(&alone, mm_ending_job_level(step), out);
+		if (step->node_index == 0)
+			mm_line(out, "%s does not answer; the record may be late or missing",
+				MM_STORE_DIR);
+		mm_node_record_release(&record);
+	}
+	if (out)
+		fclose(out);
+	mm_ending_answer(step, lines);
+	free(lines);
+}
+
+static void report_step(const struct mm_job *job, const struct mm_step *step)
+{
+	const struct mm_step_view view = { .node = &job->state->record,
+					   .step = &step->record,
+					   .peak = &step->meter.estimator.peak,
+					   .node_count = step->node_count };
+	char *lines = NULL;
+	size_t length;
+	FILE *out = open_memstream(&lines, &length);
+
+	if (!out)
+		return;
+	if (step->role == MM_ROLE_LONE)
+		mm_report_lone_step(&view, out);
+	else
+		mm_report_step(&view, out);
+	if (step->report_level == MM_REPORT_FULL && step->role != MM_ROLE_OPEN_ENDED)
+		mm_report_tasks(view.node, step->record.step, MM_MOST_DETAIL_LINES, out);
+	fclose(out);
+	mm_step_send(step, MM_MESSAGE_SAY, lines);
+	free(lines);
+}
+
+static void queue_or_answer(struct mm_step *step, bool needs_store)
+{
+	step->answer_by_ms = mm_now_ms() + MM_ENDING_LIMIT_MS;
+	step->phase = needs_store ? MM_STEP_QUEUED : MM_STEP_DONE;
+	if (!needs_store)
+		mm_ending_answer(step, NULL);
+}
+
+void mm_end_step(struct mm_job *job, struct mm_step *step, bool failed)
+{
+	struct mm_state *state = job->state;
+
+	if (step->phase != MM_STEP_RUNNING) {
+		queue_or_answer(step, false);
+		return;
+	}
+	mm_job_tick(job);
+	mm_step_read(step, mm_job_limit_hits(job), true);
+	mm_step_enter(step, &state->meter.estimator.peak, &state->record);
+	mm_step_close(step);
+	step->phase = MM_STEP_DONE;
+	if (step->role == MM_ROLE_CLOSER)
+		mm_job_mark_ended(job);
+	else if (step->node_index == 0 && step->report_level != MM_REPORT_NONE)
+		report_step(job, step);
+	if (step->role != MM_ROLE_INNER)
+		state->record.failed = failed;
+	job->changed |= !mm_job_has_running_step(job);
+	/* A node with no step left saves now, so that the job's summary elsewhere can include it.
+	 */
+	queue_or_answer(step, step->role == MM_ROLE_CLOSER || step->output ||
+				      mm_ending_job_level(step) != MM_REPORT_NONE ||
+				      !mm_job_has_running_step(job));
+}
+
+void mm_end_job(struct mm_job *job, struct mm_step *extern_step)
+{
+	mm_job_tick(job);
+	mm_job_mark_ended(job);
+	job->over = true;
+	extern_step->node_index = MM_UNKNOWN;
+	queue_or_answer(extern_step, job->state && job->state->started && job->changed);
+}

@@ -1,0 +1,34 @@
+/* Work that may block, done in a child with a time limit. */
+#ifndef MM_MONITOR_ERRAND_H
+#define MM_MONITOR_ERRAND_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <sys/types.h>
+
+/* Start from zeros. */
+struct mm_errand {
+	pid_t pid; /* 0 while idle */
+	int exit_fd; /* readable once the child has ended */
+	FILE *output; /* all that it has written to stdout */
+	uint64_t deadline_ms;
+	bool killed;
+};
+
+/* The work returns the child's exit status. It inherits no descriptor but stdout. */
+int mm_errand_start(struct mm_errand *errand, uint64_t limit_ms, int (*work)(const void *),
+		    const void *argument);
+
+/* Kills an overdue child. Once this is true, read the output and call mm_errand_clear. */
+bool mm_errand_has_ended(struct mm_errand *errand, bool *succeeded);
+
+/* Copy the output so far, as a string. */
+void mm_errand_peek(const struct mm_errand *errand, char *text, size_t size);
+
+void mm_errand_clear(struct mm_errand *errand);
+
+/* Whether it is worth waiting for: a child stuck on a dead file system outlasts SIGKILL. */
+bool mm_errand_is_alive(const struct mm_errand *errand);
+
+#endif

@@ -1,0 +1,23 @@
+/* What the child that goes to the store does: save, sum up the job, write the user's file. */
+#ifndef MM_MONITOR_FILING_H
+#define MM_MONITOR_FILING_H
+
+#include "monitor/output.h"
+
+#include <stdio.h>
+
+/* How many lines of steps and tasks a job's own output gets. */
+#define MM_MOST_DETAIL_LINES 100
+
+struct mm_filing {
+	struct mm_node_record record;
+	enum mm_report_level report_level;
+	struct mm_output output;
+};
+
+/* An errand's work. Lines for the user go to stdout; it fails if the record was not saved. */
+int mm_filing_run(const void *filing);
+
+void mm_filing_report(const struct mm_job_record *job, enum mm_report_level level, FILE *out);
+
+#endif

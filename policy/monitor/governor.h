@@ -1,0 +1,43 @@
+/* Keeping one cgroup's limits as planned, while Slurm writes its own over them. */
+#ifndef MM_MONITOR_GOVERNOR_H
+#define MM_MONITOR_GOVERNOR_H
+
+#include "cgroup/tree.h"
+#include "monitor/meter.h"
+
+enum mm_authority {
+	MM_HANDS_OFF,
+	MM_LIFT_ONLY, /* Slurm's limits stand, but nothing may crawl above its memory.high */
+	MM_SET_LIMITS,
+};
+
+struct mm_governor {
+	char path[MM_CGROUP_PATH_SIZE];
+	enum mm_authority authority;
+	struct mm_spec spec;
+	uint64_t request_bytes;
+	uint64_t job_max_bytes;
+	struct mm_limits slurms; /* the last that anyone else wrote */
+	struct mm_limits planned; /* before any lift */
+	struct mm_limits in_force;
+	bool lifted;
+};
+
+/* Starts with its hands off. */
+void mm_governor_init(struct mm_governor *governor, const char *path, uint64_t request_bytes);
+
+/* Refuse a spec that does not fit what Slurm allows. Call mm_governor_enforce first. */
+int mm_governor_check(const struct mm_governor *governor, const struct mm_spec *spec,
+		      struct mm_error *error);
+
+/* Look at the limits, and put them right. */
+int mm_governor_enforce(struct mm_governor *governor, const struct mm_meter *meter,
+			struct mm_error *error);
+
+/* Whether memory.high is ours to lift, and still down. */
+bool mm_governor_may_lift(const struct mm_governor *governor);
+
+/* Lift memory.high if the last sample calls for it, and say whether it did. */
+bool mm_governor_lift_if_due(struct mm_governor *governor, const struct mm_meter *meter);
+
+#endif

@@ -1,0 +1,163 @@
+#include "monitor/job.h"
+
+#include "core/pace.h"
+#include "monitor/clock.h"
+#include "monitor/findings.h"
+
+#include <string.h>
+
+/* Not inotify: root has 128 instances by default, and a node may run more jobs than that. */
+#define LIMIT_CHECK_MS 1000
+#define STEPS_PER_TICK 2
+
+bool mm_job_is_open(const struct mm_job *job)
+{
+	return job->state && job->state->meter.gauge;
+}
+
+int mm_job_open(struct mm_job *job, struct mm_error *error)
+{
+	struct mm_state *state = job->state;
+
+	state->meter.after_gap = true;
+	if (mm_meter_open(&state->meter, state->governor.path, error) < 0)
+		return -1;
+	mm_job_tick(job);
+	return mm_job_is_open(job) ? 0 : mm_fail(error, "cannot read the job's cgroup");
+}
+
+uint64_t mm_job_limit_hits(const struct mm_job *job)
+{
+	return job->events.high + job->events.max;
+}
+
+bool mm_job_has_running_step(const struct mm_job *job)
+{
+	for (const struct mm_step *step = job->steps; step; step = step->next)
+		if (step->phase == MM_STEP_RUNNING)
+			return true;
+	return false;
+}
+
+void mm_job_mark_ended(struct mm_job *job)
+{
+	if (!job->state || job->state->record.end_time != MM_UNKNOWN)
+		return;
+	job->state->record.end_time = (uint64_t)time(NULL);
+	job->changed = true;
+}
+
+static void read_step(struct mm_job *job, struct mm_step *step)
+{
+	mm_step_read(step, mm_job_limit_hits(job), false);
+	if (mm_governor_lift_if_due(&step->governor, &step->meter))
+		mm_find_lifted(job, step);
+}
+
+/* A few per tick, longest unread first, so that the cost does not grow with the steps. */
+static void read_some_steps(struct mm_job *job, uint64_t now_ms, bool throttled)
+{
+	for (struct mm_step *step = job->steps; throttled && step; step = step->next)
+		if (step->phase == MM_STEP_RUNNING && mm_governor_may_lift(&step->governor))
+			read_step(job, step);
+	for (int i = 0; i < STEPS_PER_TICK; i++) {
+		struct mm_step *stalest = NULL;
+
+		for (struct mm_step *step = job->steps; step; step = step->next)
+			if (step->phase == MM_STEP_RUNNING &&
+			    step->read_ms < (stalest ? stalest->read_ms : now_ms))
+				stalest = step;
+		if (stalest)
+			read_step(job, stalest);
+	}
+}
+
+static void check_limits(struct mm_job *job)
+{
+	struct mm_state *state = job->state;
+	struct mm_error ignored;
+
+	mm_governor_enforce(&state->governor, &state->meter, &ignored);
+	for (struct mm_step *step = job->steps; step; step = step->next)
+		if (step->phase == MM_STEP_RUNNING && step->governor.authority != MM_HANDS_OFF)
+			mm_governor_enforce(&step->governor, &step->meter, &ignored);
+}
+
+static void note_out_of_memory(struct mm_job *job)
+{
+	struct mm_node_record *record = &job->state->record;
+
+	if (job->events.oom_kills > record->oom_kills) {
+		if (record->oom_kills == 0)
+			mm_find_oom(job);
+		record->oom_kills = job->events.oom_kills;
+		job->changed = true;
+	}
+	record->ran_out = job->events.oom > 0 || job->events.oom_kills > 0;
+}
+
+static void lose_cgroup(struct mm_job *job)
+{
+	mm_meter_close(&job->state->meter);
+	mm_job_mark_ended(job);
+	job->over = true;
+}
+
+void mm_job_tick(struct mm_job *job)
+{
+	struct mm_state *state = job->state;
+	uint64_t now_ms = mm_now_ms();
+	uint64_t high_events = job->events.high;
+	uint64_t elapsed_ms;
+	bool throttled;
+
+	job->next_tick_ms = now_ms + MM_SLOW_TICK_MS;
+	if (!mm_job_is_open(job))
+		return;
+	elapsed_ms = mm_less(now_ms, state->meter.estimator.last.time_ms);
+	if (mm_gauge_events(state->meter.gauge, &job->events) < 0 ||
+	    mm_meter_read(&state->meter, mm_job_limit_hits(job)) < 0) {
+		lose_cgroup(job);
+		return;
+	}
+	throttled = job->events.high > high_events;
+	if (mm_governor_lift_if_due(&state->governor, &state->meter))
+		mm_find_lifted(job, NULL);
+	read_some_steps(job, now_ms, throttled);
+	note_out_of_memory(job);
+	/* A launching step lowers memory.high again, and cannot call us while that throttles it. */
+	if (throttled || now_ms >= job->next_check_ms) {
+		job->next_check_ms = now_ms + LIMIT_CHECK_MS;
+		check_limits(job);
+		if (!job->steps && !mm_gauge_has_processes(state->meter.gauge))
+			lose_cgroup(job);
+	}
+	job->interval_ms = mm_pace_next_ms(&state->meter.estimator, job->interval_ms, elapsed_ms);
+	job->next_tick_ms = now_ms + job->interval_ms;
+}
+
+int mm_job_snapshot(struct mm_job *job, struct mm_node_record *record)
+{
+	struct mm_state *state = job->state;
+
+	*record = state->record;
+	record->steps = NULL;
+	record->tasks = NULL;
+	record->findings = NULL;
+	if (mm_node_record_reserve(record) < 0) {
+		mm_node_record_release(record);
+		return -1;
+	}
+	memcpy(record->steps, state->steps, record->step_count * sizeof(*record->steps));
+	memcpy(record->tasks, state->tasks, record->task_count * sizeof(*record->tasks));
+	memcpy(record->findings, state->findings,
+	       record->finding_count * sizeof(*record->findings));
+	for (struct mm_step *step = job->steps; step; step = step->next)
+		if (step->phase == MM_STEP_RUNNING)
+			mm_step_enter(step, &state->meter.estimator.peak, record);
+	record->peak = state->meter.estimator.peak;
+	record->limits = state->governor.planned;
+	record->saved_time = (uint64_t)time(NULL);
+	record->settled = record->end_time != MM_UNKNOWN || !mm_job_has_running_step(job);
+	return 0;
+}

@@ -1,0 +1,38 @@
+/* The job that a monitor watches: sampling it, and keeping its limits. */
+#ifndef MM_MONITOR_JOB_H
+#define MM_MONITOR_JOB_H
+
+#include "monitor/state.h"
+#include "monitor/step.h"
+
+struct mm_job {
+	struct mm_state *state; /* NULL if the monitor cannot work, for the reason below */
+	struct mm_error trouble;
+	struct mm_step *steps; /* oldest first */
+	struct mm_events events;
+	uint64_t interval_ms;
+	uint64_t next_tick_ms;
+	uint64_t next_check_ms;
+	bool changed; /* in a way that the store should hear of, beyond a higher peak */
+	bool over; /* no more steps will come */
+};
+
+/* Open the cgroup that the governor names, and take the first sample. */
+int mm_job_open(struct mm_job *job, struct mm_error *error);
+
+bool mm_job_is_open(const struct mm_job *job);
+
+/* Sample the job and some of its steps, act on what they show, and set next_tick_ms. */
+void mm_job_tick(struct mm_job *job);
+
+uint64_t mm_job_limit_hits(const struct mm_job *job);
+
+bool mm_job_has_running_step(const struct mm_job *job);
+
+/* Note the job's end on this node, if that is news. */
+void mm_job_mark_ended(struct mm_job *job);
+
+/* The record as it stands, running steps included. The caller releases it. */
+int mm_job_snapshot(struct mm_job *job, struct mm_node_record *record);
+
+#endif

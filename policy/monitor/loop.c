@@ -1,0 +1,143 @@
+#include "monitor/loop.h"
+
+#include "monitor/admit.h"
+#include "monitor/clerk.h"
+#include "monitor/clock.h"
+#include "monitor/ending.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum slot { LISTENER, EVENTS, QUERY, FILING, FIRST_STEP };
+
+struct loop {
+	struct mm_job *job;
+	struct mm_clerk clerk;
+	int listener;
+	struct pollfd *slots;
+	size_t step_count;
+};
+
+static void accept_steps(struct loop *loop)
+{
+	struct mm_step **end = &loop->job->steps;
+	int fd;
+
+	while ((fd = accept4(loop->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0) {
+		void *slots = reallocarray(loop->slots, FIRST_STEP + loop->step_count + 1,
+					   sizeof(*loop->slots));
+
+		while (*end)
+			end = &(*end)->next;
+		if (slots) {
+			loop->slots = slots;
+			*end = mm_step_create(fd);
+		}
+		if (!*end) {
+			close(fd);
+			continue;
+		}
+		loop->step_count++;
+		mm_step_send(*end, MM_MESSAGE_HELLO, NULL);
+	}
+}
+
+static void handle(struct mm_job *job, struct mm_step *step, const struct mm_message *message)
+{
+	if (message->type == MM_MESSAGE_START && step->phase == MM_STEP_NEW)
+		mm_admit(job, step, message);
+	else if (message->type == MM_MESSAGE_TASK && step->phase == MM_STEP_RUNNING)
+		mm_step_add_task(step, message->rank, message->cgroup);
+	else if (message->type == MM_MESSAGE_END)
+		mm_end_step(job, step, message->failed);
+	else if (message->type == MM_MESSAGE_JOB_END)
+		mm_end_job(job, step);
+}
+
+static void listen_to(struct mm_job *job, struct mm_step *step)
+{
+	char packet[MM_PACKET_SIZE];
+	struct mm_message message;
+	int received;
+
+	while ((received = mm_message_receive(step->fd, packet, &message)) > 0)
+		handle(job, step, &message);
+	if (received == 0)
+		return;
+	close(step->fd);
+	step->fd = -1;
+	if (step->phase == MM_STEP_RUNNING)
+		mm_end_step(job, step, true);
+}
+
+static void drop_gone_steps(struct loop *loop)
+{
+	for (struct mm_step **link = &loop->job->steps; *link;) {
+		struct mm_step *step = *link;
+		bool at_store = step->phase == MM_STEP_QUEUED || step->phase == MM_STEP_STORING;
+
+		if (step->fd >= 0 || (at_store && !loop->clerk.filing.killed)) {
+			link = &step->next;
+			continue;
+		}
+		*link = step->next;
+		mm_step_destroy(step);
+		loop->step_count--;
+	}
+}
+
+static struct pollfd errand_slot(const struct mm_errand *errand)
+{
+	return (struct pollfd){ .fd = errand->pid ? errand->exit_fd : -1, .events = POLLIN };
+}
+
+static void wait_for_news(struct loop *loop)
+{
+	const struct mm_job *job = loop->job;
+	int events_fd = mm_job_is_open(job) ? mm_gauge_events_fd(job->state->meter.gauge) : -1;
+	size_t count = FIRST_STEP;
+
+	loop->slots[LISTENER] = (struct pollfd){ .fd = loop->listener, .events = POLLIN };
+	loop->slots[EVENTS] = (struct pollfd){ .fd = events_fd, .events = POLLPRI };
+	loop->slots[QUERY] = errand_slot(&loop->clerk.query.errand);
+	loop->slots[FILING] = errand_slot(&loop->clerk.filing);
+	for (const struct mm_step *step = job->steps; step; step = step->next)
+		loop->slots[count++] = (struct pollfd){ .fd = step->fd, .events = POLLIN };
+	poll(loop->slots, count, (int)mm_less(job->next_tick_ms, mm_now_ms()));
+}
+
+static bool is_finished(const struct loop *loop)
+{
+	const struct mm_job *job = loop->job;
+
+	if (job->steps || mm_clerk_is_busy(&loop->clerk))
+		return false;
+	return job->over || !job->state || !job->state->started;
+}
+
+void mm_loop_run(struct mm_job *job, int listener)
+{
+	struct loop loop = { .job = job,
+			     .listener = listener,
+			     .slots = calloc(FIRST_STEP, sizeof(*loop.slots)) };
+
+	if (!loop.slots)
+		return;
+	do {
+		size_t slot = FIRST_STEP;
+
+		wait_for_news(&loop);
+		if (loop.slots[EVENTS].revents || mm_now_ms() >= job->next_tick_ms)
+			mm_job_tick(job);
+		for (struct mm_step *step = job->steps; step; step = step->next)
+			if (loop.slots[slot++].revents)
+				listen_to(job, step);
+		if (loop.slots[LISTENER].revents)
+			accept_steps(&loop);
+		mm_clerk_work(&loop.clerk, job);
+		drop_gone_steps(&loop);
+	} while (!is_finished(&loop));
+	free(loop.slots);
+}

@@ -1,0 +1,61 @@
+/* mem-model-monitor FOLDER: started by the plugin, once per job and node. */
+#include "monitor/loop.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_listening(int fd)
+{
+	int listening = 0;
+	socklen_t size = sizeof(listening);
+
+	return getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listening, &size) == 0 && listening;
+}
+
+/* Shed what came with being a copy of slurmstepd. */
+static int settle_in(void)
+{
+	struct rlimit files;
+	sigset_t none;
+
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	signal(SIGCHLD, SIG_DFL);
+	umask(022);
+	/* Each task's gauge holds five descriptors. */
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	return chdir("/") < 0 ? -1 : fcntl(MM_LISTENER_FD, F_SETFL, O_NONBLOCK);
+}
+
+int main(int argc, char **argv)
+{
+	struct mm_job job = { 0 };
+	struct mm_error error;
+
+	if (argc != 2 || !is_listening(MM_LISTENER_FD)) {
+		fputs("mem-model-monitor is started by mem_model.so, not by hand\n", stderr);
+		return 2;
+	}
+	if (settle_in() < 0)
+		return EXIT_FAILURE;
+	job.state = mm_state_open(argv[1], &job.trouble);
+	if (job.state && job.state->started) {
+		job.changed = true;
+		if (mm_job_open(&job, &error) < 0) {
+			mm_job_mark_ended(&job);
+			job.over = true;
+		}
+	}
+	mm_loop_run(&job, MM_LISTENER_FD);
+	mm_state_remove(argv[1]);
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,89 @@
+#include "monitor/output.h"
+
+#include "core/text.h"
+#include "record/format.h"
+
+#include <fcntl.h>
+#include <grp.h>
+#include <pwd.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void mm_output_set(struct mm_output *output, const char *pattern, const struct mm_message *start)
+{
+	MM_COPY(output->pattern, pattern);
+	MM_COPY(output->directory, start->directory);
+	MM_COPY(output->groups, start->groups);
+	output->gid = start->gid;
+	output->umask = start->umask;
+}
+
+static int become_owner(const struct mm_output *output, uid_t uid)
+{
+	char list[MM_GROUPS_SIZE];
+	char *rest = list;
+	gid_t groups[MM_GROUPS_SIZE / 2];
+	gid_t gid = (gid_t)output->gid;
+	size_t count = 0;
+	uint64_t group;
+
+	MM_COPY(list, output->groups);
+	while (rest)
+		if (mm_parse_number(strsep(&rest, ","), &group))
+			groups[count++] = (gid_t)group;
+	umask((mode_t)output->umask);
+	if (setgroups(count, groups) < 0 || setresgid(gid, gid, gid) < 0 ||
+	    setresuid(uid, uid, uid) < 0)
+		return -1;
+	return prctl(PR_SET_DUMPABLE, 0);
+}
+
+static int name_file(const struct mm_output *output, const struct mm_job_facts *facts,
+		     const char *node, char path[PATH_MAX], struct mm_error *error)
+{
+	const struct passwd *owner = getpwuid((uid_t)facts->uid);
+	const struct mm_filename_values values = { .job_id = facts->job_id,
+						   .array_job_id = facts->array_job_id,
+						   .array_task_id = facts->array_task_id,
+						   .job_name = facts->job_name,
+						   .user = owner ? owner->pw_name : "nobody",
+						   .node = node };
+
+	return mm_filename_expand(output->pattern, &values, path, PATH_MAX, error);
+}
+
+static int write_file(const char *path, const struct mm_job_record *job, struct mm_error *error)
+{
+	/* O_NONBLOCK, so that a FIFO with no reader holds nothing up. */
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK | O_NOCTTY, 0666);
+	FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
+	struct stat status;
+	bool failed;
+
+	if (!out)
+		return mm_fail(error, "cannot write %s: %m", path);
+	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode)) {
+		fclose(out);
+		return mm_fail(error, "cannot write %s: not a regular file", path);
+	}
+	mm_job_record_write(job, out);
+	failed = ferror(out);
+	return fclose(out) != 0 || failed ? mm_fail(error, "cannot write %s: %m", path) : 0;
+}
+
+int mm_output_write(const struct mm_output *output, const struct mm_job_record *job,
+		    const char *node, struct mm_error *error)
+{
+	char path[PATH_MAX];
+
+	if (become_owner(output, (uid_t)job->facts.uid) < 0)
+		return mm_fail(error, "cannot become the job's owner to write %s: %m",
+			       output->pattern);
+	if (name_file(output, &job->facts, node, path, error) < 0)
+		return -1;
+	if (*path != '/' && chdir(output->directory) < 0)
+		return mm_fail(error, "cannot write %s in %s: %m", path, output->directory);
+	return write_file(path, job, error);
+}

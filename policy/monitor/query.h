@@ -1,0 +1,24 @@
+/* Asking Slurm what a job's environment cannot be trusted to say. */
+#ifndef MM_MONITOR_QUERY_H
+#define MM_MONITOR_QUERY_H
+
+#include "monitor/errand.h"
+#include "record/node.h"
+
+/* Start from zeros. */
+struct mm_query {
+	struct mm_errand errand;
+	unsigned tries;
+	char marker[24];
+};
+
+/* Start squeue, unless it runs, has answered, or has been tried often enough. */
+void mm_query_ask(struct mm_query *query, const char *squeue, const struct mm_job_facts *facts);
+
+/* True once, when the answer has come and is in `facts`. */
+bool mm_query_collect(struct mm_query *query, struct mm_job_facts *facts);
+
+/* Find the job's line in squeue's output. Changes `facts` only if it is there. */
+bool mm_query_parse(FILE *output, const char *marker, struct mm_job_facts *facts);
+
+#endif

@@ -1,0 +1,68 @@
+#include "monitor/state.h"
+
+#include "core/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define STATE_NAME "state"
+
+static struct mm_state *map_file(const char *path)
+{
+	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	void *mapping = MAP_FAILED;
+
+	if (fd < 0)
+		return NULL;
+	/* Reserved now, since a store into a hole of a full /run would be a SIGBUS. */
+	errno = posix_fallocate(fd, 0, sizeof(struct mm_state));
+	if (errno == 0)
+		mapping = mmap(NULL, sizeof(struct mm_state), PROT_READ | PROT_WRITE, MAP_SHARED,
+			       fd, 0);
+	close(fd);
+	return mapping == MAP_FAILED ? NULL : mapping;
+}
+
+struct mm_state *mm_state_open(const char *folder, struct mm_error *error)
+{
+	struct mm_state *state;
+	char path[PATH_MAX];
+	char layout[sizeof(state->layout)] = "";
+	bool same_layout;
+
+	MM_FORMAT(path, "%s/" STATE_NAME, folder);
+	state = map_file(path);
+	if (!state) {
+		mm_fail(error, "cannot create %s: %m", path);
+		return NULL;
+	}
+	MM_FORMAT(layout, "%s %zu", PACKAGE_VERSION, sizeof(*state));
+	same_layout = memcmp(state->layout, layout, sizeof(layout)) == 0;
+	if (!same_layout || !state->started) {
+		bool history_lost = *state->layout && !same_layout;
+
+		memset(state, 0, offsetof(struct mm_state, steps));
+		memcpy(state->layout, layout, sizeof(layout));
+		state->history_lost = history_lost;
+		state->record = mm_node_record_blank();
+	}
+	state->meter.gauge = NULL;
+	state->record.steps = state->steps;
+	state->record.tasks = state->tasks;
+	state->record.findings = state->findings;
+	return state;
+}
+
+void mm_state_remove(const char *folder)
+{
+	char path[PATH_MAX];
+
+	MM_FORMAT(path, "%s/" STATE_NAME, folder);
+	unlink(path);
+	MM_FORMAT(path, "%s/" MM_SOCKET_NAME, folder);
+	unlink(path);
+	rmdir(folder);
+}

@@ -1,0 +1,61 @@
+/* One connected slurmstepd, with the meters of its step and tasks. */
+#ifndef MM_MONITOR_STEP_H
+#define MM_MONITOR_STEP_H
+
+#include "monitor/governor.h"
+#include "monitor/output.h"
+
+enum mm_step_phase {
+	MM_STEP_NEW,
+	MM_STEP_RUNNING,
+	MM_STEP_QUEUED, /* it has ended, and waits its turn at the store */
+	MM_STEP_STORING,
+	MM_STEP_DONE,
+};
+
+struct mm_task {
+	uint64_t rank;
+	bool has_cgroup;
+	struct mm_meter meter;
+};
+
+struct mm_step {
+	struct mm_step *next;
+	int fd; /* -1 once slurmstepd has gone */
+	enum mm_step_phase phase;
+	enum mm_role role;
+	enum mm_report_level report_level;
+	uint64_t node_index;
+	uint64_t node_count;
+	struct mm_step_record record;
+	struct mm_meter meter;
+	struct mm_governor governor;
+	struct mm_task *tasks;
+	size_t known_tasks;
+	uint64_t read_ms;
+	uint64_t tasks_read_ms;
+	struct mm_output *output; /* the step's own, if any */
+	uint64_t answer_by_ms; /* 0 unless slurmstepd waits for ENDED */
+};
+
+struct mm_step *mm_step_create(int fd);
+void mm_step_destroy(struct mm_step *step);
+
+/* Open the step's cgroup, as a START message describes it. */
+int mm_step_open(struct mm_step *step, const struct mm_message *start, struct mm_error *error);
+
+void mm_step_add_task(struct mm_step *step, uint64_t rank, const char *cgroup);
+
+/* Sample the step; its tasks too, if they are due or this is the last time. */
+void mm_step_read(struct mm_step *step, uint64_t limit_hits, bool last_time);
+
+/* Add the step and its tasks, as they stand, to a record. Reconciles them with the job's peak. */
+void mm_step_enter(struct mm_step *step, struct mm_peak *job_peak, struct mm_node_record *record);
+
+/* Close the meters of a step that has ended. */
+void mm_step_close(struct mm_step *step);
+
+/* Never blocks; a slurmstepd that does not read loses the message. */
+void mm_step_send(const struct mm_step *step, enum mm_message_type type, const char *text);
+
+#endif

@@ -1,0 +1,47 @@
+/* Copying between structs and JSON objects by a table of fields. Private to this folder. */
+#ifndef MM_RECORD_FIELDS_H
+#define MM_RECORD_FIELDS_H
+
+#include "core/error.h"
+
+#include <json.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum mm_field_type {
+	MM_FIELD_NUMBER, /* uint64_t */
+	MM_FIELD_MAYBE, /* uint64_t; MM_UNKNOWN is null */
+	MM_FIELD_RANGE, /* uint64_t[2] */
+	MM_FIELD_TEXT, /* char[]; empty is null */
+	MM_FIELD_FLAG, /* bool */
+};
+
+/* A table ends with a field that has no name. */
+struct mm_field {
+	const char *name;
+	enum mm_field_type type;
+	size_t offset;
+	size_t size;
+};
+
+#define MM_FIELD(name, type, owner, member) \
+	{ \
+		name, MM_FIELD_##type, offsetof(struct owner, member), \
+			sizeof(((struct owner *)0)->member) \
+	}
+
+void mm_fields_write(const struct mm_field *fields, const void *item, struct json_object *object);
+
+/* A field that may be null may also be absent, so later formats can add such fields freely. */
+int mm_fields_read(const struct mm_field *fields, void *item, struct json_object *object,
+		   struct mm_error *error);
+
+void mm_fields_write_list(const struct mm_field *fields, const void *items, size_t item_size,
+			  size_t count, struct json_object *array);
+
+/* Read the array `name` of the object into a new heap list of at most `capacity` items. */
+int mm_fields_read_list(const struct mm_field *fields, struct json_object *object, const char *name,
+			size_t item_size, size_t capacity, void **items, size_t *count,
+			struct mm_error *error);
+
+#endif

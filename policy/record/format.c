@@ -1,0 +1,203 @@
+#include "record/format.h"
+
+#include "record/fields.h"
+
+#define FACT(member, type) MM_FIELD(#member, type, mm_job_facts, member)
+static const struct mm_field fact_fields[] = {
+	FACT(cluster, TEXT),
+	FACT(job_id, NUMBER),
+	FACT(restart_count, MAYBE),
+	FACT(array_job_id, MAYBE),
+	FACT(array_task_id, MAYBE),
+	FACT(het_job_id, MAYBE),
+	FACT(uid, NUMBER),
+	FACT(job_name, TEXT),
+	FACT(account, TEXT),
+	FACT(node_count, MAYBE),
+	FACT(scheduled_time, MAYBE),
+	FACT(model, TEXT),
+	{ 0 },
+};
+
+#define PART(member) MM_FIELD(#member, NUMBER, mm_peak, parts.member)
+static const struct mm_field peak_fields[] = {
+	MM_FIELD("peak_bytes", NUMBER, mm_peak, bytes),
+	MM_FIELD("peak_range_bytes", RANGE, mm_peak, range_bytes),
+	MM_FIELD("peak_likely_max_bytes", NUMBER, mm_peak, likely_max_bytes),
+	PART(private_bytes),
+	PART(shared_bytes),
+	PART(locked_file_bytes),
+	PART(kernel_bytes),
+	PART(swap_bytes),
+	PART(spike_bytes),
+	MM_FIELD("cache_bytes", NUMBER, mm_peak, cache_bytes),
+	{ 0 },
+};
+
+#define NODE(member, type) MM_FIELD(#member, type, mm_node_record, member)
+static const struct mm_field node_fields[] = {
+	NODE(name, TEXT),
+	NODE(cgroup_id, NUMBER),
+	NODE(start_time, NUMBER),
+	NODE(end_time, MAYBE),
+	NODE(saved_time, NUMBER),
+	NODE(request_bytes, MAYBE),
+	MM_FIELD("limit_high_bytes", MAYBE, mm_node_record, limits.high_bytes),
+	MM_FIELD("limit_max_bytes", MAYBE, mm_node_record, limits.max_bytes),
+	NODE(oom_kills, NUMBER),
+	NODE(ran_out, FLAG),
+	NODE(failed, FLAG),
+	NODE(settled, FLAG),
+	NODE(whole, FLAG),
+	NODE(omitted_steps, NUMBER),
+	NODE(omitted_tasks, NUMBER),
+	{ 0 },
+};
+
+#define STEP(member, type) MM_FIELD(#member, type, mm_step_record, member)
+static const struct mm_field step_fields[] = {
+	STEP(step, TEXT),	  STEP(request_bytes, MAYBE), STEP(peak_bytes, NUMBER),
+	STEP(task_count, NUMBER), STEP(oom_kills, NUMBER),    { 0 },
+};
+
+#define TASK(member, type) MM_FIELD(#member, type, mm_task_record, member)
+static const struct mm_field task_fields[] = {
+	TASK(step, TEXT),
+	TASK(rank, NUMBER),
+	TASK(peak_bytes, MAYBE),
+	{ 0 },
+};
+
+#define FINDING(member, type) MM_FIELD(#member, type, mm_finding, member)
+static const struct mm_field finding_fields[] = {
+	FINDING(kind, TEXT),
+	FINDING(node, TEXT),
+	FINDING(step, TEXT),
+	FINDING(rank, MAYBE),
+	FINDING(bytes, MAYBE),
+	FINDING(text, TEXT),
+	{ 0 },
+};
+
+#define JOB(member, type) MM_FIELD(#member, type, mm_job_record, member)
+static const struct mm_field job_fields[] = {
+	JOB(start_time, NUMBER),
+	JOB(end_time, MAYBE),
+	JOB(request_bytes, MAYBE),
+	JOB(oom_kills, NUMBER),
+	MM_FIELD("advice_mem_bytes", MAYBE, mm_job_record, advice_bytes),
+	JOB(complete, FLAG),
+	{ 0 },
+};
+
+static struct json_object *add_array(struct json_object *object, const char *name)
+{
+	struct json_object *array = json_object_new_array();
+
+	json_object_object_add(object, name, array);
+	return array;
+}
+
+static struct json_object *new_document(const struct mm_job_facts *facts)
+{
+	struct json_object *document = json_object_new_object();
+
+	json_object_object_add(document, "format", json_object_new_int(MM_RECORD_FORMAT));
+	mm_fields_write(fact_fields, facts, document);
+	return document;
+}
+
+static struct json_object *new_node(const struct mm_node_record *record)
+{
+	struct json_object *node = json_object_new_object();
+
+	mm_fields_write(node_fields, record, node);
+	mm_fields_write(peak_fields, &record->peak, node);
+	mm_fields_write_list(step_fields, record->steps, sizeof(*record->steps), record->step_count,
+			     add_array(node, "steps"));
+	mm_fields_write_list(task_fields, record->tasks, sizeof(*record->tasks), record->task_count,
+			     add_array(node, "tasks"));
+	return node;
+}
+
+static void add_findings(const struct mm_node_record *record, struct json_object *array)
+{
+	mm_fields_write_list(finding_fields, record->findings, sizeof(*record->findings),
+			     record->finding_count, array);
+}
+
+static void print_and_free(struct json_object *document, FILE *out)
+{
+	fprintf(out, "%s\n",
+		json_object_to_json_string_ext(document, JSON_C_TO_STRING_NOSLASHESCAPE));
+	json_object_put(document);
+}
+
+void mm_node_record_write(const struct mm_node_record *record, FILE *out)
+{
+	struct json_object *document = new_document(&record->job);
+
+	add_findings(record, add_array(document, "findings"));
+	json_object_object_add(document, "node", new_node(record));
+	print_and_free(document, out);
+}
+
+void mm_job_record_write(const struct mm_job_record *job, FILE *out)
+{
+	struct json_object *document = new_document(&job->facts);
+	struct json_object *findings;
+	struct json_object *nodes;
+
+	mm_fields_write(job_fields, job, document);
+	mm_fields_write(peak_fields, &job->peak, document);
+	findings = add_array(document, "findings");
+	nodes = add_array(document, "nodes");
+	for (size_t i = 0; i < job->node_count; i++) {
+		add_findings(&job->nodes[i], findings);
+		json_object_array_add(nodes, new_node(&job->nodes[i]));
+	}
+	print_and_free(document, out);
+}
+
+static int read_document(struct json_object *document, struct mm_node_record *record,
+			 struct mm_error *error)
+{
+	struct json_object *node = json_object_object_get(document, "node");
+	int format = json_object_get_int(json_object_object_get(document, "format"));
+	void *steps = NULL;
+	void *tasks = NULL;
+	void *findings = NULL;
+	bool failed;
+
+	if (format > MM_RECORD_FORMAT)
+		return mm_fail(error, "format %d needs a newer mem-model", format);
+	if (format < 1)
+		return mm_fail(error, "not a whole record");
+	failed =
+		mm_fields_read(fact_fields, &record->job, document, error) < 0 ||
+		mm_fields_read(node_fields, record, node, error) < 0 ||
+		mm_fields_read(peak_fields, &record->peak, node, error) < 0 ||
+		mm_fields_read_list(step_fields, node, "steps", sizeof(*record->steps),
+				    MM_MAX_STEPS, &steps, &record->step_count, error) < 0 ||
+		mm_fields_read_list(task_fields, node, "tasks", sizeof(*record->tasks),
+				    MM_MAX_TASKS, &tasks, &record->task_count, error) < 0 ||
+		mm_fields_read_list(finding_fields, document, "findings", sizeof(*record->findings),
+				    MM_MAX_FINDINGS, &findings, &record->finding_count, error) < 0;
+	record->steps = steps;
+	record->tasks = tasks;
+	record->findings = findings;
+	return failed ? -1 : 0;
+}
+
+int mm_node_record_read(int fd, struct mm_node_record *record, struct mm_error *error)
+{
+	struct json_object *document = json_object_from_fd(fd);
+	int result;
+
+	*record = mm_node_record_blank();
+	result = read_document(document, record, error);
+	if (result < 0)
+		mm_node_record_release(record);
+	json_object_put(document);
+	return result;
+}

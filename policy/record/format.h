@@ -1,0 +1,20 @@
+/* Records as JSON, one object per line. docs/records.md describes both forms. */
+#ifndef MM_RECORD_FORMAT_H
+#define MM_RECORD_FORMAT_H
+
+#include "record/job.h"
+
+#include <stdio.h>
+
+#define MM_RECORD_FORMAT 1
+
+/* The stored form: one node. Write errors show in the stream. */
+void mm_node_record_write(const struct mm_node_record *record, FILE *out);
+
+/* On success the caller releases the record. */
+int mm_node_record_read(int fd, struct mm_node_record *record, struct mm_error *error);
+
+/* The public form: one attempt of a job. */
+void mm_job_record_write(const struct mm_job_record *job, FILE *out);
+
+#endif

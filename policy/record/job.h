@@ -1,0 +1,43 @@
+/* One attempt of a job, merged from its nodes' records. */
+#ifndef MM_RECORD_JOB_H
+#define MM_RECORD_JOB_H
+
+#include "record/node.h"
+
+struct mm_job_record {
+	struct mm_job_facts facts;
+	uint64_t start_time;
+	uint64_t end_time;
+	uint64_t request_bytes; /* these two are the highest node's, since --mem is per node */
+	struct mm_peak peak;
+	uint64_t oom_kills;
+	uint64_t advice_bytes;
+	uint64_t reported_nodes; /* those that had no step running when they last saved */
+	bool ran_out;
+	bool failed;
+	bool whole;
+	bool complete;
+	struct mm_node_record *nodes; /* highest peak first */
+	size_t node_count;
+};
+
+/* A job's attempts, oldest first. Start from zeros. */
+struct mm_attempts {
+	struct mm_job_record *attempts;
+	size_t count;
+	struct mm_node_record *records;
+	size_t record_count;
+};
+
+/* Take over a record and its heap lists. */
+int mm_attempts_add(struct mm_attempts *attempts, struct mm_node_record *record);
+
+/* Once all records are in: sort them into attempts, and total each. */
+int mm_attempts_merge(struct mm_attempts *attempts);
+
+void mm_attempts_release(struct mm_attempts *attempts);
+
+/* The job as far as this one record knows it. Borrows the record. */
+struct mm_job_record mm_job_record_of(struct mm_node_record *record);
+
+#endif

@@ -1,0 +1,96 @@
+#include "record/node.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct mm_node_record mm_node_record_blank(void)
+{
+	return (struct mm_node_record){
+		.job = { .node_count = MM_UNKNOWN,
+			 .scheduled_time = MM_UNKNOWN,
+			 .restart_count = MM_UNKNOWN,
+			 .array_job_id = MM_UNKNOWN,
+			 .array_task_id = MM_UNKNOWN,
+			 .het_job_id = MM_UNKNOWN },
+		.end_time = MM_UNKNOWN,
+		.request_bytes = MM_UNKNOWN,
+		.limits = { MM_UNLIMITED, MM_UNLIMITED },
+	};
+}
+
+int mm_node_record_reserve(struct mm_node_record *record)
+{
+	void *list = reallocarray(record->steps, MM_MAX_STEPS, sizeof(*record->steps));
+
+	if (!list)
+		return -1;
+	record->steps = list;
+	list = reallocarray(record->tasks, MM_MAX_TASKS, sizeof(*record->tasks));
+	if (!list)
+		return -1;
+	record->tasks = list;
+	list = reallocarray(record->findings, MM_MAX_FINDINGS, sizeof(*record->findings));
+	if (!list)
+		return -1;
+	record->findings = list;
+	return 0;
+}
+
+void mm_node_record_release(struct mm_node_record *record)
+{
+	free(record->steps);
+	free(record->tasks);
+	free(record->findings);
+}
+
+/* Append an item; if the list is full, drop the one with the lowest peak. Keeps the order. */
+static bool append_or_replace(char *items, size_t *count, size_t capacity, size_t item_size,
+			      size_t peak_offset, const void *item)
+{
+	bool full = *count == capacity;
+
+	if (full) {
+		size_t lowest = capacity;
+		uint64_t lowest_bytes;
+
+		memcpy(&lowest_bytes, (const char *)item + peak_offset, sizeof(lowest_bytes));
+		lowest_bytes = mm_known_or(lowest_bytes, 0);
+		for (size_t i = 0; i < capacity; i++) {
+			uint64_t bytes;
+
+			memcpy(&bytes, items + i * item_size + peak_offset, sizeof(bytes));
+			if (mm_known_or(bytes, 0) < lowest_bytes) {
+				lowest_bytes = mm_known_or(bytes, 0);
+				lowest = i;
+			}
+		}
+		if (lowest == capacity)
+			return full;
+		--*count;
+		memmove(items + lowest * item_size, items + (lowest + 1) * item_size,
+			(*count - lowest) * item_size);
+	}
+	memcpy(items + *count * item_size, item, item_size);
+	++*count;
+	return full;
+}
+
+void mm_node_record_add_step(struct mm_node_record *record, const struct mm_step_record *step)
+{
+	record->omitted_steps +=
+		append_or_replace((char *)record->steps, &record->step_count, MM_MAX_STEPS,
+				  sizeof(*step), offsetof(struct mm_step_record, peak_bytes), step);
+}
+
+void mm_node_record_add_task(struct mm_node_record *record, const struct mm_task_record *task)
+{
+	record->omitted_tasks +=
+		append_or_replace((char *)record->tasks, &record->task_count, MM_MAX_TASKS,
+				  sizeof(*task), offsetof(struct mm_task_record, peak_bytes), task);
+}
+
+void mm_node_record_add_finding(struct mm_node_record *record, const struct mm_finding *finding)
+{
+	if (record->finding_count < MM_MAX_FINDINGS)
+		record->findings[record->finding_count++] = *finding;
+}

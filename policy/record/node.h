@@ -1,0 +1,94 @@
+/* What one node saw of one job. A number that is not known is MM_UNKNOWN. */
+#ifndef MM_RECORD_NODE_H
+#define MM_RECORD_NODE_H
+
+#include "core/limits.h"
+#include "core/peak.h"
+
+#include <stddef.h>
+
+#define MM_NAME_SIZE 128
+#define MM_WORD_SIZE 16
+
+/* A node keeps the largest steps and tasks and the first findings, so its record stays bounded. */
+#define MM_MAX_STEPS 128
+#define MM_MAX_TASKS 1024
+#define MM_MAX_FINDINGS 16
+
+struct mm_job_facts {
+	char cluster[MM_NAME_SIZE];
+	uint64_t job_id;
+	uint64_t uid;
+	char model[MM_WORD_SIZE];
+	/* Only the job's lead node asks Slurm for the rest. */
+	uint64_t node_count;
+	uint64_t scheduled_time;
+	uint64_t restart_count;
+	uint64_t array_job_id;
+	uint64_t array_task_id;
+	uint64_t het_job_id;
+	char job_name[2 * MM_NAME_SIZE];
+	char account[MM_NAME_SIZE];
+};
+
+struct mm_step_record {
+	char step[MM_WORD_SIZE];
+	uint64_t request_bytes;
+	uint64_t peak_bytes;
+	uint64_t task_count;
+	uint64_t oom_kills;
+};
+
+struct mm_task_record {
+	char step[MM_WORD_SIZE];
+	uint64_t rank;
+	uint64_t peak_bytes;
+};
+
+struct mm_finding {
+	char kind[MM_WORD_SIZE];
+	char node[MM_NAME_SIZE];
+	char step[MM_WORD_SIZE];
+	uint64_t rank;
+	uint64_t bytes;
+	char text[512];
+};
+
+struct mm_node_record {
+	struct mm_job_facts job;
+	char name[MM_NAME_SIZE];
+	uint64_t cgroup_id;
+	uint64_t start_time;
+	uint64_t end_time;
+	uint64_t saved_time;
+	uint64_t request_bytes;
+	struct mm_limits limits;
+	struct mm_peak peak;
+	uint64_t oom_kills;
+	bool ran_out; /* a kill, or an allocation that failed at a limit */
+	bool failed; /* the job's script or tasks ended with an error or a signal */
+	bool settled; /* no step was running when it was saved */
+	bool whole; /* it covers the job from its start, not just some steps */
+	uint64_t omitted_steps;
+	uint64_t omitted_tasks;
+	struct mm_step_record *steps;
+	size_t step_count;
+	struct mm_task_record *tasks;
+	size_t task_count;
+	struct mm_finding *findings;
+	size_t finding_count;
+};
+
+/* An empty record with no room for lists. */
+struct mm_node_record mm_node_record_blank(void);
+
+/* Give the lists room for their maximum length, on the heap, keeping what they hold. */
+int mm_node_record_reserve(struct mm_node_record *record);
+void mm_node_record_release(struct mm_node_record *record);
+
+/* These three need that room. */
+void mm_node_record_add_step(struct mm_node_record *record, const struct mm_step_record *step);
+void mm_node_record_add_task(struct mm_node_record *record, const struct mm_task_record *task);
+void mm_node_record_add_finding(struct mm_node_record *record, const struct mm_finding *finding);
+
+#endif

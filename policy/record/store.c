@@ -1,0 +1,163 @@
+#include "record/store.h"
+
+#include "core/text.h"
+#include "record/format.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <linux/posix_acl.h>
+#include <linux/posix_acl_xattr.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#define JOBS_PER_BUCKET 10000
+
+struct acl {
+	struct posix_acl_xattr_header header;
+	struct posix_acl_xattr_entry entries[5];
+};
+
+static struct posix_acl_xattr_entry acl_entry(uint16_t tag, uint16_t permissions, uint32_t id)
+{
+	return (struct posix_acl_xattr_entry){ htole16(tag), htole16(permissions), htole32(id) };
+}
+
+/* The owner may read but not write, which mode bits alone cannot say of a folder. */
+static int open_to_reader(const char *path, uint64_t uid)
+{
+	const uint16_t read = ACL_READ | ACL_EXECUTE;
+	const uint32_t nobody = (uint32_t)ACL_UNDEFINED_ID;
+	const struct acl acl = {
+		{ htole32(POSIX_ACL_XATTR_VERSION) },
+		{ acl_entry(ACL_USER_OBJ, read | ACL_WRITE, nobody),
+		  acl_entry(ACL_USER, read, (uint32_t)uid), acl_entry(ACL_GROUP_OBJ, 0, nobody),
+		  acl_entry(ACL_MASK, read, nobody), acl_entry(ACL_OTHER, 0, nobody) },
+	};
+	struct stat status;
+
+	/* An ACL's mask shows as the group bits. Leave one alone: the site may have added to it. */
+	if (stat(path, &status) == 0 && (status.st_mode & S_IRWXG))
+		return 0;
+	return setxattr(path, "system.posix_acl_access", &acl, sizeof(acl), 0);
+}
+
+static int make_folders(char *path, mode_t mode, struct mm_error *error)
+{
+	char *slash = strrchr(path, '/');
+	int result = mkdir(path, mode);
+
+	if (result < 0 && errno == ENOENT && slash && slash != path) {
+		*slash = '\0';
+		result = make_folders(path, 0755, error);
+		*slash = '/';
+		if (result < 0)
+			return -1;
+		result = mkdir(path, mode);
+	}
+	return result < 0 && errno != EEXIST ? mm_fail(error, "cannot create %s: %m", path) : 0;
+}
+
+static int write_durably(const char *path, const struct mm_node_record *record)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644);
+	FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
+	bool failed;
+
+	if (!out) {
+		if (fd >= 0)
+			close(fd);
+		return -1;
+	}
+	mm_node_record_write(record, out);
+	failed = fflush(out) != 0 || ferror(out) || fsync(fd) < 0;
+	return fclose(out) != 0 || failed ? -1 : 0;
+}
+
+static bool is_file_name(const char *name)
+{
+	return *name && *name != '.' && !strchr(name, '/');
+}
+
+int mm_store_save(const char *store, const struct mm_node_record *record, struct mm_error *error)
+{
+	const struct mm_job_facts *job = &record->job;
+	char user_folder[PATH_MAX];
+	char job_folder[PATH_MAX];
+	char path[PATH_MAX];
+	char draft[PATH_MAX];
+
+	MM_FORMAT(user_folder, "%s/%s/%" PRIu64, store, job->cluster, job->uid);
+	MM_FORMAT(job_folder, "%s/%" PRIu64 "/%" PRIu64, user_folder, job->job_id / JOBS_PER_BUCKET,
+		  job->job_id);
+	MM_FORMAT(path, "%s/%s.%" PRIu64 ".%" PRIu64 ".json", job_folder, record->name,
+		  record->start_time, record->cgroup_id);
+	if (!MM_FORMAT(draft, "%s.new", path) || !is_file_name(job->cluster) ||
+	    !is_file_name(record->name))
+		return mm_fail(error, "cannot name a record after cluster '%s' and node '%s'",
+			       job->cluster, record->name);
+	if (make_folders(user_folder, 0700, error) < 0 || make_folders(job_folder, 0755, error) < 0)
+		return -1;
+	if (write_durably(draft, record) < 0 || rename(draft, path) < 0) {
+		mm_fail(error, "cannot write the record in %s: %m", job_folder);
+		unlink(draft);
+		return -1;
+	}
+	if (open_to_reader(user_folder, job->uid) == 0)
+		return 0;
+	mm_fail(error, "only root can read the record, since %s takes no POSIX ACL: %m",
+		user_folder);
+	return 1;
+}
+
+static int read_file(const char *path, struct mm_node_record *record, struct mm_error *error)
+{
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	struct stat status;
+	int result;
+
+	if (fd < 0)
+		return mm_fail(error, "%m");
+	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
+	    (uint64_t)status.st_size > MM_RECORD_MAX_BYTES)
+		result = mm_fail(error, "not a regular file of at most 1 MiB");
+	else
+		result = mm_node_record_read(fd, record, error);
+	close(fd);
+	return result;
+}
+
+int mm_store_load(const char *store, uint64_t job_id, const struct mm_job_facts *like,
+		  struct mm_attempts *attempts, FILE *complaints, struct mm_error *error)
+{
+	char owner[2 * MM_NAME_SIZE] = "*/*";
+	char pattern[PATH_MAX];
+	glob_t found;
+	int damaged = 0;
+
+	if (access(store, R_OK | X_OK) < 0 && errno != ENOENT)
+		return mm_fail(error, "cannot read %s: %m", store);
+	if (like)
+		MM_FORMAT(owner, "%s/%" PRIu64, like->cluster, like->uid);
+	MM_FORMAT(pattern, "%s/%s/%" PRIu64 "/%" PRIu64 "/*.json", store, owner,
+		  job_id / JOBS_PER_BUCKET, job_id);
+	if (glob(pattern, GLOB_NOSORT, NULL, &found) == GLOB_NOSPACE)
+		damaged = mm_fail(error, "out of memory");
+	for (size_t i = 0; damaged >= 0 && i < found.gl_pathc; i++) {
+		struct mm_node_record record;
+
+		if (read_file(found.gl_pathv[i], &record, error) < 0) {
+			mm_line(complaints, "skipped %s: %s", found.gl_pathv[i], error->text);
+			damaged++;
+		} else if (mm_attempts_add(attempts, &record) < 0) {
+			damaged = mm_fail(error, "out of memory");
+		}
+	}
+	globfree(&found);
+	return damaged;
+}

@@ -1,0 +1,181 @@
+#include "report/summary.h"
+
+#include "core/advice.h"
+#include "core/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+
+struct phrase {
+	char text[256];
+};
+
+static void print_headline(FILE *out, const char *subject, uint64_t peak_bytes,
+			   uint64_t request_bytes, const char *node, const char *coverage)
+{
+	struct phrase share = { "" };
+
+	if (request_bytes != MM_UNKNOWN && request_bytes > 0)
+		MM_FORMAT(share.text, " of %s requested (%.0f%%)",
+			  mm_size_human(request_bytes).text,
+			  100 * (double)peak_bytes / (double)request_bytes);
+	mm_line(out, "%s peak %s%s on %s%s", subject, mm_size_human(peak_bytes).text, share.text,
+		node, coverage);
+}
+
+static struct phrase optional_part(const char *name, uint64_t bytes)
+{
+	struct phrase part = { "" };
+
+	if (bytes >= MM_MIB)
+		MM_FORMAT(part.text, ", %s %s", name, mm_size_human(bytes).text);
+	return part;
+}
+
+static void print_doubt(FILE *out, const struct mm_peak *peak)
+{
+	if (mm_peak_in_doubt(peak))
+		mm_line(out,
+			"  page cache may have hidden a brief spike: the true peak is between %s "
+			"and %s",
+			mm_size_human(peak->range_bytes[0]).text,
+			mm_size_human(peak->range_bytes[1]).text);
+}
+
+static void print_parts(FILE *out, const struct mm_peak *peak)
+{
+	const struct mm_parts *parts = &peak->parts;
+
+	mm_line(out,
+		"  private %s, shared memory %s, kernel %s%s%s%s; %s of page cache not counted",
+		mm_size_human(parts->private_bytes).text, mm_size_human(parts->shared_bytes).text,
+		mm_size_human(parts->kernel_bytes).text,
+		optional_part("locked files", parts->locked_file_bytes).text,
+		optional_part("swap", parts->swap_bytes).text,
+		optional_part("brief spike", parts->spike_bytes).text,
+		mm_size_human(peak->cache_bytes).text);
+	print_doubt(out, peak);
+}
+
+static void print_out_of_memory(FILE *out, uint64_t kills)
+{
+	if (kills == 0)
+		mm_line(out,
+			"  out of memory: an allocation failed, so it needed more than this peak");
+	else
+		mm_line(out,
+			"  out of memory: %" PRIu64 " %s killed, so it needed more than this peak",
+			kills, kills == 1 ? "process was" : "processes were");
+}
+
+static struct phrase coverage_of(uint64_t reported, uint64_t node_count)
+{
+	struct phrase coverage = { "" };
+
+	if (node_count == MM_UNKNOWN)
+		MM_COPY(coverage.text, " (number of nodes unknown)");
+	else if (reported < node_count)
+		MM_FORMAT(coverage.text, " (%" PRIu64 " of %" PRIu64 " nodes)", reported,
+			  node_count);
+	else if (node_count > 1)
+		MM_FORMAT(coverage.text, " (highest of %" PRIu64 " nodes)", node_count);
+	return coverage;
+}
+
+static void print_advice(FILE *out, const char *option, uint64_t advice_bytes,
+			 uint64_t request_bytes, const char *remark)
+{
+	if (advice_bytes != MM_UNKNOWN)
+		mm_line(out, "  next time: %s%s=%s%s", advice_bytes == request_bytes ? "keep " : "",
+			option, mm_size_option(advice_bytes).text, remark);
+}
+
+static struct phrase remark_on_advice(const struct mm_job_record *job)
+{
+	struct phrase remark = { "" };
+
+	for (size_t i = 0; i < job->node_count; i++) {
+		const struct mm_node_record *node = &job->nodes[i];
+
+		if (node->ran_out &&
+		    strcmp(node->job.model, mm_models.words[MM_MODEL_SHARED]) == 0 &&
+		    node->limits.max_bytes + MM_MIB <= mm_known_or(node->request_bytes, 0))
+			MM_FORMAT(remark.text, ", and raise max, which held it to %s",
+				  mm_size_human(node->limits.max_bytes).text);
+	}
+	if (job->ran_out)
+		return remark;
+	if (!job->whole)
+		MM_COPY(remark.text, " (only some steps were watched)");
+	else if (job->reported_nodes < job->facts.node_count)
+		MM_COPY(remark.text, " (not every node has reported)");
+	else if (job->failed)
+		MM_COPY(remark.text, " (if it got far enough: it ended with an error or a signal)");
+	return remark;
+}
+
+static void print_age_if_unsettled(FILE *out, const struct mm_node_record *node)
+{
+	time_t saved = (time_t)node->saved_time;
+	struct tm local;
+	char when[32];
+
+	if (!node->settled && localtime_r(&saved, &local) &&
+	    strftime(when, sizeof(when), "%F %T", &local))
+		mm_line(out, "  as of %s, when it was still running on %s", when, node->name);
+}
+
+void mm_report_job(const struct mm_job_record *job, FILE *out)
+{
+	bool running = job->end_time == MM_UNKNOWN;
+	struct phrase subject;
+	struct phrase attempt = { "" };
+
+	if (mm_known_or(job->facts.restart_count, 0) > 0)
+		MM_FORMAT(attempt.text, " (restart %" PRIu64 ")", job->facts.restart_count);
+	MM_FORMAT(subject.text, "job %" PRIu64 "%s%s", job->facts.job_id, attempt.text,
+		  running ? " so far:" : "");
+	print_headline(
+		out, subject.text, job->peak.bytes, job->request_bytes, job->nodes[0].name,
+		coverage_of(running ? job->node_count : job->reported_nodes, job->facts.node_count)
+			.text);
+	print_parts(out, &job->peak);
+	print_age_if_unsettled(out, &job->nodes[0]);
+	if (job->ran_out)
+		print_out_of_memory(out, job->oom_kills);
+	if (job->reported_nodes > 0 || job->ran_out)
+		print_advice(out, "--mem", job->advice_bytes, job->request_bytes,
+			     remark_on_advice(job).text);
+}
+
+static void print_step_headline(const struct mm_step_view *view, FILE *out)
+{
+	struct phrase subject;
+
+	MM_FORMAT(subject.text, "step %" PRIu64 ".%s", view->node->job.job_id, view->step->step);
+	print_headline(out, subject.text, view->peak->bytes, view->step->request_bytes,
+		       view->node->name, coverage_of(1, view->node_count).text);
+}
+
+void mm_report_step(const struct mm_step_view *view, FILE *out)
+{
+	print_step_headline(view, out);
+	print_doubt(out, view->peak);
+	if (view->step->oom_kills > 0)
+		print_out_of_memory(out, view->step->oom_kills);
+}
+
+void mm_report_lone_step(const struct mm_step_view *view, FILE *out)
+{
+	const struct mm_evidence evidence = { .peak_bytes = view->peak->likely_max_bytes,
+					      .request_bytes = view->step->request_bytes,
+					      .ran_out = view->step->oom_kills > 0,
+					      .partial = view->node_count > 1 };
+
+	print_step_headline(view, out);
+	print_parts(out, view->peak);
+	if (evidence.ran_out)
+		print_out_of_memory(out, view->step->oom_kills);
+	print_advice(out, "srun --mem", mm_advise_bytes(&evidence), evidence.request_bytes, "");
+}

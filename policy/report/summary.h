@@ -1,0 +1,25 @@
+/* The few lines that a user reads when a job or a step ends. */
+#ifndef MM_REPORT_SUMMARY_H
+#define MM_REPORT_SUMMARY_H
+
+#include "record/job.h"
+
+#include <stdio.h>
+
+/* A step on one node. */
+struct mm_step_view {
+	const struct mm_node_record *node;
+	const struct mm_step_record *step;
+	const struct mm_peak *peak;
+	uint64_t node_count;
+};
+
+void mm_report_job(const struct mm_job_record *job, FILE *out);
+
+/* One line, for a step whose job will be summed up too. */
+void mm_report_step(const struct mm_step_view *view, FILE *out);
+
+/* A whole summary, for a step of a job that does not use the option. */
+void mm_report_lone_step(const struct mm_step_view *view, FILE *out);
+
+#endif

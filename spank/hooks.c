@@ -1,0 +1,77 @@
+/* SPANK's hooks, passed to the file for their context. Failing on a node would drain it. */
+#include "node.h"
+#include "options.h"
+#include "submit.h"
+
+#include <slurm/spank.h>
+
+SPANK_PLUGIN(mem_model, 1)
+
+static bool is_submitting(void)
+{
+	return spank_context() == S_CTX_LOCAL || spank_context() == S_CTX_ALLOCATOR;
+}
+
+#define HOOK(name) \
+	int slurm_spank_##name(spank_t spank __attribute__((unused)), \
+			       int argc __attribute__((unused)), \
+			       char **argv __attribute__((unused)))
+
+HOOK(init)
+{
+	if (spank_context() == S_CTX_SLURMD && argc > 0)
+		slurm_error(
+			"mem-model: plugstack.conf: ignoring '%s'; the plugin takes no arguments",
+			argv[0]);
+	if (is_submitting())
+		mm_submit_begin();
+	if (is_submitting() || spank_context() == S_CTX_REMOTE)
+		mm_options_register(spank);
+	return 0;
+}
+
+HOOK(init_post_opt)
+{
+	if (spank_context() == S_CTX_ALLOCATOR)
+		mm_submit_allocation();
+	else if (spank_context() == S_CTX_REMOTE)
+		mm_node_prepare(spank);
+	return 0;
+}
+
+HOOK(local_user_init)
+{
+	mm_submit_step(spank);
+	return 0;
+}
+
+HOOK(user_init)
+{
+	mm_node_start();
+	return 0;
+}
+
+HOOK(task_post_fork)
+{
+	mm_node_task_forked(spank);
+	return 0;
+}
+
+/* The one hook in which a refusal fails the job and spares the node. */
+HOOK(task_init)
+{
+	return mm_node_is_refused() ? -1 : 0;
+}
+
+HOOK(task_exit)
+{
+	mm_node_task_exited(spank);
+	return 0;
+}
+
+HOOK(exit)
+{
+	if (spank_context() == S_CTX_REMOTE)
+		mm_node_finish();
+	return 0;
+}

@@ -1,0 +1,104 @@
+#include "identity.h"
+
+#include "core/text.h"
+#include "core/units.h"
+
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <slurm/slurm.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* SPANK has no item for the cluster's name. The type is public, and slurmstepd has filled it in. */
+extern slurm_conf_t slurm_conf __attribute__((weak));
+
+static uint64_t count_item(spank_t spank, spank_item_t item)
+{
+	uint32_t value = 0;
+
+	spank_get_item(spank, item, &value);
+	return value;
+}
+
+static uint64_t memory_item_bytes(spank_t spank, spank_item_t item)
+{
+	uint64_t mib = 0;
+
+	spank_get_item(spank, item, &mib);
+	return mib == 0 || mib > UINT32_MAX ? MM_UNKNOWN : mib * MM_MIB;
+}
+
+static const char *step_name(uint32_t step_id)
+{
+	static char number[16];
+
+	if (step_id == SLURM_BATCH_SCRIPT)
+		return "batch";
+	if (step_id == SLURM_INTERACTIVE_STEP)
+		return "interactive";
+	MM_FORMAT(number, "%" PRIu32, step_id);
+	return number;
+}
+
+/* As many as fit. */
+static const char *group_list(spank_t spank)
+{
+	static char list[MM_GROUPS_SIZE];
+	gid_t *groups = NULL;
+	int count = 0;
+	size_t used = 0;
+
+	spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &groups, &count);
+	for (int i = 0; i < count; i++) {
+		if (!mm_format(list + used, sizeof(list) - used, "%u,", (unsigned)groups[i]))
+			break;
+		used += strlen(list + used);
+	}
+	list[used] = '\0';
+	return list;
+}
+
+/* PREFIX/sbin/slurmstepd comes with PREFIX/bin/squeue. */
+static const char *squeue_path(void)
+{
+	static char path[PATH_MAX];
+	char stepd[PATH_MAX] = "";
+
+	if (readlink("/proc/self/exe", stepd, sizeof(stepd) - 1) > 0)
+		MM_FORMAT(path, "%s/../bin/squeue", dirname(stepd));
+	return access(path, X_OK) == 0 ? path : "/usr/bin/squeue";
+}
+
+void mm_identity_read(spank_t spank, uint32_t step_id, struct mm_message *start)
+{
+	static char node[128];
+	const char *node_name = getenv("SLURMD_NODENAME"); /* slurmstepd's, not the job's */
+
+	MM_COPY(node, node_name ? node_name : "unknown");
+	start->node = node;
+	start->cluster =
+		&slurm_conf && slurm_conf.cluster_name ? slurm_conf.cluster_name : "unknown";
+	start->step = step_name(step_id);
+	start->uid = count_item(spank, S_JOB_UID);
+	start->gid = count_item(spank, S_JOB_GID);
+	start->groups = group_list(spank);
+	start->node_count = mm_max(count_item(spank, S_JOB_NNODES), 1);
+	start->task_count = count_item(spank, S_JOB_LOCAL_TASK_COUNT);
+	start->job_request_bytes = memory_item_bytes(spank, S_JOB_ALLOC_MEM);
+	start->step_request_bytes =
+		mm_known_or(memory_item_bytes(spank, S_STEP_ALLOC_MEM), start->job_request_bytes);
+	start->squeue = squeue_path();
+}
+
+void mm_identity_read_surroundings(struct mm_message *start)
+{
+	static char directory[PATH_MAX];
+	mode_t mask = umask(077);
+
+	umask(mask);
+	start->umask = mask;
+	start->directory = getcwd(directory, sizeof(directory));
+}

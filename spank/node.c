@@ -1,0 +1,146 @@
+#include "node.h"
+
+#include "identity.h"
+#include "link.h"
+#include "say.h"
+#include "wishes.h"
+
+#include <slurm/slurm.h>
+
+/* One slurmstepd runs one step. */
+static struct {
+	enum { UNTOUCHED, EXTERN, WATCHED, REFUSED, UNABLE } standing;
+	struct mm_error reason;
+	struct mm_wishes wishes;
+	struct mm_address address;
+	struct mm_message start;
+	struct mm_link *link;
+	uint64_t exited_tasks;
+	bool failed;
+} step;
+
+/* With no monitor to lift memory.high, a job that reached it would crawl. */
+static void unthrottle(void)
+{
+	if (!*step.address.folder || !(step.wishes.limits_job || step.wishes.limits_step))
+		return;
+	mm_cgroup_unthrottle(step.address.places.job);
+	mm_cgroup_unthrottle(step.address.places.step);
+}
+
+void mm_node_prepare(spank_t spank)
+{
+	uint32_t job_id = 0;
+	uint32_t step_id = 0;
+	uint32_t node_index = 0;
+	bool located;
+
+	spank_get_item(spank, S_JOB_ID, &job_id);
+	spank_get_item(spank, S_JOB_STEPID, &step_id);
+	spank_get_item(spank, S_JOB_NODEID, &node_index);
+	step.start = (struct mm_message){ .type = MM_MESSAGE_START,
+					  .job_id = job_id,
+					  .node_index = node_index };
+	if (step_id == SLURM_EXTERN_CONT) {
+		if (mm_client_locate(job_id, &step.address, &step.reason) == 0)
+			step.standing = EXTERN;
+		return;
+	}
+	if (mm_wishes_read(spank, step_id, &step.wishes, &step.start, &step.reason) < 0) {
+		step.standing = REFUSED;
+		return;
+	}
+	located = mm_client_locate(job_id, &step.address, &step.reason) == 0;
+	/* Any step of a watched job has Slurm rewrite its limits, even one from `srun --jobid`. */
+	if (!step.wishes.asked && !(located && mm_client_is_watched(&step.address)))
+		return;
+	mm_identity_read(spank, step_id, &step.start);
+	step.start.job_cgroup = step.address.places.job;
+	step.start.cgroup = step.address.places.step;
+	if (located)
+		step.link = mm_link_create(&step.address, &step.start, unthrottle, &step.reason);
+	step.standing = step.link ? WATCHED : UNABLE;
+}
+
+/* Of a fault in the cluster, a step's first two nodes say enough. */
+static void say_trouble(const char *consequence)
+{
+	struct mm_error line;
+
+	mm_fail(&line, "%s on %s: %s", consequence, step.start.node, step.reason.text);
+	if (step.wishes.asked && step.start.node_index < 2)
+		mm_say_lines(line.text);
+	else
+		slurm_info("mem-model: %s", line.text);
+}
+
+void mm_node_start(void)
+{
+	if (step.standing == WATCHED) {
+		enum mm_message_type verdict;
+
+		mm_identity_read_surroundings(&step.start);
+		verdict = mm_link_start(step.link, &step.reason);
+		if (verdict != MM_MESSAGE_STARTED)
+			step.standing = verdict == MM_MESSAGE_REFUSED ? REFUSED : UNABLE;
+	}
+	if (step.standing == REFUSED) {
+		struct mm_error line;
+
+		mm_fail(&line, "not started: %s", step.reason.text);
+		mm_say_lines(line.text);
+	} else if (step.standing == UNABLE) {
+		say_trouble("running unmeasured, under Slurm's own limits,");
+	}
+}
+
+void mm_node_task_forked(spank_t spank)
+{
+	char cgroup[MM_CGROUP_PATH_SIZE] = "";
+	struct mm_error ignored;
+	uint32_t rank = 0;
+	pid_t pid = 0;
+
+	/* Here and not in mm_node_start, which runs as the user. */
+	if (step.standing == UNABLE)
+		unthrottle();
+	if (step.standing != WATCHED)
+		return;
+	spank_get_item(spank, S_TASK_GLOBAL_ID, &rank);
+	spank_get_item(spank, S_TASK_PID, &pid);
+	mm_cgroup_of_process(pid, cgroup, &ignored);
+	mm_link_add_task(step.link, rank, cgroup);
+}
+
+bool mm_node_is_refused(void)
+{
+	return step.standing == REFUSED;
+}
+
+void mm_node_task_exited(spank_t spank)
+{
+	int status = 0;
+
+	if (step.standing != WATCHED)
+		return;
+	spank_get_item(spank, S_TASK_EXIT_STATUS, &status);
+	step.failed |= status != 0;
+	/* Now, since by the exit hook an srun step has lost its stderr. */
+	if (++step.exited_tasks == step.start.task_count &&
+	    mm_link_end(step.link, MM_MESSAGE_END, step.failed, &step.reason) < 0)
+		say_trouble("no report");
+}
+
+void mm_node_finish(void)
+{
+	/* The job's cgroup goes with the extern step, so this is the last chance to read it. */
+	if (step.standing == EXTERN && mm_client_is_watched(&step.address)) {
+		step.link = mm_link_create(&step.address, &step.start, unthrottle, &step.reason);
+		if (!step.link ||
+		    mm_link_end(step.link, MM_MESSAGE_JOB_END, false, &step.reason) < 0)
+			slurm_error("mem-model: the job's record may be unfinished: %s",
+				    step.reason.text);
+	}
+	mm_link_destroy(step.link);
+	step.link = NULL;
+}

@@ -1,0 +1,89 @@
+#include "options.h"
+
+#include "say.h"
+
+#include "core/filename.h"
+#include "core/spec.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int check_model(const char *value, struct mm_error *error)
+{
+	struct mm_spec spec;
+
+	return mm_spec_parse(value, &spec, error);
+}
+
+static int check_report(const char *value, struct mm_error *error)
+{
+	enum mm_report_level level;
+
+	return mm_report_level_parse(value, &level, error);
+}
+
+#define SLURM_CARRIERS(name) \
+	"_SLURM_SPANK_OPTION_mem_model_" name, "SLURM_SPANK__SLURM_SPANK_OPTION_mem_model_" name
+
+const struct mm_option_info mm_options[MM_OPTION_COUNT] = {
+	[MM_OPTION_MODEL] = { "mem-model", "MODEL[,KEY=SIZE...]",
+			      "Report the job's true memory peak. MODEL is shared (limit all its "
+			      "processes on a node as one pool), observe (change no limit) or off. "
+			      "KEY is max (the hard limit) or high (trim page cache above it). "
+			      "SIZE is " MM_SIZE_FORMS ".",
+			      check_model, "SLURM_MEM_MODEL", SLURM_CARRIERS("mem_model") },
+	[MM_OPTION_REPORT] = { "mem-model-report", "LEVEL",
+			       "What to print at the end: summary (the default), full (with steps "
+			       "and tasks) or none.",
+			       check_report, "SLURM_MEM_MODEL_REPORT",
+			       SLURM_CARRIERS("mem_model_report") },
+	[MM_OPTION_OUTPUT] = { "mem-model-output", "FILE",
+			       "Write the job's memory record to FILE, as JSON; %j is the job id.",
+			       mm_filename_check, "SLURM_MEM_MODEL_OUTPUT",
+			       SLURM_CARRIERS("mem_model_output") },
+};
+
+static char *given[MM_OPTION_COUNT];
+
+int mm_option_check(enum mm_option option, const char *value, struct mm_error *error)
+{
+	struct mm_error cause;
+
+	if (mm_options[option].check(value, &cause) == 0)
+		return 0;
+	return mm_fail(error, "--%s: %s", mm_options[option].name, cause.text);
+}
+
+static int take_option(int option, const char *value, int on_node)
+{
+	struct mm_error error;
+
+	if (!value)
+		value = "";
+	if (!on_node && mm_option_check((enum mm_option)option, value, &error) < 0) {
+		mm_say_lines(error.text);
+		return -1;
+	}
+	free(given[option]);
+	given[option] = strdup(value);
+	return given[option] ? 0 : -1;
+}
+
+void mm_options_register(spank_t spank)
+{
+	for (int i = 0; i < MM_OPTION_COUNT; i++) {
+		struct spank_option option = { .name = (char *)mm_options[i].name,
+					       .arginfo = (char *)mm_options[i].argument,
+					       .usage = (char *)mm_options[i].help,
+					       .has_arg = 1,
+					       .val = i,
+					       .cb = take_option };
+
+		spank_option_register(spank, &option);
+	}
+}
+
+const char *mm_option_given(enum mm_option option)
+{
+	return given[option];
+}

@@ -1,0 +1,7 @@
+#ifndef MM_SPANK_SAY_H
+#define MM_SPANK_SAY_H
+
+/* Print each line, scrubbed and after "mem-model: ", on the user's stderr. */
+void mm_say_lines(const char *lines);
+
+#endif

@@ -1,0 +1,83 @@
+#include "submit.h"
+
+#include "options.h"
+
+#include "core/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The job in whose environment this command was started, or 0. */
+static uint64_t enclosing_job_id;
+
+void mm_submit_begin(void)
+{
+	const char *id = getenv("SLURM_JOB_ID");
+
+	if (!id)
+		id = getenv("SLURM_JOBID");
+	if (id)
+		mm_parse_number(id, &enclosing_job_id);
+	/* An option inherited from the enclosing job would beat a new job's own #SBATCH line. */
+	for (size_t i = 0; i < MM_OPTION_COUNT; i++) {
+		unsetenv(mm_options[i].slurm_variable);
+		if (id || getenv(MM_CLOSER_VARIABLE))
+			unsetenv(mm_options[i].inherited_variable);
+	}
+}
+
+/* Put this command's options in the environment as the job's; with no closer, only clear it. */
+static void export_as_job_options(const char *closer)
+{
+	unsetenv(MM_CLOSER_VARIABLE);
+	for (enum mm_option i = 0; i < MM_OPTION_COUNT; i++) {
+		unsetenv(mm_options[i].job_variable);
+		if (closer && mm_option_given(i)) {
+			setenv(mm_options[i].job_variable, mm_option_given(i), 1);
+			setenv(MM_CLOSER_VARIABLE, closer, 1);
+		}
+	}
+}
+
+void mm_submit_allocation(void)
+{
+	/* A batch step, or salloc's interactive one, will name itself the closer. */
+	export_as_job_options(MM_CLOSER_NONE);
+}
+
+/* SPANK shows a plugin none of srun's own options. */
+static bool has_jobid_option(spank_t spank)
+{
+	FILE *arguments = fopen("/proc/self/cmdline", "re");
+	char *argument = NULL;
+	size_t size = 0;
+	char **command;
+	int command_length = 0;
+	int count = 0;
+	int found_at = 0;
+
+	if (!arguments)
+		return false;
+	while (getdelim(&argument, &size, '\0', arguments) > 0) {
+		count++;
+		if (!found_at && strncmp(argument, "--jobi", strlen("--jobi")) == 0)
+			found_at = count;
+	}
+	free(argument);
+	fclose(arguments);
+	spank_get_item(spank, S_JOB_ARGV, &command_length, &command);
+	return found_at && found_at <= count - command_length;
+}
+
+void mm_submit_step(spank_t spank)
+{
+	uint32_t job_id = 0;
+
+	spank_get_item(spank, S_JOB_ID, &job_id);
+	if (job_id == enclosing_job_id)
+		return;
+	if (has_jobid_option(spank))
+		export_as_job_options(NULL);
+	else if (!enclosing_job_id)
+		export_as_job_options(MM_CLOSER_STEP);
+}

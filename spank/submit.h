@@ -1,0 +1,16 @@
+/* The plugin inside sbatch, salloc and srun. */
+#ifndef MM_SPANK_SUBMIT_H
+#define MM_SPANK_SUBMIT_H
+
+#include <slurm/spank.h>
+
+/* Before options are read. */
+void mm_submit_begin(void);
+
+/* sbatch or salloc has read its options. */
+void mm_submit_allocation(void);
+
+/* srun is about to launch its step. */
+void mm_submit_step(spank_t spank);
+
+#endif

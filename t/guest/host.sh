@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# What the scripts that run outside the guest share: places, privileges, packages.
+
+top=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+
+# Images are built by root and shared; running guests belong to one user and one checkout.
+images=${MEM_MODEL_IMAGES:-/var/cache/slurm-mem-model}
+checkout=$(printf '%s\n' "$(id -u)" "$top" | sha256sum | cut -c1-8)
+guests=${XDG_RUNTIME_DIR:-/tmp}/slurm-mem-model-$checkout
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+	printf '%s: %s\n' "${0##*/}" "$*" >&2
+	exit 1
+}
+
+as_root() {
+	if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# The Debian release that packages each Slurm version we test.
+suite_of() {
+	case $1 in
+	22.05) echo bookworm ;;
+	24.11) echo trixie ;;
+	26.05) echo forky ;;
+	*) die "no guest for Slurm '$1'; choose 22.05, 24.11 or 26.05" ;;
+	esac
+}
+
+install_missing() {
+	local package missing=()
+	for package; do
+		[ "$(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+			missing+=("$package")
+	done
+	[ ${#missing[@]} -gt 0 ] || return 0
+	say "installing ${missing[*]}"
+	as_root apt-get -qq update
+	as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends \
+		"${missing[@]}" >/dev/null
+}
+
+# Run a command with its output in the file $1, which is shown only if it fails.
+logged() {
+	local log=$1
+	shift
+	"$@" >"$log" 2>&1 && return
+	tail -n 40 "$log" >&2
+	die "failed: $*; the whole output is in $log"
+}
+
+make_guests_folder() {
+	[ -d "$guests" ] || mkdir -m 700 "$guests"
+	[[ -O $guests && ! -L $guests ]] || die "$guests belongs to someone else"
+}
