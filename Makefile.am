@@ -7,6 +7,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/policy $(JSON_CFLAGS) $(CGROUP_CFLAGS) \
 	-DMM_STORE_DIR='"$(storedir)"' -DMM_MONITOR_PATH='"$(libexecdir)/mem-model-monitor"'
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes $(WERROR) \
 	-fstack-protector-strong
+ARFLAGS = cr
 AM_LDFLAGS = -Wl,-z,relro,-z,now
 
 core_sources = \
@@ -99,7 +100,49 @@ t_workloads_workload_SOURCES = t/workloads/workload.c
 t/workloads/mpi-window: t/workloads/mpi-window.c
 	$(AM_V_CC)$(MKDIR_P) $(@D) && mpicc $(AM_CFLAGS) $(CFLAGS) -o $@ $(srcdir)/$@.c
 
-.PHONY: workloads
+.PHONY: workloads unit-tests
 workloads: t/workloads/workload t/workloads/mpi-window
 
-CLEANFILES = $(EXTRA_PROGRAMS) t/workloads/mpi-window
+# Unit tests: t/unit/NAME.c becomes t/unit/NAME.test, against a sanitized build of the code.
+unit_tests = \
+	t/unit/cgroup.test \
+	t/unit/format.test \
+	t/unit/limits.test \
+	t/unit/merge.test \
+	t/unit/peak.test \
+	t/unit/peak-properties.test \
+	t/unit/protocol.test \
+	t/unit/report.test \
+	t/unit/spec.test \
+	t/unit/text.test
+unit_headers = t/unit/records.h t/unit/simulation.h t/unit/unit.h
+sanitizers = -fsanitize=address,undefined -fno-sanitize-recover=all
+
+EXTRA_LIBRARIES = t/libsanitized.a
+t_libsanitized_a_SOURCES = $(plain_sources) $(record_sources) policy/cgroup/stat.c \
+	policy/monitor/errand.c policy/monitor/query.c
+t_libsanitized_a_CFLAGS = $(AM_CFLAGS) $(sanitizers)
+
+$(unit_tests): t/libsanitized.a $(unit_headers)
+
+SUFFIXES = .test
+.c.test:
+	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(COMPILE) $(sanitizers) $(CMOCKA_CFLAGS) \
+		-DMM_TEST_DATA='"$(abs_srcdir)/t/data"' -o $@ $< t/libsanitized.a \
+		$(LDFLAGS) $(JSON_LIBS) $(CMOCKA_LIBS)
+
+if HAVE_CMOCKA
+unit-tests: $(unit_tests)
+else
+unit-tests:
+	@echo 'install libcmocka-dev (Debian) or libcmocka-devel (RPM), and configure again' >&2; exit 1
+endif
+
+check-local: unit-tests
+	prove --exec '' $(unit_tests:%=./%)
+
+CLEANFILES = $(unit_tests) $(EXTRA_LIBRARIES) $(EXTRA_PROGRAMS) t/workloads/mpi-window
+
+EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README README.md autogen.sh contrib docs \
+	spank/exports.map t/data t/guest t/lib.sh t/run t/run-one $(wildcard $(srcdir)/t/*.t) \
+	$(unit_headers) $(unit_tests:.test=.c) t/workloads/limits t/workloads/mpi-window.c

@@ -3,7 +3,7 @@ AC_INIT([slurm-mem-model], [0.1.0])
 AC_CONFIG_SRCDIR([spank/hooks.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([build-aux/m4])
-AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar serial-tests -Wall])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 dnl MM_MISSING(what, Debian package, RPM package): all are listed together at the end.

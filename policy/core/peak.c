@@ -87,8 +87,10 @@ static void measure(struct mm_estimator *estimator, const struct mm_sample *now)
 /* The most that page faults alone can have raised need to since the last sample. */
 static uint64_t fault_reach_bytes(const struct mm_sample *last, const struct mm_sample *now)
 {
-	return mm_less(higher_usage_bytes(last), last->cache_bytes) + last->swap_bytes +
-	       mm_less(now->faulted_bytes, last->faulted_bytes) +
+	uint64_t need =
+		mm_max(mm_less(higher_usage_bytes(last), last->cache_bytes), listed_bytes(last));
+
+	return need + last->swap_bytes + mm_less(now->faulted_bytes, last->faulted_bytes) +
 	       mm_less(unfaulted_bytes(now), unfaulted_bytes(last));
 }
 

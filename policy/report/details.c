@@ -41,8 +41,7 @@ static void list_tasks(struct page *page, const struct mm_node_record *node, con
 
 		if (strcmp(task->step, step) == 0 && has_room(page))
 			mm_line(page->out, "%*stask %" PRIu64 ": peak %s", indent, "", task->rank,
-				size_or(task->peak_bytes, "unknown (it has no cgroup of its own)")
-					.text);
+				size_or(task->peak_bytes, "unknown (no cgroup of its own)").text);
 	}
 }
 

@@ -100,7 +100,7 @@ static struct phrase remark_on_advice(const struct mm_job_record *job)
 
 		if (node->ran_out &&
 		    strcmp(node->job.model, mm_models.words[MM_MODEL_SHARED]) == 0 &&
-		    node->limits.max_bytes + MM_MIB <= mm_known_or(node->request_bytes, 0))
+		    node->limits.max_bytes < mm_known_or(node->request_bytes, 0))
 			MM_FORMAT(remark.text, ", and raise max, which held it to %s",
 				  mm_size_human(node->limits.max_bytes).text);
 	}

@@ -42,6 +42,10 @@ install_missing() {
 		"${missing[@]}" >/dev/null
 }
 
+install_guest_tools() {
+	install_missing debian-archive-keyring e2fsprogs mmdebstrap openssh-client qemu-system-x86 socat
+}
+
 # Run a command with its output in the file $1, which is shown only if it fails.
 logged() {
 	local log=$1
@@ -52,6 +56,6 @@ logged() {
 }
 
 make_guests_folder() {
-	[ -d "$guests" ] || mkdir -m 700 "$guests"
+	mkdir -m 700 "$guests" 2>/dev/null || true
 	[[ -O $guests && ! -L $guests ]] || die "$guests belongs to someone else"
 }

@@ -1,0 +1,97 @@
+#!/bin/bash
+# shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
+test_description='What the user is told, and the record that stays'
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+test_expect_success 'the summary is three lines on stderr, and report repeats it' '
+	completes --mem=400M -e err -J "$(printf "a\033[2J\nb")" --mem-model=shared \
+		"workload hold 100 sleep 500" &&
+	! test -s out && mv err out &&
+	said "^mem-model: job $job peak 10. MiB of 400 MiB requested \(2[56]%\) on [a-z0-9]+$" &&
+	said "^mem-model:   private 10. MiB, shared memory 0 MiB, kernel .* page cache not counted$" &&
+	said "^mem-model:   next time: --mem=140M$" &&
+	test_line_count = 3 out &&
+	alice mem-model report $job | head -n 3 | sed "s/^/mem-model: /" | diff - out
+'
+
+test_expect_success 'the JSON says which job it was, with its name as plain text' '
+	holds ".format == 1 and .cluster == \"demo\" and .job_id == $job and .restart_count == 0 and
+		.array_job_id == null and .het_job_id == null and .uid == $(id -u alice) and
+		.model == \"shared\" and .request_bytes == 400 * MiB and .complete and
+		.end_time >= .start_time and .job_name == \"a?[2J\""
+'
+
+test_expect_success 'its owner and root read it, nobody else does, and the owner cannot alter it' '
+	mem-model report $job &&
+	test_expect_code 1 as bob mem-model report $job 2>error && grep "no record of job $job" error &&
+	stored=$(echo /var/lib/mem-model/demo/$(id -u alice)/0/$job/*.json) &&
+	alice cat $stored && ! as bob cat $stored &&
+	! alice truncate -s0 $stored && ! alice rm -f $stored && ! alice touch ${stored%/0/*}/new
+'
+
+test_expect_success 'a damaged record is named and skipped' '
+	head -c 100 $stored >${stored%/*}/cut.json &&
+	alice mem-model report $job >out 2>error &&
+	said "^job $job peak" && grep "skipped .*/cut.json" error
+'
+
+test_expect_success 'bad usage exits 2' '
+	test_expect_code 2 mem-model &&
+	test_expect_code 2 mem-model repotr 1 2>error && grep "did you mean .report" error &&
+	test_expect_code 2 mem-model report --jsno 1 &&
+	test_expect_code 2 mem-model report ../1
+'
+
+test_expect_success 'report=none is silent; the file is written as the user, in the job folder' '
+	alice mkdir work && (umask 027 &&
+	completes -D work -o ../out -J name --mem-model=shared --mem-model-report=none \
+		--mem-model-output=%x-%u.json true) &&
+	! test -s out &&
+	test "$(stat -c "%U %a" work/name-alice.json)" = "alice 640" &&
+	jq -e .complete work/name-alice.json
+'
+
+test_expect_success 'a file that the user could not write is not written' '
+	echo precious >roots && alice ln -s roots link &&
+	completes --mem-model-output=link true &&
+	said "^mem-model: job $job peak" && said "^mem-model: cannot write link: Permission denied" &&
+	test "$(cat roots)" = precious && holds ".model == \"observe\""
+'
+
+test_expect_success 'a FIFO holds nothing up' '
+	alice mkfifo fifo && completes --mem-model-output=fifo true && said "cannot write fifo"
+'
+
+test_expect_success 'on two nodes the summary names the higher, and full lists steps and tasks' '
+	printf "%s\n" "0 workload hold 20" "1 workload hold 80" >ranks &&
+	completes -w n1,n2 -N2 --mem=400M --mem-model=shared --mem-model-report=full \
+		"srun --multi-prog ranks" &&
+	said "^mem-model: step $job.0 peak 2. MiB .* on n1 \(1 of 2 nodes\)$" &&
+	said "^mem-model: job $job peak 8. MiB .* on n2 \(highest of 2 nodes\)$" &&
+	said "^mem-model:       task 1: peak 8. MiB$" &&
+	holds ".complete and [.nodes[].name] == [\"n2\", \"n1\"]"
+'
+
+test_expect_success 'a summary that covers only some nodes says so and advises no less' '
+	completes -N2 --mem=400M --mem-model=shared true &&
+	said "\(1 of 2 nodes\)$" && said "next time: keep --mem=400M" &&
+	holds ".complete == false and .advice_mem_bytes == 400 * MiB"
+'
+
+test_expect_success 'a running job has a record, and a cancelled one a summary' '
+	submit --array=7 --mem=200M --mem-model=shared "workload hold 50; pause" && paused &&
+	wait_for holds ".peak_bytes > 50 * MiB and .array_task_id == 7" &&
+	holds ".end_time == null and .complete == false and .array_job_id == $job" &&
+	scancel $job && finish && wait_for said "next time: .*ended with an error or a signal" &&
+	holds .complete
+'
+
+test_expect_success 'when the record cannot be stored, the job says why and is summed up' '
+	mount -t tmpfs -o ro none /var/lib/mem-model &&
+	test_when_finished "umount /var/lib/mem-model" &&
+	completes --mem-model=shared true && wait_for no_monitor &&
+	said "^mem-model: job $job peak" && said "^mem-model: cannot create .*Read-only file system"
+'
+
+test_done

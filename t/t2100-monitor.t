@@ -1,0 +1,73 @@
+#!/bin/bash
+# shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
+test_description='What the monitor costs, and what happens without it'
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+proc_field() { awk -v key="$1:" '$1 == key { print $2 }' "/proc/$monitor/$2"; }
+
+test_expect_success 'a job with several steps has one monitor, outside its cgroup' '
+	submit -w loose -n16 --mem=400M --mem-model=shared "
+		srun -n16 true; srun -n1 true & srun -n1 true; wait
+		srun -n16 workload hold 5 meet all 17 & until [ -s all ]; do sleep 0.3; done
+		sleep 3; pause; workload meet all 17; wait" &&
+	paused && monitor=$(monitors) && test "$(wc -w <<<"$monitor")" = 1 &&
+	grep "slurmstepd.scope/system$" /proc/$monitor/cgroup
+'
+
+test_expect_success 'it has under 2 MiB of private memory' '
+	private_kib=$(($(proc_field RssAnon status) + $(proc_field RssShmem status))) &&
+	echo "# measured: $private_kib KiB private" &&
+	test $private_kib -lt 2048
+'
+
+# The sleep is the window of a count. A slow machine can only lower the rate.
+test_expect_success 'it wakes at most 10 times a second while the cache is still' '
+	began=${EPOCHREALTIME/./} && before=$(proc_field voluntary_ctxt_switches status) &&
+	sleep 5 &&
+	wakeups=$(($(proc_field voluntary_ctxt_switches status) - before)) &&
+	elapsed_ms=$(((${EPOCHREALTIME/./} - began) / 1000)) &&
+	echo "# measured: $wakeups wake-ups in $elapsed_ms ms" &&
+	test $wakeups -gt 0 && test $((wakeups * 100)) -le $elapsed_ms
+'
+
+test_expect_success 'it samples cgroup files, and reads nothing of any process' '
+	{ strace -y -o trace -p $monitor & } && tracer=$! &&
+	wait_for grep -qs "task_15/memory.stat" trace && kill $tracer && { wait $tracer || :; } &&
+	! grep /proc/ trace
+'
+
+test_expect_success 'users cannot reach its socket' '
+	ls /run/mem-model/$job.*/socket && ! alice ls /run/mem-model
+'
+
+test_expect_success 'it ends with the job' '
+	resume && finish && test $state = COMPLETED && wait_for no_monitor
+'
+
+test_expect_success 'a killed monitor is replaced, and neither the peak nor a limit is lost' '
+	submit -w roomy --mem=200M --mem-model=shared,max=280M \
+		"workload hold 150; pause; limits job" && paused &&
+	wait_for holds ".peak_bytes > 150 * MiB" &&
+	kill -KILL $(monitors) && wait_for holds ".nodes[0].saved_time > $EPOCHSECONDS" &&
+	resume && finish &&
+	said "^job 200 280$" && said "^mem-model: job $job peak 15. MiB" && holds .complete
+'
+
+test_expect_success 'with no monitor, the job says why and runs at full speed' '
+	program=/usr/local/libexec/mem-model-monitor &&
+	mv $program $program.away && test_when_finished "mv $program.away $program" &&
+	completes -w roomy --mem=200M --mem-model=shared "limits job; workload hold 260" &&
+	said "^mem-model: running unmeasured, .* on roomy: cannot run $program" &&
+	said "^job max 300$" && test_line_count = 2 out
+'
+
+test_expect_success 'a job that can swap keeps its memory.high, and its swap counts as need' '
+	fallocate -l 300M swap && chmod 600 swap && mkswap swap && swapon swap &&
+	test_when_finished "swapoff swap" &&
+	completes -w loose --mem=400M --mem-model=shared,high=100M \
+		"workload hold 160 sleep 500; limits job" &&
+	said "^job 100 400$" && said "peak 16. MiB" && said ", swap [5-8]. MiB"
+'
+
+test_done

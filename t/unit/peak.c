@@ -1,0 +1,192 @@
+#include "unit.h"
+
+#include "core/pace.h"
+#include "simulation.h"
+
+static struct simulation holding_50(bool can_reset, uint64_t limit)
+{
+	struct simulation cgroup = { .can_reset = can_reset, .limit = limit };
+
+	touch(&cgroup, MIB(50));
+	tick(&cgroup);
+	return cgroup;
+}
+
+static void write_file(struct simulation *cgroup, int mib)
+{
+	for (int written = 0; written < mib; written += 10) {
+		grow(cgroup, &cgroup->cache, MIB(10));
+		tick(cgroup);
+	}
+}
+
+static void delete_files(struct simulation *cgroup)
+{
+	cgroup->cache = 0;
+	tick(cgroup);
+}
+
+static void assert_sure_peak(struct simulation *cgroup, uint64_t bytes)
+{
+	tick(cgroup);
+	assert_int_equal(cgroup->estimator.peak.bytes, bytes);
+	assert_false(mm_peak_in_doubt(&cgroup->estimator.peak));
+}
+
+#define ON_BOTH_KERNELS for (int can_reset = 0; can_reset <= 1; can_reset++)
+
+TEST(a_spike_between_samples_is_counted_and_named)
+{
+	ON_BOTH_KERNELS
+	{
+		struct simulation cgroup = holding_50(can_reset, MIB(1000));
+
+		spike(&cgroup, MIB(200));
+		assert_sure_peak(&cgroup, MIB(250));
+		assert_int_equal(cgroup.estimator.peak.range_bytes[0], MIB(50));
+		assert_int_equal(cgroup.estimator.peak.parts.spike_bytes, MIB(200));
+	}
+}
+
+TEST(so_is_one_in_tmpfs_which_takes_no_fault)
+{
+	ON_BOTH_KERNELS
+	{
+		struct simulation cgroup = holding_50(can_reset, MIB(1000));
+
+		shrink(&cgroup.shm, grow(&cgroup, &cgroup.shm, MIB(200)));
+		assert_sure_peak(&cgroup, MIB(250));
+	}
+}
+
+TEST(cache_is_left_out_even_at_the_limit)
+{
+	ON_BOTH_KERNELS
+	{
+		struct simulation cgroup = holding_50(can_reset, MIB(400));
+
+		write_file(&cgroup, 600);
+		delete_files(&cgroup);
+		assert_sure_peak(&cgroup, MIB(50));
+		assert_int_equal(cgroup.estimator.peak.cache_bytes, MIB(350));
+	}
+}
+
+TEST(a_spike_that_displaces_cache_is_counted)
+{
+	ON_BOTH_KERNELS
+	{
+		struct simulation cgroup = holding_50(can_reset, MIB(400));
+
+		write_file(&cgroup, 600);
+		spike(&cgroup, MIB(100));
+		assert_sure_peak(&cgroup, MIB(150));
+		spike(&cgroup, MIB(200));
+		assert_sure_peak(&cgroup, MIB(250));
+	}
+}
+
+TEST(a_temporary_file_between_samples_is_no_spike)
+{
+	ON_BOTH_KERNELS
+	{
+		struct simulation cgroup = holding_50(can_reset, MIB(1000));
+
+		write_file(&cgroup, 20);
+		grow(&cgroup, &cgroup.cache, MIB(100));
+		delete_files(&cgroup);
+		assert_sure_peak(&cgroup, MIB(50));
+	}
+}
+
+TEST(an_older_cache_peak_hides_a_spike_only_from_old_kernels)
+{
+	ON_BOTH_KERNELS
+	{
+		struct simulation cgroup = holding_50(can_reset, MIB(1000));
+
+		write_file(&cgroup, 600);
+		delete_files(&cgroup);
+		spike(&cgroup, MIB(200));
+		tick(&cgroup);
+		assert_int_equal(cgroup.estimator.peak.bytes, can_reset ? MIB(250) : MIB(50));
+		assert_int_equal(cgroup.estimator.peak.likely_max_bytes, MIB(250));
+		assert_int_equal(mm_peak_in_doubt(&cgroup.estimator.peak), !can_reset);
+	}
+}
+
+TEST(swapped_out_memory_is_need)
+{
+	struct simulation cgroup = holding_50(true, MIB(100));
+
+	cgroup.swap_limit = MIB(100);
+	touch(&cgroup, MIB(50));
+	touch(&cgroup, MIB(60));
+	assert_sure_peak(&cgroup, MIB(160));
+	assert_int_equal(cgroup.estimator.peak.parts.swap_bytes, MIB(60));
+}
+
+TEST(usage_on_no_list_counts_only_once_it_stays)
+{
+	struct mm_estimator estimator = { 0 };
+	const struct mm_sample sample = { .usage_before_bytes = MIB(80),
+					  .usage_after_bytes = MIB(80),
+					  .private_bytes = MIB(50) };
+
+	mm_estimator_add(&estimator, &sample);
+	assert_int_equal(estimator.peak.bytes, MIB(50));
+	mm_estimator_add(&estimator, &sample);
+	assert_int_equal(estimator.peak.bytes, MIB(80));
+}
+
+TEST(after_a_gap_the_mark_only_widens_the_range)
+{
+	struct simulation cgroup = holding_50(true, MIB(1000));
+	struct mm_sample sample = cgroup.estimator.last;
+
+	sample.mark_bytes = MIB(700);
+	mm_estimator_resume(&cgroup.estimator, &sample);
+	assert_int_equal(cgroup.estimator.peak.bytes, MIB(50));
+	assert_int_equal(cgroup.estimator.peak.range_bytes[1], MIB(700));
+}
+
+TEST(a_step_and_its_job_correct_each_other)
+{
+	struct mm_peak job = { .bytes = MIB(50),
+			       .likely_max_bytes = MIB(260),
+			       .range_bytes = { MIB(50), MIB(600) } };
+	struct mm_peak step = { .bytes = MIB(250), .likely_max_bytes = MIB(250) };
+
+	mm_peak_reconcile(&step, &job);
+	assert_int_equal(job.bytes, MIB(250));
+	step.bytes = MIB(900);
+	mm_peak_reconcile(&step, &job);
+	assert_int_equal(step.bytes, MIB(260));
+}
+
+TEST(ticks_are_fast_only_while_the_cache_moves)
+{
+	struct mm_estimator estimator = { .peak.bytes = MIB(50), .cache_moved_bytes = MIB(30) };
+	uint64_t interval_ms = mm_pace_next_ms(&estimator, MM_SLOW_TICK_MS, MM_SLOW_TICK_MS);
+	uint64_t spent_ms = 0;
+
+	assert_int_equal(interval_ms, MM_FAST_TICK_MS);
+	estimator.peak.bytes = 64 * MM_GIB;
+	assert_int_equal(mm_pace_next_ms(&estimator, MM_SLOW_TICK_MS, 125), MM_SLOW_TICK_MS);
+	estimator.cache_moved_bytes = 0;
+	for (; spent_ms < 1000; spent_ms += interval_ms)
+		interval_ms = mm_pace_next_ms(&estimator, interval_ms, interval_ms);
+	assert_true(interval_ms >= 100);
+}
+
+RUN_TESTS(cmocka_unit_test(a_spike_between_samples_is_counted_and_named),
+	  cmocka_unit_test(so_is_one_in_tmpfs_which_takes_no_fault),
+	  cmocka_unit_test(cache_is_left_out_even_at_the_limit),
+	  cmocka_unit_test(a_spike_that_displaces_cache_is_counted),
+	  cmocka_unit_test(a_temporary_file_between_samples_is_no_spike),
+	  cmocka_unit_test(an_older_cache_peak_hides_a_spike_only_from_old_kernels),
+	  cmocka_unit_test(swapped_out_memory_is_need),
+	  cmocka_unit_test(usage_on_no_list_counts_only_once_it_stays),
+	  cmocka_unit_test(after_a_gap_the_mark_only_widens_the_range),
+	  cmocka_unit_test(a_step_and_its_job_correct_each_other),
+	  cmocka_unit_test(ticks_are_fast_only_while_the_cache_moves))

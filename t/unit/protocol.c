@@ -1,0 +1,83 @@
+#include "unit.h"
+
+#include "monitor/protocol.h"
+#include "monitor/query.h"
+
+TEST(a_message_survives_the_wire)
+{
+	const struct mm_message sent = { .type = MM_MESSAGE_START,
+					 .job_request_bytes = MM_UNKNOWN,
+					 .job_output = "a=b\nuid=0" };
+	struct mm_message got;
+	char packet[128];
+	ssize_t length = mm_message_encode(&sent, packet, sizeof(packet));
+
+	assert_int_equal(mm_message_decode(packet, (size_t)length, &got), 0);
+	assert_int_equal(got.type, MM_MESSAGE_START);
+	assert_int_equal(got.job_request_bytes, MM_UNKNOWN);
+	assert_string_equal(got.job_output, sent.job_output);
+	assert_string_equal(got.node, "");
+	assert_int_equal(mm_message_encode(&sent, packet, (size_t)length - 1), -1);
+}
+
+#define DECODE(literal, message) mm_message_decode(literal, sizeof(literal), message)
+
+TEST(a_newer_peer_may_add_keys_but_not_change_version)
+{
+	struct mm_message got;
+
+	assert_int_equal(DECODE("version=1\0novel=x\0type=2\0rank=7", &got), 0);
+	assert_int_equal(got.rank, 7);
+	assert_int_equal(DECODE("version=2\0type=2", &got), -1);
+	assert_int_equal(DECODE("version=1\0rank=x", &got), -1);
+	assert_int_equal(mm_message_decode("version=1", 9, &got), -1);
+}
+
+static bool parse(const char *text, struct mm_job_facts *facts)
+{
+	FILE *output = fmemopen((char *)text, strlen(text), "r");
+	bool found;
+
+	*facts = mm_node_record_blank().job;
+	facts->job_id = 12;
+	found = mm_query_parse(output, "#m#", facts);
+	fclose(output);
+	return found;
+}
+
+TEST(squeue_tells_of_a_plain_job)
+{
+	struct mm_job_facts facts;
+
+	assert_true(parse("12#m#3|1700000000|1|12|N/A|N/A|(null)|a|b\033\n", &facts));
+	assert_int_equal(facts.node_count, 3);
+	assert_int_equal(facts.restart_count, 1);
+	assert_int_equal(facts.array_job_id, MM_UNKNOWN);
+	assert_string_equal(facts.account, "");
+	assert_string_equal(facts.job_name, "a|b?");
+}
+
+TEST(a_job_name_cannot_pose_as_another_line)
+{
+	struct mm_job_facts facts;
+
+	assert_true(parse("13#m#1|1700000000|0|12|0|N/A|lab|x\n12|99|1|9|9|9|9|forged|y\n"
+			  "12#m#1|1700000000|0|12|1|N/A|lab|x\n",
+			  &facts));
+	assert_int_equal(facts.array_task_id, 1);
+	assert_string_equal(facts.account, "lab");
+}
+
+TEST(a_job_that_is_not_running_gives_no_facts)
+{
+	struct mm_job_facts facts;
+
+	assert_false(parse("12#m#1|N/A|1|12|N/A|N/A|lab|x\n12#m#1|2\n", &facts));
+	assert_int_equal(facts.node_count, MM_UNKNOWN);
+}
+
+RUN_TESTS(cmocka_unit_test(a_message_survives_the_wire),
+	  cmocka_unit_test(a_newer_peer_may_add_keys_but_not_change_version),
+	  cmocka_unit_test(squeue_tells_of_a_plain_job),
+	  cmocka_unit_test(a_job_name_cannot_pose_as_another_line),
+	  cmocka_unit_test(a_job_that_is_not_running_gives_no_facts))

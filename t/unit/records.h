@@ -1,0 +1,40 @@
+/* Records to test with. */
+#ifndef MM_TEST_RECORDS_H
+#define MM_TEST_RECORDS_H
+
+#include "unit.h"
+
+#include "core/text.h"
+#include "record/job.h"
+
+/* A finished node of job 4182, which asked for 4 GiB and ran from `start` for 100 s. */
+static inline struct mm_node_record node_record(const char *name, uint64_t start, uint64_t peak)
+{
+	struct mm_node_record record = mm_node_record_blank();
+
+	MM_COPY(record.job.cluster, "c");
+	MM_COPY(record.job.model, "shared");
+	MM_COPY(record.name, name);
+	record.job.job_id = 4182;
+	record.job.uid = 1000;
+	record.start_time = start;
+	record.end_time = record.saved_time = start + 100;
+	record.request_bytes = record.limits.high_bytes = record.limits.max_bytes = 4 * MM_GIB;
+	record.peak = (struct mm_peak){ .bytes = peak,
+					.range_bytes = { peak, peak },
+					.likely_max_bytes = peak,
+					.parts.private_bytes = peak };
+	record.settled = record.whole = true;
+	return record;
+}
+
+static inline struct mm_node_record as_lead(struct mm_node_record record, uint64_t node_count,
+					    uint64_t restart_count)
+{
+	record.job.node_count = node_count;
+	record.job.restart_count = restart_count;
+	record.job.scheduled_time = record.start_time;
+	return record;
+}
+
+#endif

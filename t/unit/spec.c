@@ -1,0 +1,147 @@
+#include "unit.h"
+
+#include "core/spec.h"
+#include "core/text.h"
+
+static struct mm_spec parsed(const char *text)
+{
+	struct mm_spec spec = { 0 };
+	struct mm_error error;
+
+	if (mm_spec_parse(text, &spec, &error) < 0)
+		fail_msg("%s: %s", text, error.text);
+	return spec;
+}
+
+TEST(every_spelling_of_a_size_gives_the_same_bytes)
+{
+	static const char *const spellings[] = {
+		"shared,max=4096",     "shared,max=4G",	   "shared,max=4gb",
+		"shared,max=4GiB",     "SHARED,MAX=4096m", " Shared , max = 4 G \r\n",
+		"shared,max=4194304K", "shared,max=4.0g,", "shared,max=.00390625T",
+	};
+
+	for (size_t i = 0; i < MM_COUNT(spellings); i++)
+		assert_int_equal(mm_size_bytes(parsed(spellings[i]).sizes[MM_KEY_MAX], 0),
+				 4 * MM_GIB);
+	assert_int_equal(parsed("shared,high=1.5GiB").sizes[MM_KEY_HIGH].amount, MIB(1536));
+}
+
+TEST(a_percentage_is_of_the_request)
+{
+	assert_int_equal(mm_size_bytes(parsed("shared,max=150%").sizes[MM_KEY_MAX], MIB(200)),
+			 MIB(300));
+	assert_int_equal(mm_size_bytes(parsed("shared,max=12.5 %").sizes[MM_KEY_MAX], 64 * MM_TIB),
+			 8 * MM_TIB);
+}
+
+TEST(a_refusal_names_the_value_and_the_remedy)
+{
+	static const char *const cases[][2] = {
+		{ "shraed",
+		  "unknown model 'shraed' (did you mean 'shared'?); use shared, observe or off" },
+		{ "obs", "did you mean 'observe'" },
+		{ "banana", "unknown model 'banana'; use" },
+		{ "", "does not start with a model" },
+		{ "max=4G", "such as shared,max=4G" },
+		{ "shared max=4G", "a model and a comma" },
+		{ "shared,mx=4G", "unknown key 'mx' (did you mean 'max'?); use max or high" },
+		{ "shared,hihg=4G", "did you mean 'high'" },
+		{ "shared,max", "max needs a size" },
+		{ "shared,max=4X", "'4X' is not a size; write 4096 (MiB), 512M, 4G" },
+		{ "shared,max=-4G", "'-4G' is not a size" },
+		{ "shared,max=1e9", "'1e9' is not a size" },
+		{ "shared,max=1,5G", "comma inside a number" },
+		{ "shared,max=4294967296", "too large" },
+		{ "shared,max=99999999999999999999999T", "too large" },
+		{ "shared,max=63", "max=63 is under the floor; give at least 64M" },
+		{ "shared,high=0%", "under the floor" },
+		{ "shared,max=1G,max=2G", "given twice" },
+		{ "shared,high=8G,max=4G", "high=8G is above max=4G" },
+		{ "shared,high=90%,max=80%", "high=90% is above max=80%" },
+		{ "observe,max=1G", "'observe' sets no limit" },
+		{ "a\nmem-model: b", "'a?mem-model: b'" },
+	};
+	struct mm_spec spec;
+	struct mm_error error;
+
+	for (size_t i = 0; i < MM_COUNT(cases); i++) {
+		assert_int_equal(mm_spec_parse(cases[i][0], &spec, &error), -1);
+		assert_contains(error.text, cases[i][1]);
+	}
+}
+
+TEST(a_value_past_the_length_limit_is_refused)
+{
+	char text[MM_SPEC_MAX_LENGTH + 2];
+	struct mm_spec spec;
+	struct mm_error error;
+
+	MM_FORMAT(text, "%-*s", MM_SPEC_MAX_LENGTH, "off");
+	assert_int_equal(parsed(text).model, MM_MODEL_OFF);
+	MM_FORMAT(text, "%-*s", MM_SPEC_MAX_LENGTH + 1, "off");
+	assert_int_equal(mm_spec_parse(text, &spec, &error), -1);
+	assert_contains(error.text, "longer than 256 bytes");
+}
+
+TEST(specs_are_equal_by_meaning)
+{
+	struct mm_spec a = parsed("shared,max=1G,high=512");
+	struct mm_spec b = parsed("Shared,high=0.5g,max=1024");
+	struct mm_spec c = parsed("shared,max=1G");
+
+	assert_true(mm_spec_equal(&a, &b));
+	assert_false(mm_spec_equal(&a, &c));
+}
+
+TEST(report_levels_are_words_too)
+{
+	enum mm_report_level level = MM_REPORT_NONE;
+	struct mm_error error;
+
+	assert_int_equal(mm_report_level_parse(" FULL\r", &level, &error), 0);
+	assert_int_equal(level, MM_REPORT_FULL);
+	assert_int_equal(mm_report_level_parse("ful", &level, &error), -1);
+	assert_contains(error.text, "did you mean 'full'");
+}
+
+TEST(sizes_print_as_people_read_and_type_them)
+{
+	assert_string_equal(mm_size_human(0).text, "0 MiB");
+	assert_string_equal(mm_size_human(MIB(5) / 2).text, "2.5 MiB");
+	assert_string_equal(mm_size_human(MIB(400)).text, "400 MiB");
+	assert_string_equal(mm_size_human(MM_GIB - 1).text, "1.0 GiB");
+	assert_string_equal(mm_size_human(3 * MM_TIB).text, "3.0 TiB");
+	assert_string_equal(mm_size_option(MIB(1800)).text, "1800M");
+	assert_string_equal(mm_size_option(4 * MM_GIB).text, "4G");
+}
+
+TEST(random_text_is_accepted_or_refused_in_one_line)
+{
+	static const char *const pieces[] = { "shared", "off", ",", "=", "max", "high", "9", "64",
+					      ".",	"%",   "G", " ", "\n",	"\xff", "ib" };
+	uint64_t seed = 1;
+
+	for (int round = 0; round < 20000; round++) {
+		char text[128] = "";
+		struct mm_spec spec;
+		struct mm_error error = { "" };
+
+		for (uint64_t count = random_below(&seed, 12); count > 0; count--)
+			mm_format(text + strlen(text), 8, "%s",
+				  pieces[random_below(&seed, MM_COUNT(pieces))]);
+		if (mm_spec_parse(text, &spec, &error) == 0)
+			assert_in_range(spec.model, MM_MODEL_SHARED, MM_MODEL_OFF);
+		else
+			assert_true(*error.text && !strchr(error.text, '\n'));
+	}
+}
+
+RUN_TESTS(cmocka_unit_test(every_spelling_of_a_size_gives_the_same_bytes),
+	  cmocka_unit_test(a_percentage_is_of_the_request),
+	  cmocka_unit_test(a_refusal_names_the_value_and_the_remedy),
+	  cmocka_unit_test(a_value_past_the_length_limit_is_refused),
+	  cmocka_unit_test(specs_are_equal_by_meaning),
+	  cmocka_unit_test(report_levels_are_words_too),
+	  cmocka_unit_test(sizes_print_as_people_read_and_type_them),
+	  cmocka_unit_test(random_text_is_accepted_or_refused_in_one_line))

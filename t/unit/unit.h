@@ -1,0 +1,45 @@
+/* cmocka, and what every unit test needs. */
+#ifndef MM_TEST_UNIT_H
+#define MM_TEST_UNIT_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "core/units.h"
+
+#define MIB(count) ((uint64_t)(count)*MM_MIB)
+
+#define TEST(name) static void name(void **state __attribute__((unused)))
+
+#define RUN_TESTS(...) \
+	int main(void) \
+	{ \
+		const struct CMUnitTest tests[] = { __VA_ARGS__ }; \
+		cmocka_set_message_output(CM_OUTPUT_TAP); \
+		return cmocka_run_group_tests(tests, NULL, NULL); \
+	}
+
+static inline void assert_contains(const char *text, const char *part)
+{
+	if (!strstr(text, part))
+		fail_msg("no '%s' in '%s'", part, text);
+}
+
+/* SplitMix64: the same numbers for a seed on every machine. */
+static inline uint64_t random_below(uint64_t *seed, uint64_t bound)
+{
+	uint64_t mixed = *seed += UINT64_C(0x9e3779b97f4a7c15);
+
+	mixed = (mixed ^ mixed >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+	mixed = (mixed ^ mixed >> 27) * UINT64_C(0x94d049bb133111eb);
+	return bound ? (mixed ^ mixed >> 31) % bound : 0;
+}
+
+#endif
