@@ -67,6 +67,7 @@ test_expect_success 'case 22: one rank may take most of the pool' '
 '
 
 test_expect_success 'case 10: two steps in turn give their maximum' '
+	in_400M -n2 "srun -n1 workload hold 0 sleep 500" && take_as_empty &&
 	in_400M -n2 "srun -n1 workload hold 100; srun -n1 workload hold 60" && peak_is 100
 '
 
@@ -81,6 +82,7 @@ test_expect_success 'case 10: two steps at once give their sum' '
 # With Slurm hidden from it, mpirun starts the ranks itself and needs no PMI.
 test_expect_success 'case 4: an MPI shared window counts once' '
 	mpirun="env -i HOME=/tmp PATH=$PATH mpirun -n 4 --oversubscribe --bind-to none" &&
+	mpirun="$mpirun --mca oob_tcp_if_include lo" &&
 	mpirun="$mpirun --mca pml ob1 --mca btl self,vader --mca osc sm mpi-window" &&
 	in_400M -n4 "$mpirun 0" && take_as_empty &&
 	in_400M -n4 "$mpirun 100" && peak_is 100

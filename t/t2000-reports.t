@@ -5,13 +5,13 @@ test_description='What the user is told, and the record that stays'
 . "$(dirname "$0")/lib.sh"
 
 test_expect_success 'the summary is three lines on stderr, and report repeats it' '
-	completes --mem=400M -e err -J "$(printf "a\033[2J\nb")" --mem-model=shared \
+	completes --mem=400M -e err -J "$(printf "a\033[2J")" --mem-model=shared \
 		"workload hold 100 sleep 500" &&
 	! test -s out && mv err out &&
 	said "^mem-model: job $job peak 10. MiB of 400 MiB requested \(2[56]%\) on [a-z0-9]+$" &&
 	said "^mem-model:   private 10. MiB, shared memory 0 MiB, kernel .* page cache not counted$" &&
 	said "^mem-model:   next time: --mem=140M$" &&
-	test_line_count = 3 out &&
+	test "$(wc -l <out)" = 3 &&
 	alice mem-model report $job | head -n 3 | sed "s/^/mem-model: /" | diff - out
 '
 

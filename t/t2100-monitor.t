@@ -4,7 +4,7 @@ test_description='What the monitor costs, and what happens without it'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-proc_field() { awk -v key="$1:" '$1 == key { print $2 }' "/proc/$monitor/$2"; }
+proc_field() { awk -v key="$1:" '$1 == key { print $2 }' "/proc/${monitor:?}/status"; }
 
 test_expect_success 'a job with several steps has one monitor, outside its cgroup' '
 	submit -w loose -n16 --mem=400M --mem-model=shared "
@@ -16,16 +16,16 @@ test_expect_success 'a job with several steps has one monitor, outside its cgrou
 '
 
 test_expect_success 'it has under 2 MiB of private memory' '
-	private_kib=$(($(proc_field RssAnon status) + $(proc_field RssShmem status))) &&
+	private_kib=$(($(proc_field RssAnon) + $(proc_field RssShmem))) &&
 	echo "# measured: $private_kib KiB private" &&
 	test $private_kib -lt 2048
 '
 
 # The sleep is the window of a count. A slow machine can only lower the rate.
 test_expect_success 'it wakes at most 10 times a second while the cache is still' '
-	began=${EPOCHREALTIME/./} && before=$(proc_field voluntary_ctxt_switches status) &&
+	began=${EPOCHREALTIME/./} && before=$(proc_field voluntary_ctxt_switches) &&
 	sleep 5 &&
-	wakeups=$(($(proc_field voluntary_ctxt_switches status) - before)) &&
+	wakeups=$(($(proc_field voluntary_ctxt_switches) - before)) &&
 	elapsed_ms=$(((${EPOCHREALTIME/./} - began) / 1000)) &&
 	echo "# measured: $wakeups wake-ups in $elapsed_ms ms" &&
 	test $wakeups -gt 0 && test $((wakeups * 100)) -le $elapsed_ms
@@ -59,7 +59,7 @@ test_expect_success 'with no monitor, the job says why and runs at full speed' '
 	mv $program $program.away && test_when_finished "mv $program.away $program" &&
 	completes -w roomy --mem=200M --mem-model=shared "limits job; workload hold 260" &&
 	said "^mem-model: running unmeasured, .* on roomy: cannot run $program" &&
-	said "^job max 300$" && test_line_count = 2 out
+	said "^job max 300$" && test "$(wc -l <out)" = 2
 '
 
 test_expect_success 'a job that can swap keeps its memory.high, and its swap counts as need' '

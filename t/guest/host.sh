@@ -4,6 +4,7 @@
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 
 # Images are built by root and shared; running guests belong to one user and one checkout.
+# shellcheck disable=SC2034 # for those who source this file
 images=${MEM_MODEL_IMAGES:-/var/cache/slurm-mem-model}
 checkout=$(printf '%s\n' "$(id -u)" "$top" | sha256sum | cut -c1-8)
 guests=${XDG_RUNTIME_DIR:-/tmp}/slurm-mem-model-$checkout
@@ -16,7 +17,12 @@ die() {
 }
 
 as_root() {
-	if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+	if [ "$(id -u)" = 0 ]; then
+		"$@"
+	else
+		command -v sudo >/dev/null || die "packages and images need root: install sudo, or be root"
+		sudo "$@"
+	fi
 }
 
 # The Debian release that packages each Slurm version we test.
@@ -31,6 +37,7 @@ suite_of() {
 
 install_missing() {
 	local package missing=()
+	command -v apt-get >/dev/null || die "this needs Debian, or a system derived from it"
 	for package; do
 		[ "$(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
 			missing+=("$package")
@@ -43,6 +50,7 @@ install_missing() {
 }
 
 install_guest_tools() {
+	[ "$(uname -m)" = x86_64 ] || die "the guests need an x86-64 host"
 	install_missing debian-archive-keyring e2fsprogs mmdebstrap openssh-client qemu-system-x86 socat
 }
 
