@@ -28,6 +28,7 @@ plain_sources = $(core_sources) \
 	policy/cgroup/file.c policy/cgroup/file.h \
 	policy/cgroup/tree.c policy/cgroup/tree.h \
 	policy/monitor/clock.h \
+	policy/monitor/folder.c policy/monitor/folder.h \
 	policy/monitor/protocol.c policy/monitor/protocol.h
 
 record_sources = \

@@ -11,4 +11,5 @@ for need in autoreconf:autoconf:autoconf automake:automake:automake libtoolize:l
 		exit 1
 	fi
 done
+mkdir -p build-aux/m4
 autoreconf --install --force

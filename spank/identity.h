@@ -9,7 +9,10 @@
 /* The START message's ids, counts, requests and names. */
 void mm_identity_read(spank_t spank, uint32_t step_id, struct mm_message *start);
 
-/* Its directory and umask. For user_init, when slurmstepd has taken on the job's. */
+/*
+ * Its directory and umask, which slurmstepd takes on during user_init. Call it from a thread: under
+ * contain_spank the hook itself runs in a clone that may have lost the directory.
+ */
 void mm_identity_read_surroundings(struct mm_message *start);
 
 #endif

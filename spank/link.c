@@ -1,5 +1,6 @@
 #include "link.h"
 
+#include "identity.h"
 #include "say.h"
 
 #include "core/text.h"
@@ -32,7 +33,7 @@ struct progress {
 
 struct mm_link {
 	const struct mm_address *address;
-	const struct mm_message *start;
+	struct mm_message *start;
 	void (*unguarded)(void);
 	pthread_t thread;
 	int socket_fd;
@@ -58,11 +59,11 @@ static int send_news(struct mm_link *link, struct progress *told)
 	size_t task_count = link->task_count;
 
 	if (link->wants_start && !told->start) {
-		struct mm_message start = *link->start;
-
-		start.is_resumed = link->verdict == MM_MESSAGE_STARTED;
+		link->start->is_resumed = link->verdict == MM_MESSAGE_STARTED;
+		if (!link->start->is_resumed)
+			mm_identity_read_surroundings(link->start);
 		told->start = true;
-		if (mm_message_send(link->socket_fd, &start) < 0)
+		if (mm_message_send(link->socket_fd, link->start) < 0)
 			return -1;
 	}
 	for (; told->tasks < task_count; told->tasks++) {
@@ -190,7 +191,7 @@ static int start_thread(struct mm_link *link)
 	return code ? -1 : 0;
 }
 
-struct mm_link *mm_link_create(const struct mm_address *address, const struct mm_message *start,
+struct mm_link *mm_link_create(const struct mm_address *address, struct mm_message *start,
 			       void (*unguarded)(void), struct mm_error *error)
 {
 	struct mm_link *link = calloc(1, sizeof(*link) + start->task_count * sizeof(struct task));

@@ -15,7 +15,7 @@ struct mm_link;
  * Connect, as root. `start` is sent at mm_link_start and must outlive the link. The thread calls
  * `unguarded` whenever the job is left without a monitor.
  */
-struct mm_link *mm_link_create(const struct mm_address *address, const struct mm_message *start,
+struct mm_link *mm_link_create(const struct mm_address *address, struct mm_message *start,
 			       void (*unguarded)(void), struct mm_error *error);
 void mm_link_destroy(struct mm_link *link);
 

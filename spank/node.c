@@ -5,6 +5,8 @@
 #include "say.h"
 #include "wishes.h"
 
+#include "monitor/folder.h"
+
 #include <slurm/slurm.h>
 
 /* One slurmstepd runs one step. */
@@ -25,6 +27,7 @@ static void unthrottle(void)
 	if (!*step.address.folder || !(step.wishes.limits_job || step.wishes.limits_step))
 		return;
 	mm_cgroup_unthrottle(step.address.places.job);
+	mm_cgroup_unthrottle_extern(step.address.places.job);
 	mm_cgroup_unthrottle(step.address.places.step);
 }
 
@@ -77,10 +80,7 @@ static void say_trouble(const char *consequence)
 void mm_node_start(void)
 {
 	if (step.standing == WATCHED) {
-		enum mm_message_type verdict;
-
-		mm_identity_read_surroundings(&step.start);
-		verdict = mm_link_start(step.link, &step.reason);
+		enum mm_message_type verdict = mm_link_start(step.link, &step.reason);
 		if (verdict != MM_MESSAGE_STARTED)
 			step.standing = verdict == MM_MESSAGE_REFUSED ? REFUSED : UNABLE;
 	}
@@ -137,9 +137,11 @@ void mm_node_finish(void)
 	if (step.standing == EXTERN && mm_client_is_watched(&step.address)) {
 		step.link = mm_link_create(&step.address, &step.start, unthrottle, &step.reason);
 		if (!step.link ||
-		    mm_link_end(step.link, MM_MESSAGE_JOB_END, false, &step.reason) < 0)
+		    mm_link_end(step.link, MM_MESSAGE_JOB_END, false, &step.reason) < 0) {
 			slurm_error("mem-model: the job's record may be unfinished: %s",
 				    step.reason.text);
+			mm_folder_remove(step.address.folder);
+		}
 	}
 	mm_link_destroy(step.link);
 	step.link = NULL;

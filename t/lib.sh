@@ -28,7 +28,7 @@ wait_for() {
 submit() {
 	rm -f out
 	printf '#!/bin/bash\n%s\n' "${*: -1}" >script && chmod 644 script &&
-		job=$(alice sbatch --parsable -p all -o out "${@:1:$#-1}" script)
+		job=$(alice sbatch --parsable -p all -o out "${@:1:$#-1}" "$PWD/script")
 }
 
 # Slurm's completion log is far cheaper to poll than squeue. Sets $state.

@@ -21,6 +21,7 @@ test_expect_success 'and a step that joins from outside, with no option' '
 test_expect_success 'with it off, the request is the limit, and a killed job is advised more' '
 	ends_as FAILED -w loose --mem=100M --mem-model=shared "limits job; workload hold 150" &&
 	said "^job 100 100$" &&
+	said "^mem-model: the kernel killed a process on loose" &&
 	said "^mem-model:   out of memory: 1 process was killed" &&
 	said "^mem-model:   next time: --mem=1[5-9]0M$" &&
 	holds ".oom_kills == 1 and .advice_mem_bytes > .request_bytes and .findings[0].kind == \"oom\""
@@ -39,7 +40,8 @@ test_expect_success 'case 19: --mem=0 is the whole node' '
 
 test_expect_success 'case 15: with AllowedRAMSpace=150, a step grows past the request and runs on' '
 	completes -w roomy --mem=200M --mem-model=shared \
-		"limits job; srun workload hold 260; srun limits job; srun limits step" &&
+		"limits job; srun workload hold 260; srun limits job; srun limits step; limits extern" &&
+	said "^extern max 300$" &&
 	test "$(grep "^job\|^step" out | xargs)" = "job 200 300 job 300 300 step 300 300" &&
 	test "$(grep -c "^mem-model: the job on roomy has reached memory.high" out)" = 1 &&
 	holds ".oom_kills == 0 and .findings[0].kind == \"near-limit\""

@@ -28,8 +28,9 @@ test_expect_success 'case 8: a spike with the cache at the limit' '
 	in_200M "workload hold 30 read big sleep 1500 spike 100" && peak_is 130
 '
 
+# Outside the test's folder: deleting them would take as long again, and the guest is thrown away.
 test_expect_success 'case 7: the kernel caches of 100,000 small files' '
-	in_200M --mem=400M "workload hold 30 files many 100000" && peak_is 30 &&
+	in_200M --mem=400M "workload hold 30 files /var/tmp/many-$$ 100000" && peak_is 30 &&
 	holds ".cache_bytes > 80 * MiB"
 '
 

@@ -45,7 +45,7 @@ test_expect_success 'bad usage exits 2' '
 
 test_expect_success 'report=none is silent; the file is written as the user, in the job folder' '
 	alice mkdir work && (umask 027 &&
-	completes -D work -o ../out -J name --mem-model=shared --mem-model-report=none \
+	completes -D "$PWD/work" -o ../out -J name --mem-model=shared --mem-model-report=none \
 		--mem-model-output=%x-%u.json true) &&
 	! test -s out &&
 	test "$(stat -c "%U %a" work/name-alice.json)" = "alice 640" &&
@@ -75,8 +75,24 @@ test_expect_success 'on two nodes the summary names the higher, and full lists s
 
 test_expect_success 'a summary that covers only some nodes says so and advises no less' '
 	completes -N2 --mem=400M --mem-model=shared true &&
-	said "\(1 of 2 nodes\)$" && said "next time: keep --mem=400M" &&
+	said "\(1 of 2 nodes\)$" && said "next time: at least --mem=400M" &&
 	holds ".complete == false and .advice_mem_bytes == 400 * MiB"
+'
+
+test_expect_success 'a kill at the limit of a step names that step in the advice' '
+	completes --mem=400M --mem-model=shared "srun --mem=100M workload hold 150; true" &&
+	said "next time: --mem=600M, and raise the --mem or max of step 0, which held it to 100 MiB"
+'
+
+test_expect_success 'each attempt of a requeued job keeps its own record' '
+	submit --requeue --open-mode=append --mem=200M --mem-model=shared \
+		"workload hold \$((20 + 60 * SLURM_RESTART_COUNT)); ((SLURM_RESTART_COUNT)) || pause" &&
+	paused && wait_for holds ".restart_count == 0" &&
+	scontrol requeue $job && wait_for no_monitor &&
+	wait_for scontrol update job=$job StartTime=now &&
+	wait_for said "^mem-model: job $job \(restart 1\) peak 8. MiB" &&
+	alice mem-model report --json $job |
+		jq -es "map([.restart_count, (.peak_bytes / 1048576 / 20 | floor)]) == [[0, 1], [1, 4]]"
 '
 
 test_expect_success 'a running job has a record, and a cancelled one a summary' '

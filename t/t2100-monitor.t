@@ -5,6 +5,7 @@ test_description='What the monitor costs, and what happens without it'
 . "$(dirname "$0")/lib.sh"
 
 proc_field() { awk -v key="$1:" '$1 == key { print $2 }' "/proc/${monitor:?}/status"; }
+has_no_folder() { ! compgen -G "/run/mem-model/${job:?}.*"; }
 
 test_expect_success 'a job with several steps has one monitor, outside its cgroup' '
 	submit -w loose -n16 --mem=400M --mem-model=shared "
@@ -60,6 +61,20 @@ test_expect_success 'with no monitor, the job says why and runs at full speed' '
 	completes -w roomy --mem=200M --mem-model=shared "limits job; workload hold 260" &&
 	said "^mem-model: running unmeasured, .* on roomy: cannot run $program" &&
 	said "^job max 300$" && test "$(wc -l <out)" = 2
+'
+
+test_expect_success 'a monitor that dies at once leaves nothing behind' '
+	mount --bind /bin/false $program && test_when_finished "umount $program" &&
+	completes --mem-model=shared true &&
+	said "^mem-model: running unmeasured, .*the monitor ended at once" &&
+	wait_for has_no_folder
+'
+
+test_expect_success 'memory.high is lifted too when what fills it only looks reclaimable' '
+	test_when_finished "rm -rf /dev/shm/many" &&
+	completes -w n1 --mem=400M --mem-model=shared,high=64M \
+		"workload files /dev/shm/many 80000; limits job" &&
+	said "^job 400 400$"
 '
 
 test_expect_success 'a job that can swap keeps its memory.high, and its swap counts as need' '

@@ -101,3 +101,11 @@ void mm_cgroup_unthrottle(const char *path)
 	(void)!write(fd, "max", 3);
 	close(fd);
 }
+
+void mm_cgroup_unthrottle_extern(const char *job_path)
+{
+	char path[MM_CGROUP_PATH_SIZE];
+
+	MM_FORMAT(path, "%s/step_extern/user", job_path);
+	mm_cgroup_unthrottle(path);
+}

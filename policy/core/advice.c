@@ -28,7 +28,8 @@ uint64_t mm_advise_bytes(const struct mm_evidence *evidence)
 		wanted = mm_max(wanted,
 				mm_max(peak, mm_known_or(evidence->request_bytes, 0)) / 2 * 3);
 	wanted = wanted <= MM_FLOOR_BYTES ? MM_FLOOR_BYTES : round_up(wanted);
-	if (evidence->partial && !evidence->ran_out)
-		return mm_max(wanted, evidence->request_bytes);
-	return wanted;
+	if (!evidence->partial || evidence->ran_out)
+		return wanted;
+	/* It may have failed for lack of memory, on a node that we have not heard from. */
+	return evidence->failed ? MM_UNKNOWN : mm_max(wanted, evidence->request_bytes);
 }

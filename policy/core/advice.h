@@ -10,9 +10,10 @@ struct mm_evidence {
 	uint64_t request_bytes; /* or MM_UNKNOWN */
 	bool ran_out; /* so the peak is only where it was stopped */
 	bool partial; /* some of the job went unseen */
+	bool failed;
 };
 
-/* Whole MiB; or MM_UNKNOWN for a partial view of a job with no request. */
+/* Whole MiB; or MM_UNKNOWN where a partial view leaves nothing to go by. */
 uint64_t mm_advise_bytes(const struct mm_evidence *evidence);
 
 #endif

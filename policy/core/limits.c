@@ -92,6 +92,12 @@ bool mm_limits_must_lift(struct mm_limits limits, uint64_t resident_need_bytes, 
 	return resident_need_bytes + MARGIN_BYTES + limits.high_bytes / 50 >= limits.high_bytes;
 }
 
+bool mm_limits_overrun(struct mm_limits limits, uint64_t usage_bytes)
+{
+	return mm_less(usage_bytes, limits.high_bytes) >
+	       mm_min(limits.high_bytes / 50, MARGIN_BYTES);
+}
+
 uint64_t mm_limits_safe_max(uint64_t wanted_bytes, uint64_t in_force_bytes,
 			    uint64_t resident_need_bytes)
 {

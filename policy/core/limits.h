@@ -28,6 +28,9 @@ struct mm_limits mm_limits_plan(const struct mm_spec *spec, const struct mm_allo
 /* Whether memory.high has begun to slow the job, and no longer only trims its cache. */
 bool mm_limits_must_lift(struct mm_limits limits, uint64_t resident_need_bytes, bool can_swap);
 
+/* Whether reclaim is failing to hold usage at memory.high. If that lasts, the job crawls. */
+bool mm_limits_overrun(struct mm_limits limits, uint64_t usage_bytes);
+
 /* The wanted memory.max, or the nearest to it that would not kill a running job. */
 uint64_t mm_limits_safe_max(uint64_t wanted_bytes, uint64_t in_force_bytes,
 			    uint64_t resident_need_bytes);

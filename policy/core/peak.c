@@ -60,10 +60,10 @@ static void offer(struct mm_peak *peak, uint64_t bytes, const struct mm_sample *
 
 static void raise_bounds(struct mm_peak *peak, uint64_t likely_max_bytes, uint64_t bound_bytes)
 {
-	peak->likely_max_bytes =
-		mm_max(mm_max(peak->likely_max_bytes, likely_max_bytes), peak->bytes);
+	peak->likely_bytes[1] =
+		mm_max(mm_max(peak->likely_bytes[1], likely_max_bytes), peak->bytes);
 	peak->range_bytes[1] =
-		mm_max(mm_max(peak->range_bytes[1], bound_bytes), peak->likely_max_bytes);
+		mm_max(mm_max(peak->range_bytes[1], bound_bytes), peak->likely_bytes[1]);
 }
 
 /* The need at the moment of the sample. */
@@ -80,6 +80,7 @@ static void measure(struct mm_estimator *estimator, const struct mm_sample *now)
 	estimator->resident_need_bytes = need;
 	need += now->swap_bytes;
 	peak->range_bytes[0] = mm_max(peak->range_bytes[0], need);
+	peak->likely_bytes[0] = mm_max(peak->likely_bytes[0], need);
 	peak->cache_bytes = mm_max(peak->cache_bytes, now->cache_bytes);
 	offer(peak, need, now);
 }
@@ -159,6 +160,8 @@ void mm_estimator_add(struct mm_estimator *estimator, const struct mm_sample *sa
 
 	measure(estimator, sample);
 	offer(&estimator->peak, spike, listed_bytes(last) > listed_bytes(sample) ? last : sample);
+	estimator->peak.likely_bytes[0] =
+		mm_max(estimator->peak.likely_bytes[0], mm_min(spike, by_faults));
 	raise_bounds(&estimator->peak, mm_min(by_mark, by_faults), bound + estimator->slack_bytes);
 	estimator->unfaulted_grew =
 		unfaulted_bytes(sample) > unfaulted_bytes(last) + MOVEMENT_BYTES;
@@ -182,19 +185,24 @@ uint64_t mm_peak_tolerance_bytes(uint64_t bytes)
 
 bool mm_peak_in_doubt(const struct mm_peak *peak)
 {
-	return peak->likely_max_bytes > peak->bytes + mm_peak_tolerance_bytes(peak->bytes);
+	uint64_t tolerance = mm_peak_tolerance_bytes(peak->bytes);
+
+	return peak->likely_bytes[1] > peak->bytes + tolerance ||
+	       peak->likely_bytes[0] + tolerance < peak->bytes;
 }
 
 void mm_peak_reconcile(struct mm_peak *part, struct mm_peak *whole)
 {
 	part->range_bytes[1] = mm_min(part->range_bytes[1], whole->range_bytes[1]);
-	part->likely_max_bytes = mm_min(part->likely_max_bytes, whole->likely_max_bytes);
-	if (part->bytes > whole->likely_max_bytes)
-		settle(part, whole->likely_max_bytes, part->parts);
+	part->likely_bytes[1] = mm_min(part->likely_bytes[1], whole->likely_bytes[1]);
+	if (part->bytes > whole->likely_bytes[1])
+		settle(part, whole->likely_bytes[1], part->parts);
 	part->range_bytes[0] = mm_min(part->range_bytes[0], part->bytes);
+	part->likely_bytes[0] = mm_min(part->likely_bytes[0], part->bytes);
 	/* A step's cgroup is new, so no older cache peak hides a spike from it. */
 	if (part->bytes > whole->bytes)
 		settle(whole, part->bytes, part->parts);
+	whole->likely_bytes[0] = mm_max(whole->likely_bytes[0], part->likely_bytes[0]);
 }
 
 void mm_peak_combine(struct mm_peak *peak, const struct mm_peak *other)
@@ -205,5 +213,6 @@ void mm_peak_combine(struct mm_peak *peak, const struct mm_peak *other)
 		peak->cache_bytes = other->cache_bytes;
 	}
 	peak->range_bytes[0] = mm_max(peak->range_bytes[0], other->range_bytes[0]);
-	raise_bounds(peak, other->likely_max_bytes, other->range_bytes[1]);
+	peak->likely_bytes[0] = mm_max(peak->likely_bytes[0], other->likely_bytes[0]);
+	raise_bounds(peak, other->likely_bytes[1], other->range_bytes[1]);
 }

@@ -42,7 +42,8 @@ struct mm_parts {
 struct mm_peak {
 	uint64_t bytes;
 	uint64_t range_bytes[2]; /* the highest measured need, and a bound on the true peak */
-	uint64_t likely_max_bytes; /* how far up that range the job's page faults could reach */
+	uint64_t
+		likely_bytes[2]; /* the part of that range that the job's page faults make likely */
 	uint64_t cache_bytes; /* the most cache seen at any time */
 	struct mm_parts parts;
 };
@@ -67,7 +68,7 @@ void mm_estimator_resume(struct mm_estimator *estimator, const struct mm_sample 
 /* The accuracy that we promise around a figure. */
 uint64_t mm_peak_tolerance_bytes(uint64_t bytes);
 
-/* Whether the true peak may well be higher by more than that. */
+/* Whether the true peak may well be further from the figure than that. */
 bool mm_peak_in_doubt(const struct mm_peak *peak);
 
 /* Make a step's peak and its job's agree, keeping what either knows better. */

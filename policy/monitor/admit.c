@@ -121,6 +121,8 @@ void mm_admit(struct mm_job *job, struct mm_step *step, const struct mm_message 
 		step->phase = MM_STEP_DONE;
 		return;
 	}
+	if (job->state->governor.authority == MM_SET_LIMITS)
+		mm_cgroup_unthrottle_extern(job->state->governor.path);
 	/* The stored record must stop saying that nothing runs here. */
 	job->changed |= !mm_job_has_running_step(job);
 	step->phase = MM_STEP_RUNNING;

@@ -96,7 +96,12 @@ static void start_filing(struct mm_clerk *clerk, struct mm_job *job, struct mm_s
 
 static bool save_is_due(struct mm_clerk *clerk, const struct mm_job *job, uint64_t now_ms)
 {
-	bool grew = job->state->meter.estimator.peak.bytes > clerk->filed_peak_bytes;
+	uint64_t growth = mm_less(job->state->meter.estimator.peak.bytes, clerk->filed_peak_bytes);
+	bool grew = growth > 0;
+	/* With no step running, the stored record passes for final; adopted processes may yet grow.
+	 */
+	bool misleads = !mm_job_has_running_step(job) &&
+			growth > mm_peak_tolerance_bytes(clerk->filed_peak_bytes) / 4;
 	uint64_t waited_ms = now_ms - clerk->filing_began_ms;
 
 	if (job->over) {
@@ -106,7 +111,7 @@ static bool save_is_due(struct mm_clerk *clerk, const struct mm_job *job, uint64
 			return clerk->retried = true;
 		return job->changed || grew || *job->state->output.pattern;
 	}
-	if (job->changed && waited_ms >= SHORTEST_PAUSE_MS)
+	if ((job->changed || misleads) && waited_ms >= SHORTEST_PAUSE_MS)
 		return true;
 	if (!(grew || clerk->owes_retry) || waited_ms < clerk->pause_ms)
 		return false;

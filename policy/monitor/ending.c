@@ -107,8 +107,8 @@ void mm_end_step(struct mm_job *job, struct mm_step *step, bool failed)
 
 void mm_end_job(struct mm_job *job, struct mm_step *extern_step)
 {
-	mm_job_tick(job);
 	mm_job_mark_ended(job);
+	mm_job_tick(job);
 	job->over = true;
 	extern_step->node_index = MM_UNKNOWN;
 	queue_or_answer(extern_step, job->state && job->state->started && job->changed);

@@ -58,4 +58,5 @@ void mm_find_oom(struct mm_job *job)
 		  "the kernel killed a process on %s for lack of memory, with the job at %s",
 		  finding.node, mm_size_human(finding.bytes).text);
 	keep(job, &finding);
+	tell(job, NULL, finding.text);
 }

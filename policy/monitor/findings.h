@@ -7,7 +7,7 @@
 /* memory.high was lifted: the step's, or the job's if `step` is NULL. */
 void mm_find_lifted(struct mm_job *job, const struct mm_step *step);
 
-/* The first OOM kill. It goes into the record; the summary tells the user. */
+/* The first OOM kill on this node. */
 void mm_find_oom(struct mm_job *job);
 
 #endif

@@ -5,6 +5,8 @@
 
 #include <unistd.h>
 
+#define LONGEST_OVERRUN_MS 1000
+
 void mm_governor_init(struct mm_governor *governor, const char *path, uint64_t request_bytes)
 {
 	const struct mm_limits none = { MM_UNLIMITED, MM_UNLIMITED };
@@ -90,15 +92,31 @@ bool mm_governor_may_lift(const struct mm_governor *governor)
 	       governor->planned.high_bytes < governor->planned.max_bytes;
 }
 
-bool mm_governor_lift_if_due(struct mm_governor *governor, const struct mm_meter *meter)
+static bool need_has_reached_high(const struct mm_governor *governor, const struct mm_meter *meter)
 {
 	uint64_t need_bytes = meter->estimator.resident_need_bytes;
-	struct mm_error error;
 
 	/* The cheap question first: whether it can swap takes a read. */
+	return mm_limits_must_lift(governor->planned, need_bytes, false) &&
+	       mm_limits_must_lift(governor->planned, need_bytes, mm_gauge_can_swap(meter->gauge));
+}
+
+/* Not all that the kernel calls reclaimable is: the names of tmpfs files, for one. */
+static bool cache_will_not_go(struct mm_governor *governor, const struct mm_sample *sample)
+{
+	if (governor->held_at_ms == 0 ||
+	    !mm_limits_overrun(governor->planned, sample->usage_after_bytes))
+		governor->held_at_ms = sample->time_ms;
+	return sample->time_ms > governor->held_at_ms + LONGEST_OVERRUN_MS;
+}
+
+bool mm_governor_lift_if_due(struct mm_governor *governor, const struct mm_meter *meter)
+{
+	struct mm_error error;
+
 	if (!mm_governor_may_lift(governor) ||
-	    !mm_limits_must_lift(governor->planned, need_bytes, false) ||
-	    !mm_limits_must_lift(governor->planned, need_bytes, mm_gauge_can_swap(meter->gauge)))
+	    !(need_has_reached_high(governor, meter) ||
+	      cache_will_not_go(governor, &meter->estimator.last)))
 		return false;
 	governor->lifted = true;
 	if (mm_governor_enforce(governor, meter, &error) < 0)

@@ -20,6 +20,7 @@ struct mm_governor {
 	struct mm_limits slurms; /* the last that anyone else wrote */
 	struct mm_limits planned; /* before any lift */
 	struct mm_limits in_force;
+	uint64_t held_at_ms; /* when usage was last seen at or under memory.high */
 	bool lifted;
 };
 

@@ -1,4 +1,5 @@
 /* mem-model-monitor FOLDER: started by the plugin, once per job and node. */
+#include "monitor/folder.h"
 #include "monitor/loop.h"
 
 #include <fcntl.h>
@@ -56,6 +57,6 @@ int main(int argc, char **argv)
 		}
 	}
 	mm_loop_run(&job, MM_LISTENER_FD);
-	mm_state_remove(argv[1]);
+	mm_folder_remove(argv[1]);
 	return EXIT_SUCCESS;
 }

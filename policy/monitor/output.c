@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <grp.h>
+#include <inttypes.h>
 #include <pwd.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -44,13 +45,20 @@ static int name_file(const struct mm_output *output, const struct mm_job_facts *
 		     const char *node, char path[PATH_MAX], struct mm_error *error)
 {
 	const struct passwd *owner = getpwuid((uid_t)facts->uid);
-	const struct mm_filename_values values = { .job_id = facts->job_id,
-						   .array_job_id = facts->array_job_id,
-						   .array_task_id = facts->array_task_id,
-						   .job_name = facts->job_name,
-						   .user = owner ? owner->pw_name : "nobody",
-						   .node = node };
+	char job_id[24];
+	struct mm_filename_values values = { .job_id = facts->job_id,
+					     .array_job_id = facts->array_job_id,
+					     .array_task_id = facts->array_task_id,
+					     .job_name = facts->job_name,
+					     .user = owner ? owner->pw_name : "nobody",
+					     .node = node };
 
+	/* If Slurm has not answered, the job's id at least keeps array members' files apart. */
+	if (facts->scheduled_time == MM_UNKNOWN) {
+		MM_FORMAT(job_id, "%" PRIu64, facts->job_id);
+		values.array_task_id = facts->job_id;
+		values.job_name = job_id;
+	}
 	return mm_filename_expand(output->pattern, &values, path, PATH_MAX, error);
 }
 

@@ -16,7 +16,6 @@
 
 /* The monitor gets its listening socket here. */
 #define MM_LISTENER_FD 3
-#define MM_SOCKET_NAME "socket"
 
 enum mm_message_type {
 	/* From the plugin. */

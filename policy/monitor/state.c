@@ -1,14 +1,13 @@
 #include "monitor/state.h"
 
 #include "core/text.h"
+#include "monitor/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-#define STATE_NAME "state"
 
 static struct mm_state *map_file(const char *path)
 {
@@ -33,7 +32,7 @@ struct mm_state *mm_state_open(const char *folder, struct mm_error *error)
 	char layout[sizeof(state->layout)] = "";
 	bool same_layout;
 
-	MM_FORMAT(path, "%s/" STATE_NAME, folder);
+	MM_FORMAT(path, "%s/" MM_STATE_NAME, folder);
 	state = map_file(path);
 	if (!state) {
 		mm_fail(error, "cannot create %s: %m", path);
@@ -54,15 +53,4 @@ struct mm_state *mm_state_open(const char *folder, struct mm_error *error)
 	state->record.tasks = state->tasks;
 	state->record.findings = state->findings;
 	return state;
-}
-
-void mm_state_remove(const char *folder)
-{
-	char path[PATH_MAX];
-
-	MM_FORMAT(path, "%s/" STATE_NAME, folder);
-	unlink(path);
-	MM_FORMAT(path, "%s/" MM_SOCKET_NAME, folder);
-	unlink(path);
-	rmdir(folder);
 }

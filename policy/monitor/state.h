@@ -27,7 +27,4 @@ struct mm_state {
 /* Map the state in the monitor's folder, or a blank one. */
 struct mm_state *mm_state_open(const char *folder, struct mm_error *error);
 
-/* Remove the folder, which tells later steps that nobody watches the job. */
-void mm_state_remove(const char *folder);
-
 #endif

@@ -96,6 +96,7 @@ void mm_step_enter(struct mm_step *step, struct mm_peak *job_peak, struct mm_nod
 {
 	mm_peak_reconcile(&step->meter.estimator.peak, job_peak);
 	step->record.peak_bytes = step->meter.estimator.peak.bytes;
+	step->record.limit_max_bytes = step->governor.planned.max_bytes;
 	mm_node_record_add_step(record, &step->record);
 	for (size_t i = 0; i < step->known_tasks; i++) {
 		struct mm_task_record task = { .rank = step->tasks[i].rank,

@@ -23,7 +23,7 @@ static const struct mm_field fact_fields[] = {
 static const struct mm_field peak_fields[] = {
 	MM_FIELD("peak_bytes", NUMBER, mm_peak, bytes),
 	MM_FIELD("peak_range_bytes", RANGE, mm_peak, range_bytes),
-	MM_FIELD("peak_likely_max_bytes", NUMBER, mm_peak, likely_max_bytes),
+	MM_FIELD("peak_likely_bytes", RANGE, mm_peak, likely_bytes),
 	PART(private_bytes),
 	PART(shared_bytes),
 	PART(locked_file_bytes),
@@ -56,8 +56,13 @@ static const struct mm_field node_fields[] = {
 
 #define STEP(member, type) MM_FIELD(#member, type, mm_step_record, member)
 static const struct mm_field step_fields[] = {
-	STEP(step, TEXT),	  STEP(request_bytes, MAYBE), STEP(peak_bytes, NUMBER),
-	STEP(task_count, NUMBER), STEP(oom_kills, NUMBER),    { 0 },
+	STEP(step, TEXT),
+	STEP(request_bytes, MAYBE),
+	STEP(limit_max_bytes, MAYBE),
+	STEP(peak_bytes, NUMBER),
+	STEP(task_count, NUMBER),
+	STEP(oom_kills, NUMBER),
+	{ 0 },
 };
 
 #define TASK(member, type) MM_FIELD(#member, type, mm_task_record, member)

@@ -167,11 +167,13 @@ static void total(struct mm_job_record *job)
 	}
 	if (!ended)
 		job->end_time = MM_UNKNOWN;
-	evidence.peak_bytes = job->peak.likely_max_bytes;
+	evidence.peak_bytes = job->peak.likely_bytes[1];
 	evidence.ran_out = job->ran_out;
-	evidence.partial = !job->whole || job->reported_nodes < job->facts.node_count;
+	evidence.failed = job->failed;
+	job->partial = !job->whole || job->reported_nodes < job->facts.node_count;
+	evidence.partial = job->partial;
 	job->advice_bytes = mm_advise_bytes(&evidence);
-	job->complete = ended && !evidence.partial;
+	job->complete = ended && !job->partial;
 }
 
 struct mm_job_record mm_job_record_of(struct mm_node_record *record)

@@ -16,6 +16,7 @@ struct mm_job_record {
 	bool ran_out;
 	bool failed;
 	bool whole;
+	bool partial; /* some node, or some of the time, went unseen */
 	bool complete;
 	struct mm_node_record *nodes; /* highest peak first */
 	size_t node_count;

@@ -34,6 +34,7 @@ struct mm_job_facts {
 struct mm_step_record {
 	char step[MM_WORD_SIZE];
 	uint64_t request_bytes;
+	uint64_t limit_max_bytes;
 	uint64_t peak_bytes;
 	uint64_t task_count;
 	uint64_t oom_kills;

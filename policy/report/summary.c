@@ -37,8 +37,8 @@ static void print_doubt(FILE *out, const struct mm_peak *peak)
 {
 	if (mm_peak_in_doubt(peak))
 		mm_line(out,
-			"  page cache may have hidden a brief spike: the true peak is between %s "
-			"and %s",
+			"  a brief spike could not be told from page cache: the true peak is "
+			"between %s and %s",
 			mm_size_human(peak->range_bytes[0]).text,
 			mm_size_human(peak->range_bytes[1]).text);
 }
@@ -83,32 +83,48 @@ static struct phrase coverage_of(uint64_t reported, uint64_t node_count)
 	return coverage;
 }
 
-static void print_advice(FILE *out, const char *option, uint64_t advice_bytes,
-			 uint64_t request_bytes, const char *remark)
+static void print_advice(FILE *out, const char *option, uint64_t advice_bytes, bool partial,
+			 const char *remark)
 {
-	if (advice_bytes != MM_UNKNOWN)
-		mm_line(out, "  next time: %s%s=%s%s", advice_bytes == request_bytes ? "keep " : "",
-			option, mm_size_option(advice_bytes).text, remark);
+	if (advice_bytes == MM_UNKNOWN)
+		mm_line(out, "  next time: no advice%s", remark);
+	else
+		mm_line(out, "  next time: %s%s=%s%s", partial ? "at least " : "", option,
+			mm_size_option(advice_bytes).text, remark);
+}
+
+/* More --mem does not help where the user set a lower limit. */
+static void name_tighter_limit(const struct mm_node_record *node, struct phrase *remark)
+{
+	uint64_t request_bytes = mm_known_or(node->request_bytes, 0);
+
+	if (node->ran_out && node->limits.max_bytes < request_bytes &&
+	    strcmp(node->job.model, mm_models.words[MM_MODEL_SHARED]) == 0)
+		MM_FORMAT(remark->text, ", and raise max, which held it to %s",
+			  mm_size_human(node->limits.max_bytes).text);
+	for (size_t i = 0; i < node->step_count; i++) {
+		const struct mm_step_record *step = &node->steps[i];
+
+		if (step->oom_kills > 0 &&
+		    step->limit_max_bytes < mm_min(request_bytes, node->limits.max_bytes) &&
+		    step->limit_max_bytes <=
+			    step->peak_bytes + mm_peak_tolerance_bytes(step->peak_bytes))
+			MM_FORMAT(remark->text,
+				  ", and raise the --mem or max of step %s, which held it to %s",
+				  step->step, mm_size_human(step->limit_max_bytes).text);
+	}
 }
 
 static struct phrase remark_on_advice(const struct mm_job_record *job)
 {
 	struct phrase remark = { "" };
 
-	for (size_t i = 0; i < job->node_count; i++) {
-		const struct mm_node_record *node = &job->nodes[i];
-
-		if (node->ran_out &&
-		    strcmp(node->job.model, mm_models.words[MM_MODEL_SHARED]) == 0 &&
-		    node->limits.max_bytes < mm_known_or(node->request_bytes, 0))
-			MM_FORMAT(remark.text, ", and raise max, which held it to %s",
-				  mm_size_human(node->limits.max_bytes).text);
-	}
 	if (job->ran_out)
-		return remark;
-	if (!job->whole)
-		MM_COPY(remark.text, " (only some steps were watched)");
-	else if (job->reported_nodes < job->facts.node_count)
+		for (size_t i = 0; i < job->node_count; i++)
+			name_tighter_limit(&job->nodes[i], &remark);
+	else if (!job->whole)
+		MM_COPY(remark.text, " (only part of the job was watched)");
+	else if (job->partial)
 		MM_COPY(remark.text, " (not every node has reported)");
 	else if (job->failed)
 		MM_COPY(remark.text, " (if it got far enough: it ended with an error or a signal)");
@@ -145,7 +161,7 @@ void mm_report_job(const struct mm_job_record *job, FILE *out)
 	if (job->ran_out)
 		print_out_of_memory(out, job->oom_kills);
 	if (job->reported_nodes > 0 || job->ran_out)
-		print_advice(out, "--mem", job->advice_bytes, job->request_bytes,
+		print_advice(out, "--mem", job->advice_bytes, job->partial,
 			     remark_on_advice(job).text);
 }
 
@@ -168,7 +184,7 @@ void mm_report_step(const struct mm_step_view *view, FILE *out)
 
 void mm_report_lone_step(const struct mm_step_view *view, FILE *out)
 {
-	const struct mm_evidence evidence = { .peak_bytes = view->peak->likely_max_bytes,
+	const struct mm_evidence evidence = { .peak_bytes = view->peak->likely_bytes[1],
 					      .request_bytes = view->step->request_bytes,
 					      .ran_out = view->step->oom_kills > 0,
 					      .partial = view->node_count > 1 };
@@ -177,5 +193,5 @@ void mm_report_lone_step(const struct mm_step_view *view, FILE *out)
 	print_parts(out, view->peak);
 	if (evidence.ran_out)
 		print_out_of_memory(out, view->step->oom_kills);
-	print_advice(out, "srun --mem", mm_advise_bytes(&evidence), evidence.request_bytes, "");
+	print_advice(out, "srun --mem", mm_advise_bytes(&evidence), evidence.partial, "");
 }

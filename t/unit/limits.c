@@ -89,6 +89,8 @@ TEST(high_is_lifted_when_need_reaches_it)
 	assert_true(mm_limits_must_lift(limits, MIB(197), false));
 	assert_false(mm_limits_must_lift(limits, MIB(201), true));
 	assert_true(mm_limits_must_lift(limits, MIB(210), true));
+	assert_false(mm_limits_overrun(limits, MIB(201)));
+	assert_true(mm_limits_overrun(limits, MIB(205)));
 	assert_false(
 		mm_limits_must_lift((struct mm_limits){ MIB(200), MIB(200) }, MIB(200), false));
 }
@@ -103,7 +105,7 @@ TEST(max_is_never_lowered_below_need)
 
 static uint64_t advice(uint64_t peak, uint64_t request, bool ran_out, bool partial)
 {
-	return mm_advise_bytes(&(struct mm_evidence){ peak, request, ran_out, partial });
+	return mm_advise_bytes(&(struct mm_evidence){ peak, request, ran_out, partial, false });
 }
 
 TEST(advice_is_the_peak_with_headroom_in_round_numbers)

@@ -88,8 +88,8 @@ TEST(the_range_always_holds_the_true_peak)
 					 "..%" PRIu64,
 					 history, cgroup.true_peak, peak->range_bytes[0],
 					 peak->range_bytes[1]);
-			assert_in_range(peak->bytes, peak->range_bytes[0], peak->likely_max_bytes);
-			assert_true(peak->likely_max_bytes <= peak->range_bytes[1]);
+			assert_in_range(peak->bytes, peak->range_bytes[0], peak->likely_bytes[1]);
+			assert_true(peak->likely_bytes[1] <= peak->range_bytes[1]);
 			assert_int_equal(sum_of(&peak->parts), peak->bytes);
 		}
 	}
@@ -111,7 +111,7 @@ static void take_turns(struct simulation *cgroup, uint64_t *seed)
 	}
 }
 
-TEST(a_figure_that_is_too_low_is_never_given_as_sure)
+TEST(a_wrong_figure_is_never_given_as_sure)
 {
 	for (uint64_t history = 0; history < HISTORIES; history++) {
 		uint64_t seed = history;
@@ -119,7 +119,8 @@ TEST(a_figure_that_is_too_low_is_never_given_as_sure)
 		const struct mm_peak *peak = &cgroup.estimator.peak;
 
 		take_turns(&cgroup, &seed);
-		assert_true(peak->likely_max_bytes >= cgroup.true_peak);
+		assert_in_range(cgroup.true_peak, mm_less(peak->likely_bytes[0], SLACK),
+				peak->likely_bytes[1]);
 		if (cgroup.can_reset && peak->bytes + MIB(2) < cgroup.true_peak)
 			fail_msg("seed %" PRIu64 ": missed a spike on a kernel that resets",
 				 history);
@@ -150,5 +151,5 @@ TEST(with_a_still_cache_the_figure_is_exact)
 }
 
 RUN_TESTS(cmocka_unit_test(the_range_always_holds_the_true_peak),
-	  cmocka_unit_test(a_figure_that_is_too_low_is_never_given_as_sure),
+	  cmocka_unit_test(a_wrong_figure_is_never_given_as_sure),
 	  cmocka_unit_test(with_a_still_cache_the_figure_is_exact))

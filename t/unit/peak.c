@@ -48,14 +48,16 @@ TEST(a_spike_between_samples_is_counted_and_named)
 	}
 }
 
-TEST(so_is_one_in_tmpfs_which_takes_no_fault)
+TEST(one_that_took_no_fault_is_counted_with_doubt_since_it_may_have_been_a_file)
 {
 	ON_BOTH_KERNELS
 	{
 		struct simulation cgroup = holding_50(can_reset, MIB(1000));
 
 		shrink(&cgroup.shm, grow(&cgroup, &cgroup.shm, MIB(200)));
-		assert_sure_peak(&cgroup, MIB(250));
+		tick(&cgroup);
+		assert_int_equal(cgroup.estimator.peak.bytes, MIB(250));
+		assert_true(mm_peak_in_doubt(&cgroup.estimator.peak));
 	}
 }
 
@@ -110,7 +112,7 @@ TEST(an_older_cache_peak_hides_a_spike_only_from_old_kernels)
 		spike(&cgroup, MIB(200));
 		tick(&cgroup);
 		assert_int_equal(cgroup.estimator.peak.bytes, can_reset ? MIB(250) : MIB(50));
-		assert_int_equal(cgroup.estimator.peak.likely_max_bytes, MIB(250));
+		assert_int_equal(cgroup.estimator.peak.likely_bytes[1], MIB(250));
 		assert_int_equal(mm_peak_in_doubt(&cgroup.estimator.peak), !can_reset);
 	}
 }
@@ -153,9 +155,9 @@ TEST(after_a_gap_the_mark_only_widens_the_range)
 TEST(a_step_and_its_job_correct_each_other)
 {
 	struct mm_peak job = { .bytes = MIB(50),
-			       .likely_max_bytes = MIB(260),
+			       .likely_bytes[1] = MIB(260),
 			       .range_bytes = { MIB(50), MIB(600) } };
-	struct mm_peak step = { .bytes = MIB(250), .likely_max_bytes = MIB(250) };
+	struct mm_peak step = { .bytes = MIB(250), .likely_bytes[1] = MIB(250) };
 
 	mm_peak_reconcile(&step, &job);
 	assert_int_equal(job.bytes, MIB(250));
@@ -180,7 +182,8 @@ TEST(ticks_are_fast_only_while_the_cache_moves)
 }
 
 RUN_TESTS(cmocka_unit_test(a_spike_between_samples_is_counted_and_named),
-	  cmocka_unit_test(so_is_one_in_tmpfs_which_takes_no_fault),
+	  cmocka_unit_test(
+		  one_that_took_no_fault_is_counted_with_doubt_since_it_may_have_been_a_file),
 	  cmocka_unit_test(cache_is_left_out_even_at_the_limit),
 	  cmocka_unit_test(a_spike_that_displaces_cache_is_counted),
 	  cmocka_unit_test(a_temporary_file_between_samples_is_no_spike),

@@ -22,7 +22,7 @@ static inline struct mm_node_record node_record(const char *name, uint64_t start
 	record.request_bytes = record.limits.high_bytes = record.limits.max_bytes = 4 * MM_GIB;
 	record.peak = (struct mm_peak){ .bytes = peak,
 					.range_bytes = { peak, peak },
-					.likely_max_bytes = peak,
+					.likely_bytes = { peak, peak },
 					.parts.private_bytes = peak };
 	record.settled = record.whole = true;
 	return record;

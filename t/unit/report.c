@@ -41,7 +41,9 @@ TEST(a_partial_view_says_so_and_keeps_the_request)
 
 	record.job.node_count = 20;
 	assert_contains(summary_of(record), "on n1 (1 of 20 nodes)\n");
-	assert_contains(text, "next time: keep --mem=4G (not every node has reported)");
+	assert_contains(text, "next time: at least --mem=4G (not every node has reported)");
+	record.failed = true;
+	assert_contains(summary_of(record), "next time: no advice (not every node has reported)");
 }
 
 TEST(the_range_shows_only_when_it_matters)
@@ -50,7 +52,7 @@ TEST(the_range_shows_only_when_it_matters)
 
 	record.peak.range_bytes[1] = MIB(3072);
 	assert_null(strstr(summary_of(record), "between"));
-	record.peak.likely_max_bytes = MIB(2048);
+	record.peak.likely_bytes[1] = MIB(2048);
 	assert_contains(summary_of(record), "between 1.5 GiB and 3.0 GiB");
 	assert_contains(text, "--mem=2400M");
 }
@@ -67,6 +69,21 @@ TEST(a_kill_under_the_users_own_max_names_it)
 	assert_contains(summary_of(record), "raise max, which held it to 1.5 GiB");
 	record.limits.max_bytes = MM_UNLIMITED;
 	assert_null(strstr(summary_of(record), "raise max"));
+}
+
+TEST(a_kill_at_a_steps_own_limit_names_the_step)
+{
+	struct mm_step_record step = {
+		.step = "3", .limit_max_bytes = MIB(1024), .peak_bytes = MIB(1023), .oom_kills = 1
+	};
+	struct mm_node_record record = healthy();
+
+	record.ran_out = true;
+	record.steps = &step;
+	record.step_count = 1;
+	assert_contains(summary_of(record), "max of step 3, which held it to 1.0 GiB");
+	step.peak_bytes = MIB(100);
+	assert_null(strstr(summary_of(record), "step 3"));
 }
 
 TEST(a_running_job_is_dated_and_gets_no_advice)
@@ -113,6 +130,7 @@ RUN_TESTS(cmocka_unit_test(a_healthy_job_gets_three_lines),
 	  cmocka_unit_test(a_partial_view_says_so_and_keeps_the_request),
 	  cmocka_unit_test(the_range_shows_only_when_it_matters),
 	  cmocka_unit_test(a_kill_under_the_users_own_max_names_it),
+	  cmocka_unit_test(a_kill_at_a_steps_own_limit_names_the_step),
 	  cmocka_unit_test(a_running_job_is_dated_and_gets_no_advice),
 	  cmocka_unit_test(a_job_with_no_request_gets_no_percentage),
 	  cmocka_unit_test(details_stop_at_the_limit_and_count_the_rest))
