@@ -64,6 +64,7 @@ EXTRA_mem_model_la_DEPENDENCIES = spank/exports.map
 libexec_PROGRAMS = mem-model-monitor
 mem_model_monitor_SOURCES = \
 	policy/cgroup/control.c policy/cgroup/control.h \
+	policy/cgroup/flush.c policy/cgroup/flush.h \
 	policy/cgroup/gauge.c policy/cgroup/gauge.h \
 	policy/cgroup/stat.c policy/cgroup/stat.h \
 	policy/monitor/admit.c policy/monitor/admit.h \

@@ -4,6 +4,10 @@
 
 #define MOVEMENT_BYTES MM_MIB
 #define RESTLESS_MS 1000
+/* Longer than the 2 s for which memory.stat can be out of date. */
+#define UNLISTED_PERIOD_MS 2500
+/* A hit of a limit reclaims 32 pages or more. */
+#define RECLAIM_PER_HIT_BYTES (128 * MM_KIB)
 
 static uint64_t listed_bytes(const struct mm_sample *sample)
 {
@@ -66,6 +70,24 @@ static void raise_bounds(struct mm_peak *peak, uint64_t likely_max_bytes, uint64
 		mm_max(mm_max(peak->range_bytes[1], bound_bytes), peak->likely_bytes[1]);
 }
 
+/* Cache on its way in or out is charged, yet on no list. Only what stays so is need. */
+static uint64_t lasting_unlisted_bytes(const struct mm_estimator *estimator)
+{
+	return mm_min(estimator->unlisted_bytes[0], estimator->unlisted_bytes[1]);
+}
+
+static void note_unlisted(struct mm_estimator *estimator, uint64_t bytes, uint64_t time_ms)
+{
+	uint64_t *least = estimator->unlisted_bytes;
+
+	least[1] = mm_min(least[1], bytes);
+	if (time_ms >= estimator->period_end_ms) {
+		estimator->period_end_ms = time_ms + UNLISTED_PERIOD_MS;
+		least[0] = least[1];
+		least[1] = bytes;
+	}
+}
+
 /* The need at the moment of the sample. */
 static void measure(struct mm_estimator *estimator, const struct mm_sample *now)
 {
@@ -74,9 +96,8 @@ static void measure(struct mm_estimator *estimator, const struct mm_sample *now)
 	uint64_t need = mm_less(usage, now->cache_bytes);
 	uint64_t unlisted = mm_less(need, listed_bytes(now));
 
-	/* Cache on its way in or out is charged, yet on no list. What stays unlisted is need. */
-	need -= mm_less(unlisted, estimator->unlisted_bytes);
-	estimator->unlisted_bytes = unlisted;
+	note_unlisted(estimator, unlisted, now->time_ms);
+	need -= unlisted - lasting_unlisted_bytes(estimator);
 	estimator->resident_need_bytes = need;
 	need += now->swap_bytes;
 	peak->range_bytes[0] = mm_max(peak->range_bytes[0], need);
@@ -86,19 +107,20 @@ static void measure(struct mm_estimator *estimator, const struct mm_sample *now)
 }
 
 /* The most that page faults alone can have raised need to since the last sample. */
-static uint64_t fault_reach_bytes(const struct mm_sample *last, const struct mm_sample *now)
+static uint64_t fault_reach_bytes(const struct mm_estimator *estimator, const struct mm_sample *now)
 {
-	uint64_t need =
-		mm_max(mm_less(higher_usage_bytes(last), last->cache_bytes), listed_bytes(last));
+	const struct mm_sample *last = &estimator->last;
+	uint64_t need = listed_bytes(last) + lasting_unlisted_bytes(estimator);
 
 	return need + last->swap_bytes + mm_less(now->faulted_bytes, last->faulted_bytes) +
 	       mm_less(unfaulted_bytes(now), unfaulted_bytes(last));
 }
 
 /* The highest usage known to have occurred between the samples, less the cache it may have held. */
-static uint64_t spike_bytes(const struct mm_sample *last, const struct mm_sample *now)
+static uint64_t spike_bytes(const struct mm_estimator *estimator, const struct mm_sample *now)
 {
-	bool hit_limit = now->limit_hits > last->limit_hits;
+	const struct mm_sample *last = &estimator->last;
+	bool hit_limit = now->limit_hits > estimator->explained_hits;
 	uint64_t earlier_cache = last->cache_bytes;
 	uint64_t top = 0;
 
@@ -136,12 +158,31 @@ static void note_movement(struct mm_estimator *estimator, const struct mm_sample
 		estimator->restless_until_ms = now->time_ms + RESTLESS_MS;
 }
 
+bool mm_estimator_items_lag(const struct mm_estimator *estimator, const struct mm_sample *sample)
+{
+	uint64_t items = listed_bytes(sample) + sample->cache_bytes;
+	uint64_t lower_usage = mm_min(sample->usage_before_bytes, sample->usage_after_bytes);
+	uint64_t allowed = 2 * estimator->slack_bytes + MOVEMENT_BYTES;
+
+	return items > higher_usage_bytes(sample) + allowed ||
+	       items + lasting_unlisted_bytes(estimator) + allowed < lower_usage;
+}
+
+bool mm_estimator_reclaim_lags(const struct mm_estimator *estimator, const struct mm_sample *sample)
+{
+	uint64_t hits = mm_less(sample->limit_hits, estimator->explained_hits);
+
+	return sample->reclaimed_bytes == estimator->last.reclaimed_bytes &&
+	       sample->limit_hits > estimator->last.limit_hits &&
+	       hits * RECLAIM_PER_HIT_BYTES * 2 >= estimator->slack_bytes;
+}
+
 void mm_estimator_add(struct mm_estimator *estimator, const struct mm_sample *sample)
 {
 	const struct mm_sample *last = &estimator->last;
 	uint64_t most_swap = 0;
-	uint64_t spike = spike_bytes(last, sample);
-	uint64_t by_faults = fault_reach_bytes(last, sample);
+	uint64_t spike = spike_bytes(estimator, sample);
+	uint64_t by_faults = fault_reach_bytes(estimator, sample);
 	uint64_t by_mark;
 	uint64_t bound;
 
@@ -165,6 +206,8 @@ void mm_estimator_add(struct mm_estimator *estimator, const struct mm_sample *sa
 	raise_bounds(&estimator->peak, mm_min(by_mark, by_faults), bound + estimator->slack_bytes);
 	estimator->unfaulted_grew =
 		unfaulted_bytes(sample) > unfaulted_bytes(last) + MOVEMENT_BYTES;
+	if (sample->reclaimed_bytes > last->reclaimed_bytes)
+		estimator->explained_hits = sample->limit_hits;
 	estimator->last = *sample;
 }
 

@@ -54,11 +54,20 @@ struct mm_estimator {
 	struct mm_peak peak;
 	struct mm_sample last;
 	uint64_t resident_need_bytes; /* at the last sample */
-	uint64_t unlisted_bytes; /* usage that no item of the last sample explained */
+	uint64_t unlisted_bytes[2]; /* the least usage on no list, in the last period and this */
+	uint64_t period_end_ms;
+	uint64_t explained_hits; /* limit_hits when reclaim last showed in a sample */
 	uint64_t cache_moved_bytes; /* between the last two samples */
 	uint64_t restless_until_ms;
 	bool unfaulted_grew;
 };
+
+/* Whether the sample's items cannot be current: they no longer add up to its usage. */
+bool mm_estimator_items_lag(const struct mm_estimator *estimator, const struct mm_sample *sample);
+
+/* The same at a limit, where usage stays flat: hits go on and no reclaim shows. For a whole job. */
+bool mm_estimator_reclaim_lags(const struct mm_estimator *estimator,
+			       const struct mm_sample *sample);
 
 void mm_estimator_add(struct mm_estimator *estimator, const struct mm_sample *sample);
 

@@ -19,6 +19,7 @@ int mm_job_open(struct mm_job *job, struct mm_error *error)
 {
 	struct mm_state *state = job->state;
 
+	state->meter.is_whole_job = true;
 	state->meter.after_gap = true;
 	if (mm_meter_open(&state->meter, state->governor.path, error) < 0)
 		return -1;

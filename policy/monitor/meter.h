@@ -7,6 +7,7 @@
 struct mm_meter {
 	struct mm_gauge *gauge;
 	struct mm_estimator estimator;
+	bool is_whole_job;
 	bool after_gap; /* the next sample follows a time in which nobody watched */
 };
 

@@ -131,14 +131,46 @@ TEST(swapped_out_memory_is_need)
 TEST(usage_on_no_list_counts_only_once_it_stays)
 {
 	struct mm_estimator estimator = { 0 };
-	const struct mm_sample sample = { .usage_before_bytes = MIB(80),
-					  .usage_after_bytes = MIB(80),
-					  .private_bytes = MIB(50) };
+	struct mm_sample sample = { .usage_before_bytes = MIB(80),
+				    .usage_after_bytes = MIB(80),
+				    .private_bytes = MIB(50) };
 
-	mm_estimator_add(&estimator, &sample);
+	for (; sample.time_ms <= 2000; sample.time_ms += 100)
+		mm_estimator_add(&estimator, &sample);
 	assert_int_equal(estimator.peak.bytes, MIB(50));
-	mm_estimator_add(&estimator, &sample);
+	for (; sample.time_ms <= 5000; sample.time_ms += 100)
+		mm_estimator_add(&estimator, &sample);
 	assert_int_equal(estimator.peak.bytes, MIB(80));
+}
+
+TEST(counters_that_stand_still_are_noticed)
+{
+	struct simulation cgroup = holding_50(true, MIB(400));
+	struct mm_sample frozen = cgroup.estimator.last;
+
+	assert_false(mm_estimator_items_lag(&cgroup.estimator, &frozen));
+	frozen.usage_after_bytes = MIB(60);
+	assert_false(mm_estimator_items_lag(&cgroup.estimator, &frozen));
+	frozen.usage_before_bytes = MIB(60);
+	assert_true(mm_estimator_items_lag(&cgroup.estimator, &frozen));
+	frozen.usage_before_bytes = frozen.usage_after_bytes = MIB(40);
+	assert_true(mm_estimator_items_lag(&cgroup.estimator, &frozen));
+	assert_false(mm_estimator_reclaim_lags(&cgroup.estimator, &frozen));
+	frozen.limit_hits += 2;
+	assert_true(mm_estimator_reclaim_lags(&cgroup.estimator, &frozen));
+}
+
+TEST(reclaim_that_shows_a_tick_after_its_hit_still_reveals_the_spike)
+{
+	struct simulation cgroup = holding_50(false, MIB(400));
+	struct mm_sample frozen;
+
+	write_file(&cgroup, 600);
+	frozen = cgroup.estimator.last;
+	spike(&cgroup, MIB(100));
+	frozen.limit_hits = cgroup.counters.limit_hits;
+	mm_estimator_add(&cgroup.estimator, &frozen);
+	assert_sure_peak(&cgroup, MIB(150));
 }
 
 TEST(after_a_gap_the_mark_only_widens_the_range)
@@ -190,6 +222,8 @@ RUN_TESTS(cmocka_unit_test(a_spike_between_samples_is_counted_and_named),
 	  cmocka_unit_test(an_older_cache_peak_hides_a_spike_only_from_old_kernels),
 	  cmocka_unit_test(swapped_out_memory_is_need),
 	  cmocka_unit_test(usage_on_no_list_counts_only_once_it_stays),
+	  cmocka_unit_test(counters_that_stand_still_are_noticed),
+	  cmocka_unit_test(reclaim_that_shows_a_tick_after_its_hit_still_reveals_the_spike),
 	  cmocka_unit_test(after_a_gap_the_mark_only_widens_the_range),
 	  cmocka_unit_test(a_step_and_its_job_correct_each_other),
 	  cmocka_unit_test(ticks_are_fast_only_while_the_cache_moves))
