@@ -33,9 +33,9 @@ submit() {
 
 # Slurm's completion log is far cheaper to poll than squeue. Sets $state.
 has_ended() {
-	local log
+	local log pattern="${LF}JobId=$job ([^=]*=){4}([A-Z_]+)"
 	read -rd '' log </var/log/slurm/completed
-	[[ $'\n'$log =~ $'\n'JobId=$job\ ([^=]*=){4}([A-Z_]+) ]] && state=${BASH_REMATCH[2]}
+	[[ $LF$log =~ $pattern ]] && state=${BASH_REMATCH[2]}
 }
 
 finish() { wait_for has_ended && echo "job $job $state" && cat out; }

@@ -124,6 +124,8 @@ static int keep_one_record_per_node(struct mm_job_record *job)
 	size_t count = job->node_count;
 	int result = 0;
 
+	if (count < 2)
+		return 0;
 	qsort(job->nodes, count, sizeof(*job->nodes), by_name_then_age);
 	job->node_count = 1;
 	for (size_t i = 1; i < count; i++) {

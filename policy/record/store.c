@@ -47,20 +47,20 @@ static int open_to_reader(const char *path, uint64_t uid)
 	return setxattr(path, "system.posix_acl_access", &acl, sizeof(acl), 0);
 }
 
+/* The mode is the last folder's; any that are missing above it are open to all. */
 static int make_folders(char *path, mode_t mode, struct mm_error *error)
 {
-	char *slash = strrchr(path, '/');
-	int result = mkdir(path, mode);
-
-	if (result < 0 && errno == ENOENT && slash && slash != path) {
+	if (mkdir(path, mode) == 0 || errno == EEXIST)
+		return 0;
+	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
 		*slash = '\0';
-		result = make_folders(path, 0755, error);
+		if (mkdir(path, 0755) < 0 && errno != EEXIST)
+			return mm_fail(error, "cannot create %s: %m", path);
 		*slash = '/';
-		if (result < 0)
-			return -1;
-		result = mkdir(path, mode);
 	}
-	return result < 0 && errno != EEXIST ? mm_fail(error, "cannot create %s: %m", path) : 0;
+	if (mkdir(path, mode) < 0 && errno != EEXIST)
+		return mm_fail(error, "cannot create %s: %m", path);
+	return 0;
 }
 
 static int write_durably(const char *path, const struct mm_node_record *record)
