@@ -124,8 +124,6 @@ static int keep_one_record_per_node(struct mm_job_record *job)
 	size_t count = job->node_count;
 	int result = 0;
 
-	if (count < 2)
-		return 0;
 	qsort(job->nodes, count, sizeof(*job->nodes), by_name_then_age);
 	job->node_count = 1;
 	for (size_t i = 1; i < count; i++) {
@@ -231,7 +229,7 @@ int mm_attempts_merge(struct mm_attempts *all)
 	for (size_t i = 0; i < all->count; i++) {
 		struct mm_job_record *job = &all->attempts[i];
 
-		if (keep_one_record_per_node(job) < 0)
+		if (!job->nodes || keep_one_record_per_node(job) < 0)
 			return -1;
 		qsort(job->nodes, job->node_count, sizeof(*job->nodes), highest_peak_first);
 		total(job);
