@@ -32,8 +32,8 @@ HOOK(init)
 
 HOOK(init_post_opt)
 {
-	if (spank_context() == S_CTX_ALLOCATOR)
-		mm_submit_allocation();
+	if (is_submitting())
+		mm_submit_options_read();
 	else if (spank_context() == S_CTX_REMOTE)
 		mm_node_prepare(spank);
 	return 0;

@@ -39,44 +39,50 @@ static void export_as_job_options(const char *closer)
 	}
 }
 
-void mm_submit_allocation(void)
-{
-	/* A batch step, or salloc's interactive one, will name itself the closer. */
-	export_as_job_options(MM_CLOSER_NONE);
-}
-
-/* SPANK shows a plugin none of srun's own options. */
-static bool has_jobid_option(spank_t spank)
+/*
+ * SPANK shows a plugin none of srun's own options. Returns how many arguments follow the first
+ * that looks like --jobid, or -1 if none does.
+ */
+static int arguments_after_jobid(void)
 {
 	FILE *arguments = fopen("/proc/self/cmdline", "re");
 	char *argument = NULL;
 	size_t size = 0;
-	char **command;
-	int command_length = 0;
-	int count = 0;
-	int found_at = 0;
+	int count = -1;
 
 	if (!arguments)
-		return false;
-	while (getdelim(&argument, &size, '\0', arguments) > 0) {
-		count++;
-		if (!found_at && strncmp(argument, "--jobi", strlen("--jobi")) == 0)
-			found_at = count;
-	}
+		return -1;
+	while (getdelim(&argument, &size, '\0', arguments) > 0)
+		if (count >= 0 || strncmp(argument, "--jobi", strlen("--jobi")) == 0)
+			count++;
 	free(argument);
 	fclose(arguments);
-	spank_get_item(spank, S_JOB_ARGV, &command_length, &command);
-	return found_at && found_at <= count - command_length;
+	return count;
 }
 
+void mm_submit_options_read(void)
+{
+	/* A batch step, or salloc's interactive one, will name itself the closer. */
+	if (spank_context() == S_CTX_ALLOCATOR)
+		export_as_job_options(MM_CLOSER_NONE);
+	else if (!enclosing_job_id && arguments_after_jobid() < 0)
+		export_as_job_options(MM_CLOSER_STEP);
+}
+
+/* Only for the rare --jobid: a heterogeneous srun calls this from several threads at once. */
 void mm_submit_step(spank_t spank)
 {
+	int after_jobid = arguments_after_jobid();
 	uint32_t job_id = 0;
+	int command_length = 0;
+	char **command;
 
 	spank_get_item(spank, S_JOB_ID, &job_id);
-	if (job_id == enclosing_job_id)
+	spank_get_item(spank, S_JOB_ARGV, &command_length, &command);
+	if (after_jobid < 0 || job_id == enclosing_job_id)
 		return;
-	if (has_jobid_option(spank))
+	/* It is srun's own option, or else an argument of the user's command. */
+	if (after_jobid >= command_length)
 		export_as_job_options(NULL);
 	else if (!enclosing_job_id)
 		export_as_job_options(MM_CLOSER_STEP);

@@ -7,8 +7,7 @@
 /* Before options are read. */
 void mm_submit_begin(void);
 
-/* sbatch or salloc has read its options. */
-void mm_submit_allocation(void);
+void mm_submit_options_read(void);
 
 /* srun is about to launch its step. */
 void mm_submit_step(spank_t spank);

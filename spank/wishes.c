@@ -4,7 +4,9 @@
 
 #include "core/filename.h"
 #include "core/spec.h"
+#include "core/text.h"
 
+#include <inttypes.h>
 #include <slurm/slurm.h>
 #include <string.h>
 
@@ -75,8 +77,11 @@ static void drop_repeats(const struct choice *job, struct choice *step)
 }
 
 /* Steps launched from this script or shell learn the job's options from its environment. */
-static void hand_down(spank_t spank, const struct choice *job)
+static void hand_down(spank_t spank, uint64_t job_id, const struct choice *job)
 {
+	char closer[24];
+
+	MM_FORMAT(closer, "%" PRIu64, job_id);
 	for (enum mm_option i = 0; i < MM_OPTION_COUNT; i++) {
 		if (job->spec.model != MM_MODEL_OFF && job->values[i])
 			spank_setenv(spank, mm_options[i].job_variable, job->values[i], 1);
@@ -84,21 +89,24 @@ static void hand_down(spank_t spank, const struct choice *job)
 			spank_unsetenv(spank, mm_options[i].job_variable);
 	}
 	if (job->spec.model != MM_MODEL_OFF)
-		spank_setenv(spank, MM_CLOSER_VARIABLE, MM_CLOSER_SCRIPT, 1);
+		spank_setenv(spank, MM_CLOSER_VARIABLE, closer, 1);
 }
 
 static void choose_role(spank_t spank, uint32_t step_id, bool job_asked, bool step_asked,
 			struct mm_message *start)
 {
-	char closer[VALUE_SIZE] = MM_CLOSER_SCRIPT;
+	char closer[VALUE_SIZE] = "";
+	uint64_t closing_job_id = start->job_id;
 	bool is_script = step_id == SLURM_BATCH_SCRIPT || step_id == SLURM_INTERACTIVE_STEP;
 
 	job_getenv(spank, MM_CLOSER_VARIABLE, closer);
+	/* Another job's, in the later components of a heterogeneous job: they have no script. */
+	mm_parse_number(closer, &closing_job_id);
 	if (!job_asked)
 		start->role = step_asked ? MM_ROLE_LONE : MM_ROLE_INNER;
 	else if (is_script || (step_id == 0 && strcmp(closer, MM_CLOSER_STEP) == 0))
 		start->role = MM_ROLE_CLOSER;
-	else if (strcmp(closer, MM_CLOSER_NONE) == 0)
+	else if (strcmp(closer, MM_CLOSER_NONE) == 0 || closing_job_id != start->job_id)
 		start->role = MM_ROLE_OPEN_ENDED;
 	start->is_lead = start->node_index == 0 && start->role != MM_ROLE_INNER;
 }
@@ -149,6 +157,6 @@ int mm_wishes_read(spank_t spank, uint32_t step_id, struct mm_wishes *wishes,
 	if (wishes->asked && start->node_index == 0)
 		start->step_output = step.values[MM_OPTION_OUTPUT];
 	if (step_id == SLURM_BATCH_SCRIPT || step_id == SLURM_INTERACTIVE_STEP)
-		hand_down(spank, &job);
+		hand_down(spank, start->job_id, &job);
 	return 0;
 }

@@ -15,8 +15,8 @@ struct mm_wishes {
 };
 
 /*
- * Set the START message's specs, outputs, report level, role and is_lead; its node_index must be
- * set. Fails on a bad value: the user can forge every carrier.
+ * Set the START message's specs, outputs, report level, role and is_lead; its job_id and node_index
+ * must be set. Fails on a bad value: the user can forge every carrier.
  */
 int mm_wishes_read(spank_t spank, uint32_t step_id, struct mm_wishes *wishes,
 		   struct mm_message *start, struct mm_error *error);

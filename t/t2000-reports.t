@@ -59,8 +59,10 @@ test_expect_success 'a file that the user could not write is not written' '
 	test "$(cat roots)" = precious && holds ".model == \"observe\""
 '
 
-test_expect_success 'a FIFO holds nothing up' '
-	alice mkfifo fifo && completes --mem-model-output=fifo true && said "cannot write fifo"
+test_expect_success 'a FIFO holds nothing up, and /dev/stdout is no file either' '
+	alice mkfifo fifo &&
+	completes --mem-model-output=/dev/stdout "srun --mem-model-output=fifo true" &&
+	said "cannot write fifo" && said "cannot write /dev/stdout" && said "job $job peak"
 '
 
 test_expect_success 'on two nodes the summary names the higher, and full lists steps and tasks' '
@@ -82,6 +84,16 @@ test_expect_success 'a summary that covers only some nodes says so and advises n
 test_expect_success 'a kill at the limit of a step names that step in the advice' '
 	completes -w n1 --mem=400M --mem-model=shared "srun --mem=100M workload hold 150; true" &&
 	said "next time: --mem=600M, and raise the --mem or max of step 0, which held it to 100 MiB"
+'
+
+test_expect_success 'each component of a heterogeneous job is summed up' '
+	alice srun --mem=200M --mem-model=shared workload hold 20 : --mem=400M workload hold 80 2>out &&
+	said "job [0-9]+ peak 2. MiB of 200 MiB" && said "job [0-9]+ peak 8. MiB of 400 MiB" &&
+	printf "%s\n" "#!/bin/sh" "#SBATCH --mem=200M -w n1 --mem-model=shared -o out" "#SBATCH hetjob" \
+		"#SBATCH --mem=400M -w n2" "srun workload hold 20 : workload hold 80" >het &&
+	rm out && job=$(alice sbatch --parsable het) && finish &&
+	said "job $job peak 2. MiB" && said "job $((job + 1)) so far: peak 8. MiB" &&
+	leader=$job job=$((job + 1)) && wait_for holds ".complete and .het_job_id == $leader"
 '
 
 test_expect_success 'each attempt of a requeued job keeps its own record' '

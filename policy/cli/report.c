@@ -80,11 +80,10 @@ int mm_verb_report(int argc, char **argv)
 		return mm_complain(MM_EXIT_USAGE, "name a job; usage: " MM_REPORT_USAGE);
 	for (int i = optind; i < argc; i++)
 		if (!mm_parse_number(mm_trim(argv[i]), &job_id))
-			return mm_complain(
-				MM_EXIT_USAGE,
-				"'%.64s' is not a plain job id; give the number in the job's "
-				"summary, which sacct shows as JobIDRaw",
-				argv[i]);
+			return mm_complain(MM_EXIT_USAGE,
+					   "'%.64s' is not a plain job id; give the number in the "
+					   "job's summary, or from sacct -Xo JobIDRaw -j ID",
+					   argv[i]);
 	for (int i = optind; i < argc; i++)
 		if (mm_parse_number(mm_trim(argv[i]), &job_id) && report_job(job_id, as_json) != 0)
 			status = EXIT_FAILURE;

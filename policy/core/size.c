@@ -97,7 +97,7 @@ struct mm_size_text mm_size_human(uint64_t bytes)
 		value /= 1024;
 		index++;
 	}
-	MM_FORMAT(result.text, "%.*f %ciB", bytes > 0 && (value < 9.95 || index > 1), value,
+	MM_FORMAT(result.text, "%.*f %ciB", value >= 0.05 && (value < 9.95 || index > 1), value,
 		  unit_letters[index]);
 	return result;
 }

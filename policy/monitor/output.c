@@ -62,22 +62,30 @@ static int name_file(const struct mm_output *output, const struct mm_job_facts *
 	return mm_filename_expand(output->pattern, &values, path, PATH_MAX, error);
 }
 
+/* With a name: /dev/stdout here is the monitor's nameless buffer, and not the job's output. */
+static bool is_regular_file(int fd)
+{
+	struct stat status;
+
+	return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink > 0;
+}
+
 static int write_file(const char *path, const struct mm_job_record *job, struct mm_error *error)
 {
 	/* O_NONBLOCK, so that a FIFO with no reader holds nothing up. */
-	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK | O_NOCTTY, 0666);
+	int fd = open(path, O_WRONLY | O_CREAT | O_NONBLOCK | O_NOCTTY, 0666);
 	FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
-	struct stat status;
 	bool failed;
 
 	if (!out)
 		return mm_fail(error, "cannot write %s: %m", path);
-	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode)) {
+	if (!is_regular_file(fd)) {
 		fclose(out);
 		return mm_fail(error, "cannot write %s: not a regular file", path);
 	}
+	failed = ftruncate(fd, 0) < 0;
 	mm_job_record_write(job, out);
-	failed = ferror(out);
+	failed |= ferror(out) != 0;
 	return fclose(out) != 0 || failed ? mm_fail(error, "cannot write %s: %m", path) : 0;
 }
 

@@ -125,7 +125,9 @@ static struct phrase remark_on_advice(const struct mm_job_record *job)
 	else if (!job->whole)
 		MM_COPY(remark.text, " (only part of the job was watched)");
 	else if (job->partial)
-		MM_COPY(remark.text, " (not every node has reported)");
+		MM_FORMAT(remark.text,
+			  " (not every node has reported; try mem-model report %" PRIu64 " later)",
+			  job->facts.job_id);
 	else if (job->failed)
 		MM_COPY(remark.text, " (if it got far enough: it ended with an error or a signal)");
 	return remark;

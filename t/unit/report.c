@@ -41,9 +41,9 @@ TEST(a_partial_view_says_so_and_keeps_the_request)
 
 	record.job.node_count = 20;
 	assert_contains(summary_of(record), "on n1 (1 of 20 nodes)\n");
-	assert_contains(text, "next time: at least --mem=4G (not every node has reported)");
+	assert_contains(text, "next time: at least --mem=4G (not every node has reported; ");
 	record.failed = true;
-	assert_contains(summary_of(record), "next time: no advice (not every node has reported)");
+	assert_contains(summary_of(record), "next time: no advice (not every node has reported; ");
 }
 
 TEST(the_range_shows_only_when_it_matters)

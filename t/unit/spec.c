@@ -107,7 +107,7 @@ TEST(report_levels_are_words_too)
 
 TEST(sizes_print_as_people_read_and_type_them)
 {
-	assert_string_equal(mm_size_human(0).text, "0 MiB");
+	assert_string_equal(mm_size_human(4096).text, "0 MiB");
 	assert_string_equal(mm_size_human(MIB(5) / 2).text, "2.5 MiB");
 	assert_string_equal(mm_size_human(MIB(400)).text, "400 MiB");
 	assert_string_equal(mm_size_human(MM_GIB - 1).text, "1.0 GiB");

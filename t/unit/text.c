@@ -57,8 +57,12 @@ TEST(bad_file_names_are_refused_with_the_cause)
 {
 	char long_name[MM_FILENAME_MAX_LENGTH + 2] = "";
 	const char *const cases[][2] = {
-		{ "m-%t.json", "'%t'" }, { "m%", "unknown pattern" },	    { " ", "empty" },
-		{ "logs/", "folder" },	 { long_name, "longer than 1024" },
+		{ "m-%t.json", "'%t'" },
+		{ "m%", "unknown pattern" },
+		{ " ", "empty" },
+		{ "logs/", "folder" },
+		{ "~/m.json", "not expanded" },
+		{ long_name, "longer than 1024" },
 	};
 	struct mm_error error;
 
