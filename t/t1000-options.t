@@ -56,7 +56,7 @@ test_expect_success 'salloc governs its job; steps report, and the file comes at
 	said "^job 100 100$" &&
 	said "^mem-model: step [0-9]+.1 peak 4. MiB" &&
 	said "^mem-model: job [0-9]+ so far: peak 4. MiB" &&
-	wait_for test -s a.json &&
+	wait_for test -s a.json && cat a.json &&
 	jq -e ".complete and (.nodes[0].steps | length) == 2" a.json
 '
 

@@ -27,6 +27,11 @@ test_expect_success 'that job ran under contain_spank, and got its file' '
 	jq -e ".complete and (.nodes[0].steps | map(.step)) == [\"0\", \"1\"]" m.json
 '
 
+test_expect_success 'there, the record of a salloc does not claim to be complete' '
+	alice salloc --mem=200M --mem-model=shared srun true >out 2>&1 &&
+	summarised_job && wait_for no_monitor && holds ".complete == false"
+'
+
 test_expect_success 'with proctrack/cgroup alone, ranks have no figures of their own' '
 	with_conf "/^TaskPlugin/d; /^JobAcctGatherType/d; s/CR_CPU_Memory/CR_CPU/; /^DefMem/d" &&
 	completes -n2 --mem-model=shared,max=300M "srun workload hold 30 meet both 2; limits job" &&

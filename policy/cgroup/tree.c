@@ -109,3 +109,11 @@ void mm_cgroup_unthrottle_extern(const char *job_path)
 	MM_FORMAT(path, "%s/step_extern/user", job_path);
 	mm_cgroup_unthrottle(path);
 }
+
+bool mm_cgroup_has_extern(const char *job_path)
+{
+	char path[sizeof(MOUNT_POINT) + MM_CGROUP_PATH_SIZE];
+
+	MM_FORMAT(path, MOUNT_POINT "%s/step_extern", job_path);
+	return access(path, F_OK) == 0;
+}

@@ -54,6 +54,9 @@ static int adopt_job_spec(struct mm_state *state, const struct mm_message *start
 	if (spec.model == MM_MODEL_SHARED)
 		state->governor.authority = MM_SET_LIMITS;
 	state->record.whole = !state->history_lost && !start->is_resumed;
+	/* The cgroup will go with this step, and the allocation may go on. */
+	if (start->role == MM_ROLE_OPEN_ENDED && !mm_cgroup_has_extern(start->job_cgroup))
+		state->record.whole = false;
 	MM_COPY(state->record.job.model, mm_models.words[spec.model]);
 	return 0;
 }

@@ -99,9 +99,6 @@ static void note_out_of_memory(struct mm_job *job)
 
 static void lose_cgroup(struct mm_job *job)
 {
-	/* Without PrologFlags=Contain, an allocation goes on after its cgroup has gone. */
-	if (job->state->is_lead && job->state->record.end_time == MM_UNKNOWN)
-		job->state->record.whole = false;
 	mm_meter_close(&job->state->meter);
 	mm_job_mark_ended(job);
 	job->over = true;
