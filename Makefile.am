@@ -14,12 +14,18 @@ core_sources = \
 	policy/core/advice.c policy/core/advice.h \
 	policy/core/error.c policy/core/error.h \
 	policy/core/filename.c policy/core/filename.h \
+	policy/core/growth.c policy/core/growth.h \
+	policy/core/kmsg.c policy/core/kmsg.h \
 	policy/core/limits.c policy/core/limits.h \
+	policy/core/mappings.c policy/core/mappings.h \
 	policy/core/pace.c policy/core/pace.h \
 	policy/core/peak.c policy/core/peak.h \
+	policy/core/signals.c policy/core/signals.h \
 	policy/core/size.c policy/core/size.h \
 	policy/core/spec.c policy/core/spec.h \
+	policy/core/starvation.c policy/core/starvation.h \
 	policy/core/text.c policy/core/text.h \
+	policy/core/timeline.c policy/core/timeline.h \
 	policy/core/units.h \
 	policy/core/vocabulary.c policy/core/vocabulary.h
 
@@ -27,18 +33,40 @@ core_sources = \
 plain_sources = $(core_sources) \
 	policy/cgroup/file.c policy/cgroup/file.h \
 	policy/cgroup/tree.c policy/cgroup/tree.h \
-	policy/monitor/clock.h \
+	policy/host/clock.h \
 	policy/monitor/folder.c policy/monitor/folder.h \
 	policy/monitor/protocol.c policy/monitor/protocol.h
 
+# What the monitor and the command share.
 record_sources = \
+	policy/cgroup/members.c policy/cgroup/members.h \
+	policy/host/errand.c policy/host/errand.h \
+	policy/host/kernel-log.c policy/host/kernel-log.h \
+	policy/host/owner.c policy/host/owner.h \
+	policy/host/processes.c policy/host/processes.h \
+	policy/host/shm.c policy/host/shm.h \
 	policy/record/fields.c policy/record/fields.h \
+	policy/record/finding.c policy/record/finding.h \
 	policy/record/format.c policy/record/format.h \
+	policy/record/imbalance.c policy/record/imbalance.h \
 	policy/record/job.c policy/record/job.h \
 	policy/record/node.c policy/record/node.h \
+	policy/record/seats.c policy/record/seats.h \
 	policy/record/store.c policy/record/store.h \
+	policy/record/traces.c policy/record/traces.h \
+	policy/report/bound.c policy/report/bound.h \
+	policy/report/charts.c policy/report/charts.h \
 	policy/report/details.c policy/report/details.h \
-	policy/report/summary.c policy/report/summary.h
+	policy/report/findings.c policy/report/findings.h \
+	policy/report/killed.c policy/report/killed.h \
+	policy/report/phrases.c policy/report/phrases.h \
+	policy/report/plot.c policy/report/plot.h \
+	policy/report/summary.c policy/report/summary.h \
+	policy/report/svg.c policy/report/svg.h \
+	policy/report/warnings.c policy/report/warnings.h \
+	policy/slurm/cancel.c policy/slurm/cancel.h \
+	policy/slurm/command.c policy/slurm/command.h \
+	policy/slurm/query.c policy/slurm/query.h
 
 noinst_LTLIBRARIES = libplain.la librecord.la
 libplain_la_SOURCES = $(plain_sources)
@@ -68,20 +96,27 @@ mem_model_monitor_SOURCES = \
 	policy/cgroup/gauge.c policy/cgroup/gauge.h \
 	policy/cgroup/stat.c policy/cgroup/stat.h \
 	policy/monitor/admit.c policy/monitor/admit.h \
+	policy/monitor/cache.c policy/monitor/cache.h \
+	policy/monitor/census.c policy/monitor/census.h \
+	policy/monitor/chores.c policy/monitor/chores.h \
 	policy/monitor/clerk.c policy/monitor/clerk.h \
 	policy/monitor/ending.c policy/monitor/ending.h \
-	policy/monitor/errand.c policy/monitor/errand.h \
 	policy/monitor/filing.c policy/monitor/filing.h \
 	policy/monitor/findings.c policy/monitor/findings.h \
 	policy/monitor/governor.c policy/monitor/governor.h \
 	policy/monitor/job.c policy/monitor/job.h \
+	policy/monitor/kills.c policy/monitor/kills.h \
+	policy/monitor/leftovers.c policy/monitor/leftovers.h \
 	policy/monitor/loop.c policy/monitor/loop.h \
 	policy/monitor/main.c \
 	policy/monitor/meter.c policy/monitor/meter.h \
+	policy/monitor/orders.c policy/monitor/orders.h \
 	policy/monitor/output.c policy/monitor/output.h \
-	policy/monitor/query.c policy/monitor/query.h \
+	policy/monitor/ranks.c policy/monitor/ranks.h \
 	policy/monitor/state.c policy/monitor/state.h \
-	policy/monitor/step.c policy/monitor/step.h
+	policy/monitor/step.c policy/monitor/step.h \
+	policy/monitor/voice.c policy/monitor/voice.h \
+	policy/monitor/watch.c policy/monitor/watch.h
 mem_model_monitor_LDADD = librecord.la libplain.la $(JSON_LIBS) $(CGROUP_LIBS)
 
 bin_PROGRAMS = mem-model
@@ -99,11 +134,13 @@ uninstall-hook:
 EXTRA_PROGRAMS = t/workloads/workload
 t_workloads_workload_SOURCES = t/workloads/workload.c
 
-t/workloads/mpi-window: t/workloads/mpi-window.c
+mpi_workloads = t/workloads/mpi-trouble t/workloads/mpi-window
+
+$(mpi_workloads): $(mpi_workloads:=.c)
 	$(AM_V_CC)$(MKDIR_P) $(@D) && mpicc $(AM_CFLAGS) $(CFLAGS) -o $@ $(srcdir)/$@.c
 
 .PHONY: workloads unit-tests
-workloads: t/workloads/workload t/workloads/mpi-window
+workloads: t/workloads/workload $(mpi_workloads)
 
 # Unit tests: t/unit/NAME.c becomes t/unit/NAME.test, against a sanitized build of the code.
 unit_tests = \
@@ -121,8 +158,7 @@ unit_headers = t/unit/records.h t/unit/simulation.h t/unit/unit.h
 sanitizers = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 EXTRA_LIBRARIES = t/libsanitized.a
-t_libsanitized_a_SOURCES = $(plain_sources) $(record_sources) policy/cgroup/stat.c \
-	policy/monitor/errand.c policy/monitor/query.c
+t_libsanitized_a_SOURCES = $(plain_sources) $(record_sources) policy/cgroup/stat.c
 t_libsanitized_a_CFLAGS = $(AM_CFLAGS) $(sanitizers)
 
 $(unit_tests): t/libsanitized.a $(unit_headers)
@@ -143,8 +179,8 @@ endif
 check-local: unit-tests
 	prove --exec '' $(unit_tests:%=./%)
 
-CLEANFILES = $(unit_tests) $(EXTRA_LIBRARIES) $(EXTRA_PROGRAMS) t/workloads/mpi-window
+CLEANFILES = $(unit_tests) $(EXTRA_LIBRARIES) $(EXTRA_PROGRAMS) $(mpi_workloads)
 
 EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README README.md autogen.sh contrib docs \
 	spank/exports.map t/data t/guest t/lib.sh t/run t/run-one $(wildcard $(srcdir)/t/*.t) \
-	$(unit_headers) $(unit_tests:.test=.c) t/workloads/limits t/workloads/mpi-window.c
+	$(unit_headers) $(unit_tests:.test=.c) t/workloads/limits $(mpi_workloads:=.c)

@@ -5,7 +5,7 @@
 
 #include "core/text.h"
 #include "core/units.h"
-#include "monitor/clock.h"
+#include "host/clock.h"
 
 #include <errno.h>
 #include <poll.h>

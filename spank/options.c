@@ -26,15 +26,20 @@ static int check_report(const char *value, struct mm_error *error)
 	"_SLURM_SPANK_OPTION_mem_model_" name, "SLURM_SPANK__SLURM_SPANK_OPTION_mem_model_" name
 
 const struct mm_option_info mm_options[MM_OPTION_COUNT] = {
-	[MM_OPTION_MODEL] = { "mem-model", "MODEL[,KEY=SIZE...]",
+	[MM_OPTION_MODEL] = { "mem-model", "MODEL[,KEY=VALUE...]",
 			      "Report the job's true memory peak. MODEL is shared (limit all its "
 			      "processes on a node as one pool), observe (change no limit) or off. "
-			      "KEY is max (the hard limit) or high (trim page cache above it). "
+			      "The keys are max=SIZE (the hard limit), high=SIZE (trim page cache "
+			      "above it), "
+			      "warn=SIZE|off (90% of max by default), signal=[B:]NAME (sent at the "
+			      "warning) and "
+			      "oom=process|task|job (what an OOM kill ends). "
 			      "SIZE is " MM_SIZE_FORMS ".",
 			      check_model, "SLURM_MEM_MODEL", SLURM_CARRIERS("mem_model") },
 	[MM_OPTION_REPORT] = { "mem-model-report", "LEVEL",
-			       "What to print at the end: summary (the default), full (with steps "
-			       "and tasks) or none.",
+			       "What to print at the end: summary (the default), full (with a "
+			       "timeline, "
+			       "steps and tasks) or none.",
 			       check_report, "SLURM_MEM_MODEL_REPORT",
 			       SLURM_CARRIERS("mem_model_report") },
 	[MM_OPTION_OUTPUT] = { "mem-model-output", "FILE",

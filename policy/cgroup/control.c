@@ -27,41 +27,58 @@ static int start_library(void)
 	return code;
 }
 
-static int add_limit(struct cgroup_controller *memory, const char *name, uint64_t bytes)
-{
-	char value[32] = "max";
-
-	if (bytes != MM_UNLIMITED)
-		MM_FORMAT(value, "%" PRIu64, bytes);
-	return cgroup_add_value_string(memory, name, value);
-}
+struct setting {
+	const char *file;
+	uint64_t value;
+};
 
 /* A fresh cgroup object holds only our values; one read from the kernel would write all back. */
-static int write_limits(const char *path, struct mm_limits in_force, struct mm_limits wanted)
+static int write_settings(const char *path, const struct setting *settings, size_t count)
 {
 	struct cgroup *cgroup = cgroup_new_cgroup(path);
 	struct cgroup_controller *memory = cgroup ? cgroup_add_controller(cgroup, "memory") : NULL;
 	int code = memory ? 0 : ECGFAIL;
 
-	if (code == 0 && wanted.high_bytes != in_force.high_bytes)
-		code = add_limit(memory, "memory.high", wanted.high_bytes);
-	if (code == 0 && wanted.max_bytes != in_force.max_bytes)
-		code = add_limit(memory, "memory.max", wanted.max_bytes);
+	for (size_t i = 0; code == 0 && i < count; i++) {
+		char value[32] = "max";
+
+		if (settings[i].value != MM_UNLIMITED)
+			MM_FORMAT(value, "%" PRIu64, settings[i].value);
+		code = cgroup_add_value_string(memory, settings[i].file, value);
+	}
 	if (code == 0)
 		code = cgroup_modify_cgroup(cgroup);
 	cgroup_free(&cgroup);
 	return code;
 }
 
-int mm_cgroup_set_limits(const char *path, struct mm_limits in_force, struct mm_limits wanted,
-			 struct mm_error *error)
+static int apply(const char *path, const struct setting *settings, size_t count,
+		 struct mm_error *error)
 {
 	int code = start_library();
 
 	if (code == 0)
-		code = write_limits(path, in_force, wanted);
+		code = write_settings(path, settings, count);
 	if (code != 0)
 		return mm_fail(error, "cannot set the limits of %s: %s", path,
 			       cgroup_strerror(code));
 	return 0;
+}
+
+int mm_cgroup_set_limits(const char *path, struct mm_limits in_force, struct mm_limits wanted,
+			 struct mm_error *error)
+{
+	struct setting settings[2];
+	size_t count = 0;
+
+	if (wanted.high_bytes != in_force.high_bytes)
+		settings[count++] = (struct setting){ "memory.high", wanted.high_bytes };
+	if (wanted.max_bytes != in_force.max_bytes)
+		settings[count++] = (struct setting){ "memory.max", wanted.max_bytes };
+	return apply(path, settings, count, error);
+}
+
+int mm_cgroup_kill_as_one(const char *path, struct mm_error *error)
+{
+	return apply(path, &(struct setting){ "memory.oom.group", 1 }, 1, error);
 }

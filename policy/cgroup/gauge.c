@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
@@ -86,20 +87,29 @@ static struct mm_events parse_events(const char *text)
 	return (struct mm_events){ .high = mm_file_key(text, "high"),
 				   .max = mm_file_key(text, "max"),
 				   .oom = mm_file_key(text, "oom"),
-				   .oom_kills = mm_file_key(text, "oom_kill") };
+				   .oom_kills = mm_file_key(text, "oom_kill"),
+				   .group_kills = mm_file_key(text, "oom_group_kill") };
+}
+
+struct mm_events mm_gauge_count(const struct mm_gauge *gauge, bool own)
+{
+	char text[256] = "";
+
+	if (gauge)
+		mm_file_read_at(gauge->directory_fd, own ? "memory.events.local" : "memory.events",
+				text, sizeof(text));
+	return parse_events(text);
 }
 
 /* The limit of this very cgroup that it has hit since the last call, or 0. */
 static uint64_t reached_bytes(struct mm_gauge *gauge)
 {
-	char text[256];
 	struct mm_events before = gauge->own_events;
 	struct mm_limits limits;
 
-	if (mm_file_read_at(gauge->directory_fd, "memory.events.local", text, sizeof(text)) < 0 ||
-	    mm_gauge_limits(gauge, &limits) < 0)
+	if (mm_gauge_limits(gauge, &limits) < 0)
 		return 0;
-	gauge->own_events = parse_events(text);
+	gauge->own_events = mm_gauge_count(gauge, true);
 	if (gauge->own_events.max > before.max)
 		return mm_known_or(limits.max_bytes, 0);
 	return gauge->own_events.high > before.high ? mm_known_or(limits.high_bytes, 0) : 0;
@@ -142,6 +152,23 @@ int mm_gauge_events(struct mm_gauge *gauge, struct mm_events *events)
 	return 0;
 }
 
+static uint64_t pressure_ms(const struct mm_gauge *gauge, const char *name)
+{
+	char text[256] = "";
+	const char *total;
+
+	mm_file_read_at(gauge->directory_fd, name, text, sizeof(text));
+	total = strstr(text, "total=");
+	return total ? strtoull(total + strlen("total="), NULL, 10) / 1000 : MM_UNKNOWN;
+}
+
+/* A refault counts as a wait for memory only if the page had been in active use. */
+uint64_t mm_gauge_stalled_ms(const struct mm_gauge *gauge)
+{
+	return mm_max(pressure_ms(gauge, "memory.pressure"),
+		      mm_known_or(pressure_ms(gauge, "io.pressure"), 0));
+}
+
 int mm_gauge_events_fd(const struct mm_gauge *gauge)
 {
 	return gauge->fds[EVENTS];
@@ -175,5 +202,9 @@ bool mm_gauge_can_swap(const struct mm_gauge *gauge)
 
 uint64_t mm_gauge_slack_bytes(void)
 {
-	return (uint64_t)get_nprocs() * PAGES_BATCHED_PER_CPU * page_bytes();
+	static uint64_t bytes;
+
+	if (bytes == 0)
+		bytes = (uint64_t)get_nprocs() * PAGES_BATCHED_PER_CPU * page_bytes();
+	return bytes;
 }

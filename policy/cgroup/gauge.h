@@ -13,6 +13,7 @@ struct mm_events {
 	uint64_t max;
 	uint64_t oom;
 	uint64_t oom_kills;
+	uint64_t group_kills;
 };
 
 struct mm_gauge *mm_gauge_create(const char *path, struct mm_error *error);
@@ -22,6 +23,12 @@ void mm_gauge_destroy(struct mm_gauge *gauge);
 int mm_gauge_sample(struct mm_gauge *gauge, struct mm_sample *sample);
 
 int mm_gauge_events(struct mm_gauge *gauge, struct mm_events *events);
+
+/* The same with no descriptor kept; for the cgroup alone if `own`. Zeros if it is gone. */
+struct mm_events mm_gauge_count(const struct mm_gauge *gauge, bool own);
+
+/* How long some task has waited for memory or, if longer, for I/O; MM_UNKNOWN without PSI. */
+uint64_t mm_gauge_stalled_ms(const struct mm_gauge *gauge);
 
 /* After mm_gauge_events, polls POLLPRI when a count has changed. */
 int mm_gauge_events_fd(const struct mm_gauge *gauge);

@@ -2,14 +2,14 @@
 
 #include "cgroup/file.h"
 #include "core/text.h"
+#include "core/units.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define MOUNT_POINT "/sys/fs/cgroup"
 
 int mm_cgroup_of_process(pid_t pid, char path[MM_CGROUP_PATH_SIZE], struct mm_error *error)
 {
@@ -59,12 +59,28 @@ bool mm_cgroup_is_one_task(const char *path)
 	return fnmatch("*/user/task_[0-9]*", path, 0) == 0;
 }
 
+uint64_t mm_cgroup_task_number(const char *path)
+{
+	static const char task[] = "/user/task_";
+
+	if (!mm_cgroup_is_one_task(path))
+		return MM_UNKNOWN;
+	return strtoull(strstr(path, task) + strlen(task), NULL, 10);
+}
+
+void mm_cgroup_step_name(const char *place, char *name, size_t size)
+{
+	const char *start = strncmp(place, "/step_", 6) == 0 ? place + 6 : "";
+
+	mm_format(name, size, "%.*s", (int)strcspn(start, "/"), start);
+}
+
 int mm_cgroup_open(const char *path, struct mm_error *error)
 {
-	char full[sizeof(MOUNT_POINT) + MM_CGROUP_PATH_SIZE];
+	char full[sizeof(MM_CGROUP_MOUNT) + MM_CGROUP_PATH_SIZE];
 	int fd;
 
-	MM_FORMAT(full, MOUNT_POINT "%s", path);
+	MM_FORMAT(full, MM_CGROUP_MOUNT "%s", path);
 	fd = open(full, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	return fd < 0 ? mm_fail(error, "cannot open %s: %m", full) : fd;
 }
@@ -112,8 +128,8 @@ void mm_cgroup_unthrottle_extern(const char *job_path)
 
 bool mm_cgroup_has_extern(const char *job_path)
 {
-	char path[sizeof(MOUNT_POINT) + MM_CGROUP_PATH_SIZE];
+	char path[sizeof(MM_CGROUP_MOUNT) + MM_CGROUP_PATH_SIZE];
 
-	MM_FORMAT(path, MOUNT_POINT "%s/step_extern", job_path);
+	MM_FORMAT(path, MM_CGROUP_MOUNT "%s/step_extern", job_path);
 	return access(path, F_OK) == 0;
 }

@@ -5,9 +5,11 @@
 #include "core/error.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
 
+#define MM_CGROUP_MOUNT "/sys/fs/cgroup"
 #define MM_CGROUP_PATH_SIZE 512
 
 struct mm_cgroup_places {
@@ -24,6 +26,12 @@ int mm_cgroup_places(const char *stepd_path, struct mm_cgroup_places *places,
 
 /* Whether the path is the cgroup of one task alone. */
 bool mm_cgroup_is_one_task(const char *path);
+
+/* The task's number on its node, from a path in or below its cgroup; or MM_UNKNOWN. */
+uint64_t mm_cgroup_task_number(const char *path);
+
+/* The name of the step in a path below the job's, such as "/step_0/user/task_1"; or "". */
+void mm_cgroup_step_name(const char *place, char *name, size_t size);
 
 /* Open the cgroup's directory. */
 int mm_cgroup_open(const char *path, struct mm_error *error);

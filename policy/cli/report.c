@@ -2,8 +2,10 @@
 #include "core/text.h"
 #include "record/format.h"
 #include "record/store.h"
+#include "report/charts.h"
 #include "report/details.h"
 #include "report/summary.h"
+#include "report/svg.h"
 
 #include <getopt.h>
 #include <inttypes.h>
@@ -12,23 +14,31 @@
 
 static const char help[] =
 	"usage: " MM_REPORT_USAGE "\n\n"
-	"Prints the stored record of each job: its peak, nodes, steps and tasks.\n"
+	"Prints the stored record of each job: its peak, findings, timeline, steps and tasks.\n"
 	"JOBID is the number in the job's summary: sacct's JobIDRaw.\n\n"
-	"  --json  one JSON object per line, one for each attempt of a job\n\n"
+	"  --json  one JSON object per line, one for each attempt of a job\n"
+	"  --svg   one job's latest attempt as a picture, on standard output\n\n"
 	"Records are in " MM_STORE_DIR ". You can read those of your own jobs.\n";
 
-static void print_attempt(const struct mm_job_record *job, bool as_json)
+enum form { AS_TEXT, AS_JSON = 'J', AS_SVG = 'S' };
+
+static int print_attempt(struct mm_job_record *job, enum form form)
 {
-	if (as_json) {
+	mm_store_load_traces(job);
+	if (form == AS_SVG)
+		return mm_report_svg(job, stdout) < 0 ? mm_complain(EXIT_FAILURE, "out of memory") :
+							EXIT_SUCCESS;
+	if (form == AS_JSON) {
 		mm_job_record_write(job, stdout);
-		return;
+	} else {
+		mm_report_job(job, MM_FOR_READER, stdout);
+		mm_report_charts(job, stdout);
+		mm_report_details(job, SIZE_MAX, stdout);
 	}
-	mm_report_job(job, stdout);
-	mm_report_findings(job, SIZE_MAX, stdout);
-	mm_report_details(job, SIZE_MAX, stdout);
+	return EXIT_SUCCESS;
 }
 
-static int report_job(uint64_t job_id, bool as_json)
+static int report_job(uint64_t job_id, enum form form)
 {
 	struct mm_attempts all = { 0 };
 	struct mm_error error;
@@ -48,7 +58,8 @@ static int report_job(uint64_t job_id, bool as_json)
 				     "yours, have started with --mem-model, and share that folder",
 				     job_id, MM_STORE_DIR);
 	for (size_t i = 0; status == EXIT_SUCCESS && i < all.count; i++)
-		print_attempt(&all.attempts[i], as_json);
+		if (form != AS_SVG || i + 1 == all.count)
+			status = print_attempt(&all.attempts[i], form);
 	mm_attempts_release(&all);
 	return status;
 }
@@ -56,11 +67,12 @@ static int report_job(uint64_t job_id, bool as_json)
 int mm_verb_report(int argc, char **argv)
 {
 	static const struct option options[] = {
-		{ "json", no_argument, NULL, 'J' },
+		{ "json", no_argument, NULL, AS_JSON },
+		{ "svg", no_argument, NULL, AS_SVG },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
-	bool as_json = false;
+	enum form form = AS_TEXT;
 	int status = EXIT_SUCCESS;
 	uint64_t job_id;
 	int option;
@@ -71,11 +83,15 @@ int mm_verb_report(int argc, char **argv)
 			fputs(help, stdout);
 			return EXIT_SUCCESS;
 		}
-		if (option != 'J')
+		if (option != AS_JSON && option != AS_SVG)
 			return mm_complain(MM_EXIT_USAGE,
 					   "unknown option; usage: " MM_REPORT_USAGE);
-		as_json = true;
+		if (form != AS_TEXT && form != (enum form)option)
+			return mm_complain(MM_EXIT_USAGE, "give --json or --svg, not both");
+		form = (enum form)option;
 	}
+	if (form == AS_SVG && argc - optind > 1)
+		return mm_complain(MM_EXIT_USAGE, "--svg draws one job; name only one");
 	if (optind == argc)
 		return mm_complain(MM_EXIT_USAGE, "name a job; usage: " MM_REPORT_USAGE);
 	for (int i = optind; i < argc; i++)
@@ -85,7 +101,7 @@ int mm_verb_report(int argc, char **argv)
 					   "job's summary, or from sacct -Xo JobIDRaw -j ID",
 					   argv[i]);
 	for (int i = optind; i < argc; i++)
-		if (mm_parse_number(mm_trim(argv[i]), &job_id) && report_job(job_id, as_json) != 0)
+		if (mm_parse_number(mm_trim(argv[i]), &job_id) && report_job(job_id, form) != 0)
 			status = EXIT_FAILURE;
 	return status;
 }

@@ -4,7 +4,7 @@
 
 #define MM_EXIT_USAGE 2
 
-#define MM_REPORT_USAGE "mem-model report [--json] JOBID..."
+#define MM_REPORT_USAGE "mem-model report [--json | --svg] JOBID..."
 int mm_verb_report(int argc, char **argv);
 
 /* Print "mem-model: " and one scrubbed line on stderr, and return the status. */

@@ -6,6 +6,13 @@
 /* Room for the program's own code, which is page cache, and for run-to-run noise. */
 #define LEAST_HEADROOM_BYTES (32 * MM_MIB)
 #define HEADROOM_PERCENT 15
+/* A job's files may be far larger than any node. */
+#define MOST_TIMES_MORE 4
+
+static uint64_t with_headroom(uint64_t bytes)
+{
+	return bytes + mm_max(bytes / 100 * HEADROOM_PERCENT, LEAST_HEADROOM_BYTES);
+}
 
 /* Up to two significant digits of MiB or, from 10 GiB, to whole GiB. */
 static uint64_t round_up(uint64_t bytes)
@@ -22,13 +29,18 @@ static uint64_t round_up(uint64_t bytes)
 uint64_t mm_advise_bytes(const struct mm_evidence *evidence)
 {
 	uint64_t peak = evidence->peak_bytes;
-	uint64_t wanted = peak + mm_max(peak / 100 * HEADROOM_PERCENT, LEAST_HEADROOM_BYTES);
+	uint64_t had = mm_max(peak, mm_known_or(evidence->request_bytes, 0));
+	uint64_t wanted = with_headroom(peak);
+	bool too_little = evidence->ran_out || evidence->files_bytes > 0;
 
-	if (evidence->ran_out)
-		wanted = mm_max(wanted,
-				mm_max(peak, mm_known_or(evidence->request_bytes, 0)) / 2 * 3);
+	if (evidence->files_bytes > 0)
+		wanted = mm_min(with_headroom(peak + evidence->files_bytes), MOST_TIMES_MORE * had);
+	if (too_little)
+		wanted = mm_max(wanted, had / 2 * 3);
 	wanted = wanted <= MM_FLOOR_BYTES ? MM_FLOOR_BYTES : round_up(wanted);
-	if (!evidence->partial || evidence->ran_out)
+	if (evidence->keep_request)
+		wanted = mm_max(wanted, mm_known_or(evidence->request_bytes, 0));
+	if (!evidence->partial || too_little)
 		return wanted;
 	/* It may have failed for lack of memory, on a node that we have not heard from. */
 	return evidence->failed ? MM_UNKNOWN : mm_max(wanted, evidence->request_bytes);

@@ -11,6 +11,8 @@ struct mm_evidence {
 	bool ran_out; /* so the peak is only where it was stopped */
 	bool partial; /* some of the job went unseen */
 	bool failed;
+	bool keep_request; /* it may need all of it: the node ran out, or its cache may be short */
+	uint64_t files_bytes; /* if it was starved of cache, the file data that it uses; else 0 */
 };
 
 /* Whole MiB; or MM_UNKNOWN where a partial view leaves nothing to go by. */

@@ -1,6 +1,7 @@
 #include "core/limits.h"
 
 #define MARGIN_BYTES (4 * MM_MIB)
+#define DEFAULT_WARN_SHARE (MM_WHOLE_SHARE / 10 * 9)
 
 static uint64_t ceiling_bytes(const struct mm_allowance *allowance)
 {
@@ -66,6 +67,12 @@ int mm_limits_check(const struct mm_spec *spec, const struct mm_allowance *allow
 			       mm_size_human(high_bytes).text,
 			       mm_size_typed(spec->sizes[MM_KEY_MAX]).text,
 			       mm_size_human(max_bytes).text);
+	max_bytes = mm_min(max_bytes, ceiling_bytes(allowance));
+	if (spec->sizes[MM_KEY_WARN].kind == MM_SIZE_BYTES &&
+	    spec->sizes[MM_KEY_WARN].amount >= max_bytes)
+		return mm_fail(error, "warn=%s is not under the limit of %s; lower warn",
+			       mm_size_typed(spec->sizes[MM_KEY_WARN]).text,
+			       mm_size_option(max_bytes).text);
 	return 0;
 }
 
@@ -79,6 +86,23 @@ struct mm_limits mm_limits_plan(const struct mm_spec *spec, const struct mm_allo
 	limits.high_bytes =
 		mm_min(key_bytes(spec, MM_KEY_HIGH, allowance, default_high), limits.max_bytes);
 	return limits;
+}
+
+uint64_t mm_limits_warn_bytes(const struct mm_spec *spec, uint64_t max_bytes,
+			      uint64_t request_bytes)
+{
+	struct mm_size warn = spec->sizes[MM_KEY_WARN];
+
+	if (spec->never_warn)
+		return MM_UNLIMITED;
+	if (warn.kind == MM_SIZE_BYTES)
+		return warn.amount;
+	/* With no limit there is no danger, so only a user who asks is warned: by the request. */
+	if (max_bytes == MM_UNLIMITED && (warn.kind == MM_SIZE_SHARE || *spec->signal.name))
+		max_bytes = request_bytes;
+	if (warn.kind == MM_SIZE_UNSET)
+		warn = (struct mm_size){ MM_SIZE_SHARE, DEFAULT_WARN_SHARE };
+	return max_bytes == MM_UNLIMITED ? MM_UNLIMITED : mm_size_bytes(warn, max_bytes);
 }
 
 bool mm_limits_must_lift(struct mm_limits limits, uint64_t resident_need_bytes, bool can_swap)

@@ -25,6 +25,10 @@ int mm_limits_check(const struct mm_spec *spec, const struct mm_allowance *allow
 /* The limits for `shared`. Never above the allowance, even if that shrank after the check. */
 struct mm_limits mm_limits_plan(const struct mm_spec *spec, const struct mm_allowance *allowance);
 
+/* The need at which to warn, under this limit; MM_UNLIMITED for never. */
+uint64_t mm_limits_warn_bytes(const struct mm_spec *spec, uint64_t max_bytes,
+			      uint64_t request_bytes);
+
 /* Whether memory.high has begun to slow the job, and no longer only trims its cache. */
 bool mm_limits_must_lift(struct mm_limits limits, uint64_t resident_need_bytes, bool can_swap);
 

@@ -18,3 +18,13 @@ uint64_t mm_pace_next_ms(const struct mm_estimator *estimator, uint64_t interval
 			mm_min(next_ms, elapsed_ms * allowed_bytes / estimator->cache_moved_bytes);
 	return mm_min(mm_max(next_ms, MM_FAST_TICK_MS), MM_SLOW_TICK_MS);
 }
+
+uint64_t mm_pace_until_ms(const struct mm_estimator *estimator, uint64_t mark_bytes,
+			  uint64_t elapsed_ms)
+{
+	uint64_t left_bytes = mm_less(mark_bytes, estimator->resident_need_bytes);
+
+	if (estimator->rise_bytes < MM_MIB || left_bytes / estimator->rise_bytes > MM_SLOW_TICK_MS)
+		return MM_SLOW_TICK_MS;
+	return mm_max(elapsed_ms * left_bytes / estimator->rise_bytes, MM_FAST_TICK_MS);
+}

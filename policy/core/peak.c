@@ -98,12 +98,15 @@ static void measure(struct mm_estimator *estimator, const struct mm_sample *now)
 
 	note_unlisted(estimator, unlisted, now->time_ms);
 	need -= unlisted - lasting_unlisted_bytes(estimator);
+	estimator->rise_bytes = mm_less(need, estimator->resident_need_bytes);
 	estimator->resident_need_bytes = need;
 	need += now->swap_bytes;
 	peak->range_bytes[0] = mm_max(peak->range_bytes[0], need);
 	peak->likely_bytes[0] = mm_max(peak->likely_bytes[0], need);
 	peak->cache_bytes = mm_max(peak->cache_bytes, now->cache_bytes);
 	offer(peak, need, now);
+	estimator->latest = (struct mm_peak){ 0 };
+	offer(&estimator->latest, need, now);
 }
 
 /* The most that page faults alone can have raised need to since the last sample. */
@@ -180,6 +183,7 @@ bool mm_estimator_reclaim_lags(const struct mm_estimator *estimator, const struc
 void mm_estimator_add(struct mm_estimator *estimator, const struct mm_sample *sample)
 {
 	const struct mm_sample *last = &estimator->last;
+	const struct mm_sample *fuller = listed_bytes(last) > listed_bytes(sample) ? last : sample;
 	uint64_t most_swap = 0;
 	uint64_t spike = spike_bytes(estimator, sample);
 	uint64_t by_faults = fault_reach_bytes(estimator, sample);
@@ -200,7 +204,8 @@ void mm_estimator_add(struct mm_estimator *estimator, const struct mm_sample *sa
 		spike = mm_min(spike, by_faults);
 
 	measure(estimator, sample);
-	offer(&estimator->peak, spike, listed_bytes(last) > listed_bytes(sample) ? last : sample);
+	offer(&estimator->peak, spike, fuller);
+	offer(&estimator->latest, spike, fuller);
 	estimator->peak.likely_bytes[0] =
 		mm_max(estimator->peak.likely_bytes[0], mm_min(spike, by_faults));
 	raise_bounds(&estimator->peak, mm_min(by_mark, by_faults), bound + estimator->slack_bytes);

@@ -22,10 +22,13 @@ struct mm_sample {
 	uint64_t locked_file_bytes;
 	uint64_t kernel_bytes;
 	uint64_t swap_bytes;
+	uint64_t hugetlb_bytes; /* of private_bytes, on a node that charges such pages */
 	uint64_t reached_bytes; /* its own limit, if it hit that since the previous sample */
 	/* Running totals: */
 	uint64_t reclaimed_bytes;
 	uint64_t faulted_bytes;
+	uint64_t refaulted_bytes; /* file pages read again after their eviction */
+	uint64_t reactivated_bytes; /* those of them whose eviction was recent */
 	uint64_t limit_hits; /* anywhere in the job */
 };
 
@@ -52,7 +55,9 @@ struct mm_peak {
 struct mm_estimator {
 	uint64_t slack_bytes;
 	struct mm_peak peak;
+	struct mm_peak latest; /* its bytes and parts: the peak between the last two samples */
 	struct mm_sample last;
+	uint64_t rise_bytes; /* of need, between the last two samples */
 	uint64_t resident_need_bytes; /* at the last sample */
 	uint64_t unlisted_bytes[2]; /* the least usage on no list, in the last period and this */
 	uint64_t period_end_ms;

@@ -8,9 +8,8 @@
 #include <string.h>
 #include <strings.h>
 
-#define MILLION UINT64_C(1000000)
 #define LARGEST_BYTES (1024 * MM_TIB)
-#define LARGEST_SHARE (100 * MILLION)
+#define LARGEST_SHARE (100 * MM_WHOLE_SHARE)
 
 static const char unit_letters[] = "KMGT";
 
@@ -66,7 +65,7 @@ int mm_size_parse(const char *text, struct mm_size *size, struct mm_error *error
 	if (unit) {
 		unit += strspn(unit, " \t");
 		share = strcmp(unit, "%") == 0;
-		multiple = share ? MILLION / 100 : read_unit(unit);
+		multiple = share ? MM_WHOLE_SHARE / 100 : read_unit(unit);
 	}
 	if (multiple == 0)
 		return mm_fail(error, "'%.64s' is not a size; write %s", text, MM_SIZE_FORMS);
@@ -83,8 +82,8 @@ uint64_t mm_size_bytes(struct mm_size size, uint64_t request_bytes)
 {
 	if (size.kind != MM_SIZE_SHARE)
 		return size.amount;
-	return request_bytes / MILLION * size.amount +
-	       request_bytes % MILLION * size.amount / MILLION;
+	return request_bytes / MM_WHOLE_SHARE * size.amount +
+	       request_bytes % MM_WHOLE_SHARE * size.amount / MM_WHOLE_SHARE;
 }
 
 struct mm_size_text mm_size_human(uint64_t bytes)
@@ -119,6 +118,6 @@ struct mm_size_text mm_size_typed(struct mm_size size)
 
 	if (size.kind != MM_SIZE_SHARE)
 		return mm_size_option(size.amount);
-	MM_FORMAT(result.text, "%g%%", (double)size.amount * 100 / MILLION);
+	MM_FORMAT(result.text, "%g%%", (double)size.amount * 100 / MM_WHOLE_SHARE);
 	return result;
 }

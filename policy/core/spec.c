@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 static const char *const model_words[] = {
 	[MM_MODEL_SHARED] = "shared",
@@ -11,8 +12,20 @@ static const char *const model_words[] = {
 	[MM_MODEL_OFF] = "off",
 };
 static const char *const key_words[] = {
-	[MM_KEY_MAX] = "max",
-	[MM_KEY_HIGH] = "high",
+	[MM_KEY_MAX] = "max",	    [MM_KEY_HIGH] = "high", [MM_KEY_WARN] = "warn",
+	[MM_KEY_SIGNAL] = "signal", [MM_KEY_OOM] = "oom",
+};
+static const char *const key_forms[MM_COUNT(key_words)] = {
+	[MM_KEY_MAX] = MM_SIZE_FORMS,
+	[MM_KEY_HIGH] = MM_SIZE_FORMS,
+	[MM_KEY_WARN] = "4096 (MiB), 512M, 4G, 80% (of max) or off",
+	[MM_KEY_SIGNAL] = "a name such as USR1, or B:USR1 for the batch shell",
+	[MM_KEY_OOM] = "process, task or job",
+};
+static const char *const oom_words[] = {
+	[MM_OOM_PROCESS] = "process",
+	[MM_OOM_TASK] = "task",
+	[MM_OOM_JOB] = "job",
 };
 static const char *const level_words[] = {
 	[MM_REPORT_SUMMARY] = "summary",
@@ -24,6 +37,8 @@ const struct mm_vocabulary mm_models = { "model", model_words, MM_COUNT(model_wo
 const struct mm_vocabulary mm_keys = { "key", key_words, MM_COUNT(key_words) };
 const struct mm_vocabulary mm_report_levels = { "report level", level_words,
 						MM_COUNT(level_words) };
+
+static const struct mm_vocabulary oom_scopes = { "oom value", oom_words, MM_COUNT(oom_words) };
 
 static int take_copy(char copy[MM_SPEC_MAX_LENGTH + 1], const char *text, struct mm_error *error)
 {
@@ -42,29 +57,97 @@ static bool has_comma_between_digits(const char *text)
 	return false;
 }
 
-static int parse_setting(char *setting, struct mm_spec *spec, struct mm_error *error)
+static int parse_limit(enum mm_key key, const char *value, struct mm_spec *spec,
+		       struct mm_error *error)
 {
-	char *value = setting;
-	int key = mm_vocabulary_find(&mm_keys, mm_trim(strsep(&value, "=")), error);
-	struct mm_size *size;
+	struct mm_size *size = &spec->sizes[key];
 
-	if (key < 0)
-		return -1;
-	size = &spec->sizes[key];
-	if (!value || !*mm_trim(value))
-		return mm_fail(error, "%s needs a size; write %s=SIZE, with %s", key_words[key],
-			       key_words[key], MM_SIZE_FORMS);
-	if (size->kind != MM_SIZE_UNSET)
-		return mm_fail(error, "%s is given twice; keep one", key_words[key]);
 	if (spec->model != MM_MODEL_SHARED)
 		return mm_fail(error, "'%s' sets no limit, so it takes no %s; use 'shared'",
 			       model_words[spec->model], key_words[key]);
-	value = mm_trim(value);
 	if (mm_size_parse(value, size, error) < 0)
 		return -1;
 	if (size->amount < (size->kind == MM_SIZE_BYTES ? MM_FLOOR_BYTES : 1))
 		return mm_fail(error, "%s=%s is under the floor; give at least %s", key_words[key],
 			       value, mm_size_option(MM_FLOOR_BYTES).text);
+	return 0;
+}
+
+static int parse_warn(const char *value, struct mm_spec *spec, struct mm_error *error)
+{
+	struct mm_size *size = &spec->sizes[MM_KEY_WARN];
+
+	spec->never_warn = strcasecmp(value, "off") == 0;
+	if (spec->never_warn)
+		return 0;
+	if (mm_size_parse(value, size, error) < 0)
+		return mm_fail(error, "warn=%.64s is not a size; write %s", value,
+			       key_forms[MM_KEY_WARN]);
+	if (size->amount == 0)
+		return mm_fail(error, "warn=%s would warn at once; for no warning, write warn=off",
+			       value);
+	if (size->kind == MM_SIZE_SHARE && size->amount >= MM_WHOLE_SHARE)
+		return mm_fail(error,
+			       "warn=%s is not under max, so it would come too late; give "
+			       "less than 100%%",
+			       value);
+	return 0;
+}
+
+static int parse_value(enum mm_key key, char *value, struct mm_spec *spec, struct mm_error *error)
+{
+	int scope;
+
+	switch (key) {
+	case MM_KEY_WARN:
+		return parse_warn(value, spec, error);
+	case MM_KEY_SIGNAL:
+		return mm_signal_parse(value, &spec->signal, error);
+	case MM_KEY_OOM:
+		scope = mm_vocabulary_find(&oom_scopes, value, error);
+		if (scope >= 0)
+			spec->oom = (enum mm_oom_scope)scope;
+		return scope < 0 ? -1 : 0;
+	default:
+		return parse_limit(key, value, spec, error);
+	}
+}
+
+static int parse_setting(char *setting, bool given[], struct mm_spec *spec, struct mm_error *error)
+{
+	char *value = setting;
+	int key = mm_vocabulary_find(&mm_keys, mm_trim(strsep(&value, "=")), error);
+
+	if (key < 0)
+		return -1;
+	if (!value || !*mm_trim(value))
+		return mm_fail(error, "%s needs a %s; write %s= and %s", key_words[key],
+			       key < MM_SIZE_KEYS ? "size" : "value", key_words[key],
+			       key_forms[key]);
+	if (given[key])
+		return mm_fail(error, "%s is given twice; keep one", key_words[key]);
+	given[key] = true;
+	if (spec->model == MM_MODEL_OFF)
+		return mm_fail(error, "'off' sets no limit, so it takes no %s; use 'shared'",
+			       key_words[key]);
+	return parse_value((enum mm_key)key, mm_trim(value), spec, error);
+}
+
+static int check_together(const struct mm_spec *spec, struct mm_error *error)
+{
+	const struct mm_size *max = &spec->sizes[MM_KEY_MAX];
+	const struct mm_size *high = &spec->sizes[MM_KEY_HIGH];
+	const struct mm_size *warn = &spec->sizes[MM_KEY_WARN];
+
+	if (high->kind == max->kind && high->amount > max->amount)
+		return mm_fail(error, "high=%s is above max=%s; lower high or raise max",
+			       mm_size_typed(*high).text, mm_size_typed(*max).text);
+	if (warn->kind == MM_SIZE_BYTES && max->kind == MM_SIZE_BYTES &&
+	    warn->amount >= max->amount)
+		return mm_fail(error, "warn=%s is not under max=%s; lower warn or raise max",
+			       mm_size_typed(*warn).text, mm_size_typed(*max).text);
+	if (spec->never_warn && *spec->signal.name)
+		return mm_fail(error, "signal is sent with the warning, and warn is off; drop one");
 	return 0;
 }
 
@@ -74,8 +157,7 @@ int mm_spec_parse(const char *text, struct mm_spec *spec, struct mm_error *error
 	char *rest = copy;
 	char *word;
 	int model;
-	const struct mm_size *max = &spec->sizes[MM_KEY_MAX];
-	const struct mm_size *high = &spec->sizes[MM_KEY_HIGH];
+	bool given[MM_COUNT(key_words)] = { false };
 
 	if (take_copy(copy, text, error) < 0)
 		return -1;
@@ -86,7 +168,7 @@ int mm_spec_parse(const char *text, struct mm_spec *spec, struct mm_error *error
 	if (!*word || strchr(word, '='))
 		return mm_fail(error,
 			       "'%s' does not start with a model and a comma; write "
-			       "MODEL[,KEY=SIZE...] with %s, such as shared,max=4G",
+			       "MODEL[,KEY=VALUE...] with %s, such as shared,max=4G",
 			       text, mm_vocabulary_list(&mm_models).text);
 	model = mm_vocabulary_find(&mm_models, word, error);
 	if (model < 0)
@@ -94,22 +176,21 @@ int mm_spec_parse(const char *text, struct mm_spec *spec, struct mm_error *error
 	*spec = (struct mm_spec){ .model = (enum mm_model)model };
 	while (rest) {
 		word = mm_trim(strsep(&rest, ","));
-		if (*word && parse_setting(word, spec, error) < 0)
+		if (*word && parse_setting(word, given, spec, error) < 0)
 			return -1;
 	}
-	if (high->kind == max->kind && high->amount > max->amount)
-		return mm_fail(error, "high=%s is above max=%s; lower high or raise max",
-			       mm_size_typed(*high).text, mm_size_typed(*max).text);
-	return 0;
+	return check_together(spec, error);
 }
 
 bool mm_spec_equal(const struct mm_spec *a, const struct mm_spec *b)
 {
-	for (size_t key = 0; key < MM_KEY_COUNT; key++)
+	for (size_t key = 0; key < MM_SIZE_KEYS; key++)
 		if (a->sizes[key].kind != b->sizes[key].kind ||
 		    a->sizes[key].amount != b->sizes[key].amount)
 			return false;
-	return a->model == b->model;
+	return a->model == b->model && a->never_warn == b->never_warn && a->oom == b->oom &&
+	       strcmp(a->signal.name, b->signal.name) == 0 &&
+	       a->signal.batch_only == b->signal.batch_only;
 }
 
 int mm_report_level_parse(const char *text, enum mm_report_level *level, struct mm_error *error)

@@ -2,6 +2,7 @@
 #ifndef MM_CORE_SPEC_H
 #define MM_CORE_SPEC_H
 
+#include "core/signals.h"
 #include "core/size.h"
 #include "core/units.h"
 #include "core/vocabulary.h"
@@ -14,14 +15,19 @@
 #define MM_FLOOR_BYTES (64 * MM_MIB)
 
 enum mm_model { MM_MODEL_SHARED, MM_MODEL_OBSERVE, MM_MODEL_OFF };
-enum mm_key { MM_KEY_MAX, MM_KEY_HIGH, MM_KEY_COUNT };
+enum mm_key { MM_KEY_MAX, MM_KEY_HIGH, MM_KEY_WARN, MM_KEY_SIGNAL, MM_KEY_OOM };
+#define MM_SIZE_KEYS (MM_KEY_WARN + 1)
+enum mm_oom_scope { MM_OOM_PROCESS, MM_OOM_TASK, MM_OOM_JOB };
 enum mm_report_level { MM_REPORT_SUMMARY, MM_REPORT_FULL, MM_REPORT_NONE };
 
 extern const struct mm_vocabulary mm_models, mm_keys, mm_report_levels;
 
 struct mm_spec {
 	enum mm_model model;
-	struct mm_size sizes[MM_KEY_COUNT];
+	struct mm_size sizes[MM_SIZE_KEYS];
+	bool never_warn;
+	struct mm_signal signal;
+	enum mm_oom_scope oom;
 };
 
 /* Parse MODEL[,KEY=VALUE...], and refuse all that is wrong whatever the request. */

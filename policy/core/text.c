@@ -11,9 +11,9 @@ static bool is_harmless(uint32_t code)
 	bool control = code < 0x20 || (code >= 0x7f && code <= 0x9f);
 	bool breaks_or_reorders =
 		(code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-	bool surrogate = code >= 0xd800 && code <= 0xdfff;
+	bool not_for_xml = (code >= 0xd800 && code <= 0xdfff) || code == 0xfffe || code == 0xffff;
 
-	return !control && !breaks_or_reorders && !surrogate && code <= 0x10ffff;
+	return !control && !breaks_or_reorders && !not_for_xml && code <= 0x10ffff;
 }
 
 /* By hand, since mbrtowc needs a locale and the plugin may not set one. Returns 0 if invalid. */
@@ -83,6 +83,16 @@ bool mm_format(char *buffer, size_t size, const char *format, ...)
 	length = vsnprintf(buffer, size, format, arguments);
 	va_end(arguments);
 	return length >= 0 && (size_t)length < size;
+}
+
+void mm_append(char *buffer, size_t size, const char *format, ...)
+{
+	size_t used = strlen(buffer);
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(buffer + used, size - used, format, arguments);
+	va_end(arguments);
 }
 
 bool mm_parse_number(const char *text, uint64_t *number)

@@ -22,6 +22,11 @@ bool mm_format(char *buffer, size_t size, const char *format, ...)
 #define MM_FORMAT(array, ...) mm_format((array), sizeof(array), __VA_ARGS__)
 #define MM_COPY(array, text) MM_FORMAT((array), "%s", (text))
 
+/* Add to the string in the buffer, as much as fits. */
+void mm_append(char *buffer, size_t size, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+#define MM_APPEND(array, ...) mm_append((array), sizeof(array), __VA_ARGS__)
+
 /* Read decimal digits and nothing else. */
 bool mm_parse_number(const char *text, uint64_t *number);
 

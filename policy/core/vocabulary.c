@@ -23,9 +23,9 @@ static size_t edit_distance(const char *typed, size_t rows, const char *word, si
 
 		for (size_t j = 1; j <= columns; j++) {
 			cost[i][j] = mm_min(mm_min(cost[i - 1][j], cost[i][j - 1]) + 1,
-					    cost[i - 1][j - 1] + (letter != word[j - 1]));
-			if (i > 1 && j > 1 && letter == word[j - 2] &&
-			    tolower((unsigned char)typed[i - 2]) == word[j - 1])
+					    cost[i - 1][j - 1] + (letter != tolower(word[j - 1])));
+			if (i > 1 && j > 1 && letter == tolower(word[j - 2]) &&
+			    tolower((unsigned char)typed[i - 2]) == tolower(word[j - 1]))
 				cost[i][j] = mm_min(cost[i][j], cost[i - 2][j - 2] + 1);
 		}
 	}
@@ -50,10 +50,7 @@ struct mm_word_list mm_vocabulary_list(const struct mm_vocabulary *vocabulary)
 
 	for (size_t i = 0; i < vocabulary->count; i++) {
 		const char *separator = i + 1 == vocabulary->count ? " or " : ", ";
-		size_t used = strlen(list.text);
-
-		mm_format(list.text + used, sizeof(list.text) - used, "%s%s", i ? separator : "",
-			  vocabulary->words[i]);
+		MM_APPEND(list.text, "%s%s", i ? separator : "", vocabulary->words[i]);
 	}
 	return list;
 }

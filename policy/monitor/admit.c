@@ -16,6 +16,7 @@ static int meet_job(struct mm_job *job, const struct mm_message *start, struct m
 		MM_COPY(record->name, start->node);
 		record->start_time = (uint64_t)time(NULL);
 		record->request_bytes = start->job_request_bytes;
+		state->gid = start->gid;
 		MM_COPY(state->squeue, start->squeue);
 		if (mm_cgroup_id(start->job_cgroup, &record->cgroup_id, error) < 0)
 			return -1;
@@ -73,6 +74,9 @@ static int adopt_step_spec(struct mm_state *state, struct mm_step *step,
 		return -1;
 	if (!state->has_spec && spec.model != MM_MODEL_OFF)
 		MM_COPY(state->record.job.model, mm_models.words[spec.model]);
+	step->has_spec = spec.model != MM_MODEL_OFF;
+	step->spec = spec;
+	step->kills_tasks = spec.oom == MM_OOM_TASK || state->governor.spec.oom == MM_OOM_TASK;
 	if (spec.model == MM_MODEL_SHARED) {
 		governor->spec = spec;
 		governor->authority = MM_SET_LIMITS;
@@ -103,7 +107,7 @@ static enum mm_message_type decide(struct mm_job *job, struct mm_step *step,
 	if (adopt_job_spec(state, start, error) < 0)
 		return MM_MESSAGE_REFUSED;
 	if (mm_governor_enforce(&state->governor, &state->meter, error) < 0 ||
-	    mm_step_open(step, start, error) < 0 ||
+	    mm_step_open(step, start, state->meter.origin_ms, error) < 0 ||
 	    mm_governor_enforce(&step->governor, &step->meter, error) < 0)
 		return MM_MESSAGE_UNABLE;
 	if (adopt_step_spec(state, step, start, error) < 0)

@@ -1,6 +1,6 @@
 #include "monitor/clerk.h"
 
-#include "monitor/clock.h"
+#include "host/clock.h"
 #include "monitor/ending.h"
 #include "monitor/filing.h"
 
@@ -8,6 +8,8 @@
 /* A job shorter than this is saved once, at its end. */
 #define SHORTEST_PAUSE_MS 1000
 #define LONGEST_PAUSE_MS 600000
+/* With no higher peak only the timeline is news, and it can wait this many times longer. */
+#define FLAT_PATIENCE 6
 
 static struct mm_step *first_step_in(const struct mm_job *job, enum mm_step_phase phase)
 {
@@ -52,7 +54,8 @@ static void answer_overdue_steps(const struct mm_clerk *clerk, struct mm_job *jo
 		clerk->filing.pid && now_ms > clerk->filing_began_ms + MM_ENDING_LIMIT_MS;
 
 	for (struct mm_step *step = job->steps; step; step = step->next) {
-		if (step->answer_by_ms != 0 && (now_ms >= step->answer_by_ms || store_hangs)) {
+		if (step->phase != MM_STEP_ENDING && step->answer_by_ms != 0 &&
+		    (now_ms >= step->answer_by_ms || store_hangs)) {
 			if (step->phase == MM_STEP_STORING)
 				answer_from_errand(clerk, job, step, false);
 			else
@@ -80,6 +83,14 @@ static void start_filing(struct mm_clerk *clerk, struct mm_job *job, struct mm_s
 		*state->output.pattern = '\0';
 	}
 	if (mm_job_snapshot(job, &filing.record) == 0) {
+		if (filing.record.settled && state->has_spec)
+			filing.leftovers = (struct mm_leftover_search){
+				state->meter.estimator.last.shared_bytes, state->gid,
+				state->governor.path
+			};
+		filing.clears_seats = !state->seats_cleared &&
+				      mm_known_or(state->record.job.restart_count, 0) > 0;
+		state->seats_cleared |= filing.clears_seats;
 		started = mm_errand_start(&clerk->filing, FILING_LIMIT_MS, mm_filing_run,
 					  &filing) == 0;
 		mm_node_record_release(&filing.record);
@@ -113,7 +124,9 @@ static bool save_is_due(struct mm_clerk *clerk, const struct mm_job *job, uint64
 	}
 	if ((job->changed || misleads) && waited_ms >= SHORTEST_PAUSE_MS)
 		return true;
-	if (!(grew || clerk->owes_retry) || waited_ms < clerk->pause_ms)
+	if (!grew && !clerk->owes_retry && !mm_job_has_running_step(job))
+		return false;
+	if (waited_ms < clerk->pause_ms * (grew || clerk->owes_retry ? 1 : FLAT_PATIENCE))
 		return false;
 	clerk->pause_ms = mm_min(2 * clerk->pause_ms, LONGEST_PAUSE_MS);
 	return true;

@@ -3,7 +3,7 @@
 #define MM_MONITOR_CLERK_H
 
 #include "monitor/job.h"
-#include "monitor/query.h"
+#include "slurm/query.h"
 
 /* Start from zeros. */
 struct mm_clerk {
@@ -11,7 +11,7 @@ struct mm_clerk {
 	struct mm_errand filing;
 	uint64_t filing_began_ms;
 	uint64_t filed_peak_bytes;
-	uint64_t pause_ms; /* between saves of a rising peak; it grows */
+	uint64_t pause_ms; /* between saves; it grows */
 	bool owes_retry;
 	bool retried;
 };

@@ -2,7 +2,7 @@
 
 #include "core/text.h"
 #include "core/units.h"
-#include "monitor/clock.h"
+#include "host/clock.h"
 #include "monitor/folder.h"
 #include "monitor/protocol.h"
 #include "monitor/spawn.h"

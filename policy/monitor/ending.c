@@ -1,12 +1,16 @@
 #include "monitor/ending.h"
 
 #include "core/text.h"
-#include "monitor/clock.h"
+#include "host/clock.h"
 #include "monitor/filing.h"
+#include "monitor/ranks.h"
 #include "report/details.h"
 #include "report/summary.h"
 
 #include <stdlib.h>
+
+/* How long an ended step is kept, for a finding that is nearly ready to be told. */
+#define LINGER_MS 1000
 
 enum mm_report_level mm_ending_job_level(const struct mm_step *step)
 {
@@ -52,7 +56,8 @@ static void report_step(const struct mm_job *job, const struct mm_step *step)
 	const struct mm_step_view view = { .node = &job->state->record,
 					   .step = &step->record,
 					   .peak = &step->meter.estimator.peak,
-					   .node_count = step->node_count };
+					   .node_count = step->node_count,
+					   .outgrew = step->outgrew };
 	char *lines = NULL;
 	size_t length;
 	FILE *out = open_memstream(&lines, &length);
@@ -72,7 +77,8 @@ static void report_step(const struct mm_job *job, const struct mm_step *step)
 
 static void queue_or_answer(struct mm_step *step, bool needs_store)
 {
-	step->answer_by_ms = mm_now_ms() + MM_ENDING_LIMIT_MS;
+	if (step->phase != MM_STEP_ENDING)
+		step->answer_by_ms = mm_now_ms() + MM_ENDING_LIMIT_MS;
 	step->phase = needs_store ? MM_STEP_QUEUED : MM_STEP_DONE;
 	if (!needs_store)
 		mm_ending_answer(step, NULL);
@@ -81,28 +87,48 @@ static void queue_or_answer(struct mm_step *step, bool needs_store)
 void mm_end_step(struct mm_job *job, struct mm_step *step, bool failed)
 {
 	struct mm_state *state = job->state;
+	struct mm_grower grower;
 
 	if (step->phase != MM_STEP_RUNNING) {
 		queue_or_answer(step, false);
 		return;
 	}
 	mm_job_tick(job);
-	mm_step_read(step, mm_job_limit_hits(job), true);
+	mm_job_read_step(job, step, true);
+	if (mm_ranks_fastest(job, step, MM_AT_CLEAN_END, &grower))
+		mm_ranks_note_growth(job, &grower, MM_AT_CLEAN_END);
+	step->phase = MM_STEP_ENDING;
+	step->failed = failed;
+	step->answer_by_ms = mm_now_ms() + MM_ENDING_LIMIT_MS;
 	mm_step_enter(step, &state->meter.estimator.peak, &state->record);
 	mm_step_close(step);
-	step->phase = MM_STEP_DONE;
+}
+
+static void conclude(struct mm_job *job, struct mm_step *step)
+{
 	if (step->role == MM_ROLE_CLOSER)
 		mm_job_mark_ended(job);
 	else if (step->node_index == 0 && step->report_level != MM_REPORT_NONE)
 		report_step(job, step);
 	if (step->role != MM_ROLE_INNER)
-		state->record.failed = failed;
+		job->state->record.failed = step->failed;
 	job->changed |= !mm_job_has_running_step(job);
 	/* A node with no step left saves now, so that the job's summary elsewhere can include it.
 	 */
 	queue_or_answer(step, step->role == MM_ROLE_CLOSER || step->output ||
 				      mm_ending_job_level(step) != MM_REPORT_NONE ||
 				      !mm_job_has_running_step(job));
+}
+
+void mm_ending_work(struct mm_job *job)
+{
+	bool more_to_say = mm_chores_are_busy(&job->chores, true);
+
+	for (struct mm_step *step = job->steps; step; step = step->next)
+		if (step->phase == MM_STEP_ENDING &&
+		    (!more_to_say ||
+		     mm_now_ms() + MM_ENDING_LIMIT_MS - LINGER_MS >= step->answer_by_ms))
+			conclude(job, step);
 }
 
 void mm_end_job(struct mm_job *job, struct mm_step *extern_step)

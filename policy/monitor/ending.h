@@ -10,6 +10,9 @@
 /* The step's last task has exited, or its slurmstepd has gone. */
 void mm_end_step(struct mm_job *job, struct mm_step *step, bool failed);
 
+/* Report the steps that have ended and have nothing more to say, and pass them to the store. */
+void mm_ending_work(struct mm_job *job);
+
 /* The job's extern step is ending, and with it the job. */
 void mm_end_job(struct mm_job *job, struct mm_step *extern_step);
 

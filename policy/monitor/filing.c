@@ -1,7 +1,9 @@
 #include "monitor/filing.h"
 
 #include "core/text.h"
+#include "record/seats.h"
 #include "record/store.h"
+#include "report/charts.h"
 #include "report/details.h"
 #include "report/summary.h"
 
@@ -13,16 +15,16 @@
 void mm_filing_report(const struct mm_job_record *job, enum mm_report_level level, FILE *out)
 {
 	if (level != MM_REPORT_NONE)
-		mm_report_job(job, out);
+		mm_report_job(job, level == MM_REPORT_FULL ? MM_FOR_FULL_OUTPUT : MM_FOR_OUTPUT,
+			      out);
 	if (level == MM_REPORT_FULL) {
-		mm_report_findings(job, MM_MAX_FINDINGS, out);
+		mm_report_charts(job, out);
 		mm_report_details(job, MM_MOST_DETAIL_LINES, out);
 	}
 }
 
 /* The latest attempt that ran on this node. */
-static const struct mm_job_record *load_attempt(const struct mm_node_record *own,
-						struct mm_attempts *all)
+static struct mm_job_record *load_attempt(const struct mm_node_record *own, struct mm_attempts *all)
 {
 	struct mm_error error;
 
@@ -48,16 +50,24 @@ int mm_filing_run(const void *argument)
 {
 	const struct mm_filing *filing = argument;
 	struct mm_node_record own = filing->record;
-	struct mm_job_record alone = mm_job_record_of(&own);
-	const struct mm_job_record *job = NULL;
+	struct mm_job_record alone;
+	struct mm_job_record *job = NULL;
 	struct mm_attempts all = { 0 };
 	struct mm_error error;
-	int saved = mm_store_save(MM_STORE_DIR, &own, &error);
+	int saved;
 
+	mm_leftovers_find(&filing->leftovers, &own);
+	if (filing->clears_seats)
+		mm_seats_clear(MM_STORE_DIR, &own);
+	saved = mm_store_save(MM_STORE_DIR, &own, &error);
 	if (saved >= 0 && (filing->report_level != MM_REPORT_NONE || *filing->output.pattern))
 		job = load_attempt(&own, &all);
-	if (!job)
+	if (!job) {
+		alone = mm_job_record_of(&own);
 		job = &alone;
+	}
+	if (filing->report_level == MM_REPORT_FULL || *filing->output.pattern)
+		mm_store_load_traces(job);
 	mm_filing_report(job, filing->report_level, stdout);
 	fflush(stdout);
 	if (saved != 0)

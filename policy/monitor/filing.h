@@ -2,6 +2,7 @@
 #ifndef MM_MONITOR_FILING_H
 #define MM_MONITOR_FILING_H
 
+#include "monitor/leftovers.h"
 #include "monitor/output.h"
 
 #include <stdio.h>
@@ -13,6 +14,8 @@ struct mm_filing {
 	struct mm_node_record record;
 	enum mm_report_level report_level;
 	struct mm_output output;
+	struct mm_leftover_search leftovers;
+	bool clears_seats; /* an earlier attempt may have taken them */
 };
 
 /* An errand's work. Lines for the user go to stdout; it fails if the record was not saved. */

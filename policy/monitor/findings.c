@@ -1,62 +1,74 @@
 #include "monitor/findings.h"
 
 #include "core/text.h"
+#include "host/clock.h"
 
-/* A step's further nodes only record, so that a wide job prints no more than a narrow one. */
-#define SPEAKING_NODES 2
+/* With these, a place is always left for `leftover-shm`, which is added on filing. */
+static const struct {
+	const char *kind;
+	size_t most;
+} quotas[] = { { MM_OOM, MM_MOST_OOM_FINDINGS },
+	       { MM_NEAR_LIMIT, 4 },
+	       { MM_GROWTH, 4 },
+	       { MM_CACHE_STARVED, 1 } };
 
-static struct mm_finding new_finding(const struct mm_job *job, const char *kind, uint64_t bytes)
+struct mm_finding mm_findings_new(const struct mm_job *job, const char *kind)
 {
-	struct mm_finding finding = { .rank = MM_UNKNOWN, .bytes = bytes };
+	struct mm_finding finding = mm_finding_blank(kind, job->state->record.name);
 
-	MM_COPY(finding.kind, kind);
-	MM_COPY(finding.node, job->state->record.name);
+	finding.elapsed_ms = mm_less(mm_now_ms(), job->state->meter.origin_ms);
 	return finding;
 }
 
-static void keep(struct mm_job *job, const struct mm_finding *finding)
+static bool has_room(const struct mm_node_record *record, const struct mm_finding *finding)
 {
-	mm_node_record_add_finding(&job->state->record, finding);
+	size_t count = 0;
+
+	for (size_t i = 0; i < record->finding_count; i++)
+		count += mm_finding_is(&record->findings[i], finding->kind);
+	for (size_t i = 0; i < MM_COUNT(quotas); i++)
+		if (mm_finding_is(finding, quotas[i].kind))
+			return count < quotas[i].most;
+	return false;
+}
+
+size_t mm_findings_keep(struct mm_job *job, const struct mm_finding *finding,
+			enum mm_urgency urgency)
+{
+	struct mm_state *state = job->state;
+	size_t place = state->record.finding_count;
+
+	if (!has_room(&state->record, finding))
+		return MM_MAX_FINDINGS;
+	mm_node_record_add_finding(&state->record, finding);
+	state->voice.owed[place] = urgency == MM_TELL_NOW;
 	job->changed = true;
+	return place;
 }
 
-/* Through the given step, or else the oldest one: the batch script, where there is one. */
-static void tell(const struct mm_job *job, const struct mm_step *step, const char *text)
+struct mm_finding *mm_findings_amend(struct mm_job *job, size_t place)
 {
-	for (const struct mm_step *other = job->steps; other && !step; other = other->next)
-		if (other->phase == MM_STEP_RUNNING)
-			step = other;
-	if (step && step->node_index < SPEAKING_NODES)
-		mm_step_send(step, MM_MESSAGE_SAY, text);
+	if (place >= job->state->record.finding_count)
+		return NULL;
+	job->state->voice.owed[place] = true;
+	job->changed = true;
+	return &job->state->findings[place];
 }
 
-void mm_find_lifted(struct mm_job *job, const struct mm_step *step)
+struct mm_bound mm_findings_bound(const struct mm_job *job, const struct mm_step *step)
 {
-	const struct mm_meter *meter = step ? &step->meter : &job->state->meter;
-	const struct mm_limits *limits =
-		step ? &step->governor.planned : &job->state->governor.planned;
-	struct mm_finding finding =
-		new_finding(job, "near-limit", meter->estimator.resident_need_bytes);
+	const struct mm_governor *governor = &job->state->governor;
+	struct mm_bound bound = { .kind = MM_BOUND_JOB };
 
-	if (step)
-		MM_COPY(finding.step, step->record.step);
-	MM_FORMAT(finding.text,
-		  "%s%s on %s has reached memory.high (%s); lifted it%s%s to keep full speed",
-		  step ? "step " : "the job", finding.step, finding.node,
-		  mm_size_human(limits->high_bytes).text,
-		  limits->max_bytes == MM_UNLIMITED ? "" : " to the hard limit of ",
-		  limits->max_bytes == MM_UNLIMITED ? "" : mm_size_human(limits->max_bytes).text);
-	keep(job, &finding);
-	tell(job, step, finding.text);
-}
-
-void mm_find_oom(struct mm_job *job)
-{
-	struct mm_finding finding = new_finding(job, "oom", job->state->meter.estimator.peak.bytes);
-
-	MM_FORMAT(finding.text,
-		  "the kernel killed a process on %s for lack of memory, with the job at %s",
-		  finding.node, mm_size_human(finding.bytes).text);
-	keep(job, &finding);
-	tell(job, NULL, finding.text);
+	if (step && step->governor.planned.max_bytes < governor->planned.max_bytes) {
+		governor = &step->governor;
+		bound.kind = MM_BOUND_STEP;
+		MM_COPY(bound.step, step->record.step);
+	}
+	bound.bytes = governor->planned.max_bytes;
+	bound.request_bytes = governor->request_bytes;
+	if (governor->spec.sizes[MM_KEY_MAX].kind != MM_SIZE_UNSET &&
+	    bound.bytes < bound.request_bytes)
+		bound.key = mm_keys.words[MM_KEY_MAX];
+	return bound;
 }

@@ -1,13 +1,25 @@
-/* Recording what happened to a job, and telling its user. */
+/* Keeping a job's findings, a few of each kind, so that no kind crowds out another. */
 #ifndef MM_MONITOR_FINDINGS_H
 #define MM_MONITOR_FINDINGS_H
 
 #include "monitor/job.h"
+#include "report/bound.h"
 
-/* memory.high was lifted: the step's, or the job's if `step` is NULL. */
-void mm_find_lifted(struct mm_job *job, const struct mm_step *step);
+#define MM_MOST_OOM_FINDINGS 6
 
-/* The first OOM kill on this node. */
-void mm_find_oom(struct mm_job *job);
+enum mm_urgency { MM_TELL_NOW, MM_TELL_AT_END };
+
+/* Dated now. */
+struct mm_finding mm_findings_new(const struct mm_job *job, const char *kind);
+
+/* Returns its place, or MM_MAX_FINDINGS if there are enough of its kind. */
+size_t mm_findings_keep(struct mm_job *job, const struct mm_finding *finding,
+			enum mm_urgency urgency);
+
+/* The finding in that place, to add details to; or NULL. They are saved and told in turn. */
+struct mm_finding *mm_findings_amend(struct mm_job *job, size_t place);
+
+/* The limit that holds the step: its own if that is the lower, else the job's. */
+struct mm_bound mm_findings_bound(const struct mm_job *job, const struct mm_step *step);
 
 #endif

@@ -1,8 +1,9 @@
 #include "monitor/job.h"
 
 #include "core/pace.h"
-#include "monitor/clock.h"
-#include "monitor/findings.h"
+#include "host/clock.h"
+#include "monitor/cache.h"
+#include "monitor/kills.h"
 
 #include <string.h>
 
@@ -21,8 +22,11 @@ int mm_job_open(struct mm_job *job, struct mm_error *error)
 
 	state->meter.is_whole_job = true;
 	state->meter.after_gap = true;
-	if (mm_meter_open(&state->meter, state->governor.path, error) < 0)
+	if (mm_meter_open(&state->meter, state->governor.path,
+			  state->started ? state->meter.origin_ms : mm_now_ms(), error) < 0)
 		return -1;
+	if (!job->log.reader.job_cgroup)
+		mm_kernel_log_open(&job->log, state->governor.path);
 	mm_job_tick(job);
 	return mm_job_is_open(job) ? 0 : mm_fail(error, "cannot read the job's cgroup");
 }
@@ -48,11 +52,17 @@ void mm_job_mark_ended(struct mm_job *job)
 	job->changed = true;
 }
 
+void mm_job_read_step(struct mm_job *job, struct mm_step *step, bool with_tasks)
+{
+	mm_step_read(step, mm_job_limit_hits(job), with_tasks);
+	mm_meter_share_spike(&step->meter, &job->state->meter);
+}
+
 static void read_step(struct mm_job *job, struct mm_step *step)
 {
-	mm_step_read(step, mm_job_limit_hits(job), false);
+	mm_job_read_step(job, step, false);
 	if (mm_governor_lift_if_due(&step->governor, &step->meter))
-		mm_find_lifted(job, step);
+		mm_watch_note_lift(job, step);
 }
 
 /* A few per tick, longest unread first, so that the cost does not grow with the steps. */
@@ -84,17 +94,28 @@ static void check_limits(struct mm_job *job)
 			mm_governor_enforce(&step->governor, &step->meter, &ignored);
 }
 
-static void note_out_of_memory(struct mm_job *job)
+/* Warn where it is due. Returns the wait after which it may be due somewhere else. */
+static uint64_t warn(struct mm_job *job, uint64_t now_ms, uint64_t elapsed_ms)
 {
-	struct mm_node_record *record = &job->state->record;
+	const struct mm_estimator *estimator = &job->state->meter.estimator;
+	uint64_t mark_bytes;
 
-	if (job->events.oom_kills > record->oom_kills) {
-		if (record->oom_kills == 0)
-			mm_find_oom(job);
-		record->oom_kills = job->events.oom_kills;
-		job->changed = true;
+	mm_watch_check(job, NULL);
+	mark_bytes = mm_watch_mark(job, NULL);
+	for (struct mm_step *step = job->steps; step; step = step->next) {
+		uint64_t own_bytes = step->meter.estimator.resident_need_bytes;
+		uint64_t step_mark_bytes;
+
+		if (step->phase != MM_STEP_RUNNING || step->read_ms < now_ms)
+			continue;
+		mm_watch_check(job, step);
+		step_mark_bytes = mm_watch_mark(job, step);
+		if (step_mark_bytes != MM_UNLIMITED)
+			mark_bytes =
+				mm_min(mark_bytes, estimator->resident_need_bytes +
+							   mm_less(step_mark_bytes, own_bytes));
 	}
-	record->ran_out = job->events.oom > 0 || job->events.oom_kills > 0;
+	return mm_pace_until_ms(estimator, mark_bytes, elapsed_ms);
 }
 
 static void lose_cgroup(struct mm_job *job)
@@ -109,6 +130,7 @@ void mm_job_tick(struct mm_job *job)
 	struct mm_state *state = job->state;
 	uint64_t now_ms = mm_now_ms();
 	uint64_t high_events = job->events.high;
+	uint64_t warning_ms = MM_SLOW_TICK_MS;
 	uint64_t elapsed_ms;
 	bool throttled;
 
@@ -121,11 +143,17 @@ void mm_job_tick(struct mm_job *job)
 		lose_cgroup(job);
 		return;
 	}
+	mm_climb_add(&state->watch.climb, mm_meter_latest(&state->meter));
 	throttled = job->events.high > high_events;
 	if (mm_governor_lift_if_due(&state->governor, &state->meter))
-		mm_find_lifted(job, NULL);
+		mm_watch_note_lift(job, NULL);
 	read_some_steps(job, now_ms, throttled);
-	note_out_of_memory(job);
+	if (!mm_kills_notice(job))
+		warning_ms = warn(job, now_ms, elapsed_ms);
+	mm_voice_speak(job);
+	mm_census_take_if_due(job);
+	if (now_ms >= state->starvation.last.time_ms + LIMIT_CHECK_MS)
+		mm_cache_check(job);
 	/* A launching step lowers memory.high again, and cannot call us while that throttles it. */
 	if (throttled || now_ms >= job->next_check_ms) {
 		job->next_check_ms = now_ms + LIMIT_CHECK_MS;
@@ -134,7 +162,7 @@ void mm_job_tick(struct mm_job *job)
 			lose_cgroup(job);
 	}
 	job->interval_ms = mm_pace_next_ms(&state->meter.estimator, job->interval_ms, elapsed_ms);
-	job->next_tick_ms = now_ms + job->interval_ms;
+	job->next_tick_ms = now_ms + mm_min(job->interval_ms, warning_ms);
 }
 
 int mm_job_snapshot(struct mm_job *job, struct mm_node_record *record)
@@ -145,6 +173,7 @@ int mm_job_snapshot(struct mm_job *job, struct mm_node_record *record)
 	record->steps = NULL;
 	record->tasks = NULL;
 	record->findings = NULL;
+	record->traces = NULL;
 	if (mm_node_record_reserve(record) < 0) {
 		mm_node_record_release(record);
 		return -1;
@@ -153,6 +182,8 @@ int mm_job_snapshot(struct mm_job *job, struct mm_node_record *record)
 	memcpy(record->tasks, state->tasks, record->task_count * sizeof(*record->tasks));
 	memcpy(record->findings, state->findings,
 	       record->finding_count * sizeof(*record->findings));
+	memcpy(record->traces, state->traces, sizeof(state->traces));
+	record->traces[0].timeline = state->meter.timeline;
 	for (struct mm_step *step = job->steps; step; step = step->next)
 		if (step->phase == MM_STEP_RUNNING)
 			mm_step_enter(step, &state->meter.estimator.peak, record);

@@ -2,6 +2,8 @@
 #ifndef MM_MONITOR_JOB_H
 #define MM_MONITOR_JOB_H
 
+#include "host/kernel-log.h"
+#include "monitor/chores.h"
 #include "monitor/state.h"
 #include "monitor/step.h"
 
@@ -10,6 +12,11 @@ struct mm_job {
 	struct mm_error trouble;
 	struct mm_step *steps; /* oldest first */
 	struct mm_events events;
+	struct mm_kernel_log log;
+	struct mm_chores chores;
+	uint64_t kills_at_look;
+	bool counting; /* a census is under way */
+	uint64_t next_log_ms;
 	uint64_t interval_ms;
 	uint64_t next_tick_ms;
 	uint64_t next_check_ms;
@@ -24,6 +31,9 @@ bool mm_job_is_open(const struct mm_job *job);
 
 /* Sample the job and some of its steps, act on what they show, and set next_tick_ms. */
 void mm_job_tick(struct mm_job *job);
+
+/* Sample one step; its tasks too, if they are due or `with_tasks`. */
+void mm_job_read_step(struct mm_job *job, struct mm_step *step, bool with_tasks);
 
 uint64_t mm_job_limit_hits(const struct mm_job *job);
 

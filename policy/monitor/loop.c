@@ -1,8 +1,8 @@
 #include "monitor/loop.h"
 
+#include "host/clock.h"
 #include "monitor/admit.h"
 #include "monitor/clerk.h"
-#include "monitor/clock.h"
 #include "monitor/ending.h"
 
 #include <poll.h>
@@ -10,7 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum slot { LISTENER, EVENTS, QUERY, FILING, FIRST_STEP };
+enum slot { LISTENER, EVENTS, QUERY, FILING, FIRST_CHORE, FIRST_STEP = FIRST_CHORE + MM_CHORES };
 
 struct loop {
 	struct mm_job *job;
@@ -78,7 +78,8 @@ static void drop_gone_steps(struct loop *loop)
 		struct mm_step *step = *link;
 		bool at_store = step->phase == MM_STEP_QUEUED || step->phase == MM_STEP_STORING;
 
-		if (step->fd >= 0 || (at_store && !loop->clerk.filing.killed)) {
+		if (step->fd >= 0 || step->phase == MM_STEP_ENDING ||
+		    (at_store && !loop->clerk.filing.killed)) {
 			link = &step->next;
 			continue;
 		}
@@ -103,6 +104,8 @@ static void wait_for_news(struct loop *loop)
 	loop->slots[EVENTS] = (struct pollfd){ .fd = events_fd, .events = POLLPRI };
 	loop->slots[QUERY] = errand_slot(&loop->clerk.query.errand);
 	loop->slots[FILING] = errand_slot(&loop->clerk.filing);
+	for (size_t i = 0; i < MM_CHORES; i++)
+		loop->slots[FIRST_CHORE + i] = errand_slot(&job->chores.list[i].errand);
 	for (const struct mm_step *step = job->steps; step; step = step->next)
 		loop->slots[count++] = (struct pollfd){ .fd = step->fd, .events = POLLIN };
 	poll(loop->slots, count, (int)mm_less(job->next_tick_ms, mm_now_ms()));
@@ -112,7 +115,7 @@ static bool is_finished(const struct loop *loop)
 {
 	const struct mm_job *job = loop->job;
 
-	if (job->steps || mm_clerk_is_busy(&loop->clerk))
+	if (job->steps || mm_clerk_is_busy(&loop->clerk) || mm_chores_are_busy(&job->chores, false))
 		return false;
 	return job->over || !job->state || !job->state->started;
 }
@@ -136,6 +139,9 @@ void mm_loop_run(struct mm_job *job, int listener)
 				listen_to(job, step);
 		if (loop.slots[LISTENER].revents)
 			accept_steps(&loop);
+		mm_chores_collect(&job->chores, job);
+		mm_voice_speak(job);
+		mm_ending_work(job);
 		mm_clerk_work(&loop.clerk, job);
 		drop_gone_steps(&loop);
 	} while (!is_finished(&loop));

@@ -1,10 +1,14 @@
 #include "monitor/meter.h"
 
 #include "cgroup/flush.h"
-#include "monitor/clock.h"
+#include "host/clock.h"
 
-int mm_meter_open(struct mm_meter *meter, const char *path, struct mm_error *error)
+#define RECENT_MS 1000
+
+int mm_meter_open(struct mm_meter *meter, const char *path, uint64_t origin_ms,
+		  struct mm_error *error)
 {
+	meter->origin_ms = origin_ms;
 	meter->gauge = mm_gauge_create(path, error);
 	meter->estimator.slack_bytes = mm_gauge_slack_bytes();
 	return meter->gauge ? 0 : -1;
@@ -33,6 +37,40 @@ static int retake_sample(const struct mm_meter *meter, struct mm_sample *sample)
 	return 0;
 }
 
+static struct mm_level higher(struct mm_level a, struct mm_level b)
+{
+	return mm_level_bytes(b) >= mm_level_bytes(a) ? b : a;
+}
+
+static void note_level(struct mm_meter *meter, struct mm_level level)
+{
+	if (level.time_ms / RECENT_MS != meter->recent[1].time_ms / RECENT_MS) {
+		meter->recent[0] = meter->recent[1];
+		meter->recent[1] = level;
+	}
+	meter->recent[1] = higher(meter->recent[1], level);
+	mm_timeline_add(&meter->timeline, level);
+}
+
+struct mm_level mm_meter_latest(const struct mm_meter *meter)
+{
+	return mm_level_of(&meter->estimator.latest.parts,
+			   mm_less(meter->estimator.last.time_ms, meter->origin_ms));
+}
+
+struct mm_level mm_meter_recent(const struct mm_meter *meter)
+{
+	return higher(meter->recent[0], meter->recent[1]);
+}
+
+void mm_meter_share_spike(const struct mm_meter *part, struct mm_meter *whole)
+{
+	uint64_t bytes = part->estimator.latest.bytes;
+
+	if (bytes > whole->estimator.peak.bytes && bytes <= whole->estimator.peak.likely_bytes[1])
+		note_level(whole, mm_meter_latest(part));
+}
+
 int mm_meter_read(struct mm_meter *meter, uint64_t limit_hits)
 {
 	struct mm_sample sample;
@@ -49,6 +87,7 @@ int mm_meter_read(struct mm_meter *meter, uint64_t limit_hits)
 	else
 		mm_estimator_add(&meter->estimator, &sample);
 	meter->after_gap = false;
+	note_level(meter, mm_meter_latest(meter));
 	return 0;
 }
 

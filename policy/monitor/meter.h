@@ -1,20 +1,34 @@
-/* A cgroup's gauge, feeding an estimator. */
+/* A cgroup's gauge, feeding an estimator and a timeline. */
 #ifndef MM_MONITOR_METER_H
 #define MM_MONITOR_METER_H
 
 #include "cgroup/gauge.h"
+#include "core/timeline.h"
 
 struct mm_meter {
 	struct mm_gauge *gauge;
 	struct mm_estimator estimator;
+	uint64_t origin_ms; /* the job's start, from which levels are timed */
+	struct mm_timeline timeline;
+	struct mm_level recent[2]; /* the highest of the last second, and of this one */
 	bool is_whole_job;
 	bool after_gap; /* the next sample follows a time in which nobody watched */
 };
 
-/* Keeps the estimator as it is. */
-int mm_meter_open(struct mm_meter *meter, const char *path, struct mm_error *error);
+/* Keeps the estimator and the timeline as they are. */
+int mm_meter_open(struct mm_meter *meter, const char *path, uint64_t origin_ms,
+		  struct mm_error *error);
 
 int mm_meter_read(struct mm_meter *meter, uint64_t limit_hits);
+
+/* The highest level between the last two samples. */
+struct mm_level mm_meter_latest(const struct mm_meter *meter);
+
+/* The highest level of the last second or two. By the time we hear of a kill, it has fallen. */
+struct mm_level mm_meter_recent(const struct mm_meter *meter);
+
+/* Give the job's timeline a spike that only its step's meter could see. */
+void mm_meter_share_spike(const struct mm_meter *part, struct mm_meter *whole);
 
 void mm_meter_close(struct mm_meter *meter);
 

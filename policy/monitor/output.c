@@ -4,11 +4,8 @@
 #include "record/format.h"
 
 #include <fcntl.h>
-#include <grp.h>
 #include <inttypes.h>
 #include <pwd.h>
-#include <string.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,26 +16,6 @@ void mm_output_set(struct mm_output *output, const char *pattern, const struct m
 	MM_COPY(output->groups, start->groups);
 	output->gid = start->gid;
 	output->umask = start->umask;
-}
-
-static int become_owner(const struct mm_output *output, uid_t uid)
-{
-	char list[MM_GROUPS_SIZE];
-	char *rest = list;
-	gid_t groups[MM_GROUPS_SIZE / 2];
-	gid_t gid = (gid_t)output->gid;
-	size_t count = 0;
-	uint64_t group;
-
-	MM_COPY(list, output->groups);
-	while (rest)
-		if (mm_parse_number(strsep(&rest, ","), &group))
-			groups[count++] = (gid_t)group;
-	umask((mode_t)output->umask);
-	if (setgroups(count, groups) < 0 || setresgid(gid, gid, gid) < 0 ||
-	    setresuid(uid, uid, uid) < 0)
-		return -1;
-	return prctl(PR_SET_DUMPABLE, 0);
 }
 
 static int name_file(const struct mm_output *output, const struct mm_job_facts *facts,
@@ -94,7 +71,8 @@ int mm_output_write(const struct mm_output *output, const struct mm_job_record *
 {
 	char path[PATH_MAX];
 
-	if (become_owner(output, (uid_t)job->facts.uid) < 0)
+	umask((mode_t)output->umask);
+	if (mm_become(job->facts.uid, output->gid, output->groups) < 0)
 		return mm_fail(error, "cannot become the job's owner to write %s: %m",
 			       output->pattern);
 	if (name_file(output, &job->facts, node, path, error) < 0)

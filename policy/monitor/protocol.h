@@ -6,13 +6,14 @@
 #ifndef MM_MONITOR_PROTOCOL_H
 #define MM_MONITOR_PROTOCOL_H
 
+#include "host/owner.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
 
 #define MM_PROTOCOL_VERSION 1
 #define MM_PACKET_SIZE 32768
-#define MM_GROUPS_SIZE 8192
 
 /* The monitor gets its listening socket here. */
 #define MM_LISTENER_FD 3

@@ -47,7 +47,11 @@ struct mm_state *mm_state_open(const char *folder, struct mm_error *error)
 		memcpy(state->layout, layout, sizeof(layout));
 		state->history_lost = history_lost;
 		state->record = mm_node_record_blank();
+		state->record.trace_count = 1;
+		state->traces[0].rank = MM_UNKNOWN;
 	}
+	mm_voice_resume(&state->voice);
+	state->record.traces = state->traces;
 	state->meter.gauge = NULL;
 	state->record.steps = state->steps;
 	state->record.tasks = state->tasks;

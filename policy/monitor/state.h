@@ -5,8 +5,24 @@
 #ifndef MM_MONITOR_STATE_H
 #define MM_MONITOR_STATE_H
 
+#include "core/starvation.h"
+#include "monitor/census.h"
 #include "monitor/governor.h"
 #include "monitor/output.h"
+#include "monitor/voice.h"
+#include "monitor/watch.h"
+#include "report/bound.h"
+
+struct mm_kill_tally {
+	uint64_t accounted; /* of the kernel's count: told, or taken along with one that was */
+	uint64_t counted_twice;
+	uint64_t events; /* those told */
+	uint64_t explained_ms;
+	enum mm_bound_kind explained_kind;
+	size_t many_place;
+	bool outgrew; /* at least one was not the node's fault */
+	bool cancelled;
+};
 
 struct mm_state {
 	char layout[64];
@@ -14,11 +30,19 @@ struct mm_state {
 	bool has_spec; /* the job has the option, and not just some step */
 	bool is_lead;
 	bool history_lost; /* an earlier monitor's state could not be read */
+	bool seats_cleared;
+	uint64_t gid;
 	char squeue[PATH_MAX];
 	struct mm_meter meter;
 	struct mm_governor governor;
+	struct mm_watch watch;
+	struct mm_kill_tally kills;
+	struct mm_starvation starvation;
+	struct mm_census_plan census;
+	struct mm_voice voice;
 	struct mm_output output;
 	struct mm_node_record record; /* of finished steps; its lists are the arrays below */
+	struct mm_trace traces[MM_MAX_TRACES];
 	struct mm_step_record steps[MM_MAX_STEPS];
 	struct mm_task_record tasks[MM_MAX_TASKS];
 	struct mm_finding findings[MM_MAX_FINDINGS];

@@ -1,12 +1,15 @@
 #include "monitor/step.h"
 
+#include "cgroup/control.h"
 #include "core/text.h"
-#include "monitor/clock.h"
+#include "host/clock.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 #define TASK_TICK_MS 1000
+/* Until then, ranks may differ only in how far they have got with starting. */
+#define START_UP_MS 60000
 
 struct mm_step *mm_step_create(int fd)
 {
@@ -34,8 +37,10 @@ void mm_step_destroy(struct mm_step *step)
 	free(step);
 }
 
-int mm_step_open(struct mm_step *step, const struct mm_message *start, struct mm_error *error)
+int mm_step_open(struct mm_step *step, const struct mm_message *start, uint64_t origin_ms,
+		 struct mm_error *error)
 {
+	step->is_resumed = start->is_resumed;
 	step->role = (enum mm_role)start->role;
 	step->report_level = (enum mm_report_level)start->report_level;
 	step->node_index = start->node_index;
@@ -51,7 +56,27 @@ int mm_step_open(struct mm_step *step, const struct mm_message *start, struct mm
 	if (step->output)
 		mm_output_set(step->output, start->step_output, start);
 	mm_governor_init(&step->governor, start->cgroup, start->step_request_bytes);
-	return mm_meter_open(&step->meter, start->cgroup, error);
+	if (mm_meter_open(&step->meter, start->cgroup, origin_ms, error) < 0)
+		return -1;
+	if (step->is_resumed)
+		step->kills.accounted = mm_gauge_count(step->meter.gauge, false).oom_kills;
+	return 0;
+}
+
+static void bind_task(struct mm_step *step, const char *cgroup)
+{
+	struct mm_error error = { "Slurm gives tasks no cgroup each; the site needs task/cgroup" };
+	struct mm_error line;
+
+	if (step->record.task_count == 1)
+		cgroup = step->governor.path;
+	if ((step->record.task_count == 1 || mm_cgroup_is_one_task(cgroup)) &&
+	    mm_cgroup_kill_as_one(cgroup, &error) == 0)
+		return;
+	step->kills_tasks = false;
+	mm_fail(&line, "oom=task has no effect on step %s: %s", step->record.step, error.text);
+	if (step->node_index == 0)
+		mm_step_send(step, MM_MESSAGE_SAY, line.text);
 }
 
 void mm_step_add_task(struct mm_step *step, uint64_t rank, const char *cgroup)
@@ -63,33 +88,74 @@ void mm_step_add_task(struct mm_step *step, uint64_t rank, const char *cgroup)
 		return;
 	task = &step->tasks[step->known_tasks++];
 	task->rank = rank;
-	if (step->record.task_count > 1 && mm_cgroup_is_one_task(cgroup))
-		task->has_cgroup = mm_meter_open(&task->meter, cgroup, &ignored) == 0;
+	task->number = mm_cgroup_task_number(cgroup);
+	if (step->kills_tasks)
+		bind_task(step, cgroup);
+	if (step->record.task_count > 1 && task->number != MM_UNKNOWN)
+		task->has_cgroup =
+			mm_meter_open(&task->meter, cgroup, step->meter.origin_ms, &ignored) == 0;
+	if (step->is_resumed)
+		task->kills.accounted = mm_gauge_count(task->meter.gauge, false).oom_kills;
 }
 
-void mm_step_read(struct mm_step *step, uint64_t limit_hits, bool last_time)
+struct mm_task *mm_step_task_at(const struct mm_step *step, uint64_t number)
+{
+	for (size_t i = 0; number != MM_UNKNOWN && i < step->known_tasks; i++)
+		if (step->tasks[i].number == number)
+			return &step->tasks[i];
+	return NULL;
+}
+
+uint64_t mm_step_only_rank(const struct mm_step *step)
+{
+	return step->record.task_count == 1 && step->known_tasks == 1 ? step->tasks[0].rank :
+									MM_UNKNOWN;
+}
+
+void mm_step_read(struct mm_step *step, uint64_t limit_hits, bool with_tasks)
 {
 	struct mm_events events;
 
 	step->read_ms = mm_now_ms();
-	mm_meter_read(&step->meter, limit_hits);
-	if (!last_time && step->read_ms < step->tasks_read_ms + TASK_TICK_MS)
+	if (mm_meter_read(&step->meter, limit_hits) == 0)
+		mm_climb_add(&step->watch.climb, mm_meter_latest(&step->meter));
+	if (!with_tasks && step->read_ms < step->tasks_read_ms + TASK_TICK_MS)
 		return;
 	step->tasks_read_ms = step->read_ms;
 	for (size_t i = 0; i < step->known_tasks; i++)
 		mm_meter_read(&step->tasks[i].meter, limit_hits);
 	if (mm_gauge_events(step->meter.gauge, &events) == 0)
-		step->record.oom_kills = events.oom_kills;
+		step->record.oom_kills = mm_less(events.oom_kills, step->counted_twice);
 }
 
-static uint64_t task_peak_bytes(const struct mm_step *step, const struct mm_task *task)
+static bool is_starting_up(const struct mm_step *step)
 {
+	uint64_t began_ms =
+		step->meter.origin_ms + mm_timeline_at(&step->meter.timeline, 0).time_ms;
+
+	return step->phase == MM_STEP_RUNNING && step->read_ms < began_ms + START_UP_MS;
+}
+
+static struct mm_task_record record_of(const struct mm_step *step, const struct mm_task *task)
+{
+	struct mm_task_record record = { "",	     task->rank, MM_UNKNOWN,
+					 MM_UNKNOWN, MM_UNKNOWN, MM_UNKNOWN };
 	/* The step is sampled more often, so it is the better figure for its only task. */
-	if (step->record.task_count == 1)
-		return step->record.peak_bytes;
-	if (!task->has_cgroup)
-		return MM_UNKNOWN;
-	return mm_min(task->meter.estimator.peak.bytes, step->record.peak_bytes);
+	const struct mm_peak *peak =
+		task->has_cgroup ? &task->meter.estimator.peak : &step->meter.estimator.peak;
+
+	MM_COPY(record.step, step->record.step);
+	if (!task->has_cgroup && step->record.task_count > 1)
+		return record;
+	record.peak_bytes = mm_min(peak->bytes, step->record.peak_bytes);
+	if (peak->parts.spike_bytes <= peak->bytes / 4 && !is_starting_up(step)) {
+		struct mm_level level = mm_level_of(&peak->parts, 0);
+
+		record.private_bytes = level.private_bytes - peak->parts.spike_bytes;
+		record.shared_bytes = level.shared_bytes;
+		record.kernel_bytes = level.kernel_bytes;
+	}
+	return record;
 }
 
 void mm_step_enter(struct mm_step *step, struct mm_peak *job_peak, struct mm_node_record *record)
@@ -99,12 +165,14 @@ void mm_step_enter(struct mm_step *step, struct mm_peak *job_peak, struct mm_nod
 	step->record.limit_max_bytes = step->governor.planned.max_bytes;
 	mm_node_record_add_step(record, &step->record);
 	for (size_t i = 0; i < step->known_tasks; i++) {
-		struct mm_task_record task = { .rank = step->tasks[i].rank,
-					       .peak_bytes =
-						       task_peak_bytes(step, &step->tasks[i]) };
+		const struct mm_task *task = &step->tasks[i];
+		struct mm_task_record entry = record_of(step, task);
+		struct mm_trace trace = { .rank = task->rank, .timeline = task->meter.timeline };
 
-		MM_COPY(task.step, step->record.step);
-		mm_node_record_add_task(record, &task);
+		mm_node_record_add_task(record, &entry);
+		MM_COPY(trace.step, step->record.step);
+		if (task->has_cgroup)
+			mm_node_record_add_trace(record, &trace);
 	}
 }
 

@@ -4,17 +4,26 @@
 
 #include "monitor/governor.h"
 #include "monitor/output.h"
+#include "monitor/watch.h"
 
 enum mm_step_phase {
 	MM_STEP_NEW,
 	MM_STEP_RUNNING,
-	MM_STEP_QUEUED, /* it has ended, and waits its turn at the store */
+	MM_STEP_ENDING, /* its tasks are gone, but it may yet have to speak */
+	MM_STEP_QUEUED, /* it waits its turn at the store */
 	MM_STEP_STORING,
 	MM_STEP_DONE,
 };
 
+struct mm_kill_count {
+	struct mm_events counts;
+	uint64_t accounted;
+};
+
 struct mm_task {
 	uint64_t rank;
+	uint64_t number; /* in the name of its cgroup; MM_UNKNOWN if it shares one */
+	struct mm_kill_count kills;
 	bool has_cgroup;
 	struct mm_meter meter;
 };
@@ -30,6 +39,16 @@ struct mm_step {
 	struct mm_step_record record;
 	struct mm_meter meter;
 	struct mm_governor governor;
+	bool has_spec;
+	struct mm_spec spec; /* its own; zeros if it has none */
+	struct mm_watch watch;
+	struct mm_kill_count kills;
+	uint64_t counted_twice;
+	bool is_resumed;
+	bool kills_tasks; /* an OOM kill takes its whole task */
+	bool outgrew; /* a kill in it was not the node's fault */
+	bool cancelled;
+	bool failed;
 	struct mm_task *tasks;
 	size_t known_tasks;
 	uint64_t read_ms;
@@ -42,12 +61,19 @@ struct mm_step *mm_step_create(int fd);
 void mm_step_destroy(struct mm_step *step);
 
 /* Open the step's cgroup, as a START message describes it. */
-int mm_step_open(struct mm_step *step, const struct mm_message *start, struct mm_error *error);
+int mm_step_open(struct mm_step *step, const struct mm_message *start, uint64_t origin_ms,
+		 struct mm_error *error);
 
 void mm_step_add_task(struct mm_step *step, uint64_t rank, const char *cgroup);
 
-/* Sample the step; its tasks too, if they are due or this is the last time. */
-void mm_step_read(struct mm_step *step, uint64_t limit_hits, bool last_time);
+/* The task whose cgroup has that number, or NULL. */
+struct mm_task *mm_step_task_at(const struct mm_step *step, uint64_t number);
+
+/* The rank of its task on this node; MM_UNKNOWN if it has several. */
+uint64_t mm_step_only_rank(const struct mm_step *step);
+
+/* Sample the step; its tasks too, if they are due or `with_tasks`. */
+void mm_step_read(struct mm_step *step, uint64_t limit_hits, bool with_tasks);
 
 /* Add the step and its tasks, as they stand, to a record. Reconciles them with the job's peak. */
 void mm_step_enter(struct mm_step *step, struct mm_peak *job_peak, struct mm_node_record *record);

@@ -4,6 +4,7 @@
 #include "core/units.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Beyond any real size, count or time, and small enough that sums and margins cannot overflow. */
 #define LARGEST_NUMBER (INT64_C(1) << 60)
@@ -13,20 +14,37 @@ static struct json_object *new_number(uint64_t number)
 	return number == MM_UNKNOWN ? NULL : json_object_new_int64((int64_t)number);
 }
 
+struct json_object *mm_numbers_write(const uint64_t *numbers, size_t count)
+{
+	struct json_object *array = json_object_new_array();
+
+	for (size_t i = 0; i < count; i++)
+		json_object_array_add(array, new_number(numbers[i]));
+	return array;
+}
+
+static struct json_object *new_lines(const char *text)
+{
+	struct json_object *array = json_object_new_array();
+
+	for (const char *end; (end = strchr(text, '\n')); text = end + 1)
+		json_object_array_add(array, json_object_new_string_len(text, (int)(end - text)));
+	return array;
+}
+
 static struct json_object *new_value(const struct mm_field *field, const void *member)
 {
 	const uint64_t *numbers = member;
-	struct json_object *range;
 
 	switch (field->type) {
 	case MM_FIELD_RANGE:
-		range = json_object_new_array();
-		json_object_array_add(range, new_number(numbers[0]));
-		json_object_array_add(range, new_number(numbers[1]));
-		return range;
+		return mm_numbers_write(numbers, 2);
+	case MM_FIELD_LINES:
+		return new_lines(member);
 	case MM_FIELD_TEXT:
 		return *(const char *)member ? json_object_new_string(member) : NULL;
 	case MM_FIELD_FLAG:
+	case MM_FIELD_MARK:
 		return json_object_new_boolean(*(const bool *)member);
 	default:
 		return new_number(*numbers);
@@ -48,6 +66,39 @@ static bool read_number(struct json_object *value, uint64_t *number)
 	return json_object_is_type(value, json_type_int) && read >= 0 && read < LARGEST_NUMBER;
 }
 
+bool mm_numbers_read(struct json_object *array, uint64_t *numbers, size_t count)
+{
+	bool valid = json_object_is_type(array, json_type_array);
+
+	for (size_t i = 0; valid && i < count; i++)
+		valid = read_number(json_object_array_get_idx(array, i), &numbers[i]);
+	return valid;
+}
+
+static bool read_text(struct json_object *value, char *text, size_t size)
+{
+	mm_format(text, size, "%s", value ? json_object_get_string(value) : "");
+	mm_scrub(text);
+	return !value || json_object_is_type(value, json_type_string);
+}
+
+static bool read_lines(struct json_object *array, char *text, size_t size)
+{
+	bool valid = json_object_is_type(array, json_type_array);
+
+	*text = '\0';
+	for (size_t i = 0; valid && i < json_object_array_length(array); i++) {
+		size_t used = strlen(text);
+
+		if (used + 2 > size)
+			break;
+		valid = read_text(json_object_array_get_idx(array, i), text + used,
+				  size - used - 1);
+		mm_append(text, size, "\n");
+	}
+	return valid || !array;
+}
+
 static bool read_value(const struct mm_field *field, void *member, struct json_object *value)
 {
 	uint64_t *numbers = member;
@@ -57,16 +108,16 @@ static bool read_value(const struct mm_field *field, void *member, struct json_o
 		*numbers = MM_UNKNOWN;
 		return !value || read_number(value, numbers);
 	case MM_FIELD_RANGE:
-		return json_object_is_type(value, json_type_array) &&
-		       read_number(json_object_array_get_idx(value, 0), &numbers[0]) &&
-		       read_number(json_object_array_get_idx(value, 1), &numbers[1]);
+		return mm_numbers_read(value, numbers, 2);
 	case MM_FIELD_TEXT:
-		mm_format(member, field->size, "%s", value ? json_object_get_string(value) : "");
-		mm_scrub(member);
-		return !value || json_object_is_type(value, json_type_string);
+		return read_text(value, member, field->size);
+	case MM_FIELD_LINES:
+		return read_lines(value, member, field->size);
 	case MM_FIELD_FLAG:
+	case MM_FIELD_MARK:
 		*(bool *)member = json_object_get_boolean(value);
-		return json_object_is_type(value, json_type_boolean);
+		return json_object_is_type(value, json_type_boolean) ||
+		       (!value && field->type == MM_FIELD_MARK);
 	default:
 		return read_number(value, numbers);
 	}

@@ -7,6 +7,7 @@
 #include <json.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum mm_field_type {
 	MM_FIELD_NUMBER, /* uint64_t */
@@ -14,6 +15,8 @@ enum mm_field_type {
 	MM_FIELD_RANGE, /* uint64_t[2] */
 	MM_FIELD_TEXT, /* char[]; empty is null */
 	MM_FIELD_FLAG, /* bool */
+	MM_FIELD_MARK, /* bool; absent is false */
+	MM_FIELD_LINES, /* char[] of lines, as an array; absent is none */
 };
 
 /* A table ends with a field that has no name. */
@@ -29,6 +32,9 @@ struct mm_field {
 		name, MM_FIELD_##type, offsetof(struct owner, member), \
 			sizeof(((struct owner *)0)->member) \
 	}
+
+struct json_object *mm_numbers_write(const uint64_t *numbers, size_t count);
+bool mm_numbers_read(struct json_object *array, uint64_t *numbers, size_t count);
 
 void mm_fields_write(const struct mm_field *fields, const void *item, struct json_object *object);
 

@@ -1,6 +1,9 @@
 #include "record/format.h"
 
 #include "record/fields.h"
+#include "record/traces.h"
+
+#include <string.h>
 
 #define FACT(member, type) MM_FIELD(#member, type, mm_job_facts, member)
 static const struct mm_field fact_fields[] = {
@@ -45,6 +48,14 @@ static const struct mm_field node_fields[] = {
 	MM_FIELD("limit_high_bytes", MAYBE, mm_node_record, limits.high_bytes),
 	MM_FIELD("limit_max_bytes", MAYBE, mm_node_record, limits.max_bytes),
 	NODE(oom_kills, NUMBER),
+	NODE(node_oom_kills, MAYBE),
+	NODE(files_bytes, MAYBE),
+	NODE(rereads, MARK),
+	NODE(hugetlb_bytes, MAYBE),
+	NODE(hugetlb_counted, MARK),
+	MM_FIELD("process_count", MAYBE, mm_node_record, sums.process_count),
+	MM_FIELD("summed_resident_bytes", MAYBE, mm_node_record, sums.resident_bytes),
+	MM_FIELD("summed_virtual_bytes", MAYBE, mm_node_record, sums.virtual_bytes),
 	NODE(ran_out, FLAG),
 	NODE(failed, FLAG),
 	NODE(settled, FLAG),
@@ -70,18 +81,20 @@ static const struct mm_field task_fields[] = {
 	TASK(step, TEXT),
 	TASK(rank, NUMBER),
 	TASK(peak_bytes, MAYBE),
+	TASK(private_bytes, MAYBE),
+	TASK(shared_bytes, MAYBE),
+	TASK(kernel_bytes, MAYBE),
 	{ 0 },
 };
 
 #define FINDING(member, type) MM_FIELD(#member, type, mm_finding, member)
 static const struct mm_field finding_fields[] = {
-	FINDING(kind, TEXT),
-	FINDING(node, TEXT),
-	FINDING(step, TEXT),
-	FINDING(rank, MAYBE),
-	FINDING(bytes, MAYBE),
-	FINDING(text, TEXT),
-	{ 0 },
+	FINDING(kind, TEXT),	      FINDING(node, TEXT),	    FINDING(step, TEXT),
+	FINDING(rank, MAYBE),	      FINDING(bytes, MAYBE),	    FINDING(text, TEXT),
+	FINDING(details, LINES),      FINDING(elapsed_ms, MAYBE),   FINDING(private_bytes, MAYBE),
+	FINDING(shared_bytes, MAYBE), FINDING(kernel_bytes, MAYBE), FINDING(bytes_per_hour, MAYBE),
+	FINDING(limit, TEXT),	      FINDING(limit_bytes, MAYBE),  FINDING(pid, MAYBE),
+	FINDING(process, TEXT),	      FINDING(told, MARK),	    { 0 },
 };
 
 #define JOB(member, type) MM_FIELD(#member, type, mm_job_record, member)
@@ -125,10 +138,9 @@ static struct json_object *new_node(const struct mm_node_record *record)
 	return node;
 }
 
-static void add_findings(const struct mm_node_record *record, struct json_object *array)
+static void add_findings(const struct mm_finding *findings, size_t count, struct json_object *array)
 {
-	mm_fields_write_list(finding_fields, record->findings, sizeof(*record->findings),
-			     record->finding_count, array);
+	mm_fields_write_list(finding_fields, findings, sizeof(*findings), count, array);
 }
 
 static void print_and_free(struct json_object *document, FILE *out)
@@ -142,8 +154,9 @@ void mm_node_record_write(const struct mm_node_record *record, FILE *out)
 {
 	struct json_object *document = new_document(&record->job);
 
-	add_findings(record, add_array(document, "findings"));
+	add_findings(record->findings, record->finding_count, add_array(document, "findings"));
 	json_object_object_add(document, "node", new_node(record));
+	json_object_object_add(document, MM_TRACES_KEY, mm_traces_write(record));
 	print_and_free(document, out);
 }
 
@@ -156,10 +169,14 @@ void mm_job_record_write(const struct mm_job_record *job, FILE *out)
 	mm_fields_write(job_fields, job, document);
 	mm_fields_write(peak_fields, &job->peak, document);
 	findings = add_array(document, "findings");
+	for (struct mm_finding_cursor at = { 0 }; mm_job_next_finding(job, &at);)
+		add_findings(at.finding, 1, findings);
 	nodes = add_array(document, "nodes");
 	for (size_t i = 0; i < job->node_count; i++) {
-		add_findings(&job->nodes[i], findings);
-		json_object_array_add(nodes, new_node(&job->nodes[i]));
+		struct json_object *node = new_node(&job->nodes[i]);
+
+		json_object_object_add(node, MM_TRACES_KEY, mm_traces_write(&job->nodes[i]));
+		json_object_array_add(nodes, node);
 	}
 	print_and_free(document, out);
 }
@@ -178,25 +195,36 @@ static int read_document(struct json_object *document, struct mm_node_record *re
 		return mm_fail(error, "format %d needs a newer mem-model", format);
 	if (format < 1)
 		return mm_fail(error, "not a whole record");
-	failed =
-		mm_fields_read(fact_fields, &record->job, document, error) < 0 ||
-		mm_fields_read(node_fields, record, node, error) < 0 ||
-		mm_fields_read(peak_fields, &record->peak, node, error) < 0 ||
-		mm_fields_read_list(step_fields, node, "steps", sizeof(*record->steps),
-				    MM_MAX_STEPS, &steps, &record->step_count, error) < 0 ||
-		mm_fields_read_list(task_fields, node, "tasks", sizeof(*record->tasks),
-				    MM_MAX_TASKS, &tasks, &record->task_count, error) < 0 ||
-		mm_fields_read_list(finding_fields, document, "findings", sizeof(*record->findings),
-				    MM_MAX_FINDINGS, &findings, &record->finding_count, error) < 0;
+	failed = mm_fields_read(fact_fields, &record->job, document, error) < 0 ||
+		 mm_fields_read(node_fields, record, node, error) < 0 ||
+		 mm_fields_read(peak_fields, &record->peak, node, error) < 0 ||
+		 mm_fields_read_list(step_fields, node, "steps", sizeof(*record->steps),
+				     MM_MAX_STEPS, &steps, &record->step_count, error) < 0 ||
+		 mm_fields_read_list(task_fields, node, "tasks", sizeof(*record->tasks),
+				     MM_MAX_TASKS, &tasks, &record->task_count, error) < 0 ||
+		 mm_fields_read_list(finding_fields, document, "findings",
+				     sizeof(*record->findings), MM_MAX_FINDINGS, &findings,
+				     &record->finding_count, error) < 0 ||
+		 mm_traces_read(json_object_object_get(document, MM_TRACES_KEY), record, error) < 0;
 	record->steps = steps;
 	record->tasks = tasks;
 	record->findings = findings;
 	return failed ? -1 : 0;
 }
 
-int mm_node_record_read(int fd, struct mm_node_record *record, struct mm_error *error)
+/* They are most of a record, and come last. Inside a string the key's quotes would be escaped. */
+void mm_node_record_drop_traces(char *text)
 {
-	struct json_object *document = json_object_from_fd(fd);
+	char *key = strstr(text, ",\"" MM_TRACES_KEY "\":");
+	size_t length = key ? strlen(key) : 0;
+
+	if (length > 2 && strcmp(key + length - 2, "}\n") == 0)
+		memcpy(key, "}", 2);
+}
+
+int mm_node_record_read(const char *text, struct mm_node_record *record, struct mm_error *error)
+{
+	struct json_object *document = json_tokener_parse(text);
 	int result;
 
 	*record = mm_node_record_blank();

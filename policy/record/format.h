@@ -12,7 +12,10 @@
 void mm_node_record_write(const struct mm_node_record *record, FILE *out);
 
 /* On success the caller releases the record. */
-int mm_node_record_read(int fd, struct mm_node_record *record, struct mm_error *error);
+int mm_node_record_read(const char *text, struct mm_node_record *record, struct mm_error *error);
+
+/* Cut the timelines off a stored record's text, for a reader that does not want them. */
+void mm_node_record_drop_traces(char *text);
 
 /* The public form: one attempt of a job. */
 void mm_job_record_write(const struct mm_job_record *job, FILE *out);

@@ -1,6 +1,7 @@
 #include "record/job.h"
 
 #include "core/advice.h"
+#include "record/imbalance.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,18 +14,13 @@ static bool is_lead(const struct mm_node_record *record)
 	return record->job.scheduled_time != MM_UNKNOWN;
 }
 
-static int compare(uint64_t a, uint64_t b)
-{
-	return (a > b) - (a < b);
-}
-
 static int leads_first(const void *left, const void *right)
 {
 	const struct mm_node_record *a = left;
 	const struct mm_node_record *b = right;
 
 	return is_lead(a) != is_lead(b) ? is_lead(b) - is_lead(a) :
-					  compare(a->start_time, b->start_time);
+					  mm_compare(a->start_time, b->start_time);
 }
 
 static int by_name_then_age(const void *left, const void *right)
@@ -34,15 +30,15 @@ static int by_name_then_age(const void *left, const void *right)
 	int order = strcmp(a->name, b->name);
 
 	if (order == 0)
-		order = compare(a->start_time, b->start_time);
-	return order ? order : compare(a->cgroup_id, b->cgroup_id);
+		order = mm_compare(a->start_time, b->start_time);
+	return order ? order : mm_compare(a->cgroup_id, b->cgroup_id);
 }
 
 static int highest_peak_first(const void *left, const void *right)
 {
 	const struct mm_node_record *a = left;
 	const struct mm_node_record *b = right;
-	int order = compare(b->peak.bytes, a->peak.bytes);
+	int order = mm_compare(b->peak.bytes, a->peak.bytes);
 
 	return order ? order : strcmp(a->name, b->name);
 }
@@ -52,7 +48,7 @@ static int oldest_first(const void *left, const void *right)
 	const struct mm_job_record *a = left;
 	const struct mm_job_record *b = right;
 
-	return compare(a->start_time, b->start_time);
+	return mm_compare(a->start_time, b->start_time);
 }
 
 /* Seconds by which the record began outside the attempt; MM_UNKNOWN if it cannot belong to it. */
@@ -93,14 +89,39 @@ static struct mm_job_record *attempt_for(struct mm_attempts *all,
 	return &all->attempts[all->count++];
 }
 
+static uint64_t higher_known(uint64_t a, uint64_t b)
+{
+	return a == MM_UNKNOWN ? b : mm_max(a, mm_known_or(b, 0));
+}
+
+/* What goes with a peak comes from the record that has the higher one. */
+static void take_peak(struct mm_node_record *into, struct mm_node_record *later)
+{
+	if (later->peak.bytes > into->peak.bytes) {
+		char *source = into->source;
+
+		into->source = later->source;
+		later->source = source;
+		into->trace_count = 0;
+		into->sums = later->sums;
+	}
+	mm_peak_combine(&into->peak, &later->peak);
+}
+
 /* Without PrologFlags=Contain a node gets a new job cgroup, and so a new record, for each step. */
-static int absorb(struct mm_node_record *into, const struct mm_node_record *later)
+static int absorb(struct mm_node_record *into, struct mm_node_record *later)
 {
 	if (mm_node_record_reserve(into) < 0)
 		return -1;
 	if (is_lead(later))
 		into->job = later->job;
-	mm_peak_combine(&into->peak, &later->peak);
+	take_peak(into, later);
+	into->node_oom_kills =
+		mm_known_or(into->node_oom_kills, 0) + mm_known_or(later->node_oom_kills, 0);
+	into->files_bytes = higher_known(into->files_bytes, later->files_bytes);
+	into->hugetlb_bytes = higher_known(into->hugetlb_bytes, later->hugetlb_bytes);
+	into->hugetlb_counted |= later->hugetlb_counted;
+	into->rereads |= later->rereads;
 	into->end_time = later->end_time;
 	into->saved_time = later->saved_time;
 	into->oom_kills += later->oom_kills;
@@ -139,9 +160,30 @@ static int keep_one_record_per_node(struct mm_job_record *job)
 	return result;
 }
 
+static void advise(struct mm_job_record *job)
+{
+	struct mm_evidence evidence = { .peak_bytes = job->peak.likely_bytes[1],
+					.request_bytes = job->request_bytes,
+					.ran_out = job->outgrew,
+					.partial = job->partial,
+					.failed = job->failed,
+					.keep_request = job->ran_out || job->rereads };
+
+	for (size_t i = 0; i < job->node_count; i++) {
+		const struct mm_node_record *node = &job->nodes[i];
+
+		evidence.files_bytes =
+			mm_max(evidence.files_bytes, mm_known_or(node->files_bytes, 0));
+		if (node->ran_out || node->rereads)
+			evidence.request_bytes =
+				mm_max(evidence.request_bytes, node->request_bytes);
+	}
+	job->starved = evidence.files_bytes > 0;
+	job->advice_bytes = mm_advise_bytes(&evidence);
+}
+
 static void total(struct mm_job_record *job)
 {
-	struct mm_evidence evidence = { .request_bytes = job->nodes[0].request_bytes };
 	bool ended = false;
 
 	job->peak = job->nodes[0].peak;
@@ -161,19 +203,33 @@ static void total(struct mm_job_record *job)
 		job->ran_out |= node->ran_out;
 		job->failed |= node->failed;
 		job->whole &= node->whole;
-		if (node->ran_out)
-			evidence.request_bytes =
-				mm_max(evidence.request_bytes, node->request_bytes);
+		job->node_oom_kills += mm_known_or(node->node_oom_kills, 0);
+		job->outgrew |= mm_node_record_outgrew(node);
+		job->rereads |= node->rereads;
 	}
 	if (!ended)
 		job->end_time = MM_UNKNOWN;
-	evidence.peak_bytes = job->peak.likely_bytes[1];
-	evidence.ran_out = job->ran_out;
-	evidence.failed = job->failed;
 	job->partial = !job->whole || job->reported_nodes < job->facts.node_count;
-	evidence.partial = job->partial;
-	job->advice_bytes = mm_advise_bytes(&evidence);
 	job->complete = ended && !job->partial;
+	advise(job);
+	mm_imbalance_find(job->nodes, job->node_count, &job->imbalance);
+}
+
+bool mm_job_next_finding(const struct mm_job_record *job, struct mm_finding_cursor *cursor)
+{
+	for (; cursor->node < job->node_count; cursor->node++, cursor->next = 0) {
+		const struct mm_node_record *node = &job->nodes[cursor->node];
+
+		while (cursor->next < node->finding_count) {
+			cursor->finding = &node->findings[cursor->next++];
+			/* Between steps, what lies in /dev/shm may be there for the next one. */
+			if (job->end_time != MM_UNKNOWN ||
+			    !mm_finding_is(cursor->finding, MM_LEFTOVER_SHM))
+				return true;
+		}
+	}
+	cursor->finding = &job->imbalance;
+	return cursor->next++ == 0 && *job->imbalance.kind;
 }
 
 struct mm_job_record mm_job_record_of(struct mm_node_record *record)

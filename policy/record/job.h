@@ -11,15 +11,27 @@ struct mm_job_record {
 	uint64_t request_bytes; /* these two are the highest node's, since --mem is per node */
 	struct mm_peak peak;
 	uint64_t oom_kills;
+	uint64_t node_oom_kills;
 	uint64_t advice_bytes;
 	uint64_t reported_nodes; /* those that had no step running when they last saved */
 	bool ran_out;
+	bool outgrew; /* it ran out at a limit of its own */
+	bool starved;
+	bool rereads;
 	bool failed;
 	bool whole;
 	bool partial; /* some node, or some of the time, went unseen */
 	bool complete;
 	struct mm_node_record *nodes; /* highest peak first */
 	size_t node_count;
+	struct mm_finding imbalance; /* its kind is empty if there is none */
+};
+
+/* Start from zeros. */
+struct mm_finding_cursor {
+	const struct mm_finding *finding;
+	size_t node;
+	size_t next;
 };
 
 /* A job's attempts, oldest first. Start from zeros. */
@@ -40,5 +52,8 @@ void mm_attempts_release(struct mm_attempts *attempts);
 
 /* The job as far as this one record knows it. Borrows the record. */
 struct mm_job_record mm_job_record_of(struct mm_node_record *record);
+
+/* Step through the findings of all nodes and of the job as a whole. */
+bool mm_job_next_finding(const struct mm_job_record *job, struct mm_finding_cursor *cursor);
 
 #endif

@@ -14,6 +14,9 @@ struct mm_node_record mm_node_record_blank(void)
 			 .het_job_id = MM_UNKNOWN },
 		.end_time = MM_UNKNOWN,
 		.request_bytes = MM_UNKNOWN,
+		.files_bytes = MM_UNKNOWN,
+		.hugetlb_bytes = MM_UNKNOWN,
+		.sums = { MM_UNKNOWN, MM_UNKNOWN, MM_UNKNOWN },
 		.limits = { MM_UNLIMITED, MM_UNLIMITED },
 	};
 }
@@ -33,6 +36,10 @@ int mm_node_record_reserve(struct mm_node_record *record)
 	if (!list)
 		return -1;
 	record->findings = list;
+	list = reallocarray(record->traces, MM_MAX_TRACES, sizeof(*record->traces));
+	if (!list)
+		return -1;
+	record->traces = list;
 	return 0;
 }
 
@@ -41,6 +48,14 @@ void mm_node_record_release(struct mm_node_record *record)
 	free(record->steps);
 	free(record->tasks);
 	free(record->findings);
+	free(record->traces);
+	free(record->source);
+}
+
+bool mm_node_record_outgrew(const struct mm_node_record *record)
+{
+	return record->ran_out && (record->oom_kills == 0 ||
+				   record->oom_kills > mm_known_or(record->node_oom_kills, 0));
 }
 
 /* Append an item; if the list is full, drop the one with the lowest peak. Keeps the order. */
@@ -93,4 +108,24 @@ void mm_node_record_add_finding(struct mm_node_record *record, const struct mm_f
 {
 	if (record->finding_count < MM_MAX_FINDINGS)
 		record->findings[record->finding_count++] = *finding;
+}
+
+static uint64_t top_bytes(const struct mm_trace *trace)
+{
+	return mm_level_bytes(mm_timeline_top(&trace->timeline));
+}
+
+void mm_node_record_add_trace(struct mm_node_record *record, const struct mm_trace *trace)
+{
+	struct mm_trace *lowest = &record->traces[1];
+
+	if (record->trace_count < MM_MAX_TRACES) {
+		record->traces[record->trace_count++] = *trace;
+		return;
+	}
+	for (size_t i = 2; i < MM_MAX_TRACES; i++)
+		if (top_bytes(&record->traces[i]) < top_bytes(lowest))
+			lowest = &record->traces[i];
+	if (top_bytes(trace) > top_bytes(lowest))
+		*lowest = *trace;
 }

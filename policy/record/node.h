@@ -3,17 +3,16 @@
 #define MM_RECORD_NODE_H
 
 #include "core/limits.h"
-#include "core/peak.h"
+#include "core/timeline.h"
+#include "record/finding.h"
 
 #include <stddef.h>
-
-#define MM_NAME_SIZE 128
-#define MM_WORD_SIZE 16
 
 /* A node keeps the largest steps and tasks and the first findings, so its record stays bounded. */
 #define MM_MAX_STEPS 128
 #define MM_MAX_TASKS 1024
 #define MM_MAX_FINDINGS 16
+#define MM_MAX_TRACES 5
 
 struct mm_job_facts {
 	char cluster[MM_NAME_SIZE];
@@ -44,15 +43,23 @@ struct mm_task_record {
 	char step[MM_WORD_SIZE];
 	uint64_t rank;
 	uint64_t peak_bytes;
+	uint64_t private_bytes; /* of that peak; a spike of unknown kind is in none of the three */
+	uint64_t shared_bytes;
+	uint64_t kernel_bytes;
 };
 
-struct mm_finding {
-	char kind[MM_WORD_SIZE];
-	char node[MM_NAME_SIZE];
+/* The timeline of the node's whole job, if it has no step, or of one rank. */
+struct mm_trace {
 	char step[MM_WORD_SIZE];
 	uint64_t rank;
-	uint64_t bytes;
-	char text[512];
+	struct mm_timeline timeline;
+};
+
+/* The highest sums of the job's processes' sizes that a census found. */
+struct mm_sums {
+	uint64_t process_count;
+	uint64_t resident_bytes;
+	uint64_t virtual_bytes;
 };
 
 struct mm_node_record {
@@ -66,6 +73,13 @@ struct mm_node_record {
 	struct mm_limits limits;
 	struct mm_peak peak;
 	uint64_t oom_kills;
+	uint64_t node_oom_kills; /* of those, when the node ran out and the job was within its
+				    request */
+	uint64_t files_bytes; /* the file data that it uses, if it is starved of cache */
+	uint64_t hugetlb_bytes;
+	struct mm_sums sums;
+	bool hugetlb_counted; /* this node charges such pages, so they are in the peak */
+	bool rereads; /* it waited for evicted pages, whether or not it is surely starved */
 	bool ran_out; /* a kill, or an allocation that failed at a limit */
 	bool failed; /* the job's script or tasks ended with an error or a signal */
 	bool settled; /* no step was running when it was saved */
@@ -78,6 +92,9 @@ struct mm_node_record {
 	size_t task_count;
 	struct mm_finding *findings;
 	size_t finding_count;
+	struct mm_trace *traces; /* the job's first */
+	size_t trace_count;
+	char *source; /* the file that it was read from, if any */
 };
 
 /* An empty record with no room for lists. */
@@ -87,9 +104,13 @@ struct mm_node_record mm_node_record_blank(void);
 int mm_node_record_reserve(struct mm_node_record *record);
 void mm_node_record_release(struct mm_node_record *record);
 
-/* These three need that room. */
+/* Whether it ran into a limit of its own, and not just into the node's lack of memory. */
+bool mm_node_record_outgrew(const struct mm_node_record *record);
+
+/* These need that room. */
 void mm_node_record_add_step(struct mm_node_record *record, const struct mm_step_record *step);
 void mm_node_record_add_task(struct mm_node_record *record, const struct mm_task_record *task);
 void mm_node_record_add_finding(struct mm_node_record *record, const struct mm_finding *finding);
+void mm_node_record_add_trace(struct mm_node_record *record, const struct mm_trace *trace);
 
 #endif

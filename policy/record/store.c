@@ -8,9 +8,9 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <linux/posix_acl.h>
 #include <linux/posix_acl_xattr.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -84,52 +84,109 @@ static bool is_file_name(const char *name)
 	return *name && *name != '.' && !strchr(name, '/');
 }
 
-int mm_store_save(const char *store, const struct mm_node_record *record, struct mm_error *error)
+static void name_user_folder(const char *store, const struct mm_job_facts *job,
+			     char folder[PATH_MAX])
+{
+	mm_format(folder, PATH_MAX, "%s/%s/%" PRIu64, store, job->cluster, job->uid);
+}
+
+int mm_store_make_folder(const char *store, const struct mm_node_record *record,
+			 char folder[PATH_MAX], struct mm_error *error)
 {
 	const struct mm_job_facts *job = &record->job;
-	char user_folder[PATH_MAX];
-	char job_folder[PATH_MAX];
+
+	if (!is_file_name(job->cluster) || !is_file_name(record->name))
+		return mm_fail(error, "cannot name a record after cluster '%s' and node '%s'",
+			       job->cluster, record->name);
+	name_user_folder(store, job, folder);
+	if (make_folders(folder, 0700, error) < 0)
+		return -1;
+	mm_append(folder, PATH_MAX, "/%" PRIu64 "/%" PRIu64, job->job_id / JOBS_PER_BUCKET,
+		  job->job_id);
+	return make_folders(folder, 0755, error);
+}
+
+int mm_store_save(const char *store, const struct mm_node_record *record, struct mm_error *error)
+{
+	char folder[PATH_MAX];
 	char path[PATH_MAX];
 	char draft[PATH_MAX];
 
-	MM_FORMAT(user_folder, "%s/%s/%" PRIu64, store, job->cluster, job->uid);
-	MM_FORMAT(job_folder, "%s/%" PRIu64 "/%" PRIu64, user_folder, job->job_id / JOBS_PER_BUCKET,
-		  job->job_id);
-	MM_FORMAT(path, "%s/%s.%" PRIu64 ".%" PRIu64 ".json", job_folder, record->name,
-		  record->start_time, record->cgroup_id);
-	if (!MM_FORMAT(draft, "%s.new", path) || !is_file_name(job->cluster) ||
-	    !is_file_name(record->name))
-		return mm_fail(error, "cannot name a record after cluster '%s' and node '%s'",
-			       job->cluster, record->name);
-	if (make_folders(user_folder, 0700, error) < 0 || make_folders(job_folder, 0755, error) < 0)
+	if (mm_store_make_folder(store, record, folder, error) < 0)
 		return -1;
+	MM_FORMAT(path, "%s/%s.%" PRIu64 ".%" PRIu64 ".json", folder, record->name,
+		  record->start_time, record->cgroup_id);
+	MM_FORMAT(draft, "%s.new", path);
 	if (write_durably(draft, record) < 0 || rename(draft, path) < 0) {
-		mm_fail(error, "cannot write the record in %s: %m", job_folder);
+		mm_fail(error, "cannot write the record in %s: %m", folder);
 		unlink(draft);
 		return -1;
 	}
-	if (open_to_reader(user_folder, job->uid) == 0)
+	name_user_folder(store, &record->job, folder);
+	if (open_to_reader(folder, record->job.uid) == 0)
 		return 0;
-	mm_fail(error, "only root can read the record, since %s takes no POSIX ACL: %m",
-		user_folder);
+	mm_fail(error, "only root can read the record, since %s takes no POSIX ACL: %m", folder);
 	return 1;
 }
 
-static int read_file(const char *path, struct mm_node_record *record, struct mm_error *error)
+static char *read_text(const char *path, struct mm_error *error)
 {
 	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	struct stat status;
+	char *text = NULL;
+
+	if (fd < 0) {
+		mm_fail(error, "%m");
+		return NULL;
+	}
+	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
+	    (uint64_t)status.st_size > MM_RECORD_MAX_BYTES) {
+		mm_fail(error, "not a regular file of at most 1 MiB");
+	} else {
+		text = calloc(1, (size_t)status.st_size + 1);
+		if (!text || read(fd, text, (size_t)status.st_size) < 0) {
+			mm_fail(error, "%m");
+			free(text);
+			text = NULL;
+		}
+	}
+	close(fd);
+	return text;
+}
+
+static int read_file(const char *path, bool with_traces, struct mm_node_record *record,
+		     struct mm_error *error)
+{
+	char *text = read_text(path, error);
 	int result;
 
-	if (fd < 0)
-		return mm_fail(error, "%m");
-	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
-	    (uint64_t)status.st_size > MM_RECORD_MAX_BYTES)
-		result = mm_fail(error, "not a regular file of at most 1 MiB");
-	else
-		result = mm_node_record_read(fd, record, error);
-	close(fd);
+	if (!text)
+		return -1;
+	if (!with_traces)
+		mm_node_record_drop_traces(text);
+	result = mm_node_record_read(text, record, error);
+	if (result == 0)
+		record->source = strdup(path);
+	free(text);
 	return result;
+}
+
+void mm_store_load_traces(struct mm_job_record *job)
+{
+	for (size_t i = 0; i < mm_min(job->node_count, MM_NODES_WITH_TRACES); i++) {
+		struct mm_node_record *node = &job->nodes[i];
+		struct mm_node_record whole;
+		struct mm_error ignored;
+
+		if (node->trace_count > 0 || !node->source ||
+		    read_file(node->source, true, &whole, &ignored) < 0)
+			continue;
+		free(node->traces);
+		node->traces = whole.traces;
+		node->trace_count = whole.trace_count;
+		whole.traces = NULL;
+		mm_node_record_release(&whole);
+	}
 }
 
 int mm_store_load(const char *store, uint64_t job_id, const struct mm_job_facts *like,
@@ -151,7 +208,7 @@ int mm_store_load(const char *store, uint64_t job_id, const struct mm_job_facts 
 	for (size_t i = 0; damaged >= 0 && i < found.gl_pathc; i++) {
 		struct mm_node_record record;
 
-		if (read_file(found.gl_pathv[i], &record, error) < 0) {
+		if (read_file(found.gl_pathv[i], false, &record, error) < 0) {
 			mm_line(complaints, "skipped %s: %s", found.gl_pathv[i], error->text);
 			damaged++;
 		} else if (mm_attempts_add(attempts, &record) < 0) {

@@ -4,9 +4,14 @@
 
 #include "record/job.h"
 
+#include <limits.h>
 #include <stdio.h>
 
 #define MM_RECORD_MAX_BYTES MM_MIB
+
+/* Create the folder of the record's job, if need be. */
+int mm_store_make_folder(const char *store, const struct mm_node_record *record,
+			 char folder[PATH_MAX], struct mm_error *error);
 
 /*
  * Replace the node's record atomically, and open its folder to the job's owner alone.
@@ -20,5 +25,9 @@ int mm_store_save(const char *store, const struct mm_node_record *record, struct
  */
 int mm_store_load(const char *store, uint64_t job_id, const struct mm_job_facts *like,
 		  struct mm_attempts *attempts, FILE *complaints, struct mm_error *error);
+
+/* Loading leaves timelines out. Add those of the attempt's highest nodes. */
+#define MM_NODES_WITH_TRACES 16
+void mm_store_load_traces(struct mm_job_record *job);
 
 #endif

@@ -83,14 +83,3 @@ void mm_report_tasks(const struct mm_node_record *node, const char *step, size_t
 	list_tasks(&page, node, step, 2);
 	finish(&page, node->job.job_id);
 }
-
-void mm_report_findings(const struct mm_job_record *job, size_t most, FILE *out)
-{
-	struct page page = { out, most, 0 };
-
-	for (size_t i = 0; i < job->node_count; i++)
-		for (size_t k = 0; k < job->nodes[i].finding_count; k++)
-			if (has_room(&page))
-				mm_line(out, "  %s", job->nodes[i].findings[k].text);
-	finish(&page, job->facts.job_id);
-}

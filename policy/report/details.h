@@ -12,7 +12,4 @@ void mm_report_details(const struct mm_job_record *job, size_t most, FILE *out);
 /* The tasks of one step. */
 void mm_report_tasks(const struct mm_node_record *node, const char *step, size_t most, FILE *out);
 
-/* The findings of all nodes. */
-void mm_report_findings(const struct mm_job_record *job, size_t most, FILE *out);
-
 #endif

@@ -2,19 +2,16 @@
 
 #include "core/advice.h"
 #include "core/text.h"
+#include "report/phrases.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <time.h>
 
-struct phrase {
-	char text[256];
-};
-
 static void print_headline(FILE *out, const char *subject, uint64_t peak_bytes,
 			   uint64_t request_bytes, const char *node, const char *coverage)
 {
-	struct phrase share = { "" };
+	struct mm_phrase share = { "" };
 
 	if (request_bytes != MM_UNKNOWN && request_bytes > 0)
 		MM_FORMAT(share.text, " of %s requested (%.0f%%)",
@@ -24,9 +21,9 @@ static void print_headline(FILE *out, const char *subject, uint64_t peak_bytes,
 		node, coverage);
 }
 
-static struct phrase optional_part(const char *name, uint64_t bytes)
+static struct mm_phrase optional_part(const char *name, uint64_t bytes)
 {
-	struct phrase part = { "" };
+	struct mm_phrase part = { "" };
 
 	if (bytes >= MM_MIB)
 		MM_FORMAT(part.text, ", %s %s", name, mm_size_human(bytes).text);
@@ -58,9 +55,50 @@ static void print_parts(FILE *out, const struct mm_peak *peak)
 	print_doubt(out, peak);
 }
 
-static void print_out_of_memory(FILE *out, uint64_t kills)
+static void print_huge_pages(FILE *out, const struct mm_node_record *node)
 {
-	if (kills == 0)
+	struct mm_size_text size = mm_size_human(mm_known_or(node->hugetlb_bytes, 0));
+
+	if (mm_known_or(node->hugetlb_bytes, 0) == 0)
+		return;
+	if (node->hugetlb_counted)
+		mm_line(out, "  huge pages (hugetlbfs): %s, counted as private memory", size.text);
+	else
+		mm_line(out,
+			"  huge pages (hugetlbfs): up to %s more, which this node does not count "
+			"against --mem",
+			size.text);
+}
+
+/* Every process with threads reserves a few hundred MiB, so virtual size must be far higher. */
+static void print_disagreement(FILE *out, const struct mm_node_record *node)
+{
+	uint64_t peak_bytes = node->peak.bytes;
+	uint64_t resident_bytes = mm_known_or(node->sums.resident_bytes, 0);
+	uint64_t virtual_bytes = mm_known_or(node->sums.virtual_bytes, 0);
+	struct mm_phrase sums = { "" };
+
+	if (resident_bytes >= peak_bytes / 2 * 3 + 64 * MM_MIB)
+		MM_FORMAT(sums.text,
+			  "resident sizes add up to %s, counting shared pages and mapped "
+			  "files in each process",
+			  mm_size_human(resident_bytes).text);
+	if (virtual_bytes >= mm_max(4 * peak_bytes, mm_max(peak_bytes, resident_bytes) + MM_GIB) &&
+	    virtual_bytes > mm_known_or(node->request_bytes, 0))
+		MM_APPEND(sums.text, "%svirtual sizes add up to %s, mostly unused address space",
+			  *sums.text ? "; " : "", mm_size_human(virtual_bytes).text);
+	if (*sums.text)
+		mm_line(out, "  other tools may say more: %s", sums.text);
+}
+
+static void print_out_of_memory(FILE *out, uint64_t kills, bool outgrew)
+{
+	if (!outgrew)
+		mm_line(out,
+			"  out of memory: the node ran out and killed %" PRIu64 " %s, though the "
+			"job was within its request",
+			kills, kills == 1 ? "process" : "processes");
+	else if (kills == 0)
 		mm_line(out,
 			"  out of memory: an allocation failed, so it needed more than this peak");
 	else
@@ -69,9 +107,9 @@ static void print_out_of_memory(FILE *out, uint64_t kills)
 			kills, kills == 1 ? "process was" : "processes were");
 }
 
-static struct phrase coverage_of(uint64_t reported, uint64_t node_count)
+static struct mm_phrase coverage_of(uint64_t reported, uint64_t node_count)
 {
-	struct phrase coverage = { "" };
+	struct mm_phrase coverage = { "" };
 
 	if (node_count == MM_UNKNOWN)
 		MM_COPY(coverage.text, " (number of nodes unknown)");
@@ -94,11 +132,11 @@ static void print_advice(FILE *out, const char *option, uint64_t advice_bytes, b
 }
 
 /* More --mem does not help where the user set a lower limit. */
-static void name_tighter_limit(const struct mm_node_record *node, struct phrase *remark)
+static void name_tighter_limit(const struct mm_node_record *node, struct mm_phrase *remark)
 {
 	uint64_t request_bytes = mm_known_or(node->request_bytes, 0);
 
-	if (node->ran_out && node->limits.max_bytes < request_bytes &&
+	if (mm_node_record_outgrew(node) && node->limits.max_bytes < request_bytes &&
 	    strcmp(node->job.model, mm_models.words[MM_MODEL_SHARED]) == 0)
 		MM_FORMAT(remark->text, ", and raise max, which held it to %s",
 			  mm_size_human(node->limits.max_bytes).text);
@@ -115,13 +153,19 @@ static void name_tighter_limit(const struct mm_node_record *node, struct phrase 
 	}
 }
 
-static struct phrase remark_on_advice(const struct mm_job_record *job)
+static struct mm_phrase remark_on_advice(const struct mm_job_record *job)
 {
-	struct phrase remark = { "" };
+	struct mm_phrase remark = { "" };
 
-	if (job->ran_out)
+	if (job->outgrew)
 		for (size_t i = 0; i < job->node_count; i++)
 			name_tighter_limit(&job->nodes[i], &remark);
+	else if (job->ran_out)
+		MM_COPY(remark.text, " (it was cut short, so no less than this time)");
+	else if (job->starved)
+		MM_COPY(remark.text, " (with room for the files that it keeps re-reading)");
+	else if (job->rereads)
+		MM_COPY(remark.text, " (no less than this time: it may be short of page cache)");
 	else if (!job->whole)
 		MM_COPY(remark.text, " (only part of the job was watched)");
 	else if (job->partial)
@@ -144,11 +188,11 @@ static void print_age_if_unsettled(FILE *out, const struct mm_node_record *node)
 		mm_line(out, "  as of %s, when it was still running on %s", when, node->name);
 }
 
-void mm_report_job(const struct mm_job_record *job, FILE *out)
+void mm_report_job(const struct mm_job_record *job, enum mm_audience audience, FILE *out)
 {
 	bool running = job->end_time == MM_UNKNOWN;
-	struct phrase subject;
-	struct phrase attempt = { "" };
+	struct mm_phrase subject;
+	struct mm_phrase attempt = { "" };
 
 	if (mm_known_or(job->facts.restart_count, 0) > 0)
 		MM_FORMAT(attempt.text, " (restart %" PRIu64 ")", job->facts.restart_count);
@@ -159,17 +203,20 @@ void mm_report_job(const struct mm_job_record *job, FILE *out)
 		coverage_of(running ? job->node_count : job->reported_nodes, job->facts.node_count)
 			.text);
 	print_parts(out, &job->peak);
+	print_huge_pages(out, &job->nodes[0]);
+	print_disagreement(out, &job->nodes[0]);
 	print_age_if_unsettled(out, &job->nodes[0]);
 	if (job->ran_out)
-		print_out_of_memory(out, job->oom_kills);
-	if (job->reported_nodes > 0 || job->ran_out)
+		print_out_of_memory(out, job->oom_kills, job->outgrew);
+	mm_report_findings(job, NULL, audience, out);
+	if (job->reported_nodes > 0 || job->ran_out || job->starved)
 		print_advice(out, "--mem", job->advice_bytes, job->partial,
 			     remark_on_advice(job).text);
 }
 
 static void print_step_headline(const struct mm_step_view *view, FILE *out)
 {
-	struct phrase subject;
+	struct mm_phrase subject;
 
 	MM_FORMAT(subject.text, "step %" PRIu64 ".%s", view->node->job.job_id, view->step->step);
 	print_headline(out, subject.text, view->peak->bytes, view->step->request_bytes,
@@ -181,19 +228,26 @@ void mm_report_step(const struct mm_step_view *view, FILE *out)
 	print_step_headline(view, out);
 	print_doubt(out, view->peak);
 	if (view->step->oom_kills > 0)
-		print_out_of_memory(out, view->step->oom_kills);
+		print_out_of_memory(out, view->step->oom_kills, view->outgrew);
 }
 
 void mm_report_lone_step(const struct mm_step_view *view, FILE *out)
 {
-	const struct mm_evidence evidence = { .peak_bytes = view->peak->likely_bytes[1],
-					      .request_bytes = view->step->request_bytes,
-					      .ran_out = view->step->oom_kills > 0,
-					      .partial = view->node_count > 1 };
+	const struct mm_evidence evidence = {
+		.peak_bytes = view->peak->likely_bytes[1],
+		.request_bytes = view->step->request_bytes,
+		.ran_out = view->outgrew,
+		.partial = view->node_count > 1,
+		.keep_request = view->step->oom_kills > 0 || view->node->rereads,
+		.files_bytes = mm_known_or(view->node->files_bytes, 0)
+	};
+	struct mm_node_record node = *view->node;
+	struct mm_job_record job = mm_job_record_of(&node);
 
 	print_step_headline(view, out);
 	print_parts(out, view->peak);
-	if (evidence.ran_out)
-		print_out_of_memory(out, view->step->oom_kills);
+	if (view->step->oom_kills > 0)
+		print_out_of_memory(out, view->step->oom_kills, view->outgrew);
+	mm_report_findings(&job, view->step->step, MM_FOR_OUTPUT, out);
 	print_advice(out, "srun --mem", mm_advise_bytes(&evidence), evidence.partial, "");
 }

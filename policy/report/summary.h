@@ -2,7 +2,7 @@
 #ifndef MM_REPORT_SUMMARY_H
 #define MM_REPORT_SUMMARY_H
 
-#include "record/job.h"
+#include "report/findings.h"
 
 #include <stdio.h>
 
@@ -12,9 +12,10 @@ struct mm_step_view {
 	const struct mm_step_record *step;
 	const struct mm_peak *peak;
 	uint64_t node_count;
+	bool outgrew; /* a kill in it was not the node's fault */
 };
 
-void mm_report_job(const struct mm_job_record *job, FILE *out);
+void mm_report_job(const struct mm_job_record *job, enum mm_audience audience, FILE *out);
 
 /* One line, for a step whose job will be summed up too. */
 void mm_report_step(const struct mm_step_view *view, FILE *out);

@@ -10,14 +10,10 @@
 static int read_text(const char *text, size_t length, struct mm_node_record *record,
 		     struct mm_error *error)
 {
-	FILE *file = tmpfile();
-	int result;
+	char *start = strndup(text, length);
+	int result = mm_node_record_read(start, record, error);
 
-	assert_non_null(file);
-	fwrite(text, 1, length, file);
-	rewind(file);
-	result = mm_node_record_read(fileno(file), record, error);
-	fclose(file);
+	free(start);
 	return result;
 }
 
@@ -46,12 +42,35 @@ static struct json_object *rewritten(struct json_object *stored, bool as_job)
 	return result;
 }
 
+/* Later releases add fields, and change none. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static void assert_kept(struct json_object *stored, struct json_object *copy)
+{
+	assert_int_equal(json_object_get_type(stored), json_object_get_type(copy));
+	if (json_object_is_type(stored, json_type_object)) {
+		json_object_object_foreach(stored, key, value)
+		{
+			struct json_object *kept;
+
+			assert_true(json_object_object_get_ex(copy, key, &kept));
+			assert_kept(value, kept);
+		}
+	} else if (json_object_is_type(stored, json_type_array)) {
+		assert_int_equal(json_object_array_length(stored), json_object_array_length(copy));
+		for (size_t i = 0; i < json_object_array_length(stored); i++)
+			assert_kept(json_object_array_get_idx(stored, i),
+				    json_object_array_get_idx(copy, i));
+	} else {
+		assert_true(json_object_equal(stored, copy));
+	}
+}
+
 TEST(a_format_1_record_opens_whole)
 {
 	struct json_object *stored = json_object_from_file(FORMAT_1_RECORD);
 	struct json_object *copy = rewritten(stored, false);
 
-	assert_true(json_object_equal(stored, copy));
+	assert_kept(stored, copy);
 	json_object_put(stored);
 	json_object_put(copy);
 }

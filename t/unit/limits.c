@@ -105,7 +105,10 @@ TEST(max_is_never_lowered_below_need)
 
 static uint64_t advice(uint64_t peak, uint64_t request, bool ran_out, bool partial)
 {
-	return mm_advise_bytes(&(struct mm_evidence){ peak, request, ran_out, partial, false });
+	return mm_advise_bytes(&(struct mm_evidence){ .peak_bytes = peak,
+						      .request_bytes = request,
+						      .ran_out = ran_out,
+						      .partial = partial });
 }
 
 TEST(advice_is_the_peak_with_headroom_in_round_numbers)

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "monitor/protocol.h"
-#include "monitor/query.h"
+#include "slurm/query.h"
 
 TEST(a_message_survives_the_wire)
 {

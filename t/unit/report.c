@@ -10,7 +10,7 @@ static const char *summary_of(struct mm_node_record record)
 	struct mm_job_record job = mm_job_record_of(&record);
 	FILE *out = fmemopen(text, sizeof(text), "w");
 
-	mm_report_job(&job, out);
+	mm_report_job(&job, MM_FOR_OUTPUT, out);
 	fclose(out);
 	return text;
 }
@@ -108,7 +108,9 @@ TEST(a_job_with_no_request_gets_no_percentage)
 TEST(details_stop_at_the_limit_and_count_the_rest)
 {
 	struct mm_step_record step = { .step = "0", .peak_bytes = MIB(30) };
-	struct mm_task_record tasks[] = { { "0", 0, MM_UNKNOWN }, { "0", 1, 1 }, { "0", 2, 1 } };
+	struct mm_task_record tasks[] = { { .step = "0", .peak_bytes = MM_UNKNOWN },
+					  { .step = "0", .rank = 1 },
+					  { .step = "0", .rank = 2 } };
 	struct mm_node_record record = healthy();
 	struct mm_job_record job = mm_job_record_of(&record);
 	FILE *out = fmemopen(text, sizeof(text), "w");

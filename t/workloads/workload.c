@@ -86,6 +86,50 @@ static void spike(char **arguments)
 	munmap(allocate(bytes), bytes);
 }
 
+/* By the clock, so that the rate holds however slow the machine is. */
+static void pace(size_t mebibytes, size_t per_second, void (*add_one)(void))
+{
+	struct timespec due;
+
+	clock_gettime(CLOCK_MONOTONIC, &due);
+	for (size_t done = 0; done < mebibytes; done++) {
+		add_one();
+		due.tv_nsec += 1000000000L / (long)per_second;
+		due.tv_sec += due.tv_nsec / 1000000000L;
+		due.tv_nsec %= 1000000000L;
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
+	}
+}
+
+static void add_private(void)
+{
+	allocate(MIB);
+}
+
+static void add_shared(void)
+{
+	write_pages(map(MIB, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1), MIB);
+}
+
+static void leak(char **arguments)
+{
+	pace(number(arguments[0]), number(arguments[1]), add_private);
+}
+
+static void leak_shared(char **arguments)
+{
+	pace(number(arguments[0]), number(arguments[1]), add_shared);
+}
+
+static void hold_huge(char **arguments)
+{
+	size_t bytes = number(arguments[0]) * MIB;
+
+	write_pages(
+		map(bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB, -1),
+		bytes);
+}
+
 static void reserve(char **arguments)
 {
 	map(number(arguments[0]) * MIB, PROT_READ | PROT_WRITE,
@@ -174,6 +218,18 @@ static void read_file(char **arguments)
 	close(fd);
 }
 
+static void scan_file(char **arguments)
+{
+	int fd = open_file(arguments[0], O_RDONLY);
+	size_t bytes = (size_t)lseek(fd, 0, SEEK_END);
+	const volatile char *block = map(bytes, PROT_READ, MAP_SHARED, fd);
+
+	for (size_t pass = 0; pass < number(arguments[1]); pass++)
+		for (size_t at = 0; at < bytes; at += PAGE)
+			(void)block[at];
+	close(fd);
+}
+
 static void evict(char **arguments)
 {
 	int fd = open_file(arguments[0], O_RDONLY);
@@ -232,6 +288,9 @@ static const struct action {
 	{ "hold", 1, hold, "SIZE: allocate, touch and keep" },
 	{ "release", 0, release, ": unmap what the last hold or shm mapped" },
 	{ "spike", 1, spike, "SIZE: allocate, touch and free" },
+	{ "leak", 2, leak, "SIZE RATE: allocate and keep, at RATE MiB a second" },
+	{ "leak-shm", 2, leak_shared, "SIZE RATE: the same in shared memory" },
+	{ "huge", 1, hold_huge, "SIZE: allocate, touch and keep hugetlbfs pages" },
 	{ "reserve", 1, reserve, "SIZE: take address space only" },
 	{ "readers", 2, readers,
 	  "N SIZE: fork N children that read what is held and add SIZE each" },
@@ -240,6 +299,7 @@ static const struct action {
 	{ "sysv", 2, attach_sysv, "KEY SIZE: attach a SysV segment, and touch it" },
 	{ "write", 2, write_file, "FILE SIZE" },
 	{ "read", 1, read_file, "FILE" },
+	{ "scan", 2, scan_file, "FILE N: map it, and read it N times" },
 	{ "evict", 1, evict, "FILE: drop it from the page cache" },
 	{ "delete", 1, delete_file, "FILE" },
 	{ "lock", 1, lock_file, "FILE: map and mlock it" },
@@ -253,7 +313,7 @@ static int usage(void)
 {
 	fputs("usage: workload ACTION [ARGUMENT...] ...   (sizes are MiB)\n", stderr);
 	for (const struct action *action = actions; action->name; action++)
-		fprintf(stderr, "  %-8s%s\n", action->name, action->help);
+		fprintf(stderr, "  %-10s%s\n", action->name, action->help);
 	return 2;
 }
 

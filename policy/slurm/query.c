@@ -1,4 +1,4 @@
-#include "monitor/query.h"
+#include "slurm/query.h"
 
 #include "core/text.h"
 
@@ -109,4 +109,17 @@ bool mm_query_collect(struct mm_query *query, struct mm_job_facts *facts)
 	answered = answered && mm_query_parse(query->errand.output, query->marker, facts);
 	mm_errand_clear(&query->errand);
 	return answered;
+}
+
+bool mm_query_now(const char *squeue, struct mm_job_facts *facts)
+{
+	struct mm_query query = { 0 };
+
+	mm_query_ask(&query, squeue, facts);
+	if (query.errand.pid) {
+		if (mm_errand_wait(&query.errand))
+			mm_query_parse(query.errand.output, query.marker, facts);
+		mm_errand_clear(&query.errand);
+	}
+	return facts->scheduled_time != MM_UNKNOWN;
 }

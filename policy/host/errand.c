@@ -1,19 +1,29 @@
-#include "monitor/errand.h"
+#include "host/errand.h"
 
-#include "monitor/clock.h"
+#include "core/units.h"
+#include "host/clock.h"
 
 #include <limits.h>
+#include <poll.h>
 #include <signal.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static _Noreturn void run_child(int output_fd, int (*work)(const void *), const void *argument)
 {
+	static bool in_errand;
 	int status;
 
+	/* When an errand is killed, so are those that it started. */
+	if (in_errand)
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	in_errand = true;
+	__fpurge(stdout);
 	dup2(output_fd, STDOUT_FILENO);
 	syscall(SYS_close_range, STDERR_FILENO + 1, UINT_MAX, 0);
 	status = work(argument);
@@ -58,6 +68,42 @@ bool mm_errand_has_ended(struct mm_errand *errand, bool *succeeded)
 	*succeeded = WIFEXITED(status) && WEXITSTATUS(status) == 0;
 	rewind(errand->output);
 	return true;
+}
+
+bool mm_errand_wait(struct mm_errand *errand)
+{
+	bool succeeded = false;
+
+	while (!mm_errand_has_ended(errand, &succeeded) && !errand->killed) {
+		uint64_t left_ms = mm_less(errand->deadline_ms, mm_now_ms()) + 1;
+
+		poll(&(struct pollfd){ .fd = errand->exit_fd, .events = POLLIN }, 1,
+		     (int)(errand->exit_fd < 0 ? mm_min(left_ms, 10) : left_ms));
+	}
+	return succeeded;
+}
+
+int mm_errand_reply(const void *reply, size_t size)
+{
+	return write(STDOUT_FILENO, reply, size) == (ssize_t)size ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+bool mm_errand_read_reply(const struct mm_errand *errand, void *reply, size_t size)
+{
+	return pread(fileno(errand->output), reply, size, 0) == (ssize_t)size;
+}
+
+int mm_errand_ask(uint64_t limit_ms, int (*work)(const void *), const void *argument, void *reply,
+		  size_t size)
+{
+	struct mm_errand errand;
+	bool answered;
+
+	if (mm_errand_start(&errand, limit_ms, work, argument) < 0)
+		return -1;
+	answered = mm_errand_wait(&errand) && mm_errand_read_reply(&errand, reply, size);
+	mm_errand_clear(&errand);
+	return answered ? 0 : -1;
 }
 
 void mm_errand_peek(const struct mm_errand *errand, char *text, size_t size)

@@ -1,6 +1,6 @@
 /* Work that may block, done in a child with a time limit. */
-#ifndef MM_MONITOR_ERRAND_H
-#define MM_MONITOR_ERRAND_H
+#ifndef MM_HOST_ERRAND_H
+#define MM_HOST_ERRAND_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -22,6 +22,17 @@ int mm_errand_start(struct mm_errand *errand, uint64_t limit_ms, int (*work)(con
 
 /* Kills an overdue child. Once this is true, read the output and call mm_errand_clear. */
 bool mm_errand_has_ended(struct mm_errand *errand, bool *succeeded);
+
+/* Wait for its end or its time limit, and say whether it succeeded. */
+bool mm_errand_wait(struct mm_errand *errand);
+
+/* For work that answers with a struct: its last statement returns this. */
+int mm_errand_reply(const void *reply, size_t size);
+bool mm_errand_read_reply(const struct mm_errand *errand, void *reply, size_t size);
+
+/* Start such work and wait for its reply. */
+int mm_errand_ask(uint64_t limit_ms, int (*work)(const void *), const void *argument, void *reply,
+		  size_t size);
 
 /* Copy the output so far, as a string. */
 void mm_errand_peek(const struct mm_errand *errand, char *text, size_t size);

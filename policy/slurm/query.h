@@ -1,8 +1,8 @@
 /* Asking Slurm what a job's environment cannot be trusted to say. */
-#ifndef MM_MONITOR_QUERY_H
-#define MM_MONITOR_QUERY_H
+#ifndef MM_SLURM_QUERY_H
+#define MM_SLURM_QUERY_H
 
-#include "monitor/errand.h"
+#include "host/errand.h"
 #include "record/node.h"
 
 /* Start from zeros. */
@@ -17,6 +17,9 @@ void mm_query_ask(struct mm_query *query, const char *squeue, const struct mm_jo
 
 /* True once, when the answer has come and is in `facts`. */
 bool mm_query_collect(struct mm_query *query, struct mm_job_facts *facts);
+
+/* Ask and wait, unless `facts` has the answer already. */
+bool mm_query_now(const char *squeue, struct mm_job_facts *facts);
 
 /* Find the job's line in squeue's output. Changes `facts` only if it is there. */
 bool mm_query_parse(FILE *output, const char *marker, struct mm_job_facts *facts);

@@ -1,0 +1,14 @@
+/* The user's processes in a cgroup and below it. The cost grows with them: not for the loop. */
+#ifndef MM_CGROUP_MEMBERS_H
+#define MM_CGROUP_MEMBERS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Leaves out slurmstepd. */
+void mm_cgroup_each_process(const char *path, void (*visit)(uint64_t pid, void *data), void *data);
+
+/* Whether hugetlbfs pages count towards memory.current and its limits on this node. */
+bool mm_cgroup_charges_hugetlb(void);
+
+#endif

@@ -1,0 +1,128 @@
+#include "core/growth.h"
+
+#include "core/units.h"
+
+#define QUARTERS 4
+#define CLIMB_PAUSE_MS 10000
+
+static const struct demand {
+	uint64_t least_ms;
+	uint64_t least_bytes;
+	double share_of_level;
+	double share_of_life;
+} demands[] = {
+	[MM_AT_TROUBLE] = { 2500, 16 * MM_MIB, 0.02, 0 },
+	[MM_AT_CLEAN_END] = { 10000, 32 * MM_MIB, 0.1, 1.0 / 3 },
+};
+
+/* At each point's time, the highest level so far. */
+struct envelope {
+	struct mm_level levels[MM_TIMELINE_POINTS];
+	size_t count;
+};
+
+static void trace_envelope(const struct mm_timeline *timeline, struct envelope *envelope)
+{
+	struct mm_level top = { 0 };
+
+	envelope->count = 0;
+	for (size_t i = 0; i < timeline->count; i++) {
+		struct mm_level level = mm_timeline_at(timeline, i);
+
+		if (mm_level_bytes(level) > mm_level_bytes(top))
+			top = level;
+		top.time_ms = level.time_ms;
+		envelope->levels[i] = top;
+		/* What follows the last high point is the process on its way out. */
+		if (mm_level_bytes(level) >= mm_level_bytes(top) / 2)
+			envelope->count = i + 1;
+	}
+}
+
+static double bytes_at(const struct envelope *envelope, double time_ms)
+{
+	const struct mm_level *levels = envelope->levels;
+	size_t next = 1;
+	double share;
+
+	while (next + 1 < envelope->count && (double)levels[next].time_ms < time_ms)
+		next++;
+	share = (time_ms - (double)levels[next - 1].time_ms) /
+		(double)mm_max(levels[next].time_ms - levels[next - 1].time_ms, 1);
+	return (double)mm_level_bytes(levels[next - 1]) +
+	       share * (double)(mm_level_bytes(levels[next]) - mm_level_bytes(levels[next - 1]));
+}
+
+/* Bytes per millisecond. */
+static double slope(const struct envelope *envelope, double from_ms, double to_ms)
+{
+	return (bytes_at(envelope, to_ms) - bytes_at(envelope, from_ms)) / (to_ms - from_ms);
+}
+
+static bool is_enough(const struct envelope *envelope, size_t first, const struct demand *demand)
+{
+	struct mm_level from = envelope->levels[first];
+	struct mm_level to = envelope->levels[envelope->count - 1];
+	uint64_t lasted_ms = to.time_ms - from.time_ms;
+	uint64_t rise_bytes = mm_level_bytes(to) - mm_level_bytes(from);
+
+	return lasted_ms >= demand->least_ms && rise_bytes >= demand->least_bytes &&
+	       (double)rise_bytes >= demand->share_of_level * (double)mm_level_bytes(to) &&
+	       (double)lasted_ms >=
+		       demand->share_of_life * (double)(to.time_ms - envelope->levels[0].time_ms);
+}
+
+/* The slope from the point `first` to the end, or 0 if it is not even. */
+static double even_slope(const struct envelope *envelope, size_t first)
+{
+	double from_ms = (double)envelope->levels[first].time_ms;
+	double to_ms = (double)envelope->levels[envelope->count - 1].time_ms;
+	double quarter_ms = (to_ms - from_ms) / QUARTERS;
+	double gap_ms = (to_ms - from_ms) / (double)(envelope->count - 1 - first);
+	double tail_ms = 0.4 * quarter_ms > 2 * gap_ms ? 0.4 * quarter_ms : 2 * gap_ms;
+	/* Without the first quarter, which may hold the last of the start-up. */
+	double mean = slope(envelope, from_ms + quarter_ms, to_ms);
+
+	for (int i = 0; i < QUARTERS; i++) {
+		double part =
+			slope(envelope, from_ms + i * quarter_ms, from_ms + (i + 1) * quarter_ms);
+
+		if (part < (i == 0 ? 0.85 : 0.65) * mean || part > (i == 0 ? 1.15 : 1.5) * mean)
+			return 0;
+	}
+	return slope(envelope, to_ms - tail_ms, to_ms) >= mean / 3 ? mean : 0;
+}
+
+bool mm_growth_find(const struct mm_timeline *timeline, enum mm_occasion occasion,
+		    struct mm_growth *growth)
+{
+	struct envelope envelope;
+
+	trace_envelope(timeline, &envelope);
+	for (size_t first = 0;
+	     first + 3 < envelope.count && is_enough(&envelope, first, &demands[occasion]);
+	     first++) {
+		double bytes_per_ms = even_slope(&envelope, first);
+
+		if (bytes_per_ms > 0) {
+			*growth = (struct mm_growth){ .from = envelope.levels[first],
+						      .to = envelope.levels[envelope.count - 1],
+						      .bytes_per_second = bytes_per_ms * 1000 };
+			return true;
+		}
+	}
+	return false;
+}
+
+void mm_climb_add(struct mm_climb *climb, struct mm_level level)
+{
+	uint64_t climbed_ms = mm_less(climb->rose_ms, mm_timeline_at(&climb->timeline, 0).time_ms);
+
+	if (level.time_ms > climb->rose_ms + mm_max(CLIMB_PAUSE_MS, climbed_ms / 2))
+		*climb = (struct mm_climb){ 0 };
+	if (climb->timeline.count == 0 || mm_level_bytes(level) > climb->top_bytes + MM_MIB) {
+		climb->top_bytes = mm_level_bytes(level);
+		climb->rose_ms = level.time_ms;
+	}
+	mm_timeline_add(&climb->timeline, level);
+}

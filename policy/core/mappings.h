@@ -1,0 +1,36 @@
+/* Grouping one process's mappings, from the lines of its smaps file. */
+#ifndef MM_CORE_MAPPINGS_H
+#define MM_CORE_MAPPINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum mm_mapping_group {
+	MM_MAPPED_HEAP,
+	MM_MAPPED_OPEN_MPI,
+	MM_MAPPED_UCX,
+	MM_MAPPED_PMIX,
+	MM_MAPPED_SYSV,
+	MM_MAPPED_OTHER_SHARED,
+	MM_MAPPED_FILES,
+	MM_MAPPED_GROUPS,
+};
+
+extern const char *const mm_mapping_group_names[MM_MAPPED_GROUPS];
+
+/* Start from zeros. */
+struct mm_mappings {
+	uint64_t resident_bytes[MM_MAPPED_GROUPS];
+	uint64_t locked_bytes; /* of all the groups */
+	bool uses_mpi;
+	/* The mapping being read. */
+	enum mm_mapping_group group;
+	uint64_t mapping_bytes;
+};
+
+void mm_mappings_read(struct mm_mappings *mappings, const char *line);
+
+/* The value of a line such as "Rss:  12 kB", if it has that key. */
+bool mm_kib_line(const char *line, const char *key, uint64_t *bytes);
+
+#endif

@@ -1,0 +1,70 @@
+#include "core/starvation.h"
+
+#include "core/units.h"
+
+#define LEAST_REREAD_BYTES (32 * MM_MIB)
+#define LEAST_REREADING_MS 3000
+#define LEAST_BYTES_PER_MS (10 * MM_KIB)
+
+bool mm_starvation_is_possible(const struct mm_sample *sample)
+{
+	return sample->refaulted_bytes >= LEAST_REREAD_BYTES && sample->limit_hits > 0;
+}
+
+static bool slows_the_job(const struct mm_starvation *starvation, uint64_t job_age_ms)
+{
+	if (starvation->rereading_ms < LEAST_REREADING_MS)
+		return false;
+	if (starvation->stalled_ms == MM_UNKNOWN)
+		return starvation->rereading_ms >= job_age_ms / 4 &&
+		       starvation->reread_bytes / starvation->rereading_ms >= LEAST_BYTES_PER_MS;
+	return starvation->stalled_ms >= mm_max(starvation->rereading_ms / 25, job_age_ms / 50);
+}
+
+/*
+ * The kernel counts a refault whoever had the page before, so one pass over a file that an earlier
+ * job used looks like re-reading. Two things rule that out: the kernel found the evictions recent,
+ * or we saw more than a cache's worth come in for the first time, and far more come back.
+ */
+static bool evictions_were_ours(const struct mm_sample *sample, uint64_t first_read_bytes)
+{
+	return sample->reactivated_bytes >= sample->refaulted_bytes / 4 ||
+	       (first_read_bytes > sample->cache_bytes &&
+		sample->refaulted_bytes >= 4 * first_read_bytes);
+}
+
+static void judge(struct mm_starvation *starvation, const struct mm_sample *sample,
+		  uint64_t job_age_ms)
+{
+	/* All that came in has been reclaimed or is still there. */
+	uint64_t first_read_bytes =
+		mm_less(sample->reclaimed_bytes + sample->cache_bytes, sample->refaulted_bytes);
+	enum mm_hunger verdict =
+		evictions_were_ours(sample, first_read_bytes) ? MM_STARVED : MM_MAYBE_STARVED;
+
+	starvation->files_bytes = mm_max(first_read_bytes, sample->cache_bytes);
+	starvation->cache_bytes = sample->cache_bytes;
+	starvation->reread_bytes = sample->refaulted_bytes;
+	/* Twice: to write a file and read it back is no starvation. */
+	if (sample->refaulted_bytes >= 2 * starvation->files_bytes &&
+	    slows_the_job(starvation, job_age_ms) && verdict > starvation->verdict)
+		starvation->verdict = verdict;
+}
+
+void mm_starvation_add(struct mm_starvation *starvation, const struct mm_sample *sample,
+		       uint64_t stalled_ms, uint64_t job_age_ms)
+{
+	const struct mm_sample *last = &starvation->last;
+
+	if (last->time_ms != 0 && sample->refaulted_bytes > last->refaulted_bytes &&
+	    sample->limit_hits > last->limit_hits) {
+		starvation->rereading_ms += sample->time_ms - last->time_ms;
+		if (stalled_ms == MM_UNKNOWN || starvation->stalled_ms == MM_UNKNOWN)
+			starvation->stalled_ms = MM_UNKNOWN;
+		else
+			starvation->stalled_ms += mm_less(stalled_ms, starvation->last_stalled_ms);
+		judge(starvation, sample, job_age_ms);
+	}
+	starvation->last = *sample;
+	starvation->last_stalled_ms = stalled_ms;
+}

@@ -1,0 +1,33 @@
+/* Whether a job is slow because its files do not fit in the cache that its limit leaves. */
+#ifndef MM_CORE_STARVATION_H
+#define MM_CORE_STARVATION_H
+
+#include "core/peak.h"
+
+enum mm_hunger {
+	MM_FED,
+	/* It waits for pages that were evicted, but perhaps from an earlier job's cache. */
+	MM_MAYBE_STARVED,
+	MM_STARVED,
+};
+
+/* Start from zeros. */
+struct mm_starvation {
+	enum mm_hunger verdict; /* never goes back */
+	uint64_t files_bytes; /* the distinct file data that it has used */
+	uint64_t cache_bytes; /* the room that it had for them */
+	uint64_t reread_bytes;
+	uint64_t rereading_ms;
+	uint64_t stalled_ms; /* of that time; MM_UNKNOWN on a kernel without pressure figures */
+	struct mm_sample last;
+	uint64_t last_stalled_ms;
+};
+
+/* Whether the sample has enough refaults to be worth a reading of pressure. */
+bool mm_starvation_is_possible(const struct mm_sample *sample);
+
+/* About once a second. `stalled_ms` is the cgroup's total, or MM_UNKNOWN. */
+void mm_starvation_add(struct mm_starvation *starvation, const struct mm_sample *sample,
+		       uint64_t stalled_ms, uint64_t job_age_ms);
+
+#endif

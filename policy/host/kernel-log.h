@@ -1,0 +1,18 @@
+/* Following /dev/kmsg for one job's OOM kills. Never blocks. */
+#ifndef MM_HOST_KERNEL_LOG_H
+#define MM_HOST_KERNEL_LOG_H
+
+#include "core/kmsg.h"
+
+struct mm_kernel_log {
+	int fd; /* -1 if the log cannot be read */
+	struct mm_kmsg_reader reader;
+};
+
+/* From now on. The path must outlive the log. */
+void mm_kernel_log_open(struct mm_kernel_log *log, const char *job_cgroup);
+
+/* The next news of the job, or MM_KMSG_NOTHING at the log's end. */
+enum mm_kmsg_news mm_kernel_log_next(struct mm_kernel_log *log);
+
+#endif

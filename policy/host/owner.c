@@ -1,0 +1,31 @@
+#include "host/owner.h"
+
+#include "core/text.h"
+
+#include <grp.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+int mm_become(uint64_t uid, uint64_t gid, const char *groups)
+{
+	char list[MM_GROUPS_SIZE];
+	char *rest = list;
+	gid_t ids[MM_GROUPS_SIZE / 2];
+	size_t count = 0;
+	uint64_t group;
+	int death_signal = 0;
+
+	MM_COPY(list, groups);
+	while (rest)
+		if (mm_parse_number(strsep(&rest, ","), &group))
+			ids[count++] = (gid_t)group;
+	/* A change of user clears it. */
+	prctl(PR_GET_PDEATHSIG, &death_signal);
+	if (setgroups(count, ids) < 0 || setresgid((gid_t)gid, (gid_t)gid, (gid_t)gid) < 0 ||
+	    setresuid((uid_t)uid, (uid_t)uid, (uid_t)uid) < 0)
+		return -1;
+	prctl(PR_SET_PDEATHSIG, death_signal);
+	return prctl(PR_SET_DUMPABLE, 0);
+}

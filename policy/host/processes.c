@@ -1,0 +1,101 @@
+#include "host/processes.h"
+
+#include "cgroup/members.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "host/clock.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The kernel holds the process's mmap lock while it walks each mapping. */
+#define MAPPINGS_LIMIT_MS 2000
+
+static FILE *open_proc(uint64_t pid, const char *name)
+{
+	char path[64];
+
+	MM_FORMAT(path, "/proc/%" PRIu64 "/%s", pid, name);
+	return fopen(path, "re");
+}
+
+static void count_process(uint64_t pid, void *data)
+{
+	struct mm_census *census = data;
+	struct mm_process process = { .pid = pid };
+	FILE *status = open_proc(pid, "status");
+	uint64_t pinned_bytes = 0;
+	uint64_t bytes;
+	char line[256];
+
+	if (!status)
+		return;
+	while (fgets(line, sizeof(line), status)) {
+		if (strncmp(line, "Name:", 5) == 0)
+			MM_COPY(process.name, mm_trim(line + 5));
+		else if (mm_kib_line(line, "VmSize:", &bytes))
+			census->virtual_bytes =
+				mm_min(census->virtual_bytes + bytes, MM_KIB * MM_TIB);
+		else if (mm_kib_line(line, "HugetlbPages:", &bytes))
+			census->hugetlb_bytes += bytes;
+		mm_kib_line(line, "VmRSS:", &process.resident_bytes);
+		mm_kib_line(line, "VmPin:", &pinned_bytes);
+	}
+	fclose(status);
+	mm_scrub(process.name);
+	census->count++;
+	census->resident_bytes += process.resident_bytes;
+	if (process.resident_bytes > census->largest.resident_bytes) {
+		census->largest = process;
+		census->largest_pinned_bytes = pinned_bytes;
+	}
+}
+
+/* All the node's pools, less what is free in the default one. */
+static uint64_t node_hugetlb_bytes(void)
+{
+	FILE *meminfo = fopen("/proc/meminfo", "re");
+	uint64_t pool_bytes = MM_UNKNOWN;
+	uint64_t page_bytes = 0;
+	uint64_t free_pages = 0;
+	char line[128];
+
+	while (meminfo && fgets(line, sizeof(line), meminfo)) {
+		mm_kib_line(line, "Hugetlb:", &pool_bytes);
+		mm_kib_line(line, "Hugepagesize:", &page_bytes);
+		if (strncmp(line, "HugePages_Free:", 15) == 0)
+			free_pages = strtoull(line + 15, NULL, 10);
+	}
+	if (meminfo)
+		fclose(meminfo);
+	return mm_less(pool_bytes, free_pages * page_bytes);
+}
+
+void mm_census_take(const char *cgroup, struct mm_census *census)
+{
+	*census = (struct mm_census){ 0 };
+	mm_cgroup_each_process(cgroup, count_process, census);
+	if (census->hugetlb_bytes > 0)
+		census->hugetlb_bytes = mm_min(census->hugetlb_bytes, node_hugetlb_bytes());
+}
+
+int mm_process_mappings(uint64_t pid, struct mm_mappings *mappings)
+{
+	uint64_t deadline_ms = mm_now_ms() + MAPPINGS_LIMIT_MS;
+	FILE *smaps = open_proc(pid, "smaps");
+	char *line = NULL;
+	size_t size = 0;
+	int result = -1;
+
+	*mappings = (struct mm_mappings){ 0 };
+	if (!smaps)
+		return -1;
+	while (result < 1 && getline(&line, &size, smaps) > 0) {
+		mm_mappings_read(mappings, line);
+		result = strncmp(line, "VmFlags:", 8) == 0 && mm_now_ms() > deadline_ms;
+	}
+	free(line);
+	fclose(smaps);
+	return result;
+}

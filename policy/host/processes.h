@@ -1,0 +1,23 @@
+/* What /proc says of a cgroup's processes. These calls may block: for errands only. */
+#ifndef MM_HOST_PROCESSES_H
+#define MM_HOST_PROCESSES_H
+
+#include "core/kmsg.h"
+#include "core/mappings.h"
+
+/* The sums that other tools would report. */
+struct mm_census {
+	uint64_t count;
+	uint64_t resident_bytes;
+	uint64_t virtual_bytes;
+	uint64_t hugetlb_bytes; /* at most: a page that several map counts for each */
+	struct mm_process largest;
+	uint64_t largest_pinned_bytes;
+};
+
+void mm_census_take(const char *cgroup, struct mm_census *census);
+
+/* Returns 1 if it stopped before the last mapping, and -1 if the process is gone. */
+int mm_process_mappings(uint64_t pid, struct mm_mappings *mappings);
+
+#endif

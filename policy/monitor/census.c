@@ -1,0 +1,110 @@
+#include "monitor/census.h"
+
+#include "cgroup/members.h"
+#include "monitor/findings.h"
+#include "report/warnings.h"
+
+#include <stdlib.h>
+
+#define LIMIT_MS 10000
+#define FIRST_CENSUS_MS 1000
+#define LEAST_RISE_BYTES (32 * MM_MIB)
+#define MOST_RISES 16
+#define MOST_LOOKS 3
+
+struct count {
+	struct mm_census census;
+	bool charges_hugetlb;
+};
+
+static int count_processes(const void *cgroup)
+{
+	struct count count = { .charges_hugetlb = mm_cgroup_charges_hugetlb() };
+
+	mm_census_take(cgroup, &count.census);
+	return mm_errand_reply(&count, sizeof(count));
+}
+
+static void keep_sums(struct mm_job *job, size_t subject, const struct mm_errand *errand)
+{
+	struct mm_node_record *record = &job->state->record;
+	struct mm_sums *sums = &record->sums;
+	struct count count;
+
+	(void)subject;
+	job->counting = false;
+	if (!errand || !mm_errand_read_reply(errand, &count, sizeof(count)))
+		return;
+	if (count.census.resident_bytes > mm_known_or(sums->resident_bytes, 0)) {
+		sums->resident_bytes = count.census.resident_bytes;
+		sums->process_count = count.census.count;
+	}
+	sums->virtual_bytes =
+		mm_max(mm_known_or(sums->virtual_bytes, 0), count.census.virtual_bytes);
+	/* Where the cgroup has its own figure, that is exact. */
+	if (job->state->meter.estimator.last.hugetlb_bytes == 0 && !record->hugetlb_counted &&
+	    count.census.hugetlb_bytes > mm_known_or(record->hugetlb_bytes, 0)) {
+		record->hugetlb_bytes = count.census.hugetlb_bytes;
+		record->hugetlb_counted = count.charges_hugetlb;
+	}
+}
+
+void mm_census_take_if_due(struct mm_job *job)
+{
+	static const struct mm_chore_kind counting = { LIMIT_MS, count_processes, keep_sums,
+						       false };
+	struct mm_state *state = job->state;
+	struct mm_census_plan *plan = &state->census;
+	const struct mm_estimator *estimator = &state->meter.estimator;
+	uint64_t age_ms = mm_meter_latest(&state->meter).time_ms;
+	uint64_t need_bytes = estimator->resident_need_bytes;
+
+	if (estimator->last.hugetlb_bytes > mm_known_or(state->record.hugetlb_bytes, 0)) {
+		state->record.hugetlb_bytes = estimator->last.hugetlb_bytes;
+		state->record.hugetlb_counted = true;
+	}
+	if (job->counting || job->over || !mm_job_has_running_step(job))
+		return;
+	if (age_ms >= mm_max(2 * plan->age_ms, FIRST_CENSUS_MS))
+		plan->age_ms = age_ms;
+	else if (plan->rises < MOST_RISES && estimator->rise_bytes < MM_MIB &&
+		 need_bytes >= plan->need_bytes + mm_max(plan->need_bytes / 4, LEAST_RISE_BYTES))
+		plan->rises++;
+	else
+		return;
+	plan->need_bytes = mm_max(plan->need_bytes, need_bytes);
+	job->counting = mm_chore_start(&job->chores, &counting, 0, state->governor.path);
+}
+
+static int look_at_largest(const void *cgroup)
+{
+	struct mm_look look;
+	int result;
+
+	mm_census_take(cgroup, &look.census);
+	result = mm_process_mappings(look.census.largest.pid, &look.mappings);
+	look.cut_short = result > 0;
+	return result < 0 ? EXIT_FAILURE : mm_errand_reply(&look, sizeof(look));
+}
+
+static void tell_look(struct mm_job *job, size_t place, const struct mm_errand *errand)
+{
+	struct mm_look look;
+
+	/* After a kill, the largest process may be a bystander. */
+	if (errand && mm_errand_read_reply(errand, &look, sizeof(look)) &&
+	    job->state->kills.events == job->kills_at_look)
+		mm_explain_look(&look, mm_findings_amend(job, place));
+}
+
+void mm_census_look(struct mm_job *job, const struct mm_step *step, size_t place)
+{
+	static const struct mm_chore_kind looking = { LIMIT_MS, look_at_largest, tell_look, true };
+
+	if (place == MM_MAX_FINDINGS || job->state->census.looks == MOST_LOOKS)
+		return;
+	job->state->census.looks++;
+	job->kills_at_look = job->state->kills.events;
+	mm_chore_start(&job->chores, &looking, place,
+		       step ? step->governor.path : job->state->governor.path);
+}

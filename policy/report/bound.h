@@ -1,0 +1,25 @@
+/* The limit that a finding is about, and how to get more of it. */
+#ifndef MM_REPORT_BOUND_H
+#define MM_REPORT_BOUND_H
+
+#include "record/finding.h"
+#include "report/phrases.h"
+
+enum mm_bound_kind { MM_BOUND_TASK, MM_BOUND_STEP, MM_BOUND_JOB, MM_BOUND_NODE };
+
+struct mm_bound {
+	enum mm_bound_kind kind;
+	char step[MM_WORD_SIZE]; /* empty for the job's and the node's */
+	uint64_t bytes; /* or MM_UNLIMITED */
+	uint64_t request_bytes; /* the step's or the job's; or MM_UNKNOWN */
+	const char *key; /* the key that put it under the request, or NULL */
+};
+
+/* Fill in the finding's limit, and the level that it was at. */
+void mm_bound_enter(const struct mm_bound *bound, struct mm_level level,
+		    struct mm_finding *finding);
+
+/* "--mem=600M", or what else to raise to that size. */
+struct mm_phrase mm_say_remedy(const struct mm_bound *bound, uint64_t wanted_bytes);
+
+#endif

@@ -1,0 +1,138 @@
+#include "report/charts.h"
+
+#include "core/text.h"
+#include "report/phrases.h"
+#include "report/plot.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define ROWS 8
+#define COLUMNS 54
+#define BAR_COLUMNS 26
+#define LEGEND "# private, s shared, k kernel"
+
+/* What fills the level at that height, or a space above it. */
+static char symbol_at(struct mm_level level, double bytes)
+{
+	if (bytes < (double)level.private_bytes)
+		return '#';
+	if (bytes < (double)(level.private_bytes + level.shared_bytes))
+		return 's';
+	return bytes < (double)mm_level_bytes(level) ? 'k' : ' ';
+}
+
+static size_t column_of(const struct mm_plot *plot, uint64_t time_ms)
+{
+	return mm_min(mm_min(time_ms, plot->span_ms) * COLUMNS / plot->span_ms, COLUMNS - 1);
+}
+
+/* A column shows its highest point; one without a point, the lower of its neighbours. */
+static void fill_columns(const struct mm_plot *plot, struct mm_level columns[COLUMNS])
+{
+	struct mm_level before = { 0 };
+	size_t next = 0;
+
+	for (size_t i = 0; i < plot->timeline->count; i++) {
+		struct mm_level level = mm_timeline_at(plot->timeline, i);
+		size_t column = column_of(plot, level.time_ms);
+
+		while (next < column)
+			columns[next++] =
+				mm_level_bytes(before) < mm_level_bytes(level) ? before : level;
+		if (mm_level_bytes(level) > mm_level_bytes(columns[column]))
+			columns[column] = level;
+		next = column + 1;
+		before = level;
+	}
+}
+
+static void draw_row(const struct mm_plot *plot, const struct mm_level *columns, int row, FILE *out)
+{
+	double row_bytes = (double)plot->top_bytes / ROWS;
+	bool has_limit = (double)plot->limit_bytes > (row - 0.5) * row_bytes &&
+			 (double)plot->limit_bytes <= (row + 0.5) * row_bytes &&
+			 plot->limit_bytes <= plot->top_bytes;
+	struct mm_size_text label = { "" };
+	char cells[COLUMNS + 1] = "";
+	int length = 0;
+
+	for (int i = 0; i < COLUMNS; i++) {
+		cells[i] = symbol_at(columns[i], (row - 0.5) * row_bytes);
+		if (cells[i] == ' ' && has_limit)
+			cells[i] = '-';
+		if (cells[i] != ' ')
+			length = i + 1;
+	}
+	if (has_limit)
+		label = mm_size_human(plot->limit_bytes);
+	else if (row % (ROWS / 2) == 0)
+		label = mm_size_human((uint64_t)(row * row_bytes));
+	mm_line(out, "  %10s |%.*s", label.text, length, cells);
+}
+
+static void draw_axis(const struct mm_plot *plot, FILE *out)
+{
+	struct mm_phrase legend = { "" };
+	char axis[COLUMNS + 1] = "";
+
+	memset(axis, '-', COLUMNS);
+	for (size_t i = 0; i < plot->node->finding_count; i++) {
+		const struct mm_finding *finding = &plot->node->findings[i];
+		char *cell =
+			mm_plot_marks(finding) ? &axis[column_of(plot, finding->elapsed_ms)] : NULL;
+
+		if (cell && *cell != 'X')
+			*cell = mm_finding_is(finding, MM_OOM) ? 'X' : '!';
+	}
+	MM_FORMAT(legend.text, "%s%s", strchr(axis, '!') ? "  ! warning" : "",
+		  strchr(axis, 'X') ? "  X kill" : "");
+	mm_line(out, "  %10s +%s", "0", axis);
+	mm_line(out, "  %10s  0%31s%*s", "", legend.text, COLUMNS - 32,
+		mm_say_duration(plot->span_ms).text);
+}
+
+static void draw_timeline(const struct mm_plot *plot, FILE *out)
+{
+	struct mm_level columns[COLUMNS] = { 0 };
+	bool shows_limit = plot->limit_bytes <= plot->top_bytes;
+
+	fill_columns(plot, columns);
+	mm_line(out, "  need on %.16s (" LEGEND "%s%s)", plot->node->name,
+		shows_limit ? ", - " : "", shows_limit ? plot->limit_name : "");
+	if (!shows_limit && plot->limit_bytes != MM_UNLIMITED)
+		mm_line(out, "  %10s ^ the %s, far above", mm_size_human(plot->limit_bytes).text,
+			plot->limit_name);
+	for (int row = ROWS; row > 0; row--)
+		draw_row(plot, columns, row, out);
+	draw_axis(plot, out);
+}
+
+static void draw_bars(const struct mm_bars *chart, FILE *out)
+{
+	mm_line(out, "  peaks of %zu ranks of step %.8s (" LEGEND ")", chart->rank_count,
+		chart->step);
+	for (const struct mm_bar *bar = chart->bars; bar < chart->bars + chart->count; bar++) {
+		struct mm_level level = mm_plot_task_level(bar->task);
+		char cells[BAR_COLUMNS + 1] = "";
+
+		for (int i = 0; i < BAR_COLUMNS; i++)
+			cells[i] = symbol_at(level,
+					     (i + 0.5) * (double)chart->top_bytes / BAR_COLUMNS);
+		mm_line(out, "  %7" PRIu64 " %-12.12s |%s %10s%s%s", bar->task->rank, bar->node,
+			cells, mm_size_human(bar->task->peak_bytes).text, *bar->remark ? " " : "",
+			bar->remark);
+	}
+}
+
+void mm_report_charts(const struct mm_job_record *job, FILE *out)
+{
+	struct mm_bars charts[MM_MOST_BAR_CHARTS];
+	size_t count = mm_plot_bars(job, charts);
+	struct mm_plot plot;
+
+	if (mm_plot_timeline(job, &plot))
+		draw_timeline(&plot, out);
+	for (size_t i = 0; i < count; i++)
+		draw_bars(&charts[i], out);
+}

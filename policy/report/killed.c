@@ -1,0 +1,126 @@
+#include "report/killed.h"
+
+#include "core/advice.h"
+#include "core/size.h"
+#include "core/text.h"
+#include "core/units.h"
+
+#include <inttypes.h>
+
+bool mm_kill_is_nodes_fault(const struct mm_kill_story *story)
+{
+	return story->bound.kind == MM_BOUND_NODE &&
+	       mm_level_bytes(story->before) <= story->bound.request_bytes;
+}
+
+static struct mm_phrase cause_of(const struct mm_bound *bound)
+{
+	struct mm_phrase cause;
+
+	if (bound->kind == MM_BOUND_NODE)
+		MM_COPY(cause.text, "because the node itself ran out");
+	else
+		MM_FORMAT(cause.text, "at the %s's limit",
+			  bound->kind == MM_BOUND_JOB  ? "job" :
+			  bound->kind == MM_BOUND_STEP ? "step" :
+							 "task");
+	if (bound->bytes != MM_UNLIMITED)
+		MM_APPEND(cause.text, " of %s", mm_size_human(bound->bytes).text);
+	return cause;
+}
+
+void mm_explain_kill(const struct mm_kill_story *story, struct mm_finding *finding)
+{
+	struct mm_phrase victim = { "a process" };
+
+	mm_bound_enter(&story->bound, story->before, finding);
+	if (story->victim.pid != 0) {
+		finding->pid = story->victim.pid;
+		MM_COPY(finding->process, story->victim.name);
+		MM_FORMAT(victim.text, "'%s' (pid %" PRIu64 ")", finding->process, finding->pid);
+	}
+	MM_FORMAT(finding->text, "out of memory: the kernel killed %s in %s on %s, %s", victim.text,
+		  mm_say_who(finding->step, finding->rank).text, finding->node,
+		  cause_of(&story->bound).text);
+}
+
+static void list_ranks(const struct mm_kill_story *story, struct mm_finding *finding)
+{
+	struct mm_phrase list = { "" };
+
+	for (size_t i = 0; i < MM_OTHER_RANKS; i++) {
+		const struct mm_rank_size *other = &story->other_ranks[i];
+
+		if (other->bytes >= MM_MIB)
+			MM_APPEND(list.text, "%s%s (%s)", *list.text ? ", " : "",
+				  mm_say_who(other->step, other->rank).text,
+				  mm_size_human(other->bytes).text);
+	}
+	if (*list.text)
+		mm_finding_add(finding, "largest others: %s", list.text);
+}
+
+static void list_processes(const struct mm_kill_story *story, struct mm_finding *finding)
+{
+	struct mm_phrase list = { "" };
+
+	for (size_t i = 0; i < MM_KMSG_LARGEST; i++) {
+		const struct mm_process *other = &story->processes[i];
+
+		if (other->resident_bytes >= MM_MIB && other->pid != story->victim.pid)
+			MM_APPEND(list.text, "%s'%s' (pid %" PRIu64 ", %s)", *list.text ? ", " : "",
+				  other->name, other->pid,
+				  mm_size_human(other->resident_bytes).text);
+	}
+	if (*list.text)
+		mm_finding_add(finding, "largest other processes, by resident size: %s", list.text);
+}
+
+static void advise(const struct mm_kill_story *story, struct mm_finding *finding)
+{
+	const struct mm_bound *bound = &story->bound;
+	const struct mm_evidence evidence = {
+		.peak_bytes = mm_level_bytes(story->before),
+		.request_bytes = bound->key ? bound->bytes : bound->request_bytes,
+		.ran_out = true,
+	};
+	struct mm_phrase remedy = mm_say_remedy(bound, mm_advise_bytes(&evidence));
+
+	if (mm_kill_is_nodes_fault(story))
+		mm_finding_add(finding,
+			       "this is not your job's fault, and more --mem will not help: "
+			       "run it again, and tell the cluster's admins");
+	else if (bound->kind == MM_BOUND_NODE)
+		mm_finding_add(finding, "the job was above its request of %s: try %s",
+			       mm_size_human(bound->request_bytes).text, remedy.text);
+	else
+		mm_finding_add(finding,
+			       "it needs more than that, by an amount that a kill hides: try %s",
+			       remedy.text);
+}
+
+void mm_explain_kill_details(const struct mm_kill_story *story, struct mm_finding *finding)
+{
+	struct mm_phrase own = { "" };
+
+	if (story->victim.resident_bytes > 0)
+		MM_FORMAT(own.text, "; the process had %s resident",
+			  mm_size_human(story->victim.resident_bytes).text);
+	if (story->victim.pid == 0)
+		mm_finding_add(finding,
+			       "the kernel's log did not name it; this is from the counters");
+	mm_finding_add(finding, "just before: %s%s", mm_say_level(story->before).text, own.text);
+	if (story->before.shared_bytes > mm_level_bytes(story->before) / 2)
+		mm_finding_add(finding, "shared memory includes files in /dev/shm and any other "
+					"tmpfs, which a kill does not free");
+	list_ranks(story, finding);
+	list_processes(story, finding);
+	advise(story, finding);
+}
+
+void mm_explain_many_kills(uint64_t kills, struct mm_finding *finding)
+{
+	MM_FORMAT(finding->text,
+		  "out of memory: %" PRIu64 " kills on %s so far; the rest are counted, not listed",
+		  kills, finding->node);
+}

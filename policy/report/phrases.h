@@ -1,0 +1,24 @@
+/* Pieces of sentences that several reports share. */
+#ifndef MM_REPORT_PHRASES_H
+#define MM_REPORT_PHRASES_H
+
+#include "core/timeline.h"
+
+/* Returned by value, so that it can stand in a list of printf arguments. */
+struct mm_phrase {
+	char text[256];
+};
+
+/* "18 s", "15 min", "3.5 h" */
+struct mm_phrase mm_say_duration(uint64_t ms);
+
+/* "20 MiB/s", "3.0 GiB/h" */
+struct mm_phrase mm_say_rate(double bytes_per_second);
+
+/* "rank 1 of step 0", "step 0", "the batch script"; with no step, "the job". */
+struct mm_phrase mm_say_who(const char *step, uint64_t rank);
+
+/* "private 1.1 GiB, shared memory 400 MiB, kernel and sockets 12 MiB" */
+struct mm_phrase mm_say_level(struct mm_level level);
+
+#endif

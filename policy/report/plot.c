@@ -1,0 +1,125 @@
+#include "report/plot.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Under a limit further above the peak, the timeline would be a flat line. */
+#define MOST_HEADROOM 4
+
+bool mm_plot_timeline(const struct mm_job_record *job, struct mm_plot *plot)
+{
+	const struct mm_node_record *node = &job->nodes[0];
+	const struct mm_timeline *timeline = node->trace_count ? &node->traces[0].timeline : NULL;
+
+	if (!timeline || timeline->count == 0)
+		return false;
+	*plot = (struct mm_plot){
+		.node = node,
+		.timeline = timeline,
+		.span_ms = mm_max(mm_timeline_at(timeline, timeline->count - 1).time_ms, 1),
+		.top_bytes = mm_max(mm_level_bytes(mm_timeline_top(timeline)), MM_MIB),
+		.limit_bytes = mm_known_or(node->limits.max_bytes, node->request_bytes),
+		.limit_name = node->limits.max_bytes == MM_UNLIMITED ? "request" : "limit",
+	};
+	if (plot->limit_bytes / MOST_HEADROOM <= plot->top_bytes)
+		plot->top_bytes = mm_max(plot->top_bytes, plot->limit_bytes);
+	return true;
+}
+
+static int by_step_then_highest(const void *left, const void *right)
+{
+	const struct mm_task_record *a = ((const struct mm_bar *)left)->task;
+	const struct mm_task_record *b = ((const struct mm_bar *)right)->task;
+	int order = strcmp(a->step, b->step);
+
+	if (order == 0)
+		order = mm_compare(b->peak_bytes, a->peak_bytes);
+	return order ? order : mm_compare(a->rank, b->rank);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+	return mm_compare(((const struct mm_bar *)left)->task->rank,
+			  ((const struct mm_bar *)right)->task->rank);
+}
+
+static struct mm_bars choose_bars(const struct mm_bar *ranks, size_t count)
+{
+	struct mm_bars chart = { .step = ranks->task->step,
+				 .rank_count = count,
+				 .count = mm_min(count, MM_MOST_BARS),
+				 .top_bytes = mm_max(ranks->task->peak_bytes, 1) };
+
+	memcpy(chart.bars, ranks, chart.count * sizeof(*ranks));
+	if (count <= MM_MOST_BARS) {
+		qsort(chart.bars, count, sizeof(*ranks), by_rank);
+		return chart;
+	}
+	chart.count = MM_MOST_BARS / 2;
+	chart.bars[chart.count] = ranks[count / 2];
+	chart.bars[chart.count++].remark = "median";
+	chart.bars[chart.count] = ranks[count - 1];
+	chart.bars[chart.count++].remark = "lowest";
+	return chart;
+}
+
+static void keep_highest(struct mm_bars charts[MM_MOST_BAR_CHARTS], struct mm_bars chart)
+{
+	for (size_t i = 0; i < MM_MOST_BAR_CHARTS; i++) {
+		struct mm_bars displaced = charts[i];
+
+		if (chart.top_bytes > displaced.top_bytes) {
+			charts[i] = chart;
+			chart = displaced;
+		}
+	}
+}
+
+size_t mm_plot_bars(const struct mm_job_record *job, struct mm_bars charts[MM_MOST_BAR_CHARTS])
+{
+	struct mm_bar *ranks;
+	size_t chart_count = 0;
+	size_t count = 0;
+
+	memset(charts, 0, MM_MOST_BAR_CHARTS * sizeof(*charts));
+	for (size_t i = 0; i < job->node_count; i++)
+		count += job->nodes[i].task_count;
+	ranks = calloc(count + 1, sizeof(*ranks));
+	if (!ranks)
+		return 0;
+	count = 0;
+	for (const struct mm_node_record *node = job->nodes; node < job->nodes + job->node_count;
+	     node++)
+		for (size_t k = 0; k < node->task_count; k++)
+			if (node->tasks[k].peak_bytes != MM_UNKNOWN)
+				ranks[count++] = (struct mm_bar){ &node->tasks[k], node->name, "" };
+	qsort(ranks, count, sizeof(*ranks), by_step_then_highest);
+	for (size_t first = 0, end = 1; end <= count; end++) {
+		if (end < count && strcmp(ranks[first].task->step, ranks[end].task->step) == 0)
+			continue;
+		if (end - first > 1) {
+			keep_highest(charts, choose_bars(ranks + first, end - first));
+			chart_count++;
+		}
+		first = end;
+	}
+	free(ranks);
+	return mm_min(chart_count, MM_MOST_BAR_CHARTS);
+}
+
+struct mm_level mm_plot_task_level(const struct mm_task_record *task)
+{
+	struct mm_level level = { .shared_bytes = mm_min(mm_known_or(task->shared_bytes, 0),
+							 task->peak_bytes) };
+
+	level.kernel_bytes =
+		mm_min(mm_known_or(task->kernel_bytes, 0), task->peak_bytes - level.shared_bytes);
+	level.private_bytes = task->peak_bytes - level.shared_bytes - level.kernel_bytes;
+	return level;
+}
+
+bool mm_plot_marks(const struct mm_finding *finding)
+{
+	return finding->elapsed_ms != MM_UNKNOWN &&
+	       (mm_finding_is(finding, MM_OOM) || mm_finding_is(finding, MM_NEAR_LIMIT));
+}

@@ -1,0 +1,45 @@
+/* What the pictures show, whether as text or as SVG. */
+#ifndef MM_REPORT_PLOT_H
+#define MM_REPORT_PLOT_H
+
+#include "record/job.h"
+
+#define MM_MOST_BARS 16
+#define MM_MOST_BAR_CHARTS 3
+
+/* The highest node's need over time. */
+struct mm_plot {
+	const struct mm_node_record *node;
+	const struct mm_timeline *timeline;
+	uint64_t span_ms;
+	uint64_t top_bytes; /* of the scale */
+	uint64_t limit_bytes; /* may be above that, or MM_UNLIMITED */
+	const char *limit_name; /* "limit" or, where there is none, "request" */
+};
+
+/* One step's ranks. Of many: the highest, the median and the lowest. */
+struct mm_bars {
+	const char *step;
+	size_t rank_count;
+	size_t count;
+	uint64_t top_bytes;
+	struct mm_bar {
+		const struct mm_task_record *task;
+		const char *node;
+		const char *remark; /* "", "median" or "lowest" */
+	} bars[MM_MOST_BARS];
+};
+
+/* False if the record has no timeline. */
+bool mm_plot_timeline(const struct mm_job_record *job, struct mm_plot *plot);
+
+/* For the steps with the highest ranks, among those that have several. Returns how many. */
+size_t mm_plot_bars(const struct mm_job_record *job, struct mm_bars charts[MM_MOST_BAR_CHARTS]);
+
+/* A task's peak by kind; private where the kind is not known. */
+struct mm_level mm_plot_task_level(const struct mm_task_record *task);
+
+/* Whether the finding is a warning or a kill, with a time to mark. */
+bool mm_plot_marks(const struct mm_finding *finding);
+
+#endif

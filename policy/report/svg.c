@@ -1,0 +1,271 @@
+#include "report/svg.h"
+
+#include "core/text.h"
+#include "report/phrases.h"
+#include "report/plot.h"
+#include "report/summary.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define WIDTH 900
+#define MARGIN 20
+#define LEFT 130
+#define PLOT_WIDTH 620
+#define PLOT_HEIGHT 240
+#define LINE 18
+#define LINE_CHARACTERS 115
+#define MOST_TEXT_LINES 60
+#define ALARM "#c0392b"
+
+enum { KINDS = 3 };
+static const char *const kind_names[KINDS] = { "private", "shared memory", "kernel and sockets" };
+static const char *const kind_colours[KINDS] = { "#8fb8de", "#f2c572", "#b5b5b5" };
+static const char *const rank_colours[MM_MAX_TRACES] = { "", "#1b3a5c", "#1e7d4f", "#7b3294",
+							 "#8c510a" };
+
+struct canvas {
+	FILE *out;
+	int y; /* the first free place, from the top */
+};
+
+static void put_text(FILE *out, double x, double y, const char *attributes, const char *text)
+{
+	char clean[1024];
+
+	MM_COPY(clean, text);
+	mm_scrub(clean);
+	fprintf(out, "<text x='%.1f' y='%.1f' %s>", x, y, attributes);
+	for (const char *at = clean; *at; at++)
+		if (strchr("<>&", *at))
+			fprintf(out, "&#%d;", *at);
+		else
+			fputc(*at, out);
+	fputs("</text>\n", out);
+}
+
+static void put_box(FILE *out, double x, double y, double width, const char *colour)
+{
+	fprintf(out, "<rect x='%.1f' y='%.1f' width='%.1f' height='12' fill='%s'/>\n", x, y, width,
+		colour);
+}
+
+static void put_line(FILE *out, double x1, double y1, double x2, double y2, const char *colour,
+		     bool dashed)
+{
+	fprintf(out, "<path d='M%.1f %.1fL%.1f %.1f' stroke='%s'%s/>\n", x1, y1, x2, y2, colour,
+		dashed ? " stroke-dasharray='6 3'" : "");
+}
+
+static void put_heading(struct canvas *canvas, const char *text)
+{
+	canvas->y += 2 * LINE;
+	put_text(canvas->out, MARGIN, canvas->y, "font-weight='bold'", text);
+}
+
+/* Wrapped at spaces. */
+static void put_paragraph(struct canvas *canvas, char *text)
+{
+	size_t indent = strspn(text, " ");
+
+	for (char *rest = text + indent; rest; indent = strspn(text, " ") + 2) {
+		char *line = rest;
+
+		rest = strlen(line) > LINE_CHARACTERS ? memrchr(line, ' ', LINE_CHARACTERS) : NULL;
+		if (rest)
+			*rest++ = '\0';
+		canvas->y += LINE;
+		put_text(canvas->out, MARGIN + 6.0 * (double)indent, canvas->y,
+			 *text == ' ' ? "" : "font-weight='bold'", line);
+	}
+}
+
+static int draw_summary(struct canvas *canvas, const struct mm_job_record *job)
+{
+	char *text = NULL;
+	size_t length;
+	FILE *out = open_memstream(&text, &length);
+	char *rest;
+
+	if (!out)
+		return -1;
+	mm_report_job(job, MM_FOR_READER, out);
+	fclose(out);
+	rest = text;
+	for (int i = 0; rest && *rest && i < MOST_TEXT_LINES; i++)
+		put_paragraph(canvas, strsep(&rest, "\n"));
+	if (rest && *rest)
+		put_paragraph(canvas, (char[]){ "  and more: see the report without --svg" });
+	free(text);
+	return 0;
+}
+
+/* The height of a level's first kinds, stacked. */
+static uint64_t stacked_bytes(struct mm_level level, int kinds)
+{
+	return level.private_bytes + (kinds > 1 ? level.shared_bytes : 0) +
+	       (kinds > 2 ? level.kernel_bytes : 0);
+}
+
+static double x_of(const struct mm_plot *plot, uint64_t time_ms)
+{
+	return LEFT + PLOT_WIDTH * (double)mm_min(time_ms, plot->span_ms) / (double)plot->span_ms;
+}
+
+static double y_of(const struct canvas *canvas, const struct mm_plot *plot, uint64_t bytes)
+{
+	return canvas->y -
+	       PLOT_HEIGHT * (double)mm_min(bytes, plot->top_bytes) / (double)plot->top_bytes;
+}
+
+static void put_points(const struct canvas *canvas, const struct mm_plot *plot,
+		       const struct mm_timeline *timeline, int kinds)
+{
+	for (size_t i = 0; i < timeline->count; i++) {
+		struct mm_level level = mm_timeline_at(timeline, i);
+
+		fprintf(canvas->out, " %.1f,%.1f", x_of(plot, level.time_ms),
+			y_of(canvas, plot, stacked_bytes(level, kinds)));
+	}
+}
+
+static void put_key(const struct canvas *canvas, int *row, const char *colour, const char *name)
+{
+	double y = canvas->y - PLOT_HEIGHT + LINE * ++*row;
+
+	put_box(canvas->out, LEFT + PLOT_WIDTH + 8, y, 10, colour);
+	put_text(canvas->out, LEFT + PLOT_WIDTH + 22, y + 10, "font-size='11'", name);
+}
+
+static void draw_curves(const struct canvas *canvas, const struct mm_plot *plot)
+{
+	int row = 0;
+
+	for (int kind = KINDS; kind-- > 0;) {
+		fprintf(canvas->out, "<polygon fill='%s' points='%d,%d", kind_colours[kind], LEFT,
+			canvas->y);
+		put_points(canvas, plot, plot->timeline, kind + 1);
+		fprintf(canvas->out, " %d,%d'/>\n", LEFT + PLOT_WIDTH, canvas->y);
+		put_key(canvas, &row, kind_colours[kind], kind_names[kind]);
+	}
+	for (size_t i = 1; i < plot->node->trace_count; i++) {
+		const struct mm_trace *trace = &plot->node->traces[i];
+
+		fprintf(canvas->out,
+			"<polyline fill='none' stroke-width='1.5' stroke='%s' points='",
+			rank_colours[i]);
+		put_points(canvas, plot, &trace->timeline, KINDS);
+		fputs("'/>\n", canvas->out);
+		put_key(canvas, &row, rank_colours[i], mm_say_who(trace->step, trace->rank).text);
+	}
+}
+
+static void draw_grid(const struct canvas *canvas, const struct mm_plot *plot)
+{
+	for (uint64_t quarter = 0; quarter <= 4; quarter++) {
+		uint64_t bytes = plot->top_bytes / 4 * quarter;
+		uint64_t time_ms = plot->span_ms * quarter / 4;
+		double y = y_of(canvas, plot, bytes);
+
+		put_line(canvas->out, LEFT, y, LEFT + PLOT_WIDTH, y, "#dddddd", false);
+		put_text(canvas->out, LEFT - 8, y + 4, "text-anchor='end'",
+			 quarter ? mm_size_human(bytes).text : "0");
+		put_text(canvas->out, x_of(plot, time_ms), canvas->y + LINE, "text-anchor='middle'",
+			 quarter ? mm_say_duration(time_ms).text : "0");
+	}
+}
+
+static void draw_marks(const struct canvas *canvas, const struct mm_plot *plot)
+{
+	double y = y_of(canvas, plot, plot->limit_bytes);
+	bool labelled[2] = { false, false };
+	struct mm_phrase label;
+
+	if (plot->limit_bytes <= plot->top_bytes)
+		put_line(canvas->out, LEFT, y, LEFT + PLOT_WIDTH, y, ALARM, true);
+	MM_FORMAT(label.text, "%s %s%s", plot->limit_name, mm_size_human(plot->limit_bytes).text,
+		  plot->limit_bytes > plot->top_bytes ? ", far above" : "");
+	if (plot->limit_bytes != MM_UNLIMITED)
+		put_text(canvas->out, LEFT + 4, y + 14, "fill='" ALARM "'", label.text);
+	for (size_t i = 0; i < plot->node->finding_count; i++) {
+		const struct mm_finding *finding = &plot->node->findings[i];
+		bool is_kill = mm_finding_is(finding, MM_OOM);
+		double top = canvas->y - PLOT_HEIGHT - (is_kill ? 18 : 4);
+		double x = x_of(plot, finding->elapsed_ms);
+
+		if (!mm_plot_marks(finding))
+			continue;
+		put_line(canvas->out, x, top, x, canvas->y, ALARM, !is_kill);
+		if (!labelled[is_kill])
+			put_text(canvas->out, x - 3, top, "text-anchor='end' fill='" ALARM "'",
+				 is_kill ? "kill" : "warning");
+		labelled[is_kill] = true;
+	}
+}
+
+static void draw_timeline(struct canvas *canvas, const struct mm_plot *plot)
+{
+	struct mm_phrase heading;
+
+	MM_FORMAT(heading.text, "Need on %s", plot->node->name);
+	put_heading(canvas, heading.text);
+	canvas->y += 2 * LINE + PLOT_HEIGHT;
+	draw_grid(canvas, plot);
+	draw_curves(canvas, plot);
+	draw_marks(canvas, plot);
+	canvas->y += LINE;
+}
+
+static void draw_bars(struct canvas *canvas, const struct mm_bars *chart)
+{
+	double scale = PLOT_WIDTH / (double)chart->top_bytes;
+	struct mm_phrase label;
+
+	MM_FORMAT(label.text, "Peaks of %zu ranks of step %s", chart->rank_count, chart->step);
+	put_heading(canvas, label.text);
+	for (const struct mm_bar *bar = chart->bars; bar < chart->bars + chart->count; bar++) {
+		struct mm_level level = mm_plot_task_level(bar->task);
+
+		canvas->y += LINE;
+		MM_FORMAT(label.text, "%" PRIu64 " on %.10s", bar->task->rank, bar->node);
+		put_text(canvas->out, LEFT - 8, canvas->y, "text-anchor='end'", label.text);
+		for (int kind = KINDS; kind-- > 0;)
+			put_box(canvas->out, LEFT, canvas->y - 10,
+				scale * (double)stacked_bytes(level, kind + 1), kind_colours[kind]);
+		MM_FORMAT(label.text, "%s %s", mm_size_human(bar->task->peak_bytes).text,
+			  bar->remark);
+		put_text(canvas->out, LEFT + 6 + scale * (double)bar->task->peak_bytes, canvas->y,
+			 "", label.text);
+	}
+}
+
+/* The body goes to memory first, since the head must state its height. */
+int mm_report_svg(const struct mm_job_record *job, FILE *out)
+{
+	struct mm_bars charts[MM_MOST_BAR_CHARTS];
+	size_t count = mm_plot_bars(job, charts);
+	char *body = NULL;
+	size_t length;
+	struct canvas canvas = { open_memstream(&body, &length), MARGIN / 2 };
+	struct mm_plot plot;
+	int result;
+
+	if (!canvas.out)
+		return -1;
+	result = draw_summary(&canvas, job);
+	if (mm_plot_timeline(job, &plot))
+		draw_timeline(&canvas, &plot);
+	for (size_t i = 0; i < count; i++)
+		draw_bars(&canvas, &charts[i]);
+	if (fclose(canvas.out) != 0)
+		result = -1;
+	if (result == 0)
+		fprintf(out,
+			"<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' "
+			"font-family='sans-serif' font-size='12'>\n"
+			"<rect width='100%%' height='100%%' fill='white'/>\n%s</svg>\n",
+			WIDTH, canvas.y + MARGIN, body);
+	free(body);
+	return result;
+}

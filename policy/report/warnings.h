@@ -1,0 +1,52 @@
+/* The words of the findings that need no kill. Each finding has its node already. */
+#ifndef MM_REPORT_WARNINGS_H
+#define MM_REPORT_WARNINGS_H
+
+#include "core/growth.h"
+#include "core/limits.h"
+#include "core/starvation.h"
+#include "host/processes.h"
+#include "host/shm.h"
+#include "report/bound.h"
+
+struct mm_grower {
+	char step[MM_WORD_SIZE]; /* empty for the job as a whole */
+	uint64_t rank; /* or MM_UNKNOWN */
+	struct mm_growth growth;
+	uint64_t others; /* ranks that grew too, at half its rate or more */
+};
+
+/* What one look at the largest process found. */
+struct mm_look {
+	struct mm_census census;
+	struct mm_mappings mappings;
+	bool cut_short;
+};
+
+#define MM_LEAST_LEFTOVER_BYTES (4 * MM_MIB)
+
+struct mm_leftovers {
+	uint64_t charged_bytes;
+	bool processes_linger; /* some of the charge may go when Slurm kills them */
+	struct mm_shm_list candidates;
+};
+
+void mm_explain_lift(const struct mm_bound *bound, struct mm_limits limits, struct mm_level level,
+		     struct mm_finding *finding);
+void mm_explain_warning(const struct mm_bound *bound, struct mm_level level,
+			struct mm_finding *finding);
+
+/* These three add to a warning. */
+void mm_explain_time_left(const struct mm_growth *growth, struct mm_finding *finding);
+void mm_explain_fastest(const struct mm_grower *grower, struct mm_finding *finding);
+void mm_explain_look(const struct mm_look *look, struct mm_finding *finding);
+
+void mm_explain_growth(const struct mm_grower *grower, struct mm_finding *finding);
+
+void mm_explain_starvation(const struct mm_starvation *starvation, const struct mm_bound *bound,
+			   struct mm_level level, struct mm_finding *finding);
+
+/* False if too little is left to speak of. */
+bool mm_explain_leftovers(const struct mm_leftovers *leftovers, struct mm_finding *finding);
+
+#endif

@@ -1,0 +1,14 @@
+/* Signalling or cancelling a job through Slurm, which reaches all its nodes. Waits. */
+#ifndef MM_SLURM_CANCEL_H
+#define MM_SLURM_CANCEL_H
+
+#include "core/signals.h"
+#include "record/node.h"
+
+#define MM_CANCEL_LIMIT_MS 90000
+
+/* The whole job if `step` is empty. With no signal's name, it ends it. */
+int mm_slurm_cancel(const char *squeue, struct mm_job_facts facts, const char *step,
+		    const struct mm_signal *signal, struct mm_error *error);
+
+#endif

@@ -1,0 +1,60 @@
+/* mpi-trouble leak|window|flood MIB: rank 1 comes to hold that much, at 25 MiB a second. */
+#include <mpi.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MIB (1 << 20)
+#define MIB_PER_SECOND 25
+/* Small enough to be sent at once, and kept by the library until it is asked for. */
+#define MESSAGE_BYTES 2048
+
+static void wait_until(double seconds)
+{
+	while (MPI_Wtime() < seconds)
+		usleep(10000);
+}
+
+static void fill(char *block, long mebibytes)
+{
+	double start = MPI_Wtime();
+
+	for (long done = 0; done < mebibytes; done++) {
+		memset(block + done * MIB, 1, MIB);
+		wait_until(start + (double)done / MIB_PER_SECOND);
+	}
+}
+
+static void flood(int rank, long mebibytes)
+{
+	static char message[MESSAGE_BYTES];
+
+	for (long sent = 0; rank == 0 && sent < mebibytes * (MIB / MESSAGE_BYTES); sent++)
+		MPI_Send(message, MESSAGE_BYTES, MPI_CHAR, 1, 0, MPI_COMM_WORLD);
+}
+
+int main(int argc, char **argv)
+{
+	long mebibytes = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
+	static char *block;
+	MPI_Win window;
+	int rank;
+
+	if (mebibytes <= 0)
+		return 2;
+	MPI_Init(&argc, &argv);
+	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+	if (strcmp(argv[1], "window") == 0)
+		MPI_Win_allocate_shared(rank == 1 ? mebibytes * MIB : 0, 1, MPI_INFO_NULL,
+					MPI_COMM_WORLD, &block, &window);
+	else if (strcmp(argv[1], "leak") == 0)
+		block = malloc((size_t)mebibytes * MIB);
+	else
+		flood(rank, mebibytes);
+	if (rank == 1 && block)
+		fill(block, mebibytes);
+	MPI_Barrier(MPI_COMM_WORLD);
+	if (strcmp(argv[1], "window") == 0)
+		MPI_Win_free(&window);
+	return MPI_Finalize();
+}
