@@ -145,11 +145,15 @@ workloads: t/workloads/workload $(mpi_workloads)
 # Unit tests: t/unit/NAME.c becomes t/unit/NAME.test, against a sanitized build of the code.
 unit_tests = \
 	t/unit/cgroup.test \
+	t/unit/findings.test \
 	t/unit/format.test \
+	t/unit/growth.test \
+	t/unit/kmsg.test \
 	t/unit/limits.test \
 	t/unit/merge.test \
 	t/unit/peak.test \
 	t/unit/peak-properties.test \
+	t/unit/pictures.test \
 	t/unit/protocol.test \
 	t/unit/report.test \
 	t/unit/spec.test \

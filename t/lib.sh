@@ -89,3 +89,22 @@ pause() { { : >paused && read -r; } <>gate; }
 export -f pause
 paused() { wait_for test -e paused && rm paused; }
 resume() { echo 1<>gate; }
+
+# said_once TEXT: exactly one line of the job's output matches.
+said_once() { [ "$(grep -cE -- "$1" out)" = 1 ]; }
+
+# finds KIND...: the job's findings are of just these kinds, in this order.
+finds() { holds "[.findings[].kind] | join(\" \") == \"$*\""; }
+
+# ranks LINE...: write the file "ranks", for srun --multi-prog.
+ranks() { printf '%s\n' "$@" >ranks; }
+
+# With Slurm hidden from it, mpirun starts the ranks itself and needs no PMI.
+mpirun="env -i HOME=/tmp PATH=$PATH mpirun --oversubscribe --bind-to none"
+mpirun+=" --mca oob_tcp_if_include lo --mca pml ob1 --mca btl self,vader --mca osc sm"
+
+# The text of the job's picture. Fails unless that is well-formed XML.
+svg_text() {
+	alice mem-model report --svg "$job" >job.svg && python3 -c 'import xml.etree.ElementTree as x
+print(*x.parse("job.svg").getroot().itertext())'
+}

@@ -13,7 +13,8 @@ test_expect_success 'an empty job' '
 
 test_expect_success 'case 1: forked readers count once, and survive a request of 1.7 X' '
 	in_400M --mem=340M "workload hold 200 readers 10 10" && peak_is 300 &&
-	holds ".oom_kills == 0 and .findings == []"
+	holds ".oom_kills == 0" &&
+	said "other tools may say more: resident sizes add up to 2.[0-9] GiB"
 '
 
 test_expect_success 'case 2: forked writers count in full' '
@@ -21,7 +22,8 @@ test_expect_success 'case 2: forked writers count in full' '
 '
 
 test_expect_success 'case 3: address space is not memory' '
-	in_400M "workload reserve 102400 hold 85" && peak_is 85
+	in_400M "workload reserve 102400 hold 85 sleep 1500" && peak_is 85 &&
+	said "other tools may say more: virtual sizes add up to 100.* GiB"
 '
 
 test_expect_success 'case 5: a /dev/shm file counts when nothing maps it' '
@@ -79,13 +81,9 @@ test_expect_success 'case 10: two steps at once give their sum' '
 	peak_is 160
 '
 
-# With Slurm hidden from it, mpirun starts the ranks itself and needs no PMI.
 test_expect_success 'case 4: an MPI shared window counts once' '
-	mpirun="env -i HOME=/tmp PATH=$PATH mpirun -n 4 --oversubscribe --bind-to none" &&
-	mpirun="$mpirun --mca oob_tcp_if_include lo" &&
-	mpirun="$mpirun --mca pml ob1 --mca btl self,vader --mca osc sm mpi-window" &&
-	in_400M -n4 "$mpirun 0" && take_as_empty &&
-	in_400M -n4 "$mpirun 100" && peak_is 100
+	in_400M -n4 "$mpirun -n 4 mpi-window 0" && take_as_empty &&
+	in_400M -n4 "$mpirun -n 4 mpi-window 100" && peak_is 100
 '
 
 test_done

@@ -83,7 +83,7 @@ test_expect_success 'a summary that covers only some nodes says so and advises n
 
 test_expect_success 'a kill at the limit of a step names that step in the advice' '
 	completes -w n1 --mem=400M --mem-model=shared "srun --mem=100M workload hold 150; true" &&
-	said "next time: --mem=600M, and raise the --mem or max of step 0, which held it to 100 MiB"
+	said "next time: --mem=400M, and raise the --mem or max of step 0, which held it to 100 MiB"
 '
 
 test_expect_success 'each component of a heterogeneous job is summed up' '

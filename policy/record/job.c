@@ -160,6 +160,17 @@ static int keep_one_record_per_node(struct mm_job_record *job)
 	return result;
 }
 
+/* The highest limit at which a process was killed; MM_UNKNOWN if no finding says. */
+static uint64_t killing_limit_bytes(const struct mm_job_record *job)
+{
+	uint64_t bytes = MM_UNKNOWN;
+
+	for (struct mm_finding_cursor at = { 0 }; mm_job_next_finding(job, &at);)
+		if (mm_finding_is(at.finding, MM_OOM))
+			bytes = higher_known(bytes, at.finding->limit_bytes);
+	return bytes;
+}
+
 static void advise(struct mm_job_record *job)
 {
 	struct mm_evidence evidence = { .peak_bytes = job->peak.likely_bytes[1],
@@ -168,6 +179,7 @@ static void advise(struct mm_job_record *job)
 					.partial = job->partial,
 					.failed = job->failed,
 					.keep_request = job->ran_out || job->rereads };
+	uint64_t limit_bytes = killing_limit_bytes(job);
 
 	for (size_t i = 0; i < job->node_count; i++) {
 		const struct mm_node_record *node = &job->nodes[i];
@@ -177,6 +189,12 @@ static void advise(struct mm_job_record *job)
 		if (node->ran_out || node->rereads)
 			evidence.request_bytes =
 				mm_max(evidence.request_bytes, node->request_bytes);
+	}
+	/* Under a step's or a key's lower limit, it is that which was too small. */
+	if (job->outgrew && limit_bytes < evidence.request_bytes) {
+		evidence.peak_bytes += limit_bytes / 2;
+		evidence.ran_out = false;
+		evidence.failed = false;
 	}
 	job->starved = evidence.files_bytes > 0;
 	job->advice_bytes = mm_advise_bytes(&evidence);

@@ -12,14 +12,27 @@
 #define BAR_COLUMNS 26
 #define LEGEND "# private, s shared, k kernel"
 
-/* What fills the level at that height, or a space above it. */
-static char symbol_at(struct mm_level level, double bytes)
+/* The kind that fills most of the cell, or a space if the level does not reach its middle. */
+static char symbol_at(struct mm_level level, int cell, double cell_bytes)
 {
-	if (bytes < (double)level.private_bytes)
-		return '#';
-	if (bytes < (double)(level.private_bytes + level.shared_bytes))
-		return 's';
-	return bytes < (double)mm_level_bytes(level) ? 'k' : ' ';
+	const uint64_t parts[] = { level.private_bytes, level.shared_bytes, level.kernel_bytes };
+	uint64_t bottom = (uint64_t)(cell * cell_bytes);
+	uint64_t top = (uint64_t)((cell + 1) * cell_bytes);
+	uint64_t most = 0;
+	uint64_t below = 0;
+	char symbol = ' ';
+
+	if (mm_level_bytes(level) < (bottom + top) / 2)
+		return symbol;
+	for (size_t i = 0; i < MM_COUNT(parts); below += parts[i++]) {
+		uint64_t share = mm_less(mm_min(top, below + parts[i]), mm_max(bottom, below));
+
+		if (share > most) {
+			most = share;
+			symbol = "#sk"[i];
+		}
+	}
+	return symbol;
 }
 
 static size_t column_of(const struct mm_plot *plot, uint64_t time_ms)
@@ -58,7 +71,7 @@ static void draw_row(const struct mm_plot *plot, const struct mm_level *columns,
 	int length = 0;
 
 	for (int i = 0; i < COLUMNS; i++) {
-		cells[i] = symbol_at(columns[i], (row - 0.5) * row_bytes);
+		cells[i] = symbol_at(columns[i], row - 1, row_bytes);
 		if (cells[i] == ' ' && has_limit)
 			cells[i] = '-';
 		if (cells[i] != ' ')
@@ -117,8 +130,7 @@ static void draw_bars(const struct mm_bars *chart, FILE *out)
 		char cells[BAR_COLUMNS + 1] = "";
 
 		for (int i = 0; i < BAR_COLUMNS; i++)
-			cells[i] = symbol_at(level,
-					     (i + 0.5) * (double)chart->top_bytes / BAR_COLUMNS);
+			cells[i] = symbol_at(level, i, (double)chart->top_bytes / BAR_COLUMNS);
 		mm_line(out, "  %7" PRIu64 " %-12.12s |%s %10s%s%s", bar->task->rank, bar->node,
 			cells, mm_size_human(bar->task->peak_bytes).text, *bar->remark ? " " : "",
 			bar->remark);

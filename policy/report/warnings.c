@@ -49,7 +49,7 @@ void mm_explain_time_left(const struct mm_growth *growth, struct mm_finding *fin
 
 	finding->bytes_per_hour = (uint64_t)(growth->bytes_per_second * 3600);
 	if (finding->limit_bytes != MM_UNLIMITED)
-		MM_FORMAT(left.text, ": at that rate, about %s are left",
+		MM_FORMAT(left.text, ": at that rate, about %s to the limit",
 			  mm_say_duration((uint64_t)(1000 * left_bytes / growth->bytes_per_second))
 				  .text);
 	mm_finding_add(finding, "it has grown by %s for %s%s",

@@ -61,6 +61,12 @@ TEST(a_refusal_names_the_value_and_the_remedy)
 		{ "shared,high=8G,max=4G", "high=8G is above max=4G" },
 		{ "shared,high=90%,max=80%", "high=90% is above max=80%" },
 		{ "observe,max=1G", "'observe' sets no limit" },
+		{ "shared,warn=100%", "would come too late" },
+		{ "shared,warn=0", "write warn=off" },
+		{ "shared,max=1G,warn=2G", "warn=2G is not under max=1G" },
+		{ "shared,warn=off,signal=USR1", "drop one" },
+		{ "shared,signal=USR3", "USR3" },
+		{ "shared,oom=tsak", "did you mean 'task'" },
 		{ "a\nmem-model: b", "'a?mem-model: b'" },
 	};
 	struct mm_spec spec;
@@ -93,6 +99,18 @@ TEST(specs_are_equal_by_meaning)
 
 	assert_true(mm_spec_equal(&a, &b));
 	assert_false(mm_spec_equal(&a, &c));
+}
+
+TEST(every_spelling_of_a_signal_is_the_same)
+{
+	struct mm_spec plain = parsed("shared,signal=B:USR1,oom=job");
+	struct mm_spec typed = parsed("shared, Signal = b:sigusr1 ,OOM=Job");
+	struct mm_spec number = parsed("shared,oom=job,signal=B:10");
+	struct mm_spec tasks = parsed("shared,oom=job,signal=10");
+
+	assert_true(mm_spec_equal(&plain, &typed));
+	assert_true(mm_spec_equal(&plain, &number));
+	assert_false(mm_spec_equal(&plain, &tasks));
 }
 
 TEST(report_levels_are_words_too)
@@ -143,6 +161,7 @@ RUN_TESTS(cmocka_unit_test(every_spelling_of_a_size_gives_the_same_bytes),
 	  cmocka_unit_test(a_refusal_names_the_value_and_the_remedy),
 	  cmocka_unit_test(a_value_past_the_length_limit_is_refused),
 	  cmocka_unit_test(specs_are_equal_by_meaning),
+	  cmocka_unit_test(every_spelling_of_a_signal_is_the_same),
 	  cmocka_unit_test(report_levels_are_words_too),
 	  cmocka_unit_test(sizes_print_as_people_read_and_type_them),
 	  cmocka_unit_test(random_text_is_accepted_or_refused_in_one_line))

@@ -1,0 +1,133 @@
+#include "unit.h"
+
+#include "core/growth.h"
+
+#define MONTH_MS (UINT64_C(30) * 86400 * 1000)
+#define SAMPLES 4000
+
+/* The share of its full size that a job has, at that share of its life. */
+typedef double shape(double time, double knob);
+
+static double steady(double time, double knob)
+{
+	return time < knob / 100 ? 0 : 1;
+}
+static double ramp_then_flat(double time, double knob)
+{
+	return time < 0.8 * knob ? time / (0.8 * knob) : 1;
+}
+static double sawtooth(double time, double knob)
+{
+	double teeth = time * (2 + 60 * knob);
+	return 0.2 + 0.8 * (teeth - (int)teeth);
+}
+static double jump(double time, double knob)
+{
+	return time < knob ? 0.3 : 1;
+}
+static double two_jumps(double time, double knob)
+{
+	return time < knob / 2 ? 0.2 : time < knob ? 0.6 : 1;
+}
+static double saturating(double time, double knob)
+{
+	return time / (time + knob / 10);
+}
+static double leak(double time, double knob)
+{
+	return time < 0.05 ? time * 10 * knob : knob / 2 + (time - 0.05) / 2;
+}
+static double late_leak(double time, double knob)
+{
+	return time < knob / 2 ? 0.3 : 0.3 + (time - knob / 2) / 2;
+}
+
+static struct mm_level private_level(uint64_t time_ms, uint64_t bytes)
+{
+	return (struct mm_level){ .time_ms = time_ms, .private_bytes = bytes };
+}
+
+/* With 1% of noise, for 20 s to a month. Gives the life's length. */
+static uint64_t live(struct mm_timeline *timeline, shape *form, uint64_t *seed)
+{
+	uint64_t life_ms = mm_min(UINT64_C(20000) << random_below(seed, 18), MONTH_MS);
+	double knob = (double)(10 + random_below(seed, 85)) / 100;
+
+	*timeline = (struct mm_timeline){ 0 };
+	for (uint64_t i = 0; i <= SAMPLES; i++)
+		mm_timeline_add(timeline, private_level(life_ms * i / SAMPLES,
+							(uint64_t)(form((double)i / SAMPLES, knob) *
+								   (double)MIB(1000)) +
+								random_below(seed, MIB(10))));
+	return life_ms;
+}
+
+TEST(healthy_shapes_are_never_growth)
+{
+	shape *const forms[] = { steady, ramp_then_flat, sawtooth, jump, two_jumps, saturating };
+	struct mm_timeline timeline;
+	struct mm_growth growth;
+	uint64_t seed = 1;
+
+	for (size_t round = 0; round < 600; round++) {
+		live(&timeline, forms[round % MM_COUNT(forms)], &seed);
+		if (mm_growth_find(&timeline, MM_AT_CLEAN_END, &growth))
+			fail_msg("shape %zu in round %zu", round % MM_COUNT(forms), round);
+	}
+}
+
+TEST(a_leak_is_found_with_its_rate_and_without_the_start_up)
+{
+	struct mm_timeline timeline;
+	struct mm_growth growth;
+	uint64_t seed = 2;
+
+	for (int round = 0; round < 200; round++) {
+		uint64_t life_ms = live(&timeline, round % 2 ? leak : late_leak, &seed);
+
+		assert_true(mm_growth_find(&timeline, MM_AT_CLEAN_END, &growth));
+		assert_in_range(growth.bytes_per_second * (double)life_ms / 1000, MIB(460),
+				MIB(540));
+		assert_in_range(growth.from.time_ms, life_ms / 50, life_ms / 20 * 11);
+	}
+}
+
+TEST(a_climb_of_minutes_shows_after_weeks_of_rest)
+{
+	static struct mm_climb climb;
+	struct mm_growth growth;
+
+	for (uint64_t time_ms = 0; time_ms < MONTH_MS; time_ms += 60000)
+		mm_climb_add(&climb, private_level(time_ms, MIB(500)));
+	for (uint64_t second = 0; second < 300; second++)
+		mm_climb_add(&climb,
+			     private_level(MONTH_MS + second * 1000, MIB(500 + 2 * second)));
+	assert_true(mm_growth_find(&climb.timeline, MM_AT_TROUBLE, &growth));
+	assert_in_range(growth.bytes_per_second, MIB(19) / 10, MIB(21) / 10);
+}
+
+TEST(thinning_keeps_a_spike_and_its_time)
+{
+	uint64_t seed = 3;
+
+	for (int round = 0; round < 50; round++) {
+		uint64_t tick_ms = 10 << random_below(&seed, 16);
+		uint64_t spike_at = random_below(&seed, SAMPLES);
+		struct mm_timeline timeline = { 0 };
+
+		for (uint64_t i = 0; i < SAMPLES; i++)
+			mm_timeline_add(
+				&timeline,
+				private_level(i * tick_ms, i == spike_at ?
+								   MIB(900) :
+								   random_below(&seed, MIB(800))));
+		assert_in_range(timeline.count, MM_TIMELINE_POINTS / 2, MM_TIMELINE_POINTS);
+		assert_int_equal(mm_level_bytes(mm_timeline_top(&timeline)), MIB(900));
+		assert_int_equal(mm_timeline_top(&timeline).time_ms, spike_at * tick_ms);
+	}
+}
+
+RUN_TESTS(cmocka_unit_test(healthy_shapes_are_never_growth),
+	  cmocka_unit_test(a_leak_is_found_with_its_rate_and_without_the_start_up),
+	  cmocka_unit_test(a_climb_of_minutes_shows_after_weeks_of_rest),
+	  cmocka_unit_test(thinning_keeps_a_spike_and_its_time))

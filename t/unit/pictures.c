@@ -1,0 +1,97 @@
+#include "records.h"
+
+#include "report/charts.h"
+#include "report/svg.h"
+
+#define WIDEST (80 - strlen("mem-model: "))
+
+static char text[1 << 17];
+static struct mm_task_record tasks[100];
+static struct mm_trace trace;
+
+static struct mm_node_record random_record(uint64_t *seed)
+{
+	uint64_t scale = UINT64_C(1) << random_below(seed, 44);
+	struct mm_node_record record = node_record("<a-node-with-a-very-long-name&>", 0, scale);
+	uint64_t tick_ms = UINT64_C(1) << random_below(seed, 24);
+
+	trace = (struct mm_trace){ .rank = MM_UNKNOWN };
+	for (uint64_t i = 0, count = 1 + random_below(seed, 300); i < count; i++)
+		mm_timeline_add(&trace.timeline,
+				(struct mm_level){ i * tick_ms, random_below(seed, scale),
+						   random_below(seed, scale), 0 });
+	record.task_count = random_below(seed, MM_COUNT(tasks));
+	for (size_t i = 0; i < record.task_count; i++)
+		tasks[i] = (struct mm_task_record){ "4000000",
+						    999900 + i,
+						    random_below(seed, scale),
+						    0,
+						    random_below(seed, scale),
+						    0 };
+	record.tasks = tasks;
+	record.traces = &trace;
+	record.trace_count = 1;
+	record.limits.max_bytes =
+		random_below(seed, 4) ? random_below(seed, 9 * scale) : MM_UNLIMITED;
+	return record;
+}
+
+static const char *drawn(struct mm_node_record record, bool as_svg)
+{
+	struct mm_job_record job = mm_job_record_of(&record);
+	FILE *out = fmemopen(text, sizeof(text), "w");
+
+	if (as_svg)
+		assert_int_equal(mm_report_svg(&job, out), 0);
+	else
+		mm_report_charts(&job, out);
+	fclose(out);
+	return text;
+}
+
+TEST(any_job_fits_80_columns_and_30_lines)
+{
+	uint64_t seed = 1;
+
+	for (int round = 0; round < 500; round++) {
+		int count = 0;
+
+		for (const char *line = drawn(random_record(&seed), false); *line;
+		     line = strchr(line, '\n') + 1, count++)
+			if (strcspn(line, "\n") > WIDEST)
+				fail_msg("too wide: %s", line);
+		assert_in_range(count, 11, 30);
+	}
+}
+
+TEST(a_brief_spike_is_one_column_high_up)
+{
+	struct mm_node_record record = node_record("n1", 0, 4 * MM_GIB);
+
+	trace = (struct mm_trace){ .rank = MM_UNKNOWN };
+	for (uint64_t i = 0; i < 100000; i++)
+		mm_timeline_add(&trace.timeline,
+				(struct mm_level){ i * 1000, i == 5000 ? 3 * MM_GIB : MIB(1),
+						   MM_GIB, MIB(1) });
+	record.traces = &trace;
+	record.trace_count = 1;
+	assert_contains(drawn(record, false), "4.0 GiB |--s---");
+	assert_contains(text, "2.0 GiB |  #\n");
+	assert_contains(text, " |ss#sss");
+}
+
+TEST(svg_has_names_as_text_and_only_real_numbers)
+{
+	uint64_t seed = 2;
+
+	for (int round = 0; round < 200; round++) {
+		assert_contains(drawn(random_record(&seed), true), "Need on &#60;a-node");
+		assert_null(strstr(text, "<a-"));
+		assert_null(strstr(text, "nan"));
+		assert_null(strstr(text, "inf"));
+	}
+}
+
+RUN_TESTS(cmocka_unit_test(any_job_fits_80_columns_and_30_lines),
+	  cmocka_unit_test(a_brief_spike_is_one_column_high_up),
+	  cmocka_unit_test(svg_has_names_as_text_and_only_real_numbers))
