@@ -41,6 +41,7 @@ plain_sources = $(core_sources) \
 record_sources = \
 	policy/cgroup/members.c policy/cgroup/members.h \
 	policy/host/errand.c policy/host/errand.h \
+	policy/host/held-files.c policy/host/held-files.h \
 	policy/host/kernel-log.c policy/host/kernel-log.h \
 	policy/host/owner.c policy/host/owner.h \
 	policy/host/processes.c policy/host/processes.h \
@@ -186,5 +187,5 @@ check-local: unit-tests
 CLEANFILES = $(unit_tests) $(EXTRA_LIBRARIES) $(EXTRA_PROGRAMS) $(mpi_workloads)
 
 EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README README.md autogen.sh contrib docs \
-	spank/exports.map t/data t/guest t/lib.sh t/run t/run-one $(wildcard $(srcdir)/t/*.t) \
+	spank/exports.map t/bench t/data t/guest t/lib.sh t/run t/run-one $(wildcard $(srcdir)/t/*.t) \
 	$(unit_headers) $(unit_tests:.test=.c) t/workloads/limits $(mpi_workloads:=.c)

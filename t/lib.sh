@@ -40,8 +40,9 @@ has_ended() {
 
 finish() { wait_for has_ended && echo "job $job $state" && cat out; }
 
-# ends_as STATE [OPTION...] SCRIPT: run a job to its end.
-ends_as() { submit "${@:2}" && finish && [ "$state" = "$1" ]; }
+# runs [OPTION...] SCRIPT: run a job to its end, whichever that is.
+runs() { submit "$@" && finish; }
+ends_as() { runs "${@:2}" && [ "$state" = "$1" ]; }
 completes() { ends_as COMPLETED "$@"; }
 
 # said TEXT: the job's output has a line that matches.

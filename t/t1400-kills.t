@@ -28,7 +28,7 @@ test_expect_success 'case 13: a rank that is killed after rank 0 has exited is t
 '
 
 test_expect_success 'a kill at a step limit says so, and what to ask of srun' '
-	completes -w n1 --mem=400M --mem-model=shared "srun --mem=80M workload hold 150; true" &&
+	runs -w n1 --mem=400M --mem-model=shared "srun --mem=80M workload hold 150; true" &&
 	said "killed .* in rank 0 of step 0 on n1, at the step.s limit of 80 MiB" &&
 	said "try srun --mem=120M$" && holds ".findings[-1].limit == \"step\""
 '

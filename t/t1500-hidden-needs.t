@@ -13,6 +13,12 @@ test_expect_success 'case 16: a job that re-reads what does not fit is told, and
 	holds ".advice_mem_bytes >= 200 * MiB and .advice_mem_bytes <= 300 * MiB"
 '
 
+test_expect_success 'so is its second run, though the node has seen all those pages before' '
+	submit -w n1 --mem=100M --mem-model=shared \
+		"workload hold 70 scan database 1000 & pause; kill %1" && paused &&
+	wait_for said "re-reading about 10. MiB of files" && resume && finish
+'
+
 test_expect_success 'case 17: what a job leaves in shared memory is named, and not deleted' '
 	test_when_finished "rm /dev/shm/left && ipcrm -M 1717" &&
 	completes -w n1 --mem=200M --mem-model=shared "workload write /dev/shm/left 40 sysv 1717 20" &&

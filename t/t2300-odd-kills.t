@@ -5,7 +5,7 @@ test_description='Kills that are many, far away, unlogged or not the fault of th
 . "$(dirname "$0")/lib.sh"
 
 test_expect_success 'a hundred kills give a bounded message' '
-	completes -w n1 --mem=64M --mem-model=shared,warn=off \
+	runs -w n1 --mem=64M --mem-model=shared,warn=off \
 		"workload write /dev/shm/fill 52; for i in {1..100}; do workload hold 50; done 2>/dev/null
 		rm /dev/shm/fill" &&
 	test "$(grep -c "the kernel killed" out)" = 5 && said "100 kills on n1 so far" &&
@@ -17,7 +17,7 @@ test_expect_success 'a hundred kills give a bounded message' '
 test_expect_success 'without the kernel log, the counters still name the rank and the limit' '
 	mv /dev/kmsg /dev/kmsg.away && test_when_finished "mv /dev/kmsg.away /dev/kmsg" &&
 	ranks "0 true" "1 workload hold 150" &&
-	completes -w n1 -n2 --mem=400M --mem-model=shared "srun --mem=100M --multi-prog ranks; true" &&
+	runs -w n1 -n2 --mem=400M --mem-model=shared "srun --mem=100M --multi-prog ranks; true" &&
 	said_once "killed a process in rank 1 of step 0 on n1, at the step.s limit of 100 MiB" &&
 	said "this is from the counters"
 '
@@ -29,20 +29,20 @@ test_expect_success 'a job hears nothing of a kill in another job, nor of a forg
 	test -d /sys/fs/cgroup/$place &&
 	echo "<3>oom-kill:oom_memcg=/$place,task_memcg=/$place,task=forged,pid=1,uid=0" >/dev/kmsg &&
 	cp /usr/local/bin/workload secret &&
-	completes -w n1 --mem=100M --mem-model=shared "./secret hold 150; true" && said "killed .secret" &&
+	runs -w n1 --mem=100M --mem-model=shared "./secret hold 150; true" && said "killed .secret" &&
 	resume && job=$bystander && wait_for has_ended && mv quiet out &&
 	said_once "the kernel killed" && ! said "secret|forged"
 '
 
 test_expect_success 'a process name stays text' '
 	name=$(printf "a\033[2J\n<b>,pid=1") && cp /usr/local/bin/workload "$name" &&
-	completes -w n1 --mem=100M --mem-model=shared "./a?*pid=1 hold 150 2>/dev/null & wait" &&
+	runs -w n1 --mem=100M --mem-model=shared "./a?*pid=1 hold 150 2>/dev/null & wait" &&
 	said "killed .a\?\[2J\?<b>,pid=1. \(pid [0-9]{2,}\)" &&
 	svg_text | grep -F "a?[2J?<b>,pid=1"
 '
 
 test_expect_success 'a kill on a fourth node is told at once, and oom=job cancels from there' '
-	ranks "0-2 sleep 600" "3 workload hold 150" &&
+	ranks "0-2 sleep 600" "3 workload hold 200" &&
 	submit -p all -N4 --mem=100M --mem-model=shared,warn=off,oom=job "srun --multi-prog ranks" &&
 	finish && wait_for said "next time" &&
 	said_once "^mem-model: out of memory: the kernel killed .* in rank 3 of step 0" &&
@@ -50,7 +50,7 @@ test_expect_success 'a kill on a fourth node is told at once, and oom=job cancel
 '
 
 test_expect_success 'once other far nodes have spoken, a kill waits for the summary' '
-	ranks "0-2 true" "3 workload hold 150" &&
+	ranks "0-2 true" "3 workload hold 200" &&
 	submit -p all -N4 --mem=100M --mem-model=shared,warn=off "pause; srun --multi-prog ranks" &&
 	paused && wait_for holds true && folder=/var/lib/mem-model/demo/$(id -u alice)/0/$job &&
 	ln -s far1 $folder/seat.kills.0 && ln -s far2 $folder/seat.kills.1 && resume && finish &&

@@ -4,11 +4,9 @@ test_description='Warnings, and who grew in what'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-on_n1() { submit -w n1 "$@" && finish; }
-
 test_expect_success 'case 14: the rank that grows is named, with its rate, before and at the kill' '
 	ranks "0,2,3 workload hold 10 sleep 14000" "1 workload hold 10 sleep 2000 leak 300 20" &&
-	on_n1 -n4 --mem=250M --mem-model=shared --mem-model-report=full "srun --multi-prog ranks" &&
+	runs -w n1 -n4 --mem=250M --mem-model=shared --mem-model-report=full "srun --multi-prog ranks" &&
 	said "^mem-model: warning: the job on n1 needs 2[23]. MiB, 9.% of its limit of 250 MiB" &&
 	said "it has grown by (1[89]|2[012]) MiB/s for .*, about [01]\.. s to the limit" &&
 	said "growing fastest: rank 1 of step 0, by (1[89]|2[012]) MiB/s$" &&
@@ -29,7 +27,7 @@ test_expect_success 'its full report draws the timeline and the ranks in 80 colu
 '
 
 test_expect_success 'growth in shared memory is told as such, though nothing is killed' '
-	on_n1 --mem=400M --mem-model=observe "workload leak-shm 130 10" && finds growth &&
+	runs -w n1 --mem=400M --mem-model=observe "workload leak-shm 130 10" && finds growth &&
 	said "what grew: private [0-9.]+ MiB, shared memory 1[0-3]. MiB"
 '
 

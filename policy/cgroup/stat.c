@@ -28,7 +28,6 @@ void mm_stat_parse(const char *text, uint64_t swap_current_bytes, uint64_t page_
 				     mm_file_key(text, "swapcached") + mm_file_key(text, "zswap"));
 	sample->reclaimed_bytes = mm_file_key(text, "pgsteal") * page_bytes;
 	sample->refaulted_bytes = mm_file_key(text, "workingset_refault_file") * page_bytes;
-	sample->reactivated_bytes = mm_file_key(text, "workingset_activate_file") * page_bytes;
 	sample->faulted_bytes = mm_file_key(text, "pgfault") * page_bytes +
 				mm_file_key(text, "thp_fault_alloc") * huge_page_bytes;
 }

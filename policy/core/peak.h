@@ -28,7 +28,6 @@ struct mm_sample {
 	uint64_t reclaimed_bytes;
 	uint64_t faulted_bytes;
 	uint64_t refaulted_bytes; /* file pages read again after their eviction */
-	uint64_t reactivated_bytes; /* those of them whose eviction was recent */
 	uint64_t limit_hits; /* anywhere in the job */
 };
 

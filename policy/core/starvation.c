@@ -22,15 +22,13 @@ static bool slows_the_job(const struct mm_starvation *starvation, uint64_t job_a
 }
 
 /*
- * The kernel counts a refault whoever had the page before, so one pass over a file that an earlier
- * job used looks like re-reading. Two things rule that out: the kernel found the evictions recent,
- * or we saw more than a cache's worth come in for the first time, and far more come back.
+ * The kernel counts a refault, and may even call it recent, when an earlier job had the page. So
+ * one pass over a file can look like re-reading, unless we saw the first pass too.
  */
 static bool evictions_were_ours(const struct mm_sample *sample, uint64_t first_read_bytes)
 {
-	return sample->reactivated_bytes >= sample->refaulted_bytes / 4 ||
-	       (first_read_bytes > sample->cache_bytes &&
-		sample->refaulted_bytes >= 4 * first_read_bytes);
+	return first_read_bytes > sample->cache_bytes + sample->cache_bytes / 10 &&
+	       sample->refaulted_bytes >= 4 * first_read_bytes;
 }
 
 static void judge(struct mm_starvation *starvation, const struct mm_sample *sample,
@@ -67,4 +65,18 @@ void mm_starvation_add(struct mm_starvation *starvation, const struct mm_sample 
 	}
 	starvation->last = *sample;
 	starvation->last_stalled_ms = stalled_ms;
+}
+
+void mm_starvation_note_files(struct mm_starvation *starvation, struct mm_held_files held)
+{
+	uint64_t refaulted_bytes = starvation->last.refaulted_bytes;
+
+	if (held.signature != starvation->held.signature) {
+		starvation->held = held;
+		starvation->refaulted_before_held_bytes = refaulted_bytes;
+	} else if (held.bytes > starvation->cache_bytes &&
+		   refaulted_bytes >= starvation->refaulted_before_held_bytes + 2 * held.bytes) {
+		starvation->verdict = MM_STARVED;
+		starvation->files_bytes = mm_max(starvation->files_bytes, held.bytes);
+	}
 }

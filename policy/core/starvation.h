@@ -11,6 +11,12 @@ enum mm_hunger {
 	MM_STARVED,
 };
 
+/* The large files that a job's processes have open or mapped. */
+struct mm_held_files {
+	uint64_t signature; /* the same for the same files */
+	uint64_t bytes;
+};
+
 /* Start from zeros. */
 struct mm_starvation {
 	enum mm_hunger verdict; /* never goes back */
@@ -19,6 +25,8 @@ struct mm_starvation {
 	uint64_t reread_bytes;
 	uint64_t rereading_ms;
 	uint64_t stalled_ms; /* of that time; MM_UNKNOWN on a kernel without pressure figures */
+	struct mm_held_files held;
+	uint64_t refaulted_before_held_bytes;
 	struct mm_sample last;
 	uint64_t last_stalled_ms;
 };
@@ -29,5 +37,8 @@ bool mm_starvation_is_possible(const struct mm_sample *sample);
 /* About once a second. `stalled_ms` is the cgroup's total, or MM_UNKNOWN. */
 void mm_starvation_add(struct mm_starvation *starvation, const struct mm_sample *sample,
 		       uint64_t stalled_ms, uint64_t job_age_ms);
+
+/* Settles a maybe: it has read twice what the same files hold, so it has been round them. */
+void mm_starvation_note_files(struct mm_starvation *starvation, struct mm_held_files held);
 
 #endif

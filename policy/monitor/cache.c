@@ -1,7 +1,12 @@
 #include "monitor/cache.h"
 
+#include "host/held-files.h"
 #include "monitor/findings.h"
 #include "report/warnings.h"
+
+#include <stdlib.h>
+
+#define LOOK_LIMIT_MS 10000
 
 static bool has_hit_own_limit(const struct mm_step *step)
 {
@@ -34,21 +39,58 @@ static void tell(struct mm_job *job)
 	mm_findings_keep(job, &finding, MM_TELL_NOW);
 }
 
+static void enter_verdict(struct mm_job *job)
+{
+	const struct mm_starvation *starvation = &job->state->starvation;
+	struct mm_node_record *record = &job->state->record;
+
+	job->changed |= record->rereads != (starvation->verdict != MM_FED);
+	record->rereads = starvation->verdict != MM_FED;
+	if (starvation->verdict == MM_STARVED && record->files_bytes == MM_UNKNOWN) {
+		record->files_bytes = starvation->files_bytes;
+		tell(job);
+	}
+}
+
+static int find_files(const void *argument)
+{
+	const struct mm_state *state = argument;
+	struct mm_held_files held;
+
+	if (mm_become(state->record.job.uid, state->gid, "") < 0)
+		return EXIT_FAILURE;
+	held = mm_held_files_find(state->governor.path);
+	return mm_errand_reply(&held, sizeof(held));
+}
+
+static void weigh_files(struct mm_job *job, size_t subject, const struct mm_errand *errand)
+{
+	struct mm_held_files held;
+
+	(void)subject;
+	if (!errand || !mm_errand_read_reply(errand, &held, sizeof(held)))
+		return;
+	mm_starvation_note_files(&job->state->starvation, held);
+	enter_verdict(job);
+}
+
 void mm_cache_check(struct mm_job *job)
 {
+	static const struct mm_chore_kind finding_files = { LOOK_LIMIT_MS, find_files, weigh_files,
+							    false };
 	struct mm_state *state = job->state;
 	struct mm_starvation *starvation = &state->starvation;
 	const struct mm_sample *sample = &state->meter.estimator.last;
-	enum mm_hunger before = starvation->verdict;
 
 	if (!mm_starvation_is_possible(sample))
 		return;
 	mm_starvation_add(starvation, sample, mm_gauge_stalled_ms(state->meter.gauge),
 			  mm_meter_latest(&state->meter).time_ms);
-	job->changed |= starvation->verdict != before;
-	state->record.rereads = starvation->verdict != MM_FED;
-	if (starvation->verdict == MM_STARVED && before != MM_STARVED) {
-		state->record.files_bytes = starvation->files_bytes;
-		tell(job);
+	enter_verdict(job);
+	/* Ever more rarely: a job may stay in doubt for weeks. */
+	if (starvation->verdict == MM_MAYBE_STARVED &&
+	    sample->refaulted_bytes >= job->next_files_bytes) {
+		job->next_files_bytes = sample->refaulted_bytes / 2 * 3;
+		mm_chore_start(&job->chores, &finding_files, 0, state);
 	}
 }

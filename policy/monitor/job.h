@@ -16,6 +16,7 @@ struct mm_job {
 	struct mm_chores chores;
 	uint64_t kills_at_look;
 	bool counting; /* a census is under way */
+	uint64_t next_files_bytes; /* of refaults, at the next look at the files that it holds */
 	uint64_t next_log_ms;
 	uint64_t interval_ms;
 	uint64_t next_tick_ms;

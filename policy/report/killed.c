@@ -44,6 +44,11 @@ void mm_explain_kill(const struct mm_kill_story *story, struct mm_finding *findi
 		  cause_of(&story->bound).text);
 }
 
+static bool is_worth_naming(const struct mm_kill_story *story, uint64_t bytes)
+{
+	return bytes >= mm_max(4 * MM_MIB, mm_level_bytes(story->before) / 200);
+}
+
 static void list_ranks(const struct mm_kill_story *story, struct mm_finding *finding)
 {
 	struct mm_phrase list = { "" };
@@ -51,7 +56,7 @@ static void list_ranks(const struct mm_kill_story *story, struct mm_finding *fin
 	for (size_t i = 0; i < MM_OTHER_RANKS; i++) {
 		const struct mm_rank_size *other = &story->other_ranks[i];
 
-		if (other->bytes >= MM_MIB)
+		if (is_worth_naming(story, other->bytes))
 			MM_APPEND(list.text, "%s%s (%s)", *list.text ? ", " : "",
 				  mm_say_who(other->step, other->rank).text,
 				  mm_size_human(other->bytes).text);
@@ -67,7 +72,8 @@ static void list_processes(const struct mm_kill_story *story, struct mm_finding 
 	for (size_t i = 0; i < MM_KMSG_LARGEST; i++) {
 		const struct mm_process *other = &story->processes[i];
 
-		if (other->resident_bytes >= MM_MIB && other->pid != story->victim.pid)
+		if (is_worth_naming(story, other->resident_bytes) &&
+		    other->pid != story->victim.pid)
 			MM_APPEND(list.text, "%s'%s' (pid %" PRIu64 ", %s)", *list.text ? ", " : "",
 				  other->name, other->pid,
 				  mm_size_human(other->resident_bytes).text);

@@ -29,6 +29,9 @@ static enum mm_hunger hunger_of(struct reading reading)
 
 		mm_starvation_add(&starvation, &sample, second * reading.stalled_ms_per_second,
 				  sample.time_ms);
+		if (starvation.verdict == MM_MAYBE_STARVED)
+			mm_starvation_note_files(
+				&starvation, (struct mm_held_files){ 1, MIB(reading.file_mib) });
 	}
 	return starvation.verdict;
 }
@@ -40,6 +43,7 @@ TEST(only_slow_re_reading_is_starvation)
 	assert_int_equal(hunger_of((struct reading){ 20000, 1, false, 300 }), MM_FED);
 	assert_int_equal(hunger_of((struct reading){ 20000, 2, false, 300 }), MM_FED);
 	assert_int_equal(hunger_of((struct reading){ 20000, 1, true, 300 }), MM_MAYBE_STARVED);
+	assert_int_equal(hunger_of((struct reading){ 200, 10, true, 300 }), MM_STARVED);
 }
 
 /* Eight ranks of 100 MiB on two nodes, the last `large` of them with more. */

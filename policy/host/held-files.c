@@ -1,0 +1,102 @@
+#include "host/held-files.h"
+
+#include "cgroup/members.h"
+#include "core/text.h"
+#include "core/units.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* Larger than the programs and libraries that a script's commands come and go with. */
+#define LEAST_FILE_BYTES (8 * MM_MIB)
+#define MOST_FILES 1024
+
+struct files {
+	size_t count;
+	struct file {
+		uint64_t inode;
+		uint64_t bytes;
+	} list[MOST_FILES];
+};
+
+static void note(struct files *files, uint64_t inode, uint64_t bytes)
+{
+	size_t i = 0;
+
+	if (bytes < LEAST_FILE_BYTES)
+		return;
+	while (i < files->count && files->list[i].inode != inode)
+		i++;
+	if (i == MOST_FILES)
+		return;
+	files->count = mm_max(files->count, i + 1);
+	files->list[i] = (struct file){ inode, mm_max(files->list[i].bytes, bytes) };
+}
+
+static void note_open(struct files *files, uint64_t pid)
+{
+	const struct dirent *entry;
+	struct stat status;
+	char path[64];
+	DIR *folder;
+
+	MM_FORMAT(path, "/proc/%" PRIu64 "/fd", pid);
+	folder = opendir(path);
+	if (!folder)
+		return;
+	while ((entry = readdir(folder)))
+		if (fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 &&
+		    S_ISREG(status.st_mode))
+			note(files, status.st_ino, (uint64_t)status.st_size);
+	closedir(folder);
+}
+
+/* "START-END PERMISSIONS OFFSET DEVICE INODE NAME" */
+static void note_mapping(struct files *files, char *line)
+{
+	char *rest = line;
+	uint64_t start = strtoull(rest, &rest, 16);
+	uint64_t end = *rest == '-' ? strtoull(rest + 1, &rest, 16) : 0;
+	uint64_t inode;
+
+	for (int i = 0; i < 4; i++)
+		strsep(&rest, " ");
+	inode = rest ? strtoull(rest, &rest, 10) : 0;
+	/* Shared memory is no page cache. */
+	if (inode != 0 && !strstr(rest, " /dev/") && !strstr(rest, " (deleted)"))
+		note(files, inode, mm_less(end, start));
+}
+
+static void note_process(uint64_t pid, void *files)
+{
+	char *line = NULL;
+	size_t size = 0;
+	char path[64];
+	FILE *maps;
+
+	note_open(files, pid);
+	MM_FORMAT(path, "/proc/%" PRIu64 "/maps", pid);
+	maps = fopen(path, "re");
+	if (!maps)
+		return;
+	while (getline(&line, &size, maps) > 0)
+		note_mapping(files, line);
+	free(line);
+	fclose(maps);
+}
+
+struct mm_held_files mm_held_files_find(const char *cgroup)
+{
+	struct mm_held_files held = { 0 };
+	struct files files = { 0 };
+
+	mm_cgroup_each_process(cgroup, note_process, &files);
+	for (size_t i = 0; files.count < MOST_FILES && i < files.count; i++) {
+		held.signature += files.list[i].inode * files.list[i].inode;
+		held.bytes += mm_min(files.list[i].bytes, MM_KIB * MM_TIB);
+	}
+	return held;
+}
