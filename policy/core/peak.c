@@ -184,6 +184,7 @@ void mm_estimator_add(struct mm_estimator *estimator, const struct mm_sample *sa
 {
 	const struct mm_sample *last = &estimator->last;
 	const struct mm_sample *fuller = listed_bytes(last) > listed_bytes(sample) ? last : sample;
+	uint64_t last_need = estimator->resident_need_bytes + last->swap_bytes;
 	uint64_t most_swap = 0;
 	uint64_t spike = spike_bytes(estimator, sample);
 	uint64_t by_faults = fault_reach_bytes(estimator, sample);
@@ -205,7 +206,9 @@ void mm_estimator_add(struct mm_estimator *estimator, const struct mm_sample *sa
 
 	measure(estimator, sample);
 	offer(&estimator->peak, spike, fuller);
-	offer(&estimator->latest, spike, fuller);
+	/* The mark starts from the last sample's need, which is no news. */
+	if (spike > last_need + mm_peak_tolerance_bytes(last_need) / 4)
+		offer(&estimator->latest, spike, fuller);
 	estimator->peak.likely_bytes[0] =
 		mm_max(estimator->peak.likely_bytes[0], mm_min(spike, by_faults));
 	raise_bounds(&estimator->peak, mm_min(by_mark, by_faults), bound + estimator->slack_bytes);

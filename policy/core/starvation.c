@@ -43,9 +43,10 @@ static void judge(struct mm_starvation *starvation, const struct mm_sample *samp
 	starvation->files_bytes = mm_max(first_read_bytes, sample->cache_bytes);
 	starvation->cache_bytes = sample->cache_bytes;
 	starvation->reread_bytes = sample->refaulted_bytes;
+	starvation->is_slowed = slows_the_job(starvation, job_age_ms);
 	/* Twice: to write a file and read it back is no starvation. */
-	if (sample->refaulted_bytes >= 2 * starvation->files_bytes &&
-	    slows_the_job(starvation, job_age_ms) && verdict > starvation->verdict)
+	if (sample->refaulted_bytes >= 2 * starvation->files_bytes && starvation->is_slowed &&
+	    verdict > starvation->verdict)
 		starvation->verdict = verdict;
 }
 
@@ -77,6 +78,6 @@ void mm_starvation_note_files(struct mm_starvation *starvation, struct mm_held_f
 	} else if (held.bytes > starvation->cache_bytes &&
 		   refaulted_bytes >= starvation->refaulted_before_held_bytes + 2 * held.bytes) {
 		starvation->verdict = MM_STARVED;
-		starvation->files_bytes = mm_max(starvation->files_bytes, held.bytes);
+		starvation->files_bytes = held.bytes;
 	}
 }

@@ -20,6 +20,7 @@ struct mm_held_files {
 /* Start from zeros. */
 struct mm_starvation {
 	enum mm_hunger verdict; /* never goes back */
+	bool is_slowed; /* by refaults, whoever had the pages before */
 	uint64_t files_bytes; /* the distinct file data that it has used */
 	uint64_t cache_bytes; /* the room that it had for them */
 	uint64_t reread_bytes;
@@ -38,7 +39,7 @@ bool mm_starvation_is_possible(const struct mm_sample *sample);
 void mm_starvation_add(struct mm_starvation *starvation, const struct mm_sample *sample,
 		       uint64_t stalled_ms, uint64_t job_age_ms);
 
-/* Settles a maybe: it has read twice what the same files hold, so it has been round them. */
+/* For a slowed job. If it re-reads twice what the same files hold, it has been round them. */
 void mm_starvation_note_files(struct mm_starvation *starvation, struct mm_held_files held);
 
 #endif

@@ -88,7 +88,7 @@ void mm_cache_check(struct mm_job *job)
 			  mm_meter_latest(&state->meter).time_ms);
 	enter_verdict(job);
 	/* Ever more rarely: a job may stay in doubt for weeks. */
-	if (starvation->verdict == MM_MAYBE_STARVED &&
+	if (starvation->is_slowed && starvation->verdict != MM_STARVED &&
 	    sample->refaulted_bytes >= job->next_files_bytes) {
 		job->next_files_bytes = sample->refaulted_bytes / 2 * 3;
 		mm_chore_start(&job->chores, &finding_files, 0, state);

@@ -75,8 +75,8 @@ static void describe(const struct rank *ranks, size_t count, struct mm_finding *
 		  mm_size_human(own_bytes(ranks[count - 1])).text, count - 1,
 		  mm_size_human(median_bytes(ranks, count)).text);
 	mm_finding_add(finding,
-		       "private %s, kernel and sockets %s; also %s of shared memory that it "
-		       "touched first",
+		       "private %s, kernel and sockets %s; not counted: %s of shared memory that "
+		       "it touched first",
 		       mm_size_human(task->private_bytes).text,
 		       mm_size_human(task->kernel_bytes).text,
 		       mm_size_human(task->shared_bytes).text);

@@ -6,6 +6,7 @@
 #include "core/units.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 bool mm_kill_is_nodes_fault(const struct mm_kill_story *story)
 {
@@ -73,7 +74,7 @@ static void list_processes(const struct mm_kill_story *story, struct mm_finding 
 		const struct mm_process *other = &story->processes[i];
 
 		if (is_worth_naming(story, other->resident_bytes) &&
-		    other->pid != story->victim.pid)
+		    other->pid != story->victim.pid && strcmp(other->name, "slurmstepd") != 0)
 			MM_APPEND(list.text, "%s'%s' (pid %" PRIu64 ", %s)", *list.text ? ", " : "",
 				  other->name, other->pid,
 				  mm_size_human(other->resident_bytes).text);

@@ -29,7 +29,7 @@ static enum mm_hunger hunger_of(struct reading reading)
 
 		mm_starvation_add(&starvation, &sample, second * reading.stalled_ms_per_second,
 				  sample.time_ms);
-		if (starvation.verdict == MM_MAYBE_STARVED)
+		if (starvation.is_slowed)
 			mm_starvation_note_files(
 				&starvation, (struct mm_held_files){ 1, MIB(reading.file_mib) });
 	}
