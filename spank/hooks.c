@@ -60,7 +60,7 @@ HOOK(task_post_fork)
 /* The one hook in which a refusal fails the job and spares the node. */
 HOOK(task_init)
 {
-	return mm_node_is_refused() ? -1 : 0;
+	return mm_node_is_refused(spank) ? -1 : 0;
 }
 
 HOOK(task_exit)

@@ -8,6 +8,7 @@
 #include "monitor/folder.h"
 
 #include <slurm/slurm.h>
+#include <unistd.h>
 
 /* One slurmstepd runs one step. */
 static struct {
@@ -112,9 +113,28 @@ void mm_node_task_forked(spank_t spank)
 	mm_link_add_task(step.link, rank, cgroup);
 }
 
-bool mm_node_is_refused(void)
+/* Only now does a task know its cgroup. */
+static bool lacks_own_cgroup(spank_t spank)
 {
-	return step.standing == REFUSED;
+	char cgroup[MM_CGROUP_PATH_SIZE];
+	struct mm_error ignored;
+	uint32_t rank = 0;
+
+	if (!step.wishes.kills_tasks || step.start.task_count == 1 ||
+	    mm_cgroup_of_process(getpid(), cgroup, &ignored) < 0 || mm_cgroup_is_one_task(cgroup))
+		return false;
+	spank_get_item(spank, S_TASK_ID, &rank);
+	if (rank == 0 && step.start.node_index < 2)
+		mm_say_lines("not started: oom=task needs a cgroup for each task, and Slurm makes "
+			     "none here; "
+			     "use oom=job, or ask the admin for "
+			     "JobAcctGatherType=jobacct_gather/cgroup");
+	return true;
+}
+
+bool mm_node_is_refused(spank_t spank)
+{
+	return step.standing == REFUSED || (step.standing == WATCHED && lacks_own_cgroup(spank));
 }
 
 void mm_node_task_exited(spank_t spank)

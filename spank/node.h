@@ -13,7 +13,7 @@ void mm_node_start(void);
 
 void mm_node_task_forked(spank_t spank);
 
-bool mm_node_is_refused(void);
+bool mm_node_is_refused(spank_t spank);
 
 void mm_node_task_exited(spank_t spank);
 

@@ -142,10 +142,12 @@ int mm_wishes_read(spank_t spank, uint32_t step_id, struct mm_wishes *wishes,
 	drop_repeats(&job, &step);
 	job_asked = job.spec.model != MM_MODEL_OFF;
 	step_asked = step.values[MM_OPTION_MODEL] && step.spec.model != MM_MODEL_OFF;
-	*wishes = (struct mm_wishes){ .asked = job_asked || step_asked,
-				      .limits_job = job.spec.model == MM_MODEL_SHARED,
-				      .limits_step =
-					      step_asked && step.spec.model == MM_MODEL_SHARED };
+	*wishes = (struct mm_wishes){
+		.asked = job_asked || step_asked,
+		.kills_tasks = job.spec.oom == MM_OOM_TASK || step.spec.oom == MM_OOM_TASK,
+		.limits_job = job.spec.model == MM_MODEL_SHARED,
+		.limits_step = step_asked && step.spec.model == MM_MODEL_SHARED
+	};
 
 	choose_role(spank, step_id, job_asked, step_asked, start);
 	start->report_level = report_level(&job, &step, wishes->asked);

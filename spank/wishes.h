@@ -10,6 +10,7 @@
 
 struct mm_wishes {
 	bool asked; /* the user wants this step watched */
+	bool kills_tasks;
 	bool limits_job; /* the job's model is `shared` */
 	bool limits_step; /* the step's is */
 };

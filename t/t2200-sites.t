@@ -39,6 +39,11 @@ test_expect_success 'with proctrack/cgroup alone, ranks have no figures of their
 	holds "[.nodes[0].tasks[] | select(.step == \"0\") | .peak_bytes] == [null, null]"
 '
 
+test_expect_success 'there, oom=task is refused with the fix' '
+	ends_as FAILED -n2 --mem-model=shared,oom=task "srun echo ran" &&
+	said_once "not started: oom=task needs a cgroup for each task" && ! said "^ran"
+'
+
 test_expect_success 'with no job cgroup, the job says why and runs' '
 	with_conf "/^TaskPlugin/d; /^JobAcctGatherType/d; /^PrologFlags/d; s|/cgroup|/linuxproc|" &&
 	completes --mem-model=shared "echo ran" &&

@@ -3,6 +3,7 @@
 #include "core/units.h"
 
 #define QUARTERS 4
+#define LONGEST_STALL_MS 30000
 #define CLIMB_PAUSE_MS 10000
 
 static const struct demand {
@@ -37,6 +38,21 @@ static void trace_envelope(const struct mm_timeline *timeline, struct envelope *
 		if (mm_level_bytes(level) >= mm_level_bytes(top) / 2)
 			envelope->count = i + 1;
 	}
+}
+
+/* At its limit a job stalls before it is killed, while the kernel scrapes for pages. */
+static void cut_stall(struct envelope *envelope)
+{
+	struct mm_level end = envelope->levels[envelope->count - 1];
+	uint64_t top_bytes = mm_level_bytes(end) - mm_level_bytes(end) / 200;
+	size_t first = envelope->count - 1;
+
+	while (first > 0 && mm_level_bytes(envelope->levels[first - 1]) >= top_bytes)
+		first--;
+	if (first > 0 && first < envelope->count - 1 &&
+	    end.time_ms - envelope->levels[first].time_ms <=
+		    mm_min(end.time_ms / 4, LONGEST_STALL_MS))
+		envelope->count = first;
 }
 
 static double bytes_at(const struct envelope *envelope, double time_ms)
@@ -97,8 +113,14 @@ bool mm_growth_find(const struct mm_timeline *timeline, enum mm_occasion occasio
 		    struct mm_growth *growth)
 {
 	struct envelope envelope;
+	struct mm_level end;
 
 	trace_envelope(timeline, &envelope);
+	if (envelope.count == 0)
+		return false;
+	end = envelope.levels[envelope.count - 1];
+	if (occasion == MM_AT_TROUBLE)
+		cut_stall(&envelope);
 	for (size_t first = 0;
 	     first + 3 < envelope.count && is_enough(&envelope, first, &demands[occasion]);
 	     first++) {
@@ -106,7 +128,7 @@ bool mm_growth_find(const struct mm_timeline *timeline, enum mm_occasion occasio
 
 		if (bytes_per_ms > 0) {
 			*growth = (struct mm_growth){ .from = envelope.levels[first],
-						      .to = envelope.levels[envelope.count - 1],
+						      .to = end,
 						      .bytes_per_second = bytes_per_ms * 1000 };
 			return true;
 		}

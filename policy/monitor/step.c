@@ -63,15 +63,17 @@ int mm_step_open(struct mm_step *step, const struct mm_message *start, uint64_t 
 	return 0;
 }
 
+/* Where several tasks share a cgroup, the plugin refuses to start them. */
 static void bind_task(struct mm_step *step, const char *cgroup)
 {
-	struct mm_error error = { "Slurm gives tasks no cgroup each; the site needs task/cgroup" };
+	struct mm_error error;
 	struct mm_error line;
 
 	if (step->record.task_count == 1)
 		cgroup = step->governor.path;
-	if ((step->record.task_count == 1 || mm_cgroup_is_one_task(cgroup)) &&
-	    mm_cgroup_kill_as_one(cgroup, &error) == 0)
+	else if (!mm_cgroup_is_one_task(cgroup))
+		return;
+	if (mm_cgroup_kill_as_one(cgroup, &error) == 0)
 		return;
 	step->kills_tasks = false;
 	mm_fail(&line, "oom=task has no effect on step %s: %s", step->record.step, error.text);
