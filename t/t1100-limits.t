@@ -21,10 +21,11 @@ test_expect_success 'and a step that joins from outside, with no option' '
 test_expect_success 'with it off, the request is the limit, and a killed job is advised more' '
 	ends_as FAILED -w loose --mem=100M --mem-model=shared "limits job; workload hold 150" &&
 	said "^job 100 100$" &&
-	said "^mem-model: the kernel killed .* on loose" &&
+	said "^mem-model: out of memory: the kernel killed .* on loose" &&
 	said "^mem-model:   out of memory: 1 process was killed" &&
 	said "^mem-model:   next time: --mem=1[5-9]0M$" &&
-	holds ".oom_kills == 1 and .advice_mem_bytes > .request_bytes and .findings[0].kind == \"oom\""
+	holds ".oom_kills == 1 and .advice_mem_bytes > .request_bytes and
+		(.findings | any(.kind == \"oom\"))"
 '
 
 test_expect_success 'case 19: equal allocations give equal limits' '
