@@ -4,6 +4,7 @@ plugindir = $(libdir)/slurm
 storedir = $(localstatedir)/lib/mem-model
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/policy $(JSON_CFLAGS) $(CGROUP_CFLAGS) \
+	$(INIH_CFLAGS) $(SMARTCOLS_CFLAGS) -DMM_SITE_PATH='"$(sysconfdir)/slurm/mem-model.conf"' \
 	-DMM_STORE_DIR='"$(storedir)"' -DMM_MONITOR_PATH='"$(libexecdir)/mem-model-monitor"'
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes $(WERROR) \
 	-fstack-protector-strong
@@ -12,9 +13,12 @@ AM_LDFLAGS = -Wl,-z,relro,-z,now
 
 core_sources = \
 	policy/core/advice.c policy/core/advice.h \
+	policy/core/duration.c policy/core/duration.h \
 	policy/core/error.c policy/core/error.h \
 	policy/core/filename.c policy/core/filename.h \
 	policy/core/growth.c policy/core/growth.h \
+	policy/core/hostlist.c policy/core/hostlist.h \
+	policy/core/job-ref.c policy/core/job-ref.h \
 	policy/core/kmsg.c policy/core/kmsg.h \
 	policy/core/limits.c policy/core/limits.h \
 	policy/core/mappings.c policy/core/mappings.h \
@@ -29,8 +33,9 @@ core_sources = \
 	policy/core/units.h \
 	policy/core/vocabulary.c policy/core/vocabulary.h
 
-# All that the plugin may use. It runs inside slurmstepd, and links to libc alone.
+# All that the plugin may use. It runs inside slurmstepd, and links to libc and inih alone.
 plain_sources = $(core_sources) \
+	policy/config/site.c policy/config/site.h \
 	policy/cgroup/file.c policy/cgroup/file.h \
 	policy/cgroup/tree.c policy/cgroup/tree.h \
 	policy/host/clock.h \
@@ -39,6 +44,7 @@ plain_sources = $(core_sources) \
 
 # What the monitor and the command share.
 record_sources = \
+	policy/core/history.c policy/core/history.h \
 	policy/cgroup/members.c policy/cgroup/members.h \
 	policy/host/errand.c policy/host/errand.h \
 	policy/host/held-files.c policy/host/held-files.h \
@@ -51,27 +57,41 @@ record_sources = \
 	policy/record/format.c policy/record/format.h \
 	policy/record/imbalance.c policy/record/imbalance.h \
 	policy/record/job.c policy/record/job.h \
+	policy/record/missing.c policy/record/missing.h \
 	policy/record/node.c policy/record/node.h \
-	policy/record/seats.c policy/record/seats.h \
-	policy/record/store.c policy/record/store.h \
+	policy/record/step.c policy/record/step.h \
 	policy/record/traces.c policy/record/traces.h \
+	policy/store/catalogue.c policy/store/catalogue.h \
+	policy/store/layout.c policy/store/layout.h \
+	policy/store/load.c policy/store/load.h \
+	policy/store/owed.c policy/store/owed.h \
+	policy/store/prune.c policy/store/prune.h \
+	policy/store/save.c policy/store/save.h \
+	policy/store/seats.c policy/store/seats.h \
+	policy/slurm/cancel.c policy/slurm/cancel.h \
+	policy/slurm/command.c policy/slurm/command.h \
+	policy/slurm/comment.c policy/slurm/comment.h \
+	policy/slurm/query.c policy/slurm/query.h \
+	policy/accounting/collect.c policy/accounting/collect.h \
+	policy/accounting/publish.c policy/accounting/publish.h \
+	policy/accounting/token.c policy/accounting/token.h \
 	policy/report/bound.c policy/report/bound.h \
 	policy/report/charts.c policy/report/charts.h \
 	policy/report/details.c policy/report/details.h \
 	policy/report/findings.c policy/report/findings.h \
+	policy/report/forecast.c policy/report/forecast.h \
 	policy/report/killed.c policy/report/killed.h \
 	policy/report/phrases.c policy/report/phrases.h \
 	policy/report/plot.c policy/report/plot.h \
 	policy/report/summary.c policy/report/summary.h \
 	policy/report/svg.c policy/report/svg.h \
-	policy/report/warnings.c policy/report/warnings.h \
-	policy/slurm/cancel.c policy/slurm/cancel.h \
-	policy/slurm/command.c policy/slurm/command.h \
-	policy/slurm/query.c policy/slurm/query.h
+	policy/report/warnings.c policy/report/warnings.h
 
 noinst_LTLIBRARIES = libplain.la librecord.la
 libplain_la_SOURCES = $(plain_sources)
+libplain_la_LIBADD = $(INIH_LIBS)
 librecord_la_SOURCES = $(record_sources)
+librecord_la_LIBADD = -lm
 
 plugin_LTLIBRARIES = mem_model.la
 mem_model_la_SOURCES = \
@@ -113,6 +133,7 @@ mem_model_monitor_SOURCES = \
 	policy/monitor/meter.c policy/monitor/meter.h \
 	policy/monitor/orders.c policy/monitor/orders.h \
 	policy/monitor/output.c policy/monitor/output.h \
+	policy/monitor/publisher.c policy/monitor/publisher.h \
 	policy/monitor/ranks.c policy/monitor/ranks.h \
 	policy/monitor/state.c policy/monitor/state.h \
 	policy/monitor/step.c policy/monitor/step.h \
@@ -121,8 +142,18 @@ mem_model_monitor_SOURCES = \
 mem_model_monitor_LDADD = librecord.la libplain.la $(JSON_LIBS) $(CGROUP_LIBS)
 
 bin_PROGRAMS = mem-model
-mem_model_SOURCES = policy/cli/main.c policy/cli/report.c policy/cli/verbs.h
-mem_model_LDADD = librecord.la libplain.la $(JSON_LIBS)
+mem_model_SOURCES = \
+	policy/cli/advise.c \
+	policy/cli/collect.c \
+	policy/cli/listing.c policy/cli/listing.h \
+	policy/cli/main.c \
+	policy/cli/moment.c policy/cli/moment.h \
+	policy/cli/report.c \
+	policy/cli/selection.c policy/cli/selection.h \
+	policy/cli/sheet.c policy/cli/sheet.h \
+	policy/cli/verbs.h \
+	policy/cli/waste.c policy/cli/waste.h
+mem_model_LDADD = librecord.la libplain.la $(JSON_LIBS) $(SMARTCOLS_LIBS)
 
 # Slurm has no use for libtool's description of the plugin.
 install-data-hook:
@@ -140,15 +171,22 @@ mpi_workloads = t/workloads/mpi-trouble t/workloads/mpi-window
 $(mpi_workloads): $(mpi_workloads:=.c)
 	$(AM_V_CC)$(MKDIR_P) $(@D) && mpicc $(AM_CFLAGS) $(CFLAGS) -o $@ $(srcdir)/$@.c
 
-.PHONY: workloads unit-tests
+EXTRA_PROGRAMS += t/bench/advice-replay t/bench/make-store
+t_bench_advice_replay_LDADD = librecord.la libplain.la $(JSON_LIBS)
+t_bench_make_store_LDADD = librecord.la libplain.la $(JSON_LIBS)
+benchmarks: t/bench/advice-replay t/bench/make-store
+
+.PHONY: benchmarks workloads unit-tests
 workloads: t/workloads/workload $(mpi_workloads)
 
 # Unit tests: t/unit/NAME.c becomes t/unit/NAME.test, against a sanitized build of the code.
 unit_tests = \
+	t/unit/accounting.test \
 	t/unit/cgroup.test \
 	t/unit/findings.test \
 	t/unit/format.test \
 	t/unit/growth.test \
+	t/unit/history.test \
 	t/unit/kmsg.test \
 	t/unit/limits.test \
 	t/unit/merge.test \
@@ -157,9 +195,10 @@ unit_tests = \
 	t/unit/pictures.test \
 	t/unit/protocol.test \
 	t/unit/report.test \
+	t/unit/site.test \
 	t/unit/spec.test \
 	t/unit/text.test
-unit_headers = t/unit/records.h t/unit/simulation.h t/unit/unit.h
+unit_headers = t/unit/records.h t/unit/replay.h t/unit/simulation.h t/unit/unit.h
 sanitizers = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 EXTRA_LIBRARIES = t/libsanitized.a
@@ -172,7 +211,7 @@ SUFFIXES = .test
 .c.test:
 	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(COMPILE) $(sanitizers) $(CMOCKA_CFLAGS) \
 		-DMM_TEST_DATA='"$(abs_srcdir)/t/data"' -o $@ $< t/libsanitized.a \
-		$(LDFLAGS) $(JSON_LIBS) $(CMOCKA_LIBS)
+		$(LDFLAGS) $(JSON_LIBS) $(INIH_LIBS) $(CMOCKA_LIBS) -lm
 
 if HAVE_CMOCKA
 unit-tests: $(unit_tests)
@@ -187,5 +226,6 @@ check-local: unit-tests
 CLEANFILES = $(unit_tests) $(EXTRA_LIBRARIES) $(EXTRA_PROGRAMS) $(mpi_workloads)
 
 EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README README.md autogen.sh contrib docs \
-	spank/exports.map t/bench t/data t/guest t/lib.sh t/run t/run-one $(wildcard $(srcdir)/t/*.t) \
+	spank/exports.map t/bench/kill-to-message t/bench/lib.sh t/bench/store-scale \
+	t/data t/guest t/lib.sh t/run t/run-one $(wildcard $(srcdir)/t/*.t) \
 	$(unit_headers) $(unit_tests:.test=.c) t/workloads/limits $(mpi_workloads:=.c)

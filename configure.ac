@@ -31,6 +31,9 @@ PKG_CHECK_MODULES([CGROUP], [libcgroup >= 2.0], [],
   [MM_MISSING([libcgroup 2.0 or later], [libcgroup-dev], [libcgroup-devel])])
 PKG_CHECK_MODULES([JSON], [json-c >= 0.14], [],
   [MM_MISSING([json-c 0.14 or later], [libjson-c-dev], [json-c-devel])])
+PKG_CHECK_MODULES([INIH], [inih], [], [MM_MISSING([inih], [libinih-dev], [inih-devel])])
+PKG_CHECK_MODULES([SMARTCOLS], [smartcols], [],
+  [MM_MISSING([libsmartcols], [libsmartcols-dev], [libsmartcols-devel])])
 AS_IF([test -n "$mm_missing"], [AC_MSG_ERROR([something is missing:$mm_missing])])
 
 dnl For the tests alone.

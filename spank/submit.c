@@ -2,6 +2,7 @@
 
 #include "options.h"
 
+#include "config/site.h"
 #include "core/text.h"
 
 #include <stdlib.h>
@@ -29,7 +30,12 @@ void mm_submit_begin(void)
 /* Put this command's options in the environment as the job's; with no closer, only clear it. */
 static void export_as_job_options(const char *closer)
 {
+	struct mm_site site;
+	struct mm_error ignored;
+
 	unsetenv(MM_CLOSER_VARIABLE);
+	if (closer && mm_site_read(MM_SITE_PATH, &site, &ignored) == 0 && *site.default_spec)
+		setenv(MM_CLOSER_VARIABLE, closer, 1);
 	for (enum mm_option i = 0; i < MM_OPTION_COUNT; i++) {
 		unsetenv(mm_options[i].job_variable);
 		if (closer && mm_option_given(i)) {

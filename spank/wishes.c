@@ -2,6 +2,7 @@
 
 #include "options.h"
 
+#include "config/site.h"
 #include "core/filename.h"
 #include "core/spec.h"
 #include "core/text.h"
@@ -16,6 +17,7 @@
 struct choice {
 	const char *values[MM_OPTION_COUNT];
 	struct mm_spec spec;
+	bool by_default;
 };
 
 static const char *job_getenv(spank_t spank, const char *name, char value[VALUE_SIZE])
@@ -42,6 +44,28 @@ static void read_values(spank_t spank, bool is_batch, struct choice *job, struct
 				job_getenv(spank, mm_options[i].inherited_variable, buffers[i]);
 		}
 	}
+}
+
+static void apply_default(struct choice *job)
+{
+	static struct mm_site site;
+	struct mm_error error;
+
+	if (mm_site_read(MM_SITE_PATH, &site, &error) < 0)
+		slurm_info("mem-model: %s", error.text);
+	job->by_default = !job->values[MM_OPTION_MODEL] && *site.default_spec;
+	if (job->by_default)
+		job->values[MM_OPTION_MODEL] = site.default_spec;
+}
+
+static uint64_t request_per_cpu_bytes(spank_t spank)
+{
+	char value[VALUE_SIZE];
+	uint64_t mib = 0;
+
+	if (job_getenv(spank, "SLURM_MEM_PER_CPU", value))
+		mm_parse_number(value, &mib);
+	return mib > UINT32_MAX ? 0 : mib * MM_MIB;
 }
 
 /* Asking for a report or a file, and naming no model, means `observe`. */
@@ -83,8 +107,12 @@ static void hand_down(spank_t spank, uint64_t job_id, const struct choice *job)
 
 	MM_FORMAT(closer, "%" PRIu64, job_id);
 	for (enum mm_option i = 0; i < MM_OPTION_COUNT; i++) {
-		if (job->spec.model != MM_MODEL_OFF && job->values[i])
+		if (job->spec.model != MM_MODEL_OFF && job->values[i] &&
+		    !(i == MM_OPTION_MODEL && job->by_default))
 			spank_setenv(spank, mm_options[i].job_variable, job->values[i], 1);
+		else if (i == MM_OPTION_MODEL && job->values[i] && !job->by_default)
+			spank_setenv(spank, mm_options[i].job_variable,
+				     mm_models.words[MM_MODEL_OFF], 1);
 		else
 			spank_unsetenv(spank, mm_options[i].job_variable);
 	}
@@ -136,6 +164,7 @@ int mm_wishes_read(spank_t spank, uint32_t step_id, struct mm_wishes *wishes,
 	bool step_asked;
 
 	read_values(spank, step_id == SLURM_BATCH_SCRIPT, &job, &step);
+	apply_default(&job);
 	if (interpret(&job, true, error) < 0 ||
 	    interpret(&step, !job.values[MM_OPTION_MODEL], error) < 0)
 		return -1;
@@ -150,8 +179,16 @@ int mm_wishes_read(spank_t spank, uint32_t step_id, struct mm_wishes *wishes,
 	};
 
 	choose_role(spank, step_id, job_asked, step_asked, start);
+	if (job.spec.signal.batch_only && !job.by_default && step_id == 0 &&
+	    start->role == MM_ROLE_CLOSER)
+		return mm_fail(
+			error,
+			"signal=B:%s is for a batch script, and this job has none; leave out B:",
+			job.spec.signal.name);
 	start->report_level = report_level(&job, &step, wishes->asked);
 	start->job_spec = job_asked ? job.values[MM_OPTION_MODEL] : NULL;
+	start->by_default = job.by_default;
+	start->request_per_cpu_bytes = request_per_cpu_bytes(spank);
 	start->step_spec = step_asked ? step.values[MM_OPTION_MODEL] : NULL;
 	/* One node writes each file: under salloc, the first node of the first step. */
 	if (job_asked && start->is_lead && (start->role == MM_ROLE_CLOSER || step_id == 0))

@@ -1,10 +1,15 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # the tests use these variables
 # For the system tests, which run as root in the guest. Jobs are alice's.
 
 export SHARNESS_TEST_DIRECTORY=/var/tmp
 # shellcheck source=/dev/null
 . /usr/share/sharness/sharness.sh
 chown alice: .
+
+# site [LINE...]: write mem-model.conf. Publishing is slow under emulation, so most tests do without.
+site() { mkdir -p /usr/local/etc/slurm && printf '%s\n' "$@" >/usr/local/etc/slurm/mem-model.conf; }
+site comment-field=none
+cleanup 'rm -f /usr/local/etc/slurm/mem-model.conf'
 
 as() { setpriv --reuid "$1" --regid "$1" --init-groups env USER="$1" "${@:2}"; }
 alice() { as alice "$@"; }
@@ -96,6 +101,10 @@ said_once() { [ "$(grep -cE -- "$1" out)" = 1 ]; }
 
 # finds KIND...: the job's findings are of just these kinds, in this order.
 finds() { holds "[.findings[].kind] | join(\" \") == \"$*\""; }
+
+# accounted ID PATTERN [FIELD]: sacct's comment on that job, or on each attempt of it, matches.
+accounted() { [[ $(sacct -aXDnP -j "$1" -o "${3:-AdminComment}") =~ ^$2$ ]]; }
+token='mem-model:v=1,peak=[0-9]+,request=[0-9]+,oom=0,nodes=1/1'
 
 # ranks LINE...: write the file "ranks", for srun --multi-prog.
 ranks() { printf '%s\n' "$@" >ranks; }

@@ -23,7 +23,7 @@ test_expect_success 'the tarball has every file of the project' '
 '
 
 test_expect_success 'it builds with no test tool, and installs three files under DESTDIR' '
-	mkdir pkgconfig && for library in json-c libcgroup; do
+	mkdir pkgconfig && for library in json-c libcgroup inih smartcols; do
 		cp "$(pkg-config --variable=pcfiledir $library)/$library.pc" pkgconfig || return 1
 	done &&
 	(cd release && PKG_CONFIG_LIBDIR=$PWD/../pkgconfig ./configure --prefix=/opt/x CFLAGS= &&
@@ -33,11 +33,11 @@ test_expect_success 'it builds with no test tool, and installs three files under
 		diff - installed
 '
 
-test_expect_success 'the plugin exports only what SPANK needs, and loads no other library' '
+test_expect_success 'the plugin exports only what SPANK needs, and loads no library but inih' '
 	plugin=stage/opt/x/lib/slurm/mem_model.so &&
 	nm -D --defined-only $plugin >symbols && grep slurm_spank_task_exit symbols &&
 	! grep -vE " (slurm_spank_|plugin_|spank_plugin_)" symbols &&
-	! readelf -d $plugin | grep NEEDED | grep -vE "libc\.so|libpthread|ld-linux"
+	! readelf -d $plugin | grep NEEDED | grep -vE "libc\.so|libinih|libpthread|ld-linux"
 '
 
 test_expect_success 'configure names the packages of all that is missing' '

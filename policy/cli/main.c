@@ -3,13 +3,17 @@
 #include "core/units.h"
 #include "core/vocabulary.h"
 
+#include <getopt.h>
+#include <locale.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum verb { REPORT, HELP };
+enum verb { REPORT, ADVISE, COLLECT, HELP };
 
-static const char *const verb_words[] = { [REPORT] = "report", [HELP] = "help" };
+static const char *const verb_words[] = {
+	[REPORT] = "report", [ADVISE] = "advise", [COLLECT] = "collect", [HELP] = "help"
+};
 static const struct mm_vocabulary verbs = { "verb", verb_words, MM_COUNT(verb_words) };
 
 int mm_complain(int status, const char *format, ...)
@@ -24,11 +28,21 @@ int mm_complain(int status, const char *format, ...)
 	return status;
 }
 
+int mm_complain_of_option(int option, char **argv)
+{
+	return mm_complain(MM_EXIT_USAGE, "%s '%.64s'; see mem-model %s --help",
+			   option == ':' ? "no value for" : "unknown option", argv[optind - 1],
+			   argv[0]);
+}
+
 static int print_usage(FILE *out, int status)
 {
 	fputs("usage: " MM_REPORT_USAGE "\n"
+	      "       " MM_ADVISE_USAGE "\n"
+	      "       " MM_COLLECT_USAGE "\n"
 	      "       mem-model --version\n\n"
-	      "Shows how much memory a job that ran with --mem-model really needed.\n",
+	      "Shows how much memory a job that ran with --mem-model really needed, and what "
+	      "to\nask for next time. Each verb has its own --help.\n",
 	      out);
 	return status;
 }
@@ -48,6 +62,10 @@ static int dispatch(int argc, char **argv)
 	switch (mm_vocabulary_find(&verbs, argv[1], &error)) {
 	case REPORT:
 		return mm_verb_report(argc - 1, argv + 1);
+	case ADVISE:
+		return mm_verb_advise(argc - 1, argv + 1);
+	case COLLECT:
+		return mm_verb_collect(argc - 1, argv + 1);
 	case HELP:
 		return print_usage(stdout, EXIT_SUCCESS);
 	default:
@@ -57,8 +75,11 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	int status = dispatch(argc, argv);
+	int status;
 
+	/* For the width of names in a table. */
+	setlocale(LC_CTYPE, "");
+	status = dispatch(argc, argv);
 	if (fflush(stdout) != 0 || ferror(stdout))
 		return mm_complain(EXIT_FAILURE, "cannot write the output");
 	return status;

@@ -1,107 +1,166 @@
+#include "cli/listing.h"
+#include "cli/moment.h"
 #include "cli/verbs.h"
+#include "cli/waste.h"
 #include "core/text.h"
-#include "record/format.h"
-#include "record/store.h"
+#include "record/step.h"
 #include "report/charts.h"
 #include "report/details.h"
 #include "report/summary.h"
 #include "report/svg.h"
 
-#include <getopt.h>
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+#define RECENT_JOBS 20
 
 static const char help[] =
 	"usage: " MM_REPORT_USAGE "\n\n"
-	"Prints the stored record of each job: its peak, findings, timeline, steps and tasks.\n"
-	"JOBID is the number in the job's summary: sacct's JobIDRaw.\n\n"
-	"  --json  one JSON object per line, one for each attempt of a job\n"
-	"  --svg   one job's latest attempt as a picture, on standard output\n\n"
-	"Records are in " MM_STORE_DIR ". You can read those of your own jobs.\n";
+	"With ids, prints each job's peak, findings, timeline, steps and tasks. An id is 123, "
+	"123_4,\n"
+	"123_* (a whole array), 123+1 or 123.0. With filters, lists the jobs that you may read; "
+	"with\n"
+	"neither, your last 20.\n\n"
+	"  -u, --user USER        only this user's\n"
+	"      --name NAME        only jobs of this name\n"
+	"  -A, --account ACCOUNT  only this account's\n"
+	"  -S, --since TIME       only those that ran after TIME\n"
+	"  -E, --until TIME       only those that ran before it\n"
+	"      --waste[=BY]       rank each user, or each name, by GiB-hours asked for and not "
+	"needed\n"
+	"      --table, --csv     a row for each attempt of a job\n"
+	"      --json             one JSON object per line, one for each attempt\n"
+	"      --summary          only the lines that end a job's output\n"
+	"      --svg              one job's latest attempt as a picture, on standard output\n"
+	"      --store FOLDER     read records there, and not in the site's folder\n\n"
+	"TIME is " MM_MOMENT_FORMS ".\n";
 
-enum form { AS_TEXT, AS_JSON = 'J', AS_SVG = 'S' };
+enum form { AS_TEXT, AS_JSON = 'J', AS_SVG = 'V', AS_CSV = 'C', AS_TABLE = 'T', AS_SUMMARY = 'M' };
 
-static int print_attempt(struct mm_job_record *job, enum form form)
+struct request {
+	struct mm_selection selection;
+	enum form form;
+	int waste_by; /* -1 without --waste */
+	int status;
+};
+
+/* A bare id means one job, as it does to scripts; to sacct it would mean the whole array. */
+static void hint_at_array(const struct request *request, const struct mm_job_facts *facts)
 {
-	mm_store_load_traces(job);
-	if (form == AS_SVG)
-		return mm_report_svg(job, stdout) < 0 ? mm_complain(EXIT_FAILURE, "out of memory") :
-							EXIT_SUCCESS;
-	if (form == AS_JSON) {
+	char id[24];
+
+	MM_FORMAT(id, "%" PRIu64, facts->array_job_id);
+	for (int i = 0; facts->job_id == facts->array_job_id && i < request->selection.id_count;
+	     i++)
+		if (strcmp(request->selection.ids[i], id) == 0)
+			mm_complain(0, "that was %s alone; for the whole array, ask for '%s_*'",
+				    mm_job_name_of(facts).text, id);
+}
+
+static bool print_attempt(struct mm_job_record *job, const char *step, void *data)
+{
+	struct request *request = data;
+
+	if (*step)
+		mm_job_narrow_to(job, step);
+	if (request->form != AS_SUMMARY && (!*step || request->form != AS_TEXT))
+		mm_store_load_traces(job);
+	if (request->form == AS_JSON) {
 		mm_job_record_write(job, stdout);
+	} else if (request->form == AS_SVG) {
+		if (mm_report_svg(job, stdout) < 0)
+			request->status = mm_complain(EXIT_FAILURE, "out of memory");
+	} else if (*step) {
+		mm_report_stored_step(job, step, stdout);
 	} else {
 		mm_report_job(job, MM_FOR_READER, stdout);
+	}
+	if (request->form == AS_TEXT) {
 		mm_report_charts(job, stdout);
 		mm_report_details(job, SIZE_MAX, stdout);
+		fflush(stdout);
+		hint_at_array(request, &job->facts);
 	}
+	return request->form != AS_SVG;
+}
+
+static int take_option(struct request *request, int option, char **argv)
+{
+	static const char *const words[] = {
+		[MM_WASTE_BY_USER] = "user", [MM_WASTE_BY_NAME] = "name"
+	};
+	static const struct mm_vocabulary rankings = { "ranking", words, MM_COUNT(words) };
+	struct mm_error error;
+
+	if (option == 'W') {
+		request->waste_by = optarg ?
+					    mm_vocabulary_find(&rankings, mm_trim(optarg), &error) :
+					    MM_WASTE_BY_USER;
+		return request->waste_by < 0 ? mm_complain(MM_EXIT_USAGE, "%s", error.text) :
+					       EXIT_SUCCESS;
+	}
+	if (!strchr("JVCTM", option))
+		return mm_selection_option(&request->selection, option, argv);
+	if (request->form != AS_TEXT && request->form != (enum form)option)
+		return mm_complain(MM_EXIT_USAGE,
+				   "give only one of --table, --csv, --json, --summary and --svg");
+	request->form = (enum form)option;
 	return EXIT_SUCCESS;
 }
 
-static int report_job(uint64_t job_id, enum form form)
+static int run(struct request *request)
 {
-	struct mm_attempts all = { 0 };
-	struct mm_error error;
-	int damaged = mm_store_load(MM_STORE_DIR, job_id, NULL, &all, stderr, &error);
-	int status = EXIT_SUCCESS;
+	struct mm_selection *selection = &request->selection;
+	enum form form = request->form;
 
-	if (damaged < 0)
-		status = mm_complain(EXIT_FAILURE, "%s", error.text);
-	else if (mm_attempts_merge(&all) < 0)
-		status = mm_complain(EXIT_FAILURE, "out of memory");
-	else if (all.count == 0 && damaged > 0)
-		status = mm_complain(EXIT_FAILURE, "no whole record of job %" PRIu64, job_id);
-	else if (all.count == 0)
-		status = mm_complain(EXIT_FAILURE,
-				     "no record of job %" PRIu64
-				     " that you can read in %s; it must be "
-				     "yours, have started with --mem-model, and share that folder",
-				     job_id, MM_STORE_DIR);
-	for (size_t i = 0; status == EXIT_SUCCESS && i < all.count; i++)
-		if (form != AS_SVG || i + 1 == all.count)
-			status = print_attempt(&all.attempts[i], form);
-	mm_attempts_release(&all);
-	return status;
+	if (form == AS_SVG && (selection->id_count != 1 || strpbrk(selection->ids[0], ",* ")))
+		return mm_complain(MM_EXIT_USAGE, "--svg draws one job; name just one");
+	if (request->waste_by >= 0 && (form == AS_SVG || form == AS_SUMMARY))
+		return mm_complain(MM_EXIT_USAGE, "--waste gives a table, --csv or --json");
+	if (request->waste_by >= 0)
+		return mm_list_waste(selection, (enum mm_waste_by)request->waste_by, form == AS_CSV,
+				     form == AS_JSON);
+	if (selection->id_count == 0 && !selection->has_filter) {
+		selection->uid = getuid();
+		selection->most_jobs = RECENT_JOBS;
+	}
+	selection->depth = MM_TASKS;
+	selection->newest_first = form == AS_SVG;
+	if (form == AS_CSV || form == AS_TABLE || (form == AS_TEXT && selection->id_count == 0))
+		return mm_list_jobs(selection, form == AS_CSV);
+	return mm_select(selection, print_attempt, request) ? EXIT_FAILURE : request->status;
 }
 
 int mm_verb_report(int argc, char **argv)
 {
 	static const struct option options[] = {
+		MM_SELECTION_OPTIONS,
 		{ "json", no_argument, NULL, AS_JSON },
 		{ "svg", no_argument, NULL, AS_SVG },
+		{ "csv", no_argument, NULL, AS_CSV },
+		{ "table", no_argument, NULL, AS_TABLE },
+		{ "summary", no_argument, NULL, AS_SUMMARY },
+		{ "waste", optional_argument, NULL, 'W' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
-	enum form form = AS_TEXT;
+	struct request request = { .selection = mm_selection_start(), .waste_by = -1 };
 	int status = EXIT_SUCCESS;
-	uint64_t job_id;
 	int option;
 
-	opterr = 0;
-	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
-		if (option == 'h') {
-			fputs(help, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (option != AS_JSON && option != AS_SVG)
-			return mm_complain(MM_EXIT_USAGE,
-					   "unknown option; usage: " MM_REPORT_USAGE);
-		if (form != AS_TEXT && form != (enum form)option)
-			return mm_complain(MM_EXIT_USAGE, "give --json or --svg, not both");
-		form = (enum form)option;
+	while (status == EXIT_SUCCESS &&
+	       (option = getopt_long(argc, argv, ":h" MM_SELECTION_LETTERS, options, NULL)) != -1) {
+		if (option == 'h')
+			return fputs(help, stdout) < 0;
+		status = take_option(&request, option, argv);
 	}
-	if (form == AS_SVG && argc - optind > 1)
-		return mm_complain(MM_EXIT_USAGE, "--svg draws one job; name only one");
-	if (optind == argc)
-		return mm_complain(MM_EXIT_USAGE, "name a job; usage: " MM_REPORT_USAGE);
-	for (int i = optind; i < argc; i++)
-		if (!mm_parse_number(mm_trim(argv[i]), &job_id))
-			return mm_complain(MM_EXIT_USAGE,
-					   "'%.64s' is not a plain job id; give the number in the "
-					   "job's summary, or from sacct -Xo JobIDRaw -j ID",
-					   argv[i]);
-	for (int i = optind; i < argc; i++)
-		if (mm_parse_number(mm_trim(argv[i]), &job_id) && report_job(job_id, form) != 0)
-			status = EXIT_FAILURE;
-	return status;
+	if (status == EXIT_SUCCESS && request.waste_by >= 0 && optind < argc &&
+	    !isdigit((unsigned char)*argv[optind]))
+		return mm_complain(MM_EXIT_USAGE, "write --waste=user or --waste=name, with the =");
+	if (status == EXIT_SUCCESS)
+		status = mm_selection_ids(&request.selection, argc, argv);
+	return status == EXIT_SUCCESS ? run(&request) : status;
 }

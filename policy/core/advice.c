@@ -3,15 +3,13 @@
 #include "core/spec.h"
 #include "core/units.h"
 
-/* Room for the program's own code, which is page cache, and for run-to-run noise. */
-#define LEAST_HEADROOM_BYTES (32 * MM_MIB)
 #define HEADROOM_PERCENT 15
 /* A job's files may be far larger than any node. */
 #define MOST_TIMES_MORE 4
 
 static uint64_t with_headroom(uint64_t bytes)
 {
-	return bytes + mm_max(bytes / 100 * HEADROOM_PERCENT, LEAST_HEADROOM_BYTES);
+	return bytes + mm_max(bytes / 100 * HEADROOM_PERCENT, MM_LEAST_HEADROOM_BYTES);
 }
 
 /* Up to two significant digits of MiB or, from 10 GiB, to whole GiB. */

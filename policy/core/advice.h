@@ -2,8 +2,12 @@
 #ifndef MM_CORE_ADVICE_H
 #define MM_CORE_ADVICE_H
 
+#include "core/units.h"
+
 #include <stdbool.h>
-#include <stdint.h>
+
+/* Room for the program's own code, which is page cache, and for run-to-run noise. */
+#define MM_LEAST_HEADROOM_BYTES (32 * MM_MIB)
 
 struct mm_evidence {
 	uint64_t peak_bytes;

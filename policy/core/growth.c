@@ -4,6 +4,7 @@
 
 #define QUARTERS 4
 #define LONGEST_STALL_MS 30000
+#define LONGEST_EXIT_MS 2500
 #define CLIMB_PAUSE_MS 10000
 
 static const struct demand {
@@ -38,6 +39,11 @@ static void trace_envelope(const struct mm_timeline *timeline, struct envelope *
 		if (mm_level_bytes(level) >= mm_level_bytes(top) / 2)
 			envelope->count = i + 1;
 	}
+	/* Unless that lasted: then it loaded, freed, and went on to work. */
+	if (envelope->count > 0 &&
+	    top.time_ms > envelope->levels[envelope->count - 1].time_ms +
+				  mm_max(LONGEST_EXIT_MS, 2 * timeline->slot_ms))
+		envelope->count = 0;
 }
 
 /* At its limit a job stalls before it is killed, while the kernel scrapes for pages. */

@@ -112,6 +112,8 @@ static bool read_summary(struct mm_kmsg_reader *reader, char *line)
 	    !place_in_job(reader, victim_cgroup, kill.victim_place))
 		return false;
 	copy_name(kill.victim.name, name);
+	kill.is_numa_bound = after(line, "oom-kill:constraint=CONSTRAINT_CPUSET") ||
+			     after(line, "oom-kill:constraint=CONSTRAINT_MEMORY_POLICY");
 	kill.limit_is_jobs =
 		place_in_job(reader, cut(line, ",oom_memcg=", false), kill.limit_place);
 	for (size_t i = 0; i < MM_KMSG_LARGEST; i++) {

@@ -21,6 +21,7 @@ struct mm_kernel_kill {
 	char victim_place[MM_KMSG_PLACE_SIZE]; /* its cgroup below the job's: "/step_0/user/task_1"
 						*/
 	bool limit_is_jobs; /* the job's own or one within it; else the node ran out */
+	bool is_numa_bound; /* only the part of the node that it may use did */
 	char limit_place[MM_KMSG_PLACE_SIZE];
 	struct mm_process largest[MM_KMSG_LARGEST]; /* under that limit, the victim included */
 };

@@ -83,8 +83,10 @@ static int parse_warn(const char *value, struct mm_spec *spec, struct mm_error *
 	if (mm_size_parse(value, size, error) < 0)
 		return mm_fail(error, "warn=%.64s is not a size; write %s", value,
 			       key_forms[MM_KEY_WARN]);
-	if (size->amount == 0)
-		return mm_fail(error, "warn=%s would warn at once; for no warning, write warn=off",
+	if (size->amount < (size->kind == MM_SIZE_BYTES ? MM_FLOOR_BYTES : 1))
+		return mm_fail(error,
+			       "warn=%s would warn at once; write a share such as 90%%, at least "
+			       "64M, or warn=off",
 			       value);
 	if (size->kind == MM_SIZE_SHARE && size->amount >= MM_WHOLE_SHARE)
 		return mm_fail(error,

@@ -59,12 +59,20 @@ int mm_vocabulary_find(const struct mm_vocabulary *vocabulary, const char *word,
 		       struct mm_error *error)
 {
 	char suggestion[64] = "";
+	size_t least = SIZE_MAX;
 
 	for (size_t i = 0; i < vocabulary->count; i++) {
 		if (strcasecmp(word, vocabulary->words[i]) == 0)
 			return (int)i;
-		if (!*suggestion && is_near_miss(word, vocabulary->words[i]))
-			MM_FORMAT(suggestion, " (did you mean '%s'?)", vocabulary->words[i]);
+		if (is_near_miss(word, vocabulary->words[i])) {
+			size_t distance = edit_distance(word, strlen(word), vocabulary->words[i],
+							strlen(vocabulary->words[i]));
+
+			if (distance < least)
+				MM_FORMAT(suggestion, " (did you mean '%s'?)",
+					  vocabulary->words[i]);
+			least = mm_min(least, distance);
+		}
 	}
 	return mm_fail(error, "unknown %s '%.64s'%s; use %s", vocabulary->noun, word, suggestion,
 		       mm_vocabulary_list(vocabulary).text);

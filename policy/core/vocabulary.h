@@ -13,7 +13,7 @@ struct mm_vocabulary {
 };
 
 struct mm_word_list {
-	char text[128];
+	char text[256];
 };
 
 /* The index of the word; or -1, with the choices and a suggestion for a near miss. */

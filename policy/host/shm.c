@@ -17,10 +17,13 @@
 #define SEARCH_LIMIT_MS 1000
 #define MOST_ENTRIES 10000
 
-static void note(struct mm_shm_list *list, const char *name, uint64_t bytes)
+static void note(const struct mm_shm_search *search, struct mm_shm_list *list, const char *name,
+		 uint64_t bytes)
 {
 	struct mm_shm_object object = { .bytes = bytes };
 
+	if (bytes > search->most_bytes)
+		return;
 	MM_COPY(object.name, name);
 	mm_scrub(object.name);
 	list->count += bytes > 0;
@@ -50,7 +53,7 @@ static void search_folder(const struct mm_shm_search *search, char *folder,
 	for (int seen = 0; seen < MOST_ENTRIES && (entry = fts_read(tree)); seen++)
 		if (entry->fts_info == FTS_F && entry->fts_statp->st_uid == search->uid &&
 		    (uint64_t)entry->fts_statp->st_ctime >= search->since_time)
-			note(list, entry->fts_path,
+			note(search, list, entry->fts_path,
 			     (uint64_t)entry->fts_statp->st_blocks * S_BLKSIZE);
 	fts_close(tree);
 }
@@ -71,7 +74,7 @@ static void search_sysv(const struct mm_shm_search *search, struct mm_shm_list *
 		MM_FORMAT(name, "SysV segment %" PRIu64, values[ID]);
 		if (values[UID] == search->uid && values[ATTACHED] == 0 &&
 		    values[CHANGED] >= search->since_time)
-			note(list, name, values[RESIDENT] + values[SWAPPED]);
+			note(search, list, name, values[RESIDENT] + values[SWAPPED]);
 	}
 	if (segments)
 		fclose(segments);

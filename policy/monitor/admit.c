@@ -16,6 +16,9 @@ static int meet_job(struct mm_job *job, const struct mm_message *start, struct m
 		MM_COPY(record->name, start->node);
 		record->start_time = (uint64_t)time(NULL);
 		record->request_bytes = start->job_request_bytes;
+		if (start->request_per_cpu_bytes > 0 &&
+		    record->request_bytes % start->request_per_cpu_bytes == 0)
+			record->request_per_cpu_bytes = start->request_per_cpu_bytes;
 		state->gid = start->gid;
 		MM_COPY(state->squeue, start->squeue);
 		if (mm_cgroup_id(start->job_cgroup, &record->cgroup_id, error) < 0)
@@ -51,6 +54,7 @@ static int adopt_job_spec(struct mm_state *state, const struct mm_message *start
 	if (read_spec(start->job_spec, &state->governor, start->is_resumed, &spec, error) < 0)
 		return -1;
 	state->has_spec = true;
+	state->record.by_default = start->by_default;
 	state->governor.spec = spec;
 	if (spec.model == MM_MODEL_SHARED)
 		state->governor.authority = MM_SET_LIMITS;
@@ -134,6 +138,7 @@ void mm_admit(struct mm_job *job, struct mm_step *step, const struct mm_message 
 	job->changed |= !mm_job_has_running_step(job);
 	step->phase = MM_STEP_RUNNING;
 	job->state->started = true;
+	job->state->has_closer |= step->role == MM_ROLE_CLOSER;
 	job->state->is_lead |= start->is_lead != 0;
 	if (*start->job_output)
 		mm_output_set(&job->state->output, start->job_output, start);

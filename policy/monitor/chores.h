@@ -4,7 +4,7 @@
 
 #include "host/errand.h"
 
-#define MM_CHORES 8
+#define MM_CHORES 16
 
 struct mm_job;
 

@@ -1,8 +1,10 @@
 #include "monitor/clerk.h"
 
+#include "core/pace.h"
 #include "host/clock.h"
 #include "monitor/ending.h"
 #include "monitor/filing.h"
+#include "monitor/publisher.h"
 
 #define FILING_LIMIT_MS 60000
 /* A job shorter than this is saved once, at its end. */
@@ -28,9 +30,31 @@ static void answer_from_errand(const struct mm_clerk *clerk, struct mm_job *job,
 
 	mm_errand_peek(&clerk->filing, lines, sizeof(lines));
 	if (*lines || errand_succeeded)
-		mm_ending_answer(step, step->node_index == 0 ? lines : NULL);
+		mm_ending_answer(step, lines);
 	else
 		mm_ending_answer_alone(job, step);
+}
+
+static void hold_for_publisher(const struct mm_clerk *clerk, const struct mm_job *job,
+			       struct mm_step *step)
+{
+	char lines[MM_PACKET_SIZE / 2];
+
+	mm_errand_peek(&clerk->filing, lines, sizeof(lines));
+	mm_step_send(step, MM_MESSAGE_SAY, lines);
+	step->phase = MM_STEP_PUBLISHING;
+	/* Less a tick, since it is at a tick that we notice. */
+	step->answer_by_ms = mm_now_ms() + job->site.publish_wait_seconds * 1000 - MM_SLOW_TICK_MS;
+}
+
+static void release_published_step(struct mm_job *job, uint64_t now_ms)
+{
+	struct mm_step *step = first_step_in(job, MM_STEP_PUBLISHING);
+
+	if (step && (!job->publishing || now_ms >= step->answer_by_ms)) {
+		mm_ending_answer(step, NULL);
+		step->phase = MM_STEP_DONE;
+	}
 }
 
 static void collect_filing(struct mm_clerk *clerk, struct mm_job *job)
@@ -40,7 +64,11 @@ static void collect_filing(struct mm_clerk *clerk, struct mm_job *job)
 
 	if (!mm_errand_has_ended(&clerk->filing, &succeeded))
 		return;
-	if (step) {
+	if (step && succeeded && step->role == MM_ROLE_CLOSER && step->answer_by_ms != 0)
+		mm_publisher_hurry(job);
+	if (step && job->publishing && step->role == MM_ROLE_CLOSER) {
+		hold_for_publisher(clerk, job, step);
+	} else if (step) {
 		answer_from_errand(clerk, job, step, succeeded);
 		step->phase = MM_STEP_DONE;
 	}
@@ -54,8 +82,8 @@ static void answer_overdue_steps(const struct mm_clerk *clerk, struct mm_job *jo
 		clerk->filing.pid && now_ms > clerk->filing_began_ms + MM_ENDING_LIMIT_MS;
 
 	for (struct mm_step *step = job->steps; step; step = step->next) {
-		if (step->phase != MM_STEP_ENDING && step->answer_by_ms != 0 &&
-		    (now_ms >= step->answer_by_ms || store_hangs)) {
+		if ((step->phase == MM_STEP_QUEUED || step->phase == MM_STEP_STORING) &&
+		    step->answer_by_ms != 0 && (now_ms >= step->answer_by_ms || store_hangs)) {
 			if (step->phase == MM_STEP_STORING)
 				answer_from_errand(clerk, job, step, false);
 			else
@@ -72,7 +100,11 @@ static void answer_overdue_steps(const struct mm_clerk *clerk, struct mm_job *jo
 static void start_filing(struct mm_clerk *clerk, struct mm_job *job, struct mm_step *step)
 {
 	struct mm_state *state = job->state;
-	struct mm_filing filing = { .report_level =
+	struct mm_filing filing = { .store = &job->site.store,
+				    .is_lead = state->is_lead,
+				    .speaks = step && step->node_index == 0,
+				    .peers = step ? mm_ending_peers(step) : 0,
+				    .report_level =
 					    step ? mm_ending_job_level(step) : MM_REPORT_NONE };
 	bool started = false;
 
@@ -149,8 +181,10 @@ void mm_clerk_work(struct mm_clerk *clerk, struct mm_job *job)
 		clerk->pause_ms = SHORTEST_PAUSE_MS;
 		clerk->filing_began_ms = now_ms;
 	}
-	job->changed |= mm_query_collect(&clerk->query, &job->state->record.job);
+	job->changed |=
+		mm_query_collect(&clerk->query, &job->state->record.job, job->state->node_list);
 	collect_filing(clerk, job);
+	release_published_step(job, now_ms);
 	answer_overdue_steps(clerk, job, now_ms);
 	step = first_step_in(job, MM_STEP_QUEUED);
 	/* Once at the start; after a failure, again when the answer is wanted. */

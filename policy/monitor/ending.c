@@ -12,11 +12,24 @@
 /* How long an ended step is kept, for a finding that is nearly ready to be told. */
 #define LINGER_MS 1000
 
+/* Each of them reads the records of all, so the cost grows as the square. */
+#define MOST_PEERS 64
+
+uint64_t mm_ending_peers(const struct mm_step *step)
+{
+	return step->role == MM_ROLE_CLOSER && step->node_count > 1 &&
+			       step->node_count <= MOST_PEERS ?
+		       step->node_count :
+		       0;
+}
+
 enum mm_report_level mm_ending_job_level(const struct mm_step *step)
 {
 	bool sums_up = step->role == MM_ROLE_CLOSER || step->role == MM_ROLE_OPEN_ENDED;
 
-	return sums_up && step->node_index == 0 ? step->report_level : MM_REPORT_NONE;
+	return sums_up && (step->node_index == 0 || mm_ending_peers(step) > 0) ?
+		       step->report_level :
+		       MM_REPORT_NONE;
 }
 
 void mm_ending_answer(struct mm_step *step, const char *lines)
@@ -36,13 +49,12 @@ void mm_ending_answer_alone(struct mm_job *job, struct mm_step *step)
 	size_t length;
 	FILE *out = open_memstream(&lines, &length);
 
-	if (out && mm_job_snapshot(job, &record) == 0) {
+	if (out && step->node_index == 0 && mm_job_snapshot(job, &record) == 0) {
 		struct mm_job_record alone = mm_job_record_of(&record);
 
 		mm_filing_report(&alone, mm_ending_job_level(step), out);
-		if (step->node_index == 0)
-			mm_line(out, "%s does not answer; the record may be late or missing",
-				MM_STORE_DIR);
+		mm_line(out, "%s does not answer; the record may be late or missing",
+			job->site.store.path);
 		mm_node_record_release(&record);
 	}
 	if (out)

@@ -16,6 +16,9 @@ void mm_ending_work(struct mm_job *job);
 /* The job's extern step is ending, and with it the job. */
 void mm_end_job(struct mm_job *job, struct mm_step *extern_step);
 
+/* The number of nodes of which the last to end sums up the job; 0 if the first does. */
+uint64_t mm_ending_peers(const struct mm_step *step);
+
 /* At which level this step's end sums up the whole job. */
 enum mm_report_level mm_ending_job_level(const struct mm_step *step);
 

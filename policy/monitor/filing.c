@@ -1,16 +1,23 @@
 #include "monitor/filing.h"
 
 #include "core/text.h"
-#include "record/seats.h"
-#include "record/store.h"
+#include "host/clock.h"
 #include "report/charts.h"
 #include "report/details.h"
 #include "report/summary.h"
+#include "store/load.h"
+#include "store/owed.h"
+#include "store/save.h"
+#include "store/seats.h"
 
 #include <inttypes.h>
+#include <poll.h>
 #include <stdlib.h>
-#include <string.h>
 #include <syslog.h>
+
+/* A node that shares the store shows there within a second of its start. */
+#define PEERS_SHOW_MS 900
+#define PEERS_POLL_MS 100
 
 void mm_filing_report(const struct mm_job_record *job, enum mm_report_level level, FILE *out)
 {
@@ -23,27 +30,71 @@ void mm_filing_report(const struct mm_job_record *job, enum mm_report_level leve
 	}
 }
 
-/* The latest attempt that ran on this node. */
-static struct mm_job_record *load_attempt(const struct mm_node_record *own, struct mm_attempts *all)
+static struct mm_job_record *load_attempt(const struct mm_filing *filing, struct mm_attempts *all)
 {
+	const struct mm_node_record *own = &filing->record;
 	struct mm_error error;
 
-	if (mm_store_load(MM_STORE_DIR, own->job.job_id, &own->job, all, stderr, &error) < 0 ||
-	    mm_attempts_merge(all) < 0)
+	mm_attempts_release(all);
+	*all = (struct mm_attempts){ 0 };
+	if (mm_store_load(filing->store, mm_job_key_of(&own->job), MM_TASKS, all, stderr, &error) <
+	    0)
 		return NULL;
-	for (size_t i = all->count; i-- > 0;)
-		for (size_t k = 0; k < all->attempts[i].node_count; k++)
-			if (strcmp(all->attempts[i].nodes[k].name, own->name) == 0)
-				return &all->attempts[i];
-	return NULL;
+	return mm_attempt_on(all, own->name, own->start_time);
+}
+
+static struct mm_job_record *load_with_peers(const struct mm_filing *filing,
+					     struct mm_attempts *all)
+{
+	uint64_t deadline_ms = mm_now_ms() + PEERS_SHOW_MS;
+	struct mm_job_record *job = load_attempt(filing, all);
+
+	while (filing->peers > 0 && filing->speaks && job && job->node_count == 1 &&
+	       mm_now_ms() < deadline_ms) {
+		poll(NULL, 0, PEERS_POLL_MS);
+		job = load_attempt(filing, all);
+	}
+	return job;
+}
+
+/* The first node sums up only if it sees no other, for then none will see it. */
+static bool sums_up(const struct mm_filing *filing, const struct mm_job_record *job)
+{
+	if (filing->peers == 0)
+		return filing->speaks;
+	if (job->node_count == 1 ? !filing->speaks : job->reported_nodes < filing->peers)
+		return false;
+	return mm_seat_take(filing->store, &filing->record, "summary", 1) != MM_SEAT_LOST;
 }
 
 /* To the log too, since no step may be left to tell the user. */
-static void complain(const struct mm_node_record *own, const struct mm_error *error)
+static void complain(const struct mm_filing *filing, const struct mm_error *error)
 {
-	mm_line(stdout, "%s", error->text);
+	if (filing->speaks)
+		mm_line(stdout, "%s", error->text);
 	fflush(stdout);
-	syslog(LOG_DAEMON | LOG_WARNING, "job %" PRIu64 ": %s", own->job.job_id, error->text);
+	syslog(LOG_DAEMON | LOG_WARNING, "job %" PRIu64 ": %s", filing->record.job.job_id,
+	       error->text);
+}
+
+static int save(const struct mm_filing *filing, const struct mm_node_record *own,
+		struct mm_error *error)
+{
+	struct mm_job_key key = mm_job_key_of(&own->job);
+	int saved;
+
+	if (mm_store_enter(filing->store, error) < 0)
+		return -1;
+	if (filing->clears_seats)
+		mm_seats_clear(filing->store, own);
+	saved = mm_store_save(filing->store, own, error);
+	if (saved < 0)
+		return saved;
+	if (filing->is_lead)
+		return mm_owed_add(filing->store, key, error) < 0 ? 1 : saved;
+	if (own->settled)
+		mm_owed_note_arrival(filing->store, key);
+	return saved;
 }
 
 int mm_filing_run(const void *argument)
@@ -57,23 +108,22 @@ int mm_filing_run(const void *argument)
 	int saved;
 
 	mm_leftovers_find(&filing->leftovers, &own);
-	if (filing->clears_seats)
-		mm_seats_clear(MM_STORE_DIR, &own);
-	saved = mm_store_save(MM_STORE_DIR, &own, &error);
+	saved = save(filing, &own, &error);
 	if (saved >= 0 && (filing->report_level != MM_REPORT_NONE || *filing->output.pattern))
-		job = load_attempt(&own, &all);
+		job = load_with_peers(filing, &all);
 	if (!job) {
 		alone = mm_job_record_of(&own);
 		job = &alone;
 	}
 	if (filing->report_level == MM_REPORT_FULL || *filing->output.pattern)
 		mm_store_load_traces(job);
-	mm_filing_report(job, filing->report_level, stdout);
+	if (filing->report_level != MM_REPORT_NONE && sums_up(filing, job))
+		mm_filing_report(job, filing->report_level, stdout);
 	fflush(stdout);
 	if (saved != 0)
-		complain(&own, &error);
+		complain(filing, &error);
 	if (*filing->output.pattern && mm_output_write(&filing->output, job, own.name, &error) < 0)
-		complain(&own, &error);
+		complain(filing, &error);
 	mm_attempts_release(&all);
 	return saved < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -2,6 +2,7 @@
 #ifndef MM_MONITOR_FILING_H
 #define MM_MONITOR_FILING_H
 
+#include "config/site.h"
 #include "monitor/leftovers.h"
 #include "monitor/output.h"
 
@@ -11,7 +12,11 @@
 #define MM_MOST_DETAIL_LINES 100
 
 struct mm_filing {
+	const struct mm_store *store;
 	struct mm_node_record record;
+	bool is_lead;
+	bool speaks; /* for its step, which may have many nodes */
+	uint64_t peers; /* if not 0, the nodes of the job's last step: the last to end sums up */
 	enum mm_report_level report_level;
 	struct mm_output output;
 	struct mm_leftover_search leftovers;

@@ -8,8 +8,8 @@ static const struct {
 	const char *kind;
 	size_t most;
 } quotas[] = { { MM_OOM, MM_MOST_OOM_FINDINGS },
-	       { MM_NEAR_LIMIT, 4 },
-	       { MM_GROWTH, 4 },
+	       { MM_NEAR_LIMIT, 5 },
+	       { MM_GROWTH, 3 },
 	       { MM_CACHE_STARVED, 1 } };
 
 struct mm_finding mm_findings_new(const struct mm_job *job, const char *kind)
@@ -26,6 +26,9 @@ static bool has_room(const struct mm_node_record *record, const struct mm_findin
 
 	for (size_t i = 0; i < record->finding_count; i++)
 		count += mm_finding_is(&record->findings[i], finding->kind);
+	/* The job's own lift and warning must find room after any number of steps'. */
+	if (mm_finding_is(finding, MM_NEAR_LIMIT) && *finding->step)
+		count += 2;
 	for (size_t i = 0; i < MM_COUNT(quotas); i++)
 		if (mm_finding_is(finding, quotas[i].kind))
 			return count < quotas[i].most;

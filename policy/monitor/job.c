@@ -25,6 +25,10 @@ int mm_job_open(struct mm_job *job, struct mm_error *error)
 	if (mm_meter_open(&state->meter, state->governor.path,
 			  state->started ? state->meter.origin_ms : mm_now_ms(), error) < 0)
 		return -1;
+	/* Steps that did not use the option may have been killed before. */
+	if (!state->started)
+		state->kills.accounted = state->kills.not_ours =
+			mm_gauge_count(state->meter.gauge, false).oom_kills;
 	if (!job->log.reader.job_cgroup)
 		mm_kernel_log_open(&job->log, state->governor.path);
 	mm_job_tick(job);
@@ -187,6 +191,8 @@ int mm_job_snapshot(struct mm_job *job, struct mm_node_record *record)
 	for (struct mm_step *step = job->steps; step; step = step->next)
 		if (step->phase == MM_STEP_RUNNING)
 			mm_step_enter(step, &state->meter.estimator.peak, record);
+	record->node_list = *state->node_list ? strdup(state->node_list) : NULL;
+	record->steps_only = !state->has_spec;
 	record->peak = state->meter.estimator.peak;
 	record->limits = state->governor.planned;
 	record->saved_time = (uint64_t)time(NULL);

@@ -2,6 +2,8 @@
 #ifndef MM_MONITOR_JOB_H
 #define MM_MONITOR_JOB_H
 
+#include "accounting/token.h"
+#include "config/site.h"
 #include "host/kernel-log.h"
 #include "monitor/chores.h"
 #include "monitor/state.h"
@@ -10,6 +12,9 @@
 struct mm_job {
 	struct mm_state *state; /* NULL if the monitor cannot work, for the reason below */
 	struct mm_error trouble;
+	struct mm_site site;
+	struct mm_token published; /* what slurmctld has been given */
+	bool publishing;
 	struct mm_step *steps; /* oldest first */
 	struct mm_events events;
 	struct mm_kernel_log log;

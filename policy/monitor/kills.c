@@ -45,6 +45,7 @@ static struct mm_kill_story story_of(const struct mm_job *job, const struct kill
 	story.before = mm_meter_recent(meter);
 	if (kill->logged) {
 		story.victim = kill->logged->victim;
+		story.is_numa_bound = kill->logged->is_numa_bound;
 		/* Where tasks have meters, the ranks are the better list. */
 		if (!kill->task || !kill->task->has_cgroup)
 			memcpy(story.processes, kill->logged->largest, sizeof(story.processes));
@@ -221,7 +222,7 @@ static void tell_unlogged(struct mm_job *job, struct kill kill, uint64_t count, 
 	if (count == 0)
 		return;
 	kill.limit = has_run_out(&job->state->meter) ? MM_BOUND_JOB : MM_BOUND_NODE;
-	if (kill.step && has_run_out(&kill.step->meter))
+	if (kill.step ? has_run_out(&kill.step->meter) : job->events.oom > 0)
 		kill.limit = MM_BOUND_STEP;
 	if (kill.task && has_run_out(&kill.task->meter))
 		kill.limit = MM_BOUND_TASK;
@@ -263,7 +264,7 @@ static void update_record(struct mm_job *job)
 
 	job->changed |= kills != record->oom_kills;
 	record->oom_kills = kills;
-	record->node_oom_kills = tally->outgrew ? 0 : kills;
+	record->node_oom_kills = tally->outgrew ? 0 : mm_less(kills, tally->not_ours);
 	record->ran_out = job->events.oom > 0 || kills > 0;
 }
 

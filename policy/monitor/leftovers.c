@@ -18,6 +18,9 @@ void mm_leftovers_find(const struct mm_leftover_search *search, struct mm_node_r
 	const struct mm_shm_search names = { .job_id = record->job.job_id,
 					     .uid = record->job.uid,
 					     .gid = search->gid,
+					     .most_bytes =
+						     search->charged_bytes +
+						     mm_peak_tolerance_bytes(search->charged_bytes),
 					     .since_time = mm_less(record->start_time, 1) };
 	struct mm_finding finding = mm_finding_blank(MM_LEFTOVER_SHM, record->name);
 	struct mm_leftovers leftovers = { .charged_bytes = search->charged_bytes };

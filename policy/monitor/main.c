@@ -1,6 +1,7 @@
 /* mem-model-monitor FOLDER: started by the plugin, once per job and node. */
 #include "monitor/folder.h"
 #include "monitor/loop.h"
+#include "monitor/publisher.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -9,6 +10,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <syslog.h>
 #include <unistd.h>
 
 static bool is_listening(int fd)
@@ -48,6 +50,8 @@ int main(int argc, char **argv)
 	}
 	if (settle_in() < 0)
 		return EXIT_FAILURE;
+	if (mm_site_read(MM_SITE_PATH, &job.site, &error) < 0)
+		syslog(LOG_DAEMON | LOG_ERR, "%s", error.text);
 	job.state = mm_state_open(argv[1], &job.trouble);
 	if (job.state && job.state->started) {
 		job.changed = true;
@@ -58,5 +62,7 @@ int main(int argc, char **argv)
 	}
 	mm_loop_run(&job, MM_LISTENER_FD);
 	mm_folder_remove(argv[1]);
+	close(MM_LISTENER_FD);
+	mm_publisher_finish(&job);
 	return EXIT_SUCCESS;
 }

@@ -2,14 +2,15 @@
 
 #include "core/text.h"
 #include "monitor/findings.h"
-#include "record/seats.h"
 #include "slurm/cancel.h"
+#include "store/seats.h"
 
 #include <string.h>
 
 #define SEAT_LIMIT_MS 1000
 
 struct order {
+	const struct mm_store *store;
 	const struct mm_state *state;
 	const char *step;
 	struct mm_signal signal;
@@ -24,7 +25,7 @@ static int take_seat(const void *argument)
 
 	MM_FORMAT(topic, "%s-%s", *order->signal.name ? "signal" : "cancel",
 		  *order->step ? order->step : "job");
-	seat = mm_seat_take(MM_STORE_DIR, &order->state->record, topic, 1);
+	seat = mm_seat_take(order->store, &order->state->record, topic, 1);
 	return mm_errand_reply(&seat, sizeof(seat));
 }
 
@@ -57,7 +58,8 @@ static void report_failure(struct mm_job *job, size_t place, const struct mm_err
 		return;
 	finding = mm_findings_amend(job, place);
 	if (finding)
-		mm_finding_add(finding, "that failed: %s", error.text);
+		mm_finding_add(finding, "Slurm did not carry out the signal or cancel: %s",
+			       error.text);
 }
 
 static void give(struct mm_job *job, const struct mm_step *step, struct mm_signal signal,
@@ -65,7 +67,8 @@ static void give(struct mm_job *job, const struct mm_step *step, struct mm_signa
 {
 	static const struct mm_chore_kind giving = { MM_CANCEL_LIMIT_MS, carry_out, report_failure,
 						     false };
-	const struct order order = { .state = job->state,
+	const struct order order = { .store = &job->site.store,
+				     .state = job->state,
 				     .step = step ? step->record.step : "",
 				     .signal = signal,
 				     .is_wide = step ? step->node_count > 1 :
@@ -102,6 +105,7 @@ void mm_order_signal(struct mm_job *job, const struct mm_step *step, const struc
 	if (!signal->batch_only && only_script_runs(job))
 		MM_APPEND(line.text, "; none runs here, and the batch script needs signal=B:%s",
 			  signal->name);
+	job->state->record.signalled = true;
 	give(job, step, *signal, place, line.text);
 }
 

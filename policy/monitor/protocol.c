@@ -39,6 +39,8 @@ static const struct field fields[] = {
 	NUMBER(task_count),
 	NUMBER(job_request_bytes),
 	NUMBER(step_request_bytes),
+	NUMBER(request_per_cpu_bytes),
+	NUMBER(by_default),
 	TEXT(cluster),
 	TEXT(node),
 	TEXT(step),

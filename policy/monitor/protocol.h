@@ -58,6 +58,9 @@ struct mm_message {
 	uint64_t task_count;
 	uint64_t job_request_bytes;
 	uint64_t step_request_bytes;
+	uint64_t request_per_cpu_bytes; /* from the job's environment: it only words its own advice
+					 */
+	uint64_t by_default; /* job_spec is the site's */
 	const char *cluster;
 	const char *node;
 	const char *step;

@@ -47,6 +47,7 @@ struct mm_state *mm_state_open(const char *folder, struct mm_error *error)
 		memcpy(state->layout, layout, sizeof(layout));
 		state->history_lost = history_lost;
 		state->record = mm_node_record_blank();
+		*state->node_list = '\0';
 		state->record.trace_count = 1;
 		state->traces[0].rank = MM_UNKNOWN;
 	}

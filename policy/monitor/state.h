@@ -15,6 +15,7 @@
 
 struct mm_kill_tally {
 	uint64_t accounted; /* of the kernel's count: told, or taken along with one that was */
+	uint64_t not_ours; /* from before we watched */
 	uint64_t counted_twice;
 	uint64_t events; /* those told */
 	uint64_t explained_ms;
@@ -29,6 +30,7 @@ struct mm_state {
 	bool started; /* a step has run, so there is something to record */
 	bool has_spec; /* the job has the option, and not just some step */
 	bool is_lead;
+	bool has_closer; /* the job ends with a step that runs here */
 	bool history_lost; /* an earlier monitor's state could not be read */
 	bool seats_cleared;
 	uint64_t gid;
@@ -46,6 +48,7 @@ struct mm_state {
 	struct mm_step_record steps[MM_MAX_STEPS];
 	struct mm_task_record tasks[MM_MAX_TASKS];
 	struct mm_finding findings[MM_MAX_FINDINGS];
+	char node_list[MM_NODE_LIST_SIZE];
 };
 
 /* Map the state in the monitor's folder, or a blank one. */

@@ -12,6 +12,7 @@ enum mm_step_phase {
 	MM_STEP_ENDING, /* its tasks are gone, but it may yet have to speak */
 	MM_STEP_QUEUED, /* it waits its turn at the store */
 	MM_STEP_STORING,
+	MM_STEP_PUBLISHING, /* the job is kept a moment, so that slurmctld still takes its token */
 	MM_STEP_DONE,
 };
 

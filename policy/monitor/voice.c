@@ -1,8 +1,8 @@
 #include "monitor/voice.h"
 
 #include "monitor/job.h"
-#include "record/seats.h"
 #include "report/findings.h"
+#include "store/seats.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +18,7 @@ static const char *const topics[] = {
 };
 
 struct request {
-	const struct mm_node_record *record;
+	const struct mm_job *job;
 	enum mm_topic topic;
 };
 
@@ -46,8 +46,8 @@ static const struct mm_step *speaker_for(const struct mm_job *job, const char *c
 static int take_seat(const void *argument)
 {
 	const struct request *request = argument;
-	enum mm_seat seat =
-		mm_seat_take(MM_STORE_DIR, request->record, topics[request->topic], SEATS);
+	enum mm_seat seat = mm_seat_take(&request->job->site.store, &request->job->state->record,
+					 topics[request->topic], SEATS);
 
 	return mm_errand_reply(&seat, sizeof(seat));
 }
@@ -71,8 +71,7 @@ static void ask_for_seat(struct mm_job *job, enum mm_topic topic)
 	static const struct mm_chore_kind seating = { SEAT_LIMIT_MS, take_seat, sit_down, true };
 
 	job->state->voice.standing[topic] = MM_ASKING;
-	if (!mm_chore_start(&job->chores, &seating, topic,
-			    &(struct request){ &job->state->record, topic }))
+	if (!mm_chore_start(&job->chores, &seating, topic, &(struct request){ job, topic }))
 		sit_down(job, topic, NULL);
 }
 

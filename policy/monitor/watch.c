@@ -88,6 +88,20 @@ static void explain_trend(struct mm_job *job, const struct mm_step *step,
 		mm_explain_fastest(&grower, finding);
 }
 
+/* The job's signal, which steps inherit, must not reach the same process twice. */
+static bool is_signal_news(struct mm_job *job, struct mm_step *step, const struct mm_signal *signal)
+{
+	struct mm_watch *whole = &job->state->watch;
+	bool is_news = !whole->signalled;
+
+	if (step && *step->spec.signal.name)
+		return true;
+	for (const struct mm_step *other = job->steps; other && !step; other = other->next)
+		is_news &= other->phase != MM_STEP_RUNNING || !other->watch.signalled;
+	(step && !signal->batch_only ? &step->watch : whole)->signalled = true;
+	return is_news;
+}
+
 void mm_watch_check(struct mm_job *job, struct mm_step *step)
 {
 	const struct mm_meter *meter = meter_of(job, step);
@@ -105,7 +119,7 @@ void mm_watch_check(struct mm_job *job, struct mm_step *step)
 	mm_explain_warning(&bound, mm_meter_latest(meter), &finding);
 	explain_trend(job, step, &finding);
 	place = mm_findings_keep(job, &finding, MM_TELL_NOW);
-	if (*spec.signal.name)
+	if (*spec.signal.name && is_signal_news(job, step, &spec.signal))
 		mm_order_signal(job, step, &spec.signal, place);
 	mm_census_look(job, step, place);
 }

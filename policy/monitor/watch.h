@@ -12,6 +12,7 @@ struct mm_step;
 struct mm_watch {
 	struct mm_climb climb;
 	bool warned;
+	bool signalled;
 };
 
 /* Steady growth over the meter's whole life or, failing that, in its latest climb. */

@@ -1,6 +1,8 @@
 #include "record/format.h"
 
+#include "core/text.h"
 #include "record/fields.h"
+#include "record/missing.h"
 #include "record/traces.h"
 
 #include <string.h>
@@ -45,12 +47,16 @@ static const struct mm_field node_fields[] = {
 	NODE(end_time, MAYBE),
 	NODE(saved_time, NUMBER),
 	NODE(request_bytes, MAYBE),
+	NODE(request_per_cpu_bytes, MAYBE),
+	NODE(by_default, MARK),
+	NODE(steps_only, MARK),
 	MM_FIELD("limit_high_bytes", MAYBE, mm_node_record, limits.high_bytes),
 	MM_FIELD("limit_max_bytes", MAYBE, mm_node_record, limits.max_bytes),
 	NODE(oom_kills, NUMBER),
 	NODE(node_oom_kills, MAYBE),
 	NODE(files_bytes, MAYBE),
 	NODE(rereads, MARK),
+	NODE(signalled, MARK),
 	NODE(hugetlb_bytes, MAYBE),
 	NODE(hugetlb_counted, MARK),
 	MM_FIELD("process_count", MAYBE, mm_node_record, sums.process_count),
@@ -105,6 +111,8 @@ static const struct mm_field job_fields[] = {
 	JOB(oom_kills, NUMBER),
 	MM_FIELD("advice_mem_bytes", MAYBE, mm_job_record, advice_bytes),
 	JOB(complete, FLAG),
+	JOB(median_peak_bytes, NUMBER),
+	JOB(lowest_peak_bytes, NUMBER),
 	{ 0 },
 };
 
@@ -143,48 +151,84 @@ static void add_findings(const struct mm_finding *findings, size_t count, struct
 	mm_fields_write_list(finding_fields, findings, sizeof(*findings), count, array);
 }
 
-static void print_and_free(struct json_object *document, FILE *out)
+static const char *text_of(struct json_object *object)
 {
-	fprintf(out, "%s\n",
-		json_object_to_json_string_ext(document, JSON_C_TO_STRING_NOSLASHESCAPE));
-	json_object_put(document);
+	return json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE);
 }
 
 void mm_node_record_write(const struct mm_node_record *record, FILE *out)
 {
 	struct json_object *document = new_document(&record->job);
 
+	if (record->node_list)
+		json_object_object_add(document, "node_list",
+				       json_object_new_string(record->node_list));
 	add_findings(record->findings, record->finding_count, add_array(document, "findings"));
 	json_object_object_add(document, "node", new_node(record));
 	json_object_object_add(document, MM_TRACES_KEY, mm_traces_write(record));
-	print_and_free(document, out);
+	fprintf(out, "%s\n", text_of(document));
+	json_object_put(document);
+}
+
+static void add_name(const char *name, void *array)
+{
+	json_object_array_add(array, json_object_new_string(name));
+}
+
+static struct json_object *new_missing_nodes(const struct mm_job_record *job)
+{
+	struct json_object *names = json_object_new_array();
+
+	if (mm_each_missing_node(job, add_name, names))
+		return names;
+	json_object_put(names);
+	return NULL;
+}
+
+static struct json_object *new_highest_rank(const struct mm_job_record *job)
+{
+	struct json_object *object = job->highest_task ? json_object_new_object() : NULL;
+
+	if (object) {
+		json_object_object_add(object, "node",
+				       json_object_new_string(job->highest_task_node->name));
+		mm_fields_write(task_fields, job->highest_task, object);
+	}
+	return object;
 }
 
 void mm_job_record_write(const struct mm_job_record *job, FILE *out)
 {
 	struct json_object *document = new_document(&job->facts);
 	struct json_object *findings;
-	struct json_object *nodes;
+	const char *head;
 
 	mm_fields_write(job_fields, job, document);
 	mm_fields_write(peak_fields, &job->peak, document);
+	json_object_object_add(document, "highest_rank", new_highest_rank(job));
+	json_object_object_add(document, "missing_nodes", new_missing_nodes(job));
 	findings = add_array(document, "findings");
 	for (struct mm_finding_cursor at = { 0 }; mm_job_next_finding(job, &at);)
 		add_findings(at.finding, 1, findings);
-	nodes = add_array(document, "nodes");
+	/* Node by node: as one tree, a wide job would take hundreds of MiB. */
+	head = text_of(document);
+	fprintf(out, "%.*s,\"nodes\":[", (int)strlen(head) - 1, head);
+	json_object_put(document);
 	for (size_t i = 0; i < job->node_count; i++) {
 		struct json_object *node = new_node(&job->nodes[i]);
 
 		json_object_object_add(node, MM_TRACES_KEY, mm_traces_write(&job->nodes[i]));
-		json_object_array_add(nodes, node);
+		fprintf(out, "%s%s", i ? "," : "", text_of(node));
+		json_object_put(node);
 	}
-	print_and_free(document, out);
+	fputs("]}\n", out);
 }
 
 static int read_document(struct json_object *document, struct mm_node_record *record,
 			 struct mm_error *error)
 {
 	struct json_object *node = json_object_object_get(document, "node");
+	struct json_object *node_list = json_object_object_get(document, "node_list");
 	int format = json_object_get_int(json_object_object_get(document, "format"));
 	void *steps = NULL;
 	void *tasks = NULL;
@@ -206,20 +250,26 @@ static int read_document(struct json_object *document, struct mm_node_record *re
 				     sizeof(*record->findings), MM_MAX_FINDINGS, &findings,
 				     &record->finding_count, error) < 0 ||
 		 mm_traces_read(json_object_object_get(document, MM_TRACES_KEY), record, error) < 0;
+	if (json_object_is_type(node_list, json_type_string))
+		record->node_list = strndup(json_object_get_string(node_list), MM_NODE_LIST_SIZE);
+	if (record->node_list)
+		mm_scrub(record->node_list);
 	record->steps = steps;
 	record->tasks = tasks;
 	record->findings = findings;
 	return failed ? -1 : 0;
 }
 
-/* They are most of a record, and come last. Inside a string the key's quotes would be escaped. */
-void mm_node_record_drop_traces(char *text)
+/* The lists are most of a record, and come last. Inside a string a key's quotes would be escaped.
+ */
+void mm_node_record_cut(char *text, enum mm_depth depth)
 {
-	char *key = strstr(text, ",\"" MM_TRACES_KEY "\":");
+	const char *end = depth == MM_TOTALS ? ",\"steps\":[],\"tasks\":[]}}" : "}";
+	char *key = strstr(text, depth == MM_TOTALS ? ",\"steps\":[" : ",\"" MM_TRACES_KEY "\":");
 	size_t length = key ? strlen(key) : 0;
 
-	if (length > 2 && strcmp(key + length - 2, "}\n") == 0)
-		memcpy(key, "}", 2);
+	if (depth != MM_TIMELINES && length > strlen(end) && strcmp(key + length - 2, "}\n") == 0)
+		memcpy(key, end, strlen(end) + 1);
 }
 
 int mm_node_record_read(const char *text, struct mm_node_record *record, struct mm_error *error)

@@ -14,8 +14,11 @@ void mm_node_record_write(const struct mm_node_record *record, FILE *out);
 /* On success the caller releases the record. */
 int mm_node_record_read(const char *text, struct mm_node_record *record, struct mm_error *error);
 
-/* Cut the timelines off a stored record's text, for a reader that does not want them. */
-void mm_node_record_drop_traces(char *text);
+/* How much of a record a reader wants. Each has the ones before it. */
+enum mm_depth { MM_TOTALS, MM_TASKS, MM_TIMELINES };
+
+/* Cut the rest off a stored record's text, which spares parsing it. */
+void mm_node_record_cut(char *text, enum mm_depth depth);
 
 /* The public form: one attempt of a job. */
 void mm_job_record_write(const struct mm_job_record *job, FILE *out);

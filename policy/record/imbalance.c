@@ -74,12 +74,12 @@ static void describe(const struct rank *ranks, size_t count, struct mm_finding *
 		  task->rank, task->step, finding->node,
 		  mm_size_human(own_bytes(ranks[count - 1])).text, count - 1,
 		  mm_size_human(median_bytes(ranks, count)).text);
-	mm_finding_add(finding,
-		       "private %s, kernel and sockets %s; not counted: %s of shared memory that "
-		       "it touched first",
+	mm_finding_add(finding, "private %s, kernel and sockets %s",
 		       mm_size_human(task->private_bytes).text,
-		       mm_size_human(task->kernel_bytes).text,
-		       mm_size_human(task->shared_bytes).text);
+		       mm_size_human(task->kernel_bytes).text);
+	if (task->shared_bytes >= MM_MIB)
+		mm_finding_add(finding, "not counted: %s of shared memory that it touched first",
+			       mm_size_human(task->shared_bytes).text);
 }
 
 static bool is_split(const struct mm_task_record *task)

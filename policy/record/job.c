@@ -1,8 +1,11 @@
 #include "record/job.h"
 
 #include "core/advice.h"
+#include "core/text.h"
 #include "record/imbalance.h"
 
+#include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -108,6 +111,17 @@ static void take_peak(struct mm_node_record *into, struct mm_node_record *later)
 	mm_peak_combine(&into->peak, &later->peak);
 }
 
+/* A later step may have cleared up what an earlier one left. */
+static void drop_leftovers(struct mm_node_record *record)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < record->finding_count; i++)
+		if (!mm_finding_is(&record->findings[i], MM_LEFTOVER_SHM))
+			record->findings[kept++] = record->findings[i];
+	record->finding_count = kept;
+}
+
 /* Without PrologFlags=Contain a node gets a new job cgroup, and so a new record, for each step. */
 static int absorb(struct mm_node_record *into, struct mm_node_record *later)
 {
@@ -115,7 +129,13 @@ static int absorb(struct mm_node_record *into, struct mm_node_record *later)
 		return -1;
 	if (is_lead(later))
 		into->job = later->job;
+	if (!into->node_list) {
+		into->node_list = later->node_list;
+		later->node_list = NULL;
+	}
 	take_peak(into, later);
+	drop_leftovers(into);
+	into->signalled |= later->signalled;
 	into->node_oom_kills =
 		mm_known_or(into->node_oom_kills, 0) + mm_known_or(later->node_oom_kills, 0);
 	into->files_bytes = higher_known(into->files_bytes, later->files_bytes);
@@ -178,7 +198,8 @@ static void advise(struct mm_job_record *job)
 					.ran_out = job->outgrew,
 					.partial = job->partial,
 					.failed = job->failed,
-					.keep_request = job->ran_out || job->rereads };
+					.keep_request =
+						job->ran_out || job->rereads || job->signalled };
 	uint64_t limit_bytes = killing_limit_bytes(job);
 
 	for (size_t i = 0; i < job->node_count; i++) {
@@ -198,6 +219,24 @@ static void advise(struct mm_job_record *job)
 	}
 	job->starved = evidence.files_bytes > 0;
 	job->advice_bytes = mm_advise_bytes(&evidence);
+}
+
+void mm_job_find_highest_task(struct mm_job_record *job)
+{
+	job->highest_task = NULL;
+	for (const struct mm_node_record *node = job->nodes; node < job->nodes + job->node_count;
+	     node++) {
+		for (size_t i = 0; i < node->task_count; i++) {
+			const struct mm_task_record *task = &node->tasks[i];
+
+			if (isdigit((unsigned char)*task->step) &&
+			    mm_known_or(task->peak_bytes, 0) >
+				    (job->highest_task ? job->highest_task->peak_bytes : 0)) {
+				job->highest_task = task;
+				job->highest_task_node = node;
+			}
+		}
+	}
 }
 
 static void total(struct mm_job_record *job)
@@ -223,6 +262,7 @@ static void total(struct mm_job_record *job)
 		job->whole &= node->whole;
 		job->node_oom_kills += mm_known_or(node->node_oom_kills, 0);
 		job->outgrew |= mm_node_record_outgrew(node);
+		job->signalled |= node->signalled;
 		job->rereads |= node->rereads;
 	}
 	if (!ended)
@@ -230,7 +270,26 @@ static void total(struct mm_job_record *job)
 	job->partial = !job->whole || job->reported_nodes < job->facts.node_count;
 	job->complete = ended && !job->partial;
 	advise(job);
+	job->median_peak_bytes = job->nodes[(job->node_count - 1) / 2].peak.bytes / 2 +
+				 job->nodes[job->node_count / 2].peak.bytes / 2;
+	job->lowest_peak_bytes = job->nodes[job->node_count - 1].peak.bytes;
+	mm_job_find_highest_task(job);
 	mm_imbalance_find(job->nodes, job->node_count, &job->imbalance);
+}
+
+struct mm_job_name mm_job_name_of(const struct mm_job_facts *facts)
+{
+	struct mm_job_name name;
+
+	if (facts->array_task_id != MM_UNKNOWN)
+		MM_FORMAT(name.text, "%" PRIu64 "_%" PRIu64, facts->array_job_id,
+			  facts->array_task_id);
+	else if (facts->het_job_id <= facts->job_id)
+		MM_FORMAT(name.text, "%" PRIu64 "+%" PRIu64, facts->het_job_id,
+			  facts->job_id - facts->het_job_id);
+	else
+		MM_FORMAT(name.text, "%" PRIu64, facts->job_id);
+	return name;
 }
 
 bool mm_job_next_finding(const struct mm_job_record *job, struct mm_finding_cursor *cursor)

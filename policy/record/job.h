@@ -10,6 +10,10 @@ struct mm_job_record {
 	uint64_t end_time;
 	uint64_t request_bytes; /* these two are the highest node's, since --mem is per node */
 	struct mm_peak peak;
+	uint64_t median_peak_bytes; /* these two are over its nodes */
+	uint64_t lowest_peak_bytes;
+	const struct mm_task_record *highest_task; /* NULL if no srun task has a figure */
+	const struct mm_node_record *highest_task_node;
 	uint64_t oom_kills;
 	uint64_t node_oom_kills;
 	uint64_t advice_bytes;
@@ -18,6 +22,7 @@ struct mm_job_record {
 	bool outgrew; /* it ran out at a limit of its own */
 	bool starved;
 	bool rereads;
+	bool signalled;
 	bool failed;
 	bool whole;
 	bool partial; /* some node, or some of the time, went unseen */
@@ -52,6 +57,16 @@ void mm_attempts_release(struct mm_attempts *attempts);
 
 /* The job as far as this one record knows it. Borrows the record. */
 struct mm_job_record mm_job_record_of(struct mm_node_record *record);
+
+/* Set highest_task anew, after a change to the lists. */
+void mm_job_find_highest_task(struct mm_job_record *job);
+
+struct mm_job_name {
+	char text[64];
+};
+
+/* The id that means this job alone: the raw id of an array's last member names the whole array. */
+struct mm_job_name mm_job_name_of(const struct mm_job_facts *facts);
 
 /* Step through the findings of all nodes and of the job as a whole. */
 bool mm_job_next_finding(const struct mm_job_record *job, struct mm_finding_cursor *cursor);

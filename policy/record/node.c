@@ -14,6 +14,7 @@ struct mm_node_record mm_node_record_blank(void)
 			 .het_job_id = MM_UNKNOWN },
 		.end_time = MM_UNKNOWN,
 		.request_bytes = MM_UNKNOWN,
+		.request_per_cpu_bytes = MM_UNKNOWN,
 		.files_bytes = MM_UNKNOWN,
 		.hugetlb_bytes = MM_UNKNOWN,
 		.sums = { MM_UNKNOWN, MM_UNKNOWN, MM_UNKNOWN },
@@ -49,6 +50,7 @@ void mm_node_record_release(struct mm_node_record *record)
 	free(record->tasks);
 	free(record->findings);
 	free(record->traces);
+	free(record->node_list);
 	free(record->source);
 }
 
@@ -108,6 +110,8 @@ void mm_node_record_add_finding(struct mm_node_record *record, const struct mm_f
 {
 	if (record->finding_count < MM_MAX_FINDINGS)
 		record->findings[record->finding_count++] = *finding;
+	else if (mm_finding_is(finding, MM_OOM))
+		record->findings[MM_MAX_FINDINGS - 1] = *finding;
 }
 
 static uint64_t top_bytes(const struct mm_trace *trace)

@@ -13,6 +13,7 @@
 #define MM_MAX_TASKS 1024
 #define MM_MAX_FINDINGS 16
 #define MM_MAX_TRACES 5
+#define MM_NODE_LIST_SIZE 32768
 
 struct mm_job_facts {
 	char cluster[MM_NAME_SIZE];
@@ -70,6 +71,7 @@ struct mm_node_record {
 	uint64_t end_time;
 	uint64_t saved_time;
 	uint64_t request_bytes;
+	uint64_t request_per_cpu_bytes; /* if that is how it was asked for */
 	struct mm_limits limits;
 	struct mm_peak peak;
 	uint64_t oom_kills;
@@ -80,9 +82,12 @@ struct mm_node_record {
 	struct mm_sums sums;
 	bool hugetlb_counted; /* this node charges such pages, so they are in the peak */
 	bool rereads; /* it waited for evicted pages, whether or not it is surely starved */
+	bool signalled; /* at a warning, so it may have stopped early */
 	bool ran_out; /* a kill, or an allocation that failed at a limit */
 	bool failed; /* the job's script or tasks ended with an error or a signal */
 	bool settled; /* no step was running when it was saved */
+	bool steps_only; /* some steps asked for it, and the job did not */
+	bool by_default; /* the site asked for it, not the user */
 	bool whole; /* it covers the job from its start, not just some steps */
 	uint64_t omitted_steps;
 	uint64_t omitted_tasks;
@@ -94,6 +99,7 @@ struct mm_node_record {
 	size_t finding_count;
 	struct mm_trace *traces; /* the job's first */
 	size_t trace_count;
+	char *node_list; /* all the job's nodes, on its lead node; or NULL */
 	char *source; /* the file that it was read from, if any */
 };
 

@@ -98,8 +98,8 @@ static void draw_axis(const struct mm_plot *plot, FILE *out)
 		if (cell && *cell != 'X')
 			*cell = mm_finding_is(finding, MM_OOM) ? 'X' : '!';
 	}
-	MM_FORMAT(legend.text, "%s%s", strchr(axis, '!') ? "  ! warning" : "",
-		  strchr(axis, 'X') ? "  X kill" : "");
+	MM_FORMAT(legend.text, "%s%s", strchr(axis, '!') ? " (!: warning)" : "",
+		  strchr(axis, 'X') ? " (X: kill)" : "");
 	mm_line(out, "  %10s +%s", "0", axis);
 	mm_line(out, "  %10s  0%31s%*s", "", legend.text, COLUMNS - 32,
 		mm_say_duration(plot->span_ms).text);

@@ -24,7 +24,8 @@ void mm_report_findings(const struct mm_job_record *job, const char *step,
 		for (struct mm_finding_cursor at = { 0 }; mm_job_next_finding(job, &at);) {
 			const struct mm_finding *finding = at.finding;
 
-			if (mm_finding_is(finding, MM_OOM) != kills ||
+			if ((audience == MM_FOR_READER || mm_finding_is(finding, MM_OOM)) !=
+				    kills ||
 			    (finding->told && audience != MM_FOR_READER) ||
 			    (step && strcmp(finding->step, step) != 0) ||
 			    ++count > most_findings[audience])

@@ -14,11 +14,14 @@ bool mm_kill_is_nodes_fault(const struct mm_kill_story *story)
 	       mm_level_bytes(story->before) <= story->bound.request_bytes;
 }
 
-static struct mm_phrase cause_of(const struct mm_bound *bound)
+static struct mm_phrase cause_of(const struct mm_kill_story *story)
 {
+	const struct mm_bound *bound = &story->bound;
 	struct mm_phrase cause;
 
-	if (bound->kind == MM_BOUND_NODE)
+	if (story->is_numa_bound)
+		MM_COPY(cause.text, "because the NUMA memory that it is bound to ran out");
+	else if (bound->kind == MM_BOUND_NODE)
 		MM_COPY(cause.text, "because the node itself ran out");
 	else
 		MM_FORMAT(cause.text, "at the %s's limit",
@@ -42,7 +45,7 @@ void mm_explain_kill(const struct mm_kill_story *story, struct mm_finding *findi
 	}
 	MM_FORMAT(finding->text, "out of memory: the kernel killed %s in %s on %s, %s", victim.text,
 		  mm_say_who(finding->step, finding->rank).text, finding->node,
-		  cause_of(&story->bound).text);
+		  cause_of(story).text);
 }
 
 static bool is_worth_naming(const struct mm_kill_story *story, uint64_t bytes)
@@ -93,7 +96,10 @@ static void advise(const struct mm_kill_story *story, struct mm_finding *finding
 	};
 	struct mm_phrase remedy = mm_say_remedy(bound, mm_advise_bytes(&evidence));
 
-	if (mm_kill_is_nodes_fault(story))
+	if (story->is_numa_bound)
+		mm_finding_add(finding,
+			       "more --mem will not help: loosen --mem-bind or numactl --membind");
+	else if (mm_kill_is_nodes_fault(story))
 		mm_finding_add(finding,
 			       "this is not your job's fault, and more --mem will not help: "
 			       "run it again, and tell the cluster's admins");
@@ -101,9 +107,7 @@ static void advise(const struct mm_kill_story *story, struct mm_finding *finding
 		mm_finding_add(finding, "the job was above its request of %s: try %s",
 			       mm_size_human(bound->request_bytes).text, remedy.text);
 	else
-		mm_finding_add(finding,
-			       "it needs more than that, by an amount that a kill hides: try %s",
-			       remedy.text);
+		mm_finding_add(finding, "a kill hides how much more it needs: try %s", remedy.text);
 }
 
 void mm_explain_kill_details(const struct mm_kill_story *story, struct mm_finding *finding)

@@ -53,6 +53,8 @@ struct mm_phrase mm_say_who(const char *step, uint64_t rank)
 		MM_COPY(phrase.text, "the batch script");
 	else if (strcmp(step, "interactive") == 0)
 		MM_COPY(phrase.text, "the interactive shell");
+	else if (strcmp(step, "extern") == 0)
+		MM_COPY(phrase.text, "the step of Slurm's helpers and ssh sessions");
 	else if (rank == MM_UNKNOWN)
 		MM_FORMAT(phrase.text, "step %s", step);
 	else

@@ -2,11 +2,15 @@
 
 #include "core/advice.h"
 #include "core/text.h"
+#include "record/missing.h"
+#include "record/step.h"
 #include "report/phrases.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <time.h>
+
+#define MOST_NAMED_NODES 8
 
 static void print_headline(FILE *out, const char *subject, uint64_t peak_bytes,
 			   uint64_t request_bytes, const char *node, const char *coverage)
@@ -164,6 +168,8 @@ static struct mm_phrase remark_on_advice(const struct mm_job_record *job)
 		MM_COPY(remark.text, " (it was cut short, so no less than this time)");
 	else if (job->starved)
 		MM_COPY(remark.text, " (with room for the files that it keeps re-reading)");
+	else if (job->signalled)
+		MM_COPY(remark.text, " (or more, if the signal stopped it early)");
 	else if (job->rereads)
 		MM_COPY(remark.text, " (no less than this time: it may be short of page cache)");
 	else if (!job->whole)
@@ -175,6 +181,51 @@ static struct mm_phrase remark_on_advice(const struct mm_job_record *job)
 	else if (job->failed)
 		MM_COPY(remark.text, " (if it got far enough: it ended with an error or a signal)");
 	return remark;
+}
+
+static void print_spread(FILE *out, const struct mm_job_record *job)
+{
+	const struct mm_task_record *task = job->highest_task;
+	struct mm_phrase rank = { "" };
+
+	if (job->node_count < 2)
+		return;
+	if (task)
+		MM_FORMAT(rank.text, "; largest is %s on %s, %s",
+			  mm_say_who(task->step, task->rank).text, job->highest_task_node->name,
+			  mm_size_human(task->peak_bytes).text);
+	mm_line(out, "  nodes: highest %s (%s), median %s, lowest %s (%s)%s",
+		mm_size_human(job->peak.bytes).text, job->nodes[0].name,
+		mm_size_human(job->median_peak_bytes).text,
+		mm_size_human(job->lowest_peak_bytes).text, job->nodes[job->node_count - 1].name,
+		rank.text);
+}
+
+struct absentees {
+	struct mm_phrase names;
+	size_t count;
+};
+
+static void note_absentee(const char *name, void *data)
+{
+	struct absentees *all = data;
+
+	if (all->count++ < MOST_NAMED_NODES)
+		MM_APPEND(all->names.text, "%s%.28s", all->count > 1 ? ", " : "", name);
+}
+
+static void print_missing(FILE *out, const struct mm_job_record *job)
+{
+	struct absentees all = { 0 };
+
+	if (job->end_time == MM_UNKNOWN || !mm_each_missing_node(job, note_absentee, &all) ||
+	    all.count == 0)
+		return;
+	if (all.count > MOST_NAMED_NODES)
+		mm_line(out, "  no report from %s and %zu more", all.names.text,
+			all.count - MOST_NAMED_NODES);
+	else
+		mm_line(out, "  no report from %s", all.names.text);
 }
 
 static void print_age_if_unsettled(FILE *out, const struct mm_node_record *node)
@@ -203,6 +254,8 @@ void mm_report_job(const struct mm_job_record *job, enum mm_audience audience, F
 		coverage_of(running ? job->node_count : job->reported_nodes, job->facts.node_count)
 			.text);
 	print_parts(out, &job->peak);
+	print_spread(out, job);
+	print_missing(out, job);
 	print_huge_pages(out, &job->nodes[0]);
 	print_disagreement(out, &job->nodes[0]);
 	print_age_if_unsettled(out, &job->nodes[0]);
@@ -223,6 +276,20 @@ static void print_step_headline(const struct mm_step_view *view, FILE *out)
 		       view->node->name, coverage_of(1, view->node_count).text);
 }
 
+void mm_report_stored_step(const struct mm_job_record *job, const char *step, FILE *out)
+{
+	struct mm_step_total total = mm_step_total_of(job, step);
+	struct mm_phrase subject;
+
+	MM_FORMAT(subject.text, "step %" PRIu64 ".%s", job->facts.job_id, step);
+	print_headline(out, subject.text, total.highest.peak_bytes, total.highest.request_bytes,
+		       total.highest_node->name,
+		       coverage_of(total.node_count, total.node_count).text);
+	if (total.oom_kills > 0)
+		print_out_of_memory(out, total.oom_kills, job->outgrew);
+	mm_report_findings(job, step, MM_FOR_READER, out);
+}
+
 void mm_report_step(const struct mm_step_view *view, FILE *out)
 {
 	print_step_headline(view, out);
@@ -233,14 +300,15 @@ void mm_report_step(const struct mm_step_view *view, FILE *out)
 
 void mm_report_lone_step(const struct mm_step_view *view, FILE *out)
 {
-	const struct mm_evidence evidence = {
-		.peak_bytes = view->peak->likely_bytes[1],
-		.request_bytes = view->step->request_bytes,
-		.ran_out = view->outgrew,
-		.partial = view->node_count > 1,
-		.keep_request = view->step->oom_kills > 0 || view->node->rereads,
-		.files_bytes = mm_known_or(view->node->files_bytes, 0)
-	};
+	const struct mm_evidence evidence = { .peak_bytes = view->peak->likely_bytes[1],
+					      .request_bytes = view->step->request_bytes,
+					      .ran_out = view->outgrew,
+					      .partial = view->node_count > 1,
+					      .keep_request = view->step->oom_kills > 0 ||
+							      view->node->rereads ||
+							      view->node->signalled,
+					      .files_bytes =
+						      mm_known_or(view->node->files_bytes, 0) };
 	struct mm_node_record node = *view->node;
 	struct mm_job_record job = mm_job_record_of(&node);
 

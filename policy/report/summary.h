@@ -17,6 +17,9 @@ struct mm_step_view {
 
 void mm_report_job(const struct mm_job_record *job, enum mm_audience audience, FILE *out);
 
+/* One step of a stored job, over all its nodes. */
+void mm_report_stored_step(const struct mm_job_record *job, const char *step, FILE *out);
+
 /* One line, for a step whose job will be summed up too. */
 void mm_report_step(const struct mm_step_view *view, FILE *out);
 

@@ -122,8 +122,8 @@ void mm_explain_growth(const struct mm_grower *grower, struct mm_finding *findin
 		  mm_size_human(mm_level_bytes(from)).text, mm_say_duration(from.time_ms).text,
 		  mm_size_human(mm_level_bytes(to)).text, mm_say_duration(to.time_ms).text);
 	mm_finding_add(finding, "what grew: %s%s", mm_say_level(rise).text, others_of(grower).text);
-	mm_finding_add(finding, "it never levelled off: a leak, or data still piling up; a longer "
-				"run would need more");
+	mm_finding_add(finding, "it had not levelled off: data was still piling up, or it leaks; "
+				"more input or time would need more");
 }
 
 void mm_explain_starvation(const struct mm_starvation *starvation, const struct mm_bound *bound,
@@ -157,10 +157,12 @@ static void name_leftovers(const struct mm_shm_list *list, struct mm_finding *fi
 {
 	char names[512] = "";
 
-	for (size_t i = 0; i < mm_min(list->count, MM_SHM_NAMED); i++)
+	for (size_t i = 0;
+	     i < mm_min(list->count, MM_SHM_NAMED) && (i == 0 || list->largest[i].bytes >= MM_MIB);
+	     i++)
 		MM_APPEND(names, "%s%s (%s)", i ? ", " : "", list->largest[i].name,
 			  mm_size_human(list->largest[i].bytes).text);
-	if (list->count > MM_SHM_NAMED)
+	if (list->count > MM_SHM_NAMED && list->largest[MM_SHM_NAMED - 1].bytes >= MM_MIB)
 		MM_APPEND(names, " and %" PRIu64 " more", list->count - MM_SHM_NAMED);
 	/* The rest are those of the user's other jobs. */
 	if (list->bytes > finding->bytes + mm_peak_tolerance_bytes(finding->bytes))

@@ -5,7 +5,7 @@
 #include "core/signals.h"
 #include "record/node.h"
 
-#define MM_CANCEL_LIMIT_MS 90000
+#define MM_CANCEL_LIMIT_MS 270000
 
 /* The whole job if `step` is empty. With no signal's name, it ends it. */
 int mm_slurm_cancel(const char *squeue, struct mm_job_facts facts, const char *step,

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 struct call {
@@ -50,14 +51,12 @@ int mm_slurm_run(const char *squeue, const char *const argv[], uint64_t limit_ms
 	return succeeded ? 0 : -1;
 }
 
-struct mm_job_name mm_slurm_job_id(const struct mm_job_facts *facts)
+struct mm_marker mm_slurm_marker(void)
 {
-	struct mm_job_name name;
+	struct mm_marker marker;
+	uint64_t nonce = 0;
 
-	if (facts->array_task_id == MM_UNKNOWN)
-		MM_FORMAT(name.text, "%" PRIu64, facts->job_id);
-	else
-		MM_FORMAT(name.text, "%" PRIu64 "_%" PRIu64, facts->array_job_id,
-			  facts->array_task_id);
-	return name;
+	(void)!getrandom(&nonce, sizeof(nonce), GRND_NONBLOCK);
+	MM_FORMAT(marker.text, "#%" PRIx64 "#", nonce);
+	return marker;
 }

@@ -3,7 +3,9 @@
 #define MM_SLURM_COMMAND_H
 
 #include "core/error.h"
-#include "record/node.h"
+
+#include <stddef.h>
+#include <stdint.h>
 
 /*
  * Run argv[0] from the folder that holds `squeue`, and copy the start of what it prints on stdout
@@ -12,11 +14,11 @@
 int mm_slurm_run(const char *squeue, const char *const argv[], uint64_t limit_ms, char *output,
 		 size_t size, struct mm_error *error);
 
-struct mm_job_name {
-	char text[64];
+struct mm_marker {
+	char text[24];
 };
 
-/* The id that means this job alone: the raw id of an array's last member names the whole array. */
-struct mm_job_name mm_slurm_job_id(const struct mm_job_facts *facts);
+/* A separator that no user can guess, and so none can put in a name or a comment. */
+struct mm_marker mm_slurm_marker(void);
 
 #endif

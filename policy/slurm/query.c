@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #define LIMIT_MS 30000
@@ -14,7 +13,7 @@
 /* The name comes last, since it may hold anything. */
 #define FORMAT \
 	"JobID:%s,NumNodes:|,StartTime:|,RestartCnt:|,ArrayJobID:|,ArrayTaskID:|,HetJobID:|," \
-	"Account:|,Name:"
+	"NodeList:|,Account:|,Name:"
 
 struct question {
 	const char *squeue;
@@ -35,16 +34,14 @@ static int run_squeue(const void *argument)
 void mm_query_ask(struct mm_query *query, const char *squeue, const struct mm_job_facts *facts)
 {
 	struct question question = { .squeue = squeue };
-	uint64_t nonce = 0;
 
 	if (query->errand.pid || query->tries == MOST_TRIES || facts->scheduled_time != MM_UNKNOWN)
 		return;
 	query->tries++;
 	/* An array's id lists all its members, and a name with a newline could pose as our line. */
-	(void)!getrandom(&nonce, sizeof(nonce), GRND_NONBLOCK);
-	MM_FORMAT(query->marker, "#%" PRIx64 "#", nonce);
+	query->marker = mm_slurm_marker();
 	MM_FORMAT(question.job, "%" PRIu64, facts->job_id);
-	MM_FORMAT(question.format, FORMAT, query->marker);
+	MM_FORMAT(question.format, FORMAT, query->marker.text);
 	mm_errand_start(&query->errand, LIMIT_MS, run_squeue, &question);
 }
 
@@ -59,8 +56,9 @@ static uint64_t next_number(char **rest)
 	return number;
 }
 
-static bool parse_fields(char *rest, struct mm_job_facts *facts)
+static bool parse_fields(char *rest, struct mm_job_facts *facts, char *node_list)
 {
+	const char *nodes;
 	const char *account;
 
 	facts->node_count = next_number(&rest);
@@ -69,9 +67,12 @@ static bool parse_fields(char *rest, struct mm_job_facts *facts)
 	facts->array_job_id = next_number(&rest);
 	facts->array_task_id = next_number(&rest);
 	facts->het_job_id = next_number(&rest);
+	nodes = strsep(&rest, "|");
 	account = strsep(&rest, "|");
 	if (!rest)
 		return false;
+	if (node_list && !mm_format(node_list, MM_NODE_LIST_SIZE, "%s", nodes))
+		*node_list = '\0';
 	if (facts->array_task_id == MM_UNKNOWN)
 		facts->array_job_id = MM_UNKNOWN;
 	rest[strcspn(rest, "\n")] = '\0';
@@ -82,31 +83,34 @@ static bool parse_fields(char *rest, struct mm_job_facts *facts)
 	return facts->node_count != MM_UNKNOWN && facts->scheduled_time != MM_UNKNOWN;
 }
 
-bool mm_query_parse(FILE *output, const char *marker, struct mm_job_facts *facts)
+bool mm_query_parse(FILE *output, const char *marker, struct mm_job_facts *facts, char *node_list)
 {
 	char start[64];
-	char line[1024];
+	char *line = NULL;
+	size_t size = 0;
+	bool parsed = false;
 
 	MM_FORMAT(start, "%" PRIu64 "%s", facts->job_id, marker);
-	while (fgets(line, sizeof(line), output)) {
+	while (!parsed && getline(&line, &size, output) > 0) {
 		struct mm_job_facts found = *facts;
 
-		if (strncmp(line, start, strlen(start)) == 0 &&
-		    parse_fields(line + strlen(start), &found)) {
+		parsed = strncmp(line, start, strlen(start)) == 0 &&
+			 parse_fields(line + strlen(start), &found, node_list);
+		if (parsed)
 			*facts = found;
-			return true;
-		}
 	}
-	return false;
+	free(line);
+	return parsed;
 }
 
-bool mm_query_collect(struct mm_query *query, struct mm_job_facts *facts)
+bool mm_query_collect(struct mm_query *query, struct mm_job_facts *facts, char *node_list)
 {
 	bool answered;
 
 	if (!mm_errand_has_ended(&query->errand, &answered))
 		return false;
-	answered = answered && mm_query_parse(query->errand.output, query->marker, facts);
+	answered = answered &&
+		   mm_query_parse(query->errand.output, query->marker.text, facts, node_list);
 	mm_errand_clear(&query->errand);
 	return answered;
 }
@@ -118,7 +122,7 @@ bool mm_query_now(const char *squeue, struct mm_job_facts *facts)
 	mm_query_ask(&query, squeue, facts);
 	if (query.errand.pid) {
 		if (mm_errand_wait(&query.errand))
-			mm_query_parse(query.errand.output, query.marker, facts);
+			mm_query_parse(query.errand.output, query.marker.text, facts, NULL);
 		mm_errand_clear(&query.errand);
 	}
 	return facts->scheduled_time != MM_UNKNOWN;

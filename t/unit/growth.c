@@ -21,6 +21,11 @@ static double sawtooth(double time, double knob)
 	double teeth = time * (2 + 60 * knob);
 	return 0.2 + 0.8 * (teeth - (int)teeth);
 }
+static double load_then_free(double time, double knob)
+{
+	return time < 0.7 * knob ? time / (0.7 * knob) : 0.4;
+}
+
 static double jump(double time, double knob)
 {
 	return time < knob ? 0.3 : 1;
@@ -64,7 +69,8 @@ static uint64_t live(struct mm_timeline *timeline, shape *form, uint64_t *seed)
 
 TEST(healthy_shapes_are_never_growth)
 {
-	shape *const forms[] = { steady, ramp_then_flat, sawtooth, jump, two_jumps, saturating };
+	shape *const forms[] = { steady, load_then_free, ramp_then_flat, sawtooth,
+				 jump,	 two_jumps,	 saturating };
 	struct mm_timeline timeline;
 	struct mm_growth growth;
 	uint64_t seed = 1;

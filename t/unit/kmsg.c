@@ -84,6 +84,16 @@ TEST(neither_a_name_nor_a_user_can_forge_a_field)
 			 MM_KMSG_NOTHING);
 }
 
+TEST(a_kill_within_a_numa_binding_is_told_from_the_nodes)
+{
+	print_table(true);
+	kernel_says("oom-kill:constraint=CONSTRAINT_MEMORY_POLICY,global_oom,task_memcg=" RANK
+		    ",task=x,pid=1,uid=0");
+	assert_true(reader.kill.is_numa_bound);
+	summary("global_oom", RANK, "big");
+	assert_false(reader.kill.is_numa_bound);
+}
+
 TEST(the_second_kill_of_one_victim_is_noticed)
 {
 	const char *killed = "Memory cgroup out of memory: Killed process 12 (big) total-vm:1kB";
@@ -122,5 +132,6 @@ TEST(random_lines_give_only_plain_names)
 RUN_TESTS(cmocka_unit_test(a_kill_has_its_victim_its_limit_and_the_largest_processes),
 	  cmocka_unit_test(nothing_of_another_job_comes_out),
 	  cmocka_unit_test(neither_a_name_nor_a_user_can_forge_a_field),
+	  cmocka_unit_test(a_kill_within_a_numa_binding_is_told_from_the_nodes),
 	  cmocka_unit_test(the_second_kill_of_one_victim_is_noticed),
 	  cmocka_unit_test(random_lines_give_only_plain_names))

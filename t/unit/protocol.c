@@ -40,7 +40,7 @@ static bool parse(const char *text, struct mm_job_facts *facts)
 
 	*facts = mm_node_record_blank().job;
 	facts->job_id = 12;
-	found = mm_query_parse(output, "#m#", facts);
+	found = mm_query_parse(output, "#m#", facts, NULL);
 	fclose(output);
 	return found;
 }
@@ -49,7 +49,7 @@ TEST(squeue_tells_of_a_plain_job)
 {
 	struct mm_job_facts facts;
 
-	assert_true(parse("12#m#3|1700000000|1|12|N/A|N/A|(null)|a|b\033\n", &facts));
+	assert_true(parse("12#m#3|1700000000|1|12|N/A|N/A|n[1-3]|(null)|a|b\033\n", &facts));
 	assert_int_equal(facts.node_count, 3);
 	assert_int_equal(facts.restart_count, 1);
 	assert_int_equal(facts.array_job_id, MM_UNKNOWN);
@@ -61,8 +61,8 @@ TEST(a_job_name_cannot_pose_as_another_line)
 {
 	struct mm_job_facts facts;
 
-	assert_true(parse("13#m#1|1700000000|0|12|0|N/A|lab|x\n12|99|1|9|9|9|9|forged|y\n"
-			  "12#m#1|1700000000|0|12|1|N/A|lab|x\n",
+	assert_true(parse("13#m#1|1700000000|0|12|0|N/A|n1|lab|x\n12|99|1|9|9|9|9|forged|y\n"
+			  "12#m#1|1700000000|0|12|1|N/A|n1|lab|x\n",
 			  &facts));
 	assert_int_equal(facts.array_task_id, 1);
 	assert_string_equal(facts.account, "lab");
@@ -72,7 +72,7 @@ TEST(a_job_that_is_not_running_gives_no_facts)
 {
 	struct mm_job_facts facts;
 
-	assert_false(parse("12#m#1|N/A|1|12|N/A|N/A|lab|x\n12#m#1|2\n", &facts));
+	assert_false(parse("12#m#1|N/A|1|12|N/A|N/A|n1|lab|x\n12#m#1|2\n", &facts));
 	assert_int_equal(facts.node_count, MM_UNKNOWN);
 }
 

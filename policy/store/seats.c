@@ -1,7 +1,6 @@
-#include "record/seats.h"
+#include "store/seats.h"
 
 #include "core/text.h"
-#include "record/store.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -25,13 +24,14 @@ static bool shows_another_node(const char *folder, const char *node)
 }
 
 /* A seat is a link to its node's name: one call makes it, with its content, even on NFS. */
-enum mm_seat mm_seat_take(const char *store, const struct mm_node_record *record, const char *topic,
-			  unsigned seats)
+enum mm_seat mm_seat_take(const struct mm_store *store, const struct mm_node_record *record,
+			  const char *topic, unsigned seats)
 {
 	char folder[PATH_MAX];
 	struct mm_error ignored;
 
-	if (mm_store_make_folder(store, record, folder, &ignored) < 0)
+	if (mm_store_enter(store, &ignored) < 0 ||
+	    mm_store_make_folder(store, mm_job_key_of(&record->job), folder, &ignored) < 0)
 		return MM_SEAT_UNSURE;
 	for (unsigned seat = 0; seat < seats; seat++) {
 		char holder[MM_NAME_SIZE] = "";
@@ -48,13 +48,13 @@ enum mm_seat mm_seat_take(const char *store, const struct mm_node_record *record
 	return MM_SEAT_LOST;
 }
 
-void mm_seats_clear(const char *store, const struct mm_node_record *record)
+void mm_seats_clear(const struct mm_store *store, const struct mm_node_record *record)
 {
 	char pattern[PATH_MAX];
 	struct mm_error ignored;
 	glob_t found = { 0 };
 
-	if (mm_store_make_folder(store, record, pattern, &ignored) < 0)
+	if (mm_store_make_folder(store, mm_job_key_of(&record->job), pattern, &ignored) < 0)
 		return;
 	MM_APPEND(pattern, "/seat.*[0-9]");
 	glob(pattern, GLOB_NOSORT, NULL, &found);

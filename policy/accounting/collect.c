@@ -1,0 +1,64 @@
+#include "accounting/collect.h"
+
+#include "store/load.h"
+#include "store/owed.h"
+
+#include <time.h>
+
+#define MOST_FAILURES 3
+/* A running job saves at least hourly, so after this its node may have died. */
+#define SILENCE_SECONDS 7200
+/* By then slurmdbd has purged the job, or will never hear of it. */
+#define PATIENCE_SECONDS (UINT64_C(30) * 86400)
+
+static uint64_t silent_seconds(const struct mm_job_record *job)
+{
+	uint64_t saved_time = 0;
+
+	for (size_t i = 0; i < job->node_count; i++)
+		saved_time = mm_max(saved_time, job->nodes[i].saved_time);
+	return mm_less((uint64_t)time(NULL), saved_time);
+}
+
+static enum mm_outcome settle(struct mm_collection *collection, const struct mm_job_record *job)
+{
+	uint64_t silence = silent_seconds(job);
+	enum mm_outcome outcome;
+
+	if (silence < (job->end_time == MM_UNKNOWN ? SILENCE_SECONDS : collection->quiet_seconds))
+		return MM_NOT_YET;
+	if (!mm_publish_is_wanted(collection->site, job))
+		return MM_NOTHING_OWED;
+	if (collection->jobs[MM_SLURM_FAILED] >= MOST_FAILURES)
+		return MM_SLURM_FAILED;
+	collection->asked_jobs++;
+	outcome = mm_publish_ended(collection->site, collection->squeue, job, &collection->failure);
+	return outcome == MM_NOT_YET && silence > PATIENCE_SECONDS ? MM_NOTHING_OWED : outcome;
+}
+
+static bool collect_job(struct mm_job_key key, void *data)
+{
+	struct mm_collection *collection = data;
+	const struct mm_store *store = &collection->site->store;
+	enum mm_outcome worst = MM_NOTHING_OWED;
+	struct mm_attempts all = { 0 };
+
+	if (mm_store_load(store, key, MM_TOTALS, &all, stderr, &collection->failure) < 0)
+		worst = MM_NOT_YET;
+	else
+		for (size_t i = 0; i < all.count; i++)
+			worst = (enum mm_outcome)mm_max(worst,
+							settle(collection, &all.attempts[i]));
+	if (worst < MM_NOT_YET && all.count > 0)
+		mm_publish_close(store, &all, &all.attempts[all.count - 1]);
+	else if (worst < MM_NOT_YET)
+		mm_owed_remove(store, key);
+	collection->jobs[worst]++;
+	mm_attempts_release(&all);
+	return collection->asked_jobs < collection->most_jobs;
+}
+
+int mm_collect(struct mm_collection *collection, struct mm_error *error)
+{
+	return mm_each_owed(&collection->site->store, collect_job, collection, error);
+}

@@ -1,0 +1,21 @@
+/* Publishing what the nodes could not. */
+#ifndef MM_ACCOUNTING_COLLECT_H
+#define MM_ACCOUNTING_COLLECT_H
+
+#include "accounting/publish.h"
+
+struct mm_collection {
+	const struct mm_site *site;
+	const char *squeue;
+	uint64_t most_jobs; /* to ask Slurm about */
+	uint64_t quiet_seconds; /* a job saved more lately is left to its own node */
+	/* Results: */
+	uint64_t asked_jobs;
+	uint64_t jobs[MM_OUTCOMES];
+	struct mm_error failure; /* the last, if any job has MM_SLURM_FAILED */
+};
+
+/* Stops asking after a few failures, since Slurm is then down for all. */
+int mm_collect(struct mm_collection *collection, struct mm_error *error);
+
+#endif

@@ -1,0 +1,87 @@
+#include "cli/listing.h"
+
+#include "cli/sheet.h"
+#include "cli/verbs.h"
+#include "core/text.h"
+#include "record/step.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct mm_column columns[] = {
+	{ "JOBID", "job", false },
+	{ "USER", "user", false },
+	{ "ACCOUNT", "account", false },
+	{ "NAME", "name", false },
+	{ "START", "start", false },
+	{ "TIME", "elapsed_seconds", true },
+	{ "NODES", "nodes", true },
+	{ "REQUEST", "request_bytes", true },
+	{ "PEAK", "peak_bytes", true },
+	{ "USED%", "used_percent", true },
+	{ "ADVICE", "advice_mem_bytes", true },
+	{ "NOTES", "notes", false },
+};
+
+static void add_notes(struct mm_sheet *sheet, const struct mm_job_record *job, const char *step)
+{
+	char notes[256] = "";
+
+	if (!job->complete)
+		MM_COPY(notes, job->end_time == MM_UNKNOWN ? " running" : " incomplete");
+	if (job->failed)
+		MM_APPEND(notes, " failed");
+	if (mm_known_or(job->facts.restart_count, 0) > 0)
+		MM_APPEND(notes, " restarted");
+	for (struct mm_finding_cursor at = { 0 }; mm_job_next_finding(job, &at);)
+		if (!strstr(notes, at.finding->kind) &&
+		    (!*step || strcmp(at.finding->step, step) == 0))
+			MM_APPEND(notes, " %s", at.finding->kind);
+	mm_sheet_text(sheet, mm_trim(notes));
+}
+
+static bool add_row(struct mm_job_record *job, const char *step, void *sheet)
+{
+	struct mm_job_name name = mm_job_name_of(&job->facts);
+	uint64_t request_bytes = job->request_bytes;
+	uint64_t peak_bytes = job->peak.bytes;
+	uint64_t node_count = job->facts.node_count;
+
+	if (*step) {
+		struct mm_step_total total = mm_step_total_of(job, step);
+
+		MM_APPEND(name.text, ".%s", step);
+		request_bytes = total.highest.request_bytes;
+		peak_bytes = total.highest.peak_bytes;
+		node_count = total.node_count;
+	}
+	mm_sheet_text(sheet, name.text);
+	mm_sheet_text(sheet, mm_user_name(job->facts.uid));
+	mm_sheet_text(sheet, job->facts.account);
+	mm_sheet_text(sheet, job->facts.job_name);
+	mm_sheet_time(sheet, job->start_time);
+	mm_sheet_seconds(sheet, job->end_time == MM_UNKNOWN || *step ?
+					MM_UNKNOWN :
+					mm_less(job->end_time, job->start_time));
+	mm_sheet_number(sheet, node_count);
+	mm_sheet_bytes(sheet, request_bytes);
+	mm_sheet_bytes(sheet, peak_bytes);
+	mm_sheet_number(sheet,
+			mm_known_or(request_bytes, 0) == 0 ?
+				MM_UNKNOWN :
+				(uint64_t)(100 * (double)peak_bytes / (double)request_bytes + 0.5));
+	mm_sheet_bytes(sheet,
+		       job->end_time == MM_UNKNOWN || *step ? MM_UNKNOWN : job->advice_bytes);
+	add_notes(sheet, job, step);
+	return true;
+}
+
+int mm_list_jobs(const struct mm_selection *selection, bool as_csv)
+{
+	struct mm_sheet sheet = mm_sheet_start(columns, MM_COUNT(columns), as_csv);
+	int status = mm_select(selection, add_row, &sheet);
+
+	if (status == EXIT_SUCCESS && sheet.cells == 0)
+		mm_complain(0, "no such jobs in %s", selection->site.store.path);
+	return mm_sheet_finish(&sheet) | status;
+}

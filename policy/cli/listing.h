@@ -1,0 +1,10 @@
+/* mem-model report, with a row for each attempt. */
+#ifndef MM_CLI_LISTING_H
+#define MM_CLI_LISTING_H
+
+#include "cli/selection.h"
+
+/* Returns an exit status. */
+int mm_list_jobs(const struct mm_selection *selection, bool as_csv);
+
+#endif

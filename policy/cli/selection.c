@@ -1,0 +1,245 @@
+#include "cli/selection.h"
+
+#include "cli/moment.h"
+#include "cli/verbs.h"
+#include "core/text.h"
+#include "store/catalogue.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A file server's clock dates the folders. */
+#define CLOCK_SKEW_SECONDS 3600
+
+struct search {
+	const struct mm_selection *selection;
+	mm_job_visitor *visit;
+	void *data;
+	struct mm_job_ref ref;
+	bool stopped;
+	size_t found;
+	int damaged;
+	int status;
+};
+
+struct mm_selection mm_selection_start(void)
+{
+	struct mm_selection selection = { .uid = MM_UNKNOWN,
+					  .until = MM_UNLIMITED,
+					  .most_jobs = SIZE_MAX };
+	struct mm_error error;
+
+	if (mm_site_read(MM_SITE_PATH, &selection.site, &error) < 0)
+		mm_complain(0, "%s", error.text);
+	return selection;
+}
+
+static int set_user(struct mm_selection *selection, const char *name)
+{
+	const struct passwd *user = getpwnam(name);
+
+	if (user)
+		selection->uid = user->pw_uid;
+	else if (!mm_parse_number(name, &selection->uid))
+		return mm_complain(MM_EXIT_USAGE, "there is no user '%.64s'; give one name or uid",
+				   name);
+	return EXIT_SUCCESS;
+}
+
+int mm_selection_option(struct mm_selection *selection, int option, char **argv)
+{
+	struct mm_error error;
+
+	selection->has_filter |= option != 'D';
+	switch (option) {
+	case 'u':
+		return set_user(selection, mm_trim(optarg));
+	case 'n':
+		selection->name = optarg;
+		return EXIT_SUCCESS;
+	case 'A':
+		selection->account = mm_trim(optarg);
+		return EXIT_SUCCESS;
+	case 'S':
+	case 'E':
+		if (mm_moment_parse(mm_trim(optarg), option == 'E',
+				    option == 'E' ? &selection->until : &selection->since,
+				    &error) < 0)
+			return mm_complain(MM_EXIT_USAGE, "%s", error.text);
+		return selection->since <= selection->until ?
+			       EXIT_SUCCESS :
+			       mm_complain(MM_EXIT_USAGE, "--since is after --until");
+	case 'D':
+		return MM_COPY(selection->site.store.path, optarg) ?
+			       EXIT_SUCCESS :
+			       mm_complain(MM_EXIT_USAGE, "--store may have 199 bytes at most");
+	default:
+		return mm_complain_of_option(option, argv);
+	}
+}
+
+/* Returns the next id of a list, or NULL at its end. */
+static const char *next_id(const char **list, char id[64])
+{
+	size_t length;
+
+	*list += strspn(*list, ", \t\r\n");
+	length = strcspn(*list, ", \t\r\n");
+	mm_format(id, 64, "%.*s", (int)length, *list);
+	*list += length;
+	return length > 0 ? id : NULL;
+}
+
+int mm_selection_ids(struct mm_selection *selection, int argc, char **argv)
+{
+	struct mm_job_ref ref;
+	char id[64];
+
+	for (int i = optind; i < argc; i++) {
+		const char *list = argv[i];
+
+		next_id(&list, id);
+		do {
+			if (!mm_job_ref_parse(id, &ref))
+				return mm_complain(MM_EXIT_USAGE,
+						   "'%s' is not a job id; write 123, 123_4, 123_*, "
+						   "123+1 or 123.0",
+						   id);
+		} while (next_id(&list, id));
+	}
+	selection->ids = argv + optind;
+	selection->id_count = argc - optind;
+	return EXIT_SUCCESS;
+}
+
+static bool has_step(const struct mm_job_record *job, const char *step)
+{
+	for (const struct mm_node_record *node = job->nodes; node < job->nodes + job->node_count;
+	     node++)
+		for (size_t i = 0; i < node->step_count; i++)
+			if (strcmp(node->steps[i].step, step) == 0)
+				return true;
+	return false;
+}
+
+static uint64_t last_seen_time(const struct mm_job_record *job)
+{
+	uint64_t time = 0;
+
+	for (size_t i = 0; i < job->node_count; i++)
+		time = mm_max(time, job->nodes[i].saved_time);
+	return mm_known_or(job->end_time, time);
+}
+
+static bool matches(const struct search *search, const struct mm_job_record *job)
+{
+	const struct mm_selection *wanted = search->selection;
+	const struct mm_job_ref *ref = &search->ref;
+
+	return (!wanted->name || strcmp(job->facts.job_name, wanted->name) == 0) &&
+	       (!wanted->account || strcasecmp(job->facts.account, wanted->account) == 0) &&
+	       job->start_time <= wanted->until && last_seen_time(job) >= wanted->since &&
+	       (ref->kind != MM_REF_COMPONENT || job->facts.het_job_id == ref->id) &&
+	       (!*ref->step || has_step(job, ref->step));
+}
+
+static void visit_attempts(struct search *search, struct mm_job_key key)
+{
+	const struct mm_selection *selection = search->selection;
+	struct mm_attempts all = { 0 };
+	struct mm_error error;
+	int damaged = mm_store_load(&selection->site.store, key,
+				    *search->ref.step ? MM_TASKS : selection->depth, &all, stderr,
+				    &error);
+
+	if (damaged < 0)
+		search->status = mm_complain(EXIT_FAILURE, "%s", error.text);
+	for (size_t i = 0; damaged >= 0 && !search->stopped && i < all.count; i++) {
+		struct mm_job_record *job =
+			&all.attempts[selection->newest_first ? all.count - 1 - i : i];
+
+		if (matches(search, job)) {
+			search->found++;
+			search->stopped = !search->visit(job, search->ref.step, search->data);
+		}
+	}
+	search->damaged += damaged > 0;
+	mm_attempts_release(&all);
+}
+
+static void visit_id(uint64_t job_id, void *data)
+{
+	struct search *search = data;
+
+	visit_attempts(search, (struct mm_job_key){ NULL, search->selection->uid, job_id });
+}
+
+static void select_id(struct search *search, const char *id)
+{
+	const struct mm_store *store = &search->selection->site.store;
+	struct mm_job_ref *ref = &search->ref;
+
+	search->found = search->damaged = 0;
+	mm_job_ref_parse(id, ref);
+	if (ref->kind == MM_REF_MEMBER)
+		mm_store_each_member(store,
+				     (struct mm_job_key){ NULL, search->selection->uid, ref->id },
+				     ref->part, visit_id, search);
+	else
+		visit_id(ref->id + mm_known_or(ref->part, 0), search);
+	if (search->found > 0 || search->stopped)
+		return;
+	if (search->damaged > 0)
+		search->status = mm_complain(EXIT_FAILURE, "no whole record of job %s", id);
+	else
+		search->status = mm_complain(
+			EXIT_FAILURE,
+			"no record of job %s that you can read in %s; it must be yours, have "
+			"started with --mem-model, share that folder%s",
+			id, store->path,
+			search->selection->has_filter ? ", and pass the filters" :
+							", and not be too old");
+}
+
+static void select_by_filter(struct search *search)
+{
+	const struct mm_selection *selection = search->selection;
+	struct mm_catalogue all = { 0 };
+	struct mm_error error;
+	size_t count;
+
+	if (mm_catalogue_read(&selection->site.store, selection->uid,
+			      mm_less(selection->since, CLOCK_SKEW_SECONDS), &all, &error) < 0)
+		search->status = mm_complain(EXIT_FAILURE, "%s", error.text);
+	count = mm_min(all.count, selection->most_jobs);
+	for (size_t i = 0; !search->stopped && i < count; i++)
+		visit_attempts(search, all.entries[selection->newest_first ? all.count - 1 - i :
+									     all.count - count + i]
+					       .key);
+	mm_catalogue_release(&all);
+}
+
+int mm_select(const struct mm_selection *selection, mm_job_visitor *visit, void *data)
+{
+	struct search search = { .selection = selection, .visit = visit, .data = data };
+	const struct mm_store *store = &selection->site.store;
+	struct mm_error error;
+	char id[64];
+
+	if (mm_store_enter(store, &error) < 0)
+		return mm_complain(EXIT_FAILURE, "%s", error.text);
+	if (faccessat(AT_FDCWD, store->path, R_OK | X_OK, AT_EACCESS) < 0 && errno != ENOENT)
+		return mm_complain(EXIT_FAILURE, "cannot read %s: %s", store->path,
+				   strerror(errno));
+	if (selection->id_count == 0)
+		select_by_filter(&search);
+	for (int i = 0; i < selection->id_count; i++)
+		for (const char *list = selection->ids[i]; !search.stopped && next_id(&list, id);)
+			select_id(&search, id);
+	return search.status;
+}

@@ -1,0 +1,50 @@
+/* Which jobs a verb is about: ids, or filters. Functions return an exit status, and complain. */
+#ifndef MM_CLI_SELECTION_H
+#define MM_CLI_SELECTION_H
+
+#include "core/job-ref.h"
+#include "store/load.h"
+
+#include <getopt.h>
+
+#define MM_SELECTION_OPTIONS \
+	{ "user", required_argument, NULL, 'u' }, { "name", required_argument, NULL, 'n' }, \
+		{ "account", required_argument, NULL, 'A' }, \
+		{ "since", required_argument, NULL, 'S' }, \
+		{ "until", required_argument, NULL, 'E' }, \
+	{ \
+		"store", required_argument, NULL, 'D' \
+	}
+#define MM_SELECTION_LETTERS "u:A:S:E:"
+
+struct mm_selection {
+	struct mm_site site;
+	uint64_t uid; /* MM_UNKNOWN for all that the caller may read */
+	const char *name;
+	const char *account;
+	uint64_t since;
+	uint64_t until;
+	bool has_filter;
+	char **ids;
+	int id_count;
+	enum mm_depth depth;
+	size_t most_jobs; /* of those found by filter, the latest so many */
+	bool newest_first;
+};
+
+/* `step` is empty unless an id named one. Returns whether to go on. */
+typedef bool mm_job_visitor(struct mm_job_record *job, const char *step, void *data);
+
+/* Reads the site's settings. */
+struct mm_selection mm_selection_start(void);
+
+/* Take what getopt_long returned, with opterr off. Refuses any option that is not ours. */
+int mm_selection_option(struct mm_selection *selection, int option, char **argv);
+
+/* Take the remaining arguments as ids or lists of them. */
+int mm_selection_ids(struct mm_selection *selection, int argc, char **argv);
+
+/* Visit each attempt. Fails if an id has no record, once the others have been visited. */
+int mm_select(const struct mm_selection *selection, mm_job_visitor *visit, void *data);
+
+#endif

@@ -1,0 +1,34 @@
+/* The site's settings, from mem-model.conf. docs/configuration.md describes each. */
+#ifndef MM_CONFIG_SITE_H
+#define MM_CONFIG_SITE_H
+
+#include "core/spec.h"
+
+#define MM_STORE_PATH_SIZE 200
+
+enum mm_comment_field { MM_ADMIN_COMMENT, MM_SYSTEM_COMMENT, MM_USER_COMMENT, MM_NO_COMMENT };
+
+/* The words are Slurm's names for the fields. */
+extern const struct mm_vocabulary mm_comment_fields;
+
+struct mm_store {
+	char path[MM_STORE_PATH_SIZE];
+	char user[64]; /* the account that root acts as there; empty for itself */
+	bool open_to_all;
+	uint64_t most_bytes; /* either may be MM_UNLIMITED */
+	uint64_t most_seconds;
+};
+
+struct mm_site {
+	char default_spec[MM_SPEC_MAX_LENGTH + 1]; /* empty for none */
+	struct mm_store store;
+	enum mm_comment_field comment_field;
+	uint64_t publish_after_seconds;
+	uint64_t publish_wait_seconds;
+	bool is_broken; /* a wrong guess at its meaning must delete and publish nothing */
+};
+
+/* No file is no fault. A bad line fails with its number, and the good lines still count. */
+int mm_site_read(const char *path, struct mm_site *site, struct mm_error *error);
+
+#endif

@@ -1,0 +1,182 @@
+#include "core/history.h"
+
+#include "core/advice.h"
+#include "core/spec.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define LEAST_RUNS 3
+#define LEAST_RUNS_FOR_DRIFT 5
+#define RECENT_RUNS 20
+#define LEAST_DRIFT_T_VALUE 4
+#define MOST_STEADY_SCATTER 0.1
+/* The least that keeps a usual run under the warning at 90%. */
+#define STEADY_MARGIN 1.12
+#define WIDE_MARGIN 1.15
+/* So many whole runs since, and a kill is taken to be cured; starvation leaves no trace in them. */
+#define RUNS_TO_FORGET_KILL 3
+#define RUNS_TO_FORGET_STARVATION 20
+
+/* Logarithms of peaks, newest first. */
+struct series {
+	double logs[MM_MOST_RUNS];
+	size_t count;
+};
+
+static int ascending(const void *left, const void *right)
+{
+	double a = *(const double *)left;
+	double b = *(const double *)right;
+
+	return (a > b) - (a < b);
+}
+
+static uint64_t percentile_bytes(struct series series, size_t percent)
+{
+	qsort(series.logs, series.count, sizeof(*series.logs), ascending);
+	return (uint64_t)llround(
+		fmin(exp(series.logs[(series.count * percent + 99) / 100 - 1]), 0x1p60));
+}
+
+static void add(struct series *series, uint64_t bytes)
+{
+	series->logs[series->count++] = log((double)mm_max(bytes, 1));
+}
+
+static double mean_of(const struct series *series)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < series->count; i++)
+		sum += series->logs[i];
+	return sum / (double)series->count;
+}
+
+static double scatter_of(const struct series *series)
+{
+	double mean = mean_of(series);
+	double squares = 0;
+
+	for (size_t i = 0; i < series->count; i++)
+		squares += (series->logs[i] - mean) * (series->logs[i] - mean);
+	return sqrt(squares / (double)(series->count - 1));
+}
+
+/* If a line fits clearly, move each run along it: to the next if it rises, else to the last. */
+static double remove_drift(struct series *series)
+{
+	struct series moved = *series;
+	double middle = (double)(series->count - 1) / 2;
+	double spread = 0;
+	double slope = 0;
+
+	for (size_t i = 0; i < series->count; i++) {
+		spread += (middle - (double)i) * (middle - (double)i);
+		slope += (middle - (double)i) * series->logs[i];
+	}
+	slope /= spread;
+	for (size_t i = 0; i < series->count; i++)
+		moved.logs[i] += slope * (double)(i + (slope > 0));
+	if (series->count < LEAST_RUNS_FOR_DRIFT || fabs(slope) < 0.002 ||
+	    fabs(slope) * sqrt(spread) < LEAST_DRIFT_T_VALUE * scatter_of(&moved))
+		return 0;
+	*series = moved;
+	return exp(slope) - 1;
+}
+
+static uint64_t with_margin(uint64_t bytes, double margin)
+{
+	uint64_t wanted =
+		mm_max((uint64_t)((double)bytes * margin), bytes + MM_LEAST_HEADROOM_BYTES);
+	uint64_t step = wanted > 10000 * MM_MIB ? 100 * MM_MIB : 10 * MM_MIB;
+
+	return wanted <= MM_FLOOR_BYTES ? MM_FLOOR_BYTES : (wanted + step - 1) / step * step;
+}
+
+static void project(struct series all, struct mm_forecast *forecast)
+{
+	struct series recent = all;
+	double margin = WIDE_MARGIN;
+
+	recent.count = mm_min(all.count, RECENT_RUNS);
+	if (forecast->counts[MM_RUN_WHOLE] < LEAST_RUNS) {
+		forecast->basis_bytes = percentile_bytes(all, 100);
+	} else {
+		forecast->drift_per_run = remove_drift(&recent);
+		forecast->pattern = forecast->drift_per_run != 0 ? MM_DRIFTING : MM_STEADY;
+		forecast->basis_bytes = percentile_bytes(recent, 90);
+		if (scatter_of(&recent) > MOST_STEADY_SCATTER) {
+			forecast->pattern = MM_SCATTERED;
+			forecast->drift_per_run = 0;
+			forecast->basis_bytes = percentile_bytes(all, 90);
+			/* Two in a row above it are a step up, not chance. */
+			forecast->stepped_up = fmin(all.logs[0], all.logs[1]) >
+					       log((double)forecast->basis_bytes + 1);
+			if (forecast->stepped_up)
+				forecast->basis_bytes =
+					(uint64_t)exp(fmax(all.logs[0], all.logs[1]));
+		} else {
+			margin = fmax(STEADY_MARGIN, exp(2 * scatter_of(&recent)));
+		}
+	}
+	forecast->advice_bytes = with_margin(forecast->basis_bytes, margin);
+}
+
+/* Whether the whole runs that came after it have overtaken what this one says. */
+static bool is_outdated(const struct mm_run *run, size_t whole_since, uint64_t highest_since,
+			size_t whole_count)
+{
+	if (run->kind == MM_RUN_STARVED)
+		return whole_since >= RUNS_TO_FORGET_STARVATION;
+	if (run->kind == MM_RUN_KILLED)
+		return whole_since >= RUNS_TO_FORGET_KILL || highest_since >= run->peak_bytes;
+	return whole_count > 0;
+}
+
+static void apply_floors(const struct mm_run *runs, size_t count, struct mm_forecast *forecast)
+{
+	uint64_t highest_since = 0;
+	size_t whole_since = 0;
+
+	for (const struct mm_run *run = runs; run < runs + count; run++) {
+		if (run->kind == MM_RUN_WHOLE) {
+			whole_since++;
+			highest_since = mm_max(highest_since, run->peak_bytes);
+		} else if (run->floor_bytes > forecast->advice_bytes &&
+			   !is_outdated(run, whole_since, highest_since,
+					forecast->counts[MM_RUN_WHOLE])) {
+			forecast->advice_bytes = run->floor_bytes;
+			forecast->basis_bytes = run->peak_bytes;
+			forecast->raised_by = run;
+		}
+	}
+}
+
+struct mm_forecast mm_forecast_from(const struct mm_run *runs, size_t count)
+{
+	struct mm_forecast forecast = { .lowest_bytes = MM_UNKNOWN,
+					.median_bytes = MM_UNKNOWN,
+					.highest_bytes = MM_UNKNOWN };
+	struct series whole = { .count = 0 };
+	struct series all = { .count = 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		forecast.counts[runs[i].kind]++;
+		if (runs[i].kind == MM_RUN_WHOLE)
+			add(&whole, runs[i].peak_bytes);
+	}
+	if (whole.count > 0) {
+		forecast.lowest_bytes = percentile_bytes(whole, 1);
+		forecast.median_bytes = percentile_bytes(whole, 50);
+		forecast.highest_bytes = percentile_bytes(whole, 100);
+	}
+	/* The others would have gone higher, so they count only where they top all whole runs. */
+	for (size_t i = 0; i < count; i++)
+		if (runs[i].kind == MM_RUN_WHOLE ||
+		    runs[i].peak_bytes >= mm_known_or(forecast.highest_bytes, 0))
+			add(&all, runs[i].peak_bytes);
+	project(all, &forecast);
+	apply_floors(runs, count, &forecast);
+	return forecast;
+}

@@ -1,0 +1,25 @@
+/* Listing the store's jobs without reading a record. */
+#ifndef MM_STORE_CATALOGUE_H
+#define MM_STORE_CATALOGUE_H
+
+#include "store/layout.h"
+
+/* Start from zeros. */
+struct mm_catalogue {
+	struct mm_entry {
+		struct mm_job_key key;
+		uint64_t changed_ms; /* Unix time of the last save; no record in it ended later */
+	} * entries; /* oldest first */
+	size_t count;
+	size_t capacity;
+	char **clusters;
+	size_t cluster_count;
+};
+
+/* The jobs of one user, or of all that the caller may read, that were saved at `since` or later. */
+int mm_catalogue_read(const struct mm_store *store, uint64_t uid, uint64_t since,
+		      struct mm_catalogue *catalogue, struct mm_error *error);
+
+void mm_catalogue_release(struct mm_catalogue *catalogue);
+
+#endif

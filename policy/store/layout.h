@@ -1,0 +1,46 @@
+/*
+ * The record folder: STORE/CLUSTER/UID/BUCKET/JOB/NODE.START.CGROUP.json. docs/store.md says why.
+ * Any call in this folder may block.
+ */
+#ifndef MM_STORE_LAYOUT_H
+#define MM_STORE_LAYOUT_H
+
+#include "config/site.h"
+#include "record/node.h"
+
+#include <limits.h>
+#include <sys/types.h>
+
+#define MM_JOBS_PER_BUCKET 10000
+
+/* Enough to find a job's folder. */
+struct mm_job_key {
+	const char *cluster; /* NULL for any */
+	uint64_t uid; /* MM_UNKNOWN for any */
+	uint64_t job_id;
+};
+
+struct mm_job_key mm_job_key_of(const struct mm_job_facts *facts);
+
+/*
+ * If the caller is root, use files as the site's account from here on. Programs that it starts are
+ * root's again. Call it before anything else in this folder.
+ */
+int mm_store_enter(const struct mm_store *store, struct mm_error *error);
+
+/* With * for what the key leaves open. */
+void mm_store_name_folder(const struct mm_store *store, struct mm_job_key key,
+			  char folder[PATH_MAX]);
+
+/* Create the job's folder, if need be. */
+int mm_store_make_folder(const struct mm_store *store, struct mm_job_key key, char folder[PATH_MAX],
+			 struct mm_error *error);
+
+/* The mode is the last folder's; any that are missing above it are open to all. */
+int mm_store_make_path(char *path, mode_t mode, struct mm_error *error);
+
+/* Open the user's folder to its readers. */
+int mm_store_open_folder(const struct mm_store *store, struct mm_job_key key,
+			 struct mm_error *error);
+
+#endif

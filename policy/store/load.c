@@ -1,0 +1,139 @@
+#include "store/load.h"
+
+#include "core/text.h"
+#include "store/save.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char *read_text(const char *path, struct mm_error *error)
+{
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	struct stat status;
+	char *text = NULL;
+
+	if (fd < 0) {
+		mm_fail(error, "%m");
+		return NULL;
+	}
+	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
+	    (uint64_t)status.st_size > MM_RECORD_MAX_BYTES) {
+		mm_fail(error, "not a regular file of at most 1 MiB");
+	} else {
+		text = calloc(1, (size_t)status.st_size + 1);
+		if (!text || read(fd, text, (size_t)status.st_size) < 0) {
+			mm_fail(error, "%m");
+			free(text);
+			text = NULL;
+		}
+	}
+	close(fd);
+	return text;
+}
+
+static int read_file(const char *path, enum mm_depth depth, struct mm_node_record *record,
+		     struct mm_error *error)
+{
+	char *text = read_text(path, error);
+	int result;
+
+	if (!text)
+		return -1;
+	mm_node_record_cut(text, depth);
+	result = mm_node_record_read(text, record, error);
+	if (result == 0)
+		record->source = strdup(path);
+	free(text);
+	return result;
+}
+
+void mm_store_load_traces(struct mm_job_record *job)
+{
+	for (size_t i = 0; i < mm_min(job->node_count, MM_NODES_WITH_TRACES); i++) {
+		struct mm_node_record *node = &job->nodes[i];
+		struct mm_node_record whole;
+		struct mm_error ignored;
+
+		if (node->trace_count > 0 || !node->source ||
+		    read_file(node->source, MM_TIMELINES, &whole, &ignored) < 0)
+			continue;
+		free(node->traces);
+		node->traces = whole.traces;
+		node->trace_count = whole.trace_count;
+		whole.traces = NULL;
+		mm_node_record_release(&whole);
+	}
+}
+
+int mm_store_load(const struct mm_store *store, struct mm_job_key key, enum mm_depth depth,
+		  struct mm_attempts *attempts, FILE *complaints, struct mm_error *error)
+{
+	char pattern[PATH_MAX];
+	glob_t found;
+	int damaged = 0;
+
+	mm_store_name_folder(store, key, pattern);
+	MM_APPEND(pattern, "/*.json");
+	if (glob(pattern, GLOB_NOSORT, NULL, &found) == GLOB_NOSPACE)
+		damaged = mm_fail(error, "out of memory");
+	for (size_t i = 0; damaged >= 0 && i < found.gl_pathc; i++) {
+		struct mm_node_record record;
+
+		if (read_file(found.gl_pathv[i], depth, &record, error) < 0) {
+			mm_line(complaints, "skipped %s: %s", found.gl_pathv[i], error->text);
+			damaged++;
+		} else if (mm_attempts_add(attempts, &record) < 0) {
+			damaged = mm_fail(error, "out of memory");
+		}
+	}
+	globfree(&found);
+	return damaged >= 0 && mm_attempts_merge(attempts) < 0 ? mm_fail(error, "out of memory") :
+								 damaged;
+}
+
+struct mm_job_record *mm_attempt_on(const struct mm_attempts *attempts, const char *node,
+				    uint64_t time)
+{
+	for (size_t i = attempts->count; i-- > 0;)
+		for (size_t k = 0; k < attempts->attempts[i].node_count; k++)
+			if (strcmp(attempts->attempts[i].nodes[k].name, node) == 0 &&
+			    attempts->attempts[i].nodes[k].start_time <= time)
+				return &attempts->attempts[i];
+	return NULL;
+}
+
+static int by_version(const void *left, const void *right)
+{
+	return strverscmp(*(char *const *)left, *(char *const *)right);
+}
+
+void mm_store_each_member(const struct mm_store *store, struct mm_job_key array, uint64_t member,
+			  void (*visit)(uint64_t job_id, void *data), void *data)
+{
+	char pattern[PATH_MAX];
+	glob_t found = { 0 };
+
+	mm_store_name_folder(store, array, pattern);
+	MM_APPEND(pattern, "/" MM_MEMBER_LINK);
+	if (member == MM_UNKNOWN)
+		MM_APPEND(pattern, "*");
+	else
+		MM_APPEND(pattern, "%" PRIu64, member);
+	if (glob(pattern, GLOB_NOSORT, NULL, &found) == 0)
+		qsort(found.gl_pathv, found.gl_pathc, sizeof(*found.gl_pathv), by_version);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		char id[24] = "";
+		uint64_t job_id;
+
+		if (readlink(found.gl_pathv[i], id, sizeof(id) - 1) > 0 &&
+		    mm_parse_number(id, &job_id))
+			visit(job_id, data);
+	}
+	globfree(&found);
+}

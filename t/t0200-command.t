@@ -1,0 +1,83 @@
+#!/bin/bash
+# shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
+test_description='report and advise, on a store of made-up records'
+top=$(cd "$(dirname "$0")/.." && pwd)
+SHARNESS_TEST_DIRECTORY=$(mktemp -d)
+# shellcheck source=/dev/null
+. /usr/share/sharness/sharness.sh
+cleanup "cd / && rm -rf '$SHARNESS_TEST_DIRECTORY'"
+
+export TZ=UTC
+me=$(id -u) day=86400 march=1772323200
+
+report() { "$top/build/mem-model" report --store store "$@"; }
+advise() { "$top/build/mem-model" advise --store store "$@"; }
+ids() { report --csv "$@" | tail -n +2 | cut -d, -f1 | tr -d '"' | paste -sd ' '; }
+
+# record ID UID NAME PEAK_MIB [JQ]: an hour with 4 GiB, on day ID of March 2026.
+record() {
+	local start=$((march + ($1 - 1) * day)) folder=store/c/$2/0/$1
+	mkdir -p "$folder" && jq -c --arg name "$3" ".cluster = \"c\" | .job_id = $1 | .uid = $2 |
+		.job_name = \$name | .account = \"lab\" | .node_count = 1 | .scheduled_time = $start |
+		.restart_count = 0 | .array_job_id = null | .array_task_id = null | .findings = [] |
+		($4 * 1048576) as \$peak | .node += { start_time: $start, end_time: ($start + 3600),
+			request_bytes: 4294967296, peak_bytes: \$peak, peak_likely_bytes: [\$peak, \$peak],
+			oom_kills: 0, ran_out: false, failed: false, settled: true, whole: true,
+			steps: [{ step: \"0\", peak_bytes: 77594624, task_count: 1, oom_kills: 0 }], tasks: [] } |
+		${5:-.}" "$top/t/data/record-format-1.json" >"$folder/n1.1.1.json" &&
+		touch -d @$((start + 3600)) "$folder"
+}
+
+test_expect_success 'a store' '
+	record 1 $me sim 1000 && record 2 $me sim 1024 && record 3 $me sim 1010 &&
+	record 4 $me sim 5 ".node.failed = true" &&
+	record 5 4242 "=cmd|\"x\"" 1024 ".account = \"other\"" &&
+	record 6 4242 pair 4000 ".array_job_id = 6 | .array_task_id = 2" &&
+	record 7 4242 pair 4096 ".array_job_id = 6 | .array_task_id = 1 | .node.ran_out = true" &&
+	ln -s 6 store/c/4242/0/6/member.2 && ln -s 7 store/c/4242/0/6/member.1 &&
+	touch -d @$((march + 5 * day + 3600)) store/c/4242/0/6 &&
+	record 8 $me het 4096 ".het_job_id = 8" && record 9 $me het 4096 ".het_job_id = 8" &&
+	record 10 $me cores 1024 ".node.request_per_cpu_bytes = 1073741824"
+'
+
+test_expect_success 'ids are as Slurm writes them' '
+	test "$(ids 1,6_1 "8+1, 2.0" "6_*" 6)" = "1 6_1 8+1 2.0 6_1 6_2 6_2" &&
+	report 2.0 | grep "^step 2.0 peak 74 MiB" &&
+	report --json 8+1 | jq -e ".job_id == 9" &&
+	test_expect_code 1 report 1+1 && test_expect_code 1 report 2.7 && test_expect_code 1 report 6_3 &&
+	test_expect_code 2 report 1_x && test_expect_code 2 report ""
+'
+
+test_expect_success 'filters combine, and no argument means the jobs of the caller' '
+	test "$(ids)" = "1 2 3 4 8+0 8+1 10" &&
+	test "$(ids --user 4242 --name pair)" = "6_2 6_1" &&
+	test "$(ids --account OTHER)" = 5 &&
+	test "$(ids --since 2026-03-02 --until 2026-03-03)" = "2 3" &&
+	test "$(ids --since "2026-03-02 01:01" --until 2026-03-04T00:00:00)" = "3 4" &&
+	report --name cores | grep -E "^10 .* 2026-03-10 00:00 +60 min +1 +4.0 GiB +1.0 GiB +25 +1.2 GiB" &&
+	test_expect_code 2 report --since 2026-02-30 && test_expect_code 2 report --since 03/02/2026
+'
+
+test_expect_success 'a name stays text in a spreadsheet' '
+	report --csv 5 | grep -F ",\"$(printf "\047")=cmd|\"\"x\"\"\","
+'
+
+test_expect_success 'waste is ranked, and a killed job wasted nothing' '
+	report --waste --json | jq -es "map([.jobs, (.wasted_gib_hours * 10 | round)]) == [[7, 160], [3, 31]]" &&
+	report --waste=name | sed -n 2p | grep -E "^ *13.0 +16.0 +4 .* sim *$"
+'
+
+test_expect_success 'advice comes with its evidence, and a failed run does not lower it' '
+	advise --name sim --json | jq -e ".advice_mem_bytes == 1150 * 1048576 and .history == \"steady\" and
+		.runs == 4 and .weak_runs == 1 and .highest_peak_bytes == 1024 * 1048576" &&
+	advise --name sim >out && grep -F -- "--mem=1150M" out && grep "3 whole, 1 cut short" out &&
+	advise 1,1 | grep "too thin" && advise 1 2 6_2 | grep "too scattered" &&
+	advise "6_*" | grep "only a lower bound: job 6_1 was killed" &&
+	test_expect_code 1 advise --name none
+'
+
+test_expect_success 'with no argument it is for the last job, in the form that it used' '
+	advise | grep -Fx "next run of $(printf "\047cores\047"): --mem-per-cpu=295M"
+'
+
+test_done

@@ -1,0 +1,41 @@
+#!/bin/bash
+# shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
+test_description='The token in sacct, after every ending'
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+rm /usr/local/etc/slurm/mem-model.conf
+
+declare -A jobs
+start() { submit -w n1 -o "$1" --mem=100M --mem-model=shared "${@:2}" && jobs[$1]=$job; }
+idle='touch $SLURM_JOB_ID.runs; exec sleep 600'
+running() { wait_for test -e "$1.runs" && rm "$1.runs"; }
+
+test_expect_success 'a completed job has its figures there, and a killed one its kill' '
+	start killed "exec workload hold 120" && start plain "workload hold 20" &&
+	wait_for accounted $job "$token" && read_peak &&
+	holds ".peak_bytes == $(sacct -XnP -j $job -o AdminComment | grep -oP "peak=\K\d+")" &&
+	wait_for accounted ${jobs[killed]} "${token/oom=0/oom=1}"
+'
+
+test_expect_success 'a cancelled member of an array gets its own, and the other keeps its text' '
+	start array --array=1,2 "${idle/JOB_ID/ARRAY_TASK_ID}" && running 1 && running 2 &&
+	scontrol update job=${job}_1 AdminComment=Theirs && scancel $job &&
+	wait_for accounted ${job}_2 "$token" && job=$((job + 1)) && wait_for no_monitor &&
+	accounted ${jobs[array]}_1 Theirs && alice mem-model report --json ${jobs[array]}_1 | jq -e ".job_id == $job"
+'
+
+test_expect_success 'each attempt of a requeued job has its own' '
+	start again --requeue "((SLURM_RESTART_COUNT)) && exec workload hold 50; $idle" && running $job &&
+	scontrol requeue $job && wait_for scontrol update job=$job StartTime=now &&
+	wait_for accounted $job "[^ ]*peak=[0-9]{7},[^ ]*$LF[^ ]*peak=5[0-9]{7},[^ ]*"
+'
+
+test_expect_success 'so has each component of a heterogeneous job' '
+	printf "%s\n" "#!/bin/sh" "#SBATCH --mem=100M -w n1 --mem-model=shared -o out" "#SBATCH hetjob" \
+		"#SBATCH --mem=200M -w n2" "srun true : true" >het && job=$(alice sbatch --parsable het) &&
+	wait_for accounted $job+0 ".*,request=104857600,.*" &&
+	wait_for accounted $job+1 ".*,request=209715200,.*"
+'
+
+test_done

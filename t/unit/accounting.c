@@ -1,0 +1,76 @@
+#include "records.h"
+
+#include "accounting/publish.h"
+#include "core/hostlist.h"
+#include "slurm/comment.h"
+
+static char names[256];
+
+static void add_name(const char *name, void *data)
+{
+	(void)data;
+	MM_APPEND(names, "%s ", name);
+}
+
+TEST(a_node_list_is_spelt_out)
+{
+	static const char *const malformed[] = { "",	  "n[",	  "n[2-1]",
+						 "n[1,]", "n[a]", "n[0-99999999999]" };
+
+	assert_true(mm_hostlist_each("a,n[08-10,7],r[1-2]g[0-1]x", add_name, NULL));
+	assert_string_equal(names, "a n08 n09 n10 n7 r1g0x r1g1x r2g0x r2g1x ");
+	for (size_t i = 0; i < MM_COUNT(malformed); i++)
+		assert_false(mm_hostlist_each(malformed[i], add_name, NULL));
+}
+
+TEST(only_a_bare_token_may_be_replaced)
+{
+	struct mm_node_record record = as_lead(node_record("n1", 1000, 5), 2, 0);
+	struct mm_job_record job = mm_job_record_of(&record);
+
+	assert_string_equal(mm_token_of(&job).text,
+			    "mem-model:v=1,peak=5,request=4294967296,oom=0,nodes=1/2");
+	assert_true(mm_token_may_replace(mm_token_of(&job).text));
+	assert_true(mm_token_may_replace(""));
+	assert_false(mm_token_may_replace("JS1:H4sI"));
+	assert_false(mm_token_may_replace("/1"));
+	assert_false(mm_token_may_replace("mem-model:v=1,peak=5,ticket=7"));
+	assert_false(mm_token_may_replace("mem-model:v=1,peak=5 see me"));
+}
+
+TEST(a_short_job_under_the_sites_default_is_not_published)
+{
+	struct mm_node_record record = node_record("n1", 1000, 5);
+	struct mm_job_record job = mm_job_record_of(&record);
+	struct mm_site site = { .publish_after_seconds = 101 };
+
+	assert_true(mm_publish_is_wanted(&site, &job));
+	record.by_default = true;
+	assert_false(mm_publish_is_wanted(&site, &job));
+	site.publish_after_seconds = 100;
+	assert_true(mm_publish_is_wanted(&site, &job));
+	record.steps_only = true;
+	assert_false(mm_publish_is_wanted(&site, &job));
+}
+
+TEST(the_row_is_that_of_this_member_and_attempt)
+{
+	struct mm_node_record record = as_lead(node_record("n1", 100000, 5), 1, 0);
+	struct mm_job_record job = mm_job_record_of(&record);
+	struct mm_slurm_row row = { 0 };
+	char rows[] = "4183#4182_1#1000#100000#COMPLETED##\n4182#4182_2#1000#99990#REQUEUED##\n"
+		      "4182#4182_2#1000#100000#FAILED#\nsecond "
+		      "line#\n4182#4182_2#1000#100009#RUNNING##\n";
+	char others[] = "4182#4182#1001#100000#COMPLETED##\n4182#4182#1000#5#COMPLETED##\n";
+
+	assert_true(mm_comment_find_row(rows, "#", &job, &row));
+	assert_string_equal(row.id.text, "4182_2");
+	assert_true(row.start_time == 100000 && row.has_ended && row.has_namesakes);
+	assert_false(mm_token_may_replace(row.comment));
+	assert_false(mm_comment_find_row(others, "#", &job, &row));
+}
+
+RUN_TESTS(cmocka_unit_test(a_node_list_is_spelt_out),
+	  cmocka_unit_test(only_a_bare_token_may_be_replaced),
+	  cmocka_unit_test(a_short_job_under_the_sites_default_is_not_published),
+	  cmocka_unit_test(the_row_is_that_of_this_member_and_attempt))

@@ -1,0 +1,68 @@
+#include "unit.h"
+
+#include "replay.h"
+
+#define WHOLE(peak) \
+	{ \
+		MM_RUN_WHOLE, MIB(peak), 0 \
+	}
+#define FORECAST(...) \
+	mm_forecast_from((struct mm_run[]){ __VA_ARGS__ }, \
+			 MM_COUNT(((struct mm_run[]){ __VA_ARGS__ })))
+
+static const struct mm_run killed = { MM_RUN_KILLED, MIB(1000), MIB(1500) };
+static const struct mm_run starved = { MM_RUN_STARVED, MIB(500), MIB(3000) };
+static const struct mm_run cancelled = { MM_RUN_WEAK, MIB(10), MIB(4000) };
+
+TEST(the_pattern_is_named)
+{
+	assert_int_equal(FORECAST(WHOLE(1000), WHOLE(1000)).pattern, MM_THIN);
+	assert_int_equal(FORECAST(WHOLE(1000), WHOLE(990), WHOLE(995)).pattern, MM_STEADY);
+	assert_int_equal(FORECAST(WHOLE(1000), WHOLE(200), WHOLE(3000)).pattern, MM_SCATTERED);
+	assert_in_range(FORECAST(WHOLE(1464), WHOLE(1331), WHOLE(1210), WHOLE(1100), WHOLE(1000))
+				.basis_bytes,
+			MIB(1600), MIB(1620));
+}
+
+TEST(a_killed_run_is_a_lower_bound_until_whole_ones_overtake_it)
+{
+	assert_int_equal(FORECAST(killed, WHOLE(500), WHOLE(500), WHOLE(500)).advice_bytes,
+			 MIB(1500));
+	assert_int_equal(FORECAST(WHOLE(100), killed).advice_bytes, MIB(1500));
+	assert_in_range(FORECAST(WHOLE(1050), killed).advice_bytes, MIB(1200), MIB(1220));
+}
+
+TEST(a_starved_run_holds_though_later_peaks_are_low)
+{
+	assert_int_equal(
+		FORECAST(WHOLE(500), WHOLE(500), WHOLE(500), WHOLE(500), starved).advice_bytes,
+		MIB(3000));
+}
+
+TEST(a_run_that_was_cut_short_lowers_nothing)
+{
+	assert_int_equal(FORECAST(cancelled).advice_bytes, MIB(4000));
+	assert_int_equal(FORECAST(cancelled, cancelled, WHOLE(1000)).advice_bytes,
+			 FORECAST(WHOLE(1000)).advice_bytes);
+}
+
+TEST(no_plain_rule_does_better_on_synthetic_histories)
+{
+	for (enum kind_of_history kind = 0; kind < KINDS_OF_HISTORY; kind++) {
+		struct cost ours = replay(kind, OURS, 100);
+
+		for (enum rule rule = LAST_PEAK; rule < RULES; rule++) {
+			struct cost plain = replay(kind, rule, 100);
+
+			assert_true(ours.kill_percent <= plain.kill_percent + 0.3);
+			assert_true(ours.waste_percent <= plain.waste_percent + 2 ||
+				    ours.kill_percent < plain.kill_percent / 3);
+		}
+	}
+}
+
+RUN_TESTS(cmocka_unit_test(the_pattern_is_named),
+	  cmocka_unit_test(a_killed_run_is_a_lower_bound_until_whole_ones_overtake_it),
+	  cmocka_unit_test(a_starved_run_holds_though_later_peaks_are_low),
+	  cmocka_unit_test(a_run_that_was_cut_short_lowers_nothing),
+	  cmocka_unit_test(no_plain_rule_does_better_on_synthetic_histories))
