@@ -52,6 +52,7 @@ record_sources = \
 	policy/host/owner.c policy/host/owner.h \
 	policy/host/processes.c policy/host/processes.h \
 	policy/host/shm.c policy/host/shm.h \
+	policy/record/attempts.c policy/record/attempts.h \
 	policy/record/fields.c policy/record/fields.h \
 	policy/record/finding.c policy/record/finding.h \
 	policy/record/format.c policy/record/format.h \

@@ -3,6 +3,7 @@
 #define MM_ACCOUNTING_PUBLISH_H
 
 #include "accounting/token.h"
+#include "record/attempts.h"
 #include "store/layout.h"
 
 /* From the best to the worst. */

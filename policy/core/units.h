@@ -42,4 +42,9 @@ static inline uint64_t mm_known_or(uint64_t value, uint64_t otherwise)
 	return value == MM_UNKNOWN ? otherwise : value;
 }
 
+static inline uint64_t mm_higher_known(uint64_t a, uint64_t b)
+{
+	return a == MM_UNKNOWN ? b : mm_max(a, mm_known_or(b, 0));
+}
+
 #endif

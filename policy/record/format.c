@@ -260,16 +260,25 @@ static int read_document(struct json_object *document, struct mm_node_record *re
 	return failed ? -1 : 0;
 }
 
-/* The lists are most of a record, and come last. Inside a string a key's quotes would be escaped.
+static bool ends_with(const char *text, const char *end)
+{
+	return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
+/*
+ * The lists are most of a record, and we write them last; one in another order is left whole.
+ * Inside a string a key's quotes would be escaped.
  */
 void mm_node_record_cut(char *text, enum mm_depth depth)
 {
-	const char *end = depth == MM_TOTALS ? ",\"steps\":[],\"tasks\":[]}}" : "}";
-	char *key = strstr(text, depth == MM_TOTALS ? ",\"steps\":[" : ",\"" MM_TRACES_KEY "\":");
-	size_t length = key ? strlen(key) : 0;
+	static const char no_lists[] = ",\"steps\":[],\"tasks\":[]}}";
+	char *key = depth < MM_TIMELINES ? strstr(text, "]},\"" MM_TRACES_KEY "\":") : NULL;
 
-	if (depth != MM_TIMELINES && length > strlen(end) && strcmp(key + length - 2, "}\n") == 0)
-		memcpy(key, end, strlen(end) + 1);
+	if (key && (ends_with(key, "]}]}\n") || ends_with(key, "\":null}\n")))
+		memcpy(key, "]}}\n", sizeof("]}}\n"));
+	key = depth < MM_TASKS ? strstr(text, ",\"steps\":[") : NULL;
+	if (key && ends_with(key, "]}}\n") && strlen(key) >= sizeof(no_lists))
+		memcpy(key, no_lists, sizeof(no_lists));
 }
 
 int mm_node_record_read(const char *text, struct mm_node_record *record, struct mm_error *error)

@@ -39,21 +39,8 @@ struct mm_finding_cursor {
 	size_t next;
 };
 
-/* A job's attempts, oldest first. Start from zeros. */
-struct mm_attempts {
-	struct mm_job_record *attempts;
-	size_t count;
-	struct mm_node_record *records;
-	size_t record_count;
-};
-
-/* Take over a record and its heap lists. */
-int mm_attempts_add(struct mm_attempts *attempts, struct mm_node_record *record);
-
-/* Once all records are in: sort them into attempts, and total each. */
-int mm_attempts_merge(struct mm_attempts *attempts);
-
-void mm_attempts_release(struct mm_attempts *attempts);
+/* Work out the job's figures from its nodes, which are in their order. */
+void mm_job_total(struct mm_job_record *job);
 
 /* The job as far as this one record knows it. Borrows the record. */
 struct mm_job_record mm_job_record_of(struct mm_node_record *record);

@@ -54,6 +54,11 @@ void mm_node_record_release(struct mm_node_record *record)
 	free(record->source);
 }
 
+bool mm_node_record_is_lead(const struct mm_node_record *record)
+{
+	return record->job.scheduled_time != MM_UNKNOWN;
+}
+
 bool mm_node_record_outgrew(const struct mm_node_record *record)
 {
 	return record->ran_out && (record->oom_kills == 0 ||

@@ -110,6 +110,9 @@ struct mm_node_record mm_node_record_blank(void);
 int mm_node_record_reserve(struct mm_node_record *record);
 void mm_node_record_release(struct mm_node_record *record);
 
+/* Whether its node asked Slurm about the job. */
+bool mm_node_record_is_lead(const struct mm_node_record *record);
+
 /* Whether it ran into a limit of its own, and not just into the node's lack of memory. */
 bool mm_node_record_outgrew(const struct mm_node_record *record);
 

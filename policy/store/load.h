@@ -2,6 +2,7 @@
 #ifndef MM_STORE_LOAD_H
 #define MM_STORE_LOAD_H
 
+#include "record/attempts.h"
 #include "record/format.h"
 #include "store/layout.h"
 

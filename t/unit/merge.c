@@ -1,5 +1,7 @@
 #include "records.h"
 
+#include "record/attempts.h"
+
 static struct mm_attempts merged(struct mm_node_record *records, size_t count)
 {
 	struct mm_attempts all = { 0 };

@@ -1,0 +1,23 @@
+/* Sorting a job's records into its attempts. */
+#ifndef MM_RECORD_ATTEMPTS_H
+#define MM_RECORD_ATTEMPTS_H
+
+#include "record/job.h"
+
+/* A job's attempts, oldest first. Start from zeros. */
+struct mm_attempts {
+	struct mm_job_record *attempts;
+	size_t count;
+	struct mm_node_record *records;
+	size_t record_count;
+};
+
+/* Take over a record and its heap lists. */
+int mm_attempts_add(struct mm_attempts *attempts, struct mm_node_record *record);
+
+/* Once all records are in: sort them into attempts, and total each. */
+int mm_attempts_merge(struct mm_attempts *attempts);
+
+void mm_attempts_release(struct mm_attempts *attempts);
+
+#endif
