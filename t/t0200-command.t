@@ -62,9 +62,9 @@ test_expect_success 'a name stays text in a spreadsheet' '
 	report --csv 5 | grep -F ",\"$(printf "\047")=cmd|\"\"x\"\"\","
 '
 
-test_expect_success 'waste is ranked, and a killed job wasted nothing' '
-	report --waste --json | jq -es "map([.jobs, (.wasted_gib_hours * 10 | round)]) == [[7, 160], [3, 31]]" &&
-	report --waste=name | sed -n 2p | grep -E "^ *13.0 +16.0 +4 .* sim *$"
+test_expect_success 'waste is ranked, and a killed or failed job wasted nothing' '
+	report --waste --json | jq -es "map([.jobs, (.wasted_gib_hours * 10 | round)]) == [[7, 120], [3, 31]]" &&
+	report --waste=name | sed -n 2p | grep -E "^ *9.0371 +16.0000 +4 .* sim *$"
 '
 
 test_expect_success 'advice comes with its evidence, and a failed run does not lower it' '

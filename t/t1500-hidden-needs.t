@@ -5,18 +5,18 @@ test_description='What the peak does not show: a starved cache, leftovers and hu
 . "$(dirname "$0")/lib.sh"
 
 test_expect_success 'case 16: a job that re-reads what does not fit is told, and advised upwards' '
-	workload write database 100 evict database &&
-	submit -w n1 --mem=150M --mem-model=shared \
-		"workload hold 90 scan database 1000 & pause; kill %1" && paused &&
+	workload write database 40 evict database &&
+	submit -w n1 --mem=64M --mem-model=shared \
+		"workload hold 40 scan database 9000 & pause; kill %1" && paused &&
 	wait_for said "try --mem=" && resume && finish &&
 	said_once "^mem-model: short of cache: the job on n1 is slow" && finds cache-starved &&
-	holds ".advice_mem_bytes >= 200 * MiB and .advice_mem_bytes <= 300 * MiB"
+	holds ".advice_mem_bytes >= 96 * MiB and .advice_mem_bytes <= 256 * MiB"
 '
 
 test_expect_success 'so is its second run, though the node has seen all those pages before' '
-	submit -w n1 --mem=100M --mem-model=shared \
-		"workload hold 70 scan database 1000 & pause; kill %1" && paused &&
-	wait_for said "re-reading about 10. MiB of files" && resume && finish
+	submit -w n1 --mem=64M --mem-model=shared \
+		"workload hold 42 scan database 9000 & pause; kill %1" && paused &&
+	wait_for said "re-reading about 4. MiB of files" && resume && finish
 '
 
 test_expect_success 'case 17: what a job leaves in shared memory is named, and not deleted' '

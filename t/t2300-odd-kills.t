@@ -6,7 +6,7 @@ test_description='Kills that are many, far away, unlogged or not the fault of th
 
 test_expect_success 'a hundred kills give a bounded message' '
 	runs -w n1 --mem=64M --mem-model=shared,warn=off \
-		"workload write /dev/shm/fill 52; for i in {1..100}; do workload hold 50; done 2>/dev/null
+		"workload write /dev/shm/fill 58; for i in {1..100}; do workload hold 50; done 2>/dev/null
 		rm /dev/shm/fill" &&
 	test "$(grep -c "the kernel killed" out)" = 5 && said "100 kills on n1 so far" &&
 	said "shared memory includes files in /dev/shm" &&
@@ -32,6 +32,11 @@ test_expect_success 'a job hears nothing of a kill in another job, nor of a forg
 	runs -w n1 --mem=100M --mem-model=shared "./secret hold 150; true" && said "killed .secret" &&
 	resume && job=$bystander && wait_for has_ended && mv quiet out &&
 	said_once "the kernel killed" && ! said "secret|forged"
+'
+
+test_expect_success 'a kill from before the option was given is not told again' '
+	runs -w n1 --mem=400M "srun --mem=64M workload hold 80; srun --mem-model=observe true" &&
+	said "step $job.1 peak" && ! said "^mem-model: .*out of memory"
 '
 
 test_expect_success 'a process name stays text' '
@@ -62,7 +67,7 @@ test_expect_success 'when the node runs out, the job is not blamed' '
 	test_when_finished "sysctl vm.nr_hugepages=0" &&
 	submit -w loose --mem=2900M --mem-model=shared \
 		"pause; choom -n 1000 workload hold 2800; true" && paused &&
-	sysctl vm.nr_hugepages=1400 && resume && finish &&
+	sysctl vm.nr_hugepages=1600 && resume && finish &&
 	said "killed .workload. .* on loose, because the node itself ran out$" &&
 	said "not your job.s fault" && said "the node ran out and killed 1 process" &&
 	! said "largest other processes" && said "next time: --mem=2900M" &&

@@ -54,7 +54,7 @@ test_expect_success 'signal reaches the tasks on all nodes, and not the script' 
 test_expect_success 'with B: it reaches the script' '
 	completes --mem=200M --mem-model=shared,warn=50%,signal=B:SIGUSR1 \
 		"set -- script; $trapper; workload hold 120 sleep 600000 & wait" &&
-	said "^script got it"
+	said "^script got it" && said "next time: --mem=200M \(or more, if the signal stopped it early"
 '
 
 test_expect_success 'a step with the option is warned by its own limit, in a job without it' '

@@ -17,7 +17,7 @@ declare -A scripts=(
 declare -A jobs
 
 start() { submit -o "$1.out" -w n1 -n4 --mem=200M --mem-model=shared "${scripts[$1]}" && jobs[$1]=$job; }
-is_healthy() { job=${jobs[$1]} && wait_for has_ended && mv "$1.out" out && cat out && finds; }
+is_healthy() { job=${jobs[$1]} && wait_for has_ended && mv "$1.out" out && cat out && finds ""; }
 
 test_expect_success 'those that mostly wait run side by side' '
 	start steady && start sawtooth && start ramp-then-flat && start first-to-touch

@@ -14,7 +14,8 @@ test_expect_success 'a job that will time out starts' '
 '
 
 test_expect_success 'a free-standing srun on three nodes is summed up once, by the last to end' '
-	ranks "0 workload hold 10" "1 workload hold 60 sleep 3000" "2 workload hold 30" &&
+	ranks "0 workload hold 10 meet all 3 sleep 4000" "1 workload hold 60 meet all 3 sleep 7000" \
+		"2 workload hold 30 meet all 3" &&
 	alice srun -p all -w n1,n2,roomy --mem=100M --mem-model=shared --multi-prog ranks 2>out; cat out &&
 	said_once "^mem-model: job .* on n2 \(highest of 3 nodes\)$" && summarised_job &&
 	said "nodes: highest 6. MiB \(n2\), median 3. MiB, lowest 1. MiB \(n1\); largest is rank 1 of step 0 on n2" &&

@@ -3,10 +3,12 @@
 #include "store/load.h"
 #include "store/owed.h"
 
+#include <errno.h>
+#include <sys/stat.h>
 #include <time.h>
 
-#define MOST_FAILURES 3
-/* A running job saves at least hourly, so after this its node may have died. */
+#define MOST_FAILURES 5
+/* A running step is saved at least hourly, so after this its node may have died. */
 #define SILENCE_SECONDS 7200
 /* By then slurmdbd has purged the job, or will never hear of it. */
 #define PATIENCE_SECONDS (UINT64_C(30) * 86400)
@@ -29,11 +31,24 @@ static enum mm_outcome settle(struct mm_collection *collection, const struct mm_
 		return MM_NOT_YET;
 	if (!mm_publish_is_wanted(collection->site, job))
 		return MM_NOTHING_OWED;
-	if (collection->jobs[MM_SLURM_FAILED] >= MOST_FAILURES)
+	if (collection->failures_in_a_row >= MOST_FAILURES)
 		return MM_SLURM_FAILED;
-	collection->asked_jobs++;
 	outcome = mm_publish_ended(collection->site, collection->squeue, job, &collection->failure);
+	collection->failures_in_a_row =
+		outcome == MM_SLURM_FAILED ? collection->failures_in_a_row + 1 : 0;
 	return outcome == MM_NOT_YET && silence > PATIENCE_SECONDS ? MM_NOTHING_OWED : outcome;
+}
+
+/* The fault may pass, or the record be of a newer format. */
+static bool may_yet_be_read(const struct mm_store *store, struct mm_job_key key)
+{
+	char folder[PATH_MAX];
+	struct stat status;
+
+	mm_store_name_folder(store, key, folder);
+	if (stat(folder, &status) < 0)
+		return errno != ENOENT;
+	return (uint64_t)status.st_mtime + PATIENCE_SECONDS > (uint64_t)time(NULL);
 }
 
 static bool collect_job(struct mm_job_key key, void *data)
@@ -43,7 +58,8 @@ static bool collect_job(struct mm_job_key key, void *data)
 	enum mm_outcome worst = MM_NOTHING_OWED;
 	struct mm_attempts all = { 0 };
 
-	if (mm_store_load(store, key, MM_TOTALS, &all, stderr, &collection->failure) < 0)
+	if (mm_store_load(store, key, MM_TOTALS, &all, stderr, &collection->failure) < 0 ||
+	    (all.count == 0 && may_yet_be_read(store, key)))
 		worst = MM_NOT_YET;
 	else
 		for (size_t i = 0; i < all.count; i++)
@@ -55,7 +71,7 @@ static bool collect_job(struct mm_job_key key, void *data)
 		mm_owed_remove(store, key);
 	collection->jobs[worst]++;
 	mm_attempts_release(&all);
-	return collection->asked_jobs < collection->most_jobs;
+	return collection->jobs[MM_PUBLISHED] < collection->most_jobs;
 }
 
 int mm_collect(struct mm_collection *collection, struct mm_error *error)

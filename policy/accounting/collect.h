@@ -7,10 +7,10 @@
 struct mm_collection {
 	const struct mm_site *site;
 	const char *squeue;
-	uint64_t most_jobs; /* to ask Slurm about */
+	uint64_t most_jobs; /* to publish */
 	uint64_t quiet_seconds; /* a job saved more lately is left to its own node */
 	/* Results: */
-	uint64_t asked_jobs;
+	uint64_t failures_in_a_row;
 	uint64_t jobs[MM_OUTCOMES];
 	struct mm_error failure; /* the last, if any job has MM_SLURM_FAILED */
 };

@@ -56,6 +56,8 @@ enum mm_outcome mm_publish_ended(const struct mm_site *site, const char *squeue,
 			return MM_NOT_YET;
 		if (strcmp(row.comment, token.text) == 0)
 			return written ? MM_PUBLISHED : MM_NOTHING_OWED;
+		if (row.is_superseded)
+			return MM_NOTHING_OWED;
 		if (!mm_token_may_replace(row.comment))
 			return MM_FIELD_TAKEN;
 		if (written)

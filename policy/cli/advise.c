@@ -47,8 +47,8 @@ static int advise(struct mm_selection *selection, bool as_json)
 		return status;
 	if (gathering.history.count == 0)
 		return mm_complain(EXIT_FAILURE,
-				   "no such job has ended with a record in %s; run it once with "
-				   "--mem-model=observe",
+				   "no such job of yours, or of --user, has ended with a record in "
+				   "%s; run it once with --mem-model=observe",
 				   selection->site.store.path);
 	(as_json ? mm_write_forecast : mm_report_forecast)(&gathering.history, stdout);
 	return EXIT_SUCCESS;

@@ -30,7 +30,7 @@ static void add_notes(struct mm_sheet *sheet, const struct mm_job_record *job, c
 	if (!job->complete)
 		MM_COPY(notes, job->end_time == MM_UNKNOWN ? " running" : " incomplete");
 	if (job->failed)
-		MM_APPEND(notes, " failed");
+		MM_APPEND(notes, " cut-short");
 	if (mm_known_or(job->facts.restart_count, 0) > 0)
 		MM_APPEND(notes, " restarted");
 	for (struct mm_finding_cursor at = { 0 }; mm_job_next_finding(job, &at);)
@@ -71,7 +71,9 @@ static bool add_row(struct mm_job_record *job, const char *step, void *sheet)
 				MM_UNKNOWN :
 				(uint64_t)(100 * (double)peak_bytes / (double)request_bytes + 0.5));
 	mm_sheet_bytes(sheet,
-		       job->end_time == MM_UNKNOWN || *step ? MM_UNKNOWN : job->advice_bytes);
+		       job->end_time == MM_UNKNOWN || *step || (job->failed && !job->outgrew) ?
+			       MM_UNKNOWN :
+			       job->advice_bytes);
 	add_notes(sheet, job, step);
 	return true;
 }
@@ -82,6 +84,10 @@ int mm_list_jobs(const struct mm_selection *selection, bool as_csv)
 	int status = mm_select(selection, add_row, &sheet);
 
 	if (status == EXIT_SUCCESS && sheet.cells == 0)
-		mm_complain(0, "no such jobs in %s", selection->site.store.path);
+		mm_complain(0,
+			    selection->has_filter ? "no such jobs in %s" :
+						    "you have no jobs in %s; for those of others, "
+						    "try --user or --since",
+			    selection->site.store.path);
 	return mm_sheet_finish(&sheet) | status;
 }

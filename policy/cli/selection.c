@@ -22,6 +22,7 @@ struct search {
 	void *data;
 	struct mm_job_ref ref;
 	bool stopped;
+	bool lacks_step;
 	size_t found;
 	int damaged;
 	int status;
@@ -75,6 +76,8 @@ int mm_selection_option(struct mm_selection *selection, int option, char **argv)
 			       EXIT_SUCCESS :
 			       mm_complain(MM_EXIT_USAGE, "--since is after --until");
 	case 'D':
+		if (access(optarg, F_OK) < 0 && errno == ENOENT)
+			return mm_complain(EXIT_FAILURE, "there is no folder %s", optarg);
 		return MM_COPY(selection->site.store.path, optarg) ?
 			       EXIT_SUCCESS :
 			       mm_complain(MM_EXIT_USAGE, "--store may have 199 bytes at most");
@@ -144,8 +147,7 @@ static bool matches(const struct search *search, const struct mm_job_record *job
 	return (!wanted->name || strcmp(job->facts.job_name, wanted->name) == 0) &&
 	       (!wanted->account || strcasecmp(job->facts.account, wanted->account) == 0) &&
 	       job->start_time <= wanted->until && last_seen_time(job) >= wanted->since &&
-	       (ref->kind != MM_REF_COMPONENT || job->facts.het_job_id == ref->id) &&
-	       (!*ref->step || has_step(job, ref->step));
+	       (ref->kind != MM_REF_COMPONENT || job->facts.het_job_id == ref->id);
 }
 
 static void visit_attempts(struct search *search, struct mm_job_key key)
@@ -163,7 +165,11 @@ static void visit_attempts(struct search *search, struct mm_job_key key)
 		struct mm_job_record *job =
 			&all.attempts[selection->newest_first ? all.count - 1 - i : i];
 
-		if (matches(search, job)) {
+		if (!matches(search, job))
+			continue;
+		if (*search->ref.step && !has_step(job, search->ref.step)) {
+			search->lacks_step = true;
+		} else {
 			search->found++;
 			search->stopped = !search->visit(job, search->ref.step, search->data);
 		}
@@ -185,6 +191,7 @@ static void select_id(struct search *search, const char *id)
 	struct mm_job_ref *ref = &search->ref;
 
 	search->found = search->damaged = 0;
+	search->lacks_step = false;
 	mm_job_ref_parse(id, ref);
 	if (ref->kind == MM_REF_MEMBER)
 		mm_store_each_member(store,
@@ -194,7 +201,10 @@ static void select_id(struct search *search, const char *id)
 		visit_id(ref->id + mm_known_or(ref->part, 0), search);
 	if (search->found > 0 || search->stopped)
 		return;
-	if (search->damaged > 0)
+	if (search->lacks_step)
+		search->status =
+			mm_complain(EXIT_FAILURE, "the record of that job has no step %s", id);
+	else if (search->damaged > 0)
 		search->status = mm_complain(EXIT_FAILURE, "no whole record of job %s", id);
 	else
 		search->status = mm_complain(

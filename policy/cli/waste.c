@@ -97,7 +97,7 @@ static bool add_job(struct mm_job_record *job, const char *step, void *data)
 		return false;
 	tally->jobs++;
 	tally->asked_gib_hours += node_hours * (double)job->request_bytes / MM_GIB;
-	if (job->complete && !job->ran_out && !job->rereads)
+	if (job->complete && !job->failed && !job->signalled && !job->ran_out && !job->rereads)
 		tally->wasted_gib_hours +=
 			node_hours *
 			(double)mm_less(job->request_bytes, job->peak.likely_bytes[1]) / MM_GIB;

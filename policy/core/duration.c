@@ -9,7 +9,7 @@
 
 #define MOST_COUNT 1000000000
 
-/* Any start of a name will do. */
+/* Any start of a name will do, but for "m". */
 static const struct {
 	const char *name;
 	uint64_t seconds;
@@ -22,6 +22,10 @@ int mm_duration_parse(const char *text, uint64_t *seconds, struct mm_error *erro
 	uint64_t count = strtoull(text, &unit, 10);
 
 	unit += strspn(unit, " \t");
+	if (strcasecmp(unit, "m") == 0)
+		return mm_fail(error,
+			       "'%.64s' may be minutes or months; write min, or days such as 30d",
+			       text);
 	for (size_t i = 0;
 	     isdigit((unsigned char)*text) && count <= MOST_COUNT && i < MM_COUNT(units); i++) {
 		if (*unit ? strncasecmp(unit, units[i].name, strlen(unit)) == 0 : count == 0) {

@@ -117,6 +117,10 @@ static void project(struct series all, struct mm_forecast *forecast)
 				forecast->basis_bytes =
 					(uint64_t)exp(fmax(all.logs[0], all.logs[1]));
 		} else {
+			forecast->stepped_up =
+				exp(recent.logs[0]) > (double)forecast->basis_bytes + 1;
+			if (forecast->stepped_up)
+				forecast->basis_bytes = (uint64_t)exp(recent.logs[0]);
 			margin = fmax(STEADY_MARGIN, exp(2 * scatter_of(&recent)));
 		}
 	}
@@ -143,7 +147,7 @@ static void apply_floors(const struct mm_run *runs, size_t count, struct mm_fore
 		if (run->kind == MM_RUN_WHOLE) {
 			whole_since++;
 			highest_since = mm_max(highest_since, run->peak_bytes);
-		} else if (run->floor_bytes > forecast->advice_bytes &&
+		} else if (run->floor_bytes >= forecast->advice_bytes &&
 			   !is_outdated(run, whole_since, highest_since,
 					forecast->counts[MM_RUN_WHOLE])) {
 			forecast->advice_bytes = run->floor_bytes;

@@ -31,7 +31,7 @@ struct mm_forecast {
 	uint64_t median_bytes;
 	uint64_t highest_bytes;
 	double drift_per_run; /* 0.03 for 3% up */
-	bool stepped_up; /* the last two runs were both above nine in ten */
+	bool stepped_up; /* the basis is that of the latest runs, which were higher */
 	uint64_t basis_bytes; /* what the margin is added to */
 	uint64_t advice_bytes;
 	const struct mm_run *raised_by; /* the run whose floor it is, or NULL */

@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 
+#include <string.h>
 #include <time.h>
 
 static int meet_job(struct mm_job *job, const struct mm_message *start, struct mm_error *error)
@@ -139,6 +140,7 @@ void mm_admit(struct mm_job *job, struct mm_step *step, const struct mm_message 
 	step->phase = MM_STEP_RUNNING;
 	job->state->started = true;
 	job->state->has_closer |= step->role == MM_ROLE_CLOSER;
+	job->state->led_first_step |= start->is_lead && strcmp(start->step, "0") == 0;
 	job->state->is_lead |= start->is_lead != 0;
 	if (*start->job_output)
 		mm_output_set(&job->state->output, start->job_output, start);

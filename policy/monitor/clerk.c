@@ -103,6 +103,7 @@ static void start_filing(struct mm_clerk *clerk, struct mm_job *job, struct mm_s
 	struct mm_filing filing = { .store = &job->site.store,
 				    .is_lead = state->is_lead,
 				    .speaks = step && step->node_index == 0,
+				    .peers_show_ms = state->meter.origin_ms + 2 * SHORTEST_PAUSE_MS,
 				    .peers = step ? mm_ending_peers(step) : 0,
 				    .report_level =
 					    step ? mm_ending_job_level(step) : MM_REPORT_NONE };

@@ -15,8 +15,6 @@
 #include <stdlib.h>
 #include <syslog.h>
 
-/* A node that shares the store shows there within a second of its start. */
-#define PEERS_SHOW_MS 900
 #define PEERS_POLL_MS 100
 
 void mm_filing_report(const struct mm_job_record *job, enum mm_report_level level, FILE *out)
@@ -46,23 +44,22 @@ static struct mm_job_record *load_attempt(const struct mm_filing *filing, struct
 static struct mm_job_record *load_with_peers(const struct mm_filing *filing,
 					     struct mm_attempts *all)
 {
-	uint64_t deadline_ms = mm_now_ms() + PEERS_SHOW_MS;
 	struct mm_job_record *job = load_attempt(filing, all);
 
-	while (filing->peers > 0 && filing->speaks && job && job->node_count == 1 &&
-	       mm_now_ms() < deadline_ms) {
+	while (filing->peers > 0 && filing->speaks && job && job->node_count < filing->peers &&
+	       mm_now_ms() < filing->peers_show_ms) {
 		poll(NULL, 0, PEERS_POLL_MS);
 		job = load_attempt(filing, all);
 	}
 	return job;
 }
 
-/* The first node sums up only if it sees no other, for then none will see it. */
+/* Where some node has no record, none will find all ended; so the first sums up what it sees. */
 static bool sums_up(const struct mm_filing *filing, const struct mm_job_record *job)
 {
 	if (filing->peers == 0)
 		return filing->speaks;
-	if (job->node_count == 1 ? !filing->speaks : job->reported_nodes < filing->peers)
+	if (job->node_count < filing->peers ? !filing->speaks : job->reported_nodes < filing->peers)
 		return false;
 	return mm_seat_take(filing->store, &filing->record, "summary", 1) != MM_SEAT_LOST;
 }

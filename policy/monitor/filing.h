@@ -16,6 +16,7 @@ struct mm_filing {
 	struct mm_node_record record;
 	bool is_lead;
 	bool speaks; /* for its step, which may have many nodes */
+	uint64_t peers_show_ms; /* by when each peer has saved, if it shares the store */
 	uint64_t peers; /* if not 0, the nodes of the job's last step: the last to end sums up */
 	enum mm_report_level report_level;
 	struct mm_output output;

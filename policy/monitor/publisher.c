@@ -3,6 +3,7 @@
 #include "accounting/collect.h"
 #include "host/clock.h"
 #include "store/load.h"
+#include "store/owed.h"
 #include "store/prune.h"
 #include "store/seats.h"
 
@@ -113,13 +114,18 @@ static int publish_ended(const void *argument)
 	const struct mm_job *job = argument;
 	const struct mm_node_record *own = &job->state->record;
 	struct mm_token published = job->published;
+	enum mm_seat seat = MM_SEAT_WON;
 	struct mm_error error = {
 		"slurmdbd does not have its end yet, or a node has not reported"
 	};
 
-	/* Under salloc, the first node of every step is a lead. */
-	if (!job->state->has_closer && own->job.node_count > 1 &&
-	    mm_seat_take(&job->site.store, own, "publish", 1) == MM_SEAT_LOST)
+	/* Under salloc the first node of every step is a lead. With no shared store, step 0's goes
+	 * on. */
+	if (!job->state->has_closer && own->job.node_count > 1)
+		seat = mm_seat_take(&job->site.store, own, "publish", 1);
+	if (seat == MM_SEAT_UNSURE && !job->state->led_first_step)
+		mm_owed_remove(&job->site.store, mm_job_key_of(&own->job));
+	if (seat == MM_SEAT_LOST || (seat == MM_SEAT_UNSURE && !job->state->led_first_step))
 		return EXIT_SUCCESS;
 	if (try_to_finish(job, &published, NULL))
 		return EXIT_SUCCESS;

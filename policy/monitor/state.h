@@ -30,6 +30,7 @@ struct mm_state {
 	bool started; /* a step has run, so there is something to record */
 	bool has_spec; /* the job has the option, and not just some step */
 	bool is_lead;
+	bool led_first_step;
 	bool has_closer; /* the job ends with a step that runs here */
 	bool history_lost; /* an earlier monitor's state could not be read */
 	bool seats_cleared;

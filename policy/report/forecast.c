@@ -1,5 +1,6 @@
 #include "report/forecast.h"
 
+#include "core/advice.h"
 #include "core/text.h"
 #include "report/phrases.h"
 
@@ -118,7 +119,7 @@ static void print_runs(const struct mm_history *history, const struct mm_forecas
 	if (last->request_bytes != MM_UNKNOWN)
 		MM_APPEND(list.text, ", had %s a node", mm_size_human(last->request_bytes).text);
 	mm_line(out, "  runs: %s", list.text);
-	if (forecast->counts[MM_RUN_WHOLE] > 0)
+	if (forecast->counts[MM_RUN_WHOLE] > 1)
 		mm_line(out, "  peaks of the whole runs: %s to %s, median %s",
 			mm_size_human(forecast->lowest_bytes).text,
 			mm_size_human(forecast->highest_bytes).text,
@@ -140,8 +141,11 @@ static void print_basis(const struct mm_history *history, const struct mm_foreca
 		MM_FORMAT(basis.text, "expected next, as peaks drift by %+.1f%% a run",
 			  100 * forecast->drift_per_run);
 	else if (forecast->stepped_up)
-		MM_COPY(basis.text, "as the last runs stepped up to that");
-	mm_line(out, "  margin: %.0f%% over %s, %s", 100 * margin_of(forecast),
+		MM_COPY(basis.text, "which it has lately reached");
+	mm_line(out, "  margin: %.0f%%%s over %s, %s", 100 * margin_of(forecast),
+		!run && forecast->basis_bytes < 8 * MM_LEAST_HEADROOM_BYTES ?
+			" (32 MiB at least, rounded up)" :
+			"",
 		mm_size_human(forecast->basis_bytes).text, basis.text);
 }
 

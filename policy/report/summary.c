@@ -159,6 +159,7 @@ static void name_tighter_limit(const struct mm_node_record *node, struct mm_phra
 
 static struct mm_phrase remark_on_advice(const struct mm_job_record *job)
 {
+	uint64_t per_cpu_bytes = job->nodes[0].request_per_cpu_bytes;
 	struct mm_phrase remark = { "" };
 
 	if (job->outgrew)
@@ -180,6 +181,14 @@ static struct mm_phrase remark_on_advice(const struct mm_job_record *job)
 			  job->facts.job_id);
 	else if (job->failed)
 		MM_COPY(remark.text, " (if it got far enough: it ended with an error or a signal)");
+	if (job->advice_bytes != MM_UNKNOWN && job->request_bytes != MM_UNKNOWN &&
+	    per_cpu_bytes < job->request_bytes)
+		MM_APPEND(remark.text, "; or --mem-per-cpu=%s",
+			  mm_size_option(((job->advice_bytes / MM_MIB - 1) /
+						  (job->request_bytes / mm_max(per_cpu_bytes, 1)) +
+					  1) *
+					 MM_MIB)
+				  .text);
 	return remark;
 }
 

@@ -38,9 +38,10 @@ static uint64_t distance(const struct mm_job_record *job, const char *const colu
 		return MM_UNKNOWN;
 	if (*start == job->facts.scheduled_time)
 		return 0;
-	/* Slurm moves a job's start when its nodes had to boot. */
+	/* Slurm moves a job's start when its nodes had to boot, but never back. */
 	if (*start > job->start_time + CLOCK_SKEW_SECONDS ||
-	    *start + LONGEST_PROLOG_SECONDS < job->start_time)
+	    *start < mm_known_or(job->facts.scheduled_time,
+				 mm_less(job->start_time, LONGEST_PROLOG_SECONDS)))
 		return MM_UNKNOWN;
 	return 1 + mm_less(*start, job->start_time) + mm_less(job->start_time, *start);
 }
@@ -59,7 +60,6 @@ bool mm_comment_find_row(char *lines, const char *marker, const struct mm_job_re
 			 struct mm_slurm_row *row)
 {
 	uint64_t least = MM_UNKNOWN;
-	size_t rows = 0;
 
 	while (lines) {
 		const char *columns[COLUMNS] = { [COMMENT] = "?" };
@@ -70,18 +70,20 @@ bool mm_comment_find_row(char *lines, const char *marker, const struct mm_job_re
 		if (split(strsep(&lines, "\n"), marker, columns) < COMMENT ||
 		    !mm_parse_number(columns[RAW_ID], &raw_id) || raw_id != job->facts.job_id)
 			continue;
-		rows++;
+		/* sacct lists attempts in their order. */
+		row->is_superseded = true;
 		seconds = distance(job, columns, &start);
 		if (seconds >= least)
 			continue;
 		least = seconds;
 		*row = (struct mm_slurm_row){ .start_time = start,
-					      .has_ended = is_final(columns[STATE]) };
+					      .has_ended = is_final(columns[STATE]),
+					      .is_superseded =
+						      strcmp(columns[STATE], "REQUEUED") == 0 };
 		MM_COPY(row->id.text, columns[ID]);
 		MM_COPY(row->comment,
 			strcmp(columns[COMMENT], "(null)") == 0 ? "" : columns[COMMENT]);
 	}
-	row->has_namesakes = rows > 1;
 	return least != MM_UNKNOWN;
 }
 
@@ -148,18 +150,13 @@ enum mm_lookup mm_comment_of_stored(const char *squeue, const struct mm_job_reco
 int mm_comment_set_stored(const char *squeue, const char *cluster, const struct mm_slurm_row *row,
 			  enum mm_comment_field field, const char *text, struct mm_error *error)
 {
-	char words[5][MM_COMMENT_SIZE];
-	const char *argv[] = {
-		"sacctmgr", "--immediate", "modify", "job",    "set",
-		words[0],   "where",	   words[1], words[2], row->has_namesakes ? words[3] : NULL,
-		words[4],   NULL
-	};
+	char words[3][MM_COMMENT_SIZE];
+	const char *argv[] = { "sacctmgr", "--immediate", "modify", "job",    "set",
+			       words[0],   "where",	  words[1], words[2], NULL };
 	char output[1024];
 
 	MM_FORMAT(words[0], "%s=%s", mm_comment_fields.words[field], text);
 	MM_FORMAT(words[1], "Cluster=%s", cluster);
 	MM_FORMAT(words[2], "JobID=%s", row->id.text);
-	MM_FORMAT(words[3], "StartTime=uts%" PRIu64, row->start_time);
-	MM_FORMAT(words[4], "EndTime=uts%" PRIu64, row->start_time + 1);
 	return mm_slurm_run(squeue, argv, LIMIT_MS, output, sizeof(output), error);
 }

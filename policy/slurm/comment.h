@@ -12,7 +12,7 @@ struct mm_slurm_row {
 	struct mm_job_name id;
 	uint64_t start_time;
 	bool has_ended;
-	bool has_namesakes; /* other attempts, or an older job, have this id */
+	bool is_superseded; /* a later attempt has its id, and sacctmgr reaches only the last */
 	char comment[MM_COMMENT_SIZE]; /* one with a newline reads as "?" */
 };
 

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static int write_durably(const char *path, const struct mm_node_record *record)
@@ -34,6 +35,8 @@ static void link_member(const struct mm_store *store, const struct mm_job_facts 
 	if (facts->array_task_id == MM_UNKNOWN ||
 	    mm_store_make_folder(store, array, path, &ignored) < 0)
 		return;
+	/* The links must not be pruned before the members are. */
+	utimensat(AT_FDCWD, path, NULL, 0);
 	MM_APPEND(path, "/" MM_MEMBER_LINK "%" PRIu64, facts->array_task_id);
 	MM_FORMAT(id, "%" PRIu64, facts->job_id);
 	(void)!symlink(id, path);

@@ -61,11 +61,11 @@ TEST(the_row_is_that_of_this_member_and_attempt)
 	char rows[] = "4183#4182_1#1000#100000#COMPLETED##\n4182#4182_2#1000#99990#REQUEUED##\n"
 		      "4182#4182_2#1000#100000#FAILED#\nsecond "
 		      "line#\n4182#4182_2#1000#100009#RUNNING##\n";
-	char others[] = "4182#4182#1001#100000#COMPLETED##\n4182#4182#1000#5#COMPLETED##\n";
+	char others[] = "4182#4182#1001#100000#COMPLETED##\n4182#4182#1000#99100#REQUEUED##\n";
 
 	assert_true(mm_comment_find_row(rows, "#", &job, &row));
 	assert_string_equal(row.id.text, "4182_2");
-	assert_true(row.start_time == 100000 && row.has_ended && row.has_namesakes);
+	assert_true(row.start_time == 100000 && row.has_ended && row.is_superseded);
 	assert_false(mm_token_may_replace(row.comment));
 	assert_false(mm_comment_find_row(others, "#", &job, &row));
 }

@@ -24,6 +24,15 @@ TEST(the_pattern_is_named)
 			MIB(1600), MIB(1620));
 }
 
+TEST(a_step_up_is_heeded_at_once)
+{
+	struct mm_run runs[20];
+
+	for (size_t i = 0; i < MM_COUNT(runs); i++)
+		runs[i] = (struct mm_run)WHOLE(i < 2 ? 1300 : 1000);
+	assert_in_range(mm_forecast_from(runs, MM_COUNT(runs)).advice_bytes, MIB(1450), MIB(1600));
+}
+
 TEST(a_killed_run_is_a_lower_bound_until_whole_ones_overtake_it)
 {
 	assert_int_equal(FORECAST(killed, WHOLE(500), WHOLE(500), WHOLE(500)).advice_bytes,
@@ -61,7 +70,7 @@ TEST(no_plain_rule_does_better_on_synthetic_histories)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(the_pattern_is_named),
+RUN_TESTS(cmocka_unit_test(the_pattern_is_named), cmocka_unit_test(a_step_up_is_heeded_at_once),
 	  cmocka_unit_test(a_killed_run_is_a_lower_bound_until_whole_ones_overtake_it),
 	  cmocka_unit_test(a_starved_run_holds_though_later_peaks_are_low),
 	  cmocka_unit_test(a_run_that_was_cut_short_lowers_nothing),

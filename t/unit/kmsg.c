@@ -106,7 +106,7 @@ TEST(the_second_kill_of_one_victim_is_noticed)
 
 TEST(random_lines_give_only_plain_names)
 {
-	static const char *const pieces[] = { "oom-kill:", ",task_memcg=" RANK,
+	static const char *const pieces[] = { "oom-kill:", ",task_memcg=/scope/job_7",
 					      ",task=",	   ",pid=1",
 					      ",uid=",	   "[  pid  ]",
 					      "[1]",	   " 2",

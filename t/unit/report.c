@@ -97,6 +97,14 @@ TEST(a_running_job_is_dated_and_gets_no_advice)
 	assert_null(strstr(text, "next time"));
 }
 
+TEST(a_job_that_asked_by_cpu_is_advised_so_too)
+{
+	struct mm_node_record record = healthy();
+
+	record.request_per_cpu_bytes = MIB(256);
+	assert_contains(summary_of(record), "next time: --mem=1800M; or --mem-per-cpu=113M\n");
+}
+
 TEST(a_job_with_no_request_gets_no_percentage)
 {
 	struct mm_node_record record = healthy();
@@ -134,5 +142,6 @@ RUN_TESTS(cmocka_unit_test(a_healthy_job_gets_three_lines),
 	  cmocka_unit_test(a_kill_under_the_users_own_max_names_it),
 	  cmocka_unit_test(a_kill_at_a_steps_own_limit_names_the_step),
 	  cmocka_unit_test(a_running_job_is_dated_and_gets_no_advice),
+	  cmocka_unit_test(a_job_that_asked_by_cpu_is_advised_so_too),
 	  cmocka_unit_test(a_job_with_no_request_gets_no_percentage),
 	  cmocka_unit_test(details_stop_at_the_limit_and_count_the_rest))

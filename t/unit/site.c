@@ -52,6 +52,7 @@ TEST(a_bad_line_is_named_and_the_store_is_still_found)
 		{ "store-size=50%", "line 2: '50%' is no size" },
 		{ "store-age=30", "line 2: '30' is not a length of time" },
 		{ "store-age=1 month", "line 2: '1 month' is not" },
+		{ "store-age=6M", "may be minutes or months" },
 		{ "store-age=0", "would keep nothing" },
 		{ "publish-wait=1h", "3s at most" },
 		{ "just words", "line 2: write KEY = VALUE" },
