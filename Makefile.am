@@ -24,6 +24,7 @@ core_sources = \
 	policy/core/mappings.c policy/core/mappings.h \
 	policy/core/pace.c policy/core/pace.h \
 	policy/core/peak.c policy/core/peak.h \
+	policy/core/rules.c policy/core/rules.h \
 	policy/core/signals.c policy/core/signals.h \
 	policy/core/size.c policy/core/size.h \
 	policy/core/spec.c policy/core/spec.h \
@@ -35,6 +36,7 @@ core_sources = \
 
 # All that the plugin may use. It runs inside slurmstepd, and links to libc and inih alone.
 plain_sources = $(core_sources) \
+	policy/config/settings.c policy/config/settings.h \
 	policy/config/site.c policy/config/site.h \
 	policy/cgroup/file.c policy/cgroup/file.h \
 	policy/cgroup/tree.c policy/cgroup/tree.h \
@@ -177,8 +179,8 @@ t_bench_advice_replay_LDADD = librecord.la libplain.la $(JSON_LIBS)
 t_bench_make_store_LDADD = librecord.la libplain.la $(JSON_LIBS)
 benchmarks: t/bench/advice-replay t/bench/make-store
 
-.PHONY: benchmarks workloads unit-tests
-workloads: t/workloads/workload $(mpi_workloads)
+.PHONY: benchmarks mpi-workloads unit-tests
+mpi-workloads: $(mpi_workloads)
 
 # Unit tests: t/unit/NAME.c becomes t/unit/NAME.test, against a sanitized build of the code.
 unit_tests = \
@@ -230,3 +232,6 @@ EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README README.md autogen.s
 	spank/exports.map t/bench/kill-to-message t/bench/lib.sh t/bench/store-scale \
 	t/data t/guest t/lib.sh t/run t/run-one $(wildcard $(srcdir)/t/*.t) \
 	$(unit_headers) $(unit_tests:.test=.c) t/workloads/limits $(mpi_workloads:=.c)
+
+include policy/doctor/local.mk
+include man/local.mk

@@ -34,7 +34,9 @@ static void export_as_job_options(const char *closer)
 	struct mm_error ignored;
 
 	unsetenv(MM_CLOSER_VARIABLE);
-	if (closer && mm_site_read(MM_SITE_PATH, &site, &ignored) == 0 && *site.default_spec)
+	if (closer &&
+	    mm_site_read(MM_SITE_PATH, (struct mm_arguments){ 0 }, &site, &ignored) == 0 &&
+	    *site.default_spec)
 		setenv(MM_CLOSER_VARIABLE, closer, 1);
 	for (enum mm_option i = 0; i < MM_OPTION_COUNT; i++) {
 		unsetenv(mm_options[i].job_variable);

@@ -51,7 +51,7 @@ static void apply_default(struct choice *job)
 	static struct mm_site site;
 	struct mm_error error;
 
-	if (mm_site_read(MM_SITE_PATH, &site, &error) < 0)
+	if (mm_site_read(MM_SITE_PATH, (struct mm_arguments){ 0 }, &site, &error) < 0)
 		slurm_info("mem-model: %s", error.text);
 	job->by_default = !job->values[MM_OPTION_MODEL] && *site.default_spec;
 	if (job->by_default)

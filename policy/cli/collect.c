@@ -1,5 +1,6 @@
 #include "accounting/collect.h"
 #include "cli/verbs.h"
+#include "config/plugstack.h"
 #include "store/prune.h"
 
 #include <inttypes.h>
@@ -46,7 +47,7 @@ int mm_verb_collect(int argc, char **argv)
 		return fputs(help, stdout) < 0;
 	if (argc > 1)
 		return mm_complain(MM_EXIT_USAGE, "collect takes no arguments");
-	if (mm_site_read(MM_SITE_PATH, &site, &error) < 0)
+	if (mm_plugstack_read_site(&site, &error) < 0)
 		return mm_complain(EXIT_FAILURE, "%s", error.text);
 	if (geteuid() != 0)
 		return mm_complain(

@@ -2,6 +2,7 @@
 
 #include "cli/moment.h"
 #include "cli/verbs.h"
+#include "config/plugstack.h"
 #include "core/text.h"
 #include "store/catalogue.h"
 
@@ -35,7 +36,7 @@ struct mm_selection mm_selection_start(void)
 					  .most_jobs = SIZE_MAX };
 	struct mm_error error;
 
-	if (mm_site_read(MM_SITE_PATH, &selection.site, &error) < 0)
+	if (mm_plugstack_read_site(&selection.site, &error) < 0)
 		mm_complain(0, "%s", error.text);
 	return selection;
 }

@@ -1,146 +1,22 @@
 #include "config/site.h"
 
-#include "core/duration.h"
+#include "config/settings.h"
 #include "core/text.h"
 
 #include <errno.h>
 #include <ini.h>
 #include <string.h>
-#include <strings.h>
 
 #define MOST_LINES 1000
-/* With the store's own time, this must stay under the plugin's patience at a step's end. */
-#define MOST_PUBLISH_WAIT_SECONDS 3
-
-enum key {
-	DEFAULT,
-	COMMENT_FIELD,
-	PUBLISH_AFTER,
-	PUBLISH_WAIT,
-	STORE,
-	STORE_USER,
-	STORE_READERS,
-	STORE_SIZE,
-	STORE_AGE,
-	KEYS
-};
-
-static const char *const key_words[] = {
-	[DEFAULT] = "default",
-	[COMMENT_FIELD] = "comment-field",
-	[PUBLISH_AFTER] = "publish-after",
-	[PUBLISH_WAIT] = "publish-wait",
-	[STORE] = "store",
-	[STORE_USER] = "store-user",
-	[STORE_READERS] = "store-readers",
-	[STORE_SIZE] = "store-size",
-	[STORE_AGE] = "store-age",
-};
-static const struct mm_vocabulary keys = { "key", key_words, MM_COUNT(key_words) };
-
-static const char *const field_words[] = { [MM_ADMIN_COMMENT] = "AdminComment",
-					   [MM_SYSTEM_COMMENT] = "SystemComment",
-					   [MM_USER_COMMENT] = "Comment",
-					   [MM_NO_COMMENT] = "none" };
-const struct mm_vocabulary mm_comment_fields = { "comment field", field_words,
-						 MM_COUNT(field_words) };
-
-static const char *const reader_words[] = { "owner", "everyone" };
-static const struct mm_vocabulary readers = { "reader", reader_words, MM_COUNT(reader_words) };
 
 struct reading {
 	FILE *file;
 	struct mm_site *site;
 	int line;
-	int given_at[KEYS];
+	int given_at[MM_SETTING_COUNT];
 	int bad_line; /* the first */
 	struct mm_error cause;
 };
-
-static bool is_unlimited(const char *value, uint64_t *limit)
-{
-	if (strcasecmp(value, "unlimited") != 0)
-		return false;
-	*limit = MM_UNLIMITED;
-	return true;
-}
-
-static int set_size(const char *value, uint64_t *bytes, struct mm_error *error)
-{
-	struct mm_size size;
-
-	if (mm_size_parse(value, &size, error) < 0 || size.kind != MM_SIZE_BYTES ||
-	    size.amount == 0)
-		return mm_fail(error,
-			       "'%.64s' is no size for the store; write 512M, 20G or unlimited",
-			       value);
-	*bytes = size.amount;
-	return 0;
-}
-
-static int set_store(struct mm_store *store, enum key key, const char *value,
-		     struct mm_error *error)
-{
-	int word;
-
-	switch (key) {
-	case STORE:
-		if (*value != '/' || strpbrk(value, "*?[\\"))
-			return mm_fail(error,
-				       "store must be an absolute path, without *, ?, [ or \\");
-		MM_COPY(store->path, value);
-		return 0;
-	case STORE_USER:
-		return MM_COPY(store->user, value) ? 0 : mm_fail(error, "that name is too long");
-	case STORE_READERS:
-		word = mm_vocabulary_find(&readers, value, error);
-		store->open_to_all = word == 1;
-		return word;
-	case STORE_SIZE:
-		return is_unlimited(value, &store->most_bytes) ?
-			       0 :
-			       set_size(value, &store->most_bytes, error);
-	default:
-		if (!is_unlimited(value, &store->most_seconds) &&
-		    mm_duration_parse(value, &store->most_seconds, error) < 0)
-			return -1;
-		return store->most_seconds > 0 ? 0 :
-						 mm_fail(error, "an age of 0 would keep nothing; "
-								"for no limit, write unlimited");
-	}
-}
-
-static int set(struct mm_site *site, enum key key, const char *value, struct mm_error *error)
-{
-	struct mm_spec spec;
-	uint64_t seconds;
-	int word;
-
-	switch (key) {
-	case DEFAULT:
-		if (mm_spec_parse(value, &spec, error) < 0)
-			return -1;
-		MM_COPY(site->default_spec, spec.model == MM_MODEL_OFF ? "" : value);
-		return 0;
-	case COMMENT_FIELD:
-		word = mm_vocabulary_find(&mm_comment_fields, value, error);
-		if (word >= 0)
-			site->comment_field = (enum mm_comment_field)word;
-		return word;
-	case PUBLISH_AFTER:
-		return mm_duration_parse(value, &site->publish_after_seconds, error);
-	case PUBLISH_WAIT:
-		if (mm_duration_parse(value, &seconds, error) < 0)
-			return -1;
-		if (seconds > MOST_PUBLISH_WAIT_SECONDS)
-			return mm_fail(error, "publish-wait may be %ds at most",
-				       MOST_PUBLISH_WAIT_SECONDS);
-		site->publish_wait_seconds = seconds;
-		return 0;
-	default:
-		return set_store(&site->store, key, value, error);
-	}
-}
 
 /* As in slurm.conf: # starts a comment, and quotes may stand round a value. */
 static char *bare_value(char *value)
@@ -160,20 +36,16 @@ static int take_pair(struct reading *reading, const char *name, const char *valu
 		     struct mm_error *error)
 {
 	char text[INI_MAX_LINE];
-	int key;
+	int key = mm_vocabulary_find(&mm_settings, name, error);
 
-	MM_COPY(text, name);
-	for (char *mark; (mark = strchr(text, '_'));)
-		*mark = '-';
-	key = mm_vocabulary_find(&keys, text, error);
 	if (key < 0)
 		return -1;
 	if (reading->given_at[key])
-		return mm_fail(error, "%s was set on line %d already", key_words[key],
+		return mm_fail(error, "%s was set on line %d already", mm_settings.words[key],
 			       reading->given_at[key]);
 	reading->given_at[key] = reading->line;
 	MM_COPY(text, value);
-	return set(reading->site, (enum key)key, bare_value(text), error);
+	return mm_settings_take(reading->site, key, bare_value(text), error);
 }
 
 static void note_fault(struct reading *reading, int line, const char *cause)
@@ -218,30 +90,59 @@ static char *next_line(char *line, int size, void *argument)
 	return memmove(line, line + indent, strlen(line + indent) + 1);
 }
 
-int mm_site_read(const char *path, struct mm_site *site, struct mm_error *error)
+static int read_file(const char *path, struct mm_site *site, struct mm_error *error)
 {
-	struct reading reading = { .site = site };
+	struct reading reading = { .site = site, .file = fopen(path, "re") };
 	int line;
 
-	*site = (struct mm_site){ .store = { .path = MM_STORE_DIR,
-					     .most_bytes = MM_GIB,
-					     .most_seconds = MM_UNLIMITED },
-				  .publish_after_seconds = 60,
-				  .publish_wait_seconds = 1 };
-	reading.file = fopen(path, "re");
-	if (!reading.file) {
-		site->is_broken = errno != ENOENT;
-		return site->is_broken ? mm_fail(error, "cannot read %s: %m", path) : 0;
-	}
+	if (!reading.file)
+		return errno == ENOENT ? 0 : mm_fail(error, "cannot read %s: %m", path);
 	line = ini_parse_stream(next_line, &reading, handle_pair, &reading);
 	if (line != 0)
 		note_fault(&reading, line, "write KEY = VALUE");
 	if (ferror(reading.file))
 		note_fault(&reading, reading.line + 1, "it cannot be read");
 	fclose(reading.file);
-	site->is_broken = reading.bad_line != 0;
-	if (!site->is_broken)
+	if (reading.bad_line == 0)
 		return 0;
-	*site->default_spec = '\0';
 	return mm_fail(error, "%s, line %d: %s", path, reading.bad_line, reading.cause.text);
+}
+
+static int take_argument(const char *argument, bool given[], struct mm_site *site,
+			 struct mm_error *error)
+{
+	char text[INI_MAX_LINE];
+	char *value = text;
+	int key;
+
+	if (!MM_COPY(text, argument))
+		return mm_fail(error, "it may have %zu bytes at most", sizeof(text) - 1);
+	strsep(&value, "=");
+	if (!value || !*text || !*value)
+		return mm_fail(error, "write KEY=VALUE, with no spaces");
+	key = mm_vocabulary_find(&mm_settings, text, error);
+	if (key < 0)
+		return -1;
+	if (given[key])
+		return mm_fail(error, "%s is given twice", mm_settings.words[key]);
+	given[key] = true;
+	return mm_settings_take(site, key, bare_value(value), error);
+}
+
+int mm_site_read(const char *path, struct mm_arguments arguments, struct mm_site *site,
+		 struct mm_error *error)
+{
+	bool given[MM_SETTING_COUNT] = { false };
+	struct mm_error cause;
+	int result;
+
+	mm_settings_begin(site);
+	result = read_file(path, site, error);
+	for (int i = 0; i < arguments.count; i++)
+		if (take_argument(arguments.words[i], given, site, &cause) < 0 && result == 0)
+			result = mm_fail(error, "plugstack.conf, at '%.64s': %s",
+					 arguments.words[i], cause.text);
+	site->is_broken = result < 0;
+	mm_settings_finish(site);
+	return result;
 }

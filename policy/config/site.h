@@ -2,7 +2,7 @@
 #ifndef MM_CONFIG_SITE_H
 #define MM_CONFIG_SITE_H
 
-#include "core/spec.h"
+#include "core/rules.h"
 
 #define MM_STORE_PATH_SIZE 200
 
@@ -21,14 +21,28 @@ struct mm_store {
 
 struct mm_site {
 	char default_spec[MM_SPEC_MAX_LENGTH + 1]; /* empty for none */
+	enum mm_model default_model;
+	bool may_opt_out;
+	enum mm_report_level report_level;
+	struct mm_rules rules;
 	struct mm_store store;
 	enum mm_comment_field comment_field;
 	uint64_t publish_after_seconds;
 	uint64_t publish_wait_seconds;
-	bool is_broken; /* a wrong guess at its meaning must delete and publish nothing */
+	bool is_broken; /* a wrong guess at its meaning must limit, delete and publish nothing */
 };
 
-/* No file is no fault. A bad line fails with its number, and the good lines still count. */
-int mm_site_read(const char *path, struct mm_site *site, struct mm_error *error);
+/* The KEY=VALUE words after the plugin's path in plugstack.conf. */
+struct mm_arguments {
+	int count;
+	char **words;
+};
+
+/*
+ * The file, then the arguments over it. No file is no fault. A bad line fails with its number; the
+ * good lines about the store still count.
+ */
+int mm_site_read(const char *path, struct mm_arguments arguments, struct mm_site *site,
+		 struct mm_error *error);
 
 #endif

@@ -8,16 +8,18 @@
 
 static const char *const model_words[] = {
 	[MM_MODEL_SHARED] = "shared",
+	[MM_MODEL_PER_TASK] = "per-task",
 	[MM_MODEL_OBSERVE] = "observe",
 	[MM_MODEL_OFF] = "off",
 };
 static const char *const key_words[] = {
-	[MM_KEY_MAX] = "max",	    [MM_KEY_HIGH] = "high", [MM_KEY_WARN] = "warn",
-	[MM_KEY_SIGNAL] = "signal", [MM_KEY_OOM] = "oom",
+	[MM_KEY_MAX] = "max",	[MM_KEY_HIGH] = "high",	    [MM_KEY_TASK_MAX] = "task-max",
+	[MM_KEY_WARN] = "warn", [MM_KEY_SIGNAL] = "signal", [MM_KEY_OOM] = "oom",
 };
 static const char *const key_forms[MM_COUNT(key_words)] = {
 	[MM_KEY_MAX] = MM_SIZE_FORMS,
 	[MM_KEY_HIGH] = MM_SIZE_FORMS,
+	[MM_KEY_TASK_MAX] = MM_SIZE_FORMS,
 	[MM_KEY_WARN] = "4096 (MiB), 512M, 4G, 80% (of max) or off",
 	[MM_KEY_SIGNAL] = "a name such as USR1, or B:USR1 for the batch shell",
 	[MM_KEY_OOM] = "process, task or job",
@@ -62,14 +64,14 @@ static int parse_limit(enum mm_key key, const char *value, struct mm_spec *spec,
 {
 	struct mm_size *size = &spec->sizes[key];
 
-	if (spec->model != MM_MODEL_SHARED)
+	if (!mm_model_limits(spec->model))
 		return mm_fail(error, "'%s' sets no limit, so it takes no %s; use 'shared'",
 			       model_words[spec->model], key_words[key]);
 	if (mm_size_parse(value, size, error) < 0)
 		return -1;
-	if (size->amount < (size->kind == MM_SIZE_BYTES ? MM_FLOOR_BYTES : 1))
-		return mm_fail(error, "%s=%s is under the floor; give at least %s", key_words[key],
-			       value, mm_size_option(MM_FLOOR_BYTES).text);
+	if (size->amount == 0)
+		return mm_fail(error, "%s=%s leaves no memory; for the default, leave %s out",
+			       key_words[key], value, key_words[key]);
 	return 0;
 }
 
@@ -139,11 +141,15 @@ static int check_together(const struct mm_spec *spec, struct mm_error *error)
 {
 	const struct mm_size *max = &spec->sizes[MM_KEY_MAX];
 	const struct mm_size *high = &spec->sizes[MM_KEY_HIGH];
+	const struct mm_size *task_max = &spec->sizes[MM_KEY_TASK_MAX];
 	const struct mm_size *warn = &spec->sizes[MM_KEY_WARN];
 
 	if (high->kind == max->kind && high->amount > max->amount)
 		return mm_fail(error, "high=%s is above max=%s; lower high or raise max",
 			       mm_size_typed(*high).text, mm_size_typed(*max).text);
+	if (task_max->kind == max->kind && task_max->amount > max->amount)
+		return mm_fail(error, "task-max=%s is above max=%s; lower task-max or raise max",
+			       mm_size_typed(*task_max).text, mm_size_typed(*max).text);
 	if (warn->kind == MM_SIZE_BYTES && max->kind == MM_SIZE_BYTES &&
 	    warn->amount >= max->amount)
 		return mm_fail(error, "warn=%s is not under max=%s; lower warn or raise max",

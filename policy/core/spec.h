@@ -11,11 +11,12 @@
 
 #define MM_SPEC_MAX_LENGTH 256
 
-/* slurmstepd lives inside the job's cgroup and must not be squeezed. */
+/* slurmstepd lives inside the job's cgroup and must not be squeezed. A site may move the floor. */
 #define MM_FLOOR_BYTES (64 * MM_MIB)
+#define MM_LEAST_TASK_BYTES (4 * MM_MIB)
 
-enum mm_model { MM_MODEL_SHARED, MM_MODEL_OBSERVE, MM_MODEL_OFF };
-enum mm_key { MM_KEY_MAX, MM_KEY_HIGH, MM_KEY_WARN, MM_KEY_SIGNAL, MM_KEY_OOM };
+enum mm_model { MM_MODEL_SHARED, MM_MODEL_PER_TASK, MM_MODEL_OBSERVE, MM_MODEL_OFF };
+enum mm_key { MM_KEY_MAX, MM_KEY_HIGH, MM_KEY_TASK_MAX, MM_KEY_WARN, MM_KEY_SIGNAL, MM_KEY_OOM };
 #define MM_SIZE_KEYS (MM_KEY_WARN + 1)
 enum mm_oom_scope { MM_OOM_PROCESS, MM_OOM_TASK, MM_OOM_JOB };
 enum mm_report_level { MM_REPORT_SUMMARY, MM_REPORT_FULL, MM_REPORT_NONE };
@@ -28,9 +29,21 @@ struct mm_spec {
 	bool never_warn;
 	struct mm_signal signal;
 	enum mm_oom_scope oom;
+	bool by_default; /* the site gave it, so it bends to the request and is never refused */
 };
 
-/* Parse MODEL[,KEY=VALUE...], and refuse all that is wrong whatever the request. */
+static inline bool mm_model_limits(enum mm_model model)
+{
+	return model == MM_MODEL_SHARED || model == MM_MODEL_PER_TASK;
+}
+
+static inline bool mm_spec_limits_tasks(const struct mm_spec *spec)
+{
+	return spec->model == MM_MODEL_PER_TASK ||
+	       spec->sizes[MM_KEY_TASK_MAX].kind != MM_SIZE_UNSET;
+}
+
+/* Parse MODEL[,KEY=VALUE...], and refuse all that is wrong whatever the request and the site. */
 int mm_spec_parse(const char *text, struct mm_spec *spec, struct mm_error *error);
 
 bool mm_spec_equal(const struct mm_spec *a, const struct mm_spec *b);

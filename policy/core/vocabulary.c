@@ -55,6 +55,14 @@ struct mm_word_list mm_vocabulary_list(const struct mm_vocabulary *vocabulary)
 	return list;
 }
 
+static bool is_same_word(const char *typed, const char *word)
+{
+	for (; *word; typed++, word++)
+		if ((*typed == '_' ? '-' : tolower((unsigned char)*typed)) != tolower(*word))
+			return false;
+	return !*typed;
+}
+
 int mm_vocabulary_find(const struct mm_vocabulary *vocabulary, const char *word,
 		       struct mm_error *error)
 {
@@ -62,7 +70,7 @@ int mm_vocabulary_find(const struct mm_vocabulary *vocabulary, const char *word,
 	size_t least = SIZE_MAX;
 
 	for (size_t i = 0; i < vocabulary->count; i++) {
-		if (strcasecmp(word, vocabulary->words[i]) == 0)
+		if (is_same_word(word, vocabulary->words[i]))
 			return (int)i;
 		if (is_near_miss(word, vocabulary->words[i])) {
 			size_t distance = edit_distance(word, strlen(word), vocabulary->words[i],

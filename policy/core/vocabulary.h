@@ -1,4 +1,5 @@
-/* A closed set of words: look-up in any letter case, and errors that list the choices. */
+/* A closed set of words: look-up in any letter case and with _ for -, and errors that list the
+ * choices. */
 #ifndef MM_CORE_VOCABULARY_H
 #define MM_CORE_VOCABULARY_H
 

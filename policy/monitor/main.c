@@ -50,7 +50,7 @@ int main(int argc, char **argv)
 	}
 	if (settle_in() < 0)
 		return EXIT_FAILURE;
-	if (mm_site_read(MM_SITE_PATH, &job.site, &error) < 0)
+	if (mm_site_read(MM_SITE_PATH, (struct mm_arguments){ 0 }, &job.site, &error) < 0)
 		syslog(LOG_DAEMON | LOG_ERR, "%s", error.text);
 	job.state = mm_state_open(argv[1], &job.trouble);
 	if (job.state && job.state->started) {

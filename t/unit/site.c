@@ -16,7 +16,7 @@ static int read_text(const char *text)
 
 	assert_int_equal(write(fd, text, strlen(text)), strlen(text));
 	close(fd);
-	result = mm_site_read(path, &site, &error);
+	result = mm_site_read(path, (struct mm_arguments){ 0 }, &site, &error);
 	unlink(path);
 	return result;
 }
@@ -39,7 +39,9 @@ TEST(every_spelling_gives_the_same_settings)
 
 TEST(with_no_file_the_store_has_one_gib_and_the_token_goes_to_admin_comment)
 {
-	assert_int_equal(mm_site_read("/nowhere/mem-model.conf", &site, &error), 0);
+	assert_int_equal(
+		mm_site_read("/nowhere/mem-model.conf", (struct mm_arguments){ 0 }, &site, &error),
+		0);
 	assert_int_equal(site.store.most_bytes, MM_GIB);
 	assert_int_equal(site.comment_field, MM_ADMIN_COMMENT);
 }

@@ -1,0 +1,270 @@
+#include "config/settings.h"
+
+#include "core/duration.h"
+#include "core/text.h"
+
+#include <string.h>
+#include <strings.h>
+
+/* With the store's own time, this must stay under the plugin's patience at a step's end. */
+#define MOST_PUBLISH_WAIT_SECONDS 3
+#define LOWEST_FLOOR_BYTES (16 * MM_MIB)
+
+enum key {
+	DEFAULT,
+	MODELS,
+	OPT_OUT,
+	REPORT,
+	CEILING,
+	FLOOR,
+	AT_HIGH,
+	SWAP,
+	COMMENT_FIELD,
+	PUBLISH_AFTER,
+	PUBLISH_WAIT,
+	STORE,
+	STORE_USER,
+	STORE_READERS,
+	STORE_SIZE,
+	STORE_AGE,
+};
+
+static const char *const key_words[MM_SETTING_COUNT] = {
+	[DEFAULT] = "default",
+	[MODELS] = "models",
+	[OPT_OUT] = "opt-out",
+	[REPORT] = "report",
+	[CEILING] = "ceiling",
+	[FLOOR] = "floor",
+	[AT_HIGH] = "at-high",
+	[SWAP] = "swap",
+	[COMMENT_FIELD] = "comment-field",
+	[PUBLISH_AFTER] = "publish-after",
+	[PUBLISH_WAIT] = "publish-wait",
+	[STORE] = "store",
+	[STORE_USER] = "store-user",
+	[STORE_READERS] = "store-readers",
+	[STORE_SIZE] = "store-size",
+	[STORE_AGE] = "store-age",
+};
+const struct mm_vocabulary mm_settings = { "key", key_words, MM_COUNT(key_words) };
+
+static const char *const field_words[] = { [MM_ADMIN_COMMENT] = "AdminComment",
+					   [MM_SYSTEM_COMMENT] = "SystemComment",
+					   [MM_USER_COMMENT] = "Comment",
+					   [MM_NO_COMMENT] = "none" };
+const struct mm_vocabulary mm_comment_fields = { "comment field", field_words,
+						 MM_COUNT(field_words) };
+
+static const char *const reader_words[] = { "owner", "everyone" };
+static const struct mm_vocabulary readers = { "reader", reader_words, MM_COUNT(reader_words) };
+
+static const char *const action_words[] = {
+	[MM_AT_HIGH_LIFT] = "lift", [MM_AT_HIGH_KILL] = "kill", [MM_AT_HIGH_THROTTLE] = "throttle"
+};
+static const struct mm_vocabulary actions = { "at-high value", action_words,
+					      MM_COUNT(action_words) };
+
+/* In pairs, of which the second means no. Not on and off: `off` is how one opts out. */
+static const char *const answer_words[] = { "yes", "no", "true", "false", "1", "0" };
+static const struct mm_vocabulary answers = { "answer", answer_words, MM_COUNT(answer_words) };
+
+static bool is_unlimited(const char *value, uint64_t *limit)
+{
+	if (strcasecmp(value, "unlimited") != 0)
+		return false;
+	*limit = MM_UNLIMITED;
+	return true;
+}
+
+static int set_size(const char *value, uint64_t *bytes, struct mm_error *error)
+{
+	struct mm_size size;
+
+	if (mm_size_parse(value, &size, error) < 0 || size.kind != MM_SIZE_BYTES ||
+	    size.amount == 0)
+		return mm_fail(error,
+			       "'%.64s' is no size for the store; write 512M, 20G or unlimited",
+			       value);
+	*bytes = size.amount;
+	return 0;
+}
+
+static int set_store(struct mm_store *store, enum key key, const char *value,
+		     struct mm_error *error)
+{
+	int word;
+
+	switch (key) {
+	case STORE:
+		if (*value != '/' || strpbrk(value, "*?[\\"))
+			return mm_fail(error,
+				       "store must be an absolute path, without *, ?, [ or \\");
+		MM_COPY(store->path, value);
+		return 0;
+	case STORE_USER:
+		return MM_COPY(store->user, value) ? 0 : mm_fail(error, "that name is too long");
+	case STORE_READERS:
+		word = mm_vocabulary_find(&readers, value, error);
+		store->open_to_all = word == 1;
+		return word;
+	case STORE_SIZE:
+		return is_unlimited(value, &store->most_bytes) ?
+			       0 :
+			       set_size(value, &store->most_bytes, error);
+	default:
+		if (!is_unlimited(value, &store->most_seconds) &&
+		    mm_duration_parse(value, &store->most_seconds, error) < 0)
+			return -1;
+		return store->most_seconds > 0 ? 0 :
+						 mm_fail(error, "an age of 0 would keep nothing; "
+								"for no limit, write unlimited");
+	}
+}
+
+static int set_accounting(struct mm_site *site, enum key key, const char *value,
+			  struct mm_error *error)
+{
+	uint64_t seconds;
+	int word;
+
+	switch (key) {
+	case COMMENT_FIELD:
+		word = mm_vocabulary_find(&mm_comment_fields, value, error);
+		if (word >= 0)
+			site->comment_field = (enum mm_comment_field)word;
+		return word;
+	case PUBLISH_AFTER:
+		return mm_duration_parse(value, &site->publish_after_seconds, error);
+	case PUBLISH_WAIT:
+		if (mm_duration_parse(value, &seconds, error) < 0)
+			return -1;
+		if (seconds > MOST_PUBLISH_WAIT_SECONDS)
+			return mm_fail(error, "publish-wait may be %ds at most",
+				       MOST_PUBLISH_WAIT_SECONDS);
+		site->publish_wait_seconds = seconds;
+		return 0;
+	default:
+		return set_store(&site->store, key, value, error);
+	}
+}
+
+static int set_models(struct mm_rules *rules, char *list, struct mm_error *error)
+{
+	unsigned models = 0;
+
+	while (list) {
+		const char *word = strsep(&list, ", \t");
+		int model = *word ? mm_vocabulary_find(&mm_models, word, error) : 0;
+
+		if (model < 0)
+			return -1;
+		if (*word)
+			models |= 1U << model;
+	}
+	if (models == 0 || models & 1U << MM_MODEL_OFF)
+		return mm_fail(error, "list models such as shared,observe; whether users may "
+				      "pick 'off' is set by opt-out");
+	rules->models = models;
+	return 0;
+}
+
+static int set_rule(struct mm_rules *rules, enum key key, const char *value, struct mm_error *error)
+{
+	struct mm_size size = { MM_SIZE_UNSET, 0 };
+	bool is_size = mm_size_parse(value, &size, error) == 0;
+	int word;
+
+	switch (key) {
+	case CEILING:
+		if (size.kind != MM_SIZE_SHARE || size.amount < MM_WHOLE_SHARE)
+			return mm_fail(error,
+				       "'%.64s' is no ceiling; write a share of the request, "
+				       "100%% or more, such as 150%%",
+				       value);
+		rules->ceiling = size;
+		return 0;
+	case FLOOR:
+		if (size.kind != MM_SIZE_BYTES || size.amount < LOWEST_FLOOR_BYTES)
+			return mm_fail(error,
+				       "'%.64s' is no floor; write a size of %s or more, "
+				       "since slurmstepd needs room too",
+				       value, mm_size_option(LOWEST_FLOOR_BYTES).text);
+		rules->floor_bytes = size.amount;
+		return 0;
+	case SWAP:
+		if (strcasecmp(value, "none") == 0)
+			size.kind = MM_SIZE_BYTES;
+		else if (!is_size && strcasecmp(value, "slurm") != 0)
+			return mm_fail(error,
+				       "'%.64s' is no amount of swap; write slurm, none, "
+				       "2G or 50%% (of the request)",
+				       value);
+		rules->swap = size;
+		return 0;
+	default:
+		word = mm_vocabulary_find(&actions, value, error);
+		if (word >= 0)
+			rules->at_high = (enum mm_at_high)word;
+		return word;
+	}
+}
+
+int mm_settings_take(struct mm_site *site, int key, char *value, struct mm_error *error)
+{
+	struct mm_spec spec;
+	int word;
+
+	switch (key) {
+	case DEFAULT:
+		if (mm_spec_parse(value, &spec, error) < 0)
+			return -1;
+		MM_COPY(site->default_spec, spec.model == MM_MODEL_OFF ? "" : value);
+		site->default_model = spec.model;
+		return 0;
+	case MODELS:
+		return set_models(&site->rules, value, error);
+	case OPT_OUT:
+		word = mm_vocabulary_find(&answers, value, error);
+		site->may_opt_out = word % 2 == 0;
+		return word;
+	case REPORT:
+		return mm_report_level_parse(value, &site->report_level, error);
+	case CEILING:
+	case FLOOR:
+	case AT_HIGH:
+	case SWAP:
+		return set_rule(&site->rules, (enum key)key, value, error);
+	default:
+		return set_accounting(site, (enum key)key, value, error);
+	}
+}
+
+void mm_settings_begin(struct mm_site *site)
+{
+	*site = (struct mm_site){ .default_model = MM_MODEL_OFF,
+				  .may_opt_out = true,
+				  .rules = MM_USUAL_RULES,
+				  .store = { .path = MM_STORE_DIR,
+					     .most_bytes = MM_GIB,
+					     .most_seconds = MM_UNLIMITED },
+				  .publish_after_seconds = 60,
+				  .publish_wait_seconds = 1 };
+}
+
+void mm_settings_finish(struct mm_site *site)
+{
+	if (site->is_broken) {
+		*site->default_spec = '\0';
+		site->default_model = MM_MODEL_OFF;
+		site->rules = MM_USUAL_RULES;
+	}
+	if (site->may_opt_out || site->default_model == MM_MODEL_OFF) {
+		site->rules.models |= 1U << MM_MODEL_OFF;
+		return;
+	}
+	site->rules.models &= ~(1U << MM_MODEL_OFF);
+	/* It would be a way out of the limits too. */
+	if (mm_model_limits(site->default_model))
+		site->rules.models &= ~(1U << MM_MODEL_OBSERVE);
+}

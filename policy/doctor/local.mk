@@ -1,0 +1,1 @@
+mem_model_SOURCES += policy/config/plugstack.c policy/config/plugstack.h
