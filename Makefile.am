@@ -41,18 +41,26 @@ plain_sources = $(core_sources) \
 	policy/cgroup/file.c policy/cgroup/file.h \
 	policy/cgroup/tree.c policy/cgroup/tree.h \
 	policy/host/clock.h \
+	policy/monitor/address.c policy/monitor/address.h \
+	policy/monitor/client.c policy/monitor/client.h \
 	policy/monitor/folder.c policy/monitor/folder.h \
-	policy/monitor/protocol.c policy/monitor/protocol.h
+	policy/monitor/link.c policy/monitor/link.h \
+	policy/monitor/protocol.c policy/monitor/protocol.h \
+	policy/monitor/spawn.c policy/monitor/spawn.h
 
 # What the monitor and the command share.
 record_sources = \
 	policy/core/history.c policy/core/history.h \
+	policy/cgroup/enclosure.c policy/cgroup/enclosure.h \
 	policy/cgroup/members.c policy/cgroup/members.h \
+	policy/cgroup/nest.c policy/cgroup/nest.h \
 	policy/host/errand.c policy/host/errand.h \
 	policy/host/held-files.c policy/host/held-files.h \
 	policy/host/kernel-log.c policy/host/kernel-log.h \
 	policy/host/owner.c policy/host/owner.h \
 	policy/host/processes.c policy/host/processes.h \
+	policy/host/program.c policy/host/program.h \
+	policy/host/scope.c policy/host/scope.h \
 	policy/host/shm.c policy/host/shm.h \
 	policy/record/attempts.c policy/record/attempts.h \
 	policy/record/fields.c policy/record/fields.h \
@@ -92,17 +100,14 @@ record_sources = \
 
 noinst_LTLIBRARIES = libplain.la librecord.la
 libplain_la_SOURCES = $(plain_sources)
-libplain_la_LIBADD = $(INIH_LIBS)
+libplain_la_LIBADD = $(INIH_LIBS) -lpthread
 librecord_la_SOURCES = $(record_sources)
 librecord_la_LIBADD = -lm
 
 plugin_LTLIBRARIES = mem_model.la
 mem_model_la_SOURCES = \
-	policy/monitor/client.c policy/monitor/client.h \
-	policy/monitor/spawn.c policy/monitor/spawn.h \
 	spank/hooks.c \
 	spank/identity.c spank/identity.h \
-	spank/link.c spank/link.h \
 	spank/node.c spank/node.h \
 	spank/options.c spank/options.h \
 	spank/say.c spank/say.h \
@@ -136,6 +141,7 @@ mem_model_monitor_SOURCES = \
 	policy/monitor/meter.c policy/monitor/meter.h \
 	policy/monitor/orders.c policy/monitor/orders.h \
 	policy/monitor/output.c policy/monitor/output.h \
+	policy/monitor/own-tree.c policy/monitor/own-tree.h \
 	policy/monitor/publisher.c policy/monitor/publisher.h \
 	policy/monitor/ranks.c policy/monitor/ranks.h \
 	policy/monitor/state.c policy/monitor/state.h \
@@ -147,11 +153,14 @@ mem_model_monitor_LDADD = librecord.la libplain.la $(JSON_LIBS) $(CGROUP_LIBS)
 bin_PROGRAMS = mem-model
 mem_model_SOURCES = \
 	policy/cli/advise.c \
+	policy/cli/child.c policy/cli/child.h \
 	policy/cli/collect.c \
+	policy/cli/lodging.c policy/cli/lodging.h \
 	policy/cli/listing.c policy/cli/listing.h \
 	policy/cli/main.c \
 	policy/cli/moment.c policy/cli/moment.h \
 	policy/cli/report.c \
+	policy/cli/run.c \
 	policy/cli/selection.c policy/cli/selection.h \
 	policy/cli/sheet.c policy/cli/sheet.h \
 	policy/cli/verbs.h \

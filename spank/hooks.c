@@ -17,14 +17,18 @@ static bool is_submitting(void)
 			       int argc __attribute__((unused)), \
 			       char **argv __attribute__((unused)))
 
+#define SETTINGS ((struct mm_arguments){ argc, argv })
+
 HOOK(init)
 {
-	if (spank_context() == S_CTX_SLURMD && argc > 0)
-		slurm_error(
-			"mem-model: plugstack.conf: ignoring '%s'; the plugin takes no arguments",
-			argv[0]);
+	struct mm_site site;
+	struct mm_error error;
+
+	if (spank_context() == S_CTX_SLURMD &&
+	    mm_site_read(MM_SITE_PATH, SETTINGS, &site, &error) < 0)
+		slurm_error("mem-model: %s", error.text);
 	if (is_submitting())
-		mm_submit_begin();
+		mm_submit_begin(SETTINGS);
 	if (is_submitting() || spank_context() == S_CTX_REMOTE)
 		mm_options_register(spank);
 	return 0;
@@ -35,7 +39,7 @@ HOOK(init_post_opt)
 	if (is_submitting())
 		mm_submit_options_read();
 	else if (spank_context() == S_CTX_REMOTE)
-		mm_node_prepare(spank);
+		mm_node_prepare(spank, SETTINGS);
 	return 0;
 }
 

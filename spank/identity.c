@@ -9,7 +9,6 @@
 #include <slurm/slurm.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* SPANK has no item for the cluster's name. The type is public, and slurmstepd has filled it in. */
@@ -93,12 +92,14 @@ void mm_identity_read(spank_t spank, uint32_t step_id, struct mm_message *start)
 	start->squeue = squeue_path();
 }
 
-void mm_identity_read_surroundings(struct mm_message *start)
+static bool uses_cgroups(const char *plugins)
 {
-	static char directory[PATH_MAX];
-	mode_t mask = umask(077);
+	return plugins && strstr(plugins, "cgroup");
+}
 
-	umask(mask);
-	start->umask = mask;
-	start->directory = getcwd(directory, sizeof(directory));
+bool mm_identity_has_no_cgroups(void)
+{
+	return &slurm_conf && !uses_cgroups(slurm_conf.proctrack_type) &&
+	       !uses_cgroups(slurm_conf.task_plugin) &&
+	       !uses_cgroups(slurm_conf.job_acct_gather_type);
 }

@@ -5,14 +5,12 @@
 #include "monitor/protocol.h"
 
 #include <slurm/spank.h>
+#include <stdbool.h>
 
 /* The START message's ids, counts, requests and names. */
 void mm_identity_read(spank_t spank, uint32_t step_id, struct mm_message *start);
 
-/*
- * Its directory and umask, which slurmstepd takes on during user_init. Call it from a thread: under
- * contain_spank the hook itself runs in a clone that may have lost the directory.
- */
-void mm_identity_read_surroundings(struct mm_message *start);
+/* Whether none of Slurm's plugins on this node will put a task in a cgroup. */
+bool mm_identity_has_no_cgroups(void);
 
 #endif

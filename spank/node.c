@@ -1,11 +1,11 @@
 #include "node.h"
 
 #include "identity.h"
-#include "link.h"
 #include "say.h"
 #include "wishes.h"
 
 #include "monitor/folder.h"
+#include "monitor/link.h"
 
 #include <slurm/slurm.h>
 #include <unistd.h>
@@ -14,8 +14,10 @@
 static struct {
 	enum { UNTOUCHED, EXTERN, WATCHED, REFUSED, UNABLE } standing;
 	struct mm_error reason;
+	struct mm_site site;
 	struct mm_wishes wishes;
 	struct mm_address address;
+	char origin[MM_CGROUP_PATH_SIZE];
 	struct mm_message start;
 	struct mm_link *link;
 	uint64_t exited_tasks;
@@ -25,14 +27,33 @@ static struct {
 /* With no monitor to lift memory.high, a job that reached it would crawl. */
 static void unthrottle(void)
 {
-	if (!*step.address.folder || !(step.wishes.limits_job || step.wishes.limits_step))
+	if (!*step.address.folder || !step.wishes.sets_limits)
 		return;
 	mm_cgroup_unthrottle(step.address.places.job);
 	mm_cgroup_unthrottle_extern(step.address.places.job);
 	mm_cgroup_unthrottle(step.address.places.step);
 }
 
-void mm_node_prepare(spank_t spank)
+static void connect_to_monitor(void)
+{
+	step.link =
+		mm_link_create(&step.address, &step.start,
+			       (struct mm_link_events){ mm_say_lines, unthrottle }, &step.reason);
+}
+
+static int locate(void)
+{
+	if (mm_address_find(step.start.job_id, &step.address, &step.reason) == 0)
+		return 0;
+	if (!mm_identity_has_no_cgroups() ||
+	    mm_cgroup_of_process(getpid(), step.origin, &step.reason) < 0)
+		return -1;
+	mm_address_choose(step.start.job_id, step.start.node, step.start.step, &step.address);
+	step.start.origin = step.origin;
+	return 0;
+}
+
+void mm_node_prepare(spank_t spank, struct mm_arguments settings)
 {
 	uint32_t job_id = 0;
 	uint32_t step_id = 0;
@@ -45,24 +66,28 @@ void mm_node_prepare(spank_t spank)
 	step.start = (struct mm_message){ .type = MM_MESSAGE_START,
 					  .job_id = job_id,
 					  .node_index = node_index };
+	step.address.settings = settings;
 	if (step_id == SLURM_EXTERN_CONT) {
-		if (mm_client_locate(job_id, &step.address, &step.reason) == 0)
+		if (mm_address_find(job_id, &step.address, &step.reason) == 0)
 			step.standing = EXTERN;
 		return;
 	}
-	if (mm_wishes_read(spank, step_id, &step.wishes, &step.start, &step.reason) < 0) {
+	if (mm_site_read(MM_SITE_PATH, settings, &step.site, &step.reason) < 0)
+		slurm_info("mem-model: %s", step.reason.text);
+	if (mm_wishes_read(spank, step_id, &step.site, &step.wishes, &step.start, &step.reason) <
+	    0) {
 		step.standing = REFUSED;
 		return;
 	}
-	located = mm_client_locate(job_id, &step.address, &step.reason) == 0;
-	/* Any step of a watched job has Slurm rewrite its limits, even one from `srun --jobid`. */
-	if (!step.wishes.asked && !(located && mm_client_is_watched(&step.address)))
-		return;
 	mm_identity_read(spank, step_id, &step.start);
+	located = locate() == 0;
+	/* Any step of a watched job has Slurm rewrite its limits, even one from `srun --jobid`. */
+	if (!step.wishes.asked && !(located && mm_address_is_watched(&step.address)))
+		return;
 	step.start.job_cgroup = step.address.places.job;
 	step.start.cgroup = step.address.places.step;
 	if (located)
-		step.link = mm_link_create(&step.address, &step.start, unthrottle, &step.reason);
+		connect_to_monitor();
 	step.standing = step.link ? WATCHED : UNABLE;
 }
 
@@ -80,6 +105,8 @@ static void say_trouble(const char *consequence)
 
 void mm_node_start(void)
 {
+	if (step.wishes.may_not_opt_out && step.start.is_lead)
+		mm_say_lines("this node does not allow 'off'; the site's default applies");
 	if (step.standing == WATCHED) {
 		enum mm_message_type verdict = mm_link_start(step.link, &step.reason);
 		if (verdict != MM_MESSAGE_STARTED)
@@ -97,38 +124,37 @@ void mm_node_start(void)
 
 void mm_node_task_forked(spank_t spank)
 {
-	char cgroup[MM_CGROUP_PATH_SIZE] = "";
-	struct mm_error ignored;
 	uint32_t rank = 0;
 	pid_t pid = 0;
 
+	spank_get_item(spank, S_TASK_GLOBAL_ID, &rank);
+	spank_get_item(spank, S_TASK_PID, &pid);
+	if (step.standing == WATCHED && mm_link_add_task(step.link, rank, pid, &step.reason) < 0) {
+		step.standing = UNABLE;
+		say_trouble("running unmeasured, under Slurm's own limits,");
+	}
 	/* Here and not in mm_node_start, which runs as the user. */
 	if (step.standing == UNABLE)
 		unthrottle();
-	if (step.standing != WATCHED)
-		return;
-	spank_get_item(spank, S_TASK_GLOBAL_ID, &rank);
-	spank_get_item(spank, S_TASK_PID, &pid);
-	mm_cgroup_of_process(pid, cgroup, &ignored);
-	mm_link_add_task(step.link, rank, cgroup);
 }
 
 /* Only now does a task know its cgroup. */
 static bool lacks_own_cgroup(spank_t spank)
 {
 	char cgroup[MM_CGROUP_PATH_SIZE];
-	struct mm_error ignored;
+	struct mm_error line;
 	uint32_t rank = 0;
 
-	if (!step.wishes.kills_tasks || step.start.task_count == 1 ||
-	    mm_cgroup_of_process(getpid(), cgroup, &ignored) < 0 || mm_cgroup_is_one_task(cgroup))
+	if (!step.wishes.needs_task_cgroups || step.start.task_count == 1 || *step.address.base ||
+	    mm_cgroup_of_process(getpid(), cgroup, &line) < 0 || mm_cgroup_is_one_task(cgroup))
 		return false;
 	spank_get_item(spank, S_TASK_ID, &rank);
+	mm_fail(&line,
+		"not started: %s needs a cgroup for each task, and Slurm makes none here; "
+		"do without it, or ask the admin for JobAcctGatherType=jobacct_gather/cgroup",
+		step.wishes.needs_task_cgroups);
 	if (rank == 0 && step.start.node_index < 2)
-		mm_say_lines("not started: oom=task needs a cgroup for each task, and Slurm makes "
-			     "none here; "
-			     "use oom=job, or ask the admin for "
-			     "JobAcctGatherType=jobacct_gather/cgroup");
+		mm_say_lines(line.text);
 	return true;
 }
 
@@ -154,8 +180,8 @@ void mm_node_task_exited(spank_t spank)
 void mm_node_finish(void)
 {
 	/* The job's cgroup goes with the extern step, so this is the last chance to read it. */
-	if (step.standing == EXTERN && mm_client_is_watched(&step.address)) {
-		step.link = mm_link_create(&step.address, &step.start, unthrottle, &step.reason);
+	if (step.standing == EXTERN && mm_address_is_watched(&step.address)) {
+		connect_to_monitor();
 		if (!step.link ||
 		    mm_link_end(step.link, MM_MESSAGE_JOB_END, false, &step.reason) < 0) {
 			slurm_error("mem-model: the job's record may be unfinished: %s",

@@ -8,11 +8,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+static int (*further_check)(const char *value, struct mm_error *error);
+
+void mm_options_check_model_with(int (*check)(const char *value, struct mm_error *error))
+{
+	further_check = check;
+}
+
 static int check_model(const char *value, struct mm_error *error)
 {
 	struct mm_spec spec;
 
-	return mm_spec_parse(value, &spec, error);
+	if (mm_spec_parse(value, &spec, error) < 0)
+		return -1;
+	return further_check ? further_check(value, error) : 0;
 }
 
 static int check_report(const char *value, struct mm_error *error)
@@ -28,12 +37,15 @@ static int check_report(const char *value, struct mm_error *error)
 const struct mm_option_info mm_options[MM_OPTION_COUNT] = {
 	[MM_OPTION_MODEL] = { "mem-model", "MODEL[,KEY=VALUE...]",
 			      "Report the job's true memory peak. MODEL is shared (limit all its "
-			      "processes on a node as one pool), observe (change no limit) or off. "
-			      "The keys are max=SIZE (the hard limit), high=SIZE (trim page cache "
-			      "above it), "
-			      "warn=SIZE|off (90% of max by default), signal=[B:]NAME (sent at the "
-			      "warning) and "
-			      "oom=process|task|job (what an OOM kill ends). "
+			      "processes on a node as one pool), per-task (and give each task an "
+			      "even share), observe (change no limit) or off. The keys are "
+			      "max=SIZE "
+			      "(the hard limit), high=SIZE (trim page cache above it), "
+			      "task-max=SIZE "
+			      "(each task's limit), warn=SIZE|off (90% of max by default), "
+			      "signal=[B:]NAME (sent at the warning) and oom=process|task|job "
+			      "(what "
+			      "an OOM kill ends). "
 			      "SIZE is " MM_SIZE_FORMS ".",
 			      check_model, "SLURM_MEM_MODEL", SLURM_CARRIERS("mem_model") },
 	[MM_OPTION_REPORT] = { "mem-model-report", "LEVEL",

@@ -31,6 +31,9 @@ extern const struct mm_option_info mm_options[MM_OPTION_COUNT];
 
 void mm_options_register(spank_t spank);
 
+/* A further check of --mem-model, for the commands that submit. */
+void mm_options_check_model_with(int (*check)(const char *value, struct mm_error *error));
+
 /* What Slurm passed to this process, or NULL. On a node it has not been checked. */
 const char *mm_option_given(enum mm_option option);
 

@@ -2,7 +2,6 @@
 
 #include "options.h"
 
-#include "config/site.h"
 #include "core/text.h"
 
 #include <stdlib.h>
@@ -10,11 +9,28 @@
 
 /* The job in whose environment this command was started, or 0. */
 static uint64_t enclosing_job_id;
+static struct mm_arguments site_settings;
 
-void mm_submit_begin(void)
+/* Now, to spare the user a wait in the queue. The node has the last word. */
+static int check_rules(const char *value, struct mm_error *error)
+{
+	struct mm_site site;
+	struct mm_spec spec;
+
+	mm_site_read(MM_SITE_PATH, site_settings, &site, error);
+	/* Neither frees a step from its job's limits. */
+	if (enclosing_job_id && spank_context() == S_CTX_LOCAL)
+		site.rules.models |= 1U << MM_MODEL_OFF | 1U << MM_MODEL_OBSERVE;
+	return mm_spec_parse(value, &spec, error) < 0 ? -1 :
+							mm_rules_check(&site.rules, &spec, error);
+}
+
+void mm_submit_begin(struct mm_arguments settings)
 {
 	const char *id = getenv("SLURM_JOB_ID");
 
+	site_settings = settings;
+	mm_options_check_model_with(check_rules);
 	if (!id)
 		id = getenv("SLURM_JOBID");
 	if (id)
@@ -30,20 +46,14 @@ void mm_submit_begin(void)
 /* Put this command's options in the environment as the job's; with no closer, only clear it. */
 static void export_as_job_options(const char *closer)
 {
-	struct mm_site site;
-	struct mm_error ignored;
-
 	unsetenv(MM_CLOSER_VARIABLE);
-	if (closer &&
-	    mm_site_read(MM_SITE_PATH, (struct mm_arguments){ 0 }, &site, &ignored) == 0 &&
-	    *site.default_spec)
+	/* Even with no option: the job's nodes may have a default that this host has not. */
+	if (closer)
 		setenv(MM_CLOSER_VARIABLE, closer, 1);
 	for (enum mm_option i = 0; i < MM_OPTION_COUNT; i++) {
 		unsetenv(mm_options[i].job_variable);
-		if (closer && mm_option_given(i)) {
+		if (closer && mm_option_given(i))
 			setenv(mm_options[i].job_variable, mm_option_given(i), 1);
-			setenv(MM_CLOSER_VARIABLE, closer, 1);
-		}
 	}
 }
 

@@ -2,10 +2,12 @@
 #ifndef MM_SPANK_SUBMIT_H
 #define MM_SPANK_SUBMIT_H
 
+#include "config/site.h"
+
 #include <slurm/spank.h>
 
 /* Before options are read. */
-void mm_submit_begin(void);
+void mm_submit_begin(struct mm_arguments settings);
 
 void mm_submit_options_read(void);
 

@@ -2,7 +2,6 @@
 
 #include "options.h"
 
-#include "config/site.h"
 #include "core/filename.h"
 #include "core/spec.h"
 #include "core/text.h"
@@ -46,16 +45,33 @@ static void read_values(spank_t spank, bool is_batch, struct choice *job, struct
 	}
 }
 
-static void apply_default(struct choice *job)
+/* Says whether it overruled `off`. */
+static bool apply_default(const struct mm_site *site, struct choice *job)
 {
-	static struct mm_site site;
+	const char *given = job->values[MM_OPTION_MODEL];
 	struct mm_error error;
+	struct mm_spec spec;
+	bool overruled = given && mm_spec_parse(given, &spec, &error) == 0 &&
+			 spec.model == MM_MODEL_OFF &&
+			 mm_rules_check(&site->rules, &spec, &error) < 0;
 
-	if (mm_site_read(MM_SITE_PATH, (struct mm_arguments){ 0 }, &site, &error) < 0)
-		slurm_info("mem-model: %s", error.text);
-	job->by_default = !job->values[MM_OPTION_MODEL] && *site.default_spec;
+	job->by_default = (!given || overruled) && *site->default_spec;
 	if (job->by_default)
-		job->values[MM_OPTION_MODEL] = site.default_spec;
+		job->values[MM_OPTION_MODEL] = site->default_spec;
+	return overruled;
+}
+
+/* What the site's default cannot do on a node, it does without. */
+static const char *word_needing_task_cgroups(const struct mm_site *site, const struct choice *job,
+					     const struct choice *step)
+{
+	const struct choice *limiter = mm_model_limits(step->spec.model) ? step : job;
+
+	if ((job->spec.oom == MM_OOM_TASK && !job->by_default) || step->spec.oom == MM_OOM_TASK)
+		return "oom=task";
+	if (limiter->by_default || site->is_broken || !mm_spec_limits_tasks(&limiter->spec))
+		return NULL;
+	return limiter->spec.model == MM_MODEL_PER_TASK ? "per-task" : "task-max";
 }
 
 static uint64_t request_per_cpu_bytes(spank_t spank)
@@ -94,7 +110,7 @@ static void drop_repeats(const struct choice *job, struct choice *step)
 	const char *job_output = job->values[MM_OPTION_OUTPUT];
 	const char *step_output = step->values[MM_OPTION_OUTPUT];
 
-	if (mm_spec_equal(&job->spec, &step->spec))
+	if (!job->by_default && mm_spec_equal(&job->spec, &step->spec))
 		step->values[MM_OPTION_MODEL] = NULL;
 	if (job_output && step_output && strcmp(job_output, step_output) == 0)
 		step->values[MM_OPTION_OUTPUT] = NULL;
@@ -140,10 +156,9 @@ static void choose_role(spank_t spank, uint32_t step_id, bool job_asked, bool st
 }
 
 static enum mm_report_level report_level(const struct choice *job, const struct choice *step,
-					 bool asked)
+					 enum mm_report_level level, bool asked)
 {
 	const char *typed = step->values[MM_OPTION_REPORT];
-	enum mm_report_level level = MM_REPORT_SUMMARY;
 	struct mm_error checked_already;
 
 	if (!asked || (step->values[MM_OPTION_MODEL] && step->spec.model == MM_MODEL_OFF))
@@ -155,16 +170,17 @@ static enum mm_report_level report_level(const struct choice *job, const struct 
 	return level;
 }
 
-int mm_wishes_read(spank_t spank, uint32_t step_id, struct mm_wishes *wishes,
-		   struct mm_message *start, struct mm_error *error)
+int mm_wishes_read(spank_t spank, uint32_t step_id, const struct mm_site *site,
+		   struct mm_wishes *wishes, struct mm_message *start, struct mm_error *error)
 {
 	struct choice job = { 0 };
 	struct choice step = { 0 };
 	bool job_asked;
 	bool step_asked;
+	bool overruled;
 
 	read_values(spank, step_id == SLURM_BATCH_SCRIPT, &job, &step);
-	apply_default(&job);
+	overruled = apply_default(site, &job);
 	if (interpret(&job, true, error) < 0 ||
 	    interpret(&step, !job.values[MM_OPTION_MODEL], error) < 0)
 		return -1;
@@ -173,9 +189,10 @@ int mm_wishes_read(spank_t spank, uint32_t step_id, struct mm_wishes *wishes,
 	step_asked = step.values[MM_OPTION_MODEL] && step.spec.model != MM_MODEL_OFF;
 	*wishes = (struct mm_wishes){
 		.asked = job_asked || step_asked,
-		.kills_tasks = job.spec.oom == MM_OOM_TASK || step.spec.oom == MM_OOM_TASK,
-		.limits_job = job.spec.model == MM_MODEL_SHARED,
-		.limits_step = step_asked && step.spec.model == MM_MODEL_SHARED
+		.sets_limits = !site->is_broken && (mm_model_limits(job.spec.model) ||
+						    mm_model_limits(step.spec.model)),
+		.may_not_opt_out = overruled,
+		.needs_task_cgroups = word_needing_task_cgroups(site, &job, &step),
 	};
 
 	choose_role(spank, step_id, job_asked, step_asked, start);
@@ -185,7 +202,7 @@ int mm_wishes_read(spank_t spank, uint32_t step_id, struct mm_wishes *wishes,
 			error,
 			"signal=B:%s is for a batch script, and this job has none; leave out B:",
 			job.spec.signal.name);
-	start->report_level = report_level(&job, &step, wishes->asked);
+	start->report_level = report_level(&job, &step, site->report_level, wishes->asked);
 	start->job_spec = job_asked ? job.values[MM_OPTION_MODEL] : NULL;
 	start->by_default = job.by_default;
 	start->request_per_cpu_bytes = request_per_cpu_bytes(spank);

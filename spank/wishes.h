@@ -2,7 +2,7 @@
 #ifndef MM_SPANK_WISHES_H
 #define MM_SPANK_WISHES_H
 
-#include "core/error.h"
+#include "config/site.h"
 #include "monitor/protocol.h"
 
 #include <slurm/spank.h>
@@ -10,16 +10,16 @@
 
 struct mm_wishes {
 	bool asked; /* the user wants this step watched */
-	bool kills_tasks;
-	bool limits_job; /* the job's model is `shared` */
-	bool limits_step; /* the step's is */
+	bool sets_limits; /* the job's model does, or the step's */
+	bool may_not_opt_out; /* the job tried to, and has the site's default all the same */
+	const char *needs_task_cgroups; /* the user's word that does, or NULL */
 };
 
 /*
  * Set the START message's specs, outputs, report level, role and is_lead; its job_id and node_index
  * must be set. Fails on a bad value: the user can forge every carrier.
  */
-int mm_wishes_read(spank_t spank, uint32_t step_id, struct mm_wishes *wishes,
-		   struct mm_message *start, struct mm_error *error);
+int mm_wishes_read(spank_t spank, uint32_t step_id, const struct mm_site *site,
+		   struct mm_wishes *wishes, struct mm_message *start, struct mm_error *error);
 
 #endif

@@ -88,6 +88,7 @@ peak_is() { range_holds "$1" && ((${error#-} <= tolerance)); }
 
 monitors() { pgrep -f "^[^ ]*/mem-model-monitor /run/mem-model/$job\." -P 1; }
 no_monitor() { ! monitors; }
+has_no_scope() { [ -z "$(find /sys/fs/cgroup -name 'mem-model-*.scope')" ]; }
 
 # Jobs that must stay alive while a test looks at them say `pause`, and wait for `resume`.
 alice mkfifo gate

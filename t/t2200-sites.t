@@ -44,10 +44,18 @@ test_expect_success 'there, oom=task is refused with the fix' '
 	said_once "not started: oom=task needs a cgroup for each task" && ! said "^ran"
 '
 
-test_expect_success 'with no job cgroup, the job says why and runs' '
+test_expect_success 'and so is per-task, unless it is only the default of the site' '
+	site comment-field=none default=per-task,task-max=100M &&
+	runs -n2 "srun echo ran; srun --mem-model=per-task,task-max=100M echo asked" &&
+	said "^ran$" && said_once "not started: per-task needs a cgroup for each task" && ! said "^asked"
+'
+
+test_expect_success 'with no job cgroup, two nodes make their own, and a killed monitor is replaced' '
 	with_conf "/^TaskPlugin/d; /^JobAcctGatherType/d; /^PrologFlags/d; s|/cgroup|/linuxproc|" &&
-	completes --mem-model=shared "echo ran" &&
-	said "^ran$" && said "^mem-model: running unmeasured, .*ProctrackType=proctrack/cgroup"
+	submit -w n1,n2 -N2 --mem=200M --mem-model=shared "pause; limits job
+		srun -N1 -n1 -w n2 workload hold 80; srun -N1 -n1 -w n2 workload hold 20" && paused &&
+	kill -KILL $(monitors) && wait_for monitors && resume && finish &&
+	said "^job 200 200$" && said "^mem-model: job $job peak 8. MiB .* on n2 \(highest of 2 nodes\)$"
 '
 
 test_expect_success 'the recommended settings are back' '

@@ -9,7 +9,8 @@ nothing_runs() { [ -z "$(squeue -ho %i)" ] && ! pgrep -f '^[^ ]*/mem-model-monit
 test_expect_success 'no job or monitor is left, nor a socket or a cgroup of one' '
 	wait_for nothing_runs &&
 	test -z "$(ls /run/mem-model)" &&
-	test -z "$(find /sys/fs/cgroup -path "*slurmstepd.scope/*" -type d ! -name system)"
+	test -z "$(find /sys/fs/cgroup -path "*slurmstepd.scope/*" -type d ! -name system)" &&
+	wait_for has_no_scope
 '
 
 test_expect_success 'no node was drained' '

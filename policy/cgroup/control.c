@@ -1,9 +1,11 @@
 #include "cgroup/control.h"
 
+#include "cgroup/nest.h"
 #include "core/text.h"
 
 #include <inttypes.h>
 #include <libcgroup.h>
+#include <unistd.h>
 
 /* libcgroup's own logger writes to stdout; its return codes say enough. */
 static void discard_log(void *data, int level, const char *format, va_list arguments)
@@ -81,4 +83,42 @@ int mm_cgroup_set_limits(const char *path, struct mm_limits in_force, struct mm_
 int mm_cgroup_kill_as_one(const char *path, struct mm_error *error)
 {
 	return apply(path, &(struct setting){ "memory.oom.group", 1 }, 1, error);
+}
+
+int mm_cgroup_limit_swap(const char *path, uint64_t bytes, struct mm_error *error)
+{
+	return apply(path, &(struct setting){ "memory.swap.max", bytes }, 1, error);
+}
+
+static int create_or_attach(const char *path, pid_t pid)
+{
+	int code = start_library();
+	struct cgroup *cgroup = code == 0 ? cgroup_new_cgroup(path) : NULL;
+
+	if (cgroup && cgroup_add_controller(cgroup, "memory"))
+		code = pid ? cgroup_attach_task_pid(cgroup, pid) : cgroup_create_cgroup(cgroup, 1);
+	else if (code == 0)
+		code = ECGFAIL;
+	cgroup_free(&cgroup);
+	return code;
+}
+
+int mm_cgroup_create(const char *base, const char *path, struct mm_error *error)
+{
+	int code;
+
+	/* libcgroup writes to every ancestor of a new cgroup, which only root may. */
+	if (geteuid() != 0)
+		return mm_nest_create(base, path, error);
+	code = create_or_attach(path, 0);
+	return code ? mm_fail(error, "cannot make the cgroup %s: %s", path, cgroup_strerror(code)) :
+		      0;
+}
+
+int mm_cgroup_attach(const char *path, pid_t pid, struct mm_error *error)
+{
+	int code = create_or_attach(path, pid);
+
+	return code ? mm_fail(error, "cannot move a task to %s: %s", path, cgroup_strerror(code)) :
+		      0;
 }

@@ -1,8 +1,10 @@
-/* Setting limits, through libcgroup. It keeps global state: not for use inside slurmstepd. */
+/* Changing cgroups, through libcgroup. It keeps global state: not for use inside slurmstepd. */
 #ifndef MM_CGROUP_CONTROL_H
 #define MM_CGROUP_CONTROL_H
 
 #include "core/limits.h"
+
+#include <sys/types.h>
 
 /* Write those of the wanted limits that differ from the ones in force. */
 int mm_cgroup_set_limits(const char *path, struct mm_limits in_force, struct mm_limits wanted,
@@ -10,5 +12,11 @@ int mm_cgroup_set_limits(const char *path, struct mm_limits in_force, struct mm_
 
 /* Have an OOM kill take all the cgroup's processes. */
 int mm_cgroup_kill_as_one(const char *path, struct mm_error *error);
+
+int mm_cgroup_limit_swap(const char *path, uint64_t bytes, struct mm_error *error);
+
+/* These two are for a tree of our own, never Slurm's. */
+int mm_cgroup_create(const char *base, const char *path, struct mm_error *error);
+int mm_cgroup_attach(const char *path, pid_t pid, struct mm_error *error);
 
 #endif

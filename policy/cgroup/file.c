@@ -1,8 +1,11 @@
 #include "cgroup/file.h"
 
+#include "cgroup/tree.h"
+#include "core/text.h"
 #include "core/units.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -29,6 +32,29 @@ int mm_file_read_at(int directory_fd, const char *name, char *text, size_t size)
 	result = mm_file_read(fd, text, size);
 	close(fd);
 	return result;
+}
+
+int mm_file_read_in(const char *cgroup, const char *name, char *text, size_t size)
+{
+	char path[PATH_MAX];
+
+	MM_FORMAT(path, MM_CGROUP_MOUNT "%s/%s", cgroup, name);
+	return mm_file_read_at(AT_FDCWD, path, text, size);
+}
+
+int mm_file_write_in(const char *cgroup, const char *name, const char *text)
+{
+	char path[PATH_MAX];
+	ssize_t written;
+	int fd;
+
+	MM_FORMAT(path, MM_CGROUP_MOUNT "%s/%s", cgroup, name);
+	fd = open(path, O_WRONLY | O_CLOEXEC);
+	if (fd < 0)
+		return -1;
+	written = write(fd, text, strlen(text));
+	close(fd);
+	return written < 0 ? -1 : 0;
 }
 
 static uint64_t number_in(const char *text)

@@ -189,6 +189,14 @@ bool mm_gauge_has_processes(const struct mm_gauge *gauge)
 	       mm_file_key(text, "populated");
 }
 
+uint64_t mm_gauge_swap_limit(const struct mm_gauge *gauge)
+{
+	uint64_t bytes = 0;
+
+	mm_file_number_at(gauge->directory_fd, "memory.swap.max", &bytes);
+	return bytes;
+}
+
 bool mm_gauge_can_swap(const struct mm_gauge *gauge)
 {
 	struct sysinfo node;

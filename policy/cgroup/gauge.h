@@ -35,6 +35,9 @@ int mm_gauge_events_fd(const struct mm_gauge *gauge);
 
 int mm_gauge_limits(const struct mm_gauge *gauge, struct mm_limits *limits);
 bool mm_gauge_has_processes(const struct mm_gauge *gauge);
+
+/* 0 if the kernel counts no swap. */
+uint64_t mm_gauge_swap_limit(const struct mm_gauge *gauge);
 bool mm_gauge_can_swap(const struct mm_gauge *gauge);
 
 /* How far this node's counters may lag behind the truth. */

@@ -42,8 +42,8 @@ int mm_cgroup_places(const char *stepd_path, struct mm_cgroup_places *places,
 	char path[MM_CGROUP_PATH_SIZE];
 
 	if (!MM_COPY(path, stepd_path) || fnmatch("/*/step_*/slurm", path, 0) != 0)
-		return mm_fail(error, "Slurm made no cgroup for this job; the node needs cgroup v2 "
-				      "and ProctrackType=proctrack/cgroup");
+		return mm_fail(error, "Slurm's other cgroup plugins need cgroup v2 and "
+				      "ProctrackType=proctrack/cgroup beside them");
 	cut_last_component(path);
 	MM_FORMAT(places->step, "%s/user", path);
 	cut_last_component(path);
@@ -51,6 +51,18 @@ int mm_cgroup_places(const char *stepd_path, struct mm_cgroup_places *places,
 	cut_last_component(path);
 	MM_FORMAT(places->system, "%s/system", path);
 	return 0;
+}
+
+void mm_cgroup_places_under(const char *base, const char *step, struct mm_cgroup_places *places)
+{
+	MM_FORMAT(places->job, "%s/job", base);
+	MM_FORMAT(places->step, "%s/job/step_%s/user", base, step);
+	MM_FORMAT(places->system, "%s/system", base);
+}
+
+bool mm_cgroup_is_task(const char *path)
+{
+	return fnmatch("*/user/task_*", path, 0) == 0;
 }
 
 bool mm_cgroup_is_one_task(const char *path)
@@ -104,18 +116,7 @@ int mm_cgroup_id(const char *path, uint64_t *id, struct mm_error *error)
 
 void mm_cgroup_unthrottle(const char *path)
 {
-	struct mm_error ignored;
-	int directory_fd = mm_cgroup_open(path, &ignored);
-	int fd;
-
-	if (directory_fd < 0)
-		return;
-	fd = openat(directory_fd, "memory.high", O_WRONLY | O_CLOEXEC);
-	close(directory_fd);
-	if (fd < 0)
-		return;
-	(void)!write(fd, "max", 3);
-	close(fd);
+	mm_file_write_in(path, "memory.high", "max");
 }
 
 void mm_cgroup_unthrottle_extern(const char *job_path)

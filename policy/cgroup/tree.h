@@ -24,6 +24,12 @@ int mm_cgroup_of_process(pid_t pid, char path[MM_CGROUP_PATH_SIZE], struct mm_er
 int mm_cgroup_places(const char *stepd_path, struct mm_cgroup_places *places,
 		     struct mm_error *error);
 
+/* The same layout in a tree of our own. */
+void mm_cgroup_places_under(const char *base, const char *step, struct mm_cgroup_places *places);
+
+/* Whether the path is that of a step's tasks: one of them, or all that have none of their own. */
+bool mm_cgroup_is_task(const char *path);
+
 /* Whether the path is the cgroup of one task alone. */
 bool mm_cgroup_is_one_task(const char *path);
 

@@ -3,89 +3,131 @@
 #define MARGIN_BYTES (4 * MM_MIB)
 #define DEFAULT_WARN_SHARE (MM_WHOLE_SHARE / 10 * 9)
 
+static uint64_t bytes_or(struct mm_size size, uint64_t request_bytes, uint64_t otherwise)
+{
+	if (size.kind == MM_SIZE_UNSET ||
+	    (size.kind == MM_SIZE_SHARE && request_bytes == MM_UNKNOWN))
+		return otherwise;
+	return mm_size_bytes(size, request_bytes);
+}
+
 static uint64_t ceiling_bytes(const struct mm_allowance *allowance)
 {
 	uint64_t ceiling = allowance->slurm_max_bytes;
 
-	if (ceiling == MM_UNLIMITED && allowance->request_bytes != MM_UNKNOWN)
-		ceiling = mm_max(allowance->request_bytes, MM_FLOOR_BYTES);
-	return mm_min(ceiling, allowance->job_max_bytes);
+	if (ceiling == MM_UNLIMITED)
+		ceiling = mm_max(
+			bytes_or(allowance->rules.ceiling, allowance->request_bytes, ceiling),
+			allowance->rules.floor_bytes);
+	return mm_min(ceiling, allowance->outer_max_bytes);
 }
 
 static uint64_t key_bytes(const struct mm_spec *spec, enum mm_key key,
 			  const struct mm_allowance *allowance, uint64_t default_bytes)
 {
-	if (spec->sizes[key].kind == MM_SIZE_UNSET)
-		return default_bytes;
-	return mm_size_bytes(spec->sizes[key], allowance->request_bytes);
+	uint64_t bytes = bytes_or(spec->sizes[key], allowance->request_bytes, default_bytes);
+	bool only_trims = key == MM_KEY_HIGH && allowance->rules.at_high == MM_AT_HIGH_LIFT;
+
+	if (!spec->by_default)
+		return bytes;
+	bytes = mm_max(bytes, allowance->rules.floor_bytes);
+	return only_trims ? bytes : mm_max(bytes, mm_known_or(allowance->request_bytes, 0));
 }
 
 static int check_key(const struct mm_spec *spec, enum mm_key key,
-		     const struct mm_allowance *allowance, struct mm_error *error)
+		     const struct mm_allowance *allowance, uint64_t most_bytes,
+		     struct mm_error *error)
 {
 	const char *name = mm_keys.words[key];
+	bool is_share = spec->sizes[key].kind == MM_SIZE_SHARE;
 	struct mm_size_text typed = mm_size_typed(spec->sizes[key]);
-	uint64_t ceiling = ceiling_bytes(allowance);
-	uint64_t bytes;
+	uint64_t floor_bytes = mm_rules_floor(&allowance->rules, key);
+	uint64_t bytes = key_bytes(spec, key, allowance, 0);
 
 	if (spec->sizes[key].kind == MM_SIZE_UNSET)
 		return 0;
-	if (spec->sizes[key].kind == MM_SIZE_SHARE && allowance->request_bytes == MM_UNKNOWN)
+	if (is_share && allowance->request_bytes == MM_UNKNOWN)
 		return mm_fail(error,
-			       "%s=%s is a share of the request, and Slurm allocated no "
+			       "%s=%s is a share of the request, and the job was allocated no "
 			       "memory; give --mem, or a size such as %s=4G",
 			       name, typed.text, name);
-	bytes = key_bytes(spec, key, allowance, 0);
-	if (bytes < MM_FLOOR_BYTES)
+	if (bytes < floor_bytes)
 		return mm_fail(error, "%s=%s is %s, under the floor; give at least %s", name,
 			       typed.text, mm_size_human(bytes).text,
-			       mm_size_option(MM_FLOOR_BYTES).text);
-	if (bytes > ceiling && ceiling == allowance->job_max_bytes)
+			       mm_size_option(floor_bytes).text);
+	if (bytes > most_bytes &&
+	    (most_bytes == allowance->outer_max_bytes || most_bytes < ceiling_bytes(allowance)))
 		return mm_fail(error, "%s=%s is above the job's limit of %s; lower %s", name,
-			       typed.text, mm_size_option(ceiling).text, name);
-	if (bytes > ceiling)
-		return mm_fail(error, "%s=%s is above the ceiling of %s; lower %s%s", name,
-			       typed.text, mm_size_option(ceiling).text, name,
-			       spec->sizes[key].kind == MM_SIZE_SHARE ? "" : " or raise --mem");
+			       typed.text, mm_size_option(most_bytes).text, name);
+	if (bytes > most_bytes)
+		return mm_fail(error, "%s=%s is above the %s of %s; lower %s%s", name, typed.text,
+			       key == MM_KEY_TASK_MAX ? "limit for all tasks together" : "ceiling",
+			       mm_size_option(most_bytes).text, name,
+			       is_share ? "" : " or raise --mem");
 	return 0;
 }
 
 int mm_limits_check(const struct mm_spec *spec, const struct mm_allowance *allowance,
 		    struct mm_error *error)
 {
-	uint64_t max_bytes;
-	uint64_t high_bytes;
+	uint64_t max_bytes = key_bytes(spec, MM_KEY_MAX, allowance, MM_UNLIMITED);
+	uint64_t high_bytes = key_bytes(spec, MM_KEY_HIGH, allowance, 0);
 
-	if (check_key(spec, MM_KEY_MAX, allowance, error) < 0 ||
-	    check_key(spec, MM_KEY_HIGH, allowance, error) < 0)
+	if (check_key(spec, MM_KEY_MAX, allowance, ceiling_bytes(allowance), error) < 0 ||
+	    check_key(spec, MM_KEY_HIGH, allowance, ceiling_bytes(allowance), error) < 0)
 		return -1;
-	max_bytes = key_bytes(spec, MM_KEY_MAX, allowance, MM_UNLIMITED);
-	high_bytes = key_bytes(spec, MM_KEY_HIGH, allowance, 0);
 	if (high_bytes > max_bytes)
 		return mm_fail(error, "high=%s (%s) is above max=%s (%s); lower high or raise max",
 			       mm_size_typed(spec->sizes[MM_KEY_HIGH]).text,
 			       mm_size_human(high_bytes).text,
 			       mm_size_typed(spec->sizes[MM_KEY_MAX]).text,
 			       mm_size_human(max_bytes).text);
-	max_bytes = mm_min(max_bytes, ceiling_bytes(allowance));
+	max_bytes = mm_limits_plan(spec, allowance).max_bytes;
 	if (spec->sizes[MM_KEY_WARN].kind == MM_SIZE_BYTES &&
 	    spec->sizes[MM_KEY_WARN].amount >= max_bytes)
 		return mm_fail(error, "warn=%s is not under the limit of %s; lower warn",
 			       mm_size_typed(spec->sizes[MM_KEY_WARN]).text,
 			       mm_size_option(max_bytes).text);
-	return 0;
+	if (spec->model == MM_MODEL_PER_TASK && max_bytes == MM_UNLIMITED &&
+	    spec->sizes[MM_KEY_TASK_MAX].kind == MM_SIZE_UNSET)
+		return mm_fail(error, "per-task divides the request, and the job was allocated no "
+				      "memory; give --mem, or a size such as task-max=4G");
+	return check_key(spec, MM_KEY_TASK_MAX, allowance, max_bytes, error);
 }
 
 struct mm_limits mm_limits_plan(const struct mm_spec *spec, const struct mm_allowance *allowance)
 {
 	uint64_t ceiling = ceiling_bytes(allowance);
-	uint64_t default_high = mm_max(allowance->request_bytes, MM_FLOOR_BYTES);
+	uint64_t default_high = mm_max(allowance->request_bytes, allowance->rules.floor_bytes);
 	struct mm_limits limits;
 
 	limits.max_bytes = mm_min(key_bytes(spec, MM_KEY_MAX, allowance, ceiling), ceiling);
 	limits.high_bytes =
 		mm_min(key_bytes(spec, MM_KEY_HIGH, allowance, default_high), limits.max_bytes);
+	/* The kernel then does the killing, with no delay, and it is told like any other. */
+	if (allowance->rules.at_high == MM_AT_HIGH_KILL)
+		limits.max_bytes = limits.high_bytes;
 	return limits;
+}
+
+uint64_t mm_limits_task_bytes(const struct mm_spec *spec, uint64_t request_bytes,
+			      struct mm_pool pool)
+{
+	uint64_t whole_bytes = mm_min(pool.request_bytes, pool.max_bytes);
+	uint64_t even_bytes = whole_bytes == MM_UNLIMITED ?
+				      whole_bytes :
+				      whole_bytes / mm_max(pool.task_count, 1);
+	uint64_t bytes = bytes_or(spec->sizes[MM_KEY_TASK_MAX], request_bytes, even_bytes);
+
+	if (spec->by_default && pool.request_bytes != MM_UNKNOWN)
+		bytes = mm_max(bytes, even_bytes);
+	bytes = mm_max(bytes, MM_LEAST_TASK_BYTES);
+	return mm_spec_limits_tasks(spec) && bytes < pool.max_bytes ? bytes : MM_UNLIMITED;
+}
+
+uint64_t mm_limits_swap_bytes(const struct mm_allowance *allowance)
+{
+	return bytes_or(allowance->rules.swap, allowance->request_bytes, MM_UNLIMITED);
 }
 
 uint64_t mm_limits_warn_bytes(const struct mm_spec *spec, uint64_t max_bytes,

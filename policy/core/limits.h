@@ -2,7 +2,7 @@
 #ifndef MM_CORE_LIMITS_H
 #define MM_CORE_LIMITS_H
 
-#include "core/spec.h"
+#include "core/rules.h"
 
 #include <stdbool.h>
 
@@ -15,15 +15,31 @@ struct mm_limits {
 struct mm_allowance {
 	uint64_t request_bytes; /* MM_UNKNOWN where Slurm does not allocate memory */
 	uint64_t slurm_max_bytes; /* the memory.max that Slurm wrote, or MM_UNLIMITED */
-	uint64_t job_max_bytes; /* for a step, the limit around it; else MM_UNLIMITED */
+	uint64_t outer_max_bytes; /* the limit around it, such as a step's job's; or MM_UNLIMITED */
+	struct mm_rules rules;
 };
 
 /* Refuse a spec that does not fit the allowance. */
 int mm_limits_check(const struct mm_spec *spec, const struct mm_allowance *allowance,
 		    struct mm_error *error);
 
-/* The limits for `shared`. Never above the allowance, even if that shrank after the check. */
+/* The pool's limits. Never above the allowance, even if that shrank after the check. */
 struct mm_limits mm_limits_plan(const struct mm_spec *spec, const struct mm_allowance *allowance);
+
+/* What the tasks of one step on one node draw on. */
+struct mm_pool {
+	uint64_t request_bytes;
+	uint64_t max_bytes;
+	uint64_t task_count;
+};
+
+/* Each task's memory.max, or MM_UNLIMITED. A percentage is of the request that the spec came with.
+ */
+uint64_t mm_limits_task_bytes(const struct mm_spec *spec, uint64_t request_bytes,
+			      struct mm_pool pool);
+
+/* The most swap that the site allows, or MM_UNLIMITED. */
+uint64_t mm_limits_swap_bytes(const struct mm_allowance *allowance);
 
 /* The need at which to warn, under this limit; MM_UNLIMITED for never. */
 uint64_t mm_limits_warn_bytes(const struct mm_spec *spec, uint64_t max_bytes,

@@ -43,5 +43,6 @@ int mm_signal_parse(char *text, struct mm_signal *signal, struct mm_error *error
 	if (found < 0)
 		return -1;
 	MM_COPY(signal->name, names[found]);
+	signal->number = numbers[found];
 	return 0;
 }

@@ -8,6 +8,7 @@
 
 struct mm_signal {
 	char name[8]; /* without "SIG"; empty for none */
+	int number;
 	bool batch_only;
 };
 

@@ -17,6 +17,9 @@ int mm_become(uint64_t uid, uint64_t gid, const char *groups)
 	uint64_t group;
 	int death_signal = 0;
 
+	/* `mem-model run` by a user. */
+	if (uid != 0 && geteuid() == uid)
+		return 0;
 	MM_COPY(list, groups);
 	while (rest)
 		if (mm_parse_number(strsep(&rest, ","), &group))

@@ -7,4 +7,7 @@
 /* Act on a START message, and answer it. */
 void mm_admit(struct mm_job *job, struct mm_step *step, const struct mm_message *start);
 
+/* The same for a TASK message. */
+void mm_admit_task(struct mm_job *job, struct mm_step *step, const struct mm_message *task);
+
 #endif

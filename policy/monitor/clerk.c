@@ -100,7 +100,7 @@ static void answer_overdue_steps(const struct mm_clerk *clerk, struct mm_job *jo
 static void start_filing(struct mm_clerk *clerk, struct mm_job *job, struct mm_step *step)
 {
 	struct mm_state *state = job->state;
-	struct mm_filing filing = { .store = &job->site.store,
+	struct mm_filing filing = { .store = state->is_standalone ? NULL : &job->site.store,
 				    .is_lead = state->is_lead,
 				    .speaks = step && step->node_index == 0,
 				    .peers_show_ms = state->meter.origin_ms + 2 * SHORTEST_PAUSE_MS,

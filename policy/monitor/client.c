@@ -9,7 +9,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <sys/file.h>
 #include <sys/socket.h>
@@ -17,37 +16,20 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#define RUN_DIR "/run/mem-model"
 #define CONNECT_LIMIT_MS 10000
 #define SEND_LIMIT_SECONDS 3
 #define ATTEMPTS 3
 
-int mm_client_locate(uint64_t job_id, struct mm_address *address, struct mm_error *error)
-{
-	char own[MM_CGROUP_PATH_SIZE];
-	uint64_t id;
-
-	if (mm_cgroup_of_process(getpid(), own, error) < 0 ||
-	    mm_cgroup_places(own, &address->places, error) < 0 ||
-	    mm_cgroup_id(address->places.job, &id, error) < 0)
-		return -1;
-	/* The job id alone recurs: on a requeue, and with several slurmd on one host. */
-	MM_FORMAT(address->folder, RUN_DIR "/%" PRIu64 ".%" PRIu64, job_id, id);
-	return 0;
-}
-
-bool mm_client_is_watched(const struct mm_address *address)
-{
-	return access(address->folder, F_OK) == 0;
-}
-
 static int lock_folder(const char *folder, uint64_t deadline_ms, struct mm_error *error)
 {
+	struct stat status;
 	int fd;
 
-	if ((mkdir(RUN_DIR, 0700) < 0 && errno != EEXIST) ||
+	if ((geteuid() == 0 && mkdir(MM_RUN_DIR, 0700) < 0 && errno != EEXIST) ||
 	    (mkdir(folder, 0700) < 0 && errno != EEXIST))
 		return mm_fail(error, "cannot create %s: %m", folder);
+	if (lstat(folder, &status) == 0 && status.st_uid != geteuid())
+		return mm_fail(error, "%s belongs to someone else", folder);
 	fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (fd < 0)
 		return mm_fail(error, "cannot open %s: %m", folder);
@@ -88,7 +70,7 @@ static int connect_or_spawn(int fd, const struct mm_address *address, struct mm_
 	    connect(fd, generic, sizeof(name)) < 0)
 		result = mm_fail(error, "cannot listen on %s: %m", name.sun_path);
 	else
-		result = mm_spawn_monitor(address->folder, address->places.system, listener, error);
+		result = mm_spawn_monitor(address, listener, error);
 	close(listener);
 	if (result < 0) {
 		unlink(name.sun_path);

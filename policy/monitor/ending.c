@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "host/clock.h"
 #include "monitor/filing.h"
+#include "monitor/own-tree.h"
 #include "monitor/ranks.h"
 #include "report/details.h"
 #include "report/summary.h"
@@ -114,6 +115,7 @@ void mm_end_step(struct mm_job *job, struct mm_step *step, bool failed)
 	step->answer_by_ms = mm_now_ms() + MM_ENDING_LIMIT_MS;
 	mm_step_enter(step, &state->meter.estimator.peak, &state->record);
 	mm_step_close(step);
+	mm_own_tree_remove_step(job, step);
 }
 
 static void conclude(struct mm_job *job, struct mm_step *step)
@@ -122,6 +124,7 @@ static void conclude(struct mm_job *job, struct mm_step *step)
 		mm_job_mark_ended(job);
 	else if (step->node_index == 0 && step->report_level != MM_REPORT_NONE)
 		report_step(job, step);
+	job->over |= job->base && step->role == MM_ROLE_CLOSER;
 	if (step->role != MM_ROLE_INNER)
 		job->state->record.failed = step->failed;
 	job->changed |= !mm_job_has_running_step(job);

@@ -105,8 +105,9 @@ int mm_filing_run(const void *argument)
 	int saved;
 
 	mm_leftovers_find(&filing->leftovers, &own);
-	saved = save(filing, &own, &error);
-	if (saved >= 0 && (filing->report_level != MM_REPORT_NONE || *filing->output.pattern))
+	saved = filing->store ? save(filing, &own, &error) : 0;
+	if (filing->store && saved >= 0 &&
+	    (filing->report_level != MM_REPORT_NONE || *filing->output.pattern))
 		job = load_with_peers(filing, &all);
 	if (!job) {
 		alone = mm_job_record_of(&own);

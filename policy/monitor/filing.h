@@ -12,7 +12,7 @@
 #define MM_MOST_DETAIL_LINES 100
 
 struct mm_filing {
-	const struct mm_store *store;
+	const struct mm_store *store; /* NULL to keep no record */
 	struct mm_node_record record;
 	bool is_lead;
 	bool speaks; /* for its step, which may have many nodes */

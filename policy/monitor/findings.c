@@ -73,5 +73,21 @@ struct mm_bound mm_findings_bound(const struct mm_job *job, const struct mm_step
 	if (governor->spec.sizes[MM_KEY_MAX].kind != MM_SIZE_UNSET &&
 	    bound.bytes < bound.request_bytes)
 		bound.key = mm_keys.words[MM_KEY_MAX];
+	if (governor->spec.sizes[MM_KEY_HIGH].kind != MM_SIZE_UNSET &&
+	    governor->rules.at_high == MM_AT_HIGH_KILL && bound.bytes < bound.request_bytes)
+		bound.key = mm_keys.words[MM_KEY_HIGH];
+	return bound;
+}
+
+struct mm_bound mm_findings_task_bound(const struct mm_job *job, const struct mm_step *step)
+{
+	struct mm_bound bound = { .kind = MM_BOUND_TASK,
+				  .bytes = step->task_max_bytes,
+				  .request_bytes = mm_findings_bound(job, step).bytes,
+				  .key = step->task_max_by_default ?
+						 "--mem-model=per-task,task-max" :
+						 "task-max" };
+
+	MM_COPY(bound.step, step->record.step);
 	return bound;
 }

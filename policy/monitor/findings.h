@@ -22,4 +22,7 @@ struct mm_finding *mm_findings_amend(struct mm_job *job, size_t place);
 /* The limit that holds the step: its own if that is the lower, else the job's. */
 struct mm_bound mm_findings_bound(const struct mm_job *job, const struct mm_step *step);
 
+/* The limit of each of the step's tasks. Its request is the pool that they share. */
+struct mm_bound mm_findings_task_bound(const struct mm_job *job, const struct mm_step *step);
+
 #endif

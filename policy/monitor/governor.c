@@ -7,12 +7,14 @@
 
 #define LONGEST_OVERRUN_MS 1000
 
-void mm_governor_init(struct mm_governor *governor, const char *path, uint64_t request_bytes)
+void mm_governor_init(struct mm_governor *governor, const char *path, uint64_t request_bytes,
+		      struct mm_rules rules)
 {
 	const struct mm_limits none = { MM_UNLIMITED, MM_UNLIMITED };
 
 	*governor = (struct mm_governor){ .request_bytes = request_bytes,
-					  .job_max_bytes = MM_UNLIMITED,
+					  .outer_max_bytes = MM_UNLIMITED,
+					  .rules = rules,
 					  .slurms = none,
 					  .planned = none,
 					  .in_force = none };
@@ -23,7 +25,8 @@ static struct mm_allowance allowance_of(const struct mm_governor *governor)
 {
 	return (struct mm_allowance){ .request_bytes = governor->request_bytes,
 				      .slurm_max_bytes = governor->slurms.max_bytes,
-				      .job_max_bytes = governor->job_max_bytes };
+				      .outer_max_bytes = governor->outer_max_bytes,
+				      .rules = governor->rules };
 }
 
 int mm_governor_check(const struct mm_governor *governor, const struct mm_spec *spec,
@@ -57,6 +60,17 @@ static struct mm_limits wanted_now(const struct mm_governor *governor, uint64_t 
 	return in_whole_pages(wanted);
 }
 
+static void limit_swap(const struct mm_governor *governor, const struct mm_meter *meter)
+{
+	struct mm_allowance allowance = allowance_of(governor);
+	uint64_t bytes = mm_limits_swap_bytes(&allowance);
+	struct mm_error ignored;
+
+	if (governor->authority == MM_SET_LIMITS && bytes != MM_UNLIMITED &&
+	    mm_gauge_swap_limit(meter->gauge) > bytes)
+		mm_cgroup_limit_swap(governor->path, bytes, &ignored);
+}
+
 int mm_governor_enforce(struct mm_governor *governor, const struct mm_meter *meter,
 			struct mm_error *error)
 {
@@ -71,6 +85,7 @@ int mm_governor_enforce(struct mm_governor *governor, const struct mm_meter *met
 	if (found.max_bytes != governor->in_force.max_bytes)
 		governor->slurms.max_bytes = found.max_bytes;
 	governor->in_force = found;
+	limit_swap(governor, meter);
 
 	allowance = allowance_of(governor);
 	governor->planned = governor->authority == MM_SET_LIMITS ?
@@ -86,9 +101,9 @@ int mm_governor_enforce(struct mm_governor *governor, const struct mm_meter *met
 	return 0;
 }
 
-bool mm_governor_may_lift(const struct mm_governor *governor)
+bool mm_governor_watches_high(const struct mm_governor *governor)
 {
-	return governor->authority != MM_HANDS_OFF && !governor->lifted &&
+	return governor->authority != MM_HANDS_OFF && !governor->lifted && !governor->held_down &&
 	       governor->planned.high_bytes < governor->planned.max_bytes;
 }
 
@@ -110,16 +125,17 @@ static bool cache_will_not_go(struct mm_governor *governor, const struct mm_samp
 	return sample->time_ms > governor->held_at_ms + LONGEST_OVERRUN_MS;
 }
 
-bool mm_governor_lift_if_due(struct mm_governor *governor, const struct mm_meter *meter)
+bool mm_governor_meet_high(struct mm_governor *governor, const struct mm_meter *meter)
 {
 	struct mm_error error;
 
-	if (!mm_governor_may_lift(governor) ||
+	if (!mm_governor_watches_high(governor) ||
 	    !(need_has_reached_high(governor, meter) ||
 	      cache_will_not_go(governor, &meter->estimator.last)))
 		return false;
-	governor->lifted = true;
-	if (mm_governor_enforce(governor, meter, &error) < 0)
+	governor->held_down = governor->rules.at_high == MM_AT_HIGH_THROTTLE;
+	governor->lifted = !governor->held_down;
+	if (governor->lifted && mm_governor_enforce(governor, meter, &error) < 0)
 		mm_cgroup_unthrottle(governor->path);
 	return true;
 }

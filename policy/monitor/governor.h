@@ -16,16 +16,19 @@ struct mm_governor {
 	enum mm_authority authority;
 	struct mm_spec spec;
 	uint64_t request_bytes;
-	uint64_t job_max_bytes;
+	uint64_t outer_max_bytes;
+	struct mm_rules rules; /* as they were when the job started */
 	struct mm_limits slurms; /* the last that anyone else wrote */
 	struct mm_limits planned; /* before any lift */
 	struct mm_limits in_force;
 	uint64_t held_at_ms; /* when usage was last seen at or under memory.high */
 	bool lifted;
+	bool held_down; /* need has reached memory.high, and the site throttles there */
 };
 
 /* Starts with its hands off. */
-void mm_governor_init(struct mm_governor *governor, const char *path, uint64_t request_bytes);
+void mm_governor_init(struct mm_governor *governor, const char *path, uint64_t request_bytes,
+		      struct mm_rules rules);
 
 /* Refuse a spec that does not fit what Slurm allows. Call mm_governor_enforce first. */
 int mm_governor_check(const struct mm_governor *governor, const struct mm_spec *spec,
@@ -35,10 +38,10 @@ int mm_governor_check(const struct mm_governor *governor, const struct mm_spec *
 int mm_governor_enforce(struct mm_governor *governor, const struct mm_meter *meter,
 			struct mm_error *error);
 
-/* Whether memory.high is ours to lift, and still down. */
-bool mm_governor_may_lift(const struct mm_governor *governor);
+/* Whether memory.high is ours, and need has yet to reach it. */
+bool mm_governor_watches_high(const struct mm_governor *governor);
 
-/* Lift memory.high if the last sample calls for it, and say whether it did. */
-bool mm_governor_lift_if_due(struct mm_governor *governor, const struct mm_meter *meter);
+/* True once, when the last sample has reached memory.high. Lifts it, unless the site throttles. */
+bool mm_governor_meet_high(struct mm_governor *governor, const struct mm_meter *meter);
 
 #endif

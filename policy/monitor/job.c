@@ -65,15 +65,15 @@ void mm_job_read_step(struct mm_job *job, struct mm_step *step, bool with_tasks)
 static void read_step(struct mm_job *job, struct mm_step *step)
 {
 	mm_job_read_step(job, step, false);
-	if (mm_governor_lift_if_due(&step->governor, &step->meter))
-		mm_watch_note_lift(job, step);
+	if (mm_governor_meet_high(&step->governor, &step->meter))
+		mm_watch_note_high(job, step);
 }
 
 /* A few per tick, longest unread first, so that the cost does not grow with the steps. */
 static void read_some_steps(struct mm_job *job, uint64_t now_ms, bool throttled)
 {
 	for (struct mm_step *step = job->steps; throttled && step; step = step->next)
-		if (step->phase == MM_STEP_RUNNING && mm_governor_may_lift(&step->governor))
+		if (step->phase == MM_STEP_RUNNING && mm_governor_watches_high(&step->governor))
 			read_step(job, step);
 	for (int i = 0; i < STEPS_PER_TICK; i++) {
 		struct mm_step *stalest = NULL;
@@ -113,6 +113,7 @@ static uint64_t warn(struct mm_job *job, uint64_t now_ms, uint64_t elapsed_ms)
 		if (step->phase != MM_STEP_RUNNING || step->read_ms < now_ms)
 			continue;
 		mm_watch_check(job, step);
+		mm_watch_check_tasks(job, step);
 		step_mark_bytes = mm_watch_mark(job, step);
 		if (step_mark_bytes != MM_UNLIMITED)
 			mark_bytes =
@@ -149,8 +150,8 @@ void mm_job_tick(struct mm_job *job)
 	}
 	mm_climb_add(&state->watch.climb, mm_meter_latest(&state->meter));
 	throttled = job->events.high > high_events;
-	if (mm_governor_lift_if_due(&state->governor, &state->meter))
-		mm_watch_note_lift(job, NULL);
+	if (mm_governor_meet_high(&state->governor, &state->meter))
+		mm_watch_note_high(job, NULL);
 	read_some_steps(job, now_ms, throttled);
 	if (!mm_kills_notice(job))
 		warning_ms = warn(job, now_ms, elapsed_ms);
@@ -162,7 +163,9 @@ void mm_job_tick(struct mm_job *job)
 	if (throttled || now_ms >= job->next_check_ms) {
 		job->next_check_ms = now_ms + LIMIT_CHECK_MS;
 		check_limits(job);
-		if (!job->steps && !mm_gauge_has_processes(state->meter.gauge))
+		/* With no extern step to end it, a stray process would keep our own tree for ever.
+		 */
+		if (!job->steps && (job->base || !mm_gauge_has_processes(state->meter.gauge)))
 			lose_cgroup(job);
 	}
 	job->interval_ms = mm_pace_next_ms(&state->meter.estimator, job->interval_ms, elapsed_ms);

@@ -13,6 +13,8 @@ struct mm_job {
 	struct mm_state *state; /* NULL if the monitor cannot work, for the reason below */
 	struct mm_error trouble;
 	struct mm_site site;
+	struct mm_error site_fault; /* if that is broken */
+	const char *base; /* of a tree of our own; NULL in Slurm's */
 	struct mm_token published; /* what slurmctld has been given */
 	bool publishing;
 	struct mm_step *steps; /* oldest first */

@@ -35,11 +35,15 @@ static struct mm_kill_story story_of(const struct mm_job *job, const struct kill
 		story.bound = (struct mm_bound){ .kind = MM_BOUND_NODE,
 						 .bytes = MM_UNLIMITED,
 						 .request_bytes = story.bound.request_bytes };
-	} else if (kill->limit == MM_BOUND_TASK && kill->task && kill->task->has_cgroup &&
+		story.is_enclosed = job->state->governor.outer_max_bytes != MM_UNLIMITED;
+	} else if (kill->limit == MM_BOUND_TASK && kill->step && kill->task &&
+		   kill->task->has_cgroup &&
 		   mm_gauge_limits(kill->task->meter.gauge, &limits) == 0) {
 		story.bound = (struct mm_bound){ .kind = MM_BOUND_TASK,
 						 .bytes = limits.max_bytes,
 						 .request_bytes = limits.max_bytes };
+		if (kill->step->task_max_bytes != MM_UNLIMITED)
+			story.bound = mm_findings_task_bound(job, kill->step);
 		meter = &kill->task->meter;
 	}
 	story.before = mm_meter_recent(meter);
@@ -167,7 +171,7 @@ static struct kill locate(const struct mm_job *job, const struct mm_kernel_kill 
 			kill.step = step;
 	if (kill.step)
 		kill.task = mm_step_task_at(kill.step, mm_cgroup_task_number(logged->victim_place));
-	if (logged->limit_is_jobs && mm_cgroup_is_one_task(logged->limit_place))
+	if (logged->limit_is_jobs && mm_cgroup_is_task(logged->limit_place))
 		kill.limit = MM_BOUND_TASK;
 	else if (logged->limit_is_jobs)
 		kill.limit = *logged->limit_place ? MM_BOUND_STEP : MM_BOUND_JOB;

@@ -49,7 +49,7 @@ static void handle(struct mm_job *job, struct mm_step *step, const struct mm_mes
 	if (message->type == MM_MESSAGE_START && step->phase == MM_STEP_NEW)
 		mm_admit(job, step, message);
 	else if (message->type == MM_MESSAGE_TASK && step->phase == MM_STEP_RUNNING)
-		mm_step_add_task(step, message->rank, message->cgroup);
+		mm_admit_task(job, step, message);
 	else if (message->type == MM_MESSAGE_END)
 		mm_end_step(job, step, message->failed);
 	else if (message->type == MM_MESSAGE_JOB_END)

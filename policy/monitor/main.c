@@ -1,6 +1,7 @@
-/* mem-model-monitor FOLDER: started by the plugin, once per job and node. */
+/* mem-model-monitor FOLDER [BASE [KEY=VALUE...]]: started once per job and node. */
 #include "monitor/folder.h"
 #include "monitor/loop.h"
+#include "monitor/own-tree.h"
 #include "monitor/publisher.h"
 
 #include <fcntl.h>
@@ -42,17 +43,23 @@ static int settle_in(void)
 int main(int argc, char **argv)
 {
 	struct mm_job job = { 0 };
+	struct mm_arguments settings = { 0 };
 	struct mm_error error;
 
-	if (argc != 2 || !is_listening(MM_LISTENER_FD)) {
+	if (argc < 2 || !is_listening(MM_LISTENER_FD)) {
 		fputs("mem-model-monitor is started by mem_model.so, not by hand\n", stderr);
 		return 2;
 	}
 	if (settle_in() < 0)
 		return EXIT_FAILURE;
-	if (mm_site_read(MM_SITE_PATH, (struct mm_arguments){ 0 }, &job.site, &error) < 0)
-		syslog(LOG_DAEMON | LOG_ERR, "%s", error.text);
-	job.state = mm_state_open(argv[1], &job.trouble);
+	if (argc > 2) {
+		job.base = *argv[2] ? argv[2] : NULL;
+		settings = (struct mm_arguments){ argc - 3, argv + 3 };
+	}
+	if (mm_site_read(MM_SITE_PATH, settings, &job.site, &job.site_fault) < 0)
+		syslog(LOG_DAEMON | LOG_ERR, "%s", job.site_fault.text);
+	if (mm_own_tree_enter(&job, &job.trouble) == 0)
+		job.state = mm_state_open(argv[1], &job.trouble);
 	if (job.state && job.state->started) {
 		job.changed = true;
 		if (mm_job_open(&job, &error) < 0) {
@@ -61,6 +68,8 @@ int main(int argc, char **argv)
 		}
 	}
 	mm_loop_run(&job, MM_LISTENER_FD);
+	/* While the socket is there, no new monitor can start to use the tree. */
+	mm_own_tree_remove(&job);
 	mm_folder_remove(argv[1]);
 	close(MM_LISTENER_FD);
 	mm_publisher_finish(&job);

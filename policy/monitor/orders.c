@@ -1,10 +1,12 @@
 #include "monitor/orders.h"
 
+#include "cgroup/nest.h"
 #include "core/text.h"
 #include "monitor/findings.h"
 #include "slurm/cancel.h"
 #include "store/seats.h"
 
+#include <signal.h>
 #include <string.h>
 
 #define SEAT_LIMIT_MS 1000
@@ -29,6 +31,14 @@ static int take_seat(const void *argument)
 	return mm_errand_reply(&seat, sizeof(seat));
 }
 
+static void signal_directly(const struct mm_state *state, const struct mm_signal *signal)
+{
+	if (!signal->batch_only)
+		mm_nest_signal(state->governor.path, *signal->name ? signal->number : SIGKILL);
+	else if (state->command_pid != 0)
+		kill((pid_t)state->command_pid, signal->number);
+}
+
 static int carry_out(const void *argument)
 {
 	const struct order *order = argument;
@@ -38,7 +48,9 @@ static int carry_out(const void *argument)
 
 	if (order->is_wide)
 		mm_errand_ask(SEAT_LIMIT_MS, take_seat, order, &seat, sizeof(seat));
-	if (mm_become(state->record.job.uid, state->gid, "") < 0)
+	if (state->is_standalone)
+		signal_directly(state, &order->signal);
+	else if (mm_become(state->record.job.uid, state->gid, "") < 0)
 		mm_fail(&error, "cannot become the job's owner: %m");
 	else if (seat != MM_SEAT_LOST)
 		mm_slurm_cancel(state->squeue, state->record.job, order->step, &order->signal,
@@ -102,6 +114,9 @@ void mm_order_signal(struct mm_job *job, const struct mm_step *step, const struc
 		  signal->batch_only ? "the batch script" :
 		  step		     ? mm_say_who(step->record.step, MM_UNKNOWN).text :
 				       "the job's srun steps");
+	if (job->state->is_standalone)
+		MM_FORMAT(line.text, "sending SIG%s to the command%s", signal->name,
+			  signal->batch_only ? "" : " and all that it started");
 	if (!signal->batch_only && only_script_runs(job))
 		MM_APPEND(line.text, "; none runs here, and the batch script needs signal=B:%s",
 			  signal->name);

@@ -41,6 +41,9 @@ static const struct field fields[] = {
 	NUMBER(step_request_bytes),
 	NUMBER(request_per_cpu_bytes),
 	NUMBER(by_default),
+	NUMBER(is_standalone),
+	NUMBER(outer_max_bytes),
+	TEXT(origin),
 	TEXT(cluster),
 	TEXT(node),
 	TEXT(step),
@@ -54,6 +57,8 @@ static const struct field fields[] = {
 	TEXT(squeue),
 	TEXT(cgroup),
 	NUMBER(rank),
+	NUMBER(pid),
+	NUMBER(holds_tasks),
 	NUMBER(failed),
 	TEXT(text),
 };

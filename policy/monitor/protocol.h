@@ -31,6 +31,7 @@ enum mm_message_type {
 	MM_MESSAGE_UNABLE = 8, /* the node is at fault; tasks run under Slurm's limits */
 	MM_MESSAGE_SAY = 9,
 	MM_MESSAGE_ENDED = 10,
+	MM_MESSAGE_TASKS_READY = 11, /* after the last TASK, if STARTED said holds_tasks */
 };
 
 /* What a step's end means for its job. */
@@ -61,6 +62,9 @@ struct mm_message {
 	uint64_t request_per_cpu_bytes; /* from the job's environment: it only words its own advice
 					 */
 	uint64_t by_default; /* job_spec is the site's */
+	uint64_t is_standalone; /* from `mem-model run`: there is no Slurm, and no store */
+	uint64_t outer_max_bytes; /* a limit around its cgroup, if any */
+	const char *origin; /* in a tree of our own: the cgroup that tasks come from */
 	const char *cluster;
 	const char *node;
 	const char *step;
@@ -75,9 +79,12 @@ struct mm_message {
 	/* START and TASK */
 	const char *cgroup;
 	uint64_t rank;
+	uint64_t pid; /* of a task that has not run yet */
+	/* STARTED */
+	uint64_t holds_tasks;
 	/* END */
 	uint64_t failed;
-	/* SAY, REFUSED and UNABLE: lines for the user */
+	/* SAY, REFUSED and UNABLE: lines for the user. A standalone START: the job's name */
 	const char *text;
 };
 

@@ -175,7 +175,7 @@ static void run(uint64_t limit_ms, int (*work)(const void *), const struct mm_jo
 
 void mm_publisher_finish(const struct mm_job *job)
 {
-	if (!job->state || !job->state->started || job->site.is_broken)
+	if (!job->state || !job->state->started || job->state->is_standalone || job->site.is_broken)
 		return;
 	if (publishes(job))
 		run(FINISH_LIMIT_MS, publish_ended, job);

@@ -1,6 +1,5 @@
 #include "monitor/spawn.h"
 
-#include "cgroup/tree.h"
 #include "core/text.h"
 #include "monitor/protocol.h"
 
@@ -13,6 +12,9 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* More than there are keys, so that a line cut to fit is still refused. */
+#define MOST_SETTINGS 60
 
 static pid_t clone_process(struct clone_args arguments)
 {
@@ -35,35 +37,44 @@ static _Noreturn void become_monitor(int listener, char *const argv[], char *con
 	_exit(EXIT_FAILURE);
 }
 
-int mm_spawn_monitor(const char *folder, const char *cgroup, int listener, struct mm_error *error)
+int mm_spawn_monitor(const struct mm_address *address, int listener, struct mm_error *error)
 {
 	const char *slurm_conf = getenv("SLURM_CONF"); /* slurmd's, not the job's */
 	char setting[PATH_MAX];
-	char *const argv[] = { MM_MONITOR_PATH, (char *)folder, NULL };
+	char *argv[3 + MOST_SETTINGS + 1] = { MM_MONITOR_PATH, (char *)address->folder,
+					      (char *)address->base };
 	char *const environment[] = { slurm_conf ? setting : NULL, NULL };
-	int cgroup_fd;
+	struct clone_args birth = { .flags = CLONE_CLEAR_SIGHAND };
+	int cgroup_fd = -1;
 	pid_t go_between;
 
 	if (access(MM_MONITOR_PATH, X_OK) < 0)
 		return mm_fail(error, "cannot run %s: %m", MM_MONITOR_PATH);
-	cgroup_fd = mm_cgroup_open(cgroup, error);
-	if (cgroup_fd < 0)
-		return -1;
+	/* In a tree of our own, the monitor finds its place by itself. */
+	if (!*address->base) {
+		cgroup_fd = mm_cgroup_open(address->places.system, error);
+		if (cgroup_fd < 0)
+			return -1;
+		birth.flags |= CLONE_INTO_CGROUP;
+		birth.cgroup = (uint64_t)cgroup_fd;
+	}
+	for (int i = 0; i < address->settings.count && i < MOST_SETTINGS; i++)
+		argv[3 + i] = address->settings.words[i];
 	MM_FORMAT(setting, "SLURM_CONF=%s", slurm_conf ? slurm_conf : "");
 	/*
 	 * Born outside the job's cgroup, the monitor charges it nothing. With no exit signal, the
 	 * go-between is hidden from slurmstepd's wait3.
 	 */
-	go_between = clone_process((struct clone_args){
-		.flags = CLONE_INTO_CGROUP | CLONE_CLEAR_SIGHAND, .cgroup = (uint64_t)cgroup_fd });
+	go_between = clone_process(birth);
 	if (go_between == 0) {
 		if (clone_process((struct clone_args){ .exit_signal = SIGCHLD }) == 0)
 			become_monitor(listener, argv, environment);
 		_exit(EXIT_SUCCESS);
 	}
 	if (go_between < 0)
-		mm_fail(error, "cannot start the monitor in cgroup %s: %m", cgroup);
-	close(cgroup_fd);
+		mm_fail(error, "cannot start the monitor in cgroup %s: %m", address->places.system);
+	if (cgroup_fd >= 0)
+		close(cgroup_fd);
 	while (go_between > 0 && waitpid(go_between, NULL, __WALL) < 0 && errno == EINTR)
 		continue;
 	return go_between < 0 ? -1 : 0;

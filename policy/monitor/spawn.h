@@ -2,9 +2,9 @@
 #ifndef MM_MONITOR_SPAWN_H
 #define MM_MONITOR_SPAWN_H
 
-#include "core/error.h"
+#include "monitor/address.h"
 
-/* Start it in the given cgroup, as nobody's child, with the listening socket alone. */
-int mm_spawn_monitor(const char *folder, const char *cgroup, int listener, struct mm_error *error);
+/* Start it outside the job's cgroup, as nobody's child, with the listening socket alone. */
+int mm_spawn_monitor(const struct mm_address *address, int listener, struct mm_error *error);
 
 #endif

@@ -34,6 +34,9 @@ struct mm_state {
 	bool has_closer; /* the job ends with a step that runs here */
 	bool history_lost; /* an earlier monitor's state could not be read */
 	bool seats_cleared;
+	bool is_standalone; /* `mem-model run`: no Slurm, and no store */
+	uint64_t command_pid; /* its command's */
+	char origin[MM_CGROUP_PATH_SIZE]; /* in a tree of our own, where tasks come from */
 	uint64_t gid;
 	char squeue[PATH_MAX];
 	struct mm_meter meter;

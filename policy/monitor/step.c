@@ -38,7 +38,7 @@ void mm_step_destroy(struct mm_step *step)
 }
 
 int mm_step_open(struct mm_step *step, const struct mm_message *start, uint64_t origin_ms,
-		 struct mm_error *error)
+		 struct mm_rules rules, struct mm_error *error)
 {
 	step->is_resumed = start->is_resumed;
 	step->role = (enum mm_role)start->role;
@@ -55,7 +55,7 @@ int mm_step_open(struct mm_step *step, const struct mm_message *start, uint64_t 
 		return mm_fail(error, "the monitor is out of memory");
 	if (step->output)
 		mm_output_set(step->output, start->step_output, start);
-	mm_governor_init(&step->governor, start->cgroup, start->step_request_bytes);
+	mm_governor_init(&step->governor, start->cgroup, start->step_request_bytes, rules);
 	if (mm_meter_open(&step->meter, start->cgroup, origin_ms, error) < 0)
 		return -1;
 	if (step->is_resumed)
@@ -63,45 +63,55 @@ int mm_step_open(struct mm_step *step, const struct mm_message *start, uint64_t 
 	return 0;
 }
 
-/* Where several tasks share a cgroup, the plugin refuses to start them. */
-static void bind_task(struct mm_step *step, const char *cgroup)
+static int bind_task(struct mm_step *step, const char *cgroup, struct mm_error *error)
 {
-	struct mm_error error;
-	struct mm_error line;
+	const struct mm_limits none = { MM_UNLIMITED, MM_UNLIMITED };
+	const struct mm_limits own = { MM_UNLIMITED, step->task_max_bytes };
+	bool is_alone = step->record.task_count == 1;
 
-	if (step->record.task_count == 1)
-		cgroup = step->governor.path;
-	else if (!mm_cgroup_is_one_task(cgroup))
-		return;
-	if (mm_cgroup_kill_as_one(cgroup, &error) == 0)
-		return;
-	step->kills_tasks = false;
-	mm_fail(&line, "oom=task has no effect on step %s: %s", step->record.step, error.text);
-	if (step->node_index == 0)
-		mm_step_send(step, MM_MESSAGE_SAY, line.text);
+	/* Where the user asked for either, the plugin refuses to start tasks that share a cgroup.
+	 */
+	if (!(is_alone ? mm_cgroup_is_task(cgroup) : mm_cgroup_is_one_task(cgroup))) {
+		step->task_max_bytes = MM_UNLIMITED;
+		step->kills_tasks &= is_alone;
+	}
+	if (step->task_max_bytes != MM_UNLIMITED &&
+	    mm_cgroup_set_limits(cgroup, none, own, error) < 0)
+		return -1;
+	if (step->kills_tasks &&
+	    mm_cgroup_kill_as_one(is_alone ? step->governor.path : cgroup, error) < 0) {
+		step->kills_tasks = false;
+		return -1;
+	}
+	return 0;
 }
 
-void mm_step_add_task(struct mm_step *step, uint64_t rank, const char *cgroup)
+int mm_step_add_task(struct mm_step *step, uint64_t rank, const char *cgroup,
+		     struct mm_error *error)
 {
 	struct mm_error ignored;
 	struct mm_task *task;
+	int result;
 
 	if (step->known_tasks == step->record.task_count)
-		return;
+		return 0;
 	task = &step->tasks[step->known_tasks++];
 	task->rank = rank;
 	task->number = mm_cgroup_task_number(cgroup);
-	if (step->kills_tasks)
-		bind_task(step, cgroup);
-	if (step->record.task_count > 1 && task->number != MM_UNKNOWN)
+	result = bind_task(step, cgroup, error);
+	if (step->task_max_bytes != MM_UNLIMITED ||
+	    (step->record.task_count > 1 && task->number != MM_UNKNOWN))
 		task->has_cgroup =
 			mm_meter_open(&task->meter, cgroup, step->meter.origin_ms, &ignored) == 0;
 	if (step->is_resumed)
 		task->kills.accounted = mm_gauge_count(task->meter.gauge, false).oom_kills;
+	return result;
 }
 
 struct mm_task *mm_step_task_at(const struct mm_step *step, uint64_t number)
 {
+	if (step->record.task_count == 1)
+		return step->known_tasks == 1 ? step->tasks : NULL;
 	for (size_t i = 0; number != MM_UNKNOWN && i < step->known_tasks; i++)
 		if (step->tasks[i].number == number)
 			return &step->tasks[i];
@@ -143,8 +153,8 @@ static struct mm_task_record record_of(const struct mm_step *step, const struct 
 	struct mm_task_record record = { "",	     task->rank, MM_UNKNOWN,
 					 MM_UNKNOWN, MM_UNKNOWN, MM_UNKNOWN };
 	/* The step is sampled more often, so it is the better figure for its only task. */
-	const struct mm_peak *peak =
-		task->has_cgroup ? &task->meter.estimator.peak : &step->meter.estimator.peak;
+	const struct mm_peak *peak = step->record.task_count > 1 ? &task->meter.estimator.peak :
+								   &step->meter.estimator.peak;
 
 	MM_COPY(record.step, step->record.step);
 	if (!task->has_cgroup && step->record.task_count > 1)

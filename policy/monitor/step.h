@@ -47,6 +47,10 @@ struct mm_step {
 	uint64_t counted_twice;
 	bool is_resumed;
 	bool kills_tasks; /* an OOM kill takes its whole task */
+	uint64_t task_max_bytes; /* or MM_UNLIMITED */
+	bool task_max_by_default;
+	bool task_warned;
+	bool has_complained; /* of a task that could not be set up */
 	bool outgrew; /* a kill in it was not the node's fault */
 	bool cancelled;
 	bool failed;
@@ -63,9 +67,11 @@ void mm_step_destroy(struct mm_step *step);
 
 /* Open the step's cgroup, as a START message describes it. */
 int mm_step_open(struct mm_step *step, const struct mm_message *start, uint64_t origin_ms,
-		 struct mm_error *error);
+		 struct mm_rules rules, struct mm_error *error);
 
-void mm_step_add_task(struct mm_step *step, uint64_t rank, const char *cgroup);
+/* Fails if its limit or oom=task could not be set; it is added all the same. */
+int mm_step_add_task(struct mm_step *step, uint64_t rank, const char *cgroup,
+		     struct mm_error *error);
 
 /* The task whose cgroup has that number, or NULL. */
 struct mm_task *mm_step_task_at(const struct mm_step *step, uint64_t number);

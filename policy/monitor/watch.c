@@ -102,6 +102,15 @@ static bool is_signal_news(struct mm_job *job, struct mm_step *step, const struc
 	return is_news;
 }
 
+/* A step may be warned twice: of its own limit, and of a task's. */
+static void signal_once(struct mm_job *job, struct mm_step *step, const struct mm_signal *signal,
+			size_t place)
+{
+	if (*signal->name && !(step && step->task_warned && step->watch.warned) &&
+	    is_signal_news(job, step, signal))
+		mm_order_signal(job, step, signal, place);
+}
+
 void mm_watch_check(struct mm_job *job, struct mm_step *step)
 {
 	const struct mm_meter *meter = meter_of(job, step);
@@ -119,17 +128,49 @@ void mm_watch_check(struct mm_job *job, struct mm_step *step)
 	mm_explain_warning(&bound, mm_meter_latest(meter), &finding);
 	explain_trend(job, step, &finding);
 	place = mm_findings_keep(job, &finding, MM_TELL_NOW);
-	if (*spec.signal.name && is_signal_news(job, step, &spec.signal))
-		mm_order_signal(job, step, &spec.signal, place);
+	signal_once(job, step, &spec.signal, place);
 	mm_census_look(job, step, place);
 }
 
-void mm_watch_note_lift(struct mm_job *job, const struct mm_step *step)
+void mm_watch_check_tasks(struct mm_job *job, struct mm_step *step)
 {
+	const struct mm_task *largest = step->tasks;
+	struct mm_finding finding;
+	struct mm_growth growth;
+	struct mm_bound bound;
+	struct mm_spec spec;
+	size_t place;
+
+	if (step->task_max_bytes == MM_UNLIMITED || step->task_warned)
+		return;
+	for (size_t i = 0; i < step->known_tasks; i++)
+		if (step->tasks[i].meter.estimator.resident_need_bytes >
+		    largest->meter.estimator.resident_need_bytes)
+			largest = &step->tasks[i];
+	spec = spec_of(job, step);
+	if (spec.sizes[MM_KEY_WARN].kind == MM_SIZE_BYTES)
+		spec.sizes[MM_KEY_WARN].kind = MM_SIZE_UNSET;
+	if (largest->meter.estimator.resident_need_bytes <
+	    mm_limits_warn_bytes(&spec, step->task_max_bytes, MM_UNKNOWN))
+		return;
+	step->task_warned = true;
+	bound = mm_findings_task_bound(job, step);
+	finding = mm_findings_new(job, MM_NEAR_LIMIT);
+	finding.rank = largest->rank;
+	mm_explain_warning(&bound, mm_meter_latest(&largest->meter), &finding);
+	if (mm_growth_find(&largest->meter.timeline, MM_AT_TROUBLE, &growth))
+		mm_explain_time_left(&growth, &finding);
+	place = mm_findings_keep(job, &finding, MM_TELL_NOW);
+	signal_once(job, step, &spec.signal, place);
+}
+
+void mm_watch_note_high(struct mm_job *job, const struct mm_step *step)
+{
+	const struct mm_governor *governor = step ? &step->governor : &job->state->governor;
 	struct mm_finding finding = mm_findings_new(job, MM_NEAR_LIMIT);
 	struct mm_bound bound = bound_of(job, step);
 
-	mm_explain_lift(&bound, step ? step->governor.planned : job->state->governor.planned,
+	mm_explain_high(&bound, governor->planned, governor->lifted,
 			mm_meter_latest(meter_of(job, step)), &finding);
 	explain_trend(job, step, &finding);
 	mm_findings_keep(job, &finding, MM_TELL_NOW);

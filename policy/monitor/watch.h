@@ -25,7 +25,10 @@ uint64_t mm_watch_mark(const struct mm_job *job, const struct mm_step *step);
 /* Warn if the last sample has passed that mark. */
 void mm_watch_check(struct mm_job *job, struct mm_step *step);
 
-/* memory.high was lifted. */
-void mm_watch_note_lift(struct mm_job *job, const struct mm_step *step);
+/* The same, once for a step, for the largest of its tasks if they have a limit. */
+void mm_watch_check_tasks(struct mm_job *job, struct mm_step *step);
+
+/* Need has reached memory.high. */
+void mm_watch_note_high(struct mm_job *job, const struct mm_step *step);
 
 #endif

@@ -24,7 +24,11 @@ struct mm_phrase mm_say_remedy(const struct mm_bound *bound, uint64_t wanted_byt
 	const char *command = bound->kind == MM_BOUND_STEP ? "srun " : "";
 	struct mm_phrase remedy;
 
-	if (bound->kind == MM_BOUND_TASK)
+	if (bound->kind == MM_BOUND_TASK && bound->key)
+		MM_FORMAT(remedy.text, "%s=%s%s", bound->key, size.text,
+			  wanted_bytes > bound->request_bytes ? ", and at least as much --mem" :
+								"");
+	else if (bound->kind == MM_BOUND_TASK)
 		MM_FORMAT(remedy.text, "a limit of %s for each task", size.text);
 	else if (!bound->key)
 		MM_FORMAT(remedy.text, "%s--mem=%s", command, size.text);

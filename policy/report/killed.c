@@ -21,6 +21,9 @@ static struct mm_phrase cause_of(const struct mm_kill_story *story)
 
 	if (story->is_numa_bound)
 		MM_COPY(cause.text, "because the NUMA memory that it is bound to ran out");
+	else if (story->is_enclosed)
+		MM_COPY(cause.text,
+			"because the cgroup that it was started in, or the node, ran out");
 	else if (bound->kind == MM_BOUND_NODE)
 		MM_COPY(cause.text, "because the node itself ran out");
 	else
@@ -99,6 +102,9 @@ static void advise(const struct mm_kill_story *story, struct mm_finding *finding
 	if (story->is_numa_bound)
 		mm_finding_add(finding,
 			       "more --mem will not help: loosen --mem-bind or numactl --membind");
+	else if (story->is_enclosed)
+		mm_finding_add(finding,
+			       "more --mem will not help: start it where there is more room");
 	else if (mm_kill_is_nodes_fault(story))
 		mm_finding_add(finding,
 			       "this is not your job's fault, and more --mem will not help: "

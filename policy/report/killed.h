@@ -15,6 +15,7 @@ struct mm_rank_size {
 struct mm_kill_story {
 	struct mm_process victim; /* zeros if the kernel's log did not say */
 	struct mm_bound bound;
+	bool is_enclosed; /* in a limited cgroup, which the kernel does not tell from the node */
 	bool is_numa_bound;
 	struct mm_level before; /* of all under that limit; the job's, if the node ran out */
 	struct mm_rank_size other_ranks[MM_OTHER_RANKS]; /* largest first; zeros for none */

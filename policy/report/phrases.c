@@ -51,6 +51,8 @@ struct mm_phrase mm_say_who(const char *step, uint64_t rank)
 		MM_COPY(phrase.text, "the job");
 	else if (strcmp(step, "batch") == 0)
 		MM_COPY(phrase.text, "the batch script");
+	else if (strcmp(step, "command") == 0)
+		MM_COPY(phrase.text, "the command");
 	else if (strcmp(step, "interactive") == 0)
 		MM_COPY(phrase.text, "the interactive shell");
 	else if (strcmp(step, "extern") == 0)

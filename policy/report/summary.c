@@ -141,7 +141,7 @@ static void name_tighter_limit(const struct mm_node_record *node, struct mm_phra
 	uint64_t request_bytes = mm_known_or(node->request_bytes, 0);
 
 	if (mm_node_record_outgrew(node) && node->limits.max_bytes < request_bytes &&
-	    strcmp(node->job.model, mm_models.words[MM_MODEL_SHARED]) == 0)
+	    strcmp(node->job.model, mm_models.words[MM_MODEL_OBSERVE]) != 0)
 		MM_FORMAT(remark->text, ", and raise max, which held it to %s",
 			  mm_size_human(node->limits.max_bytes).text);
 	for (size_t i = 0; i < node->step_count; i++) {
@@ -155,6 +155,11 @@ static void name_tighter_limit(const struct mm_node_record *node, struct mm_phra
 				  ", and raise the --mem or max of step %s, which held it to %s",
 				  step->step, mm_size_human(step->limit_max_bytes).text);
 	}
+	for (size_t i = 0; i < node->finding_count; i++)
+		if (mm_finding_is(&node->findings[i], MM_OOM) &&
+		    strcmp(node->findings[i].limit, "task") == 0)
+			MM_FORMAT(remark->text, ", and raise task-max, which held a task to %s",
+				  mm_size_human(node->findings[i].limit_bytes).text);
 }
 
 static struct mm_phrase remark_on_advice(const struct mm_job_record *job)

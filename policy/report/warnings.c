@@ -8,20 +8,24 @@
 /* Slurm's own PMIx files are among those with no name, and go with the step. */
 #define LEAST_NAMELESS_BYTES (16 * MM_MIB)
 
-void mm_explain_lift(const struct mm_bound *bound, struct mm_limits limits, struct mm_level level,
-		     struct mm_finding *finding)
+void mm_explain_high(const struct mm_bound *bound, struct mm_limits limits, bool lifted,
+		     struct mm_level level, struct mm_finding *finding)
 {
 	struct mm_phrase to = { "" };
 
 	mm_bound_enter(bound, level, finding);
 	MM_COPY(finding->step, bound->step);
+	MM_FORMAT(finding->text, "%s on %s has reached memory.high (%s); ",
+		  mm_say_who(bound->step, MM_UNKNOWN).text, finding->node,
+		  mm_size_human(limits.high_bytes).text);
 	if (limits.max_bytes != MM_UNLIMITED)
 		MM_FORMAT(to.text, " to the hard limit of %s",
 			  mm_size_human(limits.max_bytes).text);
-	MM_FORMAT(finding->text,
-		  "%s on %s has reached memory.high (%s); lifted it%s to keep full speed",
-		  mm_say_who(bound->step, MM_UNKNOWN).text, finding->node,
-		  mm_size_human(limits.high_bytes).text, to.text);
+	if (lifted)
+		MM_APPEND(finding->text, "lifted it%s to keep full speed", to.text);
+	else
+		MM_APPEND(finding->text, "this node slows it to a crawl above that: raise %s",
+			  limits.high_bytes < bound->request_bytes ? "high" : "--mem");
 }
 
 void mm_explain_warning(const struct mm_bound *bound, struct mm_level level,
@@ -32,7 +36,7 @@ void mm_explain_warning(const struct mm_bound *bound, struct mm_level level,
 	mm_bound_enter(bound, level, finding);
 	MM_COPY(finding->step, bound->step);
 	MM_FORMAT(finding->text, "warning: %s on %s needs %s",
-		  mm_say_who(bound->step, MM_UNKNOWN).text, finding->node,
+		  mm_say_who(bound->step, finding->rank).text, finding->node,
 		  mm_size_human(finding->bytes).text);
 	if (whole_bytes != MM_UNKNOWN && whole_bytes > 0)
 		MM_APPEND(finding->text, ", %.0f%% of its %s of %s",

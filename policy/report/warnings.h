@@ -31,8 +31,8 @@ struct mm_leftovers {
 	struct mm_shm_list candidates;
 };
 
-void mm_explain_lift(const struct mm_bound *bound, struct mm_limits limits, struct mm_level level,
-		     struct mm_finding *finding);
+void mm_explain_high(const struct mm_bound *bound, struct mm_limits limits, bool lifted,
+		     struct mm_level level, struct mm_finding *finding);
 void mm_explain_warning(const struct mm_bound *bound, struct mm_level level,
 			struct mm_finding *finding);
 

@@ -1,19 +1,18 @@
-#include "link.h"
-
-#include "identity.h"
-#include "say.h"
+#include "monitor/link.h"
 
 #include "core/text.h"
 #include "core/units.h"
 #include "host/clock.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define ANSWER_LIMIT_MS 10000
@@ -21,6 +20,7 @@
 
 struct task {
 	uint64_t rank;
+	pid_t pid;
 	char cgroup[MM_CGROUP_PATH_SIZE];
 };
 
@@ -34,7 +34,7 @@ struct progress {
 struct mm_link {
 	const struct mm_address *address;
 	struct mm_message *start;
-	void (*unguarded)(void);
+	struct mm_link_events events;
 	pthread_t thread;
 	int socket_fd;
 	int to_thread_fd;
@@ -47,11 +47,24 @@ struct mm_link {
 	bool failed;
 	/* Set by the thread. */
 	atomic_int verdict; /* a message type */
+	atomic_bool holds_tasks;
+	atomic_int tasks_ready;
 	atomic_int ended;
 	atomic_bool broken;
 	struct mm_error reason;
+	char directory[PATH_MAX];
 	struct task tasks[];
 };
+
+/* Here, since under contain_spank a hook runs in a clone that may have lost the directory. */
+static void read_surroundings(struct mm_link *link)
+{
+	mode_t mask = umask(077);
+
+	umask(mask);
+	link->start->umask = mask;
+	link->start->directory = getcwd(link->directory, sizeof(link->directory));
+}
 
 static int send_news(struct mm_link *link, struct progress *told)
 {
@@ -61,7 +74,7 @@ static int send_news(struct mm_link *link, struct progress *told)
 	if (link->wants_start && !told->start) {
 		link->start->is_resumed = link->verdict == MM_MESSAGE_STARTED;
 		if (!link->start->is_resumed)
-			mm_identity_read_surroundings(link->start);
+			read_surroundings(link);
 		told->start = true;
 		if (mm_message_send(link->socket_fd, link->start) < 0)
 			return -1;
@@ -70,6 +83,7 @@ static int send_news(struct mm_link *link, struct progress *told)
 		const struct task *task = &link->tasks[told->tasks];
 		const struct mm_message news = { .type = MM_MESSAGE_TASK,
 						 .rank = task->rank,
+						 .pid = link->tasks_ready ? 0 : (uint64_t)task->pid,
 						 .cgroup = task->cgroup };
 
 		if (mm_message_send(link->socket_fd, &news) < 0)
@@ -86,7 +100,7 @@ static int handle(struct mm_link *link, const struct mm_message *message)
 {
 	switch (message->type) {
 	case MM_MESSAGE_SAY:
-		mm_say_lines(message->text);
+		link->events.say(message->text);
 		return 0;
 	case MM_MESSAGE_STARTED:
 	case MM_MESSAGE_REFUSED:
@@ -94,7 +108,11 @@ static int handle(struct mm_link *link, const struct mm_message *message)
 		if (link->verdict)
 			return message->type == MM_MESSAGE_STARTED ? 0 : -1;
 		MM_COPY(link->reason.text, message->text);
+		link->holds_tasks = message->holds_tasks;
 		link->verdict = (int)message->type;
+		break;
+	case MM_MESSAGE_TASKS_READY:
+		link->tasks_ready = 1;
 		break;
 	case MM_MESSAGE_ENDED:
 		link->ended = 1;
@@ -144,7 +162,7 @@ static void give_up(struct mm_link *link, const char *cause)
 	if (link->verdict == MM_MESSAGE_STARTED && !link->wants_end) {
 		mm_fail(&line, "lost the monitor on %s: %s; the job runs on, unmeasured",
 			link->start->node, cause);
-		mm_say_lines(line.text);
+		link->events.say(line.text);
 	}
 }
 
@@ -155,7 +173,7 @@ static void *run_thread(void *argument)
 
 	for (int revivals = 0; converse(link) < 0 && has_work(link); revivals++) {
 		close(link->socket_fd);
-		link->unguarded();
+		link->events.unguarded();
 		link->socket_fd =
 			revivals < MOST_REVIVALS ? mm_client_connect(link->address, &error) : -1;
 		if (link->socket_fd < 0) {
@@ -192,7 +210,7 @@ static int start_thread(struct mm_link *link)
 }
 
 struct mm_link *mm_link_create(const struct mm_address *address, struct mm_message *start,
-			       void (*unguarded)(void), struct mm_error *error)
+			       struct mm_link_events events, struct mm_error *error)
 {
 	struct mm_link *link = calloc(1, sizeof(*link) + start->task_count * sizeof(struct task));
 
@@ -202,7 +220,7 @@ struct mm_link *mm_link_create(const struct mm_address *address, struct mm_messa
 	}
 	link->address = address;
 	link->start = start;
-	link->unguarded = unguarded;
+	link->events = events;
 	link->socket_fd = mm_client_connect(address, error);
 	link->to_thread_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	link->to_hooks_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -261,16 +279,20 @@ enum mm_message_type mm_link_start(struct mm_link *link, struct mm_error *error)
 	return (enum mm_message_type)link->verdict;
 }
 
-void mm_link_add_task(struct mm_link *link, uint64_t rank, const char *cgroup)
+int mm_link_add_task(struct mm_link *link, uint64_t rank, pid_t pid, struct mm_error *error)
 {
 	size_t count = link->task_count;
 
 	if (count == link->start->task_count)
-		return;
+		return 0;
 	link->tasks[count].rank = rank;
-	MM_COPY(link->tasks[count].cgroup, cgroup);
+	link->tasks[count].pid = pid;
+	mm_cgroup_of_process(pid, link->tasks[count].cgroup, error);
 	link->task_count = count + 1;
+	if (link->holds_tasks && count + 1 == link->start->task_count)
+		return await(link, &link->tasks_ready, error);
 	wake_thread(link);
+	return 0;
 }
 
 int mm_link_end(struct mm_link *link, enum mm_message_type type, bool failed,

@@ -1,0 +1,83 @@
+#include "cli/child.h"
+
+#include "cli/verbs.h"
+#include "core/units.h"
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const int passed_on[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGABRT, SIGUSR1, SIGUSR2, SIGPIPE,
+				 SIGALRM, SIGTERM, SIGCONT, SIGURG,  SIGXCPU, SIGWINCH };
+
+_Noreturn void mm_child_execute(char **command)
+{
+	execvp(command[0], command);
+	_exit(mm_complain(errno == ENOENT ? 127 : 126, "cannot run '%.200s': %m", command[0]));
+}
+
+static _Noreturn void wait_at_gate(int gate_fd, const sigset_t *mask, char **command)
+{
+	char go;
+
+	/* Killing us must not leave it running with no limit. */
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (read(gate_fd, &go, 1) != 1)
+		_exit(EXIT_FAILURE);
+	sigprocmask(SIG_SETMASK, mask, NULL);
+	mm_child_execute(command);
+}
+
+int mm_child_fork(struct mm_child *child, char **command)
+{
+	sigset_t before;
+	int gate[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) < 0)
+		return -1;
+	sigemptyset(&child->signals);
+	sigaddset(&child->signals, SIGCHLD);
+	for (size_t i = 0; i < MM_COUNT(passed_on); i++)
+		sigaddset(&child->signals, passed_on[i]);
+	sigprocmask(SIG_BLOCK, &child->signals, &before);
+	child->pid = fork();
+	if (child->pid == 0) {
+		close(gate[1]);
+		wait_at_gate(gate[0], &before, command);
+	}
+	close(gate[0]);
+	child->gate_fd = gate[1];
+	return child->pid < 0 ? -1 : 0;
+}
+
+/* A terminal signals the whole process group, which the command is in. */
+static bool has_it_already(const struct mm_child *child, const siginfo_t *info)
+{
+	if (info->si_code == SI_KERNEL)
+		return info->si_signo != SIGHUP && info->si_signo != SIGALRM;
+	return info->si_pid == child->pid || info->si_pid == getpid();
+}
+
+int mm_child_run(struct mm_child *child)
+{
+	siginfo_t info;
+	int status = 0;
+
+	send(child->gate_fd, "", 1, MSG_NOSIGNAL);
+	close(child->gate_fd);
+	while (waitpid(child->pid, &status, WNOHANG) == 0)
+		if (sigwaitinfo(&child->signals, &info) > 0 && info.si_signo != SIGCHLD &&
+		    !has_it_already(child, &info))
+			kill(child->pid, info.si_signo);
+	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+void mm_child_discard(struct mm_child *child)
+{
+	close(child->gate_fd);
+	waitpid(child->pid, NULL, 0);
+}

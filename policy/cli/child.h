@@ -1,0 +1,24 @@
+/* The command of `mem-model run`, as a child that waits to be let go. */
+#ifndef MM_CLI_CHILD_H
+#define MM_CLI_CHILD_H
+
+#include <signal.h>
+
+struct mm_child {
+	pid_t pid;
+	int gate_fd;
+	sigset_t signals; /* blocked from the fork on, to be passed to it */
+};
+
+/* Become the command, or exit 126 or 127 as a shell would. */
+_Noreturn void mm_child_execute(char **command);
+
+int mm_child_fork(struct mm_child *child, char **command);
+
+/* Let it run, and pass signals on until it ends. Returns its exit status as a shell gives it. */
+int mm_child_run(struct mm_child *child);
+
+/* End it before it has run. */
+void mm_child_discard(struct mm_child *child);
+
+#endif

@@ -1,0 +1,224 @@
+/* `mem-model run` plays the parts of slurmstepd and the plugin, towards the same monitor. */
+#include "cgroup/enclosure.h"
+#include "cli/child.h"
+#include "cli/lodging.h"
+#include "cli/verbs.h"
+#include "core/filename.h"
+#include "core/text.h"
+#include "monitor/link.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define STEP "command"
+/* We and the monitor count towards a limit around the job. */
+#define OWN_BYTES (8 * MM_MIB)
+
+static const char help[] =
+	"usage: " MM_RUN_USAGE "\n\n"
+	"Runs the command with the limits, warnings and summary of a job, without Slurm.\n"
+	"Exits as the command does; 128+N for a signal.\n\n"
+	"  --mem=SIZE                 the request: 4096 (MiB), 512M, 4G; by default, none\n"
+	"  --mem-model=MODEL[,KEY=VALUE...]\n"
+	"                             as for sbatch; shared by default\n"
+	"  --mem-model-report=LEVEL   summary, full or none\n"
+	"  --mem-model-output=FILE    write the record there, as JSON\n"
+	"  --best-effort              if no cgroup can be made, say so and run it all the same\n";
+
+enum { MEM = 256, MODEL, REPORT, OUTPUT, BEST_EFFORT };
+
+struct run {
+	struct mm_message start;
+	struct mm_spec spec;
+	bool best_effort;
+	char **command;
+};
+
+static struct mm_address address;
+
+static void say_lines(const char *lines)
+{
+	while (*lines) {
+		size_t length = strcspn(lines, "\n");
+
+		mm_line(stderr, "mem-model: %.*s", (int)length, lines);
+		lines += length + (lines[length] == '\n');
+	}
+}
+
+static void unthrottle(void)
+{
+	mm_cgroup_unthrottle(address.places.job);
+}
+
+/* As in Slurm, 0 is all there is. */
+static int parse_request(char *text, uint64_t *bytes, struct mm_error *error)
+{
+	struct mm_size size;
+
+	if (mm_size_parse(mm_trim(text), &size, error) < 0 || size.kind != MM_SIZE_BYTES)
+		return mm_fail(error, "'%.64s' is not a size; write 4096 (MiB), 512M, 4G or 1.5GiB",
+			       text);
+	*bytes = size.amount > 0 ? size.amount : MM_UNKNOWN;
+	return 0;
+}
+
+static int take_option(int option, char *value, struct run *run, struct mm_error *error)
+{
+	enum mm_report_level level = MM_REPORT_SUMMARY;
+	int result;
+
+	switch (option) {
+	case MEM:
+		return parse_request(value, &run->start.job_request_bytes, error);
+	case MODEL:
+		run->start.job_spec = value;
+		return mm_spec_parse(value, &run->spec, error);
+	case REPORT:
+		result = mm_report_level_parse(value, &level, error);
+		run->start.report_level = level;
+		return result;
+	case OUTPUT:
+		run->start.job_output = value;
+		return mm_filename_check(value, error);
+	default:
+		run->best_effort = true;
+		return 0;
+	}
+}
+
+static void note_outer_limit(struct mm_message *start)
+{
+	uint64_t outer_bytes = mm_enclosure_of(address.base, NULL).max_bytes;
+
+	if (outer_bytes == MM_UNLIMITED)
+		return;
+	start->outer_max_bytes = outer_bytes - mm_min(OWN_BYTES, outer_bytes / 2);
+	if (mm_known_or(start->job_request_bytes, 0) > outer_bytes)
+		mm_complain(0,
+			    "--mem=%s is above the limit of %s that it was started under; that "
+			    "limit holds",
+			    mm_size_option(start->job_request_bytes).text,
+			    mm_size_human(outer_bytes).text);
+}
+
+static void describe_job(struct run *run)
+{
+	static struct utsname host;
+	struct mm_message *start = &run->start;
+
+	uname(&host);
+	start->type = MM_MESSAGE_START;
+	start->is_standalone = true;
+	start->role = MM_ROLE_CLOSER;
+	start->job_id = (uint64_t)getpid();
+	start->uid = geteuid();
+	start->gid = getegid();
+	start->node = host.nodename;
+	start->text = basename(run->command[0]);
+	start->step = STEP;
+	start->node_count = start->task_count = 1;
+	start->step_request_bytes = start->job_request_bytes;
+	start->job_cgroup = address.places.job;
+	start->cgroup = address.places.step;
+	start->origin = address.places.system;
+	note_outer_limit(start);
+}
+
+static int say_unable(const struct run *run, const struct mm_error *error)
+{
+	return mm_complain(EXIT_FAILURE, "%s: %s",
+			   run->best_effort ? "running unmeasured, with no limit of its own" :
+					      "not started",
+			   error->text);
+}
+
+static int supervise(struct run *run, struct mm_child *child)
+{
+	enum mm_message_type verdict = MM_MESSAGE_UNABLE;
+	struct mm_error error;
+	struct mm_link *link = mm_link_create(
+		&address, &run->start, (struct mm_link_events){ say_lines, unthrottle }, &error);
+	int status = MM_EXIT_USAGE;
+
+	if (link)
+		verdict = mm_link_start(link, &error);
+	if (verdict == MM_MESSAGE_STARTED && mm_link_add_task(link, 0, child->pid, &error) < 0)
+		verdict = MM_MESSAGE_UNABLE;
+	if (verdict == MM_MESSAGE_UNABLE)
+		status = say_unable(run, &error);
+	else if (verdict == MM_MESSAGE_REFUSED)
+		mm_complain(status, "not started: %s", error.text);
+	if (verdict == MM_MESSAGE_STARTED || (verdict == MM_MESSAGE_UNABLE && run->best_effort))
+		status = mm_child_run(child);
+	else
+		mm_child_discard(child);
+	if (verdict == MM_MESSAGE_STARTED &&
+	    mm_link_end(link, MM_MESSAGE_END, status != 0, &error) < 0)
+		mm_complain(status, "no report: %s", error.text);
+	mm_link_destroy(link);
+	return status;
+}
+
+static int run_command(struct run *run)
+{
+	struct mm_child child;
+	struct mm_error error;
+	int status;
+
+	if (run->spec.model == MM_MODEL_OFF)
+		mm_child_execute(run->command);
+	/* Left ignored, it would lose us the exit status. */
+	signal(SIGCHLD, SIG_DFL);
+	if (mm_lodging_take(STEP, &address, &error) < 0) {
+		status = say_unable(run, &error);
+		if (run->best_effort)
+			mm_child_execute(run->command);
+		return status;
+	}
+	describe_job(run);
+	if (mm_child_fork(&child, run->command) < 0)
+		status = mm_complain(EXIT_FAILURE, "not started: cannot fork: %m");
+	else
+		status = supervise(run, &child);
+	mm_lodging_leave(&address);
+	return status;
+}
+
+int mm_verb_run(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "mem", required_argument, NULL, MEM },
+		{ "mem-model", required_argument, NULL, MODEL },
+		{ "mem-model-report", required_argument, NULL, REPORT },
+		{ "mem-model-output", required_argument, NULL, OUTPUT },
+		{ "best-effort", no_argument, NULL, BEST_EFFORT },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	struct run run = { .start = { .job_spec = "shared", .job_request_bytes = MM_UNKNOWN } };
+	struct mm_site site;
+	struct mm_error error;
+	int option;
+	int index = 0;
+
+	if (mm_site_read(MM_SITE_PATH, address.settings, &site, &error) < 0)
+		mm_complain(0, "%s", error.text);
+	run.start.report_level = site.report_level;
+	while ((option = getopt_long(argc, argv, "+:h", options, &index)) != -1) {
+		if (option == 'h')
+			return fputs(help, stdout) < 0;
+		if (option < MEM)
+			return mm_complain_of_option(option, argv);
+		if (take_option(option, optarg, &run, &error) < 0)
+			return mm_complain(MM_EXIT_USAGE, "--%s: %s", options[index].name,
+					   error.text);
+	}
+	if (optind == argc)
+		return mm_complain(MM_EXIT_USAGE, "no command; write " MM_RUN_USAGE);
+	run.command = argv + optind;
+	return run_command(&run);
+}

@@ -1,0 +1,21 @@
+/* Running another program to its end, with a time limit. */
+#ifndef MM_HOST_PROGRAM_H
+#define MM_HOST_PROGRAM_H
+
+#include "core/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct mm_call {
+	const char *program;
+	const char *const *argv;
+	const char *variable; /* NAME=VALUE to add to its environment, or NULL */
+	uint64_t limit_ms;
+};
+
+/* Copy the start of what it prints on stdout and stderr. If it fails, the error is its last line.
+ */
+int mm_program_run(const struct mm_call *call, char *output, size_t size, struct mm_error *error);
+
+#endif

@@ -1,0 +1,93 @@
+#include "host/scope.h"
+
+#include "core/text.h"
+#include "host/clock.h"
+#include "host/program.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Under the plugin's patience with a monitor that starts. */
+#define LIMIT_MS 8000
+
+static bool is_slice(const char *name, size_t length)
+{
+	return length > strlen(".slice") &&
+	       strncmp(name + length - strlen(".slice"), ".slice", strlen(".slice")) == 0;
+}
+
+void mm_scope_find_slice(const char *own, char slice[MM_CGROUP_PATH_SIZE])
+{
+	unsigned uid = geteuid();
+	char manager[128] = "";
+	size_t start;
+	size_t end;
+
+	if (uid != 0)
+		MM_FORMAT(manager, "/user.slice/user-%u.slice/user@%u.service", uid, uid);
+	end = start = strlen(manager);
+	while (strncmp(own, manager, start) == 0 && own[end] == '/' &&
+	       is_slice(own + end + 1, strcspn(own + end + 1, "/")))
+		end += 1 + strcspn(own + end + 1, "/");
+	if (end > start)
+		mm_format(slice, MM_CGROUP_PATH_SIZE, "%.*s", (int)end, own);
+	else
+		mm_format(slice, MM_CGROUP_PATH_SIZE, "%s/%s.slice", manager,
+			  uid ? "app" : "system");
+}
+
+static int ask_systemd(const char *slice, const char *unit, uint64_t most_tasks,
+		       struct mm_error *error)
+{
+	char bus[64] = "--system";
+	char pid[24];
+	char tasks[24];
+	char output[512];
+	/* clang-format off */
+	const char *const argv[] = {
+		"busctl", bus, "call", "org.freedesktop.systemd1", "/org/freedesktop/systemd1",
+		"org.freedesktop.systemd1.Manager", "StartTransientUnit", "ssa(sv)a(sa(sv))",
+		unit, "fail", "5",
+		"PIDs", "au", "1", pid,
+		"Slice", "s", slice,
+		"Delegate", "b", "true",
+		"TasksMax", "t", tasks,
+		"CollectMode", "s", "inactive-or-failed",
+		"0", NULL
+	};
+	/* clang-format on */
+
+	/* By address, since a batch job's environment does not name the user's bus. */
+	if (geteuid() != 0)
+		MM_FORMAT(bus, "--address=unix:path=/run/user/%u/bus", geteuid());
+	MM_FORMAT(pid, "%d", (int)getpid());
+	MM_FORMAT(tasks, "%" PRIu64, most_tasks);
+	return mm_program_run(&(struct mm_call){ argv[0], argv, NULL, LIMIT_MS }, output,
+			      sizeof(output), error);
+}
+
+int mm_scope_enter(const char *path, uint64_t most_tasks, struct mm_error *error)
+{
+	uint64_t deadline_ms = mm_now_ms() + LIMIT_MS;
+	const char *unit = strrchr(path, '/') + 1;
+	char text[MM_CGROUP_PATH_SIZE];
+	struct mm_error cause;
+
+	MM_FORMAT(text, "%.*s", (int)(unit - 1 - path), path);
+	if (ask_systemd(strrchr(text, '/') + 1, unit, most_tasks, &cause) < 0)
+		return mm_fail(
+			error, "systemd made no scope (%s)%s", cause.text,
+			geteuid() ? "; a user needs a login session, or `loginctl enable-linger`" :
+				    "");
+	/* systemd answers first, and moves us afterwards. */
+	while (mm_cgroup_of_process(getpid(), text, error) == 0) {
+		if (strcmp(text, path) == 0)
+			return 0;
+		if (mm_now_ms() > deadline_ms)
+			return mm_fail(error, "systemd did not move us to %s", path);
+		poll(NULL, 0, 5);
+	}
+	return -1;
+}

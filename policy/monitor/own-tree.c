@@ -1,0 +1,74 @@
+#include "monitor/own-tree.h"
+
+#include "cgroup/control.h"
+#include "cgroup/nest.h"
+#include "core/text.h"
+#include "host/scope.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+int mm_own_tree_enter(const struct mm_job *job, struct mm_error *error)
+{
+	uint64_t id;
+
+	if (!job->base)
+		return 0;
+	if (mm_cgroup_id(job->base, &id, error) < 0 &&
+	    mm_scope_enter(job->base, MM_UNLIMITED, error) < 0)
+		return -1;
+	return mm_nest_enter(job->base, error);
+}
+
+int mm_own_tree_add_step(const struct mm_job *job, const struct mm_message *start,
+			 struct mm_error *error)
+{
+	if (!job->base)
+		return 0;
+	MM_COPY(job->state->origin, start->origin);
+	return mm_cgroup_create(job->base, start->cgroup, error);
+}
+
+int mm_own_tree_add_task(const struct mm_job *job, const struct mm_step *step,
+			 const struct mm_message *task, char cgroup[MM_CGROUP_PATH_SIZE],
+			 struct mm_error *error)
+{
+	char found[MM_CGROUP_PATH_SIZE];
+
+	if (!job->base) {
+		mm_format(cgroup, MM_CGROUP_PATH_SIZE, "%s", task->cgroup);
+		return 0;
+	}
+	mm_format(cgroup, MM_CGROUP_PATH_SIZE, "%s/task_%" PRIu64, step->governor.path, task->rank);
+	if (task->pid == 0)
+		return 0;
+	if (mm_cgroup_of_process((pid_t)task->pid, found, error) < 0)
+		return -1;
+	if (strcmp(found, cgroup) == 0)
+		return 0;
+	/* Taking it out of someone else's cgroup would free it from their limits. */
+	if (strcmp(found, job->state->origin) != 0)
+		return mm_fail(error, "something else has put it in %s", found);
+	if (mm_cgroup_create(job->base, cgroup, error) < 0)
+		return -1;
+	return mm_cgroup_attach(cgroup, (pid_t)task->pid, error);
+}
+
+void mm_own_tree_remove_step(const struct mm_job *job, const struct mm_step *step)
+{
+	char path[MM_CGROUP_PATH_SIZE];
+
+	MM_FORMAT(path, "%s/step_%s", job->state->governor.path, step->record.step);
+	if (job->base)
+		mm_nest_remove(path, NULL);
+}
+
+void mm_own_tree_remove(const struct mm_job *job)
+{
+	struct mm_cgroup_places places;
+
+	if (!job->base || !job->state)
+		return;
+	mm_cgroup_places_under(job->base, "", &places);
+	mm_nest_remove(places.job, *job->state->origin ? job->state->origin : NULL);
+}

@@ -1,0 +1,77 @@
+#!/bin/bash
+# shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
+test_description='What a site sets in mem-model.conf and plugstack.conf'
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+policy() { site comment-field=none "$@"; }
+
+test_expect_success 'case 20: a task limit above that of the job is refused, naming both' '
+	ends_as FAILED -w n1 -n2 --mem=1G --mem-model=per-task,task-max=4G "touch ran" &&
+	said "not started: task-max=4G is above the limit for all tasks together of 1G" && ! test -e ran
+'
+
+test_expect_success 'a lone task is warned before its limit, and killed at it' '
+	runs -w n1 --mem=400M --mem-model=shared,task-max=100M "srun workload hold 93 sleep 2500 hold 50" &&
+	said_once "warning: rank 0 of step 0 on n1 needs 9. MiB, 9.% of its limit of 100 MiB" &&
+	said_once "killed .workload. .* at the task.s limit of 100 MiB"
+'
+
+test_expect_success 'case 21: a default never defeats the request, nor is it refused for it' '
+	policy default=per-task,task-max=1G,max=1500M &&
+	completes -w loose -n2 --mem=2G "limits job; srun -n1 limits task; srun -n2 limits task
+		srun -n1 --mem-model=per-task,task-max=1G limits task; srun --mem=100M -n2 limits task" &&
+	test "$(grep "^job\|^task" out | cut -d" " -f3 | xargs)" = "2048 max 1024 1024 1024 max max"
+'
+
+test_expect_success 'a default reaches a job whatever its environment, and its report level too' '
+	policy default=shared opt-out=no report=full &&
+	alice env -i /usr/bin/srun -p all -w loose --mem=200M --export=SLURM_MEM_MODEL=off \
+		/usr/local/bin/limits job >out 2>&1; cat out &&
+	said "^job 200 200$" && said "^mem-model: +step 0: peak" &&
+	completes -w loose --mem=200M --export=_SLURM_SPANK_OPTION_mem_model_mem_model=off \
+		"/usr/local/bin/limits job" &&
+	said "^job 200 200$"
+'
+
+test_expect_success 'what the site forbids is refused at submission, and on the node' '
+	policy default=shared opt-out=no "models = shared, observe" floor=128M &&
+	for spec in off observe per-task; do
+		! submit --mem-model=$spec true 2>error &&
+		grep "does not allow .$spec.; leave the option out, or use shared$" error || return 1
+	done &&
+	! submit --mem-model=shared,max=100M true 2>error && grep "under the floor; give at least 128M" error &&
+	ends_as FAILED --export=ALL,_SLURM_SPANK_OPTION_mem_model_mem_model=observe "touch ran" &&
+	said "not started: this site does not allow .observe" && ! test -e ran
+'
+
+test_expect_success 'with a ceiling a job bursts past its request; keys in plugstack.conf win' '
+	cp /etc/slurm/plugstack.conf usual && test_when_finished "cp usual /etc/slurm/plugstack.conf" &&
+	policy ceiling=110% && sed -i "s/$/ ceiling=150% swap=10% default=shared/" /etc/slurm/plugstack.conf &&
+	completes -w loose --mem=200M "limits job; workload hold 250; limits job
+		own=\$(</proc/self/cgroup); own=\${own#0::}; cat /sys/fs/cgroup\${own%/step_*}/memory.swap.max" &&
+	test "$(grep -v ^mem-model out | xargs)" = "job 200 300 job 300 300 $((20 << 20))" &&
+	said "has reached memory.high .*lifted it"
+'
+
+test_expect_success 'at-high=kill kills there' '
+	policy at-high=kill &&
+	runs -w roomy --mem=200M --mem-model=shared,warn=off "workload hold 250" &&
+	said "killed .workload. .* at the job.s limit of 200 MiB"
+'
+
+test_expect_success 'at-high=throttle leaves memory.high down, and says so' '
+	policy at-high=throttle &&
+	submit -w roomy --mem=200M --mem-model=shared "workload hold 194 sleep 600000 & pause; kill %1; limits job" &&
+	paused && wait_for said "slows it to a crawl above that: raise --mem" && resume && finish &&
+	said "^job 200 300$"
+'
+
+test_expect_success 'under a broken file a job runs on with the limits of Slurm, and the log says why' '
+	policy "ceiling = 50%" && completes -w loose --mem=100M --mem-model=shared "limits job" &&
+	cause="/usr/local/etc/slurm/mem-model.conf, line 2: .50%. is no ceiling" &&
+	said "^job max max$" && said "measuring only, .* $cause" && said "job $job peak" &&
+	grep "$cause" /var/log/slurm/slurmd-loose.log
+'
+
+test_done
