@@ -20,8 +20,9 @@ test_expect_success 'a lone task is warned before its limit, and killed at it' '
 test_expect_success 'case 21: a default never defeats the request, nor is it refused for it' '
 	policy default=per-task,task-max=1G,max=1500M &&
 	completes -w loose -n2 --mem=2G "limits job; srun -n1 limits task; srun -n2 limits task
-		srun -n1 --mem-model=per-task,task-max=1G limits task; srun --mem=100M -n2 limits task" &&
-	test "$(grep "^job\|^task" out | cut -d" " -f3 | xargs)" = "2048 max 1024 1024 1024 max max"
+		srun -n1 --mem-model=per-task,task-max=1G limits task" &&
+	test "$(grep "^job\|^task" out | cut -d" " -f3 | xargs)" = "2048 max 1024 1024 1024" &&
+	completes -w loose --mem=100M "limits job" && said "^job 100 100$"
 '
 
 test_expect_success 'a default reaches a job whatever its environment, and its report level too' '

@@ -49,7 +49,8 @@ test_expect_success 'alone in a limited cgroup it stays under that limit, and le
 	mkdir $cage && echo 100M >$cage/memory.max &&
 	test_expect_code 137 caged "exec mem-model run --mem=1G bash -c \"cat /proc/self/cgroup; exec workload hold 150\"" &&
 	said "^0::/cage/job/" && said "mem=1G is above the limit of 100 MiB that it was started under" &&
-	said "the kernel killed" && test -z "$(find $cage -mindepth 1 -type d; cat $cage/cgroup.subtree_control)"
+	said "try a higher limit on the cgroup that it was started in" &&
+	test -z "$(find $cage -mindepth 1 -type d; cat $cage/cgroup.subtree_control)"
 '
 
 test_expect_success 'in company there it does not leave' '

@@ -70,6 +70,9 @@ struct mm_bound mm_findings_bound(const struct mm_job *job, const struct mm_step
 	}
 	bound.bytes = governor->planned.max_bytes;
 	bound.request_bytes = governor->request_bytes;
+	bound.is_imposed = bound.kind == MM_BOUND_JOB &&
+			   governor->outer_max_bytes != MM_UNLIMITED &&
+			   bound.bytes + MM_MIB > governor->outer_max_bytes;
 	if (governor->spec.sizes[MM_KEY_MAX].kind != MM_SIZE_UNSET &&
 	    bound.bytes < bound.request_bytes)
 		bound.key = mm_keys.words[MM_KEY_MAX];

@@ -24,7 +24,9 @@ struct mm_phrase mm_say_remedy(const struct mm_bound *bound, uint64_t wanted_byt
 	const char *command = bound->kind == MM_BOUND_STEP ? "srun " : "";
 	struct mm_phrase remedy;
 
-	if (bound->kind == MM_BOUND_TASK && bound->key)
+	if (bound->is_imposed)
+		MM_COPY(remedy.text, "a higher limit on the cgroup that it was started in");
+	else if (bound->kind == MM_BOUND_TASK && bound->key)
 		MM_FORMAT(remedy.text, "%s=%s%s", bound->key, size.text,
 			  wanted_bytes > bound->request_bytes ? ", and at least as much --mem" :
 								"");

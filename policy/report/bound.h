@@ -12,6 +12,7 @@ struct mm_bound {
 	char step[MM_WORD_SIZE]; /* empty for the job's and the node's */
 	uint64_t bytes; /* or MM_UNLIMITED */
 	uint64_t request_bytes; /* the step's or the job's; or MM_UNKNOWN */
+	bool is_imposed; /* by the cgroup that `mem-model run` was started in */
 	const char *key; /* the key that put it under the request, or NULL */
 };
 

@@ -142,7 +142,7 @@ static void name_tighter_limit(const struct mm_node_record *node, struct mm_phra
 
 	if (mm_node_record_outgrew(node) && node->limits.max_bytes < request_bytes &&
 	    strcmp(node->job.model, mm_models.words[MM_MODEL_OBSERVE]) != 0)
-		MM_FORMAT(remark->text, ", and raise max, which held it to %s",
+		MM_FORMAT(remark->text, ", and raise max, or whatever else held it to %s",
 			  mm_size_human(node->limits.max_bytes).text);
 	for (size_t i = 0; i < node->step_count; i++) {
 		const struct mm_step_record *step = &node->steps[i];

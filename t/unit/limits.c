@@ -5,12 +5,26 @@
 
 #define NONE MM_UNLIMITED
 
-static const struct mm_allowance constrained = { MIB(1000), MIB(1000), NONE };
-static const struct mm_allowance loose = { MIB(1000), NONE, NONE };
-static const struct mm_allowance roomy = { MIB(1000), MIB(1500), NONE };
-static const struct mm_allowance no_request = { MM_UNKNOWN, NONE, NONE };
-static const struct mm_allowance in_tight_job = { MIB(1000), MIB(1000), MIB(500) };
-static const struct mm_allowance tiny = { MIB(1), NONE, NONE };
+#define RULES(percent, action) \
+	{ \
+		~0U, { MM_SIZE_SHARE, MM_WHOLE_SHARE / 100 * (percent) }, MIB(64), (action), \
+		{ \
+			MM_SIZE_UNSET, 0 \
+		} \
+	}
+#define USUAL RULES(100, MM_AT_HIGH_LIFT)
+
+static const struct mm_allowance constrained = { MIB(1000), MIB(1000), NONE, USUAL };
+static const struct mm_allowance loose = { MIB(1000), NONE, NONE, USUAL };
+static const struct mm_allowance roomy = { MIB(1000), MIB(1500), NONE, USUAL };
+static const struct mm_allowance no_request = { MM_UNKNOWN, NONE, NONE, USUAL };
+static const struct mm_allowance in_tight_job = { MIB(1000), MIB(1000), MIB(500), USUAL };
+static const struct mm_allowance tiny = { MIB(1), NONE, NONE, USUAL };
+static const struct mm_allowance bursting = { MIB(1000), NONE, NONE, RULES(150, MM_AT_HIGH_LIFT) };
+static const struct mm_allowance capped = { MIB(1000), MIB(1000), NONE,
+					    RULES(150, MM_AT_HIGH_LIFT) };
+static const struct mm_allowance killing = { MIB(1000), MIB(1500), NONE,
+					     RULES(100, MM_AT_HIGH_KILL) };
 
 static struct mm_spec parsed(const char *text)
 {
@@ -38,6 +52,10 @@ TEST(limits_follow_the_request_and_the_ceiling)
 		{ "shared,max=120%", &roomy, { MIB(1000), MIB(1200) } },
 		{ "shared,high=1200", &roomy, { MIB(1200), MIB(1500) } },
 		{ "shared,high=80%,max=900", &constrained, { MIB(800), MIB(900) } },
+		{ "per-task", &bursting, { MIB(1000), MIB(1500) } },
+		{ "shared", &capped, { MIB(1000), MIB(1000) } },
+		{ "shared", &killing, { MIB(1000), MIB(1000) } },
+		{ "shared,high=800", &killing, { MIB(800), MIB(800) } },
 		{ "shared,max=2G", &no_request, { MIB(2048), MIB(2048) } },
 	};
 	struct mm_error error;
@@ -66,7 +84,12 @@ TEST(what_does_not_fit_is_refused_and_never_planned)
 		{ "shared,max=600", &in_tight_job, "above the job's limit of 500M" },
 		{ "shared,max=5%", &loose, "max=5% is 50 MiB, under the floor" },
 		{ "shared,max=500,high=60%", &loose, "high=60% (600 MiB) is above max=500M" },
-		{ "shared,max=50%", &no_request, "Slurm allocated no memory" },
+		{ "shared,max=50%", &no_request, "was allocated no memory" },
+		{ "per-task", &no_request, "per-task divides the request" },
+		{ "per-task,task-max=4G", &loose,
+		  "task-max=4G is above the limit for all tasks together of 1000M" },
+		{ "shared,max=50%,task-max=600", &loose,
+		  "task-max=600M is above the job's limit of 500M" },
 	};
 	struct mm_error error;
 
@@ -78,6 +101,52 @@ TEST(what_does_not_fit_is_refused_and_never_planned)
 		assert_contains(error.text, cases[i].message);
 		assert_true(limits.high_bytes <= limits.max_bytes);
 		assert_true(limits.max_bytes <= cases[i].allowance->slurm_max_bytes);
+	}
+}
+
+TEST(each_task_gets_its_share_or_its_task_max)
+{
+	static const struct {
+		const char *spec;
+		bool by_default;
+		struct mm_pool pool;
+		uint64_t bytes;
+	} cases[] = {
+		{ "per-task", false, { MIB(1024), MIB(1024), 2 }, MIB(512) },
+		{ "per-task", false, { MIB(1024), MIB(1536), 2 }, MIB(512) },
+		{ "per-task", false, { MIB(1024), MIB(500), 2 }, MIB(250) },
+		{ "per-task", false, { MIB(1024), MIB(1024), 1 }, NONE },
+		{ "shared", false, { MIB(1024), MIB(1024), 2 }, NONE },
+		{ "shared,task-max=256M", false, { MIB(1024), MIB(1024), 2 }, MIB(256) },
+		{ "Per_Task, Task_Max=75%", false, { MIB(1024), MIB(1024), 2 }, MIB(768) },
+		{ "per-task,task-max=1G", true, { MIB(2048), MIB(2048), 1 }, NONE },
+		{ "per-task,task-max=1G", true, { MIB(4096), MIB(4096), 2 }, MIB(2048) },
+		{ "per-task,task-max=1G", true, { MM_UNKNOWN, NONE, 2 }, MIB(1024) },
+		{ "per-task", true, { MM_UNKNOWN, NONE, 2 }, NONE },
+	};
+
+	for (size_t i = 0; i < MM_COUNT(cases); i++) {
+		struct mm_spec spec = parsed(cases[i].spec);
+
+		spec.by_default = cases[i].by_default;
+		assert_int_equal(
+			mm_limits_task_bytes(&spec, cases[i].pool.request_bytes, cases[i].pool),
+			cases[i].bytes);
+	}
+}
+
+TEST(a_default_of_the_site_never_leaves_less_than_the_request)
+{
+	static const char *const texts[] = { "shared,max=100M", "shared,max=50%", "shared,max=9G",
+					     "shared,high=100M" };
+	static const struct mm_allowance *const allowances[] = { &constrained, &loose, &killing };
+
+	for (size_t i = 0; i < MM_COUNT(texts) * MM_COUNT(allowances); i++) {
+		struct mm_spec spec = parsed(texts[i % MM_COUNT(texts)]);
+
+		spec.by_default = true;
+		assert_int_equal(mm_limits_plan(&spec, allowances[i / MM_COUNT(texts)]).max_bytes,
+				 MIB(1000));
 	}
 }
 
@@ -137,6 +206,8 @@ TEST(advice_never_goes_down_after_a_kill_or_on_a_partial_view)
 
 RUN_TESTS(cmocka_unit_test(limits_follow_the_request_and_the_ceiling),
 	  cmocka_unit_test(what_does_not_fit_is_refused_and_never_planned),
+	  cmocka_unit_test(each_task_gets_its_share_or_its_task_max),
+	  cmocka_unit_test(a_default_of_the_site_never_leaves_less_than_the_request),
 	  cmocka_unit_test(high_is_lifted_when_need_reaches_it),
 	  cmocka_unit_test(max_is_never_lowered_below_need),
 	  cmocka_unit_test(advice_is_the_peak_with_headroom_in_round_numbers),

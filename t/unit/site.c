@@ -8,6 +8,8 @@
 static struct mm_site site;
 static struct mm_error error;
 
+static struct mm_arguments arguments;
+
 static int read_text(const char *text)
 {
 	char path[] = "/tmp/mem-model-site-XXXXXX";
@@ -16,7 +18,7 @@ static int read_text(const char *text)
 
 	assert_int_equal(write(fd, text, strlen(text)), strlen(text));
 	close(fd);
-	result = mm_site_read(path, (struct mm_arguments){ 0 }, &site, &error);
+	result = mm_site_read(path, arguments, &site, &error);
 	unlink(path);
 	return result;
 }
@@ -57,6 +59,13 @@ TEST(a_bad_line_is_named_and_the_store_is_still_found)
 		{ "store-age=6M", "may be minutes or months" },
 		{ "store-age=0", "would keep nothing" },
 		{ "publish-wait=1h", "3s at most" },
+		{ "ceiling=150", "'150' is no ceiling" },
+		{ "ceiling=99%", "100% or more" },
+		{ "floor=1M", "16M or more" },
+		{ "at-high=wait", "use lift, kill or throttle" },
+		{ "swap=lots", "write slurm, none" },
+		{ "models=shared,off", "is set by opt-out" },
+		{ "opt-out=off", "unknown answer" },
 		{ "just words", "line 2: write KEY = VALUE" },
 		{ "default=shared", "line 2: default was set on line 1" },
 	};
@@ -74,6 +83,45 @@ TEST(a_bad_line_is_named_and_the_store_is_still_found)
 	assert_contains(error.text, "line 2: a line must be");
 }
 
-RUN_TESTS(cmocka_unit_test(every_spelling_gives_the_same_settings),
+static bool allows(const char *text)
+{
+	struct mm_spec spec;
+
+	assert_int_equal(mm_spec_parse(text, &spec, &error), 0);
+	return mm_rules_check(&site.rules, &spec, &error) == 0;
+}
+
+TEST(the_site_says_what_users_may_pick)
+{
+	assert_int_equal(read_text("models = Shared per_task\nfloor=32M\n"), 0);
+	assert_true(allows("shared,max=32") && allows("per-task,task-max=4") && allows("off"));
+	assert_false(allows("shared,max=31") || allows("per-task,task-max=3") || allows("observe"));
+	assert_int_equal(read_text("default=observe\nopt-out=No\n"), 0);
+	assert_true(allows("observe") && allows("shared,high=64"));
+	assert_false(allows("off") || allows("shared,high=63"));
+	assert_int_equal(read_text("default=shared\nopt-out=false\n"), 0);
+	assert_false(allows("off") || allows("observe"));
+	assert_int_equal(read_text("default=shared\nopt-out=no\nmodels=shared\nbroken\n"), -1);
+	assert_true(allows("off") && allows("observe"));
+}
+
+TEST(keys_in_plugstack_conf_win_and_a_bad_one_is_named)
+{
+	char *words[] = { "Ceiling=150%", "default=shared,warn=80%", "at-high" };
+
+	arguments = (struct mm_arguments){ 2, words };
+	assert_int_equal(read_text("ceiling=110%\nswap=none\n"), 0);
+	assert_int_equal(site.rules.ceiling.amount, MM_WHOLE_SHARE / 2 * 3);
+	assert_int_equal(site.rules.swap.kind, MM_SIZE_BYTES);
+	assert_string_equal(site.default_spec, "shared,warn=80%");
+	arguments.count = 3;
+	assert_int_equal(read_text(""), -1);
+	assert_contains(error.text, "plugstack.conf, at 'at-high': write KEY=VALUE");
+	arguments.count = 0;
+}
+
+RUN_TESTS(cmocka_unit_test(the_site_says_what_users_may_pick),
+	  cmocka_unit_test(keys_in_plugstack_conf_win_and_a_bad_one_is_named),
+	  cmocka_unit_test(every_spelling_gives_the_same_settings),
 	  cmocka_unit_test(with_no_file_the_store_has_one_gib_and_the_token_goes_to_admin_comment),
 	  cmocka_unit_test(a_bad_line_is_named_and_the_store_is_still_found))
