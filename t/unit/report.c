@@ -66,7 +66,7 @@ TEST(a_kill_under_the_users_own_max_names_it)
 	assert_contains(summary_of(record), "out of memory: 2 processes were killed");
 	assert_contains(text, "next time: --mem=6200M\n");
 	record.limits.max_bytes = MIB(1536);
-	assert_contains(summary_of(record), "raise max, which held it to 1.5 GiB");
+	assert_contains(summary_of(record), "raise max, or whatever else held it to 1.5 GiB");
 	record.limits.max_bytes = MM_UNLIMITED;
 	assert_null(strstr(summary_of(record), "raise max"));
 }
