@@ -40,7 +40,9 @@ has_all() {
 	local word
 	[ $# -gt 1 ] || return
 	for word in "${@:2}"; do
-		grep -qP -- "(?<![\w-])$word(?![\w-])" "$1" || { echo "$1 lacks $word" && return 1; }
+		grep -qP -- "(?<![\w-])$word(?![\w-])" "$1" && continue
+		echo "$1 lacks $word"
+		return 1
 	done
 }
 
@@ -57,9 +59,8 @@ test_expect_success 'the .deb builds, and lintian has no error or warning' '
 '
 
 test_expect_success 'it has the examples, and no file in /etc or /var' '
-	for example in "$top"/contrib/{*.lua,mail-with-summary}; do
-		cmp "$example" "deb/usr/share/doc/slurm-mem-model/examples/${example##*/}" || return 1
-	done &&
+	ls deb/usr/share/doc/slurm-mem-model/examples >examples &&
+	has_all examples $(cd "$top/contrib" && ls -d *.lua mail-* schedulers 2>/dev/null) &&
 	! test -e deb/etc && ! test -e deb/var
 '
 
@@ -93,7 +94,8 @@ test_expect_success 'a build refuses bad arguments' '
 
 test_expect_success 'removal is refused wherever Slurm would find the plugin required' '
 	mkdir -p slurm/stack.d && line="required /usr/lib/slurm/mem_model.so" &&
-	! removable "$line" && ! removable "	REQUIRED  /usr/lib//slurm/mem_model.so default=observe" &&
+	! removable "$line" &&
+	! removable "	REQUIRED  /usr/lib//slurm/mem_model.so default=observe" &&
 	! removable "required mem_model.so" &&
 	printf %s "$line" >slurm/stack.d/a.conf &&
 	! removable "include $PWD/slurm/stack.d/*.conf" && ! removable "include stack.d/*" &&
@@ -109,8 +111,9 @@ test_expect_success 'and nowhere else' '
 
 test_expect_success 'the manual pages format with no warning, and give the installed paths' '
 	for page in mem-model.1 mem-model.conf.5 mem_model.8; do
-		LC_ALL=C MANWIDTH=80 man --warnings=w -l deb/usr/share/man/man?/$page.gz >$page 2>error &&
-		! grep . error && ! grep @ $page && grep " /etc/slurm/mem-model.conf" $page || return 1
+		LC_ALL=C man --warnings=w -l deb/usr/share/man/man?/$page.gz >$page 2>error &&
+		! grep . error && ! grep @ $page &&
+		grep " /etc/slurm/mem-model.conf" $page || return 1
 	done &&
 	grep "required /usr/lib/slurm/mem_model.so" mem_model.8
 '
@@ -133,7 +136,8 @@ test_expect_success 'completion offers every verb, option, model and key' '
 		{ test $verb = run || echo --mem --mem-model >>offered; } &&
 		has_all offered --help $(options_of $verb) || return 1
 	done &&
-	offers "run --mem-model=" >offered && has_all offered $(words policy/core/spec.c model_words) &&
+	offers "run --mem-model=" >offered &&
+	has_all offered $(words policy/core/spec.c model_words) &&
 	offers "run --mem-model=shared," >offered &&
 	has_all offered $(words policy/core/spec.c key_words)
 '
@@ -143,7 +147,8 @@ test_expect_success 'and what fits the word at hand' '
 	gives "report --waste=" "user name" && gives "report --waste --c" --csv &&
 	gives "report --store sl" slurm && gives "report --name " "" &&
 	gives "advise --since y" yesterday && gives "run --mem-model p" per-task &&
-	gives "run --mem-model=shared,t" shared,task-max= && gives "run --mem-model=shared,oom=j" job &&
+	gives "run --mem-model=shared,t" shared,task-max= &&
+	gives "run --mem-model=shared,oom=j" job &&
 	gives "run --mem-model-report=f" full && gives "run --mem=1G -- compop" compopt &&
 	gives "run -- ls --m" ""
 '

@@ -33,8 +33,8 @@ prepare() {
 	*) usage >&2 && exit 2 ;;
 	esac
 	# The compiler would fall back on /usr, and the package would be for the wrong Slurm.
-	[[ -z ${SLURM_PREFIX:-} || $SLURM_PREFIX == /* && -e $SLURM_PREFIX/include/slurm/spank.h ]] ||
-		die "SLURM_PREFIX must be an absolute path that holds include/slurm/spank.h"
+	[[ ! ${SLURM_PREFIX:-} || $SLURM_PREFIX == /* && -d $SLURM_PREFIX/include/slurm ]] ||
+		die "SLURM_PREFIX must be an absolute path that holds include/slurm"
 	find_slurm_release
 	version=$(sed -n 's/^AC_INIT(.*, \[\(.*\)\])$/\1/p' "$top/configure.ac")
 	name=slurm-mem-model-$version
