@@ -8,6 +8,8 @@ SHARNESS_TEST_DIRECTORY=$(mktemp -d)
 cleanup "cd / && rm -rf '$SHARNESS_TEST_DIRECTORY'"
 # Autotools refuses a path with a space, such as that of sharness's own folder.
 cd "$SHARNESS_TEST_DIRECTORY" || exit
+# libtool is far quicker under it.
+export CONFIG_SHELL=/bin/dash
 
 test_expect_success 'make distcheck passes on a clean copy' '
 	mkdir copy && "$top/t/guest/sources" | tar -x -C copy &&
@@ -22,14 +24,16 @@ test_expect_success 'the tarball has every file of the project' '
 	cat missing && ! test -s missing
 '
 
-test_expect_success 'it builds with no test tool, and installs three files under DESTDIR' '
+test_expect_success 'it builds with no test tool, and installs its files under DESTDIR' '
 	mkdir pkgconfig && for library in json-c libcgroup inih smartcols; do
 		cp "$(pkg-config --variable=pcfiledir $library)/$library.pc" pkgconfig || return 1
 	done &&
 	(cd release && PKG_CONFIG_LIBDIR=$PWD/../pkgconfig ./configure --prefix=/opt/x CFLAGS= &&
 		make -j2 install DESTDIR="$PWD/../stage") &&
 	(cd stage && find . -type f | sort) >installed &&
-	printf "./opt/x/%s\n" bin/mem-model lib/slurm/mem_model.so libexec/mem-model-monitor |
+	printf "./opt/x/%s\n" bin/mem-model lib/slurm/mem_model.so libexec/mem-model-monitor \
+		share/bash-completion/completions/mem-model share/man/man1/mem-model.1 \
+		share/man/man5/mem-model.conf.5 share/man/man8/mem_model.8 |
 		diff - installed
 '
 

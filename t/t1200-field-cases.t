@@ -81,9 +81,4 @@ test_expect_success 'case 10: two steps at once give their sum' '
 	peak_is 160
 '
 
-test_expect_success 'case 4: an MPI shared window counts once' '
-	in_400M -n4 "$mpirun -n 4 mpi-window 0" && take_as_empty &&
-	in_400M -n4 "$mpirun -n 4 mpi-window 100" && peak_is 100
-'
-
 test_done

@@ -13,9 +13,10 @@ test_expect_success 'case 16: a job that re-reads what does not fit is told, and
 	holds ".advice_mem_bytes >= 96 * MiB and .advice_mem_bytes <= 256 * MiB"
 '
 
+# What the first run left in the cache is not charged to this one, so it must have less room.
 test_expect_success 'so is its second run, though the node has seen all those pages before' '
 	submit -w n1 --mem=64M --mem-model=shared \
-		"workload hold 42 scan database 9000 & pause; kill %1" && paused &&
+		"workload hold 51 scan database 9000 & pause; kill %1" && paused &&
 	wait_for said "re-reading about 4. MiB of files" && resume && finish
 '
 

@@ -66,6 +66,11 @@ mpi_trouble() {
 	completes -w n1 -n2 --mem=400M --mem-model=shared,warn=120M "$mpirun -n 2 mpi-trouble $*"
 }
 
+test_expect_success 'case 4: an MPI shared window counts once' '
+	completes -w n1 -n4 --mem=400M --mem-model=shared "$mpirun -n 4 mpi-window 0" && take_as_empty &&
+	completes -w n1 -n4 --mem=400M --mem-model=shared "$mpirun -n 4 mpi-window 100" && peak_is 100
+'
+
 test_expect_success 'an MPI rank that leaks has it on the heap' '
 	mpi_trouble leak 200 && said "largest process, .mpi-trouble.*: heap and anonymous ([6-9]|1.). MiB"
 '

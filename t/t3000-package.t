@@ -1,6 +1,6 @@
 #!/bin/bash
 # shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
-test_description='The .deb, from installing to purging. Needs t/guest/package send.'
+test_description='The .deb, from installing to purging'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
