@@ -1,6 +1,181 @@
 #include "config/plugstack.h"
 
+#include "config/settings.h"
+#include "core/text.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <glob.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Unlike in slurm.conf, a carriage return is part of a word, and letter case counts. */
+#define SEPARATORS " \t\n"
+
+static bool is_ours(const char *path)
+{
+	const char *slash = path ? strrchr(path, '/') : NULL;
+
+	/* Loosely, so that a misspelt file is reported as such. */
+	return path && fnmatch("mem[-_]model*", slash ? slash + 1 : path, 0) == 0;
+}
+
+static void take_plugin(struct mm_plugstack *stack, const struct mm_plugstack_place *place,
+			const char *kind, const char *plugin, const char *arguments)
+{
+	bool is_required = strcmp(kind, "required") == 0;
+
+	if (!is_required && strcmp(kind, "optional") != 0) {
+		if (is_ours(plugin) || is_ours(kind))
+			stack->ignored = *place;
+	} else if (is_ours(plugin) && stack->first.line == 0) {
+		stack->first = *place;
+		stack->is_required = is_required;
+		MM_COPY(stack->plugin, plugin);
+		MM_COPY(stack->arguments, arguments ? arguments : "");
+	} else if (is_ours(plugin) && stack->second.line == 0) {
+		stack->second = *place;
+	}
+}
+
+static int read_file(struct mm_plugstack *stack, const char *path, int depth,
+		     struct mm_error *error);
+
+/* Returns 0 or an errno, as does read_file. NOLINTNEXTLINE(misc-no-recursion): depth is bounded */
+static int include(struct mm_plugstack *stack, const char *file, const char *name, int depth,
+		   struct mm_error *error)
+{
+	char pattern[PATH_MAX];
+	glob_t matches = { 0 };
+	int fault = 0;
+
+	if (depth == MM_CONF_MOST_DEPTH) {
+		mm_fail(error, "%s includes itself", file);
+		return ELOOP;
+	}
+	mm_slurm_conf_beside(file, name, pattern);
+	if (glob(pattern, 0, NULL, &matches) == 0)
+		for (size_t i = 0; i < matches.gl_pathc && !fault; i++)
+			fault = read_file(stack, matches.gl_pathv[i], depth + 1, error);
+	globfree(&matches);
+	return fault;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static int read_file(struct mm_plugstack *stack, const char *path, int depth,
+		     struct mm_error *error)
+{
+	struct mm_plugstack_place place = { .line = 0 };
+	char line[MM_PLUGSTACK_LINE_SIZE];
+	FILE *file = mm_slurm_conf_open(path);
+	int fault = 0;
+
+	if (!file && errno == ENOENT)
+		return 0;
+	if (!file) {
+		mm_fail(error, "cannot read %s: %m", path);
+		return errno;
+	}
+	MM_COPY(place.file, path);
+	while (!fault && fgets(line, sizeof(line), file)) {
+		char *rest;
+		const char *kind;
+		const char *name;
+
+		place.line++;
+		line[strcspn(line, "#")] = '\0';
+		kind = strtok_r(line, SEPARATORS, &rest);
+		if (!kind)
+			continue;
+		name = strtok_r(NULL, SEPARATORS, &rest);
+		if (name && strcmp(kind, "include") == 0)
+			fault = include(stack, path, name, depth, error);
+		else
+			take_plugin(stack, &place, kind, name, rest);
+	}
+	fclose(file);
+	return fault;
+}
+
+int mm_plugstack_read(const struct mm_slurm_conf *conf, struct mm_plugstack *stack,
+		      struct mm_error *error)
+{
+	const char *given = conf->values[MM_CONF_PLUGSTACK];
+	int fault;
+
+	memset(stack, 0, sizeof(*stack));
+	/* Slurm takes a relative PlugStackConfig from the working folder. */
+	if (*given)
+		MM_COPY(stack->path, given);
+	else
+		mm_slurm_conf_beside(conf->path, "plugstack.conf", stack->path);
+	fault = read_file(stack, stack->path, 1, error);
+	errno = fault;
+	return fault ? -1 : 0;
+}
+
+bool mm_plugstack_folders(const struct mm_slurm_conf *conf, char folders[PATH_MAX])
+{
+	/* The default is compiled into Slurm: the folder of its own plugins and this library. */
+	static const char usual[] = "/usr/{lib/*/slurm-wlm,lib64/slurm,lib/slurm,local/lib/slurm,"
+				    "local/lib64/slurm}/libslurmfull.so";
+	glob_t matches = { 0 };
+
+	mm_format(folders, PATH_MAX, "%s", conf->values[MM_CONF_PLUGIN_DIR]);
+	if (!*folders && glob(usual, GLOB_BRACE, NULL, &matches) == 0)
+		mm_format(folders, PATH_MAX, "%.*s",
+			  (int)(strrchr(*matches.gl_pathv, '/') - *matches.gl_pathv),
+			  *matches.gl_pathv);
+	globfree(&matches);
+	return *folders != '\0';
+}
+
+bool mm_plugstack_search(const char *folders, const char *plugin, char path[PATH_MAX])
+{
+	char list[PATH_MAX];
+	char *rest = list;
+
+	MM_COPY(list, folders);
+	while (rest)
+		if (mm_format(path, PATH_MAX, "%s/%s", strsep(&rest, ":"), plugin) &&
+		    access(path, F_OK) == 0)
+			return true;
+	return false;
+}
+
+int mm_plugstack_apply(const struct mm_plugstack *stack, struct mm_site *site,
+		       struct mm_error *error)
+{
+	char text[MM_PLUGSTACK_LINE_SIZE];
+	char *words[MM_PLUGSTACK_LINE_SIZE / 2];
+	struct mm_arguments arguments = { .words = words };
+	char *rest;
+
+	MM_COPY(text, stack->arguments);
+	for (char *word = strtok_r(text, SEPARATORS, &rest); word;
+	     word = strtok_r(NULL, SEPARATORS, &rest))
+		words[arguments.count++] = word;
+	return mm_site_read(MM_SITE_PATH, arguments, site, error);
+}
+
 int mm_plugstack_read_site(struct mm_site *site, struct mm_error *error)
 {
-	return mm_site_read(MM_SITE_PATH, (struct mm_arguments){ 0 }, site, error);
+	struct mm_plugstack stack = { .first.line = 0 };
+	struct mm_slurm_conf conf;
+	struct mm_error cause;
+	char path[PATH_MAX];
+	bool failed = false;
+
+	if (mm_slurm_conf_find(path) && (access(path, F_OK) == 0 || errno != ENOENT)) {
+		failed = mm_slurm_conf_read(path, &conf, &cause) < 0;
+		failed |= mm_plugstack_read(&conf, &stack, &cause) < 0;
+	}
+	if (mm_plugstack_apply(&stack, site, error) < 0)
+		return -1;
+	if (!failed || stack.first.line > 0)
+		return 0;
+	/* The line that we could not reach may raise store-size. */
+	site->is_broken = true;
+	mm_settings_finish(site);
+	return mm_fail(error, "keys in plugstack.conf are unknown: %s", cause.text);
 }

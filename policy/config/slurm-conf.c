@@ -1,0 +1,265 @@
+#include "config/slurm-conf.h"
+
+#include "core/text.h"
+#include "core/units.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SPACES " \t\n\v\f\r"
+
+static const char *const key_words[MM_CONF_KEY_COUNT] = {
+	[MM_CONF_CLUSTER_NAME] = "ClusterName",
+	[MM_CONF_GATHER_PARAMS] = "JobAcctGatherParams",
+	[MM_CONF_GATHER_TYPE] = "JobAcctGatherType",
+	[MM_CONF_PLUGIN_DIR] = "PluginDir",
+	[MM_CONF_PLUGSTACK] = "PlugStackConfig",
+	[MM_CONF_PROCTRACK_TYPE] = "ProctrackType",
+	[MM_CONF_PROLOG_FLAGS] = "PrologFlags",
+	[MM_CONF_SELECT_PARAMS] = "SelectTypeParameters",
+	[MM_CONF_STORAGE_TYPE] = "AccountingStorageType",
+	[MM_CONF_TASK_PLUGIN] = "TaskPlugin",
+	[MM_CONF_VSIZE_FACTOR] = "VSizeFactor",
+	[MM_CONF_ALLOWED_RAM] = "AllowedRAMSpace",
+	[MM_CONF_CGROUP_PLUGIN] = "CgroupPlugin",
+	[MM_CONF_CONSTRAIN_CORES] = "ConstrainCores",
+	[MM_CONF_CONSTRAIN_DEVICES] = "ConstrainDevices",
+	[MM_CONF_CONSTRAIN_RAM] = "ConstrainRAMSpace",
+	[MM_CONF_CONSTRAIN_SWAP] = "ConstrainSwapSpace",
+};
+
+struct reading {
+	struct mm_slurm_conf *conf;
+	FILE *files[MM_CONF_MOST_DEPTH]; /* each includes the next */
+	int depth;
+	char first_host[MM_CONF_VALUE_SIZE];
+	int fault; /* the errno of the first */
+	struct mm_error *error;
+};
+
+void mm_slurm_conf_beside(const char *file, const char *name, char path[PATH_MAX])
+{
+	const char *slash = *name == '/' ? NULL : strrchr(file, '/');
+
+	mm_format(path, PATH_MAX, "%.*s%s", slash ? (int)(slash + 1 - file) : 0, file, name);
+}
+
+static bool is_in(const char *folder, char path[PATH_MAX])
+{
+	return mm_format(path, PATH_MAX, "%s/slurm.conf", folder) && access(path, F_OK) == 0;
+}
+
+bool mm_slurm_conf_find(char path[PATH_MAX])
+{
+	const char *given = getenv("SLURM_CONF");
+	char site[] = MM_SITE_PATH;
+	char *site_folder = dirname(site);
+
+	if (given && *given)
+		return mm_format(path, PATH_MAX, "%s", given);
+	/* Slurm's own default is compiled into it. The last is a configless node's cache. */
+	return is_in("/etc/slurm", path) || is_in("/etc/slurm-llnl", path) ||
+	       is_in(site_folder, path) || is_in(dirname(site_folder), path) ||
+	       is_in("/run/slurm/conf", path);
+}
+
+FILE *mm_slurm_conf_open(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0)
+		return NULL;
+	return fopen(S_ISREG(status.st_mode) ? path : "/dev/null", "re");
+}
+
+/* Copy a line without its comment and escapes, and say whether the next one continues it. */
+static bool copy_line(const char *line, FILE *out)
+{
+	for (; *line && *line != '#'; line++) {
+		if (*line == '\\') {
+			char next = line[1 + strspn(line + 1, SPACES)];
+
+			if (!next || (next == '#' && line[1] != '#'))
+				return true;
+			line++;
+		}
+		fputc(*line, out);
+	}
+	return false;
+}
+
+/* NULL at the file's end. Free it. */
+static char *next_line(FILE *file)
+{
+	char *part = NULL;
+	char *line = NULL;
+	size_t part_size = 0;
+	size_t length = 0;
+	FILE *out = getline(&part, &part_size, file) < 0 ? NULL : open_memstream(&line, &length);
+
+	if (out) {
+		while (copy_line(part, out) && getline(&part, &part_size, file) >= 0)
+			continue;
+		fclose(out);
+	}
+	free(part);
+	return line;
+}
+
+/* Cut KEY=VALUE or KEY="VALUE" from the front of the text. */
+static bool next_pair(char **text, char **key, char **value)
+{
+	char *rest = *text;
+
+	*key = strsep(&rest, "=");
+	if (!rest)
+		return false;
+	*key = mm_trim(*key);
+	rest += strspn(rest, SPACES);
+	if (*rest == '"' && strchr(rest + 1, '"')) {
+		rest++;
+		*value = strsep(&rest, "\"");
+	} else {
+		*value = strsep(&rest, SPACES);
+	}
+	*text = rest;
+	return true;
+}
+
+static void note_host(struct reading *reading, const char *host)
+{
+	if (!*reading->first_host)
+		MM_COPY(reading->first_host, host);
+	if (strpbrk(host, "[,") || strcmp(host, reading->first_host) != 0)
+		reading->conf->has_several_hosts = true;
+}
+
+static void take_pairs(struct reading *reading, char *line)
+{
+	const char *host = NULL;
+	char *key;
+	char *value;
+
+	while (next_pair(&line, &key, &value)) {
+		if ((strcasecmp(key, "NodeName") == 0 && strcasecmp(value, "DEFAULT") != 0) ||
+		    (strcasecmp(key, "NodeHostname") == 0 && host))
+			host = value;
+		for (size_t i = 0; i < MM_CONF_KEY_COUNT; i++)
+			if (strcasecmp(key, key_words[i]) == 0)
+				MM_COPY(reading->conf->values[i], value);
+	}
+	if (host)
+		note_host(reading, host);
+}
+
+static void note_fault(struct reading *reading, const char *path)
+{
+	if (reading->fault)
+		return;
+	reading->fault = errno;
+	if (errno == ELOOP)
+		mm_fail(reading->error, "%s includes itself", path);
+	else
+		mm_fail(reading->error, "cannot read %s: %m", path);
+}
+
+static void enter_file(struct reading *reading, const char *path)
+{
+	FILE *file;
+
+	if (reading->depth == MM_CONF_MOST_DEPTH) {
+		errno = ELOOP;
+		note_fault(reading, path);
+		/* A file that includes itself twice would take 2^16 turns. */
+		while (reading->depth > 1)
+			fclose(reading->files[--reading->depth]);
+		return;
+	}
+	file = mm_slurm_conf_open(path);
+	if (file)
+		reading->files[reading->depth++] = file;
+	else
+		note_fault(reading, path);
+}
+
+/* The name is relative to the first file, whichever includes it, and %c is the cluster's. */
+static void include(struct reading *reading, char *rest)
+{
+	char name[PATH_MAX] = "";
+	char path[PATH_MAX];
+
+	rest += strspn(rest, SPACES);
+	rest[strcspn(rest, SPACES)] = '\0';
+	for (char *mark; (mark = strstr(rest, "%c")); rest = mark + 2)
+		MM_APPEND(name, "%.*s%s", (int)(mark - rest), rest,
+			  reading->conf->values[MM_CONF_CLUSTER_NAME]);
+	MM_APPEND(name, "%s", rest);
+	mm_slurm_conf_beside(reading->conf->path, name, path);
+	enter_file(reading, path);
+}
+
+static void take_line(struct reading *reading, char *line)
+{
+	const size_t length = strlen("include");
+
+	if (strncasecmp(line, "include", length) == 0 && isspace((unsigned char)line[length])) {
+		include(reading, line + length);
+		return;
+	}
+	take_pairs(reading, line);
+	for (char *at = reading->conf->values[MM_CONF_CLUSTER_NAME]; *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+}
+
+int mm_slurm_conf_read(const char *path, struct mm_slurm_conf *conf, struct mm_error *error)
+{
+	struct reading reading = { .conf = conf, .error = error };
+
+	memset(conf, 0, sizeof(*conf));
+	MM_COPY(conf->path, path);
+	enter_file(&reading, path);
+	while (reading.depth > 0) {
+		char *line = next_line(reading.files[reading.depth - 1]);
+
+		if (line)
+			take_line(&reading, line);
+		else
+			fclose(reading.files[--reading.depth]);
+		free(line);
+	}
+	errno = reading.fault;
+	return reading.fault ? -1 : 0;
+}
+
+bool mm_slurm_conf_lists(const struct mm_slurm_conf *conf, enum mm_conf_key key, const char *word)
+{
+	char list[MM_CONF_VALUE_SIZE];
+	char *rest = list;
+
+	MM_COPY(list, conf->values[key]);
+	while (rest)
+		if (strcasecmp(strsep(&rest, ","), word) == 0)
+			return true;
+	return false;
+}
+
+bool mm_slurm_conf_mentions(const struct mm_slurm_conf *conf, enum mm_conf_key key,
+			    const char *text)
+{
+	return strcasestr(conf->values[key], text) != NULL;
+}
+
+bool mm_slurm_conf_is_yes(const struct mm_slurm_conf *conf, enum mm_conf_key key)
+{
+	static const char *const words[] = { "yes", "up", "true", "1" };
+
+	for (size_t i = 0; i < MM_COUNT(words); i++)
+		if (strcasecmp(conf->values[key], words[i]) == 0)
+			return true;
+	return false;
+}

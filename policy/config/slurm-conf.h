@@ -1,0 +1,64 @@
+/* The few settings of slurm.conf and cgroup.conf that matter to us, read with no daemon's help. */
+#ifndef MM_CONFIG_SLURM_CONF_H
+#define MM_CONFIG_SLURM_CONF_H
+
+#include "core/error.h"
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+#define MM_CONF_VALUE_SIZE 1024
+/* Files that include one another more deeply are taken for a loop. */
+#define MM_CONF_MOST_DEPTH 16
+
+enum mm_conf_key {
+	MM_CONF_CLUSTER_NAME,
+	MM_CONF_GATHER_PARAMS,
+	MM_CONF_GATHER_TYPE,
+	MM_CONF_PLUGIN_DIR,
+	MM_CONF_PLUGSTACK,
+	MM_CONF_PROCTRACK_TYPE,
+	MM_CONF_PROLOG_FLAGS,
+	MM_CONF_SELECT_PARAMS,
+	MM_CONF_STORAGE_TYPE,
+	MM_CONF_TASK_PLUGIN,
+	MM_CONF_VSIZE_FACTOR,
+	/* cgroup.conf */
+	MM_CONF_ALLOWED_RAM,
+	MM_CONF_CGROUP_PLUGIN,
+	MM_CONF_CONSTRAIN_CORES,
+	MM_CONF_CONSTRAIN_DEVICES,
+	MM_CONF_CONSTRAIN_RAM,
+	MM_CONF_CONSTRAIN_SWAP,
+	MM_CONF_KEY_COUNT
+};
+
+struct mm_slurm_conf {
+	char path[PATH_MAX];
+	char values[MM_CONF_KEY_COUNT][MM_CONF_VALUE_SIZE]; /* empty if not set */
+	bool has_several_hosts;
+};
+
+/* SLURM_CONF, whether or not it exists; or the first of the usual places that does. */
+bool mm_slurm_conf_find(char path[PATH_MAX]);
+
+/* A file that cannot be read fails with its errno. The other files' values still count. */
+int mm_slurm_conf_read(const char *path, struct mm_slurm_conf *conf, struct mm_error *error);
+
+/* Whether a list with commas has the word, in any case. */
+bool mm_slurm_conf_lists(const struct mm_slurm_conf *conf, enum mm_conf_key key, const char *word);
+
+/* Whether the value has the text anywhere: "cgroup" is in task/cgroup. */
+bool mm_slurm_conf_mentions(const struct mm_slurm_conf *conf, enum mm_conf_key key,
+			    const char *text);
+
+bool mm_slurm_conf_is_yes(const struct mm_slurm_conf *conf, enum mm_conf_key key);
+
+/* The name if it is absolute, or else that name in the file's folder. */
+void mm_slurm_conf_beside(const char *file, const char *name, char path[PATH_MAX]);
+
+/* fopen, except that a pipe, a device or a folder reads as empty. */
+FILE *mm_slurm_conf_open(const char *path);
+
+#endif

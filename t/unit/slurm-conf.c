@@ -1,0 +1,176 @@
+#include "unit.h"
+
+#include "config/plugstack.h"
+#include "core/text.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct mm_slurm_conf conf;
+static struct mm_plugstack stack;
+static struct mm_site site;
+static struct mm_error error;
+static char folder[32];
+
+static void put(const char *path, const char *text)
+{
+	FILE *file = fopen(path, "w");
+
+	assert_non_null(file);
+	fputs(text, file);
+	fclose(file);
+}
+
+static int enter_folder(void **state __attribute__((unused)))
+{
+	MM_COPY(folder, "/tmp/mem-model-conf-XXXXXX");
+	if (!mkdtemp(folder) || chdir(folder) < 0 || mkdir("etc", 0700) < 0)
+		return -1;
+	put("etc/slurm.conf", "");
+	return mkdir("etc/d", 0700) | setenv("SLURM_CONF", "etc/slurm.conf", 1);
+}
+
+static int remove_entry(const char *path, const struct stat *status __attribute__((unused)),
+			int kind __attribute__((unused)), struct FTW *place __attribute__((unused)))
+{
+	return remove(path);
+}
+
+static int leave_folder(void **state __attribute__((unused)))
+{
+	return chdir("/") | nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}
+
+static int read_conf(const char *text)
+{
+	put("etc/slurm.conf", text);
+	return mm_slurm_conf_read("etc/slurm.conf", &conf, &error);
+}
+
+static int read_stack(const char *text)
+{
+	assert_int_equal(read_conf(""), 0);
+	put("etc/plugstack.conf", text);
+	return mm_plugstack_read(&conf, &stack, &error);
+}
+
+TEST(every_spelling_gives_the_same_value)
+{
+	static const char *const texts[] = {
+		"PrologFlags=Alloc,Contain\n",
+		"\r\n  prologFLAGS \t= Alloc,Contain \r\n#PrologFlags=X11\r\n",
+		"PrologFlags=X11\nMpiDefault=none PrologFlags=\"Alloc,Contain\" KillWait=3",
+		"PrologFlags=Alloc,\\ # why\nContain# no more\n",
+		"PrologFlags=Alloc,\\\r\nContain\\",
+		"MailProg=a\\#b PrologFlags=Alloc,Contain\nMailProg=\"x PrologFlags=X11\"\n",
+		"=\n\"\nwords\nA=\"\nPrologFlags=Alloc,Contain\nB=",
+	};
+
+	for (size_t i = 0; i < MM_COUNT(texts); i++) {
+		assert_int_equal(read_conf(texts[i]), 0);
+		assert_string_equal(conf.values[MM_CONF_PROLOG_FLAGS], "Alloc,Contain");
+		assert_true(mm_slurm_conf_lists(&conf, MM_CONF_PROLOG_FLAGS, "contain"));
+		assert_false(mm_slurm_conf_lists(&conf, MM_CONF_PROLOG_FLAGS, "Cont"));
+	}
+}
+
+TEST(an_include_is_beside_the_first_file_and_may_name_the_cluster)
+{
+	put("etc/d/big.conf", "VSizeFactor=1\nTaskPlugin=early\nINCLUDE  last.conf\r\n");
+	put("etc/last.conf", "VSizeFactor=2");
+	assert_int_equal(read_conf("ClusterName=Big\ninclude d/%c.conf\nTaskPlugin=late\n"), 0);
+	assert_string_equal(conf.values[MM_CONF_VSIZE_FACTOR], "2");
+	assert_string_equal(conf.values[MM_CONF_TASK_PLUGIN], "late");
+}
+
+TEST(a_missing_include_or_a_loop_is_named_and_the_rest_is_read)
+{
+	assert_int_equal(read_conf("Include gone\nVSizeFactor=3\n"), -1);
+	assert_int_equal(errno, ENOENT);
+	assert_contains(error.text, "cannot read etc/gone");
+	assert_string_equal(conf.values[MM_CONF_VSIZE_FACTOR], "3");
+	assert_int_equal(read_conf("Include slurm.conf\nInclude slurm.conf\nInclude slurm.conf\n"),
+			 -1);
+	assert_contains(error.text, "etc/slurm.conf includes itself");
+	assert_int_equal(read_stack("include *.conf\ninclude *.conf\n"), -1);
+	assert_int_equal(errno, ELOOP);
+	assert_contains(error.text, "etc/plugstack.conf includes itself");
+}
+
+TEST(nodes_of_one_host_are_not_several)
+{
+	read_conf("NodeName=DEFAULT CPUs=2\nNodeName=n[1-2] NodeHostname=a\nNodeName=a\n");
+	assert_false(conf.has_several_hosts);
+	read_conf("NodeName=a\nnodename=b\n");
+	assert_true(conf.has_several_hosts);
+	read_conf("NodeName=n[1-2]\n");
+	assert_true(conf.has_several_hosts);
+}
+
+TEST(the_line_is_found_through_globs_past_comments_pipes_and_folders)
+{
+	assert_int_equal(mkfifo("etc/d/a.conf", 0600) | mkdir("etc/d/b.conf", 0700), 0);
+	put("etc/d/c.conf", "include inner\n");
+	put("etc/d/inner", "\n\toptional\t/lib/mem_model.so  store=/a\tfloor=1G # store=/b\n");
+	assert_int_equal(read_stack("#required mem_model.so\nrequired other.so store=/c\n"
+				    "include none/*\ninclude d/*.conf\nrequired\n"),
+			 0);
+	assert_string_equal(stack.first.file, "etc/d/inner");
+	assert_int_equal(stack.first.line, 2);
+	assert_int_equal(stack.second.line, 0);
+	assert_false(stack.is_required);
+	assert_int_equal(mm_plugstack_read_site(&site, &error), 0);
+	assert_string_equal(site.store.path, "/a");
+	assert_int_equal(site.rules.floor_bytes, MM_GIB);
+}
+
+TEST(as_in_slurm_case_and_carriage_returns_count_in_plugstack_conf)
+{
+	assert_int_equal(read_stack("Required mem_model.so\n"), 0);
+	assert_int_equal(stack.first.line, 0);
+	assert_int_equal(stack.ignored.line, 1);
+	assert_int_equal(read_stack("required mem_model.so\r\nrequired mem_model.so"), 0);
+	assert_string_equal(stack.plugin, "mem_model.so\r");
+	assert_int_equal(stack.second.line, 2);
+}
+
+TEST(slurm_conf_may_name_the_stack_and_the_plugins_folders)
+{
+	char text[PATH_MAX];
+	char path[PATH_MAX];
+
+	put("stack", "required mem_model.so store=/elsewhere\r\n");
+	put("etc/d/mem_model.so", "");
+	MM_FORMAT(text, "PlugStackConfig=%s/stack\nPluginDir=etc:etc/d\n", folder);
+	assert_int_equal(read_conf(text), 0);
+	assert_int_equal(mm_plugstack_read_site(&site, &error), 0);
+	assert_string_equal(site.store.path, "/elsewhere");
+	assert_true(mm_plugstack_folders(&conf, text));
+	assert_true(mm_plugstack_search(text, "mem_model.so", path));
+	assert_string_equal(path, "etc/d/mem_model.so");
+}
+
+TEST(no_slurm_is_no_fault_but_a_line_out_of_reach_is)
+{
+	assert_int_equal(mm_plugstack_read_site(&site, &error), 0);
+	read_conf("Include gone\n");
+	assert_int_equal(mm_plugstack_read_site(&site, &error), -1);
+	assert_true(site.is_broken);
+	put("etc/plugstack.conf", "required mem_model.so\n");
+	assert_int_equal(mm_plugstack_read_site(&site, &error), 0);
+	unlink("etc/slurm.conf");
+	assert_int_equal(mm_plugstack_read_site(&site, &error), 0);
+}
+
+#define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_folder, leave_folder)
+
+RUN_TESTS(IN_FOLDER(every_spelling_gives_the_same_value),
+	  IN_FOLDER(an_include_is_beside_the_first_file_and_may_name_the_cluster),
+	  IN_FOLDER(a_missing_include_or_a_loop_is_named_and_the_rest_is_read),
+	  IN_FOLDER(nodes_of_one_host_are_not_several),
+	  IN_FOLDER(the_line_is_found_through_globs_past_comments_pipes_and_folders),
+	  IN_FOLDER(as_in_slurm_case_and_carriage_returns_count_in_plugstack_conf),
+	  IN_FOLDER(slurm_conf_may_name_the_stack_and_the_plugins_folders),
+	  IN_FOLDER(no_slurm_is_no_fault_but_a_line_out_of_reach_is))
