@@ -9,13 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum verb { REPORT, ADVISE, COLLECT, RUN, HELP };
+enum verb { REPORT, ADVISE, COLLECT, DOCTOR, RUN, HELP };
 
-static const char *const verb_words[] = { [REPORT] = "report",
-					  [ADVISE] = "advise",
-					  [COLLECT] = "collect",
-					  [RUN] = "run",
-					  [HELP] = "help" };
+static const char *const verb_words[] = {
+	[REPORT] = "report", [ADVISE] = "advise", [COLLECT] = "collect",
+	[DOCTOR] = "doctor", [RUN] = "run",	  [HELP] = "help"
+};
 static const struct mm_vocabulary verbs = { "verb", verb_words, MM_COUNT(verb_words) };
 
 int mm_complain(int status, const char *format, ...)
@@ -42,6 +41,7 @@ static int print_usage(FILE *out, int status)
 	fputs("usage: " MM_REPORT_USAGE "\n"
 	      "       " MM_ADVISE_USAGE "\n"
 	      "       " MM_COLLECT_USAGE "\n"
+	      "       " MM_DOCTOR_USAGE "\n"
 	      "       " MM_RUN_USAGE "\n"
 	      "       mem-model --version\n\n"
 	      "Shows how much memory a job that ran with --mem-model really needed, and what "
@@ -69,6 +69,8 @@ static int dispatch(int argc, char **argv)
 		return mm_verb_advise(argc - 1, argv + 1);
 	case COLLECT:
 		return mm_verb_collect(argc - 1, argv + 1);
+	case DOCTOR:
+		return mm_verb_doctor(argc - 1, argv + 1);
 	case RUN:
 		return mm_verb_run(argc - 1, argv + 1);
 	case HELP:

@@ -13,6 +13,9 @@ int mm_verb_advise(int argc, char **argv);
 #define MM_COLLECT_USAGE "mem-model collect"
 int mm_verb_collect(int argc, char **argv);
 
+#define MM_DOCTOR_USAGE "mem-model doctor [--compute-node]"
+int mm_verb_doctor(int argc, char **argv);
+
 #define MM_RUN_USAGE "mem-model run [--mem=SIZE] [--mem-model=...] -- COMMAND..."
 int mm_verb_run(int argc, char **argv);
 

@@ -1,0 +1,183 @@
+/* cgroup.conf: the limits that Slurm sets itself, and how they sit with the site's policy. */
+#include "doctor/checks.h"
+
+#include <stdlib.h>
+
+/* Advice is the peak and 15% more. Below this, a job that follows it is killed. */
+#define LEAST_ALLOWED_PERCENT 87
+
+static bool has_task_plugin(const struct mm_exam *exam)
+{
+	return mm_slurm_conf_mentions(&exam->slurm, MM_CONF_TASK_PLUGIN, "cgroup");
+}
+
+/* Slurm 22.05 constrains memory whether or not it schedules it. */
+static bool ignores_memory(const struct mm_exam *exam)
+{
+	return exam->slurm_release != MM_RELEASE(22, 5) &&
+	       *exam->slurm.values[MM_CONF_SELECT_PARAMS] &&
+	       !mm_slurm_conf_mentions(&exam->slurm, MM_CONF_SELECT_PARAMS, "_Memory");
+}
+
+static bool constrains(const struct mm_exam *exam, enum mm_conf_key key)
+{
+	bool is_memory = key == MM_CONF_CONSTRAIN_RAM || key == MM_CONF_CONSTRAIN_SWAP;
+
+	return has_task_plugin(exam) && mm_slurm_conf_is_yes(&exam->cgroup, key) &&
+	       !(is_memory && ignores_memory(exam));
+}
+
+/* ConstrainSwapSpace alone limits RAM too. */
+static bool limits_memory(const struct mm_exam *exam)
+{
+	return constrains(exam, MM_CONF_CONSTRAIN_RAM) || constrains(exam, MM_CONF_CONSTRAIN_SWAP);
+}
+
+static void tell_no_limit(struct mm_exam *exam)
+{
+	if (mm_slurm_conf_is_yes(&exam->cgroup, MM_CONF_CONSTRAIN_RAM)) {
+		mm_exam_say(exam, MM_NOTE, "ConstrainRAMSpace=yes has no effect");
+		mm_exam_fix(has_task_plugin(exam) ?
+				    "schedule memory, as with SelectTypeParameters=CR_Core_Memory" :
+				    "add task/cgroup to TaskPlugin, with "
+				    "ProctrackType=proctrack/cgroup");
+	} else if (mm_model_limits(exam->site.default_model)) {
+		mm_exam_say(exam, MM_OK, "Slurm sets no memory limit; the default model does");
+	} else {
+		mm_exam_say(
+			exam, MM_NOTE,
+			"Slurm sets no memory limit, so only jobs that ask for a model have one");
+		mm_exam_fix("set 'default = shared' in mem-model.conf, or use "
+			    "proctrack/cgroup, task/cgroup and "
+			    "ConstrainRAMSpace=yes");
+	}
+}
+
+static void tell_allowed_ram(struct mm_exam *exam)
+{
+	const char *text = exam->cgroup.values[MM_CONF_ALLOWED_RAM];
+	double percent = *text ? strtod(text, NULL) : 100;
+
+	if (percent < 100) {
+		mm_exam_say(exam, percent < LEAST_ALLOWED_PERCENT ? MM_BROKEN : MM_NOTE,
+			    "AllowedRAMSpace=%g kills jobs short of their request%s", percent,
+			    percent < LEAST_ALLOWED_PERCENT ?
+				    ", even those that follow our advice" :
+				    "");
+		mm_exam_fix("set AllowedRAMSpace=100 in %s", exam->cgroup.path);
+	} else if (percent > 100 && !mm_model_limits(exam->site.default_model)) {
+		mm_exam_say(exam, MM_NOTE,
+			    "with AllowedRAMSpace=%g, a job under Slurm's limits alone crawls once "
+			    "past its request",
+			    percent);
+		mm_exam_fix("set 'default = shared' in mem-model.conf, which lets it run on");
+	} else {
+		mm_exam_say(exam, MM_OK, "Slurm limits a job to %g%% of its request", percent);
+	}
+}
+
+void mm_check_slurm_limits(struct mm_exam *exam)
+{
+	const struct mm_size ceiling = exam->site.rules.ceiling;
+
+	if (mm_exam_tell_fault(exam, &exam->cgroup_fault))
+		return;
+	if (!limits_memory(exam)) {
+		tell_no_limit(exam);
+		return;
+	}
+	if (constrains(exam, MM_CONF_CONSTRAIN_RAM))
+		tell_allowed_ram(exam);
+	else
+		mm_exam_say(exam, MM_OK, "Slurm limits a job's memory and swap together");
+	if (ceiling.amount != MM_WHOLE_SHARE) {
+		mm_exam_say(exam, MM_NOTE, "ceiling=%s has no effect, since Slurm's limit stands",
+			    mm_size_typed(ceiling).text);
+		mm_exam_fix("remove ceiling; AllowedRAMSpace in %s is what lets jobs burst here",
+			    exam->cgroup.path);
+	}
+}
+
+static bool default_needs_task_cgroups(const struct mm_site *site)
+{
+	struct mm_error ignored;
+	struct mm_spec spec;
+
+	return *site->default_spec && mm_spec_parse(site->default_spec, &spec, &ignored) == 0 &&
+	       (mm_spec_limits_tasks(&spec) || spec.oom == MM_OOM_TASK);
+}
+
+void mm_check_task_cgroups(struct mm_exam *exam)
+{
+	if (exam->cgroup_fault.happened)
+		return;
+	if (mm_exam_makes_cgroups(exam) || limits_memory(exam) ||
+	    constrains(exam, MM_CONF_CONSTRAIN_CORES) ||
+	    constrains(exam, MM_CONF_CONSTRAIN_DEVICES) ||
+	    mm_slurm_conf_mentions(&exam->slurm, MM_CONF_GATHER_TYPE, "cgroup")) {
+		mm_exam_say(exam, MM_OK, "each task gets its own");
+		return;
+	}
+	if (default_needs_task_cgroups(&exam->site))
+		mm_exam_say(exam, MM_NOTE,
+			    "a step's tasks share one, so default=%s holds only in part",
+			    exam->site.default_spec);
+	else
+		mm_exam_say(exam, MM_NOTE,
+			    "a step's tasks share one, so ranks have no figures, and per-task, "
+			    "task-max and oom=task are refused");
+	mm_exam_fix("set JobAcctGatherType=jobacct_gather/cgroup in slurm.conf");
+}
+
+static void tell_no_swap(struct mm_exam *exam)
+{
+	const struct mm_rules *rules = &exam->site.rules;
+
+	if (rules->at_high == MM_AT_HIGH_THROTTLE) {
+		mm_exam_say(
+			exam, MM_NOTE,
+			"there is none, so at-high=throttle all but stops a job that passes high");
+		mm_exam_fix("set at-high to lift or kill, or add swap");
+	} else if (rules->swap.amount > 0) {
+		mm_exam_say(exam, MM_NOTE, "there is none, so swap=%s has no effect",
+			    mm_size_typed(rules->swap).text);
+		mm_exam_fix("remove that key, or add swap");
+	} else {
+		mm_exam_say(exam, MM_OK, "none");
+	}
+}
+
+void mm_check_swap(struct mm_exam *exam)
+{
+	const struct mm_size_text size = mm_size_human(exam->swap_bytes);
+	bool is_uncounted = exam->kernel.has_example && !exam->kernel.counts_swap;
+	bool knows_slurm = !exam->slurm_fault.happened && !exam->cgroup_fault.happened;
+
+	if (is_uncounted && has_task_plugin(exam) &&
+	    mm_slurm_conf_is_yes(&exam->cgroup, MM_CONF_CONSTRAIN_SWAP)) {
+		mm_exam_say(exam, mm_exam_node_verdict(exam),
+			    "the kernel does not count it by cgroup, so task/cgroup refuses "
+			    "ConstrainSwapSpace=yes");
+		mm_exam_fix("boot with swapaccount=1, or remove that from %s", exam->cgroup.path);
+	} else if (exam->swap_bytes == 0) {
+		tell_no_swap(exam);
+	} else if (is_uncounted) {
+		mm_exam_say(exam, MM_NOTE,
+			    "%s, not counted by cgroup, so peaks miss what is swapped out",
+			    size.text);
+		mm_exam_fix("boot with swapaccount=1");
+	} else if (exam->site.rules.swap.kind != MM_SIZE_UNSET ||
+		   constrains(exam, MM_CONF_CONSTRAIN_SWAP)) {
+		mm_exam_say(exam, MM_OK, "%s, and a job's share is limited", size.text);
+	} else if (knows_slurm) {
+		mm_exam_say(exam, MM_NOTE,
+			    "a job past its limit is not killed until it has filled all %s",
+			    size.text);
+		mm_exam_fix("set 'swap = none' or a size in mem-model.conf, or "
+			    "ConstrainSwapSpace=yes in cgroup.conf");
+	} else {
+		mm_exam_say(exam, MM_NOTE, "%s; whether Slurm limits it was not checked",
+			    size.text);
+		mm_exam_fix("see to the file that could not be read");
+	}
+}

@@ -1,0 +1,50 @@
+/* mem-model.conf, and the policy that comes of it. */
+#include "core/text.h"
+#include "doctor/checks.h"
+
+#include <errno.h>
+#include <string.h>
+
+static void tell_policy(struct mm_exam *exam)
+{
+	static const char *const actions[] = { [MM_AT_HIGH_LIFT] = "lift",
+					       [MM_AT_HIGH_KILL] = "kill",
+					       [MM_AT_HIGH_THROTTLE] = "throttle" };
+	const struct mm_site *site = &exam->site;
+	const struct mm_rules *rules = &site->rules;
+	struct mm_size_text swap = mm_size_typed(rules->swap);
+	char models[128] = "";
+
+	for (size_t i = 0; i < mm_models.count; i++)
+		if (rules->models & 1U << i)
+			MM_APPEND(models, "%s%s", *models ? "," : "", mm_models.words[i]);
+	if (rules->swap.amount == 0)
+		MM_COPY(swap.text, rules->swap.kind == MM_SIZE_UNSET ? "slurm" : "none");
+	exam->topic = "policy";
+	mm_exam_say(exam, MM_OK,
+		    "default=%s ceiling=%s floor=%s at-high=%s swap=%s; users may pick %s",
+		    *site->default_spec ? site->default_spec : "off",
+		    mm_size_typed(rules->ceiling).text, mm_size_option(rules->floor_bytes).text,
+		    actions[rules->at_high], swap.text, *models ? models : "nothing else");
+}
+
+void mm_check_settings(struct mm_exam *exam)
+{
+	const struct mm_fault *fault = &exam->site_fault;
+	const char *arguments = exam->stack.arguments;
+	bool has_arguments = arguments[strspn(arguments, " \t\n")] != '\0';
+
+	if (fault->number != 0 && fault->number != ENOENT && mm_exam_tell_fault(exam, fault))
+		return;
+	if (fault->happened) {
+		mm_exam_say(exam, MM_BROKEN, "%s", fault->error.text);
+		mm_exam_fix("correct that; until then no default applies, and nothing is published "
+			    "or deleted");
+		return;
+	}
+	if (!mm_exam_tell_private(exam, MM_NOTE, MM_SITE_PATH, "their commands miss its settings"))
+		mm_exam_say(exam, MM_OK, "%s" MM_SITE_PATH "%s%s", fault->number ? "no " : "",
+			    fault->number ? ", which is optional" : "",
+			    has_arguments ? "; keys on the plugstack.conf line come first" : "");
+	tell_policy(exam);
+}

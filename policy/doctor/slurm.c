@@ -1,0 +1,141 @@
+/* slurm.conf: who makes a job's cgroup, and Slurm's other ways to limit memory. */
+#include "doctor/checks.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+void mm_check_host(struct mm_exam *exam)
+{
+	if (exam->runs_jobs)
+		return;
+	mm_exam_say(exam, MM_NOTE,
+		    "no slurmd is seen here, so faults that matter only where jobs run are notes");
+	mm_exam_fix("run this on a compute node too, or add --compute-node if this is one");
+}
+
+void mm_check_slurm_conf(struct mm_exam *exam)
+{
+	if (!exam->has_slurm_conf) {
+		mm_exam_say(exam, MM_NOTE, "none found, so Slurm's set-up was not checked");
+		mm_exam_fix("set SLURM_CONF, if this host has Slurm; mem-model run needs none");
+	} else if (!mm_exam_tell_fault(exam, &exam->slurm_fault)) {
+		mm_exam_say(exam, MM_OK, "%s", exam->slurm.path);
+	}
+}
+
+static bool tracks_by_cgroup(const struct mm_exam *exam)
+{
+	return !*exam->slurm.values[MM_CONF_PROCTRACK_TYPE] ||
+	       mm_slurm_conf_mentions(&exam->slurm, MM_CONF_PROCTRACK_TYPE, "cgroup");
+}
+
+/* Slurm's cgroup plugin other than proctrack's, or NULL. */
+static const char *other_cgroup_plugin(const struct mm_exam *exam)
+{
+	if (mm_slurm_conf_mentions(&exam->slurm, MM_CONF_TASK_PLUGIN, "cgroup"))
+		return "task/cgroup";
+	if (mm_slurm_conf_mentions(&exam->slurm, MM_CONF_GATHER_TYPE, "cgroup"))
+		return "jobacct_gather/cgroup";
+	return NULL;
+}
+
+bool mm_exam_makes_cgroups(const struct mm_exam *exam)
+{
+	return !tracks_by_cgroup(exam) && !other_cgroup_plugin(exam);
+}
+
+static void check_own_cgroups(struct mm_exam *exam)
+{
+	const char *lack = NULL;
+
+	if (access("/run/systemd/system", F_OK) < 0)
+		lack = "systemd does not run here";
+	else if (access("/usr/bin/busctl", X_OK) < 0 && access("/bin/busctl", X_OK) < 0)
+		lack = "busctl is missing";
+	if (!lack) {
+		mm_exam_say(exam, MM_OK, "Slurm makes none, so we do, under a systemd scope");
+		return;
+	}
+	mm_exam_say(exam, mm_exam_node_verdict(exam), "Slurm makes none, and we cannot, since %s",
+		    lack);
+	mm_exam_fix("set ProctrackType=proctrack/cgroup in slurm.conf, or provide systemd and its "
+		    "busctl");
+}
+
+void mm_check_job_cgroups(struct mm_exam *exam)
+{
+	if (mm_exam_makes_cgroups(exam)) {
+		check_own_cgroups(exam);
+	} else if (!tracks_by_cgroup(exam)) {
+		mm_exam_say(exam, MM_BROKEN, "%s with ProctrackType=%s leaves jobs unmeasured",
+			    other_cgroup_plugin(exam), exam->slurm.values[MM_CONF_PROCTRACK_TYPE]);
+		mm_exam_fix("set ProctrackType=proctrack/cgroup in slurm.conf");
+	} else if (mm_slurm_conf_lists(&exam->cgroup, MM_CONF_CGROUP_PLUGIN, "cgroup/v1") ||
+		   mm_slurm_conf_lists(&exam->cgroup, MM_CONF_CGROUP_PLUGIN, "disabled")) {
+		mm_exam_say(exam, MM_BROKEN, "CgroupPlugin=%s keeps Slurm from cgroup v2",
+			    exam->cgroup.values[MM_CONF_CGROUP_PLUGIN]);
+		mm_exam_fix("set CgroupPlugin=autodetect in %s", exam->cgroup.path);
+	} else {
+		mm_exam_say(exam, MM_OK, "Slurm makes them (proctrack/cgroup)");
+	}
+}
+
+void mm_check_contain(struct mm_exam *exam)
+{
+	/* The last two imply the first. */
+	static const char *const flags[] = { "Contain", "X11", "RunInJob" };
+
+	if (!tracks_by_cgroup(exam))
+		return;
+	for (size_t i = 0; i < MM_COUNT(flags); i++) {
+		if (mm_slurm_conf_lists(&exam->slurm, MM_CONF_PROLOG_FLAGS, flags[i])) {
+			mm_exam_say(exam, MM_OK, "%s keeps a job's cgroup between steps", flags[i]);
+			return;
+		}
+	}
+	mm_exam_say(exam, MM_NOTE,
+		    "without Contain, steps are measured apart, and what stays in /dev/shm "
+		    "between them is missed");
+	mm_exam_fix("add Contain to PrologFlags in slurm.conf");
+}
+
+void mm_check_over_memory_kill(struct mm_exam *exam)
+{
+	const struct mm_slurm_conf *conf = &exam->slurm;
+	bool by_process = mm_slurm_conf_mentions(conf, MM_CONF_GATHER_TYPE, "linux");
+
+	if (!mm_slurm_conf_lists(conf, MM_CONF_GATHER_PARAMS, "OverMemoryKill")) {
+		mm_exam_say(exam, MM_OK, "off");
+		return;
+	}
+	if (by_process && mm_slurm_conf_lists(conf, MM_CONF_GATHER_PARAMS, "UsePSS"))
+		mm_exam_say(exam, MM_NOTE,
+			    "on, with UsePSS: Slurm may kill a step before our limits explain why");
+	else if (by_process)
+		mm_exam_say(exam, MM_BROKEN,
+			    "Slurm counts a shared page once for each process, and kills jobs "
+			    "that fit");
+	else if (mm_slurm_conf_mentions(conf, MM_CONF_GATHER_TYPE, "cgroup"))
+		mm_exam_say(exam, MM_BROKEN,
+			    "Slurm kills by a figure that can be well above a job's need");
+	else
+		mm_exam_say(exam, MM_NOTE, "on, but idle while there is no JobAcctGatherType");
+	mm_exam_fix("remove it from JobAcctGatherParams in slurm.conf; 'default = shared' in "
+		    "mem-model.conf holds jobs to their requests");
+}
+
+void mm_check_vsize_factor(struct mm_exam *exam)
+{
+	unsigned long percent = strtoul(exam->slurm.values[MM_CONF_VSIZE_FACTOR], NULL, 0);
+
+	if (percent == 0) {
+		mm_exam_say(exam, MM_OK, "off");
+		return;
+	}
+	/* slurmstepd sets RLIMIT_AS from it, with or without OverMemoryKill. */
+	mm_exam_say(exam, MM_BROKEN,
+		    "address space is limited to %lu%% of the request, so jobs that fit fail to "
+		    "map memory",
+		    percent);
+	mm_exam_fix("remove VSizeFactor from slurm.conf");
+}

@@ -1,0 +1,218 @@
+/* The record folder, tried as a job's monitor would use it. */
+#include "core/text.h"
+#include "doctor/checks.h"
+#include "host/errand.h"
+#include "store/layout.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <linux/posix_acl_xattr.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+/* About as long as a job's end waits for it. */
+#define LIMIT_SECONDS 5
+#define LOW_BYTES (256 * MM_MIB)
+#define ZFS_MAGIC 0x2fc12fc1
+
+struct trial {
+	bool lacks_user;
+	char folder[PATH_MAX]; /* the store, or the nearest above it that exists */
+	int fault; /* the errno of looking or writing there */
+	bool lacks_acls;
+	bool is_closed; /* to users on their way to their own folders */
+	bool is_local;
+	uint64_t free_bytes;
+};
+
+static bool is_local(const struct statfs *system)
+{
+	static const uint32_t kinds[] = { EXT4_SUPER_MAGIC,	 XFS_SUPER_MAGIC,
+					  BTRFS_SUPER_MAGIC,	 F2FS_SUPER_MAGIC,
+					  OVERLAYFS_SUPER_MAGIC, TMPFS_MAGIC,
+					  RAMFS_MAGIC,		 ZFS_MAGIC };
+
+	for (size_t i = 0; i < MM_COUNT(kinds); i++)
+		if ((uint32_t)system->f_type == kinds[i])
+			return true;
+	return false;
+}
+
+static int look(struct trial *trial)
+{
+	struct statfs system;
+	struct stat status;
+
+	while (stat(trial->folder, &status) < 0) {
+		char *slash = strrchr(trial->folder, '/');
+
+		/* Nothing can be made where a link leads nowhere. */
+		if (errno != ENOENT || !slash || lstat(trial->folder, &status) == 0)
+			return errno;
+		slash[slash == trial->folder] = '\0';
+	}
+	if (!S_ISDIR(status.st_mode))
+		return ENOTDIR;
+	if (statfs(trial->folder, &system) < 0)
+		return errno;
+	/* Group bits may be an ACL's mask, or a group that all users are in. */
+	trial->is_closed = !(status.st_mode & (S_IXGRP | S_IXOTH));
+	trial->is_local = is_local(&system);
+	trial->free_bytes = system.f_blocks ?
+				    (uint64_t)system.f_bavail * (uint64_t)system.f_frsize :
+				    MM_UNKNOWN;
+	return 0;
+}
+
+/* With no name, so that nothing stays if we are killed. NFS needs one for a moment. */
+static int open_scratch(const char *folder)
+{
+	char path[PATH_MAX];
+	int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+
+	if (fd >= 0 || errno != EOPNOTSUPP)
+		return fd;
+	MM_FORMAT(path, "%s/.doctor-XXXXXX", folder);
+	fd = mkostemp(path, O_CLOEXEC);
+	if (fd >= 0)
+		unlink(path);
+	return fd;
+}
+
+static int try_writing(struct trial *trial)
+{
+	static const char block[4096];
+	const struct posix_acl_xattr_header no_entries = { htole32(POSIX_ACL_XATTR_VERSION) };
+	int fd = open_scratch(trial->folder);
+	int fault = 0;
+
+	if (fd < 0)
+		return errno;
+	errno = ENOSPC;
+	if (write(fd, block, sizeof(block)) != sizeof(block) || fsync(fd) < 0)
+		fault = errno;
+	else if (fsetxattr(fd, "system.posix_acl_access", &no_entries, sizeof(no_entries), 0) < 0)
+		trial->lacks_acls = errno == EOPNOTSUPP;
+	close(fd);
+	return fault;
+}
+
+static int try_store(const void *argument)
+{
+	const struct mm_exam *exam = argument;
+	const struct mm_store *store = &exam->site.store;
+	const char *cluster = exam->slurm.values[MM_CONF_CLUSTER_NAME];
+	struct trial trial = { .fault = 0 };
+	struct mm_error ignored;
+	char inner[PATH_MAX];
+
+	/* If this child is stuck for good, it must not hold a pipe from doctor open. */
+	dup2(STDOUT_FILENO, STDERR_FILENO);
+	trial.lacks_user =
+		(*store->user && !getpwnam(store->user)) || mm_store_enter(store, &ignored) < 0;
+	MM_COPY(trial.folder, store->path);
+	trial.fault = look(&trial);
+	if (trial.fault || trial.lacks_user || !exam->is_root)
+		return mm_errand_reply(&trial, sizeof(trial));
+	trial.fault = try_writing(&trial);
+	/* A chown without -R leaves the cluster's folder with its old owner. */
+	MM_FORMAT(inner, "%s/%s", store->path, cluster);
+	if (!trial.fault && *cluster && access(inner, F_OK) == 0) {
+		MM_COPY(trial.folder, inner);
+		trial.fault = try_writing(&trial);
+	}
+	return mm_errand_reply(&trial, sizeof(trial));
+}
+
+static void tell_failure(struct mm_exam *exam, const struct trial *trial)
+{
+	const struct mm_store *store = &exam->site.store;
+	bool is_denied = trial->fault == EACCES || trial->fault == EPERM;
+
+	if (is_denied && !exam->is_root) {
+		mm_exam_say(exam, MM_NOTE,
+			    "not checked: %s is closed to you, and so are your records",
+			    store->path);
+		mm_exam_fix("run this as root; every user must be able to pass the folders above");
+		return;
+	}
+	mm_exam_say(exam, mm_exam_node_verdict(exam), "%s cannot write in %s: %s",
+		    *store->user ? store->user : "root", trial->folder, strerror(trial->fault));
+	if (is_denied && *store->user)
+		mm_exam_fix("mkdir -p %s && chown -R %s %s", store->path, store->user, store->path);
+	else if (is_denied)
+		mm_exam_fix("if root is squashed there, give %s to a system account, and name that "
+			    "as store-user",
+			    store->path);
+	else if (trial->fault == ENOSPC || trial->fault == EDQUOT)
+		mm_exam_fix("make room, or lower store-size and run mem-model collect");
+	else
+		mm_exam_fix("make that a writable folder, or set store to one in mem-model.conf");
+}
+
+static void tell_drawbacks(struct mm_exam *exam, const struct trial *trial)
+{
+	const struct mm_store *store = &exam->site.store;
+
+	if (trial->lacks_acls && !store->open_to_all) {
+		mm_exam_say(exam, MM_NOTE,
+			    "it takes no POSIX ACLs, so users cannot read their records");
+		mm_exam_fix("mount it with ACLs, or set 'store-readers = everyone'");
+	}
+	if (trial->is_closed) {
+		mm_exam_say(exam, MM_NOTE, "its mode keeps users from their records");
+		mm_exam_fix("chmod a+rx %s, and the folders above it", store->path);
+	}
+	if (trial->free_bytes < mm_min(LOW_BYTES, store->most_bytes)) {
+		mm_exam_say(exam, MM_NOTE, "only %s is free",
+			    mm_size_human(trial->free_bytes).text);
+		mm_exam_fix("make room, or lower store-size and run mem-model collect");
+	}
+	if (trial->is_local && exam->slurm.has_several_hosts) {
+		mm_exam_say(exam, MM_NOTE,
+			    "it is on this host's own disk, so unless it is exported, a report "
+			    "covers one node of a job");
+		mm_exam_fix("set store in mem-model.conf to a folder that all nodes share");
+	}
+}
+
+void mm_check_store(struct mm_exam *exam)
+{
+	const struct mm_store *store = &exam->site.store;
+	struct trial trial;
+
+	if (exam->site_fault.number == EACCES)
+		return;
+	if (mm_errand_ask(LIMIT_SECONDS * 1000, try_store, exam, &trial, sizeof(trial)) < 0) {
+		mm_exam_say(exam, mm_exam_node_verdict(exam), "%s gave no answer in %d s",
+			    store->path, LIMIT_SECONDS);
+		mm_exam_fix("mend its file system; until then jobs end late and are not recorded");
+		return;
+	}
+	if (trial.lacks_user) {
+		mm_exam_say(exam, mm_exam_node_verdict(exam), "there is no user '%s'", store->user);
+		mm_exam_fix("correct store-user, or add that account");
+		return;
+	}
+	if (trial.fault) {
+		tell_failure(exam, &trial);
+		return;
+	}
+	if (exam->is_root) {
+		mm_exam_say(exam, MM_OK, "%s can %s %s", *store->user ? store->user : "root",
+			    strlen(trial.folder) < strlen(store->path) ? "create" : "write in",
+			    store->path);
+	} else {
+		mm_exam_say(exam, MM_NOTE, "not checked: whether jobs can write in %s",
+			    store->path);
+		mm_exam_fix("run this as root");
+	}
+	tell_drawbacks(exam, &trial);
+}
