@@ -5,7 +5,8 @@ storedir = $(localstatedir)/lib/mem-model
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/policy $(JSON_CFLAGS) $(CGROUP_CFLAGS) \
 	$(INIH_CFLAGS) $(SMARTCOLS_CFLAGS) -DMM_SITE_PATH='"$(sysconfdir)/slurm/mem-model.conf"' \
-	-DMM_STORE_DIR='"$(storedir)"' -DMM_MONITOR_PATH='"$(libexecdir)/mem-model-monitor"'
+	-DMM_STORE_DIR='"$(storedir)"' -DMM_MONITOR_PATH='"$(libexecdir)/mem-model-monitor"' \
+	-DMM_PLUGIN_PATH='"$(plugindir)/mem_model.so"'
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes $(WERROR) \
 	-fstack-protector-strong
 ARFLAGS = cr
@@ -51,6 +52,8 @@ plain_sources = $(core_sources) \
 # What the monitor and the command share.
 record_sources = \
 	policy/core/history.c policy/core/history.h \
+	policy/config/plugstack.c policy/config/plugstack.h \
+	policy/config/slurm-conf.c policy/config/slurm-conf.h \
 	policy/cgroup/enclosure.c policy/cgroup/enclosure.h \
 	policy/cgroup/members.c policy/cgroup/members.h \
 	policy/cgroup/nest.c policy/cgroup/nest.h \
@@ -152,9 +155,21 @@ mem_model_monitor_LDADD = librecord.la libplain.la $(JSON_LIBS) $(CGROUP_LIBS)
 
 bin_PROGRAMS = mem-model
 mem_model_SOURCES = \
+	policy/cgroup/abilities.c policy/cgroup/abilities.h \
+	policy/doctor/checks.h \
+	policy/doctor/comments.c \
+	policy/doctor/exam.c policy/doctor/exam.h \
+	policy/doctor/install.c \
+	policy/doctor/kernel.c \
+	policy/doctor/limits.c \
+	policy/doctor/settings.c \
+	policy/doctor/slurm.c \
+	policy/doctor/store.c \
+	policy/doctor/symbol.c policy/doctor/symbol.h \
 	policy/cli/advise.c \
 	policy/cli/child.c policy/cli/child.h \
 	policy/cli/collect.c \
+	policy/cli/doctor.c \
 	policy/cli/lodging.c policy/cli/lodging.h \
 	policy/cli/listing.c policy/cli/listing.h \
 	policy/cli/main.c \
@@ -173,6 +188,17 @@ install-data-hook:
 
 uninstall-hook:
 	rm -f '$(DESTDIR)$(plugindir)/mem_model.so'
+
+man_MANS = man/mem-model.1 man/mem-model.conf.5 man/mem_model.8
+
+# The pages give this installation's paths.
+$(man_MANS): %: %.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed -e 's|@version[@]|$(PACKAGE_VERSION)|' \
+		-e 's|@plugindir[@]|$(plugindir)|' -e 's|@libexecdir[@]|$(libexecdir)|' \
+		-e 's|@sysconfdir[@]|$(sysconfdir)|' -e 's|@storedir[@]|$(storedir)|' $< >$@
+
+completiondir = $(datadir)/bash-completion/completions
+completion_DATA = contrib/completion/mem-model
 
 # Jobs of known size, for the guest.
 EXTRA_PROGRAMS = t/workloads/workload
@@ -208,6 +234,7 @@ unit_tests = \
 	t/unit/protocol.test \
 	t/unit/report.test \
 	t/unit/site.test \
+	t/unit/slurm-conf.test \
 	t/unit/spec.test \
 	t/unit/text.test
 unit_headers = t/unit/records.h t/unit/replay.h t/unit/simulation.h t/unit/unit.h
@@ -235,12 +262,10 @@ endif
 check-local: unit-tests
 	prove --exec '' $(unit_tests:%=./%)
 
-CLEANFILES = $(unit_tests) $(EXTRA_LIBRARIES) $(EXTRA_PROGRAMS) $(mpi_workloads)
+CLEANFILES = $(man_MANS) $(unit_tests) $(EXTRA_LIBRARIES) $(EXTRA_PROGRAMS) $(mpi_workloads)
 
 EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README README.md autogen.sh contrib docs \
 	spank/exports.map t/bench/kill-to-message t/bench/lib.sh t/bench/store-scale \
 	t/data t/guest t/lib.sh t/run t/run-one $(wildcard $(srcdir)/t/*.t) \
-	$(unit_headers) $(unit_tests:.test=.c) t/workloads/limits $(mpi_workloads:=.c)
-
-include policy/doctor/local.mk
-include man/local.mk
+	$(man_MANS:=.in) $(unit_headers) $(unit_tests:.test=.c) \
+	t/workloads/limits $(mpi_workloads:=.c)

@@ -52,7 +52,8 @@ test_expect_success 'with a ceiling a job bursts past its request; keys in plugs
 	completes -w loose --mem=200M "limits job; workload hold 250; limits job
 		own=\$(</proc/self/cgroup); own=\${own#0::}; cat /sys/fs/cgroup\${own%/step_*}/memory.swap.max" &&
 	test "$(grep -v ^mem-model out | xargs)" = "job 200 300 job 300 300 $((20 << 20))" &&
-	said "has reached memory.high .*lifted it"
+	said "has reached memory.high .*lifted it" &&
+	test "$(mem-model run --mem=200M limits job)" = "job 200 300"
 '
 
 test_expect_success 'at-high=kill kills there' '

@@ -3,6 +3,7 @@
 #include "cli/child.h"
 #include "cli/lodging.h"
 #include "cli/verbs.h"
+#include "config/plugstack.h"
 #include "core/filename.h"
 #include "core/text.h"
 #include "monitor/link.h"
@@ -205,8 +206,9 @@ int mm_verb_run(int argc, char **argv)
 	int option;
 	int index = 0;
 
-	if (mm_site_read(MM_SITE_PATH, address.settings, &site, &error) < 0)
+	if (mm_plugstack_read_site(&site, &error) < 0)
 		mm_complain(0, "%s", error.text);
+	address.settings = site.arguments;
 	run.start.report_level = site.report_level;
 	while ((option = getopt_long(argc, argv, "+:h", options, &index)) != -1) {
 		if (option == 'h')

@@ -146,8 +146,8 @@ bool mm_plugstack_search(const char *folders, const char *plugin, char path[PATH
 int mm_plugstack_apply(const struct mm_plugstack *stack, struct mm_site *site,
 		       struct mm_error *error)
 {
-	char text[MM_PLUGSTACK_LINE_SIZE];
-	char *words[MM_PLUGSTACK_LINE_SIZE / 2];
+	static char text[MM_PLUGSTACK_LINE_SIZE];
+	static char *words[MM_PLUGSTACK_LINE_SIZE / 2];
 	struct mm_arguments arguments = { .words = words };
 	char *rest;
 

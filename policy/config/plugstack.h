@@ -33,7 +33,7 @@ bool mm_plugstack_folders(const struct mm_slurm_conf *conf, char folders[PATH_MA
 /* The first of those folders that holds the plugin gives its path. */
 bool mm_plugstack_search(const char *folders, const char *plugin, char path[PATH_MAX]);
 
-/* mem-model.conf with the line's keys over it. */
+/* mem-model.conf with the line's keys over it. The site's arguments last until the next call. */
 int mm_plugstack_apply(const struct mm_plugstack *stack, struct mm_site *site,
 		       struct mm_error *error);
 

@@ -78,6 +78,10 @@ static char *next_line(char *line, int size, void *argument)
 		note_fault(reading, reading->line, "the file may have 1000 lines at most");
 		return NULL;
 	}
+	/* Else a file with such line ends would be one line, and as a comment mean nothing. */
+	if (strcspn(line, "\r") + strspn(line + strcspn(line, "\r"), "\r\n") < strlen(line))
+		note_fault(reading, reading->line,
+			   "a carriage return ends no line; save it with LF or CRLF");
 	indent = strspn(line, " \t");
 	if (!strchr(line, '\n') && !feof(reading->file)) {
 		if (!line[indent] || !strchr("#;", line[indent]))
@@ -137,6 +141,7 @@ int mm_site_read(const char *path, struct mm_arguments arguments, struct mm_site
 	int result;
 
 	mm_settings_begin(site);
+	site->arguments = arguments;
 	result = read_file(path, site, error);
 	for (int i = 0; i < arguments.count; i++)
 		if (take_argument(arguments.words[i], given, site, &cause) < 0 && result == 0)

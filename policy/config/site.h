@@ -19,7 +19,14 @@ struct mm_store {
 	uint64_t most_seconds;
 };
 
+/* The KEY=VALUE words after the plugin's path in plugstack.conf. */
+struct mm_arguments {
+	int count;
+	char **words;
+};
+
 struct mm_site {
+	struct mm_arguments arguments; /* that it was read with; borrowed */
 	char default_spec[MM_SPEC_MAX_LENGTH + 1]; /* empty for none */
 	enum mm_model default_model;
 	bool may_opt_out;
@@ -30,12 +37,6 @@ struct mm_site {
 	uint64_t publish_after_seconds;
 	uint64_t publish_wait_seconds;
 	bool is_broken; /* a wrong guess at its meaning must limit, delete and publish nothing */
-};
-
-/* The KEY=VALUE words after the plugin's path in plugstack.conf. */
-struct mm_arguments {
-	int count;
-	char **words;
 };
 
 /*

@@ -66,6 +66,7 @@ TEST(a_bad_line_is_named_and_the_store_is_still_found)
 		{ "swap=lots", "write slurm, none" },
 		{ "models=shared,off", "is set by opt-out" },
 		{ "opt-out=off", "unknown answer" },
+		{ "# old Mac\rceiling=150%", "line 2: a carriage return" },
 		{ "just words", "line 2: write KEY = VALUE" },
 		{ "default=shared", "line 2: default was set on line 1" },
 	};
