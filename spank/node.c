@@ -53,6 +53,15 @@ static int locate(void)
 	return 0;
 }
 
+/* That job opted out, or began before the default did. To limit it now might kill it. */
+static bool joins_unwatched_script(uint32_t step_id)
+{
+	return step_id != SLURM_BATCH_SCRIPT && step_id != SLURM_INTERACTIVE_STEP &&
+	       !mm_address_is_watched(&step.address) &&
+	       (mm_cgroup_has_step(step.address.places.job, "batch") ||
+		mm_cgroup_has_step(step.address.places.job, "interactive"));
+}
+
 void mm_node_prepare(spank_t spank, struct mm_arguments settings)
 {
 	uint32_t job_id = 0;
@@ -74,13 +83,15 @@ void mm_node_prepare(spank_t spank, struct mm_arguments settings)
 	}
 	if (mm_site_read(MM_SITE_PATH, settings, &step.site, &step.reason) < 0)
 		slurm_info("mem-model: %s", step.reason.text);
+	mm_identity_read(spank, step_id, &step.start);
+	located = locate() == 0;
+	if (located && joins_unwatched_script(step_id))
+		*step.site.default_spec = '\0';
 	if (mm_wishes_read(spank, step_id, &step.site, &step.wishes, &step.start, &step.reason) <
 	    0) {
 		step.standing = REFUSED;
 		return;
 	}
-	mm_identity_read(spank, step_id, &step.start);
-	located = locate() == 0;
 	/* Any step of a watched job has Slurm rewrite its limits, even one from `srun --jobid`. */
 	if (!step.wishes.asked && !(located && mm_address_is_watched(&step.address)))
 		return;

@@ -17,6 +17,7 @@ struct choice {
 	const char *values[MM_OPTION_COUNT];
 	struct mm_spec spec;
 	bool by_default;
+	bool is_implied;
 };
 
 static const char *job_getenv(spank_t spank, const char *name, char value[VALUE_SIZE])
@@ -45,6 +46,15 @@ static void read_values(spank_t spank, bool is_batch, struct choice *job, struct
 	}
 }
 
+/* As with `srun --jobid`: its environment is not the job's, so the job may have opted out. */
+static bool comes_from_outside(spank_t spank, uint32_t step_id)
+{
+	char closer[VALUE_SIZE];
+
+	return step_id != 0 && step_id != SLURM_BATCH_SCRIPT && step_id != SLURM_INTERACTIVE_STEP &&
+	       !job_getenv(spank, MM_CLOSER_VARIABLE, closer);
+}
+
 /* Says whether it overruled `off`. */
 static bool apply_default(const struct mm_site *site, struct choice *job)
 {
@@ -58,7 +68,7 @@ static bool apply_default(const struct mm_site *site, struct choice *job)
 	job->by_default = (!given || overruled) && *site->default_spec;
 	if (job->by_default)
 		job->values[MM_OPTION_MODEL] = site->default_spec;
-	return overruled;
+	return overruled && job->by_default;
 }
 
 /* What the site's default cannot do on a node, it does without. */
@@ -95,8 +105,9 @@ static int interpret(struct choice *choice, bool may_imply_model, struct mm_erro
 			return -1;
 	if (values[MM_OPTION_REPORT])
 		mm_report_level_parse(values[MM_OPTION_REPORT], &level, error);
-	if (may_imply_model && !values[MM_OPTION_MODEL] &&
-	    (level != MM_REPORT_NONE || values[MM_OPTION_OUTPUT]))
+	choice->is_implied = may_imply_model && !values[MM_OPTION_MODEL] &&
+			     (level != MM_REPORT_NONE || values[MM_OPTION_OUTPUT]);
+	if (choice->is_implied)
 		values[MM_OPTION_MODEL] = mm_models.words[MM_MODEL_OBSERVE];
 	choice->spec = (struct mm_spec){ .model = MM_MODEL_OFF };
 	return values[MM_OPTION_MODEL] ?
@@ -165,6 +176,9 @@ static enum mm_report_level report_level(const struct choice *job, const struct 
 		return MM_REPORT_NONE;
 	if (!typed)
 		typed = job->values[MM_OPTION_REPORT];
+	/* A quiet roll-out must not silence those who ask for a model themselves. */
+	if (level == MM_REPORT_NONE && (!job->by_default || step->values[MM_OPTION_MODEL]))
+		level = MM_REPORT_SUMMARY;
 	if (typed)
 		mm_report_level_parse(typed, &level, &checked_already);
 	return level;
@@ -177,10 +191,11 @@ int mm_wishes_read(spank_t spank, uint32_t step_id, const struct mm_site *site,
 	struct choice step = { 0 };
 	bool job_asked;
 	bool step_asked;
-	bool overruled;
+	bool overruled = false;
 
 	read_values(spank, step_id == SLURM_BATCH_SCRIPT, &job, &step);
-	overruled = apply_default(site, &job);
+	if (!site->may_opt_out || !comes_from_outside(spank, step_id))
+		overruled = apply_default(site, &job);
 	if (interpret(&job, true, error) < 0 ||
 	    interpret(&step, !job.values[MM_OPTION_MODEL], error) < 0)
 		return -1;
@@ -205,6 +220,7 @@ int mm_wishes_read(spank_t spank, uint32_t step_id, const struct mm_site *site,
 	start->report_level = report_level(&job, &step, site->report_level, wishes->asked);
 	start->job_spec = job_asked ? job.values[MM_OPTION_MODEL] : NULL;
 	start->by_default = job.by_default;
+	start->is_implied = job.is_implied || step.is_implied;
 	start->request_per_cpu_bytes = request_per_cpu_bytes(spank);
 	start->step_spec = step_asked ? step.values[MM_OPTION_MODEL] : NULL;
 	/* One node writes each file: under salloc, the first node of the first step. */

@@ -40,8 +40,8 @@ test_expect_success 'where Slurm makes no cgroup, limits and reports are the sam
 '
 
 test_expect_success 'that cgroup is removed afterwards, even if a process outlives the job' '
-	wait_for has_no_scope && { kill $(cat stray) || :; } &&
-	ln -sf ../slurm.conf /etc/slurm/loose/slurm.conf && systemctl restart slurmd-loose
+	test_when_finished "ln -sf ../slurm.conf /etc/slurm/loose/slurm.conf; systemctl restart slurmd-loose" &&
+	wait_for has_no_scope && grep slurm /proc/$(cat stray)/cgroup && kill $(cat stray)
 '
 
 test_expect_success 'mem-model run does the same with no Slurm' '

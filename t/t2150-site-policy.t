@@ -4,6 +4,7 @@ test_description='What a site sets in mem-model.conf and plugstack.conf'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+is_above_high() { (($(<"${cgroup:?}/memory.current") > 210 << 20)); }
 policy() { site comment-field=none "$@"; }
 
 test_expect_success 'case 20: a task limit above that of the job is refused, naming both' '
@@ -15,6 +16,23 @@ test_expect_success 'a lone task is warned before its limit, and killed at it' '
 	runs -w n1 --mem=400M --mem-model=shared,task-max=100M "srun workload hold 93 sleep 2500 hold 50" &&
 	said_once "warning: rank 0 of step 0 on n1 needs 9. MiB, 9.% of its limit of 100 MiB" &&
 	said_once "killed .workload. .* at the task.s limit of 100 MiB"
+'
+
+test_expect_success 'with even shares, the advice is enough for the largest task' '
+	ranks "0 workload hold 10 sleep 1200" "1 workload hold 100 sleep 1200" &&
+	completes -w n1 -n2 --mem=400M --mem-model=per-task "srun --multi-prog ranks" &&
+	said "next time: --mem=240M \(per-task gives" && alice mem-model advise --json $job | jq -e ".advice_mem_bytes > 220 * 1048576"
+'
+
+test_expect_success 'a default is not imposed later on a job that began without it' '
+	submit -w loose --mem=100M "pause; srun limits job" && paused && policy default=shared opt-out=no &&
+	resume && finish && test "$(cat out)" = "job max max"
+'
+
+test_expect_success 'a quiet default leaves its summary and its own oom to a step that asks' '
+	policy default=shared,oom=job report=none &&
+	completes -w n1 --mem=100M "srun --mem-model=shared,warn=off workload hold 150; srun echo lives" &&
+	said "^lives" && said "step $job.0 peak" && ! said "step $job.1|job $job peak|cancelling"
 '
 
 test_expect_success 'case 21: a default never defeats the request, nor is it refused for it' '
@@ -62,11 +80,12 @@ test_expect_success 'at-high=kill kills there' '
 	said "killed .workload. .* at the job.s limit of 200 MiB"
 '
 
-test_expect_success 'at-high=throttle leaves memory.high down, and says so' '
-	policy at-high=throttle &&
-	submit -w roomy --mem=200M --mem-model=shared "workload hold 194 sleep 600000 & pause; kill %1; limits job" &&
-	paused && wait_for said "slows it to a crawl above that: raise --mem" && resume && finish &&
-	said "^job 200 300$"
+test_expect_success 'at-high=throttle leaves memory.high down, says so, and lets the job be cancelled' '
+	policy at-high=throttle && submit -w roomy --mem=200M --mem-model=shared "workload hold 280; touch grown" &&
+	wait_for said "slows it to a crawl above that: raise --mem" &&
+	cgroup=/sys/fs/cgroup/system.slice/roomy_slurmstepd.scope/job_$job &&
+	wait_for is_above_high && test $(<$cgroup/memory.high) = $((200 << 20)) &&
+	scancel $job && finish && wait_for said "next time" && ! test -e grown
 '
 
 test_expect_success 'under a broken file a job runs on with the limits of Slurm, and the log says why' '

@@ -18,8 +18,10 @@ test_expect_success 'it passes on streams, arguments and the exit status' '
 '
 
 test_expect_success 'and signals' '
-	{ mem-model run bash -c "trap \"exit 5\" TERM; : >trapped; while :; do sleep 0.2; done" & } &&
-	wait_for test -e trapped && kill $! && test_expect_code 5 wait $!
+	{ mem-model run bash -c "trap \"exit 5\" RTMIN; : >trapped; while :; do sleep 0.2; done" & } &&
+	wait_for test -e trapped && kill -RTMIN $! && test_expect_code 5 wait $! &&
+	{ mem-model run sh -c "sleep 600 & echo \$! >child; wait" & } && wait_for test -s child &&
+	kill -KILL $! && wait_for test ! -e /proc/$(cat child)
 '
 
 test_expect_success 'signal and oom=job need no Slurm' '
@@ -51,6 +53,11 @@ test_expect_success 'alone in a limited cgroup it stays under that limit, and le
 	said "^0::/cage/job/" && said "mem=1G is above the limit of 100 MiB that it was started under" &&
 	said "try a higher limit on the cgroup that it was started in" &&
 	test -z "$(find $cage -mindepth 1 -type d; cat $cage/cgroup.subtree_control)"
+'
+
+test_expect_success 'so it does at the root of a cgroup namespace, as in a container' '
+	caged "exec unshare -Cm sh -c \"umount /sys/fs/cgroup && mount -t cgroup2 none /sys/fs/cgroup &&
+		exec mem-model run --mem=70M limits job\"" && said "^job 70 70$"
 '
 
 test_expect_success 'in company there it does not leave' '

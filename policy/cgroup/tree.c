@@ -55,6 +55,8 @@ int mm_cgroup_places(const char *stepd_path, struct mm_cgroup_places *places,
 
 void mm_cgroup_places_under(const char *base, const char *step, struct mm_cgroup_places *places)
 {
+	if (strcmp(base, "/") == 0)
+		base = "";
 	MM_FORMAT(places->job, "%s/job", base);
 	MM_FORMAT(places->step, "%s/job/step_%s/user", base, step);
 	MM_FORMAT(places->system, "%s/system", base);
@@ -127,10 +129,10 @@ void mm_cgroup_unthrottle_extern(const char *job_path)
 	mm_cgroup_unthrottle(path);
 }
 
-bool mm_cgroup_has_extern(const char *job_path)
+bool mm_cgroup_has_step(const char *job_path, const char *step)
 {
 	char path[sizeof(MM_CGROUP_MOUNT) + MM_CGROUP_PATH_SIZE];
 
-	MM_FORMAT(path, MM_CGROUP_MOUNT "%s/step_extern", job_path);
+	MM_FORMAT(path, MM_CGROUP_MOUNT "%s/step_%s", job_path, step);
 	return access(path, F_OK) == 0;
 }

@@ -51,7 +51,7 @@ void mm_cgroup_unthrottle(const char *path);
 /* The same for the job's extern step, which holds adopted processes such as ssh sessions. */
 void mm_cgroup_unthrottle_extern(const char *job_path);
 
-/* With PrologFlags=Contain there is one, and it keeps the job's cgroup between steps. */
-bool mm_cgroup_has_extern(const char *job_path);
+/* With PrologFlags=Contain there is "extern", and it keeps the job's cgroup between steps. */
+bool mm_cgroup_has_step(const char *job_path, const char *step);
 
 #endif

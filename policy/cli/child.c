@@ -11,8 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const int passed_on[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGABRT, SIGUSR1, SIGUSR2, SIGPIPE,
-				 SIGALRM, SIGTERM, SIGCONT, SIGURG,  SIGXCPU, SIGWINCH };
+/* These are about our own code or our own use of the terminal. All others are the command's. */
+static const int kept[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGTTIN, SIGTTOU };
 
 _Noreturn void mm_child_execute(char **command)
 {
@@ -39,10 +39,9 @@ int mm_child_fork(struct mm_child *child, char **command)
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) < 0)
 		return -1;
-	sigemptyset(&child->signals);
-	sigaddset(&child->signals, SIGCHLD);
-	for (size_t i = 0; i < MM_COUNT(passed_on); i++)
-		sigaddset(&child->signals, passed_on[i]);
+	sigfillset(&child->signals);
+	for (size_t i = 0; i < MM_COUNT(kept); i++)
+		sigdelset(&child->signals, kept[i]);
 	sigprocmask(SIG_BLOCK, &child->signals, &before);
 	child->pid = fork();
 	if (child->pid == 0) {
@@ -62,6 +61,18 @@ static bool has_it_already(const struct mm_child *child, const siginfo_t *info)
 	return info->si_pid == child->pid || info->si_pid == getpid();
 }
 
+/* So that the shell that waits for us gets its prompt back. */
+static void stop_too(void)
+{
+	sigset_t stop;
+
+	sigemptyset(&stop);
+	sigaddset(&stop, SIGTSTP);
+	sigprocmask(SIG_UNBLOCK, &stop, NULL);
+	raise(SIGTSTP);
+	sigprocmask(SIG_BLOCK, &stop, NULL);
+}
+
 int mm_child_run(struct mm_child *child)
 {
 	siginfo_t info;
@@ -69,10 +80,14 @@ int mm_child_run(struct mm_child *child)
 
 	send(child->gate_fd, "", 1, MSG_NOSIGNAL);
 	close(child->gate_fd);
-	while (waitpid(child->pid, &status, WNOHANG) == 0)
-		if (sigwaitinfo(&child->signals, &info) > 0 && info.si_signo != SIGCHLD &&
-		    !has_it_already(child, &info))
+	while (waitpid(child->pid, &status, WNOHANG) == 0) {
+		if (sigwaitinfo(&child->signals, &info) < 0 || info.si_signo == SIGCHLD)
+			continue;
+		if (!has_it_already(child, &info))
 			kill(child->pid, info.si_signo);
+		if (info.si_signo == SIGTSTP)
+			stop_too();
+	}
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 

@@ -209,7 +209,8 @@ int mm_verb_run(int argc, char **argv)
 	if (mm_plugstack_read_site(&site, &error) < 0)
 		mm_complain(0, "%s", error.text);
 	address.settings = site.arguments;
-	run.start.report_level = site.report_level;
+	run.start.report_level =
+		site.report_level == MM_REPORT_FULL ? MM_REPORT_FULL : MM_REPORT_SUMMARY;
 	while ((option = getopt_long(argc, argv, "+:h", options, &index)) != -1) {
 		if (option == 'h')
 			return fputs(help, stdout) < 0;

@@ -145,7 +145,7 @@ static void take_pairs(struct reading *reading, char *line)
 	char *key;
 	char *value;
 
-	while (next_pair(&line, &key, &value)) {
+	while (next_pair(&line, &key, &value) && strcasecmp(key, "PartitionName") != 0) {
 		if ((strcasecmp(key, "NodeName") == 0 && strcasecmp(value, "DEFAULT") != 0) ||
 		    (strcasecmp(key, "NodeHostname") == 0 && host))
 			host = value;

@@ -11,6 +11,11 @@ static uint64_t bytes_or(struct mm_size size, uint64_t request_bytes, uint64_t o
 	return mm_size_bytes(size, request_bytes);
 }
 
+static uint64_t default_high_bytes(const struct mm_allowance *allowance)
+{
+	return mm_max(allowance->request_bytes, allowance->rules.floor_bytes);
+}
+
 static uint64_t ceiling_bytes(const struct mm_allowance *allowance)
 {
 	uint64_t ceiling = allowance->slurm_max_bytes;
@@ -19,7 +24,17 @@ static uint64_t ceiling_bytes(const struct mm_allowance *allowance)
 		ceiling = mm_max(
 			bytes_or(allowance->rules.ceiling, allowance->request_bytes, ceiling),
 			allowance->rules.floor_bytes);
+	if (allowance->rules.at_high == MM_AT_HIGH_KILL)
+		ceiling = mm_min(ceiling, default_high_bytes(allowance));
 	return mm_min(ceiling, allowance->outer_max_bytes);
+}
+
+/* Raising it would get round what the site does there. */
+static uint64_t most_high_bytes(const struct mm_allowance *allowance)
+{
+	if (allowance->rules.at_high == MM_AT_HIGH_LIFT)
+		return ceiling_bytes(allowance);
+	return mm_min(ceiling_bytes(allowance), default_high_bytes(allowance));
 }
 
 static uint64_t key_bytes(const struct mm_spec *spec, enum mm_key key,
@@ -56,7 +71,8 @@ static int check_key(const struct mm_spec *spec, enum mm_key key,
 			       typed.text, mm_size_human(bytes).text,
 			       mm_size_option(floor_bytes).text);
 	if (bytes > most_bytes &&
-	    (most_bytes == allowance->outer_max_bytes || most_bytes < ceiling_bytes(allowance)))
+	    (most_bytes == allowance->outer_max_bytes ||
+	     (key == MM_KEY_TASK_MAX && most_bytes < ceiling_bytes(allowance))))
 		return mm_fail(error, "%s=%s is above the job's limit of %s; lower %s", name,
 			       typed.text, mm_size_option(most_bytes).text, name);
 	if (bytes > most_bytes)
@@ -74,7 +90,7 @@ int mm_limits_check(const struct mm_spec *spec, const struct mm_allowance *allow
 	uint64_t high_bytes = key_bytes(spec, MM_KEY_HIGH, allowance, 0);
 
 	if (check_key(spec, MM_KEY_MAX, allowance, ceiling_bytes(allowance), error) < 0 ||
-	    check_key(spec, MM_KEY_HIGH, allowance, ceiling_bytes(allowance), error) < 0)
+	    check_key(spec, MM_KEY_HIGH, allowance, most_high_bytes(allowance), error) < 0)
 		return -1;
 	if (high_bytes > max_bytes)
 		return mm_fail(error, "high=%s (%s) is above max=%s (%s); lower high or raise max",
@@ -98,12 +114,12 @@ int mm_limits_check(const struct mm_spec *spec, const struct mm_allowance *allow
 struct mm_limits mm_limits_plan(const struct mm_spec *spec, const struct mm_allowance *allowance)
 {
 	uint64_t ceiling = ceiling_bytes(allowance);
-	uint64_t default_high = mm_max(allowance->request_bytes, allowance->rules.floor_bytes);
 	struct mm_limits limits;
 
 	limits.max_bytes = mm_min(key_bytes(spec, MM_KEY_MAX, allowance, ceiling), ceiling);
 	limits.high_bytes =
-		mm_min(key_bytes(spec, MM_KEY_HIGH, allowance, default_high), limits.max_bytes);
+		mm_min(key_bytes(spec, MM_KEY_HIGH, allowance, default_high_bytes(allowance)),
+		       mm_min(limits.max_bytes, most_high_bytes(allowance)));
 	/* The kernel then does the killing, with no delay, and it is told like any other. */
 	if (allowance->rules.at_high == MM_AT_HIGH_KILL)
 		limits.max_bytes = limits.high_bytes;

@@ -52,14 +52,16 @@ static void check_own_cgroups(struct mm_exam *exam)
 		lack = "systemd does not run here";
 	else if (access("/usr/bin/busctl", X_OK) < 0 && access("/bin/busctl", X_OK) < 0)
 		lack = "busctl is missing";
+	else if (access("/run/dbus/system_bus_socket", F_OK) < 0)
+		lack = "there is no system bus";
 	if (!lack) {
 		mm_exam_say(exam, MM_OK, "Slurm makes none, so we do, under a systemd scope");
 		return;
 	}
 	mm_exam_say(exam, mm_exam_node_verdict(exam), "Slurm makes none, and we cannot, since %s",
 		    lack);
-	mm_exam_fix("set ProctrackType=proctrack/cgroup in slurm.conf, or provide systemd and its "
-		    "busctl");
+	mm_exam_fix("set ProctrackType=proctrack/cgroup in slurm.conf, or provide systemd, its "
+		    "busctl and D-Bus");
 }
 
 void mm_check_job_cgroups(struct mm_exam *exam)

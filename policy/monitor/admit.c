@@ -86,7 +86,7 @@ static int fit_spec(const struct mm_job *job, const struct mm_step *step,
 	}
 	if (start->is_resumed || spec->by_default)
 		return 0;
-	if (!start->is_standalone && (limits || !job->state->has_spec) &&
+	if (!start->is_standalone && (limits || !(job->state->has_spec || start->is_implied)) &&
 	    mm_rules_check(&governor->rules, spec, error) < 0)
 		return -1;
 	return limits ? mm_governor_check(governor, spec, error) : 0;
@@ -99,7 +99,8 @@ static int adopt_job_spec(struct mm_job *job, const struct mm_step *step,
 	struct mm_state *state = job->state;
 	struct mm_spec spec;
 
-	if (state->has_spec || !*start->job_spec)
+	/* Nor may a default come late, to a job of which only some steps were watched. */
+	if (state->has_spec || !*start->job_spec || (start->by_default && state->started))
 		return 0;
 	if (mm_spec_parse(start->job_spec, &spec, error) < 0)
 		return -1;
@@ -113,7 +114,7 @@ static int adopt_job_spec(struct mm_job *job, const struct mm_step *step,
 		state->governor.authority = MM_SET_LIMITS;
 	state->record.whole = !state->history_lost && !start->is_resumed;
 	/* The cgroup will go with this step, and the allocation may go on. */
-	if (start->role == MM_ROLE_OPEN_ENDED && !mm_cgroup_has_extern(start->job_cgroup))
+	if (start->role == MM_ROLE_OPEN_ENDED && !mm_cgroup_has_step(start->job_cgroup, "extern"))
 		state->record.whole = false;
 	MM_COPY(state->record.job.model, mm_models.words[spec.model]);
 	return 0;
@@ -134,7 +135,8 @@ static int adopt_step_spec(struct mm_job *job, struct mm_step *step, const struc
 		MM_COPY(state->record.job.model, mm_models.words[spec.model]);
 	step->has_spec = spec.model != MM_MODEL_OFF;
 	step->spec = spec;
-	step->kills_tasks = spec.oom == MM_OOM_TASK || state->governor.spec.oom == MM_OOM_TASK;
+	step->kills_tasks =
+		spec.oom == MM_OOM_TASK || mm_job_spec_for(job, step).oom == MM_OOM_TASK;
 	if (mm_model_limits(spec.model)) {
 		governor->spec = spec;
 		governor->authority = MM_SET_LIMITS;
@@ -158,7 +160,7 @@ static void plan_tasks(const struct mm_state *state, struct mm_step *step)
 		.request_bytes = step->record.request_bytes,
 		.max_bytes =
 			mm_min(step->governor.planned.max_bytes, state->governor.planned.max_bytes),
-		.task_count = step->record.task_count,
+		.task_count = mm_max(step->record.task_count, 1),
 	};
 	bool is_script = strcmp(step->record.step, "batch") == 0 ||
 			 strcmp(step->record.step, "interactive") == 0;
@@ -167,6 +169,10 @@ static void plan_tasks(const struct mm_state *state, struct mm_step *step)
 		is_script ? MM_UNLIMITED :
 			    mm_limits_task_bytes(&owner->spec, owner->request_bytes, pool);
 	step->task_max_by_default = owner->spec.by_default;
+	step->task_max_is_even = step->task_max_bytes != MM_UNLIMITED &&
+				 (owner->spec.sizes[MM_KEY_TASK_MAX].kind == MM_SIZE_UNSET ||
+				  (owner->spec.by_default &&
+				   step->task_max_bytes == pool.request_bytes / pool.task_count));
 }
 
 static enum mm_message_type decide(struct mm_job *job, struct mm_step *step,
@@ -238,6 +244,13 @@ void mm_admit_task(struct mm_job *job, struct mm_step *step, const struct mm_mes
 		job->state->command_pid = task->pid;
 	if (!placed)
 		job->state->record.whole = false;
+	if (!placed && job->state->is_standalone) {
+		mm_message_send(step->fd, &(struct mm_message){ .type = MM_MESSAGE_TASKS_READY,
+								.failed = true,
+								.text = error.text });
+		step->phase = MM_STEP_DONE;
+		return;
+	}
 	if ((mm_step_add_task(step, task->rank, placed ? cgroup : "", &error) < 0 || !placed) &&
 	    !step->has_complained && step->node_index < 2) {
 		step->has_complained = true;

@@ -35,6 +35,17 @@ int mm_job_open(struct mm_job *job, struct mm_error *error)
 	return mm_job_is_open(job) ? 0 : mm_fail(error, "cannot read the job's cgroup");
 }
 
+struct mm_spec mm_job_spec_for(const struct mm_job *job, const struct mm_step *step)
+{
+	struct mm_spec spec = job->state->governor.spec;
+
+	if (spec.by_default && step && step->has_spec) {
+		spec.oom = MM_OOM_PROCESS;
+		spec.signal = (struct mm_signal){ 0 };
+	}
+	return spec;
+}
+
 uint64_t mm_job_limit_hits(const struct mm_job *job)
 {
 	return job->events.high + job->events.max;

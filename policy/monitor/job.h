@@ -43,6 +43,9 @@ void mm_job_tick(struct mm_job *job);
 /* Sample one step; its tasks too, if they are due or `with_tasks`. */
 void mm_job_read_step(struct mm_job *job, struct mm_step *step, bool with_tasks);
 
+/* The job's spec as it holds for this step: one with its own is spared a default's actions. */
+struct mm_spec mm_job_spec_for(const struct mm_job *job, const struct mm_step *step);
+
 uint64_t mm_job_limit_hits(const struct mm_job *job);
 
 bool mm_job_has_running_step(const struct mm_job *job);

@@ -122,7 +122,7 @@ static void cancel_if_asked(struct mm_job *job, struct mm_step *step, size_t pla
 {
 	struct mm_state *state = job->state;
 
-	if (state->governor.spec.oom == MM_OOM_JOB && !state->kills.cancelled) {
+	if (mm_job_spec_for(job, step).oom == MM_OOM_JOB && !state->kills.cancelled) {
 		state->kills.cancelled = true;
 		mm_order_cancel(job, NULL, place);
 	} else if (step && step->spec.oom == MM_OOM_JOB && !step->cancelled &&

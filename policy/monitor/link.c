@@ -112,7 +112,9 @@ static int handle(struct mm_link *link, const struct mm_message *message)
 		link->verdict = (int)message->type;
 		break;
 	case MM_MESSAGE_TASKS_READY:
-		link->tasks_ready = 1;
+		if (message->failed)
+			MM_COPY(link->reason.text, message->text);
+		link->tasks_ready = message->failed ? -1 : 1;
 		break;
 	case MM_MESSAGE_ENDED:
 		link->ended = 1;
@@ -289,10 +291,13 @@ int mm_link_add_task(struct mm_link *link, uint64_t rank, pid_t pid, struct mm_e
 	link->tasks[count].pid = pid;
 	mm_cgroup_of_process(pid, link->tasks[count].cgroup, error);
 	link->task_count = count + 1;
-	if (link->holds_tasks && count + 1 == link->start->task_count)
-		return await(link, &link->tasks_ready, error);
-	wake_thread(link);
-	return 0;
+	if (!link->holds_tasks || count + 1 < link->start->task_count) {
+		wake_thread(link);
+		return 0;
+	}
+	if (await(link, &link->tasks_ready, error) < 0)
+		return -1;
+	return link->tasks_ready < 0 ? mm_fail(error, "%s", link->reason.text) : 0;
 }
 
 int mm_link_end(struct mm_link *link, enum mm_message_type type, bool failed,

@@ -1,11 +1,13 @@
 #include "monitor/loop.h"
 
+#include "cgroup/nest.h"
 #include "host/clock.h"
 #include "monitor/admit.h"
 #include "monitor/clerk.h"
 #include "monitor/ending.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -68,8 +70,12 @@ static void listen_to(struct mm_job *job, struct mm_step *step)
 		return;
 	close(step->fd);
 	step->fd = -1;
-	if (step->phase == MM_STEP_RUNNING)
-		mm_end_step(job, step, true);
+	if (step->phase != MM_STEP_RUNNING)
+		return;
+	/* `run` was killed. Its command's children must not be set free instead. */
+	if (job->state->is_standalone)
+		mm_nest_signal(job->state->governor.path, SIGKILL);
+	mm_end_step(job, step, true);
 }
 
 static void drop_gone_steps(struct loop *loop)

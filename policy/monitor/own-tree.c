@@ -1,30 +1,48 @@
 #include "monitor/own-tree.h"
 
 #include "cgroup/control.h"
+#include "cgroup/enclosure.h"
 #include "cgroup/nest.h"
 #include "core/text.h"
 #include "host/scope.h"
 
 #include <inttypes.h>
+#include <poll.h>
 #include <string.h>
 
-int mm_own_tree_enter(const struct mm_job *job, struct mm_error *error)
+#define TRIES 4
+#define PAUSE_MS 100
+
+static int try_to_enter(const char *base, struct mm_error *error)
 {
 	uint64_t id;
 
-	if (!job->base)
-		return 0;
-	if (mm_cgroup_id(job->base, &id, error) < 0 &&
-	    mm_scope_enter(job->base, MM_UNLIMITED, error) < 0)
+	if (mm_cgroup_id(base, &id, error) < 0 && mm_scope_enter(base, MM_UNLIMITED, error) < 0)
 		return -1;
-	return mm_nest_enter(job->base, error);
+	return mm_nest_enter(base, error);
+}
+
+int mm_own_tree_enter(const struct mm_job *job, struct mm_error *error)
+{
+	/* More than once, since systemd may be removing the scope of the step before. */
+	for (int tries = 1; job->base && try_to_enter(job->base, error) < 0; tries++) {
+		if (tries == TRIES)
+			return -1;
+		poll(NULL, 0, PAUSE_MS * tries);
+	}
+	return 0;
 }
 
 int mm_own_tree_add_step(const struct mm_job *job, const struct mm_message *start,
 			 struct mm_error *error)
 {
+	struct mm_enclosure shed;
+
 	if (!job->base)
 		return 0;
+	shed = mm_enclosure_of(start->origin, job->base);
+	if (*shed.limit)
+		return mm_fail(error, "a cgroup of our own would escape the %s", shed.limit);
 	MM_COPY(job->state->origin, start->origin);
 	return mm_cgroup_create(job->base, start->cgroup, error);
 }

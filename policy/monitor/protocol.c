@@ -41,6 +41,7 @@ static const struct field fields[] = {
 	NUMBER(step_request_bytes),
 	NUMBER(request_per_cpu_bytes),
 	NUMBER(by_default),
+	NUMBER(is_implied),
 	NUMBER(is_standalone),
 	NUMBER(outer_max_bytes),
 	TEXT(origin),

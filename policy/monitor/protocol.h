@@ -62,6 +62,7 @@ struct mm_message {
 	uint64_t request_per_cpu_bytes; /* from the job's environment: it only words its own advice
 					 */
 	uint64_t by_default; /* job_spec is the site's */
+	uint64_t is_implied; /* `observe`, which the user did not type */
 	uint64_t is_standalone; /* from `mem-model run`: there is no Slurm, and no store */
 	uint64_t outer_max_bytes; /* a limit around its cgroup, if any */
 	const char *origin; /* in a tree of our own: the cgroup that tasks come from */
@@ -82,7 +83,7 @@ struct mm_message {
 	uint64_t pid; /* of a task that has not run yet */
 	/* STARTED */
 	uint64_t holds_tasks;
-	/* END */
+	/* END and TASKS_READY */
 	uint64_t failed;
 	/* SAY, REFUSED and UNABLE: lines for the user. A standalone START: the job's name */
 	const char *text;

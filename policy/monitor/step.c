@@ -73,6 +73,7 @@ static int bind_task(struct mm_step *step, const char *cgroup, struct mm_error *
 	 */
 	if (!(is_alone ? mm_cgroup_is_task(cgroup) : mm_cgroup_is_one_task(cgroup))) {
 		step->task_max_bytes = MM_UNLIMITED;
+		step->task_max_is_even = false;
 		step->kills_tasks &= is_alone;
 	}
 	if (step->task_max_bytes != MM_UNLIMITED &&
@@ -170,12 +171,35 @@ static struct mm_task_record record_of(const struct mm_step *step, const struct 
 	return record;
 }
 
+uint64_t mm_step_even_share_bytes(const struct mm_step *step)
+{
+	uint64_t largest_bytes = 0;
+
+	for (size_t i = 0; step->task_max_is_even && i < step->known_tasks; i++)
+		largest_bytes = mm_max(largest_bytes, step->tasks[i].meter.estimator.peak.bytes);
+	return largest_bytes * step->record.task_count;
+}
+
+static void enter_even_share(const struct mm_step *step, struct mm_node_record *record)
+{
+	double bytes = (double)mm_step_even_share_bytes(step);
+
+	/* Memory per CPU gives a step on part of the CPUs only that part of the request. */
+	if (record->request_per_cpu_bytes != MM_UNKNOWN &&
+	    step->record.request_bytes < record->request_bytes)
+		bytes *= (double)record->request_bytes / (double)step->record.request_bytes;
+	if (bytes > 0)
+		record->even_share_bytes =
+			mm_higher_known(record->even_share_bytes, (uint64_t)bytes);
+}
+
 void mm_step_enter(struct mm_step *step, struct mm_peak *job_peak, struct mm_node_record *record)
 {
 	mm_peak_reconcile(&step->meter.estimator.peak, job_peak);
 	step->record.peak_bytes = step->meter.estimator.peak.bytes;
 	step->record.limit_max_bytes = step->governor.planned.max_bytes;
 	mm_node_record_add_step(record, &step->record);
+	enter_even_share(step, record);
 	for (size_t i = 0; i < step->known_tasks; i++) {
 		const struct mm_task *task = &step->tasks[i];
 		struct mm_task_record entry = record_of(step, task);

@@ -21,8 +21,12 @@ static const struct mm_meter *meter_of(const struct mm_job *job, const struct mm
 /* The job's, but for what the step sets. A size in bytes was meant for the job's limit. */
 static struct mm_spec spec_of(const struct mm_job *job, const struct mm_step *step)
 {
-	struct mm_spec spec = job->state->governor.spec;
+	struct mm_spec spec = mm_job_spec_for(job, step);
 
+	/* The job's signal goes to all its steps. */
+	for (const struct mm_step *other = job->steps; other && !step; other = other->next)
+		if (other->phase == MM_STEP_RUNNING && !*mm_job_spec_for(job, other).signal.name)
+			spec.signal = (struct mm_signal){ 0 };
 	if (!step)
 		return spec;
 	if (spec.sizes[MM_KEY_WARN].kind == MM_SIZE_BYTES)

@@ -20,7 +20,7 @@ static uint64_t killing_limit_bytes(const struct mm_job_record *job)
 
 static void advise(struct mm_job_record *job)
 {
-	struct mm_evidence evidence = { .peak_bytes = job->peak.likely_bytes[1],
+	struct mm_evidence evidence = { .peak_bytes = job->least_request_bytes,
 					.request_bytes = job->request_bytes,
 					.ran_out = job->outgrew,
 					.partial = job->partial,
@@ -78,6 +78,8 @@ void mm_job_total(struct mm_job_record *job)
 		const struct mm_node_record *node = &job->nodes[i];
 
 		mm_peak_combine(&job->peak, &node->peak);
+		job->least_request_bytes =
+			mm_max(job->least_request_bytes, mm_known_or(node->even_share_bytes, 0));
 		job->start_time = mm_min(job->start_time, node->start_time);
 		job->end_time = mm_max(job->end_time, mm_known_or(node->end_time, 0));
 		ended |= node->end_time != MM_UNKNOWN &&
@@ -96,6 +98,7 @@ void mm_job_total(struct mm_job_record *job)
 		job->end_time = MM_UNKNOWN;
 	job->partial = !job->whole || job->reported_nodes < job->facts.node_count;
 	job->complete = ended && !job->partial;
+	job->least_request_bytes = mm_max(job->least_request_bytes, job->peak.likely_bytes[1]);
 	advise(job);
 	job->median_peak_bytes = job->nodes[(job->node_count - 1) / 2].peak.bytes / 2 +
 				 job->nodes[job->node_count / 2].peak.bytes / 2;

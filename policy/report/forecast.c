@@ -24,7 +24,7 @@ static const struct {
 
 static struct mm_run run_of(const struct mm_job_record *job)
 {
-	struct mm_run run = { .peak_bytes = job->peak.likely_bytes[1],
+	struct mm_run run = { .peak_bytes = job->least_request_bytes,
 			      .floor_bytes = mm_known_or(job->advice_bytes, 0) };
 
 	if (job->outgrew)

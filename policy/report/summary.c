@@ -186,6 +186,9 @@ static struct mm_phrase remark_on_advice(const struct mm_job_record *job)
 			  job->facts.job_id);
 	else if (job->failed)
 		MM_COPY(remark.text, " (if it got far enough: it ended with an error or a signal)");
+	else if (job->least_request_bytes > job->peak.likely_bytes[1] / 10 * 11)
+		MM_COPY(remark.text,
+			" (per-task gives each task as much as the largest; shared needs less)");
 	if (job->advice_bytes != MM_UNKNOWN && job->request_bytes != MM_UNKNOWN &&
 	    per_cpu_bytes < job->request_bytes)
 		MM_APPEND(remark.text, "; or --mem-per-cpu=%s",
@@ -314,15 +317,15 @@ void mm_report_step(const struct mm_step_view *view, FILE *out)
 
 void mm_report_lone_step(const struct mm_step_view *view, FILE *out)
 {
-	const struct mm_evidence evidence = { .peak_bytes = view->peak->likely_bytes[1],
-					      .request_bytes = view->step->request_bytes,
-					      .ran_out = view->outgrew,
-					      .partial = view->node_count > 1,
-					      .keep_request = view->step->oom_kills > 0 ||
-							      view->node->rereads ||
-							      view->node->signalled,
-					      .files_bytes =
-						      mm_known_or(view->node->files_bytes, 0) };
+	const struct mm_evidence evidence = {
+		.peak_bytes = mm_max(view->peak->likely_bytes[1], view->even_share_bytes),
+		.request_bytes = view->step->request_bytes,
+		.ran_out = view->outgrew,
+		.partial = view->node_count > 1,
+		.keep_request =
+			view->step->oom_kills > 0 || view->node->rereads || view->node->signalled,
+		.files_bytes = mm_known_or(view->node->files_bytes, 0)
+	};
 	struct mm_node_record node = *view->node;
 	struct mm_job_record job = mm_job_record_of(&node);
 

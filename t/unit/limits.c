@@ -85,6 +85,8 @@ TEST(what_does_not_fit_is_refused_and_never_planned)
 		{ "shared,max=5%", &loose, "max=5% is 50 MiB, under the floor" },
 		{ "shared,max=500,high=60%", &loose, "high=60% (600 MiB) is above max=500M" },
 		{ "shared,max=50%", &no_request, "was allocated no memory" },
+		{ "shared,high=150%", &killing, "high=150% is above the ceiling of 1000M" },
+		{ "shared,max=150%", &killing, "max=150% is above the ceiling of 1000M" },
 		{ "per-task", &no_request, "per-task divides the request" },
 		{ "per-task,task-max=4G", &loose,
 		  "task-max=4G is above the limit for all tasks together of 1000M" },
