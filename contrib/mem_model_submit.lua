@@ -155,7 +155,8 @@ local function request_of(job, partitions, site)
 	if bytes == 0 or bytes > LARGEST_BYTES or job.mem_per_tres then
 		return nil
 	elseif job.min_mem_per_node then
-		return { least_bytes = bytes, most_bytes = bytes, text = "--mem=" .. size_text(bytes) }
+		return { least_bytes = bytes, most_bytes = bytes,
+			text = "--mem=" .. size_text(bytes) }
 	end
 	local cpus = most_cpus(job, partitions, site)
 	return { least_bytes = bytes, most_bytes = cpus and bytes * cpus or LARGEST_BYTES,
@@ -169,7 +170,8 @@ end
 -- Whether the key is too large for max, or with no max for the ceiling, whatever is allocated.
 local function overshoots(key, size, max, request, site)
 	for _, request_bytes in ipairs({ request.least_bytes, request.most_bytes }) do
-		local limit = max and bytes_of(max, request_bytes) or ceiling_bytes(site, request_bytes)
+		local limit = max and bytes_of(max, request_bytes) or
+			ceiling_bytes(site, request_bytes)
 		local bytes = bytes_of(size, request_bytes)
 		if bytes < limit or bytes == limit and key ~= "warn" then
 			return false
@@ -325,8 +327,8 @@ local function accepts(job, partitions, options)
 	local site = read_site(options)
 	if not (job.min_mem_per_node or job.min_mem_per_cpu or job.mem_per_tres) then
 		if site.require_mem then
-			tell("this cluster needs a memory request; add --mem=SIZE (for each node), " ..
-				"--mem-per-cpu=SIZE or --mem-per-gpu=SIZE, such as --mem=2G")
+			tell("this cluster needs a memory request; add --mem (for each node), " ..
+				"--mem-per-cpu or --mem-per-gpu, such as --mem=2G")
 			return false
 		end
 		supply_default(job, site)
@@ -340,7 +342,8 @@ end
 local function check(job_desc, part_list, options)
 	local ran, outcome = pcall(accepts, job_desc, part_list, options or {})
 	if not ran then
-		slurm.log_error("mem_model_submit.lua: %s; the job passes unchecked", tostring(outcome))
+		slurm.log_error("mem_model_submit.lua: %s; the job passes unchecked",
+			tostring(outcome))
 	elseif not outcome then
 		-- Slurm 22.05 does not give Lua this code.
 		return slurm.ESLURM_INVALID_TASK_MEMORY or slurm.ERROR

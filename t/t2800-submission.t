@@ -37,7 +37,8 @@ test_expect_success 'slurmctld loads the module' '
 '
 
 test_expect_success 'sbatch, salloc and srun are refused, whatever they export' '
-	big="--mem=200M --mem-model=shared,max=1G" message="mem-model: max=1G is above --mem=200M$" &&
+	big="--mem=200M --mem-model=shared,max=1G" &&
+	message="mem-model: max=1G is above --mem=200M$" &&
 	batch_refused $big --export=NONE && said "$message" &&
 	said "use: --mem=200M --mem-model=shared,max=200M$" &&
 	said "or:  --mem=1G --mem-model=shared,max=1G$" &&
@@ -51,7 +52,7 @@ test_expect_success 'so are an #SBATCH line and a later component; a percent sig
 	batch_refused --mem=1G --mem-model=shared,max=1G : --mem=100M && said "above --mem=100M$"
 '
 
-test_expect_success 'an option left in the environment by another job is not held against this one' '
+test_expect_success 'an option that another job left in the environment does not count' '
 	try env SLURM_MEM_MODEL_CLOSER=none \
 		SLURM_SPANK__SLURM_SPANK_OPTION_mem_model_mem_model=shared,max=1G \
 		srun --test-only --mem=100M true
@@ -61,7 +62,8 @@ test_expect_success '--mem-per-cpu is refused only where the CPUs are known' '
 	each="--mem-per-cpu=100M --mem-model=shared,max=400M" &&
 	passes $each -n2 -c2 && batch_refused $each -n1 -c3 && said "at most 3 CPUs" &&
 	batch_refused $each -N2 --ntasks-per-node=2 && said "at most 2 CPUs" &&
-	passes $each --exclusive && passes $each -p whole && passes --mem=0 --mem-model=shared,max=1G
+	passes $each --exclusive && passes $each -p whole &&
+	passes --mem=0 --mem-model=shared,max=1G
 '
 
 test_expect_success 'a job with no request gets the default' '
@@ -70,10 +72,11 @@ test_expect_success 'a job with no request gets the default' '
 	test "$(squeue -hj $job -o %m)" = 80M
 '
 
-test_expect_success 'a site can require a request; with a higher ceiling, it agrees with the node' '
+test_expect_success 'a request can be required, and a higher ceiling agrees with the node' '
 	batch_refused -p all -w roomy && said "needs a memory request" &&
 	batch_refused -p all -w roomy --mem=200M --mem-model=shared,max=301M &&
-	completes -w roomy --mem=200M --mem-model=shared,max=300M "limits job" && said "^job 200 300$"
+	completes -w roomy --mem=200M --mem-model=shared,max=300M "limits job" &&
+	said "^job 200 300$"
 '
 
 test_done
