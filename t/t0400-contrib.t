@@ -9,7 +9,7 @@ cleanup "cd / && rm -rf '$SHARNESS_TEST_DIRECTORY'"
 
 said() { grep -qF -- "$1" out; }
 
-# judged CODE JOB SPEC [OPTIONS]. Slurm is built with Lua 5.1 on Debian, and with 5.4 on RHEL 9.
+# judged CODE JOB SPEC [OPTIONS]. Slurm may be built with an old Lua or a new one.
 judged() {
 	local lua
 	for lua in lua5.1 lua5.4; do
