@@ -198,7 +198,8 @@ test_expect_success 'Grid Engine: a consumable counts for each slot here, or as 
 	printf "%s\n" "node10 7 a@node10 0,0" "node1 2 a@node1 0,0" "node1 1 b@node1 0,1" >hosts &&
 	gives 300 gridengine && finds_none gridengine host=other &&
 	consumable JOB && gives 100 gridengine && consumable NO && gives 100 gridengine &&
-	rm qconf.out && gives 300 gridengine
+	asks h_rss=100M && gives 300 gridengine &&
+	asks mem_free=100M && rm qconf.out && gives 300 gridengine
 '
 
 test_expect_success 'Grid Engine: small letters are powers of 1000, and a bare number is bytes' '
@@ -211,8 +212,9 @@ test_expect_success 'Grid Engine: small letters are powers of 1000, and a bare n
 '
 
 test_expect_success 'Grid Engine: else the limits that it set are the request' '
-	rm qstat.out && (ulimit -m 307200 && gives 300 gridengine NSLOTS=2) &&
-	(ulimit -v 409600 && wrapped gridengine true) && ran "--mem=400M --best-effort -- true" &&
+	rm qstat.out && (ulimit -m 307200 && gives 600 gridengine NSLOTS=2) &&
+	(ulimit -v 409600 && wrapped gridengine NSLOTS=2 true) &&
+	ran "--mem=400M --best-effort -- true" &&
 	said "hard limit on virtual size"
 '
 
