@@ -266,6 +266,7 @@ CLEANFILES = $(man_MANS) $(unit_tests) $(EXTRA_LIBRARIES) $(EXTRA_PROGRAMS) $(mp
 
 EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README README.md autogen.sh contrib docs \
 	spank/exports.map t/bench/kill-to-message t/bench/lib.sh t/bench/store-scale \
-	t/data t/fuzz t/guest t/lib.sh t/run t/run-one $(wildcard $(srcdir)/t/*.t) \
+	t/contrib t/data t/fuzz t/guest t/lib.sh t/run t/run-one t/schedulers \
+	$(wildcard $(srcdir)/t/*.t) \
 	$(man_MANS:=.in) $(unit_headers) $(unit_tests:.test=.c) \
 	t/workloads/limits $(mpi_workloads:=.c)

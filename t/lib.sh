@@ -51,7 +51,7 @@ ends_as() { runs "${@:2}" && [ "$state" = "$1" ]; }
 completes() { ends_as COMPLETED "$@"; }
 
 # said TEXT: the job's output has a line that matches.
-said() { grep -qE -- "$1" out; }
+said() { grep -sqE -- "$1" out; }
 
 # The job that the summary in "out" is about. Sets $job.
 summarised_job() { job=$(grep -oP -m1 '^mem-model: (job|step) \K\d+' out); }

@@ -4,7 +4,7 @@ test_description='What a site sets in mem-model.conf and plugstack.conf'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-is_above_high() { (($(<"${cgroup:?}/memory.current") > 210 << 20)); }
+is_above_high() { (($(<"${cgroup:?}/memory.current") > 201 << 20)); }
 policy() { site comment-field=none "$@"; }
 
 test_expect_success 'case 20: a task limit above that of the job is refused, naming both' '

@@ -58,7 +58,8 @@ int mm_nest_enter(const char *base, struct mm_error *error)
 	if (!offers_memory(base))
 		return mm_fail(error, "the memory controller is not delegated to %s", base);
 	if (make_folder(base, "/system") < 0 ||
-	    mm_file_write_in(base, "system/cgroup.procs", "0") < 0)
+	    mm_file_write_in(base, "system/cgroup.procs", "0") < 0 ||
+	    mm_file_write_in(base, "cgroup.subtree_control", "+memory") < 0)
 		return mm_fail(error, "cannot make a cgroup under %s: %m", base);
 	return 0;
 }

@@ -10,7 +10,7 @@
 /* Whether the caller, which is in it, is alone there and may make a tree under it. */
 bool mm_nest_is_possible(const char *base);
 
-/* Move the caller to BASE/system. */
+/* Move the caller to BASE/system, and have the base hand down the memory controller. */
 int mm_nest_enter(const char *base, struct mm_error *error);
 
 /* Put the base back as it was, once the job's part is removed. */

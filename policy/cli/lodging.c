@@ -64,6 +64,7 @@ int mm_lodging_take(const char *step, struct mm_address *address, struct mm_erro
 	if (mm_nest_enter(address->base, error) == 0)
 		return 0;
 	rmdir(address->folder);
+	mm_nest_leave(address->base);
 	return -1;
 }
 

@@ -60,8 +60,14 @@ static int ask_systemd(const char *slice, const char *unit, uint64_t most_tasks,
 	/* clang-format on */
 
 	/* By address, since a batch job's environment does not name the user's bus. */
-	if (geteuid() != 0)
+	if (geteuid() != 0) {
 		MM_FORMAT(bus, "--address=unix:path=/run/user/%u/bus", geteuid());
+		if (access(strchr(bus, '/'), F_OK) < 0)
+			return mm_fail(error,
+				       "you have no %s, which comes with a login session or "
+				       "`loginctl enable-linger`",
+				       strchr(bus, '/'));
+	}
 	MM_FORMAT(pid, "%d", (int)getpid());
 	MM_FORMAT(tasks, "%" PRIu64, most_tasks);
 	return mm_program_run(&(struct mm_call){ argv[0], argv, NULL, LIMIT_MS }, output,
@@ -77,10 +83,7 @@ int mm_scope_enter(const char *path, uint64_t most_tasks, struct mm_error *error
 
 	MM_FORMAT(text, "%.*s", (int)(unit - 1 - path), path);
 	if (ask_systemd(strrchr(text, '/') + 1, unit, most_tasks, &cause) < 0)
-		return mm_fail(
-			error, "systemd made no scope (%s)%s", cause.text,
-			geteuid() ? "; a user needs a login session, or `loginctl enable-linger`" :
-				    "");
+		return mm_fail(error, "systemd made no scope: %s", cause.text);
 	/* systemd answers first, and moves us afterwards. */
 	while (mm_cgroup_of_process(getpid(), text, error) == 0) {
 		if (strcmp(text, path) == 0)
