@@ -21,6 +21,7 @@
 
 static char *held;
 static size_t held_bytes;
+static time_t start_time;
 
 static size_t number(const char *text)
 {
@@ -161,7 +162,8 @@ static void fork_children(size_t count, size_t own_bytes, bool writing)
 	}
 	close(ready[1]);
 	check(read(ready[0], &byte, 1) == 0, "read");
-	pause_ms(500);
+	/* The monitor counts processes each time the job's age doubles. */
+	pause_ms(writing ? 500 : 1000 * (size_t)(time(NULL) - start_time + 2));
 	close(go[1]);
 	while (wait(&status) > 0)
 		if (status != 0)
@@ -319,6 +321,7 @@ static int usage(void)
 
 int main(int argc, char **argv)
 {
+	start_time = time(NULL);
 	if (argc < 2)
 		return usage();
 	for (int at = 1; at < argc;) {
