@@ -128,6 +128,7 @@ mem_model_monitor_SOURCES = \
 	policy/cgroup/gauge.c policy/cgroup/gauge.h \
 	policy/cgroup/stat.c policy/cgroup/stat.h \
 	policy/monitor/admit.c policy/monitor/admit.h \
+	policy/monitor/alarm.c policy/monitor/alarm.h \
 	policy/monitor/cache.c policy/monitor/cache.h \
 	policy/monitor/census.c policy/monitor/census.h \
 	policy/monitor/chores.c policy/monitor/chores.h \
@@ -209,6 +210,13 @@ mpi_workloads = t/workloads/mpi-trouble t/workloads/mpi-window
 $(mpi_workloads): $(mpi_workloads:=.c)
 	$(AM_V_CC)$(MKDIR_P) $(@D) && mpicc $(AM_CFLAGS) $(CFLAGS) -o $@ $(srcdir)/$@.c
 
+# The monitor under ASan and UBSan, for a guest.
+EXTRA_PROGRAMS += t/sanitized-monitor
+t_sanitized_monitor_SOURCES = $(mem_model_monitor_SOURCES) $(plain_sources) $(record_sources) \
+	t/guest/sanitizer-options.c
+t_sanitized_monitor_CFLAGS = $(AM_CFLAGS) $(sanitizers) -static-libasan -static-libubsan -g1
+t_sanitized_monitor_LDADD = $(JSON_LIBS) $(CGROUP_LIBS) $(INIH_LIBS) -lpthread -lm
+
 EXTRA_PROGRAMS += t/bench/advice-replay t/bench/make-store
 t_bench_advice_replay_LDADD = librecord.la libplain.la $(JSON_LIBS)
 t_bench_make_store_LDADD = librecord.la libplain.la $(JSON_LIBS)
@@ -266,7 +274,7 @@ CLEANFILES = $(man_MANS) $(unit_tests) $(EXTRA_LIBRARIES) $(EXTRA_PROGRAMS) $(mp
 
 EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README README.md autogen.sh contrib docs \
 	spank/exports.map t/bench/kill-to-message t/bench/lib.sh t/bench/store-scale \
-	t/contrib t/data t/fuzz t/guest t/lib.sh t/run t/run-one t/schedulers \
+	t/contrib t/data t/fuzz t/guest t/lib.sh t/run t/run-one t/schedulers t/soak \
 	$(wildcard $(srcdir)/t/*.t) \
 	$(man_MANS:=.in) $(unit_headers) $(unit_tests:.test=.c) \
 	t/workloads/limits $(mpi_workloads:=.c)

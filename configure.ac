@@ -16,6 +16,7 @@ AS_IF([test -z "$mm_compiler$CC"],
 AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static])
+AC_SEARCH_LIBS([timer_create], [rt])
 
 AC_ARG_WITH([slurm],
   [AS_HELP_STRING([--with-slurm=PREFIX], [where Slurm is installed, if not in /usr])],

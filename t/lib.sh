@@ -88,6 +88,17 @@ peak_is() { range_holds "$1" && ((${error#-} <= tolerance)); }
 
 monitors() { pgrep -f "^[^ ]*/mem-model-monitor /run/mem-model/$job\." -P 1; }
 no_monitor() { ! monitors; }
+
+# edit_node NODE SED-SCRIPT: restart it with its own slurm.conf. With "", it has the usual one again.
+edit_node() {
+	rm "/etc/slurm/$1/slurm.conf" &&
+		if [ -n "$2" ]; then
+			sed "$2" /etc/slurm/slurm.conf >"/etc/slurm/$1/slurm.conf"
+		else
+			ln -s ../slurm.conf "/etc/slurm/$1"
+		fi && systemctl restart "slurmd-$1"
+}
+
 has_no_scope() { [ -z "$(find /sys/fs/cgroup -name 'mem-model-*.scope')" ]; }
 
 # Jobs that must stay alive while a test looks at them say `pause`, and wait for `resume`.

@@ -21,13 +21,8 @@ test_expect_success 'a task over its ceiling dies alone, and is told so' '
 	holds ".oom_kills == 1 and .findings[0].limit == \"task\""
 '
 
-with_node_conf() {
-	sed "$1" /etc/slurm/slurm.conf >bare.conf && ln -sf "$PWD/bare.conf" /etc/slurm/loose/slurm.conf &&
-		systemctl restart slurmd-loose
-}
-
 test_expect_success 'where Slurm makes no cgroup, limits and reports are the same' '
-	with_node_conf "/^TaskPlugin/d; /^JobAcctGatherType/d; s/=Contain/=Alloc/; s|/cgroup|/linuxproc|" &&
+	edit_node loose "/^TaskPlugin/d; /^JobAcctGatherType/d; s/=Contain/=Alloc/; s|/cgroup|/linuxproc|" &&
 	ranks "0 limits task" "1 workload hold 150" &&
 	submit -w loose -n2 --mem=200M --mem-model=per-task,warn=off \
 		"cat /proc/self/cgroup; limits job; srun --multi-prog ranks; pause; limits job
@@ -40,7 +35,7 @@ test_expect_success 'where Slurm makes no cgroup, limits and reports are the sam
 '
 
 test_expect_success 'that cgroup is removed afterwards, even if a process outlives the job' '
-	test_when_finished "ln -sf ../slurm.conf /etc/slurm/loose/slurm.conf; systemctl restart slurmd-loose" &&
+	test_when_finished "edit_node loose \"\"" &&
 	wait_for has_no_scope && grep slurm /proc/$(cat stray)/cgroup && kill $(cat stray)
 '
 

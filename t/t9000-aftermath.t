@@ -13,6 +13,10 @@ test_expect_success 'no job or monitor is left, nor a socket or a cgroup of one'
 	wait_for has_no_scope
 '
 
+test_expect_success 'no sanitizer, if the monitor has one, found anything' '
+	! grep -s "" /var/tmp/sanitizer.*
+'
+
 test_expect_success 'no node was drained' '
 	test "$(sinfo -hp all -o "%D %t")" = "4 idle"
 '

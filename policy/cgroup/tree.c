@@ -18,6 +18,9 @@ int mm_cgroup_of_process(pid_t pid, char path[MM_CGROUP_PATH_SIZE], struct mm_er
 	char *rest = text;
 	const char *line;
 
+	/* A hybrid node has a v2 line too, for a tree with no controllers. */
+	if (access(MM_CGROUP_MOUNT "/cgroup.controllers", F_OK) < 0)
+		return mm_fail(error, "this node does not use cgroup v2");
 	MM_FORMAT(name, "/proc/%d/cgroup", (int)pid);
 	if (mm_file_read_at(AT_FDCWD, name, text, sizeof(text)) < 0)
 		return mm_fail(error, "cannot read %s: %m", name);

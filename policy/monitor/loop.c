@@ -3,6 +3,7 @@
 #include "cgroup/nest.h"
 #include "host/clock.h"
 #include "monitor/admit.h"
+#include "monitor/alarm.h"
 #include "monitor/clerk.h"
 #include "monitor/ending.h"
 
@@ -137,6 +138,7 @@ void mm_loop_run(struct mm_job *job, int listener)
 	do {
 		size_t slot = FIRST_STEP;
 
+		mm_alarm_snooze();
 		wait_for_news(&loop);
 		if (loop.slots[EVENTS].revents || mm_now_ms() >= job->next_tick_ms)
 			mm_job_tick(job);

@@ -1,0 +1,77 @@
+#!/bin/bash
+# shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
+test_description='Whatever fails, a job ends with its own status, and its record is whole or says not'
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+exits_with() { grep -q "^JobId=$job .* ExitCode=$1:0" /var/log/slurm/completed; }
+
+# Above memory.high on this node, a job that nobody lifts it for would take many minutes.
+start_paused() { submit -w roomy --mem=200M --mem-model=shared "$1" && paused; }
+outgrows='pause; workload hold 270; exit 3'
+ends_well() {
+	resume && finish && exits_with 3 && said "job $job peak 27. MiB" && wait_for no_monitor &&
+		holds .complete
+}
+
+test_expect_success 'the monitor is stopped' '
+	start_paused "$outgrows" && kill -STOP $(monitors) && ends_well
+'
+
+test_expect_success 'slurmd, slurmctld and slurmdbd restart, and the job is suspended and resumed' '
+	start_paused "pause; srun workload hold 265; exit 3" &&
+	systemctl restart slurmd-roomy slurmdbd slurmctld &&
+	wait_for scontrol suspend $job && wait_for scontrol resume $job && ends_well
+'
+
+test_expect_success 'the slurmstepd of a step is killed' '
+	start_paused "srun bash -c \"workload hold 50; echo \\\$\\\$ >task; : >paused; exec sleep 600\" &
+		until [ -e killed ]; do sleep 0.2; done; workload hold 265; kill -KILL %1; pause; exit 3" &&
+	pkill -KILL -f "^slurmstepd: \[$job\.0\]" && kill $(cat task) && : >killed && paused &&
+	find /sys/fs/cgroup/system.slice/roomy_*/job_$job/step_0 -depth -type d -delete && ends_well &&
+	holds ".nodes[0].steps | any(.step == \"0\" and .peak_bytes > 50 * MiB)"
+'
+
+mount_disk() { mount -o loop disk /mnt && site comment-field=none store=/mnt/records; }
+
+test_expect_success 'the record folder hangs' '
+	truncate -s 16M disk && mkfs.ext4 -q disk && mount_disk &&
+	start_paused "$outgrows" && fsfreeze -f /mnt && test_when_finished "fsfreeze -u /mnt" &&
+	resume && finish && exits_with 3 && said "job $job peak 27. MiB" &&
+	said "/mnt/records does not answer; the record may be late or missing"
+'
+
+test_expect_success 'when it answers again, the record is whole' '
+	wait_for no_monitor && holds .complete
+'
+
+# EXT4_IOC_SHUTDOWN with no flush of the log: what is not on the disk yet is lost, as at a reset.
+cut_power() { perl -e 'open F, "/mnt"; ioctl F, 0x8004587d, my $how = pack "L", 2 or die $!'; }
+
+test_expect_success 'the disk loses power while a growing job saves its record' '
+	submit -w roomy --mem=200M --mem-model=shared "workload leak 100 25; exit 3" &&
+	wait_for holds ".peak_bytes > 30 * MiB" && cut_power && finish && exits_with 3 &&
+	said "job $job peak 10. MiB" && wait_for no_monitor && umount /mnt && mount_disk &&
+	holds ".complete == false and .peak_bytes > 5 * MiB" 2>error && ! test -s error &&
+	umount /mnt && site comment-field=none
+'
+
+# The delays are the moments that are tried; the test waits for none of them.
+test_expect_success 'scancel comes at each moment of a launch' '
+	for delay in 0 0.2 0.4 0.6 0.8 1.0 1.3 1.6 2.0; do
+		submit -w roomy --mem=200M --mem-model=per-task -n2 "srun sleep 600" &&
+		sleep $delay && scancel $job && wait_for has_ended && test $state = CANCELLED &&
+		wait_for no_monitor || return 1
+	done
+'
+
+test_expect_success 'under job_container/tmpfs, the private /dev/shm counts and is no leftover' '
+	mkdir -p /var/tmp/containers && echo BasePath=/var/tmp/containers >/etc/slurm/n2/job_container.conf &&
+	edit_node n2 "\$a JobContainerType=job_container/tmpfs" && test_when_finished "edit_node n2 \"\"" &&
+	completes -w n2 --mem=200M --mem-model=shared --mem-model-output=m.json \
+		"srun workload write /dev/shm/private 50" &&
+	said "job $job peak 5. MiB" && ! test -e /dev/shm/private && wait_for no_monitor &&
+	finds "" && jq -e .complete m.json
+'
+
+test_done
