@@ -205,7 +205,7 @@ completion_DATA = contrib/completion/mem-model
 EXTRA_PROGRAMS = t/workloads/workload
 t_workloads_workload_SOURCES = t/workloads/workload.c
 
-mpi_workloads = t/workloads/mpi-trouble t/workloads/mpi-window
+mpi_workloads = t/workloads/mpi-exchange t/workloads/mpi-trouble t/workloads/mpi-window
 
 $(mpi_workloads): $(mpi_workloads:=.c)
 	$(AM_V_CC)$(MKDIR_P) $(@D) && mpicc $(AM_CFLAGS) $(CFLAGS) -o $@ $(srcdir)/$@.c
@@ -217,12 +217,16 @@ t_sanitized_monitor_SOURCES = $(mem_model_monitor_SOURCES) $(plain_sources) $(re
 t_sanitized_monitor_CFLAGS = $(AM_CFLAGS) $(sanitizers) -static-libasan -static-libubsan -g1
 t_sanitized_monitor_LDADD = $(JSON_LIBS) $(CGROUP_LIBS) $(INIH_LIBS) -lpthread -lm
 
-EXTRA_PROGRAMS += t/bench/advice-replay t/bench/make-store
+EXTRA_PROGRAMS += t/bench/advice-replay t/bench/make-store t/bench/mimic-steps
 t_bench_advice_replay_LDADD = librecord.la libplain.la $(JSON_LIBS)
 t_bench_make_store_LDADD = librecord.la libplain.la $(JSON_LIBS)
+t_bench_mimic_steps_LDADD = libplain.la
 benchmarks: t/bench/advice-replay t/bench/make-store
 
-.PHONY: benchmarks mpi-workloads unit-tests
+bench:
+	$(srcdir)/t/bench/run
+
+.PHONY: bench benchmarks mpi-workloads unit-tests
 mpi-workloads: $(mpi_workloads)
 
 # Unit tests: t/unit/NAME.c becomes t/unit/NAME.test, against a sanitized build of the code.
@@ -273,7 +277,9 @@ check-local: unit-tests
 CLEANFILES = $(man_MANS) $(unit_tests) $(EXTRA_LIBRARIES) $(EXTRA_PROGRAMS) $(mpi_workloads)
 
 EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README README.md autogen.sh contrib docs \
-	spank/exports.map t/bench/kill-to-message t/bench/lib.sh t/bench/store-scale \
+	spank/exports.map t/bench/accuracy t/bench/guest.sh t/bench/kill-to-message t/bench/launch \
+	t/bench/lib.sh t/bench/monitor-cpu t/bench/monitor-memory t/bench/peers t/bench/run \
+	t/bench/run-time t/bench/store-scale \
 	t/contrib t/data t/fuzz t/guest t/lib.sh t/run t/run-one t/schedulers t/soak \
 	$(wildcard $(srcdir)/t/*.t) \
 	$(man_MANS:=.in) $(unit_headers) $(unit_tests:.test=.c) \

@@ -5,11 +5,13 @@
 #include <err.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -180,6 +182,27 @@ static void writers(char **arguments)
 	fork_children(number(arguments[0]), 0, true);
 }
 
+/* They stay until their parent ends. */
+static void sharers(char **arguments)
+{
+	int ready[2];
+	char byte = 0;
+
+	check(pipe(ready) == 0, "pipe");
+	for (size_t i = 0; i < number(arguments[0]); i++) {
+		pid_t pid = fork();
+
+		check(pid >= 0, "fork");
+		if (pid > 0)
+			continue;
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		close(ready[1]);
+		pause();
+	}
+	close(ready[1]);
+	check(read(ready[0], &byte, 1) == 0, "read");
+}
+
 static void map_shared(char **arguments)
 {
 	int fd = open_file(arguments[0], O_RDWR | O_CREAT);
@@ -297,6 +320,7 @@ static const struct action {
 	{ "readers", 2, readers,
 	  "N SIZE: fork N children that read what is held and add SIZE each" },
 	{ "writers", 1, writers, "N: fork N children that write all that is held" },
+	{ "sharers", 1, sharers, "N: fork N children that keep what is held, and go on" },
 	{ "shm", 2, map_shared, "FILE SIZE: map the file shared, and touch it" },
 	{ "sysv", 2, attach_sysv, "KEY SIZE: attach a SysV segment, and touch it" },
 	{ "write", 2, write_file, "FILE SIZE" },
