@@ -1,6 +1,5 @@
 #include "cli/selection.h"
 #include "cli/verbs.h"
-#include "core/text.h"
 #include "report/forecast.h"
 
 #include <stdlib.h>

@@ -3,12 +3,12 @@
 #include "cli/moment.h"
 #include "cli/verbs.h"
 #include "config/plugstack.h"
+#include "core/job-ref.h"
 #include "core/text.h"
 #include "store/catalogue.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,6 @@
 #ifndef MM_CLI_SELECTION_H
 #define MM_CLI_SELECTION_H
 
-#include "core/job-ref.h"
 #include "store/load.h"
 
 #include <getopt.h>

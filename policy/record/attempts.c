@@ -217,6 +217,17 @@ int mm_attempts_merge(struct mm_attempts *all)
 	return 0;
 }
 
+struct mm_job_record *mm_attempt_on(const struct mm_attempts *attempts, const char *node,
+				    uint64_t time)
+{
+	for (size_t i = attempts->count; i-- > 0;)
+		for (size_t k = 0; k < attempts->attempts[i].node_count; k++)
+			if (strcmp(attempts->attempts[i].nodes[k].name, node) == 0 &&
+			    attempts->attempts[i].nodes[k].start_time <= time)
+				return &attempts->attempts[i];
+	return NULL;
+}
+
 static void release_records(struct mm_node_record *records, size_t count)
 {
 	for (size_t i = 0; i < count; i++)

@@ -18,6 +18,10 @@ int mm_attempts_add(struct mm_attempts *attempts, struct mm_node_record *record)
 /* Once all records are in: sort them into attempts, and total each. */
 int mm_attempts_merge(struct mm_attempts *attempts);
 
+/* The attempt that ran on the node at that time, or NULL. */
+struct mm_job_record *mm_attempt_on(const struct mm_attempts *attempts, const char *node,
+				    uint64_t time);
+
 void mm_attempts_release(struct mm_attempts *attempts);
 
 #endif

@@ -14,6 +14,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#define JOBS_PER_BUCKET 10000
+
 struct acl {
 	struct posix_acl_xattr_header header;
 	struct posix_acl_xattr_entry entries[5];
@@ -96,7 +98,7 @@ void mm_store_name_folder(const struct mm_store *store, struct mm_job_key key,
 			  char folder[PATH_MAX])
 {
 	name_user_folder(store, key, folder);
-	mm_append(folder, PATH_MAX, "/%" PRIu64 "/%" PRIu64, key.job_id / MM_JOBS_PER_BUCKET,
+	mm_append(folder, PATH_MAX, "/%" PRIu64 "/%" PRIu64, key.job_id / JOBS_PER_BUCKET,
 		  key.job_id);
 }
 

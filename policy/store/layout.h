@@ -11,7 +11,8 @@
 #include <limits.h>
 #include <sys/types.h>
 
-#define MM_JOBS_PER_BUCKET 10000
+/* In the folder of an array's id, a link of this name and a member's number gives its raw id. */
+#define MM_MEMBER_LINK "member."
 
 /* Enough to find a job's folder. */
 struct mm_job_key {

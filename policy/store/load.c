@@ -1,9 +1,7 @@
 #include "store/load.h"
 
 #include "core/text.h"
-#include "store/save.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <inttypes.h>
@@ -11,6 +9,9 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define LARGEST_RECORD_BYTES MM_MIB
+#define NODES_WITH_TRACES 16
 
 static char *read_text(const char *path, struct mm_error *error)
 {
@@ -23,7 +24,7 @@ static char *read_text(const char *path, struct mm_error *error)
 		return NULL;
 	}
 	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
-	    (uint64_t)status.st_size > MM_RECORD_MAX_BYTES) {
+	    (uint64_t)status.st_size > LARGEST_RECORD_BYTES) {
 		mm_fail(error, "not a regular file of at most 1 MiB");
 	} else {
 		text = calloc(1, (size_t)status.st_size + 1);
@@ -55,7 +56,7 @@ static int read_file(const char *path, enum mm_depth depth, struct mm_node_recor
 
 void mm_store_load_traces(struct mm_job_record *job)
 {
-	for (size_t i = 0; i < mm_min(job->node_count, MM_NODES_WITH_TRACES); i++) {
+	for (size_t i = 0; i < mm_min(job->node_count, NODES_WITH_TRACES); i++) {
 		struct mm_node_record *node = &job->nodes[i];
 		struct mm_node_record whole;
 		struct mm_error ignored;
@@ -95,17 +96,6 @@ int mm_store_load(const struct mm_store *store, struct mm_job_key key, enum mm_d
 	globfree(&found);
 	return damaged >= 0 && mm_attempts_merge(attempts) < 0 ? mm_fail(error, "out of memory") :
 								 damaged;
-}
-
-struct mm_job_record *mm_attempt_on(const struct mm_attempts *attempts, const char *node,
-				    uint64_t time)
-{
-	for (size_t i = attempts->count; i-- > 0;)
-		for (size_t k = 0; k < attempts->attempts[i].node_count; k++)
-			if (strcmp(attempts->attempts[i].nodes[k].name, node) == 0 &&
-			    attempts->attempts[i].nodes[k].start_time <= time)
-				return &attempts->attempts[i];
-	return NULL;
 }
 
 static int by_version(const void *left, const void *right)
