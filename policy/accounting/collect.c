@@ -13,18 +13,9 @@
 /* By then slurmdbd has purged the job, or will never hear of it. */
 #define PATIENCE_SECONDS (UINT64_C(30) * 86400)
 
-static uint64_t silent_seconds(const struct mm_job_record *job)
-{
-	uint64_t saved_time = 0;
-
-	for (size_t i = 0; i < job->node_count; i++)
-		saved_time = mm_max(saved_time, job->nodes[i].saved_time);
-	return mm_less((uint64_t)time(NULL), saved_time);
-}
-
 static enum mm_outcome settle(struct mm_collection *collection, const struct mm_job_record *job)
 {
-	uint64_t silence = silent_seconds(job);
+	uint64_t silence = mm_less((uint64_t)time(NULL), job->saved_time);
 	enum mm_outcome outcome;
 
 	if (silence < (job->end_time == MM_UNKNOWN ? SILENCE_SECONDS : collection->quiet_seconds))

@@ -5,6 +5,7 @@
 #include "config/plugstack.h"
 #include "core/job-ref.h"
 #include "core/text.h"
+#include "record/step.h"
 #include "store/catalogue.h"
 
 #include <errno.h>
@@ -121,25 +122,6 @@ int mm_selection_ids(struct mm_selection *selection, int argc, char **argv)
 	return EXIT_SUCCESS;
 }
 
-static bool has_step(const struct mm_job_record *job, const char *step)
-{
-	for (const struct mm_node_record *node = job->nodes; node < job->nodes + job->node_count;
-	     node++)
-		for (size_t i = 0; i < node->step_count; i++)
-			if (strcmp(node->steps[i].step, step) == 0)
-				return true;
-	return false;
-}
-
-static uint64_t last_seen_time(const struct mm_job_record *job)
-{
-	uint64_t time = 0;
-
-	for (size_t i = 0; i < job->node_count; i++)
-		time = mm_max(time, job->nodes[i].saved_time);
-	return mm_known_or(job->end_time, time);
-}
-
 static bool matches(const struct search *search, const struct mm_job_record *job)
 {
 	const struct mm_selection *wanted = search->selection;
@@ -147,7 +129,8 @@ static bool matches(const struct search *search, const struct mm_job_record *job
 
 	return (!wanted->name || strcmp(job->facts.job_name, wanted->name) == 0) &&
 	       (!wanted->account || strcasecmp(job->facts.account, wanted->account) == 0) &&
-	       job->start_time <= wanted->until && last_seen_time(job) >= wanted->since &&
+	       job->start_time <= wanted->until &&
+	       mm_known_or(job->end_time, job->saved_time) >= wanted->since &&
 	       (ref->kind != MM_REF_COMPONENT || job->facts.het_job_id == ref->id);
 }
 
@@ -168,7 +151,7 @@ static void visit_attempts(struct search *search, struct mm_job_key key)
 
 		if (!matches(search, job))
 			continue;
-		if (*search->ref.step && !has_step(job, search->ref.step)) {
+		if (*search->ref.step && !mm_step_total_of(job, search->ref.step).highest_node) {
 			search->lacks_step = true;
 		} else {
 			search->found++;

@@ -62,8 +62,8 @@ static const struct mm_vocabulary readers = { "reader", reader_words, MM_COUNT(r
 static const char *const action_words[] = {
 	[MM_AT_HIGH_LIFT] = "lift", [MM_AT_HIGH_KILL] = "kill", [MM_AT_HIGH_THROTTLE] = "throttle"
 };
-static const struct mm_vocabulary actions = { "at-high value", action_words,
-					      MM_COUNT(action_words) };
+const struct mm_vocabulary mm_at_high_actions = { "at-high value", action_words,
+						  MM_COUNT(action_words) };
 
 /* In pairs, of which the second means no. Not on and off: `off` is how one opts out. */
 static const char *const answer_words[] = { "yes", "no", "true", "false", "1", "0" };
@@ -203,7 +203,7 @@ static int set_rule(struct mm_rules *rules, enum key key, const char *value, str
 		rules->swap = size;
 		return 0;
 	default:
-		word = mm_vocabulary_find(&actions, value, error);
+		word = mm_vocabulary_find(&mm_at_high_actions, value, error);
 		if (word >= 0)
 			rules->at_high = (enum mm_at_high)word;
 		return word;

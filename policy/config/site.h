@@ -11,6 +11,9 @@ enum mm_comment_field { MM_ADMIN_COMMENT, MM_SYSTEM_COMMENT, MM_USER_COMMENT, MM
 /* The words are Slurm's names for the fields. */
 extern const struct mm_vocabulary mm_comment_fields;
 
+/* In the order of enum mm_at_high. */
+extern const struct mm_vocabulary mm_at_high_actions;
+
 struct mm_store {
 	char path[MM_STORE_PATH_SIZE];
 	char user[64]; /* the account that root acts as there; empty for itself */

@@ -7,9 +7,6 @@
 
 static void tell_policy(struct mm_exam *exam)
 {
-	static const char *const actions[] = { [MM_AT_HIGH_LIFT] = "lift",
-					       [MM_AT_HIGH_KILL] = "kill",
-					       [MM_AT_HIGH_THROTTLE] = "throttle" };
 	const struct mm_site *site = &exam->site;
 	const struct mm_rules *rules = &site->rules;
 	struct mm_size_text swap = mm_size_typed(rules->swap);
@@ -25,7 +22,8 @@ static void tell_policy(struct mm_exam *exam)
 		    "default=%s ceiling=%s floor=%s at-high=%s swap=%s; users may pick %s",
 		    *site->default_spec ? site->default_spec : "off",
 		    mm_size_typed(rules->ceiling).text, mm_size_option(rules->floor_bytes).text,
-		    actions[rules->at_high], swap.text, *models ? models : "nothing else");
+		    mm_at_high_actions.words[rules->at_high], swap.text,
+		    *models ? models : "nothing else");
 }
 
 void mm_check_settings(struct mm_exam *exam)

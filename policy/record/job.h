@@ -8,6 +8,7 @@ struct mm_job_record {
 	struct mm_job_facts facts;
 	uint64_t start_time;
 	uint64_t end_time;
+	uint64_t saved_time; /* the latest of any node */
 	uint64_t request_bytes; /* these two are the highest node's, since --mem is per node */
 	struct mm_peak peak;
 	uint64_t median_peak_bytes; /* these two are over its nodes */
