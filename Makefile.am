@@ -73,6 +73,7 @@ record_sources = \
 	policy/record/job.c policy/record/job.h \
 	policy/record/missing.c policy/record/missing.h \
 	policy/record/node.c policy/record/node.h \
+	policy/record/runs.c policy/record/runs.h \
 	policy/record/step.c policy/record/step.h \
 	policy/record/traces.c policy/record/traces.h \
 	policy/store/catalogue.c policy/store/catalogue.h \
