@@ -58,6 +58,13 @@ test_expect_success 'filters combine, and no argument means the jobs of the call
 	test_expect_code 2 report --since 2026-02-30 && test_expect_code 2 report --since 03/02/2026
 '
 
+test_expect_success 'a bad option is named, even with one dash' '
+	for option in -json -j --jason --json=1; do
+		test_expect_code 2 report 1 "$option" --csv 2>error &&
+		grep "unknown option .$option.;" error || return 1
+	done
+'
+
 test_expect_success 'a name stays text in a spreadsheet' '
 	report --csv 5 | grep -F ",\"$(printf "\047")=cmd|\"\"x\"\"\","
 '

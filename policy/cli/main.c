@@ -31,9 +31,13 @@ int mm_complain(int status, const char *format, ...)
 
 int mm_complain_of_option(int option, char **argv)
 {
+	const char *next = argv[optind];
+	/* getopt stays on a word such as -json while it has letters left. */
+	bool is_in_next = option == '?' && optopt && next && next[0] == '-' && next[1] == optopt;
+
 	return mm_complain(MM_EXIT_USAGE, "%s '%.64s'; see mem-model %s --help",
-			   option == ':' ? "no value for" : "unknown option", argv[optind - 1],
-			   argv[0]);
+			   option == ':' ? "no value for" : "unknown option",
+			   is_in_next ? next : argv[optind - 1], argv[0]);
 }
 
 static int print_usage(FILE *out, int status)
