@@ -65,6 +65,12 @@ test_expect_success 'a bad option is named, even with one dash' '
 	done
 '
 
+test_expect_success 'the name of an archive is no pattern' '
+	cp -a store "old [2026]" &&
+	test "$(ids --store "old [2026]" 1 "6_*")" = "1 6_1 6_2" &&
+	test "$(ids --store "old [2026]" --name pair)" = "6_2 6_1"
+'
+
 test_expect_success 'a name stays text in a spreadsheet' '
 	report --csv 5 | grep -F ",\"$(printf "\047")=cmd|\"\"x\"\"\","
 '

@@ -72,6 +72,19 @@ void mm_store_load_traces(struct mm_job_record *job)
 	}
 }
 
+/* For glob. The path that --store gives may have any character. */
+static void name_pattern(const struct mm_store *store, struct mm_job_key key,
+			 char pattern[PATH_MAX])
+{
+	char folder[PATH_MAX];
+
+	*pattern = '\0';
+	for (const char *at = store->path; *at; at++)
+		mm_append(pattern, PATH_MAX, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
+	mm_store_name_folder(store, key, folder);
+	mm_append(pattern, PATH_MAX, "%s", folder + strlen(store->path));
+}
+
 int mm_store_load(const struct mm_store *store, struct mm_job_key key, enum mm_depth depth,
 		  struct mm_attempts *attempts, FILE *complaints, struct mm_error *error)
 {
@@ -79,7 +92,7 @@ int mm_store_load(const struct mm_store *store, struct mm_job_key key, enum mm_d
 	glob_t found;
 	int damaged = 0;
 
-	mm_store_name_folder(store, key, pattern);
+	name_pattern(store, key, pattern);
 	MM_APPEND(pattern, "/*.json");
 	if (glob(pattern, GLOB_NOSORT, NULL, &found) == GLOB_NOSPACE)
 		damaged = mm_fail(error, "out of memory");
@@ -109,7 +122,7 @@ void mm_store_each_member(const struct mm_store *store, struct mm_job_key array,
 	char pattern[PATH_MAX];
 	glob_t found = { 0 };
 
-	mm_store_name_folder(store, array, pattern);
+	name_pattern(store, array, pattern);
 	MM_APPEND(pattern, "/" MM_MEMBER_LINK);
 	if (member == MM_UNKNOWN)
 		MM_APPEND(pattern, "*");
