@@ -48,8 +48,9 @@ static bool collect_job(struct mm_job_key key, void *data)
 	const struct mm_store *store = &collection->site->store;
 	enum mm_outcome worst = MM_NOTHING_OWED;
 	struct mm_attempts all = { 0 };
+	struct mm_error ignored;
 
-	if (mm_store_load(store, key, MM_TOTALS, &all, stderr, &collection->failure) < 0 ||
+	if (mm_store_load(store, key, MM_TOTALS, &all, stderr, &ignored) < 0 ||
 	    (all.count == 0 && may_yet_be_read(store, key)))
 		worst = MM_NOT_YET;
 	else
