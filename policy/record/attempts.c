@@ -82,9 +82,11 @@ static struct mm_job_record *attempt_for(struct mm_attempts *all,
 	return &all->attempts[all->count++];
 }
 
-/* What goes with a peak comes from the record that has the higher one. */
+/* What goes with a peak comes from the record that has the higher one. The cache is the most. */
 static void take_peak(struct mm_node_record *into, struct mm_node_record *later)
 {
+	uint64_t cache_bytes = mm_max(into->peak.cache_bytes, later->peak.cache_bytes);
+
 	if (later->peak.bytes > into->peak.bytes) {
 		char *source = into->source;
 
@@ -94,6 +96,7 @@ static void take_peak(struct mm_node_record *into, struct mm_node_record *later)
 		into->sums = later->sums;
 	}
 	mm_peak_combine(&into->peak, &later->peak);
+	into->peak.cache_bytes = cache_bytes;
 }
 
 /* A later step may have cleared up what an earlier one left. */

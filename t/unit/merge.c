@@ -80,9 +80,11 @@ TEST(two_records_of_one_node_become_one)
 
 	records[1].oom_kills = records[2].oom_kills = 1;
 	records[2].ran_out = true;
+	records[2].peak.cache_bytes = MIB(900);
 	all = merged(records, MM_COUNT(records));
 	assert_int_equal(all.attempts[0].node_count, 2);
 	assert_int_equal(all.attempts[0].peak.bytes, MIB(500));
+	assert_int_equal(all.attempts[0].peak.cache_bytes, MIB(900));
 	assert_int_equal(all.attempts[0].oom_kills, 2);
 	assert_true(all.attempts[0].advice_bytes > 4 * MM_GIB);
 	mm_attempts_release(&all);
