@@ -151,6 +151,7 @@ mem_model_monitor_SOURCES = \
 	policy/monitor/ranks.c policy/monitor/ranks.h \
 	policy/monitor/state.c policy/monitor/state.h \
 	policy/monitor/step.c policy/monitor/step.h \
+	policy/monitor/sweeper.c policy/monitor/sweeper.h \
 	policy/monitor/voice.c policy/monitor/voice.h \
 	policy/monitor/watch.c policy/monitor/watch.h
 mem_model_monitor_LDADD = librecord.la libplain.la $(JSON_LIBS) $(CGROUP_LIBS)

@@ -57,6 +57,11 @@ test_expect_success 'with B: it reaches the script' '
 	said "^script got it" && said "next time: --mem=200M \(or more, if the signal stopped it early"
 '
 
+test_expect_success 'a signal that reached no one does not count as an early stop' '
+	completes --mem=200M --mem-model=shared,warn=50%,signal=USR1 "workload hold 120 sleep 1500" &&
+	said "none runs here" && said "next time: --mem=1[56]0M$"
+'
+
 test_expect_success 'a step with the option is warned by its own limit, in a job without it' '
 	completes -w n1 --mem=400M "srun --mem=100M --mem-model=observe workload hold 93 sleep 1000" &&
 	said_once "warning: step 0 on n1 needs 9. MiB, 9.% of its limit of 100 MiB"

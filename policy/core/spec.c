@@ -37,8 +37,8 @@ static const char *const level_words[] = {
 
 const struct mm_vocabulary mm_models = { "model", model_words, MM_COUNT(model_words) };
 const struct mm_vocabulary mm_keys = { "key", key_words, MM_COUNT(key_words) };
-const struct mm_vocabulary mm_report_levels = { "report level", level_words,
-						MM_COUNT(level_words) };
+static const struct mm_vocabulary report_levels = { "report level", level_words,
+						    MM_COUNT(level_words) };
 
 static const struct mm_vocabulary oom_scopes = { "oom value", oom_words, MM_COUNT(oom_words) };
 
@@ -208,7 +208,7 @@ int mm_report_level_parse(const char *text, enum mm_report_level *level, struct 
 
 	if (take_copy(copy, text, error) < 0)
 		return -1;
-	found = mm_vocabulary_find(&mm_report_levels, mm_trim(copy), error);
+	found = mm_vocabulary_find(&report_levels, mm_trim(copy), error);
 	if (found < 0)
 		return -1;
 	*level = (enum mm_report_level)found;

@@ -21,7 +21,7 @@ enum mm_key { MM_KEY_MAX, MM_KEY_HIGH, MM_KEY_TASK_MAX, MM_KEY_WARN, MM_KEY_SIGN
 enum mm_oom_scope { MM_OOM_PROCESS, MM_OOM_TASK, MM_OOM_JOB };
 enum mm_report_level { MM_REPORT_SUMMARY, MM_REPORT_FULL, MM_REPORT_NONE };
 
-extern const struct mm_vocabulary mm_models, mm_keys, mm_report_levels;
+extern const struct mm_vocabulary mm_models, mm_keys;
 
 struct mm_spec {
 	enum mm_model model;

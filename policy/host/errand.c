@@ -83,6 +83,16 @@ bool mm_errand_wait(struct mm_errand *errand)
 	return succeeded;
 }
 
+void mm_errand_run(uint64_t limit_ms, int (*work)(const void *), const void *argument)
+{
+	struct mm_errand errand;
+
+	if (mm_errand_start(&errand, limit_ms, work, argument) == 0) {
+		mm_errand_wait(&errand);
+		mm_errand_clear(&errand);
+	}
+}
+
 int mm_errand_reply(const void *reply, size_t size)
 {
 	return write(STDOUT_FILENO, reply, size) == (ssize_t)size ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -26,6 +26,9 @@ bool mm_errand_has_ended(struct mm_errand *errand, bool *succeeded);
 /* Wait for its end or its time limit, and say whether it succeeded. */
 bool mm_errand_wait(struct mm_errand *errand);
 
+/* Start one that has nothing to tell, and wait for it. */
+void mm_errand_run(uint64_t limit_ms, int (*work)(const void *), const void *argument);
+
 /* For work that answers with a struct: its last statement returns this. */
 int mm_errand_reply(const void *reply, size_t size);
 bool mm_errand_read_reply(const struct mm_errand *errand, void *reply, size_t size);

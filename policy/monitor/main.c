@@ -3,6 +3,7 @@
 #include "monitor/loop.h"
 #include "monitor/own-tree.h"
 #include "monitor/publisher.h"
+#include "monitor/sweeper.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -72,6 +73,9 @@ int main(int argc, char **argv)
 	mm_own_tree_remove(&job);
 	mm_folder_remove(argv[1]);
 	close(MM_LISTENER_FD);
-	mm_publisher_finish(&job);
+	if (job.state && job.state->started && !job.state->is_standalone && !job.site.is_broken) {
+		mm_publisher_finish(&job);
+		mm_sweeper_take_turn(&job);
+	}
 	return EXIT_SUCCESS;
 }

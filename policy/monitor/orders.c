@@ -108,6 +108,8 @@ static bool only_script_runs(const struct mm_job *job)
 void mm_order_signal(struct mm_job *job, const struct mm_step *step, const struct mm_signal *signal,
 		     size_t place)
 {
+	struct mm_node_record *record = &job->state->record;
+	bool misses = !signal->batch_only && only_script_runs(job);
 	struct mm_phrase line;
 
 	MM_FORMAT(line.text, "sending SIG%s to %s", signal->name,
@@ -117,10 +119,10 @@ void mm_order_signal(struct mm_job *job, const struct mm_step *step, const struc
 	if (job->state->is_standalone)
 		MM_FORMAT(line.text, "sending SIG%s to the command%s", signal->name,
 			  signal->batch_only ? "" : " and all that it started");
-	if (!signal->batch_only && only_script_runs(job))
+	if (misses)
 		MM_APPEND(line.text, "; none runs here, and the batch script needs signal=B:%s",
 			  signal->name);
-	job->state->record.signalled = true;
+	record->signalled |= !misses || record->job.node_count != 1;
 	give(job, step, *signal, place, line.text);
 }
 

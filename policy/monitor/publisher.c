@@ -1,10 +1,9 @@
 #include "monitor/publisher.h"
 
-#include "accounting/collect.h"
+#include "accounting/publish.h"
 #include "host/clock.h"
 #include "store/load.h"
 #include "store/owed.h"
-#include "store/prune.h"
 #include "store/seats.h"
 
 #include <inttypes.h>
@@ -12,13 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <syslog.h>
-#include <unistd.h>
 
 #define HURRY_LIMIT_MS 45000
 #define FINISH_LIMIT_MS 300000
-#define SWEEP_LIMIT_MS 3600000
-#define JOBS_PER_SWEEP 20
-#define LEFT_TO_NODE_SECONDS 120
 
 /* Each is lengthened by up to a quarter, so that an array's members do not come all at once. */
 static const int pauses_ms[] = { 1500, 4000, 8000, 12000, 16000 };
@@ -141,45 +136,8 @@ static int publish_ended(const void *argument)
 	return EXIT_FAILURE;
 }
 
-static int sweep(const void *argument)
-{
-	const struct mm_job *job = argument;
-	const struct mm_store *store = &job->site.store;
-	struct mm_collection collection = { .site = &job->site,
-					    .squeue = job->state->squeue,
-					    .most_jobs = JOBS_PER_SWEEP,
-					    .quiet_seconds = LEFT_TO_NODE_SECONDS };
-	uint64_t began_ms = mm_now_ms();
-	struct mm_pruning pruning;
-	struct mm_error error;
-
-	if (mm_store_enter(store, &error) < 0 || !mm_store_begin_sweep(store))
-		return EXIT_SUCCESS;
-	if (mm_collect(&collection, &error) < 0 ||
-	    ((store->most_bytes != MM_UNLIMITED || store->most_seconds != MM_UNLIMITED) &&
-	     mm_store_prune(store, &pruning, &error) < 0))
-		syslog(LOG_DAEMON | LOG_WARNING, "%s", error.text);
-	mm_store_end_sweep(store, mm_now_ms() - began_ms);
-	return EXIT_SUCCESS;
-}
-
-static void run(uint64_t limit_ms, int (*work)(const void *), const struct mm_job *job)
-{
-	struct mm_errand errand;
-
-	if (mm_errand_start(&errand, limit_ms, work, job) == 0) {
-		mm_errand_wait(&errand);
-		mm_errand_clear(&errand);
-	}
-}
-
 void mm_publisher_finish(const struct mm_job *job)
 {
-	if (!job->state || !job->state->started || job->state->is_standalone || job->site.is_broken)
-		return;
 	if (publishes(job))
-		run(FINISH_LIMIT_MS, publish_ended, job);
-	/* The node may have its next job already. */
-	(void)!nice(19);
-	run(SWEEP_LIMIT_MS, sweep, job);
+		mm_errand_run(FINISH_LIMIT_MS, publish_ended, job);
 }

@@ -3,7 +3,6 @@
 #include "core/text.h"
 #include "slurm/command.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #define LIMIT_MS 20000
