@@ -23,6 +23,7 @@ wait_for() {
 	until "$@"; do
 		if [ $SECONDS -gt $deadline ]; then
 			echo "gave up waiting for: $*"
+			[ ! -e out ] || cat out
 			return 1
 		fi
 		nap

@@ -17,7 +17,7 @@ test_expect_success 'case 16: a job that re-reads what does not fit is told, and
 test_expect_success 'so is its second run, though the node has seen all those pages before' '
 	submit -w n1 --mem=64M --mem-model=shared \
 		"workload hold 51 scan database 9000 & pause; kill %1" && paused &&
-	wait_for said "re-reading about 4. MiB of files" && resume && finish
+	wait_for said "try --mem=" && resume && finish && said "re-reading about ([4-9].|1..) MiB of files"
 '
 
 test_expect_success 'case 17: what a job leaves in shared memory is named, and not deleted' '

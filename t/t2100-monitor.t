@@ -11,7 +11,7 @@ test_expect_success 'a job with several steps has one monitor, outside its cgrou
 	submit -w loose -n16 --mem=400M --mem-model=shared "
 		srun -n16 true; srun -n1 true & srun -n1 true; wait
 		srun -n16 workload hold 5 meet all 17 & until [ -s all ]; do sleep 0.3; done
-		sleep 3; pause; workload meet all 17; wait" &&
+		sleep 3; pause; workload spike 5; pause; workload meet all 17; wait" &&
 	paused && monitor=$(monitors) && test "$(wc -w <<<"$monitor")" = 1 &&
 	grep "slurmstepd.scope/system$" /proc/$monitor/cgroup
 '
@@ -32,9 +32,14 @@ test_expect_success 'it wakes at most 10 times a second while the cache is still
 	test $wakeups -gt 0 && test $((wakeups * 100)) -le $elapsed_ms
 '
 
-test_expect_success 'it samples cgroup files, and reads nothing of any process' '
+# Twenty ticks: tasks are due in every eighth.
+reads_only_the_job() { [ "$(grep -s memory.stat trace | tail -n 20 | grep -c "job_$job/memory.stat")" = 20 ]; }
+
+test_expect_success 'it reads steps and tasks only while the job stirs, and nothing of any process' '
 	{ strace -y -o trace -p $monitor & } && tracer=$! &&
-	wait_for grep -qs "task_15/memory.stat" trace && kill $tracer && { wait $tracer || :; } &&
+	wait_for reads_only_the_job && seen=$(wc -l <trace) && resume && paused &&
+	wait_for eval "tail -n +$seen trace | grep -q task_15/memory.stat" &&
+	kill $tracer && { wait $tracer || :; } &&
 	! grep /proc/ trace
 '
 

@@ -66,7 +66,8 @@ test_expect_success 'scancel comes at each moment of a launch' '
 '
 
 test_expect_success 'under job_container/tmpfs, the private /dev/shm counts and is no leftover' '
-	mkdir -p /var/tmp/containers && echo BasePath=/var/tmp/containers >/etc/slurm/n2/job_container.conf &&
+	mkdir -p /var/tmp/containers/n2 &&
+	echo BasePath=/var/tmp/containers >/etc/slurm/n2/job_container.conf &&
 	edit_node n2 "\$a JobContainerType=job_container/tmpfs" && test_when_finished "edit_node n2 \"\"" &&
 	completes -w n2 --mem=200M --mem-model=shared --mem-model-output=m.json \
 		"srun workload write /dev/shm/private 50" &&

@@ -30,9 +30,9 @@ test_expect_success 'a process name forges neither a line of ours nor one of the
 
 test_expect_success 'an option, a settings file and a record past their limits are refused' '
 	long=shared$(printf "%0100000d" 0) &&
-	! submit --mem-model=$long true 2>error && grep "longer than 256 bytes" error &&
 	stored=$(echo /var/lib/mem-model/demo/*/0/$job) && truncate -s 50G $stored/huge.json &&
 	alice mem-model report $job 2>error && grep "huge.json: .* at most 1 MiB" error && rm $stored/huge.json &&
+	! submit --mem-model=$long true 2>error && grep "longer than 256 bytes" error &&
 	ends_as FAILED --export=ALL,$carrier=$long true && said "not started: .*longer than 256 bytes" &&
 	truncate -s 50G /usr/local/etc/slurm/mem-model.conf &&
 	test_expect_code 1 mem-model collect 2>error && grep "mem-model.conf, line 2: " error

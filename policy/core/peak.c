@@ -219,6 +219,26 @@ void mm_estimator_add(struct mm_estimator *estimator, const struct mm_sample *sa
 	estimator->last = *sample;
 }
 
+bool mm_estimator_is_still(const struct mm_estimator *estimator, const struct mm_sample *sample)
+{
+	const struct mm_sample *last = &estimator->last;
+
+	return sample->usage_after_bytes == last->usage_after_bytes &&
+	       sample->mark_bytes == last->mark_bytes && sample->cache_bytes == last->cache_bytes &&
+	       sample->faulted_bytes == last->faulted_bytes &&
+	       sample->swap_bytes == last->swap_bytes && sample->limit_hits == last->limit_hits;
+}
+
+void mm_estimator_repeat(struct mm_estimator *estimator, uint64_t time_ms)
+{
+	struct mm_sample sample = estimator->last;
+
+	sample.time_ms = time_ms;
+	sample.mark_is_fresh = false;
+	sample.reached_bytes = 0;
+	mm_estimator_add(estimator, &sample);
+}
+
 void mm_estimator_resume(struct mm_estimator *estimator, const struct mm_sample *sample)
 {
 	uint64_t bound =

@@ -73,6 +73,12 @@ bool mm_estimator_items_lag(const struct mm_estimator *estimator, const struct m
 bool mm_estimator_reclaim_lags(const struct mm_estimator *estimator,
 			       const struct mm_sample *sample);
 
+/* Whether nothing has happened in the cgroup since the last sample, not even a page fault. */
+bool mm_estimator_is_still(const struct mm_estimator *estimator, const struct mm_sample *sample);
+
+/* Add the last sample again, for a time at which nothing is known to have changed. */
+void mm_estimator_repeat(struct mm_estimator *estimator, uint64_t time_ms);
+
 void mm_estimator_add(struct mm_estimator *estimator, const struct mm_sample *sample);
 
 /* Add the first sample after a time in which nobody watched. */

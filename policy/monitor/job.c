@@ -10,6 +10,8 @@
 /* Not inotify: root has 128 instances by default, and a node may run more jobs than that. */
 #define LIMIT_CHECK_MS 1000
 #define STEPS_PER_TICK 2
+/* Longer than the 2 s for which memory.stat can be out of date. */
+#define SETTLING_MS 2500
 
 bool mm_job_is_open(const struct mm_job *job)
 {
@@ -73,9 +75,13 @@ void mm_job_read_step(struct mm_job *job, struct mm_step *step, bool with_tasks)
 	mm_meter_share_spike(&step->meter, &job->state->meter);
 }
 
+/* While the job is still, so is each of its parts, and they cost no read. */
 static void read_step(struct mm_job *job, struct mm_step *step)
 {
-	mm_job_read_step(job, step, false);
+	if (step->tasks_sampled_ms > job->state->meter.moved_ms + SETTLING_MS)
+		mm_step_repeat(step);
+	else
+		mm_job_read_step(job, step, false);
 	if (mm_governor_meet_high(&step->governor, &step->meter))
 		mm_watch_note_high(job, step);
 }

@@ -82,6 +82,8 @@ int mm_meter_read(struct mm_meter *meter, uint64_t limit_hits)
 	       (meter->is_whole_job && mm_estimator_reclaim_lags(&meter->estimator, &sample));
 	if (lags && retake_sample(meter, &sample) < 0)
 		return -1;
+	if (!mm_estimator_is_still(&meter->estimator, &sample))
+		meter->moved_ms = sample.time_ms;
 	if (meter->after_gap)
 		mm_estimator_resume(&meter->estimator, &sample);
 	else
@@ -89,6 +91,14 @@ int mm_meter_read(struct mm_meter *meter, uint64_t limit_hits)
 	meter->after_gap = false;
 	note_level(meter, mm_meter_latest(meter));
 	return 0;
+}
+
+void mm_meter_repeat(struct mm_meter *meter, uint64_t now_ms)
+{
+	if (!meter->gauge)
+		return;
+	mm_estimator_repeat(&meter->estimator, now_ms);
+	note_level(meter, mm_meter_latest(meter));
 }
 
 void mm_meter_close(struct mm_meter *meter)

@@ -11,6 +11,7 @@ struct mm_meter {
 	uint64_t origin_ms; /* the job's start, from which levels are timed */
 	struct mm_timeline timeline;
 	struct mm_level recent[2]; /* the highest of the last second, and of this one */
+	uint64_t moved_ms; /* when a sample last differed from the one before */
 	bool is_whole_job;
 	bool after_gap; /* the next sample follows a time in which nobody watched */
 };
@@ -20,6 +21,9 @@ int mm_meter_open(struct mm_meter *meter, const char *path, uint64_t origin_ms,
 		  struct mm_error *error);
 
 int mm_meter_read(struct mm_meter *meter, uint64_t limit_hits);
+
+/* In place of a read, when nothing can have changed. */
+void mm_meter_repeat(struct mm_meter *meter, uint64_t now_ms);
 
 /* The highest level between the last two samples. */
 struct mm_level mm_meter_latest(const struct mm_meter *meter);

@@ -59,6 +59,7 @@ struct mm_step {
 	size_t known_tasks;
 	uint64_t read_ms;
 	uint64_t tasks_read_ms;
+	uint64_t tasks_sampled_ms; /* the same, but for repeats */
 	struct mm_output *output; /* the step's own, if any */
 	uint64_t answer_by_ms; /* 0 unless slurmstepd waits for ENDED */
 };
@@ -82,6 +83,9 @@ uint64_t mm_step_only_rank(const struct mm_step *step);
 
 /* Sample the step; its tasks too, if they are due or `with_tasks`. */
 void mm_step_read(struct mm_step *step, uint64_t limit_hits, bool with_tasks);
+
+/* The same without a read, for a step in which nothing has changed. */
+void mm_step_repeat(struct mm_step *step);
 
 /* The request whose even share would just hold its largest task; 0 if it is not divided. */
 uint64_t mm_step_even_share_bytes(const struct mm_step *step);

@@ -35,6 +35,37 @@ static void assert_sure_peak(struct simulation *cgroup, uint64_t bytes)
 
 #define ON_BOTH_KERNELS for (int can_reset = 0; can_reset <= 1; can_reset++)
 
+TEST(a_repeated_sample_keeps_a_spike_once_and_hides_no_later_one)
+{
+	ON_BOTH_KERNELS
+	{
+		struct simulation cgroup = holding_50(can_reset, MIB(1000));
+
+		spike(&cgroup, MIB(200));
+		tick(&cgroup);
+		mm_estimator_repeat(&cgroup.estimator, cgroup.estimator.last.time_ms + 1);
+		assert_int_equal(cgroup.estimator.latest.bytes, MIB(50));
+		assert_sure_peak(&cgroup, MIB(250));
+		spike(&cgroup, MIB(300));
+		assert_sure_peak(&cgroup, MIB(350));
+	}
+}
+
+TEST(a_spike_under_an_old_mark_is_not_stillness)
+{
+	struct simulation cgroup = holding_50(false, MIB(1000));
+	struct mm_sample before;
+
+	spike(&cgroup, MIB(200));
+	tick(&cgroup);
+	before = cgroup.estimator.last;
+	tick(&cgroup);
+	assert_true(mm_estimator_is_still(&cgroup.estimator, &before));
+	spike(&cgroup, MIB(100));
+	tick(&cgroup);
+	assert_false(mm_estimator_is_still(&cgroup.estimator, &before));
+}
+
 TEST(a_spike_between_samples_is_counted_and_named)
 {
 	ON_BOTH_KERNELS
@@ -213,7 +244,9 @@ TEST(ticks_are_fast_only_while_the_cache_moves)
 	assert_true(interval_ms >= 100);
 }
 
-RUN_TESTS(cmocka_unit_test(a_spike_between_samples_is_counted_and_named),
+RUN_TESTS(cmocka_unit_test(a_repeated_sample_keeps_a_spike_once_and_hides_no_later_one),
+	  cmocka_unit_test(a_spike_under_an_old_mark_is_not_stillness),
+	  cmocka_unit_test(a_spike_between_samples_is_counted_and_named),
 	  cmocka_unit_test(
 		  one_that_took_no_fault_is_counted_with_doubt_since_it_may_have_been_a_file),
 	  cmocka_unit_test(cache_is_left_out_even_at_the_limit),
