@@ -102,6 +102,16 @@ edit_node() {
 
 has_no_scope() { [ -z "$(find /sys/fs/cgroup -name 'mem-model-*.scope')" ]; }
 
+nothing_runs() { [ -z "$(squeue -ho %i)" ] && ! pgrep -f '^[^ ]*/mem-model-monitor '; }
+
+# No job or monitor, nor a socket or a cgroup of one.
+nothing_is_left() {
+	wait_for nothing_runs && ! compgen -G '/run/mem-model/*' && wait_for has_no_scope &&
+		[ -z "$(find /sys/fs/cgroup -path '*slurmstepd.scope/*' -type d ! -name system)" ]
+}
+
+none_is_drained() { [ "$(sinfo -hp all -o '%D %t')" = '4 idle' ]; }
+
 # Jobs that must stay alive while a test looks at them say `pause`, and wait for `resume`.
 alice mkfifo gate
 pause() { { : >paused && read -r; } <>gate; }

@@ -6,7 +6,7 @@ test_description='Clusters whose slurm.conf differs from the recommended one'
 
 cp /etc/slurm/slurm.conf recommended.conf
 
-is_quiet() { [ -z "$(squeue -ho %i)" ] && [ "$(sinfo -hp all -o '%D %t')" = '4 idle' ]; }
+is_quiet() { [ -z "$(squeue -ho %i)" ] && none_is_drained; }
 
 # with_conf SED-SCRIPT: restart Slurm with an edited slurm.conf.
 with_conf() {

@@ -1,5 +1,6 @@
 #!/bin/bash
 # shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
+# In a guest of its own, with MEM_MODEL_BOOT=systemd.unified_cgroup_hierarchy=0
 test_description='A node that was booted with cgroup v1'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -17,7 +18,7 @@ test_expect_success 'doctor and run say so too' '
 '
 
 test_expect_success 'nothing is left, and no node is drained' '
-	no_monitor && has_no_scope && test -z "$(sinfo -hR)"
+	nothing_is_left && none_is_drained
 '
 
 test_done

@@ -1,5 +1,7 @@
 #!/bin/bash
 # shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
+# In a guest of its own, with MEM_MODEL_CLOCK=instructions
+# By the wall clock, emulation would spend our time limits before a monitor had its turn.
 test_description='Many jobs and many steps at once'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -20,6 +22,10 @@ test_expect_success '50 steps' '
 	completes -w loose --mem=2G --mem-model=shared \
 		"for i in {1..50}; do srun --overlap workload hold 2 meet steps 50 & done; wait" &&
 	holds ".complete and (.nodes[0].steps | length) == 51 and .peak_bytes > 100 * MiB"
+'
+
+test_expect_success 'nothing is left, and no node is drained' '
+	nothing_is_left && none_is_drained
 '
 
 test_done
