@@ -51,6 +51,13 @@ runs() { submit "$@" && finish; }
 ends_as() { runs "${@:2}" && [ "$state" = "$1" ]; }
 completes() { ends_as COMPLETED "$@"; }
 
+is_pending() { [ "$(squeue -hj "$job" -o %T)" = PENDING ]; }
+
+# Once the attempt has ended, Slurm puts the next one off by two minutes.
+requeue() {
+	scontrol requeue "$job" && wait_for is_pending && wait_for scontrol update job="$job" StartTime=now
+}
+
 # said TEXT: the job's output has a line that matches.
 said() { grep -sqE -- "$1" out; }
 

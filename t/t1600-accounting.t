@@ -9,7 +9,6 @@ rm /usr/local/etc/slurm/mem-model.conf
 declare -A jobs
 start() { submit -w n1 -o "$1" --mem=100M --mem-model=shared "${@:2}" && jobs[$1]=$job; }
 idle='touch $SLURM_JOB_ID.runs; exec sleep 600'
-is_pending() { [ "$(squeue -hj "$job" -o %T)" = PENDING ]; }
 running() { wait_for test -e "$1.runs" && rm "$1.runs"; }
 
 test_expect_success 'a completed job has its figures there, and a killed one its kill' '
@@ -28,7 +27,7 @@ test_expect_success 'a cancelled member of an array gets its own, and the other 
 
 test_expect_success 'a requeued job has the token of its last attempt, and both records' '
 	start again --requeue "((SLURM_RESTART_COUNT)) && exec workload hold 50; $idle" && running $job &&
-	scontrol requeue $job && wait_for is_pending && wait_for scontrol update job=$job StartTime=now &&
+	requeue &&
 	wait_for accounted $job "$LF[^ ]*peak=5[0-9]{7},[^ ]*" && wait_for no_monitor &&
 	accounted $job "$LF[^ ]*peak=5[0-9]{7},[^ ]*" && test "$(mem-model report --json $job | wc -l)" = 2
 '

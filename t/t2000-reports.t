@@ -100,8 +100,7 @@ test_expect_success 'each attempt of a requeued job keeps its own record' '
 	submit --requeue --open-mode=append --mem=200M --mem-model=shared \
 		"workload hold \$((20 + 60 * SLURM_RESTART_COUNT)); ((SLURM_RESTART_COUNT)) || pause" &&
 	paused && wait_for holds ".restart_count == 0" &&
-	scontrol requeue $job && wait_for no_monitor &&
-	wait_for scontrol update job=$job StartTime=now &&
+	requeue &&
 	wait_for said "^mem-model: job $job \(restart 1\) peak 8. MiB" &&
 	alice mem-model report --json $job |
 		jq -es "map([.restart_count, (.peak_bytes / 1048576 / 20 | floor)]) == [[0, 1], [1, 4]]"
