@@ -238,6 +238,7 @@ test_expect_success 'LSF: rusage is in the unit of the site' '
 	reserves 500 "rusage[swp=9.00:mem=500.00:duration=1h]" &&
 	reserves 2048 "rusage[lic=1,mem=2GB]" &&
 	reserves 500 "rusage[mem=(500.00 300.00):duration=(10 20)]" &&
+	reserves 1024 "rusage[mem=(300 1GB 500):duration=(10 20 30)]" &&
 	echo "LSF_UNIT_FOR_LIMITS=\"GB\"" >>lsf.conf && reserves 1536 "rusage[mem=1.50]" &&
 	reserves none "rusage[mem=4.00]" LSF_ENVDIR=absent &&
 	reserves none "rusage[gpu_mem=4.00]" &&
@@ -291,6 +292,17 @@ test_expect_success 'options, arguments, input, variables and the exit status pa
 test_expect_success 'a soft limit stays while no cgroup has taken it over' '
 	(ulimit -Sv 409600 && wrapped htcondor bash -c "ulimit -Sv" >limit) &&
 	grep lift-soft-limits arguments && test "$(<limit)" = 409600
+'
+
+test_expect_success 'with no request, a model that needs one gives way' '
+	wrapped htcondor _CONDOR_MACHINE_AD=absent --mem-model=shared,max=90% true &&
+	ran "--mem-model=shared,max=90% --mem-model=observe --best-effort -- true"
+'
+
+test_expect_success 'a job may have a PATH without the usual programs' '
+	(ulimit -Sv 409600 && env -i _CONDOR_MACHINE_AD=ad PATH="$PWD/bin" \
+		"$wrappers/mem-model-htcondor" /usr/bin/printenv PATH >out 2>&1) &&
+	test "$(<out)" = "$PWD/bin" && grep -x -- --mem=256M arguments
 '
 
 test_expect_success 'a wrapper works through a link' '

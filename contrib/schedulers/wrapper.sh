@@ -62,11 +62,11 @@ wrap() {
 		say "running unmeasured: mem-model is not in the job's PATH"
 		exec -- "$@"
 	fi
-	mm_bytes=$(request_bytes)
+	mm_bytes=$(PATH=$PATH:/usr/bin:/bin request_bytes)
 	if [[ ! $mm_bytes =~ ^[1-9][0-9]{0,15}$ ]]; then
 		say "found no memory request for this host, so no limit is taken from the scheduler"
-		[[ " ${mm_options[*]}" = *" --mem-model="* ]] || mm_options+=(--mem-model=observe)
-		exec "$mm_program" run "${mm_options[@]}" --best-effort -- "$@"
+		# The last model counts. The job's own may need a request, and would be refused.
+		exec "$mm_program" run "${mm_options[@]}" --mem-model=observe --best-effort -- "$@"
 	fi
 	mm_bytes=$(((mm_bytes + 1048575) >> 20 << 20))
 	[ "$(ulimit -Hv)$(ulimit -Hd)" = unlimitedunlimited ] ||
