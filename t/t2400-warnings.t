@@ -58,7 +58,8 @@ test_expect_success 'with B: it reaches the script' '
 '
 
 test_expect_success 'a signal that reached no one does not count as an early stop' '
-	completes --mem=200M --mem-model=shared,warn=50%,signal=USR1 "workload hold 120 sleep 1500" &&
+	submit --mem=200M --mem-model=shared,warn=50%,signal=USR1 "workload hold 120 sleep 1500; pause" &&
+	paused && wait_for holds ".job_name == \"script\"" && resume && finish &&
 	said "none runs here" && said "next time: --mem=1[56]0M$"
 '
 

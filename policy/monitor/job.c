@@ -213,6 +213,7 @@ int mm_job_snapshot(struct mm_job *job, struct mm_node_record *record)
 			mm_step_enter(step, &state->meter.estimator.peak, record);
 	record->node_list = *state->node_list ? strdup(state->node_list) : NULL;
 	record->steps_only = !state->has_spec;
+	record->signalled |= state->signal_missed && record->job.node_count != 1;
 	record->peak = state->meter.estimator.peak;
 	record->limits = state->governor.planned;
 	record->saved_time = (uint64_t)time(NULL);

@@ -1,4 +1,5 @@
 /* mem-model-monitor FOLDER [BASE [KEY=VALUE...]]: started once per job and node. */
+#include "monitor/alarm.h"
 #include "monitor/folder.h"
 #include "monitor/loop.h"
 #include "monitor/own-tree.h"
@@ -53,6 +54,7 @@ int main(int argc, char **argv)
 	}
 	if (settle_in() < 0)
 		return EXIT_FAILURE;
+	mm_alarm_snooze();
 	if (argc > 2) {
 		job.base = *argv[2] ? argv[2] : NULL;
 		settings = (struct mm_arguments){ argc - 3, argv + 3 };

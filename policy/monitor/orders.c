@@ -108,7 +108,6 @@ static bool only_script_runs(const struct mm_job *job)
 void mm_order_signal(struct mm_job *job, const struct mm_step *step, const struct mm_signal *signal,
 		     size_t place)
 {
-	struct mm_node_record *record = &job->state->record;
 	bool misses = !signal->batch_only && only_script_runs(job);
 	struct mm_phrase line;
 
@@ -122,7 +121,7 @@ void mm_order_signal(struct mm_job *job, const struct mm_step *step, const struc
 	if (misses)
 		MM_APPEND(line.text, "; none runs here, and the batch script needs signal=B:%s",
 			  signal->name);
-	record->signalled |= !misses || record->job.node_count != 1;
+	*(misses ? &job->state->signal_missed : &job->state->record.signalled) = true;
 	give(job, step, *signal, place, line.text);
 }
 

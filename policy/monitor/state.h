@@ -38,6 +38,7 @@ struct mm_state {
 	uint64_t command_pid; /* its command's */
 	char origin[MM_CGROUP_PATH_SIZE]; /* in a tree of our own, where tasks come from */
 	uint64_t gid;
+	bool signal_missed; /* no step ran here to get it, though one elsewhere may have */
 	char squeue[PATH_MAX];
 	struct mm_meter meter;
 	struct mm_governor governor;
