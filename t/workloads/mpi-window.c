@@ -19,7 +19,7 @@ int main(int argc, char **argv)
 	for (MPI_Aint at = 0; at < bytes; at += 4096)
 		((volatile char *)base)[at] = 1;
 	MPI_Barrier(MPI_COMM_WORLD);
-	usleep(500000);
+	usleep(1500000);
 	MPI_Win_free(&window);
 	return MPI_Finalize();
 }

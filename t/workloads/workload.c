@@ -165,7 +165,7 @@ static void fork_children(size_t count, size_t own_bytes, bool writing)
 	close(ready[1]);
 	check(read(ready[0], &byte, 1) == 0, "read");
 	/* The monitor counts processes each time the job's age doubles. */
-	pause_ms(writing ? 500 : 1000 * (size_t)(time(NULL) - start_time + 2));
+	pause_ms(writing ? 1500 : 1000 * (size_t)(time(NULL) - start_time + 2));
 	close(go[1]);
 	while (wait(&status) > 0)
 		if (status != 0)
