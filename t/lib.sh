@@ -44,6 +44,8 @@ has_ended() {
 	[[ $LF$log =~ $pattern ]] && state=${BASH_REMATCH[2]}
 }
 
+exits_with() { grep -q "^JobId=$job .* ExitCode=$1:0" /var/log/slurm/completed; }
+
 finish() { wait_for has_ended && echo "job $job $state" && cat out; }
 
 # runs [OPTION...] SCRIPT: run a job to its end, whichever that is.

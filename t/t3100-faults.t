@@ -4,8 +4,6 @@ test_description='Whatever fails, a job ends with its own status, and its record
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-exits_with() { grep -q "^JobId=$job .* ExitCode=$1:0" /var/log/slurm/completed; }
-
 # Above memory.high on this node, a job that nobody lifts it for would take many minutes.
 start_paused() { submit -w roomy --mem=200M --mem-model=shared "$1" && paused; }
 outgrows='pause; workload hold 270; exit 3'
@@ -49,8 +47,9 @@ test_expect_success 'when it answers again, the record is whole' '
 cut_power() { perl -e 'open F, "/mnt"; ioctl F, 0x8004587d, my $how = pack "L", 2 or die $!'; }
 
 test_expect_success 'the disk loses power while a growing job saves its record' '
-	submit -w roomy --mem=200M --mem-model=shared "workload leak 100 25; exit 3" &&
-	wait_for holds ".peak_bytes > 30 * MiB" && cut_power && finish && exits_with 3 &&
+	submit -w roomy --mem=200M --mem-model=shared "workload leak 100 25; pause; exit 3" &&
+	wait_for holds ".peak_bytes > 30 * MiB" && cut_power && paused && resume && finish &&
+	exits_with 3 &&
 	said "job $job peak 10. MiB" && wait_for no_monitor && umount /mnt && mount_disk &&
 	holds ".complete == false and .peak_bytes > 5 * MiB" 2>error && ! test -s error &&
 	umount /mnt && site comment-field=none

@@ -9,7 +9,7 @@ carrier=_SLURM_SPANK_OPTION_mem_model_mem_model
 test_expect_success 'a forged option raises no limit, of the job or of a step' '
 	completes -w loose --mem=400M --mem-model=shared,max=200M "export SLURM_MEM_PER_NODE=400
 		SLURM_MEM_MODEL=shared,max=2G srun limits job; SLURM_MEM_MODEL=off srun limits job
-		srun --export=ALL,$carrier=shared,max=2G limits job; limits job" &&
+		$carrier=shared,max=2G srun limits job; limits job" &&
 	test "$(grep "^job" out | sort -u)" = "job 200 200" && test "$(grep -c "^job" out)" -ge 3
 '
 
