@@ -91,6 +91,11 @@ test_expect_success 'a bad key on the line is named, and other verbs see the lin
 	keys && test_must_fail "$top/build/mem-model" report 1 2>err && grep "$here/records" err
 '
 
+test_expect_success 'settings in a place where they are not read are pointed out' '
+	slurm && lines mem-model.conf default=shared && test_when_finished "rm mem-model.conf" &&
+	says "note settings: $here/mem-model.conf is not read"
+'
+
 test_expect_success "Slurm's files that are missing are named" '
 	slurm && lines cgroup.conf "Include gone" && says "broken cgroup.conf: cannot read .*gone" &&
 	rm slurm.conf && says "broken slurm.conf: cannot read"

@@ -131,13 +131,13 @@ test_expect_success 'no reset, uncounted swap and a local folder with no ACLs ar
 test_expect_success 'our own cgroups need busctl; a small disk and idle swap keys are notes' '
 	trial small <<-SCRIPT &&
 		echo ProctrackType=proctrack/linuxproc >slurm.conf && swap 0
-		install -m 600 /dev/null /usr/local/etc/slurm/mem-model.conf
+		echo swap=none | install -m 600 /dev/stdin /usr/local/etc/slurm/mem-model.conf
 		mount --bind /dev/null /usr/bin/busctl
 		mkdir small && mount -t tmpfs -o size=1m none small && keys store=/mnt/small/a/b swap=1G
 	SCRIPT
 	shows small "broken job cgroups: .*busctl" "ok record folder: root can create" \
 		"note record folder: only 1.0 MiB" "note swap: there is none, so swap=1G" \
-		"note settings: users cannot read" "exit 1"
+		"note settings: users cannot read" "note settings: the file.s swap is overridden" "exit 1"
 '
 
 test_expect_success "a configless node's cache is found; with no Slurm, the rest is checked" '

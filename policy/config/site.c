@@ -13,7 +13,7 @@ struct reading {
 	FILE *file;
 	struct mm_site *site;
 	int line;
-	int given_at[MM_SETTING_COUNT];
+	int *given_at; /* each key's line */
 	int bad_line; /* the first */
 	struct mm_error cause;
 };
@@ -94,9 +94,9 @@ static char *next_line(char *line, int size, void *argument)
 	return memmove(line, line + indent, strlen(line + indent) + 1);
 }
 
-static int read_file(const char *path, struct mm_site *site, struct mm_error *error)
+static int read_file(const char *path, int given_at[], struct mm_site *site, struct mm_error *error)
 {
-	struct reading reading = { .site = site, .file = fopen(path, "re") };
+	struct reading reading = { .site = site, .given_at = given_at, .file = fopen(path, "re") };
 	int line;
 
 	if (!reading.file)
@@ -137,16 +137,20 @@ int mm_site_read(const char *path, struct mm_arguments arguments, struct mm_site
 		 struct mm_error *error)
 {
 	bool given[MM_SETTING_COUNT] = { false };
+	int given_at[MM_SETTING_COUNT] = { 0 };
 	struct mm_error cause;
 	int result;
 
 	mm_settings_begin(site);
 	site->arguments = arguments;
-	result = read_file(path, site, error);
+	result = read_file(path, given_at, site, error);
 	for (int i = 0; i < arguments.count; i++)
 		if (take_argument(arguments.words[i], given, site, &cause) < 0 && result == 0)
 			result = mm_fail(error, "plugstack.conf, at '%.64s': %s",
 					 arguments.words[i], cause.text);
+	for (size_t key = 0; key < MM_SETTING_COUNT; key++)
+		if (given[key] && given_at[key])
+			site->overridden = mm_settings.words[key];
 	site->is_broken = result < 0;
 	mm_settings_finish(site);
 	return result;

@@ -39,6 +39,7 @@ struct mm_site {
 	enum mm_comment_field comment_field;
 	uint64_t publish_after_seconds;
 	uint64_t publish_wait_seconds;
+	const char *overridden; /* a key of the file that the arguments set again, or NULL */
 	bool is_broken; /* a wrong guess at its meaning must limit, delete and publish nothing */
 };
 

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 static void tell_policy(struct mm_exam *exam)
 {
@@ -26,6 +27,23 @@ static void tell_policy(struct mm_exam *exam)
 		    *models ? models : "nothing else");
 }
 
+static void tell_ignored(struct mm_exam *exam, bool has_file)
+{
+	char stray[PATH_MAX];
+
+	mm_slurm_conf_beside(exam->slurm.path, "mem-model.conf", stray);
+	if (!has_file && exam->has_slurm_conf && access(stray, F_OK) == 0) {
+		mm_exam_say(exam, MM_NOTE, "%s is not read", stray);
+		mm_exam_fix("move it to " MM_SITE_PATH);
+	}
+	if (exam->site.overridden) {
+		mm_exam_say(exam, MM_NOTE, "the file's %s is overridden by the plugstack.conf line",
+			    exam->site.overridden);
+		mm_exam_fix(
+			"remove it from one of them; after a change to the line, restart slurmd");
+	}
+}
+
 void mm_check_settings(struct mm_exam *exam)
 {
 	const struct mm_fault *fault = &exam->site_fault;
@@ -44,5 +62,6 @@ void mm_check_settings(struct mm_exam *exam)
 		mm_exam_say(exam, MM_OK, "%s" MM_SITE_PATH "%s%s", fault->number ? "no " : "",
 			    fault->number ? ", which is optional" : "",
 			    has_arguments ? "; keys on the plugstack.conf line come first" : "");
+	tell_ignored(exam, fault->number == 0);
 	tell_policy(exam);
 }
