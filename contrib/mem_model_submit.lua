@@ -283,7 +283,7 @@ local function count_option(value)
 end
 
 local OPTIONS = {
-	ceiling = { read = size_option("share"), default = "100%" },
+	ceiling = { read = size_option("share"), default = "100%", example = '"150%"' },
 	floor = { read = size_option("bytes"), default = "64M" },
 	require_mem = { read = flag_option },
 	default_mem = { read = size_option("bytes") },
@@ -303,7 +303,9 @@ local function read_site(options)
 		end
 		site[name] = OPTIONS[name].read(value)
 		if site[name] == nil then
-			error(("%s cannot be %s"):format(name, tostring(value)), 0)
+			local example = OPTIONS[name].example
+			local hint = example and " (write it as " .. example .. ")" or ""
+			error(("%s cannot be %s%s"):format(name, tostring(value), hint), 0)
 		end
 	end
 	if site.default_mem and site.default_mem_per_cpu or

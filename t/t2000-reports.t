@@ -62,7 +62,8 @@ test_expect_success 'a file that the user could not write is not written' '
 test_expect_success 'a FIFO holds nothing up, and /dev/stdout is no file either' '
 	alice mkfifo fifo &&
 	completes --mem-model-output=/dev/stdout "srun --mem-model-output=fifo true" &&
-	said "cannot write fifo" && said "cannot write /dev/stdout" && said "job $job peak"
+	said "cannot write fifo: not a regular file" && said "cannot write /dev/stdout" &&
+	said "job $job peak"
 '
 
 test_expect_success 'on two nodes the summary names the higher, and full lists steps and tasks' '

@@ -85,7 +85,7 @@ int mm_list_jobs(const struct mm_selection *selection, bool as_csv)
 
 	if (status == EXIT_SUCCESS && sheet.cells == 0)
 		mm_complain(0,
-			    selection->has_filter ? "no such jobs in %s" :
+			    selection->has_filter ? "no such jobs that you may read in %s" :
 						    "you have no jobs in %s; for those of others, "
 						    "try --user or --since",
 			    selection->site.store.path);

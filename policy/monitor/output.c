@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "record/format.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <pwd.h>
@@ -54,10 +55,11 @@ static int write_file(const char *path, const struct mm_job_record *job, struct 
 	FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
 	bool failed;
 
-	if (!out)
+	if (!out && errno != ENXIO)
 		return mm_fail(error, "cannot write %s: %m", path);
-	if (!is_regular_file(fd)) {
-		fclose(out);
+	if (!out || !is_regular_file(fd)) {
+		if (out)
+			fclose(out);
 		return mm_fail(error, "cannot write %s: not a regular file", path);
 	}
 	failed = ftruncate(fd, 0) < 0;
