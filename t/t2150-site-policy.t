@@ -17,13 +17,23 @@ test_expect_success 'a lone task that lay still is warned before its limit, and 
 		"srun workload hold 10 sleep 5000 hold 83 meet told 2 hold 50" &&
 	wait_for said warning && wait_for test -s told && workload meet told 2 && finish &&
 	said_once "warning: rank 0 of step 0 on n1 needs 9. MiB, 9.% of its limit of 100 MiB" &&
-	said_once "killed .workload. .* at the task.s limit of 100 MiB"
+	said_once "killed .workload. .* at the task.s limit of 100 MiB" &&
+	said "and raise task-max, which held a task to 100 MiB"
 '
 
 test_expect_success 'with even shares, the advice is enough for the largest task' '
 	ranks "0 workload hold 10 sleep 1200" "1 workload hold 100 sleep 1200" &&
 	completes -w n1 -n2 --mem=400M --mem-model=per-task "srun --multi-prog ranks" &&
 	said "next time: --mem=240M \(per-task gives" && alice mem-model advise --json $job | jq -e ".advice_mem_bytes > 220 * 1048576"
+'
+
+test_expect_success 'where a limit is a share of the request, the advice allows for that' '
+	completes -w n1 -n2 --mem=600M --mem-model=shared,task-max=25% "srun --multi-prog ranks" &&
+	said "next time: --mem=4[78]0M \(one of its limits is only a share" &&
+	completes -w n1 --mem=600M --mem-model=shared,max=50% "workload hold 100" &&
+	said "next time: --mem=2[45]0M" &&
+	completes -w n1 --mem=600M --mem-model=shared "srun --mem-model=shared,max=50% workload hold 100" &&
+	said "next time: --mem=2[45]0M"
 '
 
 test_expect_success 'a default is not imposed later on a job that began without it' '

@@ -141,6 +141,23 @@ uint64_t mm_limits_task_bytes(const struct mm_spec *spec, uint64_t request_bytes
 	return mm_spec_limits_tasks(spec) && bytes < pool.max_bytes ? bytes : MM_UNLIMITED;
 }
 
+double mm_limits_share_ratio(struct mm_size limit)
+{
+	return limit.kind == MM_SIZE_SHARE && limit.amount > 0 ?
+		       (double)MM_WHOLE_SHARE / (double)limit.amount :
+		       0;
+}
+
+double mm_limits_pool_ratio(const struct mm_spec *spec, const struct mm_rules *rules)
+{
+	double ratio = mm_limits_share_ratio(spec->sizes[MM_KEY_MAX]);
+	double high_ratio = mm_limits_share_ratio(spec->sizes[MM_KEY_HIGH]);
+
+	if (rules->at_high != MM_AT_HIGH_LIFT && high_ratio > ratio)
+		ratio = high_ratio;
+	return ratio > 1 && !spec->by_default ? ratio : 0;
+}
+
 uint64_t mm_limits_swap_bytes(const struct mm_allowance *allowance)
 {
 	return bytes_or(allowance->rules.swap, allowance->request_bytes, MM_UNLIMITED);

@@ -38,6 +38,12 @@ struct mm_pool {
 uint64_t mm_limits_task_bytes(const struct mm_spec *spec, uint64_t request_bytes,
 			      struct mm_pool pool);
 
+/* The request over that limit, where the limit falls with the request; else 0. */
+double mm_limits_share_ratio(struct mm_size limit);
+
+/* The same for the pool's memory.max, where that is under the request. */
+double mm_limits_pool_ratio(const struct mm_spec *spec, const struct mm_rules *rules);
+
 /* The most swap that the site allows, or MM_UNLIMITED. */
 uint64_t mm_limits_swap_bytes(const struct mm_allowance *allowance);
 

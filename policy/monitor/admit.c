@@ -169,10 +169,18 @@ static void plan_tasks(const struct mm_state *state, struct mm_step *step)
 		is_script ? MM_UNLIMITED :
 			    mm_limits_task_bytes(&owner->spec, owner->request_bytes, pool);
 	step->task_max_by_default = owner->spec.by_default;
-	step->task_max_is_even = step->task_max_bytes != MM_UNLIMITED &&
-				 (owner->spec.sizes[MM_KEY_TASK_MAX].kind == MM_SIZE_UNSET ||
-				  (owner->spec.by_default &&
-				   step->task_max_bytes == pool.request_bytes / pool.task_count));
+	if (step->task_max_bytes == MM_UNLIMITED)
+		return;
+	if (owner->spec.sizes[MM_KEY_TASK_MAX].kind == MM_SIZE_UNSET ||
+	    (owner->spec.by_default &&
+	     step->task_max_bytes == pool.request_bytes / pool.task_count)) {
+		double pool_ratio = mm_limits_pool_ratio(&owner->spec, &owner->rules);
+
+		step->task_ratio = (double)pool.task_count * (pool_ratio > 0 ? pool_ratio : 1);
+	} else {
+		step->task_ratio = mm_limits_share_ratio(owner->spec.sizes[MM_KEY_TASK_MAX]);
+		step->task_ratio_is_jobs = owner == &state->governor;
+	}
 }
 
 static enum mm_message_type decide(struct mm_job *job, struct mm_step *step,

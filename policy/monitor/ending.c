@@ -70,7 +70,7 @@ static void report_step(const struct mm_job *job, const struct mm_step *step)
 					   .step = &step->record,
 					   .peak = &step->meter.estimator.peak,
 					   .node_count = step->node_count,
-					   .even_share_bytes = mm_step_even_share_bytes(step),
+					   .least_request_bytes = mm_step_least_request_bytes(step),
 					   .outgrew = step->outgrew };
 	char *lines = NULL;
 	size_t length;

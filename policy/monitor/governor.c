@@ -139,3 +139,10 @@ bool mm_governor_meet_high(struct mm_governor *governor, const struct mm_meter *
 		mm_cgroup_unthrottle(governor->path);
 	return true;
 }
+
+uint64_t mm_governor_least_request_bytes(const struct mm_governor *governor,
+					 const struct mm_meter *meter)
+{
+	return (uint64_t)((double)meter->estimator.peak.likely_bytes[1] *
+			  mm_limits_pool_ratio(&governor->spec, &governor->rules));
+}

@@ -44,4 +44,8 @@ bool mm_governor_watches_high(const struct mm_governor *governor);
 /* True once, when the last sample has reached memory.high. Lifts it, unless the site throttles. */
 bool mm_governor_meet_high(struct mm_governor *governor, const struct mm_meter *meter);
 
+/* The request under which its limit would just hold the peak; 0 if that is no share of it. */
+uint64_t mm_governor_least_request_bytes(const struct mm_governor *governor,
+					 const struct mm_meter *meter);
+
 #endif

@@ -192,6 +192,7 @@ void mm_job_tick(struct mm_job *job)
 int mm_job_snapshot(struct mm_job *job, struct mm_node_record *record)
 {
 	struct mm_state *state = job->state;
+	uint64_t least_bytes = mm_governor_least_request_bytes(&state->governor, &state->meter);
 
 	*record = state->record;
 	record->steps = NULL;
@@ -216,6 +217,9 @@ int mm_job_snapshot(struct mm_job *job, struct mm_node_record *record)
 	record->signalled |= state->signal_missed && record->job.node_count != 1;
 	record->peak = state->meter.estimator.peak;
 	record->limits = state->governor.planned;
+	if (least_bytes > 0)
+		record->least_request_bytes =
+			mm_higher_known(record->least_request_bytes, least_bytes);
 	record->saved_time = (uint64_t)time(NULL);
 	record->settled = record->end_time != MM_UNKNOWN || !mm_job_has_running_step(job);
 	return 0;

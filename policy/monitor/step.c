@@ -73,7 +73,7 @@ static int bind_task(struct mm_step *step, const char *cgroup, struct mm_error *
 	 */
 	if (!(is_alone ? mm_cgroup_is_task(cgroup) : mm_cgroup_is_one_task(cgroup))) {
 		step->task_max_bytes = MM_UNLIMITED;
-		step->task_max_is_even = false;
+		step->task_ratio = 0;
 		step->kills_tasks &= is_alone;
 	}
 	if (step->task_max_bytes != MM_UNLIMITED &&
@@ -183,26 +183,27 @@ static struct mm_task_record record_of(const struct mm_step *step, const struct 
 	return record;
 }
 
-uint64_t mm_step_even_share_bytes(const struct mm_step *step)
+uint64_t mm_step_least_request_bytes(const struct mm_step *step)
 {
 	uint64_t largest_bytes = 0;
 
-	for (size_t i = 0; step->task_max_is_even && i < step->known_tasks; i++)
+	for (size_t i = 0; step->task_ratio > 0 && i < step->known_tasks; i++)
 		largest_bytes = mm_max(largest_bytes, step->tasks[i].meter.estimator.peak.bytes);
-	return largest_bytes * step->record.task_count;
+	return mm_max((uint64_t)((double)largest_bytes * step->task_ratio),
+		      mm_governor_least_request_bytes(&step->governor, &step->meter));
 }
 
-static void enter_even_share(const struct mm_step *step, struct mm_node_record *record)
+static void enter_least_request(const struct mm_step *step, struct mm_node_record *record)
 {
-	double bytes = (double)mm_step_even_share_bytes(step);
+	double bytes = (double)mm_step_least_request_bytes(step);
 
 	/* Memory per CPU gives a step on part of the CPUs only that part of the request. */
-	if (record->request_per_cpu_bytes != MM_UNKNOWN &&
+	if (record->request_per_cpu_bytes != MM_UNKNOWN && !step->task_ratio_is_jobs &&
 	    step->record.request_bytes < record->request_bytes)
 		bytes *= (double)record->request_bytes / (double)step->record.request_bytes;
 	if (bytes > 0)
-		record->even_share_bytes =
-			mm_higher_known(record->even_share_bytes, (uint64_t)bytes);
+		record->least_request_bytes =
+			mm_higher_known(record->least_request_bytes, (uint64_t)bytes);
 }
 
 void mm_step_enter(struct mm_step *step, struct mm_peak *job_peak, struct mm_node_record *record)
@@ -211,7 +212,7 @@ void mm_step_enter(struct mm_step *step, struct mm_peak *job_peak, struct mm_nod
 	step->record.peak_bytes = step->meter.estimator.peak.bytes;
 	step->record.limit_max_bytes = step->governor.planned.max_bytes;
 	mm_node_record_add_step(record, &step->record);
-	enter_even_share(step, record);
+	enter_least_request(step, record);
 	for (size_t i = 0; i < step->known_tasks; i++) {
 		const struct mm_task *task = &step->tasks[i];
 		struct mm_task_record entry = record_of(step, task);

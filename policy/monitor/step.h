@@ -49,7 +49,8 @@ struct mm_step {
 	bool kills_tasks; /* an OOM kill takes its whole task */
 	uint64_t task_max_bytes; /* or MM_UNLIMITED */
 	bool task_max_by_default;
-	bool task_max_is_even; /* so it falls with the request */
+	double task_ratio; /* the request over task_max_bytes, if that falls with it; else 0 */
+	bool task_ratio_is_jobs; /* of the job's request, and not the step's */
 	bool task_warned;
 	bool has_complained; /* of a task that could not be set up */
 	bool outgrew; /* a kill in it was not the node's fault */
@@ -87,8 +88,8 @@ void mm_step_read(struct mm_step *step, uint64_t limit_hits, bool with_tasks);
 /* The same without a read, for a step in which nothing has changed. */
 void mm_step_repeat(struct mm_step *step);
 
-/* The request whose even share would just hold its largest task; 0 if it is not divided. */
-uint64_t mm_step_even_share_bytes(const struct mm_step *step);
+/* The request that would just hold it and its largest task; 0 if no limit is a share of that. */
+uint64_t mm_step_least_request_bytes(const struct mm_step *step);
 
 /* Add the step and its tasks, as they stand, to a record. Reconciles them with the job's peak. */
 void mm_step_enter(struct mm_step *step, struct mm_peak *job_peak, struct mm_node_record *record);

@@ -138,7 +138,7 @@ void mm_watch_check(struct mm_job *job, struct mm_step *step)
 
 void mm_watch_check_tasks(struct mm_job *job, struct mm_step *step)
 {
-	const struct mm_task *largest = step->tasks;
+	const struct mm_task *largest = NULL;
 	struct mm_finding finding;
 	struct mm_growth growth;
 	struct mm_bound bound;
@@ -147,10 +147,15 @@ void mm_watch_check_tasks(struct mm_job *job, struct mm_step *step)
 
 	if (step->task_max_bytes == MM_UNLIMITED || step->task_warned)
 		return;
-	for (size_t i = 0; i < step->known_tasks; i++)
-		if (step->tasks[i].meter.estimator.resident_need_bytes >
-		    largest->meter.estimator.resident_need_bytes)
-			largest = &step->tasks[i];
+	/* A task that has been told of its kill needs no warning. */
+	for (const struct mm_task *task = step->tasks; task < step->tasks + step->known_tasks;
+	     task++)
+		if (task->kills.accounted == 0 &&
+		    (!largest || task->meter.estimator.resident_need_bytes >
+					 largest->meter.estimator.resident_need_bytes))
+			largest = task;
+	if (!largest)
+		return;
 	spec = spec_of(job, step);
 	if (spec.sizes[MM_KEY_WARN].kind == MM_SIZE_BYTES)
 		spec.sizes[MM_KEY_WARN].kind = MM_SIZE_UNSET;

@@ -127,7 +127,8 @@ static int absorb(struct mm_node_record *into, struct mm_node_record *later)
 	into->node_oom_kills =
 		mm_known_or(into->node_oom_kills, 0) + mm_known_or(later->node_oom_kills, 0);
 	into->files_bytes = mm_higher_known(into->files_bytes, later->files_bytes);
-	into->even_share_bytes = mm_higher_known(into->even_share_bytes, later->even_share_bytes);
+	into->least_request_bytes =
+		mm_higher_known(into->least_request_bytes, later->least_request_bytes);
 	into->hugetlb_bytes = mm_higher_known(into->hugetlb_bytes, later->hugetlb_bytes);
 	into->hugetlb_counted |= later->hugetlb_counted;
 	into->rereads |= later->rereads;

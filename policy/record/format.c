@@ -57,7 +57,7 @@ static const struct mm_field node_fields[] = {
 	NODE(files_bytes, MAYBE),
 	NODE(rereads, MARK),
 	NODE(signalled, MARK),
-	NODE(even_share_bytes, MAYBE),
+	NODE(least_request_bytes, MAYBE),
 	NODE(hugetlb_bytes, MAYBE),
 	NODE(hugetlb_counted, MARK),
 	MM_FIELD("process_count", MAYBE, mm_node_record, sums.process_count),

@@ -79,7 +79,7 @@ void mm_job_total(struct mm_job_record *job)
 
 		mm_peak_combine(&job->peak, &node->peak);
 		job->least_request_bytes =
-			mm_max(job->least_request_bytes, mm_known_or(node->even_share_bytes, 0));
+			mm_max(job->least_request_bytes, mm_known_or(node->least_request_bytes, 0));
 		job->start_time = mm_min(job->start_time, node->start_time);
 		job->end_time = mm_max(job->end_time, mm_known_or(node->end_time, 0));
 		job->saved_time = mm_max(job->saved_time, node->saved_time);

@@ -17,7 +17,7 @@ struct mm_job_record {
 	const struct mm_node_record *highest_task_node;
 	uint64_t oom_kills;
 	uint64_t node_oom_kills;
-	uint64_t least_request_bytes; /* the likely peak; more, if per-task divides the request */
+	uint64_t least_request_bytes; /* the likely peak; more, if a limit is a share */
 	uint64_t advice_bytes;
 	uint64_t reported_nodes; /* those that had no step running when they last saved */
 	bool ran_out;

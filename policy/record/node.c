@@ -17,7 +17,7 @@ struct mm_node_record mm_node_record_blank(void)
 		.request_per_cpu_bytes = MM_UNKNOWN,
 		.files_bytes = MM_UNKNOWN,
 		.hugetlb_bytes = MM_UNKNOWN,
-		.even_share_bytes = MM_UNKNOWN,
+		.least_request_bytes = MM_UNKNOWN,
 		.sums = { MM_UNKNOWN, MM_UNKNOWN, MM_UNKNOWN },
 		.limits = { MM_UNLIMITED, MM_UNLIMITED },
 	};

@@ -79,8 +79,7 @@ struct mm_node_record {
 				    request */
 	uint64_t files_bytes; /* the file data that it uses, if it is starved of cache */
 	uint64_t hugetlb_bytes;
-	uint64_t even_share_bytes; /* the request whose even share would just hold its largest task
-				    */
+	uint64_t least_request_bytes; /* that would just do, where a limit is a share of it */
 	struct mm_sums sums;
 	bool hugetlb_counted; /* this node charges such pages, so they are in the peak */
 	bool rereads; /* it waited for evicted pages, whether or not it is surely starved */

@@ -135,11 +135,13 @@ static void print_advice(FILE *out, const char *option, uint64_t advice_bytes, b
 			mm_size_option(advice_bytes).text, remark);
 }
 
-/* More --mem does not help where the user set a lower limit. */
+/* More --mem does not help where the user set a lower limit, unless that is a share of it. */
 static void name_tighter_limit(const struct mm_node_record *node, struct mm_phrase *remark)
 {
 	uint64_t request_bytes = mm_known_or(node->request_bytes, 0);
 
+	if (request_bytes > 0 && mm_known_or(node->least_request_bytes, 0) > request_bytes / 10 * 9)
+		return;
 	if (mm_node_record_outgrew(node) && node->limits.max_bytes < request_bytes &&
 	    strcmp(node->job.model, mm_models.words[MM_MODEL_OBSERVE]) != 0)
 		MM_FORMAT(remark->text, ", and raise max, or whatever else held it to %s",
@@ -188,7 +190,10 @@ static struct mm_phrase remark_on_advice(const struct mm_job_record *job)
 		MM_COPY(remark.text, " (if it got far enough: it ended with an error or a signal)");
 	else if (job->least_request_bytes > job->peak.likely_bytes[1] / 10 * 11)
 		MM_COPY(remark.text,
-			" (per-task gives each task as much as the largest; shared needs less)");
+			strcmp(job->facts.model, mm_models.words[MM_MODEL_PER_TASK]) == 0 ?
+				" (per-task gives each task as much as the largest; shared needs "
+				"less)" :
+				" (one of its limits is only a share of that)");
 	if (job->advice_bytes != MM_UNKNOWN && job->request_bytes != MM_UNKNOWN &&
 	    per_cpu_bytes < job->request_bytes)
 		MM_APPEND(remark.text, "; or --mem-per-cpu=%s",
@@ -318,7 +323,7 @@ void mm_report_step(const struct mm_step_view *view, FILE *out)
 void mm_report_lone_step(const struct mm_step_view *view, FILE *out)
 {
 	const struct mm_evidence evidence = {
-		.peak_bytes = mm_max(view->peak->likely_bytes[1], view->even_share_bytes),
+		.peak_bytes = mm_max(view->peak->likely_bytes[1], view->least_request_bytes),
 		.request_bytes = view->step->request_bytes,
 		.ran_out = view->outgrew,
 		.partial = view->node_count > 1,

@@ -12,7 +12,7 @@ struct mm_step_view {
 	const struct mm_step_record *step;
 	const struct mm_peak *peak;
 	uint64_t node_count;
-	uint64_t even_share_bytes; /* as in the node's record, or 0 */
+	uint64_t least_request_bytes; /* as in the node's record, or 0 */
 	bool outgrew; /* a kill in it was not the node's fault */
 };
 

@@ -152,6 +152,20 @@ TEST(a_default_of_the_site_never_leaves_less_than_the_request)
 	}
 }
 
+TEST(a_limit_that_is_a_share_needs_a_larger_request)
+{
+	struct mm_spec spec = parsed("shared,max=50%,high=25%");
+
+	assert_true(mm_limits_pool_ratio(&spec, &loose.rules) == 2);
+	assert_true(mm_limits_pool_ratio(&spec, &killing.rules) == 4);
+	spec.by_default = true;
+	assert_true(mm_limits_pool_ratio(&spec, &loose.rules) == 0);
+	spec = parsed("shared,max=150%");
+	assert_true(mm_limits_pool_ratio(&spec, &bursting.rules) == 0);
+	spec = parsed("shared,max=500M");
+	assert_true(mm_limits_pool_ratio(&spec, &loose.rules) == 0);
+}
+
 TEST(high_is_lifted_when_need_reaches_it)
 {
 	const struct mm_limits limits = { MIB(200), MIB(300) };
@@ -210,6 +224,7 @@ RUN_TESTS(cmocka_unit_test(limits_follow_the_request_and_the_ceiling),
 	  cmocka_unit_test(what_does_not_fit_is_refused_and_never_planned),
 	  cmocka_unit_test(each_task_gets_its_share_or_its_task_max),
 	  cmocka_unit_test(a_default_of_the_site_never_leaves_less_than_the_request),
+	  cmocka_unit_test(a_limit_that_is_a_share_needs_a_larger_request),
 	  cmocka_unit_test(high_is_lifted_when_need_reaches_it),
 	  cmocka_unit_test(max_is_never_lowered_below_need),
 	  cmocka_unit_test(advice_is_the_peak_with_headroom_in_round_numbers),
