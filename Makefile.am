@@ -226,7 +226,7 @@ t_bench_mimic_steps_LDADD = libplain.la
 benchmarks: t/bench/advice-replay t/bench/make-store
 
 bench:
-	$(srcdir)/t/bench/run
+	$(srcdir)/t/bench/run $(BENCHMARKS)
 
 .PHONY: bench benchmarks mpi-workloads unit-tests
 mpi-workloads: $(mpi_workloads)
