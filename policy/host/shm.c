@@ -81,9 +81,9 @@ static void search_sysv(const struct mm_shm_search *search, struct mm_shm_list *
 }
 
 /* job_container/tmpfs and its successors hold the namespace by a mount on BASE/JOB/.ns. */
-static bool has_private_mounts(uint64_t job_id)
+static bool lists_holder(const char *table, uint64_t job_id)
 {
-	FILE *mounts = setmntent("/proc/1/mounts", "re");
+	FILE *mounts = setmntent(table, "re");
 	const struct mntent *mount;
 	char holder[32];
 	bool found = false;
@@ -94,6 +94,12 @@ static bool has_private_mounts(uint64_t job_id)
 	if (mounts)
 		endmntent(mounts);
 	return found;
+}
+
+/* We may be in the job's namespace, or slurmd in one of its own. */
+static bool has_private_mounts(uint64_t job_id)
+{
+	return lists_holder("/proc/1/mounts", job_id) || lists_holder("/proc/self/mounts", job_id);
 }
 
 static int search_as_user(const void *argument)
