@@ -22,12 +22,13 @@ medians() {
 
 # table TITLE FORMAT [ratios]: such lines as Markdown. A ratio is to the first column's median.
 table() {
-	medians | awk -F'|' -v title="$1" -v format="$2" -v ratios="${3:-}" '{
+	medians | awk -F'|' -v title="$1" -v format="$2" -v ratios="${3:-}" '
+	function shown(value) { value = sprintf(format, value); sub(/^-0$/, "0", value); return value }
+	{
 		if (!($1 in first)) { rows[++height] = $1; first[$1] = $3 }
 		if (!($2 in seen)) { columns[++width] = $2; seen[$2] }
-		cell = sprintf(format, $3)
-		if (sprintf(format, $4) != sprintf(format, $5))
-			cell = cell sprintf(" (" format " to " format ")", $4, $5)
+		cell = shown($3)
+		if (shown($4) != shown($5)) cell = cell " (" shown($4) " to " shown($5) ")"
 		if (ratios && $2 != columns[1]) cell = sprintf("%.3f×: ", $3 / first[$1]) cell
 		cells[$1, $2] = cell
 	} END {
