@@ -158,6 +158,18 @@ double mm_limits_pool_ratio(const struct mm_spec *spec, const struct mm_rules *r
 	return ratio > 1 && !spec->by_default ? ratio : 0;
 }
 
+uint64_t mm_limits_least_request_bytes(const struct mm_spec *spec, const struct mm_rules *rules,
+				       uint64_t peak_bytes)
+{
+	double held_bytes = (double)mm_max(peak_bytes, rules->floor_bytes);
+	double high_ratio = mm_limits_share_ratio(spec->sizes[MM_KEY_HIGH]);
+	uint64_t bytes = (uint64_t)(held_bytes * mm_limits_pool_ratio(spec, rules));
+
+	if (spec->by_default || high_ratio <= 1)
+		return bytes;
+	return mm_max(bytes, (uint64_t)((double)rules->floor_bytes * high_ratio));
+}
+
 uint64_t mm_limits_swap_bytes(const struct mm_allowance *allowance)
 {
 	return bytes_or(allowance->rules.swap, allowance->request_bytes, MM_UNLIMITED);

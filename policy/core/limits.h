@@ -44,6 +44,10 @@ double mm_limits_share_ratio(struct mm_size limit);
 /* The same for the pool's memory.max, where that is under the request. */
 double mm_limits_pool_ratio(const struct mm_spec *spec, const struct mm_rules *rules);
 
+/* The request whose shares would just hold this peak and reach the floor; 0 if there is none. */
+uint64_t mm_limits_least_request_bytes(const struct mm_spec *spec, const struct mm_rules *rules,
+				       uint64_t peak_bytes);
+
 /* The most swap that the site allows, or MM_UNLIMITED. */
 uint64_t mm_limits_swap_bytes(const struct mm_allowance *allowance);
 

@@ -174,9 +174,10 @@ static void plan_tasks(const struct mm_state *state, struct mm_step *step)
 	if (owner->spec.sizes[MM_KEY_TASK_MAX].kind == MM_SIZE_UNSET ||
 	    (owner->spec.by_default &&
 	     step->task_max_bytes == pool.request_bytes / pool.task_count)) {
-		double pool_ratio = mm_limits_pool_ratio(&owner->spec, &owner->rules);
+		double pool_ratio = mm_limits_pool_ratio(&step->governor.spec, &owner->rules);
 
 		step->task_ratio = (double)pool.task_count * (pool_ratio > 0 ? pool_ratio : 1);
+		step->job_ratio = mm_limits_pool_ratio(&state->governor.spec, &owner->rules);
 	} else {
 		step->task_ratio = mm_limits_share_ratio(owner->spec.sizes[MM_KEY_TASK_MAX]);
 		step->task_ratio_is_jobs = owner == &state->governor;

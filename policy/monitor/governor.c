@@ -143,6 +143,6 @@ bool mm_governor_meet_high(struct mm_governor *governor, const struct mm_meter *
 uint64_t mm_governor_least_request_bytes(const struct mm_governor *governor,
 					 const struct mm_meter *meter)
 {
-	return (uint64_t)((double)meter->estimator.peak.likely_bytes[1] *
-			  mm_limits_pool_ratio(&governor->spec, &governor->rules));
+	return mm_limits_least_request_bytes(&governor->spec, &governor->rules,
+					     meter->estimator.peak.likely_bytes[1]);
 }

@@ -196,11 +196,13 @@ uint64_t mm_step_least_request_bytes(const struct mm_step *step)
 static void enter_least_request(const struct mm_step *step, struct mm_node_record *record)
 {
 	double bytes = (double)mm_step_least_request_bytes(step);
+	double times = 1;
 
 	/* Memory per CPU gives a step on part of the CPUs only that part of the request. */
 	if (record->request_per_cpu_bytes != MM_UNKNOWN && !step->task_ratio_is_jobs &&
 	    step->record.request_bytes < record->request_bytes)
-		bytes *= (double)record->request_bytes / (double)step->record.request_bytes;
+		times = (double)record->request_bytes / (double)step->record.request_bytes;
+	bytes *= step->job_ratio > times ? step->job_ratio : times;
 	if (bytes > 0)
 		record->least_request_bytes =
 			mm_higher_known(record->least_request_bytes, (uint64_t)bytes);

@@ -139,10 +139,13 @@ static void print_advice(FILE *out, const char *option, uint64_t advice_bytes, b
 static void name_tighter_limit(const struct mm_node_record *node, struct mm_phrase *remark)
 {
 	uint64_t request_bytes = mm_known_or(node->request_bytes, 0);
+	bool is_lowered = node->limits.max_bytes < request_bytes;
+	bool filled_share = request_bytes > 0 &&
+			    mm_known_or(node->least_request_bytes, 0) > request_bytes / 10 * 9;
 
-	if (request_bytes > 0 && mm_known_or(node->least_request_bytes, 0) > request_bytes / 10 * 9)
+	if (filled_share && !is_lowered)
 		return;
-	if (mm_node_record_outgrew(node) && node->limits.max_bytes < request_bytes &&
+	if (mm_node_record_outgrew(node) && is_lowered && !filled_share &&
 	    strcmp(node->job.model, mm_models.words[MM_MODEL_OBSERVE]) != 0)
 		MM_FORMAT(remark->text, ", and raise max, or whatever else held it to %s",
 			  mm_size_human(node->limits.max_bytes).text);

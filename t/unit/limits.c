@@ -158,6 +158,8 @@ TEST(a_limit_that_is_a_share_needs_a_larger_request)
 
 	assert_true(mm_limits_pool_ratio(&spec, &loose.rules) == 2);
 	assert_true(mm_limits_pool_ratio(&spec, &killing.rules) == 4);
+	assert_int_equal(mm_limits_least_request_bytes(&spec, &loose.rules, MIB(200)), MIB(400));
+	assert_int_equal(mm_limits_least_request_bytes(&spec, &loose.rules, MIB(20)), MIB(256));
 	spec.by_default = true;
 	assert_true(mm_limits_pool_ratio(&spec, &loose.rules) == 0);
 	spec = parsed("shared,max=150%");
