@@ -108,7 +108,6 @@ static bool only_script_runs(const struct mm_job *job)
 void mm_order_signal(struct mm_job *job, const struct mm_step *step, const struct mm_signal *signal,
 		     size_t place)
 {
-	bool misses = !signal->batch_only && only_script_runs(job);
 	struct mm_phrase line;
 
 	MM_FORMAT(line.text, "sending SIG%s to %s", signal->name,
@@ -118,10 +117,13 @@ void mm_order_signal(struct mm_job *job, const struct mm_step *step, const struc
 	if (job->state->is_standalone)
 		MM_FORMAT(line.text, "sending SIG%s to the command%s", signal->name,
 			  signal->batch_only ? "" : " and all that it started");
-	if (misses)
+	if (!signal->batch_only && only_script_runs(job)) {
 		MM_APPEND(line.text, "; none runs here, and the batch script needs signal=B:%s",
 			  signal->name);
-	*(misses ? &job->state->signal_missed : &job->state->record.signalled) = true;
+		job->state->signal_missed = true;
+	} else {
+		job->state->record.signalled = true;
+	}
 	give(job, step, *signal, place, line.text);
 }
 
