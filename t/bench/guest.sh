@@ -41,6 +41,9 @@ wait_for() {
 	done
 }
 
+# has_met FILE COUNT: so many have come to `workload meet FILE`.
+has_met() { [ "$(stat -c %s "$1" 2>/dev/null)" = "$2" ]; }
+
 has_ended() { grep -q "^JobId=$1 " /var/log/slurm/completed; }
 is_quiet() { ! compgen -G '/sys/fs/cgroup/system.slice/*_slurmstepd.scope/job_*' >/dev/null; }
 
