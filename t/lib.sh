@@ -113,13 +113,20 @@ has_no_scope() { [ -z "$(find /sys/fs/cgroup -name 'mem-model-*.scope')" ]; }
 
 nothing_runs() { [ -z "$(squeue -ho %i)" ] && ! pgrep -f '^[^ ]*/mem-model-monitor '; }
 
-# No job or monitor, nor a socket or a cgroup of one.
-nothing_is_left() {
-	wait_for nothing_runs && ! compgen -G '/run/mem-model/*' && wait_for has_no_scope &&
-		[ -z "$(find /sys/fs/cgroup -path '*slurmstepd.scope/*' -type d ! -name system)" ]
+has_no_remains() {
+	! compgen -G '/run/mem-model/*' && has_no_scope &&
+		! find /sys/fs/cgroup -path '*slurmstepd.scope/*' -type d ! -name system | grep ''
 }
 
-none_is_drained() { [ "$(sinfo -hp all -o '%D %t')" = '4 idle' ]; }
+# No job or monitor, nor a socket or a cgroup of one.
+nothing_is_left() { wait_for nothing_runs && wait_for has_no_remains; }
+
+# Backfill marks a node as planned ("plnd", "mix-") until its next round, job or no job.
+nodes_are_in_service() {
+	local nodes
+	nodes=$(sinfo -hNp all -o '%N %t %E') && echo "$nodes" &&
+		[ "$(grep -cE '^\w+ (idle|plnd|mix|alloc)-? ' <<<"$nodes")" = 4 ]
+}
 
 # Jobs that must stay alive while a test looks at them say `pause`, and wait for `resume`.
 alice mkfifo gate

@@ -6,7 +6,7 @@ test_description='Clusters whose slurm.conf differs from the recommended one'
 
 cp /etc/slurm/slurm.conf recommended.conf
 
-is_quiet() { [ -z "$(squeue -ho %i)" ] && none_is_drained; }
+is_quiet() { [ -z "$(squeue -ho %i)" ] && nodes_are_in_service; }
 
 # with_conf SED-SCRIPT: restart Slurm with an edited slurm.conf.
 with_conf() {

@@ -20,8 +20,7 @@ end
 LUA
 
 # --test-only finds no node until they have registered again.
-nodes_are_back() { [[ $(sinfo -hp all -o %t) =~ ^(idle|mix|alloc|$LF)+$ ]]; }
-restart() { systemctl restart slurmctld && wait_for nodes_are_back; }
+restart() { systemctl restart slurmctld && wait_for nodes_are_in_service; }
 cp /etc/slurm/slurm.conf usual.conf
 cleanup 'cp usual.conf /etc/slurm/slurm.conf && rm /etc/slurm/job_submit.lua && restart'
 

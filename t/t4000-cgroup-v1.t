@@ -18,7 +18,7 @@ test_expect_success 'doctor and run say so too' '
 '
 
 test_expect_success 'nothing is left, and no node is drained' '
-	nothing_is_left && none_is_drained
+	nothing_is_left && nodes_are_in_service
 '
 
 test_done

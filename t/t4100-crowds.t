@@ -25,7 +25,7 @@ test_expect_success '50 steps' '
 '
 
 test_expect_success 'nothing is left, and no node is drained' '
-	nothing_is_left && none_is_drained
+	nothing_is_left && nodes_are_in_service
 '
 
 test_done

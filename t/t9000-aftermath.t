@@ -13,7 +13,7 @@ test_expect_success 'no sanitizer, if the monitor has one, found anything' '
 '
 
 test_expect_success 'no node was drained' '
-	none_is_drained
+	nodes_are_in_service
 '
 
 test_done
