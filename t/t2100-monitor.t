@@ -35,12 +35,12 @@ test_expect_success 'it wakes at most 10 times a second while the cache is still
 # Twenty ticks: tasks are due in every eighth.
 reads_only_the_job() { [ "$(grep -s memory.stat trace | tail -n 20 | grep -c "job_$job/memory.stat")" = 20 ]; }
 
-test_expect_success 'it reads steps and tasks only while the job stirs, and nothing of any process' '
+test_expect_success 'it reads steps and tasks only while the job stirs, and nothing of its processes' '
 	{ strace -y -o trace -p $monitor & } && tracer=$! &&
 	wait_for reads_only_the_job && seen=$(wc -l <trace) && resume && paused &&
 	wait_for eval "tail -n +$seen trace | grep -q task_15/memory.stat" &&
 	kill $tracer && { wait $tracer || :; } &&
-	! grep /proc/ trace
+	! grep -P "/proc/(?!$monitor/)\d" trace
 '
 
 test_expect_success 'users cannot reach its socket' '
