@@ -31,7 +31,9 @@ test_expect_success 'where a limit is a share of the request, the advice allows 
 	completes -w n1 -n2 --mem=600M --mem-model=shared,task-max=25% "srun --multi-prog ranks" &&
 	said "next time: --mem=4[78]0M \(one of its limits is only a share" &&
 	completes -w n1 -n2 --mem=600M --mem-model=shared,max=50% \
-		"srun --mem-model=per-task --multi-prog ranks" && said "next time: --mem=4[78]0M" &&
+		"srun --mem-model=per-task --multi-prog ranks
+		srun --mem-model=per-task,max=50% --multi-prog ranks" && said "^mem-model: +next time: --mem=4[78]0M" &&
+	holds ".nodes[0].least_request_bytes | . > 400 * MiB and . < 420 * MiB" &&
 	completes -w n1 --mem=600M --mem-model=shared,max=50% "workload hold 100" &&
 	said "next time: --mem=2[45]0M" &&
 	completes -w n1 --mem=600M --mem-model=shared "srun --mem-model=shared,max=50% workload hold 100" &&

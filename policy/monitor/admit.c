@@ -177,7 +177,8 @@ static void plan_tasks(const struct mm_state *state, struct mm_step *step)
 		double pool_ratio = mm_limits_pool_ratio(&step->governor.spec, &owner->rules);
 
 		step->task_ratio = (double)pool.task_count * (pool_ratio > 0 ? pool_ratio : 1);
-		step->job_ratio = mm_limits_pool_ratio(&state->governor.spec, &owner->rules);
+		step->job_ratio = (double)pool.task_count *
+				  mm_limits_pool_ratio(&state->governor.spec, &owner->rules);
 	} else {
 		step->task_ratio = mm_limits_share_ratio(owner->spec.sizes[MM_KEY_TASK_MAX]);
 		step->task_ratio_is_jobs = owner == &state->governor;

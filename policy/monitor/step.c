@@ -73,7 +73,7 @@ static int bind_task(struct mm_step *step, const char *cgroup, struct mm_error *
 	 */
 	if (!(is_alone ? mm_cgroup_is_task(cgroup) : mm_cgroup_is_one_task(cgroup))) {
 		step->task_max_bytes = MM_UNLIMITED;
-		step->task_ratio = 0;
+		step->task_ratio = step->job_ratio = 0;
 		step->kills_tasks &= is_alone;
 	}
 	if (step->task_max_bytes != MM_UNLIMITED &&
@@ -183,29 +183,35 @@ static struct mm_task_record record_of(const struct mm_step *step, const struct 
 	return record;
 }
 
-uint64_t mm_step_least_request_bytes(const struct mm_step *step)
+static uint64_t largest_task_times(const struct mm_step *step, double ratio)
 {
 	uint64_t largest_bytes = 0;
 
-	for (size_t i = 0; step->task_ratio > 0 && i < step->known_tasks; i++)
+	for (size_t i = 0; ratio > 0 && i < step->known_tasks; i++)
 		largest_bytes = mm_max(largest_bytes, step->tasks[i].meter.estimator.peak.bytes);
-	return mm_max((uint64_t)((double)largest_bytes * step->task_ratio),
+	return (uint64_t)((double)largest_bytes * ratio);
+}
+
+uint64_t mm_step_least_request_bytes(const struct mm_step *step)
+{
+	return mm_max(largest_task_times(step, step->task_ratio),
 		      mm_governor_least_request_bytes(&step->governor, &step->meter));
 }
 
 static void enter_least_request(const struct mm_step *step, struct mm_node_record *record)
 {
-	double bytes = (double)mm_step_least_request_bytes(step);
 	double times = 1;
+	uint64_t bytes;
 
 	/* Memory per CPU gives a step on part of the CPUs only that part of the request. */
 	if (record->request_per_cpu_bytes != MM_UNKNOWN && !step->task_ratio_is_jobs &&
 	    step->record.request_bytes < record->request_bytes)
 		times = (double)record->request_bytes / (double)step->record.request_bytes;
-	bytes *= step->job_ratio > times ? step->job_ratio : times;
+	/* The step's share and the job's are both of a request, so the tighter one decides. */
+	bytes = mm_max((uint64_t)((double)mm_step_least_request_bytes(step) * times),
+		       largest_task_times(step, step->job_ratio));
 	if (bytes > 0)
-		record->least_request_bytes =
-			mm_higher_known(record->least_request_bytes, (uint64_t)bytes);
+		record->least_request_bytes = mm_higher_known(record->least_request_bytes, bytes);
 }
 
 void mm_step_enter(struct mm_step *step, struct mm_peak *job_peak, struct mm_node_record *record)

@@ -50,7 +50,7 @@ struct mm_step {
 	uint64_t task_max_bytes; /* or MM_UNLIMITED */
 	bool task_max_by_default;
 	double task_ratio; /* the request over task_max_bytes, if that falls with it; else 0 */
-	double job_ratio; /* the same for the job's limit, if the tasks divide that; else 0 */
+	double job_ratio; /* the same for the job's request, if its limit is a share; else 0 */
 	bool task_ratio_is_jobs; /* of the job's request, and not the step's */
 	bool task_warned;
 	bool has_complained; /* of a task that could not be set up */
