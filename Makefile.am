@@ -14,6 +14,7 @@ AM_LDFLAGS = -Wl,-z,relro,-z,now
 
 core_sources = \
 	policy/core/advice.c policy/core/advice.h \
+	policy/core/brink.c policy/core/brink.h \
 	policy/core/duration.c policy/core/duration.h \
 	policy/core/error.c policy/core/error.h \
 	policy/core/filename.c policy/core/filename.h \
@@ -234,6 +235,7 @@ mpi-workloads: $(mpi_workloads)
 # Unit tests: t/unit/NAME.c becomes t/unit/NAME.test, against a sanitized build of the code.
 unit_tests = \
 	t/unit/accounting.test \
+	t/unit/brink.test \
 	t/unit/cgroup.test \
 	t/unit/findings.test \
 	t/unit/format.test \

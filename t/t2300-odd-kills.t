@@ -14,6 +14,17 @@ test_expect_success 'a hundred kills give a bounded message' '
 	holds ".oom_kills == 100 and (.findings | length) == 6"
 '
 
+# A slow machine can only lengthen the wait.
+test_expect_success 'slurmstepd is not made to print while the job is right at its limit' '
+	submit -w n1 --mem=200M --mem-model=shared "workload hold 80 meet full 2" &&
+	wait_for test -s full && cgroup=/sys/fs/cgroup/system.slice/n1_slurmstepd.scope/job_$job &&
+	held=$(awk "/^(anon|kernel) / { sum += \$2 } END { print sum }" $cgroup/memory.stat) &&
+	began=${EPOCHREALTIME/./} && echo $((held + (3 << 19))) >$cgroup/memory.max &&
+	wait_for said "warning: " && waited_ms=$(((${EPOCHREALTIME/./} - began) / 1000)) &&
+	echo max >$cgroup/memory.max && workload meet full 2 && finish &&
+	echo "# measured: warned after $waited_ms ms" && test $waited_ms -ge 990
+'
+
 test_expect_success 'without the kernel log, the counters still name the rank and the limit' '
 	mv /dev/kmsg /dev/kmsg.away && test_when_finished "mv /dev/kmsg.away /dev/kmsg" &&
 	ranks "0 true" "1 workload hold 150" &&

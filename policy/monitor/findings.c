@@ -3,6 +3,8 @@
 #include "core/text.h"
 #include "host/clock.h"
 
+#define LONGEST_HOLD_OFF_MS 1000
+
 /* With these, a place is always left for `leftover-shm`, which is added on filing. */
 static const struct {
 	const char *kind;
@@ -35,6 +37,12 @@ static bool has_room(const struct mm_node_record *record, const struct mm_findin
 	return false;
 }
 
+static void owe(struct mm_job *job, size_t place)
+{
+	job->state->voice.owed[place] = true;
+	job->hold_off_until_ms = mm_now_ms() + LONGEST_HOLD_OFF_MS;
+}
+
 size_t mm_findings_keep(struct mm_job *job, const struct mm_finding *finding,
 			enum mm_urgency urgency)
 {
@@ -44,7 +52,8 @@ size_t mm_findings_keep(struct mm_job *job, const struct mm_finding *finding,
 	if (!has_room(&state->record, finding))
 		return MM_MAX_FINDINGS;
 	mm_node_record_add_finding(&state->record, finding);
-	state->voice.owed[place] = urgency == MM_TELL_NOW;
+	if (urgency == MM_TELL_NOW)
+		owe(job, place);
 	job->changed = true;
 	return place;
 }
@@ -53,7 +62,7 @@ struct mm_finding *mm_findings_amend(struct mm_job *job, size_t place)
 {
 	if (place >= job->state->record.finding_count)
 		return NULL;
-	job->state->voice.owed[place] = true;
+	owe(job, place);
 	job->changed = true;
 	return &job->state->findings[place];
 }

@@ -89,6 +89,7 @@ int mm_meter_read(struct mm_meter *meter, uint64_t limit_hits)
 	else
 		mm_estimator_add(&meter->estimator, &sample);
 	meter->after_gap = false;
+	mm_brink_add(&meter->brink, &sample);
 	note_level(meter, mm_meter_latest(meter));
 	return 0;
 }
@@ -98,6 +99,7 @@ void mm_meter_repeat(struct mm_meter *meter, uint64_t now_ms)
 	if (!meter->gauge)
 		return;
 	mm_estimator_repeat(&meter->estimator, now_ms);
+	mm_brink_add(&meter->brink, &meter->estimator.last);
 	note_level(meter, mm_meter_latest(meter));
 }
 

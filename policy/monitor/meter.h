@@ -3,11 +3,13 @@
 #define MM_MONITOR_METER_H
 
 #include "cgroup/gauge.h"
+#include "core/brink.h"
 #include "core/timeline.h"
 
 struct mm_meter {
 	struct mm_gauge *gauge;
 	struct mm_estimator estimator;
+	struct mm_brink brink;
 	uint64_t origin_ms; /* the job's start, from which levels are timed */
 	struct mm_timeline timeline;
 	struct mm_level recent[2]; /* the highest of the last second, and of this one */

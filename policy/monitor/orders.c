@@ -91,7 +91,7 @@ static void give(struct mm_job *job, const struct mm_step *step, struct mm_signa
 
 	if (finding)
 		mm_finding_add(finding, "%s", announcement);
-	/* The reason must reach the user before the signal does. */
+	/* The reason goes first, unless it has to wait: the signal cannot. */
 	mm_voice_speak(job);
 	if (!mm_chore_start(&job->chores, &giving, place, &order))
 		report_failure(job, place, NULL);
