@@ -139,6 +139,7 @@ mem_model_monitor_SOURCES = \
 	policy/monitor/filing.c policy/monitor/filing.h \
 	policy/monitor/findings.c policy/monitor/findings.h \
 	policy/monitor/governor.c policy/monitor/governor.h \
+	policy/monitor/hold.c policy/monitor/hold.h \
 	policy/monitor/job.c policy/monitor/job.h \
 	policy/monitor/kills.c policy/monitor/kills.h \
 	policy/monitor/leftovers.c policy/monitor/leftovers.h \

@@ -1,7 +1,6 @@
 #include "monitor/census.h"
 
 #include "cgroup/members.h"
-#include "core/text.h"
 #include "monitor/findings.h"
 #include "report/warnings.h"
 
@@ -11,10 +10,17 @@
 #define FIRST_CENSUS_MS 1000
 #define LEAST_RISE_BYTES (32 * MM_MIB)
 #define MOST_RISES 16
+#define MOST_LOOKS 3
 
 struct count {
 	struct mm_census census;
 	bool charges_hugetlb;
+};
+
+struct look_request {
+	const struct mm_state *state;
+	const char *cgroup;
+	uint64_t need_bytes; /* the job's, at the warning */
 };
 
 static int count_processes(const void *cgroup)
@@ -76,12 +82,18 @@ void mm_census_take_if_due(struct mm_job *job)
 	job->counting = mm_chore_start(&job->chores, &counting, 0, state->governor.path);
 }
 
-static int look_at_largest(const void *cgroup)
+static int look_at_largest(const void *argument)
 {
+	const struct look_request *request = argument;
+	const struct mm_estimator *estimator = &request->state->meter.estimator;
 	struct mm_look look;
 	int result;
 
-	mm_census_take(cgroup, &look.census);
+	mm_hold_sit_out(&request->state->hold);
+	/* If the memory has gone meanwhile, the largest process is a bystander. */
+	if (estimator->resident_need_bytes < request->need_bytes / 4 * 3)
+		return EXIT_FAILURE;
+	mm_census_take(request->cgroup, &look.census);
 	result = mm_process_mappings(look.census.largest.pid, &look.mappings);
 	look.cut_short = result > 0;
 	return result < 0 ? EXIT_FAILURE : mm_errand_reply(&look, sizeof(look));
@@ -97,32 +109,17 @@ static void tell_look(struct mm_job *job, size_t place, const struct mm_errand *
 		mm_explain_look(&look, mm_findings_amend(job, place));
 }
 
-void mm_census_want_look(struct mm_job *job, const struct mm_step *step, size_t place)
-{
-	struct mm_wanted_look *look;
-
-	if (place == MM_MAX_FINDINGS || job->state->census.looks == MM_MOST_LOOKS)
-		return;
-	look = &job->wanted_looks[job->state->census.looks++];
-	MM_COPY(look->cgroup, step ? step->governor.path : job->state->governor.path);
-	look->place = place;
-	look->need_bytes = job->state->meter.estimator.resident_need_bytes;
-	job->kills_at_look = job->state->kills.events;
-}
-
-void mm_census_look_if_due(struct mm_job *job)
+void mm_census_look(struct mm_job *job, const struct mm_step *step, size_t place)
 {
 	static const struct mm_chore_kind looking = { LIMIT_MS, look_at_largest, tell_look, true };
+	const struct look_request request = { job->state,
+					      step ? step->governor.path :
+						     job->state->governor.path,
+					      job->state->meter.estimator.resident_need_bytes };
 
-	for (size_t i = 0; i < MM_MOST_LOOKS; i++) {
-		struct mm_wanted_look *look = &job->wanted_looks[i];
-
-		if (!*look->cgroup || mm_job_must_hold_off(job))
-			continue;
-		/* If the memory has gone meanwhile, the largest process is a bystander. */
-		if (job->state->kills.events == job->kills_at_look &&
-		    job->state->meter.estimator.resident_need_bytes > look->need_bytes / 4 * 3)
-			mm_chore_start(&job->chores, &looking, look->place, look->cgroup);
-		*look->cgroup = '\0';
-	}
+	if (place == MM_MAX_FINDINGS || job->state->census.looks == MOST_LOOKS)
+		return;
+	job->state->census.looks++;
+	job->kills_at_look = job->state->kills.events;
+	mm_chore_start(&job->chores, &looking, place, &request);
 }

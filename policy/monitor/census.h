@@ -2,13 +2,9 @@
 #ifndef MM_MONITOR_CENSUS_H
 #define MM_MONITOR_CENSUS_H
 
-#include "cgroup/tree.h"
-
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-#define MM_MOST_LOOKS 3
 
 struct mm_job;
 struct mm_step;
@@ -21,19 +17,10 @@ struct mm_census_plan {
 	unsigned looks;
 };
 
-struct mm_wanted_look {
-	char cgroup[MM_CGROUP_PATH_SIZE]; /* empty for none */
-	size_t place;
-	uint64_t need_bytes; /* the job's, when it was wanted */
-};
-
 /* Sum the processes' sizes each time the job's age doubles, and when need settles higher. */
 void mm_census_take_if_due(struct mm_job *job);
 
 /* Add the mappings of the step's or the job's largest process to the finding in that place. */
-void mm_census_want_look(struct mm_job *job, const struct mm_step *step, size_t place);
-
-/* Take the wanted looks, unless the job is at the brink. */
-void mm_census_look_if_due(struct mm_job *job);
+void mm_census_look(struct mm_job *job, const struct mm_step *step, size_t place);
 
 #endif

@@ -3,8 +3,6 @@
 #include "core/text.h"
 #include "host/clock.h"
 
-#define LONGEST_HOLD_OFF_MS 1000
-
 /* With these, a place is always left for `leftover-shm`, which is added on filing. */
 static const struct {
 	const char *kind;
@@ -40,7 +38,7 @@ static bool has_room(const struct mm_node_record *record, const struct mm_findin
 static void owe(struct mm_job *job, size_t place)
 {
 	job->state->voice.owed[place] = true;
-	job->hold_off_until_ms = mm_now_ms() + LONGEST_HOLD_OFF_MS;
+	mm_hold_renew(job);
 }
 
 size_t mm_findings_keep(struct mm_job *job, const struct mm_finding *finding,

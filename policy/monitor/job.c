@@ -61,19 +61,6 @@ bool mm_job_has_running_step(const struct mm_job *job)
 	return false;
 }
 
-bool mm_job_must_hold_off(const struct mm_job *job)
-{
-	const struct mm_state *state = job->state;
-
-	if (mm_now_ms() >= job->hold_off_until_ms)
-		return false;
-	for (const struct mm_step *step = job->steps; step; step = step->next)
-		if (step->phase == MM_STEP_RUNNING &&
-		    mm_brink_is_near(&step->meter.brink, step->governor.in_force.max_bytes))
-			return true;
-	return mm_brink_is_near(&state->meter.brink, state->governor.in_force.max_bytes);
-}
-
 void mm_job_mark_ended(struct mm_job *job)
 {
 	if (!job->state || job->state->record.end_time != MM_UNKNOWN)
@@ -185,10 +172,10 @@ void mm_job_tick(struct mm_job *job)
 	read_some_steps(job, now_ms, throttled);
 	if (!mm_kills_notice(job))
 		warning_ms = warn(job, now_ms, elapsed_ms);
-	if (mm_job_must_hold_off(job))
+	mm_hold_review(job);
+	if (mm_hold_is_on(&state->hold))
 		warning_ms = MM_FAST_TICK_MS;
 	mm_voice_speak(job);
-	mm_census_look_if_due(job);
 	mm_census_take_if_due(job);
 	if (now_ms >= state->starvation.last.time_ms + LIMIT_CHECK_MS)
 		mm_cache_check(job);

@@ -21,9 +21,7 @@ struct mm_job {
 	struct mm_events events;
 	struct mm_kernel_log log;
 	struct mm_chores chores;
-	struct mm_wanted_look wanted_looks[MM_MOST_LOOKS];
 	uint64_t kills_at_look;
-	uint64_t hold_off_until_ms; /* at the latest */
 	bool counting; /* a census is under way */
 	uint64_t next_files_bytes; /* of refaults, at the next look at the files that it holds */
 	uint64_t next_log_ms;
@@ -51,13 +49,6 @@ struct mm_spec mm_job_spec_for(const struct mm_job *job, const struct mm_step *s
 uint64_t mm_job_limit_hits(const struct mm_job *job);
 
 bool mm_job_has_running_step(const struct mm_job *job);
-
-/*
- * Whether words and looks must wait a moment. slurmstepd prints our words from inside the job's
- * cgroup, and a look keeps a dead process's memory charged. If slurmstepd allocates after a victim
- * has gone and before its memory has, it is refused; from Slurm 25.05 on it is killed.
- */
-bool mm_job_must_hold_off(const struct mm_job *job);
 
 /* Note the job's end on this node, if that is news. */
 void mm_job_mark_ended(struct mm_job *job);

@@ -48,6 +48,7 @@ static int carry_out(const void *argument)
 
 	if (order->is_wide)
 		mm_errand_ask(SEAT_LIMIT_MS, take_seat, order, &seat, sizeof(seat));
+	mm_hold_sit_out(&state->hold);
 	if (state->is_standalone)
 		signal_directly(state, &order->signal);
 	else if (mm_become(state->record.job.uid, state->gid, "") < 0)
@@ -91,7 +92,8 @@ static void give(struct mm_job *job, const struct mm_step *step, struct mm_signa
 
 	if (finding)
 		mm_finding_add(finding, "%s", announcement);
-	/* The reason goes first, unless it has to wait: the signal cannot. */
+	mm_hold_renew(job);
+	/* The reason must reach the user before the signal does. */
 	mm_voice_speak(job);
 	if (!mm_chore_start(&job->chores, &giving, place, &order))
 		report_failure(job, place, NULL);

@@ -8,6 +8,7 @@
 #include "core/starvation.h"
 #include "monitor/census.h"
 #include "monitor/governor.h"
+#include "monitor/hold.h"
 #include "monitor/output.h"
 #include "monitor/voice.h"
 #include "monitor/watch.h"
@@ -47,6 +48,7 @@ struct mm_state {
 	struct mm_starvation starvation;
 	struct mm_census_plan census;
 	struct mm_voice voice;
+	struct mm_hold hold;
 	struct mm_output output;
 	struct mm_node_record record; /* of finished steps; its lists are the arrays below */
 	struct mm_trace traces[MM_MAX_TRACES];

@@ -112,7 +112,7 @@ static bool deliver(struct mm_job *job, size_t place)
 	const struct mm_step *speaker = speaker_for(job, finding->step);
 	enum mm_standing *standing = &job->state->voice.standing[topic_of(finding)];
 
-	if (!speaker || (speaker->phase == MM_STEP_RUNNING && mm_job_must_hold_off(job)))
+	if (!speaker || (speaker->phase == MM_STEP_RUNNING && mm_hold_is_on(&job->state->hold)))
 		return false;
 	if (speaker->node_index >= FREE_NODES && *standing == MM_UNSEATED)
 		ask_for_seat(job, topic_of(finding));

@@ -133,7 +133,7 @@ void mm_watch_check(struct mm_job *job, struct mm_step *step)
 	explain_trend(job, step, &finding);
 	place = mm_findings_keep(job, &finding, MM_TELL_NOW);
 	signal_once(job, step, &spec.signal, place);
-	mm_census_want_look(job, step, place);
+	mm_census_look(job, step, place);
 }
 
 void mm_watch_check_tasks(struct mm_job *job, struct mm_step *step)
