@@ -11,9 +11,6 @@ void mm_brink_add(struct mm_brink *brink, const struct mm_sample *sample)
 	/* Not the need: a dying process's pages leave the kernel's lists before they are freed. */
 	uint64_t bytes = mm_less(sample->usage_after_bytes, sample->cache_bytes);
 
-	/* The climb that ended in a kill says nothing of the survivors. */
-	if (bytes + MARGIN_BYTES < brink->held_bytes)
-		least[0] = least[1] = bytes;
 	least[1] = mm_min(least[1], bytes);
 	if (sample->time_ms >= brink->period_end_ms) {
 		brink->period_end_ms = sample->time_ms + PERIOD_MS;

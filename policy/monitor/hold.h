@@ -19,7 +19,7 @@ struct mm_hold {
 	_Atomic uint64_t end_ms; /* the same, or 0 while the job is not at the brink */
 };
 
-/* There is something new to say or do: it may wait for a second at most. */
+/* There is something new to say or do: the hold may last for a second from now. */
 void mm_hold_renew(struct mm_job *job);
 
 /* Judge by the last samples whether the hold is on. */

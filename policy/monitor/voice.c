@@ -112,10 +112,12 @@ static bool deliver(struct mm_job *job, size_t place)
 	const struct mm_step *speaker = speaker_for(job, finding->step);
 	enum mm_standing *standing = &job->state->voice.standing[topic_of(finding)];
 
-	if (!speaker || (speaker->phase == MM_STEP_RUNNING && mm_hold_is_on(&job->state->hold)))
+	if (!speaker)
 		return false;
 	if (speaker->node_index >= FREE_NODES && *standing == MM_UNSEATED)
 		ask_for_seat(job, topic_of(finding));
+	if (speaker->phase == MM_STEP_RUNNING && mm_hold_is_on(&job->state->hold))
+		return false;
 	if (speaker->node_index < FREE_NODES || *standing == MM_SEATED) {
 		say(job, speaker, place, true);
 	} else if (*standing == MM_ONE_LINE) {

@@ -40,14 +40,15 @@ TEST(a_rush_is_near_until_it_has_stopped_for_a_while)
 	struct job job = { 0 };
 
 	assert_true(is_near_after(&job, 1000, 900));
-	assert_true(is_near_after(&job, 100, 900));
-	assert_false(is_near_after(&job, 400, 900));
+	assert_true(is_near_after(&job, 100, 895));
+	assert_false(is_near_after(&job, 400, 895));
 }
 
 TEST(after_a_kill_it_is_near_until_the_memory_is_freed)
 {
 	struct job job = { 0 };
 
+	is_near_after(&job, 9000, 800);
 	assert_true(is_near_after(&job, 200, 1000));
 	assert_true(is_near_after(&job, 20, 1000));
 	assert_false(is_near_after(&job, 10, 800));
