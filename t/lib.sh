@@ -66,10 +66,12 @@ said() { grep -sqE -- "$1" out; }
 # The job that the summary in "out" is about. Sets $job.
 summarised_job() { job=$(grep -oP -m1 '^mem-model: (job|step) \K\d+' out); }
 
-# holds FILTER: the job's record makes this jq expression true. It may use MiB.
+# holds FILTER: the job's record makes this jq expression true. It may use MiB, and troubles:
+# the findings without growth, which on a slow machine even a rush to the limit amounts to.
 holds() {
 	alice mem-model report --json "$job" >record.json &&
-		jq -e "def MiB: 1048576; $1" record.json && return
+		jq -e "def MiB: 1048576; def troubles: .findings | map(select(.kind != \"growth\")); $1" \
+			record.json && return
 	cat record.json
 	return 1
 }

@@ -14,7 +14,7 @@ test_expect_success 'case 12: a kill in a pipeline is told while the job runs, a
 	said_once "^mem-model: out of memory: the kernel killed .workload. \(pid [0-9]+\) in the batch script on n1, at the job.s limit of 100 MiB$" &&
 	said "^mem-model:   just before: private (9.|100) MiB, .*the process had [678]. MiB resident" &&
 	said "^mem-model:   largest other processes, .*workload. \(pid [0-9]+, 2. MiB\)" &&
-	said "next time: --mem=150M" && finds oom &&
+	said "next time: --mem=150M" && holds "troubles | map(.kind) == [\"oom\"]" &&
 	holds ".oom_kills == 1 and (.findings[0] | .limit == \"job\" and .limit_bytes == 100 * MiB and
 		.process == \"workload\" and .step == \"batch\" and .node == \"n1\" and .told)"
 '
@@ -30,7 +30,7 @@ test_expect_success 'case 13: a rank that is killed after rank 0 has exited is t
 test_expect_success 'a kill at a step limit says so, and what to ask of srun' '
 	runs -w n1 --mem=400M --mem-model=shared "srun --mem=80M workload hold 150; true" &&
 	said "killed .* in rank 0 of step 0 on n1, at the step.s limit of 80 MiB" &&
-	said "try srun --mem=120M$" && holds ".findings[-1].limit == \"step\""
+	said "try srun --mem=120M$" && holds "troubles[-1].limit == \"step\""
 '
 
 test_expect_success 'oom=task takes the whole task, and no other' '
@@ -39,7 +39,7 @@ test_expect_success 'oom=task takes the whole task, and no other' '
 	under_100M ,oom=task -n2 "srun pool & until grep -q oom=task out; do sleep 0.2; done
 		workload meet done 2; wait; echo script lives" && finish &&
 	said_once "killed .workload. .* in rank 1 of step 0" && said "^script lives" &&
-	finds oom && holds ".oom_kills == 3"
+	holds ".oom_kills == 3 and (troubles | map(.kind) == [\"oom\"])"
 '
 
 test_expect_success 'oom=job ends a job that would hang, and spares the rest of its array' '

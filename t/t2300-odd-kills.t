@@ -11,7 +11,7 @@ test_expect_success 'a hundred kills give a bounded message' '
 	test "$(grep -c "the kernel killed" out)" = 5 && said "100 kills on n1 so far" &&
 	said "shared memory includes files in /dev/shm" &&
 	said "out of memory: 100 processes were killed" && test "$(grep -c ^mem-model: out)" -lt 20 &&
-	holds ".oom_kills == 100 and (.findings | length) == 6"
+	holds ".oom_kills == 100 and (troubles | length) == 6"
 '
 
 # A slow machine can only lengthen the wait.

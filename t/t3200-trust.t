@@ -25,7 +25,7 @@ test_expect_success 'a process name forges neither a line of ours nor one of the
 	runs -w n1 --mem=100M --mem-model=shared,warn=off "for name in [ab]?[mo]*; do
 		\"./\$name\" hold 150 & wait; done 2>/dev/null" &&
 	! said "^mem-model: ok|^oom-kill" && said "killed .a\?mem-model: ok. " &&
-	holds ".oom_kills == 2 and (.findings | length) == 2"
+	holds ".oom_kills == 2 and (troubles | length) == 2"
 '
 
 test_expect_success 'an option, a settings file and a record past their limits are refused' '
