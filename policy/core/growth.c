@@ -104,6 +104,7 @@ static double even_slope(const struct envelope *envelope, size_t first)
 	double tail_ms = 0.4 * quarter_ms > 2 * gap_ms ? 0.4 * quarter_ms : 2 * gap_ms;
 	/* Without the first quarter, which may hold the last of the start-up. */
 	double mean = slope(envelope, from_ms + quarter_ms, to_ms);
+	double last_gap_ms = to_ms - (double)envelope->levels[envelope->count - 2].time_ms;
 
 	for (int i = 0; i < QUARTERS; i++) {
 		double part =
@@ -112,7 +113,11 @@ static double even_slope(const struct envelope *envelope, size_t first)
 		if (part < (i == 0 ? 0.85 : 0.65) * mean || part > (i == 0 ? 1.15 : 1.5) * mean)
 			return 0;
 	}
-	return slope(envelope, to_ms - tail_ms, to_ms) >= mean / 3 ? mean : 0;
+	if (slope(envelope, to_ms - tail_ms, to_ms) < mean / 3)
+		return 0;
+	/* A stall too short to cut may hide in the last gap. */
+	return slope(envelope, from_ms + quarter_ms,
+		     to_ms - (last_gap_ms < quarter_ms ? last_gap_ms : quarter_ms));
 }
 
 bool mm_growth_find(const struct mm_timeline *timeline, enum mm_occasion occasion,

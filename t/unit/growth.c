@@ -112,16 +112,22 @@ TEST(a_climb_of_minutes_shows_after_weeks_of_rest)
 	assert_in_range(growth.bytes_per_second, MIB(19) / 10, MIB(21) / 10);
 }
 
+/* Wherever the stall starts, and whether or not a sample before the last falls in it. */
 TEST(the_stall_before_a_kill_does_not_lower_the_rate)
 {
-	struct mm_timeline timeline = { 0 };
-	struct mm_growth growth;
+	for (uint64_t limit = 201; limit <= 220; limit++)
+		for (uint64_t kill_ms = 11000; kill_ms <= 13000; kill_ms += 250) {
+			struct mm_timeline timeline = { 0 };
+			struct mm_growth growth;
 
-	for (uint64_t second = 0; second <= 14; second++)
-		mm_timeline_add(&timeline,
-				private_level(second * 1000, mm_min(MIB(20 * second), MIB(210))));
-	assert_true(mm_growth_find(&timeline, MM_AT_TROUBLE, &growth));
-	assert_in_range(growth.bytes_per_second, MIB(19), MIB(21));
+			for (uint64_t second = 0; second * 1000 < kill_ms; second++)
+				mm_timeline_add(&timeline,
+						private_level(second * 1000,
+							      MIB(mm_min(20 * second, limit))));
+			mm_timeline_add(&timeline, private_level(kill_ms, MIB(limit)));
+			assert_true(mm_growth_find(&timeline, MM_AT_TROUBLE, &growth));
+			assert_in_range(growth.bytes_per_second, MIB(199) / 10, MIB(201) / 10);
+		}
 }
 
 TEST(thinning_keeps_a_spike_and_its_time)
