@@ -105,6 +105,7 @@ static double even_slope(const struct envelope *envelope, size_t first)
 	/* Without the first quarter, which may hold the last of the start-up. */
 	double mean = slope(envelope, from_ms + quarter_ms, to_ms);
 	double last_gap_ms = to_ms - (double)envelope->levels[envelope->count - 2].time_ms;
+	double before_gap;
 
 	for (int i = 0; i < QUARTERS; i++) {
 		double part =
@@ -116,8 +117,9 @@ static double even_slope(const struct envelope *envelope, size_t first)
 	if (slope(envelope, to_ms - tail_ms, to_ms) < mean / 3)
 		return 0;
 	/* A stall too short to cut may hide in the last gap. */
-	return slope(envelope, from_ms + quarter_ms,
-		     to_ms - (last_gap_ms < quarter_ms ? last_gap_ms : quarter_ms));
+	before_gap = slope(envelope, from_ms + quarter_ms,
+			   to_ms - (last_gap_ms < quarter_ms ? last_gap_ms : quarter_ms));
+	return before_gap > mean ? before_gap : mean;
 }
 
 bool mm_growth_find(const struct mm_timeline *timeline, enum mm_occasion occasion,

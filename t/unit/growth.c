@@ -130,6 +130,17 @@ TEST(the_stall_before_a_kill_does_not_lower_the_rate)
 		}
 }
 
+TEST(a_leak_in_steps_keeps_its_last_step_in_the_rate)
+{
+	struct mm_timeline timeline = { 0 };
+	struct mm_growth growth;
+
+	for (uint64_t second = 0; second <= 16; second++)
+		mm_timeline_add(&timeline, private_level(second * 1000, MIB(second / 4 * 80)));
+	assert_true(mm_growth_find(&timeline, MM_AT_TROUBLE, &growth));
+	assert_in_range(growth.bytes_per_second, MIB(19), MIB(21));
+}
+
 TEST(thinning_keeps_a_spike_and_its_time)
 {
 	uint64_t seed = 3;
@@ -155,4 +166,5 @@ RUN_TESTS(cmocka_unit_test(healthy_shapes_are_never_growth),
 	  cmocka_unit_test(a_leak_is_found_with_its_rate_and_without_the_start_up),
 	  cmocka_unit_test(a_climb_of_minutes_shows_after_weeks_of_rest),
 	  cmocka_unit_test(the_stall_before_a_kill_does_not_lower_the_rate),
+	  cmocka_unit_test(a_leak_in_steps_keeps_its_last_step_in_the_rate),
 	  cmocka_unit_test(thinning_keeps_a_spike_and_its_time))
