@@ -253,6 +253,7 @@ unit_tests = \
 	t/unit/site.test \
 	t/unit/slurm-conf.test \
 	t/unit/spec.test \
+	t/unit/starvation.test \
 	t/unit/text.test
 unit_headers = t/unit/records.h t/unit/replay.h t/unit/simulation.h t/unit/unit.h
 sanitizers = -fsanitize=address,undefined -fno-sanitize-recover=all

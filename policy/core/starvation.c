@@ -21,14 +21,31 @@ static bool slows_the_job(const struct mm_starvation *starvation, uint64_t job_a
 	return starvation->stalled_ms >= mm_max(starvation->rereading_ms / 25, job_age_ms / 50);
 }
 
+void mm_starvation_note_sample(struct mm_starvation *starvation, const struct mm_sample *sample)
+{
+	starvation->others_bytes =
+		mm_max(starvation->others_bytes,
+		       mm_less(sample->refaulted_bytes, sample->reclaimed_bytes));
+}
+
 /*
  * The kernel counts a refault, and may even call it recent, when an earlier job had the page. So
- * one pass over a file can look like re-reading, unless we saw the first pass too.
+ * one pass over a file can look like re-reading, unless we saw the first pass too. It also misses
+ * some refaults, 16 MiB or so at a time, which then look like a small first pass.
  */
-static bool evictions_were_ours(const struct mm_sample *sample, uint64_t first_read_bytes)
+static bool saw_first_pass(const struct mm_starvation *starvation, const struct mm_sample *sample,
+			   uint64_t first_read_bytes)
 {
-	return first_read_bytes > sample->cache_bytes + sample->cache_bytes / 10 &&
+	return first_read_bytes >= LEAST_REREAD_BYTES &&
+	       first_read_bytes > sample->cache_bytes + sample->cache_bytes / 10 +
+					  3 * starvation->others_bytes &&
 	       sample->refaulted_bytes >= 4 * first_read_bytes;
+}
+
+/* The first pass may have been over one file, and the refaults are one pass over another. */
+static bool may_be_one_pass(const struct mm_starvation *starvation, const struct mm_sample *sample)
+{
+	return !starvation->has_looked || sample->refaulted_bytes < starvation->held.bytes / 2 * 3;
 }
 
 static void judge(struct mm_starvation *starvation, const struct mm_sample *sample,
@@ -37,8 +54,9 @@ static void judge(struct mm_starvation *starvation, const struct mm_sample *samp
 	/* All that came in has been reclaimed or is still there. */
 	uint64_t first_read_bytes =
 		mm_less(sample->reclaimed_bytes + sample->cache_bytes, sample->refaulted_bytes);
-	enum mm_hunger verdict =
-		evictions_were_ours(sample, first_read_bytes) ? MM_STARVED : MM_MAYBE_STARVED;
+	bool is_sure = saw_first_pass(starvation, sample, first_read_bytes) &&
+		       !may_be_one_pass(starvation, sample);
+	enum mm_hunger verdict = is_sure ? MM_STARVED : MM_MAYBE_STARVED;
 
 	starvation->files_bytes = mm_max(first_read_bytes, sample->cache_bytes);
 	starvation->cache_bytes = sample->cache_bytes;
@@ -72,6 +90,7 @@ void mm_starvation_note_files(struct mm_starvation *starvation, struct mm_held_f
 {
 	uint64_t refaulted_bytes = starvation->last.refaulted_bytes;
 
+	starvation->has_looked = true;
 	if (held.signature != starvation->held.signature) {
 		starvation->held = held;
 		starvation->refaulted_before_held_bytes = refaulted_bytes;

@@ -21,6 +21,9 @@ struct mm_held_files {
 struct mm_starvation {
 	enum mm_hunger verdict; /* never goes back */
 	bool is_slowed; /* by refaults, whoever had the pages before */
+	bool has_looked; /* for the files that it holds */
+	uint64_t others_bytes; /* refaults beyond its own evictions: an earlier job's, at the least
+				*/
 	uint64_t files_bytes; /* the distinct file data that it has used */
 	uint64_t cache_bytes; /* the room that it had for them */
 	uint64_t reread_bytes;
@@ -34,6 +37,9 @@ struct mm_starvation {
 
 /* Whether the sample has enough refaults to be worth a reading of pressure. */
 bool mm_starvation_is_possible(const struct mm_sample *sample);
+
+/* As often as may be: what it looks for shows best while the cache first fills. */
+void mm_starvation_note_sample(struct mm_starvation *starvation, const struct mm_sample *sample);
 
 /* About once a second. `stalled_ms` is the cgroup's total, or MM_UNKNOWN. */
 void mm_starvation_add(struct mm_starvation *starvation, const struct mm_sample *sample,

@@ -68,9 +68,10 @@ static void weigh_files(struct mm_job *job, size_t subject, const struct mm_erra
 	struct mm_held_files held;
 
 	(void)subject;
-	if (!errand || !mm_errand_read_reply(errand, &held, sizeof(held)))
-		return;
-	mm_starvation_note_files(&job->state->starvation, held);
+	if (errand && mm_errand_read_reply(errand, &held, sizeof(held)))
+		mm_starvation_note_files(&job->state->starvation, held);
+	else
+		job->state->starvation.has_looked = true;
 	enter_verdict(job);
 }
 
@@ -82,6 +83,7 @@ void mm_cache_check(struct mm_job *job)
 	struct mm_starvation *starvation = &state->starvation;
 	const struct mm_sample *sample = &state->meter.estimator.last;
 
+	mm_starvation_note_sample(starvation, sample);
 	if (!mm_starvation_is_possible(sample))
 		return;
 	mm_starvation_add(starvation, sample, mm_gauge_stalled_ms(state->meter.gauge),

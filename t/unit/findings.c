@@ -3,49 +3,6 @@
 #include "record/imbalance.h"
 #include "report/warnings.h"
 
-struct reading {
-	uint64_t file_mib;
-	uint64_t passes;
-	bool was_cached_before; /* by an earlier job, so that even the first pass counts as refaults
-				 */
-	uint64_t stalled_ms_per_second;
-};
-
-/* At 50 MiB a second, through 100 MiB of cache. */
-static enum mm_hunger hunger_of(struct reading reading)
-{
-	struct mm_starvation starvation = { 0 };
-
-	for (uint64_t second = 3; second <= reading.file_mib * reading.passes / 50; second++) {
-		uint64_t read_bytes = MIB(50 * second);
-		struct mm_sample sample = {
-			.time_ms = second * 1000,
-			.cache_bytes = MIB(100),
-			.reclaimed_bytes = read_bytes - MIB(100),
-			.refaulted_bytes = mm_less(
-				read_bytes, reading.was_cached_before ? 0 : MIB(reading.file_mib)),
-			.limit_hits = second,
-		};
-
-		mm_starvation_add(&starvation, &sample, second * reading.stalled_ms_per_second,
-				  sample.time_ms);
-		if (starvation.is_slowed)
-			mm_starvation_note_files(
-				&starvation, (struct mm_held_files){ 1, MIB(reading.file_mib) });
-	}
-	return starvation.verdict;
-}
-
-TEST(only_slow_re_reading_is_starvation)
-{
-	assert_int_equal(hunger_of((struct reading){ 200, 10, false, 300 }), MM_STARVED);
-	assert_int_equal(hunger_of((struct reading){ 200, 10, false, 5 }), MM_FED);
-	assert_int_equal(hunger_of((struct reading){ 20000, 1, false, 300 }), MM_FED);
-	assert_int_equal(hunger_of((struct reading){ 20000, 2, false, 300 }), MM_FED);
-	assert_int_equal(hunger_of((struct reading){ 20000, 1, true, 300 }), MM_MAYBE_STARVED);
-	assert_int_equal(hunger_of((struct reading){ 200, 10, true, 300 }), MM_STARVED);
-}
-
 /* Eight ranks of 100 MiB on two nodes, the last `large` of them with more. */
 static bool is_imbalance(size_t large, uint64_t more_private, uint64_t more_shared,
 			 struct mm_finding *finding)
@@ -141,8 +98,7 @@ TEST(the_remedy_names_what_held_the_job)
 	assert_string_equal(mm_say_duration(900000).text, "15 min");
 }
 
-RUN_TESTS(cmocka_unit_test(only_slow_re_reading_is_starvation),
-	  cmocka_unit_test(imbalance_is_one_rank_far_above_the_rest_in_its_own_memory),
+RUN_TESTS(cmocka_unit_test(imbalance_is_one_rank_far_above_the_rest_in_its_own_memory),
 	  cmocka_unit_test(mappings_are_grouped_by_name),
 	  cmocka_unit_test(what_will_go_with_the_job_is_no_leftover),
 	  cmocka_unit_test(the_remedy_names_what_held_the_job))
