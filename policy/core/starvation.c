@@ -3,6 +3,8 @@
 #include "core/units.h"
 
 #define LEAST_REREAD_BYTES (32 * MM_MIB)
+/* About what the kernel's count of refaults can be short by, within seconds. */
+#define MISSED_BYTES (32 * MM_MIB)
 #define LEAST_REREADING_MS 3000
 #define LEAST_BYTES_PER_MS (10 * MM_KIB)
 
@@ -31,12 +33,12 @@ void mm_starvation_note_sample(struct mm_starvation *starvation, const struct mm
 /*
  * The kernel counts a refault, and may even call it recent, when an earlier job had the page. So
  * one pass over a file can look like re-reading, unless we saw the first pass too. It also misses
- * some refaults, 16 MiB or so at a time, which then look like a small first pass.
+ * some refaults, which then look like a small first pass.
  */
 static bool saw_first_pass(const struct mm_starvation *starvation, const struct mm_sample *sample,
 			   uint64_t first_read_bytes)
 {
-	return first_read_bytes >= LEAST_REREAD_BYTES &&
+	return first_read_bytes >= MISSED_BYTES &&
 	       first_read_bytes > sample->cache_bytes + sample->cache_bytes / 10 +
 					  3 * starvation->others_bytes &&
 	       sample->refaulted_bytes >= 4 * first_read_bytes;
@@ -59,6 +61,8 @@ static void judge(struct mm_starvation *starvation, const struct mm_sample *samp
 	enum mm_hunger verdict = is_sure ? MM_STARVED : MM_MAYBE_STARVED;
 
 	starvation->files_bytes = mm_max(first_read_bytes, sample->cache_bytes);
+	if (starvation->held.bytes <= starvation->files_bytes + MISSED_BYTES)
+		starvation->files_bytes = mm_max(starvation->files_bytes, starvation->held.bytes);
 	starvation->cache_bytes = sample->cache_bytes;
 	starvation->reread_bytes = sample->refaulted_bytes;
 	starvation->is_slowed = slows_the_job(starvation, job_age_ms);

@@ -102,7 +102,7 @@ TEST(nor_is_one_pass_over_a_file_that_an_earlier_job_read_most_of)
 TEST(a_second_run_is_not_sized_by_the_refaults_that_the_kernel_missed)
 {
 	for (uint64_t after = 0; after <= 400; after += 10)
-		for (uint64_t uncounted = 0; uncounted <= 28; uncounted += 14)
+		for (uint64_t uncounted = 0; uncounted <= 40; uncounted += 2)
 			assert_starved_of((struct reading){ .room = 11,
 							    .total = 20000,
 							    .held = 40,
