@@ -5,19 +5,19 @@ test_description='What the peak does not show: a starved cache, leftovers and hu
 . "$(dirname "$0")/lib.sh"
 
 test_expect_success 'case 16: a job that re-reads what does not fit is told, and advised upwards' '
-	workload write database 40 evict database &&
+	workload write database 60 evict database &&
 	submit -w n1 --mem=64M --mem-model=shared \
 		"workload hold 40 scan database 9000 & pause; kill %1" && paused &&
 	wait_for said "try --mem=" && resume && finish &&
 	said_once "^mem-model: short of cache: the job on n1 is slow" && finds cache-starved &&
-	holds ".advice_mem_bytes >= 96 * MiB and .advice_mem_bytes <= 256 * MiB"
+	holds ".advice_mem_bytes >= 116 * MiB and .advice_mem_bytes <= 256 * MiB"
 '
 
-# What the first run left in the cache is not charged to this one, so it must have less room.
+# What the first run left in the cache is not charged to this one: up to 37 MiB of the file fit.
 test_expect_success 'so is its second run, though the node has seen all those pages before' '
 	submit -w n1 --mem=64M --mem-model=shared \
 		"workload hold 51 scan database 9000 & pause; kill %1" && paused &&
-	wait_for said "try --mem=" && resume && finish && said "re-reading about ([4-9].|1..) MiB of files"
+	wait_for said "try --mem=" && resume && finish && said "re-reading about ([6-9].|1..) MiB of files"
 '
 
 test_expect_success 'case 17: what a job leaves in shared memory is named, and not deleted' '
