@@ -22,8 +22,8 @@ struct mm_starvation {
 	enum mm_hunger verdict; /* never goes back */
 	bool is_slowed; /* by refaults, whoever had the pages before */
 	bool has_looked; /* for the files that it holds */
-	uint64_t others_bytes; /* refaults beyond its own evictions: an earlier job's, at the least
-				*/
+	/* Refaults beyond its own evictions: an earlier job's, at the least. */
+	uint64_t others_bytes;
 	uint64_t files_bytes; /* the distinct file data that it has used */
 	uint64_t cache_bytes; /* the room that it had for them */
 	uint64_t reread_bytes;

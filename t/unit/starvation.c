@@ -53,9 +53,12 @@ static void assert_verdict(struct reading reading, enum mm_hunger verdict)
 
 static void assert_starved_of(struct reading reading, uint64_t files_mib)
 {
-	assert_verdict(reading, MM_STARVED);
-	for (uint64_t speed = 10; speed <= 640; speed *= 2)
-		assert_int_equal(starvation_of(reading, speed).files_bytes, MIB(files_mib));
+	for (uint64_t speed = 10; speed <= 640; speed *= 2) {
+		struct mm_starvation starvation = starvation_of(reading, speed);
+
+		assert_int_equal(starvation.verdict, MM_STARVED);
+		assert_int_equal(starvation.files_bytes, MIB(files_mib));
+	}
 }
 
 TEST(a_first_run_is_sized_by_what_it_reads_whatever_it_holds)
