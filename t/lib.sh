@@ -31,10 +31,13 @@ wait_for() {
 }
 
 # submit [OPTION...] SCRIPT: sets $job. Its output goes to the file "out".
+# Slurm takes whichever node is free, so a job that names none stays among those that are alike.
 submit() {
+	local options=("${@:1:$#-1}") partition=main
+	[[ " ${options[*]} " != *' -w '* ]] || partition=all
 	rm -f out
 	printf '#!/bin/bash\n%s\n' "${*: -1}" >script && chmod 644 script &&
-		job=$(alice sbatch --parsable -p all -o out "${@:1:$#-1}" "$PWD/script")
+		job=$(alice sbatch --parsable -p $partition -o out "${options[@]}" "$PWD/script")
 }
 
 # Slurm's completion log is far cheaper to poll than squeue. Sets $state.
@@ -136,6 +139,9 @@ pause() { { : >paused && read -r; } <>gate; }
 export -f pause
 paused() { wait_for test -e paused && rm paused; }
 resume() { echo 1<>gate; }
+
+# release FILE TEXT: once the job has said it, be the last to arrive at its `workload meet FILE`.
+release() { wait_for said "$2" && alice workload meet "$1" 1; }
 
 # said_once TEXT: exactly one line of the job's output matches.
 said_once() { [ "$(grep -cE -- "$1" out)" = 1 ]; }

@@ -20,8 +20,8 @@ test_expect_success 'case 12: a kill in a pipeline is told while the job runs, a
 '
 
 test_expect_success 'case 13: a rank that is killed after rank 0 has exited is told' '
-	ranks "0 true" "1 workload meet m13 2 sleep 1500 hold 150" "2 workload hold 20 meet m13 2 sleep 4000" &&
-	under_100M "" -n3 "srun --multi-prog ranks" && finish &&
+	ranks "0 true" "1 workload meet m13 2 sleep 1500 hold 150" "2 workload hold 20 meet m13 2 meet told 2" &&
+	under_100M "" -n3 "srun --multi-prog ranks" && release told "the kernel killed" && finish &&
 	said_once "killed .workload. .* in rank 1 of step 0 on n1, at the job.s limit" &&
 	said "largest others: rank 2 of step 0 \(2. MiB\)" &&
 	holds ".findings[0] | .kind == \"oom\" and .step == \"0\" and .rank == 1"

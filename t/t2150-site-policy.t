@@ -15,7 +15,7 @@ test_expect_success 'case 20: a task limit above that of the job is refused, nam
 test_expect_success 'a lone task that lay still is warned before its limit, and killed at it' '
 	submit -w n1 --mem=400M --mem-model=shared,task-max=100M \
 		"srun workload hold 10 sleep 5000 hold 83 meet told 2 hold 50" &&
-	wait_for said warning && wait_for test -s told && workload meet told 2 && finish &&
+	release told warning && finish &&
 	said_once "warning: rank 0 of step 0 on n1 needs 9. MiB, 9.% of its limit of 100 MiB" &&
 	said_once "killed .workload. .* at the task.s limit of 100 MiB" &&
 	said "and raise task-max, which held a task to 100 MiB"

@@ -5,8 +5,10 @@ test_description='Warnings, and who grew in what'
 . "$(dirname "$0")/lib.sh"
 
 test_expect_success 'case 14: the rank that grows is named, with its rate, before and at the kill' '
-	ranks "0,2,3 workload hold 10 sleep 14000" "1 workload hold 10 sleep 2000 leak 300 20" &&
-	runs -w n1 -n4 --mem=250M --mem-model=shared --mem-model-report=full "srun --multi-prog ranks" &&
+	ranks "0,2,3 workload hold 10 meet started 4 meet killed 4" \
+		"1 workload hold 10 meet started 4 sleep 2000 leak 300 20" &&
+	submit -w n1 -n4 --mem=250M --mem-model=shared --mem-model-report=full "srun --multi-prog ranks" &&
+	release killed "the kernel killed" && finish &&
 	said "^mem-model: warning: the job on n1 needs 2[23]. MiB, 9.% of its limit of 250 MiB" &&
 	said "it has grown by (1[89]|2[012]) MiB/s for .*, about [01]\.. s to the limit" &&
 	said "growing fastest: rank 1 of step 0, by (1[89]|2[012]) MiB/s$" &&
@@ -34,7 +36,7 @@ test_expect_success 'growth in shared memory is told as such, though nothing is 
 test_expect_success 'a running job has its findings and a timeline' '
 	submit -w n1 --mem=200M --mem-model=shared,warn=100M "workload hold 120 meet seen 2" &&
 	wait_for holds ".findings[0].details[1] and .end_time == null" &&
-	alice mem-model report $job >report && workload meet seen 2 && finish &&
+	alice mem-model report $job >report && alice workload meet seen 1 && finish &&
 	grep "warning: the job" report && grep "^ *100 MiB |.*#" report &&
 	said_once "warning:" && said "largest process, .workload. .*: heap and anonymous 1[012]. MiB"
 '
@@ -58,13 +60,21 @@ test_expect_success 'with B: it reaches the script' '
 '
 
 test_expect_success 'a signal that reached no one does not count as an early stop' '
-	submit --mem=200M --mem-model=shared,warn=50%,signal=USR1 "workload hold 120 sleep 1500; pause" &&
-	paused && wait_for holds ".job_name == \"script\"" && resume && finish &&
-	said "none runs here" && said "next time: --mem=1[56]0M$"
+	submit --mem=200M --mem-model=shared,warn=50%,signal=USR1 "workload hold 120 meet missed 2" &&
+	wait_for holds ".job_name == \"script\"" && release missed "none runs here" && finish &&
+	said "next time: --mem=1[56]0M$"
+'
+
+test_expect_success 'a percentage is of the hard limit, also where that is above the request' '
+	submit -w roomy --mem=200M --mem-model=shared,warn=50% \
+		"workload hold 120 meet under 2 hold 40 meet over 2" &&
+	wait_for holds ".peak_bytes > 120 * MiB" && ! said warning && alice workload meet under 1 &&
+	release over "warning: .* needs 1[56]. MiB, 5.% of its limit of 300 MiB" && finish
 '
 
 test_expect_success 'a step with the option is warned by its own limit, in a job without it' '
-	completes -w n1 --mem=400M "srun --mem=100M --mem-model=observe workload hold 93 sleep 1000" &&
+	submit -w n1 --mem=400M "srun --mem=100M --mem-model=observe workload hold 93 meet warned 2" &&
+	release warned warning && finish && test $state = COMPLETED &&
 	said_once "warning: step 0 on n1 needs 9. MiB, 9.% of its limit of 100 MiB"
 '
 

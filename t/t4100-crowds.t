@@ -12,7 +12,8 @@ all_wait() { local arrived && mapfile arrived <crowd && [ ${#arrived[@]} = 64 ];
 
 test_expect_success '64 jobs, on four nodes' '
 	alice touch crowd &&
-	submit --array=1-64 -o out%a --mem=100M --mem-model=shared "{ echo >>crowd; read -r; } <>gate" &&
+	submit -p all --array=1-64 -o out%a --mem=100M --mem-model=shared \
+		"{ echo >>crowd; read -r; } <>gate" &&
 	wait_for all_wait && yes | head -n 64 >gate && wait_for all_ended &&
 	test "$(cat out[0-9]* | grep -c "^mem-model: job .* peak")" = 64 &&
 	mem-model report --json "${job}_*" | jq -es "length == 64 and all(.peak_bytes > 0)"
