@@ -24,6 +24,8 @@ wait_for() {
 		if [ $SECONDS -gt $deadline ]; then
 			echo "gave up waiting for: $*"
 			[ ! -e out ] || cat out
+			# A job that waits for this test would fail the later ones too.
+			[ -z "$job" ] || scancel "$job"
 			return 1
 		fi
 		nap
@@ -58,9 +60,12 @@ completes() { ends_as COMPLETED "$@"; }
 
 is_pending() { [ "$(squeue -hj "$job" -o %T)" = PENDING ]; }
 
-# Once the attempt has ended, Slurm puts the next one off by two minutes.
+is_after() { ((EPOCHSECONDS > $1)); }
+
+# Slurm puts the next attempt off by two minutes. slurmd refuses one in the second of the last's end.
 requeue() {
-	scontrol requeue "$job" && wait_for is_pending && wait_for scontrol update job="$job" StartTime=now
+	scontrol requeue "$job" && wait_for is_pending && wait_for is_after "$EPOCHSECONDS" &&
+		wait_for scontrol update job="$job" StartTime=now
 }
 
 # said TEXT: the job's output has a line that matches.
@@ -111,7 +116,7 @@ edit_node() {
 			sed "$2" /etc/slurm/slurm.conf >"/etc/slurm/$1/slurm.conf"
 		else
 			ln -s ../slurm.conf "/etc/slurm/$1"
-		fi && systemctl restart "slurmd-$1"
+		fi && systemctl restart "slurmd-$1" && wait_for srun -p all -w "$1" true
 }
 
 has_no_scope() { [ -z "$(find /sys/fs/cgroup -name 'mem-model-*.scope')" ]; }
@@ -141,7 +146,9 @@ paused() { wait_for test -e paused && rm paused; }
 resume() { echo 1<>gate; }
 
 # release FILE TEXT: once the job has said it, be the last to arrive at its `workload meet FILE`.
-release() { wait_for said "$2" && alice workload meet "$1" 1; }
+release() { wait_for output_matches "$2" && arrive "$1"; }
+arrive() { alice workload meet "$1" 1; }
+output_matches() { [[ -e out && $(<out) =~ $1 ]]; }
 
 # said_once TEXT: exactly one line of the job's output matches.
 said_once() { [ "$(grep -cE -- "$1" out)" = 1 ]; }

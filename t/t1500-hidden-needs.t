@@ -31,7 +31,8 @@ test_expect_success 'case 17: what a job leaves in shared memory is named, and n
 test_expect_success 'case 18: huge pages are shown apart, and counted where the node charges them' '
 	sysctl vm.nr_hugepages=30 && test_when_finished "sysctl vm.nr_hugepages=0" &&
 	submit -w n1 --mem=200M --mem-model=shared "workload huge 60 meet counted 2" &&
-	wait_for holds ".nodes[0].hugetlb_bytes == 60 * MiB" && alice workload meet counted 1 && finish &&
+	wait_for holds ".nodes[0].hugetlb_bytes == 60 * MiB" && arrive counted && finish &&
+	test $state = COMPLETED &&
 	if grep memory_hugetlb_accounting /proc/mounts; then
 		said "huge pages \(hugetlbfs\): 60 MiB, counted" && said "peak 6. MiB"
 	else

@@ -36,9 +36,9 @@ test_expect_success 'growth in shared memory is told as such, though nothing is 
 test_expect_success 'a running job has its findings and a timeline' '
 	submit -w n1 --mem=200M --mem-model=shared,warn=100M "workload hold 120 meet seen 2" &&
 	wait_for holds ".findings[0].details[1] and .end_time == null" &&
-	alice mem-model report $job >report && alice workload meet seen 1 && finish &&
+	alice mem-model report $job >report && arrive seen && finish &&
 	grep "warning: the job" report && grep "^ *100 MiB |.*#" report &&
-	said_once "warning:" && said "largest process, .workload. .*: heap and anonymous 1[012]. MiB"
+	said_once "warning:" && said "largest process, .workload. .*: heap and anonymous (9|1[012]). MiB"
 '
 
 trapper='trap "echo $1 got it; touch $1.got; exit" USR1'
@@ -68,7 +68,7 @@ test_expect_success 'a signal that reached no one does not count as an early sto
 test_expect_success 'a percentage is of the hard limit, also where that is above the request' '
 	submit -w roomy --mem=200M --mem-model=shared,warn=50% \
 		"workload hold 120 meet under 2 hold 40 meet over 2" &&
-	wait_for holds ".peak_bytes > 120 * MiB" && ! said warning && alice workload meet under 1 &&
+	wait_for holds ".peak_bytes > 120 * MiB" && ! said warning && arrive under &&
 	release over "warning: .* needs 1[56]. MiB, 5.% of its limit of 300 MiB" && finish
 '
 

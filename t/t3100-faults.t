@@ -46,8 +46,11 @@ test_expect_success 'when it answers again, the record is whole' '
 # EXT4_IOC_SHUTDOWN with no flush of the log: what is not on the disk yet is lost, as at a reset.
 cut_power() { perl -e 'open F, "/mnt"; ioctl F, 0x8004587d, my $how = pack "L", 2 or die $!'; }
 
+# The latest save may be lost, so there must be one before it.
 test_expect_success 'the disk loses power while a growing job saves its record' '
-	submit -w roomy --mem=200M --mem-model=shared "workload leak 100 25; pause; exit 3" &&
+	submit -w roomy --mem=200M --mem-model=shared \
+		"workload hold 10 meet saved 2 leak 90 25; pause; exit 3" &&
+	wait_for holds ".peak_bytes > 10 * MiB" && arrive saved &&
 	wait_for holds ".peak_bytes > 30 * MiB" && cut_power && paused && resume && finish &&
 	exits_with 3 &&
 	said "job $job peak 10. MiB" && wait_for no_monitor && umount /mnt && mount_disk &&
