@@ -289,4 +289,4 @@ EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README README.md autogen.s
 	t/contrib t/data t/fuzz t/guest t/lib.sh t/run t/run-one t/schedulers t/soak \
 	$(wildcard $(srcdir)/t/*.t) \
 	$(man_MANS:=.in) $(unit_headers) $(unit_tests:.test=.c) \
-	t/workloads/limits $(mpi_workloads:=.c)
+	t/workloads/limits t/workloads/uid-borrower.c $(mpi_workloads:=.c)

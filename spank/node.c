@@ -4,7 +4,6 @@
 #include "say.h"
 #include "wishes.h"
 
-#include "monitor/folder.h"
 #include "monitor/link.h"
 
 #include <slurm/slurm.h>
@@ -76,6 +75,7 @@ void mm_node_prepare(spank_t spank, struct mm_arguments settings)
 					  .job_id = job_id,
 					  .node_index = node_index };
 	step.address.settings = settings;
+	step.address.is_slurmstepds = true;
 	if (step_id == SLURM_EXTERN_CONT) {
 		if (mm_address_find(job_id, &step.address, &step.reason) == 0)
 			step.standing = EXTERN;
@@ -197,7 +197,7 @@ void mm_node_finish(void)
 		    mm_link_end(step.link, MM_MESSAGE_JOB_END, false, &step.reason) < 0) {
 			slurm_error("mem-model: the job's record may be unfinished: %s",
 				    step.reason.text);
-			mm_folder_remove(step.address.folder);
+			mm_client_abandon(&step.address);
 		}
 	}
 	mm_link_destroy(step.link);

@@ -30,6 +30,16 @@ test_expect_success 'the slurmstepd of a step is killed' '
 	holds ".nodes[0].steps | any(.step == \"0\" and .peak_bytes > 50 * MiB)"
 '
 
+test_expect_success 'slurmstepd has the uid of the user as the job ends' '
+	cc -shared -fPIC -Wl,-z,nodelete -o borrower.so /opt/mem-model/t/workloads/uid-borrower.c &&
+	cp /etc/slurm/plugstack.conf usual && test_when_finished "cp usual /etc/slurm/plugstack.conf" &&
+	{ echo "required /var/tmp/borrower.so" && cat usual; } >stack && mv borrower.so /var/tmp &&
+	cp stack /etc/slurm/plugstack.conf &&
+	completes -w n1 --mem=100M --mem-model=shared true && nothing_is_left &&
+	grep -F "[$job.extern]" /var/log/slurm/slurmd-n1.log >log && cat log &&
+	grep "running as $(id -u alice)" log && ! grep mem-model: log && holds .complete
+'
+
 mount_disk() { mount -o loop disk /mnt && site comment-field=none store=/mnt/records; }
 
 test_expect_success 'the record folder hangs' '

@@ -12,6 +12,7 @@ struct mm_address {
 	char base[MM_CGROUP_PATH_SIZE]; /* of a tree of our own; empty in Slurm's */
 	struct mm_cgroup_places places;
 	struct mm_arguments settings; /* for a monitor that has to be started */
+	bool is_slurmstepds; /* and not `mem-model run`'s */
 };
 
 /* For the calling slurmstepd's job, in Slurm's tree. */

@@ -19,6 +19,15 @@
 #define CONNECT_LIMIT_MS 10000
 #define SEND_LIMIT_SECONDS 3
 #define ATTEMPTS 3
+#define OWN_UID_LIMIT_MS 3000
+
+/* Any of slurmstepd's threads may make them all the job's user for a moment: for X11, say. */
+static void await_own_uid(const struct mm_address *address, uint64_t since_ms)
+{
+	while (address->is_slurmstepds && geteuid() != getuid() &&
+	       mm_now_ms() < since_ms + OWN_UID_LIMIT_MS)
+		poll(NULL, 0, 2);
+}
 
 static int lock_folder(const char *folder, uint64_t deadline_ms, struct mm_error *error)
 {
@@ -123,11 +132,25 @@ static int try_connect(const struct mm_address *address, uint64_t deadline_ms,
 
 int mm_client_connect(const struct mm_address *address, struct mm_error *error)
 {
-	uint64_t deadline_ms = mm_now_ms() + CONNECT_LIMIT_MS;
+	uint64_t began_ms = mm_now_ms();
+	uint64_t deadline_ms = began_ms + CONNECT_LIMIT_MS;
 	int fd = -1;
 
 	/* More than once, since a monitor may be on its way out just as we arrive. */
-	for (int attempt = 0; fd < 0 && attempt < ATTEMPTS && mm_now_ms() < deadline_ms; attempt++)
+	for (int attempt = 0; fd < 0 && attempt < ATTEMPTS && mm_now_ms() < deadline_ms;
+	     attempt++) {
+		await_own_uid(address, began_ms);
 		fd = try_connect(address, deadline_ms, error);
+	}
 	return fd;
+}
+
+void mm_client_abandon(const struct mm_address *address)
+{
+	uint64_t began_ms = mm_now_ms();
+
+	for (int attempt = 0; attempt < ATTEMPTS && mm_address_is_watched(address); attempt++) {
+		await_own_uid(address, began_ms);
+		mm_folder_remove(address->folder);
+	}
 }
