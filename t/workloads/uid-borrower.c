@@ -7,13 +7,13 @@
 #include <slurm/spank.h>
 #include <unistd.h>
 
-#define LOAN_MICROSECONDS 300000
+#define LOAN_SECONDS 1
 
 SPANK_PLUGIN(uid_borrower, 1)
 
 static void *give_back(void *unused)
 {
-	usleep(LOAN_MICROSECONDS);
+	sleep(LOAN_SECONDS);
 	if (seteuid(0) < 0)
 		slurm_error("uid-borrower: %m");
 	return unused;
