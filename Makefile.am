@@ -78,12 +78,16 @@ record_sources = \
 	policy/record/step.c policy/record/step.h \
 	policy/record/traces.c policy/record/traces.h \
 	policy/store/catalogue.c policy/store/catalogue.h \
+	policy/store/folders.c policy/store/folders.h \
 	policy/store/layout.c policy/store/layout.h \
 	policy/store/load.c policy/store/load.h \
 	policy/store/owed.c policy/store/owed.h \
+	policy/store/own-files.c policy/store/own-files.h \
 	policy/store/prune.c policy/store/prune.h \
+	policy/store/retention.c policy/store/retention.h \
 	policy/store/save.c policy/store/save.h \
 	policy/store/seats.c policy/store/seats.h \
+	policy/store/sweep-turn.c policy/store/sweep-turn.h \
 	policy/slurm/cancel.c policy/slurm/cancel.h \
 	policy/slurm/command.c policy/slurm/command.h \
 	policy/slurm/comment.c policy/slurm/comment.h \
@@ -142,6 +146,7 @@ mem_model_monitor_SOURCES = \
 	policy/monitor/hold.c policy/monitor/hold.h \
 	policy/monitor/job.c policy/monitor/job.h \
 	policy/monitor/kills.c policy/monitor/kills.h \
+	policy/monitor/late-output.c policy/monitor/late-output.h \
 	policy/monitor/leftovers.c policy/monitor/leftovers.h \
 	policy/monitor/loop.c policy/monitor/loop.h \
 	policy/monitor/main.c \
@@ -238,6 +243,7 @@ unit_tests = \
 	t/unit/accounting.test \
 	t/unit/brink.test \
 	t/unit/cgroup.test \
+	t/unit/errand.test \
 	t/unit/findings.test \
 	t/unit/format.test \
 	t/unit/growth.test \
@@ -254,6 +260,7 @@ unit_tests = \
 	t/unit/slurm-conf.test \
 	t/unit/spec.test \
 	t/unit/starvation.test \
+	t/unit/store.test \
 	t/unit/text.test
 unit_headers = t/unit/records.h t/unit/replay.h t/unit/simulation.h t/unit/unit.h
 sanitizers = -fsanitize=address,undefined -fno-sanitize-recover=all

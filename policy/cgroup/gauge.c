@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
@@ -35,14 +36,18 @@ static int open_file(const struct mm_gauge *gauge, const char *name, int mode)
 
 static int open_files(struct mm_gauge *gauge, struct mm_error *error)
 {
+	struct stat status;
+
 	gauge->fds[CURRENT] = open_file(gauge, "memory.current", O_RDONLY);
 	if (gauge->fds[CURRENT] < 0)
 		return mm_fail(error, "the job's cgroup has no memory controller (%m)");
 	gauge->fds[STAT] = open_file(gauge, "memory.stat", O_RDONLY);
 	if (gauge->fds[STAT] < 0)
 		return mm_fail(error, "cannot open memory.stat: %m");
-	/* Writable from Linux 6.12, where a write resets the mark for this descriptor alone. */
-	gauge->fds[PEAK] = open_file(gauge, "memory.peak", O_RDWR);
+	/* From Linux 6.12 a write resets the mark. Root can open it for writing on any kernel. */
+	if (fstatat(gauge->directory_fd, "memory.peak", &status, 0) == 0 &&
+	    (status.st_mode & S_IWUSR))
+		gauge->fds[PEAK] = open_file(gauge, "memory.peak", O_RDWR);
 	gauge->can_reset_mark = gauge->fds[PEAK] >= 0;
 	if (!gauge->can_reset_mark)
 		gauge->fds[PEAK] = open_file(gauge, "memory.peak", O_RDONLY);

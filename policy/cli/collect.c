@@ -32,6 +32,11 @@ static int collect(const struct mm_site *site)
 	       "deleted %" PRIu64 ", kept %" PRIu64 " in %s\n",
 	       jobs[MM_PUBLISHED], jobs[MM_FIELD_TAKEN], jobs[MM_NOT_YET] + jobs[MM_SLURM_FAILED],
 	       pruning.deleted_jobs, pruning.kept_jobs, mm_size_human(pruning.kept_bytes).text);
+	if (!site->store.has_size && pruning.most_bytes != site->store.most_bytes &&
+	    pruning.kept_bytes > site->store.most_bytes)
+		mm_complain(0,
+			    "this host has no store-size, and another may have a larger one than "
+			    "the default; set it here to delete more");
 	if (jobs[MM_SLURM_FAILED] > 0)
 		return mm_complain(EXIT_FAILURE, "%" PRIu64 " left for the next time: %s",
 				   jobs[MM_SLURM_FAILED], collection.failure.text);

@@ -109,9 +109,9 @@ static int set_store(struct mm_store *store, enum key key, const char *value,
 		store->open_to_all = word == 1;
 		return word;
 	case STORE_SIZE:
-		return is_unlimited(value, &store->most_bytes) ?
-			       0 :
-			       set_size(value, &store->most_bytes, error);
+		store->has_size = is_unlimited(value, &store->most_bytes) ||
+				  set_size(value, &store->most_bytes, error) == 0;
+		return store->has_size ? 0 : -1;
 	default:
 		if (!is_unlimited(value, &store->most_seconds) &&
 		    mm_duration_parse(value, &store->most_seconds, error) < 0)

@@ -18,6 +18,7 @@ struct mm_store {
 	char path[MM_STORE_PATH_SIZE];
 	char user[64]; /* the account that root acts as there; empty for itself */
 	bool open_to_all;
+	bool has_size; /* most_bytes was set, and is not just the default */
 	uint64_t most_bytes; /* either may be MM_UNLIMITED */
 	uint64_t most_seconds;
 };

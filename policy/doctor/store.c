@@ -2,7 +2,8 @@
 #include "core/text.h"
 #include "doctor/checks.h"
 #include "host/errand.h"
-#include "store/layout.h"
+#include "report/phrases.h"
+#include "store/retention.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -30,6 +31,8 @@ struct trial {
 	bool is_closed; /* to users on their way to their own folders */
 	bool is_local;
 	uint64_t free_bytes;
+	uint64_t noted_bytes; /* the store-size that some node has left there, or 0 */
+	struct stat status; /* of the store; zeros until it exists */
 };
 
 static bool is_local(const struct statfs *system)
@@ -119,6 +122,8 @@ static int try_store(const void *argument)
 		(*store->user && !getpwnam(store->user)) || mm_store_enter(store, &ignored) < 0;
 	MM_COPY(trial.folder, store->path);
 	trial.fault = look(&trial);
+	if (!trial.fault && stat(store->path, &trial.status) == 0)
+		trial.noted_bytes = mm_retention_noted_bytes(store);
 	if (trial.fault || trial.lacks_user || !exam->is_root)
 		return mm_errand_reply(&trial, sizeof(trial));
 	trial.fault = try_writing(&trial);
@@ -155,6 +160,37 @@ static void tell_failure(struct mm_exam *exam, const struct trial *trial)
 		mm_exam_fix("make room, or lower store-size and run mem-model collect");
 	else
 		mm_exam_fix("make that a writable folder, or set store to one in mem-model.conf");
+}
+
+static void tell_other_writers(struct mm_exam *exam, const struct stat *status)
+{
+	const struct mm_store *store = &exam->site.store;
+	const struct passwd *account = *store->user ? getpwnam(store->user) : NULL;
+	struct mm_phrase who;
+
+	/* Group bits may be an ACL's mask. */
+	if (status->st_mode & (S_IWOTH | S_IWGRP))
+		MM_COPY(who.text, status->st_mode & S_IWOTH ? "every user" : "its group or an ACL");
+	else if (status->st_uid != 0 && !(account && status->st_uid == account->pw_uid))
+		MM_FORMAT(who.text, "its owner, uid %u", (unsigned)status->st_uid);
+	else
+		return;
+	mm_exam_say(exam, MM_NOTE, "others can write to %s (%s), and so forge or delete records",
+		    store->path, who.text);
+	mm_exam_fix("set store to a folder that holds nothing else, is %s's, and has mode 755",
+		    *store->user ? store->user : "root");
+}
+
+static void tell_other_size(struct mm_exam *exam, uint64_t noted_bytes)
+{
+	const struct mm_store *store = &exam->site.store;
+
+	if (noted_bytes == 0 || noted_bytes == store->most_bytes)
+		return;
+	mm_exam_say(exam, MM_NOTE, "it was last used with store-size = %s, and this host has %s",
+		    noted_bytes == MM_UNLIMITED ? "unlimited" : mm_size_option(noted_bytes).text,
+		    store->has_size ? "another" : "none");
+	mm_exam_fix("give every node the same store-size, and run mem-model collect");
 }
 
 static void tell_drawbacks(struct mm_exam *exam, const struct trial *trial)
@@ -214,5 +250,7 @@ void mm_check_store(struct mm_exam *exam)
 			    store->path);
 		mm_exam_fix("run this as root");
 	}
+	tell_other_writers(exam, &trial.status);
+	tell_other_size(exam, trial.noted_bytes);
 	tell_drawbacks(exam, &trial);
 }

@@ -14,15 +14,34 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static _Noreturn void run_child(int output_fd, int (*work)(const void *), const void *argument)
+static pid_t parent_pid; /* 0 outside an errand */
+static bool dies_with_parent;
+
+void mm_errand_note_new_identity(void)
 {
-	static bool in_errand;
+	if (!dies_with_parent)
+		return;
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() != parent_pid)
+		_exit(EXIT_FAILURE);
+}
+
+void mm_errand_die_with_parent(void)
+{
+	dies_with_parent = parent_pid != 0;
+	mm_errand_note_new_identity();
+}
+
+static _Noreturn void run_child(pid_t parent, int output_fd, int (*work)(const void *),
+				const void *argument)
+{
+	bool is_nested = parent_pid != 0;
 	int status;
 
+	parent_pid = parent;
 	/* When an errand is killed, so are those that it started. */
-	if (in_errand)
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
-	in_errand = true;
+	if (is_nested)
+		mm_errand_die_with_parent();
 	__fpurge(stdout);
 	dup2(output_fd, STDOUT_FILENO);
 	syscall(SYS_close_range, STDERR_FILENO + 1, UINT_MAX, 0);
@@ -36,10 +55,14 @@ int mm_errand_start(struct mm_errand *errand, uint64_t limit_ms, int (*work)(con
 {
 	int output_fd = memfd_create("errand", MFD_CLOEXEC);
 	FILE *output = output_fd < 0 ? NULL : fdopen(output_fd, "r");
-	pid_t pid = output ? fork() : -1;
+	pid_t parent = getpid();
+	pid_t pid;
 
+	/* While it is ignored, the kernel discards exit statuses. */
+	signal(SIGCHLD, SIG_DFL);
+	pid = output ? fork() : -1;
 	if (pid == 0)
-		run_child(output_fd, work, argument);
+		run_child(parent, output_fd, work, argument);
 	if (pid < 0) {
 		if (output)
 			fclose(output);
@@ -58,14 +81,16 @@ int mm_errand_start(struct mm_errand *errand, uint64_t limit_ms, int (*work)(con
 bool mm_errand_has_ended(struct mm_errand *errand, bool *succeeded)
 {
 	int status = 0;
+	pid_t ended;
 
 	if (errand->pid == 0)
 		return false;
 	if (!errand->killed && mm_now_ms() > errand->deadline_ms)
 		errand->killed = kill(errand->pid, SIGKILL) == 0;
-	if (waitpid(errand->pid, &status, WNOHANG) == 0)
+	ended = waitpid(errand->pid, &status, WNOHANG);
+	if (ended == 0)
 		return false;
-	*succeeded = WIFEXITED(status) && WEXITSTATUS(status) == 0;
+	*succeeded = ended > 0 && WIFEXITED(status) && WEXITSTATUS(status) == 0;
 	rewind(errand->output);
 	return true;
 }

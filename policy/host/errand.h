@@ -20,6 +20,12 @@ struct mm_errand {
 int mm_errand_start(struct mm_errand *errand, uint64_t limit_ms, int (*work)(const void *),
 		    const void *argument);
 
+/* For work that must not outlive whoever started it. */
+void mm_errand_die_with_parent(void);
+
+/* Call this after any change of user or group, which makes the kernel forget the above. */
+void mm_errand_note_new_identity(void);
+
 /* Kills an overdue child. Once this is true, read the output and call mm_errand_clear. */
 bool mm_errand_has_ended(struct mm_errand *errand, bool *succeeded);
 

@@ -1,9 +1,9 @@
 #include "host/owner.h"
 
 #include "core/text.h"
+#include "host/errand.h"
 
 #include <grp.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -15,7 +15,6 @@ int mm_become(uint64_t uid, uint64_t gid, const char *groups)
 	gid_t ids[MM_GROUPS_SIZE / 2];
 	size_t count = 0;
 	uint64_t group;
-	int death_signal = 0;
 
 	/* `mem-model run` by a user. */
 	if (uid != 0 && geteuid() == uid)
@@ -24,11 +23,9 @@ int mm_become(uint64_t uid, uint64_t gid, const char *groups)
 	while (rest)
 		if (mm_parse_number(strsep(&rest, ","), &group))
 			ids[count++] = (gid_t)group;
-	/* A change of user clears it. */
-	prctl(PR_GET_PDEATHSIG, &death_signal);
 	if (setgroups(count, ids) < 0 || setresgid((gid_t)gid, (gid_t)gid, (gid_t)gid) < 0 ||
 	    setresuid((uid_t)uid, (uid_t)uid, (uid_t)uid) < 0)
 		return -1;
-	prctl(PR_SET_PDEATHSIG, death_signal);
+	mm_errand_note_new_identity();
 	return prctl(PR_SET_DUMPABLE, 0);
 }

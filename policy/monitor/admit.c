@@ -29,6 +29,7 @@ static int meet_job(struct mm_job *job, const struct mm_message *start, struct m
 		record->job.job_id = start->job_id;
 		record->job.uid = start->uid;
 		MM_COPY(record->name, start->node);
+		MM_COPY(record->release, PACKAGE_VERSION);
 		record->start_time = (uint64_t)time(NULL);
 		record->request_bytes = start->job_request_bytes;
 		if (start->request_per_cpu_bytes > 0 &&

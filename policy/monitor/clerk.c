@@ -4,6 +4,7 @@
 #include "host/clock.h"
 #include "monitor/ending.h"
 #include "monitor/filing.h"
+#include "monitor/late-output.h"
 #include "monitor/publisher.h"
 
 #define FILING_LIMIT_MS 60000
@@ -72,25 +73,53 @@ static void collect_filing(struct mm_clerk *clerk, struct mm_job *job)
 		answer_from_errand(clerk, job, step, succeeded);
 		step->phase = MM_STEP_DONE;
 	}
+	if (clerk->writes_job_output)
+		*job->state->output.pattern = '\0';
 	clerk->owes_retry = !succeeded;
 	mm_errand_clear(&clerk->filing);
 }
 
+static bool waits_for_store(const struct mm_step *step)
+{
+	return step->phase == MM_STEP_QUEUED || step->phase == MM_STEP_STORING;
+}
+
+static bool store_hangs(const struct mm_clerk *clerk, uint64_t now_ms)
+{
+	return clerk->filing.pid && now_ms > clerk->filing_began_ms + MM_ENDING_LIMIT_MS;
+}
+
+static void write_overdue_outputs(const struct mm_clerk *clerk, struct mm_job *job, uint64_t now_ms)
+{
+	bool is_late = store_hangs(clerk, now_ms);
+
+	if (!clerk->filing.pid)
+		return;
+	for (const struct mm_step *step = job->steps; step; step = step->next)
+		is_late |= waits_for_store(step) && step->answer_by_ms != 0 &&
+			   now_ms + MM_LATE_OUTPUT_MS >= step->answer_by_ms;
+	for (struct mm_step *step = job->steps; is_late && step; step = step->next)
+		if (waits_for_store(step) && step->output)
+			mm_late_output_write(job, step->output);
+	if (is_late && job->state->record.end_time != MM_UNKNOWN)
+		mm_late_output_write(job, &job->state->output);
+}
+
 static void answer_overdue_steps(const struct mm_clerk *clerk, struct mm_job *job, uint64_t now_ms)
 {
-	bool store_hangs =
-		clerk->filing.pid && now_ms > clerk->filing_began_ms + MM_ENDING_LIMIT_MS;
+	bool gives_up = store_hangs(clerk, now_ms) && !mm_chores_are_busy(&job->chores, true);
 
 	for (struct mm_step *step = job->steps; step; step = step->next) {
-		if ((step->phase == MM_STEP_QUEUED || step->phase == MM_STEP_STORING) &&
-		    step->answer_by_ms != 0 && (now_ms >= step->answer_by_ms || store_hangs)) {
+		if (waits_for_store(step) && step->answer_by_ms != 0 &&
+		    (now_ms >= step->answer_by_ms || gives_up)) {
 			if (step->phase == MM_STEP_STORING)
 				answer_from_errand(clerk, job, step, false);
 			else
 				mm_ending_answer_alone(job, step);
 		}
 		/* Steps must not pile up behind a hung store; the next save covers them all. */
-		if (step->phase == MM_STEP_QUEUED && step->answer_by_ms == 0 && !step->output) {
+		if (step->phase == MM_STEP_QUEUED && step->answer_by_ms == 0 &&
+		    !(step->output && *step->output->pattern)) {
 			step->phase = MM_STEP_DONE;
 			job->changed = true;
 		}
@@ -109,12 +138,12 @@ static void start_filing(struct mm_clerk *clerk, struct mm_job *job, struct mm_s
 					    step ? mm_ending_job_level(step) : MM_REPORT_NONE };
 	bool started = false;
 
-	if (step && step->output) {
+	clerk->writes_job_output = !(step && step->output) && state->record.end_time != MM_UNKNOWN;
+	if (step && step->output)
 		filing.output = *step->output;
-	} else if (state->record.end_time != MM_UNKNOWN) {
+	else if (clerk->writes_job_output)
 		filing.output = state->output;
-		*state->output.pattern = '\0';
-	}
+	filing.output_by_ms = mm_now_ms() + MM_ENDING_LIMIT_MS;
 	if (mm_job_snapshot(job, &filing.record) == 0) {
 		if (filing.record.settled && state->has_spec)
 			filing.leftovers = (struct mm_leftover_search){
@@ -186,6 +215,7 @@ void mm_clerk_work(struct mm_clerk *clerk, struct mm_job *job)
 		mm_query_collect(&clerk->query, &job->state->record.job, job->state->node_list);
 	collect_filing(clerk, job);
 	release_published_step(job, now_ms);
+	write_overdue_outputs(clerk, job, now_ms);
 	answer_overdue_steps(clerk, job, now_ms);
 	step = first_step_in(job, MM_STEP_QUEUED);
 	/* Once at the start; after a failure, again when the answer is wanted. */

@@ -12,6 +12,7 @@ struct mm_clerk {
 	uint64_t filing_began_ms;
 	uint64_t filed_peak_bytes;
 	uint64_t pause_ms; /* between saves; it grows */
+	bool writes_job_output; /* the filing under way does */
 	bool owes_retry;
 	bool retried;
 };

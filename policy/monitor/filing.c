@@ -2,11 +2,13 @@
 
 #include "core/text.h"
 #include "host/clock.h"
+#include "host/errand.h"
 #include "report/charts.h"
 #include "report/details.h"
 #include "report/summary.h"
 #include "store/load.h"
 #include "store/owed.h"
+#include "store/retention.h"
 #include "store/save.h"
 #include "store/seats.h"
 
@@ -87,6 +89,7 @@ static int save(const struct mm_filing *filing, const struct mm_node_record *own
 	saved = mm_store_save(filing->store, own, error);
 	if (saved < 0)
 		return saved;
+	mm_retention_note(filing->store);
 	if (filing->is_lead)
 		return mm_owed_add(filing->store, key, error) < 0 ? 1 : saved;
 	if (own->settled)
@@ -104,6 +107,8 @@ int mm_filing_run(const void *argument)
 	struct mm_error error;
 	int saved;
 
+	/* The monitor's successor saves a newer record, which this one must not replace. */
+	mm_errand_die_with_parent();
 	mm_leftovers_find(&filing->leftovers, &own);
 	saved = filing->store ? save(filing, &own, &error) : 0;
 	if (filing->store && saved >= 0 &&
@@ -120,7 +125,10 @@ int mm_filing_run(const void *argument)
 	fflush(stdout);
 	if (saved != 0)
 		complain(filing, &error);
-	if (*filing->output.pattern && mm_output_write(&filing->output, job, own.name, &error) < 0)
+	/* By now the monitor may have written the file itself, and someone may be reading it. */
+	if (*filing->output.pattern &&
+	    (mm_now_ms() < filing->output_by_ms || job->node_count > 1) &&
+	    mm_output_write(&filing->output, job, own.name, &error) < 0)
 		complain(filing, &error);
 	mm_attempts_release(&all);
 	return saved < 0 ? EXIT_FAILURE : EXIT_SUCCESS;

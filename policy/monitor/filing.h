@@ -20,6 +20,7 @@ struct mm_filing {
 	uint64_t peers; /* if not 0, the nodes of the job's last step: the last to end sums up */
 	enum mm_report_level report_level;
 	struct mm_output output;
+	uint64_t output_by_ms; /* after that, the monitor writes it without the store */
 	struct mm_leftover_search leftovers;
 	bool clears_seats; /* an earlier attempt may have taken them */
 };

@@ -32,7 +32,6 @@ static int settle_in(void)
 
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	signal(SIGCHLD, SIG_DFL);
 	umask(022);
 	/* Each task's gauge holds five descriptors. */
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {

@@ -5,9 +5,23 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+static struct mm_state *mapped;
+static int read_only_fd = -1;
+
+/* Children may become the job's owner. They can follow the state, but never change it. */
+static void make_read_only(void)
+{
+	if (read_only_fd >= 0 && mmap(mapped, sizeof(*mapped), PROT_READ, MAP_SHARED | MAP_FIXED,
+				      read_only_fd, 0) == MAP_FAILED)
+		_exit(EXIT_FAILURE);
+	read_only_fd = -1;
+}
 
 static struct mm_state *map_file(const char *path)
 {
@@ -22,7 +36,11 @@ static struct mm_state *map_file(const char *path)
 		mapping = mmap(NULL, sizeof(struct mm_state), PROT_READ | PROT_WRITE, MAP_SHARED,
 			       fd, 0);
 	close(fd);
-	return mapping == MAP_FAILED ? NULL : mapping;
+	if (mapping == MAP_FAILED)
+		return NULL;
+	mapped = mapping;
+	read_only_fd = open(path, O_RDONLY | O_CLOEXEC);
+	return read_only_fd >= 0 && pthread_atfork(NULL, NULL, make_read_only) == 0 ? mapped : NULL;
 }
 
 struct mm_state *mm_state_open(const char *folder, struct mm_error *error)

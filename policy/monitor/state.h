@@ -58,7 +58,7 @@ struct mm_state {
 	char node_list[MM_NODE_LIST_SIZE];
 };
 
-/* Map the state in the monitor's folder, or a blank one. */
+/* Map the state in the monitor's folder, or a blank one. Children get it read-only. */
 struct mm_state *mm_state_open(const char *folder, struct mm_error *error);
 
 #endif

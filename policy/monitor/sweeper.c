@@ -3,6 +3,7 @@
 #include "accounting/collect.h"
 #include "host/clock.h"
 #include "store/prune.h"
+#include "store/sweep-turn.h"
 
 #include <stdlib.h>
 #include <syslog.h>
@@ -26,6 +27,7 @@ static int sweep(const void *argument)
 
 	if (mm_store_enter(store, &error) < 0 || !mm_store_begin_sweep(store))
 		return EXIT_SUCCESS;
+	mm_store_put_off_older_sweeps(store);
 	if (mm_collect(&collection, &error) < 0 ||
 	    ((store->most_bytes != MM_UNLIMITED || store->most_seconds != MM_UNLIMITED) &&
 	     mm_store_prune(store, &pruning, &error) < 0))

@@ -42,6 +42,7 @@ static const struct mm_field peak_fields[] = {
 #define NODE(member, type) MM_FIELD(#member, type, mm_node_record, member)
 static const struct mm_field node_fields[] = {
 	NODE(name, TEXT),
+	NODE(release, TEXT),
 	NODE(cgroup_id, NUMBER),
 	NODE(start_time, NUMBER),
 	NODE(end_time, MAYBE),

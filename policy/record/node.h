@@ -66,6 +66,8 @@ struct mm_sums {
 struct mm_node_record {
 	struct mm_job_facts job;
 	char name[MM_NAME_SIZE];
+	char release[MM_WORD_SIZE]; /* of mem-model on that node; empty in the first release's
+				       records */
 	uint64_t cgroup_id;
 	uint64_t start_time;
 	uint64_t end_time;

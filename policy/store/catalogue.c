@@ -49,6 +49,7 @@ static int descend(struct walk *walk, int parent_fd, const char *name, enum leve
 	int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
 	const struct dirent *entry;
+	uint64_t bucket = walk->key.job_id;
 	uint64_t number;
 	int result = 0;
 
@@ -60,6 +61,8 @@ static int descend(struct walk *walk, int parent_fd, const char *name, enum leve
 			continue;
 		if (level == USERS)
 			walk->key.uid = number;
+		if (level == JOBS && mm_store_bucket_of(number) != bucket)
+			continue;
 		walk->key.job_id = number;
 		result = level == JOBS ? add(walk, fd, entry->d_name) :
 					 descend(walk, fd, entry->d_name, level + 1);

@@ -13,6 +13,10 @@
 
 /* In the folder of an array's id, a link of this name and a member's number gives its raw id. */
 #define MM_MEMBER_LINK "member."
+#define MM_SEAT_LINK "seat."
+#define MM_PARTIAL_LINK "published-in-part"
+/* After a record's name, while it is written. */
+#define MM_DRAFT_SUFFIX ".new"
 
 /* Enough to find a job's folder. */
 struct mm_job_key {
@@ -29,19 +33,13 @@ struct mm_job_key mm_job_key_of(const struct mm_job_facts *facts);
  */
 int mm_store_enter(const struct mm_store *store, struct mm_error *error);
 
+/* Whether it is root, or the account that the caller uses files as. */
+bool mm_store_is_account(uid_t uid);
+
 /* With * for what the key leaves open. */
 void mm_store_name_folder(const struct mm_store *store, struct mm_job_key key,
 			  char folder[PATH_MAX]);
 
-/* Create the job's folder, if need be. */
-int mm_store_make_folder(const struct mm_store *store, struct mm_job_key key, char folder[PATH_MAX],
-			 struct mm_error *error);
-
-/* The mode is the last folder's; any that are missing above it are open to all. */
-int mm_store_make_path(char *path, mode_t mode, struct mm_error *error);
-
-/* Open the user's folder to its readers. */
-int mm_store_open_folder(const struct mm_store *store, struct mm_job_key key,
-			 struct mm_error *error);
+uint64_t mm_store_bucket_of(uint64_t job_id);
 
 #endif

@@ -10,12 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define LARGEST_RECORD_BYTES MM_MIB
 #define NODES_WITH_TRACES 16
 
-static char *read_text(const char *path, struct mm_error *error)
+static char *read_text(int folder_fd, const char *path, struct mm_error *error)
 {
-	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	int fd = openat(folder_fd, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	struct stat status;
 	char *text = NULL;
 
@@ -24,7 +23,7 @@ static char *read_text(const char *path, struct mm_error *error)
 		return NULL;
 	}
 	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
-	    (uint64_t)status.st_size > LARGEST_RECORD_BYTES) {
+	    (uint64_t)status.st_size > MM_LARGEST_RECORD_BYTES) {
 		mm_fail(error, "not a regular file of at most 1 MiB");
 	} else {
 		text = calloc(1, (size_t)status.st_size + 1);
@@ -38,10 +37,10 @@ static char *read_text(const char *path, struct mm_error *error)
 	return text;
 }
 
-static int read_file(const char *path, enum mm_depth depth, struct mm_node_record *record,
-		     struct mm_error *error)
+int mm_store_read_record(int folder_fd, const char *path, enum mm_depth depth,
+			 struct mm_node_record *record, struct mm_error *error)
 {
-	char *text = read_text(path, error);
+	char *text = read_text(folder_fd, path, error);
 	int result;
 
 	if (!text)
@@ -62,7 +61,8 @@ void mm_store_load_traces(struct mm_job_record *job)
 		struct mm_error ignored;
 
 		if (node->trace_count > 0 || !node->source ||
-		    read_file(node->source, MM_TIMELINES, &whole, &ignored) < 0)
+		    mm_store_read_record(AT_FDCWD, node->source, MM_TIMELINES, &whole, &ignored) <
+			    0)
 			continue;
 		free(node->traces);
 		node->traces = whole.traces;
@@ -99,7 +99,7 @@ int mm_store_load(const struct mm_store *store, struct mm_job_key key, enum mm_d
 	for (size_t i = 0; damaged >= 0 && i < found.gl_pathc; i++) {
 		struct mm_node_record record;
 
-		if (read_file(found.gl_pathv[i], depth, &record, error) < 0) {
+		if (mm_store_read_record(AT_FDCWD, found.gl_pathv[i], depth, &record, error) < 0) {
 			mm_line(complaints, "skipped %s: %s", found.gl_pathv[i], error->text);
 			damaged++;
 		} else if (mm_attempts_add(attempts, &record) < 0) {

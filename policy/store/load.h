@@ -6,6 +6,12 @@
 #include "record/format.h"
 #include "store/layout.h"
 
+#define MM_LARGEST_RECORD_BYTES MM_MIB
+
+/* One file, named as for openat. On success the caller releases the record. */
+int mm_store_read_record(int folder_fd, const char *path, enum mm_depth depth,
+			 struct mm_node_record *record, struct mm_error *error);
+
 /*
  * Read and merge the job's records that the caller may read. Names each damaged one in
  * `complaints`, and returns how many those were. The caller releases the attempts.

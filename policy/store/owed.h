@@ -10,6 +10,9 @@ void mm_owed_remove(const struct mm_store *store, struct mm_job_key key);
 /* True too if that cannot be found out. */
 bool mm_is_owed(const struct mm_store *store, struct mm_job_key key);
 
+/* Whose the folder of marks is, and so whose our files are on this file system. */
+uid_t mm_owed_owner(const struct mm_store *store);
+
 /* Goes on while `visit` returns true. */
 int mm_each_owed(const struct mm_store *store, bool (*visit)(struct mm_job_key key, void *data),
 		 void *data, struct mm_error *error);

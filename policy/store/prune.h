@@ -8,14 +8,12 @@ struct mm_pruning {
 	uint64_t kept_jobs;
 	uint64_t kept_bytes;
 	uint64_t deleted_jobs;
+	uint64_t most_bytes; /* the size that it was pruned to */
 };
 
-/* Delete whole jobs, oldest first, and never one that is owed. */
+/* Delete whole jobs, oldest first, and never one that is owed. Counts and deletes only our files.
+ */
 int mm_store_prune(const struct mm_store *store, struct mm_pruning *pruning,
 		   struct mm_error *error);
-
-/* Whether it is this caller's turn to sweep. One of all the nodes gets it, and must end it. */
-bool mm_store_begin_sweep(const struct mm_store *store);
-void mm_store_end_sweep(const struct mm_store *store, uint64_t took_ms);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "record/format.h"
+#include "store/folders.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -9,19 +10,24 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int write_durably(const char *path, const struct mm_node_record *record)
+/* Always a new file: a killed writer's last write may still reach the old one. */
+static int write_durably(int folder_fd, const char *name, const struct mm_node_record *record,
+			 struct stat *status)
 {
-	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644);
-	FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
+	FILE *out;
 	bool failed;
+	int fd;
 
+	unlinkat(folder_fd, name, 0);
+	fd = openat(folder_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	out = fd < 0 ? NULL : fdopen(fd, "w");
 	if (!out) {
 		if (fd >= 0)
 			close(fd);
 		return -1;
 	}
 	mm_node_record_write(record, out);
-	failed = fflush(out) != 0 || ferror(out) || fsync(fd) < 0;
+	failed = fflush(out) != 0 || ferror(out) || fsync(fd) < 0 || fstat(fd, status) < 0;
 	return fclose(out) != 0 || failed ? -1 : 0;
 }
 
@@ -29,38 +35,49 @@ static void link_member(const struct mm_store *store, const struct mm_job_facts 
 {
 	struct mm_job_key array = { facts->cluster, facts->uid, facts->array_job_id };
 	struct mm_error ignored;
-	char path[PATH_MAX];
+	char name[48];
 	char id[24];
+	int fd;
 
-	if (facts->array_task_id == MM_UNKNOWN ||
-	    mm_store_make_folder(store, array, path, &ignored) < 0)
+	if (facts->array_task_id == MM_UNKNOWN)
+		return;
+	fd = mm_store_open_job(store, array, MM_TO_WRITE, &ignored);
+	if (fd < 0)
 		return;
 	/* The links must not be pruned before the members are. */
-	utimensat(AT_FDCWD, path, NULL, 0);
-	MM_APPEND(path, "/" MM_MEMBER_LINK "%" PRIu64, facts->array_task_id);
+	futimens(fd, NULL);
+	MM_FORMAT(name, MM_MEMBER_LINK "%" PRIu64, facts->array_task_id);
 	MM_FORMAT(id, "%" PRIu64, facts->job_id);
-	(void)!symlink(id, path);
+	(void)!symlinkat(id, fd, name);
+	close(fd);
 }
 
 int mm_store_save(const struct mm_store *store, const struct mm_node_record *record,
 		  struct mm_error *error)
 {
+	const struct mm_job_key key = mm_job_key_of(&record->job);
 	char folder[PATH_MAX];
-	char path[PATH_MAX];
-	char draft[PATH_MAX];
+	char name[NAME_MAX];
+	char draft[NAME_MAX];
+	struct stat status;
+	int fd;
 
 	if (!*record->name || *record->name == '.' || strchr(record->name, '/'))
 		return mm_fail(error, "cannot name a record after node '%s'", record->name);
-	if (mm_store_make_folder(store, mm_job_key_of(&record->job), folder, error) < 0)
+	mm_store_name_folder(store, key, folder);
+	MM_FORMAT(name, "%s.%" PRIu64 ".%" PRIu64 ".json", record->name, record->start_time,
+		  record->cgroup_id);
+	MM_FORMAT(draft, "%s" MM_DRAFT_SUFFIX, name);
+	fd = mm_store_open_job(store, key, MM_TO_WRITE, error);
+	if (fd < 0)
 		return -1;
-	MM_FORMAT(path, "%s/%s.%" PRIu64 ".%" PRIu64 ".json", folder, record->name,
-		  record->start_time, record->cgroup_id);
-	MM_FORMAT(draft, "%s.new", path);
-	if (write_durably(draft, record) < 0 || rename(draft, path) < 0) {
+	if (write_durably(fd, draft, record, &status) < 0 || renameat(fd, draft, fd, name) < 0) {
 		mm_fail(error, "cannot write the record in %s: %m", folder);
-		unlink(draft);
+		unlinkat(fd, draft, 0);
+		close(fd);
 		return -1;
 	}
+	close(fd);
 	link_member(store, &record->job);
-	return mm_store_open_folder(store, mm_job_key_of(&record->job), error) < 0;
+	return mm_store_admit_reader(store, key, status.st_uid, error) < 0;
 }

@@ -13,6 +13,7 @@ enum mm_seat {
 	MM_SEAT_LOST,
 };
 
+/* own-files.c lists the topics, and deletes no other. */
 enum mm_seat mm_seat_take(const struct mm_store *store, const struct mm_node_record *record,
 			  const char *topic, unsigned seats);
 

@@ -1,12 +1,13 @@
 /* make-store FOLDER JOBS USERS NODES RANKS: a year of invented records, for t/bench/store-scale. */
 #include "core/text.h"
 #include "record/format.h"
-#include "store/layout.h"
+#include "store/folders.h"
 
 #include <err.h>
 #include <stdlib.h>
 #include <sys/time.h>
 #include <time.h>
+#include <unistd.h>
 
 #define YEAR_SECONDS (UINT64_C(365) * 86400)
 
@@ -21,8 +22,9 @@ static void write_job(const struct mm_store *store, struct mm_node_record *recor
 	char path[PATH_MAX];
 	struct mm_error error;
 
-	if (mm_store_make_folder(store, mm_job_key_of(&record->job), folder, &error) < 0)
+	if (close(mm_store_open_job(store, mm_job_key_of(&record->job), MM_TO_WRITE, &error)) < 0)
 		errx(EXIT_FAILURE, "%s", error.text);
+	mm_store_name_folder(store, mm_job_key_of(&record->job), folder);
 	for (size_t node = 0; node < record->job.node_count; node++) {
 		FILE *out;
 

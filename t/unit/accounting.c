@@ -3,10 +3,12 @@
 #include "accounting/collect.h"
 #include "core/hostlist.h"
 #include "slurm/comment.h"
+#include "store/folders.h"
 #include "store/owed.h"
 
 #include <ftw.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static char names[256];
 
@@ -89,7 +91,8 @@ TEST(a_damaged_record_stays_owed_and_does_not_hide_why_slurm_failed)
 	char path[PATH_MAX];
 
 	assert_non_null(mkdtemp(site.store.path));
-	assert_int_equal(mm_store_make_folder(&site.store, key, path, &error), 0);
+	assert_int_equal(close(mm_store_open_job(&site.store, key, MM_TO_WRITE, &error)), 0);
+	mm_store_name_folder(&site.store, key, path);
 	MM_APPEND(path, "/n1.1.1.json");
 	assert_int_equal(mknod(path, S_IFREG | 0600, 0), 0);
 	assert_int_equal(mm_owed_add(&site.store, key, &error), 0);

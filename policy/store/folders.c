@@ -1,0 +1,193 @@
+#include "store/folders.h"
+
+#include "core/text.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/posix_acl.h>
+#include <linux/posix_acl_xattr.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+
+static int fail_to_create(const char *path, struct mm_error *error)
+{
+	if (errno == ELOOP)
+		return mm_fail(error, "cannot create %s: a link on the way is not root's", path);
+	return mm_fail(error, "cannot create %s: %m%s", path,
+		       errno == EACCES ? "; set store-user in " MM_SITE_PATH
+					 " to the folder's owner" :
+					 "");
+}
+
+int mm_store_open_top(const struct mm_store *store, enum mm_access access, struct mm_error *error)
+{
+	char path[sizeof(store->path) + 1];
+	int fd = open(store->path, FOLDER_FLAGS);
+
+	if (fd < 0 && errno == ENOENT && access == MM_TO_WRITE) {
+		MM_FORMAT(path, "%s/", store->path);
+		for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+			*slash = '\0';
+			if (mkdir(path, 0755) < 0 && errno != EEXIST)
+				return fail_to_create(path, error);
+		}
+		fd = open(store->path, FOLDER_FLAGS);
+	}
+	return fd < 0 ? fail_to_create(store->path, error) : fd;
+}
+
+/* Through a descriptor of the link, so that it cannot be swapped after the check. */
+static int follow_own_link(int parent_fd, const char *name)
+{
+	int link_fd = openat(parent_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	char target[PATH_MAX] = "";
+	struct stat status;
+	bool is_link;
+
+	if (link_fd < 0)
+		return -1;
+	is_link = fstat(link_fd, &status) == 0 &&
+		  readlinkat(link_fd, "", target, sizeof(target) - 1) > 0;
+	close(link_fd);
+	errno = is_link ? ELOOP : ENOTDIR;
+	return is_link && mm_store_is_account(status.st_uid) ?
+		       openat(parent_fd, target, FOLDER_FLAGS) :
+		       -1;
+}
+
+int mm_store_descend(int parent_fd, const char *name, enum mm_access access, mode_t mode)
+{
+	int fault;
+	int fd;
+
+	if (parent_fd < 0)
+		return -1;
+	fd = openat(parent_fd, name, FOLDER_FLAGS | O_NOFOLLOW);
+	if (fd < 0 && access == MM_TO_WRITE) {
+		if (errno == ENOTDIR || errno == ELOOP)
+			fd = follow_own_link(parent_fd, name);
+		else if (errno == ENOENT &&
+			 (mkdirat(parent_fd, name, mode) == 0 || errno == EEXIST))
+			fd = openat(parent_fd, name, FOLDER_FLAGS | O_NOFOLLOW);
+	}
+	fault = errno;
+	close(parent_fd);
+	errno = fault;
+	return fd;
+}
+
+DIR *mm_store_list(int fd)
+{
+	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+
+	if (!folder && fd >= 0)
+		close(fd);
+	return folder;
+}
+
+enum level { USER, BUCKET, JOB };
+
+static int open_level(const struct mm_store *store, struct mm_job_key key, enum level level,
+		      enum mm_access access, struct mm_error *error)
+{
+	const uint64_t numbers[] = { key.uid, mm_store_bucket_of(key.job_id), key.job_id };
+	char name[PATH_MAX];
+	int fd;
+
+	if (!*key.cluster || *key.cluster == '.' || strchr(key.cluster, '/'))
+		return mm_fail(error, "cannot name a folder after cluster '%s'", key.cluster);
+	fd = mm_store_open_top(store, access, error);
+	if (fd < 0)
+		return -1;
+	fd = mm_store_descend(fd, key.cluster, access, 0755);
+	for (enum level at = USER; fd >= 0 && at <= level; at++) {
+		MM_FORMAT(name, "%" PRIu64, numbers[at]);
+		fd = mm_store_descend(fd, name, access, at == USER ? 0700 : 0755);
+	}
+	if (fd >= 0)
+		return fd;
+	mm_store_name_folder(store, key, name);
+	return fail_to_create(name, error);
+}
+
+int mm_store_open_bucket(const struct mm_store *store, struct mm_job_key key, enum mm_access access,
+			 struct mm_error *error)
+{
+	return open_level(store, key, BUCKET, access, error);
+}
+
+int mm_store_open_job(const struct mm_store *store, struct mm_job_key key, enum mm_access access,
+		      struct mm_error *error)
+{
+	return open_level(store, key, JOB, access, error);
+}
+
+struct acl {
+	struct posix_acl_xattr_header header;
+	struct posix_acl_xattr_entry entries[5];
+};
+
+static struct posix_acl_xattr_entry acl_entry(uint16_t tag, uint16_t permissions, uint32_t id)
+{
+	return (struct posix_acl_xattr_entry){ htole16(tag), htole16(permissions), htole32(id) };
+}
+
+/* The owner may read but not write, which mode bits alone cannot say of a folder. */
+static int open_to_reader(int fd, uint64_t uid)
+{
+	const uint16_t read = ACL_READ | ACL_EXECUTE;
+	const uint32_t nobody = (uint32_t)ACL_UNDEFINED_ID;
+	const struct acl acl = {
+		{ htole32(POSIX_ACL_XATTR_VERSION) },
+		{ acl_entry(ACL_USER_OBJ, read | ACL_WRITE, nobody),
+		  acl_entry(ACL_USER, read, (uint32_t)uid), acl_entry(ACL_GROUP_OBJ, 0, nobody),
+		  acl_entry(ACL_MASK, read, nobody), acl_entry(ACL_OTHER, 0, nobody) },
+	};
+
+	return fsetxattr(fd, "system.posix_acl_access", &acl, sizeof(acl), 0);
+}
+
+static int set_readers(const struct mm_store *store, int fd, uint64_t uid, uid_t writer,
+		       struct mm_error *error)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) < 0)
+		return mm_fail(error, "cannot stat your folder in %s: %m", store->path);
+	if (status.st_uid != writer && !mm_store_is_account(status.st_uid))
+		return mm_fail(error,
+			       "your folder in %s belongs to uid %u, so its mode was left as it is",
+			       store->path, (unsigned)status.st_uid);
+	if (store->open_to_all != ((status.st_mode & S_IRWXO) != 0)) {
+		status.st_mode = store->open_to_all ? 0755 : 0700;
+		if (fchmod(fd, status.st_mode) < 0)
+			return mm_fail(error, "cannot set the mode of your folder in %s: %m",
+				       store->path);
+	}
+	/* An ACL's mask shows as the group bits. Leave one alone: the site may have added to it. */
+	if ((status.st_mode & S_IRWXG) || open_to_reader(fd, uid) == 0)
+		return 0;
+	return mm_fail(error,
+		       "the record stays closed to you, since %s takes no POSIX ACL (%m); "
+		       "store-readers=everyone in " MM_SITE_PATH " would open it",
+		       store->path);
+}
+
+int mm_store_admit_reader(const struct mm_store *store, struct mm_job_key key, uid_t writer,
+			  struct mm_error *error)
+{
+	int fd = open_level(store, key, USER, MM_TO_WRITE, error);
+	int result;
+
+	if (fd < 0)
+		return -1;
+	result = set_readers(store, fd, key.uid, writer, error);
+	close(fd);
+	return result;
+}

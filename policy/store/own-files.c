@@ -1,0 +1,124 @@
+#include "store/own-files.h"
+
+#include "core/text.h"
+#include "store/load.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NUMBER "+([0-9])"
+#define RECORD_NAME "?*." NUMBER "." NUMBER ".json"
+
+/* In the order of deletion: a draft may need its record as proof. */
+enum kind { DRAFT, RECORD, SEAT, LINK, FOREIGN };
+
+static const struct pattern {
+	enum kind kind;
+	const char *name;
+	const char *target; /* of a link; NULL for a regular file */
+} patterns[] = {
+	{ RECORD, RECORD_NAME, NULL },
+	{ DRAFT, RECORD_NAME MM_DRAFT_SUFFIX, NULL },
+	{ LINK, MM_MEMBER_LINK NUMBER, NUMBER },
+	{ LINK, MM_PARTIAL_LINK, "yes" },
+	{ SEAT, MM_SEAT_LINK "@(summary|publish|kills|warnings|signal-*|cancel-*).[0-9]", "*" },
+};
+
+static bool matches(const char *pattern, const char *text)
+{
+	return fnmatch(pattern, text, FNM_EXTMATCH | FNM_PATHNAME) == 0;
+}
+
+static enum kind kind_of(const struct mm_job_folder *folder, const char *name, struct stat *status)
+{
+	const struct pattern *end = patterns + MM_COUNT(patterns);
+	const struct pattern *pattern = patterns;
+	char target[MM_NAME_SIZE] = "";
+	int fd = dirfd(folder->entries);
+
+	while (pattern < end && !matches(pattern->name, name))
+		pattern++;
+	if (pattern == end || fstatat(fd, name, status, AT_SYMLINK_NOFOLLOW) < 0 ||
+	    (status->st_uid != folder->writer && !mm_store_is_account(status->st_uid)))
+		return FOREIGN;
+	if (pattern->target ? readlinkat(fd, name, target, sizeof(target) - 1) > 0 &&
+				      matches(pattern->target, target) :
+			      S_ISREG(status->st_mode) &&
+				      (uint64_t)status->st_size <= MM_LARGEST_RECORD_BYTES)
+		return pattern->kind;
+	return FOREIGN;
+}
+
+uint64_t mm_own_files_weigh(const struct mm_job_folder *folder)
+{
+	const struct dirent *entry;
+	struct stat status;
+	uint64_t blocks = 0;
+	bool has_any = false;
+
+	rewinddir(folder->entries);
+	while ((entry = readdir(folder->entries))) {
+		if (kind_of(folder, entry->d_name, &status) != FOREIGN) {
+			blocks += (uint64_t)status.st_blocks;
+			has_any = true;
+		}
+	}
+	if (!has_any || fstat(dirfd(folder->entries), &status) < 0)
+		return 0;
+	return mm_max(blocks + (uint64_t)status.st_blocks, 1) * S_BLKSIZE;
+}
+
+static bool is_record_of_job(const struct mm_job_folder *folder, const char *name)
+{
+	struct mm_node_record record;
+	struct mm_error ignored;
+	bool is_same;
+
+	if (mm_store_read_record(dirfd(folder->entries), name, MM_TOTALS, &record, &ignored) < 0)
+		return false;
+	is_same = record.job.job_id == folder->key.job_id && record.job.uid == folder->key.uid &&
+		  strcmp(record.job.cluster, folder->key.cluster) == 0;
+	mm_node_record_release(&record);
+	return is_same;
+}
+
+static bool is_proven(const struct mm_job_folder *folder, const char *name, enum kind kind)
+{
+	char record[NAME_MAX + 1];
+
+	if (kind > RECORD || is_record_of_job(folder, name))
+		return true;
+	MM_FORMAT(record, "%.*s", (int)(strlen(name) - strlen(MM_DRAFT_SUFFIX)), name);
+	return kind == DRAFT && is_record_of_job(folder, record);
+}
+
+static size_t delete_kinds(const struct mm_job_folder *folder, enum kind first, enum kind last)
+{
+	const struct dirent *entry;
+	struct stat status;
+	size_t count = 0;
+
+	rewinddir(folder->entries);
+	while ((entry = readdir(folder->entries))) {
+		enum kind kind = kind_of(folder, entry->d_name, &status);
+
+		count += kind >= first && kind <= last && is_proven(folder, entry->d_name, kind) &&
+			 unlinkat(dirfd(folder->entries), entry->d_name, 0) == 0;
+	}
+	return count;
+}
+
+size_t mm_own_files_delete(const struct mm_job_folder *folder)
+{
+	size_t drafts = delete_kinds(folder, DRAFT, DRAFT);
+
+	return drafts + delete_kinds(folder, RECORD, LINK);
+}
+
+void mm_own_seats_delete(const struct mm_job_folder *folder)
+{
+	delete_kinds(folder, SEAT, SEAT);
+}

@@ -1,0 +1,108 @@
+#include "store/retention.h"
+
+#include "core/text.h"
+#include "store/folders.h"
+#include "store/load.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+/* A link to the number of bytes. */
+#define SIZE_LINK ".store-size"
+/* A link whose time is when a record of an older release was last seen. */
+#define OLDER_RELEASE_LINK ".older-release"
+#define OLDER_RELEASE_SECONDS (7L * 86400)
+#define NEWEST_JOBS 20
+
+uint64_t mm_retention_noted_bytes(const struct mm_store *store)
+{
+	char path[PATH_MAX];
+	char text[24] = "";
+	uint64_t bytes = 0;
+
+	MM_FORMAT(path, "%s/" SIZE_LINK, store->path);
+	if (readlink(path, text, sizeof(text) - 1) > 0)
+		mm_parse_number(text, &bytes);
+	return bytes;
+}
+
+void mm_retention_note(const struct mm_store *store)
+{
+	uint64_t noted_bytes = store->has_size ? mm_retention_noted_bytes(store) : 0;
+	char path[PATH_MAX];
+	char draft[PATH_MAX];
+	char text[24];
+
+	if (!store->has_size || noted_bytes == store->most_bytes)
+		return;
+	MM_FORMAT(path, "%s/" SIZE_LINK, store->path);
+	MM_FORMAT(draft, "%s.%d", path, (int)getpid());
+	MM_FORMAT(text, "%" PRIu64, store->most_bytes);
+	/* Replace only a link that we could have made. */
+	if (noted_bytes == 0)
+		(void)!symlink(text, path);
+	else if (symlink(text, draft) == 0 && rename(draft, path) < 0)
+		unlink(draft);
+}
+
+/* The time at which a release without this file's logic last saved the job, or 0. */
+static uint64_t saved_by_older_release(const struct mm_store *store, struct mm_job_key key)
+{
+	struct mm_error ignored;
+	DIR *folder = mm_store_list(mm_store_open_job(store, key, MM_TO_DELETE, &ignored));
+	const struct dirent *entry;
+	uint64_t saved_time = 0;
+
+	while (folder && (entry = readdir(folder))) {
+		struct mm_node_record record;
+
+		if (entry->d_type == DT_LNK ||
+		    mm_store_read_record(dirfd(folder), entry->d_name, MM_TOTALS, &record,
+					 &ignored) < 0)
+			continue;
+		if (!*record.release)
+			saved_time = mm_max(saved_time, record.saved_time);
+		mm_node_record_release(&record);
+	}
+	if (folder)
+		closedir(folder);
+	return saved_time;
+}
+
+static bool older_release_may_be_in_use(const struct mm_store *store,
+					const struct mm_catalogue *all)
+{
+	char path[PATH_MAX];
+	struct stat status;
+	uint64_t saved_time = 0;
+	bool is_marked;
+
+	MM_FORMAT(path, "%s/" OLDER_RELEASE_LINK, store->path);
+	is_marked = lstat(path, &status) == 0;
+	/* The oldest job says whether one ever was, and the newest whether one still is. */
+	for (size_t i = 0; i < all->count; i++)
+		if (i == 0 || i + NEWEST_JOBS >= all->count)
+			saved_time = mm_max(saved_time,
+					    saved_by_older_release(store, all->entries[i].key));
+	if (saved_time <= (is_marked ? (uint64_t)status.st_mtime : 0))
+		return is_marked && status.st_mtime + OLDER_RELEASE_SECONDS > time(NULL);
+	if (symlink("seen", path) < 0)
+		utimensat(AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW);
+	return true;
+}
+
+uint64_t mm_retention_bytes(const struct mm_store *store, const struct mm_catalogue *all)
+{
+	uint64_t noted_bytes;
+
+	mm_retention_note(store);
+	if (store->has_size)
+		return store->most_bytes;
+	noted_bytes = mm_retention_noted_bytes(store);
+	if (noted_bytes == 0 && older_release_may_be_in_use(store, all))
+		return MM_UNLIMITED;
+	return mm_max(noted_bytes, store->most_bytes);
+}

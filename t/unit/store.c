@@ -1,0 +1,245 @@
+/* The record folder on a real file system: what is deleted, and what never is. */
+#include "records.h"
+
+#include "store/load.h"
+#include "store/owed.h"
+#include "store/prune.h"
+#include "store/retention.h"
+#include "store/save.h"
+#include "store/seats.h"
+#include "store/sweep-turn.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define DAY 86400L
+#define RECORD "/n1.1000.0.json"
+
+static char top[32];
+static struct mm_store store;
+
+static int enter_empty_folder(void **state __attribute__((unused)))
+{
+	MM_COPY(top, "/tmp/mem-model-store-XXXXXX");
+	store = (struct mm_store){ .path = "store",
+				   .open_to_all = true,
+				   .most_bytes = 1,
+				   .has_size = true,
+				   .most_seconds = MM_UNLIMITED };
+	return mkdtemp(top) ? chdir(top) : -1;
+}
+
+static int remove_entry(const char *path, const struct stat *status __attribute__((unused)),
+			int type __attribute__((unused)), struct FTW *walk __attribute__((unused)))
+{
+	return remove(path);
+}
+
+static int remove_folder(void **state __attribute__((unused)))
+{
+	return chdir("/") | nftw(top, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+static void shell(const char *command)
+{
+	assert_int_equal(system(command), 0); // NOLINT(cert-env33-c): fixed commands
+}
+
+static bool exists(const char *path)
+{
+	struct stat status;
+
+	return lstat(path, &status) == 0;
+}
+
+static void age(const char *path, long seconds)
+{
+	const struct timespec when = { .tv_sec = time(NULL) - seconds };
+
+	assert_int_equal(
+		utimensat(AT_FDCWD, path, (struct timespec[]){ when, when }, AT_SYMLINK_NOFOLLOW),
+		0);
+}
+
+static struct mm_node_record save_as(uint64_t job_id, const char *release)
+{
+	struct mm_node_record record = node_record("n1", 1000, MIB(100));
+	struct mm_error error;
+
+	record.job.job_id = job_id;
+	MM_COPY(record.release, release);
+	assert_true(mm_store_save(&store, &record, &error) >= 0);
+	return record;
+}
+
+static struct mm_node_record save(uint64_t job_id)
+{
+	return save_as(job_id, "9.9");
+}
+
+/* A newer job comes first, since the newest is always kept. */
+static struct mm_pruning prune(void)
+{
+	struct mm_pruning pruning;
+	struct mm_error error;
+
+	save(99999);
+	age("store/c/1000/9/99999", -60);
+	assert_int_equal(mm_store_prune(&store, &pruning, &error), 0);
+	return pruning;
+}
+
+TEST(our_records_drafts_and_links_go_with_their_folders)
+{
+	struct mm_node_record record = save(1);
+	struct mm_error error;
+
+	record.job.array_job_id = 2;
+	record.job.array_task_id = 7;
+	assert_true(mm_store_save(&store, &record, &error) >= 0);
+	mm_seat_take(&store, &record, "signal-job", 1);
+	mm_owed_expect_more(&store, mm_job_key_of(&record.job));
+	shell("echo half >store/c/1000/0/1" RECORD ".new");
+	assert_int_equal(prune().deleted_jobs, 2);
+	assert_false(exists("store/c/1000/0"));
+	assert_true(exists("store/c/1000/9/99999" RECORD));
+}
+
+TEST(files_of_others_stay_and_are_not_weighed)
+{
+	save(1);
+	shell("mkdir -p store/sim/42/0/1 store/sim/42/0/2 && cd store/sim/42/0/1 &&"
+	      "head -c 900000 /dev/zero | tee checkpoint.h5 >run.1.2.json &&"
+	      "echo text | tee run.3.4.json.new member.1 >seat.kills.0 &&"
+	      "ln -s checkpoint.h5 member.2 && ln -s a seat.plan.1 &&"
+	      "cp ../../../../c/1000/0/1" RECORD " . && cp -P * ../../../../c/1000/0/1 &&"
+	      "cd ../../../.. && find sim c/1000/0 ! -path c/1000/0/1" RECORD " | sort >../before");
+	assert_int_equal(prune().deleted_jobs, 1);
+	shell("cd store && find sim c/1000/0 | sort | cmp - ../before");
+	save(3);
+	shell("head -c 9000000 /dev/zero >store/sim/42/0/1/huge.1.2.json");
+	store.most_bytes = MIB(4);
+	assert_int_equal(prune().deleted_jobs, 0);
+}
+
+TEST(nothing_is_deleted_through_a_link_at_any_level)
+{
+	static const char *const levels[] = { "store/d", "store/d/1000", "store/d/1000/0",
+					      "store/d/1000/0/1", "store/d/1000/0/1" RECORD };
+	struct mm_node_record record = node_record("n1", 1000, 1);
+	struct mm_error error;
+	char target[64];
+
+	MM_COPY(record.job.cluster, "d");
+	record.job.job_id = 1;
+	MM_FORMAT(target, "%s/archive", top);
+	for (size_t i = 0; i < MM_COUNT(levels); i++) {
+		assert_true(mm_store_save(&store, &record, &error) >= 0);
+		assert_int_equal(rename(levels[i], target) | symlink(target, levels[i]), 0);
+		assert_int_equal(prune().deleted_jobs, 0);
+		assert_int_equal(access("store/d/1000/0/1" RECORD, R_OK), 0);
+		shell("rm -r store archive");
+	}
+}
+
+TEST(a_store_that_is_a_link_is_pruned_and_our_own_link_in_it_is_written_through)
+{
+	shell("mkdir -p real elsewhere && ln -s real store && ln -s ../elsewhere real/d");
+	save(1);
+	assert_int_equal(prune().deleted_jobs, 1);
+	shell("rm -r real/c && mv real/d real/c");
+	save(2);
+	assert_true(exists("elsewhere/1000/0/2" RECORD));
+}
+
+TEST(only_our_own_marks_and_seats_are_removed)
+{
+	struct mm_node_record record = save(1);
+
+	mm_seat_take(&store, &record, "kills", 1);
+	shell("mkdir store/.owed && touch store/.owed/1.1000.c store/c/1000/0/1/seat.plan.1");
+	mm_owed_remove(&store, mm_job_key_of(&record.job));
+	mm_seats_clear(&store, &record);
+	assert_true(exists("store/.owed/1.1000.c") && exists("store/c/1000/0/1/seat.plan.1"));
+	assert_false(exists("store/c/1000/0/1/seat.kills.0"));
+}
+
+TEST(the_sweeps_schedule_is_not_written_through_a_link)
+{
+	shell("mkdir store && ln -s ../victim store/.sweep && ln -s ../victim store/.next-sweep");
+	assert_false(mm_store_begin_sweep(&store));
+	mm_store_put_off_older_sweeps(&store);
+	assert_false(exists("victim"));
+}
+
+TEST(a_node_with_no_size_keeps_to_the_larger_of_the_stores_and_the_default)
+{
+	save(1);
+	store.most_bytes = 50 * MM_GIB;
+	mm_retention_note(&store);
+	store.has_size = false;
+	store.most_bytes = 1;
+	assert_int_equal(prune().deleted_jobs, 0);
+	store.has_size = true;
+	mm_retention_note(&store);
+	store.has_size = false;
+	store.most_bytes = MM_GIB;
+	assert_int_equal(prune().most_bytes, MM_GIB);
+}
+
+TEST(the_default_size_holds_at_once_in_a_new_store)
+{
+	store.has_size = false;
+	save(1);
+	assert_int_equal(prune().deleted_jobs, 1);
+}
+
+TEST(it_waits_a_week_after_the_last_record_of_a_release_that_notes_no_size)
+{
+	struct mm_node_record record = save_as(1, "");
+	struct mm_error error;
+
+	store.has_size = false;
+	assert_int_equal(prune().deleted_jobs, 0);
+	age("store/.older-release", 6 * DAY);
+	assert_int_equal(prune().deleted_jobs, 0);
+	age("store/.older-release", 8 * DAY);
+	record.saved_time = (uint64_t)time(NULL) - 7 * DAY - 3600;
+	assert_true(mm_store_save(&store, &record, &error) >= 0);
+	assert_int_equal(prune().deleted_jobs, 0);
+	age("store/.older-release", 7 * DAY + 60);
+	assert_int_equal(prune().deleted_jobs, 1);
+}
+
+TEST(a_late_write_to_an_old_draft_does_not_reach_the_record)
+{
+	struct mm_node_record record;
+	struct mm_error error;
+	int fd;
+
+	save(1);
+	fd = creat("store/c/1000/0/1" RECORD ".new", 0644);
+	save(1);
+	assert_int_equal(write(fd, "late", 4), 4);
+	close(fd);
+	assert_int_equal(mm_store_read_record(AT_FDCWD, "store/c/1000/0/1" RECORD, MM_TOTALS,
+					      &record, &error),
+			 0);
+	mm_node_record_release(&record);
+}
+
+#define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_empty_folder, remove_folder)
+
+RUN_TESTS(IN_FOLDER(our_records_drafts_and_links_go_with_their_folders),
+	  IN_FOLDER(files_of_others_stay_and_are_not_weighed),
+	  IN_FOLDER(nothing_is_deleted_through_a_link_at_any_level),
+	  IN_FOLDER(a_store_that_is_a_link_is_pruned_and_our_own_link_in_it_is_written_through),
+	  IN_FOLDER(only_our_own_marks_and_seats_are_removed),
+	  IN_FOLDER(the_sweeps_schedule_is_not_written_through_a_link),
+	  IN_FOLDER(a_node_with_no_size_keeps_to_the_larger_of_the_stores_and_the_default),
+	  IN_FOLDER(the_default_size_holds_at_once_in_a_new_store),
+	  IN_FOLDER(it_waits_a_week_after_the_last_record_of_a_release_that_notes_no_size),
+	  IN_FOLDER(a_late_write_to_an_old_draft_does_not_reach_the_record))
