@@ -249,6 +249,7 @@ unit_tests = \
 	t/unit/growth.test \
 	t/unit/history.test \
 	t/unit/kmsg.test \
+	t/unit/large-nodes.test \
 	t/unit/limits.test \
 	t/unit/merge.test \
 	t/unit/peak.test \
@@ -266,7 +267,8 @@ unit_headers = t/unit/records.h t/unit/replay.h t/unit/simulation.h t/unit/unit.
 sanitizers = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 EXTRA_LIBRARIES = t/libsanitized.a
-t_libsanitized_a_SOURCES = $(plain_sources) $(record_sources) policy/cgroup/stat.c
+t_libsanitized_a_SOURCES = $(plain_sources) $(record_sources) policy/cgroup/stat.c \
+	policy/monitor/meter.c
 t_libsanitized_a_CFLAGS = $(AM_CFLAGS) $(sanitizers)
 
 $(unit_tests): t/libsanitized.a $(unit_headers)

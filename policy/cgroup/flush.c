@@ -7,7 +7,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define SCRATCH_PAGES 32
+/* Less than a huge page, which would be one fault. */
+#define SCRATCH_PAGES 256
+/* Half a millisecond for each CPU. */
+#define UPDATES_PER_GAP_MS 128
 
 static int own_cgroup_fd(void)
 {
@@ -20,19 +23,24 @@ static int own_cgroup_fd(void)
 	return fd;
 }
 
-/* A page that is mapped and unmapped counts as three updates or more. */
+/* A page fault counts as an update. These map the zero page, so they take no memory. */
 static void make_updates(void)
 {
 	size_t scratch_bytes = SCRATCH_PAGES * (size_t)sysconf(_SC_PAGESIZE);
-	uint64_t wanted_bytes = mm_gauge_slack_bytes() / 2 + scratch_bytes;
+	uint64_t wanted_bytes = mm_gauge_slack_bytes() + scratch_bytes;
 
 	for (uint64_t done_bytes = 0; done_bytes < wanted_bytes; done_bytes += scratch_bytes) {
-		void *scratch = mmap(NULL, scratch_bytes, PROT_READ | PROT_WRITE,
+		void *scratch = mmap(NULL, scratch_bytes, PROT_READ,
 				     MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 
 		if (scratch != MAP_FAILED)
 			munmap(scratch, scratch_bytes);
 	}
+}
+
+uint64_t mm_cgroup_flush_gap_ms(void)
+{
+	return mm_gauge_slack_bytes() / (uint64_t)sysconf(_SC_PAGESIZE) / UPDATES_PER_GAP_MS;
 }
 
 void mm_cgroup_flush_stats(void)

@@ -9,7 +9,12 @@
 #ifndef MM_CGROUP_FLUSH_H
 #define MM_CGROUP_FLUSH_H
 
+#include <stdint.h>
+
 /* Refresh every cgroup under the parent of the caller's own. */
 void mm_cgroup_flush_stats(void);
+
+/* Its cost grows with the node's CPUs, and so does the time to leave between two. */
+uint64_t mm_cgroup_flush_gap_ms(void);
 
 #endif

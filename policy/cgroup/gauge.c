@@ -1,8 +1,10 @@
 #include "cgroup/gauge.h"
 
 #include "cgroup/file.h"
+#include "cgroup/members.h"
 #include "cgroup/stat.h"
 #include "cgroup/tree.h"
+#include "host/clock.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -138,6 +140,7 @@ int mm_gauge_sample(struct mm_gauge *gauge, struct mm_sample *sample)
 	    (gauge->fds[SWAP] >= 0 && mm_file_number(gauge->fds[SWAP], &swap_bytes) < 0) ||
 	    mm_file_number(gauge->fds[CURRENT], &sample->usage_after_bytes) < 0)
 		return -1;
+	sample->time_ms = mm_now_ms();
 	mm_stat_parse(stat, swap_bytes, page_bytes(), sample);
 	if (!gauge->can_reset_mark && sample->reclaimed_bytes > gauge->reclaimed_bytes)
 		sample->reached_bytes = reached_bytes(gauge);
@@ -219,5 +222,19 @@ uint64_t mm_gauge_slack_bytes(void)
 
 	if (bytes == 0)
 		bytes = (uint64_t)get_nprocs() * PAGES_BATCHED_PER_CPU * page_bytes();
+	return bytes;
+}
+
+uint64_t mm_gauge_most_precharged_bytes(const struct mm_gauge *gauge)
+{
+	static uint64_t bytes = MM_UNKNOWN;
+	char stat[8192] = "";
+
+	if (bytes == MM_UNKNOWN) {
+		mm_file_read(gauge->fds[STAT], stat, sizeof(stat));
+		bytes = strstr(stat, "\nhugetlb ") || !mm_cgroup_charges_hugetlb() ?
+				mm_gauge_slack_bytes() :
+				0;
+	}
 	return bytes;
 }

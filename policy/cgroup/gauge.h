@@ -19,7 +19,7 @@ struct mm_events {
 struct mm_gauge *mm_gauge_create(const char *path, struct mm_error *error);
 void mm_gauge_destroy(struct mm_gauge *gauge);
 
-/* Fill in all of the sample but time_ms and limit_hits. */
+/* Fill in all of the sample but limit_hits. */
 int mm_gauge_sample(struct mm_gauge *gauge, struct mm_sample *sample);
 
 int mm_gauge_events(struct mm_gauge *gauge, struct mm_events *events);
@@ -42,5 +42,9 @@ bool mm_gauge_can_swap(const struct mm_gauge *gauge);
 
 /* How far this node's counters may lag behind the truth. */
 uint64_t mm_gauge_slack_bytes(void);
+
+/* How much CPUs may have charged ahead. 0 where huge pages, also on no list, would pass for that.
+ */
+uint64_t mm_gauge_most_precharged_bytes(const struct mm_gauge *gauge);
 
 #endif

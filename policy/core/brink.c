@@ -9,7 +9,8 @@ void mm_brink_add(struct mm_brink *brink, const struct mm_sample *sample)
 {
 	uint64_t *least = brink->least_bytes;
 	/* Not the need: a dying process's pages leave the kernel's lists before they are freed. */
-	uint64_t bytes = mm_less(sample->usage_after_bytes, sample->cache_bytes);
+	uint64_t bytes =
+		mm_less(sample->usage_after_bytes, sample->cache_bytes + sample->lazy_bytes);
 
 	least[1] = mm_min(least[1], bytes);
 	if (sample->time_ms >= brink->period_end_ms) {

@@ -3,6 +3,7 @@
 #include "core/units.h"
 
 #define MOVEMENT_BYTES MM_MIB
+#define LEAST_ALLOWED_LAG_BYTES (2 * MM_MIB)
 #define RESTLESS_MS 1000
 /* Longer than the 2 s for which memory.stat can be out of date. */
 #define UNLISTED_PERIOD_MS 2500
@@ -53,13 +54,15 @@ static void settle(struct mm_peak *peak, uint64_t bytes, struct mm_parts seen)
 
 static void offer(struct mm_peak *peak, uint64_t bytes, const struct mm_sample *nearest)
 {
-	if (bytes > peak->bytes)
-		settle(peak, bytes,
-		       (struct mm_parts){ .private_bytes = nearest->private_bytes,
-					  .shared_bytes = nearest->shared_bytes,
-					  .locked_file_bytes = nearest->locked_file_bytes,
-					  .kernel_bytes = nearest->kernel_bytes,
-					  .swap_bytes = nearest->swap_bytes });
+	if (bytes <= peak->bytes)
+		return;
+	settle(peak, bytes,
+	       (struct mm_parts){ .private_bytes = nearest->private_bytes,
+				  .shared_bytes = nearest->shared_bytes,
+				  .locked_file_bytes = nearest->locked_file_bytes,
+				  .kernel_bytes = nearest->kernel_bytes,
+				  .swap_bytes = nearest->swap_bytes });
+	peak->lazy_bytes = mm_min(nearest->lazy_bytes, bytes);
 }
 
 static void raise_bounds(struct mm_peak *peak, uint64_t likely_max_bytes, uint64_t bound_bytes)
@@ -88,21 +91,36 @@ static void note_unlisted(struct mm_estimator *estimator, uint64_t bytes, uint64
 	}
 }
 
+static uint64_t unlisted_bytes(const struct mm_sample *sample)
+{
+	return mm_less(mm_min(sample->usage_before_bytes, sample->usage_after_bytes),
+		       sample->cache_bytes + listed_bytes(sample));
+}
+
+/* Each CPU charges 64 pages ahead of use, and gives them back at a limit. */
+static uint64_t precharged_bytes(const struct mm_estimator *estimator,
+				 const struct mm_sample *sample)
+{
+	return mm_min(unlisted_bytes(sample), estimator->most_precharged_bytes);
+}
+
 /* The need at the moment of the sample. */
 static void measure(struct mm_estimator *estimator, const struct mm_sample *now)
 {
 	struct mm_peak *peak = &estimator->peak;
 	uint64_t usage = mm_min(now->usage_before_bytes, now->usage_after_bytes);
-	uint64_t need = mm_less(usage, now->cache_bytes);
-	uint64_t unlisted = mm_less(need, listed_bytes(now));
+	uint64_t need = mm_min(mm_less(usage, now->cache_bytes), listed_bytes(now));
+	uint64_t sure;
 
-	note_unlisted(estimator, unlisted, now->time_ms);
-	need -= unlisted - lasting_unlisted_bytes(estimator);
-	estimator->rise_bytes = mm_less(need, estimator->resident_need_bytes);
-	estimator->resident_need_bytes = need;
+	estimator->precharged_bytes = precharged_bytes(estimator, now);
+	note_unlisted(estimator, unlisted_bytes(now) - estimator->precharged_bytes, now->time_ms);
+	need += lasting_unlisted_bytes(estimator);
+	sure = mm_less(need, now->lazy_bytes);
+	estimator->rise_bytes = mm_less(sure, estimator->resident_need_bytes);
+	estimator->resident_need_bytes = sure;
 	need += now->swap_bytes;
-	peak->range_bytes[0] = mm_max(peak->range_bytes[0], need);
-	peak->likely_bytes[0] = mm_max(peak->likely_bytes[0], need);
+	peak->range_bytes[0] = mm_max(peak->range_bytes[0], sure + now->swap_bytes);
+	peak->likely_bytes[0] = mm_max(peak->likely_bytes[0], sure + now->swap_bytes);
 	peak->cache_bytes = mm_max(peak->cache_bytes, now->cache_bytes);
 	offer(peak, need, now);
 	estimator->latest = (struct mm_peak){ 0 };
@@ -150,25 +168,44 @@ static uint64_t mark_reach_bytes(const struct mm_sample *last, const struct mm_s
 	return mm_less(now->mark_bytes, least_cache) + most_swap_bytes;
 }
 
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+	return mm_max(a, b) - mm_min(a, b);
+}
+
 static void note_movement(struct mm_estimator *estimator, const struct mm_sample *now)
 {
 	const struct mm_sample *last = &estimator->last;
 
-	estimator->cache_moved_bytes = mm_max(now->cache_bytes, last->cache_bytes) -
-				       mm_min(now->cache_bytes, last->cache_bytes) +
+	estimator->cache_moved_bytes = distance(now->cache_bytes, last->cache_bytes) +
 				       mm_less(now->reclaimed_bytes, last->reclaimed_bytes);
-	if (estimator->cache_moved_bytes > MOVEMENT_BYTES)
+	if (estimator->cache_moved_bytes > MOVEMENT_BYTES ||
+	    distance(precharged_bytes(estimator, now), estimator->precharged_bytes) >
+		    MOVEMENT_BYTES)
 		estimator->restless_until_ms = now->time_ms + RESTLESS_MS;
+}
+
+/* On a large node the kernel's own slack is far more than the peak may be wrong by. */
+static uint64_t allowed_lag_bytes(const struct mm_estimator *estimator)
+{
+	return mm_min(2 * estimator->slack_bytes + MOVEMENT_BYTES,
+		      mm_max(mm_peak_tolerance_bytes(estimator->peak.bytes) / 3,
+			     LEAST_ALLOWED_LAG_BYTES));
 }
 
 bool mm_estimator_items_lag(const struct mm_estimator *estimator, const struct mm_sample *sample)
 {
-	uint64_t items = listed_bytes(sample) + sample->cache_bytes;
+	uint64_t items = listed_bytes(sample) + sample->cache_bytes + estimator->precharged_bytes;
 	uint64_t lower_usage = mm_min(sample->usage_before_bytes, sample->usage_after_bytes);
-	uint64_t allowed = 2 * estimator->slack_bytes + MOVEMENT_BYTES;
+	uint64_t allowed = allowed_lag_bytes(estimator);
+	/* Something came and went, and its page faults have not been counted yet. */
+	bool hides_spike =
+		sample->faulted_bytes == estimator->last.faulted_bytes &&
+		(sample->mark_is_fresh || sample->mark_bytes > estimator->last.mark_bytes) &&
+		sample->mark_bytes > higher_usage_bytes(sample) + allowed;
 
 	return items > higher_usage_bytes(sample) + allowed ||
-	       items + lasting_unlisted_bytes(estimator) + allowed < lower_usage;
+	       items + lasting_unlisted_bytes(estimator) + allowed < lower_usage || hides_spike;
 }
 
 bool mm_estimator_reclaim_lags(const struct mm_estimator *estimator, const struct mm_sample *sample)
@@ -177,16 +214,27 @@ bool mm_estimator_reclaim_lags(const struct mm_estimator *estimator, const struc
 
 	return sample->reclaimed_bytes == estimator->last.reclaimed_bytes &&
 	       sample->limit_hits > estimator->last.limit_hits &&
-	       hits * RECLAIM_PER_HIT_BYTES * 2 >= estimator->slack_bytes;
+	       hits * RECLAIM_PER_HIT_BYTES * 2 >=
+		       mm_min(estimator->slack_bytes, allowed_lag_bytes(estimator));
+}
+
+void mm_sample_merge(struct mm_sample *later, const struct mm_sample *earlier)
+{
+	later->mark_bytes = mm_max(later->mark_bytes, earlier->mark_bytes);
+	later->mark_is_fresh = earlier->mark_is_fresh;
+	later->reached_bytes = mm_max(later->reached_bytes, earlier->reached_bytes);
 }
 
 void mm_estimator_add(struct mm_estimator *estimator, const struct mm_sample *sample)
 {
 	const struct mm_sample *last = &estimator->last;
 	const struct mm_sample *fuller = listed_bytes(last) > listed_bytes(sample) ? last : sample;
-	uint64_t last_need = estimator->resident_need_bytes + last->swap_bytes;
+	uint64_t last_need = estimator->resident_need_bytes + last->lazy_bytes + last->swap_bytes;
+	uint64_t most_lazy = mm_max(last->lazy_bytes, sample->lazy_bytes);
+	uint64_t precharged =
+		mm_min(estimator->precharged_bytes, precharged_bytes(estimator, sample));
 	uint64_t most_swap = 0;
-	uint64_t spike = spike_bytes(estimator, sample);
+	uint64_t spike = mm_less(spike_bytes(estimator, sample), precharged);
 	uint64_t by_faults = fault_reach_bytes(estimator, sample);
 	uint64_t by_mark;
 	uint64_t bound;
@@ -197,6 +245,7 @@ void mm_estimator_add(struct mm_estimator *estimator, const struct mm_sample *sa
 	by_mark = mark_reach_bytes(last, sample, most_swap);
 	bound = mm_max(by_mark, mm_min(by_faults, sample->mark_bytes + most_swap));
 
+	by_mark = mm_less(by_mark, precharged);
 	note_movement(estimator, sample);
 	if (estimator->unfaulted_grew)
 		by_faults = by_mark;
@@ -209,8 +258,8 @@ void mm_estimator_add(struct mm_estimator *estimator, const struct mm_sample *sa
 	/* The mark starts from the last sample's need, which is no news. */
 	if (spike > last_need + mm_peak_tolerance_bytes(last_need) / 4)
 		offer(&estimator->latest, spike, fuller);
-	estimator->peak.likely_bytes[0] =
-		mm_max(estimator->peak.likely_bytes[0], mm_min(spike, by_faults));
+	estimator->peak.likely_bytes[0] = mm_max(estimator->peak.likely_bytes[0],
+						 mm_less(mm_min(spike, by_faults), most_lazy));
 	raise_bounds(&estimator->peak, mm_min(by_mark, by_faults), bound + estimator->slack_bytes);
 	estimator->unfaulted_grew =
 		unfaulted_bytes(sample) > unfaulted_bytes(last) + MOVEMENT_BYTES;
@@ -271,8 +320,10 @@ void mm_peak_reconcile(struct mm_peak *part, struct mm_peak *whole)
 	part->range_bytes[0] = mm_min(part->range_bytes[0], part->bytes);
 	part->likely_bytes[0] = mm_min(part->likely_bytes[0], part->bytes);
 	/* A step's cgroup is new, so no older cache peak hides a spike from it. */
-	if (part->bytes > whole->bytes)
+	if (part->bytes > whole->bytes) {
 		settle(whole, part->bytes, part->parts);
+		whole->lazy_bytes = part->lazy_bytes;
+	}
 	whole->likely_bytes[0] = mm_max(whole->likely_bytes[0], part->likely_bytes[0]);
 }
 
@@ -282,6 +333,7 @@ void mm_peak_combine(struct mm_peak *peak, const struct mm_peak *other)
 		peak->bytes = other->bytes;
 		peak->parts = other->parts;
 		peak->cache_bytes = other->cache_bytes;
+		peak->lazy_bytes = other->lazy_bytes;
 	}
 	peak->range_bytes[0] = mm_max(peak->range_bytes[0], other->range_bytes[0]);
 	peak->likely_bytes[0] = mm_max(peak->likely_bytes[0], other->likely_bytes[0]);

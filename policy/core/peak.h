@@ -23,6 +23,9 @@ struct mm_sample {
 	uint64_t kernel_bytes;
 	uint64_t swap_bytes;
 	uint64_t hugetlb_bytes; /* of private_bytes, on a node that charges such pages */
+	uint64_t lazy_bytes; /* of private_bytes: freed with MADV_FREE, and perhaps written again */
+	uint64_t file_cache_bytes; /* of cache_bytes */
+	uint64_t mapped_bytes; /* of that, at the least */
 	uint64_t reached_bytes; /* its own limit, if it hit that since the previous sample */
 	/* Running totals: */
 	uint64_t reclaimed_bytes;
@@ -47,18 +50,22 @@ struct mm_peak {
 	uint64_t
 		likely_bytes[2]; /* the part of that range that the job's page faults make likely */
 	uint64_t cache_bytes; /* the most cache seen at any time */
+	uint64_t lazy_bytes; /* how much of the peak may have been free; see the sample's */
 	struct mm_parts parts;
 };
 
-/* Start from zeros, with slack_bytes set to how far the kernel's counters may lag. */
+/* Start from zeros, but for the first two. */
 struct mm_estimator {
-	uint64_t slack_bytes;
+	uint64_t slack_bytes; /* how far the kernel's counters may lag */
+	uint64_t
+		most_precharged_bytes; /* so much usage on no list is CPUs' reserves, and no need */
 	struct mm_peak peak;
 	struct mm_peak latest; /* its bytes and parts: the peak between the last two samples */
 	struct mm_sample last;
 	uint64_t rise_bytes; /* of need, between the last two samples */
-	uint64_t resident_need_bytes; /* at the last sample */
+	uint64_t resident_need_bytes; /* at the last sample, without what may be free */
 	uint64_t unlisted_bytes[2]; /* the least usage on no list, in the last period and this */
+	uint64_t precharged_bytes; /* at the last sample */
 	uint64_t period_end_ms;
 	uint64_t explained_hits; /* limit_hits when reclaim last showed in a sample */
 	uint64_t cache_moved_bytes; /* between the last two samples */
@@ -72,6 +79,9 @@ bool mm_estimator_items_lag(const struct mm_estimator *estimator, const struct m
 /* The same at a limit, where usage stays flat: hits go on and no reclaim shows. For a whole job. */
 bool mm_estimator_reclaim_lags(const struct mm_estimator *estimator,
 			       const struct mm_sample *sample);
+
+/* Keep, in `later`, what only an earlier sample saw that was not added. */
+void mm_sample_merge(struct mm_sample *later, const struct mm_sample *earlier);
 
 /* Whether nothing has happened in the cgroup since the last sample, not even a page fault. */
 bool mm_estimator_is_still(const struct mm_estimator *estimator, const struct mm_sample *sample);

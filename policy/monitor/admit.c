@@ -43,7 +43,7 @@ static int meet_job(struct mm_job *job, const struct mm_message *start, struct m
 			return -1;
 	}
 	if (mm_job_is_open(job)) {
-		mm_job_tick(job);
+		mm_job_tick(job, MM_TICK_ROUTINE);
 		return 0;
 	}
 	if (!state->started) {

@@ -107,7 +107,7 @@ void mm_end_step(struct mm_job *job, struct mm_step *step, bool failed)
 		queue_or_answer(step, false);
 		return;
 	}
-	mm_job_tick(job);
+	mm_job_tick(job, MM_TICK_URGENT);
 	mm_job_read_step(job, step, true);
 	if (mm_ranks_fastest(job, step, MM_AT_CLEAN_END, &grower))
 		mm_ranks_note_growth(job, &grower, MM_AT_CLEAN_END);
@@ -150,7 +150,7 @@ void mm_ending_work(struct mm_job *job)
 void mm_end_job(struct mm_job *job, struct mm_step *extern_step)
 {
 	mm_job_mark_ended(job);
-	mm_job_tick(job);
+	mm_job_tick(job, MM_TICK_URGENT);
 	job->over = true;
 	extern_step->node_index = MM_UNKNOWN;
 	queue_or_answer(extern_step, job->state && job->state->started && job->changed);

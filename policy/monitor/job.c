@@ -33,7 +33,7 @@ int mm_job_open(struct mm_job *job, struct mm_error *error)
 			mm_gauge_count(state->meter.gauge, false).oom_kills;
 	if (!job->log.reader.job_cgroup)
 		mm_kernel_log_open(&job->log, state->governor.path);
-	mm_job_tick(job);
+	mm_job_tick(job, MM_TICK_URGENT);
 	return mm_job_is_open(job) ? 0 : mm_fail(error, "cannot read the job's cgroup");
 }
 
@@ -147,7 +147,7 @@ static void lose_cgroup(struct mm_job *job)
 	job->over = true;
 }
 
-void mm_job_tick(struct mm_job *job)
+void mm_job_tick(struct mm_job *job, enum mm_tick tick)
 {
 	struct mm_state *state = job->state;
 	uint64_t now_ms = mm_now_ms();
@@ -161,7 +161,9 @@ void mm_job_tick(struct mm_job *job)
 		return;
 	elapsed_ms = mm_less(now_ms, state->meter.estimator.last.time_ms);
 	if (mm_gauge_events(state->meter.gauge, &job->events) < 0 ||
-	    mm_meter_read(&state->meter, mm_job_limit_hits(job)) < 0) {
+	    mm_meter_read(&state->meter, mm_job_limit_hits(job),
+			  tick == MM_TICK_ROUTINE &&
+				  job->events.oom_kills <= state->kills.accounted) < 0) {
 		lose_cgroup(job);
 		return;
 	}

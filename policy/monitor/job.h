@@ -37,8 +37,11 @@ int mm_job_open(struct mm_job *job, struct mm_error *error);
 
 bool mm_job_is_open(const struct mm_job *job);
 
+/* A routine tick may put its sample off, where a current one is costly. */
+enum mm_tick { MM_TICK_ROUTINE, MM_TICK_URGENT };
+
 /* Sample the job and some of its steps, act on what they show, and set next_tick_ms. */
-void mm_job_tick(struct mm_job *job);
+void mm_job_tick(struct mm_job *job, enum mm_tick tick);
 
 /* Sample one step; its tasks too, if they are due or `with_tasks`. */
 void mm_job_read_step(struct mm_job *job, struct mm_step *step, bool with_tasks);

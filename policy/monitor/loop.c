@@ -141,7 +141,7 @@ void mm_loop_run(struct mm_job *job, int listener)
 		mm_alarm_snooze();
 		wait_for_news(&loop);
 		if (loop.slots[EVENTS].revents || mm_now_ms() >= job->next_tick_ms)
-			mm_job_tick(job);
+			mm_job_tick(job, MM_TICK_ROUTINE);
 		for (struct mm_step *step = job->steps; step; step = step->next)
 			if (loop.slots[slot++].revents)
 				listen_to(job, step);

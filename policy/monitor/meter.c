@@ -1,39 +1,66 @@
 #include "monitor/meter.h"
 
 #include "cgroup/flush.h"
-#include "host/clock.h"
 
 #define RECENT_MS 1000
+/* For so long after a flush, every cgroup's figures pass for current. */
+#define FRESH_MS 5
+
+/* One flush serves all meters. */
+static uint64_t flushed_ms;
 
 int mm_meter_open(struct mm_meter *meter, const char *path, uint64_t origin_ms,
 		  struct mm_error *error)
 {
 	meter->origin_ms = origin_ms;
 	meter->gauge = mm_gauge_create(path, error);
-	meter->estimator.slack_bytes = mm_gauge_slack_bytes();
-	return meter->gauge ? 0 : -1;
-}
-
-static int take_sample(const struct mm_meter *meter, uint64_t limit_hits, struct mm_sample *sample)
-{
-	if (!meter->gauge || mm_gauge_sample(meter->gauge, sample) < 0)
+	if (!meter->gauge)
 		return -1;
-	sample->time_ms = mm_now_ms();
-	sample->limit_hits = limit_hits;
+	meter->estimator.slack_bytes = mm_gauge_slack_bytes();
+	meter->estimator.most_precharged_bytes = mm_gauge_most_precharged_bytes(meter->gauge);
 	return 0;
 }
 
-/* Take the sample again after a flush, keeping what only the first saw. */
-static int retake_sample(const struct mm_meter *meter, struct mm_sample *sample)
+/* With what the samples that were set aside since the last one saw. */
+static int take_sample(struct mm_meter *meter, uint64_t limit_hits, struct mm_sample *sample)
 {
-	struct mm_sample first = *sample;
+	bool was_reset;
 
-	mm_cgroup_flush_stats();
-	if (take_sample(meter, first.limit_hits, sample) < 0)
+	if (!meter->gauge || mm_gauge_sample(meter->gauge, sample) < 0)
 		return -1;
-	sample->mark_bytes = mm_max(sample->mark_bytes, first.mark_bytes);
-	sample->mark_is_fresh = first.mark_is_fresh;
-	sample->reached_bytes = mm_max(sample->reached_bytes, first.reached_bytes);
+	sample->limit_hits = limit_hits;
+	was_reset = sample->mark_is_fresh;
+	if (meter->stale.time_ms != 0) {
+		mm_sample_merge(sample, &meter->stale);
+		meter->mark_was_reset |= was_reset;
+	} else {
+		sample->mark_is_fresh |= meter->mark_was_reset;
+		meter->mark_was_reset = false;
+	}
+	meter->stale.time_ms = 0;
+	return 0;
+}
+
+/* Returns 1 if the kernel's figures are out of date, and it is too soon for another flush. */
+static int take_current_sample(struct mm_meter *meter, uint64_t limit_hits, bool may_wait,
+			       struct mm_sample *sample)
+{
+	uint64_t gap_ms = mm_cgroup_flush_gap_ms();
+
+	if (take_sample(meter, limit_hits, sample) < 0)
+		return -1;
+	if (!mm_estimator_items_lag(&meter->estimator, sample) &&
+	    !(meter->is_whole_job && mm_estimator_reclaim_lags(&meter->estimator, sample)))
+		return 0;
+	if (gap_ms > FRESH_MS && sample->time_ms <= flushed_ms + FRESH_MS)
+		return 0;
+	meter->stale = *sample;
+	if (may_wait && gap_ms > FRESH_MS && sample->time_ms < flushed_ms + gap_ms)
+		return 1;
+	mm_cgroup_flush_stats();
+	if (take_sample(meter, limit_hits, sample) < 0)
+		return -1;
+	flushed_ms = sample->time_ms;
 	return 0;
 }
 
@@ -71,17 +98,15 @@ void mm_meter_share_spike(const struct mm_meter *part, struct mm_meter *whole)
 		note_level(whole, mm_meter_latest(part));
 }
 
-int mm_meter_read(struct mm_meter *meter, uint64_t limit_hits)
+int mm_meter_read(struct mm_meter *meter, uint64_t limit_hits, bool may_wait)
 {
 	struct mm_sample sample;
-	bool lags;
+	int result = take_current_sample(meter, limit_hits, may_wait, &sample);
 
-	if (take_sample(meter, limit_hits, &sample) < 0)
-		return -1;
-	lags = mm_estimator_items_lag(&meter->estimator, &sample) ||
-	       (meter->is_whole_job && mm_estimator_reclaim_lags(&meter->estimator, &sample));
-	if (lags && retake_sample(meter, &sample) < 0)
-		return -1;
+	if (result > 0)
+		meter->moved_ms = sample.time_ms;
+	if (result != 0)
+		return result < 0 ? -1 : 0;
 	if (!mm_estimator_is_still(&meter->estimator, &sample))
 		meter->moved_ms = sample.time_ms;
 	if (meter->after_gap)

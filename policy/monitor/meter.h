@@ -14,6 +14,8 @@ struct mm_meter {
 	struct mm_timeline timeline;
 	struct mm_level recent[2]; /* the highest of the last second, and of this one */
 	uint64_t moved_ms; /* when a sample last differed from the one before */
+	struct mm_sample stale; /* set aside as out of date; none if its time is 0 */
+	bool mark_was_reset; /* at such a sample */
 	bool is_whole_job;
 	bool after_gap; /* the next sample follows a time in which nobody watched */
 };
@@ -22,7 +24,8 @@ struct mm_meter {
 int mm_meter_open(struct mm_meter *meter, const char *path, uint64_t origin_ms,
 		  struct mm_error *error);
 
-int mm_meter_read(struct mm_meter *meter, uint64_t limit_hits);
+/* With `may_wait`, a sample of a node with many CPUs may be put off until the next read. */
+int mm_meter_read(struct mm_meter *meter, uint64_t limit_hits, bool may_wait);
 
 /* In place of a read, when nothing can have changed. */
 void mm_meter_repeat(struct mm_meter *meter, uint64_t now_ms);

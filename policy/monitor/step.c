@@ -130,13 +130,13 @@ void mm_step_read(struct mm_step *step, uint64_t limit_hits, bool with_tasks)
 	struct mm_events events;
 
 	step->read_ms = mm_now_ms();
-	if (mm_meter_read(&step->meter, limit_hits) == 0)
+	if (mm_meter_read(&step->meter, limit_hits, !with_tasks) == 0)
 		mm_climb_add(&step->watch.climb, mm_meter_latest(&step->meter));
 	if (!with_tasks && step->read_ms < step->tasks_read_ms + TASK_TICK_MS)
 		return;
 	step->tasks_sampled_ms = step->tasks_read_ms = step->read_ms;
 	for (size_t i = 0; i < step->known_tasks; i++)
-		mm_meter_read(&step->tasks[i].meter, limit_hits);
+		mm_meter_read(&step->tasks[i].meter, limit_hits, !with_tasks);
 	if (mm_gauge_events(step->meter.gauge, &events) == 0)
 		step->record.oom_kills = mm_less(events.oom_kills, step->counted_twice);
 }

@@ -107,6 +107,9 @@ static bool read_value(const struct mm_field *field, void *member, struct json_o
 	case MM_FIELD_MAYBE:
 		*numbers = MM_UNKNOWN;
 		return !value || read_number(value, numbers);
+	case MM_FIELD_COUNT:
+		*numbers = 0;
+		return !value || read_number(value, numbers);
 	case MM_FIELD_RANGE:
 		return mm_numbers_read(value, numbers, 2);
 	case MM_FIELD_TEXT:

@@ -12,6 +12,7 @@
 enum mm_field_type {
 	MM_FIELD_NUMBER, /* uint64_t */
 	MM_FIELD_MAYBE, /* uint64_t; MM_UNKNOWN is null */
+	MM_FIELD_COUNT, /* uint64_t; absent is 0 */
 	MM_FIELD_RANGE, /* uint64_t[2] */
 	MM_FIELD_TEXT, /* char[]; empty is null */
 	MM_FIELD_FLAG, /* bool */

@@ -36,6 +36,7 @@ static const struct mm_field peak_fields[] = {
 	PART(swap_bytes),
 	PART(spike_bytes),
 	MM_FIELD("cache_bytes", NUMBER, mm_peak, cache_bytes),
+	MM_FIELD("lazy_free_bytes", COUNT, mm_peak, lazy_bytes),
 	{ 0 },
 };
 

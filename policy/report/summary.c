@@ -36,10 +36,13 @@ static struct mm_phrase optional_part(const char *name, uint64_t bytes)
 
 static void print_doubt(FILE *out, const struct mm_peak *peak)
 {
+	struct mm_phrase cause = { "a brief spike could not be told from page cache" };
+
+	if (peak->lazy_bytes > mm_peak_tolerance_bytes(peak->bytes))
+		MM_FORMAT(cause.text, "%s had been freed with MADV_FREE, and counts as used again",
+			  mm_size_human(peak->lazy_bytes).text);
 	if (mm_peak_in_doubt(peak))
-		mm_line(out,
-			"  a brief spike could not be told from page cache: the true peak is "
-			"between %s and %s",
+		mm_line(out, "  %s: the true peak is between %s and %s", cause.text,
 			mm_size_human(peak->range_bytes[0]).text,
 			mm_size_human(peak->range_bytes[1]).text);
 }

@@ -54,7 +54,21 @@ TEST(memory_stat_splits_into_need_and_cache)
 	assert_int_equal(sample.faulted_bytes, 40960 + MIB(2));
 }
 
-RUN_TESTS(cmocka_unit_test(places_come_from_slurmstepds_own_cgroup),
+TEST(pages_freed_with_madv_free_are_private_and_not_cache)
+{
+	static const char stat[] = "anon 2500\nfile 700\nshmem 100\nfile_mapped 300\n"
+				   "inactive_anon 1100\ninactive_file 2000\nactive_file 100\n";
+	struct mm_sample sample = { 0 };
+
+	mm_stat_parse(stat, 0, 4096, &sample);
+	assert_int_equal(sample.lazy_bytes, 1500);
+	assert_int_equal(sample.private_bytes, 2500);
+	assert_int_equal(sample.cache_bytes, 600);
+	assert_int_equal(sample.mapped_bytes, 200);
+}
+
+RUN_TESTS(cmocka_unit_test(pages_freed_with_madv_free_are_private_and_not_cache),
+	  cmocka_unit_test(places_come_from_slurmstepds_own_cgroup),
 	  cmocka_unit_test(outside_a_job_cgroup_the_error_names_the_setting),
 	  cmocka_unit_test(a_cgroup_that_ranks_share_is_no_tasks_own),
 	  cmocka_unit_test(memory_stat_splits_into_need_and_cache))
