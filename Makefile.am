@@ -17,6 +17,7 @@ core_sources = \
 	policy/core/brink.c policy/core/brink.h \
 	policy/core/duration.c policy/core/duration.h \
 	policy/core/error.c policy/core/error.h \
+	policy/core/file-use.c policy/core/file-use.h \
 	policy/core/filename.c policy/core/filename.h \
 	policy/core/growth.c policy/core/growth.h \
 	policy/core/hostlist.c policy/core/hostlist.h \
@@ -25,6 +26,7 @@ core_sources = \
 	policy/core/limits.c policy/core/limits.h \
 	policy/core/mappings.c policy/core/mappings.h \
 	policy/core/pace.c policy/core/pace.h \
+	policy/core/path.c policy/core/path.h \
 	policy/core/peak.c policy/core/peak.h \
 	policy/core/rules.c policy/core/rules.h \
 	policy/core/signals.c policy/core/signals.h \
@@ -42,6 +44,7 @@ plain_sources = $(core_sources) \
 	policy/config/site.c policy/config/site.h \
 	policy/cgroup/file.c policy/cgroup/file.h \
 	policy/cgroup/tree.c policy/cgroup/tree.h \
+	policy/host/children.c policy/host/children.h \
 	policy/host/clock.h \
 	policy/monitor/address.c policy/monitor/address.h \
 	policy/monitor/client.c policy/monitor/client.h \
@@ -61,6 +64,7 @@ record_sources = \
 	policy/host/errand.c policy/host/errand.h \
 	policy/host/held-files.c policy/host/held-files.h \
 	policy/host/kernel-log.c policy/host/kernel-log.h \
+	policy/host/mapped-files.c policy/host/mapped-files.h \
 	policy/host/owner.c policy/host/owner.h \
 	policy/host/processes.c policy/host/processes.h \
 	policy/host/program.c policy/host/program.h \
@@ -72,8 +76,10 @@ record_sources = \
 	policy/record/format.c policy/record/format.h \
 	policy/record/imbalance.c policy/record/imbalance.h \
 	policy/record/job.c policy/record/job.h \
+	policy/record/job-advice.c policy/record/job-advice.h \
 	policy/record/missing.c policy/record/missing.h \
 	policy/record/node.c policy/record/node.h \
+	policy/record/outlook.c policy/record/outlook.h \
 	policy/record/runs.c policy/record/runs.h \
 	policy/record/step.c policy/record/step.h \
 	policy/record/traces.c policy/record/traces.h \
@@ -95,12 +101,14 @@ record_sources = \
 	policy/accounting/collect.c policy/accounting/collect.h \
 	policy/accounting/publish.c policy/accounting/publish.h \
 	policy/accounting/token.c policy/accounting/token.h \
+	policy/report/array.c policy/report/array.h \
 	policy/report/bound.c policy/report/bound.h \
 	policy/report/charts.c policy/report/charts.h \
 	policy/report/details.c policy/report/details.h \
 	policy/report/findings.c policy/report/findings.h \
 	policy/report/forecast.c policy/report/forecast.h \
 	policy/report/killed.c policy/report/killed.h \
+	policy/report/next-time.c policy/report/next-time.h \
 	policy/report/phrases.c policy/report/phrases.h \
 	policy/report/plot.c policy/report/plot.h \
 	policy/report/summary.c policy/report/summary.h \
@@ -115,6 +123,7 @@ librecord_la_LIBADD = -lm
 
 plugin_LTLIBRARIES = mem_model.la
 mem_model_la_SOURCES = \
+	spank/hints.c spank/hints.h \
 	spank/hooks.c \
 	spank/identity.c spank/identity.h \
 	spank/node.c spank/node.h \
@@ -144,6 +153,7 @@ mem_model_monitor_SOURCES = \
 	policy/monitor/findings.c policy/monitor/findings.h \
 	policy/monitor/governor.c policy/monitor/governor.h \
 	policy/monitor/hold.c policy/monitor/hold.h \
+	policy/monitor/inquiry.c policy/monitor/inquiry.h \
 	policy/monitor/job.c policy/monitor/job.h \
 	policy/monitor/kills.c policy/monitor/kills.h \
 	policy/monitor/late-output.c policy/monitor/late-output.h \
@@ -156,6 +166,7 @@ mem_model_monitor_SOURCES = \
 	policy/monitor/own-tree.c policy/monitor/own-tree.h \
 	policy/monitor/publisher.c policy/monitor/publisher.h \
 	policy/monitor/ranks.c policy/monitor/ranks.h \
+	policy/monitor/shape.c policy/monitor/shape.h \
 	policy/monitor/state.c policy/monitor/state.h \
 	policy/monitor/step.c policy/monitor/step.h \
 	policy/monitor/sweeper.c policy/monitor/sweeper.h \
@@ -182,6 +193,9 @@ mem_model_SOURCES = \
 	policy/cli/doctor.c \
 	policy/cli/lodging.c policy/cli/lodging.h \
 	policy/cli/listing.c policy/cli/listing.h \
+	policy/cli/gather.c policy/cli/gather.h \
+	policy/cli/ordering.c policy/cli/ordering.h \
+	policy/cli/script.c policy/cli/script.h \
 	policy/cli/main.c \
 	policy/cli/moment.c policy/cli/moment.h \
 	policy/cli/report.c \
@@ -241,9 +255,11 @@ mpi-workloads: $(mpi_workloads)
 # Unit tests: t/unit/NAME.c becomes t/unit/NAME.test, against a sanitized build of the code.
 unit_tests = \
 	t/unit/accounting.test \
+	t/unit/advice.test \
 	t/unit/brink.test \
 	t/unit/cgroup.test \
 	t/unit/errand.test \
+	t/unit/file-use.test \
 	t/unit/findings.test \
 	t/unit/format.test \
 	t/unit/growth.test \
@@ -292,10 +308,11 @@ check-local: unit-tests
 CLEANFILES = $(man_MANS) $(unit_tests) $(EXTRA_LIBRARIES) $(EXTRA_PROGRAMS) $(mpi_workloads)
 
 EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README README.md autogen.sh contrib docs \
-	spank/exports.map t/bench/accuracy t/bench/guest.sh t/bench/kill-to-message t/bench/launch \
+	spank/exports.map t/bench/accuracy t/bench/closed-loop t/bench/workloads.sh \
+	t/bench/guest.sh t/bench/kill-to-message t/bench/launch \
 	t/bench/lib.sh t/bench/monitor-cpu t/bench/monitor-memory t/bench/peers t/bench/run \
 	t/bench/run-time t/bench/store-scale \
-	t/contrib t/data t/fuzz t/guest t/lib.sh t/run t/run-one t/schedulers t/soak \
+	t/contrib t/data t/fuzz t/guest t/lib.sh t/made-up-store.sh t/run t/run-one t/schedulers t/soak \
 	$(wildcard $(srcdir)/t/*.t) \
 	$(man_MANS:=.in) $(unit_headers) $(unit_tests:.test=.c) \
 	t/workloads/limits t/workloads/uid-borrower.c $(mpi_workloads:=.c)

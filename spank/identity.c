@@ -75,7 +75,9 @@ void mm_identity_read(spank_t spank, uint32_t step_id, struct mm_message *start)
 {
 	static char node[128];
 	const char *node_name = getenv("SLURMD_NODENAME"); /* slurmstepd's, not the job's */
+	uint16_t cpus = 0;
 
+	spank_get_item(spank, S_JOB_NCPUS, &cpus);
 	MM_COPY(node, node_name ? node_name : "unknown");
 	start->node = node;
 	start->cluster =
@@ -86,6 +88,8 @@ void mm_identity_read(spank_t spank, uint32_t step_id, struct mm_message *start)
 	start->groups = group_list(spank);
 	start->node_count = mm_max(count_item(spank, S_JOB_NNODES), 1);
 	start->task_count = count_item(spank, S_JOB_LOCAL_TASK_COUNT);
+	start->cpus = cpus;
+	start->vsize_factor = &slurm_conf ? slurm_conf.vsize_factor : 0;
 	start->job_request_bytes = memory_item_bytes(spank, S_JOB_ALLOC_MEM);
 	start->step_request_bytes =
 		mm_known_or(memory_item_bytes(spank, S_STEP_ALLOC_MEM), start->job_request_bytes);

@@ -1,5 +1,6 @@
 #include "node.h"
 
+#include "hints.h"
 #include "identity.h"
 #include "say.h"
 #include "wishes.h"
@@ -20,7 +21,7 @@ static struct {
 	struct mm_message start;
 	struct mm_link *link;
 	uint64_t exited_tasks;
-	bool failed;
+	int wait_status; /* of the first task that failed */
 } step;
 
 /* With no monitor to lift memory.high, a job that reached it would crawl. */
@@ -95,6 +96,7 @@ void mm_node_prepare(spank_t spank, struct mm_arguments settings)
 	/* Any step of a watched job has Slurm rewrite its limits, even one from `srun --jobid`. */
 	if (!step.wishes.asked && !(located && mm_address_is_watched(&step.address)))
 		return;
+	mm_hints_read(spank, step_id, &step.start);
 	step.start.job_cgroup = step.address.places.job;
 	step.start.cgroup = step.address.places.step;
 	if (located)
@@ -181,10 +183,11 @@ void mm_node_task_exited(spank_t spank)
 	if (step.standing != WATCHED)
 		return;
 	spank_get_item(spank, S_TASK_EXIT_STATUS, &status);
-	step.failed |= status != 0;
+	if (step.wait_status == 0)
+		step.wait_status = status;
 	/* Now, since by the exit hook an srun step has lost its stderr. */
 	if (++step.exited_tasks == step.start.task_count &&
-	    mm_link_end(step.link, MM_MESSAGE_END, step.failed, &step.reason) < 0)
+	    mm_link_end(step.link, MM_MESSAGE_END, step.wait_status, &step.reason) < 0)
 		say_trouble("no report");
 }
 
@@ -193,8 +196,7 @@ void mm_node_finish(void)
 	/* The job's cgroup goes with the extern step, so this is the last chance to read it. */
 	if (step.standing == EXTERN && mm_address_is_watched(&step.address)) {
 		connect_to_monitor();
-		if (!step.link ||
-		    mm_link_end(step.link, MM_MESSAGE_JOB_END, false, &step.reason) < 0) {
+		if (!step.link || mm_link_end(step.link, MM_MESSAGE_JOB_END, 0, &step.reason) < 0) {
 			slurm_error("mem-model: the job's record may be unfinished: %s",
 				    step.reason.text);
 			mm_client_abandon(&step.address);

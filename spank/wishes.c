@@ -84,16 +84,6 @@ static const char *word_needing_task_cgroups(const struct mm_site *site, const s
 	return limiter->spec.model == MM_MODEL_PER_TASK ? "per-task" : "task-max";
 }
 
-static uint64_t request_per_cpu_bytes(spank_t spank)
-{
-	char value[VALUE_SIZE];
-	uint64_t mib = 0;
-
-	if (job_getenv(spank, "SLURM_MEM_PER_CPU", value))
-		mm_parse_number(value, &mib);
-	return mib > UINT32_MAX ? 0 : mib * MM_MIB;
-}
-
 /* Asking for a report or a file, and naming no model, means `observe`. */
 static int interpret(struct choice *choice, bool may_imply_model, struct mm_error *error)
 {
@@ -221,7 +211,6 @@ int mm_wishes_read(spank_t spank, uint32_t step_id, const struct mm_site *site,
 	start->job_spec = job_asked ? job.values[MM_OPTION_MODEL] : NULL;
 	start->by_default = job.by_default;
 	start->is_implied = job.is_implied || step.is_implied;
-	start->request_per_cpu_bytes = request_per_cpu_bytes(spank);
 	start->step_spec = step_asked ? step.values[MM_OPTION_MODEL] : NULL;
 	/* One node writes each file: under salloc, the first node of the first step. */
 	if (job_asked && start->is_lead && (start->role == MM_ROLE_CLOSER || step_id == 0))

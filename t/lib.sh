@@ -153,6 +153,15 @@ output_matches() { [[ -e out && $(<out) =~ $1 ]]; }
 # said_once TEXT: exactly one line of the job's output matches.
 said_once() { [ "$(grep -cE -- "$1" out)" = 1 ]; }
 
+# advises OPTION: the summary, the JSON and advise all give this option, which is a pattern.
+advises() {
+	local option
+	option=$(grep -oP '^mem-model: +next time: \K\S+' out | tail -n 1) && option=${option%,} &&
+		[[ $option =~ ^$1$ ]] &&
+		[ "$(alice mem-model report --json "$job" | jq -rs '.[-1].advice_option')" = "$option" ] &&
+		[ "$(alice mem-model advise --option "$job")" = "$option" ]
+}
+
 # finds KIND...: the job's findings are of just these kinds, in this order.
 finds() { holds "[.findings[].kind] | join(\" \") == \"$*\""; }
 

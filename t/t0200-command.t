@@ -1,32 +1,8 @@
 #!/bin/bash
 # shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
 test_description='report and advise, on a store of made-up records'
-top=$(cd "$(dirname "$0")/.." && pwd)
-SHARNESS_TEST_DIRECTORY=$(mktemp -d)
-# shellcheck source=/dev/null
-. /usr/share/sharness/sharness.sh
-cleanup "cd / && rm -rf '$SHARNESS_TEST_DIRECTORY'"
-
-export TZ=UTC
-me=$(id -u) day=86400 march=1772323200
-
-report() { "$top/build/mem-model" report --store store "$@"; }
-advise() { "$top/build/mem-model" advise --store store "$@"; }
-ids() { report --csv "$@" | tail -n +2 | cut -d, -f1 | tr -d '"' | paste -sd ' '; }
-
-# record ID UID NAME PEAK_MIB [JQ]: an hour with 4 GiB, on day ID of March 2026.
-record() {
-	local start=$((march + ($1 - 1) * day)) folder=store/c/$2/0/$1
-	mkdir -p "$folder" && jq -c --arg name "$3" ".cluster = \"c\" | .job_id = $1 | .uid = $2 |
-		.job_name = \$name | .account = \"lab\" | .node_count = 1 | .scheduled_time = $start |
-		.restart_count = 0 | .array_job_id = null | .array_task_id = null | .findings = [] |
-		($4 * 1048576) as \$peak | .node += { start_time: $start, end_time: ($start + 3600),
-			request_bytes: 4294967296, peak_bytes: \$peak, peak_likely_bytes: [\$peak, \$peak],
-			oom_kills: 0, ran_out: false, failed: false, settled: true, whole: true,
-			steps: [{ step: \"0\", peak_bytes: 77594624, task_count: 1, oom_kills: 0 }], tasks: [] } |
-		${5:-.}" "$top/t/data/record-format-1.json" >"$folder/n1.1.1.json" &&
-		touch -d @$((start + 3600)) "$folder"
-}
+# shellcheck source=t/made-up-store.sh
+. "$(dirname "$0")/made-up-store.sh"
 
 test_expect_success 'a store' '
 	record 1 $me sim 1000 && record 2 $me sim 1024 && record 3 $me sim 1010 &&
@@ -54,7 +30,7 @@ test_expect_success 'filters combine, and no argument means the jobs of the call
 	test "$(ids --account OTHER)" = 5 &&
 	test "$(ids --since 2026-03-02 --until 2026-03-03)" = "2 3" &&
 	test "$(ids --since "2026-03-02 01:01" --until 2026-03-04T00:00:00)" = "3 4" &&
-	report --name cores | grep -E "^10 .* 2026-03-10 00:00 +60 min +1 +4.0 GiB +1.0 GiB +25 +1.2 GiB" &&
+	report --name cores | grep -E "^10 .* 2026-03-10 00:00 +60 min +1 +4.0 GiB +1.0 GiB +25 +300M/CPU" &&
 	test_expect_code 2 report --since 2026-02-30 && test_expect_code 2 report --since 03/02/2026
 '
 
@@ -90,7 +66,7 @@ test_expect_success 'advice comes with its evidence, and a failed run does not l
 '
 
 test_expect_success 'with no argument it is for the last job, in the form that it used' '
-	advise | grep -Fx "next run of $(printf "\047cores\047"): --mem-per-cpu=295M"
+	advise | grep -Fx "next run of $(printf "\047cores\047"): --mem-per-cpu=300M"
 '
 
 test_done

@@ -44,4 +44,14 @@ test_expect_success 'a spike under an older cache peak: exact from Linux 6.12, e
 	holds ".advice_mem_bytes > 110 * MiB"
 '
 
+test_expect_success 'memory freed with MADV_FREE counts if it is used again, and is in range if not' '
+	in_200M --mem=400M "workload hold 150 lazyfree sleep 300 rewrite hold 100 sleep 300" &&
+	peak_is 250 && said "150 MiB had been freed with MADV_FREE" &&
+	in_200M --mem=400M "workload hold 150 lazyfree sleep 300 hold 100 sleep 300" && range_holds 150
+'
+
+test_expect_success 'pages that may be free raise no warning' '
+	in_200M "workload hold 120 lazyfree hold 100 sleep 300" && finds ""
+'
+
 test_done

@@ -14,7 +14,7 @@ test_expect_success 'case 12: a kill in a pipeline is told while the job runs, a
 	said_once "^mem-model: out of memory: the kernel killed .workload. \(pid [0-9]+\) in the batch script on n1, at the job.s limit of 100 MiB$" &&
 	said "^mem-model:   just before: private (9.|100) MiB, .*the process had [678]. MiB resident" &&
 	said "^mem-model:   largest other processes, .*workload. \(pid [0-9]+, 2. MiB\)" &&
-	said "next time: --mem=150M" && holds "troubles | map(.kind) == [\"oom\"]" &&
+	advises --mem=150M && holds "troubles | map(.kind) == [\"oom\"]" &&
 	holds ".oom_kills == 1 and (.findings[0] | .limit == \"job\" and .limit_bytes == 100 * MiB and
 		.process == \"workload\" and .step == \"batch\" and .node == \"n1\" and .told)"
 '

@@ -16,7 +16,7 @@ test_expect_success 'a task over its ceiling dies alone, and is told so' '
 	runs -w loose -N1 --ntasks-per-node=2 --mem=200M --mem-model=per-task,warn=off \
 		"srun --multi-prog ranks" &&
 	said_once "killed .workload. .* in rank 1 of step 0 on loose, at the task.s limit of 100 MiB" &&
-	said "try task-max=150M$" && said "next time: --mem=(2[89]|30)0M$" &&
+	said "try --mem=300M$" && advises --mem=300M &&
 	said "task 1: (Killed|Out Of Memory)" && ! said "task 0:" &&
 	holds ".oom_kills == 1 and .findings[0].limit == \"task\""
 '

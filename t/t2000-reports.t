@@ -97,21 +97,22 @@ test_expect_success 'each component of a heterogeneous job is summed up' '
 	leader=$job job=$((job + 1)) && wait_for holds ".complete and .het_job_id == $leader"
 '
 
-test_expect_success 'each attempt of a requeued job keeps its own record' '
+test_expect_success 'each attempt of a requeued job keeps its own record, and the advice covers both' '
 	submit --requeue --open-mode=append --mem=200M --mem-model=shared \
-		"workload hold \$((20 + 60 * SLURM_RESTART_COUNT)); ((SLURM_RESTART_COUNT)) || pause" &&
+		"workload hold \$((80 - 60 * SLURM_RESTART_COUNT)); ((SLURM_RESTART_COUNT)) || pause" &&
 	paused && wait_for holds ".restart_count == 0" &&
 	requeue &&
-	wait_for said "^mem-model: job $job \(restart 1\) peak 8. MiB" &&
+	wait_for said "^mem-model: job $job \(restart 1\) peak 2. MiB" && wait_for said "an earlier attempt needed more" &&
+	said "it was requeued" && advises --mem=120M &&
 	alice mem-model report --json $job |
-		jq -es "map([.restart_count, (.peak_bytes / 1048576 / 20 | floor)]) == [[0, 1], [1, 4]]"
+		jq -es "map([.restart_count, (.peak_bytes / 1048576 / 20 | floor)]) == [[0, 4], [1, 1]]"
 '
 
 test_expect_success 'a running job has a record, and a cancelled one a summary' '
 	submit --array=7 --mem=200M --mem-model=shared "workload hold 50; pause" && paused &&
 	wait_for holds ".peak_bytes > 50 * MiB and .array_task_id == 7" &&
 	holds ".end_time == null and .complete == false and .array_job_id == $job" &&
-	scancel $job && finish && wait_for said "next time: .*ended with an error or a signal" &&
+	scancel $job && finish && wait_for said "next time: --mem=200M .*it was cancelled" &&
 	holds .complete
 '
 

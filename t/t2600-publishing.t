@@ -70,7 +70,11 @@ test_expect_success 'the completion log and the mail have the figures' '
 	wait_for grep -s "^job $job peak 3. MiB" /var/log/slurm/mail &&
 	jq -es "map(select(.job_id == $job))[0] | .peak_bytes > 3e7 and .request_bytes == 104857600" \
 		/var/log/slurm/mem-model.jsonl &&
-	as bob mem-model report $job
+	as bob mem-model report $job &&
+	submit --array=1,2 -w n1 --mem=100M --mem-model=shared --mail-type=END \
+		"workload hold \$((SLURM_ARRAY_TASK_ID == 1 ? 150 : 10))" &&
+	wait_for grep "to rerun the killed ones: --array=1 --mem=150M" /var/log/slurm/mail &&
+	grep "^array $job: 2 members: 1 fitted, 1 killed" /var/log/slurm/mail
 '
 
 test_done

@@ -40,13 +40,28 @@ test_expect_success 'with no timer the oldest records go, but not those of a job
 	in_store /var/lib/bounded store-size=30K && user=/var/lib/bounded/demo/$(id -u alice) &&
 	submit -o first -w n1 --mem=100M --mem-model=shared pause && first=$job && paused && wait_for holds true &&
 	for old in 1 2 3 4 5; do
-		install -D /usr/bin/true $user/9/9000$old/n1.json && truncate -s 10K $user/9/9000$old/n1.json &&
+		mkdir -p $user/9/9000$old && jq -c ".job_id = 9000$old" $user/0/$first/*.json >$user/9/9000$old/n1.1.1.json &&
 		touch -d "$old days ago" $user/9/9000$old || return 1
 	done &&
 	touch -d "9 days ago" $user/0/$first && small_job && wait_for no_monitor &&
-	test -d $user/0/$first && test -d $user/0/$job && ! test -d $user/9/90003 &&
+	test -d $user/0/$first && test -d $user/0/$job && ! test -d $user/9/90004 &&
 	in_store /var/lib/bounded store-age=1h && mem-model collect && ! test -d $user/9 &&
 	resume && job=$first && wait_for has_ended
+'
+
+test_expect_success 'a node without store-size keeps to that of the store' '
+	in_store /var/lib/large store-size=50G && small_job && wait_for no_monitor && user=/var/lib/large/demo/$(id -u alice) &&
+	mkdir $user/0/9999 && jq -c ".job_id = 9999" $user/0/$job/*.json >$user/0/9999/n1.1.1.json &&
+	fallocate -nl 1100M $user/0/9999/n1.1.1.json && touch -d yesterday $user/0/9999 &&
+	in_store /var/lib/large && small_job && wait_for no_monitor && mem-model collect | grep "^deleted 0, kept 3 in 1.1 GiB" &&
+	mem-model doctor | grep "last used with store-size = 50G" &&
+	in_store /var/lib/large store-size=1G && mem-model collect | grep "^deleted 1,"
+'
+
+test_expect_success 'where others can write, doctor says so, and root follows no link of theirs' '
+	mkdir -m 1777 /var/lib/open && mkdir -m 755 /var/lib/victim && in_store /var/lib/open &&
+	alice ln -s /var/lib/victim /var/lib/open/demo && mem-model doctor | grep "others can write to /var/lib/open" &&
+	small_job && said "a link on the way is not root.s" && wait_for no_monitor && rmdir /var/lib/victim
 '
 
 apart() {

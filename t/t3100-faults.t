@@ -5,7 +5,7 @@ test_description='Whatever fails, a job ends with its own status, and its record
 . "$(dirname "$0")/lib.sh"
 
 # Above memory.high on this node, a job that nobody lifts it for would take many minutes.
-start_paused() { submit -w roomy --mem=200M --mem-model=shared "$1" && paused; }
+start_paused() { submit -w roomy --mem=200M --mem-model=shared "$@" && paused; }
 outgrows='pause; workload hold 270; exit 3'
 ends_well() {
 	resume && finish && exits_with 3 && said "job $job peak 27. MiB" && wait_for no_monitor &&
@@ -42,15 +42,32 @@ test_expect_success 'slurmstepd has the uid of the user as the job ends' '
 
 mount_disk() { mount -o loop disk /mnt && site comment-field=none store=/mnt/records; }
 
-test_expect_success 'the record folder hangs' '
+test_expect_success 'the record folder hangs, and the job still gets its summary and its file' '
 	truncate -s 16M disk && mkfs.ext4 -q disk && mount_disk &&
-	start_paused "$outgrows" && fsfreeze -f /mnt && test_when_finished "fsfreeze -u /mnt" &&
+	start_paused --mem-model-output=late.json "$outgrows" &&
+	fsfreeze -f /mnt && test_when_finished "fsfreeze -u /mnt" &&
 	resume && finish && exits_with 3 && said "job $job peak 27. MiB" &&
+	wait_for jq -e ".peak_bytes > 270 * 1048576" late.json &&
 	said "/mnt/records does not answer; the record may be late or missing"
 '
 
 test_expect_success 'when it answers again, the record is whole' '
 	wait_for no_monitor && holds .complete
+'
+
+has_blocked_child() { child=$(pgrep -P "${monitor:?}" -r D); }
+is_doomed() { ! kill -0 "$child" || grep -E '^(Sig|Shd)Pnd:.*1..$' "/proc/$child/status"; }
+
+test_expect_success 'a save cannot write to the state, and does not outlive its monitor' '
+	start_paused "pause; workload hold 50; pause" && wait_for holds true && monitor=$(monitors) &&
+	fsfreeze -f /mnt && test_when_finished "fsfreeze -u /mnt" && resume && paused &&
+	wait_for has_blocked_child && grep " r--s .*/state$" /proc/$child/maps &&
+	! grep "^VmFlags:.* mw " <(grep -A30 "/state$" /proc/$child/smaps | grep -m1 ^VmFlags) &&
+	kill -KILL $monitor && wait_for is_doomed
+'
+
+test_expect_success 'its successor stores the record' '
+	resume && finish && wait_for no_monitor && holds ".complete and .peak_bytes > 50 * MiB"
 '
 
 # EXT4_IOC_SHUTDOWN with no flush of the log: what is not on the disk yet is lost, as at a reset.

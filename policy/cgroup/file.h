@@ -1,4 +1,4 @@
-/* Reading and writing cgroup interface files. Private to this folder. */
+/* Reading and writing cgroup interface files. For this folder, and for /proc files of that form. */
 #ifndef MM_CGROUP_FILE_H
 #define MM_CGROUP_FILE_H
 

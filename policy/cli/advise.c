@@ -1,81 +1,157 @@
-#include "cli/selection.h"
+#include "cli/gather.h"
 #include "cli/verbs.h"
+#include "core/job-ref.h"
+#include "core/text.h"
 #include "report/forecast.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 static const char help[] =
 	"usage: " MM_ADVISE_USAGE "\n\n"
-	"Gives the --mem for the next run, from up to 50 earlier ones: your jobs of that name, or\n"
-	"the jobs that you list. With neither, it takes the name of your last job.\n\n"
-	"  --json  one JSON object, with advice_mem_bytes\n\n"
-	"--user, --account, --since, --until and --store are as for mem-model report.\n";
+	"Gives the memory to ask for next time, from your earlier runs of:\n\n"
+	"  SCRIPT           that batch script; for --wrap, give the working directory\n"
+	"  JOBID...         those jobs, with enough for each; '123_*' is a whole array\n"
+	"  --name NAME      any job of that name\n"
+	"  --history LABEL  any job with --mem-model=MODEL,history=LABEL\n\n"
+	"With none of these, it is for your last job.\n\n"
+	"  --option  only the option, or nothing if there is no history:\n"
+	"            sbatch $(mem-model advise --option job.sh) job.sh\n"
+	"  --json    one JSON object, with advice_mem_bytes\n\n"
+	"--user, --account, --state, --since, --until and --store are as for mem-model report.\n";
 
-struct gathering {
-	struct mm_history history;
-	bool by_name;
-	bool names_step;
+enum form { AS_TEXT, AS_JSON = 'J', AS_OPTION = 'O' };
+
+struct request {
+	struct mm_selection selection;
+	const char *script;
+	enum form form;
 };
 
-static bool gather(struct mm_job_record *job, const char *step, void *data)
+/* sbatch prints an array's id, which to us means only the member that has it as its own. */
+static void gather_array_of_bare_id(const struct mm_selection *selection,
+				    struct mm_gathering *array)
 {
-	struct gathering *gathering = data;
-	struct mm_history *history = &gathering->history;
+	struct mm_job_ref ref;
 
-	gathering->names_step = *step;
-	if (!gathering->by_name || history->count == 0 ||
-	    strcmp(job->facts.job_name, history->name) == 0)
-		mm_history_add(history, job);
-	return !gathering->names_step && (!gathering->by_name || history->count < MM_MOST_RUNS);
+	if (selection->id_count == 1 && mm_job_ref_parse(mm_trim(selection->ids[0]), &ref) &&
+	    ref.kind == MM_REF_RAW)
+		mm_gather_array(selection, ref.id, array);
 }
 
-static int advise(struct mm_selection *selection, bool as_json)
+static void tell_of_array(const struct mm_gathering *array, const struct mm_outlook *outlook,
+			  FILE *out)
 {
-	struct gathering gathering = { .by_name = selection->id_count == 0 };
+	uint64_t id = outlook->last->array_job_id;
+	size_t killed = 0;
+
+	for (size_t i = 0; i < array->runs.count; i++)
+		killed += array->runs.list[i].state == MM_JOB_KILLED;
+	mm_line(out,
+		"%s%" PRIu64
+		" is also an array of %zu members, %zu of them killed; for all of them: "
+		"%s (see mem-model advise '%" PRIu64 "_*')",
+		out == stderr ? "mem-model: " : "", id, array->runs.count, killed,
+		mm_outlook_option(outlook).text, id);
+}
+
+static int fail_without_history(const struct request *request)
+{
+	if (request->script && access(request->script, F_OK) < 0)
+		return mm_complain(
+			MM_EXIT_USAGE,
+			"'%.200s' is neither a script nor a job id such as 123, 123_4 or "
+			"123_*",
+			request->script);
+	if (request->form == AS_OPTION)
+		return EXIT_SUCCESS;
+	return mm_complain(
+		EXIT_FAILURE,
+		"no such job of yours, or of --user, has ended with a record in %s; run it "
+		"once with --mem-model=observe%s",
+		request->selection.site.store.path, request->script ? ", or try --name" : "");
+}
+
+static void print_advice(const struct request *request, const struct mm_gathering *gathering,
+			 const struct mm_outlook *array)
+{
+	const struct mm_outlook outlook =
+		mm_outlook_of(&gathering->runs, request->selection.id_count > 0);
+
+	if (request->form == AS_OPTION) {
+		puts(mm_outlook_option(&outlook).text);
+	} else if (request->form == AS_JSON) {
+		mm_write_forecast(gathering->name, &outlook, array, stdout);
+	} else {
+		mm_report_forecast(gathering->name, &gathering->runs, &outlook, stdout);
+		if (gathering->mixes_histories)
+			puts("  these are runs of different scripts or folders; for one, use "
+			     "mem-model "
+			     "advise SCRIPT");
+	}
+}
+
+static int advise(struct request *request)
+{
+	struct mm_selection *selection = &request->selection;
+	struct mm_gathering gathering = { 0 };
+	struct mm_gathering array = { 0 };
+	struct mm_outlook of_array;
+	bool has_array;
 	int status;
 
-	if (gathering.by_name)
+	if (selection->id_count == 0)
 		selection->uid = mm_known_or(selection->uid, getuid());
-	selection->newest_first = true;
-	status = mm_select(selection, gather, &gathering);
+	status = selection->id_count > 0 ?
+			 mm_gather_listed(selection, &gathering) :
+			 mm_gather_history(selection, request->script, &gathering);
+	gather_array_of_bare_id(selection, &array);
+	has_array = array.has_ended && (array.runs.count > 1 || !gathering.has_ended);
+	if (has_array)
+		of_array = mm_outlook_of(&array.runs, true);
 	if (gathering.names_step)
-		return mm_complain(MM_EXIT_USAGE, "advice is for whole jobs; leave out the step");
-	if (status != EXIT_SUCCESS)
-		return status;
-	if (gathering.history.count == 0)
-		return mm_complain(EXIT_FAILURE,
-				   "no such job of yours, or of --user, has ended with a record in "
-				   "%s; run it once with --mem-model=observe",
-				   selection->site.store.path);
-	(as_json ? mm_write_forecast : mm_report_forecast)(&gathering.history, stdout);
-	return EXIT_SUCCESS;
+		status = mm_complain(MM_EXIT_USAGE, "advice is for whole jobs; leave out the step");
+	else if (status == EXIT_SUCCESS && !gathering.has_ended)
+		status = fail_without_history(request);
+	else if (status == EXIT_SUCCESS)
+		print_advice(request, &gathering, has_array ? &of_array : NULL);
+	if (has_array && !gathering.names_step)
+		tell_of_array(&array, &of_array,
+			      request->form == AS_TEXT && status == EXIT_SUCCESS ? stdout : stderr);
+	mm_runs_release(&gathering.runs);
+	mm_runs_release(&array.runs);
+	return status;
 }
 
 int mm_verb_advise(int argc, char **argv)
 {
 	static const struct option options[] = {
 		MM_SELECTION_OPTIONS,
-		{ "json", no_argument, NULL, 'J' },
+		{ "json", no_argument, NULL, AS_JSON },
+		{ "option", no_argument, NULL, AS_OPTION },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
-	struct mm_selection selection = mm_selection_start();
+	struct request request = { .selection = mm_selection_start() };
 	int status = EXIT_SUCCESS;
-	bool as_json = false;
 	int option;
 
 	while (status == EXIT_SUCCESS &&
 	       (option = getopt_long(argc, argv, ":h" MM_SELECTION_LETTERS, options, NULL)) != -1) {
 		if (option == 'h')
 			return fputs(help, stdout) < 0;
-		if (option == 'J')
-			as_json = true;
+		if (option != AS_JSON && option != AS_OPTION)
+			status = mm_selection_option(&request.selection, option, argv);
+		else if (request.form != AS_TEXT && request.form != (enum form)option)
+			status = mm_complain(MM_EXIT_USAGE, "give only one of --json and --option");
 		else
-			status = mm_selection_option(&selection, option, argv);
+			request.form = (enum form)option;
 	}
+	if (optind == argc - 1 && *argv[optind] && !mm_is_id_list(argv[optind]))
+		request.script = argv[optind++];
 	if (status == EXIT_SUCCESS)
-		status = mm_selection_ids(&selection, argc, argv);
-	return status == EXIT_SUCCESS ? advise(&selection, as_json) : status;
+		status = mm_selection_ids(&request.selection, argc, argv);
+	return status == EXIT_SUCCESS ? advise(&request) : status;
 }

@@ -76,11 +76,11 @@ static void stop_too(void)
 int mm_child_run(struct mm_child *child)
 {
 	siginfo_t info;
-	int status = 0;
 
+	child->wait_status = 0;
 	send(child->gate_fd, "", 1, MSG_NOSIGNAL);
 	close(child->gate_fd);
-	while (waitpid(child->pid, &status, WNOHANG) == 0) {
+	while (waitpid(child->pid, &child->wait_status, WNOHANG) == 0) {
 		if (sigwaitinfo(&child->signals, &info) < 0 || info.si_signo == SIGCHLD)
 			continue;
 		if (!has_it_already(child, &info))
@@ -88,7 +88,8 @@ int mm_child_run(struct mm_child *child)
 		if (info.si_signo == SIGTSTP)
 			stop_too();
 	}
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	return WIFSIGNALED(child->wait_status) ? 128 + WTERMSIG(child->wait_status) :
+						 WEXITSTATUS(child->wait_status);
 }
 
 void mm_child_discard(struct mm_child *child)

@@ -6,6 +6,7 @@
 
 struct mm_child {
 	pid_t pid;
+	int wait_status; /* once it has run */
 	int gate_fd;
 	sigset_t signals; /* blocked from the fork on, to be passed to it */
 };

@@ -31,6 +31,8 @@ static void add_notes(struct mm_sheet *sheet, const struct mm_job_record *job, c
 		MM_COPY(notes, job->end_time == MM_UNKNOWN ? " running" : " incomplete");
 	if (job->failed)
 		MM_APPEND(notes, " cut-short");
+	if (*job->ending.stopped_by)
+		MM_APPEND(notes, " %s", job->ending.stopped_by);
 	if (mm_known_or(job->facts.restart_count, 0) > 0)
 		MM_APPEND(notes, " restarted");
 	for (struct mm_finding_cursor at = { 0 }; mm_job_next_finding(job, &at);)
@@ -38,6 +40,26 @@ static void add_notes(struct mm_sheet *sheet, const struct mm_job_record *job, c
 		    (!*step || strcmp(at.finding->step, step) == 0))
 			MM_APPEND(notes, " %s", at.finding->kind);
 	mm_sheet_text(sheet, mm_trim(notes));
+}
+
+/* People get what they would type; a script gets bytes for a node. */
+static void add_advice(struct mm_sheet *sheet, const struct mm_job_record *job, const char *step)
+{
+	static const char *const units[] = {
+		[MM_PER_NODE] = "", [MM_PER_CPU] = "/CPU", [MM_PER_GPU] = "/GPU"
+	};
+	const struct mm_job_advice *advice = &job->advice;
+	char text[48];
+
+	if (job->state == MM_JOB_RUNNING || *step || advice->bytes == MM_UNKNOWN) {
+		mm_sheet_text(sheet, "");
+	} else if (sheet->table) {
+		MM_FORMAT(text, "%s%s", mm_size_option(advice->unit_bytes).text,
+			  units[advice->form]);
+		mm_sheet_text(sheet, text);
+	} else {
+		mm_sheet_number(sheet, advice->bytes);
+	}
 }
 
 static bool add_row(struct mm_job_record *job, const char *step, void *sheet)
@@ -70,18 +92,15 @@ static bool add_row(struct mm_job_record *job, const char *step, void *sheet)
 			mm_known_or(request_bytes, 0) == 0 ?
 				MM_UNKNOWN :
 				(uint64_t)(100 * (double)peak_bytes / (double)request_bytes + 0.5));
-	mm_sheet_bytes(sheet,
-		       job->end_time == MM_UNKNOWN || *step || (job->failed && !job->outgrew) ?
-			       MM_UNKNOWN :
-			       job->advice_bytes);
+	add_advice(sheet, job, step);
 	add_notes(sheet, job, step);
 	return true;
 }
 
-int mm_list_jobs(const struct mm_selection *selection, bool as_csv)
+int mm_list_jobs(const struct mm_selection *selection, struct mm_ordering ordering, bool as_csv)
 {
 	struct mm_sheet sheet = mm_sheet_start(columns, MM_COUNT(columns), as_csv);
-	int status = mm_select(selection, add_row, &sheet);
+	int status = mm_select_in_order(selection, ordering, add_row, &sheet);
 
 	if (status == EXIT_SUCCESS && sheet.cells == 0)
 		mm_complain(0,

@@ -1,9 +1,12 @@
+#include "cli/gather.h"
 #include "cli/listing.h"
 #include "cli/moment.h"
 #include "cli/verbs.h"
 #include "cli/waste.h"
+#include "core/job-ref.h"
 #include "core/text.h"
 #include "record/step.h"
+#include "report/array.h"
 #include "report/charts.h"
 #include "report/details.h"
 #include "report/summary.h"
@@ -26,23 +29,39 @@ static const char help[] =
 	"neither, your last 20.\n\n"
 	"  -u, --user USER        only this user's\n"
 	"      --name NAME        only jobs of this name\n"
+	"      --history LABEL    only jobs with that history label\n"
+	"      --state STATE,...  only those that are completed, killed, failed, cancelled, "
+	"timeout\n"
+	"                         or running\n"
 	"  -A, --account ACCOUNT  only this account's\n"
 	"  -S, --since TIME       only those that ran after TIME\n"
 	"  -E, --until TIME       only those that ran before it\n"
+	"      --sort [-]KEY      by jobid, name, start, time, request, peak, used or advice;\n"
+	"                         with -, the highest first\n"
 	"      --waste[=BY]       rank each user, or each name, by GiB-hours asked for and not "
 	"needed\n"
 	"      --table, --csv     a row for each attempt of a job\n"
 	"      --json             one JSON object per line, one for each attempt\n"
 	"      --summary          only the lines that end a job's output\n"
+	"      --roll-up          only the lines that open an array's report\n"
 	"      --svg              one job's latest attempt as a picture, on standard output\n"
 	"      --store FOLDER     read records there, and not in the site's folder\n\n"
 	"TIME is " MM_MOMENT_FORMS ".\n";
 
-enum form { AS_TEXT, AS_JSON = 'J', AS_SVG = 'V', AS_CSV = 'C', AS_TABLE = 'T', AS_SUMMARY = 'M' };
+enum form {
+	AS_TEXT,
+	AS_JSON = 'J',
+	AS_SVG = 'V',
+	AS_CSV = 'C',
+	AS_TABLE = 'T',
+	AS_SUMMARY = 'M',
+	AS_ROLL_UP = 'R'
+};
 
 struct request {
 	struct mm_selection selection;
 	enum form form;
+	struct mm_ordering ordering;
 	int waste_by; /* -1 without --waste */
 	int status;
 };
@@ -102,13 +121,43 @@ static int take_option(struct request *request, int option, char **argv)
 		return request->waste_by < 0 ? mm_complain(MM_EXIT_USAGE, "%s", error.text) :
 					       EXIT_SUCCESS;
 	}
-	if (!strchr("JVCTM", option))
+	if (option == 'o')
+		return mm_ordering_parse(optarg, &request->ordering);
+	if (!strchr("JVCTMR", option))
 		return mm_selection_option(&request->selection, option, argv);
 	if (request->form != AS_TEXT && request->form != (enum form)option)
-		return mm_complain(MM_EXIT_USAGE,
-				   "give only one of --table, --csv, --json, --summary and --svg");
+		return mm_complain(
+			MM_EXIT_USAGE,
+			"give only one of --table, --csv, --json, --summary, --roll-up and --svg");
 	request->form = (enum form)option;
 	return EXIT_SUCCESS;
+}
+
+/* Returns how many arrays among the ids have members. A bare id counts if `of_bare_ids`. */
+static size_t print_roll_ups(const struct mm_selection *selection, bool of_bare_ids)
+{
+	struct mm_job_ref ref;
+	size_t count = 0;
+	char id[64];
+
+	for (int i = 0; i < selection->id_count; i++) {
+		for (const char *list = selection->ids[i]; mm_next_id(&list, id);) {
+			struct mm_gathering array = { 0 };
+
+			if (mm_job_ref_parse(id, &ref) && !*ref.step && ref.part == MM_UNKNOWN &&
+			    (ref.kind == MM_REF_MEMBER || of_bare_ids))
+				mm_gather_array(selection, ref.id, &array);
+			if (array.runs.count > 0) {
+				mm_report_roll_up(&array.runs, stdout);
+				if (!of_bare_ids)
+					putchar('\n');
+				count++;
+			}
+			mm_runs_release(&array.runs);
+		}
+	}
+	fflush(stdout);
+	return count;
 }
 
 static int run(struct request *request)
@@ -118,8 +167,17 @@ static int run(struct request *request)
 
 	if (form == AS_SVG && (selection->id_count != 1 || strpbrk(selection->ids[0], ",* ")))
 		return mm_complain(MM_EXIT_USAGE, "--svg draws one job; name just one");
-	if (request->waste_by >= 0 && (form == AS_SVG || form == AS_SUMMARY))
+	if (request->waste_by >= 0 && (form == AS_SVG || form == AS_SUMMARY || form == AS_ROLL_UP))
 		return mm_complain(MM_EXIT_USAGE, "--waste gives a table, --csv or --json");
+	if (request->ordering.key >= 0 && (request->waste_by >= 0 || form == AS_SVG))
+		return mm_complain(MM_EXIT_USAGE, "--sort is for lists of jobs");
+	if (form == AS_ROLL_UP)
+		return print_roll_ups(selection, true) > 0 ?
+			       EXIT_SUCCESS :
+			       mm_complain(EXIT_FAILURE,
+					   "no member of such an array has a record that you can "
+					   "read in %s",
+					   selection->site.store.path);
 	if (request->waste_by >= 0)
 		return mm_list_waste(selection, (enum mm_waste_by)request->waste_by, form == AS_CSV,
 				     form == AS_JSON);
@@ -127,11 +185,15 @@ static int run(struct request *request)
 		selection->uid = getuid();
 		selection->most_jobs = RECENT_JOBS;
 	}
+	if (form == AS_TEXT || form == AS_TABLE || form == AS_SUMMARY)
+		print_roll_ups(selection, false);
 	selection->depth = MM_TASKS;
 	selection->newest_first = form == AS_SVG;
 	if (form == AS_CSV || form == AS_TABLE || (form == AS_TEXT && selection->id_count == 0))
-		return mm_list_jobs(selection, form == AS_CSV);
-	return mm_select(selection, print_attempt, request) ? EXIT_FAILURE : request->status;
+		return mm_list_jobs(selection, request->ordering, form == AS_CSV);
+	return mm_select_in_order(selection, request->ordering, print_attempt, request) ?
+		       EXIT_FAILURE :
+		       request->status;
 }
 
 int mm_verb_report(int argc, char **argv)
@@ -143,11 +205,15 @@ int mm_verb_report(int argc, char **argv)
 		{ "csv", no_argument, NULL, AS_CSV },
 		{ "table", no_argument, NULL, AS_TABLE },
 		{ "summary", no_argument, NULL, AS_SUMMARY },
+		{ "roll-up", no_argument, NULL, AS_ROLL_UP },
+		{ "sort", required_argument, NULL, 'o' },
 		{ "waste", optional_argument, NULL, 'W' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
-	struct request request = { .selection = mm_selection_start(), .waste_by = -1 };
+	struct request request = { .selection = mm_selection_start(),
+				   .ordering.key = -1,
+				   .waste_by = -1 };
 	int status = EXIT_SUCCESS;
 	int option;
 

@@ -158,7 +158,7 @@ static int supervise(struct run *run, struct mm_child *child)
 	else
 		mm_child_discard(child);
 	if (verdict == MM_MESSAGE_STARTED &&
-	    mm_link_end(link, MM_MESSAGE_END, status != 0, &error) < 0)
+	    mm_link_end(link, MM_MESSAGE_END, child->wait_status, &error) < 0)
 		mm_complain(status, "no report: %s", error.text);
 	mm_link_destroy(link);
 	return status;

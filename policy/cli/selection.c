@@ -25,6 +25,7 @@ struct search {
 	struct mm_job_ref ref;
 	bool stopped;
 	bool lacks_step;
+	bool filtered_by_state;
 	size_t found;
 	int damaged;
 	int status;
@@ -54,6 +55,29 @@ static int set_user(struct mm_selection *selection, const char *name)
 	return EXIT_SUCCESS;
 }
 
+static int set_states(struct mm_selection *selection, char *list)
+{
+	static const struct mm_vocabulary states = { "state", mm_job_state_words, MM_JOB_STATES };
+	/* Slurm's word, and those of the table's notes and of the roll-up. */
+	static const char *const others[] = { "out-of-memory", "oom", "fitted" };
+	static const enum mm_job_state meanings[] = { MM_JOB_KILLED, MM_JOB_KILLED,
+						      MM_JOB_COMPLETED };
+	static const struct mm_vocabulary aliases = { "state", others, MM_COUNT(others) };
+	struct mm_error error;
+
+	while (list) {
+		const char *word = mm_trim(strsep(&list, ","));
+		int alias = mm_vocabulary_find(&aliases, word, &error);
+		int state = alias < 0 ? mm_vocabulary_find(&states, word, &error) :
+					(int)meanings[alias];
+
+		if (state < 0)
+			return mm_complain(MM_EXIT_USAGE, "%s", error.text);
+		selection->states |= 1U << state;
+	}
+	return EXIT_SUCCESS;
+}
+
 int mm_selection_option(struct mm_selection *selection, int option, char **argv)
 {
 	struct mm_error error;
@@ -65,6 +89,11 @@ int mm_selection_option(struct mm_selection *selection, int option, char **argv)
 	case 'n':
 		selection->name = optarg;
 		return EXIT_SUCCESS;
+	case 'H':
+		selection->label = mm_trim(optarg);
+		return EXIT_SUCCESS;
+	case 't':
+		return set_states(selection, optarg);
 	case 'A':
 		selection->account = mm_trim(optarg);
 		return EXIT_SUCCESS;
@@ -88,8 +117,7 @@ int mm_selection_option(struct mm_selection *selection, int option, char **argv)
 	}
 }
 
-/* Returns the next id of a list, or NULL at its end. */
-static const char *next_id(const char **list, char id[64])
+const char *mm_next_id(const char **list, char id[64])
 {
 	size_t length;
 
@@ -100,23 +128,35 @@ static const char *next_id(const char **list, char id[64])
 	return length > 0 ? id : NULL;
 }
 
-int mm_selection_ids(struct mm_selection *selection, int argc, char **argv)
+/* Leaves the first bad one in `id`. */
+static bool check_ids(const char *list, char id[64])
 {
 	struct mm_job_ref ref;
+
+	mm_next_id(&list, id);
+	while (mm_job_ref_parse(id, &ref))
+		if (!mm_next_id(&list, id))
+			return true;
+	return false;
+}
+
+bool mm_is_id_list(const char *list)
+{
 	char id[64];
 
-	for (int i = optind; i < argc; i++) {
-		const char *list = argv[i];
+	return check_ids(list, id);
+}
 
-		next_id(&list, id);
-		do {
-			if (!mm_job_ref_parse(id, &ref))
-				return mm_complain(MM_EXIT_USAGE,
-						   "'%s' is not a job id; write 123, 123_4, 123_*, "
-						   "123+1 or 123.0",
-						   id);
-		} while (next_id(&list, id));
-	}
+int mm_selection_ids(struct mm_selection *selection, int argc, char **argv)
+{
+	char id[64];
+
+	for (int i = optind; i < argc; i++)
+		if (!check_ids(argv[i], id))
+			return mm_complain(
+				MM_EXIT_USAGE,
+				"'%s' is not a job id; write 123, 123_4, 123_*, 123+1 or 123.0",
+				id);
 	selection->ids = argv + optind;
 	selection->id_count = argc - optind;
 	return EXIT_SUCCESS;
@@ -129,6 +169,8 @@ static bool matches(const struct search *search, const struct mm_job_record *job
 
 	return (!wanted->name || strcmp(job->facts.job_name, wanted->name) == 0) &&
 	       (!wanted->account || strcasecmp(job->facts.account, wanted->account) == 0) &&
+	       (!wanted->label ||
+		(job->submission && strcasecmp(job->submission->label, wanted->label) == 0)) &&
 	       job->start_time <= wanted->until &&
 	       mm_known_or(job->end_time, job->saved_time) >= wanted->since &&
 	       (ref->kind != MM_REF_COMPONENT || job->facts.het_job_id == ref->id);
@@ -140,8 +182,8 @@ static void visit_attempts(struct search *search, struct mm_job_key key)
 	struct mm_attempts all = { 0 };
 	struct mm_error error;
 	int damaged = mm_store_load(&selection->site.store, key,
-				    *search->ref.step ? MM_TASKS : selection->depth, &all, stderr,
-				    &error);
+				    *search->ref.step ? MM_TASKS : selection->depth, &all,
+				    selection->is_quiet ? NULL : stderr, &error);
 
 	if (damaged < 0)
 		search->status = mm_complain(EXIT_FAILURE, "%s", error.text);
@@ -151,7 +193,10 @@ static void visit_attempts(struct search *search, struct mm_job_key key)
 
 		if (!matches(search, job))
 			continue;
-		if (*search->ref.step && !mm_step_total_of(job, search->ref.step).highest_node) {
+		if (selection->states && !(selection->states & 1U << job->state)) {
+			search->filtered_by_state = true;
+		} else if (*search->ref.step &&
+			   !mm_step_total_of(job, search->ref.step).highest_node) {
 			search->lacks_step = true;
 		} else {
 			search->found++;
@@ -175,7 +220,7 @@ static void select_id(struct search *search, const char *id)
 	struct mm_job_ref *ref = &search->ref;
 
 	search->found = search->damaged = 0;
-	search->lacks_step = false;
+	search->lacks_step = search->filtered_by_state = false;
 	mm_job_ref_parse(id, ref);
 	if (ref->kind == MM_REF_MEMBER)
 		mm_store_each_member(store,
@@ -183,7 +228,10 @@ static void select_id(struct search *search, const char *id)
 				     ref->part, visit_id, search);
 	else
 		visit_id(ref->id + mm_known_or(ref->part, 0), search);
-	if (search->found > 0 || search->stopped)
+	if (search->found > 0 || search->stopped || search->selection->is_quiet)
+		return;
+	/* To find no killed member of an array is an answer, and no fault. */
+	if (search->filtered_by_state)
 		return;
 	if (search->lacks_step)
 		search->status =
@@ -233,7 +281,8 @@ int mm_select(const struct mm_selection *selection, mm_job_visitor *visit, void 
 	if (selection->id_count == 0)
 		select_by_filter(&search);
 	for (int i = 0; i < selection->id_count; i++)
-		for (const char *list = selection->ids[i]; !search.stopped && next_id(&list, id);)
+		for (const char *list = selection->ids[i];
+		     !search.stopped && mm_next_id(&list, id);)
 			select_id(&search, id);
 	return search.status;
 }

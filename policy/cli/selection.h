@@ -8,6 +8,8 @@
 
 #define MM_SELECTION_OPTIONS \
 	{ "user", required_argument, NULL, 'u' }, { "name", required_argument, NULL, 'n' }, \
+		{ "history", required_argument, NULL, 'H' }, \
+		{ "state", required_argument, NULL, 't' }, \
 		{ "account", required_argument, NULL, 'A' }, \
 		{ "since", required_argument, NULL, 'S' }, \
 		{ "until", required_argument, NULL, 'E' }, \
@@ -20,7 +22,9 @@ struct mm_selection {
 	struct mm_site site;
 	uint64_t uid; /* MM_UNKNOWN for all that the caller may read */
 	const char *name;
+	const char *label;
 	const char *account;
+	unsigned states; /* a bit for each enum mm_job_state; 0 for any */
 	uint64_t since;
 	uint64_t until;
 	bool has_filter;
@@ -29,6 +33,7 @@ struct mm_selection {
 	enum mm_depth depth;
 	size_t most_jobs; /* of those found by filter, the latest so many */
 	bool newest_first;
+	bool is_quiet; /* an id with no record is no fault, and no damage is named */
 };
 
 /* `step` is empty unless an id named one. Returns whether to go on. */
@@ -39,6 +44,10 @@ struct mm_selection mm_selection_start(void);
 
 /* Take what getopt_long returned, with opterr off. Refuses any option that is not ours. */
 int mm_selection_option(struct mm_selection *selection, int option, char **argv);
+
+/* Copies the next id of a list and returns it, or NULL at the list's end. */
+const char *mm_next_id(const char **list, char id[64]);
+bool mm_is_id_list(const char *list);
 
 /* Take the remaining arguments as ids or lists of them. */
 int mm_selection_ids(struct mm_selection *selection, int argc, char **argv);

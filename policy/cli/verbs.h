@@ -7,7 +7,7 @@
 #define MM_REPORT_USAGE "mem-model report [OPTION...] [JOBID...]"
 int mm_verb_report(int argc, char **argv);
 
-#define MM_ADVISE_USAGE "mem-model advise [--name NAME | JOBID...] [--json]"
+#define MM_ADVISE_USAGE "mem-model advise [OPTION...] [SCRIPT | JOBID...]"
 int mm_verb_advise(int argc, char **argv);
 
 #define MM_COLLECT_USAGE "mem-model collect"

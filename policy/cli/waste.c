@@ -97,10 +97,12 @@ static bool add_job(struct mm_job_record *job, const char *step, void *data)
 		return false;
 	tally->jobs++;
 	tally->asked_gib_hours += node_hours * (double)job->request_bytes / MM_GIB;
-	if (job->complete && !job->failed && !job->signalled && !job->ran_out && !job->rereads)
+	if (!mm_job_is_inconclusive(job))
 		tally->wasted_gib_hours +=
 			node_hours *
-			(double)mm_less(job->request_bytes, job->peak.likely_bytes[1]) / MM_GIB;
+			(double)mm_less(job->request_bytes,
+					job->peak.likely_bytes[1] + job->advice.file_bytes) /
+			MM_GIB;
 	return true;
 }
 

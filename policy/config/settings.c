@@ -219,6 +219,9 @@ int mm_settings_take(struct mm_site *site, int key, char *value, struct mm_error
 	case DEFAULT:
 		if (mm_spec_parse(value, &spec, error) < 0)
 			return -1;
+		if (*spec.history)
+			return mm_fail(error, "history would make all of a user's jobs one; leave "
+					      "it out of the default");
 		MM_COPY(site->default_spec, spec.model == MM_MODEL_OFF ? "" : value);
 		site->default_model = spec.model;
 		return 0;

@@ -1,6 +1,7 @@
 #include "core/history.h"
 
 #include "core/advice.h"
+#include "core/peak.h"
 #include "core/spec.h"
 
 #include <math.h>
@@ -14,13 +15,13 @@
 /* The least that keeps a usual run under the warning at 90%. */
 #define STEADY_MARGIN 1.12
 #define WIDE_MARGIN 1.15
-/* So many whole runs since, and a kill is taken to be cured; starvation leaves no trace in them. */
+/* So many whole runs since, and a kill is taken to be cured; files may leave no trace in them. */
 #define RUNS_TO_FORGET_KILL 3
-#define RUNS_TO_FORGET_STARVATION 20
+#define RUNS_TO_FORGET_FILES 20
 
 /* Logarithms of peaks, newest first. */
 struct series {
-	double logs[MM_MOST_RUNS];
+	double logs[2 * MM_MOST_RUNS];
 	size_t count;
 };
 
@@ -129,13 +130,16 @@ static void project(struct series all, struct mm_forecast *forecast)
 
 /* Whether the whole runs that came after it have overtaken what this one says. */
 static bool is_outdated(const struct mm_run *run, size_t whole_since, uint64_t highest_since,
-			size_t whole_count)
+			uint64_t highest_bytes)
 {
-	if (run->kind == MM_RUN_STARVED)
-		return whole_since >= RUNS_TO_FORGET_STARVATION;
-	if (run->kind == MM_RUN_KILLED)
-		return whole_since >= RUNS_TO_FORGET_KILL || highest_since >= run->peak_bytes;
-	return whole_count > 0;
+	if (run->kind == MM_RUN_STARVED || run->kind == MM_RUN_WHOLE)
+		return whole_since >= RUNS_TO_FORGET_FILES;
+	/* One that went higher than any that finished has not shown where it would end. */
+	if (run->kind == MM_RUN_WEAK && highest_bytes != MM_UNKNOWN &&
+	    run->peak_bytes <= highest_bytes + mm_peak_tolerance_bytes(highest_bytes))
+		return true;
+	return whole_since >= RUNS_TO_FORGET_KILL ||
+	       (whole_since > 0 && highest_since >= run->peak_bytes);
 }
 
 static void apply_floors(const struct mm_run *runs, size_t count, struct mm_forecast *forecast)
@@ -144,16 +148,36 @@ static void apply_floors(const struct mm_run *runs, size_t count, struct mm_fore
 	size_t whole_since = 0;
 
 	for (const struct mm_run *run = runs; run < runs + count; run++) {
+		if (run->floor_bytes >= forecast->advice_bytes &&
+		    !is_outdated(run, whole_since, highest_since, forecast->highest_bytes)) {
+			forecast->advice_bytes = run->floor_bytes;
+			forecast->basis_bytes = run->peak_bytes;
+			forecast->file_bytes = 0;
+			forecast->raised_by = run;
+		}
 		if (run->kind == MM_RUN_WHOLE) {
 			whole_since++;
 			highest_since = mm_max(highest_since, run->peak_bytes);
-		} else if (run->floor_bytes >= forecast->advice_bytes &&
-			   !is_outdated(run, whole_since, highest_since,
-					forecast->counts[MM_RUN_WHOLE])) {
-			forecast->advice_bytes = run->floor_bytes;
-			forecast->basis_bytes = run->peak_bytes;
-			forecast->raised_by = run;
 		}
+	}
+}
+
+/* A run that found its files cached by an earlier one may not have shown them. */
+static void add_files(const struct mm_run *runs, size_t count, struct mm_forecast *forecast)
+{
+	size_t whole_since = 0;
+
+	for (const struct mm_run *run = runs;
+	     run < runs + count && whole_since < RUNS_TO_FORGET_FILES; run++) {
+		uint64_t bytes = mm_advise_for_files_bytes(forecast->basis_bytes, run->file_bytes,
+							   run->request_bytes);
+
+		if (run->file_bytes > MM_LEAST_HEADROOM_BYTES / 2 &&
+		    bytes > forecast->advice_bytes) {
+			forecast->advice_bytes = bytes;
+			forecast->file_bytes = run->file_bytes;
+		}
+		whole_since += run->kind == MM_RUN_WHOLE;
 	}
 }
 
@@ -162,6 +186,7 @@ struct mm_forecast mm_forecast_from(const struct mm_run *runs, size_t count)
 	struct mm_forecast forecast = { .lowest_bytes = MM_UNKNOWN,
 					.median_bytes = MM_UNKNOWN,
 					.highest_bytes = MM_UNKNOWN };
+	struct mm_forecast by_whole;
 	struct series whole = { .count = 0 };
 	struct series all = { .count = 0 };
 
@@ -180,7 +205,13 @@ struct mm_forecast mm_forecast_from(const struct mm_run *runs, size_t count)
 		if (runs[i].kind == MM_RUN_WHOLE ||
 		    runs[i].peak_bytes >= mm_known_or(forecast.highest_bytes, 0))
 			add(&all, runs[i].peak_bytes);
+	by_whole = forecast;
 	project(all, &forecast);
+	if (whole.count > 0 && whole.count < all.count)
+		project(whole, &by_whole);
+	if (by_whole.advice_bytes > forecast.advice_bytes)
+		forecast = by_whole;
+	add_files(runs, count, &forecast);
 	apply_floors(runs, count, &forecast);
 	return forecast;
 }

@@ -19,7 +19,9 @@ enum mm_run_kind {
 struct mm_run {
 	enum mm_run_kind kind;
 	uint64_t peak_bytes;
-	uint64_t floor_bytes; /* unless it is whole: what it alone says to ask for */
+	uint64_t floor_bytes; /* what it alone says to ask for, unless its peak and files say all */
+	uint64_t file_bytes; /* that it mapped or read again */
+	uint64_t request_bytes; /* or MM_UNKNOWN */
 };
 
 enum mm_pattern { MM_THIN, MM_STEADY, MM_DRIFTING, MM_SCATTERED };
@@ -34,10 +36,11 @@ struct mm_forecast {
 	bool stepped_up; /* the basis is that of the latest runs, which were higher */
 	uint64_t basis_bytes; /* what the margin is added to */
 	uint64_t advice_bytes;
+	uint64_t file_bytes; /* if files set the advice; else 0 */
 	const struct mm_run *raised_by; /* the run whose floor it is, or NULL */
 };
 
-/* Newest first; from 1 to MM_MOST_RUNS of them. */
+/* Newest first; at least one, and MM_MOST_RUNS at most of the whole runs and of the others. */
 struct mm_forecast mm_forecast_from(const struct mm_run *runs, size_t count);
 
 #endif

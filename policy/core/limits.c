@@ -170,6 +170,19 @@ uint64_t mm_limits_least_request_bytes(const struct mm_spec *spec, const struct 
 	return mm_max(bytes, (uint64_t)((double)rules->floor_bytes * high_ratio));
 }
 
+uint64_t mm_limits_fixed_bytes(const struct mm_spec *spec)
+{
+	double ratio = mm_limits_share_ratio(spec->sizes[MM_KEY_MAX]);
+	uint64_t bytes = 0;
+
+	/* The warning must come under the limit. */
+	for (enum mm_key key = 0; key < MM_SIZE_KEYS && !spec->by_default; key++)
+		if (spec->sizes[key].kind == MM_SIZE_BYTES)
+			bytes = mm_max(bytes,
+				       spec->sizes[key].amount + (key == MM_KEY_WARN) * MM_MIB);
+	return ratio > 1 ? (uint64_t)((double)bytes * ratio) : bytes;
+}
+
 uint64_t mm_limits_swap_bytes(const struct mm_allowance *allowance)
 {
 	return bytes_or(allowance->rules.swap, allowance->request_bytes, MM_UNLIMITED);

@@ -48,6 +48,9 @@ double mm_limits_pool_ratio(const struct mm_spec *spec, const struct mm_rules *r
 uint64_t mm_limits_least_request_bytes(const struct mm_spec *spec, const struct mm_rules *rules,
 				       uint64_t peak_bytes);
 
+/* The least request that the spec's sizes in bytes fit in; 0 if it has none. */
+uint64_t mm_limits_fixed_bytes(const struct mm_spec *spec);
+
 /* The most swap that the site allows, or MM_UNLIMITED. */
 uint64_t mm_limits_swap_bytes(const struct mm_allowance *allowance);
 

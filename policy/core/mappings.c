@@ -88,3 +88,27 @@ void mm_mappings_read(struct mm_mappings *mappings, const char *line)
 		mappings->locked_bytes += mappings->mapping_bytes;
 	}
 }
+
+/* "START-END PERMISSIONS OFFSET DEVICE INODE NAME" */
+bool mm_file_mapping_parse(char *line, struct mm_file_mapping *mapping)
+{
+	const char *columns[5];
+	char *rest = line;
+	char *end;
+	uint64_t start;
+
+	for (size_t i = 0; i < MM_COUNT(columns); i++)
+		columns[i] = strsep(&rest, " ");
+	if (!rest)
+		return false;
+	rest += strspn(rest, " ");
+	start = strtoull(columns[0], &end, 16);
+	*mapping = (struct mm_file_mapping){
+		.inode = strtoull(columns[4], NULL, 10),
+		.offset = strtoull(columns[2], NULL, 16),
+		.bytes = *end == '-' ? mm_less(strtoull(end + 1, NULL, 16), start) : 0,
+		.is_code = strchr(columns[1], 'x') || strstr(rest, ".so\n") || strstr(rest, ".so."),
+	};
+	/* Shared memory is no page cache. */
+	return mapping->inode != 0 && strncmp(rest, "/dev/", 5) != 0 && !strstr(rest, " (deleted)");
+}

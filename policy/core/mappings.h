@@ -33,4 +33,15 @@ void mm_mappings_read(struct mm_mappings *mappings, const char *line);
 /* The value of a line such as "Rss:  12 kB", if it has that key. */
 bool mm_kib_line(const char *line, const char *key, uint64_t *bytes);
 
+/* A line of /proc/PID/maps. */
+struct mm_file_mapping {
+	uint64_t inode;
+	uint64_t offset;
+	uint64_t bytes;
+	bool is_code; /* a shared library's, or executable */
+};
+
+/* False unless it maps a file whose pages are page cache. Changes the line. */
+bool mm_file_mapping_parse(char *line, struct mm_file_mapping *mapping);
+
 #endif

@@ -13,8 +13,9 @@ static const char *const model_words[] = {
 	[MM_MODEL_OFF] = "off",
 };
 static const char *const key_words[] = {
-	[MM_KEY_MAX] = "max",	[MM_KEY_HIGH] = "high",	    [MM_KEY_TASK_MAX] = "task-max",
-	[MM_KEY_WARN] = "warn", [MM_KEY_SIGNAL] = "signal", [MM_KEY_OOM] = "oom",
+	[MM_KEY_MAX] = "max",	      [MM_KEY_HIGH] = "high",	  [MM_KEY_TASK_MAX] = "task-max",
+	[MM_KEY_WARN] = "warn",	      [MM_KEY_SIGNAL] = "signal", [MM_KEY_OOM] = "oom",
+	[MM_KEY_HISTORY] = "history",
 };
 static const char *const key_forms[MM_COUNT(key_words)] = {
 	[MM_KEY_MAX] = MM_SIZE_FORMS,
@@ -23,6 +24,7 @@ static const char *const key_forms[MM_COUNT(key_words)] = {
 	[MM_KEY_WARN] = "4096 (MiB), 512M, 4G, 80% (of max) or off",
 	[MM_KEY_SIGNAL] = "a name such as USR1, or B:USR1 for the batch shell",
 	[MM_KEY_OOM] = "process, task or job",
+	[MM_KEY_HISTORY] = "a label such as align",
 };
 static const char *const oom_words[] = {
 	[MM_OOM_PROCESS] = "process",
@@ -107,6 +109,12 @@ static int parse_value(enum mm_key key, char *value, struct mm_spec *spec, struc
 		return parse_warn(value, spec, error);
 	case MM_KEY_SIGNAL:
 		return mm_signal_parse(value, &spec->signal, error);
+	case MM_KEY_HISTORY:
+		if (!MM_COPY(spec->history, value))
+			return mm_fail(error, "a history label may have %d bytes at most",
+				       MM_LABEL_SIZE - 1);
+		mm_scrub(spec->history);
+		return 0;
 	case MM_KEY_OOM:
 		scope = mm_vocabulary_find(&oom_scopes, value, error);
 		if (scope >= 0)
@@ -197,6 +205,7 @@ bool mm_spec_equal(const struct mm_spec *a, const struct mm_spec *b)
 		    a->sizes[key].amount != b->sizes[key].amount)
 			return false;
 	return a->model == b->model && a->never_warn == b->never_warn && a->oom == b->oom &&
+	       strcasecmp(a->history, b->history) == 0 &&
 	       strcmp(a->signal.name, b->signal.name) == 0 &&
 	       a->signal.batch_only == b->signal.batch_only;
 }

@@ -10,13 +10,22 @@
 #include <stdbool.h>
 
 #define MM_SPEC_MAX_LENGTH 256
+#define MM_LABEL_SIZE 129
 
 /* slurmstepd lives inside the job's cgroup and must not be squeezed. A site may move the floor. */
 #define MM_FLOOR_BYTES (64 * MM_MIB)
 #define MM_LEAST_TASK_BYTES (4 * MM_MIB)
 
 enum mm_model { MM_MODEL_SHARED, MM_MODEL_PER_TASK, MM_MODEL_OBSERVE, MM_MODEL_OFF };
-enum mm_key { MM_KEY_MAX, MM_KEY_HIGH, MM_KEY_TASK_MAX, MM_KEY_WARN, MM_KEY_SIGNAL, MM_KEY_OOM };
+enum mm_key {
+	MM_KEY_MAX,
+	MM_KEY_HIGH,
+	MM_KEY_TASK_MAX,
+	MM_KEY_WARN,
+	MM_KEY_SIGNAL,
+	MM_KEY_OOM,
+	MM_KEY_HISTORY
+};
 #define MM_SIZE_KEYS (MM_KEY_WARN + 1)
 enum mm_oom_scope { MM_OOM_PROCESS, MM_OOM_TASK, MM_OOM_JOB };
 enum mm_report_level { MM_REPORT_SUMMARY, MM_REPORT_FULL, MM_REPORT_NONE };
@@ -29,6 +38,7 @@ struct mm_spec {
 	bool never_warn;
 	struct mm_signal signal;
 	enum mm_oom_scope oom;
+	char history[MM_LABEL_SIZE]; /* runs with the same label share their history */
 	bool by_default; /* the site gave it, so it bends to the request and is never refused */
 };
 

@@ -1,13 +1,13 @@
 #include "host/held-files.h"
 
 #include "cgroup/members.h"
+#include "core/mappings.h"
 #include "core/text.h"
 #include "core/units.h"
 
 #include <dirent.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 /* Larger than the programs and libraries that a script's commands come and go with. */
@@ -54,24 +54,9 @@ static void note_open(struct files *files, uint64_t pid)
 	closedir(folder);
 }
 
-/* "START-END PERMISSIONS OFFSET DEVICE INODE NAME" */
-static void note_mapping(struct files *files, char *line)
-{
-	char *rest = line;
-	uint64_t start = strtoull(rest, &rest, 16);
-	uint64_t end = *rest == '-' ? strtoull(rest + 1, &rest, 16) : 0;
-	uint64_t inode;
-
-	for (int i = 0; i < 4; i++)
-		strsep(&rest, " ");
-	inode = rest ? strtoull(rest, &rest, 10) : 0;
-	/* Shared memory is no page cache. */
-	if (inode != 0 && !strstr(rest, " /dev/") && !strstr(rest, " (deleted)"))
-		note(files, inode, mm_less(end, start));
-}
-
 static void note_process(uint64_t pid, void *files)
 {
+	struct mm_file_mapping mapping;
 	char *line = NULL;
 	size_t size = 0;
 	char path[64];
@@ -83,7 +68,8 @@ static void note_process(uint64_t pid, void *files)
 	if (!maps)
 		return;
 	while (getline(&line, &size, maps) > 0)
-		note_mapping(files, line);
+		if (mm_file_mapping_parse(line, &mapping))
+			note(files, mapping.inode, mapping.bytes);
 	free(line);
 	fclose(maps);
 }

@@ -4,10 +4,12 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "host/clock.h"
+#include "host/mapped-files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 /* The kernel holds the process's mmap lock while it walks each mapping. */
 #define MAPPINGS_LIMIT_MS 2000
@@ -20,9 +22,16 @@ static FILE *open_proc(uint64_t pid, const char *name)
 	return fopen(path, "re");
 }
 
+struct tally {
+	struct mm_census *census;
+	struct mm_mappers mappers;
+};
+
 static void count_process(uint64_t pid, void *data)
 {
-	struct mm_census *census = data;
+	struct tally *tally = data;
+	struct mm_census *census = tally->census;
+	struct rlimit limit;
 	struct mm_process process = { .pid = pid };
 	FILE *status = open_proc(pid, "status");
 	uint64_t pinned_bytes = 0;
@@ -39,10 +48,18 @@ static void count_process(uint64_t pid, void *data)
 				mm_min(census->virtual_bytes + bytes, MM_KIB * MM_TIB);
 		else if (mm_kib_line(line, "HugetlbPages:", &bytes))
 			census->hugetlb_bytes += bytes;
+		else if (mm_kib_line(line, "RssFile:", &bytes))
+			mm_mappers_add(&tally->mappers, pid, bytes);
+		else if (mm_kib_line(line, "VmHWM:", &bytes))
+			census->top_resident_bytes = mm_max(census->top_resident_bytes, bytes);
+		else if (mm_kib_line(line, "VmPeak:", &bytes))
+			census->top_virtual_bytes = mm_max(census->top_virtual_bytes, bytes);
 		mm_kib_line(line, "VmRSS:", &process.resident_bytes);
 		mm_kib_line(line, "VmPin:", &pinned_bytes);
 	}
 	fclose(status);
+	if (prlimit((pid_t)pid, RLIMIT_AS, NULL, &limit) == 0)
+		census->address_limit_bytes = mm_min(census->address_limit_bytes, limit.rlim_cur);
 	mm_scrub(process.name);
 	census->count++;
 	census->resident_bytes += process.resident_bytes;
@@ -74,8 +91,11 @@ static uint64_t node_hugetlb_bytes(void)
 
 void mm_census_take(const char *cgroup, struct mm_census *census)
 {
-	*census = (struct mm_census){ 0 };
-	mm_cgroup_each_process(cgroup, count_process, census);
+	struct tally tally = { .census = census };
+
+	*census = (struct mm_census){ .address_limit_bytes = MM_UNLIMITED };
+	mm_cgroup_each_process(cgroup, count_process, &tally);
+	census->mapped_file_bytes = mm_mappers_distinct_bytes(&tally.mappers);
 	if (census->hugetlb_bytes > 0)
 		census->hugetlb_bytes = mm_min(census->hugetlb_bytes, node_hugetlb_bytes());
 }

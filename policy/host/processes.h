@@ -11,6 +11,10 @@ struct mm_census {
 	uint64_t resident_bytes;
 	uint64_t virtual_bytes;
 	uint64_t hugetlb_bytes; /* at most: a page that several map counts for each */
+	uint64_t mapped_file_bytes; /* resident, each page once */
+	uint64_t top_resident_bytes; /* these two are the most that any one of them has had */
+	uint64_t top_virtual_bytes;
+	uint64_t address_limit_bytes; /* the lowest of any, or MM_UNLIMITED */
 	struct mm_process largest;
 	uint64_t largest_pinned_bytes;
 };

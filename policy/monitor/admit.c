@@ -35,6 +35,12 @@ static int meet_job(struct mm_job *job, const struct mm_message *start, struct m
 		if (start->request_per_cpu_bytes > 0 &&
 		    record->request_bytes % start->request_per_cpu_bytes == 0)
 			record->request_per_cpu_bytes = start->request_per_cpu_bytes;
+		if (start->request_per_gpu_bytes > 0 &&
+		    record->request_bytes % start->request_per_gpu_bytes == 0)
+			record->request_per_gpu_bytes = start->request_per_gpu_bytes;
+		state->has_script = strcmp(start->step, "batch") == 0;
+		MM_COPY(state->submit_directory, start->submit_directory);
+		MM_COPY(state->arguments, start->arguments);
 		state->gid = start->gid;
 		MM_COPY(state->squeue, start->squeue);
 		if (start->is_standalone)
@@ -111,6 +117,7 @@ static int adopt_job_spec(struct mm_job *job, const struct mm_step *step,
 	state->has_spec = true;
 	state->record.by_default = start->by_default;
 	state->governor.spec = spec;
+	MM_COPY(state->submission.label, spec.history);
 	if (mm_model_limits(spec.model))
 		state->governor.authority = MM_SET_LIMITS;
 	state->record.whole = !state->history_lost && !start->is_resumed;
@@ -163,12 +170,11 @@ static void plan_tasks(const struct mm_state *state, struct mm_step *step)
 			mm_min(step->governor.planned.max_bytes, state->governor.planned.max_bytes),
 		.task_count = mm_max(step->record.task_count, 1),
 	};
-	bool is_script = strcmp(step->record.step, "batch") == 0 ||
-			 strcmp(step->record.step, "interactive") == 0;
 
 	step->task_max_bytes =
-		is_script ? MM_UNLIMITED :
-			    mm_limits_task_bytes(&owner->spec, owner->request_bytes, pool);
+		mm_step_is_script(step) ?
+			MM_UNLIMITED :
+			mm_limits_task_bytes(&owner->spec, owner->request_bytes, pool);
 	step->task_max_by_default = owner->spec.by_default;
 	if (step->task_max_bytes == MM_UNLIMITED)
 		return;
@@ -236,6 +242,7 @@ void mm_admit(struct mm_job *job, struct mm_step *step, const struct mm_message 
 	/* The stored record must stop saying that nothing runs here. */
 	job->changed |= !mm_job_has_running_step(job);
 	step->phase = MM_STEP_RUNNING;
+	mm_shape_note_step(job, step, start);
 	job->state->started = true;
 	job->state->has_closer |= step->role == MM_ROLE_CLOSER;
 	job->state->led_first_step |= start->is_lead && strcmp(start->step, "0") == 0;

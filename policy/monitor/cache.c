@@ -20,6 +20,7 @@ static void tell(struct mm_job *job)
 	struct mm_finding finding = mm_findings_new(job, MM_CACHE_STARVED);
 	const struct mm_governor *governor = &job->state->governor;
 	const struct mm_meter *meter = &job->state->meter;
+	const struct mm_job_advice advice = mm_findings_advice(job, NULL);
 	struct mm_bound bound = mm_findings_bound(job, NULL);
 
 	for (const struct mm_step *step = job->steps; step; step = step->next) {
@@ -33,9 +34,11 @@ static void tell(struct mm_job *job)
 	if (governor->in_force.high_bytes < mm_min(bound.bytes, bound.request_bytes) &&
 	    governor->spec.sizes[MM_KEY_HIGH].kind != MM_SIZE_UNSET) {
 		bound.key = mm_keys.words[MM_KEY_HIGH];
+		bound.is_share = false;
 		bound.bytes = governor->in_force.high_bytes;
 	}
-	mm_explain_starvation(&job->state->starvation, &bound, mm_meter_recent(meter), &finding);
+	mm_explain_starvation(&job->state->starvation, &bound, mm_meter_recent(meter), &advice,
+			      &finding);
 	mm_findings_keep(job, &finding, MM_TELL_NOW);
 }
 

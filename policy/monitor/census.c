@@ -31,6 +31,30 @@ static int count_processes(const void *cgroup)
 	return mm_errand_reply(&count, sizeof(count));
 }
 
+static void keep_tops(struct mm_state *state, const struct mm_census *census)
+{
+	struct mm_address_space *space = &state->address_space;
+	struct mm_ending *ending = &state->record.ending;
+
+	state->file_use.resident_bytes =
+		mm_max(state->file_use.resident_bytes, census->mapped_file_bytes);
+	space->top_virtual_bytes = mm_max(space->top_virtual_bytes, census->top_virtual_bytes);
+	space->top_resident_bytes = mm_max(space->top_resident_bytes, census->top_resident_bytes);
+	if (census->address_limit_bytes < MM_KIB * MM_TIB)
+		ending->address_limit_bytes =
+			mm_min(ending->address_limit_bytes, census->address_limit_bytes);
+}
+
+/* Under VSizeFactor a process that is missed may not start next time, so look more often. */
+static uint64_t next_age_ms(const struct mm_state *state)
+{
+	uint64_t last_ms = state->census.age_ms;
+
+	if (state->address_space.request_ratio > 0)
+		return last_ms + mm_max(last_ms / 16, FIRST_CENSUS_MS / 4);
+	return mm_max(2 * last_ms, FIRST_CENSUS_MS);
+}
+
 static void keep_sums(struct mm_job *job, size_t subject, const struct mm_errand *errand)
 {
 	struct mm_node_record *record = &job->state->record;
@@ -41,6 +65,7 @@ static void keep_sums(struct mm_job *job, size_t subject, const struct mm_errand
 	job->counting = false;
 	if (!errand || !mm_errand_read_reply(errand, &count, sizeof(count)))
 		return;
+	keep_tops(job->state, &count.census);
 	if (count.census.resident_bytes > mm_known_or(sums->resident_bytes, 0)) {
 		sums->resident_bytes = count.census.resident_bytes;
 		sums->process_count = count.census.count;
@@ -71,7 +96,7 @@ void mm_census_take_if_due(struct mm_job *job)
 	}
 	if (job->counting || job->over || !mm_job_has_running_step(job))
 		return;
-	if (age_ms >= mm_max(2 * plan->age_ms, FIRST_CENSUS_MS))
+	if (age_ms >= next_age_ms(state))
 		plan->age_ms = age_ms;
 	else if (plan->rises < MOST_RISES && estimator->rise_bytes < MM_MIB &&
 		 need_bytes >= plan->need_bytes + mm_max(plan->need_bytes / 4, LEAST_RISE_BYTES))

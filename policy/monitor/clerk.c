@@ -178,7 +178,7 @@ static bool save_is_due(struct mm_clerk *clerk, const struct mm_job *job, uint64
 	uint64_t waited_ms = now_ms - clerk->filing_began_ms;
 
 	if (job->over) {
-		if (mm_errand_is_alive(&clerk->query.errand))
+		if (mm_errand_is_alive(&clerk->inquiry.query.errand))
 			return false;
 		if (clerk->owes_retry && !clerk->retried)
 			return clerk->retried = true;
@@ -194,12 +194,6 @@ static bool save_is_due(struct mm_clerk *clerk, const struct mm_job *job, uint64
 	return true;
 }
 
-static void ask_slurm(struct mm_clerk *clerk, const struct mm_state *state)
-{
-	if (state->is_lead)
-		mm_query_ask(&clerk->query, state->squeue, &state->record.job);
-}
-
 void mm_clerk_work(struct mm_clerk *clerk, struct mm_job *job)
 {
 	uint64_t now_ms = mm_now_ms();
@@ -211,19 +205,16 @@ void mm_clerk_work(struct mm_clerk *clerk, struct mm_job *job)
 		clerk->pause_ms = SHORTEST_PAUSE_MS;
 		clerk->filing_began_ms = now_ms;
 	}
-	job->changed |=
-		mm_query_collect(&clerk->query, &job->state->record.job, job->state->node_list);
 	collect_filing(clerk, job);
 	release_published_step(job, now_ms);
 	write_overdue_outputs(clerk, job, now_ms);
 	answer_overdue_steps(clerk, job, now_ms);
 	step = first_step_in(job, MM_STEP_QUEUED);
-	/* Once at the start; after a failure, again when the answer is wanted. */
-	if (clerk->query.tries == 0 || step)
-		ask_slurm(clerk, job->state);
+	mm_inquiry_work(&clerk->inquiry, job, step);
 	if (clerk->filing.pid)
 		return;
-	if (step && clerk->query.errand.pid && now_ms + MM_ENDING_LIMIT_MS / 3 < step->answer_by_ms)
+	if (step && clerk->inquiry.query.errand.pid &&
+	    now_ms + MM_ENDING_LIMIT_MS / 3 < step->answer_by_ms)
 		return;
 	if (step || save_is_due(clerk, job, now_ms))
 		start_filing(clerk, job, step);
@@ -231,5 +222,6 @@ void mm_clerk_work(struct mm_clerk *clerk, struct mm_job *job)
 
 bool mm_clerk_is_busy(const struct mm_clerk *clerk)
 {
-	return mm_errand_is_alive(&clerk->query.errand) || mm_errand_is_alive(&clerk->filing);
+	return mm_errand_is_alive(&clerk->inquiry.query.errand) ||
+	       mm_errand_is_alive(&clerk->filing);
 }

@@ -1,13 +1,12 @@
-/* Deciding when to ask Slurm and when to go to the store. One errand of each kind at a time. */
+/* Deciding when to go to the store. One errand at a time. */
 #ifndef MM_MONITOR_CLERK_H
 #define MM_MONITOR_CLERK_H
 
-#include "monitor/job.h"
-#include "slurm/query.h"
+#include "monitor/inquiry.h"
 
 /* Start from zeros. */
 struct mm_clerk {
-	struct mm_query query;
+	struct mm_inquiry inquiry;
 	struct mm_errand filing;
 	uint64_t filing_began_ms;
 	uint64_t filed_peak_bytes;

@@ -8,7 +8,7 @@
 #define MM_ENDING_LIMIT_MS 6000
 
 /* The step's last task has exited, or its slurmstepd has gone. */
-void mm_end_step(struct mm_job *job, struct mm_step *step, bool failed);
+void mm_end_step(struct mm_job *job, struct mm_step *step, const struct mm_message *end);
 
 /* Report the steps that have ended and have nothing more to say, and pass them to the store. */
 void mm_ending_work(struct mm_job *job);

@@ -65,6 +65,23 @@ struct mm_finding *mm_findings_amend(struct mm_job *job, size_t place)
 	return &job->state->findings[place];
 }
 
+struct mm_job_advice mm_findings_advice(struct mm_job *job, const struct mm_finding *kill)
+{
+	struct mm_job_advice advice = { .bytes = MM_UNKNOWN, .unit_bytes = MM_UNKNOWN };
+	struct mm_node_record record;
+
+	if (mm_job_snapshot(job, &record) < 0)
+		return advice;
+	if (kill) {
+		mm_node_record_add_finding(&record, kill);
+		record.ran_out = true;
+		record.node_oom_kills = 0;
+	}
+	advice = mm_job_record_of(&record).advice;
+	mm_node_record_release(&record);
+	return advice;
+}
+
 struct mm_bound mm_findings_bound(const struct mm_job *job, const struct mm_step *step)
 {
 	const struct mm_governor *governor = &job->state->governor;
@@ -86,17 +103,24 @@ struct mm_bound mm_findings_bound(const struct mm_job *job, const struct mm_step
 	if (governor->spec.sizes[MM_KEY_HIGH].kind != MM_SIZE_UNSET &&
 	    governor->rules.at_high == MM_AT_HIGH_KILL && bound.bytes < bound.request_bytes)
 		bound.key = mm_keys.words[MM_KEY_HIGH];
+	/* Without the job's option, it is the step that is advised. */
+	if (bound.kind == MM_BOUND_JOB ||
+	    (step && !step->record.own_request && job->state->has_spec))
+		bound.is_share =
+			!bound.key || mm_limits_pool_ratio(&governor->spec, &governor->rules) > 0;
 	return bound;
 }
 
 struct mm_bound mm_findings_task_bound(const struct mm_job *job, const struct mm_step *step)
 {
-	struct mm_bound bound = { .kind = MM_BOUND_TASK,
-				  .bytes = step->task_max_bytes,
-				  .request_bytes = mm_findings_bound(job, step).bytes,
-				  .key = step->task_max_by_default ?
-						 "--mem-model=per-task,task-max" :
-						 "task-max" };
+	struct mm_bound bound = {
+		.kind = MM_BOUND_TASK,
+		.bytes = step->task_max_bytes,
+		.request_bytes = mm_findings_bound(job, step).bytes,
+		.is_share = step->task_ratio > 0 && job->state->has_spec &&
+			    (step->task_ratio_is_jobs || mm_findings_bound(job, step).is_share),
+		.key = step->task_max_by_default ? "--mem-model=per-task,task-max" : "task-max"
+	};
 
 	MM_COPY(bound.step, step->record.step);
 	return bound;

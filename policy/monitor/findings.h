@@ -19,6 +19,9 @@ size_t mm_findings_keep(struct mm_job *job, const struct mm_finding *finding,
 /* The finding in that place, to add details to; or NULL. They are saved and told in turn. */
 struct mm_finding *mm_findings_amend(struct mm_job *job, size_t place);
 
+/* What the job's summary would advise if it ended now. `kill` is not in its record yet, or NULL. */
+struct mm_job_advice mm_findings_advice(struct mm_job *job, const struct mm_finding *kill);
+
 /* The limit that holds the step: its own if that is the lower, else the job's. */
 struct mm_bound mm_findings_bound(const struct mm_job *job, const struct mm_step *step);
 

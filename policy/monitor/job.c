@@ -5,6 +5,7 @@
 #include "monitor/cache.h"
 #include "monitor/kills.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Not inotify: root has 128 instances by default, and a node may run more jobs than that. */
@@ -167,6 +168,7 @@ void mm_job_tick(struct mm_job *job, enum mm_tick tick)
 		lose_cgroup(job);
 		return;
 	}
+	mm_file_use_add_sample(&state->file_use, &state->meter.estimator.last);
 	mm_climb_add(&state->watch.climb, mm_meter_latest(&state->meter));
 	throttled = job->events.high > high_events;
 	if (mm_governor_meet_high(&state->governor, &state->meter))
@@ -198,6 +200,7 @@ int mm_job_snapshot(struct mm_job *job, struct mm_node_record *record)
 {
 	struct mm_state *state = job->state;
 	uint64_t least_bytes = mm_governor_least_request_bytes(&state->governor, &state->meter);
+	struct mm_file_need files;
 
 	*record = state->record;
 	record->steps = NULL;
@@ -218,6 +221,13 @@ int mm_job_snapshot(struct mm_job *job, struct mm_node_record *record)
 		if (step->phase == MM_STEP_RUNNING)
 			mm_step_enter(step, &state->meter.estimator.peak, record);
 	record->node_list = *state->node_list ? strdup(state->node_list) : NULL;
+	record->submission = state->is_lead ? malloc(sizeof(*record->submission)) : NULL;
+	if (record->submission)
+		*record->submission = state->submission;
+	files = mm_file_need_of(&state->file_use, state->meter.estimator.peak.bytes);
+	record->reused_file_bytes = files.reused_bytes;
+	record->unexplained_read_bytes = files.unexplained_bytes;
+	mm_shape_enter_address_space(&state->address_space, &state->file_use, record);
 	record->steps_only = !state->has_spec;
 	record->signalled |= state->signal_missed && record->job.node_count != 1;
 	record->peak = state->meter.estimator.peak;

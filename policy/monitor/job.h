@@ -29,6 +29,7 @@ struct mm_job {
 	uint64_t next_tick_ms;
 	uint64_t next_check_ms;
 	bool changed; /* in a way that the store should hear of, beyond a higher peak */
+	bool asks_ending; /* Slurm is to be asked whether it has ended the job */
 	bool over; /* no more steps will come */
 };
 

@@ -87,6 +87,7 @@ static size_t tell_one(struct mm_job *job, const struct kill *kill, struct mm_ki
 	if (explains) {
 		tally->explained_ms = mm_now_ms();
 		tally->explained_kind = story->bound.kind;
+		story->advice = mm_findings_advice(job, &finding);
 		mm_ranks_largest(job, scope, &finding, story->other_ranks);
 		mm_explain_kill_details(story, &finding);
 	}
@@ -150,6 +151,7 @@ static void tell(struct mm_job *job, const struct kill *kill)
 	if (++tally->events < MM_MOST_OOM_FINDINGS)
 		mm_ranks_read(job, NULL);
 	story = story_of(job, kill);
+	job->state->record.outgrew_share |= story.bound.is_share && !story.bound.is_imposed;
 	place = tally->events < MM_MOST_OOM_FINDINGS ? tell_one(job, kill, &story) : tell_many(job);
 	account_for(job, kill, 1);
 	if (!mm_kill_is_nodes_fault(&story)) {

@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "core/units.h"
+#include "host/children.h"
 #include "host/clock.h"
 
 #include <errno.h>
@@ -12,6 +13,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -44,7 +46,7 @@ struct mm_link {
 	atomic_size_t task_count;
 	atomic_int wants_end; /* a message type */
 	atomic_bool stopping;
-	bool failed;
+	int wait_status;
 	/* Set by the thread. */
 	atomic_int verdict; /* a message type */
 	atomic_bool holds_tasks;
@@ -60,8 +62,12 @@ struct mm_link {
 static void read_surroundings(struct mm_link *link)
 {
 	mode_t mask = umask(077);
+	struct rlimit limit;
 
 	umask(mask);
+	if (link->start->address_limit_bytes == 0 && getrlimit(RLIMIT_AS, &limit) == 0 &&
+	    limit.rlim_cur != RLIM_INFINITY)
+		link->start->address_limit_bytes = limit.rlim_cur;
 	link->start->umask = mask;
 	link->start->directory = getcwd(link->directory, sizeof(link->directory));
 }
@@ -91,7 +97,9 @@ static int send_news(struct mm_link *link, struct progress *told)
 	}
 	if (message.type == 0 || told->end)
 		return 0;
-	message.failed = link->failed;
+	message.failed = link->wait_status != 0;
+	message.wait_status = (uint64_t)link->wait_status;
+	message.totals = mm_children_totals();
 	told->end = true;
 	return mm_message_send(link->socket_fd, &message);
 }
@@ -300,10 +308,10 @@ int mm_link_add_task(struct mm_link *link, uint64_t rank, pid_t pid, struct mm_e
 	return link->tasks_ready < 0 ? mm_fail(error, "%s", link->reason.text) : 0;
 }
 
-int mm_link_end(struct mm_link *link, enum mm_message_type type, bool failed,
+int mm_link_end(struct mm_link *link, enum mm_message_type type, int wait_status,
 		struct mm_error *error)
 {
-	link->failed = failed;
+	link->wait_status = wait_status;
 	link->wants_end = (int)type;
 	return await(link, &link->ended, error);
 }

@@ -29,7 +29,7 @@ enum mm_message_type mm_link_start(struct mm_link *link, struct mm_error *error)
 int mm_link_add_task(struct mm_link *link, uint64_t rank, pid_t pid, struct mm_error *error);
 
 /* Send END or JOB_END, and wait until the last reading is taken and its lines are printed. */
-int mm_link_end(struct mm_link *link, enum mm_message_type type, bool failed,
+int mm_link_end(struct mm_link *link, enum mm_message_type type, int wait_status,
 		struct mm_error *error);
 
 #endif

@@ -54,7 +54,7 @@ static void handle(struct mm_job *job, struct mm_step *step, const struct mm_mes
 	else if (message->type == MM_MESSAGE_TASK && step->phase == MM_STEP_RUNNING)
 		mm_admit_task(job, step, message);
 	else if (message->type == MM_MESSAGE_END)
-		mm_end_step(job, step, message->failed);
+		mm_end_step(job, step, message);
 	else if (message->type == MM_MESSAGE_JOB_END)
 		mm_end_job(job, step);
 }
@@ -76,7 +76,7 @@ static void listen_to(struct mm_job *job, struct mm_step *step)
 	/* `run` was killed. Its command's children must not be set free instead. */
 	if (job->state->is_standalone)
 		mm_nest_signal(job->state->governor.path, SIGKILL);
-	mm_end_step(job, step, true);
+	mm_end_step(job, step, &(struct mm_message){ .failed = true });
 }
 
 static void drop_gone_steps(struct loop *loop)
@@ -109,7 +109,7 @@ static void wait_for_news(struct loop *loop)
 
 	loop->slots[LISTENER] = (struct pollfd){ .fd = loop->listener, .events = POLLIN };
 	loop->slots[EVENTS] = (struct pollfd){ .fd = events_fd, .events = POLLPRI };
-	loop->slots[QUERY] = errand_slot(&loop->clerk.query.errand);
+	loop->slots[QUERY] = errand_slot(&loop->clerk.inquiry.query.errand);
 	loop->slots[FILING] = errand_slot(&loop->clerk.filing);
 	for (size_t i = 0; i < MM_CHORES; i++)
 		loop->slots[FIRST_CHORE + i] = errand_slot(&job->chores.list[i].errand);

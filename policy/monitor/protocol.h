@@ -6,6 +6,7 @@
 #ifndef MM_MONITOR_PROTOCOL_H
 #define MM_MONITOR_PROTOCOL_H
 
+#include "core/file-use.h"
 #include "host/owner.h"
 
 #include <stddef.h>
@@ -14,6 +15,7 @@
 
 #define MM_PROTOCOL_VERSION 1
 #define MM_PACKET_SIZE 32768
+#define MM_ARGUMENTS_SIZE 256
 
 /* The monitor gets its listening socket here. */
 #define MM_LISTENER_FD 3
@@ -59,8 +61,15 @@ struct mm_message {
 	uint64_t task_count;
 	uint64_t job_request_bytes;
 	uint64_t step_request_bytes;
-	uint64_t request_per_cpu_bytes; /* from the job's environment: it only words its own advice
-					 */
+	/* These four are from the job's environment, and only word or group its own advice. */
+	uint64_t request_per_cpu_bytes;
+	uint64_t request_per_gpu_bytes;
+	uint64_t planned_tasks; /* on this node */
+	const char *submit_directory;
+	uint64_t cpus; /* the step's on this node */
+	uint64_t address_limit_bytes; /* that its tasks start under, if any */
+	uint64_t vsize_factor; /* Slurm's VSizeFactor */
+	const char *arguments; /* the start of a batch script's, each after a space */
 	uint64_t by_default; /* job_spec is the site's */
 	uint64_t is_implied; /* `observe`, which the user did not type */
 	uint64_t is_standalone; /* from `mem-model run`: there is no Slurm, and no store */
@@ -85,6 +94,9 @@ struct mm_message {
 	uint64_t holds_tasks;
 	/* END and TASKS_READY */
 	uint64_t failed;
+	/* END */
+	uint64_t wait_status; /* of the first task that failed */
+	struct mm_process_totals totals;
 	/* SAY, REFUSED and UNABLE: lines for the user. A standalone START: the job's name */
 	const char *text;
 };

@@ -65,7 +65,9 @@ struct mm_state *mm_state_open(const char *folder, struct mm_error *error)
 		memcpy(state->layout, layout, sizeof(layout));
 		state->history_lost = history_lost;
 		state->record = mm_node_record_blank();
-		*state->node_list = '\0';
+		*state->node_list = *state->submit_directory = *state->arguments = '\0';
+		*state->submission.script = *state->submission.directory = '\0';
+		*state->submission.partition = *state->submission.label = '\0';
 		state->record.trace_count = 1;
 		state->traces[0].rank = MM_UNKNOWN;
 	}

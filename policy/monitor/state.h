@@ -5,11 +5,13 @@
 #ifndef MM_MONITOR_STATE_H
 #define MM_MONITOR_STATE_H
 
+#include "core/file-use.h"
 #include "core/starvation.h"
 #include "monitor/census.h"
 #include "monitor/governor.h"
 #include "monitor/hold.h"
 #include "monitor/output.h"
+#include "monitor/shape.h"
 #include "monitor/voice.h"
 #include "monitor/watch.h"
 #include "report/bound.h"
@@ -33,6 +35,7 @@ struct mm_state {
 	bool is_lead;
 	bool led_first_step;
 	bool has_closer; /* the job ends with a step that runs here */
+	bool has_script;
 	bool history_lost; /* an earlier monitor's state could not be read */
 	bool seats_cleared;
 	bool is_standalone; /* `mem-model run`: no Slurm, and no store */
@@ -46,6 +49,8 @@ struct mm_state {
 	struct mm_watch watch;
 	struct mm_kill_tally kills;
 	struct mm_starvation starvation;
+	struct mm_file_use file_use;
+	struct mm_address_space address_space;
 	struct mm_census_plan census;
 	struct mm_voice voice;
 	struct mm_hold hold;
@@ -56,6 +61,9 @@ struct mm_state {
 	struct mm_task_record tasks[MM_MAX_TASKS];
 	struct mm_finding findings[MM_MAX_FINDINGS];
 	char node_list[MM_NODE_LIST_SIZE];
+	struct mm_submission submission;
+	char submit_directory[PATH_MAX];
+	char arguments[MM_ARGUMENTS_SIZE]; /* only to cut them off the script's path */
 };
 
 /* Map the state in the monitor's folder, or a blank one. Children get it read-only. */

@@ -5,6 +5,7 @@
 #include "host/clock.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define TASK_TICK_MS 1000
@@ -109,6 +110,12 @@ int mm_step_add_task(struct mm_step *step, uint64_t rank, const char *cgroup,
 	return result;
 }
 
+bool mm_step_is_script(const struct mm_step *step)
+{
+	return strcmp(step->record.step, "batch") == 0 ||
+	       strcmp(step->record.step, "interactive") == 0;
+}
+
 struct mm_task *mm_step_task_at(const struct mm_step *step, uint64_t number)
 {
 	if (step->record.task_count == 1)
@@ -203,8 +210,8 @@ static void enter_least_request(const struct mm_step *step, struct mm_node_recor
 	double times = 1;
 	uint64_t bytes;
 
-	/* Memory per CPU gives a step on part of the CPUs only that part of the request. */
-	if (record->request_per_cpu_bytes != MM_UNKNOWN && !step->task_ratio_is_jobs &&
+	/* Memory per CPU or GPU gives a step on some of them only that part of the request. */
+	if (!step->record.own_request && !step->task_ratio_is_jobs &&
 	    step->record.request_bytes < record->request_bytes)
 		times = (double)record->request_bytes / (double)step->record.request_bytes;
 	/* The step's share and the job's are both of a request, so the tighter one decides. */

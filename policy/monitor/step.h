@@ -57,6 +57,7 @@ struct mm_step {
 	bool outgrew; /* a kill in it was not the node's fault */
 	bool cancelled;
 	bool failed;
+	int wait_status; /* 0 if not known */
 	struct mm_task *tasks;
 	size_t known_tasks;
 	uint64_t read_ms;
@@ -76,6 +77,9 @@ int mm_step_open(struct mm_step *step, const struct mm_message *start, uint64_t 
 /* Fails if its limit or oom=task could not be set; it is added all the same. */
 int mm_step_add_task(struct mm_step *step, uint64_t rank, const char *cgroup,
 		     struct mm_error *error);
+
+/* A batch script, or salloc's shell. */
+bool mm_step_is_script(const struct mm_step *step);
 
 /* The task whose cgroup has that number, or NULL. */
 struct mm_task *mm_step_task_at(const struct mm_step *step, uint64_t number);

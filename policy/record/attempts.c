@@ -121,12 +121,25 @@ static int absorb(struct mm_node_record *into, struct mm_node_record *later)
 		into->node_list = later->node_list;
 		later->node_list = NULL;
 	}
+	if (!into->submission) {
+		into->submission = later->submission;
+		later->submission = NULL;
+	}
 	take_peak(into, later);
 	drop_leftovers(into);
 	into->signalled |= later->signalled;
 	into->node_oom_kills =
 		mm_known_or(into->node_oom_kills, 0) + mm_known_or(later->node_oom_kills, 0);
 	into->files_bytes = mm_higher_known(into->files_bytes, later->files_bytes);
+	into->reused_file_bytes =
+		mm_higher_known(into->reused_file_bytes, later->reused_file_bytes);
+	into->unexplained_read_bytes =
+		mm_higher_known(into->unexplained_read_bytes, later->unexplained_read_bytes);
+	into->cpus = mm_higher_known(into->cpus, later->cpus);
+	into->concurrent_tasks = mm_higher_known(into->concurrent_tasks, later->concurrent_tasks);
+	mm_node_record_raise_floor(into, mm_known_or(later->floor_bytes, 0), later->floor_cause);
+	mm_ending_merge(&into->ending, &later->ending);
+	into->outgrew_share |= later->outgrew_share;
 	into->least_request_bytes =
 		mm_higher_known(into->least_request_bytes, later->least_request_bytes);
 	into->hugetlb_bytes = mm_higher_known(into->hugetlb_bytes, later->hugetlb_bytes);
@@ -218,6 +231,8 @@ int mm_attempts_merge(struct mm_attempts *all)
 		mm_job_total(job);
 	}
 	qsort(all->attempts, all->count, sizeof(*all->attempts), oldest_first);
+	for (size_t i = 1; i < all->count; i++)
+		mm_job_follow(&all->attempts[i], &all->attempts[i - 1]);
 	return 0;
 }
 

@@ -14,6 +14,21 @@ static struct json_object *new_number(uint64_t number)
 	return number == MM_UNKNOWN ? NULL : json_object_new_int64((int64_t)number);
 }
 
+static struct json_object *new_text(const char *text)
+{
+	return *text ? json_object_new_string(text) : NULL;
+}
+
+void mm_json_add_number(struct json_object *object, const char *key, uint64_t number)
+{
+	json_object_object_add(object, key, new_number(number));
+}
+
+void mm_json_add_text(struct json_object *object, const char *key, const char *text)
+{
+	json_object_object_add(object, key, new_text(text));
+}
+
 struct json_object *mm_numbers_write(const uint64_t *numbers, size_t count)
 {
 	struct json_object *array = json_object_new_array();
@@ -42,7 +57,7 @@ static struct json_object *new_value(const struct mm_field *field, const void *m
 	case MM_FIELD_LINES:
 		return new_lines(member);
 	case MM_FIELD_TEXT:
-		return *(const char *)member ? json_object_new_string(member) : NULL;
+		return new_text(member);
 	case MM_FIELD_FLAG:
 	case MM_FIELD_MARK:
 		return json_object_new_boolean(*(const bool *)member);

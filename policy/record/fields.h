@@ -1,4 +1,4 @@
-/* Copying between structs and JSON objects by a table of fields. Private to this folder. */
+/* Copying between structs and JSON objects by a table of fields. */
 #ifndef MM_RECORD_FIELDS_H
 #define MM_RECORD_FIELDS_H
 
@@ -33,6 +33,10 @@ struct mm_field {
 		name, MM_FIELD_##type, offsetof(struct owner, member), \
 			sizeof(((struct owner *)0)->member) \
 	}
+
+/* MM_UNKNOWN and empty text are null. */
+void mm_json_add_number(struct json_object *object, const char *key, uint64_t number);
+void mm_json_add_text(struct json_object *object, const char *key, const char *text);
 
 struct json_object *mm_numbers_write(const uint64_t *numbers, size_t count);
 bool mm_numbers_read(struct json_object *array, uint64_t *numbers, size_t count);

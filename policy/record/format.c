@@ -5,6 +5,7 @@
 #include "record/missing.h"
 #include "record/traces.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define FACT(member, type) MM_FIELD(#member, type, mm_job_facts, member)
@@ -50,6 +51,9 @@ static const struct mm_field node_fields[] = {
 	NODE(saved_time, NUMBER),
 	NODE(request_bytes, MAYBE),
 	NODE(request_per_cpu_bytes, MAYBE),
+	NODE(request_per_gpu_bytes, MAYBE),
+	NODE(cpus, MAYBE),
+	NODE(concurrent_tasks, MAYBE),
 	NODE(by_default, MARK),
 	NODE(steps_only, MARK),
 	MM_FIELD("limit_high_bytes", MAYBE, mm_node_record, limits.high_bytes),
@@ -57,6 +61,11 @@ static const struct mm_field node_fields[] = {
 	NODE(oom_kills, NUMBER),
 	NODE(node_oom_kills, MAYBE),
 	NODE(files_bytes, MAYBE),
+	NODE(reused_file_bytes, MAYBE),
+	NODE(unexplained_read_bytes, MAYBE),
+	NODE(floor_bytes, MAYBE),
+	NODE(floor_cause, TEXT),
+	NODE(outgrew_share, MARK),
 	NODE(rereads, MARK),
 	NODE(signalled, MARK),
 	NODE(least_request_bytes, MAYBE),
@@ -74,6 +83,23 @@ static const struct mm_field node_fields[] = {
 	{ 0 },
 };
 
+static const struct mm_field submission_fields[] = {
+	MM_FIELD("script", TEXT, mm_submission, script),
+	MM_FIELD("work_dir", TEXT, mm_submission, directory),
+	MM_FIELD("partition", TEXT, mm_submission, partition),
+	MM_FIELD("history_label", TEXT, mm_submission, label),
+	{ 0 },
+};
+
+static const struct mm_field ending_fields[] = {
+	MM_FIELD("exit_status", MAYBE, mm_ending, exit_status),
+	MM_FIELD("exit_signal", MAYBE, mm_ending, signal),
+	MM_FIELD("failed_step", TEXT, mm_ending, step),
+	MM_FIELD("stopped_by", TEXT, mm_ending, stopped_by),
+	MM_FIELD("address_limit_bytes", MAYBE, mm_ending, address_limit_bytes),
+	{ 0 },
+};
+
 #define STEP(member, type) MM_FIELD(#member, type, mm_step_record, member)
 static const struct mm_field step_fields[] = {
 	STEP(step, TEXT),
@@ -82,6 +108,7 @@ static const struct mm_field step_fields[] = {
 	STEP(peak_bytes, NUMBER),
 	STEP(task_count, NUMBER),
 	STEP(oom_kills, NUMBER),
+	STEP(own_request, MARK),
 	{ 0 },
 };
 
@@ -112,7 +139,8 @@ static const struct mm_field job_fields[] = {
 	JOB(end_time, MAYBE),
 	JOB(request_bytes, MAYBE),
 	JOB(oom_kills, NUMBER),
-	MM_FIELD("advice_mem_bytes", MAYBE, mm_job_record, advice_bytes),
+	MM_FIELD("advice_mem_bytes", MAYBE, mm_job_record, advice.bytes),
+	MM_FIELD("advice_file_bytes", NUMBER, mm_job_record, advice.file_bytes),
 	JOB(complete, FLAG),
 	JOB(median_peak_bytes, NUMBER),
 	JOB(lowest_peak_bytes, NUMBER),
@@ -141,6 +169,7 @@ static struct json_object *new_node(const struct mm_node_record *record)
 	struct json_object *node = json_object_new_object();
 
 	mm_fields_write(node_fields, record, node);
+	mm_fields_write(ending_fields, &record->ending, node);
 	mm_fields_write(peak_fields, &record->peak, node);
 	mm_fields_write_list(step_fields, record->steps, sizeof(*record->steps), record->step_count,
 			     add_array(node, "steps"));
@@ -163,6 +192,8 @@ void mm_node_record_write(const struct mm_node_record *record, FILE *out)
 {
 	struct json_object *document = new_document(&record->job);
 
+	if (record->submission)
+		mm_fields_write(submission_fields, record->submission, document);
 	if (record->node_list)
 		json_object_object_add(document, "node_list",
 				       json_object_new_string(record->node_list));
@@ -200,13 +231,29 @@ static struct json_object *new_highest_rank(const struct mm_job_record *job)
 	return object;
 }
 
+static void add_advice(const struct mm_job_advice *advice, struct json_object *document)
+{
+	const struct mm_option_text option = mm_advice_option(advice->form, advice->unit_bytes);
+
+	mm_json_add_number(document, "advice_mem_per_cpu_bytes",
+			   advice->form == MM_PER_CPU ? advice->unit_bytes : MM_UNKNOWN);
+	mm_json_add_number(document, "advice_mem_per_gpu_bytes",
+			   advice->form == MM_PER_GPU ? advice->unit_bytes : MM_UNKNOWN);
+	mm_json_add_text(document, "advice_option", option.text);
+}
+
 void mm_job_record_write(const struct mm_job_record *job, FILE *out)
 {
+	static const struct mm_submission unknown;
 	struct json_object *document = new_document(&job->facts);
 	struct json_object *findings;
 	const char *head;
 
+	mm_fields_write(submission_fields, job->submission ? job->submission : &unknown, document);
+	mm_json_add_text(document, "state", mm_job_state_words[job->state]);
+	mm_fields_write(ending_fields, &job->ending, document);
 	mm_fields_write(job_fields, job, document);
+	add_advice(&job->advice, document);
 	mm_fields_write(peak_fields, &job->peak, document);
 	json_object_object_add(document, "highest_rank", new_highest_rank(job));
 	json_object_object_add(document, "missing_nodes", new_missing_nodes(job));
@@ -227,6 +274,17 @@ void mm_job_record_write(const struct mm_job_record *job, FILE *out)
 	fputs("]}\n", out);
 }
 
+static int read_submission(struct json_object *document, struct mm_node_record *record,
+			   struct mm_error *error)
+{
+	if (!json_object_object_get_ex(document, "script", NULL))
+		return 0;
+	record->submission = malloc(sizeof(*record->submission));
+	return record->submission ?
+		       mm_fields_read(submission_fields, record->submission, document, error) :
+		       mm_fail(error, "%m");
+}
+
 static int read_document(struct json_object *document, struct mm_node_record *record,
 			 struct mm_error *error)
 {
@@ -244,6 +302,8 @@ static int read_document(struct json_object *document, struct mm_node_record *re
 		return mm_fail(error, "not a whole record");
 	failed = mm_fields_read(fact_fields, &record->job, document, error) < 0 ||
 		 mm_fields_read(node_fields, record, node, error) < 0 ||
+		 read_submission(document, record, error) < 0 ||
+		 mm_fields_read(ending_fields, &record->ending, node, error) < 0 ||
 		 mm_fields_read(peak_fields, &record->peak, node, error) < 0 ||
 		 mm_fields_read_list(step_fields, node, "steps", sizeof(*record->steps),
 				     MM_MAX_STEPS, &steps, &record->step_count, error) < 0 ||
@@ -269,19 +329,19 @@ static bool ends_with(const char *text, const char *end)
 }
 
 /*
- * The lists are most of a record, and we write them last; one in another order is left whole.
- * Inside a string a key's quotes would be escaped.
+ * Tasks and timelines are most of a record, and we write them last; one in another order is left
+ * whole. Inside a string a key's quotes would be escaped.
  */
 void mm_node_record_cut(char *text, enum mm_depth depth)
 {
-	static const char no_lists[] = ",\"steps\":[],\"tasks\":[]}}";
+	static const char no_tasks[] = ",\"tasks\":[]}}";
 	char *key = depth < MM_TIMELINES ? strstr(text, "]},\"" MM_TRACES_KEY "\":") : NULL;
 
 	if (key && (ends_with(key, "]}]}\n") || ends_with(key, "\":null}\n")))
 		memcpy(key, "]}}\n", sizeof("]}}\n"));
-	key = depth < MM_TASKS ? strstr(text, ",\"steps\":[") : NULL;
-	if (key && ends_with(key, "]}}\n") && strlen(key) >= sizeof(no_lists))
-		memcpy(key, no_lists, sizeof(no_lists));
+	key = depth < MM_TASKS ? strstr(text, ",\"tasks\":[") : NULL;
+	if (key && ends_with(key, "]}}\n") && strlen(key) >= sizeof(no_tasks))
+		memcpy(key, no_tasks, sizeof(no_tasks));
 }
 
 int mm_node_record_read(const char *text, struct mm_node_record *record, struct mm_error *error)

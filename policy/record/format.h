@@ -14,7 +14,7 @@ void mm_node_record_write(const struct mm_node_record *record, FILE *out);
 /* On success the caller releases the record. */
 int mm_node_record_read(const char *text, struct mm_node_record *record, struct mm_error *error);
 
-/* How much of a record a reader wants. Each has the ones before it. */
+/* How much of a record a reader wants. Each has the ones before it; totals include the steps. */
 enum mm_depth { MM_TOTALS, MM_TASKS, MM_TIMELINES };
 
 /* Cut the rest off a stored record's text, which spares parsing it. */

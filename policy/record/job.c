@@ -1,51 +1,77 @@
 #include "record/job.h"
 
-#include "core/advice.h"
 #include "core/text.h"
 #include "record/imbalance.h"
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <string.h>
 
-/* The highest limit at which a process was killed; MM_UNKNOWN if no finding says. */
-static uint64_t killing_limit_bytes(const struct mm_job_record *job)
+const char *const mm_job_state_words[MM_JOB_STATES] = {
+	[MM_JOB_RUNNING] = "running",	  [MM_JOB_COMPLETED] = "completed",
+	[MM_JOB_KILLED] = "killed",	  [MM_JOB_FAILED] = "failed",
+	[MM_JOB_CANCELLED] = "cancelled", [MM_JOB_TIMED_OUT] = "timeout",
+};
+
+/* Slurm's reason comes first, then the job's own status, then a step's. */
+static int weight_of(const struct mm_ending *ending)
 {
-	uint64_t bytes = MM_UNKNOWN;
+	bool has_status = ending->exit_status != MM_UNKNOWN || ending->signal != MM_UNKNOWN;
 
-	for (struct mm_finding_cursor at = { 0 }; mm_job_next_finding(job, &at);)
-		if (mm_finding_is(at.finding, MM_OOM))
-			bytes = mm_higher_known(bytes, at.finding->limit_bytes);
-	return bytes;
+	return *ending->stopped_by ? 3 : has_status ? 1 + !*ending->step : 0;
 }
 
-static void advise(struct mm_job_record *job)
+void mm_ending_merge(struct mm_ending *into, const struct mm_ending *other)
 {
-	struct mm_evidence evidence = { .peak_bytes = job->least_request_bytes,
-					.request_bytes = job->request_bytes,
-					.ran_out = job->outgrew,
-					.partial = job->partial,
-					.failed = job->failed,
-					.keep_request =
-						job->ran_out || job->rereads || job->signalled };
-	uint64_t limit_bytes = killing_limit_bytes(job);
+	uint64_t limit_bytes = mm_min(into->address_limit_bytes, other->address_limit_bytes);
 
-	for (size_t i = 0; i < job->node_count; i++) {
-		const struct mm_node_record *node = &job->nodes[i];
+	if (weight_of(other) > weight_of(into))
+		*into = *other;
+	into->address_limit_bytes = limit_bytes;
+}
 
-		evidence.files_bytes =
-			mm_max(evidence.files_bytes, mm_known_or(node->files_bytes, 0));
-		if (node->ran_out || node->rereads)
-			evidence.request_bytes =
-				mm_max(evidence.request_bytes, node->request_bytes);
+static enum mm_job_state state_of(const struct mm_job_record *job)
+{
+	const char *stopped_by = job->ending.stopped_by;
+
+	if (job->end_time == MM_UNKNOWN)
+		return MM_JOB_RUNNING;
+	if (job->ran_out)
+		return MM_JOB_KILLED;
+	if (strcmp(stopped_by, MM_TIMEOUT) == 0)
+		return MM_JOB_TIMED_OUT;
+	if (*stopped_by && strcmp(stopped_by, MM_NODE_FAILED) != 0)
+		return MM_JOB_CANCELLED;
+	return job->failed ? MM_JOB_FAILED : MM_JOB_COMPLETED;
+}
+
+bool mm_job_is_inconclusive(const struct mm_job_record *job)
+{
+	return job->failed || job->partial || job->ran_out || job->rereads || job->signalled ||
+	       *job->ending.step;
+}
+
+void mm_job_follow(struct mm_job_record *job, struct mm_job_record *earlier)
+{
+	const struct mm_job_advice *carried = &earlier->least_advice;
+	struct mm_job_advice *own[] = { &job->advice, &job->least_advice };
+	uint64_t restarts = mm_known_or(job->facts.restart_count, 0);
+
+	if (restarts == 0 || earlier->facts.restart_count > restarts ||
+	    earlier->state == MM_JOB_COMPLETED || earlier->facts.uid != job->facts.uid ||
+	    strcmp(earlier->facts.cluster, job->facts.cluster) != 0)
+		return;
+	earlier->is_continued = true;
+	job->least_request_bytes = mm_max(job->least_request_bytes, earlier->least_request_bytes);
+	for (size_t i = 0; i < MM_COUNT(own); i++) {
+		if (carried->form == own[i]->form && carried->unit_bytes > own[i]->unit_bytes)
+			*own[i] = (struct mm_job_advice){ own[i]->bytes, carried->form,
+							  carried->unit_bytes,
+							  .basis = MM_BY_EARLIER_ATTEMPT };
+		own[i]->bytes = mm_max(own[i]->bytes, carried->bytes);
+		if (own[i]->form == MM_PER_NODE)
+			own[i]->unit_bytes = own[i]->bytes;
 	}
-	/* Under a step's or a key's lower limit, it is that which was too small. */
-	if (job->outgrew && limit_bytes < evidence.request_bytes) {
-		evidence.peak_bytes += limit_bytes / 2;
-		evidence.ran_out = false;
-		evidence.failed = false;
-	}
-	job->starved = evidence.files_bytes > 0;
-	job->advice_bytes = mm_advise_bytes(&evidence);
 }
 
 void mm_job_find_highest_task(struct mm_job_record *job)
@@ -74,6 +100,7 @@ void mm_job_total(struct mm_job_record *job)
 	job->request_bytes = job->nodes[0].request_bytes;
 	job->whole = true;
 	job->end_time = 0;
+	job->ending = MM_NO_ENDING;
 	for (size_t i = 0; i < job->node_count; i++) {
 		const struct mm_node_record *node = &job->nodes[i];
 
@@ -94,13 +121,19 @@ void mm_job_total(struct mm_job_record *job)
 		job->outgrew |= mm_node_record_outgrew(node);
 		job->signalled |= node->signalled;
 		job->rereads |= node->rereads;
+		job->starved |= mm_known_or(node->files_bytes, 0) > 0;
+		mm_ending_merge(&job->ending, &node->ending);
+		if (!job->submission)
+			job->submission = node->submission;
 	}
 	if (!ended)
 		job->end_time = MM_UNKNOWN;
 	job->partial = !job->whole || job->reported_nodes < job->facts.node_count;
 	job->complete = ended && !job->partial;
 	job->least_request_bytes = mm_max(job->least_request_bytes, job->peak.likely_bytes[1]);
-	advise(job);
+	job->state = state_of(job);
+	job->least_advice = mm_job_advise(job, false);
+	job->advice = mm_job_is_inconclusive(job) ? mm_job_advise(job, true) : job->least_advice;
 	job->median_peak_bytes = job->nodes[(job->node_count - 1) / 2].peak.bytes / 2 +
 				 job->nodes[job->node_count / 2].peak.bytes / 2;
 	job->lowest_peak_bytes = job->nodes[job->node_count - 1].peak.bytes;

@@ -2,7 +2,19 @@
 #ifndef MM_RECORD_JOB_H
 #define MM_RECORD_JOB_H
 
-#include "record/node.h"
+#include "record/job-advice.h"
+
+enum mm_job_state {
+	MM_JOB_RUNNING,
+	MM_JOB_COMPLETED,
+	MM_JOB_KILLED, /* for lack of memory, however it then ended */
+	MM_JOB_FAILED,
+	MM_JOB_CANCELLED, /* or requeued, or pre-empted */
+	MM_JOB_TIMED_OUT,
+	MM_JOB_STATES,
+};
+
+extern const char *const mm_job_state_words[MM_JOB_STATES];
 
 struct mm_job_record {
 	struct mm_job_facts facts;
@@ -18,7 +30,11 @@ struct mm_job_record {
 	uint64_t oom_kills;
 	uint64_t node_oom_kills;
 	uint64_t least_request_bytes; /* the likely peak; more, if a limit is a share */
-	uint64_t advice_bytes;
+	struct mm_job_advice advice;
+	struct mm_job_advice least_advice; /* what it would be, had the attempt finished */
+	enum mm_job_state state;
+	struct mm_ending ending;
+	const struct mm_submission *submission; /* NULL if no node has it */
 	uint64_t reported_nodes; /* those that had no step running when they last saved */
 	bool ran_out;
 	bool outgrew; /* it ran out at a limit of its own */
@@ -29,6 +45,7 @@ struct mm_job_record {
 	bool whole;
 	bool partial; /* some node, or some of the time, went unseen */
 	bool complete;
+	bool is_continued; /* it did not finish, and a later attempt took its place */
 	struct mm_node_record *nodes; /* highest peak first */
 	size_t node_count;
 	struct mm_finding imbalance; /* its kind is empty if there is none */
@@ -43,6 +60,15 @@ struct mm_finding_cursor {
 
 /* Work out the job's figures from its nodes, which are in their order. */
 void mm_job_total(struct mm_job_record *job);
+
+/* If `job` took the place of an attempt that did not finish, make its advice cover both. */
+void mm_job_follow(struct mm_job_record *job, struct mm_job_record *earlier);
+
+/* Keep the more telling of two endings. */
+void mm_ending_merge(struct mm_ending *into, const struct mm_ending *other);
+
+/* Whether it may need more than it has shown, for a reason other than a limit of its own. */
+bool mm_job_is_inconclusive(const struct mm_job_record *job);
 
 /* The job as far as this one record knows it. Borrows the record. */
 struct mm_job_record mm_job_record_of(struct mm_node_record *record);

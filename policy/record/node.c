@@ -1,5 +1,7 @@
 #include "record/node.h"
 
+#include "core/text.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,6 +17,13 @@ struct mm_node_record mm_node_record_blank(void)
 		.end_time = MM_UNKNOWN,
 		.request_bytes = MM_UNKNOWN,
 		.request_per_cpu_bytes = MM_UNKNOWN,
+		.request_per_gpu_bytes = MM_UNKNOWN,
+		.cpus = MM_UNKNOWN,
+		.concurrent_tasks = MM_UNKNOWN,
+		.reused_file_bytes = MM_UNKNOWN,
+		.unexplained_read_bytes = MM_UNKNOWN,
+		.floor_bytes = MM_UNKNOWN,
+		.ending = MM_NO_ENDING,
 		.files_bytes = MM_UNKNOWN,
 		.hugetlb_bytes = MM_UNKNOWN,
 		.least_request_bytes = MM_UNKNOWN,
@@ -52,6 +61,7 @@ void mm_node_record_release(struct mm_node_record *record)
 	free(record->findings);
 	free(record->traces);
 	free(record->node_list);
+	free(record->submission);
 	free(record->source);
 }
 
@@ -64,6 +74,15 @@ bool mm_node_record_outgrew(const struct mm_node_record *record)
 {
 	return record->ran_out && (record->oom_kills == 0 ||
 				   record->oom_kills > mm_known_or(record->node_oom_kills, 0));
+}
+
+void mm_node_record_raise_floor(struct mm_node_record *record, uint64_t bytes, const char *cause)
+{
+	bytes = mm_min(bytes, mm_known_or(record->request_bytes, 0));
+	if (bytes > mm_known_or(record->floor_bytes, 0)) {
+		record->floor_bytes = bytes;
+		MM_COPY(record->floor_cause, cause);
+	}
 }
 
 /* Append an item; if the list is full, drop the one with the lowest peak. Keeps the order. */

@@ -6,6 +6,7 @@
 #include "core/timeline.h"
 #include "record/finding.h"
 
+#include <limits.h>
 #include <stddef.h>
 
 /* A node keeps the largest steps and tasks and the first findings, so its record stays bounded. */
@@ -31,6 +32,40 @@ struct mm_job_facts {
 	char account[MM_NAME_SIZE];
 };
 
+/* What tells a job's runs from those of the user's other jobs. Any may be empty. */
+struct mm_submission {
+	char script[PATH_MAX];
+	char directory[PATH_MAX];
+	char partition[MM_NAME_SIZE];
+	char label[MM_LABEL_SIZE];
+};
+
+/* Values of `stopped_by`. */
+#define MM_CANCELLED "cancelled"
+#define MM_TIMEOUT "timeout"
+#define MM_REQUEUED "requeued"
+#define MM_PREEMPTED "preempted"
+#define MM_NODE_FAILED "node-failure"
+
+/* Why a job, or a step of it, did not end well. */
+struct mm_ending {
+	uint64_t exit_status;
+	uint64_t signal;
+	char step[MM_WORD_SIZE]; /* whose those are, if the job went on without it */
+	char stopped_by[MM_WORD_SIZE]; /* empty unless Slurm ended the job */
+	uint64_t address_limit_bytes;
+};
+
+#define MM_NO_ENDING \
+	((struct mm_ending){ .exit_status = MM_UNKNOWN, \
+			     .signal = MM_UNKNOWN, \
+			     .address_limit_bytes = MM_UNLIMITED })
+
+/* Values of `floor_cause`. */
+#define MM_FLOOR_STEPS "steps"
+#define MM_FLOOR_KEYS "keys"
+#define MM_FLOOR_VIRTUAL_SIZE "virtual-size"
+
 struct mm_step_record {
 	char step[MM_WORD_SIZE];
 	uint64_t request_bytes;
@@ -38,6 +73,7 @@ struct mm_step_record {
 	uint64_t peak_bytes;
 	uint64_t task_count;
 	uint64_t oom_kills;
+	bool own_request; /* srun was given it, so it does not change with the job's */
 };
 
 struct mm_task_record {
@@ -74,12 +110,19 @@ struct mm_node_record {
 	uint64_t saved_time;
 	uint64_t request_bytes;
 	uint64_t request_per_cpu_bytes; /* if that is how it was asked for */
+	uint64_t request_per_gpu_bytes; /* likewise */
+	uint64_t cpus;
+	uint64_t concurrent_tasks;
 	struct mm_limits limits;
 	struct mm_peak peak;
 	uint64_t oom_kills;
 	uint64_t node_oom_kills; /* of those, when the node ran out and the job was within its
 				    request */
 	uint64_t files_bytes; /* the file data that it uses, if it is starved of cache */
+	uint64_t reused_file_bytes; /* that it mapped or read again */
+	uint64_t unexplained_read_bytes; /* read from the cache, and not known to be of those */
+	uint64_t floor_bytes; /* with a lower request it would not run as it is written */
+	char floor_cause[MM_WORD_SIZE];
 	uint64_t hugetlb_bytes;
 	uint64_t least_request_bytes; /* that would just do, where a limit is a share of it */
 	struct mm_sums sums;
@@ -87,7 +130,10 @@ struct mm_node_record {
 	bool rereads; /* it waited for evicted pages, whether or not it is surely starved */
 	bool signalled; /* at a warning, so it may have stopped early */
 	bool ran_out; /* a kill, or an allocation that failed at a limit */
-	bool failed; /* the job's script or tasks ended with an error or a signal */
+	bool outgrew_share; /* at a limit that grows with the request */
+	bool failed; /* the job's script or tasks ended with an error or a signal, or Slurm ended it
+		      */
+	struct mm_ending ending;
 	bool settled; /* no step was running when it was saved */
 	bool steps_only; /* some steps asked for it, and the job did not */
 	bool by_default; /* the site asked for it, not the user */
@@ -103,6 +149,7 @@ struct mm_node_record {
 	struct mm_trace *traces; /* the job's first */
 	size_t trace_count;
 	char *node_list; /* all the job's nodes, on its lead node; or NULL */
+	struct mm_submission *submission; /* on its lead node; or NULL */
 	char *source; /* the file that it was read from, if any */
 };
 
@@ -118,6 +165,9 @@ bool mm_node_record_is_lead(const struct mm_node_record *record);
 
 /* Whether it ran into a limit of its own, and not just into the node's lack of memory. */
 bool mm_node_record_outgrew(const struct mm_node_record *record);
+
+/* Raise its floor, but not above the request. */
+void mm_node_record_raise_floor(struct mm_node_record *record, uint64_t bytes, const char *cause);
 
 /* These need that room. */
 void mm_node_record_add_step(struct mm_node_record *record, const struct mm_step_record *step);

@@ -1,64 +1,103 @@
 #include "record/runs.h"
 
-#include "core/text.h"
-
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-static struct mm_run run_of(const struct mm_job_record *job)
+static struct mm_run run_of(const struct mm_job_record *job, const struct mm_job_advice *advice)
 {
 	struct mm_run run = { .peak_bytes = job->least_request_bytes,
-			      .floor_bytes = mm_known_or(job->advice_bytes, 0) };
+			      .floor_bytes = advice->bytes,
+			      .request_bytes = job->request_bytes };
 
 	if (job->outgrew)
 		run.kind = MM_RUN_KILLED;
 	else if (job->starved)
 		run.kind = MM_RUN_STARVED;
-	else if (job->failed || job->partial || job->ran_out || job->rereads || job->signalled)
+	else if (mm_job_is_inconclusive(job))
 		run.kind = MM_RUN_WEAK;
-	if (run.kind == MM_RUN_WEAK)
-		run.floor_bytes = mm_max(run.floor_bytes, mm_known_or(job->request_bytes, 0));
+	else if (advice->basis == MM_BY_PEAK || advice->basis == MM_BY_FILES)
+		run.floor_bytes = 0;
+	for (size_t i = 0; i < job->node_count; i++)
+		run.file_bytes =
+			mm_max(run.file_bytes, mm_known_or(job->nodes[i].reused_file_bytes, 0));
 	return run;
 }
 
-/* Nodes may differ in CPUs, so the one that needs most for each of them decides. */
-static double cpus_of(const struct mm_job_record *job)
+struct mm_past_run *mm_runs_add(struct mm_runs *runs, const struct mm_job_record *job)
 {
-	double cpus = 0;
+	/* The request of a job that still runs says nothing yet; its peak so far does. */
+	const struct mm_job_advice *advice =
+		job->advice.bytes == MM_UNKNOWN || job->state == MM_JOB_RUNNING ?
+			&job->least_advice :
+			&job->advice;
 
-	for (const struct mm_node_record *node = job->nodes; node < job->nodes + job->node_count;
-	     node++) {
-		double own = (double)node->request_bytes /
-			     (double)mm_max(node->request_per_cpu_bytes, 1) *
-			     (double)mm_max(job->peak.bytes, 1) /
-			     (double)mm_max(node->peak.bytes, 1);
+	if (runs->count == runs->capacity) {
+		void *grown =
+			reallocarray(runs->list, 2 * runs->capacity + 64, sizeof(*runs->list));
 
-		if (node->request_per_cpu_bytes != MM_UNKNOWN &&
-		    node->request_bytes != MM_UNKNOWN && (cpus == 0 || own < cpus))
-			cpus = own;
+		if (!grown)
+			return NULL;
+		runs->list = grown;
+		runs->capacity = 2 * runs->capacity + 64;
 	}
-	return cpus;
+	runs->list[runs->count] = (struct mm_past_run){ .id = mm_job_name_of(&job->facts),
+							.array_job_id = job->facts.array_job_id,
+							.array_task_id = job->facts.array_task_id,
+							.start_time = job->start_time,
+							.state = job->state,
+							.peak_bytes = job->peak.bytes,
+							.units = mm_job_units(job),
+							.run = run_of(job, advice),
+							.advice = *advice };
+	return &runs->list[runs->count++];
 }
 
-void mm_history_add(struct mm_history *history, const struct mm_job_record *job)
+static int newest_first(const void *left, const void *right)
 {
-	const struct mm_run_source source = { mm_job_name_of(&job->facts), job->start_time,
-					      job->request_bytes, cpus_of(job) };
-	size_t place = 0;
+	const struct mm_past_run *a = left;
+	const struct mm_past_run *b = right;
+	int order = mm_compare(b->start_time, a->start_time);
 
-	for (; place < history->count && history->sources[place].start_time >= job->start_time;
-	     place++)
-		if (history->sources[place].start_time == job->start_time &&
-		    strcmp(history->sources[place].id.text, source.id.text) == 0)
-			return;
-	if (job->end_time == MM_UNKNOWN || place == MM_MOST_RUNS)
-		return;
-	history->count = mm_min(history->count + 1, MM_MOST_RUNS);
-	for (size_t i = history->count - 1; i > place; i--) {
-		history->runs[i] = history->runs[i - 1];
-		history->sources[i] = history->sources[i - 1];
-	}
-	history->runs[place] = run_of(job);
-	history->sources[place] = source;
-	if (place == 0)
-		MM_COPY(history->name, job->facts.job_name);
+	return order ? order : strverscmp(b->id.text, a->id.text);
+}
+
+void mm_runs_settle(struct mm_runs *runs)
+{
+	size_t kept = 0;
+
+	if (runs->count > 0)
+		qsort(runs->list, runs->count, sizeof(*runs->list), newest_first);
+	for (size_t i = 0; i < runs->count; i++)
+		if (kept == 0 || newest_first(&runs->list[kept - 1], &runs->list[i]) != 0)
+			runs->list[kept++] = runs->list[i];
+	runs->count = kept;
+}
+
+bool mm_runs_are_one_array(const struct mm_runs *runs)
+{
+	for (size_t i = 0; i < runs->count; i++)
+		if (runs->list[i].array_job_id != runs->list[0].array_job_id)
+			return false;
+	return runs->count > 0 && runs->list[0].array_job_id != MM_UNKNOWN;
+}
+
+double mm_run_units_per_node(const struct mm_past_run *run)
+{
+	return (double)run->advice.bytes / (double)mm_max(run->advice.unit_bytes, 1);
+}
+
+uint64_t mm_run_unit_bytes(const struct mm_past_run *run, const struct mm_past_run *model)
+{
+	if (model->advice.form == MM_PER_NODE)
+		return run->advice.bytes;
+	if (run->advice.form == model->advice.form && run->units == model->units)
+		return run->advice.unit_bytes;
+	return (uint64_t)ceil((double)run->advice.bytes / mm_run_units_per_node(model) / MM_MIB) *
+	       MM_MIB;
+}
+
+void mm_runs_release(struct mm_runs *runs)
+{
+	free(runs->list);
 }

@@ -2,7 +2,7 @@
 #ifndef MM_REPORT_BOUND_H
 #define MM_REPORT_BOUND_H
 
-#include "record/finding.h"
+#include "record/job-advice.h"
 #include "report/phrases.h"
 
 enum mm_bound_kind { MM_BOUND_TASK, MM_BOUND_STEP, MM_BOUND_JOB, MM_BOUND_NODE };
@@ -13,6 +13,7 @@ struct mm_bound {
 	uint64_t bytes; /* or MM_UNLIMITED */
 	uint64_t request_bytes; /* the step's or the job's; or MM_UNKNOWN */
 	bool is_imposed; /* by the cgroup that `mem-model run` was started in */
+	bool is_share; /* of the job's request, so that it grows with that */
 	const char *key; /* the key that put it under the request, or NULL */
 };
 
@@ -20,7 +21,8 @@ struct mm_bound {
 void mm_bound_enter(const struct mm_bound *bound, struct mm_level level,
 		    struct mm_finding *finding);
 
-/* "--mem=600M", or what else to raise to that size. */
-struct mm_phrase mm_say_remedy(const struct mm_bound *bound, uint64_t wanted_bytes);
+/* The job's option, as advised; or the limit to raise to `wanted_bytes`, if that would not. */
+struct mm_phrase mm_say_remedy(const struct mm_bound *bound, uint64_t wanted_bytes,
+			       const struct mm_job_advice *advice);
 
 #endif

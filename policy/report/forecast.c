@@ -2,6 +2,8 @@
 
 #include "core/advice.h"
 #include "core/text.h"
+#include "record/fields.h"
+#include "report/array.h"
 #include "report/phrases.h"
 
 #include <json.h>
@@ -21,23 +23,9 @@ static const struct {
 	[MM_RUN_WEAK] = { "weak_runs", "cut short or seen in part" },
 };
 
-static uint64_t per_cpu_bytes(const struct mm_history *history, const struct mm_forecast *forecast)
+struct mm_option_text mm_outlook_option(const struct mm_outlook *outlook)
 {
-	double cpus = history->sources[0].cpus;
-
-	return cpus < 1 ? MM_UNKNOWN :
-			  (uint64_t)ceil((double)forecast->advice_bytes / cpus / MM_MIB) * MM_MIB;
-}
-
-static struct mm_phrase option_of(const struct mm_history *history,
-				  const struct mm_forecast *forecast)
-{
-	uint64_t bytes = per_cpu_bytes(history, forecast);
-	struct mm_phrase option;
-
-	MM_FORMAT(option.text, "--mem%s=%s", bytes == MM_UNKNOWN ? "" : "-per-cpu",
-		  mm_size_option(mm_known_or(bytes, forecast->advice_bytes)).text);
-	return option;
+	return mm_advice_option(outlook->last->advice.form, outlook->unit_bytes);
 }
 
 static double margin_of(const struct mm_forecast *forecast)
@@ -45,19 +33,22 @@ static double margin_of(const struct mm_forecast *forecast)
 	return (double)forecast->advice_bytes / (double)mm_max(forecast->basis_bytes, 1) - 1;
 }
 
-static void print_runs(const struct mm_history *history, const struct mm_forecast *forecast,
-		       FILE *out)
+static void print_runs(const struct mm_outlook *outlook, FILE *out)
 {
-	const struct mm_run_source *last = &history->sources[0];
+	const struct mm_forecast *forecast = &outlook->forecast;
+	const struct mm_past_run *last = outlook->last;
 	struct mm_phrase list = { "" };
 
 	for (size_t i = 0; i < MM_RUN_KINDS; i++)
 		if (forecast->counts[i] > 0)
 			MM_APPEND(list.text, "%s%zu %s", *list.text ? ", " : "",
 				  forecast->counts[i], kinds[i].words);
+	if (outlook->running > 0)
+		MM_APPEND(list.text, ", %zu still running", outlook->running);
 	MM_APPEND(list.text, "; the last, %s", last->id.text);
-	if (last->request_bytes != MM_UNKNOWN)
-		MM_APPEND(list.text, ", had %s a node", mm_size_human(last->request_bytes).text);
+	if (last->run.request_bytes != MM_UNKNOWN)
+		MM_APPEND(list.text, ", had %s a node",
+			  mm_size_human(last->run.request_bytes).text);
 	mm_line(out, "  runs: %s", list.text);
 	if (forecast->counts[MM_RUN_WHOLE] > 1)
 		mm_line(out, "  peaks of the whole runs: %s to %s, median %s",
@@ -66,75 +57,116 @@ static void print_runs(const struct mm_history *history, const struct mm_forecas
 			mm_size_human(forecast->median_bytes).text);
 }
 
-static void print_basis(const struct mm_history *history, const struct mm_forecast *forecast,
-			FILE *out)
+static bool is_lower_bound(const struct mm_outlook *outlook)
 {
-	const struct mm_run *run = forecast->raised_by;
+	return outlook->set_by && outlook->set_by->run.kind != MM_RUN_WHOLE;
+}
+
+static const char *fate_of(const struct mm_past_run *run)
+{
+	static const char *const fates[MM_JOB_STATES] = {
+		[MM_JOB_RUNNING] = "is still running",
+		[MM_JOB_COMPLETED] = "was cut short or seen in part",
+		[MM_JOB_KILLED] = "was killed",
+		[MM_JOB_FAILED] = "failed",
+		[MM_JOB_CANCELLED] = "was cancelled",
+		[MM_JOB_TIMED_OUT] = "hit its time limit",
+	};
+
+	return run->run.kind == MM_RUN_STARVED ? "was short of cache" : fates[run->state];
+}
+
+static struct mm_phrase basis_of(const struct mm_outlook *outlook)
+{
+	const struct mm_forecast *forecast = &outlook->forecast;
+	const struct mm_past_run *run = outlook->set_by;
 	struct mm_phrase basis = { "the level that nine in ten runs keep to" };
 
-	if (run)
-		MM_FORMAT(basis.text, "which is only a lower bound: job %s was %s",
-			  history->sources[run - history->runs].id.text, kinds[run->kind].words);
-	else if (forecast->pattern == MM_THIN)
+	if (is_lower_bound(outlook))
+		MM_FORMAT(basis.text, "which is only a lower bound: job %s %s", run->id.text,
+			  fate_of(run));
+	else if (run && run->advice.basis == MM_BY_FLOOR)
+		MM_FORMAT(basis.text,
+			  "since job %s would not run with less; see mem-model report %s",
+			  run->id.text, run->id.text);
+	else if (run || forecast->pattern == MM_THIN)
 		MM_COPY(basis.text, "the highest peak");
 	else if (forecast->pattern == MM_DRIFTING)
 		MM_FORMAT(basis.text, "expected next, as peaks drift by %+.1f%% a run",
 			  100 * forecast->drift_per_run);
 	else if (forecast->stepped_up)
 		MM_COPY(basis.text, "which it has lately reached");
-	mm_line(out, "  margin: %.0f%%%s over %s, %s", 100 * margin_of(forecast),
-		!run && forecast->basis_bytes < 8 * MM_LEAST_HEADROOM_BYTES ?
-			" (32 MiB at least, rounded up)" :
-			"",
-		mm_size_human(forecast->basis_bytes).text, basis.text);
+	return basis;
 }
 
-void mm_report_forecast(const struct mm_history *history, FILE *out)
+static void print_basis(const struct mm_outlook *outlook, FILE *out)
 {
-	const struct mm_forecast forecast = mm_forecast_from(history->runs, history->count);
+	const struct mm_forecast *forecast = &outlook->forecast;
+	const struct mm_past_run *run = outlook->set_by;
+	bool is_by_peak = forecast->file_bytes == 0 && (!run || run->advice.basis == MM_BY_PEAK);
 
-	mm_line(out, "next run of '%s': %s", history->name, option_of(history, &forecast).text);
-	print_runs(history, &forecast, out);
-	print_basis(history, &forecast, out);
-	if (forecast.pattern == MM_THIN)
+	mm_line(out, "  margin: %.0f%%%s over %s, %s", 100 * margin_of(forecast),
+		is_by_peak && forecast->basis_bytes < 8 * MM_LEAST_HEADROOM_BYTES ?
+			" (32 MiB at least, rounded up)" :
+			"",
+		mm_size_human(forecast->basis_bytes).text, basis_of(outlook).text);
+	if (forecast->file_bytes > 0)
+		mm_line(out, "  that leaves room for %s of files that it maps or reads again",
+			mm_size_human(forecast->file_bytes).text);
+	if (run && run->hit_fixed_limit)
+		mm_line(out, "  " MM_FIXED_LIMIT_NOTE, run->id.text, run->id.text);
+}
+
+void mm_report_forecast(const char *name, const struct mm_runs *runs,
+			const struct mm_outlook *outlook, FILE *out)
+{
+	bool is_array = runs->count > 1 && mm_runs_are_one_array(runs);
+
+	mm_line(out, "next run of '%s': %s", name, mm_outlook_option(outlook).text);
+	if (is_array)
+		mm_report_split(runs, outlook->last, out);
+	print_runs(outlook, out);
+	print_basis(outlook, out);
+	if (outlook->forecast.pattern == MM_THIN && !is_array)
 		mm_line(out, "  the history is too thin to show how runs vary; that takes three "
 			     "whole ones");
-	if (forecast.pattern == MM_SCATTERED)
+	if (outlook->forecast.pattern == MM_SCATTERED)
 		mm_line(out, "  the history is too scattered for a safe figure: up to one run in "
 			     "ten may be killed; "
 			     "give unlike runs names of their own");
 }
 
-static void add_number(struct json_object *object, const char *key, uint64_t number)
+void mm_write_forecast(const char *name, const struct mm_outlook *outlook,
+		       const struct mm_outlook *array, FILE *out)
 {
-	json_object_object_add(object, key,
-			       number == MM_UNKNOWN ? NULL : json_object_new_uint64(number));
-}
-
-void mm_write_forecast(const struct mm_history *history, FILE *out)
-{
-	const struct mm_forecast forecast = mm_forecast_from(history->runs, history->count);
+	const struct mm_forecast *forecast = &outlook->forecast;
 	struct json_object *object = json_object_new_object();
+	enum mm_form form = outlook->last->advice.form;
+	size_t runs = 0;
 
-	json_object_object_add(object, "name",
-			       *history->name ? json_object_new_string(history->name) : NULL);
-	add_number(object, "advice_mem_bytes", forecast.advice_bytes);
-	add_number(object, "advice_mem_per_cpu_bytes", per_cpu_bytes(history, &forecast));
-	json_object_object_add(object, "option",
-			       json_object_new_string(option_of(history, &forecast).text));
-	json_object_object_add(object, "history",
-			       json_object_new_string(patterns[forecast.pattern]));
-	add_number(object, "runs", history->count);
 	for (size_t i = 0; i < MM_RUN_KINDS; i++)
-		add_number(object, kinds[i].key, forecast.counts[i]);
-	add_number(object, "lowest_peak_bytes", forecast.lowest_bytes);
-	add_number(object, "median_peak_bytes", forecast.median_bytes);
-	add_number(object, "highest_peak_bytes", forecast.highest_bytes);
-	add_number(object, "basis_bytes", forecast.basis_bytes);
+		runs += forecast->counts[i];
+	mm_json_add_text(object, "name", name);
+	mm_json_add_number(object, "advice_mem_bytes", forecast->advice_bytes);
+	mm_json_add_number(object, "advice_mem_per_cpu_bytes",
+			   form == MM_PER_CPU ? outlook->unit_bytes : MM_UNKNOWN);
+	mm_json_add_number(object, "advice_mem_per_gpu_bytes",
+			   form == MM_PER_GPU ? outlook->unit_bytes : MM_UNKNOWN);
+	mm_json_add_number(object, "advice_file_bytes", forecast->file_bytes);
+	mm_json_add_text(object, "option", mm_outlook_option(outlook).text);
+	mm_json_add_text(object, "array_option", array ? mm_outlook_option(array).text : "");
+	mm_json_add_text(object, "history", patterns[forecast->pattern]);
+	mm_json_add_number(object, "runs", runs);
+	for (size_t i = 0; i < MM_RUN_KINDS; i++)
+		mm_json_add_number(object, kinds[i].key, forecast->counts[i]);
+	mm_json_add_number(object, "lowest_peak_bytes", forecast->lowest_bytes);
+	mm_json_add_number(object, "median_peak_bytes", forecast->median_bytes);
+	mm_json_add_number(object, "highest_peak_bytes", forecast->highest_bytes);
+	mm_json_add_number(object, "basis_bytes", forecast->basis_bytes);
 	json_object_object_add(object, "basis_is_lower_bound",
-			       json_object_new_boolean(forecast.raised_by != NULL));
-	add_number(object, "margin_percent",
-		   (uint64_t)llround(100 * fmax(margin_of(&forecast), 0)));
+			       json_object_new_boolean(is_lower_bound(outlook)));
+	mm_json_add_number(object, "margin_percent",
+			   (uint64_t)llround(100 * fmax(margin_of(forecast), 0)));
 	fprintf(out, "%s\n",
 		json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
 	json_object_put(object);

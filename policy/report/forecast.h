@@ -2,12 +2,18 @@
 #ifndef MM_REPORT_FORECAST_H
 #define MM_REPORT_FORECAST_H
 
-#include "record/runs.h"
+#include "record/outlook.h"
 
 #include <stdio.h>
 
-/* These need at least one run. */
-void mm_report_forecast(const struct mm_history *history, FILE *out);
-void mm_write_forecast(const struct mm_history *history, FILE *out);
+struct mm_option_text mm_outlook_option(const struct mm_outlook *outlook);
+
+/* `name` is that of the last run. */
+void mm_report_forecast(const char *name, const struct mm_runs *runs,
+			const struct mm_outlook *outlook, FILE *out);
+
+/* `array` is for the whole array whose id a lone member has, or NULL. */
+void mm_write_forecast(const char *name, const struct mm_outlook *outlook,
+		       const struct mm_outlook *array, FILE *out);
 
 #endif

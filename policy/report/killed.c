@@ -92,12 +92,10 @@ static void list_processes(const struct mm_kill_story *story, struct mm_finding 
 static void advise(const struct mm_kill_story *story, struct mm_finding *finding)
 {
 	const struct mm_bound *bound = &story->bound;
-	const struct mm_evidence evidence = {
-		.peak_bytes = mm_level_bytes(story->before),
-		.request_bytes = bound->key ? bound->bytes : bound->request_bytes,
-		.ran_out = true,
-	};
-	struct mm_phrase remedy = mm_say_remedy(bound, mm_advise_bytes(&evidence));
+	uint64_t had_bytes = mm_max(mm_known_or(bound->bytes, 0),
+				    mm_known_or(bound->key ? 0 : bound->request_bytes, 0));
+	struct mm_phrase remedy =
+		mm_say_remedy(bound, mm_advise_after_kill_bytes(had_bytes), &story->advice);
 
 	if (story->is_numa_bound)
 		mm_finding_add(finding,

@@ -15,6 +15,7 @@ struct mm_rank_size {
 struct mm_kill_story {
 	struct mm_process victim; /* zeros if the kernel's log did not say */
 	struct mm_bound bound;
+	struct mm_job_advice advice; /* the job's, with this kill */
 	bool is_enclosed; /* in a limited cgroup, which the kernel does not tell from the node */
 	bool is_numa_bound;
 	struct mm_level before; /* of all under that limit; the job's, if the node ran out */

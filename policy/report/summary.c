@@ -4,7 +4,7 @@
 #include "core/text.h"
 #include "record/missing.h"
 #include "record/step.h"
-#include "report/phrases.h"
+#include "report/next-time.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -128,89 +128,6 @@ static struct mm_phrase coverage_of(uint64_t reported, uint64_t node_count)
 	return coverage;
 }
 
-static void print_advice(FILE *out, const char *option, uint64_t advice_bytes, bool partial,
-			 const char *remark)
-{
-	if (advice_bytes == MM_UNKNOWN)
-		mm_line(out, "  next time: no advice%s", remark);
-	else
-		mm_line(out, "  next time: %s%s=%s%s", partial ? "at least " : "", option,
-			mm_size_option(advice_bytes).text, remark);
-}
-
-/* More --mem does not help where the user set a lower limit, unless that is a share of it. */
-static void name_tighter_limit(const struct mm_node_record *node, struct mm_phrase *remark)
-{
-	uint64_t request_bytes = mm_known_or(node->request_bytes, 0);
-	bool is_lowered = node->limits.max_bytes < request_bytes;
-	bool filled_share = request_bytes > 0 &&
-			    mm_known_or(node->least_request_bytes, 0) > request_bytes / 10 * 9;
-
-	if (filled_share && !is_lowered)
-		return;
-	if (mm_node_record_outgrew(node) && is_lowered && !filled_share &&
-	    strcmp(node->job.model, mm_models.words[MM_MODEL_OBSERVE]) != 0)
-		MM_FORMAT(remark->text, ", and raise max, or whatever else held it to %s",
-			  mm_size_human(node->limits.max_bytes).text);
-	for (size_t i = 0; i < node->step_count; i++) {
-		const struct mm_step_record *step = &node->steps[i];
-
-		if (step->oom_kills > 0 &&
-		    step->limit_max_bytes < mm_min(request_bytes, node->limits.max_bytes) &&
-		    step->limit_max_bytes <=
-			    step->peak_bytes + mm_peak_tolerance_bytes(step->peak_bytes))
-			MM_FORMAT(remark->text,
-				  ", and raise the --mem or max of step %s, which held it to %s",
-				  step->step, mm_size_human(step->limit_max_bytes).text);
-	}
-	for (size_t i = 0; i < node->finding_count; i++)
-		if (mm_finding_is(&node->findings[i], MM_OOM) &&
-		    strcmp(node->findings[i].limit, "task") == 0)
-			MM_FORMAT(remark->text, ", and raise task-max, which held a task to %s",
-				  mm_size_human(node->findings[i].limit_bytes).text);
-}
-
-static struct mm_phrase remark_on_advice(const struct mm_job_record *job)
-{
-	uint64_t per_cpu_bytes = job->nodes[0].request_per_cpu_bytes;
-	struct mm_phrase remark = { "" };
-
-	if (job->outgrew)
-		for (size_t i = 0; i < job->node_count; i++)
-			name_tighter_limit(&job->nodes[i], &remark);
-	else if (job->ran_out)
-		MM_COPY(remark.text, " (it was cut short, so no less than this time)");
-	else if (job->starved)
-		MM_COPY(remark.text, " (with room for the files that it keeps re-reading)");
-	else if (job->signalled)
-		MM_COPY(remark.text, " (or more, if the signal stopped it early)");
-	else if (job->rereads)
-		MM_COPY(remark.text, " (no less than this time: it may be short of page cache)");
-	else if (!job->whole)
-		MM_COPY(remark.text, " (only part of the job was watched)");
-	else if (job->partial)
-		MM_FORMAT(remark.text,
-			  " (not every node has reported; try mem-model report %" PRIu64 " later)",
-			  job->facts.job_id);
-	else if (job->failed)
-		MM_COPY(remark.text, " (if it got far enough: it ended with an error or a signal)");
-	else if (job->least_request_bytes > job->peak.likely_bytes[1] / 10 * 11)
-		MM_COPY(remark.text,
-			strcmp(job->facts.model, mm_models.words[MM_MODEL_PER_TASK]) == 0 ?
-				" (per-task gives each task as much as the largest; shared needs "
-				"less)" :
-				" (one of its limits is only a share of that)");
-	if (job->advice_bytes != MM_UNKNOWN && job->request_bytes != MM_UNKNOWN &&
-	    per_cpu_bytes < job->request_bytes)
-		MM_APPEND(remark.text, "; or --mem-per-cpu=%s",
-			  mm_size_option(((job->advice_bytes / MM_MIB - 1) /
-						  (job->request_bytes / mm_max(per_cpu_bytes, 1)) +
-					  1) *
-					 MM_MIB)
-				  .text);
-	return remark;
-}
-
 static void print_spread(FILE *out, const struct mm_job_record *job)
 {
 	const struct mm_task_record *task = job->highest_task;
@@ -272,15 +189,17 @@ void mm_report_job(const struct mm_job_record *job, enum mm_audience audience, F
 	bool running = job->end_time == MM_UNKNOWN;
 	struct mm_phrase subject;
 	struct mm_phrase attempt = { "" };
+	struct mm_phrase coverage =
+		coverage_of(running ? job->node_count : job->reported_nodes, job->facts.node_count);
 
 	if (mm_known_or(job->facts.restart_count, 0) > 0)
 		MM_FORMAT(attempt.text, " (restart %" PRIu64 ")", job->facts.restart_count);
 	MM_FORMAT(subject.text, "job %" PRIu64 "%s%s", job->facts.job_id, attempt.text,
 		  running ? " so far:" : "");
-	print_headline(
-		out, subject.text, job->peak.bytes, job->request_bytes, job->nodes[0].name,
-		coverage_of(running ? job->node_count : job->reported_nodes, job->facts.node_count)
-			.text);
+	if (job->facts.array_task_id != MM_UNKNOWN)
+		MM_APPEND(coverage.text, " (array member %s)", mm_job_name_of(&job->facts).text);
+	print_headline(out, subject.text, job->peak.bytes, job->request_bytes, job->nodes[0].name,
+		       coverage.text);
 	print_parts(out, &job->peak);
 	print_spread(out, job);
 	print_missing(out, job);
@@ -291,8 +210,7 @@ void mm_report_job(const struct mm_job_record *job, enum mm_audience audience, F
 		print_out_of_memory(out, job->oom_kills, job->outgrew);
 	mm_report_findings(job, NULL, audience, out);
 	if (job->reported_nodes > 0 || job->ran_out || job->starved)
-		print_advice(out, "--mem", job->advice_bytes, job->partial,
-			     remark_on_advice(job).text);
+		mm_report_next_time(job, out);
 }
 
 static void print_step_headline(const struct mm_step_view *view, FILE *out)
@@ -326,17 +244,34 @@ void mm_report_step(const struct mm_step_view *view, FILE *out)
 		print_out_of_memory(out, view->step->oom_kills, view->outgrew);
 }
 
-void mm_report_lone_step(const struct mm_step_view *view, FILE *out)
+static void print_step_advice(const struct mm_step_view *view, FILE *out)
 {
 	const struct mm_evidence evidence = {
 		.peak_bytes = mm_max(view->peak->likely_bytes[1], view->least_request_bytes),
 		.request_bytes = view->step->request_bytes,
 		.ran_out = view->outgrew,
-		.partial = view->node_count > 1,
-		.keep_request =
-			view->step->oom_kills > 0 || view->node->rereads || view->node->signalled,
-		.files_bytes = mm_known_or(view->node->files_bytes, 0)
+		.keep_request = view->node_count > 1 || view->failed || view->step->oom_kills > 0 ||
+				view->node->rereads || view->node->signalled,
+		.reused_file_bytes = view->reused_file_bytes,
+		.starved_file_bytes = mm_known_or(view->node->files_bytes, 0),
+		.floor_bytes = view->floor_bytes,
 	};
+	const struct mm_advice advice = mm_advise(&evidence);
+	struct mm_phrase remark =
+		mm_say_room_for_files(advice.basis == MM_BY_FILES ? view->reused_file_bytes : 0);
+
+	if (view->failed && view->step->oom_kills == 0)
+		MM_FORMAT(remark.text, " (%s)", mm_say_ending(&view->ending).text);
+	if (advice.bytes == MM_UNKNOWN)
+		mm_line(out, "  next time: no advice%s", remark.text);
+	else
+		mm_line(out, "  next time: %ssrun --mem=%s%s",
+			view->node_count > 1 ? "at least " : "", mm_size_option(advice.bytes).text,
+			remark.text);
+}
+
+void mm_report_lone_step(const struct mm_step_view *view, FILE *out)
+{
 	struct mm_node_record node = *view->node;
 	struct mm_job_record job = mm_job_record_of(&node);
 
@@ -345,5 +280,5 @@ void mm_report_lone_step(const struct mm_step_view *view, FILE *out)
 	if (view->step->oom_kills > 0)
 		print_out_of_memory(out, view->step->oom_kills, view->outgrew);
 	mm_report_findings(&job, view->step->step, MM_FOR_OUTPUT, out);
-	print_advice(out, "srun --mem", mm_advise_bytes(&evidence), evidence.partial, "");
+	print_step_advice(view, out);
 }

@@ -13,6 +13,10 @@ struct mm_step_view {
 	const struct mm_peak *peak;
 	uint64_t node_count;
 	uint64_t least_request_bytes; /* as in the node's record, or 0 */
+	uint64_t floor_bytes; /* that its own keys need */
+	uint64_t reused_file_bytes;
+	struct mm_ending ending;
+	bool failed;
 	bool outgrew; /* a kill in it was not the node's fault */
 };
 

@@ -131,12 +131,13 @@ void mm_explain_growth(const struct mm_grower *grower, struct mm_finding *findin
 }
 
 void mm_explain_starvation(const struct mm_starvation *starvation, const struct mm_bound *bound,
-			   struct mm_level level, struct mm_finding *finding)
+			   struct mm_level level, const struct mm_job_advice *advice,
+			   struct mm_finding *finding)
 {
 	const struct mm_evidence evidence = {
 		.peak_bytes = mm_level_bytes(level),
 		.request_bytes = bound->key ? bound->bytes : bound->request_bytes,
-		.files_bytes = starvation->files_bytes,
+		.starved_file_bytes = starvation->files_bytes,
 	};
 	struct mm_phrase waited = { "" };
 
@@ -154,7 +155,7 @@ void mm_explain_starvation(const struct mm_starvation *starvation, const struct 
 	mm_finding_add(finding, "it has read %s again in %s%s: try %s",
 		       mm_size_human(starvation->reread_bytes).text,
 		       mm_say_duration(starvation->rereading_ms).text, waited.text,
-		       mm_say_remedy(bound, mm_advise_bytes(&evidence)).text);
+		       mm_say_remedy(bound, mm_advise(&evidence).bytes, advice).text);
 }
 
 static void name_leftovers(const struct mm_shm_list *list, struct mm_finding *finding)

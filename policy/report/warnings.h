@@ -44,7 +44,8 @@ void mm_explain_look(const struct mm_look *look, struct mm_finding *finding);
 void mm_explain_growth(const struct mm_grower *grower, struct mm_finding *finding);
 
 void mm_explain_starvation(const struct mm_starvation *starvation, const struct mm_bound *bound,
-			   struct mm_level level, struct mm_finding *finding);
+			   struct mm_level level, const struct mm_job_advice *advice,
+			   struct mm_finding *finding);
 
 /* False if too little is left to speak of. */
 bool mm_explain_leftovers(const struct mm_leftovers *leftovers, struct mm_finding *finding);

@@ -7,17 +7,76 @@
 
 #include <inttypes.h>
 #include <poll.h>
+#include <string.h>
 
 #define TRIES 3
 #define PAUSE_MS 5000
+#define OUTPUT_SIZE 65536
+#define CALL_LIMIT_MS (MM_CANCEL_LIMIT_MS / TRIES / 4)
+
+static int run_scancel(const char *squeue, const char *target, const struct mm_signal *signal,
+		       struct mm_error *error)
+{
+	const char *argv[6] = { "scancel" };
+	size_t count = 1;
+	char output[1024];
+
+	if (*signal->name) {
+		argv[count++] = "--signal";
+		argv[count++] = signal->name;
+	}
+	if (signal->batch_only)
+		argv[count++] = "--batch";
+	argv[count] = target;
+	return mm_slurm_run(squeue, argv, CALL_LIMIT_MS, output, sizeof(output), error);
+}
+
+/* Returns 1 if scrontab submitted it. Only scontrol says so in every release. */
+static int is_cron_job(const char *squeue, const char *id, struct mm_error *error)
+{
+	char output[OUTPUT_SIZE];
+
+	if (mm_slurm_run(squeue, (const char *[]){ "scontrol", "show", "job", id, NULL },
+			 CALL_LIMIT_MS, output, sizeof(output), error) < 0)
+		return -1;
+	return strstr(output, "\n   CronJob=Yes") != NULL;
+}
+
+/* Any signal to a scrontab job as a whole disables its entry; one to its steps does not. */
+static int signal_cron_job(const char *squeue, const char *id, struct mm_signal signal,
+			   struct mm_error *error)
+{
+	char steps[OUTPUT_SIZE];
+	char *rest = steps;
+	int result = 0;
+
+	if (!*signal.name || signal.batch_only) {
+		MM_FORMAT(steps, "%s.batch", id);
+		if (!*signal.name)
+			MM_COPY(signal.name, "KILL");
+		return run_scancel(squeue, steps, &signal, error);
+	}
+	if (mm_slurm_run(squeue,
+			 (const char *[]){ "squeue", "--noheader", "--steps", "--jobs", id,
+					   "--format=%i", NULL },
+			 CALL_LIMIT_MS, steps, sizeof(steps), error) < 0)
+		return -1;
+	while (rest) {
+		const char *step = mm_trim(strsep(&rest, "\n"));
+		const char *dot = strchr(step, '.');
+		uint64_t number;
+
+		if (dot && mm_parse_number(dot + 1, &number))
+			result |= run_scancel(squeue, step, &signal, error);
+	}
+	return result;
+}
 
 static int try_once(const char *squeue, struct mm_job_facts facts, const char *step,
 		    const struct mm_signal *signal, struct mm_error *error)
 {
-	const char *argv[6] = { "scancel" };
-	size_t count = 1;
 	struct mm_job_name target;
-	char output[1024];
+	int is_cron = 0;
 
 	if (!mm_query_now(squeue, &facts))
 		return mm_fail(error, "Slurm does not answer");
@@ -26,15 +85,12 @@ static int try_once(const char *squeue, struct mm_job_facts facts, const char *s
 		MM_APPEND(target.text, ".%s", step);
 	else if (facts.het_job_id != MM_UNKNOWN)
 		MM_FORMAT(target.text, "%" PRIu64, facts.het_job_id);
-	if (*signal->name) {
-		argv[count++] = "--signal";
-		argv[count++] = signal->name;
-	}
-	if (signal->batch_only)
-		argv[count++] = "--batch";
-	argv[count] = target.text;
-	return mm_slurm_run(squeue, argv, MM_CANCEL_LIMIT_MS / TRIES / 2, output, sizeof(output),
-			    error);
+	else if (facts.array_task_id == MM_UNKNOWN)
+		is_cron = is_cron_job(squeue, target.text, error);
+	if (is_cron < 0)
+		return -1;
+	return is_cron ? signal_cron_job(squeue, target.text, *signal, error) :
+			 run_scancel(squeue, target.text, signal, error);
 }
 
 /* A signal is tried once: one that timed out may have arrived all the same. */

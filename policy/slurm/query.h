@@ -13,17 +13,41 @@ struct mm_query {
 	struct mm_marker marker;
 };
 
-/* Start squeue, unless it runs, has answered, or has been tried often enough. */
-void mm_query_ask(struct mm_query *query, const char *squeue, const struct mm_job_facts *facts);
+/* The job's line in squeue's output. Its text is as users typed it. */
+struct mm_answer {
+	struct mm_job_facts facts;
+	uint64_t per_gpu_bytes; /* its --mem-per-gpu, or MM_UNKNOWN */
+	const char *state;
+	const char *reason;
+	bool is_preempted;
+	const char *node_list;
+	const char *partition;
+	const char *command; /* empty for none; in Slurm 22.05, with its arguments */
+	const char *directory;
+	char *text; /* that those point into; the caller frees it */
+};
 
-/* True once, when the answer has come and is in `facts` and `node_list`. */
-bool mm_query_collect(struct mm_query *query, struct mm_job_facts *facts, char *node_list);
+/* Start squeue, unless it runs or has been tried often enough. */
+void mm_query_ask(struct mm_query *query, const char *squeue, uint64_t job_id);
+
+/* True once, when the answer has come. `facts` has the job's ids. */
+bool mm_query_collect(struct mm_query *query, const struct mm_job_facts *facts,
+		      struct mm_answer *answer);
 
 /* Ask and wait, unless `facts` has the answer already. */
 bool mm_query_now(const char *squeue, struct mm_job_facts *facts);
 
-/* Find the job's line in squeue's output. Changes `facts` only if it is there.
- * `node_list` has MM_NODE_LIST_SIZE bytes, or is NULL. */
-bool mm_query_parse(FILE *output, const char *marker, struct mm_job_facts *facts, char *node_list);
+bool mm_query_parse(FILE *output, const char *marker, const struct mm_job_facts *facts,
+		    struct mm_answer *answer);
+
+/* Whether it describes a job that has started. One that was requeued may have no start. */
+bool mm_answer_is_usable(const struct mm_answer *answer);
+
+/*
+ * Why Slurm has ended the attempt, as in `stopped_by`; or "". `holds_job`: a step of it was still
+ * waiting for us, so the job cannot have begun to end by itself.
+ */
+const char *mm_answer_stopped_by(const struct mm_answer *answer, uint64_t restart_count,
+				 bool holds_job);
 
 #endif

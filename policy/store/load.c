@@ -100,7 +100,9 @@ int mm_store_load(const struct mm_store *store, struct mm_job_key key, enum mm_d
 		struct mm_node_record record;
 
 		if (mm_store_read_record(AT_FDCWD, found.gl_pathv[i], depth, &record, error) < 0) {
-			mm_line(complaints, "skipped %s: %s", found.gl_pathv[i], error->text);
+			if (complaints)
+				mm_line(complaints, "skipped %s: %s", found.gl_pathv[i],
+					error->text);
 			damaged++;
 		} else if (mm_attempts_add(attempts, &record) < 0) {
 			damaged = mm_fail(error, "out of memory");

@@ -14,7 +14,8 @@ int mm_store_read_record(int folder_fd, const char *path, enum mm_depth depth,
 
 /*
  * Read and merge the job's records that the caller may read. Names each damaged one in
- * `complaints`, and returns how many those were. The caller releases the attempts.
+ * `complaints`, unless that is NULL, and returns how many those were. The caller releases the
+ * attempts.
  */
 int mm_store_load(const struct mm_store *store, struct mm_job_key key, enum mm_depth depth,
 		  struct mm_attempts *attempts, FILE *complaints, struct mm_error *error);

@@ -91,9 +91,13 @@ TEST(what_will_go_with_the_job_is_no_leftover)
 TEST(the_remedy_names_what_held_the_job)
 {
 	struct mm_bound bound = { .kind = MM_BOUND_JOB, .request_bytes = MIB(400), .key = "max" };
+	const struct mm_job_advice advice = { .form = MM_PER_CPU, .unit_bytes = MIB(130) };
 
-	assert_string_equal(mm_say_remedy(&bound, MIB(150)).text, "max=150M");
-	assert_string_equal(mm_say_remedy(&bound, MIB(450)).text, "--mem=450M, without max");
+	assert_string_equal(mm_say_remedy(&bound, MIB(150), &advice).text, "max=150M");
+	assert_string_equal(mm_say_remedy(&bound, MIB(450), &advice).text,
+			    "--mem-per-cpu=130M, without max");
+	bound.is_share = true;
+	assert_string_equal(mm_say_remedy(&bound, MIB(150), &advice).text, "--mem-per-cpu=130M");
 	assert_string_equal(mm_say_rate(20000).text, "69 MiB/h");
 	assert_string_equal(mm_say_duration(900000).text, "15 min");
 }

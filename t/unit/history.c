@@ -4,15 +4,15 @@
 
 #define WHOLE(peak) \
 	{ \
-		MM_RUN_WHOLE, MIB(peak), 0 \
+		.kind = MM_RUN_WHOLE, .peak_bytes = MIB(peak) \
 	}
 #define FORECAST(...) \
 	mm_forecast_from((struct mm_run[]){ __VA_ARGS__ }, \
 			 MM_COUNT(((struct mm_run[]){ __VA_ARGS__ })))
 
-static const struct mm_run killed = { MM_RUN_KILLED, MIB(1000), MIB(1500) };
-static const struct mm_run starved = { MM_RUN_STARVED, MIB(500), MIB(3000) };
-static const struct mm_run cancelled = { MM_RUN_WEAK, MIB(10), MIB(4000) };
+static const struct mm_run killed = { MM_RUN_KILLED, MIB(1000), MIB(1500), 0, MIB(1000) };
+static const struct mm_run starved = { MM_RUN_STARVED, MIB(500), MIB(3000), 0, MIB(1000) };
+static const struct mm_run cancelled = { MM_RUN_WEAK, MIB(10), MIB(4000), 0, MIB(4000) };
 
 TEST(the_pattern_is_named)
 {
@@ -55,6 +55,42 @@ TEST(a_run_that_was_cut_short_lowers_nothing)
 			 FORECAST(WHOLE(1000)).advice_bytes);
 }
 
+TEST(no_unfinished_run_lowers_the_figure_of_any_history)
+{
+	for (uint64_t history = 0; history < 3000; history++) {
+		uint64_t seed = history;
+		struct mm_run whole[12];
+		struct mm_run mixed[13];
+		size_t count = 1 + random_below(&seed, MM_COUNT(whole));
+		size_t place = random_below(&seed, count + 1);
+		uint64_t spread = 1 + random_below(&seed, 600);
+
+		for (size_t i = 0; i < count; i++)
+			mixed[i + (i >= place)] = whole[i] =
+				(struct mm_run)WHOLE(1000 + random_below(&seed, spread));
+		mixed[place] = cancelled;
+		mixed[place].peak_bytes = MIB(random_below(&seed, 2000));
+		assert_true(mm_forecast_from(mixed, count + 1).advice_bytes >=
+			    mm_forecast_from(whole, count).advice_bytes);
+	}
+}
+
+TEST(an_unfinished_run_that_went_higher_than_any_keeps_its_request)
+{
+	const struct mm_run timed_out = { MM_RUN_WEAK, MIB(1500), MIB(4000), 0, MIB(4000) };
+
+	assert_int_equal(FORECAST(timed_out, WHOLE(1000), WHOLE(1000)).advice_bytes, MIB(4000));
+	assert_in_range(FORECAST(WHOLE(1600), timed_out).advice_bytes, MIB(1800), MIB(1900));
+}
+
+TEST(files_that_a_cold_run_showed_count_for_later_ones_too)
+{
+	const struct mm_run cold = { MM_RUN_WHOLE, MIB(100), 0, MIB(900), MIB(4000) };
+
+	assert_int_equal(FORECAST(WHOLE(100), WHOLE(100), WHOLE(100), cold).advice_bytes,
+			 MIB(1100));
+}
+
 TEST(no_plain_rule_does_better_on_synthetic_histories)
 {
 	for (enum kind_of_history kind = 0; kind < KINDS_OF_HISTORY; kind++) {
@@ -74,4 +110,7 @@ RUN_TESTS(cmocka_unit_test(the_pattern_is_named), cmocka_unit_test(a_step_up_is_
 	  cmocka_unit_test(a_killed_run_is_a_lower_bound_until_whole_ones_overtake_it),
 	  cmocka_unit_test(a_starved_run_holds_though_later_peaks_are_low),
 	  cmocka_unit_test(a_run_that_was_cut_short_lowers_nothing),
+	  cmocka_unit_test(no_unfinished_run_lowers_the_figure_of_any_history),
+	  cmocka_unit_test(an_unfinished_run_that_went_higher_than_any_keeps_its_request),
+	  cmocka_unit_test(files_that_a_cold_run_showed_count_for_later_ones_too),
 	  cmocka_unit_test(no_plain_rule_does_better_on_synthetic_histories))

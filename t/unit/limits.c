@@ -1,6 +1,5 @@
 #include "unit.h"
 
-#include "core/advice.h"
 #include "core/limits.h"
 
 #define NONE MM_UNLIMITED
@@ -190,36 +189,15 @@ TEST(max_is_never_lowered_below_need)
 	assert_int_equal(mm_limits_safe_max(MIB(200), MIB(200), MIB(201)), MIB(200));
 }
 
-static uint64_t advice(uint64_t peak, uint64_t request, bool ran_out, bool partial)
+TEST(sizes_in_bytes_need_a_request_that_they_fit_in)
 {
-	return mm_advise_bytes(&(struct mm_evidence){ .peak_bytes = peak,
-						      .request_bytes = request,
-						      .ran_out = ran_out,
-						      .partial = partial });
-}
+	struct mm_error error;
+	struct mm_spec spec;
 
-TEST(advice_is_the_peak_with_headroom_in_round_numbers)
-{
-	assert_int_equal(advice(MIB(1536), MIB(4096), false, false), MIB(1800));
-	assert_int_equal(advice(MIB(100), MIB(4096), false, false), MIB(140));
-	assert_int_equal(advice(MIB(2), MIB(4096), false, false), MIB(64));
-	assert_int_equal(advice(100 * MM_GIB, MM_UNKNOWN, false, false), 115 * MM_GIB);
-	assert_int_equal(advice(MIB(100), MM_UNKNOWN, false, true), MM_UNKNOWN);
-}
-
-TEST(advice_never_goes_down_after_a_kill_or_on_a_partial_view)
-{
-	uint64_t seed = 2;
-
-	for (int round = 0; round < 100000; round++) {
-		uint64_t request =
-			MIB(1 + random_below(&seed, UINT64_C(1) << random_below(&seed, 24)));
-		uint64_t peak = random_below(&seed, 2 * request);
-
-		assert_true(advice(peak, request, false, false) > peak);
-		assert_true(advice(peak, request, false, true) >= request);
-		assert_true(advice(peak, request, true, round % 2) > mm_max(peak, request));
-	}
+	assert_int_equal(mm_spec_parse("shared,high=200M,max=50%", &spec, &error), 0);
+	assert_int_equal(mm_limits_fixed_bytes(&spec), MIB(400));
+	spec.by_default = true;
+	assert_int_equal(mm_limits_fixed_bytes(&spec), 0);
 }
 
 RUN_TESTS(cmocka_unit_test(limits_follow_the_request_and_the_ceiling),
@@ -229,5 +207,4 @@ RUN_TESTS(cmocka_unit_test(limits_follow_the_request_and_the_ceiling),
 	  cmocka_unit_test(a_limit_that_is_a_share_needs_a_larger_request),
 	  cmocka_unit_test(high_is_lifted_when_need_reaches_it),
 	  cmocka_unit_test(max_is_never_lowered_below_need),
-	  cmocka_unit_test(advice_is_the_peak_with_headroom_in_round_numbers),
-	  cmocka_unit_test(advice_never_goes_down_after_a_kill_or_on_a_partial_view))
+	  cmocka_unit_test(sizes_in_bytes_need_a_request_that_they_fit_in))

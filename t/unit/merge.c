@@ -21,7 +21,7 @@ TEST(the_highest_node_gives_the_jobs_figures)
 	assert_int_equal(all.count, 1);
 	assert_string_equal(all.attempts[0].nodes[0].name, "n2");
 	assert_int_equal(all.attempts[0].peak.bytes, MIB(900));
-	assert_int_equal(all.attempts[0].advice_bytes, MIB(1100));
+	assert_int_equal(all.attempts[0].advice.bytes, MIB(1100));
 	assert_true(all.attempts[0].complete);
 	mm_attempts_release(&all);
 }
@@ -38,7 +38,7 @@ TEST(a_missing_or_busy_node_or_no_lead_keeps_the_request)
 		records[0].settled = ranges[i][1] == 1;
 		all = merged(records + ranges[i][0], ranges[i][1]);
 		assert_false(all.attempts[0].complete);
-		assert_int_equal(all.attempts[0].advice_bytes, 4 * MM_GIB);
+		assert_int_equal(all.attempts[0].advice.bytes, 4 * MM_GIB);
 		mm_attempts_release(&all);
 	}
 }
@@ -86,7 +86,7 @@ TEST(two_records_of_one_node_become_one)
 	assert_int_equal(all.attempts[0].peak.bytes, MIB(500));
 	assert_int_equal(all.attempts[0].peak.cache_bytes, MIB(900));
 	assert_int_equal(all.attempts[0].oom_kills, 2);
-	assert_true(all.attempts[0].advice_bytes > 4 * MM_GIB);
+	assert_true(all.attempts[0].advice.bytes > 4 * MM_GIB);
 	mm_attempts_release(&all);
 }
 

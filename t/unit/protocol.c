@@ -33,50 +33,79 @@ TEST(a_newer_peer_may_add_keys_but_not_change_version)
 	assert_int_equal(mm_message_decode("version=1", 9, &got), -1);
 }
 
-static bool parse(const char *text, struct mm_job_facts *facts)
+/* With ~ for the bar and the marker that end a column. */
+static bool parse(const char *text, struct mm_answer *answer)
 {
-	FILE *output = fmemopen((char *)text, strlen(text), "r");
+	static char kept[1024];
+	struct mm_job_facts facts = mm_node_record_blank().job;
+	FILE *output = fmemopen(kept, sizeof(kept), "w+");
 	bool found;
 
-	*facts = mm_node_record_blank().job;
-	facts->job_id = 12;
-	found = mm_query_parse(output, "#m#", facts, NULL);
+	for (; *text; text++)
+		fprintf(output, *text == '~' ? "|#m#" : "%c", *text);
+	rewind(output);
+	facts.job_id = 12;
+	found = mm_query_parse(output, "#m#", &facts, answer);
 	fclose(output);
 	return found;
 }
 
 TEST(squeue_tells_of_a_plain_job)
 {
-	struct mm_job_facts facts;
+	struct mm_answer answer;
 
-	assert_true(parse("12#m#3|1700000000|1|12|N/A|N/A|n[1-3]|(null)|a|b\033\n", &facts));
-	assert_int_equal(facts.node_count, 3);
-	assert_int_equal(facts.restart_count, 1);
-	assert_int_equal(facts.array_job_id, MM_UNKNOWN);
-	assert_string_equal(facts.account, "");
-	assert_string_equal(facts.job_name, "a|b?");
+	assert_true(
+		parse("12#m#3~1700000000~1~12~N/A~N/A~RUNNING~None~N/A~gres/gpu:100~n[1-3]~main~"
+		      "(null)~a|b\033\nc~(null)~/two\nlines~\n",
+		      &answer));
+	assert_int_equal(answer.facts.node_count, 3);
+	assert_int_equal(answer.facts.restart_count, 1);
+	assert_int_equal(answer.facts.array_job_id, MM_UNKNOWN);
+	assert_int_equal(answer.per_gpu_bytes, MIB(100));
+	assert_string_equal(answer.facts.account, "");
+	assert_string_equal(answer.facts.job_name, "a|b?");
+	assert_string_equal(answer.command, "");
+	assert_string_equal(answer.directory, "/two\nlines");
+	free(answer.text);
 }
 
 TEST(a_job_name_cannot_pose_as_another_line)
 {
-	struct mm_job_facts facts;
+	struct mm_answer answer;
 
-	assert_true(parse("13#m#1|1700000000|0|12|0|N/A|n1|lab|x\n12|99|1|9|9|9|9|forged|y\n"
-			  "12#m#1|1700000000|0|12|1|N/A|n1|lab|x\n",
-			  &facts));
-	assert_int_equal(facts.array_task_id, 1);
-	assert_string_equal(facts.account, "lab");
+	assert_true(parse("13#m#1~1700000000~0~12~0~N/A~RUNNING~None~N/A~N/A~n1~p~lab~x\n12~9~9~\n"
+			  "12#m#1~1700000000~0~12~1~N/A~RUNNING~None~N/A~N/A~n1~p~lab~x~s~/d~\n",
+			  &answer));
+	assert_int_equal(answer.facts.array_task_id, 1);
+	assert_string_equal(answer.facts.account, "lab");
+	free(answer.text);
 }
 
 TEST(a_job_that_is_not_running_gives_no_facts)
 {
-	struct mm_job_facts facts;
+	struct mm_answer answer;
 
-	assert_false(parse("12#m#1|N/A|1|12|N/A|N/A|n1|lab|x\n12#m#1|2\n", &facts));
-	assert_int_equal(facts.node_count, MM_UNKNOWN);
+	assert_false(parse("12#m#1~2~\n", &answer));
+	assert_true(
+		parse("12#m#1~N/A~1~12~N/A~N/A~PENDING~None~N/A~N/A~~p~lab~x~s~/d~\n", &answer));
+	assert_false(mm_answer_is_usable(&answer));
+	free(answer.text);
 }
 
-RUN_TESTS(cmocka_unit_test(a_message_survives_the_wire),
+TEST(a_job_that_is_completing_was_stopped_only_if_its_step_still_waits)
+{
+	struct mm_answer answer = { .state = "COMPLETING", .reason = "None" };
+
+	assert_string_equal(mm_answer_stopped_by(&answer, 0, true), MM_CANCELLED);
+	assert_string_equal(mm_answer_stopped_by(&answer, 0, false), "");
+	answer.reason = "TimeLimit";
+	assert_string_equal(mm_answer_stopped_by(&answer, 0, false), MM_TIMEOUT);
+	answer = (struct mm_answer){ .state = "RUNNING", .reason = "None" };
+	assert_string_equal(mm_answer_stopped_by(&answer, 0, true), "");
+}
+
+RUN_TESTS(cmocka_unit_test(a_job_that_is_completing_was_stopped_only_if_its_step_still_waits),
+	  cmocka_unit_test(a_message_survives_the_wire),
 	  cmocka_unit_test(a_newer_peer_may_add_keys_but_not_change_version),
 	  cmocka_unit_test(squeue_tells_of_a_plain_job),
 	  cmocka_unit_test(a_job_name_cannot_pose_as_another_line),

@@ -3,6 +3,8 @@
 #include "report/details.h"
 #include "report/summary.h"
 
+#include <signal.h>
+
 static char text[4096];
 
 static const char *summary_of(struct mm_node_record record)
@@ -43,7 +45,7 @@ TEST(a_partial_view_says_so_and_keeps_the_request)
 	assert_contains(summary_of(record), "on n1 (1 of 20 nodes)\n");
 	assert_contains(text, "next time: at least --mem=4G (not every node has reported; ");
 	record.failed = true;
-	assert_contains(summary_of(record), "next time: no advice (not every node has reported; ");
+	assert_contains(summary_of(record), "next time: at least --mem=4G (no less than this time");
 }
 
 TEST(the_range_shows_only_when_it_matters)
@@ -97,12 +99,66 @@ TEST(a_running_job_is_dated_and_gets_no_advice)
 	assert_null(strstr(text, "next time"));
 }
 
-TEST(a_job_that_asked_by_cpu_is_advised_so_too)
+TEST(a_job_is_advised_in_the_form_that_it_used)
 {
 	struct mm_node_record record = healthy();
 
 	record.request_per_cpu_bytes = MIB(256);
-	assert_contains(summary_of(record), "next time: --mem=1800M; or --mem-per-cpu=113M\n");
+	assert_contains(summary_of(record), "next time: --mem-per-cpu=113M\n");
+	record.request_per_gpu_bytes = MIB(2048);
+	assert_contains(summary_of(record), "next time: --mem-per-gpu=900M\n");
+}
+
+static void assert_keeps_request(struct mm_ending ending, const char *words)
+{
+	struct mm_node_record record = healthy();
+
+	record.failed = !*ending.step;
+	record.ending = ending;
+	assert_contains(summary_of(record), "next time: --mem=4G (no less than this time: ");
+	assert_contains(text, words);
+}
+
+TEST(a_run_that_did_not_finish_says_why_and_keeps_its_request)
+{
+	struct mm_ending ending = MM_NO_ENDING;
+
+	ending.exit_status = 135;
+	assert_keeps_request(ending, "it failed with exit status 135, which usually means SIGBUS)");
+	ending.exit_status = 1;
+	ending.address_limit_bytes = MIB(293);
+	assert_keeps_request(ending,
+			     "status 1, under an address-space limit (ulimit -v) of 293 MiB");
+	ending = MM_NO_ENDING;
+	ending.signal = SIGSEGV;
+	assert_keeps_request(ending, "it was killed by SIGSEGV)");
+	MM_COPY(ending.step, "2");
+	assert_keeps_request(ending, "step 2 was killed by SIGSEGV)");
+	MM_COPY(ending.stopped_by, MM_TIMEOUT);
+	assert_keeps_request(ending, "it hit its time limit)");
+}
+
+TEST(files_are_named_when_they_set_the_figure)
+{
+	struct mm_node_record record = healthy();
+
+	record.reused_file_bytes = MIB(20);
+	assert_contains(summary_of(record), "next time: --mem=1800M\n");
+	record.reused_file_bytes = MIB(1000);
+	assert_contains(summary_of(record), "--mem=2800M (with room for 1000 MiB of files that it");
+	record.reused_file_bytes = 0;
+	record.unexplained_read_bytes = 6 * MM_GIB;
+	assert_contains(summary_of(record),
+			"--mem=1800M (it read 6.0 GiB that was already in memory");
+}
+
+TEST(a_member_is_named_as_sbatch_would)
+{
+	struct mm_node_record record = healthy();
+
+	record.job.array_job_id = 4180;
+	record.job.array_task_id = 7;
+	assert_contains(summary_of(record), "(38%) on n1 (array member 4180_7)\n");
 }
 
 TEST(a_job_with_no_request_gets_no_percentage)
@@ -142,6 +198,9 @@ RUN_TESTS(cmocka_unit_test(a_healthy_job_gets_three_lines),
 	  cmocka_unit_test(a_kill_under_the_users_own_max_names_it),
 	  cmocka_unit_test(a_kill_at_a_steps_own_limit_names_the_step),
 	  cmocka_unit_test(a_running_job_is_dated_and_gets_no_advice),
-	  cmocka_unit_test(a_job_that_asked_by_cpu_is_advised_so_too),
+	  cmocka_unit_test(a_job_is_advised_in_the_form_that_it_used),
+	  cmocka_unit_test(a_run_that_did_not_finish_says_why_and_keeps_its_request),
+	  cmocka_unit_test(files_are_named_when_they_set_the_figure),
+	  cmocka_unit_test(a_member_is_named_as_sbatch_would),
 	  cmocka_unit_test(a_job_with_no_request_gets_no_percentage),
 	  cmocka_unit_test(details_stop_at_the_limit_and_count_the_rest))

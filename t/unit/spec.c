@@ -46,7 +46,7 @@ TEST(a_refusal_names_the_value_and_the_remedy)
 		{ "max=4G", "such as shared,max=4G" },
 		{ "shared max=4G", "a model and a comma" },
 		{ "shared,mx=4G", "unknown key 'mx' (did you mean 'max'?); use max, high, "
-				  "task-max, warn, signal or oom" },
+				  "task-max, warn, signal, oom or history" },
 		{ "shared,hihg=4G", "did you mean 'high'" },
 		{ "shared,max", "max needs a size" },
 		{ "shared,max=4X", "'4X' is not a size; write 4096 (MiB), 512M, 4G" },

@@ -82,6 +82,38 @@ static void release(char **arguments)
 	munmap(held, held_bytes);
 }
 
+static void free_lazily(char **arguments)
+{
+	(void)arguments;
+	check(madvise(held, held_bytes, MADV_FREE) == 0, "madvise");
+}
+
+static void rewrite(char **arguments)
+{
+	(void)arguments;
+	write_pages(held, held_bytes);
+}
+
+static void churn(char **arguments)
+{
+	size_t count = number(arguments[0]);
+	char **blocks = calloc(count, sizeof(*blocks));
+
+	check(blocks != NULL, "calloc");
+	for (int round = 0; round < 2; round++) {
+		for (size_t i = 0; i < count; i++) {
+			blocks[i] = malloc(MIB);
+			check(blocks[i] != NULL, "malloc");
+			write_pages(blocks[i], MIB);
+		}
+		for (size_t i = 0; round == 0 && i < count; i++)
+			free(blocks[i]);
+		/* Allocators give memory back once it has lain unused. */
+		pause_ms(round == 0 ? 1000 : 0);
+	}
+	held = (char *)blocks;
+}
+
 static void spike(char **arguments)
 {
 	size_t bytes = number(arguments[0]) * MIB;
@@ -255,6 +287,18 @@ static void scan_file(char **arguments)
 	close(fd);
 }
 
+static void look_up(char **arguments)
+{
+	int fd = open_file(arguments[0], O_RDONLY);
+	size_t bytes = (size_t)lseek(fd, 0, SEEK_END);
+	const volatile char *block = map(bytes, PROT_READ, MAP_SHARED, fd);
+	unsigned short seed[3] = { 1, 2, 3 };
+
+	for (size_t i = number(arguments[1]); i > 0; i--)
+		(void)block[(size_t)nrand48(seed) % bytes];
+	close(fd);
+}
+
 static void evict(char **arguments)
 {
 	int fd = open_file(arguments[0], O_RDONLY);
@@ -312,6 +356,9 @@ static const struct action {
 } actions[] = {
 	{ "hold", 1, hold, "SIZE: allocate, touch and keep" },
 	{ "release", 0, release, ": unmap what the last hold or shm mapped" },
+	{ "lazyfree", 0, free_lazily, ": give what is held back with MADV_FREE" },
+	{ "rewrite", 0, rewrite, ": write all that is held again" },
+	{ "churn", 1, churn, "SIZE: malloc and touch it, free it, then do so again and keep it" },
 	{ "spike", 1, spike, "SIZE: allocate, touch and free" },
 	{ "leak", 2, leak, "SIZE RATE: allocate and keep, at RATE MiB a second" },
 	{ "leak-shm", 2, leak_shared, "SIZE RATE: the same in shared memory" },
@@ -326,6 +373,7 @@ static const struct action {
 	{ "write", 2, write_file, "FILE SIZE" },
 	{ "read", 1, read_file, "FILE" },
 	{ "scan", 2, scan_file, "FILE N: map it, and read it N times" },
+	{ "lookups", 2, look_up, "FILE N: map it, and read N bytes at random" },
 	{ "evict", 1, evict, "FILE: drop it from the page cache" },
 	{ "delete", 1, delete_file, "FILE" },
 	{ "lock", 1, lock_file, "FILE: map and mlock it" },

@@ -1,0 +1,174 @@
+#include "cli/gather.h"
+
+#include "cli/script.h"
+#include "cli/verbs.h"
+#include "core/text.h"
+#include "report/next-time.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* Past this many jobs, a history takes no further job or array. */
+#define MOST_JOBS 2000
+
+struct history_search {
+	struct mm_gathering *gathering;
+	const struct mm_selection *filters;
+	struct mm_script *script; /* NULL for any */
+	const char *name; /* that the first run must have; NULL for any */
+	bool is_pooled; /* every run that passes the filters counts */
+	bool has_key;
+	char key_name[2 * MM_NAME_SIZE];
+	struct mm_submission key;
+	size_t whole_runs; /* an array is one */
+	uint64_t arrays[2 * MM_MOST_RUNS];
+	size_t array_count;
+};
+
+static bool keep(struct mm_job_record *job, const char *step, void *data)
+{
+	struct mm_gathering *gathering = data;
+	struct mm_past_run *run;
+
+	gathering->names_step = *step;
+	if (*step || job->is_continued)
+		return !*step;
+	run = mm_runs_add(&gathering->runs, job);
+	gathering->ran_out_of_memory = !run;
+	if (!run)
+		return false;
+	run->hit_fixed_limit = *mm_say_fixed_limit(job).text;
+	if (job->state != MM_JOB_RUNNING &&
+	    (!gathering->has_ended || job->start_time > gathering->name_time)) {
+		gathering->has_ended = true;
+		gathering->name_time = job->start_time;
+		MM_COPY(gathering->name, job->facts.job_name);
+	}
+	return true;
+}
+
+static int finish(struct mm_gathering *gathering, int status)
+{
+	mm_runs_settle(&gathering->runs);
+	return gathering->ran_out_of_memory ? mm_complain(EXIT_FAILURE, "out of memory") : status;
+}
+
+int mm_gather_listed(const struct mm_selection *selection, struct mm_gathering *gathering)
+{
+	return finish(gathering, mm_select(selection, keep, gathering));
+}
+
+static int select_members(struct mm_selection selection, uint64_t array_job_id,
+			  struct mm_gathering *gathering)
+{
+	char id[32];
+	char *ids[] = { id };
+
+	MM_FORMAT(id, "%" PRIu64 "_*", array_job_id);
+	selection.ids = ids;
+	selection.id_count = 1;
+	selection.is_quiet = true;
+	return mm_select(&selection, keep, gathering);
+}
+
+int mm_gather_array(const struct mm_selection *selection, uint64_t array_job_id,
+		    struct mm_gathering *gathering)
+{
+	const struct mm_selection all = { .site = selection->site,
+					  .uid = selection->uid,
+					  .until = MM_UNLIMITED };
+
+	return finish(gathering, select_members(all, array_job_id, gathering));
+}
+
+static const struct mm_submission *submission_of(const struct mm_job_record *job)
+{
+	static const struct mm_submission unknown;
+
+	return job->submission ? job->submission : &unknown;
+}
+
+/* A label overrides the name and the script; a job with no script goes by its directory. */
+static bool shares_history(const struct history_search *search, const struct mm_job_record *job)
+{
+	const struct mm_submission *own = submission_of(job);
+	const struct mm_submission *key = &search->key;
+
+	if (*own->label || *key->label)
+		return strcasecmp(own->label, key->label) == 0;
+	if (strcmp(job->facts.job_name, search->key_name) != 0)
+		return false;
+	if (search->script)
+		return mm_script_was_run(search->script, own);
+	return strcmp(own->script, key->script) == 0 &&
+	       (*own->script || strcmp(own->directory, key->directory) == 0);
+}
+
+static bool is_of_known_array(const struct history_search *search, uint64_t array_job_id)
+{
+	for (size_t i = 0; i < search->array_count; i++)
+		if (search->arrays[i] == array_job_id)
+			return true;
+	return false;
+}
+
+static bool keep_if_shared(struct mm_job_record *job, const char *step, void *data)
+{
+	struct history_search *search = data;
+	struct mm_gathering *gathering = search->gathering;
+	uint64_t array_job_id = job->facts.array_job_id;
+
+	if (job->is_continued || job->state == MM_JOB_RUNNING ||
+	    is_of_known_array(search, array_job_id))
+		return true;
+	if (!search->has_key) {
+		if ((search->script && !mm_script_was_run(search->script, submission_of(job))) ||
+		    (search->name && strcmp(job->facts.job_name, search->name) != 0))
+			return true;
+		search->has_key = true;
+		search->key = *submission_of(job);
+		MM_COPY(search->key_name, job->facts.job_name);
+	}
+	if (!shares_history(search, job)) {
+		if (!search->is_pooled)
+			return true;
+		gathering->mixes_histories |= job->submission != NULL;
+	}
+	search->whole_runs += !mm_job_is_inconclusive(job);
+	/* All its members at once: other jobs may lie between them, and end the search. */
+	if (array_job_id != MM_UNKNOWN) {
+		search->arrays[search->array_count++] = array_job_id;
+		select_members(*search->filters, array_job_id, gathering);
+	}
+	return keep(job, step, gathering) && search->whole_runs < MM_MOST_RUNS &&
+	       search->array_count < MM_COUNT(search->arrays) && gathering->runs.count < MOST_JOBS;
+}
+
+int mm_gather_history(const struct mm_selection *selection, const char *path,
+		      struct mm_gathering *gathering)
+{
+	struct history_search search = { .gathering = gathering,
+					 .filters = selection,
+					 .is_pooled =
+						 !path && (selection->name || selection->label) };
+	struct mm_selection filters = *selection;
+	struct mm_script script;
+	int status;
+
+	filters.newest_first = true;
+	if (path) {
+		mm_script_read(path, &script);
+		search.script = &script;
+		/* It may have been run under several names; first try the one that sbatch would
+		 * give. */
+		search.name = selection->name ? NULL : script.job_name;
+	}
+	status = mm_select(&filters, keep_if_shared, &search);
+	if (status == EXIT_SUCCESS && search.name && !search.has_key) {
+		search.name = NULL;
+		status = mm_select(&filters, keep_if_shared, &search);
+	}
+	return finish(gathering, status);
+}

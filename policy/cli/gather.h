@@ -1,0 +1,33 @@
+/* Reading the runs that advice and roll-ups are made from. Functions return an exit status. */
+#ifndef MM_CLI_GATHER_H
+#define MM_CLI_GATHER_H
+
+#include "cli/selection.h"
+#include "record/runs.h"
+
+/* Start from zeros, and release `runs`. They end up settled. */
+struct mm_gathering {
+	struct mm_runs runs;
+	bool has_ended; /* some of them has */
+	char name[2 * MM_NAME_SIZE]; /* of the newest that ended */
+	uint64_t name_time;
+	bool names_step;
+	bool mixes_histories;
+	bool ran_out_of_memory;
+};
+
+/* The jobs that the selection's ids name. */
+int mm_gather_listed(const struct mm_selection *selection, struct mm_gathering *gathering);
+
+/* The members of an array, whatever the selection's filters. It is no fault if there is none. */
+int mm_gather_array(const struct mm_selection *selection, uint64_t array_job_id,
+		    struct mm_gathering *gathering);
+
+/*
+ * The latest runs that pass the filters. Without --name or --history, only those that share a
+ * history with the last of them; or with the last run of `script`, if that is not NULL.
+ */
+int mm_gather_history(const struct mm_selection *selection, const char *script,
+		      struct mm_gathering *gathering);
+
+#endif

@@ -1,0 +1,19 @@
+/* --sort. Functions return an exit status, and complain. */
+#ifndef MM_CLI_ORDERING_H
+#define MM_CLI_ORDERING_H
+
+#include "cli/selection.h"
+
+struct mm_ordering {
+	int key; /* -1 for the order in which jobs are found */
+	bool descends;
+};
+
+/* KEY, +KEY or -KEY, as for squeue. */
+int mm_ordering_parse(char *text, struct mm_ordering *ordering);
+
+/* mm_select, in that order. It reads each record twice, so that a long list takes little memory. */
+int mm_select_in_order(const struct mm_selection *selection, struct mm_ordering ordering,
+		       mm_job_visitor *visit, void *data);
+
+#endif

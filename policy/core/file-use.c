@@ -1,0 +1,63 @@
+#include "core/file-use.h"
+
+#include "core/units.h"
+
+/* With fewer hits than one for this many misses, losing them all costs under a fifth more. */
+#define MISSES_PER_HIT 5
+/* So much may be the programs' own files, which explain no large number of hits. */
+#define LIBRARY_BYTES (32 * MM_MIB)
+
+void mm_file_use_add_sample(struct mm_file_use *use, const struct mm_sample *sample)
+{
+	use->cached_bytes = mm_max(use->cached_bytes, sample->file_cache_bytes);
+	use->mapped_bytes = mm_max(use->mapped_bytes, sample->mapped_bytes);
+	use->locked_bytes = mm_max(use->locked_bytes, sample->locked_file_bytes);
+}
+
+void mm_file_use_add_step(struct mm_file_use *use, const struct mm_process_totals *totals)
+{
+	struct mm_process_totals *sum = &use->totals;
+
+	sum->read_bytes += totals->read_bytes;
+	sum->written_bytes += totals->written_bytes;
+	sum->fetched_bytes += totals->fetched_bytes;
+	sum->dirtied_bytes += totals->dirtied_bytes;
+	sum->discarded_bytes += totals->discarded_bytes;
+	sum->largest_resident_bytes =
+		mm_max(sum->largest_resident_bytes, totals->largest_resident_bytes);
+}
+
+/*
+ * Reads that the cache served. What was written to no file went into pipes, and is read from them
+ * again; unless far less than that was read, as when it went to /dev/null.
+ */
+static uint64_t hit_bytes(const struct mm_process_totals *totals, uint64_t missed_bytes)
+{
+	uint64_t unfetched = mm_less(totals->read_bytes, missed_bytes);
+	uint64_t piped = mm_less(totals->written_bytes, totals->dirtied_bytes);
+
+	return piped > unfetched + missed_bytes / 2 ? unfetched : mm_less(unfetched, piped);
+}
+
+/* The kernel's active list would say this, but the multi-generational LRU keeps none for read(). */
+struct mm_file_need mm_file_need_of(const struct mm_file_use *use, uint64_t peak_bytes)
+{
+	const struct mm_process_totals *totals = &use->totals;
+	uint64_t missed = mm_less(totals->fetched_bytes, use->mapped_bytes + use->locked_bytes);
+	uint64_t hits = hit_bytes(totals, missed);
+	uint64_t inputs = hits >= missed / MISSES_PER_HIT ? missed : 0;
+	/* To read back a file that stays, just once, looks like reading an input that was cached.
+	 */
+	uint64_t outputs = mm_less(hits, inputs) >= totals->dirtied_bytes / 2 * 3 ?
+				   totals->dirtied_bytes :
+				   mm_min(totals->discarded_bytes, hits);
+	uint64_t read_again =
+		mm_min(inputs + outputs, mm_less(use->cached_bytes, use->mapped_bytes));
+	uint64_t mapped = mm_max(mm_less(use->resident_bytes, use->locked_bytes),
+				 mm_less(totals->largest_resident_bytes, peak_bytes));
+
+	return (struct mm_file_need){
+		.reused_bytes = read_again + mm_max(mapped, use->mapped_bytes),
+		.unexplained_bytes = read_again < LIBRARY_BYTES ? hits : 0,
+	};
+}

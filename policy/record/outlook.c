@@ -1,0 +1,159 @@
+#include "record/outlook.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* What a forecast is made from. */
+struct series {
+	struct mm_run runs[2 * MM_MOST_RUNS];
+	const struct mm_past_run *sources[2 * MM_MOST_RUNS];
+	size_t count;
+	size_t whole_count;
+};
+
+static struct mm_run scaled(struct mm_run run, double factor)
+{
+	uint64_t *sizes[] = { &run.peak_bytes, &run.floor_bytes, &run.file_bytes,
+			      &run.request_bytes };
+
+	for (size_t i = 0; i < MM_COUNT(sizes); i++)
+		if (*sizes[i] != MM_UNKNOWN)
+			*sizes[i] = (uint64_t)fmin((double)*sizes[i] * factor, 0x1p60);
+	return run;
+}
+
+/* An array has one entry for each kind of run. Its whole members do not overtake the others. */
+static void add(struct series *series, const struct mm_past_run *source, struct mm_run run)
+{
+	bool is_whole = run.kind == MM_RUN_WHOLE;
+	size_t place = series->count;
+
+	for (size_t i = 0; source->array_job_id != MM_UNKNOWN && i < series->count; i++) {
+		struct mm_run *entry = &series->runs[i];
+
+		if (series->sources[i]->array_job_id != source->array_job_id)
+			continue;
+		if (entry->kind == MM_RUN_WHOLE && !is_whole)
+			place = i;
+		if (entry->kind != run.kind)
+			continue;
+		if (run.floor_bytes > entry->floor_bytes)
+			series->sources[i] = source;
+		entry->peak_bytes = mm_max(entry->peak_bytes, run.peak_bytes);
+		entry->floor_bytes = mm_max(entry->floor_bytes, run.floor_bytes);
+		entry->file_bytes = mm_max(entry->file_bytes, run.file_bytes);
+		entry->request_bytes = mm_max(entry->request_bytes, run.request_bytes);
+		return;
+	}
+	if (series->whole_count == MM_MOST_RUNS ||
+	    (!is_whole && series->count - series->whole_count == MM_MOST_RUNS))
+		return;
+	for (size_t i = series->count++; i > place; i--) {
+		series->runs[i] = series->runs[i - 1];
+		series->sources[i] = series->sources[i - 1];
+	}
+	series->runs[place] = run;
+	series->sources[place] = source;
+	series->whole_count += is_whole;
+}
+
+/* With a `model`, each run's sizes are as if its CPUs or GPUs had been spread as the model's. */
+static struct mm_forecast forecast_of(const struct mm_runs *runs, const struct mm_past_run *model,
+				      const struct mm_past_run **set_by)
+{
+	struct series series = { .count = 0 };
+	struct mm_forecast forecast;
+
+	for (const struct mm_past_run *run = runs->list; run < runs->list + runs->count; run++) {
+		double factor = model ? (double)mm_run_unit_bytes(run, model) *
+						mm_run_units_per_node(model) /
+						(double)run->advice.bytes :
+					1;
+
+		if (run->state != MM_JOB_RUNNING)
+			add(&series, run, scaled(run->run, factor));
+	}
+	forecast = mm_forecast_from(series.runs, series.count);
+	*set_by = forecast.raised_by ? series.sources[forecast.raised_by - series.runs] : NULL;
+	forecast.raised_by = NULL;
+	return forecast;
+}
+
+static void cover(const struct mm_runs *runs, struct mm_outlook *outlook)
+{
+	struct mm_forecast *forecast = &outlook->forecast;
+
+	for (const struct mm_past_run *run = runs->list; run < runs->list + runs->count; run++) {
+		uint64_t unit_bytes = mm_run_unit_bytes(run, outlook->last);
+
+		forecast->advice_bytes = mm_max(forecast->advice_bytes, run->advice.bytes);
+		if (unit_bytes > outlook->unit_bytes ||
+		    (unit_bytes == outlook->unit_bytes && outlook->set_by &&
+		     run->run.peak_bytes > outlook->set_by->run.peak_bytes)) {
+			outlook->unit_bytes = unit_bytes;
+			outlook->set_by = run;
+			forecast->basis_bytes = run->run.peak_bytes;
+			forecast->file_bytes = run->advice.file_bytes;
+		}
+	}
+}
+
+static int ascending(const void *left, const void *right)
+{
+	return mm_compare(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* Of every job, where the forecast has an entry for a whole array. */
+static void count_jobs(const struct mm_runs *runs, struct mm_forecast *forecast)
+{
+	uint64_t *peaks = calloc(runs->count, sizeof(*peaks));
+	size_t whole = 0;
+
+	for (size_t kind = 0; kind < MM_RUN_KINDS; kind++)
+		forecast->counts[kind] = 0;
+	for (const struct mm_past_run *run = runs->list; run < runs->list + runs->count; run++) {
+		if (run->state == MM_JOB_RUNNING)
+			continue;
+		forecast->counts[run->run.kind]++;
+		if (peaks && run->run.kind == MM_RUN_WHOLE)
+			peaks[whole++] = run->run.peak_bytes;
+	}
+	if (whole > 0) {
+		qsort(peaks, whole, sizeof(*peaks), ascending);
+		forecast->lowest_bytes = peaks[0];
+		forecast->median_bytes = peaks[(whole - 1) / 2];
+		forecast->highest_bytes = peaks[whole - 1];
+	}
+	free(peaks);
+}
+
+struct mm_outlook mm_outlook_of(const struct mm_runs *runs, bool covers_all)
+{
+	struct mm_outlook outlook = { .last = runs->list };
+
+	for (size_t i = runs->count; i-- > 0;) {
+		if (runs->list[i].state == MM_JOB_RUNNING)
+			outlook.running++;
+		else
+			outlook.last = &runs->list[i];
+	}
+	outlook.forecast = forecast_of(runs, NULL, &outlook.set_by);
+	outlook.unit_bytes = outlook.forecast.advice_bytes;
+	if (outlook.last->advice.form != MM_PER_NODE) {
+		uint64_t bytes = forecast_of(runs, outlook.last, &outlook.set_by).advice_bytes;
+
+		/* Less a byte, so that an error of rounding adds no MiB. */
+		outlook.unit_bytes =
+			(uint64_t)ceil(((double)bytes / mm_run_units_per_node(outlook.last) - 1) /
+				       MM_MIB) *
+			MM_MIB;
+	}
+	if (runs->count == 1 || mm_runs_are_one_array(runs)) {
+		outlook.forecast.advice_bytes = outlook.unit_bytes = 0;
+		covers_all = true;
+	}
+	if (covers_all)
+		cover(runs, &outlook);
+	count_jobs(runs, &outlook.forecast);
+	return outlook;
+}

@@ -1,0 +1,191 @@
+#include "report/array.h"
+
+#include "core/text.h"
+#include "record/outlook.h"
+#include "report/phrases.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Past this many ranges, a sentence gives a count in place of the members. */
+#define MOST_NAMED_RANGES 6
+
+struct member {
+	uint64_t task_id;
+	uint64_t bytes;
+};
+
+static int by_task(const void *left, const void *right)
+{
+	return mm_compare(((const struct member *)left)->task_id,
+			  ((const struct member *)right)->task_id);
+}
+
+static int by_bytes(const void *left, const void *right)
+{
+	return mm_compare(((const struct member *)left)->bytes,
+			  ((const struct member *)right)->bytes);
+}
+
+/* "1,4-6", as --array takes it, however long. Sorts them. With no `out`, only counts the ranges. */
+static size_t print_ranges(struct member *members, size_t count, FILE *out)
+{
+	size_t ranges = 0;
+
+	qsort(members, count, sizeof(*members), by_task);
+	for (size_t first = 0, last = 0; first < count; first = ++last, ranges++) {
+		while (last + 1 < count && members[last + 1].task_id <= members[last].task_id + 1)
+			last++;
+		if (out)
+			fprintf(out, "%s%" PRIu64, ranges ? "," : "", members[first].task_id);
+		if (out && members[last].task_id > members[first].task_id)
+			fprintf(out, "-%" PRIu64, members[last].task_id);
+	}
+	return ranges;
+}
+
+static void print_options(struct member *members, size_t count, enum mm_form form, uint64_t bytes,
+			  FILE *out)
+{
+	fputs("--array=", out);
+	print_ranges(members, count, out);
+	fprintf(out, " %s", mm_advice_option(form, bytes).text);
+}
+
+/* How many of the sorted members go in the lower tier, so that the two reserve least; or 0. */
+static size_t lower_tier(const struct member *members, size_t count)
+{
+	uint64_t top_bytes = members[count - 1].bytes;
+	double most_saved = 0;
+	size_t best = 0;
+
+	for (size_t lower = (count + 1) / 2; lower < count; lower++) {
+		uint64_t bytes = members[lower - 1].bytes;
+		double saved = (double)lower * (double)(top_bytes - bytes);
+
+		if (bytes <= top_bytes / 4 * 3 && bytes < members[lower].bytes &&
+		    saved > most_saved) {
+			most_saved = saved;
+			best = lower;
+		}
+	}
+	return best;
+}
+
+/* Only those that have ended: one that still runs has not shown that it fits. */
+void mm_report_split(const struct mm_runs *members, const struct mm_past_run *model, FILE *out)
+{
+	struct member *list = calloc(members->count, sizeof(*list));
+	size_t count = 0;
+	size_t lower;
+
+	for (const struct mm_past_run *run = members->list;
+	     list && run < members->list + members->count; run++)
+		if (run->state != MM_JOB_RUNNING)
+			list[count++] = (struct member){ run->array_task_id,
+							 mm_run_unit_bytes(run, model) };
+	if (count > 0)
+		qsort(list, count, sizeof(*list), by_bytes);
+	lower = count > 0 ? lower_tier(list, count) : 0;
+	if (lower > 0) {
+		uint64_t low_bytes = list[lower - 1].bytes;
+		uint64_t top_bytes = list[count - 1].bytes;
+		size_t upper = count - lower;
+
+		fprintf(out, "  %zu of %zu fit in %s; ", lower, count,
+			mm_size_option(low_bytes).text);
+		if (print_ranges(list + lower, upper, NULL) > MOST_NAMED_RANGES) {
+			fprintf(out, "the other %zu", upper);
+		} else {
+			fputs(upper == 1 ? "member " : "members ", out);
+			print_ranges(list + lower, upper, out);
+		}
+		fprintf(out, " %s %s\n  to submit them apart: ", upper == 1 ? "needs" : "need",
+			mm_size_option(top_bytes).text);
+		print_options(list, lower, model->advice.form, low_bytes, out);
+		fputs(", and ", out);
+		print_options(list + lower, upper, model->advice.form, top_bytes, out);
+		fputc('\n', out);
+	}
+	free(list);
+}
+
+static void print_counts(const struct mm_runs *members, const size_t counts[MM_JOB_STATES],
+			 FILE *out)
+{
+	static const char *const words[MM_JOB_STATES] = {
+		[MM_JOB_CANCELLED] = "cancelled",
+		[MM_JOB_TIMED_OUT] = "timed out",
+		[MM_JOB_RUNNING] = "still running",
+	};
+	struct mm_phrase others = { "" };
+
+	for (size_t state = MM_JOB_STATES; state-- > 0;)
+		if (words[state] && counts[state] > 0)
+			MM_APPEND(others.text, ", %zu %s", counts[state], words[state]);
+	mm_line(out,
+		"array %" PRIu64
+		": %zu %s: %zu fitted, %zu killed for lack of memory, %zu failed%s",
+		members->list->array_job_id, members->count,
+		members->count == 1 ? "member" : "members", counts[MM_JOB_COMPLETED],
+		counts[MM_JOB_KILLED], counts[MM_JOB_FAILED], others.text);
+}
+
+static void print_spread(const struct mm_runs *members, struct member *list, FILE *out)
+{
+	size_t count = members->count;
+
+	for (size_t i = 0; i < count; i++)
+		list[i] = (struct member){ members->list[i].array_task_id,
+					   members->list[i].peak_bytes };
+	qsort(list, count, sizeof(*list), by_bytes);
+	mm_line(out, "  peaks: lowest %s, median %s, highest %s (member %" PRIu64 ")",
+		mm_size_human(list[0].bytes).text, mm_size_human(list[(count - 1) / 2].bytes).text,
+		mm_size_human(list[count - 1].bytes).text, list[count - 1].task_id);
+}
+
+static void print_rerun(const struct mm_runs *members, const struct mm_past_run *model,
+			struct member *list, FILE *out)
+{
+	const struct mm_past_run *held = NULL;
+	uint64_t bytes = 0;
+	size_t count = 0;
+
+	for (const struct mm_past_run *run = members->list; run < members->list + members->count;
+	     run++) {
+		if (run->state != MM_JOB_KILLED)
+			continue;
+		list[count++].task_id = run->array_task_id;
+		bytes = mm_max(bytes, mm_run_unit_bytes(run, model));
+		if (run->hit_fixed_limit)
+			held = run;
+	}
+	if (count == 0)
+		return;
+	fputs("  to rerun the killed ones: ", out);
+	print_options(list, count, model->advice.form, bytes, out);
+	fputc('\n', out);
+	if (held)
+		mm_line(out, "  " MM_FIXED_LIMIT_NOTE, held->id.text, held->id.text);
+}
+
+void mm_report_roll_up(const struct mm_runs *members, FILE *out)
+{
+	struct member *list = calloc(members->count, sizeof(*list));
+	size_t counts[MM_JOB_STATES] = { 0 };
+
+	for (size_t i = 0; i < members->count; i++)
+		counts[members->list[i].state]++;
+	print_counts(members, counts, out);
+	if (list)
+		print_spread(members, list, out);
+	if (list && counts[MM_JOB_RUNNING] < members->count) {
+		const struct mm_outlook outlook = mm_outlook_of(members, true);
+
+		print_rerun(members, outlook.last, list, out);
+		mm_line(out, "  next time, for all: %s",
+			mm_advice_option(outlook.last->advice.form, outlook.unit_bytes).text);
+		mm_report_split(members, outlook.last, out);
+	}
+	free(list);
+}

@@ -1,0 +1,20 @@
+/* An array as one thing. The runs are the settled members of one array. */
+#ifndef MM_REPORT_ARRAY_H
+#define MM_REPORT_ARRAY_H
+
+#include "record/runs.h"
+
+#include <stdio.h>
+
+/* Takes the job's id twice. */
+#define MM_FIXED_LIMIT_NOTE \
+	"more memory alone will not help job %s, which a lower limit stopped; see mem-model " \
+	"report %s"
+
+/* How many fitted, the spread of their peaks, and how to rerun those that were killed. */
+void mm_report_roll_up(const struct mm_runs *members, FILE *out);
+
+/* If few members need much more than the rest: which, and how to submit them apart. */
+void mm_report_split(const struct mm_runs *members, const struct mm_past_run *model, FILE *out);
+
+#endif

@@ -1,0 +1,200 @@
+#include "report/next-time.h"
+
+#include "core/text.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+
+/* A shell exits with this plus the signal that killed its last command. */
+#define SHELL_SIGNAL_BASE 128
+
+static struct mm_phrase signal_name(uint64_t number)
+{
+	const char *name = number < NSIG ? sigabbrev_np((int)number) : NULL;
+	struct mm_phrase phrase;
+
+	if (name)
+		MM_FORMAT(phrase.text, "SIG%s", name);
+	else
+		MM_FORMAT(phrase.text, "signal %" PRIu64, number);
+	return phrase;
+}
+
+struct mm_phrase mm_say_ending(const struct mm_ending *ending)
+{
+	static const char *const stops[][2] = {
+		{ MM_TIMEOUT, "it hit its time limit" },
+		{ MM_CANCELLED, "it was cancelled" },
+		{ MM_REQUEUED, "it was requeued" },
+		{ MM_PREEMPTED, "it was pre-empted" },
+		{ MM_NODE_FAILED, "one of its nodes failed" },
+	};
+	uint64_t status = ending->exit_status;
+	struct mm_phrase phrase = { "it" };
+
+	for (size_t i = 0; i < MM_COUNT(stops); i++) {
+		if (strcmp(ending->stopped_by, stops[i][0]) == 0) {
+			MM_COPY(phrase.text, stops[i][1]);
+			return phrase;
+		}
+	}
+	if (*ending->step)
+		phrase = mm_say_who(ending->step, MM_UNKNOWN);
+	if (ending->signal != MM_UNKNOWN)
+		MM_APPEND(phrase.text, " was killed by %s", signal_name(ending->signal).text);
+	else if (status != MM_UNKNOWN)
+		MM_APPEND(phrase.text, " failed with exit status %" PRIu64, status);
+	else
+		MM_APPEND(phrase.text, " ended with an error or a signal");
+	if (status > SHELL_SIGNAL_BASE && status <= SHELL_SIGNAL_BASE + SIGSYS)
+		MM_APPEND(phrase.text, ", which usually means %s",
+			  signal_name(status - SHELL_SIGNAL_BASE).text);
+	if (ending->address_limit_bytes != MM_UNLIMITED)
+		MM_APPEND(phrase.text, ", under an address-space limit (ulimit -v) of %s",
+			  mm_size_human(ending->address_limit_bytes).text);
+	return phrase;
+}
+
+struct mm_phrase mm_say_room_for_files(uint64_t file_bytes)
+{
+	struct mm_phrase phrase = { "" };
+
+	if (file_bytes > 0)
+		MM_FORMAT(phrase.text, " (with room for %s of files that it maps or reads again)",
+			  mm_size_human(file_bytes).text);
+	return phrase;
+}
+
+/* More --mem does not help where the user set a lower limit, unless that is a share of it. */
+static void name_tighter_limit(const struct mm_node_record *node, struct mm_phrase *remark)
+{
+	uint64_t request_bytes = mm_known_or(node->request_bytes, 0);
+	bool is_lowered = node->limits.max_bytes < request_bytes;
+	bool filled_share = request_bytes > 0 &&
+			    mm_known_or(node->least_request_bytes, 0) > request_bytes / 10 * 9;
+
+	if ((filled_share && !is_lowered) || node->outgrew_share)
+		return;
+	if (mm_node_record_outgrew(node) && is_lowered && !filled_share &&
+	    strcmp(node->job.model, mm_models.words[MM_MODEL_OBSERVE]) != 0)
+		MM_FORMAT(remark->text, ", and raise max, or whatever else held it to %s",
+			  mm_size_human(node->limits.max_bytes).text);
+	for (size_t i = 0; i < node->step_count; i++) {
+		const struct mm_step_record *step = &node->steps[i];
+
+		if (step->oom_kills > 0 &&
+		    step->limit_max_bytes < mm_min(request_bytes, node->limits.max_bytes) &&
+		    step->limit_max_bytes <=
+			    step->peak_bytes + mm_peak_tolerance_bytes(step->peak_bytes))
+			MM_FORMAT(remark->text,
+				  ", and raise the --mem or max of step %s, which held it to %s",
+				  step->step, mm_size_human(step->limit_max_bytes).text);
+	}
+	for (size_t i = 0; i < node->finding_count; i++)
+		if (mm_finding_is(&node->findings[i], MM_OOM) &&
+		    strcmp(node->findings[i].limit, "task") == 0)
+			MM_FORMAT(remark->text, ", and raise task-max, which held a task to %s",
+				  mm_size_human(node->findings[i].limit_bytes).text);
+}
+
+struct mm_phrase mm_say_fixed_limit(const struct mm_job_record *job)
+{
+	struct mm_phrase remark = { "" };
+
+	for (size_t i = 0; job->outgrew && i < job->node_count; i++)
+		name_tighter_limit(&job->nodes[i], &remark);
+	return remark;
+}
+
+static const char *floor_words(const char *cause)
+{
+	if (strcmp(cause, MM_FLOOR_STEPS) == 0)
+		return "its steps ask for that much with srun's own options";
+	if (strcmp(cause, MM_FLOOR_KEYS) == 0)
+		return "the sizes in its --mem-model need that much";
+	return "with room for its virtual size, which this site limits by VSizeFactor";
+}
+
+static uint64_t most_of(const struct mm_job_record *job, size_t offset)
+{
+	uint64_t most = 0;
+
+	for (size_t i = 0; i < job->node_count; i++)
+		most = mm_max(
+			most,
+			mm_known_or(*(const uint64_t *)((const char *)&job->nodes[i] + offset), 0));
+	return most;
+}
+
+/* Of a job that finished and was seen whole. */
+static struct mm_phrase remark_on_basis(const struct mm_job_record *job)
+{
+	const struct mm_job_advice *advice = &job->advice;
+	uint64_t unexplained_bytes =
+		most_of(job, offsetof(struct mm_node_record, unexplained_read_bytes));
+	struct mm_phrase remark = mm_say_room_for_files(advice->file_bytes);
+
+	if (advice->basis == MM_BY_FILES)
+		return remark;
+	if (advice->basis == MM_BY_FLOOR)
+		MM_FORMAT(remark.text, " (%s)", floor_words(advice->floor_cause));
+	else if (advice->basis == MM_BY_EARLIER_ATTEMPT)
+		MM_COPY(remark.text, " (an earlier attempt needed more than this one)");
+	else if (job->least_request_bytes > job->peak.likely_bytes[1] / 10 * 11)
+		MM_COPY(remark.text,
+			strcmp(job->facts.model, mm_models.words[MM_MODEL_PER_TASK]) == 0 ?
+				" (per-task gives each task as much as the largest; shared needs "
+				"less)" :
+				" (one of its limits is only a share of that)");
+	else if (unexplained_bytes > advice->bytes)
+		MM_FORMAT(remark.text,
+			  " (it read %s that was already in memory; add the size of any file that "
+			  "it reads twice)",
+			  mm_size_human(unexplained_bytes).text);
+	return remark;
+}
+
+static struct mm_phrase remark_on(const struct mm_job_record *job)
+{
+	bool has_failure = job->failed || *job->ending.step;
+	struct mm_phrase remark = mm_say_fixed_limit(job);
+
+	/* A kill explains a failure or a cancel, but not a time limit. */
+	if (job->outgrew)
+		has_failure = strcmp(job->ending.stopped_by, MM_TIMEOUT) == 0;
+	else if (job->ran_out)
+		MM_COPY(remark.text, " (it was cut short, so no less than this time)");
+	else if (job->starved)
+		MM_FORMAT(remark.text, " (with room for the %s of files that it keeps re-reading)",
+			  mm_size_human(most_of(job, offsetof(struct mm_node_record, files_bytes)))
+				  .text);
+	else if (job->signalled)
+		MM_COPY(remark.text, " (or more, if the signal stopped it early)");
+	else if (has_failure)
+		MM_FORMAT(remark.text, " (%s%s)",
+			  job->advice.bytes == MM_UNKNOWN ? "" : "no less than this time: ",
+			  mm_say_ending(&job->ending).text);
+	else if (job->rereads)
+		MM_COPY(remark.text, " (no less than this time: it may be short of page cache)");
+	else if (!job->whole)
+		MM_COPY(remark.text, " (only part of the job was watched)");
+	else if (job->partial)
+		MM_FORMAT(remark.text,
+			  " (not every node has reported; try mem-model report %" PRIu64 " later)",
+			  job->facts.job_id);
+	else
+		remark = remark_on_basis(job);
+	if (has_failure && (job->outgrew || (!job->ran_out && (job->starved || job->signalled))))
+		MM_APPEND(remark.text, "; %s", mm_say_ending(&job->ending).text);
+	return remark;
+}
+
+void mm_report_next_time(const struct mm_job_record *job, FILE *out)
+{
+	const struct mm_option_text option =
+		mm_advice_option(job->advice.form, job->advice.unit_bytes);
+
+	mm_line(out, "  next time: %s%s%s", job->partial && *option.text ? "at least " : "",
+		*option.text ? option.text : "no advice", remark_on(job).text);
+}

@@ -1,0 +1,106 @@
+#!/bin/bash
+# shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
+test_description='Arrays, lists and histories, on a store of made-up records'
+# shellcheck source=t/made-up-store.sh
+. "$(dirname "$0")/made-up-store.sh"
+
+# member ARRAY TASK PEAK_MIB [JQ]: its id is ARRAY + TASK - 1.
+member() {
+	record $(($1 + $2 - 1)) "$me" "array$1" "$3" ".array_job_id = $1 | .array_task_id = $2 | ${4:-.}" &&
+		ln -s $(($1 + $2 - 1)) "store/c/$me/0/$1/member.$2"
+}
+# run_of ID SCRIPT PEAK_MIB [JQ]
+run_of() {
+	record "$1" "$me" "${2##*/}" "$3" ".script = \"$PWD/$2\" | .work_dir = \"$PWD\" | ${4:-.}"
+}
+killed='.node += { ran_out: true, oom_kills: 1, failed: true, request_bytes: 104857600 }'
+
+test_expect_success 'advice covers every member, and shows the split' '
+	for task in {1..9}; do member 100 $task 12$task || return 1; done && member 100 10 420 &&
+	advise "100_*" >out && cat out && grep -x "next run of .array100.: --mem=490M" out &&
+	grep -x "  9 of 10 fit in 170M; member 10 needs 490M" out &&
+	grep -F -- "--array=1-9 --mem=170M, and --array=10 --mem=490M" out
+'
+
+test_expect_success 'however many came after the large ones, by id and by name' '
+	for task in {1..55}; do member 200 $task $((task <= 3 ? 900 : 200)) || return 1; done &&
+	advise --json "200_*" | jq -e ".option == \"--mem=1100M\" and .runs == 55" &&
+	test "$(advise --option --name array200)" = --mem=1100M &&
+	test "$(advise --option $(seq 200 254) 100)" = --mem=1100M
+'
+
+test_expect_success 'a killed member counts, though nine finished after it' '
+	member 300 1 100 "$killed" && member 300 2 100 "$killed" &&
+	for task in {3..11}; do member 300 $task 20 || return 1; done && member 300 12 100 "$killed" &&
+	test "$(advise --option "300_*") $(advise --option --name array300)" = "--mem=150M --mem=150M"
+'
+
+test_expect_success 'a bare id is one member, and advise adds the figure of the array' '
+	advise 100 >out && grep -x "next run of .array100.: --mem=160M" out &&
+	grep "^100 is also an array of 10 members, 0 of them killed; for all of them: --mem=490M" out &&
+	test "$(advise --option 100 2>error)" = --mem=160M && grep -F -- --mem=490M error &&
+	advise --json 100 | jq -e ".advice_mem_bytes == 160 * 1048576 and .array_option == \"--mem=490M\""
+'
+
+test_expect_success 'a report opens with the roll-up, which stays out of CSV and JSON' '
+	member 300 13 5 ".node.failed = true" &&
+	member 300 14 5 ".node += { failed: true, stopped_by: \"timeout\" }" &&
+	cat >expected <<-TEXT &&
+		array 300: 14 members: 9 fitted, 3 killed for lack of memory, 1 failed, 1 timed out
+		  peaks: lowest 5.0 MiB, median 20 MiB, highest 100 MiB (member 1)
+		  to rerun the killed ones: --array=1-2,12 --mem=150M
+		  next time, for all: --mem=4G
+	TEXT
+	for form in "" --table --summary --roll-up; do
+		report $form "300_*" | head -n 4 | diff expected - || return 1
+	done &&
+	test "$(report --csv "300_*" | wc -l)" = 15 && report --json "300_*" | jq -es "length == 14" &&
+	test_expect_code 1 report --roll-up 999
+'
+
+test_expect_success 'lists are filtered by state and sorted' '
+	test "$(ids --state killed "300_*")" = "300_1 300_2 300_12" &&
+	test "$(ids --state " Failed, TIMEOUT")" = "300_13 300_14" &&
+	test "$(ids --state OUT_OF_MEMORY --sort -jobid)" = "300_12 300_2 300_1" &&
+	report --csv --state cancelled "300_*" >out && test "$(wc -l <out)" = 1 &&
+	test "$(ids --sort=-peak 100_1 100_10 100_5)" = "100_10 100_5 100_1" &&
+	report --json --sort PEAK 100_10 100_1 | jq -es "map(.array_task_id) == [1, 10]" &&
+	test_expect_code 2 report --state kiled 2>error && grep "did you mean .killed" error &&
+	test_expect_code 2 report --sort size
+'
+
+test_expect_success 'every form gives one job the same figure' '
+	record 400 $me one 1000 ".node.request_per_cpu_bytes = 1073741824" &&
+	report --summary 400 | grep -x "  next time: --mem-per-cpu=300M" && report --table 400 | grep " 300M/CPU" &&
+	report --json 400 | jq -e ".advice_option == \"--mem-per-cpu=300M\" and .advice_mem_bytes == 1200 * 1048576" &&
+	advise --json 400 | jq -e ".option == \"--mem-per-cpu=300M\" and .advice_mem_bytes == 1200 * 1048576"
+'
+
+test_expect_success 'two scripts of one name have two histories, and --name still pools them' '
+	mkdir big small && touch big/job.sh small/job.sh new.sh && ln -s big link &&
+	run_of 500 big/job.sh 252 && run_of 501 small/job.sh 20 && run_of 502 small/job.sh 20 &&
+	for path in big/job.sh ./small/../big//job.sh "$PWD/link/job.sh"; do
+		test "$(advise --option "$path")" = --mem=290M || return 1
+	done &&
+	test "$(advise --option small/job.sh) $(advise --option)" = "--mem=64M --mem=64M" &&
+	advise --name job.sh >out && grep "3 whole" out && grep "different scripts" out
+'
+
+test_expect_success 'with no history --option prints nothing, and a mistyped script is named' '
+	advise --option new.sh >out 2>&1 && ! test -s out && test_expect_code 1 advise new.sh &&
+	test_expect_code 2 advise --option nwe.sh 2>error && grep "nwe.sh. is neither a script" error
+'
+
+test_expect_success 'of the names that a script ran under, that of its #SBATCH line comes first' '
+	run_of 510 new.sh 500 ".job_name = \"full run\"" && run_of 511 new.sh 20 ".job_name = \"trial\"" &&
+	test "$(advise --option new.sh)" = --mem=64M &&
+	printf "#!/bin/sh\r\n\r\n#SBATCH -n1 --job-name=\"full run\"\r\ntrue\r\n#SBATCH -J trial\r\n" >new.sh &&
+	test "$(advise --option new.sh) $(advise --option --name trial new.sh)" = "--mem=580M --mem=64M"
+'
+
+test_expect_success 'a label overrides the name and the script' '
+	run_of 520 tmp/a.sh 500 ".history_label = \"align\"" && run_of 521 tmp/b.sh 20 ".history_label = \"align\"" &&
+	test "$(advise --option tmp/b.sh) $(advise --option --history ALIGN)" = "--mem=580M --mem=580M"
+'
+
+test_done

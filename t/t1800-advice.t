@@ -1,0 +1,69 @@
+#!/bin/bash
+# shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
+test_description='Advice that is safe to follow: files, unfinished runs, and the forms of a request'
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+in_400M() { runs -w n1 --mem=400M --mem-model=shared "$@"; }
+covers_data() { advises '--mem=1[2-4]0M' && said "with room for (9[5-9]|1[01].) MiB of files that it maps or reads again"; }
+keeps_400M() { advises --mem=400M && said "no less than this time: $1\)$"; }
+
+test_expect_success 'a mapped file is covered, also when an earlier job left it in the cache' '
+	workload write data 100 evict data &&
+	in_400M "workload lookups data 99999 sleep 300" && covers_data && holds ".peak_bytes < 16 * MiB" &&
+	in_400M "workload lookups data 99999" && covers_data && holds ".cache_bytes < 16 * MiB"
+'
+
+test_expect_success 'so is a file that is read again, and one that is streamed once is not' '
+	workload evict data && in_400M "for pass in 1 2 3; do cat data >/dev/null; done" && covers_data &&
+	workload evict data && in_400M "cat data | cat >copy" && advises --mem=64M && rm data copy
+'
+
+test_expect_success 'a failure keeps the request, and names its status and an address-space limit' '
+	(ulimit -v 3000000 && in_400M "workload hold 4000") && summarised_job &&
+	keeps_400M "it failed with exit status 1, under an address-space limit \(ulimit -v\) of 2.9 GiB" &&
+	in_400M "kill -BUS \$\$" && keeps_400M "it was killed by SIGBUS" && holds ".state == \"failed\""
+'
+
+# The script ends well, so only Slurm knows that it did not finish.
+traps='trap "exit 0" TERM; : >paused; sleep 600 & wait'
+
+test_expect_success 'so do a cancel and a time limit, even if the script exits with 0' '
+	submit -w n1 --mem=400M --mem-model=shared "$traps" && paused && wait_for holds .job_name &&
+	scancel $job && wait_for said "next time" && keeps_400M "it was cancelled" &&
+	submit -w n1 --mem=400M --mem-model=shared "$traps" && paused && wait_for holds .job_name &&
+	scontrol update job=$job EndTime=now+1 &&
+	wait_for said "next time" && keeps_400M "it hit its time limit" && holds ".state == \"timeout\""
+'
+
+test_expect_success 'a job that asked by GPU is advised so, at its kill too' '
+	runs -w n1 --gpus=2 --mem-per-gpu=60M --mem-model=shared,warn=off "workload hold 150" &&
+	said "try --mem-per-gpu=90M$" && advises --mem-per-gpu=90M && holds ".advice_mem_bytes == 180 * MiB"
+'
+
+test_expect_success 'a record names the script without its arguments, wherever it ran' '
+	mkdir "my jobs" && printf "#!/bin/sh\n" >"my jobs/job.sh" &&
+	job=$(alice sbatch --parsable -D /tmp -o /dev/null -w n1 -n2 -c2 --mem=100M --mem-model=shared \
+		"./my jobs/job.sh" --token secret) && wait_for has_ended &&
+	holds ".script == \"$PWD/my jobs/job.sh\" and .work_dir == \"/tmp\" and .partition == \"main\" and
+		(.nodes[0] | .cpus == 4 and .concurrent_tasks == 2)" && ! grep secret record.json &&
+	test "$(cd "my jobs" && alice mem-model advise --option job.sh)" = --mem=64M
+'
+
+test_expect_success 'oom=job and signal leave a scrontab entry to recur' '
+	cp /etc/slurm/slurm.conf usual.conf &&
+	test_when_finished "alice scrontab -r; cp usual.conf /etc/slurm/slurm.conf && systemctl restart slurmctld" &&
+	printf "%s\n" ScronParameters=enable DebugFlags=NO_CONF_HASH >>/etc/slurm/slurm.conf &&
+	systemctl restart slurmctld && wait_for scontrol ping &&
+	site comment-field=none default=shared,oom=job,warn=50%,signal=USR1 && rm -f out &&
+	printf "%s\n" "#!/bin/bash" "PATH=$PATH" "srun workload hold 60 sleep 600000; echo step: \$?" \
+		"workload hold 150; sleep 600" >nightly && chmod +x nightly &&
+	ln -sfn "$PWD" /var/tmp/cron &&
+	printf "%s\n" "#SCRON -w n1 --mem=100M -D /var/tmp/cron -o out" "* * * * * ./nightly" >table &&
+	alice scrontab table && job=$(squeue -hu alice -t PENDING -o %i) &&
+	wait_for said "next time" && said "^step: 138" && said "cancelling the job" &&
+	wait_for has_ended && ! alice scrontab -l | grep DISABLED &&
+	wait_for eval "scontrol show job $job | grep Restarts=[1-9]"
+'
+
+test_done

@@ -1,0 +1,92 @@
+/* Which files count, from totals as /proc/PID/io gives them. Sizes are MiB. */
+#include "unit.h"
+
+#include "core/file-use.h"
+#include "host/mapped-files.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct io {
+	uint64_t read, written, fetched, dirtied, discarded, cached, mapped;
+};
+
+static struct mm_file_need need_of(struct io io)
+{
+	const struct mm_file_use use = { .cached_bytes = MIB(io.cached),
+					 .mapped_bytes = MIB(io.mapped),
+					 .totals = { MIB(io.read), MIB(io.written), MIB(io.fetched),
+						     MIB(io.dirtied), MIB(io.discarded), 0 } };
+
+	return mm_file_need_of(&use, MIB(30));
+}
+
+#define REUSED(...) (need_of((struct io){ __VA_ARGS__ }).reused_bytes / MM_MIB)
+
+TEST(a_file_that_is_streamed_once_adds_nothing)
+{
+	assert_int_equal(REUSED(.read = 250, .fetched = 251, .cached = 251), 0);
+	assert_int_equal(REUSED(.read = 250, .written = 250, .fetched = 250, .cached = 250), 0);
+	assert_int_equal(REUSED(.written = 250, .dirtied = 250, .cached = 250), 0);
+	/* zcat | sort | gzip > file */
+	assert_int_equal(REUSED(.read = 2250, .written = 2200, .fetched = 250, .dirtied = 200,
+				.cached = 450),
+			 0);
+	/* A copy of a file that another job has cached. */
+	assert_int_equal(REUSED(.read = 250, .written = 250, .dirtied = 250, .cached = 250), 0);
+}
+
+TEST(a_file_that_is_read_again_counts_wherever_the_data_goes)
+{
+	assert_int_equal(REUSED(.read = 1500, .fetched = 250, .cached = 250), 250);
+	/* To /dev/null, and through a pipe. */
+	assert_int_equal(REUSED(.read = 1500, .written = 1500, .fetched = 250, .cached = 250), 250);
+	assert_int_equal(REUSED(.read = 1000, .written = 500, .fetched = 250, .cached = 250), 250);
+	assert_int_equal(REUSED(.read = 300, .fetched = 350, .cached = 350, .mapped = 250), 350);
+}
+
+TEST(the_jobs_own_files_count_if_it_reads_them_twice_or_they_never_reach_the_disk)
+{
+	assert_int_equal(REUSED(.read = 500, .written = 250, .dirtied = 250, .cached = 250), 250);
+	assert_int_equal(REUSED(.read = 900, .written = 900, .dirtied = 900, .discarded = 900,
+				.cached = 100),
+			 100);
+	assert_int_equal(REUSED(.written = 900, .dirtied = 900, .discarded = 900, .cached = 100),
+			 0);
+}
+
+TEST(what_another_job_cached_is_seen_if_mapped_and_is_unexplained_if_read)
+{
+	struct mm_file_use use = { .totals.largest_resident_bytes = MIB(280) };
+
+	assert_int_equal(mm_file_need_of(&use, MIB(30)).reused_bytes, MIB(250));
+	use.resident_bytes = MIB(400);
+	assert_int_equal(mm_file_need_of(&use, MIB(30)).reused_bytes, MIB(400));
+	assert_int_equal(REUSED(.read = 1500), 0);
+	assert_int_equal(need_of((struct io){ .read = 1500 }).unexplained_bytes, MIB(1500));
+}
+
+TEST(a_file_that_many_processes_map_counts_once)
+{
+	int fd = open("/proc/self/exe", O_RDONLY);
+	void *mapping = mmap(NULL, MIB(500), PROT_READ, MAP_SHARED, fd, 0);
+	struct mm_mappers mappers = { 0 };
+
+	assert_ptr_not_equal(mapping, MAP_FAILED);
+	for (int i = 0; i < 3; i++)
+		mm_mappers_add(&mappers, (uint64_t)getpid(), MIB(100));
+	assert_int_equal(mm_mappers_distinct_bytes(&mappers), MIB(300));
+	for (int i = 0; i < 100; i++)
+		mm_mappers_add(&mappers, (uint64_t)getpid(), MIB(100));
+	assert_in_range(mm_mappers_distinct_bytes(&mappers), MIB(500), MIB(600));
+	munmap(mapping, MIB(500));
+	close(fd);
+}
+
+RUN_TESTS(cmocka_unit_test(a_file_that_is_streamed_once_adds_nothing),
+	  cmocka_unit_test(a_file_that_is_read_again_counts_wherever_the_data_goes),
+	  cmocka_unit_test(
+		  the_jobs_own_files_count_if_it_reads_them_twice_or_they_never_reach_the_disk),
+	  cmocka_unit_test(what_another_job_cached_is_seen_if_mapped_and_is_unexplained_if_read),
+	  cmocka_unit_test(a_file_that_many_processes_map_counts_once))
