@@ -103,4 +103,31 @@ test_expect_success 'a label overrides the name and the script' '
 	test "$(advise --option tmp/b.sh) $(advise --option --history ALIGN)" = "--mem=580M --mem=580M"
 '
 
+test_expect_success 'the option is in the form that the script now has, or there is none' '
+	run_of 530 cores.sh 1000 ".node.request_per_cpu_bytes = 1073741824" &&
+	echo "#SBATCH --mem-model=shared" >cores.sh && test "$(advise --option cores.sh)" = --mem-per-cpu=300M &&
+	echo "#SBATCH --mem 4G" >cores.sh && test "$(advise --option cores.sh)" = --mem=1200M &&
+	echo "#SBATCH --mem-per-gpu=4G" >cores.sh && advise --option cores.sh >out && ! test -s out
+'
+
+test_expect_success 'a history keeps room for what its steps ask for' '
+	for id in 540 541 542; do run_of $id steps.sh 1000 ".node.floor_bytes = 1258291200" || return 1; done &&
+	test "$(advise --option steps.sh)" = --mem=1200M
+'
+
+test_expect_success 'a run that failed with no request gives no advice' '
+	run_of 550 free.sh 5 ".node += { failed: true, request_bytes: null }" &&
+	report --summary 550 | grep "next time: no advice" && test_expect_code 1 advise 550 &&
+	advise --option free.sh >out && ! test -s out
+'
+
+test_expect_success 'the last array counts in full, after many small runs and while it runs' '
+	for id in {560..571}; do run_of $id sweep.sh 20 || return 1; done &&
+	as_sweep=".job_name = \"sweep.sh\" | .script = \"$PWD/sweep.sh\"" &&
+	member 580 1 900 "$as_sweep" && member 580 2 900 "$as_sweep" &&
+	test "$(advise --option sweep.sh)" = --mem=1100M &&
+	member 580 3 3000 "$as_sweep | .node += { end_time: null, settled: false }" &&
+	test "$(advise --option sweep.sh) $(advise --option "580_*")" = "--mem=3500M --mem=3500M"
+'
+
 test_done

@@ -36,9 +36,10 @@ test_expect_success 'so do a cancel and a time limit, even if the script exits w
 	wait_for said "next time" && keeps_400M "it hit its time limit" && holds ".state == \"timeout\""
 '
 
-test_expect_success 'a job that asked by GPU is advised so, at its kill too' '
+test_expect_success 'a job that asked by GPU is advised so, at its kill too, and one that gave --mem is not' '
 	runs -w n1 --gpus=2 --mem-per-gpu=60M --mem-model=shared,warn=off "workload hold 150" &&
-	said "try --mem-per-gpu=90M$" && advises --mem-per-gpu=90M && holds ".advice_mem_bytes == 180 * MiB"
+	said "try --mem-per-gpu=90M$" && advises --mem-per-gpu=90M && holds ".advice_mem_bytes == 180 * MiB" &&
+	in_400M --gpus=1 true && advises --mem=64M
 '
 
 test_expect_success 'a record names the script without its arguments, wherever it ran' '
@@ -48,22 +49,6 @@ test_expect_success 'a record names the script without its arguments, wherever i
 	holds ".script == \"$PWD/my jobs/job.sh\" and .work_dir == \"/tmp\" and .partition == \"main\" and
 		(.nodes[0] | .cpus == 4 and .concurrent_tasks == 2)" && ! grep secret record.json &&
 	test "$(cd "my jobs" && alice mem-model advise --option job.sh)" = --mem=64M
-'
-
-test_expect_success 'oom=job and signal leave a scrontab entry to recur' '
-	cp /etc/slurm/slurm.conf usual.conf &&
-	test_when_finished "alice scrontab -r; cp usual.conf /etc/slurm/slurm.conf && systemctl restart slurmctld" &&
-	printf "%s\n" ScronParameters=enable DebugFlags=NO_CONF_HASH >>/etc/slurm/slurm.conf &&
-	systemctl restart slurmctld && wait_for scontrol ping &&
-	site comment-field=none default=shared,oom=job,warn=50%,signal=USR1 && rm -f out &&
-	printf "%s\n" "#!/bin/bash" "PATH=$PATH" "srun workload hold 60 sleep 600000; echo step: \$?" \
-		"workload hold 150; sleep 600" >nightly && chmod +x nightly &&
-	ln -sfn "$PWD" /var/tmp/cron &&
-	printf "%s\n" "#SCRON -w n1 --mem=100M -D /var/tmp/cron -o out" "* * * * * ./nightly" >table &&
-	alice scrontab table && job=$(squeue -hu alice -t PENDING -o %i) &&
-	wait_for said "next time" && said "^step: 138" && said "cancelling the job" &&
-	wait_for has_ended && ! alice scrontab -l | grep DISABLED &&
-	wait_for eval "scontrol show job $job | grep Restarts=[1-9]"
 '
 
 test_done

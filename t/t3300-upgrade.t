@@ -53,7 +53,8 @@ test_expect_success 'the old node still runs jobs of its own, which are advised 
 '
 
 test_expect_success 'the old node no longer sweeps, and a new one deletes its records and no other file' '
-	nothing_is_left && cd /var/lib/upgraded && mkdir -p sim/42/0/1 && touch sim/42/0/1/checkpoint.h5 &&
+	completes -w n1 --mem-model=shared true && nothing_is_left &&
+	cd /var/lib/upgraded && mkdir -p sim/42/0/1 && touch sim/42/0/1/checkpoint.h5 &&
 	touch -d "2 days ago" sim/42/0/1 demo/*/0/$before && cd - &&
 	site comment-field=none store=/var/lib/upgraded store-age=1d &&
 	completes -w n2 --mem-model=shared true && nothing_is_left && mem-model report $before &&

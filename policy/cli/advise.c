@@ -26,7 +26,8 @@ enum form { AS_TEXT, AS_JSON = 'J', AS_OPTION = 'O' };
 
 struct request {
 	struct mm_selection selection;
-	const char *script;
+	const char *path; /* of the script, if one was given */
+	struct mm_script script;
 	enum form form;
 };
 
@@ -59,27 +60,41 @@ static void tell_of_array(const struct mm_gathering *array, const struct mm_outl
 
 static int fail_without_history(const struct request *request)
 {
-	if (request->script && access(request->script, F_OK) < 0)
+	if (request->path && access(request->path, F_OK) < 0)
 		return mm_complain(
 			MM_EXIT_USAGE,
 			"'%.200s' is neither a script nor a job id such as 123, 123_4 or "
 			"123_*",
-			request->script);
+			request->path);
 	if (request->form == AS_OPTION)
 		return EXIT_SUCCESS;
 	return mm_complain(
 		EXIT_FAILURE,
 		"no such job of yours, or of --user, has ended with a record in %s; run it "
 		"once with --mem-model=observe%s",
-		request->selection.site.store.path, request->script ? ", or try --name" : "");
+		request->selection.site.store.path, request->path ? ", or try --name" : "");
 }
 
-static void print_advice(const struct request *request, const struct mm_gathering *gathering,
-			 const struct mm_outlook *array)
+static int print_advice(const struct request *request, const struct mm_gathering *gathering,
+			const struct mm_outlook *array)
 {
-	const struct mm_outlook outlook =
+	struct mm_outlook outlook =
 		mm_outlook_of(&gathering->runs, request->selection.id_count > 0);
+	int failure = request->form == AS_OPTION ? EXIT_SUCCESS : EXIT_FAILURE;
 
+	if (outlook.unit_bytes == MM_UNKNOWN)
+		return mm_complain(failure,
+				   "no advice: job %s did not finish, and had no request to keep",
+				   outlook.set_by->id.text);
+	/* sbatch refuses two forms at once. */
+	if (request->script.has_form && request->script.form != outlook.form) {
+		if (request->script.form != MM_PER_NODE)
+			return mm_complain(failure,
+					   "no advice: the script now asks for memory in another "
+					   "form than its last run did; run it once as it is");
+		outlook.form = MM_PER_NODE;
+		outlook.unit_bytes = outlook.forecast.advice_bytes;
+	}
 	if (request->form == AS_OPTION) {
 		puts(mm_outlook_option(&outlook).text);
 	} else if (request->form == AS_JSON) {
@@ -91,6 +106,7 @@ static void print_advice(const struct request *request, const struct mm_gatherin
 			     "mem-model "
 			     "advise SCRIPT");
 	}
+	return EXIT_SUCCESS;
 }
 
 static int advise(struct request *request)
@@ -106,17 +122,19 @@ static int advise(struct request *request)
 		selection->uid = mm_known_or(selection->uid, getuid());
 	status = selection->id_count > 0 ?
 			 mm_gather_listed(selection, &gathering) :
-			 mm_gather_history(selection, request->script, &gathering);
+			 mm_gather_history(selection, request->path ? &request->script : NULL,
+					   &gathering);
 	gather_array_of_bare_id(selection, &array);
 	has_array = array.has_ended && (array.runs.count > 1 || !gathering.has_ended);
 	if (has_array)
 		of_array = mm_outlook_of(&array.runs, true);
+	has_array = has_array && of_array.unit_bytes != MM_UNKNOWN;
 	if (gathering.names_step)
 		status = mm_complain(MM_EXIT_USAGE, "advice is for whole jobs; leave out the step");
 	else if (status == EXIT_SUCCESS && !gathering.has_ended)
 		status = fail_without_history(request);
 	else if (status == EXIT_SUCCESS)
-		print_advice(request, &gathering, has_array ? &of_array : NULL);
+		status = print_advice(request, &gathering, has_array ? &of_array : NULL);
 	if (has_array && !gathering.names_step)
 		tell_of_array(&array, &of_array,
 			      request->form == AS_TEXT && status == EXIT_SUCCESS ? stdout : stderr);
@@ -150,7 +168,9 @@ int mm_verb_advise(int argc, char **argv)
 			request.form = (enum form)option;
 	}
 	if (optind == argc - 1 && *argv[optind] && !mm_is_id_list(argv[optind]))
-		request.script = argv[optind++];
+		request.path = argv[optind++];
+	if (request.path)
+		mm_script_read(request.path, &request.script);
 	if (status == EXIT_SUCCESS)
 		status = mm_selection_ids(&request.selection, argc, argv);
 	return status == EXIT_SUCCESS ? advise(&request) : status;

@@ -1,6 +1,5 @@
 #include "cli/gather.h"
 
-#include "cli/script.h"
 #include "cli/verbs.h"
 #include "core/text.h"
 #include "report/next-time.h"
@@ -16,7 +15,7 @@
 struct history_search {
 	struct mm_gathering *gathering;
 	const struct mm_selection *filters;
-	struct mm_script *script; /* NULL for any */
+	const struct mm_script *script; /* NULL for any */
 	const char *name; /* that the first run must have; NULL for any */
 	bool is_pooled; /* every run that passes the filters counts */
 	bool has_key;
@@ -146,25 +145,21 @@ static bool keep_if_shared(struct mm_job_record *job, const char *step, void *da
 	       search->array_count < MM_COUNT(search->arrays) && gathering->runs.count < MOST_JOBS;
 }
 
-int mm_gather_history(const struct mm_selection *selection, const char *path,
+int mm_gather_history(const struct mm_selection *selection, const struct mm_script *script,
 		      struct mm_gathering *gathering)
 {
 	struct history_search search = { .gathering = gathering,
 					 .filters = selection,
 					 .is_pooled =
-						 !path && (selection->name || selection->label) };
+						 !script && (selection->name || selection->label) };
 	struct mm_selection filters = *selection;
-	struct mm_script script;
 	int status;
 
 	filters.newest_first = true;
-	if (path) {
-		mm_script_read(path, &script);
-		search.script = &script;
-		/* It may have been run under several names; first try the one that sbatch would
-		 * give. */
-		search.name = selection->name ? NULL : script.job_name;
-	}
+	search.script = script;
+	/* It may have run under several names; first try the one that sbatch would give it. */
+	if (script && !selection->name)
+		search.name = script->job_name;
 	status = mm_select(&filters, keep_if_shared, &search);
 	if (status == EXIT_SUCCESS && search.name && !search.has_key) {
 		search.name = NULL;

@@ -2,6 +2,7 @@
 #ifndef MM_CLI_GATHER_H
 #define MM_CLI_GATHER_H
 
+#include "cli/script.h"
 #include "cli/selection.h"
 #include "record/runs.h"
 
@@ -27,7 +28,7 @@ int mm_gather_array(const struct mm_selection *selection, uint64_t array_job_id,
  * The latest runs that pass the filters. Without --name or --history, only those that share a
  * history with the last of them; or with the last run of `script`, if that is not NULL.
  */
-int mm_gather_history(const struct mm_selection *selection, const char *script,
+int mm_gather_history(const struct mm_selection *selection, const struct mm_script *script,
 		      struct mm_gathering *gathering);
 
 #endif

@@ -9,33 +9,53 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define NAME_OPTION \
-	"^#SBATCH([^#]*[ \t])?(-J[ \t]*|--job-name[= \t]+)(\"[^\"]*\"|'[^']*'|[^ \t\r\n#]+)"
+#define DIRECTIVE "^#SBATCH([^#]*[ \t])?"
+#define NAME_OPTION DIRECTIVE "(-J[ \t]*|--job-name[= \t]+)(\"[^\"]*\"|'[^']*'|[^ \t\r\n#]+)"
+#define MEMORY_OPTION DIRECTIVE "--mem(-per-([cg])pu)?[= \t]"
+#define GROUPS 4
 
-/* As sbatch does: up to the first command, and the last one counts. */
-static void read_job_name(const char *path, struct mm_script *script)
+static bool finds(const char *pattern, const char *line, regmatch_t groups[GROUPS])
+{
+	regex_t compiled;
+	bool found;
+
+	if (regcomp(&compiled, pattern, REG_EXTENDED) != 0)
+		return false;
+	found = regexec(&compiled, line, GROUPS, groups, 0) == 0;
+	regfree(&compiled);
+	return found;
+}
+
+static void read_directive(const char *line, struct mm_script *script)
+{
+	regmatch_t groups[GROUPS];
+	const regmatch_t *value = &groups[GROUPS - 1];
+
+	if (finds(NAME_OPTION, line, groups)) {
+		int quoted = strchr("\"'", line[value->rm_so]) != NULL;
+
+		MM_FORMAT(script->job_name, "%.*s", value->rm_eo - value->rm_so - 2 * quoted,
+			  line + value->rm_so + quoted);
+	}
+	if (finds(MEMORY_OPTION, line, groups)) {
+		script->has_form = true;
+		script->form = value->rm_so < 0		 ? MM_PER_NODE :
+			       line[value->rm_so] == 'c' ? MM_PER_CPU :
+							   MM_PER_GPU;
+	}
+}
+
+/* As sbatch does: up to the first command, and the last of each option counts. */
+static void read_directives(const char *path, struct mm_script *script)
 {
 	FILE *file = fopen(path, "re");
 	char line[4096];
-	regmatch_t parts[4];
-	regex_t option;
 
 	if (!file)
 		return;
-	if (regcomp(&option, NAME_OPTION, REG_EXTENDED) == 0) {
-		while (fgets(line, sizeof(line), file) &&
-		       strchr("#", line[strspn(line, " \t\r\n")])) {
-			int quoted;
-
-			if (regexec(&option, line, MM_COUNT(parts), parts, 0) != 0)
-				continue;
-			quoted = strchr("\"'", line[parts[3].rm_so]) != NULL;
-			MM_FORMAT(script->job_name, "%.*s",
-				  parts[3].rm_eo - parts[3].rm_so - 2 * quoted,
-				  line + parts[3].rm_so + quoted);
-		}
-		regfree(&option);
-	}
+	while (fgets(line, sizeof(line), file) && strchr("#", line[strspn(line, " \t\r\n")]))
+		if (strncmp(line, "#SBATCH", strlen("#SBATCH")) == 0)
+			read_directive(line, script);
 	fclose(file);
 }
 
@@ -44,6 +64,7 @@ void mm_script_read(const char *path, struct mm_script *script)
 	char directory[PATH_MAX] = "";
 	struct stat status = { 0 };
 
+	script->has_form = false;
 	(void)!getcwd(directory, sizeof(directory));
 	mm_path_resolve(directory, path, script->path);
 	if (!realpath(path, script->real_path))
@@ -52,7 +73,7 @@ void mm_script_read(const char *path, struct mm_script *script)
 	script->is_directory = S_ISDIR(status.st_mode);
 	MM_COPY(script->job_name, script->is_directory ? "wrap" : basename(script->path));
 	if (S_ISREG(status.st_mode))
-		read_job_name(path, script);
+		read_directives(path, script);
 	mm_scrub(script->job_name);
 }
 

@@ -2,12 +2,14 @@
 #ifndef MM_CLI_SCRIPT_H
 #define MM_CLI_SCRIPT_H
 
-#include "record/node.h"
+#include "record/job-advice.h"
 
 struct mm_script {
 	char path[PATH_MAX]; /* as sbatch would name it */
 	char real_path[PATH_MAX]; /* with no link in it */
 	char job_name[2 * MM_NAME_SIZE]; /* that sbatch would give it */
+	bool has_form; /* an #SBATCH line asks for memory */
+	enum mm_form form;
 	bool is_directory;
 };
 

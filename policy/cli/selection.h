@@ -6,8 +6,11 @@
 
 #include <getopt.h>
 
+/* "h" and "st" keep the meaning that they had before --history and --state. */
 #define MM_SELECTION_OPTIONS \
-	{ "user", required_argument, NULL, 'u' }, { "name", required_argument, NULL, 'n' }, \
+	{ "h", no_argument, NULL, 'h' }, { "st", required_argument, NULL, 'D' }, \
+		{ "user", required_argument, NULL, 'u' }, \
+		{ "name", required_argument, NULL, 'n' }, \
 		{ "history", required_argument, NULL, 'H' }, \
 		{ "state", required_argument, NULL, 't' }, \
 		{ "account", required_argument, NULL, 'A' }, \

@@ -165,13 +165,16 @@ static void apply_floors(const struct mm_run *runs, size_t count, struct mm_fore
 /* A run that found its files cached by an earlier one may not have shown them. */
 static void add_files(const struct mm_run *runs, size_t count, struct mm_forecast *forecast)
 {
+	uint64_t request_bytes = 0;
 	size_t whole_since = 0;
 
 	for (const struct mm_run *run = runs;
 	     run < runs + count && whole_since < RUNS_TO_FORGET_FILES; run++) {
-		uint64_t bytes = mm_advise_for_files_bytes(forecast->basis_bytes, run->file_bytes,
-							   run->request_bytes);
+		uint64_t bytes;
 
+		request_bytes = mm_max(request_bytes, run->request_bytes);
+		bytes = mm_advise_for_files_bytes(forecast->basis_bytes, run->file_bytes,
+						  request_bytes);
 		if (run->file_bytes > MM_LEAST_HEADROOM_BYTES / 2 &&
 		    bytes > forecast->advice_bytes) {
 			forecast->advice_bytes = bytes;

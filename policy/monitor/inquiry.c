@@ -40,7 +40,13 @@ static void take_facts(struct mm_job *job, const struct mm_answer *answer)
 	struct mm_node_record *record = &state->record;
 
 	record->job = answer->facts;
-	record->request_per_gpu_bytes = answer->per_gpu_bytes;
+	/* The environment may be left from another job, and squeue may show an unused default. */
+	if (record->request_per_gpu_bytes != answer->per_gpu_bytes)
+		record->request_per_gpu_bytes =
+			answer->has_other_memory ||
+					record->request_bytes % answer->per_gpu_bytes != 0 ?
+				MM_UNKNOWN :
+				answer->per_gpu_bytes;
 	if (!mm_format(state->node_list, MM_NODE_LIST_SIZE, "%s", answer->node_list))
 		*state->node_list = '\0';
 	take_submission(state, answer);

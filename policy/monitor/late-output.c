@@ -7,7 +7,7 @@
 #define LIMIT_MS 60000
 
 struct request {
-	const struct mm_output *output;
+	struct mm_output output; /* a copy: the child shares the state, where we clear it */
 	struct mm_node_record record;
 };
 
@@ -18,7 +18,7 @@ static int write_alone(const void *argument)
 	const struct mm_job_record alone = mm_job_record_of(&record);
 	struct mm_error error;
 
-	if (mm_output_write(request->output, &alone, record.name, &error) == 0)
+	if (mm_output_write(&request->output, &alone, record.name, &error) == 0)
 		*error.text = '\0';
 	return mm_errand_reply(&error, sizeof(error));
 }
@@ -44,7 +44,7 @@ static void report_failure(struct mm_job *job, size_t subject, const struct mm_e
 void mm_late_output_write(struct mm_job *job, struct mm_output *output)
 {
 	static const struct mm_chore_kind writing = { LIMIT_MS, write_alone, report_failure, true };
-	struct request request = { .output = output };
+	struct request request = { .output = *output };
 
 	if (!*output->pattern || mm_job_snapshot(job, &request.record) < 0)
 		return;

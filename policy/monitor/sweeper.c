@@ -3,6 +3,7 @@
 #include "accounting/collect.h"
 #include "host/clock.h"
 #include "store/prune.h"
+#include "store/retention.h"
 #include "store/sweep-turn.h"
 
 #include <stdlib.h>
@@ -25,9 +26,13 @@ static int sweep(const void *argument)
 	struct mm_pruning pruning;
 	struct mm_error error;
 
-	if (mm_store_enter(store, &error) < 0 || !mm_store_begin_sweep(store))
+	if (mm_store_enter(store, &error) < 0)
 		return EXIT_SUCCESS;
-	mm_store_put_off_older_sweeps(store);
+	/* Until the size is known, only an older release may be able to keep to it. */
+	if (mm_retention_noted_bytes(store) > 0)
+		mm_store_put_off_older_sweeps(store);
+	if (!mm_store_begin_sweep(store))
+		return EXIT_SUCCESS;
 	if (mm_collect(&collection, &error) < 0 ||
 	    ((store->most_bytes != MM_UNLIMITED || store->most_seconds != MM_UNLIMITED) &&
 	     mm_store_prune(store, &pruning, &error) < 0))

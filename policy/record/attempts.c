@@ -5,6 +5,8 @@
 
 /* How far a node's clock may be from the lead node's. */
 #define CLOCK_SKEW_SECONDS 60
+/* That the advice covers. A scrontab job has an attempt for each time that it has run. */
+#define MOST_EARLIER_ATTEMPTS 20
 
 static int leads_first(const void *left, const void *right)
 {
@@ -231,8 +233,11 @@ int mm_attempts_merge(struct mm_attempts *all)
 		mm_job_total(job);
 	}
 	qsort(all->attempts, all->count, sizeof(*all->attempts), oldest_first);
-	for (size_t i = 1; i < all->count; i++)
-		mm_job_follow(&all->attempts[i], &all->attempts[i - 1]);
+	/* Newest first, so that each is given the earlier ones' own figures. */
+	for (size_t i = all->count; i-- > 1;)
+		for (size_t k = i; k-- > mm_less(i, MOST_EARLIER_ATTEMPTS);)
+			if (!mm_job_follow(&all->attempts[i], &all->attempts[k]))
+				break;
 	return 0;
 }
 

@@ -51,27 +51,27 @@ bool mm_job_is_inconclusive(const struct mm_job_record *job)
 	       *job->ending.step;
 }
 
-void mm_job_follow(struct mm_job_record *job, struct mm_job_record *earlier)
+bool mm_job_follow(struct mm_job_record *job, struct mm_job_record *earlier)
 {
 	const struct mm_job_advice *carried = &earlier->least_advice;
-	struct mm_job_advice *own[] = { &job->advice, &job->least_advice };
+	struct mm_job_advice *own = &job->advice;
 	uint64_t restarts = mm_known_or(job->facts.restart_count, 0);
+	uint64_t bytes = mm_max(own->bytes, carried->bytes);
 
 	if (restarts == 0 || earlier->facts.restart_count > restarts ||
-	    earlier->state == MM_JOB_COMPLETED || earlier->facts.uid != job->facts.uid ||
+	    earlier->facts.uid != job->facts.uid ||
 	    strcmp(earlier->facts.cluster, job->facts.cluster) != 0)
-		return;
+		return false;
 	earlier->is_continued = true;
 	job->least_request_bytes = mm_max(job->least_request_bytes, earlier->least_request_bytes);
-	for (size_t i = 0; i < MM_COUNT(own); i++) {
-		if (carried->form == own[i]->form && carried->unit_bytes > own[i]->unit_bytes)
-			*own[i] = (struct mm_job_advice){ own[i]->bytes, carried->form,
-							  carried->unit_bytes,
-							  .basis = MM_BY_EARLIER_ATTEMPT };
-		own[i]->bytes = mm_max(own[i]->bytes, carried->bytes);
-		if (own[i]->form == MM_PER_NODE)
-			own[i]->unit_bytes = own[i]->bytes;
-	}
+	if (carried->form == own->form && carried->unit_bytes > own->unit_bytes)
+		*own = (struct mm_job_advice){ .form = own->form,
+					       .unit_bytes = carried->unit_bytes,
+					       .basis = MM_BY_EARLIER_ATTEMPT };
+	own->bytes = bytes;
+	if (own->form == MM_PER_NODE)
+		own->unit_bytes = bytes;
+	return true;
 }
 
 void mm_job_find_highest_task(struct mm_job_record *job)

@@ -45,7 +45,7 @@ struct mm_job_record {
 	bool whole;
 	bool partial; /* some node, or some of the time, went unseen */
 	bool complete;
-	bool is_continued; /* it did not finish, and a later attempt took its place */
+	bool is_continued; /* a later attempt stands for it */
 	struct mm_node_record *nodes; /* highest peak first */
 	size_t node_count;
 	struct mm_finding imbalance; /* its kind is empty if there is none */
@@ -61,8 +61,8 @@ struct mm_finding_cursor {
 /* Work out the job's figures from its nodes, which are in their order. */
 void mm_job_total(struct mm_job_record *job);
 
-/* If `job` took the place of an attempt that did not finish, make its advice cover both. */
-void mm_job_follow(struct mm_job_record *job, struct mm_job_record *earlier);
+/* If `earlier` is an attempt of the same job, make the advice cover it too, and return true. */
+bool mm_job_follow(struct mm_job_record *job, struct mm_job_record *earlier);
 
 /* Keep the more telling of two endings. */
 void mm_ending_merge(struct mm_ending *into, const struct mm_ending *other);

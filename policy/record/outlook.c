@@ -70,8 +70,7 @@ static struct mm_forecast forecast_of(const struct mm_runs *runs, const struct m
 						(double)run->advice.bytes :
 					1;
 
-		if (run->state != MM_JOB_RUNNING)
-			add(&series, run, scaled(run->run, factor));
+		add(&series, run, scaled(run->run, factor));
 	}
 	forecast = mm_forecast_from(series.runs, series.count);
 	*set_by = forecast.raised_by ? series.sources[forecast.raised_by - series.runs] : NULL;
@@ -79,13 +78,17 @@ static struct mm_forecast forecast_of(const struct mm_runs *runs, const struct m
 	return forecast;
 }
 
-static void cover(const struct mm_runs *runs, struct mm_outlook *outlook)
+/* All the runs; or only the members of the last one's array that showed their need. */
+static void cover(const struct mm_runs *runs, bool covers_all, struct mm_outlook *outlook)
 {
 	struct mm_forecast *forecast = &outlook->forecast;
 
 	for (const struct mm_past_run *run = runs->list; run < runs->list + runs->count; run++) {
 		uint64_t unit_bytes = mm_run_unit_bytes(run, outlook->last);
 
+		if (!covers_all && (run->array_job_id != outlook->last->array_job_id ||
+				    run->run.kind == MM_RUN_WEAK))
+			continue;
 		forecast->advice_bytes = mm_max(forecast->advice_bytes, run->advice.bytes);
 		if (unit_bytes > outlook->unit_bytes ||
 		    (unit_bytes == outlook->unit_bytes && outlook->set_by &&
@@ -152,8 +155,12 @@ struct mm_outlook mm_outlook_of(const struct mm_runs *runs, bool covers_all)
 		outlook.forecast.advice_bytes = outlook.unit_bytes = 0;
 		covers_all = true;
 	}
-	if (covers_all)
-		cover(runs, &outlook);
+	/* A whole array is never the one run in ten that may be killed. */
+	if (covers_all || outlook.last->array_job_id != MM_UNKNOWN)
+		cover(runs, covers_all, &outlook);
 	count_jobs(runs, &outlook.forecast);
+	outlook.form = outlook.last->advice.form;
+	if (outlook.set_by && outlook.set_by->is_unbounded)
+		outlook.unit_bytes = MM_UNKNOWN;
 	return outlook;
 }

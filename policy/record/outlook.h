@@ -7,7 +7,8 @@
 struct mm_outlook {
 	struct mm_forecast forecast; /* for a node; its counts and peaks are of all that ended */
 	const struct mm_past_run *last; /* the newest that ended, whose form and shape it is for */
-	uint64_t unit_bytes;
+	enum mm_form form;
+	uint64_t unit_bytes; /* MM_UNKNOWN if it would rest on a run that is unbounded */
 	const struct mm_past_run *set_by; /* the run whose own advice it is, or NULL */
 	size_t running;
 };

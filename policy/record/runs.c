@@ -18,9 +18,13 @@ static struct mm_run run_of(const struct mm_job_record *job, const struct mm_job
 		run.kind = MM_RUN_WEAK;
 	else if (advice->basis == MM_BY_PEAK || advice->basis == MM_BY_FILES)
 		run.floor_bytes = 0;
-	for (size_t i = 0; i < job->node_count; i++)
-		run.file_bytes =
-			mm_max(run.file_bytes, mm_known_or(job->nodes[i].reused_file_bytes, 0));
+	for (const struct mm_node_record *node = job->nodes; node < job->nodes + job->node_count;
+	     node++) {
+		uint64_t floor_mib = (mm_known_or(node->floor_bytes, 0) + MM_MIB - 1) / MM_MIB;
+
+		run.file_bytes = mm_max(run.file_bytes, mm_known_or(node->reused_file_bytes, 0));
+		run.floor_bytes = mm_max(run.floor_bytes, floor_mib * MM_MIB);
+	}
 	return run;
 }
 
@@ -41,15 +45,18 @@ struct mm_past_run *mm_runs_add(struct mm_runs *runs, const struct mm_job_record
 		runs->list = grown;
 		runs->capacity = 2 * runs->capacity + 64;
 	}
-	runs->list[runs->count] = (struct mm_past_run){ .id = mm_job_name_of(&job->facts),
-							.array_job_id = job->facts.array_job_id,
-							.array_task_id = job->facts.array_task_id,
-							.start_time = job->start_time,
-							.state = job->state,
-							.peak_bytes = job->peak.bytes,
-							.units = mm_job_units(job),
-							.run = run_of(job, advice),
-							.advice = *advice };
+	runs->list[runs->count] =
+		(struct mm_past_run){ .id = mm_job_name_of(&job->facts),
+				      .array_job_id = job->facts.array_job_id,
+				      .array_task_id = job->facts.array_task_id,
+				      .start_time = job->start_time,
+				      .state = job->state,
+				      .peak_bytes = job->peak.bytes,
+				      .units = mm_job_units(job),
+				      .run = run_of(job, advice),
+				      .advice = *advice,
+				      .is_unbounded = job->state != MM_JOB_RUNNING &&
+						      job->advice.bytes == MM_UNKNOWN };
 	return &runs->list[runs->count++];
 }
 

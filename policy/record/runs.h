@@ -16,6 +16,7 @@ struct mm_past_run {
 	uint64_t units; /* see mm_job_units */
 	struct mm_run run;
 	struct mm_job_advice advice; /* always has a figure */
+	bool is_unbounded; /* it had no request to keep, so that figure is only a lower bound */
 	bool hit_fixed_limit; /* one that more memory would not raise */
 };
 

@@ -183,8 +183,9 @@ void mm_report_roll_up(const struct mm_runs *members, FILE *out)
 		const struct mm_outlook outlook = mm_outlook_of(members, true);
 
 		print_rerun(members, outlook.last, list, out);
-		mm_line(out, "  next time, for all: %s",
-			mm_advice_option(outlook.last->advice.form, outlook.unit_bytes).text);
+		if (outlook.unit_bytes != MM_UNKNOWN)
+			mm_line(out, "  next time, for all: %s",
+				mm_advice_option(outlook.form, outlook.unit_bytes).text);
 		mm_report_split(members, outlook.last, out);
 	}
 	free(list);

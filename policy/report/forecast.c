@@ -25,7 +25,7 @@ static const struct {
 
 struct mm_option_text mm_outlook_option(const struct mm_outlook *outlook)
 {
-	return mm_advice_option(outlook->last->advice.form, outlook->unit_bytes);
+	return mm_advice_option(outlook->form, outlook->unit_bytes);
 }
 
 static double margin_of(const struct mm_forecast *forecast)
@@ -141,7 +141,7 @@ void mm_write_forecast(const char *name, const struct mm_outlook *outlook,
 {
 	const struct mm_forecast *forecast = &outlook->forecast;
 	struct json_object *object = json_object_new_object();
-	enum mm_form form = outlook->last->advice.form;
+	enum mm_form form = outlook->form;
 	size_t runs = 0;
 
 	for (size_t i = 0; i < MM_RUN_KINDS; i++)

@@ -21,6 +21,7 @@ enum column {
 	REASON,
 	PREEMPTED,
 	PER_TRES,
+	MIN_MEMORY,
 	NODE_LIST,
 	PARTITION,
 	ACCOUNT,
@@ -31,22 +32,12 @@ enum column {
 };
 
 static const char *const column_names[COLUMNS] = {
-	[NODE_COUNT] = "NumNodes",
-	[START] = "StartTime",
-	[RESTARTS] = "RestartCnt",
-	[ARRAY_JOB] = "ArrayJobID",
-	[ARRAY_TASK] = "ArrayTaskID",
-	[HET_JOB] = "HetJobID",
-	[STATE] = "State",
-	[REASON] = "Reason",
-	[PREEMPTED] = "PreemptTime",
-	[PER_TRES] = "mem-per-tres",
-	[NODE_LIST] = "NodeList",
-	[PARTITION] = "Partition",
-	[ACCOUNT] = "Account",
-	[NAME] = "Name",
-	[COMMAND] = "Command",
-	[DIRECTORY] = "WorkDir",
+	[NODE_COUNT] = "NumNodes",   [START] = "StartTime",	   [RESTARTS] = "RestartCnt",
+	[ARRAY_JOB] = "ArrayJobID",  [ARRAY_TASK] = "ArrayTaskID", [HET_JOB] = "HetJobID",
+	[STATE] = "State",	     [REASON] = "Reason",	   [PREEMPTED] = "PreemptTime",
+	[PER_TRES] = "mem-per-tres", [MIN_MEMORY] = "MinMemory",   [NODE_LIST] = "NodeList",
+	[PARTITION] = "Partition",   [ACCOUNT] = "Account",	   [NAME] = "Name",
+	[COMMAND] = "Command",	     [DIRECTORY] = "WorkDir",
 };
 
 struct question {
@@ -175,6 +166,7 @@ bool mm_query_parse(FILE *output, const char *marker, const struct mm_job_facts 
 	}
 	*answer = (struct mm_answer){ .facts = *facts,
 				      .per_gpu_bytes = per_gpu_bytes(columns[PER_TRES]),
+				      .has_other_memory = *columns[MIN_MEMORY] != '0',
 				      .state = columns[STATE],
 				      .reason = columns[REASON],
 				      .is_preempted = number_in(columns[PREEMPTED]) != MM_UNKNOWN,

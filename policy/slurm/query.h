@@ -16,7 +16,8 @@ struct mm_query {
 /* The job's line in squeue's output. Its text is as users typed it. */
 struct mm_answer {
 	struct mm_job_facts facts;
-	uint64_t per_gpu_bytes; /* its --mem-per-gpu, or MM_UNKNOWN */
+	uint64_t per_gpu_bytes; /* its --mem-per-gpu, or the site's default; or MM_UNKNOWN */
+	bool has_other_memory; /* per node or per CPU, which overrides that default */
 	const char *state;
 	const char *reason;
 	bool is_preempted;

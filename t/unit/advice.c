@@ -137,10 +137,10 @@ static uint64_t after_restart(bool first_finished)
 	return bytes;
 }
 
-TEST(an_attempt_covers_the_one_that_it_continued_but_not_an_earlier_recurrence)
+TEST(an_attempt_covers_the_earlier_ones_however_they_ended)
 {
 	assert_int_equal(after_restart(false), MIB(240));
-	assert_int_equal(after_restart(true), MIB(90));
+	assert_int_equal(after_restart(true), MIB(240));
 }
 
 RUN_TESTS(
@@ -151,4 +151,4 @@ RUN_TESTS(
 	cmocka_unit_test(a_step_on_some_of_the_cpus_must_fit_in_their_part),
 	cmocka_unit_test(a_kill_gives_one_figure_whichever_node_it_was_on_and_whenever_it_is_asked),
 	cmocka_unit_test(a_floor_holds_but_never_passes_the_request),
-	cmocka_unit_test(an_attempt_covers_the_one_that_it_continued_but_not_an_earlier_recurrence))
+	cmocka_unit_test(an_attempt_covers_the_earlier_ones_however_they_ended))

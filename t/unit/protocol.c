@@ -55,7 +55,7 @@ TEST(squeue_tells_of_a_plain_job)
 	struct mm_answer answer;
 
 	assert_true(
-		parse("12#m#3~1700000000~1~12~N/A~N/A~RUNNING~None~N/A~gres/gpu:100~n[1-3]~main~"
+		parse("12#m#3~1700000000~1~12~N/A~N/A~RUNNING~None~N/A~gres/gpu:100~0~n[1-3]~main~"
 		      "(null)~a|b\033\nc~(null)~/two\nlines~\n",
 		      &answer));
 	assert_int_equal(answer.facts.node_count, 3);
@@ -73,9 +73,10 @@ TEST(a_job_name_cannot_pose_as_another_line)
 {
 	struct mm_answer answer;
 
-	assert_true(parse("13#m#1~1700000000~0~12~0~N/A~RUNNING~None~N/A~N/A~n1~p~lab~x\n12~9~9~\n"
-			  "12#m#1~1700000000~0~12~1~N/A~RUNNING~None~N/A~N/A~n1~p~lab~x~s~/d~\n",
-			  &answer));
+	assert_true(
+		parse("13#m#1~1700000000~0~12~0~N/A~RUNNING~None~N/A~N/A~4G~n1~p~lab~x\n12~9~9~\n"
+		      "12#m#1~1700000000~0~12~1~N/A~RUNNING~None~N/A~N/A~4G~n1~p~lab~x~s~/d~\n",
+		      &answer));
 	assert_int_equal(answer.facts.array_task_id, 1);
 	assert_string_equal(answer.facts.account, "lab");
 	free(answer.text);
@@ -87,7 +88,7 @@ TEST(a_job_that_is_not_running_gives_no_facts)
 
 	assert_false(parse("12#m#1~2~\n", &answer));
 	assert_true(
-		parse("12#m#1~N/A~1~12~N/A~N/A~PENDING~None~N/A~N/A~~p~lab~x~s~/d~\n", &answer));
+		parse("12#m#1~N/A~1~12~N/A~N/A~PENDING~None~N/A~N/A~4G~~p~lab~x~s~/d~\n", &answer));
 	assert_false(mm_answer_is_usable(&answer));
 	free(answer.text);
 }
