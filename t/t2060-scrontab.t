@@ -4,20 +4,39 @@ test_description='Jobs of scrontab'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-test_expect_success 'oom=job and signal leave a scrontab entry to recur' '
+# schedule LINE...: alice's entry runs those lines each minute. Sets $job.
+schedule() {
+	printf '%s\n' '#!/bin/bash' "PATH=$PATH" "$@" >nightly && chmod +x nightly && rm -f out &&
+		printf '%s\n' '#SCRON -w n1 --mem=100M -D /var/tmp/cron -o out' '* * * * * ./nightly' >table &&
+		alice scrontab table && job=$(squeue -hu alice -t PENDING -o %i)
+}
+
+recurs() {
+	wait_for eval "scontrol show job $job | grep Restarts=[1-9]" && ! alice scrontab -l | grep DISABLED
+}
+
+test_expect_success 'the cluster allows scrontab' '
 	cp /etc/slurm/slurm.conf usual.conf &&
-	test_when_finished "alice scrontab -r; cp usual.conf /etc/slurm/slurm.conf && systemctl restart slurmctld" &&
 	printf "%s\n" ScronParameters=enable DebugFlags=NO_CONF_HASH >>/etc/slurm/slurm.conf &&
-	systemctl restart slurmctld && wait_for scontrol ping &&
-	site comment-field=none default=shared,oom=job,warn=50%,signal=USR1 && rm -f out &&
-	printf "%s\n" "#!/bin/bash" "PATH=$PATH" "srun workload hold 60 sleep 600000; echo step: \$?" \
-		"workload hold 150; sleep 600" >nightly && chmod +x nightly &&
-	ln -sfn "$PWD" /var/tmp/cron &&
-	printf "%s\n" "#SCRON -w n1 --mem=100M -D /var/tmp/cron -o out" "* * * * * ./nightly" >table &&
-	alice scrontab table && job=$(squeue -hu alice -t PENDING -o %i) &&
-	wait_for said "next time" && said "^step: 138" && said "cancelling the job" &&
-	wait_for has_ended && ! alice scrontab -l | grep DISABLED &&
-	wait_for eval "scontrol show job $job | grep Restarts=[1-9]"
+	systemctl restart slurmctld && wait_for scontrol ping && ln -sfn "$PWD" /var/tmp/cron
+'
+
+test_expect_success 'oom=job and a signal to the steps leave the entry to recur' '
+	test_when_finished "alice scrontab -r" &&
+	site comment-field=none default=shared,oom=job,warn=50%,signal=USR1 &&
+	schedule "srun workload hold 60 sleep 600000; echo step: \$?" "workload hold 150; sleep 600" &&
+	wait_for said "next time" && said "^step: 138" && said "cancelling the job" && recurs
+'
+
+test_expect_success 'so does a signal to the script' '
+	test_when_finished "alice scrontab -r" &&
+	site comment-field=none default=shared,warn=50%,signal=B:USR1 &&
+	schedule "trap \"echo trapped; exit\" USR1" "workload hold 60 sleep 600000 & wait" &&
+	wait_for said "next time" && said "^trapped" && recurs
+'
+
+test_expect_success 'the cluster is as it was' '
+	cp usual.conf /etc/slurm/slurm.conf && systemctl restart slurmctld && wait_for scontrol ping
 '
 
 test_done

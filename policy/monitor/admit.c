@@ -258,7 +258,7 @@ void mm_admit_task(struct mm_job *job, struct mm_step *step, const struct mm_mes
 	struct mm_error line;
 	bool placed = mm_own_tree_add_task(job, step, task, cgroup, &error) == 0;
 
-	if (job->state->is_standalone && task->pid != 0)
+	if ((job->state->is_standalone || mm_step_is_script(step)) && task->pid != 0)
 		job->state->command_pid = task->pid;
 	if (!placed)
 		job->state->record.whole = false;

@@ -55,7 +55,7 @@ static int carry_out(const void *argument)
 		mm_fail(&error, "cannot become the job's owner: %m");
 	else if (seat != MM_SEAT_LOST)
 		mm_slurm_cancel(state->squeue, state->record.job, order->step, &order->signal,
-				&error);
+				(pid_t)state->command_pid, &error);
 	return mm_errand_reply(&error, sizeof(error));
 }
 

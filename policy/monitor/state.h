@@ -39,7 +39,7 @@ struct mm_state {
 	bool history_lost; /* an earlier monitor's state could not be read */
 	bool seats_cleared;
 	bool is_standalone; /* `mem-model run`: no Slurm, and no store */
-	uint64_t command_pid; /* its command's */
+	uint64_t command_pid; /* of that command, or of the batch script if it runs here */
 	char origin[MM_CGROUP_PATH_SIZE]; /* in a tree of our own, where tasks come from */
 	uint64_t gid;
 	bool signal_missed; /* no step ran here to get it, though one elsewhere may have */

@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
 
 #define TRIES 3
@@ -42,20 +43,25 @@ static int is_cron_job(const char *squeue, const char *id, struct mm_error *erro
 	return strstr(output, "\n   CronJob=Yes") != NULL;
 }
 
-/* Any signal to a scrontab job as a whole disables its entry; one to its steps does not. */
-static int signal_cron_job(const char *squeue, const char *id, struct mm_signal signal,
-			   struct mm_error *error)
+/*
+ * Any signal to a scrontab job as a whole disables its entry. One to a numbered step does not, and
+ * a requeue ends the job until its next date. scancel has no name for the batch step alone.
+ */
+static int signal_cron_job(const char *squeue, const char *id, const struct mm_signal *signal,
+			   pid_t script, struct mm_error *error)
 {
 	char steps[OUTPUT_SIZE];
 	char *rest = steps;
 	int result = 0;
 
-	if (!*signal.name || signal.batch_only) {
-		MM_FORMAT(steps, "%s.batch", id);
-		if (!*signal.name)
-			MM_COPY(signal.name, "KILL");
-		return run_scancel(squeue, steps, &signal, error);
-	}
+	if (!*signal->name)
+		return mm_slurm_run(squeue, (const char *[]){ "scontrol", "requeue", id, NULL },
+				    CALL_LIMIT_MS, steps, sizeof(steps), error);
+	if (signal->batch_only && script == 0)
+		return mm_fail(error,
+			       "a scrontab job's script gets signals only from its own node");
+	if (signal->batch_only)
+		return kill(script, signal->number) < 0 ? mm_fail(error, "%m") : 0;
 	if (mm_slurm_run(squeue,
 			 (const char *[]){ "squeue", "--noheader", "--steps", "--jobs", id,
 					   "--format=%i", NULL },
@@ -67,13 +73,13 @@ static int signal_cron_job(const char *squeue, const char *id, struct mm_signal 
 		uint64_t number;
 
 		if (dot && mm_parse_number(dot + 1, &number))
-			result |= run_scancel(squeue, step, &signal, error);
+			result |= run_scancel(squeue, step, signal, error);
 	}
 	return result;
 }
 
 static int try_once(const char *squeue, struct mm_job_facts facts, const char *step,
-		    const struct mm_signal *signal, struct mm_error *error)
+		    const struct mm_signal *signal, pid_t script, struct mm_error *error)
 {
 	struct mm_job_name target;
 	int is_cron = 0;
@@ -89,15 +95,15 @@ static int try_once(const char *squeue, struct mm_job_facts facts, const char *s
 		is_cron = is_cron_job(squeue, target.text, error);
 	if (is_cron < 0)
 		return -1;
-	return is_cron ? signal_cron_job(squeue, target.text, *signal, error) :
+	return is_cron ? signal_cron_job(squeue, target.text, signal, script, error) :
 			 run_scancel(squeue, target.text, signal, error);
 }
 
 /* A signal is tried once: one that timed out may have arrived all the same. */
 int mm_slurm_cancel(const char *squeue, struct mm_job_facts facts, const char *step,
-		    const struct mm_signal *signal, struct mm_error *error)
+		    const struct mm_signal *signal, pid_t script, struct mm_error *error)
 {
-	for (int tries = 1; try_once(squeue, facts, step, signal, error) < 0; tries++) {
+	for (int tries = 1; try_once(squeue, facts, step, signal, script, error) < 0; tries++) {
 		if (*signal->name || tries == TRIES)
 			return -1;
 		poll(NULL, 0, PAUSE_MS);

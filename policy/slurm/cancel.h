@@ -5,10 +5,15 @@
 #include "core/signals.h"
 #include "record/node.h"
 
+#include <sys/types.h>
+
 #define MM_CANCEL_LIMIT_MS 270000
 
-/* The whole job if `step` is empty. With no signal's name, it ends it. */
+/*
+ * The whole job if `step` is empty. With no signal's name, it ends it. `script` is the batch
+ * script's process, or 0 on other nodes.
+ */
 int mm_slurm_cancel(const char *squeue, struct mm_job_facts facts, const char *step,
-		    const struct mm_signal *signal, struct mm_error *error);
+		    const struct mm_signal *signal, pid_t script, struct mm_error *error);
 
 #endif
