@@ -5,7 +5,7 @@ test_description='Advice that is safe to follow: files, unfinished runs, and the
 . "$(dirname "$0")/lib.sh"
 
 in_400M() { runs -w n1 --mem=400M --mem-model=shared "$@"; }
-covers_data() { advises '--mem=1[2-4]0M' && said "with room for (9[5-9]|1[01].) MiB of files that it maps or reads again"; }
+covers_data() { advises '--mem=1[2-4]0M' && said "with room for (9[5-9]|1[01].) MiB of files that it maps, reads again or writes"; }
 keeps_400M() { advises --mem=400M && said "no less than this time: $1\)$"; }
 
 test_expect_success 'a mapped file is covered, also when an earlier job left it in the cache' '

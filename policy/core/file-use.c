@@ -6,6 +6,9 @@
 #define MISSES_PER_HIT 5
 /* So much may be the programs' own files, which explain no large number of hits. */
 #define LIBRARY_BYTES (32 * MM_MIB)
+/* The kernel pauses a writer once a fifth of its cgroup's free memory is waiting for the disk. */
+#define WRITE_BUFFER_BYTES (96 * MM_MIB)
+#define WRITTEN_PER_BUFFERED 6
 
 void mm_file_use_add_sample(struct mm_file_use *use, const struct mm_sample *sample)
 {
@@ -46,18 +49,20 @@ struct mm_file_need mm_file_need_of(const struct mm_file_use *use, uint64_t peak
 	uint64_t missed = mm_less(totals->fetched_bytes, use->mapped_bytes + use->locked_bytes);
 	uint64_t hits = hit_bytes(totals, missed);
 	uint64_t inputs = hits >= missed / MISSES_PER_HIT ? missed : 0;
-	/* To read back a file that stays, just once, looks like reading an input that was cached.
-	 */
+	/* Reading back a file that stays, just once, looks like reading a cached input. */
 	uint64_t outputs = mm_less(hits, inputs) >= totals->dirtied_bytes / 2 * 3 ?
 				   totals->dirtied_bytes :
 				   mm_min(totals->discarded_bytes, hits);
 	uint64_t read_again =
 		mm_min(inputs + outputs, mm_less(use->cached_bytes, use->mapped_bytes));
+	uint64_t buffered =
+		mm_min(totals->dirtied_bytes / WRITTEN_PER_BUFFERED, WRITE_BUFFER_BYTES);
 	uint64_t mapped = mm_max(mm_less(use->resident_bytes, use->locked_bytes),
 				 mm_less(totals->largest_resident_bytes, peak_bytes));
 
 	return (struct mm_file_need){
-		.reused_bytes = read_again + mm_max(mapped, use->mapped_bytes),
+		.reused_bytes =
+			read_again + mm_less(buffered, outputs) + mm_max(mapped, use->mapped_bytes),
 		.unexplained_bytes = read_again < LIBRARY_BYTES ? hits : 0,
 	};
 }

@@ -24,7 +24,7 @@ struct mm_file_use {
 };
 
 struct mm_file_need {
-	uint64_t reused_bytes; /* mapped, or read again */
+	uint64_t reused_bytes; /* mapped, read again, or on their way to the disk */
 	uint64_t unexplained_bytes; /* read from the cache, and not known to be of those */
 };
 

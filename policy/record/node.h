@@ -119,7 +119,7 @@ struct mm_node_record {
 	uint64_t node_oom_kills; /* of those, when the node ran out and the job was within its
 				    request */
 	uint64_t files_bytes; /* the file data that it uses, if it is starved of cache */
-	uint64_t reused_file_bytes; /* that it mapped or read again */
+	uint64_t reused_file_bytes; /* that it mapped or read again, and a buffer for its writes */
 	uint64_t unexplained_read_bytes; /* read from the cache, and not known to be of those */
 	uint64_t floor_bytes; /* with a lower request it would not run as it is written */
 	char floor_cause[MM_WORD_SIZE];

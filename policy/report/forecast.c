@@ -111,7 +111,8 @@ static void print_basis(const struct mm_outlook *outlook, FILE *out)
 			"",
 		mm_size_human(forecast->basis_bytes).text, basis_of(outlook).text);
 	if (forecast->file_bytes > 0)
-		mm_line(out, "  that leaves room for %s of files that it maps or reads again",
+		mm_line(out,
+			"  that leaves room for %s of files that it maps, reads again or writes",
 			mm_size_human(forecast->file_bytes).text);
 	if (run && run->hit_fixed_limit)
 		mm_line(out, "  " MM_FIXED_LIMIT_NOTE, run->id.text, run->id.text);

@@ -61,7 +61,8 @@ struct mm_phrase mm_say_room_for_files(uint64_t file_bytes)
 	struct mm_phrase phrase = { "" };
 
 	if (file_bytes > 0)
-		MM_FORMAT(phrase.text, " (with room for %s of files that it maps or reads again)",
+		MM_FORMAT(phrase.text,
+			  " (with room for %s of files that it maps, reads again or writes)",
 			  mm_size_human(file_bytes).text);
 	return phrase;
 }

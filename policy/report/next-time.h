@@ -12,7 +12,7 @@ void mm_report_next_time(const struct mm_job_record *job, FILE *out);
 /* "it hit its time limit", "step 0 exited with status 3". */
 struct mm_phrase mm_say_ending(const struct mm_ending *ending);
 
-/* " (with room for 250 MiB of files that it maps or reads again)"; empty for 0. */
+/* " (with room for 250 MiB of files that it maps, reads again or writes)"; empty for 0. */
 struct mm_phrase mm_say_room_for_files(uint64_t file_bytes);
 
 /* ", and raise max, …", where a job ran out at a limit that more memory would not raise. */

@@ -24,17 +24,22 @@ static struct mm_file_need need_of(struct io io)
 
 #define REUSED(...) (need_of((struct io){ __VA_ARGS__ }).reused_bytes / MM_MIB)
 
-TEST(a_file_that_is_streamed_once_adds_nothing)
+TEST(a_file_that_is_read_once_adds_nothing)
 {
 	assert_int_equal(REUSED(.read = 250, .fetched = 251, .cached = 251), 0);
 	assert_int_equal(REUSED(.read = 250, .written = 250, .fetched = 250, .cached = 250), 0);
-	assert_int_equal(REUSED(.written = 250, .dirtied = 250, .cached = 250), 0);
+}
+
+TEST(a_file_that_is_written_once_adds_only_a_small_buffer)
+{
+	assert_int_equal(REUSED(.written = 240, .dirtied = 240, .cached = 240), 40);
+	assert_int_equal(REUSED(.written = 90000, .dirtied = 90000, .cached = 9000), 96);
 	/* zcat | sort | gzip > file */
-	assert_int_equal(REUSED(.read = 2250, .written = 2200, .fetched = 250, .dirtied = 200,
-				.cached = 450),
-			 0);
+	assert_int_equal(REUSED(.read = 2250, .written = 2180, .fetched = 250, .dirtied = 180,
+				.cached = 430),
+			 30);
 	/* A copy of a file that another job has cached. */
-	assert_int_equal(REUSED(.read = 250, .written = 250, .dirtied = 250, .cached = 250), 0);
+	assert_int_equal(REUSED(.read = 240, .written = 240, .dirtied = 240, .cached = 240), 40);
 }
 
 TEST(a_file_that_is_read_again_counts_wherever_the_data_goes)
@@ -53,7 +58,7 @@ TEST(the_jobs_own_files_count_if_it_reads_them_twice_or_they_never_reach_the_dis
 				.cached = 100),
 			 100);
 	assert_int_equal(REUSED(.written = 900, .dirtied = 900, .discarded = 900, .cached = 100),
-			 0);
+			 96);
 }
 
 TEST(what_another_job_cached_is_seen_if_mapped_and_is_unexplained_if_read)
@@ -84,7 +89,8 @@ TEST(a_file_that_many_processes_map_counts_once)
 	close(fd);
 }
 
-RUN_TESTS(cmocka_unit_test(a_file_that_is_streamed_once_adds_nothing),
+RUN_TESTS(cmocka_unit_test(a_file_that_is_read_once_adds_nothing),
+	  cmocka_unit_test(a_file_that_is_written_once_adds_only_a_small_buffer),
 	  cmocka_unit_test(a_file_that_is_read_again_counts_wherever_the_data_goes),
 	  cmocka_unit_test(
 		  the_jobs_own_files_count_if_it_reads_them_twice_or_they_never_reach_the_disk),
