@@ -7,7 +7,7 @@ test_description='Jobs of scrontab'
 # schedule LINE...: alice's entry runs those lines each minute. Sets $job.
 schedule() {
 	printf '%s\n' '#!/bin/bash' "PATH=$PATH" "$@" >nightly && chmod +x nightly && rm -f out &&
-		printf '%s\n' '#SCRON -w n1 --mem=100M -D /var/tmp/cron -o out' '* * * * * ./nightly' >table &&
+		printf '%s\n' '#SCRON -w n1 --mem=100M -D /var/tmp/cron -o out' '* * * * * exec ./nightly' >table &&
 		alice scrontab table && job=$(squeue -hu alice -t PENDING -o %i)
 }
 
