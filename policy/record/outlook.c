@@ -109,7 +109,7 @@ static int ascending(const void *left, const void *right)
 /* Of every job, where the forecast has an entry for a whole array. */
 static void count_jobs(const struct mm_runs *runs, struct mm_forecast *forecast)
 {
-	uint64_t *peaks = calloc(runs->count, sizeof(*peaks));
+	uint64_t *peaks = calloc(runs->count + 1, sizeof(*peaks));
 	size_t whole = 0;
 
 	for (size_t kind = 0; kind < MM_RUN_KINDS; kind++)

@@ -128,7 +128,7 @@ TEST(files_of_others_stay_and_are_not_weighed)
 TEST(nothing_is_deleted_through_a_link_at_any_level)
 {
 	static const char *const levels[] = { "store/d", "store/d/1000", "store/d/1000/0",
-					      "store/d/1000/0/1", "store/d/1000/0/1" RECORD };
+					      "store/d/1000/0/1", ("store/d/1000/0/1" RECORD) };
 	struct mm_node_record record = node_record("n1", 1000, 1);
 	struct mm_error error;
 	char target[64];
