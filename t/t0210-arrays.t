@@ -42,6 +42,17 @@ test_expect_success 'a bare id is one member, and advise adds the figure of the 
 	advise --json 100 | jq -e ".advice_mem_bytes == 160 * 1048576 and .array_option == \"--mem=490M\""
 '
 
+test_expect_success 'report says so too, where its answer might be taken for the whole array' '
+	for option in --summary --state=killed; do
+		report $option 100 2>error && grep "for the whole array, ask for .100_" error || return 1
+	done
+'
+
+test_expect_success 'a job that still runs is said to' '
+	record 90 "$me" early 100 ".node += { end_time: null, settled: false, saved_time: $(date +%s) }" &&
+	test_expect_code 1 advise 90 2>error && grep "job 90 is still running" error && rm -r store/c/$me/0/90
+'
+
 test_expect_success 'a report opens with the roll-up, which stays out of CSV and JSON' '
 	member 300 13 5 ".node.failed = true" &&
 	member 300 14 5 ".node += { failed: true, stopped_by: \"timeout\" }" &&
@@ -101,6 +112,29 @@ test_expect_success 'of the names that a script ran under, that of its #SBATCH l
 test_expect_success 'a label overrides the name and the script' '
 	run_of 520 tmp/a.sh 500 ".history_label = \"align\"" && run_of 521 tmp/b.sh 20 ".history_label = \"align\"" &&
 	test "$(advise --option tmp/b.sh) $(advise --option --history ALIGN)" = "--mem=580M --mem=580M"
+'
+
+test_expect_success 'a script that ran under two labels gets enough for both, and is told' '
+	run_of 525 both.sh 250 ".history_label = \"big\"" && run_of 526 both.sh 20 ".history_label = \"small\"" &&
+	test "$(advise --option both.sh 2>error)" = --mem=290M && grep "different history labels" error &&
+	test "$(advise --option --history small both.sh 2>&1)" = --mem=64M
+'
+
+test_expect_success 'advise says what it could not see of the files' '
+	run_of 527 warm.sh 5 ".node.unexplained_read_bytes = 470 * 1048576" &&
+	advise warm.sh | grep "job 527 read 470 MiB that was already in memory; add the size" &&
+	test "$(advise --option warm.sh 2>error)" = --mem=64M && grep "already in memory" error &&
+	run_of 528 slow.sh 5 ".node.rereads = true" &&
+	advise slow.sh | grep "job 528 may have been short of cache; add the size"
+'
+
+test_expect_success 'a script that was edited to ask for more keeps its own request' '
+	run_of 529 edited.sh 100 && before=@$march after=@$((march + 600 * day)) &&
+	echo "#SBATCH --mem=8gb" >edited.sh && touch -d $after edited.sh &&
+	advise --option edited.sh >out 2>error && ! test -s out && grep "now asks for more" error &&
+	touch -d $before edited.sh && test "$(advise --option edited.sh)" = --mem=140M &&
+	echo "#SBATCH --mem=4096" >edited.sh && touch -d $after edited.sh && advise edited.sh >out &&
+	grep -- --mem=140M out && grep "has changed since" out
 '
 
 test_expect_success 'the option is in the form that the script now has, or there is none' '

@@ -1,8 +1,8 @@
 #include "cli/gather.h"
 #include "cli/verbs.h"
-#include "core/job-ref.h"
 #include "core/text.h"
 #include "report/forecast.h"
+#include "report/next-time.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -31,17 +31,6 @@ struct request {
 	enum form form;
 };
 
-/* sbatch prints an array's id, which to us means only the member that has it as its own. */
-static void gather_array_of_bare_id(const struct mm_selection *selection,
-				    struct mm_gathering *array)
-{
-	struct mm_job_ref ref;
-
-	if (selection->id_count == 1 && mm_job_ref_parse(mm_trim(selection->ids[0]), &ref) &&
-	    ref.kind == MM_REF_RAW)
-		mm_gather_array(selection, ref.id, array);
-}
-
 static void tell_of_array(const struct mm_gathering *array, const struct mm_outlook *outlook,
 			  FILE *out)
 {
@@ -58,21 +47,58 @@ static void tell_of_array(const struct mm_gathering *array, const struct mm_outl
 		mm_outlook_option(outlook).text, id);
 }
 
-static int fail_without_history(const struct request *request)
+static int fail_without_history(const struct request *request, const struct mm_runs *running)
 {
 	if (request->path && access(request->path, F_OK) < 0)
-		return mm_complain(
-			MM_EXIT_USAGE,
-			"'%.200s' is neither a script nor a job id such as 123, 123_4 or "
-			"123_*",
-			request->path);
+		return mm_complain(MM_EXIT_USAGE,
+				   "'%.200s' is neither a script that exists nor a job id such as "
+				   "123, 123_4 or 123_*",
+				   request->path);
 	if (request->form == AS_OPTION)
 		return EXIT_SUCCESS;
+	if (running->count > 0)
+		return mm_complain(
+			EXIT_FAILURE,
+			"job %s is still running; mem-model report %s gives its peak so far",
+			running->list->id.text, running->list->id.text);
 	return mm_complain(
 		EXIT_FAILURE,
 		"no such job of yours, or of --user, has ended with a record in %s; run it "
 		"once with --mem-model=observe%s",
 		request->selection.site.store.path, request->path ? ", or try --name" : "");
+}
+
+/* Whoever edits a script to ask for more than it ever had knows something that its runs do not. */
+static bool was_raised(const struct mm_script *script, const struct mm_runs *runs)
+{
+	for (const struct mm_past_run *run = runs->list; run < runs->list + runs->count; run++)
+		if (script->changed_time <= run->start_time || run->advice.form != script->form ||
+		    (double)script->request_bytes * mm_run_units_per_node(run) <=
+			    1.1 * (double)run->run.request_bytes)
+			return false;
+	return true;
+}
+
+/* On stderr where stdout is for a program. */
+static void print_cautions(const struct request *request, const struct mm_gathering *gathering,
+			   const struct mm_outlook *outlook)
+{
+	FILE *out = request->form == AS_TEXT ? stdout : stderr;
+	const char *start = out == stdout ? "  " : "mem-model: ";
+	const struct mm_past_run *last = outlook->last;
+
+	if (last->unexplained_bytes > 0 && outlook->forecast.file_bytes == 0)
+		mm_line(out, "%sjob %s read %s that was already in memory; " MM_ADD_FILES_NOTE,
+			start, last->id.text, mm_size_human(last->unexplained_bytes).text);
+	if (gathering->mixes_labels)
+		mm_line(out,
+			"%sthese runs have different history labels; for one, use --history LABEL",
+			start);
+	if (out == stdout && gathering->mixes_histories)
+		puts("  these are runs of different scripts or folders; for one, use mem-model "
+		     "advise SCRIPT");
+	if (out == stdout && request->script.changed_time > last->start_time)
+		puts("  the script has changed since its last run");
 }
 
 static int print_advice(const struct request *request, const struct mm_gathering *gathering,
@@ -86,6 +112,9 @@ static int print_advice(const struct request *request, const struct mm_gathering
 		return mm_complain(failure,
 				   "no advice: job %s did not finish, and had no request to keep",
 				   outlook.set_by->id.text);
+	if (was_raised(&request->script, &gathering->runs))
+		return mm_complain(failure, "no advice: the script now asks for more memory than "
+					    "its runs had; run it once as it is");
 	/* sbatch refuses two forms at once. */
 	if (request->script.has_form && request->script.form != outlook.form) {
 		if (request->script.form != MM_PER_NODE)
@@ -101,11 +130,8 @@ static int print_advice(const struct request *request, const struct mm_gathering
 		mm_write_forecast(gathering->name, &outlook, array, stdout);
 	} else {
 		mm_report_forecast(gathering->name, &gathering->runs, &outlook, stdout);
-		if (gathering->mixes_histories)
-			puts("  these are runs of different scripts or folders; for one, use "
-			     "mem-model "
-			     "advise SCRIPT");
 	}
+	print_cautions(request, gathering, &outlook);
 	return EXIT_SUCCESS;
 }
 
@@ -124,7 +150,7 @@ static int advise(struct request *request)
 			 mm_gather_listed(selection, &gathering) :
 			 mm_gather_history(selection, request->path ? &request->script : NULL,
 					   &gathering);
-	gather_array_of_bare_id(selection, &array);
+	mm_gather_array_of_bare_id(selection, &array);
 	has_array = array.has_ended && (array.runs.count > 1 || !gathering.has_ended);
 	if (has_array)
 		of_array = mm_outlook_of(&array.runs, true);
@@ -132,7 +158,7 @@ static int advise(struct request *request)
 	if (gathering.names_step)
 		status = mm_complain(MM_EXIT_USAGE, "advice is for whole jobs; leave out the step");
 	else if (status == EXIT_SUCCESS && !gathering.has_ended)
-		status = fail_without_history(request);
+		status = fail_without_history(request, &gathering.runs);
 	else if (status == EXIT_SUCCESS)
 		status = print_advice(request, &gathering, has_array ? &of_array : NULL);
 	if (has_array && !gathering.names_step)

@@ -1,6 +1,7 @@
 #include "cli/gather.h"
 
 #include "cli/verbs.h"
+#include "core/job-ref.h"
 #include "core/text.h"
 #include "report/next-time.h"
 
@@ -39,6 +40,7 @@ static bool keep(struct mm_job_record *job, const char *step, void *data)
 	if (!run)
 		return false;
 	run->hit_fixed_limit = *mm_say_fixed_limit(job).text;
+	run->unexplained_bytes = mm_unexplained_read_bytes(job);
 	if (job->state != MM_JOB_RUNNING &&
 	    (!gathering->has_ended || job->start_time > gathering->name_time)) {
 		gathering->has_ended = true;
@@ -82,11 +84,26 @@ int mm_gather_array(const struct mm_selection *selection, uint64_t array_job_id,
 	return finish(gathering, select_members(all, array_job_id, gathering));
 }
 
+void mm_gather_array_of_bare_id(const struct mm_selection *selection, struct mm_gathering *array)
+{
+	struct mm_job_ref ref;
+
+	if (selection->id_count == 1 && mm_job_ref_parse(mm_trim(selection->ids[0]), &ref) &&
+	    ref.kind == MM_REF_RAW)
+		mm_gather_array(selection, ref.id, array);
+}
+
 static const struct mm_submission *submission_of(const struct mm_job_record *job)
 {
 	static const struct mm_submission unknown;
 
 	return job->submission ? job->submission : &unknown;
+}
+
+static bool is_run_of_script(const struct history_search *search, const struct mm_job_record *job)
+{
+	return search->script && strcmp(job->facts.job_name, search->key_name) == 0 &&
+	       mm_script_was_run(search->script, submission_of(job));
 }
 
 /* A label overrides the name and the script; a job with no script goes by its directory. */
@@ -97,11 +114,10 @@ static bool shares_history(const struct history_search *search, const struct mm_
 
 	if (*own->label || *key->label)
 		return strcasecmp(own->label, key->label) == 0;
-	if (strcmp(job->facts.job_name, search->key_name) != 0)
-		return false;
 	if (search->script)
-		return mm_script_was_run(search->script, own);
-	return strcmp(own->script, key->script) == 0 &&
+		return is_run_of_script(search, job);
+	return strcmp(job->facts.job_name, search->key_name) == 0 &&
+	       strcmp(own->script, key->script) == 0 &&
 	       (*own->script || strcmp(own->directory, key->directory) == 0);
 }
 
@@ -131,9 +147,13 @@ static bool keep_if_shared(struct mm_job_record *job, const char *step, void *da
 		MM_COPY(search->key_name, job->facts.job_name);
 	}
 	if (!shares_history(search, job)) {
-		if (!search->is_pooled)
+		/* Nothing says which label the script's next run will have. */
+		if (is_run_of_script(search, job))
+			gathering->mixes_labels = true;
+		else if (search->is_pooled)
+			gathering->mixes_histories |= job->submission != NULL;
+		else
 			return true;
-		gathering->mixes_histories |= job->submission != NULL;
 	}
 	search->whole_runs += !mm_job_is_inconclusive(job);
 	/* All its members at once: other jobs may lie between them, and end the search. */

@@ -14,6 +14,7 @@ struct mm_gathering {
 	uint64_t name_time;
 	bool names_step;
 	bool mixes_histories;
+	bool mixes_labels; /* they are runs of one script */
 	bool ran_out_of_memory;
 };
 
@@ -23,6 +24,9 @@ int mm_gather_listed(const struct mm_selection *selection, struct mm_gathering *
 /* The members of an array, whatever the selection's filters. It is no fault if there is none. */
 int mm_gather_array(const struct mm_selection *selection, uint64_t array_job_id,
 		    struct mm_gathering *gathering);
+
+/* sbatch prints an array's id, which to us means only the member that has it as its own. */
+void mm_gather_array_of_bare_id(const struct mm_selection *selection, struct mm_gathering *array);
 
 /*
  * The latest runs that pass the filters. Without --name or --history, only those that share a

@@ -72,6 +72,8 @@ static void hint_at_array(const struct request *request, const struct mm_job_fac
 	char id[24];
 
 	MM_FORMAT(id, "%" PRIu64, facts->array_job_id);
+	if (request->selection.states != 0)
+		return;
 	for (int i = 0; facts->job_id == facts->array_job_id && i < request->selection.id_count;
 	     i++)
 		if (strcmp(request->selection.ids[i], id) == 0)
@@ -100,6 +102,8 @@ static bool print_attempt(struct mm_job_record *job, const char *step, void *dat
 	if (request->form == AS_TEXT) {
 		mm_report_charts(job, stdout);
 		mm_report_details(job, SIZE_MAX, stdout);
+	}
+	if (request->form == AS_TEXT || request->form == AS_SUMMARY) {
 		fflush(stdout);
 		hint_at_array(request, &job->facts);
 	}
@@ -160,6 +164,19 @@ static size_t print_roll_ups(const struct mm_selection *selection, bool of_bare_
 	return count;
 }
 
+/* Otherwise `--state killed 123` would say by its silence that no member of 123 was killed. */
+static void hint_at_filtered_array(const struct mm_selection *selection)
+{
+	struct mm_gathering array = { 0 };
+
+	if (selection->states != 0)
+		mm_gather_array_of_bare_id(selection, &array);
+	if (array.runs.count > 1)
+		mm_complain(0, "%s is one member; for the whole array, ask for '%s_*'",
+			    selection->ids[0], selection->ids[0]);
+	mm_runs_release(&array.runs);
+}
+
 static int run(struct request *request)
 {
 	struct mm_selection *selection = &request->selection;
@@ -187,6 +204,7 @@ static int run(struct request *request)
 	}
 	if (form == AS_TEXT || form == AS_TABLE || form == AS_SUMMARY)
 		print_roll_ups(selection, false);
+	hint_at_filtered_array(selection);
 	selection->depth = MM_TASKS;
 	selection->newest_first = form == AS_SVG;
 	if (form == AS_CSV || form == AS_TABLE || (form == AS_TEXT && selection->id_count == 0))

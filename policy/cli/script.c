@@ -1,6 +1,7 @@
 #include "cli/script.h"
 
 #include "core/path.h"
+#include "core/size.h"
 #include "core/text.h"
 
 #include <regex.h>
@@ -11,8 +12,8 @@
 
 #define DIRECTIVE "^#SBATCH([^#]*[ \t])?"
 #define NAME_OPTION DIRECTIVE "(-J[ \t]*|--job-name[= \t]+)(\"[^\"]*\"|'[^']*'|[^ \t\r\n#]+)"
-#define MEMORY_OPTION DIRECTIVE "--mem(-per-([cg])pu)?[= \t]"
-#define GROUPS 4
+#define MEMORY_OPTION DIRECTIVE "--mem(-per-([cg])pu)?[= \t]+([0-9A-Za-z]*)"
+#define GROUPS 5
 
 static bool finds(const char *pattern, const char *line, regmatch_t groups[GROUPS])
 {
@@ -29,7 +30,7 @@ static bool finds(const char *pattern, const char *line, regmatch_t groups[GROUP
 static void read_directive(const char *line, struct mm_script *script)
 {
 	regmatch_t groups[GROUPS];
-	const regmatch_t *value = &groups[GROUPS - 1];
+	const regmatch_t *value = &groups[3];
 
 	if (finds(NAME_OPTION, line, groups)) {
 		int quoted = strchr("\"'", line[value->rm_so]) != NULL;
@@ -38,6 +39,12 @@ static void read_directive(const char *line, struct mm_script *script)
 			  line + value->rm_so + quoted);
 	}
 	if (finds(MEMORY_OPTION, line, groups)) {
+		char text[32];
+		struct mm_size size;
+		struct mm_error error;
+
+		MM_FORMAT(text, "%.*s", groups[4].rm_eo - groups[4].rm_so, line + groups[4].rm_so);
+		script->request_bytes = mm_size_parse(text, &size, &error) < 0 ? 0 : size.amount;
 		script->has_form = true;
 		script->form = value->rm_so < 0		 ? MM_PER_NODE :
 			       line[value->rm_so] == 'c' ? MM_PER_CPU :
@@ -70,6 +77,7 @@ void mm_script_read(const char *path, struct mm_script *script)
 	if (!realpath(path, script->real_path))
 		MM_COPY(script->real_path, script->path);
 	stat(path, &status);
+	script->changed_time = S_ISREG(status.st_mode) ? (uint64_t)status.st_mtime : 0;
 	script->is_directory = S_ISDIR(status.st_mode);
 	MM_COPY(script->job_name, script->is_directory ? "wrap" : basename(script->path));
 	if (S_ISREG(status.st_mode))

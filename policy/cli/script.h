@@ -10,6 +10,8 @@ struct mm_script {
 	char job_name[2 * MM_NAME_SIZE]; /* that sbatch would give it */
 	bool has_form; /* an #SBATCH line asks for memory */
 	enum mm_form form;
+	uint64_t request_bytes; /* in that form; 0 if it cannot be read */
+	uint64_t changed_time;
 	bool is_directory;
 };
 

@@ -55,6 +55,7 @@ struct mm_past_run *mm_runs_add(struct mm_runs *runs, const struct mm_job_record
 				      .units = mm_job_units(job),
 				      .run = run_of(job, advice),
 				      .advice = *advice,
+				      .may_be_starved = job->rereads,
 				      .is_unbounded = job->state != MM_JOB_RUNNING &&
 						      job->advice.bytes == MM_UNKNOWN };
 	return &runs->list[runs->count++];

@@ -16,6 +16,8 @@ struct mm_past_run {
 	uint64_t units; /* see mm_job_units */
 	struct mm_run run;
 	struct mm_job_advice advice; /* always has a figure */
+	uint64_t unexplained_bytes; /* read from a cache that it did not fill, if that is much */
+	bool may_be_starved;
 	bool is_unbounded; /* it had no request to keep, so that figure is only a lower bound */
 	bool hit_fixed_limit; /* one that more memory would not raise */
 };

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "record/fields.h"
 #include "report/array.h"
+#include "report/next-time.h"
 #include "report/phrases.h"
 
 #include <json.h>
@@ -73,7 +74,11 @@ static const char *fate_of(const struct mm_past_run *run)
 		[MM_JOB_TIMED_OUT] = "hit its time limit",
 	};
 
-	return run->run.kind == MM_RUN_STARVED ? "was short of cache" : fates[run->state];
+	if (run->run.kind == MM_RUN_STARVED)
+		return "was short of cache";
+	if (run->may_be_starved && run->state == MM_JOB_COMPLETED)
+		return "may have been short of cache; " MM_ADD_FILES_NOTE;
+	return fates[run->state];
 }
 
 static struct mm_phrase basis_of(const struct mm_outlook *outlook)
@@ -104,11 +109,13 @@ static void print_basis(const struct mm_outlook *outlook, FILE *out)
 	const struct mm_forecast *forecast = &outlook->forecast;
 	const struct mm_past_run *run = outlook->set_by;
 	bool is_by_peak = forecast->file_bytes == 0 && (!run || run->advice.basis == MM_BY_PEAK);
+	const char *least = "";
 
-	mm_line(out, "  margin: %.0f%%%s over %s, %s", 100 * margin_of(forecast),
-		is_by_peak && forecast->basis_bytes < 8 * MM_LEAST_HEADROOM_BYTES ?
-			" (32 MiB at least, rounded up)" :
-			"",
+	if (is_by_peak && forecast->basis_bytes < MM_LEAST_HEADROOM_BYTES)
+		least = " (64 MiB is the least that is advised)";
+	else if (is_by_peak && forecast->basis_bytes < 8 * MM_LEAST_HEADROOM_BYTES)
+		least = " (32 MiB at least, rounded up)";
+	mm_line(out, "  margin: %.0f%%%s over %s, %s", 100 * margin_of(forecast), least,
 		mm_size_human(forecast->basis_bytes).text, basis_of(outlook).text);
 	if (forecast->file_bytes > 0)
 		mm_line(out,
@@ -129,8 +136,10 @@ void mm_report_forecast(const char *name, const struct mm_runs *runs,
 	print_runs(outlook, out);
 	print_basis(outlook, out);
 	if (outlook->forecast.pattern == MM_THIN && !is_array)
-		mm_line(out, "  the history is too thin to show how runs vary; that takes three "
-			     "whole ones");
+		mm_line(out,
+			"  the history is too thin to show how runs vary; that takes three "
+			"whole %s",
+			outlook->last->array_job_id == MM_UNKNOWN ? "ones" : "arrays");
 	if (outlook->forecast.pattern == MM_SCATTERED)
 		mm_line(out, "  the history is too scattered for a safe figure: up to one run in "
 			     "ten may be killed; "

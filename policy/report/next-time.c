@@ -128,12 +128,18 @@ static uint64_t most_of(const struct mm_job_record *job, size_t offset)
 	return most;
 }
 
+uint64_t mm_unexplained_read_bytes(const struct mm_job_record *job)
+{
+	uint64_t bytes = most_of(job, offsetof(struct mm_node_record, unexplained_read_bytes));
+
+	return bytes > job->advice.bytes && job->advice.basis != MM_BY_FILES ? bytes : 0;
+}
+
 /* Of a job that finished and was seen whole. */
 static struct mm_phrase remark_on_basis(const struct mm_job_record *job)
 {
 	const struct mm_job_advice *advice = &job->advice;
-	uint64_t unexplained_bytes =
-		most_of(job, offsetof(struct mm_node_record, unexplained_read_bytes));
+	uint64_t unexplained_bytes = mm_unexplained_read_bytes(job);
 	struct mm_phrase remark = mm_say_room_for_files(advice->file_bytes);
 
 	if (advice->basis == MM_BY_FILES)
@@ -148,10 +154,9 @@ static struct mm_phrase remark_on_basis(const struct mm_job_record *job)
 				" (per-task gives each task as much as the largest; shared needs "
 				"less)" :
 				" (one of its limits is only a share of that)");
-	else if (unexplained_bytes > advice->bytes)
+	else if (unexplained_bytes > 0)
 		MM_FORMAT(remark.text,
-			  " (it read %s that was already in memory; add the size of any file that "
-			  "it reads twice)",
+			  " (it read %s that was already in memory; " MM_ADD_FILES_NOTE ")",
 			  mm_size_human(unexplained_bytes).text);
 	return remark;
 }
@@ -177,7 +182,8 @@ static struct mm_phrase remark_on(const struct mm_job_record *job)
 			  job->advice.bytes == MM_UNKNOWN ? "" : "no less than this time: ",
 			  mm_say_ending(&job->ending).text);
 	else if (job->rereads)
-		MM_COPY(remark.text, " (no less than this time: it may be short of page cache)");
+		MM_COPY(remark.text, " (no less than this time: it may be short of page "
+				     "cache; " MM_ADD_FILES_NOTE ")");
 	else if (!job->whole)
 		MM_COPY(remark.text, " (only part of the job was watched)");
 	else if (job->partial)

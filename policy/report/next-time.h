@@ -12,6 +12,11 @@ void mm_report_next_time(const struct mm_job_record *job, FILE *out);
 /* "it hit its time limit", "step 0 exited with status 3". */
 struct mm_phrase mm_say_ending(const struct mm_ending *ending);
 
+#define MM_ADD_FILES_NOTE "add the size of any file that it reads twice"
+
+/* What it read from a cache that it did not fill, if that is more than its advice; else 0. */
+uint64_t mm_unexplained_read_bytes(const struct mm_job_record *job);
+
 /* " (with room for 250 MiB of files that it maps, reads again or writes)"; empty for 0. */
 struct mm_phrase mm_say_room_for_files(uint64_t file_bytes);
 
