@@ -3,12 +3,15 @@
 #include "cgroup/file.h"
 #include "cgroup/gauge.h"
 #include "cgroup/tree.h"
+#include "core/units.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
 /* Less than a huge page, which would be one fault. */
 #define SCRATCH_PAGES 256
+/* A CPU passes its updates on in batches, so this many may go unnoticed. */
+#define BATCHED_UPDATES 64
 /* Half a millisecond for each CPU. */
 #define UPDATES_PER_GAP_MS 128
 
@@ -26,15 +29,17 @@ static int own_cgroup_fd(void)
 /* A page fault counts as an update. These map the zero page, so they take no memory. */
 static void make_updates(void)
 {
-	size_t scratch_bytes = SCRATCH_PAGES * (size_t)sysconf(_SC_PAGESIZE);
-	uint64_t wanted_bytes = mm_gauge_slack_bytes() + scratch_bytes;
+	uint64_t page_bytes = (uint64_t)sysconf(_SC_PAGESIZE);
+	uint64_t left_bytes = mm_gauge_slack_bytes() + BATCHED_UPDATES * page_bytes;
 
-	for (uint64_t done_bytes = 0; done_bytes < wanted_bytes; done_bytes += scratch_bytes) {
-		void *scratch = mmap(NULL, scratch_bytes, PROT_READ,
+	while (left_bytes > 0) {
+		size_t bytes = mm_min(left_bytes, SCRATCH_PAGES * page_bytes);
+		void *scratch = mmap(NULL, bytes, PROT_READ,
 				     MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 
 		if (scratch != MAP_FAILED)
-			munmap(scratch, scratch_bytes);
+			munmap(scratch, bytes);
+		left_bytes -= bytes;
 	}
 }
 

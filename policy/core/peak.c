@@ -202,7 +202,8 @@ bool mm_estimator_items_lag(const struct mm_estimator *estimator, const struct m
 	bool hides_spike =
 		sample->faulted_bytes == estimator->last.faulted_bytes &&
 		(sample->mark_is_fresh || sample->mark_bytes > estimator->last.mark_bytes) &&
-		sample->mark_bytes > higher_usage_bytes(sample) + allowed;
+		sample->mark_bytes > allowed + mm_max(higher_usage_bytes(sample),
+						      higher_usage_bytes(&estimator->last));
 
 	return items > higher_usage_bytes(sample) + allowed ||
 	       items + lasting_unlisted_bytes(estimator) + allowed < lower_usage || hides_spike;

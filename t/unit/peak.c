@@ -191,6 +191,22 @@ TEST(counters_that_stand_still_are_noticed)
 	assert_true(mm_estimator_reclaim_lags(&cgroup.estimator, &frozen));
 }
 
+TEST(a_mark_left_by_a_deleted_file_costs_no_flush)
+{
+	struct simulation cgroup = holding_50(true, MIB(400));
+	struct mm_sample later;
+
+	write_file(&cgroup, 100);
+	later = cgroup.estimator.last;
+	later.mark_is_fresh = true;
+	later.mark_bytes = later.usage_after_bytes;
+	later.cache_bytes -= MIB(40);
+	later.usage_before_bytes = later.usage_after_bytes -= MIB(40);
+	assert_false(mm_estimator_items_lag(&cgroup.estimator, &later));
+	later.mark_bytes += MIB(40);
+	assert_true(mm_estimator_items_lag(&cgroup.estimator, &later));
+}
+
 TEST(reclaim_that_shows_a_tick_after_its_hit_still_reveals_the_spike)
 {
 	struct simulation cgroup = holding_50(false, MIB(400));
@@ -256,6 +272,7 @@ RUN_TESTS(cmocka_unit_test(a_repeated_sample_keeps_a_spike_once_and_hides_no_lat
 	  cmocka_unit_test(swapped_out_memory_is_need),
 	  cmocka_unit_test(usage_on_no_list_counts_only_once_it_stays),
 	  cmocka_unit_test(counters_that_stand_still_are_noticed),
+	  cmocka_unit_test(a_mark_left_by_a_deleted_file_costs_no_flush),
 	  cmocka_unit_test(reclaim_that_shows_a_tick_after_its_hit_still_reveals_the_spike),
 	  cmocka_unit_test(after_a_gap_the_mark_only_widens_the_range),
 	  cmocka_unit_test(a_step_and_its_job_correct_each_other),
