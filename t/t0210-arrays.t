@@ -115,7 +115,8 @@ test_expect_success 'a label overrides the name and the script' '
 '
 
 test_expect_success 'a script that ran under two labels gets enough for both, and is told' '
-	run_of 525 both.sh 250 ".history_label = \"big\"" && run_of 526 both.sh 20 ".history_label = \"small\"" &&
+	run_of 600 both.sh 250 ".history_label = \"big\"" &&
+	for id in {601..610}; do run_of $id both.sh 20 ".history_label = \"small\"" || return 1; done &&
 	test "$(advise --option both.sh 2>error)" = --mem=290M && grep "different history labels" error &&
 	test "$(advise --option --history small both.sh 2>&1)" = --mem=64M
 '
@@ -124,13 +125,16 @@ test_expect_success 'advise says what it could not see of the files' '
 	run_of 527 warm.sh 5 ".node.unexplained_read_bytes = 470 * 1048576" &&
 	advise warm.sh | grep "job 527 read 470 MiB that was already in memory; add the size" &&
 	test "$(advise --option warm.sh 2>error)" = --mem=64M && grep "already in memory" error &&
+	run_of 526 writer.sh 5 ".node += { unexplained_read_bytes: 1e9, reused_file_bytes: 1e8 }" &&
+	report --summary 526 | grep "with room for.*already in memory" && advise writer.sh | grep "already in memory" &&
 	run_of 528 slow.sh 5 ".node.rereads = true" &&
 	advise slow.sh | grep "job 528 may have been short of cache; add the size"
 '
 
 test_expect_success 'a script that was edited to ask for more keeps its own request' '
-	run_of 529 edited.sh 100 && before=@$march after=@$((march + 600 * day)) &&
-	echo "#SBATCH --mem=8gb" >edited.sh && touch -d $after edited.sh &&
+	run_of 529 edited.sh 100 && run_of 525 edited.sh 100 ".node.request_per_cpu_bytes = 1073741824" &&
+	before=@$march after=@$((march + 600 * day)) &&
+	echo "#SBATCH --mem=\"8gb\"" >edited.sh && touch -d $after edited.sh &&
 	advise --option edited.sh >out 2>error && ! test -s out && grep "now asks for more" error &&
 	touch -d $before edited.sh && test "$(advise --option edited.sh)" = --mem=140M &&
 	echo "#SBATCH --mem=4096" >edited.sh && touch -d $after edited.sh && advise edited.sh >out &&

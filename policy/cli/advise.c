@@ -71,11 +71,14 @@ static int fail_without_history(const struct request *request, const struct mm_r
 /* Whoever edits a script to ask for more than it ever had knows something that its runs do not. */
 static bool was_raised(const struct mm_script *script, const struct mm_runs *runs)
 {
-	for (const struct mm_past_run *run = runs->list; run < runs->list + runs->count; run++)
-		if (script->changed_time <= run->start_time || run->advice.form != script->form ||
-		    (double)script->request_bytes * mm_run_units_per_node(run) <=
-			    1.1 * (double)run->run.request_bytes)
+	for (const struct mm_past_run *run = runs->list; run < runs->list + runs->count; run++) {
+		double units = script->form == MM_PER_NODE ? 1 : mm_run_units_per_node(run);
+		uint64_t had_bytes = mm_max(run->run.request_bytes, run->advice.bytes);
+
+		if (script->changed_time <= run->start_time ||
+		    (double)script->request_bytes * units <= 1.1 * (double)had_bytes)
 			return false;
+	}
 	return true;
 }
 
@@ -87,7 +90,9 @@ static void print_cautions(const struct request *request, const struct mm_gather
 	const char *start = out == stdout ? "  " : "mem-model: ";
 	const struct mm_past_run *last = outlook->last;
 
-	if (last->unexplained_bytes > 0 && outlook->forecast.file_bytes == 0)
+	/* An earlier, cold run may have shown those files. */
+	if (last->unexplained_bytes > 0 &&
+	    outlook->forecast.file_bytes <= last->run.file_bytes + MM_LEAST_HEADROOM_BYTES)
 		mm_line(out, "%sjob %s read %s that was already in memory; " MM_ADD_FILES_NOTE,
 			start, last->id.text, mm_size_human(last->unexplained_bytes).text);
 	if (gathering->mixes_labels)
@@ -104,8 +109,8 @@ static void print_cautions(const struct request *request, const struct mm_gather
 static int print_advice(const struct request *request, const struct mm_gathering *gathering,
 			const struct mm_outlook *array)
 {
-	struct mm_outlook outlook =
-		mm_outlook_of(&gathering->runs, request->selection.id_count > 0);
+	struct mm_outlook outlook = mm_outlook_of(
+		&gathering->runs, request->selection.id_count > 0 || gathering->mixes_labels);
 	int failure = request->form == AS_OPTION ? EXIT_SUCCESS : EXIT_FAILURE;
 
 	if (outlook.unit_bytes == MM_UNKNOWN)

@@ -12,7 +12,7 @@
 
 #define DIRECTIVE "^#SBATCH([^#]*[ \t])?"
 #define NAME_OPTION DIRECTIVE "(-J[ \t]*|--job-name[= \t]+)(\"[^\"]*\"|'[^']*'|[^ \t\r\n#]+)"
-#define MEMORY_OPTION DIRECTIVE "--mem(-per-([cg])pu)?[= \t]+([0-9A-Za-z]*)"
+#define MEMORY_OPTION DIRECTIVE "--mem(-per-([cg])pu)?[= \t\"']+([0-9A-Za-z]*)"
 #define GROUPS 5
 
 static bool finds(const char *pattern, const char *line, regmatch_t groups[GROUPS])

@@ -132,7 +132,7 @@ uint64_t mm_unexplained_read_bytes(const struct mm_job_record *job)
 {
 	uint64_t bytes = most_of(job, offsetof(struct mm_node_record, unexplained_read_bytes));
 
-	return bytes > job->advice.bytes && job->advice.basis != MM_BY_FILES ? bytes : 0;
+	return bytes > job->advice.bytes ? bytes : 0;
 }
 
 /* Of a job that finished and was seen whole. */
@@ -142,7 +142,7 @@ static struct mm_phrase remark_on_basis(const struct mm_job_record *job)
 	uint64_t unexplained_bytes = mm_unexplained_read_bytes(job);
 	struct mm_phrase remark = mm_say_room_for_files(advice->file_bytes);
 
-	if (advice->basis == MM_BY_FILES)
+	if (advice->basis == MM_BY_FILES && unexplained_bytes == 0)
 		return remark;
 	if (advice->basis == MM_BY_FLOOR)
 		MM_FORMAT(remark.text, " (%s)", floor_words(advice->floor_cause));
@@ -155,7 +155,7 @@ static struct mm_phrase remark_on_basis(const struct mm_job_record *job)
 				"less)" :
 				" (one of its limits is only a share of that)");
 	else if (unexplained_bytes > 0)
-		MM_FORMAT(remark.text,
+		MM_APPEND(remark.text,
 			  " (it read %s that was already in memory; " MM_ADD_FILES_NOTE ")",
 			  mm_size_human(unexplained_bytes).text);
 	return remark;

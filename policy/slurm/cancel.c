@@ -44,24 +44,25 @@ static int is_cron_job(const char *squeue, const char *id, struct mm_error *erro
 }
 
 /*
- * Any signal to a scrontab job as a whole disables its entry. One to a numbered step does not, and
- * a requeue ends the job until its next date. scancel has no name for the batch step alone.
+ * Any signal to a scrontab job as a whole disables its entry, and on 22.05 a requeue reruns it at
+ * once. A signal to a numbered step does neither. scancel has no name for the batch step alone.
  */
-static int signal_cron_job(const char *squeue, const char *id, const struct mm_signal *signal,
+static int signal_cron_job(const char *squeue, const char *id, struct mm_signal signal,
 			   pid_t script, struct mm_error *error)
 {
 	char steps[OUTPUT_SIZE];
 	char *rest = steps;
 	int result = 0;
 
-	if (!*signal->name)
-		return mm_slurm_run(squeue, (const char *[]){ "scontrol", "requeue", id, NULL },
-				    CALL_LIMIT_MS, steps, sizeof(steps), error);
-	if (signal->batch_only && script == 0)
+	if (!*signal.name)
+		signal = (struct mm_signal){ .name = "KILL",
+					     .number = SIGKILL,
+					     .batch_only = script != 0 };
+	if (signal.batch_only && script == 0)
 		return mm_fail(error,
 			       "a scrontab job's script gets signals only from its own node");
-	if (signal->batch_only)
-		return kill(script, signal->number) < 0 ? mm_fail(error, "%m") : 0;
+	if (signal.batch_only)
+		return kill(script, signal.number) < 0 ? mm_fail(error, "%m") : 0;
 	if (mm_slurm_run(squeue,
 			 (const char *[]){ "squeue", "--noheader", "--steps", "--jobs", id,
 					   "--format=%i", NULL },
@@ -73,7 +74,7 @@ static int signal_cron_job(const char *squeue, const char *id, const struct mm_s
 		uint64_t number;
 
 		if (dot && mm_parse_number(dot + 1, &number))
-			result |= run_scancel(squeue, step, signal, error);
+			result |= run_scancel(squeue, step, &signal, error);
 	}
 	return result;
 }
@@ -95,7 +96,7 @@ static int try_once(const char *squeue, struct mm_job_facts facts, const char *s
 		is_cron = is_cron_job(squeue, target.text, error);
 	if (is_cron < 0)
 		return -1;
-	return is_cron ? signal_cron_job(squeue, target.text, signal, script, error) :
+	return is_cron ? signal_cron_job(squeue, target.text, *signal, script, error) :
 			 run_scancel(squeue, target.text, signal, error);
 }
 
