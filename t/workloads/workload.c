@@ -23,7 +23,15 @@
 
 static char *held;
 static size_t held_bytes;
-static time_t start_time;
+static size_t start_ms;
+
+static size_t now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (size_t)now.tv_sec * 1000 + (size_t)now.tv_nsec / 1000000;
+}
 
 static size_t number(const char *text)
 {
@@ -197,7 +205,7 @@ static void fork_children(size_t count, size_t own_bytes, bool writing)
 	close(ready[1]);
 	check(read(ready[0], &byte, 1) == 0, "read");
 	/* The monitor counts processes each time the job's age doubles. */
-	pause_ms(writing ? 1500 : 1000 * (size_t)(time(NULL) - start_time + 2));
+	pause_ms(writing ? 1500 : now_ms() - start_ms + 2500);
 	close(go[1]);
 	while (wait(&status) > 0)
 		if (status != 0)
@@ -393,7 +401,7 @@ static int usage(void)
 
 int main(int argc, char **argv)
 {
-	start_time = time(NULL);
+	start_ms = now_ms();
 	if (argc < 2)
 		return usage();
 	for (int at = 1; at < argc;) {
