@@ -133,7 +133,7 @@ test_expect_success 'completion offers every verb, option, model and key' '
 	offers "" >offered && has_all offered $(verbs) &&
 	for verb in $(verbs); do
 		offers "$verb -" >offered &&
-		{ test $verb = run || echo --mem --mem-model >>offered; } &&
+		{ test $verb = run || echo --mem --mem-model --wrap >>offered; } &&
 		has_all offered --help $(options_of $verb) || return 1
 	done &&
 	offers "run --mem-model=" >offered &&
@@ -143,7 +143,7 @@ test_expect_success 'completion offers every verb, option, model and key' '
 '
 
 test_expect_success 'and what fits the word at hand' '
-	gives r "report run" && gives "report 12 --s" "--since --store --summary --svg" &&
+	gives r "report run" && gives "report 12 --s" "--state --since --store --sort --summary --svg" &&
 	gives "report --waste=" "user name" && gives "report --waste --c" --csv &&
 	gives "report --store sl" slurm && gives "report --name " "" &&
 	gives "advise --since y" yesterday && gives "run --mem-model p" per-task &&

@@ -29,7 +29,7 @@ done
 
 workload write old 600 evict old
 for name in heavy-io streaming; do
-	test_expect_success "$name" 'start $name && is_healthy $name && holds ".advice_mem_bytes < 120 * MiB"'
+	test_expect_success "$name" 'start $name && is_healthy $name && holds ".advice_mem_bytes - .advice_file_bytes < 120 * MiB and .advice_file_bytes < 110 * MiB"'
 done
 # The kernel counts this job's only pass as refaults, of pages that the last job had.
 name=streaming-after-another

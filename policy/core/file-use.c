@@ -9,9 +9,13 @@
 /* The kernel pauses a writer once a fifth of its cgroup's free memory is waiting for the disk. */
 #define WRITE_BUFFER_BYTES (96 * MM_MIB)
 #define WRITTEN_PER_BUFFERED 6
+#define BUFFERED_MS 400
 
 void mm_file_use_add_sample(struct mm_file_use *use, const struct mm_sample *sample)
 {
+	if (use->first_ms == 0)
+		use->first_ms = sample->time_ms;
+	use->age_ms = mm_less(sample->time_ms, use->first_ms);
 	use->cached_bytes = mm_max(use->cached_bytes, sample->file_cache_bytes);
 	use->mapped_bytes = mm_max(use->mapped_bytes, sample->mapped_bytes);
 	use->locked_bytes = mm_max(use->locked_bytes, sample->locked_file_bytes);
@@ -55,8 +59,9 @@ struct mm_file_need mm_file_need_of(const struct mm_file_use *use, uint64_t peak
 				   mm_min(totals->discarded_bytes, hits);
 	uint64_t read_again =
 		mm_min(inputs + outputs, mm_less(use->cached_bytes, use->mapped_bytes));
-	uint64_t buffered =
-		mm_min(totals->dirtied_bytes / WRITTEN_PER_BUFFERED, WRITE_BUFFER_BYTES);
+	uint64_t buffered = mm_min(totals->dirtied_bytes /
+					   mm_max(WRITTEN_PER_BUFFERED, use->age_ms / BUFFERED_MS),
+				   WRITE_BUFFER_BYTES);
 	uint64_t mapped = mm_max(mm_less(use->resident_bytes, use->locked_bytes),
 				 mm_less(totals->largest_resident_bytes, peak_bytes));
 

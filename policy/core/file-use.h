@@ -21,6 +21,8 @@ struct mm_file_use {
 	uint64_t locked_bytes;
 	uint64_t resident_bytes; /* mapped by its processes, whoever is charged */
 	struct mm_process_totals totals;
+	uint64_t first_ms; /* the first sample's time */
+	uint64_t age_ms;
 };
 
 struct mm_file_need {

@@ -9,13 +9,14 @@
 #include <unistd.h>
 
 struct io {
-	uint64_t read, written, fetched, dirtied, discarded, cached, mapped;
+	uint64_t read, written, fetched, dirtied, discarded, cached, mapped, age_ms;
 };
 
 static struct mm_file_need need_of(struct io io)
 {
 	const struct mm_file_use use = { .cached_bytes = MIB(io.cached),
 					 .mapped_bytes = MIB(io.mapped),
+					 .age_ms = io.age_ms,
 					 .totals = { MIB(io.read), MIB(io.written), MIB(io.fetched),
 						     MIB(io.dirtied), MIB(io.discarded), 0 } };
 
@@ -34,6 +35,7 @@ TEST(a_file_that_is_written_once_adds_only_a_small_buffer)
 {
 	assert_int_equal(REUSED(.written = 240, .dirtied = 240, .cached = 240), 40);
 	assert_int_equal(REUSED(.written = 90000, .dirtied = 90000, .cached = 9000), 96);
+	assert_int_equal(REUSED(.written = 9000, .dirtied = 9000, .age_ms = 3600000), 1);
 	/* zcat | sort | gzip > file */
 	assert_int_equal(REUSED(.read = 2250, .written = 2180, .fetched = 250, .dirtied = 180,
 				.cached = 430),
