@@ -11,11 +11,10 @@
 #define WRITTEN_PER_BUFFERED 6
 #define BUFFERED_MS 400
 
-void mm_file_use_add_sample(struct mm_file_use *use, const struct mm_sample *sample)
+void mm_file_use_add_sample(struct mm_file_use *use, const struct mm_sample *sample,
+			    uint64_t job_age_ms)
 {
-	if (use->first_ms == 0)
-		use->first_ms = sample->time_ms;
-	use->age_ms = mm_less(sample->time_ms, use->first_ms);
+	use->age_ms = job_age_ms;
 	use->cached_bytes = mm_max(use->cached_bytes, sample->file_cache_bytes);
 	use->mapped_bytes = mm_max(use->mapped_bytes, sample->mapped_bytes);
 	use->locked_bytes = mm_max(use->locked_bytes, sample->locked_file_bytes);

@@ -21,7 +21,6 @@ struct mm_file_use {
 	uint64_t locked_bytes;
 	uint64_t resident_bytes; /* mapped by its processes, whoever is charged */
 	struct mm_process_totals totals;
-	uint64_t first_ms; /* the first sample's time */
 	uint64_t age_ms;
 };
 
@@ -30,7 +29,8 @@ struct mm_file_need {
 	uint64_t unexplained_bytes; /* read from the cache, and not known to be of those */
 };
 
-void mm_file_use_add_sample(struct mm_file_use *use, const struct mm_sample *sample);
+void mm_file_use_add_sample(struct mm_file_use *use, const struct mm_sample *sample,
+			    uint64_t job_age_ms);
 void mm_file_use_add_step(struct mm_file_use *use, const struct mm_process_totals *totals);
 
 struct mm_file_need mm_file_need_of(const struct mm_file_use *use, uint64_t peak_bytes);

@@ -168,7 +168,8 @@ void mm_job_tick(struct mm_job *job, enum mm_tick tick)
 		lose_cgroup(job);
 		return;
 	}
-	mm_file_use_add_sample(&state->file_use, &state->meter.estimator.last);
+	mm_file_use_add_sample(&state->file_use, &state->meter.estimator.last,
+			       mm_meter_latest(&state->meter).time_ms);
 	mm_climb_add(&state->watch.climb, mm_meter_latest(&state->meter));
 	throttled = job->events.high > high_events;
 	if (mm_governor_meet_high(&state->governor, &state->meter))
