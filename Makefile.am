@@ -14,7 +14,7 @@ AM_LDFLAGS = -Wl,-z,relro,-z,now
 
 core_sources = \
 	policy/core/advice.c policy/core/advice.h \
-	policy/core/brink.c policy/core/brink.h \
+	policy/core/headroom.c policy/core/headroom.h \
 	policy/core/duration.c policy/core/duration.h \
 	policy/core/error.c policy/core/error.h \
 	policy/core/file-use.c policy/core/file-use.h \
@@ -25,7 +25,7 @@ core_sources = \
 	policy/core/kmsg.c policy/core/kmsg.h \
 	policy/core/limits.c policy/core/limits.h \
 	policy/core/mappings.c policy/core/mappings.h \
-	policy/core/pace.c policy/core/pace.h \
+	policy/core/interval.c policy/core/interval.h \
 	policy/core/path.c policy/core/path.h \
 	policy/core/peak.c policy/core/peak.h \
 	policy/core/rules.c policy/core/rules.h \
@@ -46,22 +46,22 @@ plain_sources = $(core_sources) \
 	policy/cgroup/tree.c policy/cgroup/tree.h \
 	policy/host/children.c policy/host/children.h \
 	policy/host/clock.h \
-	policy/monitor/address.c policy/monitor/address.h \
-	policy/monitor/client.c policy/monitor/client.h \
-	policy/monitor/folder.c policy/monitor/folder.h \
-	policy/monitor/link.c policy/monitor/link.h \
-	policy/monitor/protocol.c policy/monitor/protocol.h \
-	policy/monitor/spawn.c policy/monitor/spawn.h
+	policy/ipc/address.c policy/ipc/address.h \
+	policy/ipc/connect.c policy/ipc/connect.h \
+	policy/ipc/rundir.c policy/ipc/rundir.h \
+	policy/ipc/connection.c policy/ipc/connection.h \
+	policy/ipc/protocol.c policy/ipc/protocol.h \
+	policy/ipc/spawn.c policy/ipc/spawn.h
 
 # What the monitor and the command share.
 record_sources = \
 	policy/core/history.c policy/core/history.h \
 	policy/config/plugstack.c policy/config/plugstack.h \
 	policy/config/slurm-conf.c policy/config/slurm-conf.h \
-	policy/cgroup/enclosure.c policy/cgroup/enclosure.h \
+	policy/cgroup/ancestor-limits.c policy/cgroup/ancestor-limits.h \
 	policy/cgroup/members.c policy/cgroup/members.h \
-	policy/cgroup/nest.c policy/cgroup/nest.h \
-	policy/host/errand.c policy/host/errand.h \
+	policy/cgroup/subtree.c policy/cgroup/subtree.h \
+	policy/host/subprocess.c policy/host/subprocess.h \
 	policy/host/held-files.c policy/host/held-files.h \
 	policy/host/kernel-log.c policy/host/kernel-log.h \
 	policy/host/mapped-files.c policy/host/mapped-files.h \
@@ -87,13 +87,13 @@ record_sources = \
 	policy/store/folders.c policy/store/folders.h \
 	policy/store/layout.c policy/store/layout.h \
 	policy/store/load.c policy/store/load.h \
-	policy/store/owed.c policy/store/owed.h \
+	policy/store/pending.c policy/store/pending.h \
 	policy/store/own-files.c policy/store/own-files.h \
 	policy/store/prune.c policy/store/prune.h \
 	policy/store/retention.c policy/store/retention.h \
 	policy/store/save.c policy/store/save.h \
-	policy/store/seats.c policy/store/seats.h \
-	policy/store/sweep-turn.c policy/store/sweep-turn.h \
+	policy/store/locks.c policy/store/locks.h \
+	policy/store/prune-schedule.c policy/store/prune-schedule.h \
 	policy/slurm/cancel.c policy/slurm/cancel.h \
 	policy/slurm/command.c policy/slurm/command.h \
 	policy/slurm/comment.c policy/slurm/comment.h \
@@ -130,7 +130,7 @@ mem_model_la_SOURCES = \
 	spank/options.c spank/options.h \
 	spank/say.c spank/say.h \
 	spank/submit.c spank/submit.h \
-	spank/wishes.c spank/wishes.h
+	spank/resolve-options.c spank/resolve-options.h
 mem_model_la_LIBADD = libplain.la
 mem_model_la_LDFLAGS = -module -avoid-version -pthread -Wl,-z,relro \
 	-Wl,--version-script=$(srcdir)/spank/exports.map
@@ -140,46 +140,46 @@ libexec_PROGRAMS = mem-model-monitor
 mem_model_monitor_SOURCES = \
 	policy/cgroup/control.c policy/cgroup/control.h \
 	policy/cgroup/flush.c policy/cgroup/flush.h \
-	policy/cgroup/gauge.c policy/cgroup/gauge.h \
+	policy/cgroup/reader.c policy/cgroup/reader.h \
 	policy/cgroup/stat.c policy/cgroup/stat.h \
-	policy/monitor/admit.c policy/monitor/admit.h \
-	policy/monitor/alarm.c policy/monitor/alarm.h \
-	policy/monitor/cache.c policy/monitor/cache.h \
-	policy/monitor/census.c policy/monitor/census.h \
-	policy/monitor/chores.c policy/monitor/chores.h \
-	policy/monitor/clerk.c policy/monitor/clerk.h \
-	policy/monitor/ending.c policy/monitor/ending.h \
-	policy/monitor/filing.c policy/monitor/filing.h \
-	policy/monitor/findings.c policy/monitor/findings.h \
-	policy/monitor/governor.c policy/monitor/governor.h \
-	policy/monitor/hold.c policy/monitor/hold.h \
-	policy/monitor/inquiry.c policy/monitor/inquiry.h \
-	policy/monitor/job.c policy/monitor/job.h \
-	policy/monitor/kills.c policy/monitor/kills.h \
-	policy/monitor/late-output.c policy/monitor/late-output.h \
-	policy/monitor/leftovers.c policy/monitor/leftovers.h \
+	policy/monitor/step-start.c policy/monitor/step-start.h \
+	policy/monitor/watchdog.c policy/monitor/watchdog.h \
+	policy/monitor/detect/starvation.c policy/monitor/detect/starvation.h \
+	policy/monitor/detect/process-scan.c policy/monitor/detect/process-scan.h \
+	policy/monitor/act/workers.c policy/monitor/act/workers.h \
+	policy/monitor/save/schedule.c policy/monitor/save/schedule.h \
+	policy/monitor/step-end.c policy/monitor/step-end.h \
+	policy/monitor/save/writer.c policy/monitor/save/writer.h \
+	policy/monitor/state/findings.c policy/monitor/state/findings.h \
+	policy/monitor/limits/enforce.c policy/monitor/limits/enforce.h \
+	policy/monitor/act/defer.c policy/monitor/act/defer.h \
+	policy/monitor/save/job-query.c policy/monitor/save/job-query.h \
+	policy/monitor/state/job.c policy/monitor/state/job.h \
+	policy/monitor/detect/oom.c policy/monitor/detect/oom.h \
+	policy/monitor/save/late-output.c policy/monitor/save/late-output.h \
+	policy/monitor/detect/leftover-shm.c policy/monitor/detect/leftover-shm.h \
 	policy/monitor/loop.c policy/monitor/loop.h \
 	policy/monitor/main.c \
-	policy/monitor/meter.c policy/monitor/meter.h \
-	policy/monitor/orders.c policy/monitor/orders.h \
-	policy/monitor/output.c policy/monitor/output.h \
-	policy/monitor/own-tree.c policy/monitor/own-tree.h \
-	policy/monitor/publisher.c policy/monitor/publisher.h \
-	policy/monitor/ranks.c policy/monitor/ranks.h \
-	policy/monitor/shape.c policy/monitor/shape.h \
-	policy/monitor/state.c policy/monitor/state.h \
-	policy/monitor/step.c policy/monitor/step.h \
-	policy/monitor/sweeper.c policy/monitor/sweeper.h \
-	policy/monitor/voice.c policy/monitor/voice.h \
-	policy/monitor/watch.c policy/monitor/watch.h
+	policy/monitor/state/meter.c policy/monitor/state/meter.h \
+	policy/monitor/act/signal.c policy/monitor/act/signal.h \
+	policy/monitor/save/output.c policy/monitor/save/output.h \
+	policy/monitor/limits/own-tree.c policy/monitor/limits/own-tree.h \
+	policy/monitor/save/publish.c policy/monitor/save/publish.h \
+	policy/monitor/detect/ranks.c policy/monitor/detect/ranks.h \
+	policy/monitor/state/floor.c policy/monitor/state/floor.h \
+	policy/monitor/state/state.c policy/monitor/state/state.h \
+	policy/monitor/state/step.c policy/monitor/state/step.h \
+	policy/monitor/save/prune.c policy/monitor/save/prune.h \
+	policy/monitor/act/notify.c policy/monitor/act/notify.h \
+	policy/monitor/detect/near-limit.c policy/monitor/detect/near-limit.h
 mem_model_monitor_LDADD = librecord.la libplain.la $(JSON_LIBS) $(CGROUP_LIBS)
 
 bin_PROGRAMS = mem-model
 mem_model_SOURCES = \
-	policy/cgroup/abilities.c policy/cgroup/abilities.h \
+	policy/cgroup/features.c policy/cgroup/features.h \
 	policy/doctor/checks.h \
 	policy/doctor/comments.c \
-	policy/doctor/exam.c policy/doctor/exam.h \
+	policy/doctor/context.c policy/doctor/context.h \
 	policy/doctor/install.c \
 	policy/doctor/kernel.c \
 	policy/doctor/limits.c \
@@ -191,17 +191,17 @@ mem_model_SOURCES = \
 	policy/cli/child.c policy/cli/child.h \
 	policy/cli/collect.c \
 	policy/cli/doctor.c \
-	policy/cli/lodging.c policy/cli/lodging.h \
+	policy/cli/run-cgroup.c policy/cli/run-cgroup.h \
 	policy/cli/listing.c policy/cli/listing.h \
 	policy/cli/gather.c policy/cli/gather.h \
 	policy/cli/ordering.c policy/cli/ordering.h \
 	policy/cli/script.c policy/cli/script.h \
 	policy/cli/main.c \
-	policy/cli/moment.c policy/cli/moment.h \
+	policy/cli/timestamp.c policy/cli/timestamp.h \
 	policy/cli/report.c \
 	policy/cli/run.c \
 	policy/cli/selection.c policy/cli/selection.h \
-	policy/cli/sheet.c policy/cli/sheet.h \
+	policy/cli/table.c policy/cli/table.h \
 	policy/cli/verbs.h \
 	policy/cli/waste.c policy/cli/waste.h
 mem_model_LDADD = librecord.la libplain.la $(JSON_LIBS) $(SMARTCOLS_LIBS)
@@ -256,9 +256,9 @@ mpi-workloads: $(mpi_workloads)
 unit_tests = \
 	t/unit/accounting.test \
 	t/unit/advice.test \
-	t/unit/brink.test \
+	t/unit/headroom.test \
 	t/unit/cgroup.test \
-	t/unit/errand.test \
+	t/unit/subprocess.test \
 	t/unit/file-use.test \
 	t/unit/findings.test \
 	t/unit/format.test \
@@ -284,7 +284,7 @@ sanitizers = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 EXTRA_LIBRARIES = t/libsanitized.a
 t_libsanitized_a_SOURCES = $(plain_sources) $(record_sources) policy/cgroup/stat.c \
-	policy/monitor/meter.c
+	policy/monitor/state/meter.c
 t_libsanitized_a_CFLAGS = $(AM_CFLAGS) $(sanitizers)
 
 $(unit_tests): t/libsanitized.a $(unit_headers)

@@ -3,7 +3,7 @@
 #ifndef MM_SPANK_HINTS_H
 #define MM_SPANK_HINTS_H
 
-#include "monitor/protocol.h"
+#include "ipc/protocol.h"
 
 #include <slurm/spank.h>
 

@@ -2,7 +2,7 @@
 #ifndef MM_SPANK_IDENTITY_H
 #define MM_SPANK_IDENTITY_H
 
-#include "monitor/protocol.h"
+#include "ipc/protocol.h"
 
 #include <slurm/spank.h>
 #include <stdbool.h>

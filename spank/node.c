@@ -2,10 +2,10 @@
 
 #include "hints.h"
 #include "identity.h"
+#include "resolve-options.h"
 #include "say.h"
-#include "wishes.h"
 
-#include "monitor/link.h"
+#include "ipc/connection.h"
 
 #include <slurm/slurm.h>
 #include <unistd.h>

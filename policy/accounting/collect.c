@@ -1,7 +1,7 @@
 #include "accounting/collect.h"
 
 #include "store/load.h"
-#include "store/owed.h"
+#include "store/pending.h"
 
 #include <errno.h>
 #include <sys/stat.h>

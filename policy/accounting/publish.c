@@ -1,7 +1,7 @@
 #include "accounting/publish.h"
 
 #include "slurm/comment.h"
-#include "store/owed.h"
+#include "store/pending.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "cgroup/control.h"
 
-#include "cgroup/nest.h"
+#include "cgroup/subtree.h"
 #include "core/text.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "cgroup/flush.h"
 
 #include "cgroup/file.h"
-#include "cgroup/gauge.h"
+#include "cgroup/reader.h"
 #include "cgroup/tree.h"
 #include "core/units.h"
 

@@ -1,6 +1,6 @@
 #include "cli/gather.h"
 #include "cli/listing.h"
-#include "cli/moment.h"
+#include "cli/timestamp.h"
 #include "cli/verbs.h"
 #include "cli/waste.h"
 #include "core/job-ref.h"

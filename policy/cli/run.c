@@ -1,12 +1,12 @@
 /* `mem-model run` plays the parts of slurmstepd and the plugin, towards the same monitor. */
-#include "cgroup/enclosure.h"
+#include "cgroup/ancestor-limits.h"
 #include "cli/child.h"
-#include "cli/lodging.h"
+#include "cli/run-cgroup.h"
 #include "cli/verbs.h"
 #include "config/plugstack.h"
 #include "core/filename.h"
 #include "core/text.h"
-#include "monitor/link.h"
+#include "ipc/connection.h"
 
 #include <getopt.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "cli/selection.h"
 
-#include "cli/moment.h"
+#include "cli/timestamp.h"
 #include "cli/verbs.h"
 #include "config/plugstack.h"
 #include "core/job-ref.h"

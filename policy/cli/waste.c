@@ -1,6 +1,6 @@
 #include "cli/waste.h"
 
-#include "cli/sheet.h"
+#include "cli/table.h"
 #include "cli/verbs.h"
 #include "core/text.h"
 

@@ -2,7 +2,7 @@
 #ifndef MM_DOCTOR_CHECKS_H
 #define MM_DOCTOR_CHECKS_H
 
-#include "doctor/exam.h"
+#include "doctor/context.h"
 
 /* kernel.c */
 void mm_check_cgroup_v2(struct mm_exam *exam);

@@ -2,7 +2,7 @@
 #include "accounting/token.h"
 #include "core/text.h"
 #include "doctor/checks.h"
-#include "host/errand.h"
+#include "host/subprocess.h"
 #include "slurm/command.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* The record folder, tried as a job's monitor would use it. */
 #include "core/text.h"
 #include "doctor/checks.h"
-#include "host/errand.h"
+#include "host/subprocess.h"
 #include "report/phrases.h"
 #include "store/retention.h"
 

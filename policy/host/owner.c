@@ -1,7 +1,7 @@
 #include "host/owner.h"
 
 #include "core/text.h"
-#include "host/errand.h"
+#include "host/subprocess.h"
 
 #include <grp.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "host/program.h"
 
 #include "core/text.h"
-#include "host/errand.h"
+#include "host/subprocess.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

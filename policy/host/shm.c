@@ -2,8 +2,8 @@
 
 #include "core/text.h"
 #include "core/units.h"
-#include "host/errand.h"
 #include "host/owner.h"
+#include "host/subprocess.h"
 
 #include <fts.h>
 #include <inttypes.h>

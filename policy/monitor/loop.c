@@ -1,11 +1,11 @@
 #include "monitor/loop.h"
 
-#include "cgroup/nest.h"
+#include "cgroup/subtree.h"
 #include "host/clock.h"
-#include "monitor/admit.h"
-#include "monitor/alarm.h"
-#include "monitor/clerk.h"
-#include "monitor/ending.h"
+#include "monitor/save/schedule.h"
+#include "monitor/step-end.h"
+#include "monitor/step-start.h"
+#include "monitor/watchdog.h"
 
 #include <poll.h>
 #include <signal.h>

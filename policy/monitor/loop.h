@@ -2,7 +2,7 @@
 #ifndef MM_MONITOR_LOOP_H
 #define MM_MONITOR_LOOP_H
 
-#include "monitor/job.h"
+#include "monitor/state/job.h"
 
 /* Returns when the job is over and its record is saved. */
 void mm_loop_run(struct mm_job *job, int listener);

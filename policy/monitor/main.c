@@ -1,10 +1,10 @@
 /* mem-model-monitor FOLDER [BASE [KEY=VALUE...]]: started once per job and node. */
-#include "monitor/alarm.h"
-#include "monitor/folder.h"
+#include "ipc/rundir.h"
+#include "monitor/limits/own-tree.h"
 #include "monitor/loop.h"
-#include "monitor/own-tree.h"
-#include "monitor/publisher.h"
-#include "monitor/sweeper.h"
+#include "monitor/save/prune.h"
+#include "monitor/save/publish.h"
+#include "monitor/watchdog.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -2,7 +2,7 @@
 #ifndef MM_SLURM_QUERY_H
 #define MM_SLURM_QUERY_H
 
-#include "host/errand.h"
+#include "host/subprocess.h"
 #include "record/node.h"
 #include "slurm/command.h"
 

@@ -1,7 +1,7 @@
 #include "store/layout.h"
 
 #include "core/text.h"
-#include "host/errand.h"
+#include "host/subprocess.h"
 
 #include <inttypes.h>
 #include <pwd.h>

@@ -3,8 +3,8 @@
 #include "core/text.h"
 #include "store/catalogue.h"
 #include "store/folders.h"
-#include "store/owed.h"
 #include "store/own-files.h"
+#include "store/pending.h"
 #include "store/retention.h"
 
 #include <fcntl.h>

@@ -4,7 +4,7 @@
  */
 #include "core/text.h"
 #include "core/units.h"
-#include "monitor/link.h"
+#include "ipc/connection.h"
 
 #include <err.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* A packet that is accepted survives being written and read again. */
 #include "fuzz.h"
 
-#include "monitor/protocol.h"
+#include "ipc/protocol.h"
 
 static void try_text(char *text, size_t length)
 {

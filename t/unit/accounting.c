@@ -4,7 +4,7 @@
 #include "core/hostlist.h"
 #include "slurm/comment.h"
 #include "store/folders.h"
-#include "store/owed.h"
+#include "store/pending.h"
 
 #include <ftw.h>
 #include <sys/stat.h>

@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "cgroup/flush.h"
-#include "core/pace.h"
-#include "monitor/meter.h"
+#include "core/interval.h"
+#include "monitor/state/meter.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "monitor/protocol.h"
+#include "ipc/protocol.h"
 #include "slurm/query.h"
 
 TEST(a_message_survives_the_wire)

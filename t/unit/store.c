@@ -2,12 +2,12 @@
 #include "records.h"
 
 #include "store/load.h"
-#include "store/owed.h"
+#include "store/locks.h"
+#include "store/pending.h"
+#include "store/prune-schedule.h"
 #include "store/prune.h"
 #include "store/retention.h"
 #include "store/save.h"
-#include "store/seats.h"
-#include "store/sweep-turn.h"
 
 #include <fcntl.h>
 #include <ftw.h>

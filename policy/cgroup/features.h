@@ -1,0 +1,19 @@
+/* What this kernel's cgroups can do, found by reading alone and as any user. */
+#ifndef MM_CGROUP_FEATURES_H
+#define MM_CGROUP_FEATURES_H
+
+#include <stdbool.h>
+
+struct mm_cgroup_abilities {
+	bool is_v2;
+	bool has_memory;
+	bool has_example; /* a cgroup that uses the controller; without one the rest is unknown */
+	bool has_peak;
+	bool can_reset_peak;
+	bool has_pressure;
+	bool counts_swap;
+};
+
+struct mm_cgroup_abilities mm_cgroup_abilities(void);
+
+#endif

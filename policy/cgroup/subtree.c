@@ -1,0 +1,137 @@
+#include "cgroup/subtree.h"
+
+#include "cgroup/file.h"
+#include "cgroup/members.h"
+#include "core/text.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Processes may fork while they are moved. */
+#define REMOVAL_ROUNDS 5
+
+struct folder {
+	char path[PATH_MAX];
+};
+
+static struct folder folder_of(const char *cgroup, const char *suffix)
+{
+	struct folder folder;
+
+	MM_FORMAT(folder.path, MM_CGROUP_MOUNT "%s%s", cgroup, suffix);
+	return folder;
+}
+
+static bool offers_memory(const char *cgroup)
+{
+	char text[256];
+
+	return mm_file_read_in(cgroup, "cgroup.controllers", text, sizeof(text)) == 0 &&
+	       strstr(text, "memory");
+}
+
+bool mm_nest_is_possible(const char *base)
+{
+	char members[64];
+	uint64_t only;
+
+	return mm_file_read_in(base, "cgroup.procs", members, sizeof(members)) == 0 &&
+	       mm_parse_number(mm_trim(members), &only) && offers_memory(base) &&
+	       access(folder_of(base, "/cgroup.subtree_control").path, W_OK) == 0 &&
+	       access(folder_of(base, "/system").path, F_OK) < 0 &&
+	       access(folder_of(base, "/job").path, F_OK) < 0;
+}
+
+static int make_folder(const char *cgroup, const char *suffix)
+{
+	return mkdir(folder_of(cgroup, suffix).path, 0755) < 0 && errno != EEXIST ? -1 : 0;
+}
+
+int mm_nest_enter(const char *base, struct mm_error *error)
+{
+	if (!offers_memory(base))
+		return mm_fail(error, "the memory controller is not delegated to %s", base);
+	if (make_folder(base, "/system") < 0 ||
+	    mm_file_write_in(base, "system/cgroup.procs", "0") < 0 ||
+	    mm_file_write_in(base, "cgroup.subtree_control", "+memory") < 0)
+		return mm_fail(error, "cannot make a cgroup under %s: %m", base);
+	return 0;
+}
+
+void mm_nest_leave(const char *base)
+{
+	struct mm_cgroup_places places;
+
+	mm_cgroup_places_under(base, "", &places);
+	mm_nest_remove(places.job, places.system);
+	mm_file_write_in(base, "cgroup.subtree_control", "-memory");
+	mm_nest_remove(places.system, base);
+}
+
+int mm_nest_create(const char *base, const char *path, struct mm_error *error)
+{
+	char part[MM_CGROUP_PATH_SIZE];
+
+	for (size_t end = strlen(base); path[end];) {
+		MM_FORMAT(part, "%.*s", (int)end, path);
+		if (mm_file_write_in(part, "cgroup.subtree_control", "+memory") < 0)
+			return mm_fail(error, "cannot use the memory controller under %s: %m",
+				       part);
+		end += 1 + strcspn(path + end + 1, "/");
+		MM_FORMAT(part, "%.*s", (int)end, path);
+		if (make_folder(part, "") < 0)
+			return mm_fail(error, "cannot make the cgroup %s: %m", part);
+	}
+	return 0;
+}
+
+static void move_process(uint64_t pid, void *refuge)
+{
+	char text[24];
+
+	MM_FORMAT(text, "%" PRIu64, pid);
+	if (pid > 0)
+		mm_file_write_in(refuge, "cgroup.procs", text);
+}
+
+static int remove_folder(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+	(void)status;
+	(void)place;
+	if (type == FTW_DP)
+		rmdir(path);
+	return 0;
+}
+
+void mm_nest_remove(const char *path, const char *refuge)
+{
+	struct folder folder = folder_of(path, "");
+
+	for (int left = refuge ? REMOVAL_ROUNDS : 1; left > 0 && access(folder.path, F_OK) == 0;
+	     left--) {
+		if (refuge)
+			mm_cgroup_each_process(path, move_process, (void *)refuge);
+		nftw(folder.path, remove_folder, 8, FTW_DEPTH | FTW_PHYS);
+	}
+}
+
+static void signal_process(uint64_t pid, void *number)
+{
+	/* A process of another pid namespace is listed as 0. */
+	if (pid > 0)
+		kill((pid_t)pid, *(const int *)number);
+}
+
+void mm_nest_signal(const char *path, int number)
+{
+	if (number == SIGKILL)
+		mm_file_write_in(path, "cgroup.kill", "1");
+	else
+		mm_cgroup_each_process(path, signal_process, &number);
+}

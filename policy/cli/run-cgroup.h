@@ -1,0 +1,13 @@
+/* The cgroup and the folder that `mem-model run` uses while it runs. */
+#ifndef MM_CLI_RUN_CGROUP_H
+#define MM_CLI_RUN_CGROUP_H
+
+#include "ipc/address.h"
+
+/* Fill in the address, and move the caller there. It sheds no limit that it was under. */
+int mm_lodging_take(const char *step, struct mm_address *address, struct mm_error *error);
+
+/* Wait for the monitor to go, and clear up. */
+void mm_lodging_leave(const struct mm_address *address);
+
+#endif

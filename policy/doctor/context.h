@@ -1,0 +1,54 @@
+/* What doctor's checks know of this host, and how they give their verdicts. */
+#ifndef MM_DOCTOR_CONTEXT_H
+#define MM_DOCTOR_CONTEXT_H
+
+#include "cgroup/features.h"
+#include "config/plugstack.h"
+
+/* Broken: we cannot work, or Slurm would fail jobs or kill ones that fit. */
+enum mm_verdict { MM_OK, MM_NOTE, MM_BROKEN, MM_VERDICT_COUNT };
+
+/* As in plugin_version, without the micro number. */
+#define MM_RELEASE(year, month) ((year) << 8 | (month))
+
+/* The outcome of reading a file. */
+struct mm_fault {
+	bool happened;
+	int number; /* errno */
+	struct mm_error error;
+};
+
+struct mm_exam {
+	bool is_root;
+	bool runs_jobs;
+	struct mm_cgroup_abilities kernel;
+	uint64_t swap_bytes;
+	unsigned slurm_release; /* 0 if unknown */
+	bool has_slurm_conf; /* found, though perhaps not readable */
+	struct mm_slurm_conf slurm, cgroup;
+	struct mm_plugstack stack;
+	struct mm_site site;
+	struct mm_fault release_fault, slurm_fault, cgroup_fault, stack_fault, site_fault;
+	const char *topic; /* of the check under way */
+	unsigned counts[MM_VERDICT_COUNT];
+};
+
+/* Start from zeros. */
+void mm_exam_gather(struct mm_exam *exam, bool as_compute_node);
+
+/* Print one scrubbed line. One that finds fault is followed by mm_exam_fix. */
+void mm_exam_say(struct mm_exam *exam, enum mm_verdict verdict, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+void mm_exam_fix(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Broken where jobs run, and a note elsewhere. */
+enum mm_verdict mm_exam_node_verdict(const struct mm_exam *exam);
+
+/* Report a file that could not be read, if so. What is closed to an ordinary user is a note. */
+bool mm_exam_tell_fault(struct mm_exam *exam, const struct mm_fault *fault);
+
+/* Report a file that users' commands need and that only its owner can read, if so. */
+bool mm_exam_tell_private(struct mm_exam *exam, enum mm_verdict verdict, const char *path,
+			  const char *consequence);
+
+#endif

@@ -1,0 +1,46 @@
+#include "ipc/address.h"
+
+#include "core/text.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+int mm_address_find(uint64_t job_id, struct mm_address *address, struct mm_error *error)
+{
+	char own[MM_CGROUP_PATH_SIZE];
+	uint64_t id;
+
+	if (mm_cgroup_of_process(getpid(), own, error) < 0 ||
+	    mm_cgroup_places(own, &address->places, error) < 0 ||
+	    mm_cgroup_id(address->places.job, &id, error) < 0)
+		return -1;
+	/* The job id alone recurs: on a requeue, and with several slurmd on one host. */
+	MM_FORMAT(address->folder, MM_RUN_DIR "/%" PRIu64 ".%" PRIu64, job_id, id);
+	return 0;
+}
+
+/* A node's name may be too long for a socket's, or hold what a unit's may not. */
+static uint64_t hash_of(const char *text)
+{
+	uint64_t hash = 0;
+
+	for (; *text; text++)
+		hash = (hash * 131 + (unsigned char)*text) % 1000000007;
+	return hash;
+}
+
+void mm_address_choose(uint64_t job_id, const char *node, const char *step,
+		       struct mm_address *address)
+{
+	char name[48];
+
+	MM_FORMAT(name, "%" PRIu64 ".n%" PRIu64, job_id, hash_of(node));
+	MM_FORMAT(address->folder, MM_RUN_DIR "/%s", name);
+	MM_FORMAT(address->base, "/system.slice/mem-model-%s.scope", name);
+	mm_cgroup_places_under(address->base, step, &address->places);
+}
+
+bool mm_address_is_watched(const struct mm_address *address)
+{
+	return access(address->folder, F_OK) == 0;
+}

@@ -1,0 +1,27 @@
+/* Where a job's monitor and its cgroups are, or would be. */
+#ifndef MM_IPC_ADDRESS_H
+#define MM_IPC_ADDRESS_H
+
+#include "cgroup/tree.h"
+#include "config/site.h"
+
+#define MM_RUN_DIR "/run/mem-model"
+
+struct mm_address {
+	char folder[80]; /* holds the monitor's socket and state; exists while the job is watched */
+	char base[MM_CGROUP_PATH_SIZE]; /* of a tree of our own; empty in Slurm's */
+	struct mm_cgroup_places places;
+	struct mm_arguments settings; /* for a monitor that has to be started */
+	bool is_slurmstepds; /* and not `mem-model run`'s */
+};
+
+/* For the calling slurmstepd's job, in Slurm's tree. */
+int mm_address_find(uint64_t job_id, struct mm_address *address, struct mm_error *error);
+
+/* For a job to which Slurm gives no cgroup. */
+void mm_address_choose(uint64_t job_id, const char *node, const char *step,
+		       struct mm_address *address);
+
+bool mm_address_is_watched(const struct mm_address *address);
+
+#endif

@@ -1,0 +1,13 @@
+/* Reaching a job's monitor, and starting one if there is none. */
+#ifndef MM_IPC_CONNECT_H
+#define MM_IPC_CONNECT_H
+
+#include "ipc/address.h"
+
+/* Returns a socket on which the monitor has said hello. Takes a bounded time. */
+int mm_client_connect(const struct mm_address *address, struct mm_error *error);
+
+/* Remove the folder of a monitor that cannot be had. */
+void mm_client_abandon(const struct mm_address *address);
+
+#endif

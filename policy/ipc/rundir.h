@@ -1,0 +1,10 @@
+/* A monitor's folder in /run. While it exists, the job's steps know that the job is watched. */
+#ifndef MM_IPC_RUNDIR_H
+#define MM_IPC_RUNDIR_H
+
+#define MM_SOCKET_NAME "socket"
+#define MM_STATE_NAME "state"
+
+void mm_folder_remove(const char *folder);
+
+#endif

@@ -1,0 +1,81 @@
+#include "ipc/spawn.h"
+
+#include "core/text.h"
+#include "ipc/protocol.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* More than there are keys, so that a line cut to fit is still refused. */
+#define MOST_SETTINGS 60
+
+static pid_t clone_process(struct clone_args arguments)
+{
+	return (pid_t)syscall(SYS_clone3, &arguments, sizeof(arguments));
+}
+
+/* A copy of a process that had threads: system calls only. */
+static _Noreturn void become_monitor(int listener, char *const argv[], char *const environment[])
+{
+	int null_fd;
+
+	setsid();
+	dup2(listener, MM_LISTENER_FD);
+	fcntl(MM_LISTENER_FD, F_SETFD, 0);
+	null_fd = open("/dev/null", O_RDWR);
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		dup2(null_fd, fd);
+	syscall(SYS_close_range, MM_LISTENER_FD + 1, UINT_MAX, 0);
+	execve(argv[0], argv, environment);
+	_exit(EXIT_FAILURE);
+}
+
+int mm_spawn_monitor(const struct mm_address *address, int listener, struct mm_error *error)
+{
+	const char *slurm_conf = getenv("SLURM_CONF"); /* slurmd's, not the job's */
+	char setting[PATH_MAX];
+	char *argv[3 + MOST_SETTINGS + 1] = { MM_MONITOR_PATH, (char *)address->folder,
+					      (char *)address->base };
+	char *const environment[] = { slurm_conf ? setting : NULL, NULL };
+	struct clone_args birth = { .flags = CLONE_CLEAR_SIGHAND };
+	int cgroup_fd = -1;
+	pid_t go_between;
+
+	if (access(MM_MONITOR_PATH, X_OK) < 0)
+		return mm_fail(error, "cannot run %s: %m", MM_MONITOR_PATH);
+	/* In a tree of our own, the monitor finds its place by itself. */
+	if (!*address->base) {
+		cgroup_fd = mm_cgroup_open(address->places.system, error);
+		if (cgroup_fd < 0)
+			return -1;
+		birth.flags |= CLONE_INTO_CGROUP;
+		birth.cgroup = (uint64_t)cgroup_fd;
+	}
+	for (int i = 0; i < address->settings.count && i < MOST_SETTINGS; i++)
+		argv[3 + i] = address->settings.words[i];
+	MM_FORMAT(setting, "SLURM_CONF=%s", slurm_conf ? slurm_conf : "");
+	/*
+	 * Born outside the job's cgroup, the monitor charges it nothing. With no exit signal, the
+	 * go-between is hidden from slurmstepd's wait3.
+	 */
+	go_between = clone_process(birth);
+	if (go_between == 0) {
+		if (clone_process((struct clone_args){ .exit_signal = SIGCHLD }) == 0)
+			become_monitor(listener, argv, environment);
+		_exit(EXIT_SUCCESS);
+	}
+	if (go_between < 0)
+		mm_fail(error, "cannot start the monitor in cgroup %s: %m", address->places.system);
+	if (cgroup_fd >= 0)
+		close(cgroup_fd);
+	while (go_between > 0 && waitpid(go_between, NULL, __WALL) < 0 && errno == EINTR)
+		continue;
+	return go_between < 0 ? -1 : 0;
+}

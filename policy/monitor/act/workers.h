@@ -1,0 +1,37 @@
+/* Errands that explain or act on a finding. The loop polls them, and each reports back. */
+#ifndef MM_MONITOR_ACT_WORKERS_H
+#define MM_MONITOR_ACT_WORKERS_H
+
+#include "host/subprocess.h"
+
+#define MM_CHORES 16
+
+struct mm_job;
+
+struct mm_chore_kind {
+	uint64_t limit_ms;
+	int (*work)(const void *argument);
+	/* `errand` is NULL if the work failed. */
+	void (*done)(struct mm_job *job, size_t subject, const struct mm_errand *errand);
+	bool speaks; /* its result is for the user, so an ending step waits a little for it */
+};
+
+/* Start from zeros. */
+struct mm_chores {
+	struct mm_chore {
+		struct mm_errand errand;
+		const struct mm_chore_kind *kind;
+		size_t subject;
+	} list[MM_CHORES];
+};
+
+/* False if all places are taken, or no child could be made. */
+bool mm_chore_start(struct mm_chores *chores, const struct mm_chore_kind *kind, size_t subject,
+		    const void *argument);
+
+/* Call `done` for those that have ended, or that were killed and will not end. */
+void mm_chores_collect(struct mm_chores *chores, struct mm_job *job);
+
+bool mm_chores_are_busy(const struct mm_chores *chores, bool only_speaking);
+
+#endif

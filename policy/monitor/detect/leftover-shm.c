@@ -1,0 +1,35 @@
+#include "monitor/detect/leftover-shm.h"
+
+#include "report/warnings.h"
+
+#include <string.h>
+
+static bool has_processes(const char *cgroup)
+{
+	struct mm_census census;
+
+	mm_census_take(cgroup, &census);
+	/* Slurm keeps one sleep in the extern step. */
+	return census.count > (strcmp(census.largest.name, "sleep") == 0);
+}
+
+void mm_leftovers_find(const struct mm_leftover_search *search, struct mm_node_record *record)
+{
+	const struct mm_shm_search names = { .job_id = record->job.job_id,
+					     .uid = record->job.uid,
+					     .gid = search->gid,
+					     .most_bytes =
+						     search->charged_bytes +
+						     mm_peak_tolerance_bytes(search->charged_bytes),
+					     .since_time = mm_less(record->start_time, 1) };
+	struct mm_finding finding = mm_finding_blank(MM_LEFTOVER_SHM, record->name);
+	struct mm_leftovers leftovers = { .charged_bytes = search->charged_bytes };
+
+	if (search->charged_bytes < MM_LEAST_LEFTOVER_BYTES)
+		return;
+	leftovers.processes_linger = has_processes(search->cgroup);
+	if (mm_shm_find(&names, &leftovers.candidates) < 0)
+		leftovers.candidates = (struct mm_shm_list){ 0 };
+	if (mm_explain_leftovers(&leftovers, &finding))
+		mm_node_record_add_finding(record, &finding);
+}

@@ -1,0 +1,96 @@
+#include "monitor/save/job-query.h"
+
+#include "core/path.h"
+#include "core/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Slurm 22.05 gives the script with its arguments, which may hold secrets. */
+static size_t script_length(const char *command, const char *arguments)
+{
+	size_t length = mm_less(strlen(command), strlen(arguments));
+	const char *start = strstr(command, arguments);
+
+	if (strlen(arguments) == MM_ARGUMENTS_SIZE - 1 && start)
+		return (size_t)(start - command);
+	return strcmp(command + length, arguments) == 0 ? length : strlen(command);
+}
+
+static void take_submission(struct mm_state *state, const struct mm_answer *answer)
+{
+	struct mm_submission *submission = &state->submission;
+	char script[PATH_MAX];
+
+	MM_COPY(submission->partition, answer->partition);
+	mm_scrub(submission->partition);
+	mm_path_resolve("", answer->directory, submission->directory);
+	MM_FORMAT(script, "%.*s", (int)script_length(answer->command, state->arguments),
+		  answer->command);
+	/* sbatch leaves ./job.sh as it was typed, whatever --chdir says. */
+	if (state->has_script && *script)
+		mm_path_resolve(*state->submit_directory ? state->submit_directory :
+							   answer->directory,
+				script, submission->script);
+}
+
+static void take_facts(struct mm_job *job, const struct mm_answer *answer)
+{
+	struct mm_state *state = job->state;
+	struct mm_node_record *record = &state->record;
+
+	record->job = answer->facts;
+	/* The environment may be left from another job, and squeue may show an unused default. */
+	if (record->request_per_gpu_bytes != answer->per_gpu_bytes)
+		record->request_per_gpu_bytes =
+			answer->has_other_memory ||
+					record->request_bytes % answer->per_gpu_bytes != 0 ?
+				MM_UNKNOWN :
+				answer->per_gpu_bytes;
+	if (!mm_format(state->node_list, MM_NODE_LIST_SIZE, "%s", answer->node_list))
+		*state->node_list = '\0';
+	take_submission(state, answer);
+	job->changed = true;
+}
+
+static void take_ending(struct mm_job *job, const struct mm_answer *answer, bool holds_job)
+{
+	struct mm_node_record *record = &job->state->record;
+	const char *stopped_by = mm_answer_stopped_by(answer, record->job.restart_count, holds_job);
+
+	if (!*stopped_by)
+		return;
+	MM_COPY(record->ending.stopped_by, stopped_by);
+	record->failed = true;
+	job->changed = true;
+}
+
+void mm_inquiry_work(struct mm_inquiry *inquiry, struct mm_job *job, const struct mm_step *waiting)
+{
+	struct mm_state *state = job->state;
+	struct mm_query *query = &inquiry->query;
+	const struct mm_job_facts *facts = &state->record.job;
+	struct mm_answer answer;
+
+	if (!state->is_lead)
+		return;
+	if (mm_query_collect(query, facts, &answer)) {
+		if (facts->scheduled_time == MM_UNKNOWN && mm_answer_is_usable(&answer))
+			take_facts(job, &answer);
+		if (inquiry->is_about_ending)
+			take_ending(job, &answer,
+				    waiting && waiting->answer_by_ms != 0 &&
+					    waiting->role != MM_ROLE_INNER);
+		free(answer.text);
+	}
+	if (query->errand.pid)
+		return;
+	inquiry->is_about_ending = job->asks_ending;
+	if (job->asks_ending)
+		query->tries = 0;
+	/* Once at the start; after a failure, again when the answer is wanted. */
+	if (job->asks_ending ||
+	    (facts->scheduled_time == MM_UNKNOWN && (query->tries == 0 || waiting)))
+		mm_query_ask(query, state->squeue, facts->job_id);
+	job->asks_ending = false;
+}

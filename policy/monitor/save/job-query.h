@@ -1,0 +1,18 @@
+/* The lead node's two questions to Slurm: which job this is, and whether Slurm has ended it. */
+#ifndef MM_MONITOR_SAVE_JOB_QUERY_H
+#define MM_MONITOR_SAVE_JOB_QUERY_H
+
+#include "monitor/state/job.h"
+#include "slurm/query.h"
+
+/* Start from zeros. */
+struct mm_inquiry {
+	struct mm_query query;
+	bool is_about_ending; /* the question under way is */
+};
+
+/* Collect an answer, and ask what is due. `waiting` is the step that waits for the store, if any.
+ */
+void mm_inquiry_work(struct mm_inquiry *inquiry, struct mm_job *job, const struct mm_step *waiting);
+
+#endif

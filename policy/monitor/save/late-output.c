@@ -1,0 +1,54 @@
+#include "monitor/save/late-output.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <syslog.h>
+
+#define LIMIT_MS 60000
+
+struct request {
+	struct mm_output output; /* a copy: the child shares the state, where we clear it */
+	struct mm_node_record record;
+};
+
+static int write_alone(const void *argument)
+{
+	const struct request *request = argument;
+	struct mm_node_record record = request->record;
+	const struct mm_job_record alone = mm_job_record_of(&record);
+	struct mm_error error;
+
+	if (mm_output_write(&request->output, &alone, record.name, &error) == 0)
+		*error.text = '\0';
+	return mm_errand_reply(&error, sizeof(error));
+}
+
+static void report_failure(struct mm_job *job, size_t subject, const struct mm_errand *errand)
+{
+	struct mm_error error = { "the file of --mem-model-output was not written in time" };
+	const struct mm_step *step = job->steps;
+
+	(void)subject;
+	if (errand)
+		mm_errand_read_reply(errand, &error, sizeof(error));
+	if (!*error.text)
+		return;
+	syslog(LOG_DAEMON | LOG_WARNING, "job %" PRIu64 ": %s", job->state->record.job.job_id,
+	       error.text);
+	while (step && (step->answer_by_ms == 0 || step->node_index != 0))
+		step = step->next;
+	if (step)
+		mm_step_send(step, MM_MESSAGE_SAY, error.text);
+}
+
+void mm_late_output_write(struct mm_job *job, struct mm_output *output)
+{
+	static const struct mm_chore_kind writing = { LIMIT_MS, write_alone, report_failure, true };
+	struct request request = { .output = *output };
+
+	if (!*output->pattern || mm_job_snapshot(job, &request.record) < 0)
+		return;
+	if (mm_chore_start(&job->chores, &writing, 0, &request))
+		*output->pattern = '\0';
+	mm_node_record_release(&request.record);
+}

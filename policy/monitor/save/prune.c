@@ -1,0 +1,49 @@
+#include "monitor/save/prune.h"
+
+#include "accounting/collect.h"
+#include "host/clock.h"
+#include "store/prune-schedule.h"
+#include "store/prune.h"
+#include "store/retention.h"
+
+#include <stdlib.h>
+#include <syslog.h>
+#include <unistd.h>
+
+#define SWEEP_LIMIT_MS 3600000
+#define JOBS_PER_SWEEP 20
+#define LEFT_TO_NODE_SECONDS 120
+
+static int sweep(const void *argument)
+{
+	const struct mm_job *job = argument;
+	const struct mm_store *store = &job->site.store;
+	struct mm_collection collection = { .site = &job->site,
+					    .squeue = job->state->squeue,
+					    .most_jobs = JOBS_PER_SWEEP,
+					    .quiet_seconds = LEFT_TO_NODE_SECONDS };
+	uint64_t began_ms = mm_now_ms();
+	struct mm_pruning pruning;
+	struct mm_error error;
+
+	if (mm_store_enter(store, &error) < 0)
+		return EXIT_SUCCESS;
+	/* Until the size is known, only an older release may be able to keep to it. */
+	if (mm_retention_noted_bytes(store) > 0)
+		mm_store_put_off_older_sweeps(store);
+	if (!mm_store_begin_sweep(store))
+		return EXIT_SUCCESS;
+	if (mm_collect(&collection, &error) < 0 ||
+	    ((store->most_bytes != MM_UNLIMITED || store->most_seconds != MM_UNLIMITED) &&
+	     mm_store_prune(store, &pruning, &error) < 0))
+		syslog(LOG_DAEMON | LOG_WARNING, "%s", error.text);
+	mm_store_end_sweep(store, mm_now_ms() - began_ms);
+	return EXIT_SUCCESS;
+}
+
+void mm_sweeper_take_turn(const struct mm_job *job)
+{
+	/* The node may have its next job already. */
+	(void)!nice(19);
+	mm_errand_run(SWEEP_LIMIT_MS, sweep, job);
+}

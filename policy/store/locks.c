@@ -1,0 +1,79 @@
+#include "store/locks.h"
+
+#include "core/text.h"
+#include "store/folders.h"
+#include "store/own-files.h"
+#include "store/pending.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool shows_another_node(const char *folder, const char *node)
+{
+	char pattern[PATH_MAX];
+	char own[PATH_MAX];
+	glob_t found = { 0 };
+	bool shows = false;
+
+	MM_FORMAT(pattern, "%s/*.json", folder);
+	MM_FORMAT(own, "%s/%s.", folder, node);
+	glob(pattern, GLOB_NOSORT, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		shows |= strncmp(found.gl_pathv[i], own, strlen(own)) != 0;
+	globfree(&found);
+	return shows;
+}
+
+/* A seat is a link to its node's name: one call makes it, with its content, even on NFS. */
+static enum mm_seat take_one(int folder_fd, const char *node, const char *topic, unsigned seats)
+{
+	for (unsigned seat = 0; seat < seats; seat++) {
+		char holder[MM_NAME_SIZE] = "";
+		char name[NAME_MAX];
+
+		MM_FORMAT(name, MM_SEAT_LINK "%s.%u", topic, seat);
+		if ((symlinkat(node, folder_fd, name) < 0 && errno != EEXIST) ||
+		    readlinkat(folder_fd, name, holder, sizeof(holder) - 1) < 0)
+			return MM_SEAT_UNSURE;
+		if (strcmp(holder, node) == 0)
+			return MM_SEAT_WON;
+	}
+	return MM_SEAT_LOST;
+}
+
+enum mm_seat mm_seat_take(const struct mm_store *store, const struct mm_node_record *record,
+			  const char *topic, unsigned seats)
+{
+	const struct mm_job_key key = mm_job_key_of(&record->job);
+	char folder[PATH_MAX];
+	struct mm_error ignored;
+	enum mm_seat seat;
+	int fd = mm_store_enter(store, &ignored) < 0 ?
+			 -1 :
+			 mm_store_open_job(store, key, MM_TO_WRITE, &ignored);
+
+	if (fd < 0)
+		return MM_SEAT_UNSURE;
+	seat = take_one(fd, record->name, topic, seats);
+	close(fd);
+	mm_store_name_folder(store, key, folder);
+	return seat == MM_SEAT_WON && !shows_another_node(folder, record->name) ? MM_SEAT_UNSURE :
+										  seat;
+}
+
+/* They lie where we wrote them, which may be behind a link of root's. */
+void mm_seats_clear(const struct mm_store *store, const struct mm_node_record *record)
+{
+	const struct mm_job_key key = mm_job_key_of(&record->job);
+	struct mm_error ignored;
+	const struct mm_job_folder folder = { mm_store_list(mm_store_open_job(
+						      store, key, MM_TO_WRITE, &ignored)),
+					      key, mm_owed_owner(store) };
+
+	if (folder.entries) {
+		mm_own_seats_delete(&folder);
+		closedir(folder.entries);
+	}
+}

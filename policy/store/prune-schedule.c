@@ -1,0 +1,81 @@
+#include "store/prune-schedule.h"
+
+#include "core/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+/* The time of each is that of the next sweep. */
+#define SWEEP_FILE ".sweep"
+#define OLDER_SWEEP_FILE ".next-sweep"
+/* Sweeping takes this share of the time at most, however large or slow the store is. */
+#define REST_FACTOR 50
+#define LONGEST_SWEEP_SECONDS 3600
+#define LONGEST_REST_SECONDS 86400
+#define CLOCK_SKEW_SECONDS 3600
+
+static int open_schedule(const struct mm_store *store, const char *name)
+{
+	char path[PATH_MAX];
+
+	MM_FORMAT(path, "%s/%s", store->path, name);
+	return open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+}
+
+static bool is_due(int fd)
+{
+	struct stat status;
+	time_t now;
+
+	if (fstat(fd, &status) < 0)
+		return false;
+	now = time(NULL);
+	return status.st_mtime <= now || status.st_mtime > now + LONGEST_REST_SECONDS;
+}
+
+static int put_off(int fd, uint64_t seconds)
+{
+	const struct timespec when = { .tv_sec = time(NULL) +
+						 (time_t)mm_min(seconds, LONGEST_REST_SECONDS) };
+
+	return futimens(fd, (struct timespec[]){ when, when });
+}
+
+static void reschedule(const struct mm_store *store, const char *name, uint64_t seconds)
+{
+	int fd = open_schedule(store, name);
+
+	if (fd >= 0) {
+		put_off(fd, seconds);
+		close(fd);
+	}
+}
+
+bool mm_store_begin_sweep(const struct mm_store *store)
+{
+	int fd = open_schedule(store, SWEEP_FILE);
+	bool has_turn;
+
+	if (fd < 0)
+		return false;
+	/* On a file system with no locks, two may sweep at once; that does no harm. */
+	has_turn = is_due(fd) && (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
+		   is_due(fd) && put_off(fd, LONGEST_SWEEP_SECONDS) == 0;
+	close(fd);
+	return has_turn;
+}
+
+void mm_store_end_sweep(const struct mm_store *store, uint64_t took_ms)
+{
+	reschedule(store, SWEEP_FILE, took_ms * REST_FACTOR / 1000);
+}
+
+/* They take a time more than a day ahead for a mistake. */
+void mm_store_put_off_older_sweeps(const struct mm_store *store)
+{
+	reschedule(store, OLDER_SWEEP_FILE, LONGEST_REST_SECONDS - CLOCK_SKEW_SECONDS);
+}

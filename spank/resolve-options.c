@@ -1,0 +1,223 @@
+#include "resolve-options.h"
+
+#include "options.h"
+
+#include "core/filename.h"
+#include "core/spec.h"
+#include "core/text.h"
+
+#include <inttypes.h>
+#include <slurm/slurm.h>
+#include <string.h>
+
+/* Longer than any valid value, so that one cut to fit is still refused. */
+#define VALUE_SIZE (MM_FILENAME_MAX_LENGTH + 2)
+
+struct choice {
+	const char *values[MM_OPTION_COUNT];
+	struct mm_spec spec;
+	bool by_default;
+	bool is_implied;
+};
+
+static const char *job_getenv(spank_t spank, const char *name, char value[VALUE_SIZE])
+{
+	spank_err_t result = spank_getenv(spank, name, value, VALUE_SIZE);
+
+	return result == ESPANK_SUCCESS || result == ESPANK_NOSPACE ? value : NULL;
+}
+
+static void read_values(spank_t spank, bool is_batch, struct choice *job, struct choice *step)
+{
+	static char buffers[MM_OPTION_COUNT][VALUE_SIZE];
+
+	for (enum mm_option i = 0; i < MM_OPTION_COUNT; i++) {
+		if (!is_batch) {
+			job->values[i] = job_getenv(spank, mm_options[i].job_variable, buffers[i]);
+			step->values[i] = mm_option_given(i);
+		} else if (mm_option_given(i)) {
+			job->values[i] = mm_option_given(i);
+		} else {
+			/* All that --export=NONE leaves in 22.05, and --export-file in any version.
+			 */
+			job->values[i] =
+				job_getenv(spank, mm_options[i].inherited_variable, buffers[i]);
+		}
+	}
+}
+
+/* As with `srun --jobid`: its environment is not the job's, so the job may have opted out. */
+static bool comes_from_outside(spank_t spank, uint32_t step_id)
+{
+	char closer[VALUE_SIZE];
+
+	return step_id != 0 && step_id != SLURM_BATCH_SCRIPT && step_id != SLURM_INTERACTIVE_STEP &&
+	       !job_getenv(spank, MM_CLOSER_VARIABLE, closer);
+}
+
+/* Says whether it overruled `off`. */
+static bool apply_default(const struct mm_site *site, struct choice *job)
+{
+	const char *given = job->values[MM_OPTION_MODEL];
+	struct mm_error error;
+	struct mm_spec spec;
+	bool overruled = given && mm_spec_parse(given, &spec, &error) == 0 &&
+			 spec.model == MM_MODEL_OFF &&
+			 mm_rules_check(&site->rules, &spec, &error) < 0;
+
+	job->by_default = (!given || overruled) && *site->default_spec;
+	if (job->by_default)
+		job->values[MM_OPTION_MODEL] = site->default_spec;
+	return overruled && job->by_default;
+}
+
+/* What the site's default cannot do on a node, it does without. */
+static const char *word_needing_task_cgroups(const struct mm_site *site, const struct choice *job,
+					     const struct choice *step)
+{
+	const struct choice *limiter = mm_model_limits(step->spec.model) ? step : job;
+
+	if ((job->spec.oom == MM_OOM_TASK && !job->by_default) || step->spec.oom == MM_OOM_TASK)
+		return "oom=task";
+	if (limiter->by_default || site->is_broken || !mm_spec_limits_tasks(&limiter->spec))
+		return NULL;
+	return limiter->spec.model == MM_MODEL_PER_TASK ? "per-task" : "task-max";
+}
+
+/* Asking for a report or a file, and naming no model, means `observe`. */
+static int interpret(struct choice *choice, bool may_imply_model, struct mm_error *error)
+{
+	const char **values = choice->values;
+	enum mm_report_level level = MM_REPORT_NONE;
+
+	for (enum mm_option i = 0; i < MM_OPTION_COUNT; i++)
+		if (values[i] && mm_option_check(i, values[i], error) < 0)
+			return -1;
+	if (values[MM_OPTION_REPORT])
+		mm_report_level_parse(values[MM_OPTION_REPORT], &level, error);
+	choice->is_implied = may_imply_model && !values[MM_OPTION_MODEL] &&
+			     (level != MM_REPORT_NONE || values[MM_OPTION_OUTPUT]);
+	if (choice->is_implied)
+		values[MM_OPTION_MODEL] = mm_models.words[MM_MODEL_OBSERVE];
+	choice->spec = (struct mm_spec){ .model = MM_MODEL_OFF };
+	return values[MM_OPTION_MODEL] ?
+		       mm_spec_parse(values[MM_OPTION_MODEL], &choice->spec, error) :
+		       0;
+}
+
+/* A free-standing srun's options arrive both ways. A step's count only where they differ. */
+static void drop_repeats(const struct choice *job, struct choice *step)
+{
+	const char *job_output = job->values[MM_OPTION_OUTPUT];
+	const char *step_output = step->values[MM_OPTION_OUTPUT];
+
+	if (!job->by_default && mm_spec_equal(&job->spec, &step->spec))
+		step->values[MM_OPTION_MODEL] = NULL;
+	if (job_output && step_output && strcmp(job_output, step_output) == 0)
+		step->values[MM_OPTION_OUTPUT] = NULL;
+}
+
+/* Steps launched from this script or shell learn the job's options from its environment. */
+static void hand_down(spank_t spank, uint64_t job_id, const struct choice *job)
+{
+	char closer[24];
+
+	MM_FORMAT(closer, "%" PRIu64, job_id);
+	for (enum mm_option i = 0; i < MM_OPTION_COUNT; i++) {
+		if (job->spec.model != MM_MODEL_OFF && job->values[i] &&
+		    !(i == MM_OPTION_MODEL && job->by_default))
+			spank_setenv(spank, mm_options[i].job_variable, job->values[i], 1);
+		else if (i == MM_OPTION_MODEL && job->values[i] && !job->by_default)
+			spank_setenv(spank, mm_options[i].job_variable,
+				     mm_models.words[MM_MODEL_OFF], 1);
+		else
+			spank_unsetenv(spank, mm_options[i].job_variable);
+	}
+	if (job->spec.model != MM_MODEL_OFF)
+		spank_setenv(spank, MM_CLOSER_VARIABLE, closer, 1);
+}
+
+static void choose_role(spank_t spank, uint32_t step_id, bool job_asked, bool step_asked,
+			struct mm_message *start)
+{
+	char closer[VALUE_SIZE] = "";
+	uint64_t closing_job_id = start->job_id;
+	bool is_script = step_id == SLURM_BATCH_SCRIPT || step_id == SLURM_INTERACTIVE_STEP;
+
+	job_getenv(spank, MM_CLOSER_VARIABLE, closer);
+	/* Another job's, in the later components of a heterogeneous job: they have no script. */
+	mm_parse_number(closer, &closing_job_id);
+	if (!job_asked)
+		start->role = step_asked ? MM_ROLE_LONE : MM_ROLE_INNER;
+	else if (is_script || (step_id == 0 && strcmp(closer, MM_CLOSER_STEP) == 0))
+		start->role = MM_ROLE_CLOSER;
+	else if (strcmp(closer, MM_CLOSER_NONE) == 0 || closing_job_id != start->job_id)
+		start->role = MM_ROLE_OPEN_ENDED;
+	start->is_lead = start->node_index == 0 && start->role != MM_ROLE_INNER;
+}
+
+static enum mm_report_level report_level(const struct choice *job, const struct choice *step,
+					 enum mm_report_level level, bool asked)
+{
+	const char *typed = step->values[MM_OPTION_REPORT];
+	struct mm_error checked_already;
+
+	if (!asked || (step->values[MM_OPTION_MODEL] && step->spec.model == MM_MODEL_OFF))
+		return MM_REPORT_NONE;
+	if (!typed)
+		typed = job->values[MM_OPTION_REPORT];
+	/* A quiet roll-out must not silence those who ask for a model themselves. */
+	if (level == MM_REPORT_NONE && (!job->by_default || step->values[MM_OPTION_MODEL]))
+		level = MM_REPORT_SUMMARY;
+	if (typed)
+		mm_report_level_parse(typed, &level, &checked_already);
+	return level;
+}
+
+int mm_wishes_read(spank_t spank, uint32_t step_id, const struct mm_site *site,
+		   struct mm_wishes *wishes, struct mm_message *start, struct mm_error *error)
+{
+	struct choice job = { 0 };
+	struct choice step = { 0 };
+	bool job_asked;
+	bool step_asked;
+	bool overruled = false;
+
+	read_values(spank, step_id == SLURM_BATCH_SCRIPT, &job, &step);
+	if (!site->may_opt_out || !comes_from_outside(spank, step_id))
+		overruled = apply_default(site, &job);
+	if (interpret(&job, true, error) < 0 ||
+	    interpret(&step, !job.values[MM_OPTION_MODEL], error) < 0)
+		return -1;
+	drop_repeats(&job, &step);
+	job_asked = job.spec.model != MM_MODEL_OFF;
+	step_asked = step.values[MM_OPTION_MODEL] && step.spec.model != MM_MODEL_OFF;
+	*wishes = (struct mm_wishes){
+		.asked = job_asked || step_asked,
+		.sets_limits = !site->is_broken && (mm_model_limits(job.spec.model) ||
+						    mm_model_limits(step.spec.model)),
+		.may_not_opt_out = overruled,
+		.needs_task_cgroups = word_needing_task_cgroups(site, &job, &step),
+	};
+
+	choose_role(spank, step_id, job_asked, step_asked, start);
+	if (job.spec.signal.batch_only && !job.by_default && step_id == 0 &&
+	    start->role == MM_ROLE_CLOSER)
+		return mm_fail(
+			error,
+			"signal=B:%s is for a batch script, and this job has none; leave out B:",
+			job.spec.signal.name);
+	start->report_level = report_level(&job, &step, site->report_level, wishes->asked);
+	start->job_spec = job_asked ? job.values[MM_OPTION_MODEL] : NULL;
+	start->by_default = job.by_default;
+	start->is_implied = job.is_implied || step.is_implied;
+	start->step_spec = step_asked ? step.values[MM_OPTION_MODEL] : NULL;
+	/* One node writes each file: under salloc, the first node of the first step. */
+	if (job_asked && start->is_lead && (start->role == MM_ROLE_CLOSER || step_id == 0))
+		start->job_output = job.values[MM_OPTION_OUTPUT];
+	if (wishes->asked && start->node_index == 0)
+		start->step_output = step.values[MM_OPTION_OUTPUT];
+	if (step_id == SLURM_BATCH_SCRIPT || step_id == SLURM_INTERACTIVE_STEP)
+		hand_down(spank, start->job_id, &job);
+	return 0;
+}
