@@ -15,11 +15,11 @@ static struct {
 	enum { UNTOUCHED, EXTERN, WATCHED, REFUSED, UNABLE } standing;
 	struct mm_error reason;
 	struct mm_site site;
-	struct mm_wishes wishes;
+	struct mm_resolved_options resolved;
 	struct mm_address address;
 	char origin[MM_CGROUP_PATH_SIZE];
 	struct mm_message start;
-	struct mm_link *link;
+	struct mm_connection *connection;
 	uint64_t exited_tasks;
 	int wait_status; /* of the first task that failed */
 } step;
@@ -27,7 +27,7 @@ static struct {
 /* With no monitor to lift memory.high, a job that reached it would crawl. */
 static void unthrottle(void)
 {
-	if (!*step.address.folder || !step.wishes.sets_limits)
+	if (!*step.address.folder || !step.resolved.sets_limits)
 		return;
 	mm_cgroup_unthrottle(step.address.places.job);
 	mm_cgroup_unthrottle_extern(step.address.places.job);
@@ -36,9 +36,9 @@ static void unthrottle(void)
 
 static void connect_to_monitor(void)
 {
-	step.link =
-		mm_link_create(&step.address, &step.start,
-			       (struct mm_link_events){ mm_say_lines, unthrottle }, &step.reason);
+	step.connection = mm_connection_create(
+		&step.address, &step.start,
+		(struct mm_connection_events){ mm_say_lines, unthrottle }, &step.reason);
 }
 
 static int locate(void)
@@ -88,20 +88,20 @@ void mm_node_prepare(spank_t spank, struct mm_arguments settings)
 	located = locate() == 0;
 	if (located && joins_unwatched_script(step_id))
 		*step.site.default_spec = '\0';
-	if (mm_wishes_read(spank, step_id, &step.site, &step.wishes, &step.start, &step.reason) <
-	    0) {
+	if (mm_resolve_options(spank, step_id, &step.site, &step.resolved, &step.start,
+			       &step.reason) < 0) {
 		step.standing = REFUSED;
 		return;
 	}
 	/* Any step of a watched job has Slurm rewrite its limits, even one from `srun --jobid`. */
-	if (!step.wishes.asked && !(located && mm_address_is_watched(&step.address)))
+	if (!step.resolved.asked && !(located && mm_address_is_watched(&step.address)))
 		return;
 	mm_hints_read(spank, step_id, &step.start);
 	step.start.job_cgroup = step.address.places.job;
 	step.start.cgroup = step.address.places.step;
 	if (located)
 		connect_to_monitor();
-	step.standing = step.link ? WATCHED : UNABLE;
+	step.standing = step.connection ? WATCHED : UNABLE;
 }
 
 /* Of a fault in the cluster, a step's first two nodes say enough. */
@@ -110,7 +110,7 @@ static void say_trouble(const char *consequence)
 	struct mm_error line;
 
 	mm_fail(&line, "%s on %s: %s", consequence, step.start.node, step.reason.text);
-	if (step.wishes.asked && step.start.node_index < 2)
+	if (step.resolved.asked && step.start.node_index < 2)
 		mm_say_lines(line.text);
 	else
 		slurm_info("mem-model: %s", line.text);
@@ -118,10 +118,10 @@ static void say_trouble(const char *consequence)
 
 void mm_node_start(void)
 {
-	if (step.wishes.may_not_opt_out && step.start.is_lead)
+	if (step.resolved.may_not_opt_out && step.start.is_lead)
 		mm_say_lines("this node does not allow 'off'; the site's default applies");
 	if (step.standing == WATCHED) {
-		enum mm_message_type verdict = mm_link_start(step.link, &step.reason);
+		enum mm_message_type verdict = mm_connection_start(step.connection, &step.reason);
 		if (verdict != MM_MESSAGE_STARTED)
 			step.standing = verdict == MM_MESSAGE_REFUSED ? REFUSED : UNABLE;
 	}
@@ -142,7 +142,8 @@ void mm_node_task_forked(spank_t spank)
 
 	spank_get_item(spank, S_TASK_GLOBAL_ID, &rank);
 	spank_get_item(spank, S_TASK_PID, &pid);
-	if (step.standing == WATCHED && mm_link_add_task(step.link, rank, pid, &step.reason) < 0) {
+	if (step.standing == WATCHED &&
+	    mm_connection_add_task(step.connection, rank, pid, &step.reason) < 0) {
 		step.standing = UNABLE;
 		say_trouble("running unmeasured, under Slurm's own limits,");
 	}
@@ -158,14 +159,14 @@ static bool lacks_own_cgroup(spank_t spank)
 	struct mm_error line;
 	uint32_t rank = 0;
 
-	if (!step.wishes.needs_task_cgroups || step.start.task_count == 1 || *step.address.base ||
+	if (!step.resolved.needs_task_cgroups || step.start.task_count == 1 || *step.address.base ||
 	    mm_cgroup_of_process(getpid(), cgroup, &line) < 0 || mm_cgroup_is_one_task(cgroup))
 		return false;
 	spank_get_item(spank, S_TASK_ID, &rank);
 	mm_fail(&line,
 		"not started: %s needs a cgroup for each task, and Slurm makes none here; "
 		"do without it, or ask the admin for JobAcctGatherType=jobacct_gather/cgroup",
-		step.wishes.needs_task_cgroups);
+		step.resolved.needs_task_cgroups);
 	if (rank == 0 && step.start.node_index < 2)
 		mm_say_lines(line.text);
 	return true;
@@ -187,7 +188,7 @@ void mm_node_task_exited(spank_t spank)
 		step.wait_status = status;
 	/* Now, since by the exit hook an srun step has lost its stderr. */
 	if (++step.exited_tasks == step.start.task_count &&
-	    mm_link_end(step.link, MM_MESSAGE_END, step.wait_status, &step.reason) < 0)
+	    mm_connection_end(step.connection, MM_MESSAGE_END, step.wait_status, &step.reason) < 0)
 		say_trouble("no report");
 }
 
@@ -196,12 +197,13 @@ void mm_node_finish(void)
 	/* The job's cgroup goes with the extern step, so this is the last chance to read it. */
 	if (step.standing == EXTERN && mm_address_is_watched(&step.address)) {
 		connect_to_monitor();
-		if (!step.link || mm_link_end(step.link, MM_MESSAGE_JOB_END, 0, &step.reason) < 0) {
+		if (!step.connection ||
+		    mm_connection_end(step.connection, MM_MESSAGE_JOB_END, 0, &step.reason) < 0) {
 			slurm_error("mem-model: the job's record may be unfinished: %s",
 				    step.reason.text);
-			mm_client_abandon(&step.address);
+			mm_connect_abandon(&step.address);
 		}
 	}
-	mm_link_destroy(step.link);
-	step.link = NULL;
+	mm_connection_destroy(step.connection);
+	step.connection = NULL;
 }

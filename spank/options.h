@@ -25,9 +25,9 @@ extern const struct mm_option_info mm_options[MM_OPTION_COUNT];
 
 /* Which step's end is the job's end: one of the two words below, or the id of the job whose script
  * or shell it is. */
-#define MM_CLOSER_VARIABLE "SLURM_MEM_MODEL_CLOSER"
-#define MM_CLOSER_STEP "step"
-#define MM_CLOSER_NONE "none"
+#define MM_FINAL_STEP_VARIABLE "SLURM_MEM_MODEL_CLOSER"
+#define MM_FINAL_STEP_THIS "step"
+#define MM_FINAL_STEP_NONE "none"
 
 void mm_options_register(spank_t spank);
 

@@ -49,10 +49,10 @@ static void read_values(spank_t spank, bool is_batch, struct choice *job, struct
 /* As with `srun --jobid`: its environment is not the job's, so the job may have opted out. */
 static bool comes_from_outside(spank_t spank, uint32_t step_id)
 {
-	char closer[VALUE_SIZE];
+	char final_step[VALUE_SIZE];
 
 	return step_id != 0 && step_id != SLURM_BATCH_SCRIPT && step_id != SLURM_INTERACTIVE_STEP &&
-	       !job_getenv(spank, MM_CLOSER_VARIABLE, closer);
+	       !job_getenv(spank, MM_FINAL_STEP_VARIABLE, final_step);
 }
 
 /* Says whether it overruled `off`. */
@@ -120,9 +120,9 @@ static void drop_repeats(const struct choice *job, struct choice *step)
 /* Steps launched from this script or shell learn the job's options from its environment. */
 static void hand_down(spank_t spank, uint64_t job_id, const struct choice *job)
 {
-	char closer[24];
+	char final_step[24];
 
-	MM_FORMAT(closer, "%" PRIu64, job_id);
+	MM_FORMAT(final_step, "%" PRIu64, job_id);
 	for (enum mm_option i = 0; i < MM_OPTION_COUNT; i++) {
 		if (job->spec.model != MM_MODEL_OFF && job->values[i] &&
 		    !(i == MM_OPTION_MODEL && job->by_default))
@@ -134,24 +134,24 @@ static void hand_down(spank_t spank, uint64_t job_id, const struct choice *job)
 			spank_unsetenv(spank, mm_options[i].job_variable);
 	}
 	if (job->spec.model != MM_MODEL_OFF)
-		spank_setenv(spank, MM_CLOSER_VARIABLE, closer, 1);
+		spank_setenv(spank, MM_FINAL_STEP_VARIABLE, final_step, 1);
 }
 
 static void choose_role(spank_t spank, uint32_t step_id, bool job_asked, bool step_asked,
 			struct mm_message *start)
 {
-	char closer[VALUE_SIZE] = "";
+	char final_step[VALUE_SIZE] = "";
 	uint64_t closing_job_id = start->job_id;
 	bool is_script = step_id == SLURM_BATCH_SCRIPT || step_id == SLURM_INTERACTIVE_STEP;
 
-	job_getenv(spank, MM_CLOSER_VARIABLE, closer);
+	job_getenv(spank, MM_FINAL_STEP_VARIABLE, final_step);
 	/* Another job's, in the later components of a heterogeneous job: they have no script. */
-	mm_parse_number(closer, &closing_job_id);
+	mm_parse_number(final_step, &closing_job_id);
 	if (!job_asked)
 		start->role = step_asked ? MM_ROLE_LONE : MM_ROLE_INNER;
-	else if (is_script || (step_id == 0 && strcmp(closer, MM_CLOSER_STEP) == 0))
-		start->role = MM_ROLE_CLOSER;
-	else if (strcmp(closer, MM_CLOSER_NONE) == 0 || closing_job_id != start->job_id)
+	else if (is_script || (step_id == 0 && strcmp(final_step, MM_FINAL_STEP_THIS) == 0))
+		start->role = MM_ROLE_FINAL;
+	else if (strcmp(final_step, MM_FINAL_STEP_NONE) == 0 || closing_job_id != start->job_id)
 		start->role = MM_ROLE_OPEN_ENDED;
 	start->is_lead = start->node_index == 0 && start->role != MM_ROLE_INNER;
 }
@@ -174,8 +174,9 @@ static enum mm_report_level report_level(const struct choice *job, const struct 
 	return level;
 }
 
-int mm_wishes_read(spank_t spank, uint32_t step_id, const struct mm_site *site,
-		   struct mm_wishes *wishes, struct mm_message *start, struct mm_error *error)
+int mm_resolve_options(spank_t spank, uint32_t step_id, const struct mm_site *site,
+		       struct mm_resolved_options *resolved, struct mm_message *start,
+		       struct mm_error *error)
 {
 	struct choice job = { 0 };
 	struct choice step = { 0 };
@@ -192,7 +193,7 @@ int mm_wishes_read(spank_t spank, uint32_t step_id, const struct mm_site *site,
 	drop_repeats(&job, &step);
 	job_asked = job.spec.model != MM_MODEL_OFF;
 	step_asked = step.values[MM_OPTION_MODEL] && step.spec.model != MM_MODEL_OFF;
-	*wishes = (struct mm_wishes){
+	*resolved = (struct mm_resolved_options){
 		.asked = job_asked || step_asked,
 		.sets_limits = !site->is_broken && (mm_model_limits(job.spec.model) ||
 						    mm_model_limits(step.spec.model)),
@@ -202,20 +203,20 @@ int mm_wishes_read(spank_t spank, uint32_t step_id, const struct mm_site *site,
 
 	choose_role(spank, step_id, job_asked, step_asked, start);
 	if (job.spec.signal.batch_only && !job.by_default && step_id == 0 &&
-	    start->role == MM_ROLE_CLOSER)
+	    start->role == MM_ROLE_FINAL)
 		return mm_fail(
 			error,
 			"signal=B:%s is for a batch script, and this job has none; leave out B:",
 			job.spec.signal.name);
-	start->report_level = report_level(&job, &step, site->report_level, wishes->asked);
+	start->report_level = report_level(&job, &step, site->report_level, resolved->asked);
 	start->job_spec = job_asked ? job.values[MM_OPTION_MODEL] : NULL;
 	start->by_default = job.by_default;
 	start->is_implied = job.is_implied || step.is_implied;
 	start->step_spec = step_asked ? step.values[MM_OPTION_MODEL] : NULL;
 	/* One node writes each file: under salloc, the first node of the first step. */
-	if (job_asked && start->is_lead && (start->role == MM_ROLE_CLOSER || step_id == 0))
+	if (job_asked && start->is_lead && (start->role == MM_ROLE_FINAL || step_id == 0))
 		start->job_output = job.values[MM_OPTION_OUTPUT];
-	if (wishes->asked && start->node_index == 0)
+	if (resolved->asked && start->node_index == 0)
 		start->step_output = step.values[MM_OPTION_OUTPUT];
 	if (step_id == SLURM_BATCH_SCRIPT || step_id == SLURM_INTERACTIVE_STEP)
 		hand_down(spank, start->job_id, &job);

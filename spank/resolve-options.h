@@ -8,7 +8,7 @@
 #include <slurm/spank.h>
 #include <stdbool.h>
 
-struct mm_wishes {
+struct mm_resolved_options {
 	bool asked; /* the user wants this step watched */
 	bool sets_limits; /* the job's model does, or the step's */
 	bool may_not_opt_out; /* the job tried to, and has the site's default all the same */
@@ -19,7 +19,8 @@ struct mm_wishes {
  * Set the START message's specs, outputs, report level, role and is_lead; its job_id and node_index
  * must be set. Fails on a bad value: the user can forge every carrier.
  */
-int mm_wishes_read(spank_t spank, uint32_t step_id, const struct mm_site *site,
-		   struct mm_wishes *wishes, struct mm_message *start, struct mm_error *error);
+int mm_resolve_options(spank_t spank, uint32_t step_id, const struct mm_site *site,
+		       struct mm_resolved_options *resolved, struct mm_message *start,
+		       struct mm_error *error);
 
 #endif

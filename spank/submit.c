@@ -38,21 +38,21 @@ void mm_submit_begin(struct mm_arguments settings)
 	/* An option inherited from the enclosing job would beat a new job's own #SBATCH line. */
 	for (size_t i = 0; i < MM_OPTION_COUNT; i++) {
 		unsetenv(mm_options[i].slurm_variable);
-		if (id || getenv(MM_CLOSER_VARIABLE))
+		if (id || getenv(MM_FINAL_STEP_VARIABLE))
 			unsetenv(mm_options[i].inherited_variable);
 	}
 }
 
 /* Put this command's options in the environment as the job's; with no closer, only clear it. */
-static void export_as_job_options(const char *closer)
+static void export_as_job_options(const char *final_step)
 {
-	unsetenv(MM_CLOSER_VARIABLE);
+	unsetenv(MM_FINAL_STEP_VARIABLE);
 	/* Even with no option: the job's nodes may have a default that this host has not. */
-	if (closer)
-		setenv(MM_CLOSER_VARIABLE, closer, 1);
+	if (final_step)
+		setenv(MM_FINAL_STEP_VARIABLE, final_step, 1);
 	for (enum mm_option i = 0; i < MM_OPTION_COUNT; i++) {
 		unsetenv(mm_options[i].job_variable);
-		if (closer && mm_option_given(i))
+		if (final_step && mm_option_given(i))
 			setenv(mm_options[i].job_variable, mm_option_given(i), 1);
 	}
 }
@@ -82,9 +82,9 @@ void mm_submit_options_read(void)
 {
 	/* A batch step, or salloc's interactive one, will name itself the closer. */
 	if (spank_context() == S_CTX_ALLOCATOR)
-		export_as_job_options(MM_CLOSER_NONE);
+		export_as_job_options(MM_FINAL_STEP_NONE);
 	else if (!enclosing_job_id && arguments_after_jobid() < 0)
-		export_as_job_options(MM_CLOSER_STEP);
+		export_as_job_options(MM_FINAL_STEP_THIS);
 }
 
 /* Only for the rare --jobid: a heterogeneous srun calls this from several threads at once. */
@@ -103,5 +103,5 @@ void mm_submit_step(spank_t spank)
 	if (after_jobid >= command_length)
 		export_as_job_options(NULL);
 	else if (!enclosing_job_id)
-		export_as_job_options(MM_CLOSER_STEP);
+		export_as_job_options(MM_FINAL_STEP_THIS);
 }

@@ -15,19 +15,19 @@
 
 static enum mm_outcome settle(struct mm_collection *collection, const struct mm_job_record *job)
 {
-	uint64_t silence = mm_less((uint64_t)time(NULL), job->saved_time);
+	uint64_t silence = mm_sub_sat((uint64_t)time(NULL), job->saved_time);
 	enum mm_outcome outcome;
 
 	if (silence < (job->end_time == MM_UNKNOWN ? SILENCE_SECONDS : collection->quiet_seconds))
 		return MM_NOT_YET;
 	if (!mm_publish_is_wanted(collection->site, job))
-		return MM_NOTHING_OWED;
+		return MM_NOTHING_PENDING;
 	if (collection->failures_in_a_row >= MOST_FAILURES)
 		return MM_SLURM_FAILED;
 	outcome = mm_publish_ended(collection->site, collection->squeue, job, &collection->failure);
 	collection->failures_in_a_row =
 		outcome == MM_SLURM_FAILED ? collection->failures_in_a_row + 1 : 0;
-	return outcome == MM_NOT_YET && silence > PATIENCE_SECONDS ? MM_NOTHING_OWED : outcome;
+	return outcome == MM_NOT_YET && silence > PATIENCE_SECONDS ? MM_NOTHING_PENDING : outcome;
 }
 
 /* The fault may pass, or the record be of a newer format. */
@@ -46,7 +46,7 @@ static bool collect_job(struct mm_job_key key, void *data)
 {
 	struct mm_collection *collection = data;
 	const struct mm_store *store = &collection->site->store;
-	enum mm_outcome worst = MM_NOTHING_OWED;
+	enum mm_outcome worst = MM_NOTHING_PENDING;
 	struct mm_attempts all = { 0 };
 	struct mm_error ignored;
 
@@ -60,7 +60,7 @@ static bool collect_job(struct mm_job_key key, void *data)
 	if (worst < MM_NOT_YET && all.count > 0)
 		mm_publish_close(store, &all, &all.attempts[all.count - 1]);
 	else if (worst < MM_NOT_YET)
-		mm_owed_remove(store, key);
+		mm_pending_remove(store, key);
 	collection->jobs[worst]++;
 	mm_attempts_release(&all);
 	return collection->jobs[MM_PUBLISHED] < collection->most_jobs;
@@ -68,5 +68,5 @@ static bool collect_job(struct mm_job_key key, void *data)
 
 int mm_collect(struct mm_collection *collection, struct mm_error *error)
 {
-	return mm_each_owed(&collection->site->store, collect_job, collection, error);
+	return mm_each_pending(&collection->site->store, collect_job, collection, error);
 }

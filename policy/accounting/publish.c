@@ -51,13 +51,13 @@ enum mm_outcome mm_publish_ended(const struct mm_site *site, const char *squeue,
 		if (lookup == MM_LOOKUP_FAILED)
 			return MM_SLURM_FAILED;
 		if (lookup == MM_LOOKUP_NO_DATABASE)
-			return MM_NOTHING_OWED;
+			return MM_NOTHING_PENDING;
 		if (lookup == MM_LOOKUP_NO_ROW || !row.has_ended)
 			return MM_NOT_YET;
 		if (strcmp(row.comment, token.text) == 0)
-			return written ? MM_PUBLISHED : MM_NOTHING_OWED;
+			return written ? MM_PUBLISHED : MM_NOTHING_PENDING;
 		if (row.is_superseded)
-			return MM_NOTHING_OWED;
+			return MM_NOTHING_PENDING;
 		if (!mm_token_may_replace(row.comment))
 			return MM_FIELD_TAKEN;
 		if (written)
@@ -72,7 +72,7 @@ void mm_publish_close(const struct mm_store *store, const struct mm_attempts *al
 		      const struct mm_job_record *job)
 {
 	if (job->reported_nodes < job->facts.node_count)
-		mm_owed_expect_more(store, mm_job_key_of(&job->facts));
+		mm_pending_expect_more(store, mm_job_key_of(&job->facts));
 	if (job == &all->attempts[all->count - 1])
-		mm_owed_remove(store, mm_job_key_of(&job->facts));
+		mm_pending_remove(store, mm_job_key_of(&job->facts));
 }

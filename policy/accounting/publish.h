@@ -8,7 +8,7 @@
 
 /* From the best to the worst. */
 enum mm_outcome {
-	MM_NOTHING_OWED,
+	MM_NOTHING_PENDING,
 	MM_PUBLISHED,
 	MM_FIELD_TAKEN, /* it holds someone else's text */
 	MM_NOT_YET, /* the job runs, or slurmdbd has yet to hear of its end */

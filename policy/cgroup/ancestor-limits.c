@@ -32,7 +32,7 @@ static bool sets_limit(const char *text)
 	return false;
 }
 
-static void add_limits(const char *path, struct mm_enclosure *enclosure)
+static void add_limits(const char *path, struct mm_ancestor_limits *ancestors)
 {
 	struct mm_error ignored;
 	int fd = mm_cgroup_open(path, &ignored);
@@ -44,13 +44,13 @@ static void add_limits(const char *path, struct mm_enclosure *enclosure)
 	if (!folder)
 		return;
 	if (mm_file_number_at(fd, "memory.max", &number) == 0)
-		enclosure->max_bytes = mm_min(enclosure->max_bytes, number);
+		ancestors->max_bytes = mm_min(ancestors->max_bytes, number);
 	if (mm_file_number_at(fd, "pids.max", &number) == 0)
-		enclosure->most_tasks = mm_min(enclosure->most_tasks, number);
-	while (!*enclosure->limit && (entry = readdir(folder)))
+		ancestors->most_tasks = mm_min(ancestors->most_tasks, number);
+	while (!*ancestors->limit && (entry = readdir(folder)))
 		if (is_limit_file(entry->d_name) &&
 		    mm_file_read_at(fd, entry->d_name, text, sizeof(text)) == 0 && sets_limit(text))
-			MM_FORMAT(enclosure->limit, "%s of %s", entry->d_name, path);
+			MM_FORMAT(ancestors->limit, "%s of %s", entry->d_name, path);
 	closedir(folder);
 }
 
@@ -61,9 +61,9 @@ static bool holds(const char *ancestor, const char *path)
 	return strncmp(ancestor, path, length) == 0 && (!path[length] || path[length] == '/');
 }
 
-struct mm_enclosure mm_enclosure_of(const char *path, const char *kept)
+struct mm_ancestor_limits mm_ancestor_limits_of(const char *path, const char *kept)
 {
-	struct mm_enclosure enclosure = { MM_UNLIMITED, MM_UNLIMITED, "" };
+	struct mm_ancestor_limits ancestors = { MM_UNLIMITED, MM_UNLIMITED, "" };
 	char ancestor[MM_CGROUP_PATH_SIZE];
 
 	MM_COPY(ancestor, path);
@@ -71,10 +71,10 @@ struct mm_enclosure mm_enclosure_of(const char *path, const char *kept)
 	while (!kept || !holds(ancestor, kept)) {
 		char *slash = strrchr(ancestor, '/');
 
-		add_limits(ancestor, &enclosure);
+		add_limits(ancestor, &ancestors);
 		if (!slash)
 			break;
 		*slash = '\0';
 	}
-	return enclosure;
+	return ancestors;
 }

@@ -4,13 +4,13 @@
 
 #include "cgroup/tree.h"
 
-struct mm_enclosure {
+struct mm_ancestor_limits {
 	uint64_t max_bytes; /* these two are the lowest; or MM_UNLIMITED */
 	uint64_t most_tasks;
 	char limit[MM_CGROUP_PATH_SIZE + 32]; /* the first but for the number of tasks; or empty */
 };
 
 /* Those that a move from `path` to below `kept` would shed; with NULL, all. */
-struct mm_enclosure mm_enclosure_of(const char *path, const char *kept);
+struct mm_ancestor_limits mm_ancestor_limits_of(const char *path, const char *kept);
 
 #endif

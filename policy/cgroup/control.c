@@ -109,7 +109,7 @@ int mm_cgroup_create(const char *base, const char *path, struct mm_error *error)
 
 	/* libcgroup writes to every ancestor of a new cgroup, which only root may. */
 	if (geteuid() != 0)
-		return mm_nest_create(base, path, error);
+		return mm_subtree_create(base, path, error);
 	code = create_or_attach(path, 0);
 	return code ? mm_fail(error, "cannot make the cgroup %s: %s", path, cgroup_strerror(code)) :
 		      0;

@@ -17,42 +17,41 @@ static bool lists_memory(char *controllers)
 	return false;
 }
 
-static void look_at(int fd, struct mm_cgroup_abilities *abilities)
+static void look_at(int fd, struct mm_cgroup_features *features)
 {
 	struct stat status;
 	char text[256];
 
 	if (faccessat(fd, "memory.current", F_OK, 0) < 0)
 		return;
-	abilities->has_example = true;
-	abilities->has_peak = fstatat(fd, "memory.peak", &status, 0) == 0;
-	abilities->can_reset_peak = abilities->has_peak && (status.st_mode & S_IWUSR);
+	features->has_example = true;
+	features->has_peak = fstatat(fd, "memory.peak", &status, 0) == 0;
+	features->can_reset_peak = features->has_peak && (status.st_mode & S_IWUSR);
 	/* With psi=0, some kernels have the file and refuse the read. */
-	abilities->has_pressure = mm_file_read_at(fd, "memory.pressure", text, sizeof(text)) == 0;
-	abilities->counts_swap = faccessat(fd, "memory.swap.current", F_OK, 0) == 0;
+	features->has_pressure = mm_file_read_at(fd, "memory.pressure", text, sizeof(text)) == 0;
+	features->counts_swap = faccessat(fd, "memory.swap.current", F_OK, 0) == 0;
 }
 
-struct mm_cgroup_abilities mm_cgroup_abilities(void)
+struct mm_cgroup_features mm_cgroup_features(void)
 {
-	struct mm_cgroup_abilities abilities = { .is_v2 = false };
+	struct mm_cgroup_features features = { .is_v2 = false };
 	DIR *top = opendir(MM_CGROUP_MOUNT);
 	const struct dirent *entry;
 	char text[256];
 
 	if (!top)
-		return abilities;
-	abilities.is_v2 =
-		mm_file_read_at(dirfd(top), "cgroup.controllers", text, sizeof(text)) == 0;
-	abilities.has_memory = abilities.is_v2 && lists_memory(text);
+		return features;
+	features.is_v2 = mm_file_read_at(dirfd(top), "cgroup.controllers", text, sizeof(text)) == 0;
+	features.has_memory = features.is_v2 && lists_memory(text);
 	/* The true root has none of the files, but a container's, which is ".", has. */
-	while (abilities.has_memory && !abilities.has_example && (entry = readdir(top))) {
+	while (features.has_memory && !features.has_example && (entry = readdir(top))) {
 		int fd = openat(dirfd(top), entry->d_name, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 		if (fd >= 0) {
-			look_at(fd, &abilities);
+			look_at(fd, &features);
 			close(fd);
 		}
 	}
 	closedir(top);
-	return abilities;
+	return features;
 }

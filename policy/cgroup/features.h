@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-struct mm_cgroup_abilities {
+struct mm_cgroup_features {
 	bool is_v2;
 	bool has_memory;
 	bool has_example; /* a cgroup that uses the controller; without one the rest is unknown */
@@ -14,6 +14,6 @@ struct mm_cgroup_abilities {
 	bool counts_swap;
 };
 
-struct mm_cgroup_abilities mm_cgroup_abilities(void);
+struct mm_cgroup_features mm_cgroup_features(void);
 
 #endif

@@ -30,7 +30,7 @@ static int own_cgroup_fd(void)
 static void make_updates(void)
 {
 	uint64_t page_bytes = (uint64_t)sysconf(_SC_PAGESIZE);
-	uint64_t left_bytes = mm_gauge_slack_bytes() + BATCHED_UPDATES * page_bytes;
+	uint64_t left_bytes = mm_reader_slack_bytes() + BATCHED_UPDATES * page_bytes;
 
 	while (left_bytes > 0) {
 		size_t bytes = mm_min(left_bytes, SCRATCH_PAGES * page_bytes);
@@ -45,7 +45,7 @@ static void make_updates(void)
 
 uint64_t mm_cgroup_flush_gap_ms(void)
 {
-	return mm_gauge_slack_bytes() / (uint64_t)sysconf(_SC_PAGESIZE) / UPDATES_PER_GAP_MS;
+	return mm_reader_slack_bytes() / (uint64_t)sysconf(_SC_PAGESIZE) / UPDATES_PER_GAP_MS;
 }
 
 void mm_cgroup_flush_stats(void)

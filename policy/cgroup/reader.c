@@ -17,7 +17,7 @@
 
 enum file { CURRENT, STAT, PEAK, SWAP, EVENTS, FILE_COUNT };
 
-struct mm_gauge {
+struct mm_reader {
 	int directory_fd;
 	int fds[FILE_COUNT];
 	bool can_reset_mark;
@@ -31,62 +31,62 @@ static uint64_t page_bytes(void)
 	return (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
-static int open_file(const struct mm_gauge *gauge, const char *name, int mode)
+static int open_file(const struct mm_reader *reader, const char *name, int mode)
 {
-	return openat(gauge->directory_fd, name, mode | O_CLOEXEC);
+	return openat(reader->directory_fd, name, mode | O_CLOEXEC);
 }
 
-static int open_files(struct mm_gauge *gauge, struct mm_error *error)
+static int open_files(struct mm_reader *reader, struct mm_error *error)
 {
 	struct stat status;
 
-	gauge->fds[CURRENT] = open_file(gauge, "memory.current", O_RDONLY);
-	if (gauge->fds[CURRENT] < 0)
+	reader->fds[CURRENT] = open_file(reader, "memory.current", O_RDONLY);
+	if (reader->fds[CURRENT] < 0)
 		return mm_fail(error, "the job's cgroup has no memory controller (%m)");
-	gauge->fds[STAT] = open_file(gauge, "memory.stat", O_RDONLY);
-	if (gauge->fds[STAT] < 0)
+	reader->fds[STAT] = open_file(reader, "memory.stat", O_RDONLY);
+	if (reader->fds[STAT] < 0)
 		return mm_fail(error, "cannot open memory.stat: %m");
 	/* From Linux 6.12 a write resets the mark. Root can open it for writing on any kernel. */
-	if (fstatat(gauge->directory_fd, "memory.peak", &status, 0) == 0 &&
+	if (fstatat(reader->directory_fd, "memory.peak", &status, 0) == 0 &&
 	    (status.st_mode & S_IWUSR))
-		gauge->fds[PEAK] = open_file(gauge, "memory.peak", O_RDWR);
-	gauge->can_reset_mark = gauge->fds[PEAK] >= 0;
-	if (!gauge->can_reset_mark)
-		gauge->fds[PEAK] = open_file(gauge, "memory.peak", O_RDONLY);
-	if (gauge->fds[PEAK] < 0)
+		reader->fds[PEAK] = open_file(reader, "memory.peak", O_RDWR);
+	reader->can_reset_mark = reader->fds[PEAK] >= 0;
+	if (!reader->can_reset_mark)
+		reader->fds[PEAK] = open_file(reader, "memory.peak", O_RDONLY);
+	if (reader->fds[PEAK] < 0)
 		return mm_fail(error, "cannot open memory.peak, which came with Linux 5.19: %m");
-	gauge->fds[SWAP] = open_file(gauge, "memory.swap.current", O_RDONLY);
+	reader->fds[SWAP] = open_file(reader, "memory.swap.current", O_RDONLY);
 	return 0;
 }
 
-struct mm_gauge *mm_gauge_create(const char *path, struct mm_error *error)
+struct mm_reader *mm_reader_create(const char *path, struct mm_error *error)
 {
-	struct mm_gauge *gauge = calloc(1, sizeof(*gauge));
+	struct mm_reader *reader = calloc(1, sizeof(*reader));
 
-	if (!gauge) {
+	if (!reader) {
 		mm_fail(error, "%m");
 		return NULL;
 	}
 	for (size_t i = 0; i < FILE_COUNT; i++)
-		gauge->fds[i] = -1;
-	gauge->directory_fd = mm_cgroup_open(path, error);
-	if (gauge->directory_fd < 0 || open_files(gauge, error) < 0) {
-		mm_gauge_destroy(gauge);
+		reader->fds[i] = -1;
+	reader->directory_fd = mm_cgroup_open(path, error);
+	if (reader->directory_fd < 0 || open_files(reader, error) < 0) {
+		mm_reader_destroy(reader);
 		return NULL;
 	}
-	return gauge;
+	return reader;
 }
 
-void mm_gauge_destroy(struct mm_gauge *gauge)
+void mm_reader_destroy(struct mm_reader *reader)
 {
-	if (!gauge)
+	if (!reader)
 		return;
 	for (size_t i = 0; i < FILE_COUNT; i++)
-		if (gauge->fds[i] >= 0)
-			close(gauge->fds[i]);
-	if (gauge->directory_fd >= 0)
-		close(gauge->directory_fd);
-	free(gauge);
+		if (reader->fds[i] >= 0)
+			close(reader->fds[i]);
+	if (reader->directory_fd >= 0)
+		close(reader->directory_fd);
+	free(reader);
 }
 
 static struct mm_events parse_events(const char *text)
@@ -98,125 +98,125 @@ static struct mm_events parse_events(const char *text)
 				   .group_kills = mm_file_key(text, "oom_group_kill") };
 }
 
-struct mm_events mm_gauge_count(const struct mm_gauge *gauge, bool own)
+struct mm_events mm_reader_count(const struct mm_reader *reader, bool own)
 {
 	char text[256] = "";
 
-	if (gauge)
-		mm_file_read_at(gauge->directory_fd, own ? "memory.events.local" : "memory.events",
+	if (reader)
+		mm_file_read_at(reader->directory_fd, own ? "memory.events.local" : "memory.events",
 				text, sizeof(text));
 	return parse_events(text);
 }
 
 /* The limit of this very cgroup that it has hit since the last call, or 0. */
-static uint64_t reached_bytes(struct mm_gauge *gauge)
+static uint64_t reached_bytes(struct mm_reader *reader)
 {
-	struct mm_events before = gauge->own_events;
+	struct mm_events before = reader->own_events;
 	struct mm_limits limits;
 
-	if (mm_gauge_limits(gauge, &limits) < 0)
+	if (mm_reader_limits(reader, &limits) < 0)
 		return 0;
-	gauge->own_events = mm_gauge_count(gauge, true);
-	if (gauge->own_events.max > before.max)
+	reader->own_events = mm_reader_count(reader, true);
+	if (reader->own_events.max > before.max)
 		return mm_known_or(limits.max_bytes, 0);
-	return gauge->own_events.high > before.high ? mm_known_or(limits.high_bytes, 0) : 0;
+	return reader->own_events.high > before.high ? mm_known_or(limits.high_bytes, 0) : 0;
 }
 
-int mm_gauge_sample(struct mm_gauge *gauge, struct mm_sample *sample)
+int mm_reader_sample(struct mm_reader *reader, struct mm_sample *sample)
 {
 	char stat[8192];
 	uint64_t swap_bytes = 0;
 
-	*sample = (struct mm_sample){ .mark_is_fresh = gauge->mark_was_reset };
-	if (mm_file_number(gauge->fds[PEAK], &sample->mark_bytes) < 0 ||
-	    mm_file_number(gauge->fds[CURRENT], &sample->usage_before_bytes) < 0)
+	*sample = (struct mm_sample){ .mark_is_fresh = reader->mark_was_reset };
+	if (mm_file_number(reader->fds[PEAK], &sample->mark_bytes) < 0 ||
+	    mm_file_number(reader->fds[CURRENT], &sample->usage_before_bytes) < 0)
 		return -1;
 	/* A top between the read and the reset is lost, so leave the mark alone while usage climbs.
 	 */
-	gauge->mark_was_reset = gauge->can_reset_mark &&
-				sample->mark_bytes > sample->usage_before_bytes + MM_MIB &&
-				pwrite(gauge->fds[PEAK], "0", 1, 0) == 1;
-	if (mm_file_read(gauge->fds[STAT], stat, sizeof(stat)) < 0 ||
-	    (gauge->fds[SWAP] >= 0 && mm_file_number(gauge->fds[SWAP], &swap_bytes) < 0) ||
-	    mm_file_number(gauge->fds[CURRENT], &sample->usage_after_bytes) < 0)
+	reader->mark_was_reset = reader->can_reset_mark &&
+				 sample->mark_bytes > sample->usage_before_bytes + MM_MIB &&
+				 pwrite(reader->fds[PEAK], "0", 1, 0) == 1;
+	if (mm_file_read(reader->fds[STAT], stat, sizeof(stat)) < 0 ||
+	    (reader->fds[SWAP] >= 0 && mm_file_number(reader->fds[SWAP], &swap_bytes) < 0) ||
+	    mm_file_number(reader->fds[CURRENT], &sample->usage_after_bytes) < 0)
 		return -1;
 	sample->time_ms = mm_now_ms();
 	mm_stat_parse(stat, swap_bytes, page_bytes(), sample);
-	if (!gauge->can_reset_mark && sample->reclaimed_bytes > gauge->reclaimed_bytes)
-		sample->reached_bytes = reached_bytes(gauge);
-	gauge->reclaimed_bytes = sample->reclaimed_bytes;
+	if (!reader->can_reset_mark && sample->reclaimed_bytes > reader->reclaimed_bytes)
+		sample->reached_bytes = reached_bytes(reader);
+	reader->reclaimed_bytes = sample->reclaimed_bytes;
 	return 0;
 }
 
-int mm_gauge_events(struct mm_gauge *gauge, struct mm_events *events)
+int mm_reader_events(struct mm_reader *reader, struct mm_events *events)
 {
 	char text[256];
 
-	if (gauge->fds[EVENTS] < 0)
-		gauge->fds[EVENTS] = open_file(gauge, "memory.events", O_RDONLY);
-	if (mm_file_read(gauge->fds[EVENTS], text, sizeof(text)) < 0)
+	if (reader->fds[EVENTS] < 0)
+		reader->fds[EVENTS] = open_file(reader, "memory.events", O_RDONLY);
+	if (mm_file_read(reader->fds[EVENTS], text, sizeof(text)) < 0)
 		return -1;
 	*events = parse_events(text);
 	return 0;
 }
 
-static uint64_t pressure_ms(const struct mm_gauge *gauge, const char *name)
+static uint64_t pressure_ms(const struct mm_reader *reader, const char *name)
 {
 	char text[256] = "";
 	const char *total;
 
-	mm_file_read_at(gauge->directory_fd, name, text, sizeof(text));
+	mm_file_read_at(reader->directory_fd, name, text, sizeof(text));
 	total = strstr(text, "total=");
 	return total ? strtoull(total + strlen("total="), NULL, 10) / 1000 : MM_UNKNOWN;
 }
 
 /* A refault counts as a wait for memory only if the page had been in active use. */
-uint64_t mm_gauge_stalled_ms(const struct mm_gauge *gauge)
+uint64_t mm_reader_stalled_ms(const struct mm_reader *reader)
 {
-	return mm_max(pressure_ms(gauge, "memory.pressure"),
-		      mm_known_or(pressure_ms(gauge, "io.pressure"), 0));
+	return mm_max(pressure_ms(reader, "memory.pressure"),
+		      mm_known_or(pressure_ms(reader, "io.pressure"), 0));
 }
 
-int mm_gauge_events_fd(const struct mm_gauge *gauge)
+int mm_reader_events_fd(const struct mm_reader *reader)
 {
-	return gauge->fds[EVENTS];
+	return reader->fds[EVENTS];
 }
 
-int mm_gauge_limits(const struct mm_gauge *gauge, struct mm_limits *limits)
+int mm_reader_limits(const struct mm_reader *reader, struct mm_limits *limits)
 {
-	if (mm_file_number_at(gauge->directory_fd, "memory.high", &limits->high_bytes) < 0)
+	if (mm_file_number_at(reader->directory_fd, "memory.high", &limits->high_bytes) < 0)
 		return -1;
-	return mm_file_number_at(gauge->directory_fd, "memory.max", &limits->max_bytes);
+	return mm_file_number_at(reader->directory_fd, "memory.max", &limits->max_bytes);
 }
 
-bool mm_gauge_has_processes(const struct mm_gauge *gauge)
+bool mm_reader_has_processes(const struct mm_reader *reader)
 {
 	char text[256];
 
-	return mm_file_read_at(gauge->directory_fd, "cgroup.events", text, sizeof(text)) == 0 &&
+	return mm_file_read_at(reader->directory_fd, "cgroup.events", text, sizeof(text)) == 0 &&
 	       mm_file_key(text, "populated");
 }
 
-uint64_t mm_gauge_swap_limit(const struct mm_gauge *gauge)
+uint64_t mm_reader_swap_limit(const struct mm_reader *reader)
 {
 	uint64_t bytes = 0;
 
-	mm_file_number_at(gauge->directory_fd, "memory.swap.max", &bytes);
+	mm_file_number_at(reader->directory_fd, "memory.swap.max", &bytes);
 	return bytes;
 }
 
-bool mm_gauge_can_swap(const struct mm_gauge *gauge)
+bool mm_reader_can_swap(const struct mm_reader *reader)
 {
 	struct sysinfo node;
 	uint64_t allowed_bytes = MM_UNLIMITED;
 
 	if (sysinfo(&node) < 0 || node.freeswap == 0)
 		return false;
-	mm_file_number_at(gauge->directory_fd, "memory.swap.max", &allowed_bytes);
+	mm_file_number_at(reader->directory_fd, "memory.swap.max", &allowed_bytes);
 	return allowed_bytes > 0;
 }
 
-uint64_t mm_gauge_slack_bytes(void)
+uint64_t mm_reader_slack_bytes(void)
 {
 	static uint64_t bytes;
 
@@ -225,15 +225,15 @@ uint64_t mm_gauge_slack_bytes(void)
 	return bytes;
 }
 
-uint64_t mm_gauge_most_precharged_bytes(const struct mm_gauge *gauge)
+uint64_t mm_reader_most_precharged_bytes(const struct mm_reader *reader)
 {
 	static uint64_t bytes = MM_UNKNOWN;
 	char stat[8192] = "";
 
 	if (bytes == MM_UNKNOWN) {
-		mm_file_read(gauge->fds[STAT], stat, sizeof(stat));
+		mm_file_read(reader->fds[STAT], stat, sizeof(stat));
 		bytes = strstr(stat, "\nhugetlb ") || !mm_cgroup_charges_hugetlb() ?
-				mm_gauge_slack_bytes() :
+				mm_reader_slack_bytes() :
 				0;
 	}
 	return bytes;

@@ -36,7 +36,7 @@ static bool offers_memory(const char *cgroup)
 	       strstr(text, "memory");
 }
 
-bool mm_nest_is_possible(const char *base)
+bool mm_subtree_is_possible(const char *base)
 {
 	char members[64];
 	uint64_t only;
@@ -53,7 +53,7 @@ static int make_folder(const char *cgroup, const char *suffix)
 	return mkdir(folder_of(cgroup, suffix).path, 0755) < 0 && errno != EEXIST ? -1 : 0;
 }
 
-int mm_nest_enter(const char *base, struct mm_error *error)
+int mm_subtree_enter(const char *base, struct mm_error *error)
 {
 	if (!offers_memory(base))
 		return mm_fail(error, "the memory controller is not delegated to %s", base);
@@ -64,17 +64,17 @@ int mm_nest_enter(const char *base, struct mm_error *error)
 	return 0;
 }
 
-void mm_nest_leave(const char *base)
+void mm_subtree_leave(const char *base)
 {
 	struct mm_cgroup_places places;
 
 	mm_cgroup_places_under(base, "", &places);
-	mm_nest_remove(places.job, places.system);
+	mm_subtree_remove(places.job, places.system);
 	mm_file_write_in(base, "cgroup.subtree_control", "-memory");
-	mm_nest_remove(places.system, base);
+	mm_subtree_remove(places.system, base);
 }
 
-int mm_nest_create(const char *base, const char *path, struct mm_error *error)
+int mm_subtree_create(const char *base, const char *path, struct mm_error *error)
 {
 	char part[MM_CGROUP_PATH_SIZE];
 
@@ -109,7 +109,7 @@ static int remove_folder(const char *path, const struct stat *status, int type, 
 	return 0;
 }
 
-void mm_nest_remove(const char *path, const char *refuge)
+void mm_subtree_remove(const char *path, const char *refuge)
 {
 	struct folder folder = folder_of(path, "");
 
@@ -128,7 +128,7 @@ static void signal_process(uint64_t pid, void *number)
 		kill((pid_t)pid, *(const int *)number);
 }
 
-void mm_nest_signal(const char *path, int number)
+void mm_subtree_signal(const char *path, int number)
 {
 	if (number == SIGKILL)
 		mm_file_write_in(path, "cgroup.kill", "1");

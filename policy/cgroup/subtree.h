@@ -8,21 +8,21 @@
 #include "cgroup/tree.h"
 
 /* Whether the caller, which is in it, is alone there and may make a tree under it. */
-bool mm_nest_is_possible(const char *base);
+bool mm_subtree_is_possible(const char *base);
 
 /* Move the caller to BASE/system, and have the base hand down the memory controller. */
-int mm_nest_enter(const char *base, struct mm_error *error);
+int mm_subtree_enter(const char *base, struct mm_error *error);
 
 /* Put the base back as it was, once the job's part is removed. */
-void mm_nest_leave(const char *base);
+void mm_subtree_leave(const char *base);
 
 /* Create the cgroup and those between, touching nothing above the base. */
-int mm_nest_create(const char *base, const char *path, struct mm_error *error);
+int mm_subtree_create(const char *base, const char *path, struct mm_error *error);
 
 /* Remove the cgroup and all below it. Its processes go to `refuge`; with NULL, they keep theirs. */
-void mm_nest_remove(const char *path, const char *refuge);
+void mm_subtree_remove(const char *path, const char *refuge);
 
 /* Signal every process in the cgroup and below it. */
-void mm_nest_signal(const char *path, int number);
+void mm_subtree_signal(const char *path, int number);
 
 #endif

@@ -15,7 +15,7 @@ static const char help[] =
 
 static const struct check {
 	const char *topic;
-	void (*run)(struct mm_exam *exam);
+	void (*run)(struct mm_doctor_context *context);
 	bool needs_slurm_conf;
 } checks[] = {
 	{ "host", mm_check_host, false },
@@ -41,16 +41,16 @@ static const struct check {
 
 static int examine(bool as_compute_node)
 {
-	static struct mm_exam exam;
-	const unsigned *counts = exam.counts;
+	static struct mm_doctor_context context;
+	const unsigned *counts = context.counts;
 
-	mm_exam_gather(&exam, as_compute_node);
+	mm_doctor_gather(&context, as_compute_node);
 	for (size_t i = 0; i < MM_COUNT(checks); i++) {
 		if (checks[i].needs_slurm_conf &&
-		    (!exam.has_slurm_conf || exam.slurm_fault.happened))
+		    (!context.has_slurm_conf || context.slurm_fault.happened))
 			continue;
-		exam.topic = checks[i].topic;
-		checks[i].run(&exam);
+		context.topic = checks[i].topic;
+		checks[i].run(&context);
 		/* The next may take seconds. */
 		fflush(stdout);
 	}

@@ -22,7 +22,7 @@ struct history_search {
 	bool has_key;
 	char key_name[2 * MM_NAME_SIZE];
 	struct mm_submission key;
-	size_t whole_runs; /* an array is one */
+	size_t complete_runs; /* an array is one */
 	uint64_t arrays[2 * MM_MOST_RUNS];
 	size_t array_count;
 };
@@ -155,13 +155,13 @@ static bool keep_if_shared(struct mm_job_record *job, const char *step, void *da
 		else
 			return true;
 	}
-	search->whole_runs += !mm_job_is_inconclusive(job);
+	search->complete_runs += !mm_job_is_inconclusive(job);
 	/* All its members at once: other jobs may lie between them, and end the search. */
 	if (array_job_id != MM_UNKNOWN) {
 		search->arrays[search->array_count++] = array_job_id;
 		select_members(*search->filters, array_job_id, gathering);
 	}
-	return keep(job, step, gathering) && search->whole_runs < MM_MOST_RUNS &&
+	return keep(job, step, gathering) && search->complete_runs < MM_MOST_RUNS &&
 	       search->array_count < MM_COUNT(search->arrays) && gathering->runs.count < MOST_JOBS;
 }
 

@@ -23,7 +23,7 @@ static const struct mm_column columns[] = {
 	{ "NOTES", "notes", false },
 };
 
-static void add_notes(struct mm_sheet *sheet, const struct mm_job_record *job, const char *step)
+static void add_notes(struct mm_table *table, const struct mm_job_record *job, const char *step)
 {
 	char notes[256] = "";
 
@@ -39,11 +39,11 @@ static void add_notes(struct mm_sheet *sheet, const struct mm_job_record *job, c
 		if (!strstr(notes, at.finding->kind) &&
 		    (!*step || strcmp(at.finding->step, step) == 0))
 			MM_APPEND(notes, " %s", at.finding->kind);
-	mm_sheet_text(sheet, mm_trim(notes));
+	mm_table_text(table, mm_trim(notes));
 }
 
 /* People get what they would type; a script gets bytes for a node. */
-static void add_advice(struct mm_sheet *sheet, const struct mm_job_record *job, const char *step)
+static void add_advice(struct mm_table *table, const struct mm_job_record *job, const char *step)
 {
 	static const char *const units[] = {
 		[MM_PER_NODE] = "", [MM_PER_CPU] = "/CPU", [MM_PER_GPU] = "/GPU"
@@ -52,17 +52,17 @@ static void add_advice(struct mm_sheet *sheet, const struct mm_job_record *job, 
 	char text[48];
 
 	if (job->state == MM_JOB_RUNNING || *step || advice->bytes == MM_UNKNOWN) {
-		mm_sheet_text(sheet, "");
-	} else if (sheet->table) {
+		mm_table_text(table, "");
+	} else if (table->scols) {
 		MM_FORMAT(text, "%s%s", mm_size_option(advice->unit_bytes).text,
 			  units[advice->form]);
-		mm_sheet_text(sheet, text);
+		mm_table_text(table, text);
 	} else {
-		mm_sheet_number(sheet, advice->bytes);
+		mm_table_number(table, advice->bytes);
 	}
 }
 
-static bool add_row(struct mm_job_record *job, const char *step, void *sheet)
+static bool add_row(struct mm_job_record *job, const char *step, void *table)
 {
 	struct mm_job_name name = mm_job_name_of(&job->facts);
 	uint64_t request_bytes = job->request_bytes;
@@ -77,36 +77,36 @@ static bool add_row(struct mm_job_record *job, const char *step, void *sheet)
 		peak_bytes = total.highest.peak_bytes;
 		node_count = total.node_count;
 	}
-	mm_sheet_text(sheet, name.text);
-	mm_sheet_text(sheet, mm_user_name(job->facts.uid));
-	mm_sheet_text(sheet, job->facts.account);
-	mm_sheet_text(sheet, job->facts.job_name);
-	mm_sheet_time(sheet, job->start_time);
-	mm_sheet_seconds(sheet, job->end_time == MM_UNKNOWN || *step ?
+	mm_table_text(table, name.text);
+	mm_table_text(table, mm_user_name(job->facts.uid));
+	mm_table_text(table, job->facts.account);
+	mm_table_text(table, job->facts.job_name);
+	mm_table_time(table, job->start_time);
+	mm_table_seconds(table, job->end_time == MM_UNKNOWN || *step ?
 					MM_UNKNOWN :
-					mm_less(job->end_time, job->start_time));
-	mm_sheet_number(sheet, node_count);
-	mm_sheet_bytes(sheet, request_bytes);
-	mm_sheet_bytes(sheet, peak_bytes);
-	mm_sheet_number(sheet,
+					mm_sub_sat(job->end_time, job->start_time));
+	mm_table_number(table, node_count);
+	mm_table_bytes(table, request_bytes);
+	mm_table_bytes(table, peak_bytes);
+	mm_table_number(table,
 			mm_known_or(request_bytes, 0) == 0 ?
 				MM_UNKNOWN :
 				(uint64_t)(100 * (double)peak_bytes / (double)request_bytes + 0.5));
-	add_advice(sheet, job, step);
-	add_notes(sheet, job, step);
+	add_advice(table, job, step);
+	add_notes(table, job, step);
 	return true;
 }
 
 int mm_list_jobs(const struct mm_selection *selection, struct mm_ordering ordering, bool as_csv)
 {
-	struct mm_sheet sheet = mm_sheet_start(columns, MM_COUNT(columns), as_csv);
-	int status = mm_select_in_order(selection, ordering, add_row, &sheet);
+	struct mm_table table = mm_table_start(columns, MM_COUNT(columns), as_csv);
+	int status = mm_select_in_order(selection, ordering, add_row, &table);
 
-	if (status == EXIT_SUCCESS && sheet.cells == 0)
+	if (status == EXIT_SUCCESS && table.cells == 0)
 		mm_complain(0,
 			    selection->has_filter ? "no such jobs that you may read in %s" :
 						    "you have no jobs in %s; for those of others, "
 						    "try --user or --since",
 			    selection->site.store.path);
-	return mm_sheet_finish(&sheet) | status;
+	return mm_table_finish(&table) | status;
 }

@@ -54,8 +54,8 @@ static double number_of(const struct mm_job_record *job, const char *step, enum 
 	case START:
 		return (double)job->start_time;
 	case TIME:
-		return (double)mm_less(mm_known_or(job->end_time, job->saved_time),
-				       job->start_time);
+		return (double)mm_sub_sat(mm_known_or(job->end_time, job->saved_time),
+					  job->start_time);
 	case REQUEST:
 		return (double)request_bytes;
 	case PEAK:

@@ -46,7 +46,7 @@ static const char help[] =
 	"      --roll-up          only the lines that open an array's report\n"
 	"      --svg              one job's latest attempt as a picture, on standard output\n"
 	"      --store FOLDER     read records there, and not in the site's folder\n\n"
-	"TIME is " MM_MOMENT_FORMS ".\n";
+	"TIME is " MM_TIMESTAMP_FORMS ".\n";
 
 enum form {
 	AS_TEXT,

@@ -18,7 +18,7 @@
 static int find_base(char base[MM_CGROUP_PATH_SIZE], struct mm_error *error)
 {
 	char own[MM_CGROUP_PATH_SIZE];
-	struct mm_enclosure shed;
+	struct mm_ancestor_limits shed;
 
 	if (mm_cgroup_of_process(getpid(), own, error) < 0)
 		return -1;
@@ -27,10 +27,10 @@ static int find_base(char base[MM_CGROUP_PATH_SIZE], struct mm_error *error)
 		return mm_fail(error, "this is inside a Slurm job or another mem-model run; give "
 				      "the options to sbatch, srun or that run");
 	mm_format(base, MM_CGROUP_PATH_SIZE, "%s", own);
-	if (mm_nest_is_possible(own))
+	if (mm_subtree_is_possible(own))
 		return 0;
 	mm_scope_find_slice(own, base);
-	shed = mm_enclosure_of(own, base);
+	shed = mm_ancestor_limits_of(own, base);
 	if (*shed.limit)
 		return mm_fail(error,
 			       "a new cgroup would escape the %s; to stay under it, be the only "
@@ -55,24 +55,24 @@ static int make_folder(struct mm_address *address, struct mm_error *error)
 					  mm_fail(error, "cannot create %s: %m", address->folder);
 }
 
-int mm_lodging_take(const char *step, struct mm_address *address, struct mm_error *error)
+int mm_run_cgroup_enter(const char *step, struct mm_address *address, struct mm_error *error)
 {
 	if (find_base(address->base, error) < 0 || make_folder(address, error) < 0)
 		return -1;
 	mm_cgroup_places_under(address->base, step, &address->places);
-	if (mm_nest_enter(address->base, error) == 0)
+	if (mm_subtree_enter(address->base, error) == 0)
 		return 0;
 	rmdir(address->folder);
-	mm_nest_leave(address->base);
+	mm_subtree_leave(address->base);
 	return -1;
 }
 
-void mm_lodging_leave(const struct mm_address *address)
+void mm_run_cgroup_leave(const struct mm_address *address)
 {
 	uint64_t deadline_ms = mm_now_ms() + MONITOR_END_MS;
 
 	while (mm_address_is_watched(address) && mm_now_ms() < deadline_ms)
 		poll(NULL, 0, 5);
-	mm_folder_remove(address->folder);
-	mm_nest_leave(address->base);
+	mm_rundir_remove(address->folder);
+	mm_subtree_leave(address->base);
 }

@@ -5,9 +5,9 @@
 #include "ipc/address.h"
 
 /* Fill in the address, and move the caller there. It sheds no limit that it was under. */
-int mm_lodging_take(const char *step, struct mm_address *address, struct mm_error *error);
+int mm_run_cgroup_enter(const char *step, struct mm_address *address, struct mm_error *error);
 
 /* Wait for the monitor to go, and clear up. */
-void mm_lodging_leave(const struct mm_address *address);
+void mm_run_cgroup_leave(const struct mm_address *address);
 
 #endif

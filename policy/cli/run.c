@@ -93,7 +93,7 @@ static int take_option(int option, char *value, struct run *run, struct mm_error
 
 static void note_outer_limit(struct mm_message *start)
 {
-	uint64_t outer_bytes = mm_enclosure_of(address.base, NULL).max_bytes;
+	uint64_t outer_bytes = mm_ancestor_limits_of(address.base, NULL).max_bytes;
 
 	if (outer_bytes == MM_UNLIMITED)
 		return;
@@ -114,7 +114,7 @@ static void describe_job(struct run *run)
 	uname(&host);
 	start->type = MM_MESSAGE_START;
 	start->is_standalone = true;
-	start->role = MM_ROLE_CLOSER;
+	start->role = MM_ROLE_FINAL;
 	start->job_id = (uint64_t)getpid();
 	start->uid = geteuid();
 	start->gid = getegid();
@@ -141,13 +141,15 @@ static int supervise(struct run *run, struct mm_child *child)
 {
 	enum mm_message_type verdict = MM_MESSAGE_UNABLE;
 	struct mm_error error;
-	struct mm_link *link = mm_link_create(
-		&address, &run->start, (struct mm_link_events){ say_lines, unthrottle }, &error);
+	struct mm_connection *connection = mm_connection_create(
+		&address, &run->start, (struct mm_connection_events){ say_lines, unthrottle },
+		&error);
 	int status = MM_EXIT_USAGE;
 
-	if (link)
-		verdict = mm_link_start(link, &error);
-	if (verdict == MM_MESSAGE_STARTED && mm_link_add_task(link, 0, child->pid, &error) < 0)
+	if (connection)
+		verdict = mm_connection_start(connection, &error);
+	if (verdict == MM_MESSAGE_STARTED &&
+	    mm_connection_add_task(connection, 0, child->pid, &error) < 0)
 		verdict = MM_MESSAGE_UNABLE;
 	if (verdict == MM_MESSAGE_UNABLE)
 		status = say_unable(run, &error);
@@ -158,9 +160,9 @@ static int supervise(struct run *run, struct mm_child *child)
 	else
 		mm_child_discard(child);
 	if (verdict == MM_MESSAGE_STARTED &&
-	    mm_link_end(link, MM_MESSAGE_END, child->wait_status, &error) < 0)
+	    mm_connection_end(connection, MM_MESSAGE_END, child->wait_status, &error) < 0)
 		mm_complain(status, "no report: %s", error.text);
-	mm_link_destroy(link);
+	mm_connection_destroy(connection);
 	return status;
 }
 
@@ -174,7 +176,7 @@ static int run_command(struct run *run)
 		mm_child_execute(run->command);
 	/* Left ignored, it would lose us the exit status. */
 	signal(SIGCHLD, SIG_DFL);
-	if (mm_lodging_take(STEP, &address, &error) < 0) {
+	if (mm_run_cgroup_enter(STEP, &address, &error) < 0) {
 		status = say_unable(run, &error);
 		if (run->best_effort)
 			mm_child_execute(run->command);
@@ -185,7 +187,7 @@ static int run_command(struct run *run)
 		status = mm_complain(EXIT_FAILURE, "not started: cannot fork: %m");
 	else
 		status = supervise(run, &child);
-	mm_lodging_leave(&address);
+	mm_run_cgroup_leave(&address);
 	return status;
 }
 

@@ -99,9 +99,9 @@ int mm_selection_option(struct mm_selection *selection, int option, char **argv)
 		return EXIT_SUCCESS;
 	case 'S':
 	case 'E':
-		if (mm_moment_parse(mm_trim(optarg), option == 'E',
-				    option == 'E' ? &selection->until : &selection->since,
-				    &error) < 0)
+		if (mm_timestamp_parse(mm_trim(optarg), option == 'E',
+				       option == 'E' ? &selection->until : &selection->since,
+				       &error) < 0)
 			return mm_complain(MM_EXIT_USAGE, "%s", error.text);
 		return selection->since <= selection->until ?
 			       EXIT_SUCCESS :
@@ -256,7 +256,7 @@ static void select_by_filter(struct search *search)
 	size_t count;
 
 	if (mm_catalogue_read(&selection->site.store, selection->uid,
-			      mm_less(selection->since, CLOCK_SKEW_SECONDS), &all, &error) < 0)
+			      mm_sub_sat(selection->since, CLOCK_SKEW_SECONDS), &all, &error) < 0)
 		search->status = mm_complain(EXIT_FAILURE, "%s", error.text);
 	count = mm_min(all.count, selection->most_jobs);
 	for (size_t i = 0; !search->stopped && i < count; i++)

@@ -24,97 +24,97 @@ static void put_csv_text(const char *text)
 	putchar('"');
 }
 
-void mm_sheet_text(struct mm_sheet *sheet, const char *text)
+void mm_table_text(struct mm_table *table, const char *text)
 {
-	size_t column = sheet->cells++ % sheet->column_count;
+	size_t column = table->cells++ % table->column_count;
 	char clean[512];
 
 	MM_COPY(clean, text);
 	mm_scrub(clean);
-	if (sheet->table) {
+	if (table->scols) {
 		if (column == 0)
-			sheet->line = scols_table_new_line(sheet->table, NULL);
-		sheet->failed |=
-			!sheet->line || scols_line_set_data(sheet->line, column, clean) != 0;
+			table->line = scols_table_new_line(table->scols, NULL);
+		table->failed |=
+			!table->line || scols_line_set_data(table->line, column, clean) != 0;
 		return;
 	}
-	if (sheet->columns[column].is_number || !*clean)
+	if (table->columns[column].is_number || !*clean)
 		fputs(clean, stdout);
 	else
 		put_csv_text(clean);
-	putchar(column + 1 == sheet->column_count ? '\n' : ',');
+	putchar(column + 1 == table->column_count ? '\n' : ',');
 }
 
-struct mm_sheet mm_sheet_start(const struct mm_column *columns, size_t count, bool as_csv)
+struct mm_table mm_table_start(const struct mm_column *columns, size_t count, bool as_csv)
 {
-	struct mm_sheet sheet = { .columns = columns,
+	struct mm_table table = { .columns = columns,
 				  .column_count = count,
-				  .table = as_csv ? NULL : scols_new_table() };
+				  .scols = as_csv ? NULL : scols_new_table() };
 
-	sheet.failed = !as_csv && !sheet.table;
-	for (size_t i = 0; !sheet.failed && i < count; i++) {
+	table.failed = !as_csv && !table.scols;
+	for (size_t i = 0; !table.failed && i < count; i++) {
 		if (as_csv)
 			printf("%s%c", columns[i].csv_name, i + 1 == count ? '\n' : ',');
 		else
-			sheet.failed =
-				!scols_table_new_column(sheet.table, columns[i].heading, 0,
+			table.failed =
+				!scols_table_new_column(table.scols, columns[i].heading, 0,
 							columns[i].is_number ? SCOLS_FL_RIGHT : 0);
 	}
-	return sheet;
+	return table;
 }
 
-void mm_sheet_number(struct mm_sheet *sheet, uint64_t number)
+void mm_table_number(struct mm_table *table, uint64_t number)
 {
 	char text[24] = "";
 
 	if (number != MM_UNKNOWN)
 		MM_FORMAT(text, "%" PRIu64, number);
-	mm_sheet_text(sheet, text);
+	mm_table_text(table, text);
 }
 
-void mm_sheet_decimal(struct mm_sheet *sheet, double number, int digits)
+void mm_table_decimal(struct mm_table *table, double number, int digits)
 {
 	char text[48];
 
-	MM_FORMAT(text, "%.*f", sheet->table ? digits : 6, number);
-	mm_sheet_text(sheet, text);
+	MM_FORMAT(text, "%.*f", table->scols ? digits : 6, number);
+	mm_table_text(table, text);
 }
 
-void mm_sheet_bytes(struct mm_sheet *sheet, uint64_t bytes)
+void mm_table_bytes(struct mm_table *table, uint64_t bytes)
 {
-	if (sheet->table && bytes != MM_UNKNOWN)
-		mm_sheet_text(sheet, mm_size_human(bytes).text);
+	if (table->scols && bytes != MM_UNKNOWN)
+		mm_table_text(table, mm_size_human(bytes).text);
 	else
-		mm_sheet_number(sheet, bytes);
+		mm_table_number(table, bytes);
 }
 
-void mm_sheet_seconds(struct mm_sheet *sheet, uint64_t seconds)
+void mm_table_seconds(struct mm_table *table, uint64_t seconds)
 {
-	if (sheet->table && seconds != MM_UNKNOWN)
-		mm_sheet_text(sheet, mm_say_duration(seconds * 1000).text);
+	if (table->scols && seconds != MM_UNKNOWN)
+		mm_table_text(table, mm_say_duration(seconds * 1000).text);
 	else
-		mm_sheet_number(sheet, seconds);
+		mm_table_number(table, seconds);
 }
 
-void mm_sheet_time(struct mm_sheet *sheet, uint64_t time)
+void mm_table_time(struct mm_table *table, uint64_t time)
 {
 	char text[32] = "";
 	struct tm local;
 
 	if (localtime_r(&(time_t){ (time_t)time }, &local))
-		strftime(text, sizeof(text), sheet->table ? "%F %R" : "%FT%T%z", &local);
-	mm_sheet_text(sheet, text);
+		strftime(text, sizeof(text), table->scols ? "%F %R" : "%FT%T%z", &local);
+	mm_table_text(table, text);
 }
 
-int mm_sheet_finish(struct mm_sheet *sheet)
+int mm_table_finish(struct mm_table *table)
 {
-	if (sheet->table) {
+	if (table->scols) {
 		/* As for a pipe: on a narrow terminal it would cut cells short. */
-		scols_table_set_termforce(sheet->table, SCOLS_TERMFORCE_NEVER);
-		sheet->failed |= sheet->cells > 0 && scols_print_table(sheet->table) != 0;
-		scols_unref_table(sheet->table);
+		scols_table_set_termforce(table->scols, SCOLS_TERMFORCE_NEVER);
+		table->failed |= table->cells > 0 && scols_print_table(table->scols) != 0;
+		scols_unref_table(table->scols);
 	}
-	return sheet->failed ? mm_complain(EXIT_FAILURE, "cannot print the table") : EXIT_SUCCESS;
+	return table->failed ? mm_complain(EXIT_FAILURE, "cannot print the table") : EXIT_SUCCESS;
 }
 
 const char *mm_user_name(uint64_t uid)

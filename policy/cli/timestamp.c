@@ -30,7 +30,7 @@ static bool parse_day(const char *text, struct tm *local, bool *has_time)
 	return rest && !*rest;
 }
 
-int mm_moment_parse(const char *text, bool day_end, uint64_t *moment, struct mm_error *error)
+int mm_timestamp_parse(const char *text, bool day_end, uint64_t *timestamp, struct mm_error *error)
 {
 	time_t now = time(NULL);
 	uint64_t seconds = 0;
@@ -40,19 +40,19 @@ int mm_moment_parse(const char *text, bool day_end, uint64_t *moment, struct mm_
 	if (strcasecmp(text, "now") == 0 ||
 	    mm_duration_parse(strncasecmp(text, "now-", 4) == 0 ? text + 4 : text, &seconds,
 			      error) == 0) {
-		*moment = mm_less((uint64_t)now, seconds);
+		*timestamp = mm_sub_sat((uint64_t)now, seconds);
 		return 0;
 	}
 	localtime_r(&now, &local);
 	local.tm_hour = local.tm_min = local.tm_sec = 0;
 	if (!parse_day(text, &local, &has_time))
-		return mm_fail(error, "'%.64s' is not a time; write " MM_MOMENT_FORMS, text);
+		return mm_fail(error, "'%.64s' is not a time; write " MM_TIMESTAMP_FORMS, text);
 	if (day_end && !has_time) {
 		local.tm_mday++;
 		local.tm_sec--;
 	}
 	local.tm_isdst = -1;
 	now = mktime(&local);
-	*moment = now > 0 ? (uint64_t)now : 0;
+	*timestamp = now > 0 ? (uint64_t)now : 0;
 	return 0;
 }

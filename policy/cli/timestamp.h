@@ -7,9 +7,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define MM_MOMENT_FORMS "2026-03-01, 2026-03-01T14:30, today, yesterday, or 7d for a week ago"
+#define MM_TIMESTAMP_FORMS "2026-03-01, 2026-03-01T14:30, today, yesterday, or 7d for a week ago"
 
 /* A day means its start or, with `day_end`, its end. */
-int mm_moment_parse(const char *text, bool day_end, uint64_t *moment, struct mm_error *error);
+int mm_timestamp_parse(const char *text, bool day_end, uint64_t *timestamp, struct mm_error *error);
 
 #endif

@@ -84,7 +84,7 @@ static struct tally *tally_for(struct ledger *ledger, const struct mm_job_facts 
 static bool add_job(struct mm_job_record *job, const char *step, void *data)
 {
 	struct ledger *ledger = data;
-	double hours = (double)mm_less(job->end_time, job->start_time) / 3600;
+	double hours = (double)mm_sub_sat(job->end_time, job->start_time) / 3600;
 	double node_hours = hours * (double)mm_known_or(job->facts.node_count, job->node_count);
 	struct tally *tally;
 
@@ -100,8 +100,8 @@ static bool add_job(struct mm_job_record *job, const char *step, void *data)
 	if (!mm_job_is_inconclusive(job))
 		tally->wasted_gib_hours +=
 			node_hours *
-			(double)mm_less(job->request_bytes,
-					job->peak.likely_bytes[1] + job->advice.file_bytes) /
+			(double)mm_sub_sat(job->request_bytes,
+					   job->peak.likely_bytes[1] + job->advice.file_bytes) /
 			MM_GIB;
 	return true;
 }
@@ -126,23 +126,23 @@ static void print_json(const struct ledger *ledger)
 	}
 }
 
-static int print_sheet(const struct ledger *ledger, bool as_csv)
+static int print_table(const struct ledger *ledger, bool as_csv)
 {
 	bool has_names = ledger->by == MM_WASTE_BY_NAME;
-	struct mm_sheet sheet = mm_sheet_start(columns, MM_COUNT(columns) - !has_names, as_csv);
+	struct mm_table table = mm_table_start(columns, MM_COUNT(columns) - !has_names, as_csv);
 	int digits = ledger->count > 0 && ledger->tallies[0]->wasted_gib_hours < 10 ? 4 : 1;
 
 	for (size_t i = 0; i < ledger->count; i++) {
 		const struct tally *tally = ledger->tallies[i];
 
-		mm_sheet_decimal(&sheet, tally->wasted_gib_hours, digits);
-		mm_sheet_decimal(&sheet, tally->asked_gib_hours, digits);
-		mm_sheet_number(&sheet, tally->jobs);
-		mm_sheet_text(&sheet, mm_user_name(tally->uid));
+		mm_table_decimal(&table, tally->wasted_gib_hours, digits);
+		mm_table_decimal(&table, tally->asked_gib_hours, digits);
+		mm_table_number(&table, tally->jobs);
+		mm_table_text(&table, mm_user_name(tally->uid));
 		if (has_names)
-			mm_sheet_text(&sheet, tally->name);
+			mm_table_text(&table, tally->name);
 	}
-	return mm_sheet_finish(&sheet);
+	return mm_table_finish(&table);
 }
 
 int mm_list_waste(const struct mm_selection *selection, enum mm_waste_by by, bool as_csv,
@@ -160,7 +160,7 @@ int mm_list_waste(const struct mm_selection *selection, enum mm_waste_by by, boo
 	else if (as_json)
 		print_json(&ledger);
 	else
-		status |= print_sheet(&ledger, as_csv);
+		status |= print_table(&ledger, as_csv);
 	tdestroy(ledger.tree, free);
 	free(ledger.tallies);
 	return status;

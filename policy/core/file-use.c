@@ -39,34 +39,34 @@ void mm_file_use_add_step(struct mm_file_use *use, const struct mm_process_total
  */
 static uint64_t hit_bytes(const struct mm_process_totals *totals, uint64_t missed_bytes)
 {
-	uint64_t unfetched = mm_less(totals->read_bytes, missed_bytes);
-	uint64_t piped = mm_less(totals->written_bytes, totals->dirtied_bytes);
+	uint64_t unfetched = mm_sub_sat(totals->read_bytes, missed_bytes);
+	uint64_t piped = mm_sub_sat(totals->written_bytes, totals->dirtied_bytes);
 
-	return piped > unfetched + missed_bytes / 2 ? unfetched : mm_less(unfetched, piped);
+	return piped > unfetched + missed_bytes / 2 ? unfetched : mm_sub_sat(unfetched, piped);
 }
 
 /* The kernel's active list would say this, but the multi-generational LRU keeps none for read(). */
 struct mm_file_need mm_file_need_of(const struct mm_file_use *use, uint64_t peak_bytes)
 {
 	const struct mm_process_totals *totals = &use->totals;
-	uint64_t missed = mm_less(totals->fetched_bytes, use->mapped_bytes + use->locked_bytes);
+	uint64_t missed = mm_sub_sat(totals->fetched_bytes, use->mapped_bytes + use->locked_bytes);
 	uint64_t hits = hit_bytes(totals, missed);
 	uint64_t inputs = hits >= missed / MISSES_PER_HIT ? missed : 0;
 	/* Reading back a file that stays, just once, looks like reading a cached input. */
-	uint64_t outputs = mm_less(hits, inputs) >= totals->dirtied_bytes / 2 * 3 ?
+	uint64_t outputs = mm_sub_sat(hits, inputs) >= totals->dirtied_bytes / 2 * 3 ?
 				   totals->dirtied_bytes :
 				   mm_min(totals->discarded_bytes, hits);
 	uint64_t read_again =
-		mm_min(inputs + outputs, mm_less(use->cached_bytes, use->mapped_bytes));
+		mm_min(inputs + outputs, mm_sub_sat(use->cached_bytes, use->mapped_bytes));
 	uint64_t buffered = mm_min(totals->dirtied_bytes /
 					   mm_max(WRITTEN_PER_BUFFERED, use->age_ms / BUFFERED_MS),
 				   WRITE_BUFFER_BYTES);
-	uint64_t mapped = mm_max(mm_less(use->resident_bytes, use->locked_bytes),
-				 mm_less(totals->largest_resident_bytes, peak_bytes));
+	uint64_t mapped = mm_max(mm_sub_sat(use->resident_bytes, use->locked_bytes),
+				 mm_sub_sat(totals->largest_resident_bytes, peak_bytes));
 
 	return (struct mm_file_need){
-		.reused_bytes =
-			read_again + mm_less(buffered, outputs) + mm_max(mapped, use->mapped_bytes),
+		.reused_bytes = read_again + mm_sub_sat(buffered, outputs) +
+				mm_max(mapped, use->mapped_bytes),
 		.unexplained_bytes = read_again < LIBRARY_BYTES ? hits : 0,
 	};
 }

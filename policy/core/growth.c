@@ -151,7 +151,8 @@ bool mm_growth_find(const struct mm_timeline *timeline, enum mm_occasion occasio
 
 void mm_climb_add(struct mm_climb *climb, struct mm_level level)
 {
-	uint64_t climbed_ms = mm_less(climb->rose_ms, mm_timeline_at(&climb->timeline, 0).time_ms);
+	uint64_t climbed_ms =
+		mm_sub_sat(climb->rose_ms, mm_timeline_at(&climb->timeline, 0).time_ms);
 
 	if (level.time_ms > climb->rose_ms + mm_max(CLIMB_PAUSE_MS, climbed_ms / 2))
 		*climb = (struct mm_climb){ 0 };

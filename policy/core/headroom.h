@@ -5,15 +5,15 @@
 #include "core/peak.h"
 
 /* Start from zeros. */
-struct mm_brink {
+struct mm_headroom {
 	uint64_t held_bytes; /* charged and not cache, at the last sample */
 	uint64_t least_bytes[2]; /* the least of that, in the last period and in this one */
 	uint64_t period_end_ms;
 };
 
-void mm_brink_add(struct mm_brink *brink, const struct mm_sample *sample);
+void mm_headroom_add(struct mm_headroom *headroom, const struct mm_sample *sample);
 
 /* Whether it would reach `max_bytes` if it rose again as it did in the last half second. */
-bool mm_brink_is_near(const struct mm_brink *brink, uint64_t max_bytes);
+bool mm_headroom_is_low(const struct mm_headroom *headroom, uint64_t max_bytes);
 
 #endif

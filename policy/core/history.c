@@ -101,7 +101,7 @@ static void project(struct series all, struct mm_forecast *forecast)
 	double margin = WIDE_MARGIN;
 
 	recent.count = mm_min(all.count, RECENT_RUNS);
-	if (forecast->counts[MM_RUN_WHOLE] < LEAST_RUNS) {
+	if (forecast->counts[MM_RUN_COMPLETE] < LEAST_RUNS) {
 		forecast->basis_bytes = percentile_bytes(all, 100);
 	} else {
 		forecast->drift_per_run = remove_drift(&recent);
@@ -129,34 +129,34 @@ static void project(struct series all, struct mm_forecast *forecast)
 }
 
 /* Whether the whole runs that came after it have overtaken what this one says. */
-static bool is_outdated(const struct mm_run *run, size_t whole_since, uint64_t highest_since,
+static bool is_outdated(const struct mm_run *run, size_t complete_since, uint64_t highest_since,
 			uint64_t highest_bytes)
 {
-	if (run->kind == MM_RUN_STARVED || run->kind == MM_RUN_WHOLE)
-		return whole_since >= RUNS_TO_FORGET_FILES;
+	if (run->kind == MM_RUN_STARVED || run->kind == MM_RUN_COMPLETE)
+		return complete_since >= RUNS_TO_FORGET_FILES;
 	/* One that went higher than any that finished has not shown where it would end. */
-	if (run->kind == MM_RUN_WEAK && highest_bytes != MM_UNKNOWN &&
+	if (run->kind == MM_RUN_INCONCLUSIVE && highest_bytes != MM_UNKNOWN &&
 	    run->peak_bytes <= highest_bytes + mm_peak_tolerance_bytes(highest_bytes))
 		return true;
-	return whole_since >= RUNS_TO_FORGET_KILL ||
-	       (whole_since > 0 && highest_since >= run->peak_bytes);
+	return complete_since >= RUNS_TO_FORGET_KILL ||
+	       (complete_since > 0 && highest_since >= run->peak_bytes);
 }
 
 static void apply_floors(const struct mm_run *runs, size_t count, struct mm_forecast *forecast)
 {
 	uint64_t highest_since = 0;
-	size_t whole_since = 0;
+	size_t complete_since = 0;
 
 	for (const struct mm_run *run = runs; run < runs + count; run++) {
 		if (run->floor_bytes >= forecast->advice_bytes &&
-		    !is_outdated(run, whole_since, highest_since, forecast->highest_bytes)) {
+		    !is_outdated(run, complete_since, highest_since, forecast->highest_bytes)) {
 			forecast->advice_bytes = run->floor_bytes;
 			forecast->basis_bytes = run->peak_bytes;
 			forecast->file_bytes = 0;
 			forecast->raised_by = run;
 		}
-		if (run->kind == MM_RUN_WHOLE) {
-			whole_since++;
+		if (run->kind == MM_RUN_COMPLETE) {
+			complete_since++;
 			highest_since = mm_max(highest_since, run->peak_bytes);
 		}
 	}
@@ -166,10 +166,10 @@ static void apply_floors(const struct mm_run *runs, size_t count, struct mm_fore
 static void add_files(const struct mm_run *runs, size_t count, struct mm_forecast *forecast)
 {
 	uint64_t request_bytes = 0;
-	size_t whole_since = 0;
+	size_t complete_since = 0;
 
 	for (const struct mm_run *run = runs;
-	     run < runs + count && whole_since < RUNS_TO_FORGET_FILES; run++) {
+	     run < runs + count && complete_since < RUNS_TO_FORGET_FILES; run++) {
 		uint64_t bytes;
 
 		request_bytes = mm_max(request_bytes, run->request_bytes);
@@ -180,7 +180,7 @@ static void add_files(const struct mm_run *runs, size_t count, struct mm_forecas
 			forecast->advice_bytes = bytes;
 			forecast->file_bytes = run->file_bytes;
 		}
-		whole_since += run->kind == MM_RUN_WHOLE;
+		complete_since += run->kind == MM_RUN_COMPLETE;
 	}
 }
 
@@ -189,31 +189,31 @@ struct mm_forecast mm_forecast_from(const struct mm_run *runs, size_t count)
 	struct mm_forecast forecast = { .lowest_bytes = MM_UNKNOWN,
 					.median_bytes = MM_UNKNOWN,
 					.highest_bytes = MM_UNKNOWN };
-	struct mm_forecast by_whole;
-	struct series whole = { .count = 0 };
+	struct mm_forecast by_complete;
+	struct series complete = { .count = 0 };
 	struct series all = { .count = 0 };
 
 	for (size_t i = 0; i < count; i++) {
 		forecast.counts[runs[i].kind]++;
-		if (runs[i].kind == MM_RUN_WHOLE)
-			add(&whole, runs[i].peak_bytes);
+		if (runs[i].kind == MM_RUN_COMPLETE)
+			add(&complete, runs[i].peak_bytes);
 	}
-	if (whole.count > 0) {
-		forecast.lowest_bytes = percentile_bytes(whole, 1);
-		forecast.median_bytes = percentile_bytes(whole, 50);
-		forecast.highest_bytes = percentile_bytes(whole, 100);
+	if (complete.count > 0) {
+		forecast.lowest_bytes = percentile_bytes(complete, 1);
+		forecast.median_bytes = percentile_bytes(complete, 50);
+		forecast.highest_bytes = percentile_bytes(complete, 100);
 	}
 	/* The others would have gone higher, so they count only where they top all whole runs. */
 	for (size_t i = 0; i < count; i++)
-		if (runs[i].kind == MM_RUN_WHOLE ||
+		if (runs[i].kind == MM_RUN_COMPLETE ||
 		    runs[i].peak_bytes >= mm_known_or(forecast.highest_bytes, 0))
 			add(&all, runs[i].peak_bytes);
-	by_whole = forecast;
+	by_complete = forecast;
 	project(all, &forecast);
-	if (whole.count > 0 && whole.count < all.count)
-		project(whole, &by_whole);
-	if (by_whole.advice_bytes > forecast.advice_bytes)
-		forecast = by_whole;
+	if (complete.count > 0 && complete.count < all.count)
+		project(complete, &by_complete);
+	if (by_complete.advice_bytes > forecast.advice_bytes)
+		forecast = by_complete;
 	add_files(runs, count, &forecast);
 	apply_floors(runs, count, &forecast);
 	return forecast;

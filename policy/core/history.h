@@ -9,10 +9,10 @@
 #define MM_MOST_RUNS 50
 
 enum mm_run_kind {
-	MM_RUN_WHOLE,
+	MM_RUN_COMPLETE,
 	MM_RUN_KILLED,
 	MM_RUN_STARVED,
-	MM_RUN_WEAK, /* it failed, was cancelled, or was seen only in part */
+	MM_RUN_INCONCLUSIVE, /* it failed, was cancelled, or was seen only in part */
 	MM_RUN_KINDS,
 };
 

@@ -6,8 +6,8 @@
  * While the cache is still, the kernel's mark is exact and a slow tick loses nothing. Otherwise the
  * error is at most what the cache moves in one tick, so keep that to a quarter of the tolerance.
  */
-uint64_t mm_pace_next_ms(const struct mm_estimator *estimator, uint64_t interval_ms,
-			 uint64_t elapsed_ms)
+uint64_t mm_interval_next_ms(const struct mm_estimator *estimator, uint64_t interval_ms,
+			     uint64_t elapsed_ms)
 {
 	uint64_t allowed_bytes = mm_peak_tolerance_bytes(estimator->peak.bytes) / 4;
 	/* Slow down gently: files come in bursts. */
@@ -19,10 +19,10 @@ uint64_t mm_pace_next_ms(const struct mm_estimator *estimator, uint64_t interval
 	return mm_min(mm_max(next_ms, MM_FAST_TICK_MS), MM_SLOW_TICK_MS);
 }
 
-uint64_t mm_pace_until_ms(const struct mm_estimator *estimator, uint64_t mark_bytes,
-			  uint64_t elapsed_ms)
+uint64_t mm_interval_until_ms(const struct mm_estimator *estimator, uint64_t mark_bytes,
+			      uint64_t elapsed_ms)
 {
-	uint64_t left_bytes = mm_less(mark_bytes, estimator->resident_need_bytes);
+	uint64_t left_bytes = mm_sub_sat(mark_bytes, estimator->resident_need_bytes);
 
 	if (estimator->rise_bytes < MM_MIB || left_bytes / estimator->rise_bytes > MM_SLOW_TICK_MS)
 		return MM_SLOW_TICK_MS;

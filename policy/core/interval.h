@@ -8,11 +8,11 @@
 #define MM_SLOW_TICK_MS 125
 
 /* The wait before the next sample, given the last wait and the time between the last two. */
-uint64_t mm_pace_next_ms(const struct mm_estimator *estimator, uint64_t interval_ms,
-			 uint64_t elapsed_ms);
+uint64_t mm_interval_next_ms(const struct mm_estimator *estimator, uint64_t interval_ms,
+			     uint64_t elapsed_ms);
 
 /* The wait after which need, rising as in the last `elapsed_ms`, reaches the mark. */
-uint64_t mm_pace_until_ms(const struct mm_estimator *estimator, uint64_t mark_bytes,
-			  uint64_t elapsed_ms);
+uint64_t mm_interval_until_ms(const struct mm_estimator *estimator, uint64_t mark_bytes,
+			      uint64_t elapsed_ms);
 
 #endif

@@ -218,7 +218,7 @@ bool mm_limits_must_lift(struct mm_limits limits, uint64_t resident_need_bytes, 
 
 bool mm_limits_overrun(struct mm_limits limits, uint64_t usage_bytes)
 {
-	return mm_less(usage_bytes, limits.high_bytes) >
+	return mm_sub_sat(usage_bytes, limits.high_bytes) >
 	       mm_min(limits.high_bytes / 50, MARGIN_BYTES);
 }
 

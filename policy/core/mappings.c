@@ -106,7 +106,7 @@ bool mm_file_mapping_parse(char *line, struct mm_file_mapping *mapping)
 	*mapping = (struct mm_file_mapping){
 		.inode = strtoull(columns[4], NULL, 10),
 		.offset = strtoull(columns[2], NULL, 16),
-		.bytes = *end == '-' ? mm_less(strtoull(end + 1, NULL, 16), start) : 0,
+		.bytes = *end == '-' ? mm_sub_sat(strtoull(end + 1, NULL, 16), start) : 0,
 		.is_code = strchr(columns[1], 'x') || strstr(rest, ".so\n") || strstr(rest, ".so."),
 	};
 	/* Shared memory is no page cache. */

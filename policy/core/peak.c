@@ -93,8 +93,8 @@ static void note_unlisted(struct mm_estimator *estimator, uint64_t bytes, uint64
 
 static uint64_t unlisted_bytes(const struct mm_sample *sample)
 {
-	return mm_less(mm_min(sample->usage_before_bytes, sample->usage_after_bytes),
-		       sample->cache_bytes + listed_bytes(sample));
+	return mm_sub_sat(mm_min(sample->usage_before_bytes, sample->usage_after_bytes),
+			  sample->cache_bytes + listed_bytes(sample));
 }
 
 /* Each CPU charges 64 pages ahead of use, and gives them back at a limit. */
@@ -109,14 +109,14 @@ static void measure(struct mm_estimator *estimator, const struct mm_sample *now)
 {
 	struct mm_peak *peak = &estimator->peak;
 	uint64_t usage = mm_min(now->usage_before_bytes, now->usage_after_bytes);
-	uint64_t need = mm_min(mm_less(usage, now->cache_bytes), listed_bytes(now));
+	uint64_t need = mm_min(mm_sub_sat(usage, now->cache_bytes), listed_bytes(now));
 	uint64_t sure;
 
 	estimator->precharged_bytes = precharged_bytes(estimator, now);
 	note_unlisted(estimator, unlisted_bytes(now) - estimator->precharged_bytes, now->time_ms);
 	need += lasting_unlisted_bytes(estimator);
-	sure = mm_less(need, now->lazy_bytes);
-	estimator->rise_bytes = mm_less(sure, estimator->resident_need_bytes);
+	sure = mm_sub_sat(need, now->lazy_bytes);
+	estimator->rise_bytes = mm_sub_sat(sure, estimator->resident_need_bytes);
 	estimator->resident_need_bytes = sure;
 	need += now->swap_bytes;
 	peak->range_bytes[0] = mm_max(peak->range_bytes[0], sure + now->swap_bytes);
@@ -133,8 +133,8 @@ static uint64_t fault_reach_bytes(const struct mm_estimator *estimator, const st
 	const struct mm_sample *last = &estimator->last;
 	uint64_t need = listed_bytes(last) + lasting_unlisted_bytes(estimator);
 
-	return need + last->swap_bytes + mm_less(now->faulted_bytes, last->faulted_bytes) +
-	       mm_less(unfaulted_bytes(now), unfaulted_bytes(last));
+	return need + last->swap_bytes + mm_sub_sat(now->faulted_bytes, last->faulted_bytes) +
+	       mm_sub_sat(unfaulted_bytes(now), unfaulted_bytes(last));
 }
 
 /* The highest usage known to have occurred between the samples, less the cache it may have held. */
@@ -146,15 +146,15 @@ static uint64_t spike_bytes(const struct mm_estimator *estimator, const struct m
 	uint64_t top = 0;
 
 	if (hit_limit) {
-		earlier_cache = mm_less(earlier_cache,
-					mm_less(now->reclaimed_bytes, last->reclaimed_bytes));
+		earlier_cache = mm_sub_sat(earlier_cache,
+					   mm_sub_sat(now->reclaimed_bytes, last->reclaimed_bytes));
 		top = mm_max(mm_max(last->usage_after_bytes, now->usage_before_bytes),
 			     now->reached_bytes);
 		top = mm_min(top, now->mark_bytes);
 	}
 	if (now->mark_is_fresh || now->mark_bytes > last->mark_bytes)
 		top = now->mark_bytes;
-	return mm_less(top, mm_max(earlier_cache, now->cache_bytes)) +
+	return mm_sub_sat(top, mm_max(earlier_cache, now->cache_bytes)) +
 	       mm_min(last->swap_bytes, now->swap_bytes);
 }
 
@@ -162,10 +162,10 @@ static uint64_t spike_bytes(const struct mm_estimator *estimator, const struct m
 static uint64_t mark_reach_bytes(const struct mm_sample *last, const struct mm_sample *now,
 				 uint64_t most_swap_bytes)
 {
-	uint64_t reclaimed = mm_less(now->reclaimed_bytes, last->reclaimed_bytes);
-	uint64_t least_cache = mm_min(mm_less(last->cache_bytes, reclaimed), now->cache_bytes);
+	uint64_t reclaimed = mm_sub_sat(now->reclaimed_bytes, last->reclaimed_bytes);
+	uint64_t least_cache = mm_min(mm_sub_sat(last->cache_bytes, reclaimed), now->cache_bytes);
 
-	return mm_less(now->mark_bytes, least_cache) + most_swap_bytes;
+	return mm_sub_sat(now->mark_bytes, least_cache) + most_swap_bytes;
 }
 
 static uint64_t distance(uint64_t a, uint64_t b)
@@ -178,7 +178,7 @@ static void note_movement(struct mm_estimator *estimator, const struct mm_sample
 	const struct mm_sample *last = &estimator->last;
 
 	estimator->cache_moved_bytes = distance(now->cache_bytes, last->cache_bytes) +
-				       mm_less(now->reclaimed_bytes, last->reclaimed_bytes);
+				       mm_sub_sat(now->reclaimed_bytes, last->reclaimed_bytes);
 	if (estimator->cache_moved_bytes > MOVEMENT_BYTES ||
 	    distance(precharged_bytes(estimator, now), estimator->precharged_bytes) >
 		    MOVEMENT_BYTES)
@@ -211,7 +211,7 @@ bool mm_estimator_items_lag(const struct mm_estimator *estimator, const struct m
 
 bool mm_estimator_reclaim_lags(const struct mm_estimator *estimator, const struct mm_sample *sample)
 {
-	uint64_t hits = mm_less(sample->limit_hits, estimator->explained_hits);
+	uint64_t hits = mm_sub_sat(sample->limit_hits, estimator->explained_hits);
 
 	return sample->reclaimed_bytes == estimator->last.reclaimed_bytes &&
 	       sample->limit_hits > estimator->last.limit_hits &&
@@ -235,18 +235,18 @@ void mm_estimator_add(struct mm_estimator *estimator, const struct mm_sample *sa
 	uint64_t precharged =
 		mm_min(estimator->precharged_bytes, precharged_bytes(estimator, sample));
 	uint64_t most_swap = 0;
-	uint64_t spike = mm_less(spike_bytes(estimator, sample), precharged);
+	uint64_t spike = mm_sub_sat(spike_bytes(estimator, sample), precharged);
 	uint64_t by_faults = fault_reach_bytes(estimator, sample);
 	uint64_t by_mark;
 	uint64_t bound;
 
 	if (last->swap_bytes > 0 || sample->swap_bytes > 0)
-		most_swap =
-			last->swap_bytes + mm_less(sample->reclaimed_bytes, last->reclaimed_bytes);
+		most_swap = last->swap_bytes +
+			    mm_sub_sat(sample->reclaimed_bytes, last->reclaimed_bytes);
 	by_mark = mark_reach_bytes(last, sample, most_swap);
 	bound = mm_max(by_mark, mm_min(by_faults, sample->mark_bytes + most_swap));
 
-	by_mark = mm_less(by_mark, precharged);
+	by_mark = mm_sub_sat(by_mark, precharged);
 	note_movement(estimator, sample);
 	if (estimator->unfaulted_grew)
 		by_faults = by_mark;
@@ -260,7 +260,7 @@ void mm_estimator_add(struct mm_estimator *estimator, const struct mm_sample *sa
 	if (spike > last_need + mm_peak_tolerance_bytes(last_need) / 4)
 		offer(&estimator->latest, spike, fuller);
 	estimator->peak.likely_bytes[0] = mm_max(estimator->peak.likely_bytes[0],
-						 mm_less(mm_min(spike, by_faults), most_lazy));
+						 mm_sub_sat(mm_min(spike, by_faults), most_lazy));
 	raise_bounds(&estimator->peak, mm_min(by_mark, by_faults), bound + estimator->slack_bytes);
 	estimator->unfaulted_grew =
 		unfaulted_bytes(sample) > unfaulted_bytes(last) + MOVEMENT_BYTES;

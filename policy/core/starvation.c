@@ -27,7 +27,7 @@ void mm_starvation_note_sample(struct mm_starvation *starvation, const struct mm
 {
 	starvation->others_bytes =
 		mm_max(starvation->others_bytes,
-		       mm_less(sample->refaulted_bytes, sample->reclaimed_bytes));
+		       mm_sub_sat(sample->refaulted_bytes, sample->reclaimed_bytes));
 }
 
 /*
@@ -55,7 +55,7 @@ static void judge(struct mm_starvation *starvation, const struct mm_sample *samp
 {
 	/* All that came in has been reclaimed or is still there. */
 	uint64_t first_read_bytes =
-		mm_less(sample->reclaimed_bytes + sample->cache_bytes, sample->refaulted_bytes);
+		mm_sub_sat(sample->reclaimed_bytes + sample->cache_bytes, sample->refaulted_bytes);
 	bool is_sure = saw_first_pass(starvation, sample, first_read_bytes) &&
 		       !may_be_one_pass(starvation, sample);
 	enum mm_hunger verdict = is_sure ? MM_STARVED : MM_MAYBE_STARVED;
@@ -83,7 +83,8 @@ void mm_starvation_add(struct mm_starvation *starvation, const struct mm_sample 
 		if (stalled_ms == MM_UNKNOWN || starvation->stalled_ms == MM_UNKNOWN)
 			starvation->stalled_ms = MM_UNKNOWN;
 		else
-			starvation->stalled_ms += mm_less(stalled_ms, starvation->last_stalled_ms);
+			starvation->stalled_ms +=
+				mm_sub_sat(stalled_ms, starvation->last_stalled_ms);
 		judge(starvation, sample, job_age_ms);
 	}
 	starvation->last = *sample;

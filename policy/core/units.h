@@ -32,7 +32,7 @@ static inline int mm_compare(uint64_t a, uint64_t b)
 }
 
 /* a - b, or 0 if b is the larger. Kernel counters are read one by one and need not add up. */
-static inline uint64_t mm_less(uint64_t a, uint64_t b)
+static inline uint64_t mm_sub_sat(uint64_t a, uint64_t b)
 {
 	return a > b ? a - b : 0;
 }

@@ -71,7 +71,7 @@ static int ask_sacct(const void *argument)
 	tally.failed =
 		mm_slurm_run("squeue", argv, LIMIT_MS, output, sizeof(output), &tally.error) < 0;
 	count_rows(output, marker.text, &tally);
-	return mm_errand_reply(&tally, sizeof(tally));
+	return mm_subprocess_reply(&tally, sizeof(tally));
 }
 
 /* An hour first: on a busy cluster, a week of jobs is a burden to slurmdbd. */
@@ -83,51 +83,55 @@ static struct tally survey(const char *field)
 	for (size_t i = 0; i < MM_COUNT(spans) && !tally.failed && tally.jobs == 0; i++) {
 		const struct question question = { field, spans[i] };
 
-		if (mm_errand_ask(2 * LIMIT_MS, ask_sacct, &question, &tally, sizeof(tally)) < 0)
+		if (mm_subprocess_ask(2 * LIMIT_MS, ask_sacct, &question, &tally, sizeof(tally)) <
+		    0)
 			tally.failed = mm_fail(&tally.error, "cannot run sacct") < 0;
 	}
 	return tally;
 }
 
-static void tell_tally(struct mm_exam *exam, const char *field, const struct tally *tally)
+static void tell_tally(struct mm_doctor_context *context, const char *field,
+		       const struct tally *tally)
 {
 	if (tally->taken > 0) {
-		mm_exam_say(exam, MM_NOTE,
-			    "%s has other text in %u of %u recent jobs, and such jobs get no "
-			    "token; job %s has '%s'%s",
-			    field, tally->taken, tally->jobs, tally->example_job, tally->example,
-			    strncmp(tally->example, "JS1:", 4) == 0 ? ", from jobstats" : "");
-		mm_exam_fix("set 'comment-field = %s' in mem-model.conf",
-			    mm_comment_fields.words[exam->site.comment_field == MM_ADMIN_COMMENT ?
-							    MM_SYSTEM_COMMENT :
-							    MM_ADMIN_COMMENT]);
+		mm_doctor_say(context, MM_NOTE,
+			      "%s has other text in %u of %u recent jobs, and such jobs get no "
+			      "token; job %s has '%s'%s",
+			      field, tally->taken, tally->jobs, tally->example_job, tally->example,
+			      strncmp(tally->example, "JS1:", 4) == 0 ? ", from jobstats" : "");
+		mm_doctor_fix(
+			"set 'comment-field = %s' in mem-model.conf",
+			mm_comment_fields.words[context->site.comment_field == MM_ADMIN_COMMENT ?
+							MM_SYSTEM_COMMENT :
+							MM_ADMIN_COMMENT]);
 	} else if (tally->jobs > 0) {
-		mm_exam_say(exam, MM_OK, "no one else wrote %s in %u recent job%s%s", field,
-			    tally->jobs, tally->jobs == 1 ? "" : "s",
-			    exam->is_root ? "" : " that you may see");
+		mm_doctor_say(context, MM_OK, "no one else wrote %s in %u recent job%s%s", field,
+			      tally->jobs, tally->jobs == 1 ? "" : "s",
+			      context->is_root ? "" : " that you may see");
 	} else if (tally->failed) {
-		mm_exam_say(exam, MM_NOTE, "not checked: %s", tally->error.text);
-		mm_exam_fix(
+		mm_doctor_say(context, MM_NOTE, "not checked: %s", tally->error.text);
+		mm_doctor_fix(
 			"see that sacct reaches slurmdbd; tokens that are owed wait until it does");
 	} else {
-		mm_exam_say(exam, MM_OK, "%s; sacct shows no job of the last week", field);
+		mm_doctor_say(context, MM_OK, "%s; sacct shows no job of the last week", field);
 	}
 }
 
-void mm_check_comments(struct mm_exam *exam)
+void mm_check_comments(struct mm_doctor_context *context)
 {
-	const char *field = mm_comment_fields.words[exam->site.comment_field];
+	const char *field = mm_comment_fields.words[context->site.comment_field];
 	struct tally tally;
 
-	if (exam->site_fault.number == EACCES)
+	if (context->site_fault.number == EACCES)
 		return;
-	if (exam->site.comment_field == MM_NO_COMMENT) {
-		mm_exam_say(exam, MM_OK, "none; nothing is published");
-	} else if (!mm_slurm_conf_mentions(&exam->slurm, MM_CONF_STORAGE_TYPE, "slurmdbd")) {
-		mm_exam_say(exam, MM_NOTE, "Slurm has no slurmdbd, so sacct shows no token");
-		mm_exam_fix("set 'comment-field = none', unless a completion log takes the token");
+	if (context->site.comment_field == MM_NO_COMMENT) {
+		mm_doctor_say(context, MM_OK, "none; nothing is published");
+	} else if (!mm_slurm_conf_mentions(&context->slurm, MM_CONF_STORAGE_TYPE, "slurmdbd")) {
+		mm_doctor_say(context, MM_NOTE, "Slurm has no slurmdbd, so sacct shows no token");
+		mm_doctor_fix(
+			"set 'comment-field = none', unless a completion log takes the token");
 	} else {
 		tally = survey(field);
-		tell_tally(exam, field, &tally);
+		tell_tally(context, field, &tally);
 	}
 }

@@ -77,41 +77,43 @@ static void keep(struct mm_fault *fault, int result)
 	fault->number = errno;
 }
 
-static void read_slurm_files(struct mm_exam *exam, char path[PATH_MAX])
+static void read_slurm_files(struct mm_doctor_context *context, char path[PATH_MAX])
 {
-	keep(&exam->slurm_fault, mm_slurm_conf_read(path, &exam->slurm, &exam->slurm_fault.error));
-	keep(&exam->stack_fault,
-	     mm_plugstack_read(&exam->slurm, &exam->stack, &exam->stack_fault.error));
-	mm_slurm_conf_beside(exam->slurm.path, "cgroup.conf", path);
-	keep(&exam->cgroup_fault,
-	     mm_slurm_conf_read(path, &exam->cgroup, &exam->cgroup_fault.error));
+	keep(&context->slurm_fault,
+	     mm_slurm_conf_read(path, &context->slurm, &context->slurm_fault.error));
+	keep(&context->stack_fault,
+	     mm_plugstack_read(&context->slurm, &context->stack, &context->stack_fault.error));
+	mm_slurm_conf_beside(context->slurm.path, "cgroup.conf", path);
+	keep(&context->cgroup_fault,
+	     mm_slurm_conf_read(path, &context->cgroup, &context->cgroup_fault.error));
 	if (access(path, F_OK) < 0 && errno == ENOENT)
-		exam->cgroup_fault.happened = false;
+		context->cgroup_fault.happened = false;
 }
 
-void mm_exam_gather(struct mm_exam *exam, bool as_compute_node)
+void mm_doctor_gather(struct mm_doctor_context *context, bool as_compute_node)
 {
 	char path[PATH_MAX];
 
-	exam->is_root = geteuid() == 0;
-	exam->kernel = mm_cgroup_abilities();
-	exam->swap_bytes = swap_bytes();
-	exam->has_slurm_conf = mm_slurm_conf_find(path);
-	if (exam->has_slurm_conf)
-		read_slurm_files(exam, path);
-	keep(&exam->site_fault,
-	     mm_plugstack_apply(&exam->stack, &exam->site, &exam->site_fault.error));
-	exam->site_fault.number = access(MM_SITE_PATH, R_OK) < 0 ? errno : 0;
+	context->is_root = geteuid() == 0;
+	context->kernel = mm_cgroup_features();
+	context->swap_bytes = swap_bytes();
+	context->has_slurm_conf = mm_slurm_conf_find(path);
+	if (context->has_slurm_conf)
+		read_slurm_files(context, path);
+	keep(&context->site_fault,
+	     mm_plugstack_apply(&context->stack, &context->site, &context->site_fault.error));
+	context->site_fault.number = access(MM_SITE_PATH, R_OK) < 0 ? errno : 0;
 	/* Given a slurm.conf that is not there, Slurm's commands wait a minute for it. */
-	if (!exam->slurm_fault.happened)
-		keep(&exam->release_fault,
-		     read_release(&exam->slurm_release, &exam->release_fault.error));
+	if (!context->slurm_fault.happened)
+		keep(&context->release_fault,
+		     read_release(&context->slurm_release, &context->release_fault.error));
 	/* A host with no Slurm at all is for `mem-model run`. */
-	exam->runs_jobs =
-		as_compute_node || slurmd_runs() || !(exam->has_slurm_conf || exam->slurm_release);
+	context->runs_jobs = as_compute_node || slurmd_runs() ||
+			     !(context->has_slurm_conf || context->slurm_release);
 }
 
-void mm_exam_say(struct mm_exam *exam, enum mm_verdict verdict, const char *format, ...)
+void mm_doctor_say(struct mm_doctor_context *context, enum mm_verdict verdict, const char *format,
+		   ...)
 {
 	static const char *const words[] = {
 		[MM_OK] = "ok", [MM_NOTE] = "note", [MM_BROKEN] = "broken"
@@ -122,11 +124,11 @@ void mm_exam_say(struct mm_exam *exam, enum mm_verdict verdict, const char *form
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	exam->counts[verdict]++;
-	mm_line(stdout, "%-7s %s: %s", words[verdict], exam->topic, text);
+	context->counts[verdict]++;
+	mm_line(stdout, "%-7s %s: %s", words[verdict], context->topic, text);
 }
 
-void mm_exam_fix(const char *format, ...)
+void mm_doctor_fix(const char *format, ...)
 {
 	char text[TEXT_SIZE];
 	va_list arguments;
@@ -137,36 +139,36 @@ void mm_exam_fix(const char *format, ...)
 	mm_line(stdout, "        fix: %s", text);
 }
 
-enum mm_verdict mm_exam_node_verdict(const struct mm_exam *exam)
+enum mm_verdict mm_doctor_node_verdict(const struct mm_doctor_context *context)
 {
-	return exam->runs_jobs ? MM_BROKEN : MM_NOTE;
+	return context->runs_jobs ? MM_BROKEN : MM_NOTE;
 }
 
-bool mm_exam_tell_fault(struct mm_exam *exam, const struct mm_fault *fault)
+bool mm_doctor_tell_fault(struct mm_doctor_context *context, const struct mm_fault *fault)
 {
 	if (!fault->happened)
 		return false;
-	if (fault->number == EACCES && !exam->is_root) {
-		mm_exam_say(exam, MM_NOTE, "not checked: %s", fault->error.text);
-		mm_exam_fix(
+	if (fault->number == EACCES && !context->is_root) {
+		mm_doctor_say(context, MM_NOTE, "not checked: %s", fault->error.text);
+		mm_doctor_fix(
 			"run this as root; users' commands read the file too, so open it to all");
 	} else {
-		mm_exam_say(exam, MM_BROKEN, "%s", fault->error.text);
-		mm_exam_fix(fault->number == ELOOP ? "remove that include" :
-						     "restore the file, or correct its name");
+		mm_doctor_say(context, MM_BROKEN, "%s", fault->error.text);
+		mm_doctor_fix(fault->number == ELOOP ? "remove that include" :
+						       "restore the file, or correct its name");
 	}
 	return true;
 }
 
-bool mm_exam_tell_private(struct mm_exam *exam, enum mm_verdict verdict, const char *path,
-			  const char *consequence)
+bool mm_doctor_tell_private(struct mm_doctor_context *context, enum mm_verdict verdict,
+			    const char *path, const char *consequence)
 {
 	struct stat status;
 
 	/* Group bits may be an ACL's mask, or a group that all users are in. */
 	if (stat(path, &status) < 0 || (status.st_mode & (S_IRGRP | S_IROTH)))
 		return false;
-	mm_exam_say(exam, verdict, "users cannot read %s, so %s", path, consequence);
-	mm_exam_fix("chmod a+r %s", path);
+	mm_doctor_say(context, verdict, "users cannot read %s, so %s", path, consequence);
+	mm_doctor_fix("chmod a+r %s", path);
 	return true;
 }

@@ -18,10 +18,10 @@ struct mm_fault {
 	struct mm_error error;
 };
 
-struct mm_exam {
+struct mm_doctor_context {
 	bool is_root;
 	bool runs_jobs;
-	struct mm_cgroup_abilities kernel;
+	struct mm_cgroup_features kernel;
 	uint64_t swap_bytes;
 	unsigned slurm_release; /* 0 if unknown */
 	bool has_slurm_conf; /* found, though perhaps not readable */
@@ -34,21 +34,21 @@ struct mm_exam {
 };
 
 /* Start from zeros. */
-void mm_exam_gather(struct mm_exam *exam, bool as_compute_node);
+void mm_doctor_gather(struct mm_doctor_context *context, bool as_compute_node);
 
-/* Print one scrubbed line. One that finds fault is followed by mm_exam_fix. */
-void mm_exam_say(struct mm_exam *exam, enum mm_verdict verdict, const char *format, ...)
-	__attribute__((format(printf, 3, 4)));
-void mm_exam_fix(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Print one scrubbed line. One that finds fault is followed by mm_doctor_fix. */
+void mm_doctor_say(struct mm_doctor_context *context, enum mm_verdict verdict, const char *format,
+		   ...) __attribute__((format(printf, 3, 4)));
+void mm_doctor_fix(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Broken where jobs run, and a note elsewhere. */
-enum mm_verdict mm_exam_node_verdict(const struct mm_exam *exam);
+enum mm_verdict mm_doctor_node_verdict(const struct mm_doctor_context *context);
 
 /* Report a file that could not be read, if so. What is closed to an ordinary user is a note. */
-bool mm_exam_tell_fault(struct mm_exam *exam, const struct mm_fault *fault);
+bool mm_doctor_tell_fault(struct mm_doctor_context *context, const struct mm_fault *fault);
 
 /* Report a file that users' commands need and that only its owner can read, if so. */
-bool mm_exam_tell_private(struct mm_exam *exam, enum mm_verdict verdict, const char *path,
-			  const char *consequence);
+bool mm_doctor_tell_private(struct mm_doctor_context *context, enum mm_verdict verdict,
+			    const char *path, const char *consequence);
 
 #endif

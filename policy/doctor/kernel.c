@@ -10,58 +10,60 @@
 #define KERNEL_LOG "/dev/kmsg"
 #define KERNEL_LOG_DEVICE makedev(1, 11)
 
-void mm_check_cgroup_v2(struct mm_exam *exam)
+void mm_check_cgroup_v2(struct mm_doctor_context *context)
 {
-	if (!exam->kernel.is_v2) {
-		mm_exam_say(exam, mm_exam_node_verdict(exam),
-			    MM_CGROUP_MOUNT " is not cgroup v2, so nothing can be measured here");
-		mm_exam_fix("boot with systemd.unified_cgroup_hierarchy=1");
-	} else if (!exam->kernel.has_memory) {
-		mm_exam_say(exam, mm_exam_node_verdict(exam),
-			    "v2 has no memory controller, so nothing can be measured here");
-		mm_exam_fix(
+	if (!context->kernel.is_v2) {
+		mm_doctor_say(context, mm_doctor_node_verdict(context),
+			      MM_CGROUP_MOUNT " is not cgroup v2, so nothing can be measured here");
+		mm_doctor_fix("boot with systemd.unified_cgroup_hierarchy=1");
+	} else if (!context->kernel.has_memory) {
+		mm_doctor_say(context, mm_doctor_node_verdict(context),
+			      "v2 has no memory controller, so nothing can be measured here");
+		mm_doctor_fix(
 			"boot without cgroup_disable=memory, and unmount any v1 memory hierarchy");
-	} else if (!exam->kernel.has_example) {
-		mm_exam_say(exam, MM_NOTE,
-			    "v2, but no cgroup uses the memory controller yet, so what it can "
-			    "measure was not checked");
-		mm_exam_fix("run this again while a job runs");
+	} else if (!context->kernel.has_example) {
+		mm_doctor_say(context, MM_NOTE,
+			      "v2, but no cgroup uses the memory controller yet, so what it can "
+			      "measure was not checked");
+		mm_doctor_fix("run this again while a job runs");
 	} else {
-		mm_exam_say(exam, MM_OK, "v2, with the memory controller");
+		mm_doctor_say(context, MM_OK, "v2, with the memory controller");
 	}
 }
 
-void mm_check_peak(struct mm_exam *exam)
+void mm_check_peak(struct mm_doctor_context *context)
 {
-	if (!exam->kernel.has_example)
+	if (!context->kernel.has_example)
 		return;
-	if (!exam->kernel.has_peak) {
-		mm_exam_say(exam, mm_exam_node_verdict(exam),
-			    "the kernel keeps none for a cgroup, so nothing can be measured here");
-		mm_exam_fix("use Linux 5.19 or later");
-	} else if (!exam->kernel.can_reset_peak) {
-		mm_exam_say(exam, MM_NOTE,
-			    "the kernel cannot reset a cgroup's, so a brief spike can hide under "
-			    "an older peak of page cache");
-		mm_exam_fix("use Linux 6.12 or later");
+	if (!context->kernel.has_peak) {
+		mm_doctor_say(
+			context, mm_doctor_node_verdict(context),
+			"the kernel keeps none for a cgroup, so nothing can be measured here");
+		mm_doctor_fix("use Linux 5.19 or later");
+	} else if (!context->kernel.can_reset_peak) {
+		mm_doctor_say(context, MM_NOTE,
+			      "the kernel cannot reset a cgroup's, so a brief spike can hide under "
+			      "an older peak of page cache");
+		mm_doctor_fix("use Linux 6.12 or later");
 	} else {
-		mm_exam_say(exam, MM_OK, "the kernel keeps a cgroup's, and can reset it");
+		mm_doctor_say(context, MM_OK, "the kernel keeps a cgroup's, and can reset it");
 	}
 }
 
-void mm_check_pressure(struct mm_exam *exam)
+void mm_check_pressure(struct mm_doctor_context *context)
 {
-	if (!exam->kernel.has_example)
+	if (!context->kernel.has_example)
 		return;
-	if (exam->kernel.has_pressure) {
-		mm_exam_say(exam, MM_OK, "the kernel times stalls (PSI)");
+	if (context->kernel.has_pressure) {
+		mm_doctor_say(context, MM_OK, "the kernel times stalls (PSI)");
 		return;
 	}
-	mm_exam_say(exam, MM_NOTE, "PSI is off, so time lost to a starved page cache is unknown");
-	mm_exam_fix("boot with psi=1");
+	mm_doctor_say(context, MM_NOTE,
+		      "PSI is off, so time lost to a starved page cache is unknown");
+	mm_doctor_fix("boot with psi=1");
 }
 
-void mm_check_kernel_log(struct mm_exam *exam)
+void mm_check_kernel_log(struct mm_doctor_context *context)
 {
 	struct stat status;
 	bool exists = stat(KERNEL_LOG, &status) == 0 && S_ISCHR(status.st_mode) &&
@@ -70,14 +72,14 @@ void mm_check_kernel_log(struct mm_exam *exam)
 
 	if (fd >= 0) {
 		close(fd);
-		mm_exam_say(exam, MM_OK, KERNEL_LOG " can name what was killed");
-	} else if (exists && !exam->is_root) {
-		mm_exam_say(exam, MM_NOTE, "not checked: " KERNEL_LOG " is closed to you");
-		mm_exam_fix("run this as root");
+		mm_doctor_say(context, MM_OK, KERNEL_LOG " can name what was killed");
+	} else if (exists && !context->is_root) {
+		mm_doctor_say(context, MM_NOTE, "not checked: " KERNEL_LOG " is closed to you");
+		mm_doctor_fix("run this as root");
 	} else {
-		mm_exam_say(exam, MM_NOTE,
-			    KERNEL_LOG " cannot be read, so kills are counted but the process is "
-				       "not named");
-		mm_exam_fix("give slurmd's container that device, and CAP_SYSLOG");
+		mm_doctor_say(context, MM_NOTE,
+			      KERNEL_LOG " cannot be read, so kills are counted but the process is "
+					 "not named");
+		mm_doctor_fix("give slurmd's container that device, and CAP_SYSLOG");
 	}
 }

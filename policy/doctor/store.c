@@ -109,9 +109,9 @@ static int try_writing(struct trial *trial)
 
 static int try_store(const void *argument)
 {
-	const struct mm_exam *exam = argument;
-	const struct mm_store *store = &exam->site.store;
-	const char *cluster = exam->slurm.values[MM_CONF_CLUSTER_NAME];
+	const struct mm_doctor_context *context = argument;
+	const struct mm_store *store = &context->site.store;
+	const char *cluster = context->slurm.values[MM_CONF_CLUSTER_NAME];
 	struct trial trial = { .fault = 0 };
 	struct mm_error ignored;
 	char inner[PATH_MAX];
@@ -124,8 +124,8 @@ static int try_store(const void *argument)
 	trial.fault = look(&trial);
 	if (!trial.fault && stat(store->path, &trial.status) == 0)
 		trial.noted_bytes = mm_retention_noted_bytes(store);
-	if (trial.fault || trial.lacks_user || !exam->is_root)
-		return mm_errand_reply(&trial, sizeof(trial));
+	if (trial.fault || trial.lacks_user || !context->is_root)
+		return mm_subprocess_reply(&trial, sizeof(trial));
 	trial.fault = try_writing(&trial);
 	/* A chown without -R leaves the cluster's folder with its old owner. */
 	MM_FORMAT(inner, "%s/%s", store->path, cluster);
@@ -133,38 +133,41 @@ static int try_store(const void *argument)
 		MM_COPY(trial.folder, inner);
 		trial.fault = try_writing(&trial);
 	}
-	return mm_errand_reply(&trial, sizeof(trial));
+	return mm_subprocess_reply(&trial, sizeof(trial));
 }
 
-static void tell_failure(struct mm_exam *exam, const struct trial *trial)
+static void tell_failure(struct mm_doctor_context *context, const struct trial *trial)
 {
-	const struct mm_store *store = &exam->site.store;
+	const struct mm_store *store = &context->site.store;
 	bool is_denied = trial->fault == EACCES || trial->fault == EPERM;
 
-	if (is_denied && !exam->is_root) {
-		mm_exam_say(exam, MM_NOTE,
-			    "not checked: %s is closed to you, and so are your records",
-			    store->path);
-		mm_exam_fix("run this as root; every user must be able to pass the folders above");
+	if (is_denied && !context->is_root) {
+		mm_doctor_say(context, MM_NOTE,
+			      "not checked: %s is closed to you, and so are your records",
+			      store->path);
+		mm_doctor_fix(
+			"run this as root; every user must be able to pass the folders above");
 		return;
 	}
-	mm_exam_say(exam, mm_exam_node_verdict(exam), "%s cannot write in %s: %s",
-		    *store->user ? store->user : "root", trial->folder, strerror(trial->fault));
+	mm_doctor_say(context, mm_doctor_node_verdict(context), "%s cannot write in %s: %s",
+		      *store->user ? store->user : "root", trial->folder, strerror(trial->fault));
 	if (is_denied && *store->user)
-		mm_exam_fix("mkdir -p %s && chown -R %s %s", store->path, store->user, store->path);
+		mm_doctor_fix("mkdir -p %s && chown -R %s %s", store->path, store->user,
+			      store->path);
 	else if (is_denied)
-		mm_exam_fix("if root is squashed there, give %s to a system account, and name that "
-			    "as store-user",
-			    store->path);
+		mm_doctor_fix(
+			"if root is squashed there, give %s to a system account, and name that "
+			"as store-user",
+			store->path);
 	else if (trial->fault == ENOSPC || trial->fault == EDQUOT)
-		mm_exam_fix("make room, or lower store-size and run mem-model collect");
+		mm_doctor_fix("make room, or lower store-size and run mem-model collect");
 	else
-		mm_exam_fix("make that a writable folder, or set store to one in mem-model.conf");
+		mm_doctor_fix("make that a writable folder, or set store to one in mem-model.conf");
 }
 
-static void tell_other_writers(struct mm_exam *exam, const struct stat *status)
+static void tell_other_writers(struct mm_doctor_context *context, const struct stat *status)
 {
-	const struct mm_store *store = &exam->site.store;
+	const struct mm_store *store = &context->site.store;
 	const struct passwd *account = *store->user ? getpwnam(store->user) : NULL;
 	struct mm_phrase who;
 
@@ -175,82 +178,87 @@ static void tell_other_writers(struct mm_exam *exam, const struct stat *status)
 		MM_FORMAT(who.text, "its owner, uid %u", (unsigned)status->st_uid);
 	else
 		return;
-	mm_exam_say(exam, MM_NOTE, "others can write to %s (%s), and so forge or delete records",
-		    store->path, who.text);
-	mm_exam_fix("set store to a folder that holds nothing else, is %s's, and has mode 755",
-		    *store->user ? store->user : "root");
+	mm_doctor_say(context, MM_NOTE,
+		      "others can write to %s (%s), and so forge or delete records", store->path,
+		      who.text);
+	mm_doctor_fix("set store to a folder that holds nothing else, is %s's, and has mode 755",
+		      *store->user ? store->user : "root");
 }
 
-static void tell_other_size(struct mm_exam *exam, uint64_t noted_bytes)
+static void tell_other_size(struct mm_doctor_context *context, uint64_t noted_bytes)
 {
-	const struct mm_store *store = &exam->site.store;
+	const struct mm_store *store = &context->site.store;
 
 	if (noted_bytes == 0 || noted_bytes == store->most_bytes)
 		return;
-	mm_exam_say(exam, MM_NOTE, "it was last used with store-size = %s, and this host has %s",
-		    noted_bytes == MM_UNLIMITED ? "unlimited" : mm_size_option(noted_bytes).text,
-		    store->has_size ? "another" : "none");
-	mm_exam_fix("give every node the same store-size, and run mem-model collect");
+	mm_doctor_say(context, MM_NOTE,
+		      "it was last used with store-size = %s, and this host has %s",
+		      noted_bytes == MM_UNLIMITED ? "unlimited" : mm_size_option(noted_bytes).text,
+		      store->has_size ? "another" : "none");
+	mm_doctor_fix("give every node the same store-size, and run mem-model collect");
 }
 
-static void tell_drawbacks(struct mm_exam *exam, const struct trial *trial)
+static void tell_drawbacks(struct mm_doctor_context *context, const struct trial *trial)
 {
-	const struct mm_store *store = &exam->site.store;
+	const struct mm_store *store = &context->site.store;
 
 	if (trial->lacks_acls && !store->open_to_all) {
-		mm_exam_say(exam, MM_NOTE,
-			    "it takes no POSIX ACLs, so users cannot read their records");
-		mm_exam_fix("mount it with ACLs, or set 'store-readers = everyone'");
+		mm_doctor_say(context, MM_NOTE,
+			      "it takes no POSIX ACLs, so users cannot read their records");
+		mm_doctor_fix("mount it with ACLs, or set 'store-readers = everyone'");
 	}
 	if (trial->is_closed) {
-		mm_exam_say(exam, MM_NOTE, "its mode keeps users from their records");
-		mm_exam_fix("chmod a+rx %s, and the folders above it", store->path);
+		mm_doctor_say(context, MM_NOTE, "its mode keeps users from their records");
+		mm_doctor_fix("chmod a+rx %s, and the folders above it", store->path);
 	}
 	if (trial->free_bytes < mm_min(LOW_BYTES, store->most_bytes)) {
-		mm_exam_say(exam, MM_NOTE, "only %s is free",
-			    mm_size_human(trial->free_bytes).text);
-		mm_exam_fix("make room, or lower store-size and run mem-model collect");
+		mm_doctor_say(context, MM_NOTE, "only %s is free",
+			      mm_size_human(trial->free_bytes).text);
+		mm_doctor_fix("make room, or lower store-size and run mem-model collect");
 	}
-	if (trial->is_local && exam->slurm.has_several_hosts) {
-		mm_exam_say(exam, MM_NOTE,
-			    "it is on this host's own disk, so unless it is exported, a report "
-			    "covers one node of a job");
-		mm_exam_fix("set store in mem-model.conf to a folder that all nodes share");
+	if (trial->is_local && context->slurm.has_several_hosts) {
+		mm_doctor_say(context, MM_NOTE,
+			      "it is on this host's own disk, so unless it is exported, a report "
+			      "covers one node of a job");
+		mm_doctor_fix("set store in mem-model.conf to a folder that all nodes share");
 	}
 }
 
-void mm_check_store(struct mm_exam *exam)
+void mm_check_store(struct mm_doctor_context *context)
 {
-	const struct mm_store *store = &exam->site.store;
+	const struct mm_store *store = &context->site.store;
 	struct trial trial;
 
-	if (exam->site_fault.number == EACCES)
+	if (context->site_fault.number == EACCES)
 		return;
-	if (mm_errand_ask(LIMIT_SECONDS * 1000, try_store, exam, &trial, sizeof(trial)) < 0) {
-		mm_exam_say(exam, mm_exam_node_verdict(exam), "%s gave no answer in %d s",
-			    store->path, LIMIT_SECONDS);
-		mm_exam_fix("mend its file system; until then jobs end late and are not recorded");
+	if (mm_subprocess_ask(LIMIT_SECONDS * 1000, try_store, context, &trial, sizeof(trial)) <
+	    0) {
+		mm_doctor_say(context, mm_doctor_node_verdict(context), "%s gave no answer in %d s",
+			      store->path, LIMIT_SECONDS);
+		mm_doctor_fix(
+			"mend its file system; until then jobs end late and are not recorded");
 		return;
 	}
 	if (trial.lacks_user) {
-		mm_exam_say(exam, mm_exam_node_verdict(exam), "there is no user '%s'", store->user);
-		mm_exam_fix("correct store-user, or add that account");
+		mm_doctor_say(context, mm_doctor_node_verdict(context), "there is no user '%s'",
+			      store->user);
+		mm_doctor_fix("correct store-user, or add that account");
 		return;
 	}
 	if (trial.fault) {
-		tell_failure(exam, &trial);
+		tell_failure(context, &trial);
 		return;
 	}
-	if (exam->is_root) {
-		mm_exam_say(exam, MM_OK, "%s can %s %s", *store->user ? store->user : "root",
-			    strlen(trial.folder) < strlen(store->path) ? "create" : "write in",
-			    store->path);
+	if (context->is_root) {
+		mm_doctor_say(context, MM_OK, "%s can %s %s", *store->user ? store->user : "root",
+			      strlen(trial.folder) < strlen(store->path) ? "create" : "write in",
+			      store->path);
 	} else {
-		mm_exam_say(exam, MM_NOTE, "not checked: whether jobs can write in %s",
-			    store->path);
-		mm_exam_fix("run this as root");
+		mm_doctor_say(context, MM_NOTE, "not checked: whether jobs can write in %s",
+			      store->path);
+		mm_doctor_fix("run this as root");
 	}
-	tell_other_writers(exam, &trial.status);
-	tell_other_size(exam, trial.noted_bytes);
-	tell_drawbacks(exam, &trial);
+	tell_other_writers(context, &trial.status);
+	tell_other_size(context, trial.noted_bytes);
+	tell_drawbacks(context, &trial);
 }

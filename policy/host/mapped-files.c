@@ -85,7 +85,7 @@ uint64_t mm_mappers_distinct_bytes(const struct mm_mappers *mappers)
 		bytes = mm_max(bytes, mm_min(read_maps(mappers->first[i].pid, &spans),
 					     mappers->first[i].resident_bytes));
 	for (size_t i = 0; i < spans.count; i++)
-		bytes += mm_min(mm_less(spans.list[i].end, spans.list[i].start),
+		bytes += mm_min(mm_sub_sat(spans.list[i].end, spans.list[i].start),
 				mappers->summed_bytes);
 	return mm_max(mm_min(bytes, mappers->summed_bytes), mappers->largest_bytes);
 }

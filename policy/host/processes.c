@@ -23,14 +23,14 @@ static FILE *open_proc(uint64_t pid, const char *name)
 }
 
 struct tally {
-	struct mm_census *census;
+	struct mm_process_scan *scan;
 	struct mm_mappers mappers;
 };
 
 static void count_process(uint64_t pid, void *data)
 {
 	struct tally *tally = data;
-	struct mm_census *census = tally->census;
+	struct mm_process_scan *scan = tally->scan;
 	struct rlimit limit;
 	struct mm_process process = { .pid = pid };
 	FILE *status = open_proc(pid, "status");
@@ -44,28 +44,27 @@ static void count_process(uint64_t pid, void *data)
 		if (strncmp(line, "Name:", 5) == 0)
 			MM_COPY(process.name, mm_trim(line + 5));
 		else if (mm_kib_line(line, "VmSize:", &bytes))
-			census->virtual_bytes =
-				mm_min(census->virtual_bytes + bytes, MM_KIB * MM_TIB);
+			scan->virtual_bytes = mm_min(scan->virtual_bytes + bytes, MM_KIB * MM_TIB);
 		else if (mm_kib_line(line, "HugetlbPages:", &bytes))
-			census->hugetlb_bytes += bytes;
+			scan->hugetlb_bytes += bytes;
 		else if (mm_kib_line(line, "RssFile:", &bytes))
 			mm_mappers_add(&tally->mappers, pid, bytes);
 		else if (mm_kib_line(line, "VmHWM:", &bytes))
-			census->top_resident_bytes = mm_max(census->top_resident_bytes, bytes);
+			scan->top_resident_bytes = mm_max(scan->top_resident_bytes, bytes);
 		else if (mm_kib_line(line, "VmPeak:", &bytes))
-			census->top_virtual_bytes = mm_max(census->top_virtual_bytes, bytes);
+			scan->top_virtual_bytes = mm_max(scan->top_virtual_bytes, bytes);
 		mm_kib_line(line, "VmRSS:", &process.resident_bytes);
 		mm_kib_line(line, "VmPin:", &pinned_bytes);
 	}
 	fclose(status);
 	if (prlimit((pid_t)pid, RLIMIT_AS, NULL, &limit) == 0)
-		census->address_limit_bytes = mm_min(census->address_limit_bytes, limit.rlim_cur);
+		scan->address_limit_bytes = mm_min(scan->address_limit_bytes, limit.rlim_cur);
 	mm_scrub(process.name);
-	census->count++;
-	census->resident_bytes += process.resident_bytes;
-	if (process.resident_bytes > census->largest.resident_bytes) {
-		census->largest = process;
-		census->largest_pinned_bytes = pinned_bytes;
+	scan->count++;
+	scan->resident_bytes += process.resident_bytes;
+	if (process.resident_bytes > scan->largest.resident_bytes) {
+		scan->largest = process;
+		scan->largest_pinned_bytes = pinned_bytes;
 	}
 }
 
@@ -86,18 +85,18 @@ static uint64_t node_hugetlb_bytes(void)
 	}
 	if (meminfo)
 		fclose(meminfo);
-	return mm_less(pool_bytes, free_pages * page_bytes);
+	return mm_sub_sat(pool_bytes, free_pages * page_bytes);
 }
 
-void mm_census_take(const char *cgroup, struct mm_census *census)
+void mm_process_scan_cgroup(const char *cgroup, struct mm_process_scan *scan)
 {
-	struct tally tally = { .census = census };
+	struct tally tally = { .scan = scan };
 
-	*census = (struct mm_census){ .address_limit_bytes = MM_UNLIMITED };
+	*scan = (struct mm_process_scan){ .address_limit_bytes = MM_UNLIMITED };
 	mm_cgroup_each_process(cgroup, count_process, &tally);
-	census->mapped_file_bytes = mm_mappers_distinct_bytes(&tally.mappers);
-	if (census->hugetlb_bytes > 0)
-		census->hugetlb_bytes = mm_min(census->hugetlb_bytes, node_hugetlb_bytes());
+	scan->mapped_file_bytes = mm_mappers_distinct_bytes(&tally.mappers);
+	if (scan->hugetlb_bytes > 0)
+		scan->hugetlb_bytes = mm_min(scan->hugetlb_bytes, node_hugetlb_bytes());
 }
 
 int mm_process_mappings(uint64_t pid, struct mm_mappings *mappings)

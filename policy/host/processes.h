@@ -6,7 +6,7 @@
 #include "core/mappings.h"
 
 /* The sums that other tools would report. */
-struct mm_census {
+struct mm_process_scan {
 	uint64_t count;
 	uint64_t resident_bytes;
 	uint64_t virtual_bytes;
@@ -19,7 +19,7 @@ struct mm_census {
 	uint64_t largest_pinned_bytes;
 };
 
-void mm_census_take(const char *cgroup, struct mm_census *census);
+void mm_process_scan_cgroup(const char *cgroup, struct mm_process_scan *scan);
 
 /* Returns 1 if it stopped before the last mapping, and -1 if the process is gone. */
 int mm_process_mappings(uint64_t pid, struct mm_mappings *mappings);

@@ -22,22 +22,22 @@ static int execute(const void *argument)
 
 int mm_program_run(const struct mm_call *call, char *output, size_t size, struct mm_error *error)
 {
-	struct mm_errand errand;
+	struct mm_subprocess subprocess;
 	const char *last_line;
 	bool succeeded;
 
 	*output = '\0';
-	if (mm_errand_start(&errand, call->limit_ms, execute, call) < 0)
+	if (mm_subprocess_start(&subprocess, call->limit_ms, execute, call) < 0)
 		return mm_fail(error, "cannot run %s: %m", call->argv[0]);
-	succeeded = mm_errand_wait(&errand);
-	mm_errand_peek(&errand, output, size);
-	if (errand.killed) {
+	succeeded = mm_subprocess_wait(&subprocess);
+	mm_subprocess_peek(&subprocess, output, size);
+	if (subprocess.killed) {
 		mm_fail(error, "%s got no answer in %" PRIu64 " s", call->argv[0],
 			call->limit_ms / 1000);
 	} else if (!succeeded) {
 		last_line = strrchr(mm_trim(output), '\n');
 		mm_fail(error, "%s", last_line ? last_line + 1 : output);
 	}
-	mm_errand_clear(&errand);
+	mm_subprocess_clear(&subprocess);
 	return succeeded ? 0 : -1;
 }

@@ -114,10 +114,10 @@ static int search_as_user(const void *argument)
 	for (size_t i = 0; !list.has_private_mounts && i < MM_COUNT(folders); i++)
 		search_folder(search, folders[i], &list);
 	search_sysv(search, &list);
-	return mm_errand_reply(&list, sizeof(list));
+	return mm_subprocess_reply(&list, sizeof(list));
 }
 
 int mm_shm_find(const struct mm_shm_search *search, struct mm_shm_list *list)
 {
-	return mm_errand_ask(SEARCH_LIMIT_MS, search_as_user, search, list, sizeof(*list));
+	return mm_subprocess_ask(SEARCH_LIMIT_MS, search_as_user, search, list, sizeof(*list));
 }

@@ -17,7 +17,7 @@
 static pid_t parent_pid; /* 0 outside an errand */
 static bool dies_with_parent;
 
-void mm_errand_note_new_identity(void)
+void mm_subprocess_note_new_identity(void)
 {
 	if (!dies_with_parent)
 		return;
@@ -26,10 +26,10 @@ void mm_errand_note_new_identity(void)
 		_exit(EXIT_FAILURE);
 }
 
-void mm_errand_die_with_parent(void)
+void mm_subprocess_die_with_parent(void)
 {
 	dies_with_parent = parent_pid != 0;
-	mm_errand_note_new_identity();
+	mm_subprocess_note_new_identity();
 }
 
 static _Noreturn void run_child(pid_t parent, int output_fd, int (*work)(const void *),
@@ -41,7 +41,7 @@ static _Noreturn void run_child(pid_t parent, int output_fd, int (*work)(const v
 	parent_pid = parent;
 	/* When an errand is killed, so are those that it started. */
 	if (is_nested)
-		mm_errand_die_with_parent();
+		mm_subprocess_die_with_parent();
 	__fpurge(stdout);
 	dup2(output_fd, STDOUT_FILENO);
 	syscall(SYS_close_range, STDERR_FILENO + 1, UINT_MAX, 0);
@@ -50,8 +50,8 @@ static _Noreturn void run_child(pid_t parent, int output_fd, int (*work)(const v
 	_exit(status);
 }
 
-int mm_errand_start(struct mm_errand *errand, uint64_t limit_ms, int (*work)(const void *),
-		    const void *argument)
+int mm_subprocess_start(struct mm_subprocess *subprocess, uint64_t limit_ms,
+			int (*work)(const void *), const void *argument)
 {
 	int output_fd = memfd_create("errand", MFD_CLOEXEC);
 	FILE *output = output_fd < 0 ? NULL : fdopen(output_fd, "r");
@@ -71,92 +71,93 @@ int mm_errand_start(struct mm_errand *errand, uint64_t limit_ms, int (*work)(con
 		return -1;
 	}
 	/* Without exit_fd, the end is noticed at the next tick. */
-	*errand = (struct mm_errand){ .pid = pid,
-				      .exit_fd = (int)syscall(SYS_pidfd_open, pid, 0),
-				      .output = output,
-				      .deadline_ms = mm_now_ms() + limit_ms };
+	*subprocess = (struct mm_subprocess){ .pid = pid,
+					      .exit_fd = (int)syscall(SYS_pidfd_open, pid, 0),
+					      .output = output,
+					      .deadline_ms = mm_now_ms() + limit_ms };
 	return 0;
 }
 
-bool mm_errand_has_ended(struct mm_errand *errand, bool *succeeded)
+bool mm_subprocess_has_ended(struct mm_subprocess *subprocess, bool *succeeded)
 {
 	int status = 0;
 	pid_t ended;
 
-	if (errand->pid == 0)
+	if (subprocess->pid == 0)
 		return false;
-	if (!errand->killed && mm_now_ms() > errand->deadline_ms)
-		errand->killed = kill(errand->pid, SIGKILL) == 0;
-	ended = waitpid(errand->pid, &status, WNOHANG);
+	if (!subprocess->killed && mm_now_ms() > subprocess->deadline_ms)
+		subprocess->killed = kill(subprocess->pid, SIGKILL) == 0;
+	ended = waitpid(subprocess->pid, &status, WNOHANG);
 	if (ended == 0)
 		return false;
 	*succeeded = ended > 0 && WIFEXITED(status) && WEXITSTATUS(status) == 0;
-	rewind(errand->output);
+	rewind(subprocess->output);
 	return true;
 }
 
-bool mm_errand_wait(struct mm_errand *errand)
+bool mm_subprocess_wait(struct mm_subprocess *subprocess)
 {
 	bool succeeded = false;
 
-	while (!mm_errand_has_ended(errand, &succeeded) && !errand->killed) {
-		uint64_t left_ms = mm_less(errand->deadline_ms, mm_now_ms()) + 1;
+	while (!mm_subprocess_has_ended(subprocess, &succeeded) && !subprocess->killed) {
+		uint64_t left_ms = mm_sub_sat(subprocess->deadline_ms, mm_now_ms()) + 1;
 
-		poll(&(struct pollfd){ .fd = errand->exit_fd, .events = POLLIN }, 1,
-		     (int)(errand->exit_fd < 0 ? mm_min(left_ms, 10) : left_ms));
+		poll(&(struct pollfd){ .fd = subprocess->exit_fd, .events = POLLIN }, 1,
+		     (int)(subprocess->exit_fd < 0 ? mm_min(left_ms, 10) : left_ms));
 	}
 	return succeeded;
 }
 
-void mm_errand_run(uint64_t limit_ms, int (*work)(const void *), const void *argument)
+void mm_subprocess_run(uint64_t limit_ms, int (*work)(const void *), const void *argument)
 {
-	struct mm_errand errand;
+	struct mm_subprocess subprocess;
 
-	if (mm_errand_start(&errand, limit_ms, work, argument) == 0) {
-		mm_errand_wait(&errand);
-		mm_errand_clear(&errand);
+	if (mm_subprocess_start(&subprocess, limit_ms, work, argument) == 0) {
+		mm_subprocess_wait(&subprocess);
+		mm_subprocess_clear(&subprocess);
 	}
 }
 
-int mm_errand_reply(const void *reply, size_t size)
+int mm_subprocess_reply(const void *reply, size_t size)
 {
 	return write(STDOUT_FILENO, reply, size) == (ssize_t)size ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-bool mm_errand_read_reply(const struct mm_errand *errand, void *reply, size_t size)
+bool mm_subprocess_read_reply(const struct mm_subprocess *subprocess, void *reply, size_t size)
 {
-	return pread(fileno(errand->output), reply, size, 0) == (ssize_t)size;
+	return pread(fileno(subprocess->output), reply, size, 0) == (ssize_t)size;
 }
 
-int mm_errand_ask(uint64_t limit_ms, int (*work)(const void *), const void *argument, void *reply,
-		  size_t size)
+int mm_subprocess_ask(uint64_t limit_ms, int (*work)(const void *), const void *argument,
+		      void *reply, size_t size)
 {
-	struct mm_errand errand;
+	struct mm_subprocess subprocess;
 	bool answered;
 
-	if (mm_errand_start(&errand, limit_ms, work, argument) < 0)
+	if (mm_subprocess_start(&subprocess, limit_ms, work, argument) < 0)
 		return -1;
-	answered = mm_errand_wait(&errand) && mm_errand_read_reply(&errand, reply, size);
-	mm_errand_clear(&errand);
+	answered = mm_subprocess_wait(&subprocess) &&
+		   mm_subprocess_read_reply(&subprocess, reply, size);
+	mm_subprocess_clear(&subprocess);
 	return answered ? 0 : -1;
 }
 
-void mm_errand_peek(const struct mm_errand *errand, char *text, size_t size)
+void mm_subprocess_peek(const struct mm_subprocess *subprocess, char *text, size_t size)
 {
-	ssize_t length = pread(fileno(errand->output), text, size - 1, 0);
+	ssize_t length = pread(fileno(subprocess->output), text, size - 1, 0);
 
 	text[length > 0 ? length : 0] = '\0';
 }
 
-void mm_errand_clear(struct mm_errand *errand)
+void mm_subprocess_clear(struct mm_subprocess *subprocess)
 {
-	fclose(errand->output);
-	if (errand->exit_fd >= 0)
-		close(errand->exit_fd);
-	*errand = (struct mm_errand){ 0 };
+	fclose(subprocess->output);
+	if (subprocess->exit_fd >= 0)
+		close(subprocess->exit_fd);
+	*subprocess = (struct mm_subprocess){ 0 };
 }
 
-bool mm_errand_is_alive(const struct mm_errand *errand)
+bool mm_subprocess_is_alive(const struct mm_subprocess *subprocess)
 {
-	return errand->pid != 0 && !errand->killed;
+	return subprocess->pid != 0 && !subprocess->killed;
 }

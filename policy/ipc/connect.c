@@ -95,7 +95,7 @@ static int await_hello(int fd, uint64_t deadline_ms, struct mm_error *error)
 	int received;
 
 	while ((received = mm_message_receive(fd, packet, &message)) == 0) {
-		uint64_t left_ms = mm_less(deadline_ms, mm_now_ms());
+		uint64_t left_ms = mm_sub_sat(deadline_ms, mm_now_ms());
 
 		if (left_ms == 0)
 			return mm_fail(error, "the monitor does not answer");
@@ -130,7 +130,7 @@ static int try_connect(const struct mm_address *address, uint64_t deadline_ms,
 	return -1;
 }
 
-int mm_client_connect(const struct mm_address *address, struct mm_error *error)
+int mm_connect(const struct mm_address *address, struct mm_error *error)
 {
 	uint64_t began_ms = mm_now_ms();
 	uint64_t deadline_ms = began_ms + CONNECT_LIMIT_MS;
@@ -145,12 +145,12 @@ int mm_client_connect(const struct mm_address *address, struct mm_error *error)
 	return fd;
 }
 
-void mm_client_abandon(const struct mm_address *address)
+void mm_connect_abandon(const struct mm_address *address)
 {
 	uint64_t began_ms = mm_now_ms();
 
 	for (int attempt = 0; attempt < ATTEMPTS && mm_address_is_watched(address); attempt++) {
 		await_own_uid(address, began_ms);
-		mm_folder_remove(address->folder);
+		mm_rundir_remove(address->folder);
 	}
 }

@@ -5,9 +5,9 @@
 #include "ipc/address.h"
 
 /* Returns a socket on which the monitor has said hello. Takes a bounded time. */
-int mm_client_connect(const struct mm_address *address, struct mm_error *error);
+int mm_connect(const struct mm_address *address, struct mm_error *error);
 
 /* Remove the folder of a monitor that cannot be had. */
-void mm_client_abandon(const struct mm_address *address);
+void mm_connect_abandon(const struct mm_address *address);
 
 #endif

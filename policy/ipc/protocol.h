@@ -39,7 +39,7 @@ enum mm_message_type {
 /* What a step's end means for its job. */
 enum mm_role {
 	MM_ROLE_INNER = 0, /* nothing: a script or a shell will close the job */
-	MM_ROLE_CLOSER = 1, /* the job ends with it */
+	MM_ROLE_FINAL = 1, /* the job ends with it */
 	MM_ROLE_OPEN_ENDED = 2, /* under salloc: any step may be the last */
 	MM_ROLE_LONE = 3, /* it has the option and its job does not */
 };

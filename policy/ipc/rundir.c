@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-void mm_folder_remove(const char *folder)
+void mm_rundir_remove(const char *folder)
 {
 	char path[PATH_MAX];
 

@@ -5,6 +5,6 @@
 #define MM_SOCKET_NAME "socket"
 #define MM_STATE_NAME "state"
 
-void mm_folder_remove(const char *folder);
+void mm_rundir_remove(const char *folder);
 
 #endif

@@ -13,7 +13,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum slot { LISTENER, EVENTS, QUERY, FILING, FIRST_CHORE, FIRST_STEP = FIRST_CHORE + MM_CHORES };
+enum slot { LISTENER, EVENTS, QUERY, FILING, FIRST_WORKER, FIRST_STEP = FIRST_WORKER + MM_WORKERS };
 
 struct loop {
 	struct mm_job *job;
@@ -75,7 +75,7 @@ static void listen_to(struct mm_job *job, struct mm_step *step)
 		return;
 	/* `run` was killed. Its command's children must not be set free instead. */
 	if (job->state->is_standalone)
-		mm_nest_signal(job->state->governor.path, SIGKILL);
+		mm_subtree_signal(job->state->enforcer.path, SIGKILL);
 	mm_end_step(job, step, &(struct mm_message){ .failed = true });
 }
 
@@ -96,33 +96,35 @@ static void drop_gone_steps(struct loop *loop)
 	}
 }
 
-static struct pollfd errand_slot(const struct mm_errand *errand)
+static struct pollfd subprocess_slot(const struct mm_subprocess *subprocess)
 {
-	return (struct pollfd){ .fd = errand->pid ? errand->exit_fd : -1, .events = POLLIN };
+	return (struct pollfd){ .fd = subprocess->pid ? subprocess->exit_fd : -1,
+				.events = POLLIN };
 }
 
 static void wait_for_news(struct loop *loop)
 {
 	const struct mm_job *job = loop->job;
-	int events_fd = mm_job_is_open(job) ? mm_gauge_events_fd(job->state->meter.gauge) : -1;
+	int events_fd = mm_job_is_open(job) ? mm_reader_events_fd(job->state->meter.reader) : -1;
 	size_t count = FIRST_STEP;
 
 	loop->slots[LISTENER] = (struct pollfd){ .fd = loop->listener, .events = POLLIN };
 	loop->slots[EVENTS] = (struct pollfd){ .fd = events_fd, .events = POLLPRI };
-	loop->slots[QUERY] = errand_slot(&loop->clerk.inquiry.query.errand);
-	loop->slots[FILING] = errand_slot(&loop->clerk.filing);
-	for (size_t i = 0; i < MM_CHORES; i++)
-		loop->slots[FIRST_CHORE + i] = errand_slot(&job->chores.list[i].errand);
+	loop->slots[QUERY] = subprocess_slot(&loop->clerk.inquiry.query.subprocess);
+	loop->slots[FILING] = subprocess_slot(&loop->clerk.filing);
+	for (size_t i = 0; i < MM_WORKERS; i++)
+		loop->slots[FIRST_WORKER + i] = subprocess_slot(&job->workers.list[i].subprocess);
 	for (const struct mm_step *step = job->steps; step; step = step->next)
 		loop->slots[count++] = (struct pollfd){ .fd = step->fd, .events = POLLIN };
-	poll(loop->slots, count, (int)mm_less(job->next_tick_ms, mm_now_ms()));
+	poll(loop->slots, count, (int)mm_sub_sat(job->next_tick_ms, mm_now_ms()));
 }
 
 static bool is_finished(const struct loop *loop)
 {
 	const struct mm_job *job = loop->job;
 
-	if (job->steps || mm_clerk_is_busy(&loop->clerk) || mm_chores_are_busy(&job->chores, false))
+	if (job->steps || mm_clerk_is_busy(&loop->clerk) ||
+	    mm_workers_are_busy(&job->workers, false))
 		return false;
 	return job->over || !job->state || !job->state->started;
 }
@@ -138,7 +140,7 @@ void mm_loop_run(struct mm_job *job, int listener)
 	do {
 		size_t slot = FIRST_STEP;
 
-		mm_alarm_snooze();
+		mm_watchdog_reset();
 		wait_for_news(&loop);
 		if (loop.slots[EVENTS].revents || mm_now_ms() >= job->next_tick_ms)
 			mm_job_tick(job, MM_TICK_ROUTINE);
@@ -147,7 +149,7 @@ void mm_loop_run(struct mm_job *job, int listener)
 				listen_to(job, step);
 		if (loop.slots[LISTENER].revents)
 			accept_steps(&loop);
-		mm_chores_collect(&job->chores, job);
+		mm_workers_collect(&job->workers, job);
 		mm_voice_speak(job);
 		mm_ending_work(job);
 		mm_clerk_work(&loop.clerk, job);

@@ -53,7 +53,7 @@ int main(int argc, char **argv)
 	}
 	if (settle_in() < 0)
 		return EXIT_FAILURE;
-	mm_alarm_snooze();
+	mm_watchdog_reset();
 	if (argc > 2) {
 		job.base = *argv[2] ? argv[2] : NULL;
 		settings = (struct mm_arguments){ argc - 3, argv + 3 };
@@ -72,7 +72,7 @@ int main(int argc, char **argv)
 	mm_loop_run(&job, MM_LISTENER_FD);
 	/* While the socket is there, no new monitor can start to use the tree. */
 	mm_own_tree_remove(&job);
-	mm_folder_remove(argv[1]);
+	mm_rundir_remove(argv[1]);
 	close(MM_LISTENER_FD);
 	if (job.state && job.state->started && !job.state->is_standalone && !job.site.is_broken) {
 		mm_publisher_finish(&job);

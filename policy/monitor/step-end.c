@@ -23,7 +23,7 @@
 
 uint64_t mm_ending_peers(const struct mm_step *step)
 {
-	return step->role == MM_ROLE_CLOSER && step->node_count > 1 &&
+	return step->role == MM_ROLE_FINAL && step->node_count > 1 &&
 			       step->node_count <= MOST_PEERS ?
 		       step->node_count :
 		       0;
@@ -31,7 +31,7 @@ uint64_t mm_ending_peers(const struct mm_step *step)
 
 enum mm_report_level mm_ending_job_level(const struct mm_step *step)
 {
-	bool sums_up = step->role == MM_ROLE_CLOSER || step->role == MM_ROLE_OPEN_ENDED;
+	bool sums_up = step->role == MM_ROLE_FINAL || step->role == MM_ROLE_OPEN_ENDED;
 
 	return sums_up && (step->node_index == 0 || mm_ending_peers(step) > 0) ?
 		       step->report_level :
@@ -157,7 +157,7 @@ static void note_ending(struct mm_job *job, const struct mm_step *step)
 	struct mm_ending ending = ending_of(step);
 	uint64_t age_ms = mm_now_ms() - job->state->meter.origin_ms;
 
-	if (step->role == MM_ROLE_CLOSER) {
+	if (step->role == MM_ROLE_FINAL) {
 		record->failed |= step->failed;
 		/* A script that traps SIGTERM may exit with 0 when it is cancelled. */
 		job->asks_ending = step->failed || age_ms > SHORT_JOB_MS;
@@ -175,22 +175,22 @@ static void note_ending(struct mm_job *job, const struct mm_step *step)
 static void conclude(struct mm_job *job, struct mm_step *step)
 {
 	note_ending(job, step);
-	if (step->role == MM_ROLE_CLOSER)
+	if (step->role == MM_ROLE_FINAL)
 		mm_job_mark_ended(job);
 	else if (step->node_index == 0 && step->report_level != MM_REPORT_NONE)
 		report_step(job, step);
-	job->over |= job->base && step->role == MM_ROLE_CLOSER;
+	job->over |= job->base && step->role == MM_ROLE_FINAL;
 	job->changed |= !mm_job_has_running_step(job);
 	/* A node with no step left saves now, so that the job's summary elsewhere can include it.
 	 */
-	queue_or_answer(step, step->role == MM_ROLE_CLOSER || step->output ||
+	queue_or_answer(step, step->role == MM_ROLE_FINAL || step->output ||
 				      mm_ending_job_level(step) != MM_REPORT_NONE ||
 				      !mm_job_has_running_step(job));
 }
 
 void mm_ending_work(struct mm_job *job)
 {
-	bool more_to_say = mm_chores_are_busy(&job->chores, true);
+	bool more_to_say = mm_workers_are_busy(&job->workers, true);
 
 	for (struct mm_step *step = job->steps; step; step = step->next)
 		if (step->phase == MM_STEP_ENDING &&
@@ -205,7 +205,7 @@ void mm_end_job(struct mm_job *job, struct mm_step *extern_step)
 	mm_job_tick(job, MM_TICK_URGENT);
 	job->over = true;
 	/* An allocation may reach its time limit between two steps. */
-	job->asks_ending |= job->state && !job->state->has_closer;
+	job->asks_ending |= job->state && !job->state->has_final_step;
 	extern_step->node_index = MM_UNKNOWN;
 	queue_or_answer(extern_step, job->state && job->state->started && job->changed);
 }

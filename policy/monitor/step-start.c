@@ -53,10 +53,10 @@ static int meet_job(struct mm_job *job, const struct mm_message *start, struct m
 		return 0;
 	}
 	if (!state->started) {
-		mm_governor_init(&state->governor, start->job_cgroup, start->job_request_bytes,
+		mm_enforcer_init(&state->enforcer, start->job_cgroup, start->job_request_bytes,
 				 job->site.rules);
 		if (start->outer_max_bytes > 0)
-			state->governor.outer_max_bytes = start->outer_max_bytes;
+			state->enforcer.outer_max_bytes = start->outer_max_bytes;
 	} else if (job->base) {
 		/* We took the job for over, and had not yet removed its cgroup. */
 		job->over = false;
@@ -81,7 +81,7 @@ static void drop_limits(const struct mm_job *job, const struct mm_step *step,
 }
 
 static int fit_spec(const struct mm_job *job, const struct mm_step *step,
-		    const struct mm_message *start, const struct mm_governor *governor,
+		    const struct mm_message *start, const struct mm_enforcer *enforcer,
 		    struct mm_spec *spec, struct mm_error *error)
 {
 	bool limits = mm_model_limits(spec->model);
@@ -94,9 +94,9 @@ static int fit_spec(const struct mm_job *job, const struct mm_step *step,
 	if (start->is_resumed || spec->by_default)
 		return 0;
 	if (!start->is_standalone && (limits || !(job->state->has_spec || start->is_implied)) &&
-	    mm_rules_check(&governor->rules, spec, error) < 0)
+	    mm_rules_check(&enforcer->rules, spec, error) < 0)
 		return -1;
-	return limits ? mm_governor_check(governor, spec, error) : 0;
+	return limits ? mm_enforcer_check(enforcer, spec, error) : 0;
 }
 
 /* The first spec to arrive stands, so no later step can loosen it. */
@@ -112,18 +112,18 @@ static int adopt_job_spec(struct mm_job *job, const struct mm_step *step,
 	if (mm_spec_parse(start->job_spec, &spec, error) < 0)
 		return -1;
 	spec.by_default = start->by_default;
-	if (fit_spec(job, step, start, &state->governor, &spec, error) < 0)
+	if (fit_spec(job, step, start, &state->enforcer, &spec, error) < 0)
 		return -1;
 	state->has_spec = true;
 	state->record.by_default = start->by_default;
-	state->governor.spec = spec;
+	state->enforcer.spec = spec;
 	MM_COPY(state->submission.label, spec.history);
 	if (mm_model_limits(spec.model))
-		state->governor.authority = MM_SET_LIMITS;
-	state->record.whole = !state->history_lost && !start->is_resumed;
+		state->enforcer.authority = MM_SET_LIMITS;
+	state->record.from_start = !state->history_lost && !start->is_resumed;
 	/* The cgroup will go with this step, and the allocation may go on. */
 	if (start->role == MM_ROLE_OPEN_ENDED && !mm_cgroup_has_step(start->job_cgroup, "extern"))
-		state->record.whole = false;
+		state->record.from_start = false;
 	MM_COPY(state->record.job.model, mm_models.words[spec.model]);
 	return 0;
 }
@@ -132,12 +132,12 @@ static int adopt_step_spec(struct mm_job *job, struct mm_step *step, const struc
 			   struct mm_error *error)
 {
 	struct mm_state *state = job->state;
-	struct mm_governor *governor = &step->governor;
+	struct mm_enforcer *enforcer = &step->enforcer;
 	struct mm_spec spec = { .model = MM_MODEL_OFF };
 
-	governor->outer_max_bytes = state->governor.planned.max_bytes;
+	enforcer->outer_max_bytes = state->enforcer.planned.max_bytes;
 	if (*start->step_spec && (mm_spec_parse(start->step_spec, &spec, error) < 0 ||
-				  fit_spec(job, step, start, governor, &spec, error) < 0))
+				  fit_spec(job, step, start, enforcer, &spec, error) < 0))
 		return -1;
 	if (!state->has_spec && spec.model != MM_MODEL_OFF)
 		MM_COPY(state->record.job.model, mm_models.words[spec.model]);
@@ -146,15 +146,15 @@ static int adopt_step_spec(struct mm_job *job, struct mm_step *step, const struc
 	step->kills_tasks =
 		spec.oom == MM_OOM_TASK || mm_job_spec_for(job, step).oom == MM_OOM_TASK;
 	if (mm_model_limits(spec.model)) {
-		governor->spec = spec;
-		governor->authority = MM_SET_LIMITS;
+		enforcer->spec = spec;
+		enforcer->authority = MM_SET_LIMITS;
 		/* Else the step would crawl at its job's memory.high. */
-		if (state->governor.authority == MM_HANDS_OFF)
-			state->governor.authority = MM_LIFT_ONLY;
-	} else if (state->governor.authority == MM_SET_LIMITS) {
+		if (state->enforcer.authority == MM_HANDS_OFF)
+			state->enforcer.authority = MM_LIFT_ONLY;
+	} else if (state->enforcer.authority == MM_SET_LIMITS) {
 		/* The pool has one memory.high, the job's; Slurm has set another on the step. */
-		governor->authority = MM_LIFT_ONLY;
-		governor->lifted = true;
+		enforcer->authority = MM_LIFT_ONLY;
+		enforcer->lifted = true;
 	}
 	return 0;
 }
@@ -162,12 +162,12 @@ static int adopt_step_spec(struct mm_job *job, struct mm_step *step, const struc
 /* A script or a shell starts the tasks, and is not one of them. */
 static void plan_tasks(const struct mm_state *state, struct mm_step *step)
 {
-	const struct mm_governor *owner =
-		step->governor.authority == MM_SET_LIMITS ? &step->governor : &state->governor;
+	const struct mm_enforcer *owner =
+		step->enforcer.authority == MM_SET_LIMITS ? &step->enforcer : &state->enforcer;
 	const struct mm_pool pool = {
 		.request_bytes = step->record.request_bytes,
 		.max_bytes =
-			mm_min(step->governor.planned.max_bytes, state->governor.planned.max_bytes),
+			mm_min(step->enforcer.planned.max_bytes, state->enforcer.planned.max_bytes),
 		.task_count = mm_max(step->record.task_count, 1),
 	};
 
@@ -181,14 +181,14 @@ static void plan_tasks(const struct mm_state *state, struct mm_step *step)
 	if (owner->spec.sizes[MM_KEY_TASK_MAX].kind == MM_SIZE_UNSET ||
 	    (owner->spec.by_default &&
 	     step->task_max_bytes == pool.request_bytes / pool.task_count)) {
-		double pool_ratio = mm_limits_pool_ratio(&step->governor.spec, &owner->rules);
+		double pool_ratio = mm_limits_pool_ratio(&step->enforcer.spec, &owner->rules);
 
 		step->task_ratio = (double)pool.task_count * (pool_ratio > 0 ? pool_ratio : 1);
 		step->job_ratio = (double)pool.task_count *
-				  mm_limits_pool_ratio(&state->governor.spec, &owner->rules);
+				  mm_limits_pool_ratio(&state->enforcer.spec, &owner->rules);
 	} else {
 		step->task_ratio = mm_limits_share_ratio(owner->spec.sizes[MM_KEY_TASK_MAX]);
-		step->task_ratio_is_jobs = owner == &state->governor;
+		step->task_ratio_is_jobs = owner == &state->enforcer;
 	}
 }
 
@@ -203,18 +203,18 @@ static enum mm_message_type decide(struct mm_job *job, struct mm_step *step,
 	}
 	/* Slurm has just written its limits. Each enforce before a check only learns them. */
 	if (mm_own_tree_add_step(job, start, error) < 0 || meet_job(job, start, error) < 0 ||
-	    mm_governor_enforce(&state->governor, &state->meter, error) < 0)
+	    mm_enforcer_enforce(&state->enforcer, &state->meter, error) < 0)
 		return MM_MESSAGE_UNABLE;
 	if (adopt_job_spec(job, step, start, error) < 0)
 		return MM_MESSAGE_REFUSED;
-	if (mm_governor_enforce(&state->governor, &state->meter, error) < 0 ||
-	    mm_step_open(step, start, state->meter.origin_ms, state->governor.rules, error) < 0 ||
-	    mm_governor_enforce(&step->governor, &step->meter, error) < 0)
+	if (mm_enforcer_enforce(&state->enforcer, &state->meter, error) < 0 ||
+	    mm_step_open(step, start, state->meter.origin_ms, state->enforcer.rules, error) < 0 ||
+	    mm_enforcer_enforce(&step->enforcer, &step->meter, error) < 0)
 		return MM_MESSAGE_UNABLE;
 	if (adopt_step_spec(job, step, start, error) < 0)
 		return MM_MESSAGE_REFUSED;
 	mm_step_read(step, mm_job_limit_hits(job), false);
-	if (mm_governor_enforce(&step->governor, &step->meter, error) < 0)
+	if (mm_enforcer_enforce(&step->enforcer, &step->meter, error) < 0)
 		return MM_MESSAGE_UNABLE;
 	plan_tasks(state, step);
 	return MM_MESSAGE_STARTED;
@@ -237,14 +237,14 @@ void mm_admit(struct mm_job *job, struct mm_step *step, const struct mm_message 
 	}
 	mm_message_send(step->fd, &(struct mm_message){ .type = answer,
 							.holds_tasks = holds_tasks(job, step) });
-	if (job->state->governor.authority == MM_SET_LIMITS)
-		mm_cgroup_unthrottle_extern(job->state->governor.path);
+	if (job->state->enforcer.authority == MM_SET_LIMITS)
+		mm_cgroup_unthrottle_extern(job->state->enforcer.path);
 	/* The stored record must stop saying that nothing runs here. */
 	job->changed |= !mm_job_has_running_step(job);
 	step->phase = MM_STEP_RUNNING;
 	mm_shape_note_step(job, step, start);
 	job->state->started = true;
-	job->state->has_closer |= step->role == MM_ROLE_CLOSER;
+	job->state->has_final_step |= step->role == MM_ROLE_FINAL;
 	job->state->led_first_step |= start->is_lead && strcmp(start->step, "0") == 0;
 	job->state->is_lead |= start->is_lead != 0;
 	if (*start->job_output)
@@ -261,7 +261,7 @@ void mm_admit_task(struct mm_job *job, struct mm_step *step, const struct mm_mes
 	if ((job->state->is_standalone || mm_step_is_script(step)) && task->pid != 0)
 		job->state->command_pid = task->pid;
 	if (!placed)
-		job->state->record.whole = false;
+		job->state->record.from_start = false;
 	if (!placed && job->state->is_standalone) {
 		mm_message_send(step->fd, &(struct mm_message){ .type = MM_MESSAGE_TASKS_READY,
 								.failed = true,

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <time.h>
 
-#define SNOOZE_SECONDS 2
+#define TIMEOUT_SECONDS 2
 
 /* The kernel does not repeat a timer whose signal is ignored. */
 static void wake(int number)
@@ -14,9 +14,9 @@ static void wake(int number)
 	(void)number;
 }
 
-void mm_alarm_snooze(void)
+void mm_watchdog_reset(void)
 {
-	static const struct itimerspec period = { { SNOOZE_SECONDS, 0 }, { SNOOZE_SECONDS, 0 } };
+	static const struct itimerspec period = { { TIMEOUT_SECONDS, 0 }, { TIMEOUT_SECONDS, 0 } };
 	static uint64_t next_ms;
 	static bool has_timer;
 	static timer_t timer;
@@ -24,7 +24,7 @@ void mm_alarm_snooze(void)
 
 	if (mm_now_ms() < next_ms)
 		return;
-	next_ms = mm_now_ms() + SNOOZE_SECONDS * 1000 / 2;
+	next_ms = mm_now_ms() + TIMEOUT_SECONDS * 1000 / 2;
 	if (!has_timer) {
 		sigaction(SIGCONT,
 			  &(struct sigaction){ .sa_handler = wake, .sa_flags = SA_RESTART }, NULL);

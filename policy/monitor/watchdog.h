@@ -6,6 +6,6 @@
 #define MM_MONITOR_WATCHDOG_H
 
 /* Start the timer, or put it off. Cheap enough for every turn of the loop. */
-void mm_alarm_snooze(void);
+void mm_watchdog_reset(void);
 
 #endif

@@ -59,7 +59,8 @@ static uint64_t distance(const struct mm_job_record *attempt, const struct mm_no
 				       known->restart_count == record->job.restart_count ?
 			       0 :
 			       MM_UNKNOWN;
-	return mm_less(began, record->start_time) + mm_less(record->start_time, attempt->end_time);
+	return mm_sub_sat(began, record->start_time) +
+	       mm_sub_sat(record->start_time, attempt->end_time);
 }
 
 static struct mm_job_record *attempt_for(struct mm_attempts *all,
@@ -153,7 +154,7 @@ static int absorb(struct mm_node_record *into, struct mm_node_record *later)
 	into->ran_out |= later->ran_out;
 	into->failed |= later->failed;
 	into->settled &= later->settled;
-	into->whole &= later->whole;
+	into->from_start &= later->from_start;
 	into->omitted_steps += later->omitted_steps;
 	into->omitted_tasks += later->omitted_tasks;
 	for (size_t i = 0; i < later->step_count; i++)
@@ -235,7 +236,7 @@ int mm_attempts_merge(struct mm_attempts *all)
 	qsort(all->attempts, all->count, sizeof(*all->attempts), oldest_first);
 	/* Newest first, so that each is given the earlier ones' own figures. */
 	for (size_t i = all->count; i-- > 1;)
-		for (size_t k = i; k-- > mm_less(i, MOST_EARLIER_ATTEMPTS);)
+		for (size_t k = i; k-- > mm_sub_sat(i, MOST_EARLIER_ATTEMPTS);)
 			if (!mm_job_follow(&all->attempts[i], &all->attempts[k]))
 				break;
 	return 0;

@@ -30,7 +30,7 @@ struct mm_finding {
 	uint64_t limit_bytes;
 	uint64_t pid;
 	char process[MM_PROCESS_NAME_SIZE];
-	bool told; /* the job's output has it already */
+	bool printed; /* the job's output has it already */
 	char text[512];
 	char details[2048]; /* lines, each with its newline */
 };

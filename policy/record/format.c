@@ -77,7 +77,7 @@ static const struct mm_field node_fields[] = {
 	NODE(ran_out, FLAG),
 	NODE(failed, FLAG),
 	NODE(settled, FLAG),
-	NODE(whole, FLAG),
+	MM_FIELD("whole", FLAG, mm_node_record, from_start),
 	NODE(omitted_steps, NUMBER),
 	NODE(omitted_tasks, NUMBER),
 	{ 0 },
@@ -125,12 +125,24 @@ static const struct mm_field task_fields[] = {
 
 #define FINDING(member, type) MM_FIELD(#member, type, mm_finding, member)
 static const struct mm_field finding_fields[] = {
-	FINDING(kind, TEXT),	      FINDING(node, TEXT),	    FINDING(step, TEXT),
-	FINDING(rank, MAYBE),	      FINDING(bytes, MAYBE),	    FINDING(text, TEXT),
-	FINDING(details, LINES),      FINDING(elapsed_ms, MAYBE),   FINDING(private_bytes, MAYBE),
-	FINDING(shared_bytes, MAYBE), FINDING(kernel_bytes, MAYBE), FINDING(bytes_per_hour, MAYBE),
-	FINDING(limit, TEXT),	      FINDING(limit_bytes, MAYBE),  FINDING(pid, MAYBE),
-	FINDING(process, TEXT),	      FINDING(told, MARK),	    { 0 },
+	FINDING(kind, TEXT),
+	FINDING(node, TEXT),
+	FINDING(step, TEXT),
+	FINDING(rank, MAYBE),
+	FINDING(bytes, MAYBE),
+	FINDING(text, TEXT),
+	FINDING(details, LINES),
+	FINDING(elapsed_ms, MAYBE),
+	FINDING(private_bytes, MAYBE),
+	FINDING(shared_bytes, MAYBE),
+	FINDING(kernel_bytes, MAYBE),
+	FINDING(bytes_per_hour, MAYBE),
+	FINDING(limit, TEXT),
+	FINDING(limit_bytes, MAYBE),
+	FINDING(pid, MAYBE),
+	FINDING(process, TEXT),
+	MM_FIELD("told", MARK, mm_finding, printed),
+	{ 0 },
 };
 
 #define JOB(member, type) MM_FIELD(#member, type, mm_job_record, member)

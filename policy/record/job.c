@@ -98,7 +98,7 @@ void mm_job_total(struct mm_job_record *job)
 
 	job->peak = job->nodes[0].peak;
 	job->request_bytes = job->nodes[0].request_bytes;
-	job->whole = true;
+	job->from_start = true;
 	job->end_time = 0;
 	job->ending = MM_NO_ENDING;
 	for (size_t i = 0; i < job->node_count; i++) {
@@ -116,7 +116,7 @@ void mm_job_total(struct mm_job_record *job)
 		job->reported_nodes += node->settled;
 		job->ran_out |= node->ran_out;
 		job->failed |= node->failed;
-		job->whole &= node->whole;
+		job->from_start &= node->from_start;
 		job->node_oom_kills += mm_known_or(node->node_oom_kills, 0);
 		job->outgrew |= mm_node_record_outgrew(node);
 		job->signalled |= node->signalled;
@@ -128,7 +128,7 @@ void mm_job_total(struct mm_job_record *job)
 	}
 	if (!ended)
 		job->end_time = MM_UNKNOWN;
-	job->partial = !job->whole || job->reported_nodes < job->facts.node_count;
+	job->partial = !job->from_start || job->reported_nodes < job->facts.node_count;
 	job->complete = ended && !job->partial;
 	job->least_request_bytes = mm_max(job->least_request_bytes, job->peak.likely_bytes[1]);
 	job->state = state_of(job);

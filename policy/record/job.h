@@ -42,7 +42,7 @@ struct mm_job_record {
 	bool rereads;
 	bool signalled;
 	bool failed;
-	bool whole;
+	bool from_start;
 	bool partial; /* some node, or some of the time, went unseen */
 	bool complete;
 	bool is_continued; /* a later attempt stands for it */

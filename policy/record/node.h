@@ -137,7 +137,7 @@ struct mm_node_record {
 	bool settled; /* no step was running when it was saved */
 	bool steps_only; /* some steps asked for it, and the job did not */
 	bool by_default; /* the site asked for it, not the user */
-	bool whole; /* it covers the job from its start, not just some steps */
+	bool from_start; /* it covers the job from its start, not just some steps */
 	uint64_t omitted_steps;
 	uint64_t omitted_tasks;
 	struct mm_step_record *steps;

@@ -8,7 +8,7 @@ struct series {
 	struct mm_run runs[2 * MM_MOST_RUNS];
 	const struct mm_past_run *sources[2 * MM_MOST_RUNS];
 	size_t count;
-	size_t whole_count;
+	size_t complete_count;
 };
 
 static struct mm_run scaled(struct mm_run run, double factor)
@@ -25,7 +25,7 @@ static struct mm_run scaled(struct mm_run run, double factor)
 /* An array has one entry for each kind of run. Its whole members do not overtake the others. */
 static void add(struct series *series, const struct mm_past_run *source, struct mm_run run)
 {
-	bool is_whole = run.kind == MM_RUN_WHOLE;
+	bool is_complete = run.kind == MM_RUN_COMPLETE;
 	size_t place = series->count;
 
 	for (size_t i = 0; source->array_job_id != MM_UNKNOWN && i < series->count; i++) {
@@ -33,7 +33,7 @@ static void add(struct series *series, const struct mm_past_run *source, struct 
 
 		if (series->sources[i]->array_job_id != source->array_job_id)
 			continue;
-		if (entry->kind == MM_RUN_WHOLE && !is_whole)
+		if (entry->kind == MM_RUN_COMPLETE && !is_complete)
 			place = i;
 		if (entry->kind != run.kind)
 			continue;
@@ -45,8 +45,8 @@ static void add(struct series *series, const struct mm_past_run *source, struct 
 		entry->request_bytes = mm_max(entry->request_bytes, run.request_bytes);
 		return;
 	}
-	if (series->whole_count == MM_MOST_RUNS ||
-	    (!is_whole && series->count - series->whole_count == MM_MOST_RUNS))
+	if (series->complete_count == MM_MOST_RUNS ||
+	    (!is_complete && series->count - series->complete_count == MM_MOST_RUNS))
 		return;
 	for (size_t i = series->count++; i > place; i--) {
 		series->runs[i] = series->runs[i - 1];
@@ -54,7 +54,7 @@ static void add(struct series *series, const struct mm_past_run *source, struct 
 	}
 	series->runs[place] = run;
 	series->sources[place] = source;
-	series->whole_count += is_whole;
+	series->complete_count += is_complete;
 }
 
 /* With a `model`, each run's sizes are as if its CPUs or GPUs had been spread as the model's. */
@@ -87,7 +87,7 @@ static void cover(const struct mm_runs *runs, bool covers_all, struct mm_outlook
 		uint64_t unit_bytes = mm_run_unit_bytes(run, outlook->last);
 
 		if (!covers_all && (run->array_job_id != outlook->last->array_job_id ||
-				    run->run.kind == MM_RUN_WEAK))
+				    run->run.kind == MM_RUN_INCONCLUSIVE))
 			continue;
 		forecast->advice_bytes = mm_max(forecast->advice_bytes, run->advice.bytes);
 		if (unit_bytes > outlook->unit_bytes ||
@@ -110,7 +110,7 @@ static int ascending(const void *left, const void *right)
 static void count_jobs(const struct mm_runs *runs, struct mm_forecast *forecast)
 {
 	uint64_t *peaks = calloc(runs->count + 1, sizeof(*peaks));
-	size_t whole = 0;
+	size_t complete = 0;
 
 	for (size_t kind = 0; kind < MM_RUN_KINDS; kind++)
 		forecast->counts[kind] = 0;
@@ -118,14 +118,14 @@ static void count_jobs(const struct mm_runs *runs, struct mm_forecast *forecast)
 		if (run->state == MM_JOB_RUNNING)
 			continue;
 		forecast->counts[run->run.kind]++;
-		if (peaks && run->run.kind == MM_RUN_WHOLE)
-			peaks[whole++] = run->run.peak_bytes;
+		if (peaks && run->run.kind == MM_RUN_COMPLETE)
+			peaks[complete++] = run->run.peak_bytes;
 	}
-	if (whole > 0) {
-		qsort(peaks, whole, sizeof(*peaks), ascending);
+	if (complete > 0) {
+		qsort(peaks, complete, sizeof(*peaks), ascending);
 		forecast->lowest_bytes = peaks[0];
-		forecast->median_bytes = peaks[(whole - 1) / 2];
-		forecast->highest_bytes = peaks[whole - 1];
+		forecast->median_bytes = peaks[(complete - 1) / 2];
+		forecast->highest_bytes = peaks[complete - 1];
 	}
 	free(peaks);
 }

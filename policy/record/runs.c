@@ -15,7 +15,7 @@ static struct mm_run run_of(const struct mm_job_record *job, const struct mm_job
 	else if (job->starved)
 		run.kind = MM_RUN_STARVED;
 	else if (mm_job_is_inconclusive(job))
-		run.kind = MM_RUN_WEAK;
+		run.kind = MM_RUN_INCONCLUSIVE;
 	else if (advice->basis == MM_BY_PEAK || advice->basis == MM_BY_FILES)
 		run.floor_bytes = 0;
 	for (const struct mm_node_record *node = job->nodes; node < job->nodes + job->node_count;

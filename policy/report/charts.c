@@ -25,7 +25,7 @@ static char symbol_at(struct mm_level level, int cell, double cell_bytes)
 	if (mm_level_bytes(level) < (bottom + top) / 2)
 		return symbol;
 	for (size_t i = 0; i < MM_COUNT(parts); below += parts[i++]) {
-		uint64_t share = mm_less(mm_min(top, below + parts[i]), mm_max(bottom, below));
+		uint64_t share = mm_sub_sat(mm_min(top, below + parts[i]), mm_max(bottom, below));
 
 		if (share > most) {
 			most = share;

@@ -26,7 +26,7 @@ void mm_report_findings(const struct mm_job_record *job, const char *step,
 
 			if ((audience == MM_FOR_READER || mm_finding_is(finding, MM_OOM)) !=
 				    kills ||
-			    (finding->told && audience != MM_FOR_READER) ||
+			    (finding->printed && audience != MM_FOR_READER) ||
 			    (step && strcmp(finding->step, step) != 0) ||
 			    ++count > most_findings[audience])
 				continue;

@@ -18,10 +18,10 @@ static const struct {
 	const char *key;
 	const char *words;
 } kinds[] = {
-	[MM_RUN_WHOLE] = { "whole_runs", "whole" },
+	[MM_RUN_COMPLETE] = { "whole_runs", "whole" },
 	[MM_RUN_KILLED] = { "killed_runs", "killed" },
 	[MM_RUN_STARVED] = { "starved_runs", "short of cache" },
-	[MM_RUN_WEAK] = { "weak_runs", "cut short or seen in part" },
+	[MM_RUN_INCONCLUSIVE] = { "weak_runs", "cut short or seen in part" },
 };
 
 struct mm_option_text mm_outlook_option(const struct mm_outlook *outlook)
@@ -51,7 +51,7 @@ static void print_runs(const struct mm_outlook *outlook, FILE *out)
 		MM_APPEND(list.text, ", had %s a node",
 			  mm_size_human(last->run.request_bytes).text);
 	mm_line(out, "  runs: %s", list.text);
-	if (forecast->counts[MM_RUN_WHOLE] > 1)
+	if (forecast->counts[MM_RUN_COMPLETE] > 1)
 		mm_line(out, "  peaks of the whole runs: %s to %s, median %s",
 			mm_size_human(forecast->lowest_bytes).text,
 			mm_size_human(forecast->highest_bytes).text,
@@ -60,7 +60,7 @@ static void print_runs(const struct mm_outlook *outlook, FILE *out)
 
 static bool is_lower_bound(const struct mm_outlook *outlook)
 {
-	return outlook->set_by && outlook->set_by->run.kind != MM_RUN_WHOLE;
+	return outlook->set_by && outlook->set_by->run.kind != MM_RUN_COMPLETE;
 }
 
 static const char *fate_of(const struct mm_past_run *run)

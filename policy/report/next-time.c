@@ -184,7 +184,7 @@ static struct mm_phrase remark_on(const struct mm_job_record *job)
 	else if (job->rereads)
 		MM_COPY(remark.text, " (no less than this time: it may be short of page "
 				     "cache; " MM_ADD_FILES_NOTE ")");
-	else if (!job->whole)
+	else if (!job->from_start)
 		MM_COPY(remark.text, " (only part of the job was watched)");
 	else if (job->partial)
 		MM_FORMAT(remark.text,

@@ -48,7 +48,7 @@ void mm_explain_warning(const struct mm_bound *bound, struct mm_level level,
 
 void mm_explain_time_left(const struct mm_growth *growth, struct mm_finding *finding)
 {
-	double left_bytes = (double)mm_less(finding->limit_bytes, finding->bytes);
+	double left_bytes = (double)mm_sub_sat(finding->limit_bytes, finding->bytes);
 	struct mm_phrase left = { "" };
 
 	finding->bytes_per_hour = (uint64_t)(growth->bytes_per_second * 3600);
@@ -79,10 +79,10 @@ void mm_explain_fastest(const struct mm_grower *grower, struct mm_finding *findi
 		       mm_say_rate(grower->growth.bytes_per_second).text, others_of(grower).text);
 }
 
-void mm_explain_look(const struct mm_look *look, struct mm_finding *finding)
+void mm_explain_smaps(const struct mm_smaps_result *look, struct mm_finding *finding)
 {
 	const struct mm_mappings *mappings = &look->mappings;
-	uint64_t fixed_bytes = mm_max(mappings->locked_bytes, look->census.largest_pinned_bytes);
+	uint64_t fixed_bytes = mm_max(mappings->locked_bytes, look->scan.largest_pinned_bytes);
 	struct mm_phrase groups = { "" };
 
 	for (size_t i = 0; i < MM_MAPPED_GROUPS; i++)
@@ -94,7 +94,7 @@ void mm_explain_look(const struct mm_look *look, struct mm_finding *finding)
 		MM_APPEND(groups.text, "; of these, %s locked or pinned",
 			  mm_size_human(fixed_bytes).text);
 	mm_finding_add(finding, "largest process, '%s' (pid %" PRIu64 "): %s%s",
-		       look->census.largest.name, look->census.largest.pid, groups.text,
+		       look->scan.largest.name, look->scan.largest.pid, groups.text,
 		       look->cut_short ? " (its first mappings only)" : "");
 	mm_finding_add(finding,
 		       "the heap holds what libraries malloc too%s; that cannot be told from "
@@ -107,9 +107,9 @@ void mm_explain_growth(const struct mm_grower *grower, struct mm_finding *findin
 {
 	struct mm_level from = grower->growth.from;
 	struct mm_level to = grower->growth.to;
-	struct mm_level rise = { .private_bytes = mm_less(to.private_bytes, from.private_bytes),
-				 .shared_bytes = mm_less(to.shared_bytes, from.shared_bytes),
-				 .kernel_bytes = mm_less(to.kernel_bytes, from.kernel_bytes) };
+	struct mm_level rise = { .private_bytes = mm_sub_sat(to.private_bytes, from.private_bytes),
+				 .shared_bytes = mm_sub_sat(to.shared_bytes, from.shared_bytes),
+				 .kernel_bytes = mm_sub_sat(to.kernel_bytes, from.kernel_bytes) };
 
 	MM_COPY(finding->step, grower->step);
 	finding->rank = grower->rank;

@@ -17,8 +17,8 @@ struct mm_grower {
 };
 
 /* What one look at the largest process found. */
-struct mm_look {
-	struct mm_census census;
+struct mm_smaps_result {
+	struct mm_process_scan scan;
 	struct mm_mappings mappings;
 	bool cut_short;
 };
@@ -39,7 +39,7 @@ void mm_explain_warning(const struct mm_bound *bound, struct mm_level level,
 /* These three add to a warning. */
 void mm_explain_time_left(const struct mm_growth *growth, struct mm_finding *finding);
 void mm_explain_fastest(const struct mm_grower *grower, struct mm_finding *finding);
-void mm_explain_look(const struct mm_look *look, struct mm_finding *finding);
+void mm_explain_smaps(const struct mm_smaps_result *look, struct mm_finding *finding);
 
 void mm_explain_growth(const struct mm_grower *grower, struct mm_finding *finding);
 

@@ -40,9 +40,9 @@ static uint64_t distance(const struct mm_job_record *job, const char *const colu
 	/* Slurm moves a job's start when its nodes had to boot, but never back. */
 	if (*start > job->start_time + CLOCK_SKEW_SECONDS ||
 	    *start < mm_known_or(job->facts.scheduled_time,
-				 mm_less(job->start_time, LONGEST_PROLOG_SECONDS)))
+				 mm_sub_sat(job->start_time, LONGEST_PROLOG_SECONDS)))
 		return MM_UNKNOWN;
-	return 1 + mm_less(*start, job->start_time) + mm_less(job->start_time, *start);
+	return 1 + mm_sub_sat(*start, job->start_time) + mm_sub_sat(job->start_time, *start);
 }
 
 static bool is_final(const char *state)

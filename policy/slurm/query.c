@@ -64,7 +64,7 @@ void mm_query_ask(struct mm_query *query, const char *squeue, uint64_t job_id)
 {
 	struct question question = { .squeue = squeue };
 
-	if (query->errand.pid || query->tries == MOST_TRIES)
+	if (query->subprocess.pid || query->tries == MOST_TRIES)
 		return;
 	query->tries++;
 	query->marker = mm_slurm_marker();
@@ -72,7 +72,7 @@ void mm_query_ask(struct mm_query *query, const char *squeue, uint64_t job_id)
 	MM_FORMAT(question.format, "JobID:%s", query->marker.text);
 	for (size_t i = 0; i < COLUMNS; i++)
 		MM_APPEND(question.format, ",%s:|%s", column_names[i], query->marker.text);
-	mm_errand_start(&query->errand, LIMIT_MS, run_squeue, &question);
+	mm_subprocess_start(&query->subprocess, LIMIT_MS, run_squeue, &question);
 }
 
 static size_t count_of(const char *text, const char *part)
@@ -184,11 +184,11 @@ bool mm_query_collect(struct mm_query *query, const struct mm_job_facts *facts,
 {
 	bool answered;
 
-	if (!mm_errand_has_ended(&query->errand, &answered))
+	if (!mm_subprocess_has_ended(&query->subprocess, &answered))
 		return false;
-	answered =
-		answered && mm_query_parse(query->errand.output, query->marker.text, facts, answer);
-	mm_errand_clear(&query->errand);
+	answered = answered &&
+		   mm_query_parse(query->subprocess.output, query->marker.text, facts, answer);
+	mm_subprocess_clear(&query->subprocess);
 	return answered;
 }
 
@@ -199,14 +199,14 @@ bool mm_query_now(const char *squeue, struct mm_job_facts *facts)
 
 	if (facts->scheduled_time == MM_UNKNOWN)
 		mm_query_ask(&query, squeue, facts->job_id);
-	if (query.errand.pid) {
-		if (mm_errand_wait(&query.errand) &&
-		    mm_query_parse(query.errand.output, query.marker.text, facts, &answer)) {
+	if (query.subprocess.pid) {
+		if (mm_subprocess_wait(&query.subprocess) &&
+		    mm_query_parse(query.subprocess.output, query.marker.text, facts, &answer)) {
 			if (mm_answer_is_usable(&answer))
 				*facts = answer.facts;
 			free(answer.text);
 		}
-		mm_errand_clear(&query.errand);
+		mm_subprocess_clear(&query.subprocess);
 	}
 	return facts->scheduled_time != MM_UNKNOWN;
 }

@@ -8,7 +8,7 @@
 
 /* Start from zeros. */
 struct mm_query {
-	struct mm_errand errand;
+	struct mm_subprocess subprocess;
 	unsigned tries;
 	struct mm_marker marker;
 };

@@ -13,7 +13,7 @@
 
 /* In the folder of an array's id, a link of this name and a member's number gives its raw id. */
 #define MM_MEMBER_LINK "member."
-#define MM_SEAT_LINK "seat."
+#define MM_LOCK_LINK "seat."
 #define MM_PARTIAL_LINK "published-in-part"
 /* After a record's name, while it is written. */
 #define MM_DRAFT_SUFFIX ".new"

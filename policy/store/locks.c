@@ -27,53 +27,55 @@ static bool shows_another_node(const char *folder, const char *node)
 }
 
 /* A seat is a link to its node's name: one call makes it, with its content, even on NFS. */
-static enum mm_seat take_one(int folder_fd, const char *node, const char *topic, unsigned seats)
+static enum mm_lock_result take_one(int folder_fd, const char *node, const char *topic,
+				    unsigned locks)
 {
-	for (unsigned seat = 0; seat < seats; seat++) {
+	for (unsigned lock = 0; lock < locks; lock++) {
 		char holder[MM_NAME_SIZE] = "";
 		char name[NAME_MAX];
 
-		MM_FORMAT(name, MM_SEAT_LINK "%s.%u", topic, seat);
+		MM_FORMAT(name, MM_LOCK_LINK "%s.%u", topic, lock);
 		if ((symlinkat(node, folder_fd, name) < 0 && errno != EEXIST) ||
 		    readlinkat(folder_fd, name, holder, sizeof(holder) - 1) < 0)
-			return MM_SEAT_UNSURE;
+			return MM_LOCK_UNKNOWN;
 		if (strcmp(holder, node) == 0)
-			return MM_SEAT_WON;
+			return MM_LOCK_ACQUIRED;
 	}
-	return MM_SEAT_LOST;
+	return MM_LOCK_BUSY;
 }
 
-enum mm_seat mm_seat_take(const struct mm_store *store, const struct mm_node_record *record,
-			  const char *topic, unsigned seats)
+enum mm_lock_result mm_lock_take(const struct mm_store *store, const struct mm_node_record *record,
+				 const char *topic, unsigned locks)
 {
 	const struct mm_job_key key = mm_job_key_of(&record->job);
 	char folder[PATH_MAX];
 	struct mm_error ignored;
-	enum mm_seat seat;
+	enum mm_lock_result lock;
 	int fd = mm_store_enter(store, &ignored) < 0 ?
 			 -1 :
 			 mm_store_open_job(store, key, MM_TO_WRITE, &ignored);
 
 	if (fd < 0)
-		return MM_SEAT_UNSURE;
-	seat = take_one(fd, record->name, topic, seats);
+		return MM_LOCK_UNKNOWN;
+	lock = take_one(fd, record->name, topic, locks);
 	close(fd);
 	mm_store_name_folder(store, key, folder);
-	return seat == MM_SEAT_WON && !shows_another_node(folder, record->name) ? MM_SEAT_UNSURE :
-										  seat;
+	return lock == MM_LOCK_ACQUIRED && !shows_another_node(folder, record->name) ?
+		       MM_LOCK_UNKNOWN :
+		       lock;
 }
 
 /* They lie where we wrote them, which may be behind a link of root's. */
-void mm_seats_clear(const struct mm_store *store, const struct mm_node_record *record)
+void mm_locks_clear(const struct mm_store *store, const struct mm_node_record *record)
 {
 	const struct mm_job_key key = mm_job_key_of(&record->job);
 	struct mm_error ignored;
 	const struct mm_job_folder folder = { mm_store_list(mm_store_open_job(
 						      store, key, MM_TO_WRITE, &ignored)),
-					      key, mm_owed_owner(store) };
+					      key, mm_pending_owner(store) };
 
 	if (folder.entries) {
-		mm_own_seats_delete(&folder);
+		mm_own_locks_delete(&folder);
 		closedir(folder.entries);
 	}
 }

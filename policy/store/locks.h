@@ -7,17 +7,17 @@
 
 #include "store/layout.h"
 
-enum mm_seat {
-	MM_SEAT_UNSURE, /* the store failed, or shows no other node: all may think that they won */
-	MM_SEAT_WON,
-	MM_SEAT_LOST,
+enum mm_lock_result {
+	MM_LOCK_UNKNOWN, /* the store failed, or shows no other node: all may think that they won */
+	MM_LOCK_ACQUIRED,
+	MM_LOCK_BUSY,
 };
 
 /* own-files.c lists the topics, and deletes no other. */
-enum mm_seat mm_seat_take(const struct mm_store *store, const struct mm_node_record *record,
-			  const char *topic, unsigned seats);
+enum mm_lock_result mm_lock_take(const struct mm_store *store, const struct mm_node_record *record,
+				 const char *topic, unsigned locks);
 
 /* For a new attempt of the job. */
-void mm_seats_clear(const struct mm_store *store, const struct mm_node_record *record);
+void mm_locks_clear(const struct mm_store *store, const struct mm_node_record *record);
 
 #endif

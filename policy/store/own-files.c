@@ -13,7 +13,7 @@
 #define RECORD_NAME "?*." NUMBER "." NUMBER ".json"
 
 /* In the order of deletion: a draft may need its record as proof. */
-enum kind { DRAFT, RECORD, SEAT, LINK, FOREIGN };
+enum kind { DRAFT, RECORD, LOCK, LINK, FOREIGN };
 
 static const struct pattern {
 	enum kind kind;
@@ -24,7 +24,7 @@ static const struct pattern {
 	{ DRAFT, RECORD_NAME MM_DRAFT_SUFFIX, NULL },
 	{ LINK, MM_MEMBER_LINK NUMBER, NUMBER },
 	{ LINK, MM_PARTIAL_LINK, "yes" },
-	{ SEAT, MM_SEAT_LINK "@(summary|publish|kills|warnings|signal-*|cancel-*).[0-9]", "*" },
+	{ LOCK, MM_LOCK_LINK "@(summary|publish|kills|warnings|signal-*|cancel-*).[0-9]", "*" },
 };
 
 static bool matches(const char *pattern, const char *text)
@@ -118,7 +118,7 @@ size_t mm_own_files_delete(const struct mm_job_folder *folder)
 	return drafts + delete_kinds(folder, RECORD, LINK);
 }
 
-void mm_own_seats_delete(const struct mm_job_folder *folder)
+void mm_own_locks_delete(const struct mm_job_folder *folder)
 {
-	delete_kinds(folder, SEAT, SEAT);
+	delete_kinds(folder, LOCK, LOCK);
 }

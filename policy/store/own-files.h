@@ -22,6 +22,6 @@ uint64_t mm_own_files_weigh(const struct mm_job_folder *folder);
 size_t mm_own_files_delete(const struct mm_job_folder *folder);
 
 /* Of those, only the seats. */
-void mm_own_seats_delete(const struct mm_job_folder *folder);
+void mm_own_locks_delete(const struct mm_job_folder *folder);
 
 #endif

@@ -11,14 +11,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define OWED_FOLDER ".owed"
+#define PENDING_FOLDER ".owed"
 #define MARK_TARGET "owed"
 
 static int open_marks(const struct mm_store *store, enum mm_access access)
 {
 	struct mm_error ignored;
 
-	return mm_store_descend(mm_store_open_top(store, access, &ignored), OWED_FOLDER, access,
+	return mm_store_descend(mm_store_open_top(store, access, &ignored), PENDING_FOLDER, access,
 				0700);
 }
 
@@ -28,7 +28,7 @@ static void name_mark(struct mm_job_key key, char name[NAME_MAX])
 }
 
 /* A link takes one call and no disk block. */
-int mm_owed_add(const struct mm_store *store, struct mm_job_key key, struct mm_error *error)
+int mm_pending_add(const struct mm_store *store, struct mm_job_key key, struct mm_error *error)
 {
 	int fd = open_marks(store, MM_TO_WRITE);
 	char name[NAME_MAX];
@@ -36,14 +36,14 @@ int mm_owed_add(const struct mm_store *store, struct mm_job_key key, struct mm_e
 
 	name_mark(key, name);
 	if (fd < 0 || (symlinkat(MARK_TARGET, fd, name) < 0 && errno != EEXIST))
-		result = mm_fail(error, "cannot create %s/" OWED_FOLDER "/%s: %m", store->path,
+		result = mm_fail(error, "cannot create %s/" PENDING_FOLDER "/%s: %m", store->path,
 				 name);
 	if (fd >= 0)
 		close(fd);
 	return result;
 }
 
-void mm_owed_remove(const struct mm_store *store, struct mm_job_key key)
+void mm_pending_remove(const struct mm_store *store, struct mm_job_key key)
 {
 	int fd = open_marks(store, MM_TO_DELETE);
 	char target[sizeof(MARK_TARGET) + 1] = "";
@@ -58,35 +58,35 @@ void mm_owed_remove(const struct mm_store *store, struct mm_job_key key)
 	close(fd);
 }
 
-bool mm_is_owed(const struct mm_store *store, struct mm_job_key key)
+bool mm_is_pending(const struct mm_store *store, struct mm_job_key key)
 {
 	char path[PATH_MAX];
 	char name[NAME_MAX];
 	struct stat status;
 
 	name_mark(key, name);
-	MM_FORMAT(path, "%s/" OWED_FOLDER "/%s", store->path, name);
+	MM_FORMAT(path, "%s/" PENDING_FOLDER "/%s", store->path, name);
 	return lstat(path, &status) == 0 || errno != ENOENT;
 }
 
-uid_t mm_owed_owner(const struct mm_store *store)
+uid_t mm_pending_owner(const struct mm_store *store)
 {
 	char path[PATH_MAX];
 	struct stat status;
 
-	MM_FORMAT(path, "%s/" OWED_FOLDER, store->path);
+	MM_FORMAT(path, "%s/" PENDING_FOLDER, store->path);
 	return lstat(path, &status) == 0 ? status.st_uid : 0;
 }
 
-int mm_each_owed(const struct mm_store *store, bool (*visit)(struct mm_job_key key, void *data),
-		 void *data, struct mm_error *error)
+int mm_each_pending(const struct mm_store *store, bool (*visit)(struct mm_job_key key, void *data),
+		    void *data, struct mm_error *error)
 {
 	char path[PATH_MAX];
 	const struct dirent *entry;
 	bool goes_on = true;
 	DIR *folder;
 
-	MM_FORMAT(path, "%s/" OWED_FOLDER, store->path);
+	MM_FORMAT(path, "%s/" PENDING_FOLDER, store->path);
 	folder = opendir(path);
 	if (!folder)
 		return errno == ENOENT ? 0 : mm_fail(error, "cannot read %s: %m", path);
@@ -105,7 +105,7 @@ int mm_each_owed(const struct mm_store *store, bool (*visit)(struct mm_job_key k
 	return 0;
 }
 
-void mm_owed_expect_more(const struct mm_store *store, struct mm_job_key key)
+void mm_pending_expect_more(const struct mm_store *store, struct mm_job_key key)
 {
 	struct mm_error ignored;
 	int fd = mm_store_open_job(store, key, MM_TO_WRITE, &ignored);
@@ -116,7 +116,7 @@ void mm_owed_expect_more(const struct mm_store *store, struct mm_job_key key)
 	}
 }
 
-void mm_owed_note_arrival(const struct mm_store *store, struct mm_job_key key)
+void mm_pending_note_arrival(const struct mm_store *store, struct mm_job_key key)
 {
 	struct mm_error ignored;
 	char path[PATH_MAX];
@@ -125,5 +125,5 @@ void mm_owed_note_arrival(const struct mm_store *store, struct mm_job_key key)
 	mm_store_name_folder(store, key, path);
 	MM_APPEND(path, "/" MM_PARTIAL_LINK);
 	if (lstat(path, &status) == 0)
-		mm_owed_add(store, key, &ignored);
+		mm_pending_add(store, key, &ignored);
 }

@@ -4,21 +4,21 @@
 
 #include "store/layout.h"
 
-int mm_owed_add(const struct mm_store *store, struct mm_job_key key, struct mm_error *error);
-void mm_owed_remove(const struct mm_store *store, struct mm_job_key key);
+int mm_pending_add(const struct mm_store *store, struct mm_job_key key, struct mm_error *error);
+void mm_pending_remove(const struct mm_store *store, struct mm_job_key key);
 
 /* True too if that cannot be found out. */
-bool mm_is_owed(const struct mm_store *store, struct mm_job_key key);
+bool mm_is_pending(const struct mm_store *store, struct mm_job_key key);
 
 /* Whose the folder of marks is, and so whose our files are on this file system. */
-uid_t mm_owed_owner(const struct mm_store *store);
+uid_t mm_pending_owner(const struct mm_store *store);
 
 /* Goes on while `visit` returns true. */
-int mm_each_owed(const struct mm_store *store, bool (*visit)(struct mm_job_key key, void *data),
-		 void *data, struct mm_error *error);
+int mm_each_pending(const struct mm_store *store, bool (*visit)(struct mm_job_key key, void *data),
+		    void *data, struct mm_error *error);
 
 /* Note that the job was published without some node, so that a late one makes it owed again. */
-void mm_owed_expect_more(const struct mm_store *store, struct mm_job_key key);
-void mm_owed_note_arrival(const struct mm_store *store, struct mm_job_key key);
+void mm_pending_expect_more(const struct mm_store *store, struct mm_job_key key);
+void mm_pending_note_arrival(const struct mm_store *store, struct mm_job_key key);
 
 #endif

@@ -55,7 +55,7 @@ static void reschedule(const struct mm_store *store, const char *name, uint64_t 
 	}
 }
 
-bool mm_store_begin_sweep(const struct mm_store *store)
+bool mm_prune_claim(const struct mm_store *store)
 {
 	int fd = open_schedule(store, SWEEP_FILE);
 	bool has_turn;
@@ -69,13 +69,13 @@ bool mm_store_begin_sweep(const struct mm_store *store)
 	return has_turn;
 }
 
-void mm_store_end_sweep(const struct mm_store *store, uint64_t took_ms)
+void mm_prune_release(const struct mm_store *store, uint64_t took_ms)
 {
 	reschedule(store, SWEEP_FILE, took_ms * REST_FACTOR / 1000);
 }
 
 /* They take a time more than a day ahead for a mistake. */
-void mm_store_put_off_older_sweeps(const struct mm_store *store)
+void mm_prune_delay_old_releases(const struct mm_store *store)
 {
 	reschedule(store, OLDER_SWEEP_FILE, LONGEST_REST_SECONDS - CLOCK_SKEW_SECONDS);
 }

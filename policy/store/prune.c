@@ -55,7 +55,7 @@ static void keep_or_delete(struct sweep *sweep, const struct mm_entry *entry)
 		sweep->is_full |=
 			pruning->kept_bytes + bytes > pruning->most_bytes && pruning->kept_jobs > 0;
 		is_deleted = (sweep->is_full || entry->changed_ms < sweep->oldest_ms) &&
-			     !mm_is_owed(sweep->store, entry->key) &&
+			     !mm_is_pending(sweep->store, entry->key) &&
 			     mm_own_files_delete(&folder) > 0;
 		pruning->deleted_jobs += is_deleted;
 		pruning->kept_jobs += !is_deleted;
@@ -71,9 +71,9 @@ int mm_store_prune(const struct mm_store *store, struct mm_pruning *pruning, str
 {
 	struct sweep sweep = { .store = store,
 			       .pruning = pruning,
-			       .writer = mm_owed_owner(store),
-			       .oldest_ms =
-				       mm_less((uint64_t)time(NULL), store->most_seconds) * 1000 };
+			       .writer = mm_pending_owner(store),
+			       .oldest_ms = mm_sub_sat((uint64_t)time(NULL), store->most_seconds) *
+					    1000 };
 	struct mm_catalogue all = { 0 };
 	int result = mm_catalogue_read(store, MM_UNKNOWN, 0, &all, error);
 

@@ -67,7 +67,7 @@ int main(int argc, char **argv)
 		mm_timeline_restore(&trace.timeline,
 				    (struct mm_level){ i * 28000, MM_GIB, MM_MIB, MM_MIB });
 	record.request_bytes = 4 * MM_GIB;
-	record.settled = record.whole = true;
+	record.settled = record.from_start = true;
 	record.steps = &step;
 	record.tasks = tasks;
 	record.traces = &trace;

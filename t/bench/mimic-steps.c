@@ -32,18 +32,19 @@ static int run_step(const struct mm_address *address, long number, pid_t task,
 				    .step_request_bytes = 2 * MM_GIB,
 				    .job_cgroup = address->places.job,
 				    .cgroup = address->places.step };
-	struct mm_link *link;
+	struct mm_connection *connection;
 	int result;
 
 	MM_FORMAT(name, "%ld", number);
-	link = mm_link_create(address, &start, (struct mm_link_events){ ignore_lines, stop },
-			      error);
-	result = link && mm_link_start(link, error) == MM_MESSAGE_STARTED ? 0 : -1;
+	connection = mm_connection_create(
+		address, &start, (struct mm_connection_events){ ignore_lines, stop }, error);
+	result =
+		connection && mm_connection_start(connection, error) == MM_MESSAGE_STARTED ? 0 : -1;
 	for (uint64_t rank = 0; result == 0 && rank < RANKS; rank++)
-		result = mm_link_add_task(link, rank, task, error);
+		result = mm_connection_add_task(connection, rank, task, error);
 	if (result == 0)
-		result = mm_link_end(link, MM_MESSAGE_END, false, error);
-	mm_link_destroy(link);
+		result = mm_connection_end(connection, MM_MESSAGE_END, false, error);
+	mm_connection_destroy(connection);
 	return result;
 }
 

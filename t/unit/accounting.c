@@ -82,7 +82,7 @@ static int remove_entry(const char *path, const struct stat *status __attribute_
 	return remove(path);
 }
 
-TEST(a_damaged_record_stays_owed_and_does_not_hide_why_slurm_failed)
+TEST(a_damaged_record_stays_pending_and_does_not_hide_why_slurm_failed)
 {
 	const struct mm_job_key key = { "c", 1000, 4182 };
 	struct mm_site site = { .store.path = "/tmp/mem-model-store-XXXXXX" };
@@ -95,9 +95,9 @@ TEST(a_damaged_record_stays_owed_and_does_not_hide_why_slurm_failed)
 	mm_store_name_folder(&site.store, key, path);
 	MM_APPEND(path, "/n1.1.1.json");
 	assert_int_equal(mknod(path, S_IFREG | 0600, 0), 0);
-	assert_int_equal(mm_owed_add(&site.store, key, &error), 0);
+	assert_int_equal(mm_pending_add(&site.store, key, &error), 0);
 	assert_int_equal(mm_collect(&collection, &error), 0);
-	assert_true(mm_is_owed(&site.store, key));
+	assert_true(mm_is_pending(&site.store, key));
 	assert_string_equal(collection.failure.text, "down");
 	nftw(site.store.path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
@@ -106,4 +106,4 @@ RUN_TESTS(cmocka_unit_test(a_node_list_is_spelt_out),
 	  cmocka_unit_test(only_a_bare_token_may_be_replaced),
 	  cmocka_unit_test(a_short_job_under_the_sites_default_is_not_published),
 	  cmocka_unit_test(the_row_is_that_of_this_member_and_attempt),
-	  cmocka_unit_test(a_damaged_record_stays_owed_and_does_not_hide_why_slurm_failed))
+	  cmocka_unit_test(a_damaged_record_stays_pending_and_does_not_hide_why_slurm_failed))

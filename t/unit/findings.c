@@ -35,7 +35,7 @@ TEST(imbalance_is_one_rank_far_above_the_rest_in_its_own_memory)
 	assert_contains(finding.text, "other 7 ranks is 103 MiB");
 }
 
-static void map(struct mm_look *look, const char *mode, const char *name, int rss_mib,
+static void map(struct mm_smaps_result *look, const char *mode, const char *name, int rss_mib,
 		int anonymous_mib, int locked_mib)
 {
 	char line[256];
@@ -53,7 +53,7 @@ static void map(struct mm_look *look, const char *mode, const char *name, int rs
 TEST(mappings_are_grouped_by_name)
 {
 	struct mm_finding finding = mm_finding_blank(MM_NEAR_LIMIT, "n1");
-	struct mm_look look = { 0 };
+	struct mm_smaps_result look = { 0 };
 
 	map(&look, "p", "", 100, 100, 100);
 	map(&look, "p", "/opt/pmix/lib/libmpi.so", 30, 10, 0);
@@ -62,7 +62,7 @@ TEST(mappings_are_grouped_by_name)
 	map(&look, "s", "/tmp/ompi.n1/pmix_dstor_ds21/smseg", 13, 0, 0);
 	map(&look, "s", "/SYSV0000002a (deleted)", 14, 0, 0);
 	map(&look, "s", "/dev/zero (deleted)", 15, 0, 0);
-	mm_explain_look(&look, &finding);
+	mm_explain_smaps(&look, &finding);
 	assert_contains(
 		finding.details,
 		"heap and anonymous 110 MiB, Open MPI segments 11 MiB, UCX segments 12 MiB, "

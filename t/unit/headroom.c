@@ -5,7 +5,7 @@
 #define MAX_BYTES MIB(1000)
 
 struct job {
-	struct mm_brink brink;
+	struct mm_headroom headroom;
 	struct mm_sample sample;
 };
 
@@ -19,9 +19,9 @@ static bool is_near_after(struct job *job, uint64_t ms, uint64_t mib)
 		job->sample.usage_after_bytes =
 			(uint64_t)(from_bytes +
 				   ((int64_t)MIB(mib) - from_bytes) * passed_ms / (int64_t)ms);
-		mm_brink_add(&job->brink, &job->sample);
+		mm_headroom_add(&job->headroom, &job->sample);
 	}
-	return mm_brink_is_near(&job->brink, MAX_BYTES);
+	return mm_headroom_is_low(&job->headroom, MAX_BYTES);
 }
 
 TEST(a_slow_leak_is_near_only_at_the_very_limit)
@@ -32,7 +32,7 @@ TEST(a_slow_leak_is_near_only_at_the_very_limit)
 	assert_false(is_near_after(&job, 9000, 990));
 	assert_true(is_near_after(&job, 900, 999));
 	assert_true(is_near_after(&job, 5000, 999));
-	assert_false(mm_brink_is_near(&job.brink, MM_UNLIMITED));
+	assert_false(mm_headroom_is_low(&job.headroom, MM_UNLIMITED));
 }
 
 TEST(a_rush_is_near_until_it_has_stopped_for_a_while)

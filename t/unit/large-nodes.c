@@ -50,28 +50,28 @@ static void flush(void)
 	kernel.updates = 0;
 }
 
-uint64_t mm_gauge_slack_bytes(void)
+uint64_t mm_reader_slack_bytes(void)
 {
 	return kernel.cpus * BATCH_PAGES * kernel.page_bytes;
 }
 
-uint64_t mm_gauge_most_precharged_bytes(const struct mm_gauge *gauge __attribute__((unused)))
+uint64_t mm_reader_most_precharged_bytes(const struct mm_reader *reader __attribute__((unused)))
 {
-	return mm_gauge_slack_bytes();
+	return mm_reader_slack_bytes();
 }
 
-struct mm_gauge *mm_gauge_create(const char *path __attribute__((unused)),
-				 struct mm_error *error __attribute__((unused)))
+struct mm_reader *mm_reader_create(const char *path __attribute__((unused)),
+				   struct mm_error *error __attribute__((unused)))
 {
-	return (struct mm_gauge *)&kernel;
+	return (struct mm_reader *)&kernel;
 }
 
-void mm_gauge_destroy(struct mm_gauge *gauge __attribute__((unused)))
+void mm_reader_destroy(struct mm_reader *reader __attribute__((unused)))
 {
 }
 
 /* A read flushes only after 64 updates for each CPU. */
-int mm_gauge_sample(struct mm_gauge *gauge __attribute__((unused)), struct mm_sample *sample)
+int mm_reader_sample(struct mm_reader *reader __attribute__((unused)), struct mm_sample *sample)
 {
 	if (kernel.updates > BATCH_PAGES * kernel.cpus)
 		flush();
@@ -104,7 +104,7 @@ uint64_t mm_cgroup_flush_gap_ms(void)
 /* At the limit, cache goes. */
 static void charge(uint64_t *pool, uint64_t bytes)
 {
-	uint64_t lack = mm_min(mm_less(usage() + bytes, kernel.limit), kernel.now.cache);
+	uint64_t lack = mm_min(mm_sub_sat(usage() + bytes, kernel.limit), kernel.now.cache);
 
 	kernel.now.cache -= lack;
 	kernel.now.reclaimed += lack;
@@ -139,7 +139,7 @@ static void run_for(uint64_t ms)
 			continue;
 		assert_int_equal(mm_meter_read(&meter, kernel.hits, true), 0);
 		kernel.interval_ms =
-			mm_pace_next_ms(&meter.estimator, kernel.interval_ms, elapsed_ms);
+			mm_interval_next_ms(&meter.estimator, kernel.interval_ms, elapsed_ms);
 		kernel.next_tick_ms = now_ms + kernel.interval_ms;
 	}
 }

@@ -119,7 +119,7 @@ TEST(a_wrong_figure_is_never_given_as_sure)
 		const struct mm_peak *peak = &cgroup.estimator.peak;
 
 		take_turns(&cgroup, &seed);
-		assert_in_range(cgroup.true_peak, mm_less(peak->likely_bytes[0], SLACK),
+		assert_in_range(cgroup.true_peak, mm_sub_sat(peak->likely_bytes[0], SLACK),
 				peak->likely_bytes[1]);
 		if (cgroup.can_reset && peak->bytes + MIB(2) < cgroup.true_peak)
 			fail_msg("seed %" PRIu64 ": missed a spike on a kernel that resets",

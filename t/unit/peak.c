@@ -248,15 +248,15 @@ TEST(a_step_and_its_job_correct_each_other)
 TEST(ticks_are_fast_only_while_the_cache_moves)
 {
 	struct mm_estimator estimator = { .peak.bytes = MIB(50), .cache_moved_bytes = MIB(30) };
-	uint64_t interval_ms = mm_pace_next_ms(&estimator, MM_SLOW_TICK_MS, MM_SLOW_TICK_MS);
+	uint64_t interval_ms = mm_interval_next_ms(&estimator, MM_SLOW_TICK_MS, MM_SLOW_TICK_MS);
 	uint64_t spent_ms = 0;
 
 	assert_int_equal(interval_ms, MM_FAST_TICK_MS);
 	estimator.peak.bytes = 64 * MM_GIB;
-	assert_int_equal(mm_pace_next_ms(&estimator, MM_SLOW_TICK_MS, 125), MM_SLOW_TICK_MS);
+	assert_int_equal(mm_interval_next_ms(&estimator, MM_SLOW_TICK_MS, 125), MM_SLOW_TICK_MS);
 	estimator.cache_moved_bytes = 0;
 	for (; spent_ms < 1000; spent_ms += interval_ms)
-		interval_ms = mm_pace_next_ms(&estimator, interval_ms, interval_ms);
+		interval_ms = mm_interval_next_ms(&estimator, interval_ms, interval_ms);
 	assert_true(interval_ms >= 100);
 }
 

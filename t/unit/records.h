@@ -24,7 +24,7 @@ static inline struct mm_node_record node_record(const char *name, uint64_t start
 					.range_bytes = { peak, peak },
 					.likely_bytes = { peak, peak },
 					.parts.private_bytes = peak };
-	record.settled = record.whole = true;
+	record.settled = record.from_start = true;
 	return record;
 }
 

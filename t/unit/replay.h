@@ -52,7 +52,7 @@ static inline uint64_t ask(enum rule rule, const uint64_t *needs, size_t seen)
 
 	for (size_t i = 0; i < count; i++) {
 		peaks[i] = needs[seen - 1 - i];
-		runs[i] = (struct mm_run){ .kind = MM_RUN_WHOLE, .peak_bytes = peaks[i] };
+		runs[i] = (struct mm_run){ .kind = MM_RUN_COMPLETE, .peak_bytes = peaks[i] };
 	}
 	if (rule == OURS)
 		return mm_forecast_from(runs, count).advice_bytes;

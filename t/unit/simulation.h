@@ -34,7 +34,7 @@ static inline uint64_t shrink(uint64_t *pool, uint64_t bytes)
 /* At the limit, cache goes first and then anonymous memory; what still does not fit is refused. */
 static inline uint64_t grow(struct simulation *cgroup, uint64_t *pool, uint64_t bytes)
 {
-	uint64_t lack = mm_less(usage(cgroup) + bytes, cgroup->limit);
+	uint64_t lack = mm_sub_sat(usage(cgroup) + bytes, cgroup->limit);
 
 	if (lack > 0) {
 		uint64_t freed = shrink(&cgroup->cache, lack);

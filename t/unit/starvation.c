@@ -23,13 +23,13 @@ static struct mm_starvation starvation_of(struct reading reading, uint64_t mib_p
 	     second++) {
 		uint64_t read = second * mib_per_second;
 		uint64_t uncounted =
-			mm_min(mm_less(read, reading.uncounted_after), reading.uncounted);
+			mm_min(mm_sub_sat(read, reading.uncounted_after), reading.uncounted);
 		struct mm_sample sample = {
 			.time_ms = second * 1000,
 			.cache_bytes = MIB(mm_min(read, reading.room)),
-			.reclaimed_bytes = MIB(mm_less(read, reading.room)),
+			.reclaimed_bytes = MIB(mm_sub_sat(read, reading.room)),
 			.refaulted_bytes = MIB(read - uncounted),
-			.limit_hits = mm_less(read, reading.room),
+			.limit_hits = mm_sub_sat(read, reading.room),
 		};
 
 		mm_starvation_note_sample(&starvation, &sample);

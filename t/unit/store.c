@@ -100,8 +100,8 @@ TEST(our_records_drafts_and_links_go_with_their_folders)
 	record.job.array_job_id = 2;
 	record.job.array_task_id = 7;
 	assert_true(mm_store_save(&store, &record, &error) >= 0);
-	mm_seat_take(&store, &record, "signal-job", 1);
-	mm_owed_expect_more(&store, mm_job_key_of(&record.job));
+	mm_lock_take(&store, &record, "signal-job", 1);
+	mm_pending_expect_more(&store, mm_job_key_of(&record.job));
 	shell("echo half >store/c/1000/0/1" RECORD ".new");
 	assert_int_equal(prune().deleted_jobs, 2);
 	assert_false(exists("store/c/1000/0"));
@@ -155,14 +155,14 @@ TEST(a_store_that_is_a_link_is_pruned_and_our_own_link_in_it_is_written_through)
 	assert_true(exists("elsewhere/1000/0/2" RECORD));
 }
 
-TEST(only_our_own_marks_and_seats_are_removed)
+TEST(only_our_own_marks_and_locks_are_removed)
 {
 	struct mm_node_record record = save(1);
 
-	mm_seat_take(&store, &record, "kills", 1);
+	mm_lock_take(&store, &record, "kills", 1);
 	shell("mkdir store/.owed && touch store/.owed/1.1000.c store/c/1000/0/1/seat.plan.1");
-	mm_owed_remove(&store, mm_job_key_of(&record.job));
-	mm_seats_clear(&store, &record);
+	mm_pending_remove(&store, mm_job_key_of(&record.job));
+	mm_locks_clear(&store, &record);
 	assert_true(exists("store/.owed/1.1000.c") && exists("store/c/1000/0/1/seat.plan.1"));
 	assert_false(exists("store/c/1000/0/1/seat.kills.0"));
 }
@@ -170,8 +170,8 @@ TEST(only_our_own_marks_and_seats_are_removed)
 TEST(the_sweeps_schedule_is_not_written_through_a_link)
 {
 	shell("mkdir store && ln -s ../victim store/.sweep && ln -s ../victim store/.next-sweep");
-	assert_false(mm_store_begin_sweep(&store));
-	mm_store_put_off_older_sweeps(&store);
+	assert_false(mm_prune_claim(&store));
+	mm_prune_delay_old_releases(&store);
 	assert_false(exists("victim"));
 }
 
@@ -237,7 +237,7 @@ RUN_TESTS(IN_FOLDER(our_records_drafts_and_links_go_with_their_folders),
 	  IN_FOLDER(files_of_others_stay_and_are_not_weighed),
 	  IN_FOLDER(nothing_is_deleted_through_a_link_at_any_level),
 	  IN_FOLDER(a_store_that_is_a_link_is_pruned_and_our_own_link_in_it_is_written_through),
-	  IN_FOLDER(only_our_own_marks_and_seats_are_removed),
+	  IN_FOLDER(only_our_own_marks_and_locks_are_removed),
 	  IN_FOLDER(the_sweeps_schedule_is_not_written_through_a_link),
 	  IN_FOLDER(a_node_with_no_size_keeps_to_the_larger_of_the_stores_and_the_default),
 	  IN_FOLDER(the_default_size_holds_at_once_in_a_new_store),

@@ -26,10 +26,10 @@ TEST(a_commands_status_counts_though_sigchld_was_ignored)
 
 static int kill_parent_and_linger(const void *argument __attribute__((unused)))
 {
-	mm_errand_die_with_parent();
+	mm_subprocess_die_with_parent();
 	/* As a change of user does. */
 	prctl(PR_SET_PDEATHSIG, 0);
-	mm_errand_note_new_identity();
+	mm_subprocess_note_new_identity();
 	kill(getppid(), SIGKILL);
 	sleep(30);
 	return EXIT_SUCCESS;
@@ -41,7 +41,7 @@ TEST(work_that_is_tied_to_its_parent_dies_with_it)
 
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	if (fork() == 0) {
-		mm_errand_run(60000, kill_parent_and_linger, NULL);
+		mm_subprocess_run(60000, kill_parent_and_linger, NULL);
 		_exit(EXIT_SUCCESS);
 	}
 	for (int i = 0; i < 2; i++) {

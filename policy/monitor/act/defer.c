@@ -8,7 +8,7 @@
 
 #define LONGEST_HOLD_MS 1000
 
-static bool is_at_brink(const struct mm_job *job)
+static bool is_near_max(const struct mm_job *job)
 {
 	const struct mm_state *state = job->state;
 
@@ -17,9 +17,9 @@ static bool is_at_brink(const struct mm_job *job)
 		return false;
 	for (const struct mm_step *step = job->steps; step; step = step->next)
 		if (step->phase == MM_STEP_RUNNING &&
-		    mm_brink_is_near(&step->meter.brink, step->governor.in_force.max_bytes))
+		    mm_headroom_is_low(&step->meter.headroom, step->enforcer.in_force.max_bytes))
 			return true;
-	return mm_brink_is_near(&state->meter.brink, state->governor.in_force.max_bytes);
+	return mm_headroom_is_low(&state->meter.headroom, state->enforcer.in_force.max_bytes);
 }
 
 void mm_hold_renew(struct mm_job *job)
@@ -33,7 +33,7 @@ void mm_hold_review(struct mm_job *job)
 	struct mm_hold *hold = &job->state->hold;
 
 	hold->end_ms =
-		mm_now_ms() < hold->latest_end_ms && is_at_brink(job) ? hold->latest_end_ms : 0;
+		mm_now_ms() < hold->latest_end_ms && is_near_max(job) ? hold->latest_end_ms : 0;
 }
 
 bool mm_hold_is_on(const struct mm_hold *hold)

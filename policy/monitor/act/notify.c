@@ -8,8 +8,8 @@
 #include <string.h>
 
 #define FREE_NODES 2
-#define SEATS 2
-#define SEAT_LIMIT_MS 800
+#define LOCKS 2
+#define LOCK_LIMIT_MS 800
 /* Without a shared store, up to this many nodes each say all. */
 #define FEW_NODES 32
 
@@ -43,57 +43,58 @@ static const struct mm_step *speaker_for(const struct mm_job *job, const char *c
 	return speaker;
 }
 
-static int take_seat(const void *argument)
+static int take_lock(const void *argument)
 {
 	const struct request *request = argument;
-	enum mm_seat seat = mm_seat_take(&request->job->site.store, &request->job->state->record,
-					 topics[request->topic], SEATS);
+	enum mm_lock_result lock =
+		mm_lock_take(&request->job->site.store, &request->job->state->record,
+			     topics[request->topic], LOCKS);
 
-	return mm_errand_reply(&seat, sizeof(seat));
+	return mm_subprocess_reply(&lock, sizeof(lock));
 }
 
-static void sit_down(struct mm_job *job, size_t topic, const struct mm_errand *errand)
+static void sit_down(struct mm_job *job, size_t topic, const struct mm_subprocess *subprocess)
 {
 	const struct mm_step *speaker = speaker_for(job, "");
 	enum mm_standing *standing = &job->state->voice.standing[topic];
-	enum mm_seat seat = MM_SEAT_UNSURE;
+	enum mm_lock_result lock = MM_LOCK_UNKNOWN;
 
-	if (errand)
-		mm_errand_read_reply(errand, &seat, sizeof(seat));
-	if (seat == MM_SEAT_UNSURE && speaker && speaker->node_count > FEW_NODES)
+	if (subprocess)
+		mm_subprocess_read_reply(subprocess, &lock, sizeof(lock));
+	if (lock == MM_LOCK_UNKNOWN && speaker && speaker->node_count > FEW_NODES)
 		*standing = topic == MM_TOPIC_KILLS ? MM_ONE_LINE : MM_SILENT;
 	else
-		*standing = seat == MM_SEAT_LOST ? MM_SILENT : MM_SEATED;
+		*standing = lock == MM_LOCK_BUSY ? MM_SILENT : MM_SEATED;
 }
 
-static void ask_for_seat(struct mm_job *job, enum mm_topic topic)
+static void ask_for_lock(struct mm_job *job, enum mm_topic topic)
 {
-	static const struct mm_chore_kind seating = { SEAT_LIMIT_MS, take_seat, sit_down, true };
+	static const struct mm_worker_kind seating = { LOCK_LIMIT_MS, take_lock, sit_down, true };
 
 	job->state->voice.standing[topic] = MM_ASKING;
-	if (!mm_chore_start(&job->chores, &seating, topic, &(struct request){ job, topic }))
+	if (!mm_worker_start(&job->workers, &seating, topic, &(struct request){ job, topic }))
 		sit_down(job, topic, NULL);
 }
 
 static void say(struct mm_job *job, const struct mm_step *speaker, size_t place, bool with_details)
 {
 	struct mm_finding *finding = &job->state->findings[place];
-	size_t *told_details = &job->state->voice.told_details[place];
+	size_t *printed_details = &job->state->voice.printed_details[place];
 	char *lines = NULL;
 	size_t length;
 	FILE *out = open_memstream(&lines, &length);
 
 	if (!out)
 		return;
-	if (!finding->told)
+	if (!finding->printed)
 		fprintf(out, "%s\n", finding->text);
 	if (with_details)
-		mm_report_lines(finding->details + *told_details, 2, out);
+		mm_report_lines(finding->details + *printed_details, 2, out);
 	fclose(out);
 	mm_step_send(speaker, MM_MESSAGE_SAY, lines);
 	free(lines);
-	finding->told = true;
-	*told_details = strlen(finding->details);
+	finding->printed = true;
+	*printed_details = strlen(finding->details);
 	job->changed = true;
 }
 
@@ -115,7 +116,7 @@ static bool deliver(struct mm_job *job, size_t place)
 	if (!speaker)
 		return false;
 	if (speaker->node_index >= FREE_NODES && *standing == MM_UNSEATED)
-		ask_for_seat(job, topic_of(finding));
+		ask_for_lock(job, topic_of(finding));
 	if (speaker->phase == MM_STEP_RUNNING && mm_hold_is_on(&job->state->hold))
 		return false;
 	if (speaker->node_index < FREE_NODES || *standing == MM_SEATED) {
@@ -132,8 +133,8 @@ static bool deliver(struct mm_job *job, size_t place)
 void mm_voice_speak(struct mm_job *job)
 {
 	for (size_t i = 0; job->state && i < job->state->record.finding_count; i++)
-		if (job->state->voice.owed[i] && deliver(job, i))
-			job->state->voice.owed[i] = false;
+		if (job->state->voice.pending[i] && deliver(job, i))
+			job->state->voice.pending[i] = false;
 }
 
 void mm_voice_resume(struct mm_voice *voice)

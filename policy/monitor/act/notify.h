@@ -13,8 +13,8 @@ enum mm_topic { MM_TOPIC_KILLS, MM_TOPIC_WARNINGS, MM_TOPICS };
 
 /* Start from zeros. The arrays follow the record's findings. */
 struct mm_voice {
-	bool owed[MM_MAX_FINDINGS];
-	size_t told_details[MM_MAX_FINDINGS];
+	bool pending[MM_MAX_FINDINGS];
+	size_t printed_details[MM_MAX_FINDINGS];
 	enum mm_standing {
 		MM_UNSEATED,
 		MM_ASKING,

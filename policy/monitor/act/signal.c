@@ -9,7 +9,7 @@
 #include <signal.h>
 #include <string.h>
 
-#define SEAT_LIMIT_MS 1000
+#define LOCK_LIMIT_MS 1000
 
 struct order {
 	const struct mm_store *store;
@@ -19,22 +19,22 @@ struct order {
 	bool is_wide;
 };
 
-static int take_seat(const void *argument)
+static int take_lock(const void *argument)
 {
 	const struct order *order = argument;
-	enum mm_seat seat;
+	enum mm_lock_result lock;
 	char topic[64];
 
 	MM_FORMAT(topic, "%s-%s", *order->signal.name ? "signal" : "cancel",
 		  *order->step ? order->step : "job");
-	seat = mm_seat_take(order->store, &order->state->record, topic, 1);
-	return mm_errand_reply(&seat, sizeof(seat));
+	lock = mm_lock_take(order->store, &order->state->record, topic, 1);
+	return mm_subprocess_reply(&lock, sizeof(lock));
 }
 
 static void signal_directly(const struct mm_state *state, const struct mm_signal *signal)
 {
 	if (!signal->batch_only)
-		mm_nest_signal(state->governor.path, *signal->name ? signal->number : SIGKILL);
+		mm_subtree_signal(state->enforcer.path, *signal->name ? signal->number : SIGKILL);
 	else if (state->command_pid != 0)
 		kill((pid_t)state->command_pid, signal->number);
 }
@@ -43,29 +43,29 @@ static int carry_out(const void *argument)
 {
 	const struct order *order = argument;
 	const struct mm_state *state = order->state;
-	enum mm_seat seat = MM_SEAT_UNSURE;
+	enum mm_lock_result lock = MM_LOCK_UNKNOWN;
 	struct mm_error error = { "" };
 
 	if (order->is_wide)
-		mm_errand_ask(SEAT_LIMIT_MS, take_seat, order, &seat, sizeof(seat));
+		mm_subprocess_ask(LOCK_LIMIT_MS, take_lock, order, &lock, sizeof(lock));
 	mm_hold_sit_out(&state->hold);
 	if (state->is_standalone)
 		signal_directly(state, &order->signal);
 	else if (mm_become(state->record.job.uid, state->gid, "") < 0)
 		mm_fail(&error, "cannot become the job's owner: %m");
-	else if (seat != MM_SEAT_LOST)
+	else if (lock != MM_LOCK_BUSY)
 		mm_slurm_cancel(state->squeue, state->record.job, order->step, &order->signal,
 				(pid_t)state->command_pid, &error);
-	return mm_errand_reply(&error, sizeof(error));
+	return mm_subprocess_reply(&error, sizeof(error));
 }
 
-static void report_failure(struct mm_job *job, size_t place, const struct mm_errand *errand)
+static void report_failure(struct mm_job *job, size_t place, const struct mm_subprocess *subprocess)
 {
 	struct mm_error error = { "scancel did not run to its end" };
 	struct mm_finding *finding;
 
-	if (errand)
-		mm_errand_read_reply(errand, &error, sizeof(error));
+	if (subprocess)
+		mm_subprocess_read_reply(subprocess, &error, sizeof(error));
 	/* Slurm refuses what comes too late, and then there is no harm. */
 	if (!*error.text || !mm_job_has_running_step(job))
 		return;
@@ -78,8 +78,8 @@ static void report_failure(struct mm_job *job, size_t place, const struct mm_err
 static void give(struct mm_job *job, const struct mm_step *step, struct mm_signal signal,
 		 size_t place, const char *announcement)
 {
-	static const struct mm_chore_kind giving = { MM_CANCEL_LIMIT_MS, carry_out, report_failure,
-						     false };
+	static const struct mm_worker_kind giving = { MM_CANCEL_LIMIT_MS, carry_out, report_failure,
+						      false };
 	const struct order order = { .store = &job->site.store,
 				     .state = job->state,
 				     .step = step ? step->record.step : "",
@@ -95,7 +95,7 @@ static void give(struct mm_job *job, const struct mm_step *step, struct mm_signa
 	mm_hold_renew(job);
 	/* The reason must reach the user before the signal does. */
 	mm_voice_speak(job);
-	if (!mm_chore_start(&job->chores, &giving, place, &order))
+	if (!mm_worker_start(&job->workers, &giving, place, &order))
 		report_failure(job, place, NULL);
 }
 

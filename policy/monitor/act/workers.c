@@ -1,39 +1,44 @@
 #include "monitor/act/workers.h"
 
-bool mm_chore_start(struct mm_chores *chores, const struct mm_chore_kind *kind, size_t subject,
-		    const void *argument)
+bool mm_worker_start(struct mm_workers *workers, const struct mm_worker_kind *kind, size_t subject,
+		     const void *argument)
 {
-	for (struct mm_chore *chore = chores->list; chore < chores->list + MM_CHORES; chore++) {
-		if (chore->errand.pid)
+	for (struct mm_worker *worker = workers->list; worker < workers->list + MM_WORKERS;
+	     worker++) {
+		if (worker->subprocess.pid)
 			continue;
-		if (mm_errand_start(&chore->errand, kind->limit_ms, kind->work, argument) < 0)
+		if (mm_subprocess_start(&worker->subprocess, kind->limit_ms, kind->work, argument) <
+		    0)
 			return false;
-		chore->kind = kind;
-		chore->subject = subject;
+		worker->kind = kind;
+		worker->subject = subject;
 		return true;
 	}
 	return false;
 }
 
-void mm_chores_collect(struct mm_chores *chores, struct mm_job *job)
+void mm_workers_collect(struct mm_workers *workers, struct mm_job *job)
 {
-	for (struct mm_chore *chore = chores->list; chore < chores->list + MM_CHORES; chore++) {
+	for (struct mm_worker *worker = workers->list; worker < workers->list + MM_WORKERS;
+	     worker++) {
 		bool succeeded = false;
-		bool ended = mm_errand_has_ended(&chore->errand, &succeeded);
+		bool ended = mm_subprocess_has_ended(&worker->subprocess, &succeeded);
 
-		if (chore->kind && (ended || chore->errand.killed)) {
-			chore->kind->done(job, chore->subject, succeeded ? &chore->errand : NULL);
-			chore->kind = NULL;
+		if (worker->kind && (ended || worker->subprocess.killed)) {
+			worker->kind->done(job, worker->subject,
+					   succeeded ? &worker->subprocess : NULL);
+			worker->kind = NULL;
 		}
 		if (ended)
-			mm_errand_clear(&chore->errand);
+			mm_subprocess_clear(&worker->subprocess);
 	}
 }
 
-bool mm_chores_are_busy(const struct mm_chores *chores, bool only_speaking)
+bool mm_workers_are_busy(const struct mm_workers *workers, bool only_speaking)
 {
-	for (const struct mm_chore *chore = chores->list; chore < chores->list + MM_CHORES; chore++)
-		if (chore->kind && (chore->kind->speaks || !only_speaking))
+	for (const struct mm_worker *worker = workers->list; worker < workers->list + MM_WORKERS;
+	     worker++)
+		if (worker->kind && (worker->kind->speaks || !only_speaking))
 			return true;
 	return false;
 }

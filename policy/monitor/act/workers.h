@@ -4,34 +4,34 @@
 
 #include "host/subprocess.h"
 
-#define MM_CHORES 16
+#define MM_WORKERS 16
 
 struct mm_job;
 
-struct mm_chore_kind {
+struct mm_worker_kind {
 	uint64_t limit_ms;
 	int (*work)(const void *argument);
 	/* `errand` is NULL if the work failed. */
-	void (*done)(struct mm_job *job, size_t subject, const struct mm_errand *errand);
+	void (*done)(struct mm_job *job, size_t subject, const struct mm_subprocess *subprocess);
 	bool speaks; /* its result is for the user, so an ending step waits a little for it */
 };
 
 /* Start from zeros. */
-struct mm_chores {
-	struct mm_chore {
-		struct mm_errand errand;
-		const struct mm_chore_kind *kind;
+struct mm_workers {
+	struct mm_worker {
+		struct mm_subprocess subprocess;
+		const struct mm_worker_kind *kind;
 		size_t subject;
-	} list[MM_CHORES];
+	} list[MM_WORKERS];
 };
 
 /* False if all places are taken, or no child could be made. */
-bool mm_chore_start(struct mm_chores *chores, const struct mm_chore_kind *kind, size_t subject,
-		    const void *argument);
+bool mm_worker_start(struct mm_workers *workers, const struct mm_worker_kind *kind, size_t subject,
+		     const void *argument);
 
 /* Call `done` for those that have ended, or that were killed and will not end. */
-void mm_chores_collect(struct mm_chores *chores, struct mm_job *job);
+void mm_workers_collect(struct mm_workers *workers, struct mm_job *job);
 
-bool mm_chores_are_busy(const struct mm_chores *chores, bool only_speaking);
+bool mm_workers_are_busy(const struct mm_workers *workers, bool only_speaking);
 
 #endif

@@ -6,11 +6,11 @@
 
 static bool has_processes(const char *cgroup)
 {
-	struct mm_census census;
+	struct mm_process_scan scan;
 
-	mm_census_take(cgroup, &census);
+	mm_process_scan_cgroup(cgroup, &scan);
 	/* Slurm keeps one sleep in the extern step. */
-	return census.count > (strcmp(census.largest.name, "sleep") == 0);
+	return scan.count > (strcmp(scan.largest.name, "sleep") == 0);
 }
 
 void mm_leftovers_find(const struct mm_leftover_search *search, struct mm_node_record *record)
@@ -21,7 +21,7 @@ void mm_leftovers_find(const struct mm_leftover_search *search, struct mm_node_r
 					     .most_bytes =
 						     search->charged_bytes +
 						     mm_peak_tolerance_bytes(search->charged_bytes),
-					     .since_time = mm_less(record->start_time, 1) };
+					     .since_time = mm_sub_sat(record->start_time, 1) };
 	struct mm_finding finding = mm_finding_blank(MM_LEFTOVER_SHM, record->name);
 	struct mm_leftovers leftovers = { .charged_bytes = search->charged_bytes };
 

@@ -64,7 +64,7 @@ static bool is_watched(const struct mm_job *job, const struct mm_step *step)
 		return false;
 	return !state->has_spec || *step->spec.signal.name ||
 	       step->spec.sizes[MM_KEY_WARN].kind != MM_SIZE_UNSET ||
-	       step->governor.planned.max_bytes < state->governor.planned.max_bytes;
+	       step->enforcer.planned.max_bytes < state->enforcer.planned.max_bytes;
 }
 
 uint64_t mm_watch_mark(const struct mm_job *job, const struct mm_step *step)
@@ -175,11 +175,11 @@ void mm_watch_check_tasks(struct mm_job *job, struct mm_step *step)
 
 void mm_watch_note_high(struct mm_job *job, const struct mm_step *step)
 {
-	const struct mm_governor *governor = step ? &step->governor : &job->state->governor;
+	const struct mm_enforcer *enforcer = step ? &step->enforcer : &job->state->enforcer;
 	struct mm_finding finding = mm_findings_new(job, MM_NEAR_LIMIT);
 	struct mm_bound bound = bound_of(job, step);
 
-	mm_explain_high(&bound, governor->planned, governor->lifted,
+	mm_explain_high(&bound, enforcer->planned, enforcer->lifted,
 			mm_meter_latest(meter_of(job, step)), &finding);
 	explain_trend(job, step, &finding);
 	mm_findings_keep(job, &finding, MM_TELL_NOW);

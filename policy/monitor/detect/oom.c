@@ -35,10 +35,10 @@ static struct mm_kill_story story_of(const struct mm_job *job, const struct kill
 		story.bound = (struct mm_bound){ .kind = MM_BOUND_NODE,
 						 .bytes = MM_UNLIMITED,
 						 .request_bytes = story.bound.request_bytes };
-		story.is_enclosed = job->state->governor.outer_max_bytes != MM_UNLIMITED;
+		story.is_enclosed = job->state->enforcer.outer_max_bytes != MM_UNLIMITED;
 	} else if (kill->limit == MM_BOUND_TASK && kill->step && kill->task &&
 		   kill->task->has_cgroup &&
-		   mm_gauge_limits(kill->task->meter.gauge, &limits) == 0) {
+		   mm_reader_limits(kill->task->meter.reader, &limits) == 0) {
 		story.bound = (struct mm_bound){ .kind = MM_BOUND_TASK,
 						 .bytes = limits.max_bytes,
 						 .request_bytes = limits.max_bytes };
@@ -115,7 +115,7 @@ static size_t tell_many(struct mm_job *job)
 	while (power < tally->events)
 		power *= 10;
 	if (power == tally->events)
-		mm_findings_amend(job, tally->many_place)->told = false;
+		mm_findings_amend(job, tally->many_place)->printed = false;
 	return tally->many_place;
 }
 
@@ -205,25 +205,25 @@ static void read_counters(struct mm_job *job)
 	for (struct mm_step *step = job->steps; step; step = step->next) {
 		if (step->phase != MM_STEP_RUNNING)
 			continue;
-		step->kills.counts = mm_gauge_count(step->meter.gauge, false);
+		step->kills.counts = mm_reader_count(step->meter.reader, false);
 		if (step->kills.counts.oom_kills <= step->kills.accounted)
 			continue;
 		for (size_t i = 0; i < step->known_tasks; i++)
 			step->tasks[i].kills.counts =
-				mm_gauge_count(step->tasks[i].meter.gauge, false);
+				mm_reader_count(step->tasks[i].meter.reader, false);
 	}
 }
 
 static bool has_run_out(const struct mm_meter *meter)
 {
-	return mm_gauge_count(meter->gauge, true).oom > 0;
+	return mm_reader_count(meter->reader, true).oom > 0;
 }
 
 /* `as_one`: memory.oom.group took them, so only the first is news. */
 static void tell_unlogged(struct mm_job *job, struct kill kill, uint64_t count, bool as_one,
-			  uint64_t told_before)
+			  uint64_t printed_before)
 {
-	uint64_t news = as_one ? mm_min(count, told_before == 0) : count;
+	uint64_t news = as_one ? mm_min(count, printed_before == 0) : count;
 
 	if (count == 0)
 		return;
@@ -239,13 +239,13 @@ static void tell_unlogged(struct mm_job *job, struct kill kill, uint64_t count, 
 
 static uint64_t unaccounted(const struct mm_kill_count *kills)
 {
-	return mm_less(kills->counts.oom_kills, kills->accounted);
+	return mm_sub_sat(kills->counts.oom_kills, kills->accounted);
 }
 
 static void tell_unlogged_of_step(struct mm_job *job, struct mm_step *step)
 {
 	/* Slurm's --oom-kill-step sets the flag on the whole step. */
-	bool step_as_one = mm_gauge_count(step->meter.gauge, true).group_kills > 0;
+	bool step_as_one = mm_reader_count(step->meter.reader, true).group_kills > 0;
 	struct kill kill = { .step = step };
 
 	MM_COPY(kill.step_name, step->record.step);
@@ -266,11 +266,11 @@ static void update_record(struct mm_job *job)
 {
 	const struct mm_kill_tally *tally = &job->state->kills;
 	struct mm_node_record *record = &job->state->record;
-	uint64_t kills = mm_less(job->events.oom_kills, tally->counted_twice);
+	uint64_t kills = mm_sub_sat(job->events.oom_kills, tally->counted_twice);
 
 	job->changed |= kills != record->oom_kills;
 	record->oom_kills = kills;
-	record->node_oom_kills = tally->outgrew ? 0 : mm_less(kills, tally->not_ours);
+	record->node_oom_kills = tally->outgrew ? 0 : mm_sub_sat(kills, tally->not_ours);
 	record->ran_out = job->events.oom > 0 || kills > 0;
 }
 
@@ -287,7 +287,7 @@ bool mm_kills_notice(struct mm_job *job)
 	for (struct mm_step *step = job->steps; counted_more && step; step = step->next)
 		if (step->phase == MM_STEP_RUNNING && unaccounted(&step->kills) > 0)
 			tell_unlogged_of_step(job, step);
-	tell_unlogged(job, (struct kill){ 0 }, mm_less(job->events.oom_kills, tally->accounted),
+	tell_unlogged(job, (struct kill){ 0 }, mm_sub_sat(job->events.oom_kills, tally->accounted),
 		      false, 0);
 	update_record(job);
 	return tally->events > events_before;

@@ -10,7 +10,7 @@
 
 static bool has_hit_own_limit(const struct mm_step *step)
 {
-	struct mm_events own = mm_gauge_count(step->meter.gauge, true);
+	struct mm_events own = mm_reader_count(step->meter.reader, true);
 
 	return own.high + own.max > 0;
 }
@@ -18,7 +18,7 @@ static bool has_hit_own_limit(const struct mm_step *step)
 static void tell(struct mm_job *job)
 {
 	struct mm_finding finding = mm_findings_new(job, MM_CACHE_STARVED);
-	const struct mm_governor *governor = &job->state->governor;
+	const struct mm_enforcer *enforcer = &job->state->enforcer;
 	const struct mm_meter *meter = &job->state->meter;
 	const struct mm_job_advice advice = mm_findings_advice(job, NULL);
 	struct mm_bound bound = mm_findings_bound(job, NULL);
@@ -27,15 +27,15 @@ static void tell(struct mm_job *job)
 		if (step->phase == MM_STEP_RUNNING &&
 		    mm_findings_bound(job, step).kind == MM_BOUND_STEP && has_hit_own_limit(step)) {
 			bound = mm_findings_bound(job, step);
-			governor = &step->governor;
+			enforcer = &step->enforcer;
 			meter = &step->meter;
 		}
 	}
-	if (governor->in_force.high_bytes < mm_min(bound.bytes, bound.request_bytes) &&
-	    governor->spec.sizes[MM_KEY_HIGH].kind != MM_SIZE_UNSET) {
+	if (enforcer->in_force.high_bytes < mm_min(bound.bytes, bound.request_bytes) &&
+	    enforcer->spec.sizes[MM_KEY_HIGH].kind != MM_SIZE_UNSET) {
 		bound.key = mm_keys.words[MM_KEY_HIGH];
 		bound.is_share = false;
-		bound.bytes = governor->in_force.high_bytes;
+		bound.bytes = enforcer->in_force.high_bytes;
 	}
 	mm_explain_starvation(&job->state->starvation, &bound, mm_meter_recent(meter), &advice,
 			      &finding);
@@ -62,16 +62,16 @@ static int find_files(const void *argument)
 
 	if (mm_become(state->record.job.uid, state->gid, "") < 0)
 		return EXIT_FAILURE;
-	held = mm_held_files_find(state->governor.path);
-	return mm_errand_reply(&held, sizeof(held));
+	held = mm_held_files_find(state->enforcer.path);
+	return mm_subprocess_reply(&held, sizeof(held));
 }
 
-static void weigh_files(struct mm_job *job, size_t subject, const struct mm_errand *errand)
+static void weigh_files(struct mm_job *job, size_t subject, const struct mm_subprocess *subprocess)
 {
 	struct mm_held_files held;
 
 	(void)subject;
-	if (errand && mm_errand_read_reply(errand, &held, sizeof(held)))
+	if (subprocess && mm_subprocess_read_reply(subprocess, &held, sizeof(held)))
 		mm_starvation_note_files(&job->state->starvation, held);
 	else
 		job->state->starvation.has_looked = true;
@@ -80,8 +80,8 @@ static void weigh_files(struct mm_job *job, size_t subject, const struct mm_erra
 
 void mm_cache_check(struct mm_job *job)
 {
-	static const struct mm_chore_kind finding_files = { LOOK_LIMIT_MS, find_files, weigh_files,
-							    false };
+	static const struct mm_worker_kind finding_files = { LOOK_LIMIT_MS, find_files, weigh_files,
+							     false };
 	struct mm_state *state = job->state;
 	struct mm_starvation *starvation = &state->starvation;
 	const struct mm_sample *sample = &state->meter.estimator.last;
@@ -89,13 +89,13 @@ void mm_cache_check(struct mm_job *job)
 	mm_starvation_note_sample(starvation, sample);
 	if (!mm_starvation_is_possible(sample))
 		return;
-	mm_starvation_add(starvation, sample, mm_gauge_stalled_ms(state->meter.gauge),
+	mm_starvation_add(starvation, sample, mm_reader_stalled_ms(state->meter.reader),
 			  mm_meter_latest(&state->meter).time_ms);
 	enter_verdict(job);
 	/* Ever more rarely: a job may stay in doubt for weeks. */
 	if (starvation->is_slowed && starvation->verdict != MM_STARVED &&
 	    sample->refaulted_bytes >= job->next_files_bytes) {
 		job->next_files_bytes = sample->refaulted_bytes / 2 * 3;
-		mm_chore_start(&job->chores, &finding_files, 0, state);
+		mm_worker_start(&job->workers, &finding_files, 0, state);
 	}
 }

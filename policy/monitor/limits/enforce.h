@@ -11,7 +11,7 @@ enum mm_authority {
 	MM_SET_LIMITS,
 };
 
-struct mm_governor {
+struct mm_enforcer {
 	char path[MM_CGROUP_PATH_SIZE];
 	enum mm_authority authority;
 	struct mm_spec spec;
@@ -27,25 +27,25 @@ struct mm_governor {
 };
 
 /* Starts with its hands off. */
-void mm_governor_init(struct mm_governor *governor, const char *path, uint64_t request_bytes,
+void mm_enforcer_init(struct mm_enforcer *enforcer, const char *path, uint64_t request_bytes,
 		      struct mm_rules rules);
 
-/* Refuse a spec that does not fit what Slurm allows. Call mm_governor_enforce first. */
-int mm_governor_check(const struct mm_governor *governor, const struct mm_spec *spec,
+/* Refuse a spec that does not fit what Slurm allows. Call mm_enforcer_enforce first. */
+int mm_enforcer_check(const struct mm_enforcer *enforcer, const struct mm_spec *spec,
 		      struct mm_error *error);
 
 /* Look at the limits, and put them right. */
-int mm_governor_enforce(struct mm_governor *governor, const struct mm_meter *meter,
+int mm_enforcer_enforce(struct mm_enforcer *enforcer, const struct mm_meter *meter,
 			struct mm_error *error);
 
 /* Whether memory.high is ours, and need has yet to reach it. */
-bool mm_governor_watches_high(const struct mm_governor *governor);
+bool mm_enforcer_watches_high(const struct mm_enforcer *enforcer);
 
 /* True once, when the last sample has reached memory.high. Lifts it, unless the site throttles. */
-bool mm_governor_meet_high(struct mm_governor *governor, const struct mm_meter *meter);
+bool mm_enforcer_meet_high(struct mm_enforcer *enforcer, const struct mm_meter *meter);
 
 /* The request under which its limit would just hold the peak; 0 if that is no share of it. */
-uint64_t mm_governor_least_request_bytes(const struct mm_governor *governor,
+uint64_t mm_enforcer_least_request_bytes(const struct mm_enforcer *enforcer,
 					 const struct mm_meter *meter);
 
 #endif

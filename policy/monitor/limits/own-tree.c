@@ -19,7 +19,7 @@ static int try_to_enter(const char *base, struct mm_error *error)
 
 	if (mm_cgroup_id(base, &id, error) < 0 && mm_scope_enter(base, MM_UNLIMITED, error) < 0)
 		return -1;
-	return mm_nest_enter(base, error);
+	return mm_subtree_enter(base, error);
 }
 
 int mm_own_tree_enter(const struct mm_job *job, struct mm_error *error)
@@ -36,11 +36,11 @@ int mm_own_tree_enter(const struct mm_job *job, struct mm_error *error)
 int mm_own_tree_add_step(const struct mm_job *job, const struct mm_message *start,
 			 struct mm_error *error)
 {
-	struct mm_enclosure shed;
+	struct mm_ancestor_limits shed;
 
 	if (!job->base)
 		return 0;
-	shed = mm_enclosure_of(start->origin, job->base);
+	shed = mm_ancestor_limits_of(start->origin, job->base);
 	if (*shed.limit)
 		return mm_fail(error, "a cgroup of our own would escape the %s", shed.limit);
 	MM_COPY(job->state->origin, start->origin);
@@ -57,7 +57,7 @@ int mm_own_tree_add_task(const struct mm_job *job, const struct mm_step *step,
 		mm_format(cgroup, MM_CGROUP_PATH_SIZE, "%s", task->cgroup);
 		return 0;
 	}
-	mm_format(cgroup, MM_CGROUP_PATH_SIZE, "%s/task_%" PRIu64, step->governor.path, task->rank);
+	mm_format(cgroup, MM_CGROUP_PATH_SIZE, "%s/task_%" PRIu64, step->enforcer.path, task->rank);
 	if (task->pid == 0)
 		return 0;
 	if (mm_cgroup_of_process((pid_t)task->pid, found, error) < 0)
@@ -76,9 +76,9 @@ void mm_own_tree_remove_step(const struct mm_job *job, const struct mm_step *ste
 {
 	char path[MM_CGROUP_PATH_SIZE];
 
-	MM_FORMAT(path, "%s/step_%s", job->state->governor.path, step->record.step);
+	MM_FORMAT(path, "%s/step_%s", job->state->enforcer.path, step->record.step);
 	if (job->base)
-		mm_nest_remove(path, NULL);
+		mm_subtree_remove(path, NULL);
 }
 
 void mm_own_tree_remove(const struct mm_job *job)
@@ -88,5 +88,5 @@ void mm_own_tree_remove(const struct mm_job *job)
 	if (!job->base || !job->state)
 		return;
 	mm_cgroup_places_under(job->base, "", &places);
-	mm_nest_remove(places.job, *job->state->origin ? job->state->origin : NULL);
+	mm_subtree_remove(places.job, *job->state->origin ? job->state->origin : NULL);
 }

@@ -9,7 +9,7 @@
 /* Slurm 22.05 gives the script with its arguments, which may hold secrets. */
 static size_t script_length(const char *command, const char *arguments)
 {
-	size_t length = mm_less(strlen(command), strlen(arguments));
+	size_t length = mm_sub_sat(strlen(command), strlen(arguments));
 	const char *start = strstr(command, arguments);
 
 	if (strlen(arguments) == MM_ARGUMENTS_SIZE - 1 && start)
@@ -83,7 +83,7 @@ void mm_inquiry_work(struct mm_inquiry *inquiry, struct mm_job *job, const struc
 					    waiting->role != MM_ROLE_INNER);
 		free(answer.text);
 	}
-	if (query->errand.pid)
+	if (query->subprocess.pid)
 		return;
 	inquiry->is_about_ending = job->asks_ending;
 	if (job->asks_ending)

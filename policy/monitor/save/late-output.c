@@ -20,17 +20,18 @@ static int write_alone(const void *argument)
 
 	if (mm_output_write(&request->output, &alone, record.name, &error) == 0)
 		*error.text = '\0';
-	return mm_errand_reply(&error, sizeof(error));
+	return mm_subprocess_reply(&error, sizeof(error));
 }
 
-static void report_failure(struct mm_job *job, size_t subject, const struct mm_errand *errand)
+static void report_failure(struct mm_job *job, size_t subject,
+			   const struct mm_subprocess *subprocess)
 {
 	struct mm_error error = { "the file of --mem-model-output was not written in time" };
 	const struct mm_step *step = job->steps;
 
 	(void)subject;
-	if (errand)
-		mm_errand_read_reply(errand, &error, sizeof(error));
+	if (subprocess)
+		mm_subprocess_read_reply(subprocess, &error, sizeof(error));
 	if (!*error.text)
 		return;
 	syslog(LOG_DAEMON | LOG_WARNING, "job %" PRIu64 ": %s", job->state->record.job.job_id,
@@ -43,12 +44,13 @@ static void report_failure(struct mm_job *job, size_t subject, const struct mm_e
 
 void mm_late_output_write(struct mm_job *job, struct mm_output *output)
 {
-	static const struct mm_chore_kind writing = { LIMIT_MS, write_alone, report_failure, true };
+	static const struct mm_worker_kind writing = { LIMIT_MS, write_alone, report_failure,
+						       true };
 	struct request request = { .output = *output };
 
 	if (!*output->pattern || mm_job_snapshot(job, &request.record) < 0)
 		return;
-	if (mm_chore_start(&job->chores, &writing, 0, &request))
+	if (mm_worker_start(&job->workers, &writing, 0, &request))
 		*output->pattern = '\0';
 	mm_node_record_release(&request.record);
 }

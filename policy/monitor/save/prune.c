@@ -30,14 +30,14 @@ static int sweep(const void *argument)
 		return EXIT_SUCCESS;
 	/* Until the size is known, only an older release may be able to keep to it. */
 	if (mm_retention_noted_bytes(store) > 0)
-		mm_store_put_off_older_sweeps(store);
-	if (!mm_store_begin_sweep(store))
+		mm_prune_delay_old_releases(store);
+	if (!mm_prune_claim(store))
 		return EXIT_SUCCESS;
 	if (mm_collect(&collection, &error) < 0 ||
 	    ((store->most_bytes != MM_UNLIMITED || store->most_seconds != MM_UNLIMITED) &&
 	     mm_store_prune(store, &pruning, &error) < 0))
 		syslog(LOG_DAEMON | LOG_WARNING, "%s", error.text);
-	mm_store_end_sweep(store, mm_now_ms() - began_ms);
+	mm_prune_release(store, mm_now_ms() - began_ms);
 	return EXIT_SUCCESS;
 }
 
@@ -45,5 +45,5 @@ void mm_sweeper_take_turn(const struct mm_job *job)
 {
 	/* The node may have its next job already. */
 	(void)!nice(19);
-	mm_errand_run(SWEEP_LIMIT_MS, sweep, job);
+	mm_subprocess_run(SWEEP_LIMIT_MS, sweep, job);
 }

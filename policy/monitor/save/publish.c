@@ -48,16 +48,16 @@ static int publish_running(const void *argument)
 		hurried.outcome = mm_publish_running(job->state->squeue, record, &ignored);
 	}
 	mm_attempts_release(&all);
-	return mm_errand_reply(&hurried, sizeof(hurried));
+	return mm_subprocess_reply(&hurried, sizeof(hurried));
 }
 
-static void note_hurried(struct mm_job *job, size_t subject, const struct mm_errand *errand)
+static void note_hurried(struct mm_job *job, size_t subject, const struct mm_subprocess *subprocess)
 {
 	struct hurried hurried;
 
 	(void)subject;
 	job->publishing = false;
-	if (errand && mm_errand_read_reply(errand, &hurried, sizeof(hurried)) &&
+	if (subprocess && mm_subprocess_read_reply(subprocess, &hurried, sizeof(hurried)) &&
 	    hurried.outcome == MM_PUBLISHED)
 		job->published = hurried.token;
 }
@@ -69,14 +69,14 @@ static bool publishes(const struct mm_job *job)
 
 void mm_publisher_hurry(struct mm_job *job)
 {
-	static const struct mm_chore_kind hurrying = { HURRY_LIMIT_MS, publish_running,
-						       note_hurried, false };
+	static const struct mm_worker_kind hurrying = { HURRY_LIMIT_MS, publish_running,
+							note_hurried, false };
 
 	/* scontrol cannot set SystemComment, and slurmctld passes Comment on only at some sites. */
 	if (publishes(job) && job->site.comment_field == MM_ADMIN_COMMENT &&
 	    job->site.publish_wait_seconds > 0 &&
 	    job->state->record.job.scheduled_time != MM_UNKNOWN)
-		job->publishing = mm_chore_start(&job->chores, &hurrying, 0, job);
+		job->publishing = mm_worker_start(&job->workers, &hurrying, 0, job);
 }
 
 /* Returns true once nothing more can be done here. With no `error`, it does not ask Slurm. */
@@ -85,7 +85,7 @@ static bool try_to_finish(const struct mm_job *job, struct mm_token *published,
 {
 	struct mm_attempts all = { 0 };
 	const struct mm_job_record *record = load_own(job, &all);
-	enum mm_outcome outcome = MM_NOTHING_OWED;
+	enum mm_outcome outcome = MM_NOTHING_PENDING;
 	bool finished = true;
 
 	if (record && mm_publish_is_wanted(&job->site, record)) {
@@ -109,18 +109,18 @@ static int publish_ended(const void *argument)
 	const struct mm_job *job = argument;
 	const struct mm_node_record *own = &job->state->record;
 	struct mm_token published = job->published;
-	enum mm_seat seat = MM_SEAT_WON;
+	enum mm_lock_result lock = MM_LOCK_ACQUIRED;
 	struct mm_error error = {
 		"slurmdbd does not have its end yet, or a node has not reported"
 	};
 
 	/* Under salloc the first node of every step is a lead. With no shared store, step 0's goes
 	 * on. */
-	if (!job->state->has_closer && own->job.node_count > 1)
-		seat = mm_seat_take(&job->site.store, own, "publish", 1);
-	if (seat == MM_SEAT_UNSURE && !job->state->led_first_step)
-		mm_owed_remove(&job->site.store, mm_job_key_of(&own->job));
-	if (seat == MM_SEAT_LOST || (seat == MM_SEAT_UNSURE && !job->state->led_first_step))
+	if (!job->state->has_final_step && own->job.node_count > 1)
+		lock = mm_lock_take(&job->site.store, own, "publish", 1);
+	if (lock == MM_LOCK_UNKNOWN && !job->state->led_first_step)
+		mm_pending_remove(&job->site.store, mm_job_key_of(&own->job));
+	if (lock == MM_LOCK_BUSY || (lock == MM_LOCK_UNKNOWN && !job->state->led_first_step))
 		return EXIT_SUCCESS;
 	if (try_to_finish(job, &published, NULL))
 		return EXIT_SUCCESS;
@@ -139,5 +139,5 @@ static int publish_ended(const void *argument)
 void mm_publisher_finish(const struct mm_job *job)
 {
 	if (publishes(job))
-		mm_errand_run(FINISH_LIMIT_MS, publish_ended, job);
+		mm_subprocess_run(FINISH_LIMIT_MS, publish_ended, job);
 }

@@ -24,13 +24,13 @@ static struct mm_step *first_step_in(const struct mm_job *job, enum mm_step_phas
 }
 
 /* With what the errand has printed so far. It sums up the job before it opens the user's file. */
-static void answer_from_errand(const struct mm_clerk *clerk, struct mm_job *job,
-			       struct mm_step *step, bool errand_succeeded)
+static void answer_from_subprocess(const struct mm_clerk *clerk, struct mm_job *job,
+				   struct mm_step *step, bool subprocess_succeeded)
 {
 	char lines[MM_PACKET_SIZE / 2];
 
-	mm_errand_peek(&clerk->filing, lines, sizeof(lines));
-	if (*lines || errand_succeeded)
+	mm_subprocess_peek(&clerk->filing, lines, sizeof(lines));
+	if (*lines || subprocess_succeeded)
 		mm_ending_answer(step, lines);
 	else
 		mm_ending_answer_alone(job, step);
@@ -41,7 +41,7 @@ static void hold_for_publisher(const struct mm_clerk *clerk, const struct mm_job
 {
 	char lines[MM_PACKET_SIZE / 2];
 
-	mm_errand_peek(&clerk->filing, lines, sizeof(lines));
+	mm_subprocess_peek(&clerk->filing, lines, sizeof(lines));
 	mm_step_send(step, MM_MESSAGE_SAY, lines);
 	step->phase = MM_STEP_PUBLISHING;
 	/* Less a tick, since it is at a tick that we notice. */
@@ -63,20 +63,20 @@ static void collect_filing(struct mm_clerk *clerk, struct mm_job *job)
 	struct mm_step *step = first_step_in(job, MM_STEP_STORING);
 	bool succeeded;
 
-	if (!mm_errand_has_ended(&clerk->filing, &succeeded))
+	if (!mm_subprocess_has_ended(&clerk->filing, &succeeded))
 		return;
-	if (step && succeeded && step->role == MM_ROLE_CLOSER && step->answer_by_ms != 0)
+	if (step && succeeded && step->role == MM_ROLE_FINAL && step->answer_by_ms != 0)
 		mm_publisher_hurry(job);
-	if (step && job->publishing && step->role == MM_ROLE_CLOSER) {
+	if (step && job->publishing && step->role == MM_ROLE_FINAL) {
 		hold_for_publisher(clerk, job, step);
 	} else if (step) {
-		answer_from_errand(clerk, job, step, succeeded);
+		answer_from_subprocess(clerk, job, step, succeeded);
 		step->phase = MM_STEP_DONE;
 	}
 	if (clerk->writes_job_output)
 		*job->state->output.pattern = '\0';
 	clerk->owes_retry = !succeeded;
-	mm_errand_clear(&clerk->filing);
+	mm_subprocess_clear(&clerk->filing);
 }
 
 static bool waits_for_store(const struct mm_step *step)
@@ -107,13 +107,13 @@ static void write_overdue_outputs(const struct mm_clerk *clerk, struct mm_job *j
 
 static void answer_overdue_steps(const struct mm_clerk *clerk, struct mm_job *job, uint64_t now_ms)
 {
-	bool gives_up = store_hangs(clerk, now_ms) && !mm_chores_are_busy(&job->chores, true);
+	bool gives_up = store_hangs(clerk, now_ms) && !mm_workers_are_busy(&job->workers, true);
 
 	for (struct mm_step *step = job->steps; step; step = step->next) {
 		if (waits_for_store(step) && step->answer_by_ms != 0 &&
 		    (now_ms >= step->answer_by_ms || gives_up)) {
 			if (step->phase == MM_STEP_STORING)
-				answer_from_errand(clerk, job, step, false);
+				answer_from_subprocess(clerk, job, step, false);
 			else
 				mm_ending_answer_alone(job, step);
 		}
@@ -148,13 +148,13 @@ static void start_filing(struct mm_clerk *clerk, struct mm_job *job, struct mm_s
 		if (filing.record.settled && state->has_spec)
 			filing.leftovers = (struct mm_leftover_search){
 				state->meter.estimator.last.shared_bytes, state->gid,
-				state->governor.path
+				state->enforcer.path
 			};
-		filing.clears_seats = !state->seats_cleared &&
+		filing.clears_locks = !state->locks_cleared &&
 				      mm_known_or(state->record.job.restart_count, 0) > 0;
-		state->seats_cleared |= filing.clears_seats;
-		started = mm_errand_start(&clerk->filing, FILING_LIMIT_MS, mm_filing_run,
-					  &filing) == 0;
+		state->locks_cleared |= filing.clears_locks;
+		started = mm_subprocess_start(&clerk->filing, FILING_LIMIT_MS, mm_filing_run,
+					      &filing) == 0;
 		mm_node_record_release(&filing.record);
 	}
 	job->changed = false;
@@ -169,7 +169,8 @@ static void start_filing(struct mm_clerk *clerk, struct mm_job *job, struct mm_s
 
 static bool save_is_due(struct mm_clerk *clerk, const struct mm_job *job, uint64_t now_ms)
 {
-	uint64_t growth = mm_less(job->state->meter.estimator.peak.bytes, clerk->filed_peak_bytes);
+	uint64_t growth =
+		mm_sub_sat(job->state->meter.estimator.peak.bytes, clerk->filed_peak_bytes);
 	bool grew = growth > 0;
 	/* With no step running, the stored record passes for final; adopted processes may yet grow.
 	 */
@@ -178,7 +179,7 @@ static bool save_is_due(struct mm_clerk *clerk, const struct mm_job *job, uint64
 	uint64_t waited_ms = now_ms - clerk->filing_began_ms;
 
 	if (job->over) {
-		if (mm_errand_is_alive(&clerk->inquiry.query.errand))
+		if (mm_subprocess_is_alive(&clerk->inquiry.query.subprocess))
 			return false;
 		if (clerk->owes_retry && !clerk->retried)
 			return clerk->retried = true;
@@ -213,7 +214,7 @@ void mm_clerk_work(struct mm_clerk *clerk, struct mm_job *job)
 	mm_inquiry_work(&clerk->inquiry, job, step);
 	if (clerk->filing.pid)
 		return;
-	if (step && clerk->inquiry.query.errand.pid &&
+	if (step && clerk->inquiry.query.subprocess.pid &&
 	    now_ms + MM_ENDING_LIMIT_MS / 3 < step->answer_by_ms)
 		return;
 	if (step || save_is_due(clerk, job, now_ms))
@@ -222,6 +223,6 @@ void mm_clerk_work(struct mm_clerk *clerk, struct mm_job *job)
 
 bool mm_clerk_is_busy(const struct mm_clerk *clerk)
 {
-	return mm_errand_is_alive(&clerk->inquiry.query.errand) ||
-	       mm_errand_is_alive(&clerk->filing);
+	return mm_subprocess_is_alive(&clerk->inquiry.query.subprocess) ||
+	       mm_subprocess_is_alive(&clerk->filing);
 }

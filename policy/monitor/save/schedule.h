@@ -7,7 +7,7 @@
 /* Start from zeros. */
 struct mm_clerk {
 	struct mm_inquiry inquiry;
-	struct mm_errand filing;
+	struct mm_subprocess filing;
 	uint64_t filing_began_ms;
 	uint64_t filed_peak_bytes;
 	uint64_t pause_ms; /* between saves; it grows */

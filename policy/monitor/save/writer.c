@@ -63,7 +63,7 @@ static bool sums_up(const struct mm_filing *filing, const struct mm_job_record *
 		return filing->speaks;
 	if (job->node_count < filing->peers ? !filing->speaks : job->reported_nodes < filing->peers)
 		return false;
-	return mm_seat_take(filing->store, &filing->record, "summary", 1) != MM_SEAT_LOST;
+	return mm_lock_take(filing->store, &filing->record, "summary", 1) != MM_LOCK_BUSY;
 }
 
 /* To the log too, since no step may be left to tell the user. */
@@ -84,16 +84,16 @@ static int save(const struct mm_filing *filing, const struct mm_node_record *own
 
 	if (mm_store_enter(filing->store, error) < 0)
 		return -1;
-	if (filing->clears_seats)
-		mm_seats_clear(filing->store, own);
+	if (filing->clears_locks)
+		mm_locks_clear(filing->store, own);
 	saved = mm_store_save(filing->store, own, error);
 	if (saved < 0)
 		return saved;
 	mm_retention_note(filing->store);
 	if (filing->is_lead)
-		return mm_owed_add(filing->store, key, error) < 0 ? 1 : saved;
+		return mm_pending_add(filing->store, key, error) < 0 ? 1 : saved;
 	if (own->settled)
-		mm_owed_note_arrival(filing->store, key);
+		mm_pending_note_arrival(filing->store, key);
 	return saved;
 }
 
@@ -108,7 +108,7 @@ int mm_filing_run(const void *argument)
 	int saved;
 
 	/* The monitor's successor saves a newer record, which this one must not replace. */
-	mm_errand_die_with_parent();
+	mm_subprocess_die_with_parent();
 	mm_leftovers_find(&filing->leftovers, &own);
 	saved = filing->store ? save(filing, &own, &error) : 0;
 	if (filing->store && saved >= 0 &&

@@ -22,7 +22,7 @@ struct mm_filing {
 	struct mm_output output;
 	uint64_t output_by_ms; /* after that, the monitor writes it without the store */
 	struct mm_leftover_search leftovers;
-	bool clears_seats; /* an earlier attempt may have taken them */
+	bool clears_locks; /* an earlier attempt may have taken them */
 };
 
 /* An errand's work. Lines for the user go to stdout; it fails if the record was not saved. */

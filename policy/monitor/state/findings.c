@@ -16,7 +16,7 @@ struct mm_finding mm_findings_new(const struct mm_job *job, const char *kind)
 {
 	struct mm_finding finding = mm_finding_blank(kind, job->state->record.name);
 
-	finding.elapsed_ms = mm_less(mm_now_ms(), job->state->meter.origin_ms);
+	finding.elapsed_ms = mm_sub_sat(mm_now_ms(), job->state->meter.origin_ms);
 	return finding;
 }
 
@@ -37,7 +37,7 @@ static bool has_room(const struct mm_node_record *record, const struct mm_findin
 
 static void owe(struct mm_job *job, size_t place)
 {
-	job->state->voice.owed[place] = true;
+	job->state->voice.pending[place] = true;
 	mm_hold_renew(job);
 }
 
@@ -84,30 +84,30 @@ struct mm_job_advice mm_findings_advice(struct mm_job *job, const struct mm_find
 
 struct mm_bound mm_findings_bound(const struct mm_job *job, const struct mm_step *step)
 {
-	const struct mm_governor *governor = &job->state->governor;
+	const struct mm_enforcer *enforcer = &job->state->enforcer;
 	struct mm_bound bound = { .kind = MM_BOUND_JOB };
 
-	if (step && step->governor.planned.max_bytes < governor->planned.max_bytes) {
-		governor = &step->governor;
+	if (step && step->enforcer.planned.max_bytes < enforcer->planned.max_bytes) {
+		enforcer = &step->enforcer;
 		bound.kind = MM_BOUND_STEP;
 		MM_COPY(bound.step, step->record.step);
 	}
-	bound.bytes = governor->planned.max_bytes;
-	bound.request_bytes = governor->request_bytes;
+	bound.bytes = enforcer->planned.max_bytes;
+	bound.request_bytes = enforcer->request_bytes;
 	bound.is_imposed = bound.kind == MM_BOUND_JOB &&
-			   governor->outer_max_bytes != MM_UNLIMITED &&
-			   bound.bytes + MM_MIB > governor->outer_max_bytes;
-	if (governor->spec.sizes[MM_KEY_MAX].kind != MM_SIZE_UNSET &&
+			   enforcer->outer_max_bytes != MM_UNLIMITED &&
+			   bound.bytes + MM_MIB > enforcer->outer_max_bytes;
+	if (enforcer->spec.sizes[MM_KEY_MAX].kind != MM_SIZE_UNSET &&
 	    bound.bytes < bound.request_bytes)
 		bound.key = mm_keys.words[MM_KEY_MAX];
-	if (governor->spec.sizes[MM_KEY_HIGH].kind != MM_SIZE_UNSET &&
-	    governor->rules.at_high == MM_AT_HIGH_KILL && bound.bytes < bound.request_bytes)
+	if (enforcer->spec.sizes[MM_KEY_HIGH].kind != MM_SIZE_UNSET &&
+	    enforcer->rules.at_high == MM_AT_HIGH_KILL && bound.bytes < bound.request_bytes)
 		bound.key = mm_keys.words[MM_KEY_HIGH];
 	/* Without the job's option, it is the step that is advised. */
 	if (bound.kind == MM_BOUND_JOB ||
 	    (step && !step->record.own_request && job->state->has_spec))
 		bound.is_share =
-			!bound.key || mm_limits_pool_ratio(&governor->spec, &governor->rules) > 0;
+			!bound.key || mm_limits_pool_ratio(&enforcer->spec, &enforcer->rules) > 0;
 	return bound;
 }
 

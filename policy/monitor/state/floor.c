@@ -48,7 +48,7 @@ void mm_shape_note_step(struct mm_job *job, struct mm_step *step, const struct m
 
 	step->record.own_request = has_own_request(record, start);
 	note_running_steps(job);
-	mm_node_record_raise_floor(record, mm_limits_fixed_bytes(&state->governor.spec),
+	mm_node_record_raise_floor(record, mm_limits_fixed_bytes(&state->enforcer.spec),
 				   MM_FLOOR_KEYS);
 	record->concurrent_tasks = mm_max(record->concurrent_tasks, start->planned_tasks);
 	if (record->request_per_cpu_bytes != MM_UNKNOWN)

@@ -16,7 +16,7 @@
 
 bool mm_job_is_open(const struct mm_job *job)
 {
-	return job->state && job->state->meter.gauge;
+	return job->state && job->state->meter.reader;
 }
 
 int mm_job_open(struct mm_job *job, struct mm_error *error)
@@ -25,22 +25,22 @@ int mm_job_open(struct mm_job *job, struct mm_error *error)
 
 	state->meter.is_whole_job = true;
 	state->meter.after_gap = true;
-	if (mm_meter_open(&state->meter, state->governor.path,
+	if (mm_meter_open(&state->meter, state->enforcer.path,
 			  state->started ? state->meter.origin_ms : mm_now_ms(), error) < 0)
 		return -1;
 	/* Steps that did not use the option may have been killed before. */
 	if (!state->started)
 		state->kills.accounted = state->kills.not_ours =
-			mm_gauge_count(state->meter.gauge, false).oom_kills;
+			mm_reader_count(state->meter.reader, false).oom_kills;
 	if (!job->log.reader.job_cgroup)
-		mm_kernel_log_open(&job->log, state->governor.path);
+		mm_kernel_log_open(&job->log, state->enforcer.path);
 	mm_job_tick(job, MM_TICK_URGENT);
 	return mm_job_is_open(job) ? 0 : mm_fail(error, "cannot read the job's cgroup");
 }
 
 struct mm_spec mm_job_spec_for(const struct mm_job *job, const struct mm_step *step)
 {
-	struct mm_spec spec = job->state->governor.spec;
+	struct mm_spec spec = job->state->enforcer.spec;
 
 	if (spec.by_default && step && step->has_spec) {
 		spec.oom = MM_OOM_PROCESS;
@@ -83,7 +83,7 @@ static void read_step(struct mm_job *job, struct mm_step *step)
 		mm_step_repeat(step);
 	else
 		mm_job_read_step(job, step, false);
-	if (mm_governor_meet_high(&step->governor, &step->meter))
+	if (mm_enforcer_meet_high(&step->enforcer, &step->meter))
 		mm_watch_note_high(job, step);
 }
 
@@ -91,7 +91,7 @@ static void read_step(struct mm_job *job, struct mm_step *step)
 static void read_some_steps(struct mm_job *job, uint64_t now_ms, bool throttled)
 {
 	for (struct mm_step *step = job->steps; throttled && step; step = step->next)
-		if (step->phase == MM_STEP_RUNNING && mm_governor_watches_high(&step->governor))
+		if (step->phase == MM_STEP_RUNNING && mm_enforcer_watches_high(&step->enforcer))
 			read_step(job, step);
 	for (int i = 0; i < STEPS_PER_TICK; i++) {
 		struct mm_step *stalest = NULL;
@@ -110,10 +110,10 @@ static void check_limits(struct mm_job *job)
 	struct mm_state *state = job->state;
 	struct mm_error ignored;
 
-	mm_governor_enforce(&state->governor, &state->meter, &ignored);
+	mm_enforcer_enforce(&state->enforcer, &state->meter, &ignored);
 	for (struct mm_step *step = job->steps; step; step = step->next)
-		if (step->phase == MM_STEP_RUNNING && step->governor.authority != MM_HANDS_OFF)
-			mm_governor_enforce(&step->governor, &step->meter, &ignored);
+		if (step->phase == MM_STEP_RUNNING && step->enforcer.authority != MM_HANDS_OFF)
+			mm_enforcer_enforce(&step->enforcer, &step->meter, &ignored);
 }
 
 /* Warn where it is due. Returns the wait after which it may be due somewhere else. */
@@ -136,9 +136,9 @@ static uint64_t warn(struct mm_job *job, uint64_t now_ms, uint64_t elapsed_ms)
 		if (step_mark_bytes != MM_UNLIMITED)
 			mark_bytes =
 				mm_min(mark_bytes, estimator->resident_need_bytes +
-							   mm_less(step_mark_bytes, own_bytes));
+							   mm_sub_sat(step_mark_bytes, own_bytes));
 	}
-	return mm_pace_until_ms(estimator, mark_bytes, elapsed_ms);
+	return mm_interval_until_ms(estimator, mark_bytes, elapsed_ms);
 }
 
 static void lose_cgroup(struct mm_job *job)
@@ -160,8 +160,8 @@ void mm_job_tick(struct mm_job *job, enum mm_tick tick)
 	job->next_tick_ms = now_ms + MM_SLOW_TICK_MS;
 	if (!mm_job_is_open(job))
 		return;
-	elapsed_ms = mm_less(now_ms, state->meter.estimator.last.time_ms);
-	if (mm_gauge_events(state->meter.gauge, &job->events) < 0 ||
+	elapsed_ms = mm_sub_sat(now_ms, state->meter.estimator.last.time_ms);
+	if (mm_reader_events(state->meter.reader, &job->events) < 0 ||
 	    mm_meter_read(&state->meter, mm_job_limit_hits(job),
 			  tick == MM_TICK_ROUTINE &&
 				  job->events.oom_kills <= state->kills.accounted) < 0) {
@@ -172,7 +172,7 @@ void mm_job_tick(struct mm_job *job, enum mm_tick tick)
 			       mm_meter_latest(&state->meter).time_ms);
 	mm_climb_add(&state->watch.climb, mm_meter_latest(&state->meter));
 	throttled = job->events.high > high_events;
-	if (mm_governor_meet_high(&state->governor, &state->meter))
+	if (mm_enforcer_meet_high(&state->enforcer, &state->meter))
 		mm_watch_note_high(job, NULL);
 	read_some_steps(job, now_ms, throttled);
 	if (!mm_kills_notice(job))
@@ -190,17 +190,18 @@ void mm_job_tick(struct mm_job *job, enum mm_tick tick)
 		check_limits(job);
 		/* With no extern step to end it, a stray process would keep our own tree for ever.
 		 */
-		if (!job->steps && (job->base || !mm_gauge_has_processes(state->meter.gauge)))
+		if (!job->steps && (job->base || !mm_reader_has_processes(state->meter.reader)))
 			lose_cgroup(job);
 	}
-	job->interval_ms = mm_pace_next_ms(&state->meter.estimator, job->interval_ms, elapsed_ms);
+	job->interval_ms =
+		mm_interval_next_ms(&state->meter.estimator, job->interval_ms, elapsed_ms);
 	job->next_tick_ms = now_ms + mm_min(job->interval_ms, warning_ms);
 }
 
 int mm_job_snapshot(struct mm_job *job, struct mm_node_record *record)
 {
 	struct mm_state *state = job->state;
-	uint64_t least_bytes = mm_governor_least_request_bytes(&state->governor, &state->meter);
+	uint64_t least_bytes = mm_enforcer_least_request_bytes(&state->enforcer, &state->meter);
 	struct mm_file_need files;
 
 	*record = state->record;
@@ -232,7 +233,7 @@ int mm_job_snapshot(struct mm_job *job, struct mm_node_record *record)
 	record->steps_only = !state->has_spec;
 	record->signalled |= state->signal_missed && record->job.node_count != 1;
 	record->peak = state->meter.estimator.peak;
-	record->limits = state->governor.planned;
+	record->limits = state->enforcer.planned;
 	if (least_bytes > 0)
 		record->least_request_bytes =
 			mm_higher_known(record->least_request_bytes, least_bytes);

@@ -20,7 +20,7 @@ struct mm_job {
 	struct mm_step *steps; /* oldest first */
 	struct mm_events events;
 	struct mm_kernel_log log;
-	struct mm_chores chores;
+	struct mm_workers workers;
 	uint64_t kills_at_look;
 	bool counting; /* a census is under way */
 	uint64_t next_files_bytes; /* of refaults, at the next look at the files that it holds */

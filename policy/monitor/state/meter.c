@@ -13,11 +13,11 @@ int mm_meter_open(struct mm_meter *meter, const char *path, uint64_t origin_ms,
 		  struct mm_error *error)
 {
 	meter->origin_ms = origin_ms;
-	meter->gauge = mm_gauge_create(path, error);
-	if (!meter->gauge)
+	meter->reader = mm_reader_create(path, error);
+	if (!meter->reader)
 		return -1;
-	meter->estimator.slack_bytes = mm_gauge_slack_bytes();
-	meter->estimator.most_precharged_bytes = mm_gauge_most_precharged_bytes(meter->gauge);
+	meter->estimator.slack_bytes = mm_reader_slack_bytes();
+	meter->estimator.most_precharged_bytes = mm_reader_most_precharged_bytes(meter->reader);
 	return 0;
 }
 
@@ -26,7 +26,7 @@ static int take_sample(struct mm_meter *meter, uint64_t limit_hits, struct mm_sa
 {
 	bool was_reset;
 
-	if (!meter->gauge || mm_gauge_sample(meter->gauge, sample) < 0)
+	if (!meter->reader || mm_reader_sample(meter->reader, sample) < 0)
 		return -1;
 	sample->limit_hits = limit_hits;
 	was_reset = sample->mark_is_fresh;
@@ -82,7 +82,7 @@ static void note_level(struct mm_meter *meter, struct mm_level level)
 struct mm_level mm_meter_latest(const struct mm_meter *meter)
 {
 	return mm_level_of(&meter->estimator.latest.parts,
-			   mm_less(meter->estimator.last.time_ms, meter->origin_ms));
+			   mm_sub_sat(meter->estimator.last.time_ms, meter->origin_ms));
 }
 
 struct mm_level mm_meter_recent(const struct mm_meter *meter)
@@ -114,22 +114,22 @@ int mm_meter_read(struct mm_meter *meter, uint64_t limit_hits, bool may_wait)
 	else
 		mm_estimator_add(&meter->estimator, &sample);
 	meter->after_gap = false;
-	mm_brink_add(&meter->brink, &sample);
+	mm_headroom_add(&meter->headroom, &sample);
 	note_level(meter, mm_meter_latest(meter));
 	return 0;
 }
 
 void mm_meter_repeat(struct mm_meter *meter, uint64_t now_ms)
 {
-	if (!meter->gauge)
+	if (!meter->reader)
 		return;
 	mm_estimator_repeat(&meter->estimator, now_ms);
-	mm_brink_add(&meter->brink, &meter->estimator.last);
+	mm_headroom_add(&meter->headroom, &meter->estimator.last);
 	note_level(meter, mm_meter_latest(meter));
 }
 
 void mm_meter_close(struct mm_meter *meter)
 {
-	mm_gauge_destroy(meter->gauge);
-	meter->gauge = NULL;
+	mm_reader_destroy(meter->reader);
+	meter->reader = NULL;
 }

@@ -7,9 +7,9 @@
 #include "core/timeline.h"
 
 struct mm_meter {
-	struct mm_gauge *gauge;
+	struct mm_reader *reader;
 	struct mm_estimator estimator;
-	struct mm_brink brink;
+	struct mm_headroom headroom;
 	uint64_t origin_ms; /* the job's start, from which levels are timed */
 	struct mm_timeline timeline;
 	struct mm_level recent[2]; /* the highest of the last second, and of this one */

@@ -73,7 +73,7 @@ struct mm_state *mm_state_open(const char *folder, struct mm_error *error)
 	}
 	mm_voice_resume(&state->voice);
 	state->record.traces = state->traces;
-	state->meter.gauge = NULL;
+	state->meter.reader = NULL;
 	state->record.steps = state->steps;
 	state->record.tasks = state->tasks;
 	state->record.findings = state->findings;

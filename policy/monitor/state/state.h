@@ -34,10 +34,10 @@ struct mm_state {
 	bool has_spec; /* the job has the option, and not just some step */
 	bool is_lead;
 	bool led_first_step;
-	bool has_closer; /* the job ends with a step that runs here */
+	bool has_final_step; /* the job ends with a step that runs here */
 	bool has_script;
 	bool history_lost; /* an earlier monitor's state could not be read */
-	bool seats_cleared;
+	bool locks_cleared;
 	bool is_standalone; /* `mem-model run`: no Slurm, and no store */
 	uint64_t command_pid; /* of that command, or of the batch script if it runs here */
 	char origin[MM_CGROUP_PATH_SIZE]; /* in a tree of our own, where tasks come from */
@@ -45,13 +45,13 @@ struct mm_state {
 	bool signal_missed; /* no step ran here to get it, though one elsewhere may have */
 	char squeue[PATH_MAX];
 	struct mm_meter meter;
-	struct mm_governor governor;
+	struct mm_enforcer enforcer;
 	struct mm_watch watch;
 	struct mm_kill_tally kills;
 	struct mm_starvation starvation;
 	struct mm_file_use file_use;
 	struct mm_address_space address_space;
-	struct mm_census_plan census;
+	struct mm_census_plan scan;
 	struct mm_voice voice;
 	struct mm_hold hold;
 	struct mm_output output;

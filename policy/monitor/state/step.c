@@ -56,11 +56,11 @@ int mm_step_open(struct mm_step *step, const struct mm_message *start, uint64_t 
 		return mm_fail(error, "the monitor is out of memory");
 	if (step->output)
 		mm_output_set(step->output, start->step_output, start);
-	mm_governor_init(&step->governor, start->cgroup, start->step_request_bytes, rules);
+	mm_enforcer_init(&step->enforcer, start->cgroup, start->step_request_bytes, rules);
 	if (mm_meter_open(&step->meter, start->cgroup, origin_ms, error) < 0)
 		return -1;
 	if (step->is_resumed)
-		step->kills.accounted = mm_gauge_count(step->meter.gauge, false).oom_kills;
+		step->kills.accounted = mm_reader_count(step->meter.reader, false).oom_kills;
 	return 0;
 }
 
@@ -81,7 +81,7 @@ static int bind_task(struct mm_step *step, const char *cgroup, struct mm_error *
 	    mm_cgroup_set_limits(cgroup, none, own, error) < 0)
 		return -1;
 	if (step->kills_tasks &&
-	    mm_cgroup_kill_as_one(is_alone ? step->governor.path : cgroup, error) < 0) {
+	    mm_cgroup_kill_as_one(is_alone ? step->enforcer.path : cgroup, error) < 0) {
 		step->kills_tasks = false;
 		return -1;
 	}
@@ -106,7 +106,7 @@ int mm_step_add_task(struct mm_step *step, uint64_t rank, const char *cgroup,
 		task->has_cgroup =
 			mm_meter_open(&task->meter, cgroup, step->meter.origin_ms, &ignored) == 0;
 	if (step->is_resumed)
-		task->kills.accounted = mm_gauge_count(task->meter.gauge, false).oom_kills;
+		task->kills.accounted = mm_reader_count(task->meter.reader, false).oom_kills;
 	return result;
 }
 
@@ -144,8 +144,8 @@ void mm_step_read(struct mm_step *step, uint64_t limit_hits, bool with_tasks)
 	step->tasks_sampled_ms = step->tasks_read_ms = step->read_ms;
 	for (size_t i = 0; i < step->known_tasks; i++)
 		mm_meter_read(&step->tasks[i].meter, limit_hits, !with_tasks);
-	if (mm_gauge_events(step->meter.gauge, &events) == 0)
-		step->record.oom_kills = mm_less(events.oom_kills, step->counted_twice);
+	if (mm_reader_events(step->meter.reader, &events) == 0)
+		step->record.oom_kills = mm_sub_sat(events.oom_kills, step->counted_twice);
 }
 
 void mm_step_repeat(struct mm_step *step)
@@ -202,7 +202,7 @@ static uint64_t largest_task_times(const struct mm_step *step, double ratio)
 uint64_t mm_step_least_request_bytes(const struct mm_step *step)
 {
 	return mm_max(largest_task_times(step, step->task_ratio),
-		      mm_governor_least_request_bytes(&step->governor, &step->meter));
+		      mm_enforcer_least_request_bytes(&step->enforcer, &step->meter));
 }
 
 static void enter_least_request(const struct mm_step *step, struct mm_node_record *record)
@@ -225,7 +225,7 @@ void mm_step_enter(struct mm_step *step, struct mm_peak *job_peak, struct mm_nod
 {
 	mm_peak_reconcile(&step->meter.estimator.peak, job_peak);
 	step->record.peak_bytes = step->meter.estimator.peak.bytes;
-	step->record.limit_max_bytes = step->governor.planned.max_bytes;
+	step->record.limit_max_bytes = step->enforcer.planned.max_bytes;
 	mm_node_record_add_step(record, &step->record);
 	enter_least_request(step, record);
 	for (size_t i = 0; i < step->known_tasks; i++) {

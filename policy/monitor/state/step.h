@@ -39,7 +39,7 @@ struct mm_step {
 	uint64_t node_count;
 	struct mm_step_record record;
 	struct mm_meter meter;
-	struct mm_governor governor;
+	struct mm_enforcer enforcer;
 	bool has_spec;
 	struct mm_spec spec; /* its own; zeros if it has none */
 	struct mm_watch watch;
