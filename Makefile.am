@@ -190,6 +190,7 @@ mem_model_SOURCES = \
 	policy/cli/advise.c \
 	policy/cli/child.c policy/cli/child.h \
 	policy/cli/collect.c \
+	policy/cli/complain.c policy/cli/complain.h \
 	policy/cli/doctor.c \
 	policy/cli/run-cgroup.c policy/cli/run-cgroup.h \
 	policy/cli/listing.c policy/cli/listing.h \

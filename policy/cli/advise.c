@@ -1,3 +1,4 @@
+#include "cli/complain.h"
 #include "cli/gather.h"
 #include "cli/verbs.h"
 #include "core/text.h"

@@ -1,6 +1,6 @@
 #include "cli/child.h"
 
-#include "cli/verbs.h"
+#include "cli/complain.h"
 #include "core/units.h"
 
 #include <errno.h>

@@ -1,4 +1,5 @@
 #include "accounting/collect.h"
+#include "cli/complain.h"
 #include "cli/verbs.h"
 #include "config/plugstack.h"
 #include "store/prune.h"

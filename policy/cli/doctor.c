@@ -1,3 +1,4 @@
+#include "cli/complain.h"
 #include "cli/verbs.h"
 #include "doctor/checks.h"
 

@@ -1,6 +1,6 @@
 #include "cli/gather.h"
 
-#include "cli/verbs.h"
+#include "cli/complain.h"
 #include "core/job-ref.h"
 #include "core/text.h"
 #include "report/next-time.h"

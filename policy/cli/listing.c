@@ -1,7 +1,7 @@
 #include "cli/listing.h"
 
+#include "cli/complain.h"
 #include "cli/table.h"
-#include "cli/verbs.h"
 #include "core/text.h"
 #include "record/step.h"
 

@@ -1,11 +1,10 @@
+#include "cli/complain.h"
 #include "cli/verbs.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "core/vocabulary.h"
 
-#include <getopt.h>
 #include <locale.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,29 +15,6 @@ static const char *const verb_words[] = {
 	[DOCTOR] = "doctor", [RUN] = "run",	  [HELP] = "help"
 };
 static const struct mm_vocabulary verbs = { "verb", verb_words, MM_COUNT(verb_words) };
-
-int mm_complain(int status, const char *format, ...)
-{
-	char text[900];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	mm_line(stderr, "mem-model: %s", text);
-	return status;
-}
-
-int mm_complain_of_option(int option, char **argv)
-{
-	const char *next = argv[optind];
-	/* getopt stays on a word such as -json while it has letters left. */
-	bool is_in_next = option == '?' && optopt && next && next[0] == '-' && next[1] == optopt;
-
-	return mm_complain(MM_EXIT_USAGE, "%s '%.64s'; see mem-model %s --help",
-			   option == ':' ? "no value for" : "unknown option",
-			   is_in_next ? next : argv[optind - 1], argv[0]);
-}
 
 static int print_usage(FILE *out, int status)
 {

@@ -1,6 +1,6 @@
 #include "cli/ordering.h"
 
-#include "cli/verbs.h"
+#include "cli/complain.h"
 #include "core/text.h"
 #include "record/step.h"
 

@@ -1,3 +1,4 @@
+#include "cli/complain.h"
 #include "cli/gather.h"
 #include "cli/listing.h"
 #include "cli/timestamp.h"

@@ -1,6 +1,7 @@
 /* `mem-model run` plays the parts of slurmstepd and the plugin, towards the same monitor. */
 #include "cgroup/ancestor-limits.h"
 #include "cli/child.h"
+#include "cli/complain.h"
 #include "cli/run-cgroup.h"
 #include "cli/verbs.h"
 #include "config/plugstack.h"

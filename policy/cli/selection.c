@@ -1,7 +1,7 @@
 #include "cli/selection.h"
 
+#include "cli/complain.h"
 #include "cli/timestamp.h"
-#include "cli/verbs.h"
 #include "config/plugstack.h"
 #include "core/job-ref.h"
 #include "core/text.h"

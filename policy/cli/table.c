@@ -1,6 +1,6 @@
 #include "cli/table.h"
 
-#include "cli/verbs.h"
+#include "cli/complain.h"
 #include "core/size.h"
 #include "core/text.h"
 #include "core/units.h"

@@ -1,0 +1,13 @@
+/* The command's error messages. */
+#ifndef MM_CLI_COMPLAIN_H
+#define MM_CLI_COMPLAIN_H
+
+#define MM_EXIT_USAGE 2
+
+/* For what getopt_long refused. Returns MM_EXIT_USAGE. */
+int mm_complain_of_option(int option, char **argv);
+
+/* Print "mem-model: " and one scrubbed line on stderr, and return the status. */
+int mm_complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+#endif
