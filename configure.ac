@@ -1,12 +1,12 @@
 AC_PREREQ([2.69])
-AC_INIT([slurm-mem-model], [0.3.0])
+AC_INIT([slurm-mem-model], [0.3.1])
 AC_CONFIG_SRCDIR([spank/hooks.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([build-aux/m4])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
-dnl MM_MISSING(what, Debian package, RPM package): all are listed together at the end.
+dnl MM_MISSING(what, Debian package, RPM package): note a missing dependency for one error message.
 AC_DEFUN([MM_MISSING], [mm_missing="$mm_missing
   $1: install $2 (Debian) or $3 (RPM)"])
 
@@ -37,9 +37,18 @@ PKG_CHECK_MODULES([SMARTCOLS], [smartcols], [],
   [MM_MISSING([libsmartcols], [libsmartcols-dev], [libsmartcols-devel])])
 AS_IF([test -n "$mm_missing"], [AC_MSG_ERROR([something is missing:$mm_missing])])
 
-dnl For the tests alone.
+dnl A release includes the manual pages as roff; a git checkout has only their Markdown.
+AC_CHECK_PROG([MD2MAN], [go-md2man], [go-md2man])
+mm_man=yes
+AS_IF([test -z "$MD2MAN" && test ! -f "$srcdir/man/mem-model.1.roff"], [mm_man=no])
+AM_CONDITIONAL([BUILD_MAN], [test $mm_man = yes])
+
+dnl Only the tests need cmocka.
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [mm_cmocka=yes], [mm_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test $mm_cmocka = yes])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+
+AS_IF([test $mm_man = no],
+  [AC_MSG_WARN([the manual pages will not be built: install go-md2man and run configure again])])

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034 # build-deb and build-rpm use these variables
-# What build-deb and build-rpm share: their argument, the versions, and a copy to build in.
+# Shared by build-deb and build-rpm: check the arguments, find the versions, and copy the sources.
 
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 
@@ -25,6 +25,20 @@ find_slurm_release() {
 	printf -v next_slurm %d.%02d $((number >> 16)) $(((number >> 8 & 255) + 1))
 }
 
+# A release includes the manual pages as roff. Those of a checkout are converted here, so that the
+# package's own build never needs go-md2man.
+add_man_pages() {
+	local page roff
+	for page in "$top"/man/*.md; do
+		roff=${page%.md}.roff
+		if [[ -f $roff && ! $page -nt $roff ]]; then
+			cat "$roff"
+		else
+			"$top/man/to-roff" "$page"
+		fi >"$work/$name/man/${roff##*/}"
+	done
+}
+
 # prepare [OUT-FOLDER]: sets $out, $version, and $work, which holds the sources in $work/$name.
 prepare() {
 	case $#:${1:-} in
@@ -32,7 +46,7 @@ prepare() {
 	0: | 1:[!-]*) out=${1:-$top/build/packages} ;;
 	*) usage >&2 && exit 2 ;;
 	esac
-	# The compiler would fall back on /usr, and the package would be for the wrong Slurm.
+	# With a wrong prefix the compiler would use /usr, and build for the wrong Slurm.
 	[[ ! ${SLURM_PREFIX:-} || $SLURM_PREFIX == /* && -d $SLURM_PREFIX/include/slurm ]] ||
 		die "SLURM_PREFIX must be an absolute path that holds include/slurm"
 	find_slurm_release
@@ -43,6 +57,7 @@ prepare() {
 	trap 'rm -rf "$work"' EXIT
 	mkdir "$work/$name"
 	"$top/t/guest/sources" | tar -x --no-same-owner -C "$work/$name"
+	add_man_pages
 }
 
 # deliver FILE...: move the packages out, and print their paths.

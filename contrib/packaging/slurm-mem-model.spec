@@ -1,4 +1,5 @@
-# build-rpm defines mm_version, slurm_release and next_slurm_release.
+# build-rpm defines mm_version, slurm_release and next_slurm_release. Its source tarball includes
+# the manual pages as roff, so go-md2man is not required here.
 %{!?_unitdir:%global _unitdir /usr/lib/systemd/system}
 
 Name:           slurm-mem-model
@@ -40,6 +41,8 @@ see mem_model(8).
 %make_install
 install -D -t %{buildroot}%{_datadir}/%{name} contrib/packaging/check-removal
 install -D -m 644 -t %{buildroot}%{_unitdir} contrib/mem-model-collect.*
+# The documents link to the manual pages' Markdown.
+install -D -m 644 -t markdown/man man/*.md
 mkdir examples
 for example in contrib/*.lua contrib/mail-with-summary contrib/schedulers; do
 	[ ! -e $example ] || cp -r $example examples/
@@ -53,7 +56,7 @@ fi
 
 %files
 %license COPYING
-%doc README.md docs examples
+%doc README.md docs markdown/man examples
 %{_bindir}/mem-model
 %dir %{_libdir}/slurm
 %{_libdir}/slurm/mem_model.so
