@@ -12,7 +12,7 @@
 
 /* One slurmstepd runs one step. */
 static struct {
-	enum { UNTOUCHED, EXTERN, WATCHED, REFUSED, UNABLE } standing;
+	enum { INACTIVE, EXTERN, MONITORED, REFUSED, UNABLE } state;
 	struct mm_error reason;
 	struct mm_site site;
 	struct mm_resolved_options resolved;
@@ -38,7 +38,7 @@ static void connect_to_monitor(void)
 {
 	step.connection = mm_connection_create(
 		&step.address, &step.start,
-		(struct mm_connection_events){ mm_say_lines, unthrottle }, &step.reason);
+		(struct mm_connection_events){ mm_print_to_user, unthrottle }, &step.reason);
 }
 
 static int locate(void)
@@ -54,10 +54,10 @@ static int locate(void)
 }
 
 /* That job opted out, or began before the default did. To limit it now might kill it. */
-static bool joins_unwatched_script(uint32_t step_id)
+static bool joins_unmonitored_job(uint32_t step_id)
 {
 	return step_id != SLURM_BATCH_SCRIPT && step_id != SLURM_INTERACTIVE_STEP &&
-	       !mm_address_is_watched(&step.address) &&
+	       !mm_address_is_monitored(&step.address) &&
 	       (mm_cgroup_has_step(step.address.places.job, "batch") ||
 		mm_cgroup_has_step(step.address.places.job, "interactive"));
 }
@@ -79,39 +79,39 @@ void mm_node_prepare(spank_t spank, struct mm_arguments settings)
 	step.address.is_slurmstepds = true;
 	if (step_id == SLURM_EXTERN_CONT) {
 		if (mm_address_find(job_id, &step.address, &step.reason) == 0)
-			step.standing = EXTERN;
+			step.state = EXTERN;
 		return;
 	}
 	if (mm_site_read(MM_SITE_PATH, settings, &step.site, &step.reason) < 0)
 		slurm_info("mem-model: %s", step.reason.text);
 	mm_identity_read(spank, step_id, &step.start);
 	located = locate() == 0;
-	if (located && joins_unwatched_script(step_id))
+	if (located && joins_unmonitored_job(step_id))
 		*step.site.default_spec = '\0';
 	if (mm_resolve_options(spank, step_id, &step.site, &step.resolved, &step.start,
 			       &step.reason) < 0) {
-		step.standing = REFUSED;
+		step.state = REFUSED;
 		return;
 	}
 	/* Any step of a watched job has Slurm rewrite its limits, even one from `srun --jobid`. */
-	if (!step.resolved.asked && !(located && mm_address_is_watched(&step.address)))
+	if (!step.resolved.asked && !(located && mm_address_is_monitored(&step.address)))
 		return;
 	mm_hints_read(spank, step_id, &step.start);
 	step.start.job_cgroup = step.address.places.job;
 	step.start.cgroup = step.address.places.step;
 	if (located)
 		connect_to_monitor();
-	step.standing = step.connection ? WATCHED : UNABLE;
+	step.state = step.connection ? MONITORED : UNABLE;
 }
 
 /* Of a fault in the cluster, a step's first two nodes say enough. */
-static void say_trouble(const char *consequence)
+static void report_failure(const char *consequence)
 {
 	struct mm_error line;
 
 	mm_fail(&line, "%s on %s: %s", consequence, step.start.node, step.reason.text);
 	if (step.resolved.asked && step.start.node_index < 2)
-		mm_say_lines(line.text);
+		mm_print_to_user(line.text);
 	else
 		slurm_info("mem-model: %s", line.text);
 }
@@ -119,19 +119,19 @@ static void say_trouble(const char *consequence)
 void mm_node_start(void)
 {
 	if (step.resolved.may_not_opt_out && step.start.is_lead)
-		mm_say_lines("this node does not allow 'off'; the site's default applies");
-	if (step.standing == WATCHED) {
+		mm_print_to_user("this node does not allow 'off'; the site's default applies");
+	if (step.state == MONITORED) {
 		enum mm_message_type verdict = mm_connection_start(step.connection, &step.reason);
 		if (verdict != MM_MESSAGE_STARTED)
-			step.standing = verdict == MM_MESSAGE_REFUSED ? REFUSED : UNABLE;
+			step.state = verdict == MM_MESSAGE_REFUSED ? REFUSED : UNABLE;
 	}
-	if (step.standing == REFUSED) {
+	if (step.state == REFUSED) {
 		struct mm_error line;
 
 		mm_fail(&line, "not started: %s", step.reason.text);
-		mm_say_lines(line.text);
-	} else if (step.standing == UNABLE) {
-		say_trouble("running unmeasured, under Slurm's own limits,");
+		mm_print_to_user(line.text);
+	} else if (step.state == UNABLE) {
+		report_failure("running unmeasured, under Slurm's own limits,");
 	}
 }
 
@@ -142,13 +142,13 @@ void mm_node_task_forked(spank_t spank)
 
 	spank_get_item(spank, S_TASK_GLOBAL_ID, &rank);
 	spank_get_item(spank, S_TASK_PID, &pid);
-	if (step.standing == WATCHED &&
+	if (step.state == MONITORED &&
 	    mm_connection_add_task(step.connection, rank, pid, &step.reason) < 0) {
-		step.standing = UNABLE;
-		say_trouble("running unmeasured, under Slurm's own limits,");
+		step.state = UNABLE;
+		report_failure("running unmeasured, under Slurm's own limits,");
 	}
 	/* Here and not in mm_node_start, which runs as the user. */
-	if (step.standing == UNABLE)
+	if (step.state == UNABLE)
 		unthrottle();
 }
 
@@ -168,20 +168,20 @@ static bool lacks_own_cgroup(spank_t spank)
 		"do without it, or ask the admin for JobAcctGatherType=jobacct_gather/cgroup",
 		step.resolved.needs_task_cgroups);
 	if (rank == 0 && step.start.node_index < 2)
-		mm_say_lines(line.text);
+		mm_print_to_user(line.text);
 	return true;
 }
 
 bool mm_node_is_refused(spank_t spank)
 {
-	return step.standing == REFUSED || (step.standing == WATCHED && lacks_own_cgroup(spank));
+	return step.state == REFUSED || (step.state == MONITORED && lacks_own_cgroup(spank));
 }
 
 void mm_node_task_exited(spank_t spank)
 {
 	int status = 0;
 
-	if (step.standing != WATCHED)
+	if (step.state != MONITORED)
 		return;
 	spank_get_item(spank, S_TASK_EXIT_STATUS, &status);
 	if (step.wait_status == 0)
@@ -189,13 +189,13 @@ void mm_node_task_exited(spank_t spank)
 	/* Now, since by the exit hook an srun step has lost its stderr. */
 	if (++step.exited_tasks == step.start.task_count &&
 	    mm_connection_end(step.connection, MM_MESSAGE_END, step.wait_status, &step.reason) < 0)
-		say_trouble("no report");
+		report_failure("no report");
 }
 
 void mm_node_finish(void)
 {
 	/* The job's cgroup goes with the extern step, so this is the last chance to read it. */
-	if (step.standing == EXTERN && mm_address_is_watched(&step.address)) {
+	if (step.state == EXTERN && mm_address_is_monitored(&step.address)) {
 		connect_to_monitor();
 		if (!step.connection ||
 		    mm_connection_end(step.connection, MM_MESSAGE_JOB_END, 0, &step.reason) < 0) {

@@ -31,7 +31,7 @@ static int check_report(const char *value, struct mm_error *error)
 	return mm_report_level_parse(value, &level, error);
 }
 
-#define SLURM_CARRIERS(name) \
+#define SLURM_VARIABLES(name) \
 	"_SLURM_SPANK_OPTION_mem_model_" name, "SLURM_SPANK__SLURM_SPANK_OPTION_mem_model_" name
 
 const struct mm_option_info mm_options[MM_OPTION_COUNT] = {
@@ -46,17 +46,17 @@ const struct mm_option_info mm_options[MM_OPTION_COUNT] = {
 			      "an OOM kill ends) "
 			      "and history=LABEL (which runs are advised together). "
 			      "SIZE is " MM_SIZE_FORMS ".",
-			      check_model, "SLURM_MEM_MODEL", SLURM_CARRIERS("mem_model") },
+			      check_model, "SLURM_MEM_MODEL", SLURM_VARIABLES("mem_model") },
 	[MM_OPTION_REPORT] = { "mem-model-report", "LEVEL",
 			       "What to print at the end: summary (the default), full (with a "
 			       "timeline, "
 			       "steps and tasks) or none.",
 			       check_report, "SLURM_MEM_MODEL_REPORT",
-			       SLURM_CARRIERS("mem_model_report") },
+			       SLURM_VARIABLES("mem_model_report") },
 	[MM_OPTION_OUTPUT] = { "mem-model-output", "FILE",
 			       "Write the job's memory record to FILE, as JSON; %j is the job id.",
 			       mm_filename_check, "SLURM_MEM_MODEL_OUTPUT",
-			       SLURM_CARRIERS("mem_model_output") },
+			       SLURM_VARIABLES("mem_model_output") },
 };
 
 static char *given[MM_OPTION_COUNT];
@@ -70,14 +70,14 @@ int mm_option_check(enum mm_option option, const char *value, struct mm_error *e
 	return mm_fail(error, "--%s: %s", mm_options[option].name, cause.text);
 }
 
-static int take_option(int option, const char *value, int on_node)
+static int option_callback(int option, const char *value, int on_node)
 {
 	struct mm_error error;
 
 	if (!value)
 		value = "";
 	if (!on_node && mm_option_check((enum mm_option)option, value, &error) < 0) {
-		mm_say_lines(error.text);
+		mm_print_to_user(error.text);
 		return -1;
 	}
 	free(given[option]);
@@ -93,7 +93,7 @@ void mm_options_register(spank_t spank)
 					       .usage = (char *)mm_options[i].help,
 					       .has_arg = 1,
 					       .val = i,
-					       .cb = take_option };
+					       .cb = option_callback };
 
 		spank_option_register(spank, &option);
 	}

@@ -85,7 +85,7 @@ static const char *word_needing_task_cgroups(const struct mm_site *site, const s
 }
 
 /* Asking for a report or a file, and naming no model, means `observe`. */
-static int interpret(struct choice *choice, bool may_imply_model, struct mm_error *error)
+static int parse_choice(struct choice *choice, bool may_imply_model, struct mm_error *error)
 {
 	const char **values = choice->values;
 	enum mm_report_level level = MM_REPORT_NONE;
@@ -118,7 +118,7 @@ static void drop_repeats(const struct choice *job, struct choice *step)
 }
 
 /* Steps launched from this script or shell learn the job's options from its environment. */
-static void hand_down(spank_t spank, uint64_t job_id, const struct choice *job)
+static void export_to_steps(spank_t spank, uint64_t job_id, const struct choice *job)
 {
 	char final_step[24];
 
@@ -141,17 +141,17 @@ static void choose_role(spank_t spank, uint32_t step_id, bool job_asked, bool st
 			struct mm_message *start)
 {
 	char final_step[VALUE_SIZE] = "";
-	uint64_t closing_job_id = start->job_id;
+	uint64_t script_job_id = start->job_id;
 	bool is_script = step_id == SLURM_BATCH_SCRIPT || step_id == SLURM_INTERACTIVE_STEP;
 
 	job_getenv(spank, MM_FINAL_STEP_VARIABLE, final_step);
 	/* Another job's, in the later components of a heterogeneous job: they have no script. */
-	mm_parse_number(final_step, &closing_job_id);
+	mm_parse_number(final_step, &script_job_id);
 	if (!job_asked)
 		start->role = step_asked ? MM_ROLE_LONE : MM_ROLE_INNER;
 	else if (is_script || (step_id == 0 && strcmp(final_step, MM_FINAL_STEP_THIS) == 0))
 		start->role = MM_ROLE_FINAL;
-	else if (strcmp(final_step, MM_FINAL_STEP_NONE) == 0 || closing_job_id != start->job_id)
+	else if (strcmp(final_step, MM_FINAL_STEP_NONE) == 0 || script_job_id != start->job_id)
 		start->role = MM_ROLE_OPEN_ENDED;
 	start->is_lead = start->node_index == 0 && start->role != MM_ROLE_INNER;
 }
@@ -187,8 +187,8 @@ int mm_resolve_options(spank_t spank, uint32_t step_id, const struct mm_site *si
 	read_values(spank, step_id == SLURM_BATCH_SCRIPT, &job, &step);
 	if (!site->may_opt_out || !comes_from_outside(spank, step_id))
 		overruled = apply_default(site, &job);
-	if (interpret(&job, true, error) < 0 ||
-	    interpret(&step, !job.values[MM_OPTION_MODEL], error) < 0)
+	if (parse_choice(&job, true, error) < 0 ||
+	    parse_choice(&step, !job.values[MM_OPTION_MODEL], error) < 0)
 		return -1;
 	drop_repeats(&job, &step);
 	job_asked = job.spec.model != MM_MODEL_OFF;
@@ -219,6 +219,6 @@ int mm_resolve_options(spank_t spank, uint32_t step_id, const struct mm_site *si
 	if (resolved->asked && start->node_index == 0)
 		start->step_output = step.values[MM_OPTION_OUTPUT];
 	if (step_id == SLURM_BATCH_SCRIPT || step_id == SLURM_INTERACTIVE_STEP)
-		hand_down(spank, start->job_id, &job);
+		export_to_steps(spank, start->job_id, &job);
 	return 0;
 }

@@ -5,7 +5,7 @@
 #include <slurm/spank.h>
 #include <string.h>
 
-void mm_say_lines(const char *lines)
+void mm_print_to_user(const char *lines)
 {
 	while (*lines) {
 		size_t length = strcspn(lines, "\n");

@@ -2,6 +2,6 @@
 #define MM_SPANK_SAY_H
 
 /* Print each line, scrubbed and after "mem-model: ", on the user's stderr. */
-void mm_say_lines(const char *lines);
+void mm_print_to_user(const char *lines);
 
 #endif

@@ -7,27 +7,29 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#define MOST_FAILURES 5
+#define MAX_FAILURES 5
 /* A running step is saved at least hourly, so after this its node may have died. */
-#define SILENCE_SECONDS 7200
+#define STALE_SECONDS 7200
 /* By then slurmdbd has purged the job, or will never hear of it. */
-#define PATIENCE_SECONDS (UINT64_C(30) * 86400)
+#define GIVE_UP_SECONDS (UINT64_C(30) * 86400)
 
-static enum mm_outcome settle(struct mm_collection *collection, const struct mm_job_record *job)
+static enum mm_outcome publish_attempt(struct mm_collection *collection,
+				       const struct mm_job_record *job)
 {
-	uint64_t silence = mm_sub_sat((uint64_t)time(NULL), job->saved_time);
+	uint64_t age_seconds = mm_sub_sat((uint64_t)time(NULL), job->saved_time);
 	enum mm_outcome outcome;
 
-	if (silence < (job->end_time == MM_UNKNOWN ? SILENCE_SECONDS : collection->quiet_seconds))
+	if (age_seconds < (job->end_time == MM_UNKNOWN ? STALE_SECONDS : collection->quiet_seconds))
 		return MM_NOT_YET;
 	if (!mm_publish_is_wanted(collection->site, job))
 		return MM_NOTHING_PENDING;
-	if (collection->failures_in_a_row >= MOST_FAILURES)
+	if (collection->failures_in_a_row >= MAX_FAILURES)
 		return MM_SLURM_FAILED;
 	outcome = mm_publish_ended(collection->site, collection->squeue, job, &collection->failure);
 	collection->failures_in_a_row =
 		outcome == MM_SLURM_FAILED ? collection->failures_in_a_row + 1 : 0;
-	return outcome == MM_NOT_YET && silence > PATIENCE_SECONDS ? MM_NOTHING_PENDING : outcome;
+	return outcome == MM_NOT_YET && age_seconds > GIVE_UP_SECONDS ? MM_NOTHING_PENDING :
+									outcome;
 }
 
 /* The fault may pass, or the record be of a newer format. */
@@ -39,7 +41,7 @@ static bool may_yet_be_read(const struct mm_store *store, struct mm_job_key key)
 	mm_store_name_folder(store, key, folder);
 	if (stat(folder, &status) < 0)
 		return errno != ENOENT;
-	return (uint64_t)status.st_mtime + PATIENCE_SECONDS > (uint64_t)time(NULL);
+	return (uint64_t)status.st_mtime + GIVE_UP_SECONDS > (uint64_t)time(NULL);
 }
 
 static bool collect_job(struct mm_job_key key, void *data)
@@ -55,8 +57,8 @@ static bool collect_job(struct mm_job_key key, void *data)
 		worst = MM_NOT_YET;
 	else
 		for (size_t i = 0; i < all.count; i++)
-			worst = (enum mm_outcome)mm_max(worst,
-							settle(collection, &all.attempts[i]));
+			worst = (enum mm_outcome)mm_max(
+				worst, publish_attempt(collection, &all.attempts[i]));
 	if (worst < MM_NOT_YET && all.count > 0)
 		mm_publish_close(store, &all, &all.attempts[all.count - 1]);
 	else if (worst < MM_NOT_YET)

@@ -72,7 +72,7 @@ void mm_publish_close(const struct mm_store *store, const struct mm_attempts *al
 		      const struct mm_job_record *job)
 {
 	if (job->reported_nodes < job->facts.node_count)
-		mm_pending_expect_more(store, mm_job_key_of(&job->facts));
+		mm_pending_mark_partial(store, mm_job_key_of(&job->facts));
 	if (job == &all->attempts[all->count - 1])
 		mm_pending_remove(store, mm_job_key_of(&job->facts));
 }

@@ -46,7 +46,7 @@ static void add_limits(const char *path, struct mm_ancestor_limits *ancestors)
 	if (mm_file_number_at(fd, "memory.max", &number) == 0)
 		ancestors->max_bytes = mm_min(ancestors->max_bytes, number);
 	if (mm_file_number_at(fd, "pids.max", &number) == 0)
-		ancestors->most_tasks = mm_min(ancestors->most_tasks, number);
+		ancestors->max_tasks = mm_min(ancestors->max_tasks, number);
 	while (!*ancestors->limit && (entry = readdir(folder)))
 		if (is_limit_file(entry->d_name) &&
 		    mm_file_read_at(fd, entry->d_name, text, sizeof(text)) == 0 && sets_limit(text))
@@ -54,7 +54,7 @@ static void add_limits(const char *path, struct mm_ancestor_limits *ancestors)
 	closedir(folder);
 }
 
-static bool holds(const char *ancestor, const char *path)
+static bool is_ancestor_of(const char *ancestor, const char *path)
 {
 	size_t length = strlen(ancestor);
 
@@ -68,7 +68,7 @@ struct mm_ancestor_limits mm_ancestor_limits_of(const char *path, const char *ke
 
 	MM_COPY(ancestor, path);
 	/* The root too, which in a container has limits. */
-	while (!kept || !holds(ancestor, kept)) {
+	while (!kept || !is_ancestor_of(ancestor, kept)) {
 		char *slash = strrchr(ancestor, '/');
 
 		add_limits(ancestor, &ancestors);

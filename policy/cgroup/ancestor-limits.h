@@ -6,7 +6,7 @@
 
 struct mm_ancestor_limits {
 	uint64_t max_bytes; /* these two are the lowest; or MM_UNLIMITED */
-	uint64_t most_tasks;
+	uint64_t max_tasks;
 	char limit[MM_CGROUP_PATH_SIZE + 32]; /* the first but for the number of tasks; or empty */
 };
 

@@ -17,14 +17,14 @@ static bool lists_memory(char *controllers)
 	return false;
 }
 
-static void look_at(int fd, struct mm_cgroup_features *features)
+static void probe_cgroup(int fd, struct mm_cgroup_features *features)
 {
 	struct stat status;
 	char text[256];
 
 	if (faccessat(fd, "memory.current", F_OK, 0) < 0)
 		return;
-	features->has_example = true;
+	features->has_memory_cgroup = true;
 	features->has_peak = fstatat(fd, "memory.peak", &status, 0) == 0;
 	features->can_reset_peak = features->has_peak && (status.st_mode & S_IWUSR);
 	/* With psi=0, some kernels have the file and refuse the read. */
@@ -44,11 +44,11 @@ struct mm_cgroup_features mm_cgroup_features(void)
 	features.is_v2 = mm_file_read_at(dirfd(top), "cgroup.controllers", text, sizeof(text)) == 0;
 	features.has_memory = features.is_v2 && lists_memory(text);
 	/* The true root has none of the files, but a container's, which is ".", has. */
-	while (features.has_memory && !features.has_example && (entry = readdir(top))) {
+	while (features.has_memory && !features.has_memory_cgroup && (entry = readdir(top))) {
 		int fd = openat(dirfd(top), entry->d_name, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 		if (fd >= 0) {
-			look_at(fd, &features);
+			probe_cgroup(fd, &features);
 			close(fd);
 		}
 	}

@@ -7,7 +7,8 @@
 struct mm_cgroup_features {
 	bool is_v2;
 	bool has_memory;
-	bool has_example; /* a cgroup that uses the controller; without one the rest is unknown */
+	bool has_memory_cgroup; /* a cgroup that uses the controller; without one the rest is
+				   unknown */
 	bool has_peak;
 	bool can_reset_peak;
 	bool has_pressure;

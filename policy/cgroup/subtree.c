@@ -28,7 +28,7 @@ static struct folder folder_of(const char *cgroup, const char *suffix)
 	return folder;
 }
 
-static bool offers_memory(const char *cgroup)
+static bool has_memory_controller(const char *cgroup)
 {
 	char text[256];
 
@@ -42,7 +42,7 @@ bool mm_subtree_is_possible(const char *base)
 	uint64_t only;
 
 	return mm_file_read_in(base, "cgroup.procs", members, sizeof(members)) == 0 &&
-	       mm_parse_number(mm_trim(members), &only) && offers_memory(base) &&
+	       mm_parse_number(mm_trim(members), &only) && has_memory_controller(base) &&
 	       access(folder_of(base, "/cgroup.subtree_control").path, W_OK) == 0 &&
 	       access(folder_of(base, "/system").path, F_OK) < 0 &&
 	       access(folder_of(base, "/job").path, F_OK) < 0;
@@ -55,7 +55,7 @@ static int make_folder(const char *cgroup, const char *suffix)
 
 int mm_subtree_enter(const char *base, struct mm_error *error)
 {
-	if (!offers_memory(base))
+	if (!has_memory_controller(base))
 		return mm_fail(error, "the memory controller is not delegated to %s", base);
 	if (make_folder(base, "/system") < 0 ||
 	    mm_file_write_in(base, "system/cgroup.procs", "0") < 0 ||
@@ -91,32 +91,32 @@ int mm_subtree_create(const char *base, const char *path, struct mm_error *error
 	return 0;
 }
 
-static void move_process(uint64_t pid, void *refuge)
+static void move_process(uint64_t pid, void *destination)
 {
 	char text[24];
 
 	MM_FORMAT(text, "%" PRIu64, pid);
 	if (pid > 0)
-		mm_file_write_in(refuge, "cgroup.procs", text);
+		mm_file_write_in(destination, "cgroup.procs", text);
 }
 
-static int remove_folder(const char *path, const struct stat *status, int type, struct FTW *place)
+static int remove_folder(const char *path, const struct stat *status, int type, struct FTW *walk)
 {
 	(void)status;
-	(void)place;
+	(void)walk;
 	if (type == FTW_DP)
 		rmdir(path);
 	return 0;
 }
 
-void mm_subtree_remove(const char *path, const char *refuge)
+void mm_subtree_remove(const char *path, const char *destination)
 {
 	struct folder folder = folder_of(path, "");
 
-	for (int left = refuge ? REMOVAL_ROUNDS : 1; left > 0 && access(folder.path, F_OK) == 0;
-	     left--) {
-		if (refuge)
-			mm_cgroup_each_process(path, move_process, (void *)refuge);
+	for (int left = destination ? REMOVAL_ROUNDS : 1;
+	     left > 0 && access(folder.path, F_OK) == 0; left--) {
+		if (destination)
+			mm_cgroup_each_process(path, move_process, (void *)destination);
 		nftw(folder.path, remove_folder, 8, FTW_DEPTH | FTW_PHYS);
 	}
 }

@@ -20,7 +20,7 @@ void mm_subtree_leave(const char *base);
 int mm_subtree_create(const char *base, const char *path, struct mm_error *error);
 
 /* Remove the cgroup and all below it. Its processes go to `refuge`; with NULL, they keep theirs. */
-void mm_subtree_remove(const char *path, const char *refuge);
+void mm_subtree_remove(const char *path, const char *destination);
 
 /* Signal every process in the cgroup and below it. */
 void mm_subtree_signal(const char *path, int number);

@@ -85,9 +85,9 @@ uint64_t mm_cgroup_task_number(const char *path)
 	return strtoull(strstr(path, task) + strlen(task), NULL, 10);
 }
 
-void mm_cgroup_step_name(const char *place, char *name, size_t size)
+void mm_cgroup_step_name(const char *relative, char *name, size_t size)
 {
-	const char *start = strncmp(place, "/step_", 6) == 0 ? place + 6 : "";
+	const char *start = strncmp(relative, "/step_", 6) == 0 ? relative + 6 : "";
 
 	mm_format(name, size, "%.*s", (int)strcspn(start, "/"), start);
 }

@@ -37,7 +37,7 @@ bool mm_cgroup_is_one_task(const char *path);
 uint64_t mm_cgroup_task_number(const char *path);
 
 /* The name of the step in a path below the job's, such as "/step_0/user/task_1"; or "". */
-void mm_cgroup_step_name(const char *place, char *name, size_t size);
+void mm_cgroup_step_name(const char *relative, char *name, size_t size);
 
 /* Open the cgroup's directory. */
 int mm_cgroup_open(const char *path, struct mm_error *error);

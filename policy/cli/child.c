@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 /* These are about our own code or our own use of the terminal. All others are the command's. */
-static const int kept[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGTTIN, SIGTTOU };
+static const int not_forwarded[] = { SIGSEGV, SIGBUS, SIGFPE,  SIGILL,
+				     SIGTRAP, SIGSYS, SIGTTIN, SIGTTOU };
 
 _Noreturn void mm_child_execute(char **command)
 {
@@ -20,7 +21,7 @@ _Noreturn void mm_child_execute(char **command)
 	_exit(mm_complain(errno == ENOENT ? 127 : 126, "cannot run '%.200s': %m", command[0]));
 }
 
-static _Noreturn void wait_at_gate(int gate_fd, const sigset_t *mask, char **command)
+static _Noreturn void wait_then_execute(int gate_fd, const sigset_t *mask, char **command)
 {
 	char go;
 
@@ -40,13 +41,13 @@ int mm_child_fork(struct mm_child *child, char **command)
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) < 0)
 		return -1;
 	sigfillset(&child->signals);
-	for (size_t i = 0; i < MM_COUNT(kept); i++)
-		sigdelset(&child->signals, kept[i]);
+	for (size_t i = 0; i < MM_COUNT(not_forwarded); i++)
+		sigdelset(&child->signals, not_forwarded[i]);
 	sigprocmask(SIG_BLOCK, &child->signals, &before);
 	child->pid = fork();
 	if (child->pid == 0) {
 		close(gate[1]);
-		wait_at_gate(gate[0], &before, command);
+		wait_then_execute(gate[0], &before, command);
 	}
 	close(gate[0]);
 	child->gate_fd = gate[1];
@@ -54,7 +55,7 @@ int mm_child_fork(struct mm_child *child, char **command)
 }
 
 /* A terminal signals the whole process group, which the command is in. */
-static bool has_it_already(const struct mm_child *child, const siginfo_t *info)
+static bool child_got_signal(const struct mm_child *child, const siginfo_t *info)
 {
 	if (info->si_code == SI_KERNEL)
 		return info->si_signo != SIGHUP && info->si_signo != SIGALRM;
@@ -62,7 +63,7 @@ static bool has_it_already(const struct mm_child *child, const siginfo_t *info)
 }
 
 /* So that the shell that waits for us gets its prompt back. */
-static void stop_too(void)
+static void stop_self(void)
 {
 	sigset_t stop;
 
@@ -83,10 +84,10 @@ int mm_child_run(struct mm_child *child)
 	while (waitpid(child->pid, &child->wait_status, WNOHANG) == 0) {
 		if (sigwaitinfo(&child->signals, &info) < 0 || info.si_signo == SIGCHLD)
 			continue;
-		if (!has_it_already(child, &info))
+		if (!child_got_signal(child, &info))
 			kill(child->pid, info.si_signo);
 		if (info.si_signo == SIGTSTP)
-			stop_too();
+			stop_self();
 	}
 	return WIFSIGNALED(child->wait_status) ? 128 + WTERMSIG(child->wait_status) :
 						 WEXITSTATUS(child->wait_status);

@@ -40,7 +40,7 @@ static const struct check {
 	{ "comment field", mm_check_comments, true },
 };
 
-static int examine(bool as_compute_node)
+static int run_checks(bool as_compute_node)
 {
 	static struct mm_doctor_context context;
 	const unsigned *counts = context.counts;
@@ -79,5 +79,5 @@ int mm_verb_doctor(int argc, char **argv)
 		return mm_complain(MM_EXIT_USAGE,
 				   "doctor checks the host that it runs on, and takes no '%.64s'",
 				   argv[optind]);
-	return examine(as_compute_node);
+	return run_checks(as_compute_node);
 }

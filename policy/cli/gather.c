@@ -11,7 +11,7 @@
 #include <strings.h>
 
 /* Past this many jobs, a history takes no further job or array. */
-#define MOST_JOBS 2000
+#define MAX_JOBS 2000
 
 struct history_search {
 	struct mm_gathering *gathering;
@@ -23,11 +23,11 @@ struct history_search {
 	char key_name[2 * MM_NAME_SIZE];
 	struct mm_submission key;
 	size_t complete_runs; /* an array is one */
-	uint64_t arrays[2 * MM_MOST_RUNS];
+	uint64_t arrays[2 * MM_MAX_RUNS];
 	size_t array_count;
 };
 
-static bool keep(struct mm_job_record *job, const char *step, void *data)
+static bool add_run(struct mm_job_record *job, const char *step, void *data)
 {
 	struct mm_gathering *gathering = data;
 	struct mm_past_run *run;
@@ -52,13 +52,13 @@ static bool keep(struct mm_job_record *job, const char *step, void *data)
 
 static int finish(struct mm_gathering *gathering, int status)
 {
-	mm_runs_settle(&gathering->runs);
+	mm_runs_sort_unique(&gathering->runs);
 	return gathering->ran_out_of_memory ? mm_complain(EXIT_FAILURE, "out of memory") : status;
 }
 
 int mm_gather_listed(const struct mm_selection *selection, struct mm_gathering *gathering)
 {
-	return finish(gathering, mm_select(selection, keep, gathering));
+	return finish(gathering, mm_select(selection, add_run, gathering));
 }
 
 static int select_members(struct mm_selection selection, uint64_t array_job_id,
@@ -71,7 +71,7 @@ static int select_members(struct mm_selection selection, uint64_t array_job_id,
 	selection.ids = ids;
 	selection.id_count = 1;
 	selection.is_quiet = true;
-	return mm_select(&selection, keep, gathering);
+	return mm_select(&selection, add_run, gathering);
 }
 
 int mm_gather_array(const struct mm_selection *selection, uint64_t array_job_id,
@@ -129,7 +129,7 @@ static bool is_of_known_array(const struct history_search *search, uint64_t arra
 	return false;
 }
 
-static bool keep_if_shared(struct mm_job_record *job, const char *step, void *data)
+static bool add_if_same_history(struct mm_job_record *job, const char *step, void *data)
 {
 	struct history_search *search = data;
 	struct mm_gathering *gathering = search->gathering;
@@ -161,8 +161,8 @@ static bool keep_if_shared(struct mm_job_record *job, const char *step, void *da
 		search->arrays[search->array_count++] = array_job_id;
 		select_members(*search->filters, array_job_id, gathering);
 	}
-	return keep(job, step, gathering) && search->complete_runs < MM_MOST_RUNS &&
-	       search->array_count < MM_COUNT(search->arrays) && gathering->runs.count < MOST_JOBS;
+	return add_run(job, step, gathering) && search->complete_runs < MM_MAX_RUNS &&
+	       search->array_count < MM_COUNT(search->arrays) && gathering->runs.count < MAX_JOBS;
 }
 
 int mm_gather_history(const struct mm_selection *selection, const struct mm_script *script,
@@ -180,10 +180,10 @@ int mm_gather_history(const struct mm_selection *selection, const struct mm_scri
 	/* It may have run under several names; first try the one that sbatch would give it. */
 	if (script && !selection->name)
 		search.name = script->job_name;
-	status = mm_select(&filters, keep_if_shared, &search);
+	status = mm_select(&filters, add_if_same_history, &search);
 	if (status == EXIT_SUCCESS && search.name && !search.has_key) {
 		search.name = NULL;
-		status = mm_select(&filters, keep_if_shared, &search);
+		status = mm_select(&filters, add_if_same_history, &search);
 	}
 	return finish(gathering, status);
 }

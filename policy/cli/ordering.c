@@ -18,7 +18,7 @@ static const struct mm_vocabulary keys = { "sort key", key_words, MM_COUNT(key_w
 struct row {
 	double number;
 	char *text;
-	size_t place; /* as found, which breaks ties */
+	size_t index; /* as found, which breaks ties */
 	char *cluster;
 	uint64_t uid;
 	uint64_t job_id;
@@ -91,7 +91,7 @@ static bool add_row(struct mm_job_record *job, const char *step, void *data)
 			     .text = strdup(key == JOB	? id.text :
 					    key == NAME ? job->facts.job_name :
 							  ""),
-			     .place = rows->count++,
+			     .index = rows->count++,
 			     .cluster = strdup(job->facts.cluster),
 			     .uid = job->facts.uid,
 			     .job_id = job->facts.job_id,
@@ -110,7 +110,7 @@ static int compare(const void *left, const void *right, void *descends)
 	if (order == 0)
 		order = strverscmp(a->text, b->text);
 	if (order == 0)
-		return mm_compare(a->place, b->place);
+		return mm_compare(a->index, b->index);
 	return *(const bool *)descends ? -order : order;
 }
 
@@ -120,33 +120,33 @@ static bool visit_row(const struct mm_selection *selection, const struct row *ro
 {
 	struct mm_attempts all = { 0 };
 	struct mm_error ignored;
-	bool goes_on = true;
+	bool keep_going = true;
 
 	if (mm_store_load(&selection->site.store,
 			  (struct mm_job_key){ row->cluster, row->uid, row->job_id },
 			  *row->step ? MM_TASKS : selection->depth, &all, NULL, &ignored) >= 0)
 		for (size_t i = 0; i < all.count; i++)
 			if (all.attempts[i].start_time == row->start_time)
-				goes_on = visit(&all.attempts[i], row->step, data);
+				keep_going = visit(&all.attempts[i], row->step, data);
 	mm_attempts_release(&all);
-	return goes_on;
+	return keep_going;
 }
 
 int mm_select_in_order(const struct mm_selection *selection, struct mm_ordering ordering,
 		       mm_job_visitor *visit, void *data)
 {
 	struct rows rows = { .ordering = ordering };
-	bool goes_on;
+	bool keep_going;
 	int status;
 
 	if (ordering.key < 0)
 		return mm_select(selection, visit, data);
 	status = mm_select(selection, add_row, &rows);
-	goes_on = !rows.failed;
-	if (goes_on && rows.count > 0)
+	keep_going = !rows.failed;
+	if (keep_going && rows.count > 0)
 		qsort_r(rows.list, rows.count, sizeof(*rows.list), compare, &ordering.descends);
 	for (size_t i = 0; i < rows.count; i++) {
-		goes_on = goes_on && visit_row(selection, &rows.list[i], visit, data);
+		keep_going = keep_going && visit_row(selection, &rows.list[i], visit, data);
 		free(rows.list[i].text);
 		free(rows.list[i].cluster);
 	}

@@ -18,7 +18,7 @@
 static int find_base(char base[MM_CGROUP_PATH_SIZE], struct mm_error *error)
 {
 	char own[MM_CGROUP_PATH_SIZE];
-	struct mm_ancestor_limits shed;
+	struct mm_ancestor_limits escaped;
 
 	if (mm_cgroup_of_process(getpid(), own, error) < 0)
 		return -1;
@@ -30,15 +30,15 @@ static int find_base(char base[MM_CGROUP_PATH_SIZE], struct mm_error *error)
 	if (mm_subtree_is_possible(own))
 		return 0;
 	mm_scope_find_slice(own, base);
-	shed = mm_ancestor_limits_of(own, base);
-	if (*shed.limit)
+	escaped = mm_ancestor_limits_of(own, base);
+	if (*escaped.limit)
 		return mm_fail(error,
 			       "a new cgroup would escape the %s; to stay under it, be the only "
 			       "process there (use exec), and have it delegated to you",
-			       shed.limit);
+			       escaped.limit);
 	mm_append(base, MM_CGROUP_PATH_SIZE, "/mem-model-run-%d-%" PRIu64 ".scope", (int)getpid(),
 		  mm_now_ms());
-	return mm_scope_enter(base, shed.most_tasks, error);
+	return mm_scope_enter(base, escaped.max_tasks, error);
 }
 
 static int make_folder(struct mm_address *address, struct mm_error *error)
@@ -71,7 +71,7 @@ void mm_run_cgroup_leave(const struct mm_address *address)
 {
 	uint64_t deadline_ms = mm_now_ms() + MONITOR_END_MS;
 
-	while (mm_address_is_watched(address) && mm_now_ms() < deadline_ms)
+	while (mm_address_is_monitored(address) && mm_now_ms() < deadline_ms)
 		poll(NULL, 0, 5);
 	mm_rundir_remove(address->folder);
 	mm_subtree_leave(address->base);

@@ -41,7 +41,7 @@ struct run {
 
 static struct mm_address address;
 
-static void say_lines(const char *lines)
+static void print_lines(const char *lines)
 {
 	while (*lines) {
 		size_t length = strcspn(lines, "\n");
@@ -68,7 +68,7 @@ static int parse_request(char *text, uint64_t *bytes, struct mm_error *error)
 	return 0;
 }
 
-static int take_option(int option, char *value, struct run *run, struct mm_error *error)
+static int parse_option(int option, char *value, struct run *run, struct mm_error *error)
 {
 	enum mm_report_level level = MM_REPORT_SUMMARY;
 	int result;
@@ -92,7 +92,7 @@ static int take_option(int option, char *value, struct run *run, struct mm_error
 	}
 }
 
-static void note_outer_limit(struct mm_message *start)
+static void apply_outer_limit(struct mm_message *start)
 {
 	uint64_t outer_bytes = mm_ancestor_limits_of(address.base, NULL).max_bytes;
 
@@ -127,10 +127,10 @@ static void describe_job(struct run *run)
 	start->job_cgroup = address.places.job;
 	start->cgroup = address.places.step;
 	start->origin = address.places.system;
-	note_outer_limit(start);
+	apply_outer_limit(start);
 }
 
-static int say_unable(const struct run *run, const struct mm_error *error)
+static int report_unable(const struct run *run, const struct mm_error *error)
 {
 	return mm_complain(EXIT_FAILURE, "%s: %s",
 			   run->best_effort ? "running unmeasured, with no limit of its own" :
@@ -143,7 +143,7 @@ static int supervise(struct run *run, struct mm_child *child)
 	enum mm_message_type verdict = MM_MESSAGE_UNABLE;
 	struct mm_error error;
 	struct mm_connection *connection = mm_connection_create(
-		&address, &run->start, (struct mm_connection_events){ say_lines, unthrottle },
+		&address, &run->start, (struct mm_connection_events){ print_lines, unthrottle },
 		&error);
 	int status = MM_EXIT_USAGE;
 
@@ -153,7 +153,7 @@ static int supervise(struct run *run, struct mm_child *child)
 	    mm_connection_add_task(connection, 0, child->pid, &error) < 0)
 		verdict = MM_MESSAGE_UNABLE;
 	if (verdict == MM_MESSAGE_UNABLE)
-		status = say_unable(run, &error);
+		status = report_unable(run, &error);
 	else if (verdict == MM_MESSAGE_REFUSED)
 		mm_complain(status, "not started: %s", error.text);
 	if (verdict == MM_MESSAGE_STARTED || (verdict == MM_MESSAGE_UNABLE && run->best_effort))
@@ -178,7 +178,7 @@ static int run_command(struct run *run)
 	/* Left ignored, it would lose us the exit status. */
 	signal(SIGCHLD, SIG_DFL);
 	if (mm_run_cgroup_enter(STEP, &address, &error) < 0) {
-		status = say_unable(run, &error);
+		status = report_unable(run, &error);
 		if (run->best_effort)
 			mm_child_execute(run->command);
 		return status;
@@ -219,7 +219,7 @@ int mm_verb_run(int argc, char **argv)
 			return fputs(help, stdout) < 0;
 		if (option < MEM)
 			return mm_complain_of_option(option, argv);
-		if (take_option(option, optarg, &run, &error) < 0)
+		if (parse_option(option, optarg, &run, &error) < 0)
 			return mm_complain(MM_EXIT_USAGE, "--%s: %s", options[index].name,
 					   error.text);
 	}

@@ -15,7 +15,7 @@
 #define MEMORY_OPTION DIRECTIVE "--mem(-per-([cg])pu)?[= \t\"']+([0-9A-Za-z]*)"
 #define GROUPS 5
 
-static bool finds(const char *pattern, const char *line, regmatch_t groups[GROUPS])
+static bool matches(const char *pattern, const char *line, regmatch_t groups[GROUPS])
 {
 	regex_t compiled;
 	bool found;
@@ -32,13 +32,13 @@ static void read_directive(const char *line, struct mm_script *script)
 	regmatch_t groups[GROUPS];
 	const regmatch_t *value = &groups[3];
 
-	if (finds(NAME_OPTION, line, groups)) {
+	if (matches(NAME_OPTION, line, groups)) {
 		int quoted = strchr("\"'", line[value->rm_so]) != NULL;
 
 		MM_FORMAT(script->job_name, "%.*s", value->rm_eo - value->rm_so - 2 * quoted,
 			  line + value->rm_so + quoted);
 	}
-	if (finds(MEMORY_OPTION, line, groups)) {
+	if (matches(MEMORY_OPTION, line, groups)) {
 		char text[32];
 		struct mm_size size;
 		struct mm_error error;

@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* Two users' jobs of one name have nothing else in common, so a name is always some user's. */
-struct tally {
+struct total {
 	uint64_t uid;
 	char name[2 * MM_NAME_SIZE];
 	uint64_t jobs;
@@ -18,10 +18,10 @@ struct tally {
 	double wasted_gib_hours;
 };
 
-struct ledger {
+struct waste_table {
 	enum mm_waste_by by;
 	void *tree;
-	struct tally **tallies;
+	struct total **totals;
 	size_t count;
 	size_t capacity;
 	bool failed;
@@ -37,68 +37,68 @@ static const struct mm_column columns[] = {
 
 static int by_key(const void *left, const void *right)
 {
-	const struct tally *a = left;
-	const struct tally *b = right;
+	const struct total *a = left;
+	const struct total *b = right;
 
 	return a->uid != b->uid ? mm_compare(a->uid, b->uid) : strcmp(a->name, b->name);
 }
 
 static int most_wasted_first(const void *left, const void *right)
 {
-	const struct tally *a = *(struct tally *const *)left;
-	const struct tally *b = *(struct tally *const *)right;
+	const struct total *a = *(struct total *const *)left;
+	const struct total *b = *(struct total *const *)right;
 	int order = (a->wasted_gib_hours < b->wasted_gib_hours) -
 		    (a->wasted_gib_hours > b->wasted_gib_hours);
 
 	return order ? order : by_key(a, b);
 }
 
-static struct tally *tally_for(struct ledger *ledger, const struct mm_job_facts *facts)
+static struct total *total_for(struct waste_table *waste_table, const struct mm_job_facts *facts)
 {
-	struct tally key = { .uid = facts->uid };
-	struct tally *const *found;
-	struct tally *tally;
+	struct total key = { .uid = facts->uid };
+	struct total *const *found;
+	struct total *total;
 
-	MM_COPY(key.name, ledger->by == MM_WASTE_BY_NAME ? facts->job_name : "");
-	found = tfind(&key, &ledger->tree, by_key);
+	MM_COPY(key.name, waste_table->by == MM_WASTE_BY_NAME ? facts->job_name : "");
+	found = tfind(&key, &waste_table->tree, by_key);
 	if (found)
 		return *found;
-	if (ledger->count == ledger->capacity) {
-		void *grown = reallocarray(ledger->tallies, 2 * ledger->capacity + 64,
-					   sizeof(struct tally *));
+	if (waste_table->count == waste_table->capacity) {
+		void *grown = reallocarray(waste_table->totals, 2 * waste_table->capacity + 64,
+					   sizeof(struct total *));
 
 		if (!grown)
 			return NULL;
-		ledger->tallies = grown;
-		ledger->capacity = 2 * ledger->capacity + 64;
+		waste_table->totals = grown;
+		waste_table->capacity = 2 * waste_table->capacity + 64;
 	}
-	tally = malloc(sizeof(*tally));
-	if (!tally)
+	total = malloc(sizeof(*total));
+	if (!total)
 		return NULL;
-	*tally = key;
-	ledger->tallies[ledger->count++] = tally;
-	return tsearch(tally, &ledger->tree, by_key) ? tally : NULL;
+	*total = key;
+	waste_table->totals[waste_table->count++] = total;
+	return tsearch(total, &waste_table->tree, by_key) ? total : NULL;
 }
 
 /* --mem is the same on every node, so only what lies above the highest node's peak is waste. */
 static bool add_job(struct mm_job_record *job, const char *step, void *data)
 {
-	struct ledger *ledger = data;
+	struct waste_table *waste_table = data;
 	double hours = (double)mm_sub_sat(job->end_time, job->start_time) / 3600;
 	double node_hours = hours * (double)mm_known_or(job->facts.node_count, job->node_count);
-	struct tally *tally;
+	struct total *total;
 
 	(void)step;
 	if (job->end_time == MM_UNKNOWN || job->request_bytes == MM_UNKNOWN)
 		return true;
-	tally = tally_for(ledger, &job->facts);
-	ledger->failed = !tally;
-	if (!tally)
+	total = total_for(waste_table, &job->facts);
+	waste_table->failed = !total;
+	if (!total)
 		return false;
-	tally->jobs++;
-	tally->asked_gib_hours += node_hours * (double)job->request_bytes / MM_GIB;
+	total->jobs++;
+	total->asked_gib_hours += node_hours * (double)job->request_bytes / MM_GIB;
 	if (!mm_job_is_inconclusive(job))
-		tally->wasted_gib_hours +=
+		total->wasted_gib_hours +=
 			node_hours *
 			(double)mm_sub_sat(job->request_bytes,
 					   job->peak.likely_bytes[1] + job->advice.file_bytes) /
@@ -106,41 +106,42 @@ static bool add_job(struct mm_job_record *job, const char *step, void *data)
 	return true;
 }
 
-static void print_json(const struct ledger *ledger)
+static void print_json(const struct waste_table *waste_table)
 {
-	for (size_t i = 0; i < ledger->count; i++) {
-		const struct tally *tally = ledger->tallies[i];
+	for (size_t i = 0; i < waste_table->count; i++) {
+		const struct total *total = waste_table->totals[i];
 		struct json_object *row = json_object_new_object();
 
 		json_object_object_add(row, "wasted_gib_hours",
-				       json_object_new_double(tally->wasted_gib_hours));
+				       json_object_new_double(total->wasted_gib_hours));
 		json_object_object_add(row, "asked_gib_hours",
-				       json_object_new_double(tally->asked_gib_hours));
-		json_object_object_add(row, "jobs", json_object_new_uint64(tally->jobs));
+				       json_object_new_double(total->asked_gib_hours));
+		json_object_object_add(row, "jobs", json_object_new_uint64(total->jobs));
 		json_object_object_add(row, "user",
-				       json_object_new_string(mm_user_name(tally->uid)));
+				       json_object_new_string(mm_user_name(total->uid)));
 		json_object_object_add(row, "name",
-				       *tally->name ? json_object_new_string(tally->name) : NULL);
+				       *total->name ? json_object_new_string(total->name) : NULL);
 		puts(json_object_to_json_string_ext(row, JSON_C_TO_STRING_NOSLASHESCAPE));
 		json_object_put(row);
 	}
 }
 
-static int print_table(const struct ledger *ledger, bool as_csv)
+static int print_table(const struct waste_table *waste_table, bool as_csv)
 {
-	bool has_names = ledger->by == MM_WASTE_BY_NAME;
+	bool has_names = waste_table->by == MM_WASTE_BY_NAME;
 	struct mm_table table = mm_table_start(columns, MM_COUNT(columns) - !has_names, as_csv);
-	int digits = ledger->count > 0 && ledger->tallies[0]->wasted_gib_hours < 10 ? 4 : 1;
+	int digits =
+		waste_table->count > 0 && waste_table->totals[0]->wasted_gib_hours < 10 ? 4 : 1;
 
-	for (size_t i = 0; i < ledger->count; i++) {
-		const struct tally *tally = ledger->tallies[i];
+	for (size_t i = 0; i < waste_table->count; i++) {
+		const struct total *total = waste_table->totals[i];
 
-		mm_table_decimal(&table, tally->wasted_gib_hours, digits);
-		mm_table_decimal(&table, tally->asked_gib_hours, digits);
-		mm_table_number(&table, tally->jobs);
-		mm_table_text(&table, mm_user_name(tally->uid));
+		mm_table_decimal(&table, total->wasted_gib_hours, digits);
+		mm_table_decimal(&table, total->asked_gib_hours, digits);
+		mm_table_number(&table, total->jobs);
+		mm_table_text(&table, mm_user_name(total->uid));
 		if (has_names)
-			mm_table_text(&table, tally->name);
+			mm_table_text(&table, total->name);
 	}
 	return mm_table_finish(&table);
 }
@@ -148,20 +149,21 @@ static int print_table(const struct ledger *ledger, bool as_csv)
 int mm_list_waste(const struct mm_selection *selection, enum mm_waste_by by, bool as_csv,
 		  bool as_json)
 {
-	struct ledger ledger = { .by = by };
-	int status = mm_select(selection, add_job, &ledger);
+	struct waste_table waste_table = { .by = by };
+	int status = mm_select(selection, add_job, &waste_table);
 
-	if (ledger.count > 0)
-		qsort(ledger.tallies, ledger.count, sizeof(struct tally *), most_wasted_first);
+	if (waste_table.count > 0)
+		qsort(waste_table.totals, waste_table.count, sizeof(struct total *),
+		      most_wasted_first);
 	else if (status == EXIT_SUCCESS)
 		mm_complain(0, "no such finished jobs in %s", selection->site.store.path);
-	if (ledger.failed)
+	if (waste_table.failed)
 		status = mm_complain(EXIT_FAILURE, "out of memory");
 	else if (as_json)
-		print_json(&ledger);
+		print_json(&waste_table);
 	else
-		status |= print_table(&ledger, as_csv);
-	tdestroy(ledger.tree, free);
-	free(ledger.tallies);
+		status |= print_table(&waste_table, as_csv);
+	tdestroy(waste_table.tree, free);
+	free(waste_table.totals);
 	return status;
 }

@@ -20,21 +20,22 @@ static bool is_ours(const char *path)
 	return path && fnmatch("mem[-_]model*", slash ? slash + 1 : path, 0) == 0;
 }
 
-static void take_plugin(struct mm_plugstack *stack, const struct mm_plugstack_place *place,
-			const char *kind, const char *plugin, const char *arguments)
+static void parse_plugin_line(struct mm_plugstack *stack,
+			      const struct mm_plugstack_location *location, const char *kind,
+			      const char *plugin, const char *arguments)
 {
 	bool is_required = strcmp(kind, "required") == 0;
 
 	if (!is_required && strcmp(kind, "optional") != 0) {
 		if (is_ours(plugin) || is_ours(kind))
-			stack->ignored = *place;
+			stack->ignored = *location;
 	} else if (is_ours(plugin) && stack->first.line == 0) {
-		stack->first = *place;
+		stack->first = *location;
 		stack->is_required = is_required;
 		MM_COPY(stack->plugin, plugin);
 		MM_COPY(stack->arguments, arguments ? arguments : "");
 	} else if (is_ours(plugin) && stack->second.line == 0) {
-		stack->second = *place;
+		stack->second = *location;
 	}
 }
 
@@ -47,28 +48,28 @@ static int include(struct mm_plugstack *stack, const char *file, const char *nam
 {
 	char pattern[PATH_MAX];
 	glob_t matches = { 0 };
-	int fault = 0;
+	int errnum = 0;
 
-	if (depth == MM_CONF_MOST_DEPTH) {
+	if (depth == MM_CONF_MAX_DEPTH) {
 		mm_fail(error, "%s includes itself", file);
 		return ELOOP;
 	}
 	mm_slurm_conf_beside(file, name, pattern);
 	if (glob(pattern, 0, NULL, &matches) == 0)
-		for (size_t i = 0; i < matches.gl_pathc && !fault; i++)
-			fault = read_file(stack, matches.gl_pathv[i], depth + 1, error);
+		for (size_t i = 0; i < matches.gl_pathc && !errnum; i++)
+			errnum = read_file(stack, matches.gl_pathv[i], depth + 1, error);
 	globfree(&matches);
-	return fault;
+	return errnum;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static int read_file(struct mm_plugstack *stack, const char *path, int depth,
 		     struct mm_error *error)
 {
-	struct mm_plugstack_place place = { .line = 0 };
+	struct mm_plugstack_location location = { .line = 0 };
 	char line[MM_PLUGSTACK_LINE_SIZE];
 	FILE *file = mm_slurm_conf_open(path);
-	int fault = 0;
+	int errnum = 0;
 
 	if (!file && errno == ENOENT)
 		return 0;
@@ -76,32 +77,32 @@ static int read_file(struct mm_plugstack *stack, const char *path, int depth,
 		mm_fail(error, "cannot read %s: %m", path);
 		return errno;
 	}
-	MM_COPY(place.file, path);
-	while (!fault && fgets(line, sizeof(line), file)) {
+	MM_COPY(location.file, path);
+	while (!errnum && fgets(line, sizeof(line), file)) {
 		char *rest;
 		const char *kind;
 		const char *name;
 
-		place.line++;
+		location.line++;
 		line[strcspn(line, "#")] = '\0';
 		kind = strtok_r(line, SEPARATORS, &rest);
 		if (!kind)
 			continue;
 		name = strtok_r(NULL, SEPARATORS, &rest);
 		if (name && strcmp(kind, "include") == 0)
-			fault = include(stack, path, name, depth, error);
+			errnum = include(stack, path, name, depth, error);
 		else
-			take_plugin(stack, &place, kind, name, rest);
+			parse_plugin_line(stack, &location, kind, name, rest);
 	}
 	fclose(file);
-	return fault;
+	return errnum;
 }
 
 int mm_plugstack_read(const struct mm_slurm_conf *conf, struct mm_plugstack *stack,
 		      struct mm_error *error)
 {
 	const char *given = conf->values[MM_CONF_PLUGSTACK];
-	int fault;
+	int errnum;
 
 	memset(stack, 0, sizeof(*stack));
 	/* Slurm takes a relative PlugStackConfig from the working folder. */
@@ -109,9 +110,9 @@ int mm_plugstack_read(const struct mm_slurm_conf *conf, struct mm_plugstack *sta
 		MM_COPY(stack->path, given);
 	else
 		mm_slurm_conf_beside(conf->path, "plugstack.conf", stack->path);
-	fault = read_file(stack, stack->path, 1, error);
-	errno = fault;
-	return fault ? -1 : 0;
+	errnum = read_file(stack, stack->path, 1, error);
+	errno = errnum;
+	return errnum ? -1 : 0;
 }
 
 bool mm_plugstack_folders(const struct mm_slurm_conf *conf, char folders[PATH_MAX])

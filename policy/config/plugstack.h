@@ -8,15 +8,15 @@
 /* Slurm reads no more of a line. */
 #define MM_PLUGSTACK_LINE_SIZE 4096
 
-struct mm_plugstack_place {
+struct mm_plugstack_location {
 	char file[PATH_MAX];
 	int line; /* 0 for none */
 };
 
 struct mm_plugstack {
 	char path[PATH_MAX];
-	struct mm_plugstack_place first, second; /* the lines that load the plugin */
-	struct mm_plugstack_place ignored; /* one that names it, but that Slurm skips */
+	struct mm_plugstack_location first, second; /* the lines that load the plugin */
+	struct mm_plugstack_location ignored; /* one that names it, but that Slurm skips */
 	/* The rest is of the first. */
 	bool is_required;
 	char plugin[PATH_MAX]; /* as written */

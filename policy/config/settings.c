@@ -7,8 +7,8 @@
 #include <strings.h>
 
 /* With the store's own time, this must stay under the plugin's patience at a step's end. */
-#define MOST_PUBLISH_WAIT_SECONDS 3
-#define LOWEST_FLOOR_BYTES (16 * MM_MIB)
+#define MAX_PUBLISH_WAIT_SECONDS 3
+#define MIN_FLOOR_BYTES (16 * MM_MIB)
 
 enum key {
 	DEFAULT,
@@ -139,9 +139,9 @@ static int set_accounting(struct mm_site *site, enum key key, const char *value,
 	case PUBLISH_WAIT:
 		if (mm_duration_parse(value, &seconds, error) < 0)
 			return -1;
-		if (seconds > MOST_PUBLISH_WAIT_SECONDS)
+		if (seconds > MAX_PUBLISH_WAIT_SECONDS)
 			return mm_fail(error, "publish-wait may be %ds at most",
-				       MOST_PUBLISH_WAIT_SECONDS);
+				       MAX_PUBLISH_WAIT_SECONDS);
 		site->publish_wait_seconds = seconds;
 		return 0;
 	default:
@@ -177,7 +177,7 @@ static int set_rule(struct mm_rules *rules, enum key key, const char *value, str
 
 	switch (key) {
 	case CEILING:
-		if (size.kind != MM_SIZE_SHARE || size.amount < MM_WHOLE_SHARE)
+		if (size.kind != MM_SIZE_SHARE || size.amount < MM_FULL_SHARE)
 			return mm_fail(error,
 				       "'%.64s' is no ceiling; write a share of the request, "
 				       "100%% or more, such as 150%%",
@@ -185,11 +185,11 @@ static int set_rule(struct mm_rules *rules, enum key key, const char *value, str
 		rules->ceiling = size;
 		return 0;
 	case FLOOR:
-		if (size.kind != MM_SIZE_BYTES || size.amount < LOWEST_FLOOR_BYTES)
+		if (size.kind != MM_SIZE_BYTES || size.amount < MIN_FLOOR_BYTES)
 			return mm_fail(error,
 				       "'%.64s' is no floor; write a size of %s or more, "
 				       "since slurmstepd needs room too",
-				       value, mm_size_option(LOWEST_FLOOR_BYTES).text);
+				       value, mm_size_option(MIN_FLOOR_BYTES).text);
 		rules->floor_bytes = size.amount;
 		return 0;
 	case SWAP:
@@ -210,7 +210,7 @@ static int set_rule(struct mm_rules *rules, enum key key, const char *value, str
 	}
 }
 
-int mm_settings_take(struct mm_site *site, int key, char *value, struct mm_error *error)
+int mm_settings_set(struct mm_site *site, int key, char *value, struct mm_error *error)
 {
 	struct mm_spec spec;
 	int word;

@@ -11,7 +11,7 @@ extern const struct mm_vocabulary mm_settings;
 void mm_settings_begin(struct mm_site *site);
 
 /* `key` is an index into mm_settings. Changes the value's text. */
-int mm_settings_take(struct mm_site *site, int key, char *value, struct mm_error *error);
+int mm_settings_set(struct mm_site *site, int key, char *value, struct mm_error *error);
 
 /* Work out what depends on several keys. */
 void mm_settings_finish(struct mm_site *site);

@@ -7,9 +7,9 @@
 #include <ini.h>
 #include <string.h>
 
-#define MOST_LINES 1000
+#define MAX_LINES 1000
 
-struct reading {
+struct parser {
 	FILE *file;
 	struct mm_site *site;
 	int line;
@@ -32,63 +32,63 @@ static char *bare_value(char *value)
 	return mm_trim(value + 1);
 }
 
-static int take_pair(struct reading *reading, const char *name, const char *value,
-		     struct mm_error *error)
+static int parse_pair(struct parser *parser, const char *name, const char *value,
+		      struct mm_error *error)
 {
 	char text[INI_MAX_LINE];
 	int key = mm_vocabulary_find(&mm_settings, name, error);
 
 	if (key < 0)
 		return -1;
-	if (reading->given_at[key])
+	if (parser->given_at[key])
 		return mm_fail(error, "%s was set on line %d already", mm_settings.words[key],
-			       reading->given_at[key]);
-	reading->given_at[key] = reading->line;
+			       parser->given_at[key]);
+	parser->given_at[key] = parser->line;
 	MM_COPY(text, value);
-	return mm_settings_take(reading->site, key, bare_value(text), error);
+	return mm_settings_set(parser->site, key, bare_value(text), error);
 }
 
-static void note_fault(struct reading *reading, int line, const char *cause)
+static void record_error(struct parser *parser, int line, const char *cause)
 {
-	if (reading->bad_line == 0 || line < reading->bad_line) {
-		reading->bad_line = line;
-		MM_COPY(reading->cause.text, cause);
+	if (parser->bad_line == 0 || line < parser->bad_line) {
+		parser->bad_line = line;
+		MM_COPY(parser->cause.text, cause);
 	}
 }
 
-static int handle_pair(void *reading, const char *section, const char *name, const char *value)
+static int handle_pair(void *parser, const char *section, const char *name, const char *value)
 {
 	struct mm_error error;
 
 	(void)section;
-	if (take_pair(reading, name, value, &error) < 0)
-		note_fault(reading, ((struct reading *)reading)->line, error.text);
+	if (parse_pair(parser, name, value, &error) < 0)
+		record_error(parser, ((struct parser *)parser)->line, error.text);
 	return 1;
 }
 
 /* inih would take an indented line for more of the last value, and a long one for two. */
 static char *next_line(char *line, int size, void *argument)
 {
-	struct reading *reading = argument;
+	struct parser *parser = argument;
 	size_t indent;
 
-	if (!fgets(line, size, reading->file))
+	if (!fgets(line, size, parser->file))
 		return NULL;
-	if (++reading->line > MOST_LINES) {
-		note_fault(reading, reading->line, "the file may have 1000 lines at most");
+	if (++parser->line > MAX_LINES) {
+		record_error(parser, parser->line, "the file may have 1000 lines at most");
 		return NULL;
 	}
 	/* Else a file with such line ends would be one line, and as a comment mean nothing. */
 	if (strcspn(line, "\r") + strspn(line + strcspn(line, "\r"), "\r\n") < strlen(line))
-		note_fault(reading, reading->line,
-			   "a carriage return ends no line; save it with LF or CRLF");
+		record_error(parser, parser->line,
+			     "a carriage return ends no line; save it with LF or CRLF");
 	indent = strspn(line, " \t");
-	if (!strchr(line, '\n') && !feof(reading->file)) {
+	if (!strchr(line, '\n') && !feof(parser->file)) {
 		if (!line[indent] || !strchr("#;", line[indent]))
-			note_fault(reading, reading->line,
-				   "a line must be plain text of 198 bytes at most");
-		(void)!fscanf(reading->file, "%*65536[^\n]");
-		fgetc(reading->file);
+			record_error(parser, parser->line,
+				     "a line must be plain text of 198 bytes at most");
+		(void)!fscanf(parser->file, "%*65536[^\n]");
+		fgetc(parser->file);
 		line[indent] = '\0';
 	}
 	return memmove(line, line + indent, strlen(line + indent) + 1);
@@ -96,24 +96,24 @@ static char *next_line(char *line, int size, void *argument)
 
 static int read_file(const char *path, int given_at[], struct mm_site *site, struct mm_error *error)
 {
-	struct reading reading = { .site = site, .given_at = given_at, .file = fopen(path, "re") };
+	struct parser parser = { .site = site, .given_at = given_at, .file = fopen(path, "re") };
 	int line;
 
-	if (!reading.file)
+	if (!parser.file)
 		return errno == ENOENT ? 0 : mm_fail(error, "cannot read %s: %m", path);
-	line = ini_parse_stream(next_line, &reading, handle_pair, &reading);
+	line = ini_parse_stream(next_line, &parser, handle_pair, &parser);
 	if (line != 0)
-		note_fault(&reading, line, "write KEY = VALUE");
-	if (ferror(reading.file))
-		note_fault(&reading, reading.line + 1, "it cannot be read");
-	fclose(reading.file);
-	if (reading.bad_line == 0)
+		record_error(&parser, line, "write KEY = VALUE");
+	if (ferror(parser.file))
+		record_error(&parser, parser.line + 1, "it cannot be read");
+	fclose(parser.file);
+	if (parser.bad_line == 0)
 		return 0;
-	return mm_fail(error, "%s, line %d: %s", path, reading.bad_line, reading.cause.text);
+	return mm_fail(error, "%s, line %d: %s", path, parser.bad_line, parser.cause.text);
 }
 
-static int take_argument(const char *argument, bool given[], struct mm_site *site,
-			 struct mm_error *error)
+static int parse_argument(const char *argument, bool given[], struct mm_site *site,
+			  struct mm_error *error)
 {
 	char text[INI_MAX_LINE];
 	char *value = text;
@@ -130,7 +130,7 @@ static int take_argument(const char *argument, bool given[], struct mm_site *sit
 	if (given[key])
 		return mm_fail(error, "%s is given twice", mm_settings.words[key]);
 	given[key] = true;
-	return mm_settings_take(site, key, bare_value(value), error);
+	return mm_settings_set(site, key, bare_value(value), error);
 }
 
 int mm_site_read(const char *path, struct mm_arguments arguments, struct mm_site *site,
@@ -145,7 +145,7 @@ int mm_site_read(const char *path, struct mm_arguments arguments, struct mm_site
 	site->arguments = arguments;
 	result = read_file(path, given_at, site, error);
 	for (int i = 0; i < arguments.count; i++)
-		if (take_argument(arguments.words[i], given, site, &cause) < 0 && result == 0)
+		if (parse_argument(arguments.words[i], given, site, &cause) < 0 && result == 0)
 			result = mm_fail(error, "plugstack.conf, at '%.64s': %s",
 					 arguments.words[i], cause.text);
 	for (size_t key = 0; key < MM_SETTING_COUNT; key++)

@@ -33,12 +33,12 @@ static const char *const key_words[MM_CONF_KEY_COUNT] = {
 	[MM_CONF_CONSTRAIN_SWAP] = "ConstrainSwapSpace",
 };
 
-struct reading {
+struct parser {
 	struct mm_slurm_conf *conf;
-	FILE *files[MM_CONF_MOST_DEPTH]; /* each includes the next */
+	FILE *files[MM_CONF_MAX_DEPTH]; /* each includes the next */
 	int depth;
 	char first_host[MM_CONF_VALUE_SIZE];
-	int fault; /* the errno of the first */
+	int errnum; /* the errno of the first */
 	struct mm_error *error;
 };
 
@@ -131,15 +131,15 @@ static bool next_pair(char **text, char **key, char **value)
 	return true;
 }
 
-static void note_host(struct reading *reading, const char *host)
+static void record_host(struct parser *parser, const char *host)
 {
-	if (!*reading->first_host)
-		MM_COPY(reading->first_host, host);
-	if (strpbrk(host, "[,") || strcmp(host, reading->first_host) != 0)
-		reading->conf->has_several_hosts = true;
+	if (!*parser->first_host)
+		MM_COPY(parser->first_host, host);
+	if (strpbrk(host, "[,") || strcmp(host, parser->first_host) != 0)
+		parser->conf->has_several_hosts = true;
 }
 
-static void take_pairs(struct reading *reading, char *line)
+static void parse_pairs(struct parser *parser, char *line)
 {
 	const char *host = NULL;
 	char *key;
@@ -151,44 +151,44 @@ static void take_pairs(struct reading *reading, char *line)
 			host = value;
 		for (size_t i = 0; i < MM_CONF_KEY_COUNT; i++)
 			if (strcasecmp(key, key_words[i]) == 0)
-				MM_COPY(reading->conf->values[i], value);
+				MM_COPY(parser->conf->values[i], value);
 	}
 	if (host)
-		note_host(reading, host);
+		record_host(parser, host);
 }
 
-static void note_fault(struct reading *reading, const char *path)
+static void record_error(struct parser *parser, const char *path)
 {
-	if (reading->fault)
+	if (parser->errnum)
 		return;
-	reading->fault = errno;
+	parser->errnum = errno;
 	if (errno == ELOOP)
-		mm_fail(reading->error, "%s includes itself", path);
+		mm_fail(parser->error, "%s includes itself", path);
 	else
-		mm_fail(reading->error, "cannot read %s: %m", path);
+		mm_fail(parser->error, "cannot read %s: %m", path);
 }
 
-static void enter_file(struct reading *reading, const char *path)
+static void enter_file(struct parser *parser, const char *path)
 {
 	FILE *file;
 
-	if (reading->depth == MM_CONF_MOST_DEPTH) {
+	if (parser->depth == MM_CONF_MAX_DEPTH) {
 		errno = ELOOP;
-		note_fault(reading, path);
+		record_error(parser, path);
 		/* A file that includes itself twice would take 2^16 turns. */
-		while (reading->depth > 1)
-			fclose(reading->files[--reading->depth]);
+		while (parser->depth > 1)
+			fclose(parser->files[--parser->depth]);
 		return;
 	}
 	file = mm_slurm_conf_open(path);
 	if (file)
-		reading->files[reading->depth++] = file;
+		parser->files[parser->depth++] = file;
 	else
-		note_fault(reading, path);
+		record_error(parser, path);
 }
 
 /* The name is relative to the first file, whichever includes it, and %c is the cluster's. */
-static void include(struct reading *reading, char *rest)
+static void include(struct parser *parser, char *rest)
 {
 	char name[PATH_MAX] = "";
 	char path[PATH_MAX];
@@ -197,43 +197,43 @@ static void include(struct reading *reading, char *rest)
 	rest[strcspn(rest, SPACES)] = '\0';
 	for (char *mark; (mark = strstr(rest, "%c")); rest = mark + 2)
 		MM_APPEND(name, "%.*s%s", (int)(mark - rest), rest,
-			  reading->conf->values[MM_CONF_CLUSTER_NAME]);
+			  parser->conf->values[MM_CONF_CLUSTER_NAME]);
 	MM_APPEND(name, "%s", rest);
-	mm_slurm_conf_beside(reading->conf->path, name, path);
-	enter_file(reading, path);
+	mm_slurm_conf_beside(parser->conf->path, name, path);
+	enter_file(parser, path);
 }
 
-static void take_line(struct reading *reading, char *line)
+static void parse_line(struct parser *parser, char *line)
 {
 	const size_t length = strlen("include");
 
 	if (strncasecmp(line, "include", length) == 0 && isspace((unsigned char)line[length])) {
-		include(reading, line + length);
+		include(parser, line + length);
 		return;
 	}
-	take_pairs(reading, line);
-	for (char *at = reading->conf->values[MM_CONF_CLUSTER_NAME]; *at; at++)
+	parse_pairs(parser, line);
+	for (char *at = parser->conf->values[MM_CONF_CLUSTER_NAME]; *at; at++)
 		*at = (char)tolower((unsigned char)*at);
 }
 
 int mm_slurm_conf_read(const char *path, struct mm_slurm_conf *conf, struct mm_error *error)
 {
-	struct reading reading = { .conf = conf, .error = error };
+	struct parser parser = { .conf = conf, .error = error };
 
 	memset(conf, 0, sizeof(*conf));
 	MM_COPY(conf->path, path);
-	enter_file(&reading, path);
-	while (reading.depth > 0) {
-		char *line = next_line(reading.files[reading.depth - 1]);
+	enter_file(&parser, path);
+	while (parser.depth > 0) {
+		char *line = next_line(parser.files[parser.depth - 1]);
 
 		if (line)
-			take_line(&reading, line);
+			parse_line(&parser, line);
 		else
-			fclose(reading.files[--reading.depth]);
+			fclose(parser.files[--parser.depth]);
 		free(line);
 	}
-	errno = reading.fault;
-	return reading.fault ? -1 : 0;
+	errno = parser.errnum;
+	return parser.errnum ? -1 : 0;
 }
 
 bool mm_slurm_conf_lists(const struct mm_slurm_conf *conf, enum mm_conf_key key, const char *word)

@@ -10,7 +10,7 @@
 
 #define MM_CONF_VALUE_SIZE 1024
 /* Files that include one another more deeply are taken for a loop. */
-#define MM_CONF_MOST_DEPTH 16
+#define MM_CONF_MAX_DEPTH 16
 
 enum mm_conf_key {
 	MM_CONF_CLUSTER_NAME,

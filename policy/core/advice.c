@@ -6,9 +6,9 @@
 #define HEADROOM_PERCENT 15
 /* The kernel needs room to tell hot pages from cold ones. */
 #define FILE_HEADROOM_PERCENT 10
-#define LEAST_FILE_HEADROOM_BYTES (16 * MM_MIB)
+#define MIN_FILE_HEADROOM_BYTES (16 * MM_MIB)
 /* A job's files may be far larger than any node. */
-#define MOST_TIMES_MORE 4
+#define MAX_STARVATION_FACTOR 4
 
 static uint64_t with_headroom(uint64_t bytes)
 {
@@ -27,7 +27,7 @@ static uint64_t round_up(uint64_t bytes)
 	return (bytes + step - 1) / step * step;
 }
 
-static uint64_t typeable(uint64_t bytes)
+static uint64_t round_for_option(uint64_t bytes)
 {
 	return bytes <= MM_FLOOR_BYTES ? MM_FLOOR_BYTES : round_up(bytes);
 }
@@ -36,17 +36,17 @@ uint64_t mm_advise_for_files_bytes(uint64_t peak_bytes, uint64_t file_bytes, uin
 {
 	uint64_t bytes = peak_bytes + file_bytes;
 
-	bytes += mm_max(bytes / 100 * FILE_HEADROOM_PERCENT, LEAST_FILE_HEADROOM_BYTES);
-	return mm_min(typeable(bytes), request_bytes);
+	bytes += mm_max(bytes / 100 * FILE_HEADROOM_PERCENT, MIN_FILE_HEADROOM_BYTES);
+	return mm_min(round_for_option(bytes), request_bytes);
 }
 
 uint64_t mm_advise_after_kill_bytes(uint64_t limit_bytes)
 {
-	return typeable(limit_bytes / 2 * 3);
+	return round_for_option(limit_bytes / 2 * 3);
 }
 
 /* The kill's line has less of the peak to go by than the summary, and both must agree. */
-static uint64_t at_limit(uint64_t peak_bytes, uint64_t limit_bytes)
+static uint64_t peak_or_limit(uint64_t peak_bytes, uint64_t limit_bytes)
 {
 	return peak_bytes > limit_bytes + mm_peak_tolerance_bytes(limit_bytes) ? peak_bytes :
 										 limit_bytes;
@@ -57,22 +57,25 @@ static uint64_t after_kill(const struct mm_evidence *evidence)
 	uint64_t request = mm_known_or(evidence->request_bytes, 0);
 	uint64_t limit = evidence->limit_bytes;
 	uint64_t units = mm_max(evidence->units, 1);
-	uint64_t had;
+	uint64_t previous_bytes;
 
 	/* Under a step's or a key's lower limit, it is that which was too small. */
 	if (limit > 0 && limit < request)
-		return typeable(with_headroom(at_limit(evidence->peak_bytes, limit) + limit / 2));
-	had = at_limit(evidence->peak_bytes, mm_max(limit, request));
+		return round_for_option(
+			with_headroom(peak_or_limit(evidence->peak_bytes, limit) + limit / 2));
+	previous_bytes = peak_or_limit(evidence->peak_bytes, mm_max(limit, request));
 	/* For each unit, so that nodes of any size come to the same. */
-	return mm_max(round_up(had / units / 2 * 3) * units, MM_FLOOR_BYTES);
+	return mm_max(round_up(previous_bytes / units / 2 * 3) * units, MM_FLOOR_BYTES);
 }
 
 static uint64_t after_starvation(const struct mm_evidence *evidence)
 {
-	uint64_t had = mm_max(evidence->peak_bytes, mm_known_or(evidence->request_bytes, 0));
+	uint64_t previous_bytes =
+		mm_max(evidence->peak_bytes, mm_known_or(evidence->request_bytes, 0));
 	uint64_t wanted = with_headroom(evidence->peak_bytes + evidence->starved_file_bytes);
 
-	return typeable(mm_max(mm_min(wanted, MOST_TIMES_MORE * had), had / 2 * 3));
+	return round_for_option(mm_max(mm_min(wanted, MAX_STARVATION_FACTOR * previous_bytes),
+				       previous_bytes / 2 * 3));
 }
 
 static void raise_to(struct mm_advice *advice, uint64_t bytes, enum mm_basis basis)
@@ -89,7 +92,8 @@ struct mm_advice mm_advise(const struct mm_evidence *evidence)
 	if (evidence->ran_out)
 		raise_to(&advice, after_kill(evidence), MM_BY_KILL);
 	else
-		raise_to(&advice, typeable(with_headroom(evidence->peak_bytes)), MM_BY_PEAK);
+		raise_to(&advice, round_for_option(with_headroom(evidence->peak_bytes)),
+			 MM_BY_PEAK);
 	if (evidence->starved_file_bytes > 0)
 		raise_to(&advice, after_starvation(evidence), MM_BY_STARVATION);
 	if (evidence->reused_file_bytes > 0 && !evidence->ran_out)
@@ -98,7 +102,7 @@ struct mm_advice mm_advise(const struct mm_evidence *evidence)
 						   evidence->reused_file_bytes,
 						   evidence->request_bytes),
 			 MM_BY_FILES);
-	raise_to(&advice, mm_min(typeable(evidence->floor_bytes), evidence->request_bytes),
+	raise_to(&advice, mm_min(round_for_option(evidence->floor_bytes), evidence->request_bytes),
 		 MM_BY_FLOOR);
 	if (had_too_little)
 		raise_to(&advice, mm_known_or(evidence->request_bytes, 0), MM_BY_REQUEST);

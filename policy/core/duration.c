@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-#define MOST_COUNT 1000000000
+#define MAX_COUNT 1000000000
 
 /* Any start of a name will do, but for "m". */
 static const struct {
@@ -27,7 +27,7 @@ int mm_duration_parse(const char *text, uint64_t *seconds, struct mm_error *erro
 			       "'%.64s' may be minutes or months; write min, or days such as 30d",
 			       text);
 	for (size_t i = 0;
-	     isdigit((unsigned char)*text) && count <= MOST_COUNT && i < MM_COUNT(units); i++) {
+	     isdigit((unsigned char)*text) && count <= MAX_COUNT && i < MM_COUNT(units); i++) {
 		if (*unit ? strncasecmp(unit, units[i].name, strlen(unit)) == 0 : count == 0) {
 			*seconds = count * units[i].seconds;
 			return 0;

@@ -3,16 +3,16 @@
 #include "core/units.h"
 
 #define QUARTERS 4
-#define LONGEST_STALL_MS 30000
-#define LONGEST_EXIT_MS 2500
+#define MAX_STALL_MS 30000
+#define MAX_EXIT_MS 2500
 #define CLIMB_PAUSE_MS 10000
 
-static const struct demand {
-	uint64_t least_ms;
-	uint64_t least_bytes;
+static const struct threshold {
+	uint64_t min_ms;
+	uint64_t min_bytes;
 	double share_of_level;
-	double share_of_life;
-} demands[] = {
+	double share_of_runtime;
+} thresholds[] = {
 	[MM_AT_TROUBLE] = { 2500, 16 * MM_MIB, 0.02, 0 },
 	[MM_AT_CLEAN_END] = { 10000, 32 * MM_MIB, 0.1, 1.0 / 3 },
 };
@@ -23,7 +23,7 @@ struct envelope {
 	size_t count;
 };
 
-static void trace_envelope(const struct mm_timeline *timeline, struct envelope *envelope)
+static void build_envelope(const struct mm_timeline *timeline, struct envelope *envelope)
 {
 	struct mm_level top = { 0 };
 
@@ -40,9 +40,8 @@ static void trace_envelope(const struct mm_timeline *timeline, struct envelope *
 			envelope->count = i + 1;
 	}
 	/* Unless that lasted: then it loaded, freed, and went on to work. */
-	if (envelope->count > 0 &&
-	    top.time_ms > envelope->levels[envelope->count - 1].time_ms +
-				  mm_max(LONGEST_EXIT_MS, 2 * timeline->slot_ms))
+	if (envelope->count > 0 && top.time_ms > envelope->levels[envelope->count - 1].time_ms +
+							 mm_max(MAX_EXIT_MS, 2 * timeline->slot_ms))
 		envelope->count = 0;
 }
 
@@ -56,8 +55,7 @@ static void cut_stall(struct envelope *envelope)
 	while (first > 0 && mm_level_bytes(envelope->levels[first - 1]) >= top_bytes)
 		first--;
 	if (first > 0 && first < envelope->count - 1 &&
-	    end.time_ms - envelope->levels[first].time_ms <=
-		    mm_min(end.time_ms / 4, LONGEST_STALL_MS))
+	    end.time_ms - envelope->levels[first].time_ms <= mm_min(end.time_ms / 4, MAX_STALL_MS))
 		envelope->count = first;
 }
 
@@ -81,17 +79,18 @@ static double slope(const struct envelope *envelope, double from_ms, double to_m
 	return (bytes_at(envelope, to_ms) - bytes_at(envelope, from_ms)) / (to_ms - from_ms);
 }
 
-static bool is_enough(const struct envelope *envelope, size_t first, const struct demand *demand)
+static bool meets_threshold(const struct envelope *envelope, size_t first,
+			    const struct threshold *threshold)
 {
 	struct mm_level from = envelope->levels[first];
 	struct mm_level to = envelope->levels[envelope->count - 1];
 	uint64_t lasted_ms = to.time_ms - from.time_ms;
 	uint64_t rise_bytes = mm_level_bytes(to) - mm_level_bytes(from);
 
-	return lasted_ms >= demand->least_ms && rise_bytes >= demand->least_bytes &&
-	       (double)rise_bytes >= demand->share_of_level * (double)mm_level_bytes(to) &&
-	       (double)lasted_ms >=
-		       demand->share_of_life * (double)(to.time_ms - envelope->levels[0].time_ms);
+	return lasted_ms >= threshold->min_ms && rise_bytes >= threshold->min_bytes &&
+	       (double)rise_bytes >= threshold->share_of_level * (double)mm_level_bytes(to) &&
+	       (double)lasted_ms >= threshold->share_of_runtime *
+					    (double)(to.time_ms - envelope->levels[0].time_ms);
 }
 
 /* The slope from the point `first` to the end, or 0 if it is not even. */
@@ -128,14 +127,14 @@ bool mm_growth_find(const struct mm_timeline *timeline, enum mm_occasion occasio
 	struct envelope envelope;
 	struct mm_level end;
 
-	trace_envelope(timeline, &envelope);
+	build_envelope(timeline, &envelope);
 	if (envelope.count == 0)
 		return false;
 	end = envelope.levels[envelope.count - 1];
 	if (occasion == MM_AT_TROUBLE)
 		cut_stall(&envelope);
 	for (size_t first = 0;
-	     first + 3 < envelope.count && is_enough(&envelope, first, &demands[occasion]);
+	     first + 3 < envelope.count && meets_threshold(&envelope, first, &thresholds[occasion]);
 	     first++) {
 		double bytes_per_ms = even_slope(&envelope, first);
 

@@ -7,11 +7,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define LEAST_RUNS 3
-#define LEAST_RUNS_FOR_DRIFT 5
+#define MIN_RUNS 3
+#define MIN_RUNS_FOR_DRIFT 5
 #define RECENT_RUNS 20
-#define LEAST_DRIFT_T_VALUE 4
-#define MOST_STEADY_SCATTER 0.1
+#define MIN_DRIFT_T_VALUE 4
+#define MAX_STEADY_STDDEV 0.1
 /* The least that keeps a usual run under the warning at 90%. */
 #define STEADY_MARGIN 1.12
 #define WIDE_MARGIN 1.15
@@ -21,7 +21,7 @@
 
 /* Logarithms of peaks, newest first. */
 struct series {
-	double logs[2 * MM_MOST_RUNS];
+	double logs[2 * MM_MAX_RUNS];
 	size_t count;
 };
 
@@ -54,7 +54,7 @@ static double mean_of(const struct series *series)
 	return sum / (double)series->count;
 }
 
-static double scatter_of(const struct series *series)
+static double stddev_of(const struct series *series)
 {
 	double mean = mean_of(series);
 	double squares = 0;
@@ -79,8 +79,8 @@ static double remove_drift(struct series *series)
 	slope /= spread;
 	for (size_t i = 0; i < series->count; i++)
 		moved.logs[i] += slope * (double)(i + (slope > 0));
-	if (series->count < LEAST_RUNS_FOR_DRIFT || fabs(slope) < 0.002 ||
-	    fabs(slope) * sqrt(spread) < LEAST_DRIFT_T_VALUE * scatter_of(&moved))
+	if (series->count < MIN_RUNS_FOR_DRIFT || fabs(slope) < 0.002 ||
+	    fabs(slope) * sqrt(spread) < MIN_DRIFT_T_VALUE * stddev_of(&moved))
 		return 0;
 	*series = moved;
 	return exp(slope) - 1;
@@ -101,13 +101,13 @@ static void project(struct series all, struct mm_forecast *forecast)
 	double margin = WIDE_MARGIN;
 
 	recent.count = mm_min(all.count, RECENT_RUNS);
-	if (forecast->counts[MM_RUN_COMPLETE] < LEAST_RUNS) {
+	if (forecast->counts[MM_RUN_COMPLETE] < MIN_RUNS) {
 		forecast->basis_bytes = percentile_bytes(all, 100);
 	} else {
 		forecast->drift_per_run = remove_drift(&recent);
 		forecast->pattern = forecast->drift_per_run != 0 ? MM_DRIFTING : MM_STEADY;
 		forecast->basis_bytes = percentile_bytes(recent, 90);
-		if (scatter_of(&recent) > MOST_STEADY_SCATTER) {
+		if (stddev_of(&recent) > MAX_STEADY_STDDEV) {
 			forecast->pattern = MM_SCATTERED;
 			forecast->drift_per_run = 0;
 			forecast->basis_bytes = percentile_bytes(all, 90);
@@ -122,7 +122,7 @@ static void project(struct series all, struct mm_forecast *forecast)
 				exp(recent.logs[0]) > (double)forecast->basis_bytes + 1;
 			if (forecast->stepped_up)
 				forecast->basis_bytes = (uint64_t)exp(recent.logs[0]);
-			margin = fmax(STEADY_MARGIN, exp(2 * scatter_of(&recent)));
+			margin = fmax(STEADY_MARGIN, exp(2 * stddev_of(&recent)));
 		}
 	}
 	forecast->advice_bytes = with_margin(forecast->basis_bytes, margin);

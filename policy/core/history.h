@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MM_MOST_RUNS 50
+#define MM_MAX_RUNS 50
 
 enum mm_run_kind {
 	MM_RUN_COMPLETE,
@@ -40,7 +40,7 @@ struct mm_forecast {
 	const struct mm_run *raised_by; /* the run whose floor it is, or NULL */
 };
 
-/* Newest first; at least one, and MM_MOST_RUNS at most of the whole runs and of the others. */
+/* Newest first; at least one, and MM_MAX_RUNS at most of the whole runs and of the others. */
 struct mm_forecast mm_forecast_from(const struct mm_run *runs, size_t count);
 
 #endif

@@ -27,7 +27,7 @@ static bool expand(struct expansion *all, const char *text, size_t used)
 	if (*at != '[') {
 		all->end = at;
 		all->visit(all->name, all->data);
-		return used > 0 && ++all->count <= MM_HOSTLIST_MOST_NODES;
+		return used > 0 && ++all->count <= MM_HOSTLIST_MAX_NODES;
 	}
 	while (after && (*at == '[' || *at == ',') && isdigit((unsigned char)at[1])) {
 		int width = (int)strspn(at + 1, "0123456789");

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#define MM_HOSTLIST_MOST_NODES 200000
+#define MM_HOSTLIST_MAX_NODES 200000
 
 /* False if it is malformed or has more nodes than that; some may have been visited. */
 bool mm_hostlist_each(const char *list, void (*visit)(const char *name, void *data), void *data);

@@ -12,7 +12,7 @@
 #define RSS_COLUMN 3
 #define UNKILLABLE_SCORE (-1000)
 
-static const char *after(const char *text, const char *prefix)
+static const char *skip_prefix(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
@@ -23,7 +23,7 @@ static void copy_name(char name[MM_PROCESS_NAME_SIZE], const char *text)
 	size_t length = 0;
 
 	for (; *text && length + 1 < MM_PROCESS_NAME_SIZE; length++) {
-		if (after(text, "\\x") && isxdigit((unsigned char)text[2]) &&
+		if (skip_prefix(text, "\\x") && isxdigit((unsigned char)text[2]) &&
 		    isxdigit((unsigned char)text[3])) {
 			name[length] = (char)strtol((char[]){ text[2], text[3], 0 }, NULL, 16);
 			text += 4;
@@ -88,15 +88,15 @@ static char *cut(char *line, const char *key, bool last)
 	return found + strlen(key);
 }
 
-static bool place_in_job(const struct mm_kmsg_reader *reader, const char *cgroup,
-			 char place[MM_KMSG_PLACE_SIZE])
+static bool path_below_job(const struct mm_kmsg_reader *reader, const char *cgroup,
+			   char relative[MM_KMSG_CGROUP_SIZE])
 {
-	const char *below = cgroup ? after(cgroup, reader->job_cgroup) : NULL;
+	const char *below = cgroup ? skip_prefix(cgroup, reader->job_cgroup) : NULL;
 
 	if (!below || (*below && *below != '/'))
 		return false;
-	mm_format(place, MM_KMSG_PLACE_SIZE, "%s", below);
-	mm_scrub(place);
+	mm_format(relative, MM_KMSG_CGROUP_SIZE, "%s", below);
+	mm_scrub(relative);
 	return true;
 }
 
@@ -104,18 +104,18 @@ static bool place_in_job(const struct mm_kmsg_reader *reader, const char *cgroup
 static bool read_summary(struct mm_kmsg_reader *reader, char *line)
 {
 	struct mm_kernel_kill kill = { 0 };
-	char *victim_cgroup = cut(line, ",task_memcg=", false);
-	char *name = cut(victim_cgroup, ",task=", false);
+	char *task_memcg = cut(line, ",task_memcg=", false);
+	char *name = cut(task_memcg, ",task=", false);
 	char *pid = cut(name, ",pid=", true);
 
 	if (!cut(pid, ",uid=", false) || !mm_parse_number(pid, &kill.victim.pid) ||
-	    !place_in_job(reader, victim_cgroup, kill.victim_place))
+	    !path_below_job(reader, task_memcg, kill.victim_place))
 		return false;
 	copy_name(kill.victim.name, name);
-	kill.is_numa_bound = after(line, "oom-kill:constraint=CONSTRAINT_CPUSET") ||
-			     after(line, "oom-kill:constraint=CONSTRAINT_MEMORY_POLICY");
+	kill.is_numa_bound = skip_prefix(line, "oom-kill:constraint=CONSTRAINT_CPUSET") ||
+			     skip_prefix(line, "oom-kill:constraint=CONSTRAINT_MEMORY_POLICY");
 	kill.limit_is_jobs =
-		place_in_job(reader, cut(line, ",oom_memcg=", false), kill.limit_place);
+		path_below_job(reader, cut(line, ",oom_memcg=", false), kill.limit_place);
 	for (size_t i = 0; i < MM_KMSG_LARGEST; i++) {
 		if (reader->table[i].pid == kill.victim.pid)
 			kill.victim.resident_bytes = reader->table[i].resident_bytes;
@@ -130,10 +130,10 @@ static bool read_summary(struct mm_kmsg_reader *reader, char *line)
 
 static bool kills_victim_again(struct mm_kmsg_reader *reader, const char *line)
 {
-	const char *pid = after(line, "Memory cgroup out of memory: Killed process ");
+	const char *pid = skip_prefix(line, "Memory cgroup out of memory: Killed process ");
 
 	if (!pid)
-		pid = after(line, "Out of memory: Killed process ");
+		pid = skip_prefix(line, "Out of memory: Killed process ");
 	return pid && reader->kill.victim.pid != 0 &&
 	       strtoull(pid, NULL, 10) == reader->kill.victim.pid && ++reader->times_killed == 2;
 }
@@ -155,11 +155,11 @@ enum mm_kmsg_news mm_kmsg_read(struct mm_kmsg_reader *reader, const char *record
 	    strtoul(record, NULL, 10) >= KERNEL_PRIORITIES)
 		return MM_KMSG_NOTHING;
 	MM_FORMAT(line, "%.*s", (int)strcspn(message + 1, "\n"), message + 1);
-	if (after(line, "[  pid  ]"))
-		start_table(reader, count_columns(after(line, "[  pid  ]")));
+	if (skip_prefix(line, "[  pid  ]"))
+		start_table(reader, count_columns(skip_prefix(line, "[  pid  ]")));
 	else if (*line == '[' && reader->table_columns > 0)
 		read_row(reader, line);
-	if (!after(line, "oom-kill:"))
+	if (!skip_prefix(line, "oom-kill:"))
 		return kills_victim_again(reader, line) ? MM_KMSG_COUNTED_TWICE : MM_KMSG_NOTHING;
 	ours = read_summary(reader, line);
 	start_table(reader, 0);

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #define MM_PROCESS_NAME_SIZE 16
-#define MM_KMSG_PLACE_SIZE 128
+#define MM_KMSG_CGROUP_SIZE 128
 #define MM_KMSG_LARGEST 4
 
 struct mm_process {
@@ -18,11 +18,11 @@ struct mm_process {
 
 struct mm_kernel_kill {
 	struct mm_process victim;
-	char victim_place[MM_KMSG_PLACE_SIZE]; /* its cgroup below the job's: "/step_0/user/task_1"
-						*/
+	char victim_place[MM_KMSG_CGROUP_SIZE]; /* its cgroup below the job's: "/step_0/user/task_1"
+						 */
 	bool limit_is_jobs; /* the job's own or one within it; else the node ran out */
 	bool is_numa_bound; /* only the part of the node that it may use did */
-	char limit_place[MM_KMSG_PLACE_SIZE];
+	char limit_place[MM_KMSG_CGROUP_SIZE];
 	struct mm_process largest[MM_KMSG_LARGEST]; /* under that limit, the victim included */
 };
 

@@ -1,7 +1,7 @@
 #include "core/limits.h"
 
 #define MARGIN_BYTES (4 * MM_MIB)
-#define DEFAULT_WARN_SHARE (MM_WHOLE_SHARE / 10 * 9)
+#define DEFAULT_WARN_SHARE (MM_FULL_SHARE / 10 * 9)
 
 static uint64_t bytes_or(struct mm_size size, uint64_t request_bytes, uint64_t otherwise)
 {
@@ -30,7 +30,7 @@ static uint64_t ceiling_bytes(const struct mm_allowance *allowance)
 }
 
 /* Raising it would get round what the site does there. */
-static uint64_t most_high_bytes(const struct mm_allowance *allowance)
+static uint64_t max_high_bytes(const struct mm_allowance *allowance)
 {
 	if (allowance->rules.at_high == MM_AT_HIGH_LIFT)
 		return ceiling_bytes(allowance);
@@ -50,7 +50,7 @@ static uint64_t key_bytes(const struct mm_spec *spec, enum mm_key key,
 }
 
 static int check_key(const struct mm_spec *spec, enum mm_key key,
-		     const struct mm_allowance *allowance, uint64_t most_bytes,
+		     const struct mm_allowance *allowance, uint64_t allowed_bytes,
 		     struct mm_error *error)
 {
 	const char *name = mm_keys.words[key];
@@ -70,15 +70,15 @@ static int check_key(const struct mm_spec *spec, enum mm_key key,
 		return mm_fail(error, "%s=%s is %s, under the floor; give at least %s", name,
 			       typed.text, mm_size_human(bytes).text,
 			       mm_size_option(floor_bytes).text);
-	if (bytes > most_bytes &&
-	    (most_bytes == allowance->outer_max_bytes ||
-	     (key == MM_KEY_TASK_MAX && most_bytes < ceiling_bytes(allowance))))
+	if (bytes > allowed_bytes &&
+	    (allowed_bytes == allowance->outer_max_bytes ||
+	     (key == MM_KEY_TASK_MAX && allowed_bytes < ceiling_bytes(allowance))))
 		return mm_fail(error, "%s=%s is above the job's limit of %s; lower %s", name,
-			       typed.text, mm_size_option(most_bytes).text, name);
-	if (bytes > most_bytes)
+			       typed.text, mm_size_option(allowed_bytes).text, name);
+	if (bytes > allowed_bytes)
 		return mm_fail(error, "%s=%s is above the %s of %s; lower %s%s", name, typed.text,
 			       key == MM_KEY_TASK_MAX ? "limit for all tasks together" : "ceiling",
-			       mm_size_option(most_bytes).text, name,
+			       mm_size_option(allowed_bytes).text, name,
 			       is_share ? "" : " or raise --mem");
 	return 0;
 }
@@ -90,7 +90,7 @@ int mm_limits_check(const struct mm_spec *spec, const struct mm_allowance *allow
 	uint64_t high_bytes = key_bytes(spec, MM_KEY_HIGH, allowance, 0);
 
 	if (check_key(spec, MM_KEY_MAX, allowance, ceiling_bytes(allowance), error) < 0 ||
-	    check_key(spec, MM_KEY_HIGH, allowance, most_high_bytes(allowance), error) < 0)
+	    check_key(spec, MM_KEY_HIGH, allowance, max_high_bytes(allowance), error) < 0)
 		return -1;
 	if (high_bytes > max_bytes)
 		return mm_fail(error, "high=%s (%s) is above max=%s (%s); lower high or raise max",
@@ -119,7 +119,7 @@ struct mm_limits mm_limits_plan(const struct mm_spec *spec, const struct mm_allo
 	limits.max_bytes = mm_min(key_bytes(spec, MM_KEY_MAX, allowance, ceiling), ceiling);
 	limits.high_bytes =
 		mm_min(key_bytes(spec, MM_KEY_HIGH, allowance, default_high_bytes(allowance)),
-		       mm_min(limits.max_bytes, most_high_bytes(allowance)));
+		       mm_min(limits.max_bytes, max_high_bytes(allowance)));
 	/* The kernel then does the killing, with no delay, and it is told like any other. */
 	if (allowance->rules.at_high == MM_AT_HIGH_KILL)
 		limits.max_bytes = limits.high_bytes;
@@ -129,22 +129,21 @@ struct mm_limits mm_limits_plan(const struct mm_spec *spec, const struct mm_allo
 uint64_t mm_limits_task_bytes(const struct mm_spec *spec, uint64_t request_bytes,
 			      struct mm_pool pool)
 {
-	uint64_t whole_bytes = mm_min(pool.request_bytes, pool.max_bytes);
-	uint64_t even_bytes = whole_bytes == MM_UNLIMITED ?
-				      whole_bytes :
-				      whole_bytes / mm_max(pool.task_count, 1);
+	uint64_t pool_bytes = mm_min(pool.request_bytes, pool.max_bytes);
+	uint64_t even_bytes =
+		pool_bytes == MM_UNLIMITED ? pool_bytes : pool_bytes / mm_max(pool.task_count, 1);
 	uint64_t bytes = bytes_or(spec->sizes[MM_KEY_TASK_MAX], request_bytes, even_bytes);
 
 	if (spec->by_default && pool.request_bytes != MM_UNKNOWN)
 		bytes = mm_max(bytes, even_bytes);
-	bytes = mm_max(bytes, MM_LEAST_TASK_BYTES);
+	bytes = mm_max(bytes, MM_MIN_TASK_BYTES);
 	return mm_spec_limits_tasks(spec) && bytes < pool.max_bytes ? bytes : MM_UNLIMITED;
 }
 
 double mm_limits_share_ratio(struct mm_size limit)
 {
 	return limit.kind == MM_SIZE_SHARE && limit.amount > 0 ?
-		       (double)MM_WHOLE_SHARE / (double)limit.amount :
+		       (double)MM_FULL_SHARE / (double)limit.amount :
 		       0;
 }
 

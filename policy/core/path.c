@@ -6,10 +6,10 @@
 
 void mm_path_resolve(const char *directory, const char *path, char resolved[PATH_MAX])
 {
-	char whole[2 * PATH_MAX];
-	char *rest = whole;
+	char joined[2 * PATH_MAX];
+	char *rest = joined;
 
-	MM_FORMAT(whole, "%s/%s", *path == '/' ? "" : directory, path);
+	MM_FORMAT(joined, "%s/%s", *path == '/' ? "" : directory, path);
 	*resolved = '\0';
 	while (rest) {
 		const char *name = strsep(&rest, "/");

@@ -3,8 +3,8 @@
 #include "core/units.h"
 
 #define MOVEMENT_BYTES MM_MIB
-#define LEAST_ALLOWED_LAG_BYTES (2 * MM_MIB)
-#define RESTLESS_MS 1000
+#define MIN_ALLOWED_LAG_BYTES (2 * MM_MIB)
+#define CACHE_ACTIVE_MS 1000
 /* Longer than the 2 s for which memory.stat can be out of date. */
 #define UNLISTED_PERIOD_MS 2500
 /* A hit of a limit reclaims 32 pages or more. */
@@ -36,7 +36,7 @@ static uint64_t take(uint64_t *left, uint64_t wanted)
 }
 
 /* Set the figure, and trim or pad the parts until they add up to it. */
-static void settle(struct mm_peak *peak, uint64_t bytes, struct mm_parts seen)
+static void set_peak(struct mm_peak *peak, uint64_t bytes, struct mm_parts seen)
 {
 	struct mm_parts *parts = &peak->parts;
 	uint64_t left = bytes;
@@ -52,16 +52,16 @@ static void settle(struct mm_peak *peak, uint64_t bytes, struct mm_parts seen)
 	parts->spike_bytes = left;
 }
 
-static void offer(struct mm_peak *peak, uint64_t bytes, const struct mm_sample *nearest)
+static void raise_peak(struct mm_peak *peak, uint64_t bytes, const struct mm_sample *nearest)
 {
 	if (bytes <= peak->bytes)
 		return;
-	settle(peak, bytes,
-	       (struct mm_parts){ .private_bytes = nearest->private_bytes,
-				  .shared_bytes = nearest->shared_bytes,
-				  .locked_file_bytes = nearest->locked_file_bytes,
-				  .kernel_bytes = nearest->kernel_bytes,
-				  .swap_bytes = nearest->swap_bytes });
+	set_peak(peak, bytes,
+		 (struct mm_parts){ .private_bytes = nearest->private_bytes,
+				    .shared_bytes = nearest->shared_bytes,
+				    .locked_file_bytes = nearest->locked_file_bytes,
+				    .kernel_bytes = nearest->kernel_bytes,
+				    .swap_bytes = nearest->swap_bytes });
 	peak->lazy_bytes = mm_min(nearest->lazy_bytes, bytes);
 }
 
@@ -79,7 +79,7 @@ static uint64_t lasting_unlisted_bytes(const struct mm_estimator *estimator)
 	return mm_min(estimator->unlisted_bytes[0], estimator->unlisted_bytes[1]);
 }
 
-static void note_unlisted(struct mm_estimator *estimator, uint64_t bytes, uint64_t time_ms)
+static void track_unlisted(struct mm_estimator *estimator, uint64_t bytes, uint64_t time_ms)
 {
 	uint64_t *least = estimator->unlisted_bytes;
 
@@ -110,25 +110,26 @@ static void measure(struct mm_estimator *estimator, const struct mm_sample *now)
 	struct mm_peak *peak = &estimator->peak;
 	uint64_t usage = mm_min(now->usage_before_bytes, now->usage_after_bytes);
 	uint64_t need = mm_min(mm_sub_sat(usage, now->cache_bytes), listed_bytes(now));
-	uint64_t sure;
+	uint64_t certain_bytes;
 
 	estimator->precharged_bytes = precharged_bytes(estimator, now);
-	note_unlisted(estimator, unlisted_bytes(now) - estimator->precharged_bytes, now->time_ms);
+	track_unlisted(estimator, unlisted_bytes(now) - estimator->precharged_bytes, now->time_ms);
 	need += lasting_unlisted_bytes(estimator);
-	sure = mm_sub_sat(need, now->lazy_bytes);
-	estimator->rise_bytes = mm_sub_sat(sure, estimator->resident_need_bytes);
-	estimator->resident_need_bytes = sure;
+	certain_bytes = mm_sub_sat(need, now->lazy_bytes);
+	estimator->rise_bytes = mm_sub_sat(certain_bytes, estimator->resident_need_bytes);
+	estimator->resident_need_bytes = certain_bytes;
 	need += now->swap_bytes;
-	peak->range_bytes[0] = mm_max(peak->range_bytes[0], sure + now->swap_bytes);
-	peak->likely_bytes[0] = mm_max(peak->likely_bytes[0], sure + now->swap_bytes);
+	peak->range_bytes[0] = mm_max(peak->range_bytes[0], certain_bytes + now->swap_bytes);
+	peak->likely_bytes[0] = mm_max(peak->likely_bytes[0], certain_bytes + now->swap_bytes);
 	peak->cache_bytes = mm_max(peak->cache_bytes, now->cache_bytes);
-	offer(peak, need, now);
+	raise_peak(peak, need, now);
 	estimator->latest = (struct mm_peak){ 0 };
-	offer(&estimator->latest, need, now);
+	raise_peak(&estimator->latest, need, now);
 }
 
 /* The most that page faults alone can have raised need to since the last sample. */
-static uint64_t fault_reach_bytes(const struct mm_estimator *estimator, const struct mm_sample *now)
+static uint64_t bound_by_faults_bytes(const struct mm_estimator *estimator,
+				      const struct mm_sample *now)
 {
 	const struct mm_sample *last = &estimator->last;
 	uint64_t need = listed_bytes(last) + lasting_unlisted_bytes(estimator);
@@ -159,8 +160,8 @@ static uint64_t spike_bytes(const struct mm_estimator *estimator, const struct m
 }
 
 /* The most that need can have been, if only reclaim took cache away before more came. */
-static uint64_t mark_reach_bytes(const struct mm_sample *last, const struct mm_sample *now,
-				 uint64_t most_swap_bytes)
+static uint64_t bound_by_mark_bytes(const struct mm_sample *last, const struct mm_sample *now,
+				    uint64_t most_swap_bytes)
 {
 	uint64_t reclaimed = mm_sub_sat(now->reclaimed_bytes, last->reclaimed_bytes);
 	uint64_t least_cache = mm_min(mm_sub_sat(last->cache_bytes, reclaimed), now->cache_bytes);
@@ -173,7 +174,7 @@ static uint64_t distance(uint64_t a, uint64_t b)
 	return mm_max(a, b) - mm_min(a, b);
 }
 
-static void note_movement(struct mm_estimator *estimator, const struct mm_sample *now)
+static void track_cache_movement(struct mm_estimator *estimator, const struct mm_sample *now)
 {
 	const struct mm_sample *last = &estimator->last;
 
@@ -182,15 +183,15 @@ static void note_movement(struct mm_estimator *estimator, const struct mm_sample
 	if (estimator->cache_moved_bytes > MOVEMENT_BYTES ||
 	    distance(precharged_bytes(estimator, now), estimator->precharged_bytes) >
 		    MOVEMENT_BYTES)
-		estimator->restless_until_ms = now->time_ms + RESTLESS_MS;
+		estimator->cache_active_until_ms = now->time_ms + CACHE_ACTIVE_MS;
 }
 
 /* On a large node the kernel's own slack is far more than the peak may be wrong by. */
 static uint64_t allowed_lag_bytes(const struct mm_estimator *estimator)
 {
-	return mm_min(2 * estimator->slack_bytes + MOVEMENT_BYTES,
-		      mm_max(mm_peak_tolerance_bytes(estimator->peak.bytes) / 3,
-			     LEAST_ALLOWED_LAG_BYTES));
+	return mm_min(
+		2 * estimator->slack_bytes + MOVEMENT_BYTES,
+		mm_max(mm_peak_tolerance_bytes(estimator->peak.bytes) / 3, MIN_ALLOWED_LAG_BYTES));
 }
 
 bool mm_estimator_items_lag(const struct mm_estimator *estimator, const struct mm_sample *sample)
@@ -236,29 +237,29 @@ void mm_estimator_add(struct mm_estimator *estimator, const struct mm_sample *sa
 		mm_min(estimator->precharged_bytes, precharged_bytes(estimator, sample));
 	uint64_t most_swap = 0;
 	uint64_t spike = mm_sub_sat(spike_bytes(estimator, sample), precharged);
-	uint64_t by_faults = fault_reach_bytes(estimator, sample);
+	uint64_t by_faults = bound_by_faults_bytes(estimator, sample);
 	uint64_t by_mark;
 	uint64_t bound;
 
 	if (last->swap_bytes > 0 || sample->swap_bytes > 0)
 		most_swap = last->swap_bytes +
 			    mm_sub_sat(sample->reclaimed_bytes, last->reclaimed_bytes);
-	by_mark = mark_reach_bytes(last, sample, most_swap);
+	by_mark = bound_by_mark_bytes(last, sample, most_swap);
 	bound = mm_max(by_mark, mm_min(by_faults, sample->mark_bytes + most_swap));
 
 	by_mark = mm_sub_sat(by_mark, precharged);
-	note_movement(estimator, sample);
+	track_cache_movement(estimator, sample);
 	if (estimator->unfaulted_grew)
 		by_faults = by_mark;
 	/* While cache comes and goes, a rise of the mark that no fault explains was cache. */
-	if (sample->time_ms < estimator->restless_until_ms)
+	if (sample->time_ms < estimator->cache_active_until_ms)
 		spike = mm_min(spike, by_faults);
 
 	measure(estimator, sample);
-	offer(&estimator->peak, spike, fuller);
+	raise_peak(&estimator->peak, spike, fuller);
 	/* The mark starts from the last sample's need, which is no news. */
 	if (spike > last_need + mm_peak_tolerance_bytes(last_need) / 4)
-		offer(&estimator->latest, spike, fuller);
+		raise_peak(&estimator->latest, spike, fuller);
 	estimator->peak.likely_bytes[0] = mm_max(estimator->peak.likely_bytes[0],
 						 mm_sub_sat(mm_min(spike, by_faults), most_lazy));
 	raise_bounds(&estimator->peak, mm_min(by_mark, by_faults), bound + estimator->slack_bytes);
@@ -312,20 +313,20 @@ bool mm_peak_in_doubt(const struct mm_peak *peak)
 	       peak->likely_bytes[0] + tolerance < peak->bytes;
 }
 
-void mm_peak_reconcile(struct mm_peak *part, struct mm_peak *whole)
+void mm_peak_reconcile(struct mm_peak *step, struct mm_peak *job)
 {
-	part->range_bytes[1] = mm_min(part->range_bytes[1], whole->range_bytes[1]);
-	part->likely_bytes[1] = mm_min(part->likely_bytes[1], whole->likely_bytes[1]);
-	if (part->bytes > whole->likely_bytes[1])
-		settle(part, whole->likely_bytes[1], part->parts);
-	part->range_bytes[0] = mm_min(part->range_bytes[0], part->bytes);
-	part->likely_bytes[0] = mm_min(part->likely_bytes[0], part->bytes);
+	step->range_bytes[1] = mm_min(step->range_bytes[1], job->range_bytes[1]);
+	step->likely_bytes[1] = mm_min(step->likely_bytes[1], job->likely_bytes[1]);
+	if (step->bytes > job->likely_bytes[1])
+		set_peak(step, job->likely_bytes[1], step->parts);
+	step->range_bytes[0] = mm_min(step->range_bytes[0], step->bytes);
+	step->likely_bytes[0] = mm_min(step->likely_bytes[0], step->bytes);
 	/* A step's cgroup is new, so no older cache peak hides a spike from it. */
-	if (part->bytes > whole->bytes) {
-		settle(whole, part->bytes, part->parts);
-		whole->lazy_bytes = part->lazy_bytes;
+	if (step->bytes > job->bytes) {
+		set_peak(job, step->bytes, step->parts);
+		job->lazy_bytes = step->lazy_bytes;
 	}
-	whole->likely_bytes[0] = mm_max(whole->likely_bytes[0], part->likely_bytes[0]);
+	job->likely_bytes[0] = mm_max(job->likely_bytes[0], step->likely_bytes[0]);
 }
 
 void mm_peak_combine(struct mm_peak *peak, const struct mm_peak *other)

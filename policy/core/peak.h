@@ -69,7 +69,7 @@ struct mm_estimator {
 	uint64_t period_end_ms;
 	uint64_t explained_hits; /* limit_hits when reclaim last showed in a sample */
 	uint64_t cache_moved_bytes; /* between the last two samples */
-	uint64_t restless_until_ms;
+	uint64_t cache_active_until_ms;
 	bool unfaulted_grew;
 };
 
@@ -101,7 +101,7 @@ uint64_t mm_peak_tolerance_bytes(uint64_t bytes);
 bool mm_peak_in_doubt(const struct mm_peak *peak);
 
 /* Make a step's peak and its job's agree, keeping what either knows better. */
-void mm_peak_reconcile(struct mm_peak *part, struct mm_peak *whole);
+void mm_peak_reconcile(struct mm_peak *step, struct mm_peak *job);
 
 /* Make `peak` the higher of the two, with bounds that hold for both. */
 void mm_peak_combine(struct mm_peak *peak, const struct mm_peak *other);

@@ -2,7 +2,7 @@
 
 uint64_t mm_rules_floor(const struct mm_rules *rules, enum mm_key key)
 {
-	return key == MM_KEY_TASK_MAX ? MM_LEAST_TASK_BYTES : rules->floor_bytes;
+	return key == MM_KEY_TASK_MAX ? MM_MIN_TASK_BYTES : rules->floor_bytes;
 }
 
 static int refuse_model(const struct mm_rules *rules, enum mm_model model, struct mm_error *error)

@@ -16,7 +16,7 @@ struct mm_rules {
 
 #define MM_USUAL_RULES \
 	((struct mm_rules){ .models = ~0U, \
-			    .ceiling = { MM_SIZE_SHARE, MM_WHOLE_SHARE }, \
+			    .ceiling = { MM_SIZE_SHARE, MM_FULL_SHARE }, \
 			    .floor_bytes = MM_FLOOR_BYTES })
 
 /* The least that max, high or task-max may be. */

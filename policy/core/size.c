@@ -8,8 +8,8 @@
 #include <string.h>
 #include <strings.h>
 
-#define LARGEST_BYTES (1024 * MM_TIB)
-#define LARGEST_SHARE (100 * MM_WHOLE_SHARE)
+#define MAX_BYTES (1024 * MM_TIB)
+#define MAX_SHARE (100 * MM_FULL_SHARE)
 
 static const char unit_letters[] = "KMGT";
 
@@ -65,12 +65,12 @@ int mm_size_parse(const char *text, struct mm_size *size, struct mm_error *error
 	if (unit) {
 		unit += strspn(unit, " \t");
 		share = strcmp(unit, "%") == 0;
-		multiple = share ? MM_WHOLE_SHARE / 100 : read_unit(unit);
+		multiple = share ? MM_FULL_SHARE / 100 : read_unit(unit);
 	}
 	if (multiple == 0)
 		return mm_fail(error, "'%.64s' is not a size; write %s", text, MM_SIZE_FORMS);
 	value *= multiple;
-	if (!(value <= (share ? LARGEST_SHARE : LARGEST_BYTES)))
+	if (!(value <= (share ? MAX_SHARE : MAX_BYTES)))
 		return mm_fail(error, "'%.64s' is too large; the most is %s", text,
 			       share ? "10000%" : "1024T, and a bare number is MiB");
 	size->kind = share ? MM_SIZE_SHARE : MM_SIZE_BYTES;
@@ -82,8 +82,8 @@ uint64_t mm_size_bytes(struct mm_size size, uint64_t request_bytes)
 {
 	if (size.kind != MM_SIZE_SHARE)
 		return size.amount;
-	return request_bytes / MM_WHOLE_SHARE * size.amount +
-	       request_bytes % MM_WHOLE_SHARE * size.amount / MM_WHOLE_SHARE;
+	return request_bytes / MM_FULL_SHARE * size.amount +
+	       request_bytes % MM_FULL_SHARE * size.amount / MM_FULL_SHARE;
 }
 
 struct mm_size_text mm_size_human(uint64_t bytes)
@@ -118,6 +118,6 @@ struct mm_size_text mm_size_typed(struct mm_size size)
 
 	if (size.kind != MM_SIZE_SHARE)
 		return mm_size_option(size.amount);
-	MM_FORMAT(result.text, "%g%%", (double)size.amount * 100 / MM_WHOLE_SHARE);
+	MM_FORMAT(result.text, "%g%%", (double)size.amount * 100 / MM_FULL_SHARE);
 	return result;
 }

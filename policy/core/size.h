@@ -8,7 +8,7 @@
 
 #define MM_SIZE_FORMS "4096 (MiB), 512M, 4G, 1.5GiB or 80% (of the request)"
 
-#define MM_WHOLE_SHARE UINT64_C(1000000)
+#define MM_FULL_SHARE UINT64_C(1000000)
 
 struct mm_size {
 	enum { MM_SIZE_UNSET, MM_SIZE_BYTES, MM_SIZE_SHARE } kind;

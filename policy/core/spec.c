@@ -44,7 +44,7 @@ static const struct mm_vocabulary report_levels = { "report level", level_words,
 
 static const struct mm_vocabulary oom_scopes = { "oom value", oom_words, MM_COUNT(oom_words) };
 
-static int take_copy(char copy[MM_SPEC_MAX_LENGTH + 1], const char *text, struct mm_error *error)
+static int copy_value(char copy[MM_SPEC_MAX_LENGTH + 1], const char *text, struct mm_error *error)
 {
 	if (strnlen(text, MM_SPEC_MAX_LENGTH + 1) > MM_SPEC_MAX_LENGTH)
 		return mm_fail(error, "the value is longer than %d bytes", MM_SPEC_MAX_LENGTH);
@@ -92,7 +92,7 @@ static int parse_warn(const char *value, struct mm_spec *spec, struct mm_error *
 			       "warn=%s would warn at once; write a share such as 90%%, at least "
 			       "64M, or warn=off",
 			       value);
-	if (size->kind == MM_SIZE_SHARE && size->amount >= MM_WHOLE_SHARE)
+	if (size->kind == MM_SIZE_SHARE && size->amount >= MM_FULL_SHARE)
 		return mm_fail(error,
 			       "warn=%s is not under max, so it would come too late; give "
 			       "less than 100%%",
@@ -175,7 +175,7 @@ int mm_spec_parse(const char *text, struct mm_spec *spec, struct mm_error *error
 	int model;
 	bool given[MM_COUNT(key_words)] = { false };
 
-	if (take_copy(copy, text, error) < 0)
+	if (copy_value(copy, text, error) < 0)
 		return -1;
 	if (has_comma_between_digits(copy))
 		return mm_fail(error, "'%s' has a comma inside a number; write 1.5G or 1500M",
@@ -215,7 +215,7 @@ int mm_report_level_parse(const char *text, enum mm_report_level *level, struct 
 	char copy[MM_SPEC_MAX_LENGTH + 1];
 	int found;
 
-	if (take_copy(copy, text, error) < 0)
+	if (copy_value(copy, text, error) < 0)
 		return -1;
 	found = mm_vocabulary_find(&report_levels, mm_trim(copy), error);
 	if (found < 0)

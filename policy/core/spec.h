@@ -14,7 +14,7 @@
 
 /* slurmstepd lives inside the job's cgroup and must not be squeezed. A site may move the floor. */
 #define MM_FLOOR_BYTES (64 * MM_MIB)
-#define MM_LEAST_TASK_BYTES (4 * MM_MIB)
+#define MM_MIN_TASK_BYTES (4 * MM_MIB)
 
 enum mm_model { MM_MODEL_SHARED, MM_MODEL_PER_TASK, MM_MODEL_OBSERVE, MM_MODEL_OFF };
 enum mm_key {

@@ -2,24 +2,24 @@
 
 #include "core/units.h"
 
-#define LEAST_REREAD_BYTES (32 * MM_MIB)
+#define MIN_REREAD_BYTES (32 * MM_MIB)
 /* About what the kernel's count of refaults can be short by, within seconds. */
 #define MISSED_BYTES (32 * MM_MIB)
-#define LEAST_REREADING_MS 3000
-#define LEAST_BYTES_PER_MS (10 * MM_KIB)
+#define MIN_REREADING_MS 3000
+#define MIN_BYTES_PER_MS (10 * MM_KIB)
 
 bool mm_starvation_is_possible(const struct mm_sample *sample)
 {
-	return sample->refaulted_bytes >= LEAST_REREAD_BYTES && sample->limit_hits > 0;
+	return sample->refaulted_bytes >= MIN_REREAD_BYTES && sample->limit_hits > 0;
 }
 
 static bool slows_the_job(const struct mm_starvation *starvation, uint64_t job_age_ms)
 {
-	if (starvation->rereading_ms < LEAST_REREADING_MS)
+	if (starvation->rereading_ms < MIN_REREADING_MS)
 		return false;
 	if (starvation->stalled_ms == MM_UNKNOWN)
 		return starvation->rereading_ms >= job_age_ms / 4 &&
-		       starvation->reread_bytes / starvation->rereading_ms >= LEAST_BYTES_PER_MS;
+		       starvation->reread_bytes / starvation->rereading_ms >= MIN_BYTES_PER_MS;
 	return starvation->stalled_ms >= mm_max(starvation->rereading_ms / 25, job_age_ms / 50);
 }
 
@@ -50,15 +50,15 @@ static bool may_be_one_pass(const struct mm_starvation *starvation, const struct
 	return !starvation->has_looked || sample->refaulted_bytes < starvation->held.bytes / 2 * 3;
 }
 
-static void judge(struct mm_starvation *starvation, const struct mm_sample *sample,
-		  uint64_t job_age_ms)
+static void update_verdict(struct mm_starvation *starvation, const struct mm_sample *sample,
+			   uint64_t job_age_ms)
 {
 	/* All that came in has been reclaimed or is still there. */
 	uint64_t first_read_bytes =
 		mm_sub_sat(sample->reclaimed_bytes + sample->cache_bytes, sample->refaulted_bytes);
 	bool is_sure = saw_first_pass(starvation, sample, first_read_bytes) &&
 		       !may_be_one_pass(starvation, sample);
-	enum mm_hunger verdict = is_sure ? MM_STARVED : MM_MAYBE_STARVED;
+	enum mm_starvation_verdict verdict = is_sure ? MM_STARVED : MM_MAYBE_STARVED;
 
 	starvation->files_bytes = mm_max(first_read_bytes, sample->cache_bytes);
 	if (starvation->held.bytes <= starvation->files_bytes + MISSED_BYTES)
@@ -85,7 +85,7 @@ void mm_starvation_add(struct mm_starvation *starvation, const struct mm_sample 
 		else
 			starvation->stalled_ms +=
 				mm_sub_sat(stalled_ms, starvation->last_stalled_ms);
-		judge(starvation, sample, job_age_ms);
+		update_verdict(starvation, sample, job_age_ms);
 	}
 	starvation->last = *sample;
 	starvation->last_stalled_ms = stalled_ms;

@@ -4,7 +4,7 @@
 
 #include "core/peak.h"
 
-enum mm_hunger {
+enum mm_starvation_verdict {
 	MM_FED,
 	/* It waits for pages that were evicted, but perhaps from an earlier job's cache. */
 	MM_MAYBE_STARVED,
@@ -19,7 +19,7 @@ struct mm_held_files {
 
 /* Start from zeros. */
 struct mm_starvation {
-	enum mm_hunger verdict; /* never goes back */
+	enum mm_starvation_verdict verdict; /* never goes back */
 	bool is_slowed; /* by refaults, whoever had the pages before */
 	bool has_looked; /* for the files that it holds */
 	/* Refaults beyond its own evictions: an earlier job's, at the least. */

@@ -43,7 +43,7 @@ uint64_t mm_level_bytes(struct mm_level level)
 }
 
 /* Fails if the point needs a slot of its own and there is none. */
-static bool place(struct mm_timeline *timeline, struct mm_packed_level point)
+static bool add_point(struct mm_timeline *timeline, struct mm_packed_level point)
 {
 	if (timeline->count > 0) {
 		struct mm_packed_level *last = &timeline->points[timeline->count - 1];
@@ -62,21 +62,21 @@ static bool place(struct mm_timeline *timeline, struct mm_packed_level point)
 	return true;
 }
 
-static void thin(struct mm_timeline *timeline)
+static void downsample(struct mm_timeline *timeline)
 {
 	size_t count = timeline->count;
 
 	timeline->slot_ms *= 2;
 	timeline->count = 0;
 	for (size_t i = 0; i < count; i++)
-		place(timeline, timeline->points[i]);
+		add_point(timeline, timeline->points[i]);
 }
 
 void mm_timeline_add(struct mm_timeline *timeline, struct mm_level level)
 {
 	timeline->slot_ms = mm_max(timeline->slot_ms, TIME_UNIT_MS);
-	while (!place(timeline, pack(level)))
-		thin(timeline);
+	while (!add_point(timeline, pack(level)))
+		downsample(timeline);
 }
 
 bool mm_timeline_restore(struct mm_timeline *timeline, struct mm_level level)

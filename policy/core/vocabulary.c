@@ -7,12 +7,12 @@
 #include <string.h>
 #include <strings.h>
 
-#define LONGEST_WORD 24
+#define MAX_WORD_LENGTH 24
 
 /* Insertions, deletions, changes and swaps of neighbours that turn one word into the other. */
 static size_t edit_distance(const char *typed, size_t rows, const char *word, size_t columns)
 {
-	size_t cost[LONGEST_WORD + 1][LONGEST_WORD + 1] = { { 0 } };
+	size_t cost[MAX_WORD_LENGTH + 1][MAX_WORD_LENGTH + 1] = { { 0 } };
 
 	for (size_t i = 0; i <= rows; i++)
 		cost[i][0] = i;
@@ -38,7 +38,7 @@ static bool is_near_miss(const char *typed, const char *word)
 	size_t length = strlen(word);
 	size_t common = mm_min(typed_length, length);
 
-	if (typed_length > LONGEST_WORD || length > LONGEST_WORD || common < 2)
+	if (typed_length > MAX_WORD_LENGTH || length > MAX_WORD_LENGTH || common < 2)
 		return false;
 	return strncasecmp(typed, word, common) == 0 ||
 	       edit_distance(typed, typed_length, word, length) <= (length > 4 ? 2 : 1);

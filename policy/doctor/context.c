@@ -71,7 +71,7 @@ static int read_release(unsigned *release, struct mm_error *error)
 	return 0;
 }
 
-static void keep(struct mm_fault *fault, int result)
+static void save_result(struct mm_fault *fault, int result)
 {
 	fault->happened = result < 0;
 	fault->number = errno;
@@ -79,13 +79,13 @@ static void keep(struct mm_fault *fault, int result)
 
 static void read_slurm_files(struct mm_doctor_context *context, char path[PATH_MAX])
 {
-	keep(&context->slurm_fault,
-	     mm_slurm_conf_read(path, &context->slurm, &context->slurm_fault.error));
-	keep(&context->stack_fault,
-	     mm_plugstack_read(&context->slurm, &context->stack, &context->stack_fault.error));
+	save_result(&context->slurm_fault,
+		    mm_slurm_conf_read(path, &context->slurm, &context->slurm_fault.error));
+	save_result(&context->stack_fault, mm_plugstack_read(&context->slurm, &context->stack,
+							     &context->stack_fault.error));
 	mm_slurm_conf_beside(context->slurm.path, "cgroup.conf", path);
-	keep(&context->cgroup_fault,
-	     mm_slurm_conf_read(path, &context->cgroup, &context->cgroup_fault.error));
+	save_result(&context->cgroup_fault,
+		    mm_slurm_conf_read(path, &context->cgroup, &context->cgroup_fault.error));
 	if (access(path, F_OK) < 0 && errno == ENOENT)
 		context->cgroup_fault.happened = false;
 }
@@ -100,20 +100,20 @@ void mm_doctor_gather(struct mm_doctor_context *context, bool as_compute_node)
 	context->has_slurm_conf = mm_slurm_conf_find(path);
 	if (context->has_slurm_conf)
 		read_slurm_files(context, path);
-	keep(&context->site_fault,
-	     mm_plugstack_apply(&context->stack, &context->site, &context->site_fault.error));
+	save_result(&context->site_fault, mm_plugstack_apply(&context->stack, &context->site,
+							     &context->site_fault.error));
 	context->site_fault.number = access(MM_SITE_PATH, R_OK) < 0 ? errno : 0;
 	/* Given a slurm.conf that is not there, Slurm's commands wait a minute for it. */
 	if (!context->slurm_fault.happened)
-		keep(&context->release_fault,
-		     read_release(&context->slurm_release, &context->release_fault.error));
+		save_result(&context->release_fault,
+			    read_release(&context->slurm_release, &context->release_fault.error));
 	/* A host with no Slurm at all is for `mem-model run`. */
 	context->runs_jobs = as_compute_node || slurmd_runs() ||
 			     !(context->has_slurm_conf || context->slurm_release);
 }
 
-void mm_doctor_say(struct mm_doctor_context *context, enum mm_verdict verdict, const char *format,
-		   ...)
+void mm_doctor_report(struct mm_doctor_context *context, enum mm_verdict verdict,
+		      const char *format, ...)
 {
 	static const char *const words[] = {
 		[MM_OK] = "ok", [MM_NOTE] = "note", [MM_BROKEN] = "broken"
@@ -144,31 +144,31 @@ enum mm_verdict mm_doctor_node_verdict(const struct mm_doctor_context *context)
 	return context->runs_jobs ? MM_BROKEN : MM_NOTE;
 }
 
-bool mm_doctor_tell_fault(struct mm_doctor_context *context, const struct mm_fault *fault)
+bool mm_doctor_report_read_error(struct mm_doctor_context *context, const struct mm_fault *fault)
 {
 	if (!fault->happened)
 		return false;
 	if (fault->number == EACCES && !context->is_root) {
-		mm_doctor_say(context, MM_NOTE, "not checked: %s", fault->error.text);
+		mm_doctor_report(context, MM_NOTE, "not checked: %s", fault->error.text);
 		mm_doctor_fix(
 			"run this as root; users' commands read the file too, so open it to all");
 	} else {
-		mm_doctor_say(context, MM_BROKEN, "%s", fault->error.text);
+		mm_doctor_report(context, MM_BROKEN, "%s", fault->error.text);
 		mm_doctor_fix(fault->number == ELOOP ? "remove that include" :
 						       "restore the file, or correct its name");
 	}
 	return true;
 }
 
-bool mm_doctor_tell_private(struct mm_doctor_context *context, enum mm_verdict verdict,
-			    const char *path, const char *consequence)
+bool mm_doctor_report_unreadable(struct mm_doctor_context *context, enum mm_verdict verdict,
+				 const char *path, const char *consequence)
 {
 	struct stat status;
 
 	/* Group bits may be an ACL's mask, or a group that all users are in. */
 	if (stat(path, &status) < 0 || (status.st_mode & (S_IRGRP | S_IROTH)))
 		return false;
-	mm_doctor_say(context, verdict, "users cannot read %s, so %s", path, consequence);
+	mm_doctor_report(context, verdict, "users cannot read %s, so %s", path, consequence);
 	mm_doctor_fix("chmod a+r %s", path);
 	return true;
 }

@@ -37,18 +37,18 @@ struct mm_doctor_context {
 void mm_doctor_gather(struct mm_doctor_context *context, bool as_compute_node);
 
 /* Print one scrubbed line. One that finds fault is followed by mm_doctor_fix. */
-void mm_doctor_say(struct mm_doctor_context *context, enum mm_verdict verdict, const char *format,
-		   ...) __attribute__((format(printf, 3, 4)));
+void mm_doctor_report(struct mm_doctor_context *context, enum mm_verdict verdict,
+		      const char *format, ...) __attribute__((format(printf, 3, 4)));
 void mm_doctor_fix(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Broken where jobs run, and a note elsewhere. */
 enum mm_verdict mm_doctor_node_verdict(const struct mm_doctor_context *context);
 
 /* Report a file that could not be read, if so. What is closed to an ordinary user is a note. */
-bool mm_doctor_tell_fault(struct mm_doctor_context *context, const struct mm_fault *fault);
+bool mm_doctor_report_read_error(struct mm_doctor_context *context, const struct mm_fault *fault);
 
 /* Report a file that users' commands need and that only its owner can read, if so. */
-bool mm_doctor_tell_private(struct mm_doctor_context *context, enum mm_verdict verdict,
-			    const char *path, const char *consequence);
+bool mm_doctor_report_unreadable(struct mm_doctor_context *context, enum mm_verdict verdict,
+				 const char *path, const char *consequence);
 
 #endif

@@ -16,26 +16,28 @@ void mm_check_plugstack(struct mm_doctor_context *context)
 {
 	const struct mm_plugstack *stack = &context->stack;
 
-	if (mm_doctor_tell_fault(context, &context->stack_fault) ||
-	    mm_doctor_tell_private(context, MM_BROKEN, stack->path, SUBMISSION_FAILS) ||
-	    mm_doctor_tell_private(context, MM_BROKEN, stack->first.file, SUBMISSION_FAILS))
+	if (mm_doctor_report_read_error(context, &context->stack_fault) ||
+	    mm_doctor_report_unreadable(context, MM_BROKEN, stack->path, SUBMISSION_FAILS) ||
+	    mm_doctor_report_unreadable(context, MM_BROKEN, stack->first.file, SUBMISSION_FAILS))
 		return;
 	if (stack->second.line) {
-		mm_doctor_say(context, MM_BROKEN,
-			      "the plugin is loaded twice: %s, line %d, and %s, line %d",
-			      stack->first.file, stack->first.line, stack->second.file,
-			      stack->second.line);
+		mm_doctor_report(context, MM_BROKEN,
+				 "the plugin is loaded twice: %s, line %d, and %s, line %d",
+				 stack->first.file, stack->first.line, stack->second.file,
+				 stack->second.line);
 		mm_doctor_fix("delete one of them");
 	} else if (stack->first.line) {
-		mm_doctor_say(context, MM_OK, "%s, line %d", stack->first.file, stack->first.line);
+		mm_doctor_report(context, MM_OK, "%s, line %d", stack->first.file,
+				 stack->first.line);
 	} else if (stack->ignored.line) {
-		mm_doctor_say(context, MM_BROKEN,
-			      "Slurm ignores %s, line %d, which starts with neither 'required' nor "
-			      "'optional'",
-			      stack->ignored.file, stack->ignored.line);
+		mm_doctor_report(
+			context, MM_BROKEN,
+			"Slurm ignores %s, line %d, which starts with neither 'required' nor "
+			"'optional'",
+			stack->ignored.file, stack->ignored.line);
 		mm_doctor_fix("write " LINE);
 	} else {
-		mm_doctor_say(context, MM_BROKEN, "no line loads the plugin");
+		mm_doctor_report(context, MM_BROKEN, "no line loads the plugin");
 		mm_doctor_fix("add " LINE " to %s", stack->path);
 	}
 }
@@ -54,22 +56,22 @@ static bool find_plugin(struct mm_doctor_context *context, char path[PATH_MAX])
 	char folders[PATH_MAX];
 
 	if (strchr(written, '\r')) {
-		mm_doctor_say(context, MM_BROKEN,
-			      "Slurm takes a carriage return for part of its name%s",
-			      consequence(context));
+		mm_doctor_report(context, MM_BROKEN,
+				 "Slurm takes a carriage return for part of its name%s",
+				 consequence(context));
 		mm_doctor_fix("give %s Unix line endings", context->stack.first.file);
 		return false;
 	}
 	if (*written == '/')
 		return mm_format(path, PATH_MAX, "%s", written);
 	if (!mm_plugstack_folders(&context->slurm, folders))
-		mm_doctor_say(context, MM_NOTE,
-			      "not checked: Slurm's default PluginDir is unknown");
+		mm_doctor_report(context, MM_NOTE,
+				 "not checked: Slurm's default PluginDir is unknown");
 	else if (mm_plugstack_search(folders, written, path))
 		return true;
 	else
-		mm_doctor_say(context, MM_BROKEN, "%s is not in PluginDir, %s%s", written, folders,
-			      consequence(context));
+		mm_doctor_report(context, MM_BROKEN, "%s is not in PluginDir, %s%s", written,
+				 folders, consequence(context));
 	mm_doctor_fix("write " LINE);
 	return false;
 }
@@ -80,19 +82,19 @@ static void compare_releases(struct mm_doctor_context *context, const char *path
 	const unsigned installed = context->slurm_release;
 
 	if (!installed) {
-		mm_doctor_say(context, MM_NOTE,
-			      "built for Slurm %u.%02u, which was not checked: %s", built_for >> 8,
-			      built_for & 0xff, context->release_fault.error.text);
+		mm_doctor_report(
+			context, MM_NOTE, "built for Slurm %u.%02u, which was not checked: %s",
+			built_for >> 8, built_for & 0xff, context->release_fault.error.text);
 		mm_doctor_fix("put a working squeue on the PATH");
 	} else if (installed != built_for) {
-		mm_doctor_say(context, MM_BROKEN, "%s is built for Slurm %u.%02u, not %u.%02u%s",
-			      path, built_for >> 8, built_for & 0xff, installed >> 8,
-			      installed & 0xff, consequence(context));
+		mm_doctor_report(context, MM_BROKEN, "%s is built for Slurm %u.%02u, not %u.%02u%s",
+				 path, built_for >> 8, built_for & 0xff, installed >> 8,
+				 installed & 0xff, consequence(context));
 		mm_doctor_fix(
 			"rebuild it with the installed Slurm's headers, or install its package");
 	} else {
-		mm_doctor_say(context, MM_OK, "%s is built for this Slurm, %u.%02u", path,
-			      installed >> 8, installed & 0xff);
+		mm_doctor_report(context, MM_OK, "%s is built for this Slurm, %u.%02u", path,
+				 installed >> 8, installed & 0xff);
 	}
 }
 
@@ -103,25 +105,25 @@ void mm_check_plugin(struct mm_doctor_context *context)
 	int fd;
 
 	if (!find_plugin(context, path) ||
-	    mm_doctor_tell_private(context, MM_BROKEN, path,
-				   "their sbatch and srun cannot load it"))
+	    mm_doctor_report_unreadable(context, MM_BROKEN, path,
+					"their sbatch and srun cannot load it"))
 		return;
 	fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	if (fd < 0) {
-		bool is_closed = errno == EACCES;
+		bool is_denied = errno == EACCES;
 
 		/* sbatch and srun load it as the user, so one that is closed to us is broken. */
-		mm_doctor_say(context, MM_BROKEN, "cannot open %s (%m)%s", path,
-			      consequence(context));
-		mm_doctor_fix(is_closed ? "let every user read it" :
+		mm_doctor_report(context, MM_BROKEN, "cannot open %s (%m)%s", path,
+				 consequence(context));
+		mm_doctor_fix(is_denied ? "let every user read it" :
 					  "install it on this host, or correct the path");
 		return;
 	}
 	if (mm_symbol_read(fd, "plugin_version", &version)) {
 		compare_releases(context, path, version >> 8);
 	} else {
-		mm_doctor_say(context, MM_BROKEN, "%s is no Slurm plugin%s", path,
-			      consequence(context));
+		mm_doctor_report(context, MM_BROKEN, "%s is no Slurm plugin%s", path,
+				 consequence(context));
 		mm_doctor_fix("install it again, or correct the path");
 	}
 	close(fd);
@@ -130,19 +132,19 @@ void mm_check_plugin(struct mm_doctor_context *context)
 void mm_check_monitor(struct mm_doctor_context *context)
 {
 	struct stat status;
-	int fault = stat(MM_MONITOR_PATH, &status) < 0 ? errno : 0;
+	int errnum = stat(MM_MONITOR_PATH, &status) < 0 ? errno : 0;
 
 	/* By its mode, since root is the one who runs it. */
-	if (!fault && S_ISREG(status.st_mode) && (status.st_mode & S_IXUSR)) {
-		mm_doctor_say(context, MM_OK, MM_MONITOR_PATH);
-	} else if (fault == EACCES && !context->is_root) {
-		mm_doctor_say(context, MM_NOTE,
-			      "not checked: " MM_MONITOR_PATH " is closed to you");
+	if (!errnum && S_ISREG(status.st_mode) && (status.st_mode & S_IXUSR)) {
+		mm_doctor_report(context, MM_OK, MM_MONITOR_PATH);
+	} else if (errnum == EACCES && !context->is_root) {
+		mm_doctor_report(context, MM_NOTE,
+				 "not checked: " MM_MONITOR_PATH " is closed to you");
 		mm_doctor_fix("run this as root");
 	} else {
-		mm_doctor_say(context, mm_doctor_node_verdict(context),
-			      MM_MONITOR_PATH " is %s, so nothing can be measured here",
-			      fault ? "missing" : "not executable");
+		mm_doctor_report(context, mm_doctor_node_verdict(context),
+				 MM_MONITOR_PATH " is %s, so nothing can be measured here",
+				 errnum ? "missing" : "not executable");
 		mm_doctor_fix("install mem-model again on this host");
 	}
 }

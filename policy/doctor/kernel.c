@@ -13,53 +13,55 @@
 void mm_check_cgroup_v2(struct mm_doctor_context *context)
 {
 	if (!context->kernel.is_v2) {
-		mm_doctor_say(context, mm_doctor_node_verdict(context),
-			      MM_CGROUP_MOUNT " is not cgroup v2, so nothing can be measured here");
+		mm_doctor_report(context, mm_doctor_node_verdict(context),
+				 MM_CGROUP_MOUNT
+				 " is not cgroup v2, so nothing can be measured here");
 		mm_doctor_fix("boot with systemd.unified_cgroup_hierarchy=1");
 	} else if (!context->kernel.has_memory) {
-		mm_doctor_say(context, mm_doctor_node_verdict(context),
-			      "v2 has no memory controller, so nothing can be measured here");
+		mm_doctor_report(context, mm_doctor_node_verdict(context),
+				 "v2 has no memory controller, so nothing can be measured here");
 		mm_doctor_fix(
 			"boot without cgroup_disable=memory, and unmount any v1 memory hierarchy");
-	} else if (!context->kernel.has_example) {
-		mm_doctor_say(context, MM_NOTE,
-			      "v2, but no cgroup uses the memory controller yet, so what it can "
-			      "measure was not checked");
+	} else if (!context->kernel.has_memory_cgroup) {
+		mm_doctor_report(context, MM_NOTE,
+				 "v2, but no cgroup uses the memory controller yet, so what it can "
+				 "measure was not checked");
 		mm_doctor_fix("run this again while a job runs");
 	} else {
-		mm_doctor_say(context, MM_OK, "v2, with the memory controller");
+		mm_doctor_report(context, MM_OK, "v2, with the memory controller");
 	}
 }
 
 void mm_check_peak(struct mm_doctor_context *context)
 {
-	if (!context->kernel.has_example)
+	if (!context->kernel.has_memory_cgroup)
 		return;
 	if (!context->kernel.has_peak) {
-		mm_doctor_say(
+		mm_doctor_report(
 			context, mm_doctor_node_verdict(context),
 			"the kernel keeps none for a cgroup, so nothing can be measured here");
 		mm_doctor_fix("use Linux 5.19 or later");
 	} else if (!context->kernel.can_reset_peak) {
-		mm_doctor_say(context, MM_NOTE,
-			      "the kernel cannot reset a cgroup's, so a brief spike can hide under "
-			      "an older peak of page cache");
+		mm_doctor_report(
+			context, MM_NOTE,
+			"the kernel cannot reset a cgroup's, so a brief spike can hide under "
+			"an older peak of page cache");
 		mm_doctor_fix("use Linux 6.12 or later");
 	} else {
-		mm_doctor_say(context, MM_OK, "the kernel keeps a cgroup's, and can reset it");
+		mm_doctor_report(context, MM_OK, "the kernel keeps a cgroup's, and can reset it");
 	}
 }
 
 void mm_check_pressure(struct mm_doctor_context *context)
 {
-	if (!context->kernel.has_example)
+	if (!context->kernel.has_memory_cgroup)
 		return;
 	if (context->kernel.has_pressure) {
-		mm_doctor_say(context, MM_OK, "the kernel times stalls (PSI)");
+		mm_doctor_report(context, MM_OK, "the kernel times stalls (PSI)");
 		return;
 	}
-	mm_doctor_say(context, MM_NOTE,
-		      "PSI is off, so time lost to a starved page cache is unknown");
+	mm_doctor_report(context, MM_NOTE,
+			 "PSI is off, so time lost to a starved page cache is unknown");
 	mm_doctor_fix("boot with psi=1");
 }
 
@@ -72,14 +74,15 @@ void mm_check_kernel_log(struct mm_doctor_context *context)
 
 	if (fd >= 0) {
 		close(fd);
-		mm_doctor_say(context, MM_OK, KERNEL_LOG " can name what was killed");
+		mm_doctor_report(context, MM_OK, KERNEL_LOG " can name what was killed");
 	} else if (exists && !context->is_root) {
-		mm_doctor_say(context, MM_NOTE, "not checked: " KERNEL_LOG " is closed to you");
+		mm_doctor_report(context, MM_NOTE, "not checked: " KERNEL_LOG " is closed to you");
 		mm_doctor_fix("run this as root");
 	} else {
-		mm_doctor_say(context, MM_NOTE,
-			      KERNEL_LOG " cannot be read, so kills are counted but the process is "
-					 "not named");
+		mm_doctor_report(context, MM_NOTE,
+				 KERNEL_LOG
+				 " cannot be read, so kills are counted but the process is "
+				 "not named");
 		mm_doctor_fix("give slurmd's container that device, and CAP_SYSLOG");
 	}
 }

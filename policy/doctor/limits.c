@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* Advice is the peak and 15% more. Below this, a job that follows it is killed. */
-#define LEAST_ALLOWED_PERCENT 87
+#define MIN_ALLOWED_PERCENT 87
 
 static bool has_task_plugin(const struct mm_doctor_context *context)
 {
@@ -34,19 +34,20 @@ static bool limits_memory(const struct mm_doctor_context *context)
 	       constrains(context, MM_CONF_CONSTRAIN_SWAP);
 }
 
-static void tell_no_limit(struct mm_doctor_context *context)
+static void report_no_limit(struct mm_doctor_context *context)
 {
 	if (mm_slurm_conf_is_yes(&context->cgroup, MM_CONF_CONSTRAIN_RAM)) {
-		mm_doctor_say(context, MM_NOTE, "ConstrainRAMSpace=yes has no effect");
+		mm_doctor_report(context, MM_NOTE, "ConstrainRAMSpace=yes has no effect");
 		mm_doctor_fix(
 			has_task_plugin(context) ?
 				"schedule memory, as with SelectTypeParameters=CR_Core_Memory" :
 				"add task/cgroup to TaskPlugin, with "
 				"ProctrackType=proctrack/cgroup");
 	} else if (mm_model_limits(context->site.default_model)) {
-		mm_doctor_say(context, MM_OK, "Slurm sets no memory limit; the default model does");
+		mm_doctor_report(context, MM_OK,
+				 "Slurm sets no memory limit; the default model does");
 	} else {
-		mm_doctor_say(
+		mm_doctor_report(
 			context, MM_NOTE,
 			"Slurm sets no memory limit, so only jobs that ask for a model have one");
 		mm_doctor_fix("set 'default = shared' in mem-model.conf, or use "
@@ -55,27 +56,27 @@ static void tell_no_limit(struct mm_doctor_context *context)
 	}
 }
 
-static void tell_allowed_ram(struct mm_doctor_context *context)
+static void report_allowed_ram(struct mm_doctor_context *context)
 {
 	const char *text = context->cgroup.values[MM_CONF_ALLOWED_RAM];
 	double percent = *text ? strtod(text, NULL) : 100;
 
 	if (percent < 100) {
-		mm_doctor_say(context, percent < LEAST_ALLOWED_PERCENT ? MM_BROKEN : MM_NOTE,
-			      "AllowedRAMSpace=%g kills jobs short of their request%s", percent,
-			      percent < LEAST_ALLOWED_PERCENT ?
-				      ", even those that follow our advice" :
-				      "");
+		mm_doctor_report(
+			context, percent < MIN_ALLOWED_PERCENT ? MM_BROKEN : MM_NOTE,
+			"AllowedRAMSpace=%g kills jobs short of their request%s", percent,
+			percent < MIN_ALLOWED_PERCENT ? ", even those that follow our advice" : "");
 		mm_doctor_fix("set AllowedRAMSpace=100 in %s", context->cgroup.path);
 	} else if (percent > 100 && !mm_model_limits(context->site.default_model)) {
-		mm_doctor_say(
+		mm_doctor_report(
 			context, MM_NOTE,
 			"with AllowedRAMSpace=%g, a job under Slurm's limits alone crawls once "
 			"past its request",
 			percent);
 		mm_doctor_fix("set 'default = shared' in mem-model.conf, which lets it run on");
 	} else {
-		mm_doctor_say(context, MM_OK, "Slurm limits a job to %g%% of its request", percent);
+		mm_doctor_report(context, MM_OK, "Slurm limits a job to %g%% of its request",
+				 percent);
 	}
 }
 
@@ -83,20 +84,20 @@ void mm_check_slurm_limits(struct mm_doctor_context *context)
 {
 	const struct mm_size ceiling = context->site.rules.ceiling;
 
-	if (mm_doctor_tell_fault(context, &context->cgroup_fault))
+	if (mm_doctor_report_read_error(context, &context->cgroup_fault))
 		return;
 	if (!limits_memory(context)) {
-		tell_no_limit(context);
+		report_no_limit(context);
 		return;
 	}
 	if (constrains(context, MM_CONF_CONSTRAIN_RAM))
-		tell_allowed_ram(context);
+		report_allowed_ram(context);
 	else
-		mm_doctor_say(context, MM_OK, "Slurm limits a job's memory and swap together");
-	if (ceiling.amount != MM_WHOLE_SHARE) {
-		mm_doctor_say(context, MM_NOTE,
-			      "ceiling=%s has no effect, since Slurm's limit stands",
-			      mm_size_typed(ceiling).text);
+		mm_doctor_report(context, MM_OK, "Slurm limits a job's memory and swap together");
+	if (ceiling.amount != MM_FULL_SHARE) {
+		mm_doctor_report(context, MM_NOTE,
+				 "ceiling=%s has no effect, since Slurm's limit stands",
+				 mm_size_typed(ceiling).text);
 		mm_doctor_fix("remove ceiling; AllowedRAMSpace in %s is what lets jobs burst here",
 			      context->cgroup.path);
 	}
@@ -119,70 +120,71 @@ void mm_check_task_cgroups(struct mm_doctor_context *context)
 	    constrains(context, MM_CONF_CONSTRAIN_CORES) ||
 	    constrains(context, MM_CONF_CONSTRAIN_DEVICES) ||
 	    mm_slurm_conf_mentions(&context->slurm, MM_CONF_GATHER_TYPE, "cgroup")) {
-		mm_doctor_say(context, MM_OK, "each task gets its own");
+		mm_doctor_report(context, MM_OK, "each task gets its own");
 		return;
 	}
 	if (default_needs_task_cgroups(&context->site))
-		mm_doctor_say(context, MM_NOTE,
-			      "a step's tasks share one, so default=%s holds only in part",
-			      context->site.default_spec);
+		mm_doctor_report(context, MM_NOTE,
+				 "a step's tasks share one, so default=%s holds only in part",
+				 context->site.default_spec);
 	else
-		mm_doctor_say(context, MM_NOTE,
-			      "a step's tasks share one, so ranks have no figures, and per-task, "
-			      "task-max and oom=task are refused");
+		mm_doctor_report(
+			context, MM_NOTE,
+			"a step's tasks share one, so ranks have no figures, and per-task, "
+			"task-max and oom=task are refused");
 	mm_doctor_fix("set JobAcctGatherType=jobacct_gather/cgroup in slurm.conf");
 }
 
-static void tell_no_swap(struct mm_doctor_context *context)
+static void report_no_swap(struct mm_doctor_context *context)
 {
 	const struct mm_rules *rules = &context->site.rules;
 
 	if (rules->at_high == MM_AT_HIGH_THROTTLE) {
-		mm_doctor_say(
+		mm_doctor_report(
 			context, MM_NOTE,
 			"there is none, so at-high=throttle all but stops a job that passes high");
 		mm_doctor_fix("set at-high to lift or kill, or add swap");
 	} else if (rules->swap.amount > 0) {
-		mm_doctor_say(context, MM_NOTE, "there is none, so swap=%s has no effect",
-			      mm_size_typed(rules->swap).text);
+		mm_doctor_report(context, MM_NOTE, "there is none, so swap=%s has no effect",
+				 mm_size_typed(rules->swap).text);
 		mm_doctor_fix("remove that key, or add swap");
 	} else {
-		mm_doctor_say(context, MM_OK, "none");
+		mm_doctor_report(context, MM_OK, "none");
 	}
 }
 
 void mm_check_swap(struct mm_doctor_context *context)
 {
 	const struct mm_size_text size = mm_size_human(context->swap_bytes);
-	bool is_uncounted = context->kernel.has_example && !context->kernel.counts_swap;
+	bool is_uncounted = context->kernel.has_memory_cgroup && !context->kernel.counts_swap;
 	bool knows_slurm = !context->slurm_fault.happened && !context->cgroup_fault.happened;
 
 	if (is_uncounted && has_task_plugin(context) &&
 	    mm_slurm_conf_is_yes(&context->cgroup, MM_CONF_CONSTRAIN_SWAP)) {
-		mm_doctor_say(context, mm_doctor_node_verdict(context),
-			      "the kernel does not count it by cgroup, so task/cgroup refuses "
-			      "ConstrainSwapSpace=yes");
+		mm_doctor_report(context, mm_doctor_node_verdict(context),
+				 "the kernel does not count it by cgroup, so task/cgroup refuses "
+				 "ConstrainSwapSpace=yes");
 		mm_doctor_fix("boot with swapaccount=1, or remove that from %s",
 			      context->cgroup.path);
 	} else if (context->swap_bytes == 0) {
-		tell_no_swap(context);
+		report_no_swap(context);
 	} else if (is_uncounted) {
-		mm_doctor_say(context, MM_NOTE,
-			      "%s, not counted by cgroup, so peaks miss what is swapped out",
-			      size.text);
+		mm_doctor_report(context, MM_NOTE,
+				 "%s, not counted by cgroup, so peaks miss what is swapped out",
+				 size.text);
 		mm_doctor_fix("boot with swapaccount=1");
 	} else if (context->site.rules.swap.kind != MM_SIZE_UNSET ||
 		   constrains(context, MM_CONF_CONSTRAIN_SWAP)) {
-		mm_doctor_say(context, MM_OK, "%s, and a job's share is limited", size.text);
+		mm_doctor_report(context, MM_OK, "%s, and a job's share is limited", size.text);
 	} else if (knows_slurm) {
-		mm_doctor_say(context, MM_NOTE,
-			      "a job past its limit is not killed until it has filled all %s",
-			      size.text);
+		mm_doctor_report(context, MM_NOTE,
+				 "a job past its limit is not killed until it has filled all %s",
+				 size.text);
 		mm_doctor_fix("set 'swap = none' or a size in mem-model.conf, or "
 			      "ConstrainSwapSpace=yes in cgroup.conf");
 	} else {
-		mm_doctor_say(context, MM_NOTE, "%s; whether Slurm limits it was not checked",
-			      size.text);
+		mm_doctor_report(context, MM_NOTE, "%s; whether Slurm limits it was not checked",
+				 size.text);
 		mm_doctor_fix("see to the file that could not be read");
 	}
 }

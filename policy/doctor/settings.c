@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static void tell_policy(struct mm_doctor_context *context)
+static void report_policy(struct mm_doctor_context *context)
 {
 	const struct mm_site *site = &context->site;
 	const struct mm_rules *rules = &site->rules;
@@ -19,27 +19,28 @@ static void tell_policy(struct mm_doctor_context *context)
 	if (rules->swap.amount == 0)
 		MM_COPY(swap.text, rules->swap.kind == MM_SIZE_UNSET ? "slurm" : "none");
 	context->topic = "policy";
-	mm_doctor_say(context, MM_OK,
-		      "default=%s ceiling=%s floor=%s at-high=%s swap=%s; users may pick %s",
-		      *site->default_spec ? site->default_spec : "off",
-		      mm_size_typed(rules->ceiling).text, mm_size_option(rules->floor_bytes).text,
-		      mm_at_high_actions.words[rules->at_high], swap.text,
-		      *models ? models : "nothing else");
+	mm_doctor_report(context, MM_OK,
+			 "default=%s ceiling=%s floor=%s at-high=%s swap=%s; users may pick %s",
+			 *site->default_spec ? site->default_spec : "off",
+			 mm_size_typed(rules->ceiling).text,
+			 mm_size_option(rules->floor_bytes).text,
+			 mm_at_high_actions.words[rules->at_high], swap.text,
+			 *models ? models : "nothing else");
 }
 
-static void tell_ignored(struct mm_doctor_context *context, bool has_file)
+static void report_ignored(struct mm_doctor_context *context, bool has_file)
 {
 	char stray[PATH_MAX];
 
 	mm_slurm_conf_beside(context->slurm.path, "mem-model.conf", stray);
 	if (!has_file && context->has_slurm_conf && access(stray, F_OK) == 0) {
-		mm_doctor_say(context, MM_NOTE, "%s is not read", stray);
+		mm_doctor_report(context, MM_NOTE, "%s is not read", stray);
 		mm_doctor_fix("move it to " MM_SITE_PATH);
 	}
 	if (context->site.overridden) {
-		mm_doctor_say(context, MM_NOTE,
-			      "the file's %s is overridden by the plugstack.conf line",
-			      context->site.overridden);
+		mm_doctor_report(context, MM_NOTE,
+				 "the file's %s is overridden by the plugstack.conf line",
+				 context->site.overridden);
 		mm_doctor_fix(
 			"remove it from one of them; after a change to the line, restart slurmd");
 	}
@@ -51,20 +52,22 @@ void mm_check_settings(struct mm_doctor_context *context)
 	const char *arguments = context->stack.arguments;
 	bool has_arguments = arguments[strspn(arguments, " \t\n")] != '\0';
 
-	if (fault->number != 0 && fault->number != ENOENT && mm_doctor_tell_fault(context, fault))
+	if (fault->number != 0 && fault->number != ENOENT &&
+	    mm_doctor_report_read_error(context, fault))
 		return;
 	if (fault->happened) {
-		mm_doctor_say(context, MM_BROKEN, "%s", fault->error.text);
+		mm_doctor_report(context, MM_BROKEN, "%s", fault->error.text);
 		mm_doctor_fix(
 			"correct that; until then no default applies, and nothing is published "
 			"or deleted");
 		return;
 	}
-	if (!mm_doctor_tell_private(context, MM_NOTE, MM_SITE_PATH,
-				    "their commands miss its settings"))
-		mm_doctor_say(context, MM_OK, "%s" MM_SITE_PATH "%s%s", fault->number ? "no " : "",
-			      fault->number ? ", which is optional" : "",
-			      has_arguments ? "; keys on the plugstack.conf line come first" : "");
-	tell_ignored(context, fault->number == 0);
-	tell_policy(context);
+	if (!mm_doctor_report_unreadable(context, MM_NOTE, MM_SITE_PATH,
+					 "their commands miss its settings"))
+		mm_doctor_report(
+			context, MM_OK, "%s" MM_SITE_PATH "%s%s", fault->number ? "no " : "",
+			fault->number ? ", which is optional" : "",
+			has_arguments ? "; keys on the plugstack.conf line come first" : "");
+	report_ignored(context, fault->number == 0);
+	report_policy(context);
 }

@@ -23,15 +23,15 @@
 #define LOW_BYTES (256 * MM_MIB)
 #define ZFS_MAGIC 0x2fc12fc1
 
-struct trial {
+struct probe {
 	bool lacks_user;
 	char folder[PATH_MAX]; /* the store, or the nearest above it that exists */
-	int fault; /* the errno of looking or writing there */
+	int errnum; /* the errno of looking or writing there */
 	bool lacks_acls;
-	bool is_closed; /* to users on their way to their own folders */
+	bool blocks_users; /* to users on their way to their own folders */
 	bool is_local;
 	uint64_t free_bytes;
-	uint64_t noted_bytes; /* the store-size that some node has left there, or 0 */
+	uint64_t saved_bytes; /* the store-size that some node has left there, or 0 */
 	struct stat status; /* of the store; zeros until it exists */
 };
 
@@ -48,27 +48,27 @@ static bool is_local(const struct statfs *system)
 	return false;
 }
 
-static int look(struct trial *trial)
+static int stat_folder(struct probe *probe)
 {
 	struct statfs system;
 	struct stat status;
 
-	while (stat(trial->folder, &status) < 0) {
-		char *slash = strrchr(trial->folder, '/');
+	while (stat(probe->folder, &status) < 0) {
+		char *slash = strrchr(probe->folder, '/');
 
 		/* Nothing can be made where a link leads nowhere. */
-		if (errno != ENOENT || !slash || lstat(trial->folder, &status) == 0)
+		if (errno != ENOENT || !slash || lstat(probe->folder, &status) == 0)
 			return errno;
-		slash[slash == trial->folder] = '\0';
+		slash[slash == probe->folder] = '\0';
 	}
 	if (!S_ISDIR(status.st_mode))
 		return ENOTDIR;
-	if (statfs(trial->folder, &system) < 0)
+	if (statfs(probe->folder, &system) < 0)
 		return errno;
 	/* Group bits may be an ACL's mask, or a group that all users are in. */
-	trial->is_closed = !(status.st_mode & (S_IXGRP | S_IXOTH));
-	trial->is_local = is_local(&system);
-	trial->free_bytes = system.f_blocks ?
+	probe->blocks_users = !(status.st_mode & (S_IXGRP | S_IXOTH));
+	probe->is_local = is_local(&system);
+	probe->free_bytes = system.f_blocks ?
 				    (uint64_t)system.f_bavail * (uint64_t)system.f_frsize :
 				    MM_UNKNOWN;
 	return 0;
@@ -89,68 +89,69 @@ static int open_scratch(const char *folder)
 	return fd;
 }
 
-static int try_writing(struct trial *trial)
+static int try_writing(struct probe *probe)
 {
 	static const char block[4096];
 	const struct posix_acl_xattr_header no_entries = { htole32(POSIX_ACL_XATTR_VERSION) };
-	int fd = open_scratch(trial->folder);
-	int fault = 0;
+	int fd = open_scratch(probe->folder);
+	int errnum = 0;
 
 	if (fd < 0)
 		return errno;
 	errno = ENOSPC;
 	if (write(fd, block, sizeof(block)) != sizeof(block) || fsync(fd) < 0)
-		fault = errno;
+		errnum = errno;
 	else if (fsetxattr(fd, "system.posix_acl_access", &no_entries, sizeof(no_entries), 0) < 0)
-		trial->lacks_acls = errno == EOPNOTSUPP;
+		probe->lacks_acls = errno == EOPNOTSUPP;
 	close(fd);
-	return fault;
+	return errnum;
 }
 
-static int try_store(const void *argument)
+static int probe_store(const void *argument)
 {
 	const struct mm_doctor_context *context = argument;
 	const struct mm_store *store = &context->site.store;
 	const char *cluster = context->slurm.values[MM_CONF_CLUSTER_NAME];
-	struct trial trial = { .fault = 0 };
+	struct probe probe = { .errnum = 0 };
 	struct mm_error ignored;
 	char inner[PATH_MAX];
 
 	/* If this child is stuck for good, it must not hold a pipe from doctor open. */
 	dup2(STDOUT_FILENO, STDERR_FILENO);
-	trial.lacks_user =
+	probe.lacks_user =
 		(*store->user && !getpwnam(store->user)) || mm_store_enter(store, &ignored) < 0;
-	MM_COPY(trial.folder, store->path);
-	trial.fault = look(&trial);
-	if (!trial.fault && stat(store->path, &trial.status) == 0)
-		trial.noted_bytes = mm_retention_noted_bytes(store);
-	if (trial.fault || trial.lacks_user || !context->is_root)
-		return mm_subprocess_reply(&trial, sizeof(trial));
-	trial.fault = try_writing(&trial);
+	MM_COPY(probe.folder, store->path);
+	probe.errnum = stat_folder(&probe);
+	if (!probe.errnum && stat(store->path, &probe.status) == 0)
+		probe.saved_bytes = mm_retention_noted_bytes(store);
+	if (probe.errnum || probe.lacks_user || !context->is_root)
+		return mm_subprocess_reply(&probe, sizeof(probe));
+	probe.errnum = try_writing(&probe);
 	/* A chown without -R leaves the cluster's folder with its old owner. */
 	MM_FORMAT(inner, "%s/%s", store->path, cluster);
-	if (!trial.fault && *cluster && access(inner, F_OK) == 0) {
-		MM_COPY(trial.folder, inner);
-		trial.fault = try_writing(&trial);
+	if (!probe.errnum && *cluster && access(inner, F_OK) == 0) {
+		MM_COPY(probe.folder, inner);
+		probe.errnum = try_writing(&probe);
 	}
-	return mm_subprocess_reply(&trial, sizeof(trial));
+	return mm_subprocess_reply(&probe, sizeof(probe));
 }
 
-static void tell_failure(struct mm_doctor_context *context, const struct trial *trial)
+static void report_failure(struct mm_doctor_context *context, const struct probe *probe)
 {
 	const struct mm_store *store = &context->site.store;
-	bool is_denied = trial->fault == EACCES || trial->fault == EPERM;
+	bool is_denied = probe->errnum == EACCES || probe->errnum == EPERM;
 
 	if (is_denied && !context->is_root) {
-		mm_doctor_say(context, MM_NOTE,
-			      "not checked: %s is closed to you, and so are your records",
-			      store->path);
+		mm_doctor_report(context, MM_NOTE,
+				 "not checked: %s is closed to you, and so are your records",
+				 store->path);
 		mm_doctor_fix(
 			"run this as root; every user must be able to pass the folders above");
 		return;
 	}
-	mm_doctor_say(context, mm_doctor_node_verdict(context), "%s cannot write in %s: %s",
-		      *store->user ? store->user : "root", trial->folder, strerror(trial->fault));
+	mm_doctor_report(context, mm_doctor_node_verdict(context), "%s cannot write in %s: %s",
+			 *store->user ? store->user : "root", probe->folder,
+			 strerror(probe->errnum));
 	if (is_denied && *store->user)
 		mm_doctor_fix("mkdir -p %s && chown -R %s %s", store->path, store->user,
 			      store->path);
@@ -159,13 +160,13 @@ static void tell_failure(struct mm_doctor_context *context, const struct trial *
 			"if root is squashed there, give %s to a system account, and name that "
 			"as store-user",
 			store->path);
-	else if (trial->fault == ENOSPC || trial->fault == EDQUOT)
+	else if (probe->errnum == ENOSPC || probe->errnum == EDQUOT)
 		mm_doctor_fix("make room, or lower store-size and run mem-model collect");
 	else
 		mm_doctor_fix("make that a writable folder, or set store to one in mem-model.conf");
 }
 
-static void tell_other_writers(struct mm_doctor_context *context, const struct stat *status)
+static void report_other_writers(struct mm_doctor_context *context, const struct stat *status)
 {
 	const struct mm_store *store = &context->site.store;
 	const struct passwd *account = *store->user ? getpwnam(store->user) : NULL;
@@ -178,48 +179,49 @@ static void tell_other_writers(struct mm_doctor_context *context, const struct s
 		MM_FORMAT(who.text, "its owner, uid %u", (unsigned)status->st_uid);
 	else
 		return;
-	mm_doctor_say(context, MM_NOTE,
-		      "others can write to %s (%s), and so forge or delete records", store->path,
-		      who.text);
+	mm_doctor_report(context, MM_NOTE,
+			 "others can write to %s (%s), and so forge or delete records", store->path,
+			 who.text);
 	mm_doctor_fix("set store to a folder that holds nothing else, is %s's, and has mode 755",
 		      *store->user ? store->user : "root");
 }
 
-static void tell_other_size(struct mm_doctor_context *context, uint64_t noted_bytes)
+static void report_other_size(struct mm_doctor_context *context, uint64_t saved_bytes)
 {
 	const struct mm_store *store = &context->site.store;
 
-	if (noted_bytes == 0 || noted_bytes == store->most_bytes)
+	if (saved_bytes == 0 || saved_bytes == store->most_bytes)
 		return;
-	mm_doctor_say(context, MM_NOTE,
-		      "it was last used with store-size = %s, and this host has %s",
-		      noted_bytes == MM_UNLIMITED ? "unlimited" : mm_size_option(noted_bytes).text,
-		      store->has_size ? "another" : "none");
+	mm_doctor_report(
+		context, MM_NOTE, "it was last used with store-size = %s, and this host has %s",
+		saved_bytes == MM_UNLIMITED ? "unlimited" : mm_size_option(saved_bytes).text,
+		store->has_size ? "another" : "none");
 	mm_doctor_fix("give every node the same store-size, and run mem-model collect");
 }
 
-static void tell_drawbacks(struct mm_doctor_context *context, const struct trial *trial)
+static void report_drawbacks(struct mm_doctor_context *context, const struct probe *probe)
 {
 	const struct mm_store *store = &context->site.store;
 
-	if (trial->lacks_acls && !store->open_to_all) {
-		mm_doctor_say(context, MM_NOTE,
-			      "it takes no POSIX ACLs, so users cannot read their records");
+	if (probe->lacks_acls && !store->open_to_all) {
+		mm_doctor_report(context, MM_NOTE,
+				 "it takes no POSIX ACLs, so users cannot read their records");
 		mm_doctor_fix("mount it with ACLs, or set 'store-readers = everyone'");
 	}
-	if (trial->is_closed) {
-		mm_doctor_say(context, MM_NOTE, "its mode keeps users from their records");
+	if (probe->blocks_users) {
+		mm_doctor_report(context, MM_NOTE, "its mode keeps users from their records");
 		mm_doctor_fix("chmod a+rx %s, and the folders above it", store->path);
 	}
-	if (trial->free_bytes < mm_min(LOW_BYTES, store->most_bytes)) {
-		mm_doctor_say(context, MM_NOTE, "only %s is free",
-			      mm_size_human(trial->free_bytes).text);
+	if (probe->free_bytes < mm_min(LOW_BYTES, store->most_bytes)) {
+		mm_doctor_report(context, MM_NOTE, "only %s is free",
+				 mm_size_human(probe->free_bytes).text);
 		mm_doctor_fix("make room, or lower store-size and run mem-model collect");
 	}
-	if (trial->is_local && context->slurm.has_several_hosts) {
-		mm_doctor_say(context, MM_NOTE,
-			      "it is on this host's own disk, so unless it is exported, a report "
-			      "covers one node of a job");
+	if (probe->is_local && context->slurm.has_several_hosts) {
+		mm_doctor_report(
+			context, MM_NOTE,
+			"it is on this host's own disk, so unless it is exported, a report "
+			"covers one node of a job");
 		mm_doctor_fix("set store in mem-model.conf to a folder that all nodes share");
 	}
 }
@@ -227,38 +229,39 @@ static void tell_drawbacks(struct mm_doctor_context *context, const struct trial
 void mm_check_store(struct mm_doctor_context *context)
 {
 	const struct mm_store *store = &context->site.store;
-	struct trial trial;
+	struct probe probe;
 
 	if (context->site_fault.number == EACCES)
 		return;
-	if (mm_subprocess_ask(LIMIT_SECONDS * 1000, try_store, context, &trial, sizeof(trial)) <
+	if (mm_subprocess_ask(LIMIT_SECONDS * 1000, probe_store, context, &probe, sizeof(probe)) <
 	    0) {
-		mm_doctor_say(context, mm_doctor_node_verdict(context), "%s gave no answer in %d s",
-			      store->path, LIMIT_SECONDS);
+		mm_doctor_report(context, mm_doctor_node_verdict(context),
+				 "%s gave no answer in %d s", store->path, LIMIT_SECONDS);
 		mm_doctor_fix(
 			"mend its file system; until then jobs end late and are not recorded");
 		return;
 	}
-	if (trial.lacks_user) {
-		mm_doctor_say(context, mm_doctor_node_verdict(context), "there is no user '%s'",
-			      store->user);
+	if (probe.lacks_user) {
+		mm_doctor_report(context, mm_doctor_node_verdict(context), "there is no user '%s'",
+				 store->user);
 		mm_doctor_fix("correct store-user, or add that account");
 		return;
 	}
-	if (trial.fault) {
-		tell_failure(context, &trial);
+	if (probe.errnum) {
+		report_failure(context, &probe);
 		return;
 	}
 	if (context->is_root) {
-		mm_doctor_say(context, MM_OK, "%s can %s %s", *store->user ? store->user : "root",
-			      strlen(trial.folder) < strlen(store->path) ? "create" : "write in",
-			      store->path);
+		mm_doctor_report(context, MM_OK, "%s can %s %s",
+				 *store->user ? store->user : "root",
+				 strlen(probe.folder) < strlen(store->path) ? "create" : "write in",
+				 store->path);
 	} else {
-		mm_doctor_say(context, MM_NOTE, "not checked: whether jobs can write in %s",
-			      store->path);
+		mm_doctor_report(context, MM_NOTE, "not checked: whether jobs can write in %s",
+				 store->path);
 		mm_doctor_fix("run this as root");
 	}
-	tell_other_writers(context, &trial.status);
-	tell_other_size(context, trial.noted_bytes);
-	tell_drawbacks(context, &trial);
+	report_other_writers(context, &probe.status);
+	report_other_size(context, probe.saved_bytes);
+	report_drawbacks(context, &probe);
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define MOST_SYMBOLS 100000
+#define MAX_SYMBOLS 100000
 
 typedef ElfW(Ehdr) elf_header;
 typedef ElfW(Shdr) elf_section;
@@ -27,7 +27,7 @@ static bool find_symbol(int fd, const elf_section *table, const elf_section *nam
 	const size_t size = strlen(name) + 1;
 	char text[64];
 
-	for (size_t i = 0; i < table->sh_size / sizeof(*symbol) && i < MOST_SYMBOLS; i++) {
+	for (size_t i = 0; i < table->sh_size / sizeof(*symbol) && i < MAX_SYMBOLS; i++) {
 		if (!read_at(fd, table->sh_offset + i * sizeof(*symbol), symbol, sizeof(*symbol)))
 			return false;
 		if (size <= sizeof(text) &&

@@ -11,32 +11,32 @@
 #include <sys/stat.h>
 
 /* Larger than the programs and libraries that a script's commands come and go with. */
-#define LEAST_FILE_BYTES (8 * MM_MIB)
-#define MOST_FILES 1024
+#define MIN_FILE_BYTES (8 * MM_MIB)
+#define MAX_FILES 1024
 
 struct files {
 	size_t count;
 	struct file {
 		uint64_t inode;
 		uint64_t bytes;
-	} list[MOST_FILES];
+	} list[MAX_FILES];
 };
 
-static void note(struct files *files, uint64_t inode, uint64_t bytes)
+static void add_file(struct files *files, uint64_t inode, uint64_t bytes)
 {
 	size_t i = 0;
 
-	if (bytes < LEAST_FILE_BYTES)
+	if (bytes < MIN_FILE_BYTES)
 		return;
 	while (i < files->count && files->list[i].inode != inode)
 		i++;
-	if (i == MOST_FILES)
+	if (i == MAX_FILES)
 		return;
 	files->count = mm_max(files->count, i + 1);
 	files->list[i] = (struct file){ inode, mm_max(files->list[i].bytes, bytes) };
 }
 
-static void note_open(struct files *files, uint64_t pid)
+static void add_open_files(struct files *files, uint64_t pid)
 {
 	const struct dirent *entry;
 	struct stat status;
@@ -50,11 +50,11 @@ static void note_open(struct files *files, uint64_t pid)
 	while ((entry = readdir(folder)))
 		if (fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 &&
 		    S_ISREG(status.st_mode))
-			note(files, status.st_ino, (uint64_t)status.st_size);
+			add_file(files, status.st_ino, (uint64_t)status.st_size);
 	closedir(folder);
 }
 
-static void note_process(uint64_t pid, void *files)
+static void add_process_files(uint64_t pid, void *files)
 {
 	struct mm_file_mapping mapping;
 	char *line = NULL;
@@ -62,14 +62,14 @@ static void note_process(uint64_t pid, void *files)
 	char path[64];
 	FILE *maps;
 
-	note_open(files, pid);
+	add_open_files(files, pid);
 	MM_FORMAT(path, "/proc/%" PRIu64 "/maps", pid);
 	maps = fopen(path, "re");
 	if (!maps)
 		return;
 	while (getline(&line, &size, maps) > 0)
 		if (mm_file_mapping_parse(line, &mapping))
-			note(files, mapping.inode, mapping.bytes);
+			add_file(files, mapping.inode, mapping.bytes);
 	free(line);
 	fclose(maps);
 }
@@ -79,8 +79,8 @@ struct mm_held_files mm_held_files_find(const char *cgroup)
 	struct mm_held_files held = { 0 };
 	struct files files = { 0 };
 
-	mm_cgroup_each_process(cgroup, note_process, &files);
-	for (size_t i = 0; files.count < MOST_FILES && i < files.count; i++) {
+	mm_cgroup_each_process(cgroup, add_process_files, &files);
+	for (size_t i = 0; files.count < MAX_FILES && i < files.count; i++) {
 		held.signature += files.list[i].inode * files.list[i].inode;
 		held.bytes += mm_min(files.list[i].bytes, MM_KIB * MM_TIB);
 	}

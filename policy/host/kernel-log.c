@@ -6,7 +6,7 @@
 
 #define RECORD_SIZE 8192
 /* A kernel that logs without pause must not hold the caller. */
-#define MOST_RECORDS 20000
+#define MAX_RECORDS 20000
 
 void mm_kernel_log_open(struct mm_kernel_log *log, const char *job_cgroup)
 {
@@ -20,9 +20,9 @@ void mm_kernel_log_open(struct mm_kernel_log *log, const char *job_cgroup)
 enum mm_kmsg_news mm_kernel_log_next(struct mm_kernel_log *log)
 {
 	char record[RECORD_SIZE];
-	enum mm_kmsg_news news = MM_KMSG_NOTHING;
+	enum mm_kmsg_news event = MM_KMSG_NOTHING;
 
-	for (int i = 0; log->fd >= 0 && news == MM_KMSG_NOTHING && i < MOST_RECORDS; i++) {
+	for (int i = 0; log->fd >= 0 && event == MM_KMSG_NOTHING && i < MAX_RECORDS; i++) {
 		ssize_t length = read(log->fd, record, sizeof(record) - 1);
 
 		if (length < 0 && errno == EPIPE) {
@@ -32,7 +32,7 @@ enum mm_kmsg_news mm_kernel_log_next(struct mm_kernel_log *log)
 		if (length <= 0)
 			break;
 		record[length] = '\0';
-		news = mm_kmsg_read(&log->reader, record);
+		event = mm_kmsg_read(&log->reader, record);
 	}
-	return news;
+	return event;
 }

@@ -8,8 +8,8 @@
 #include <stdlib.h>
 
 /* More than a shell or srun has of its libraries. */
-#define LEAST_BYTES (16 * MM_MIB)
-#define MOST_FILES 1024
+#define MIN_BYTES (16 * MM_MIB)
+#define MAX_FILES 1024
 
 /* The part of each data file that some process maps. */
 struct spans {
@@ -18,16 +18,16 @@ struct spans {
 		uint64_t inode;
 		uint64_t start;
 		uint64_t end;
-	} list[MOST_FILES];
+	} list[MAX_FILES];
 };
 
 void mm_mappers_add(struct mm_mappers *mappers, uint64_t pid, uint64_t resident_bytes)
 {
 	mappers->largest_bytes = mm_max(mappers->largest_bytes, resident_bytes);
-	if (resident_bytes < LEAST_BYTES)
+	if (resident_bytes < MIN_BYTES)
 		return;
 	mappers->summed_bytes += resident_bytes;
-	if (mappers->count < MM_MOST_MAPPERS)
+	if (mappers->count < MM_MAX_MAPPERS)
 		mappers->first[mappers->count] = (struct mm_mapper){ pid, resident_bytes };
 	mappers->count++;
 }
@@ -38,7 +38,7 @@ static void widen(struct spans *spans, const struct mm_file_mapping *mapping)
 
 	while (span < spans->list + spans->count && span->inode != mapping->inode)
 		span++;
-	if (span == spans->list + MOST_FILES)
+	if (span == spans->list + MAX_FILES)
 		return;
 	if (span == spans->list + spans->count)
 		spans->list[spans->count++] = (struct span){ mapping->inode, mapping->offset, 0 };
@@ -81,7 +81,7 @@ uint64_t mm_mappers_distinct_bytes(const struct mm_mappers *mappers)
 
 	if (mappers->count < 2)
 		return mappers->largest_bytes;
-	for (size_t i = 0; i < mm_min(mappers->count, MM_MOST_MAPPERS); i++)
+	for (size_t i = 0; i < mm_min(mappers->count, MM_MAX_MAPPERS); i++)
 		bytes = mm_max(bytes, mm_min(read_maps(mappers->first[i].pid, &spans),
 					     mappers->first[i].resident_bytes));
 	for (size_t i = 0; i < spans.count; i++)

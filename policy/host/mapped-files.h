@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MM_MOST_MAPPERS 32
+#define MM_MAX_MAPPERS 32
 
 /* Start from zeros. */
 struct mm_mappers {
@@ -15,7 +15,7 @@ struct mm_mappers {
 	struct mm_mapper {
 		uint64_t pid;
 		uint64_t resident_bytes;
-	} first[MM_MOST_MAPPERS];
+	} first[MM_MAX_MAPPERS];
 };
 
 /* With the process's RssFile. */

@@ -26,6 +26,6 @@ int mm_become(uint64_t uid, uint64_t gid, const char *groups)
 	if (setgroups(count, ids) < 0 || setresgid((gid_t)gid, (gid_t)gid, (gid_t)gid) < 0 ||
 	    setresuid((uid_t)uid, (uid_t)uid, (uid_t)uid) < 0)
 		return -1;
-	mm_subprocess_note_new_identity();
+	mm_subprocess_rearm_pdeathsig();
 	return prctl(PR_SET_DUMPABLE, 0);
 }

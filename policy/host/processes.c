@@ -22,15 +22,15 @@ static FILE *open_proc(uint64_t pid, const char *name)
 	return fopen(path, "re");
 }
 
-struct tally {
+struct totals {
 	struct mm_process_scan *scan;
 	struct mm_mappers mappers;
 };
 
 static void count_process(uint64_t pid, void *data)
 {
-	struct tally *tally = data;
-	struct mm_process_scan *scan = tally->scan;
+	struct totals *totals = data;
+	struct mm_process_scan *scan = totals->scan;
 	struct rlimit limit;
 	struct mm_process process = { .pid = pid };
 	FILE *status = open_proc(pid, "status");
@@ -48,7 +48,7 @@ static void count_process(uint64_t pid, void *data)
 		else if (mm_kib_line(line, "HugetlbPages:", &bytes))
 			scan->hugetlb_bytes += bytes;
 		else if (mm_kib_line(line, "RssFile:", &bytes))
-			mm_mappers_add(&tally->mappers, pid, bytes);
+			mm_mappers_add(&totals->mappers, pid, bytes);
 		else if (mm_kib_line(line, "VmHWM:", &bytes))
 			scan->top_resident_bytes = mm_max(scan->top_resident_bytes, bytes);
 		else if (mm_kib_line(line, "VmPeak:", &bytes))
@@ -90,11 +90,11 @@ static uint64_t node_hugetlb_bytes(void)
 
 void mm_process_scan_cgroup(const char *cgroup, struct mm_process_scan *scan)
 {
-	struct tally tally = { .scan = scan };
+	struct totals totals = { .scan = scan };
 
 	*scan = (struct mm_process_scan){ .address_limit_bytes = MM_UNLIMITED };
-	mm_cgroup_each_process(cgroup, count_process, &tally);
-	scan->mapped_file_bytes = mm_mappers_distinct_bytes(&tally.mappers);
+	mm_cgroup_each_process(cgroup, count_process, &totals);
+	scan->mapped_file_bytes = mm_mappers_distinct_bytes(&totals.mappers);
 	if (scan->hugetlb_bytes > 0)
 		scan->hugetlb_bytes = mm_min(scan->hugetlb_bytes, node_hugetlb_bytes());
 }

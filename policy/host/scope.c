@@ -38,8 +38,8 @@ void mm_scope_find_slice(const char *own, char slice[MM_CGROUP_PATH_SIZE])
 			  uid ? "app" : "system");
 }
 
-static int ask_systemd(const char *slice, const char *unit, uint64_t most_tasks,
-		       struct mm_error *error)
+static int start_transient_unit(const char *slice, const char *unit, uint64_t max_tasks,
+				struct mm_error *error)
 {
 	char bus[64] = "--system";
 	char pid[24];
@@ -69,12 +69,12 @@ static int ask_systemd(const char *slice, const char *unit, uint64_t most_tasks,
 				       strchr(bus, '/'));
 	}
 	MM_FORMAT(pid, "%d", (int)getpid());
-	MM_FORMAT(tasks, "%" PRIu64, most_tasks);
+	MM_FORMAT(tasks, "%" PRIu64, max_tasks);
 	return mm_program_run(&(struct mm_call){ argv[0], argv, NULL, LIMIT_MS }, output,
 			      sizeof(output), error);
 }
 
-int mm_scope_enter(const char *path, uint64_t most_tasks, struct mm_error *error)
+int mm_scope_enter(const char *path, uint64_t max_tasks, struct mm_error *error)
 {
 	uint64_t deadline_ms = mm_now_ms() + LIMIT_MS;
 	const char *unit = strrchr(path, '/') + 1;
@@ -82,7 +82,7 @@ int mm_scope_enter(const char *path, uint64_t most_tasks, struct mm_error *error
 	struct mm_error cause;
 
 	MM_FORMAT(text, "%.*s", (int)(unit - 1 - path), path);
-	if (ask_systemd(strrchr(text, '/') + 1, unit, most_tasks, &cause) < 0)
+	if (start_transient_unit(strrchr(text, '/') + 1, unit, max_tasks, &cause) < 0)
 		return mm_fail(error, "systemd made no scope: %s", cause.text);
 	/* systemd answers first, and moves us afterwards. */
 	while (mm_cgroup_of_process(getpid(), text, error) == 0) {

@@ -8,6 +8,6 @@
 void mm_scope_find_slice(const char *own, char slice[MM_CGROUP_PATH_SIZE]);
 
 /* Move the caller to a new scope, whose cgroup is `path`: SLICE/NAME.scope. This waits. */
-int mm_scope_enter(const char *path, uint64_t most_tasks, struct mm_error *error);
+int mm_scope_enter(const char *path, uint64_t max_tasks, struct mm_error *error);
 
 #endif

@@ -15,10 +15,10 @@
 #include <sys/statfs.h>
 
 #define SEARCH_LIMIT_MS 1000
-#define MOST_ENTRIES 10000
+#define MAX_ENTRIES 10000
 
-static void note(const struct mm_shm_search *search, struct mm_shm_list *list, const char *name,
-		 uint64_t bytes)
+static void add_object(const struct mm_shm_search *search, struct mm_shm_list *list,
+		       const char *name, uint64_t bytes)
 {
 	struct mm_shm_object object = { .bytes = bytes };
 
@@ -50,11 +50,11 @@ static void search_folder(const struct mm_shm_search *search, char *folder,
 	tree = fts_open((char *[]){ folder, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
 	if (!tree)
 		return;
-	for (int seen = 0; seen < MOST_ENTRIES && (entry = fts_read(tree)); seen++)
+	for (int seen = 0; seen < MAX_ENTRIES && (entry = fts_read(tree)); seen++)
 		if (entry->fts_info == FTS_F && entry->fts_statp->st_uid == search->uid &&
 		    (uint64_t)entry->fts_statp->st_ctime >= search->since_time)
-			note(search, list, entry->fts_path,
-			     (uint64_t)entry->fts_statp->st_blocks * S_BLKSIZE);
+			add_object(search, list, entry->fts_path,
+				   (uint64_t)entry->fts_statp->st_blocks * S_BLKSIZE);
 	fts_close(tree);
 }
 
@@ -74,23 +74,23 @@ static void search_sysv(const struct mm_shm_search *search, struct mm_shm_list *
 		MM_FORMAT(name, "SysV segment %" PRIu64, values[ID]);
 		if (values[UID] == search->uid && values[ATTACHED] == 0 &&
 		    values[CHANGED] >= search->since_time)
-			note(search, list, name, values[RESIDENT] + values[SWAPPED]);
+			add_object(search, list, name, values[RESIDENT] + values[SWAPPED]);
 	}
 	if (segments)
 		fclose(segments);
 }
 
 /* job_container/tmpfs and its successors hold the namespace by a mount on BASE/JOB/.ns. */
-static bool lists_holder(const char *table, uint64_t job_id)
+static bool has_namespace_mount(const char *table, uint64_t job_id)
 {
 	FILE *mounts = setmntent(table, "re");
 	const struct mntent *mount;
-	char holder[32];
+	char suffix[32];
 	bool found = false;
 
-	MM_FORMAT(holder, "/%" PRIu64 "/.ns", job_id);
+	MM_FORMAT(suffix, "/%" PRIu64 "/.ns", job_id);
 	while (mounts && (mount = getmntent(mounts)))
-		found |= strcmp(mount->mnt_type, "nsfs") == 0 && strstr(mount->mnt_dir, holder);
+		found |= strcmp(mount->mnt_type, "nsfs") == 0 && strstr(mount->mnt_dir, suffix);
 	if (mounts)
 		endmntent(mounts);
 	return found;
@@ -99,7 +99,8 @@ static bool lists_holder(const char *table, uint64_t job_id)
 /* We may be in the job's namespace, or slurmd in one of its own. */
 static bool has_private_mounts(uint64_t job_id)
 {
-	return lists_holder("/proc/1/mounts", job_id) || lists_holder("/proc/self/mounts", job_id);
+	return has_namespace_mount("/proc/1/mounts", job_id) ||
+	       has_namespace_mount("/proc/self/mounts", job_id);
 }
 
 static int search_as_user(const void *argument)

@@ -17,7 +17,7 @@
 static pid_t parent_pid; /* 0 outside an errand */
 static bool dies_with_parent;
 
-void mm_subprocess_note_new_identity(void)
+void mm_subprocess_rearm_pdeathsig(void)
 {
 	if (!dies_with_parent)
 		return;
@@ -29,7 +29,7 @@ void mm_subprocess_note_new_identity(void)
 void mm_subprocess_die_with_parent(void)
 {
 	dies_with_parent = parent_pid != 0;
-	mm_subprocess_note_new_identity();
+	mm_subprocess_rearm_pdeathsig();
 }
 
 static _Noreturn void run_child(pid_t parent, int output_fd, int (*work)(const void *),

@@ -24,7 +24,7 @@ int mm_subprocess_start(struct mm_subprocess *subprocess, uint64_t limit_ms,
 void mm_subprocess_die_with_parent(void);
 
 /* Call this after any change of user or group, which makes the kernel forget the above. */
-void mm_subprocess_note_new_identity(void);
+void mm_subprocess_rearm_pdeathsig(void);
 
 /* Kills an overdue child. Once this is true, read the output and call mm_subprocess_clear. */
 bool mm_subprocess_has_ended(struct mm_subprocess *subprocess, bool *succeeded);

@@ -40,7 +40,7 @@ void mm_address_choose(uint64_t job_id, const char *node, const char *step,
 	mm_cgroup_places_under(address->base, step, &address->places);
 }
 
-bool mm_address_is_watched(const struct mm_address *address)
+bool mm_address_is_monitored(const struct mm_address *address)
 {
 	return access(address->folder, F_OK) == 0;
 }

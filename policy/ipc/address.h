@@ -22,6 +22,6 @@ int mm_address_find(uint64_t job_id, struct mm_address *address, struct mm_error
 void mm_address_choose(uint64_t job_id, const char *node, const char *step,
 		       struct mm_address *address);
 
-bool mm_address_is_watched(const struct mm_address *address);
+bool mm_address_is_monitored(const struct mm_address *address);
 
 #endif

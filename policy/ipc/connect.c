@@ -149,7 +149,7 @@ void mm_connect_abandon(const struct mm_address *address)
 {
 	uint64_t began_ms = mm_now_ms();
 
-	for (int attempt = 0; attempt < ATTEMPTS && mm_address_is_watched(address); attempt++) {
+	for (int attempt = 0; attempt < ATTEMPTS && mm_address_is_monitored(address); attempt++) {
 		await_own_uid(address, began_ms);
 		mm_rundir_remove(address->folder);
 	}

@@ -18,7 +18,7 @@
 #include <unistd.h>
 
 #define ANSWER_LIMIT_MS 10000
-#define MOST_REVIVALS 5
+#define MAX_RECONNECTS 5
 
 struct task {
 	uint64_t rank;
@@ -59,7 +59,7 @@ struct mm_connection {
 };
 
 /* Here, since under contain_spank a hook runs in a clone that may have lost the directory. */
-static void read_surroundings(struct mm_connection *connection)
+static void read_process_settings(struct mm_connection *connection)
 {
 	mode_t mask = umask(077);
 	struct rlimit limit;
@@ -72,7 +72,7 @@ static void read_surroundings(struct mm_connection *connection)
 	connection->start->directory = getcwd(connection->directory, sizeof(connection->directory));
 }
 
-static int send_news(struct mm_connection *connection, struct progress *sent)
+static int send_pending(struct mm_connection *connection, struct progress *sent)
 {
 	struct mm_message message = { .type = (uint64_t)connection->wants_end };
 	size_t task_count = connection->task_count;
@@ -80,21 +80,21 @@ static int send_news(struct mm_connection *connection, struct progress *sent)
 	if (connection->wants_start && !sent->start) {
 		connection->start->is_resumed = connection->verdict == MM_MESSAGE_STARTED;
 		if (!connection->start->is_resumed)
-			read_surroundings(connection);
+			read_process_settings(connection);
 		sent->start = true;
 		if (mm_message_send(connection->socket_fd, connection->start) < 0)
 			return -1;
 	}
 	for (; sent->tasks < task_count; sent->tasks++) {
 		const struct task *task = &connection->tasks[sent->tasks];
-		const struct mm_message news = { .type = MM_MESSAGE_TASK,
-						 .rank = task->rank,
-						 .pid = connection->tasks_ready ?
-								0 :
-								(uint64_t)task->pid,
-						 .cgroup = task->cgroup };
+		const struct mm_message task_message = { .type = MM_MESSAGE_TASK,
+							 .rank = task->rank,
+							 .pid = connection->tasks_ready ?
+									0 :
+									(uint64_t)task->pid,
+							 .cgroup = task->cgroup };
 
-		if (mm_message_send(connection->socket_fd, &news) < 0)
+		if (mm_message_send(connection->socket_fd, &task_message) < 0)
 			return -1;
 	}
 	if (message.type == 0 || sent->end)
@@ -110,7 +110,7 @@ static int handle(struct mm_connection *connection, const struct mm_message *mes
 {
 	switch (message->type) {
 	case MM_MESSAGE_SAY:
-		connection->events.say(message->text);
+		connection->events.print(message->text);
 		return 0;
 	case MM_MESSAGE_STARTED:
 	case MM_MESSAGE_REFUSED:
@@ -142,7 +142,7 @@ static bool has_work(const struct mm_connection *connection)
 }
 
 /* Returns -1 if the monitor was lost. */
-static int converse(struct mm_connection *connection)
+static int exchange_messages(struct mm_connection *connection)
 {
 	struct progress sent = { 0 };
 	char packet[MM_PACKET_SIZE];
@@ -154,7 +154,7 @@ static int converse(struct mm_connection *connection)
 		eventfd_t ignored;
 		int received;
 
-		if (send_news(connection, &sent) < 0)
+		if (send_pending(connection, &sent) < 0)
 			return -1;
 		poll(slots, MM_COUNT(slots), -1);
 		eventfd_read(connection->to_thread_fd, &ignored);
@@ -174,7 +174,7 @@ static void give_up(struct mm_connection *connection, const char *cause)
 	if (connection->verdict == MM_MESSAGE_STARTED && !connection->wants_end) {
 		mm_fail(&line, "lost the monitor on %s: %s; the job runs on, unmeasured",
 			connection->start->node, cause);
-		connection->events.say(line.text);
+		connection->events.print(line.text);
 	}
 }
 
@@ -183,11 +183,12 @@ static void *run_thread(void *argument)
 	struct mm_connection *connection = argument;
 	struct mm_error error = { "it keeps failing" };
 
-	for (int revivals = 0; converse(connection) < 0 && has_work(connection); revivals++) {
+	for (int reconnects = 0; exchange_messages(connection) < 0 && has_work(connection);
+	     reconnects++) {
 		close(connection->socket_fd);
-		connection->events.unguarded();
+		connection->events.monitor_lost();
 		connection->socket_fd =
-			revivals < MOST_REVIVALS ? mm_connect(connection->address, &error) : -1;
+			reconnects < MAX_RECONNECTS ? mm_connect(connection->address, &error) : -1;
 		if (connection->socket_fd < 0) {
 			give_up(connection, error.text);
 			break;

@@ -13,8 +13,8 @@ struct mm_connection;
 
 /* Called from the thread. */
 struct mm_connection_events {
-	void (*say)(const char *lines);
-	void (*unguarded)(void); /* the job is left without a monitor */
+	void (*print)(const char *lines);
+	void (*monitor_lost)(void); /* the job is left without a monitor */
 };
 
 /* Connect. `start` is sent at mm_connection_start, with the caller's directory and umask at that

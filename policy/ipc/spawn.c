@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* More than there are keys, so that a line cut to fit is still refused. */
-#define MOST_SETTINGS 60
+#define MAX_SETTINGS 60
 
 static pid_t clone_process(struct clone_args arguments)
 {
@@ -22,7 +22,7 @@ static pid_t clone_process(struct clone_args arguments)
 }
 
 /* A copy of a process that had threads: system calls only. */
-static _Noreturn void become_monitor(int listener, char *const argv[], char *const environment[])
+static _Noreturn void exec_monitor(int listener, char *const argv[], char *const environment[])
 {
 	int null_fd;
 
@@ -41,12 +41,12 @@ int mm_spawn_monitor(const struct mm_address *address, int listener, struct mm_e
 {
 	const char *slurm_conf = getenv("SLURM_CONF"); /* slurmd's, not the job's */
 	char setting[PATH_MAX];
-	char *argv[3 + MOST_SETTINGS + 1] = { MM_MONITOR_PATH, (char *)address->folder,
-					      (char *)address->base };
+	char *argv[3 + MAX_SETTINGS + 1] = { MM_MONITOR_PATH, (char *)address->folder,
+					     (char *)address->base };
 	char *const environment[] = { slurm_conf ? setting : NULL, NULL };
-	struct clone_args birth = { .flags = CLONE_CLEAR_SIGHAND };
+	struct clone_args clone_arguments = { .flags = CLONE_CLEAR_SIGHAND };
 	int cgroup_fd = -1;
-	pid_t go_between;
+	pid_t intermediate;
 
 	if (access(MM_MONITOR_PATH, X_OK) < 0)
 		return mm_fail(error, "cannot run %s: %m", MM_MONITOR_PATH);
@@ -55,27 +55,27 @@ int mm_spawn_monitor(const struct mm_address *address, int listener, struct mm_e
 		cgroup_fd = mm_cgroup_open(address->places.system, error);
 		if (cgroup_fd < 0)
 			return -1;
-		birth.flags |= CLONE_INTO_CGROUP;
-		birth.cgroup = (uint64_t)cgroup_fd;
+		clone_arguments.flags |= CLONE_INTO_CGROUP;
+		clone_arguments.cgroup = (uint64_t)cgroup_fd;
 	}
-	for (int i = 0; i < address->settings.count && i < MOST_SETTINGS; i++)
+	for (int i = 0; i < address->settings.count && i < MAX_SETTINGS; i++)
 		argv[3 + i] = address->settings.words[i];
 	MM_FORMAT(setting, "SLURM_CONF=%s", slurm_conf ? slurm_conf : "");
 	/*
 	 * Born outside the job's cgroup, the monitor charges it nothing. With no exit signal, the
 	 * go-between is hidden from slurmstepd's wait3.
 	 */
-	go_between = clone_process(birth);
-	if (go_between == 0) {
+	intermediate = clone_process(clone_arguments);
+	if (intermediate == 0) {
 		if (clone_process((struct clone_args){ .exit_signal = SIGCHLD }) == 0)
-			become_monitor(listener, argv, environment);
+			exec_monitor(listener, argv, environment);
 		_exit(EXIT_SUCCESS);
 	}
-	if (go_between < 0)
+	if (intermediate < 0)
 		mm_fail(error, "cannot start the monitor in cgroup %s: %m", address->places.system);
 	if (cgroup_fd >= 0)
 		close(cgroup_fd);
-	while (go_between > 0 && waitpid(go_between, NULL, __WALL) < 0 && errno == EINTR)
+	while (intermediate > 0 && waitpid(intermediate, NULL, __WALL) < 0 && errno == EINTR)
 		continue;
-	return go_between < 0 ? -1 : 0;
+	return intermediate < 0 ? -1 : 0;
 }

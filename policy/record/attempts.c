@@ -6,7 +6,7 @@
 /* How far a node's clock may be from the lead node's. */
 #define CLOCK_SKEW_SECONDS 60
 /* That the advice covers. A scrontab job has an attempt for each time that it has run. */
-#define MOST_EARLIER_ATTEMPTS 20
+#define MAX_EARLIER_ATTEMPTS 20
 
 static int leads_first(const void *left, const void *right)
 {
@@ -86,7 +86,7 @@ static struct mm_job_record *attempt_for(struct mm_attempts *all,
 }
 
 /* What goes with a peak comes from the record that has the higher one. The cache is the most. */
-static void take_peak(struct mm_node_record *into, struct mm_node_record *later)
+static void merge_peak(struct mm_node_record *into, struct mm_node_record *later)
 {
 	uint64_t cache_bytes = mm_max(into->peak.cache_bytes, later->peak.cache_bytes);
 
@@ -114,7 +114,7 @@ static void drop_leftovers(struct mm_node_record *record)
 }
 
 /* Without PrologFlags=Contain a node gets a new job cgroup, and so a new record, for each step. */
-static int absorb(struct mm_node_record *into, struct mm_node_record *later)
+static int merge_node_records(struct mm_node_record *into, struct mm_node_record *later)
 {
 	if (mm_node_record_reserve(into) < 0)
 		return -1;
@@ -128,7 +128,7 @@ static int absorb(struct mm_node_record *into, struct mm_node_record *later)
 		into->submission = later->submission;
 		later->submission = NULL;
 	}
-	take_peak(into, later);
+	merge_peak(into, later);
 	drop_leftovers(into);
 	into->signalled |= later->signalled;
 	into->node_oom_kills =
@@ -180,7 +180,7 @@ static int keep_one_record_per_node(struct mm_job_record *job)
 			job->nodes[job->node_count++] = job->nodes[i];
 			continue;
 		}
-		result |= absorb(last, &job->nodes[i]);
+		result |= merge_node_records(last, &job->nodes[i]);
 		mm_node_record_release(&job->nodes[i]);
 	}
 	return result;
@@ -236,8 +236,8 @@ int mm_attempts_merge(struct mm_attempts *all)
 	qsort(all->attempts, all->count, sizeof(*all->attempts), oldest_first);
 	/* Newest first, so that each is given the earlier ones' own figures. */
 	for (size_t i = all->count; i-- > 1;)
-		for (size_t k = i; k-- > mm_sub_sat(i, MOST_EARLIER_ATTEMPTS);)
-			if (!mm_job_follow(&all->attempts[i], &all->attempts[k]))
+		for (size_t k = i; k-- > mm_sub_sat(i, MAX_EARLIER_ATTEMPTS);)
+			if (!mm_job_cover_earlier(&all->attempts[i], &all->attempts[k]))
 				break;
 	return 0;
 }

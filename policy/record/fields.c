@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Beyond any real size, count or time, and small enough that sums and margins cannot overflow. */
-#define LARGEST_NUMBER (INT64_C(1) << 60)
+#define MAX_NUMBER (INT64_C(1) << 60)
 
 static struct json_object *new_number(uint64_t number)
 {
@@ -78,7 +78,7 @@ static bool read_number(struct json_object *value, uint64_t *number)
 	int64_t read = json_object_get_int64(value);
 
 	*number = (uint64_t)read;
-	return json_object_is_type(value, json_type_int) && read >= 0 && read < LARGEST_NUMBER;
+	return json_object_is_type(value, json_type_int) && read >= 0 && read < MAX_NUMBER;
 }
 
 bool mm_numbers_read(struct json_object *array, uint64_t *numbers, size_t count)

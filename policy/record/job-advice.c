@@ -67,8 +67,8 @@ static struct mm_evidence evidence_of(const struct mm_node_record *node, struct 
 	return evidence;
 }
 
-static void offer(struct mm_job_advice *advice, const struct mm_node_record *node,
-		  struct mm_advice part, uint64_t units)
+static void raise_advice(struct mm_job_advice *advice, const struct mm_node_record *node,
+			 struct mm_advice part, uint64_t units)
 {
 	uint64_t unit_bytes = part.bytes;
 
@@ -83,8 +83,8 @@ static void offer(struct mm_job_advice *advice, const struct mm_node_record *nod
 }
 
 /* A step on some of the job's CPUs or GPUs is limited to their part of the request. */
-static void offer_step(struct mm_job_advice *advice, const struct mm_node_record *node,
-		       const struct mm_step_record *step, struct request_form form)
+static void raise_advice_for_step(struct mm_job_advice *advice, const struct mm_node_record *node,
+				  const struct mm_step_record *step, struct request_form form)
 {
 	const struct mm_evidence evidence = {
 		.peak_bytes = step->peak_bytes,
@@ -102,7 +102,7 @@ static void offer_step(struct mm_job_advice *advice, const struct mm_node_record
 	part.bytes =
 		mm_min(part.bytes, mm_max(step->request_bytes,
 					  (step->peak_bytes / 100 * 115 / MM_MIB + 1) * MM_MIB));
-	offer(advice, node, part, units_of(form, step->request_bytes));
+	raise_advice(advice, node, part, units_of(form, step->request_bytes));
 }
 
 struct mm_job_advice mm_job_advise(const struct mm_job_record *job, bool keeps_request)
@@ -116,9 +116,9 @@ struct mm_job_advice mm_job_advise(const struct mm_job_record *job, bool keeps_r
 		const struct mm_advice part = mm_advise(&evidence);
 
 		advice.bytes = mm_max(advice.bytes, part.bytes);
-		offer(&advice, node, part, evidence.units);
+		raise_advice(&advice, node, part, evidence.units);
 		for (size_t i = 0; form.form != MM_PER_NODE && i < node->step_count; i++)
-			offer_step(&advice, node, &node->steps[i], form);
+			raise_advice_for_step(&advice, node, &node->steps[i], form);
 	}
 	return advice;
 }

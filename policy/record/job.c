@@ -14,7 +14,7 @@ const char *const mm_job_state_words[MM_JOB_STATES] = {
 };
 
 /* Slurm's reason comes first, then the job's own status, then a step's. */
-static int weight_of(const struct mm_ending *ending)
+static int priority_of(const struct mm_ending *ending)
 {
 	bool has_status = ending->exit_status != MM_UNKNOWN || ending->signal != MM_UNKNOWN;
 
@@ -25,7 +25,7 @@ void mm_ending_merge(struct mm_ending *into, const struct mm_ending *other)
 {
 	uint64_t limit_bytes = mm_min(into->address_limit_bytes, other->address_limit_bytes);
 
-	if (weight_of(other) > weight_of(into))
+	if (priority_of(other) > priority_of(into))
 		*into = *other;
 	into->address_limit_bytes = limit_bytes;
 }
@@ -51,7 +51,7 @@ bool mm_job_is_inconclusive(const struct mm_job_record *job)
 	       *job->ending.step;
 }
 
-bool mm_job_follow(struct mm_job_record *job, struct mm_job_record *earlier)
+bool mm_job_cover_earlier(struct mm_job_record *job, struct mm_job_record *earlier)
 {
 	const struct mm_job_advice *carried = &earlier->least_advice;
 	struct mm_job_advice *own = &job->advice;

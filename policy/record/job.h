@@ -62,7 +62,7 @@ struct mm_finding_cursor {
 void mm_job_total(struct mm_job_record *job);
 
 /* If `earlier` is an attempt of the same job, make the advice cover it too, and return true. */
-bool mm_job_follow(struct mm_job_record *job, struct mm_job_record *earlier);
+bool mm_job_cover_earlier(struct mm_job_record *job, struct mm_job_record *earlier);
 
 /* Keep the more telling of two endings. */
 void mm_ending_merge(struct mm_ending *into, const struct mm_ending *other);

@@ -5,8 +5,8 @@
 
 /* What a forecast is made from. */
 struct series {
-	struct mm_run runs[2 * MM_MOST_RUNS];
-	const struct mm_past_run *sources[2 * MM_MOST_RUNS];
+	struct mm_run runs[2 * MM_MAX_RUNS];
+	const struct mm_past_run *sources[2 * MM_MAX_RUNS];
 	size_t count;
 	size_t complete_count;
 };
@@ -26,7 +26,7 @@ static struct mm_run scaled(struct mm_run run, double factor)
 static void add(struct series *series, const struct mm_past_run *source, struct mm_run run)
 {
 	bool is_complete = run.kind == MM_RUN_COMPLETE;
-	size_t place = series->count;
+	size_t index = series->count;
 
 	for (size_t i = 0; source->array_job_id != MM_UNKNOWN && i < series->count; i++) {
 		struct mm_run *entry = &series->runs[i];
@@ -34,7 +34,7 @@ static void add(struct series *series, const struct mm_past_run *source, struct 
 		if (series->sources[i]->array_job_id != source->array_job_id)
 			continue;
 		if (entry->kind == MM_RUN_COMPLETE && !is_complete)
-			place = i;
+			index = i;
 		if (entry->kind != run.kind)
 			continue;
 		if (run.floor_bytes > entry->floor_bytes)
@@ -45,15 +45,15 @@ static void add(struct series *series, const struct mm_past_run *source, struct 
 		entry->request_bytes = mm_max(entry->request_bytes, run.request_bytes);
 		return;
 	}
-	if (series->complete_count == MM_MOST_RUNS ||
-	    (!is_complete && series->count - series->complete_count == MM_MOST_RUNS))
+	if (series->complete_count == MM_MAX_RUNS ||
+	    (!is_complete && series->count - series->complete_count == MM_MAX_RUNS))
 		return;
-	for (size_t i = series->count++; i > place; i--) {
+	for (size_t i = series->count++; i > index; i--) {
 		series->runs[i] = series->runs[i - 1];
 		series->sources[i] = series->sources[i - 1];
 	}
-	series->runs[place] = run;
-	series->sources[place] = source;
+	series->runs[index] = run;
+	series->sources[index] = source;
 	series->complete_count += is_complete;
 }
 
@@ -79,7 +79,8 @@ static struct mm_forecast forecast_of(const struct mm_runs *runs, const struct m
 }
 
 /* All the runs; or only the members of the last one's array that showed their need. */
-static void cover(const struct mm_runs *runs, bool covers_all, struct mm_outlook *outlook)
+static void raise_to_cover_runs(const struct mm_runs *runs, bool covers_all,
+				struct mm_outlook *outlook)
 {
 	struct mm_forecast *forecast = &outlook->forecast;
 
@@ -157,7 +158,7 @@ struct mm_outlook mm_outlook_of(const struct mm_runs *runs, bool covers_all)
 	}
 	/* A whole array is never the one run in ten that may be killed. */
 	if (covers_all || outlook.last->array_job_id != MM_UNKNOWN)
-		cover(runs, covers_all, &outlook);
+		raise_to_cover_runs(runs, covers_all, &outlook);
 	count_jobs(runs, &outlook.forecast);
 	outlook.form = outlook.last->advice.form;
 	if (outlook.set_by && outlook.set_by->is_unbounded)

@@ -70,7 +70,7 @@ static int newest_first(const void *left, const void *right)
 	return order ? order : strverscmp(b->id.text, a->id.text);
 }
 
-void mm_runs_settle(struct mm_runs *runs)
+void mm_runs_sort_unique(struct mm_runs *runs)
 {
 	size_t kept = 0;
 

@@ -33,7 +33,7 @@ struct mm_runs {
 struct mm_past_run *mm_runs_add(struct mm_runs *runs, const struct mm_job_record *job);
 
 /* Put the newest first, and drop repeats. */
-void mm_runs_settle(struct mm_runs *runs);
+void mm_runs_sort_unique(struct mm_runs *runs);
 
 /* Whether all are members of one array. */
 bool mm_runs_are_one_array(const struct mm_runs *runs);

@@ -8,7 +8,7 @@
 #define LIMIT_MS 20000
 #define OUTPUT_SIZE 65536
 /* Without Slurm's own time for it: how long after its start a job may first be seen. */
-#define LONGEST_PROLOG_SECONDS 3600
+#define MAX_PROLOG_SECONDS 3600
 #define CLOCK_SKEW_SECONDS 60
 
 enum column { RAW_ID, ID, UID, START, STATE, COMMENT, COLUMNS };
@@ -40,7 +40,7 @@ static uint64_t distance(const struct mm_job_record *job, const char *const colu
 	/* Slurm moves a job's start when its nodes had to boot, but never back. */
 	if (*start > job->start_time + CLOCK_SKEW_SECONDS ||
 	    *start < mm_known_or(job->facts.scheduled_time,
-				 mm_sub_sat(job->start_time, LONGEST_PROLOG_SECONDS)))
+				 mm_sub_sat(job->start_time, MAX_PROLOG_SECONDS)))
 		return MM_UNKNOWN;
 	return 1 + mm_sub_sat(*start, job->start_time) + mm_sub_sat(job->start_time, *start);
 }

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #define LIMIT_MS 30000
-#define MOST_TRIES 3
+#define MAX_TRIES 3
 
 enum column {
 	NODE_COUNT,
@@ -40,7 +40,7 @@ static const char *const column_names[COLUMNS] = {
 	[COMMAND] = "Command",	     [DIRECTORY] = "WorkDir",
 };
 
-struct question {
+struct squeue_call {
 	const char *squeue;
 	char job[32];
 	char format[COLUMNS * 48];
@@ -48,11 +48,11 @@ struct question {
 
 static int run_squeue(const void *argument)
 {
-	const struct question *question = argument;
+	const struct squeue_call *squeue_call = argument;
 
 	setenv("SLURM_TIME_FORMAT", "%s", 1);
-	execl(question->squeue, "squeue", "--noheader", "--all", "--local", "--states=all",
-	      "--jobs", question->job, "--Format", question->format, NULL);
+	execl(squeue_call->squeue, "squeue", "--noheader", "--all", "--local", "--states=all",
+	      "--jobs", squeue_call->job, "--Format", squeue_call->format, NULL);
 	return EXIT_FAILURE;
 }
 
@@ -62,17 +62,17 @@ static int run_squeue(const void *argument)
  */
 void mm_query_ask(struct mm_query *query, const char *squeue, uint64_t job_id)
 {
-	struct question question = { .squeue = squeue };
+	struct squeue_call squeue_call = { .squeue = squeue };
 
-	if (query->subprocess.pid || query->tries == MOST_TRIES)
+	if (query->subprocess.pid || query->tries == MAX_TRIES)
 		return;
 	query->tries++;
 	query->marker = mm_slurm_marker();
-	MM_FORMAT(question.job, "%" PRIu64, job_id);
-	MM_FORMAT(question.format, "JobID:%s", query->marker.text);
+	MM_FORMAT(squeue_call.job, "%" PRIu64, job_id);
+	MM_FORMAT(squeue_call.format, "JobID:%s", query->marker.text);
 	for (size_t i = 0; i < COLUMNS; i++)
-		MM_APPEND(question.format, ",%s:|%s", column_names[i], query->marker.text);
-	mm_subprocess_start(&query->subprocess, LIMIT_MS, run_squeue, &question);
+		MM_APPEND(squeue_call.format, ",%s:|%s", column_names[i], query->marker.text);
+	mm_subprocess_start(&query->subprocess, LIMIT_MS, run_squeue, &squeue_call);
 }
 
 static size_t count_of(const char *text, const char *part)
@@ -127,7 +127,7 @@ static uint64_t per_gpu_bytes(const char *text)
 	return mib == 0 || mib > UINT32_MAX ? MM_UNKNOWN : mib * MM_MIB;
 }
 
-static void take_facts(char *const columns[COLUMNS], struct mm_job_facts *facts)
+static void parse_facts(char *const columns[COLUMNS], struct mm_job_facts *facts)
 {
 	facts->node_count = number_in(columns[NODE_COUNT]);
 	facts->scheduled_time = number_in(columns[START]);
@@ -175,7 +175,7 @@ bool mm_query_parse(FILE *output, const char *marker, const struct mm_job_facts 
 				      .command = columns[COMMAND],
 				      .directory = columns[DIRECTORY],
 				      .text = text };
-	take_facts(columns, &answer->facts);
+	parse_facts(columns, &answer->facts);
 	return true;
 }
 

@@ -63,7 +63,7 @@ static int follow_own_link(int parent_fd, const char *name)
 
 int mm_store_descend(int parent_fd, const char *name, enum mm_access access, mode_t mode)
 {
-	int fault;
+	int errnum;
 	int fd;
 
 	if (parent_fd < 0)
@@ -76,9 +76,9 @@ int mm_store_descend(int parent_fd, const char *name, enum mm_access access, mod
 			 (mkdirat(parent_fd, name, mode) == 0 || errno == EEXIST))
 			fd = openat(parent_fd, name, FOLDER_FLAGS | O_NOFOLLOW);
 	}
-	fault = errno;
+	errnum = errno;
 	close(parent_fd);
-	errno = fault;
+	errno = errnum;
 	return fd;
 }
 
@@ -139,7 +139,7 @@ static struct posix_acl_xattr_entry acl_entry(uint16_t tag, uint16_t permissions
 }
 
 /* The owner may read but not write, which mode bits alone cannot say of a folder. */
-static int open_to_reader(int fd, uint64_t uid)
+static int set_reader_acl(int fd, uint64_t uid)
 {
 	const uint16_t read = ACL_READ | ACL_EXECUTE;
 	const uint32_t nobody = (uint32_t)ACL_UNDEFINED_ID;
@@ -171,7 +171,7 @@ static int set_readers(const struct mm_store *store, int fd, uint64_t uid, uid_t
 				       store->path);
 	}
 	/* An ACL's mask shows as the group bits. Leave one alone: the site may have added to it. */
-	if ((status.st_mode & S_IRWXG) || open_to_reader(fd, uid) == 0)
+	if ((status.st_mode & S_IRWXG) || set_reader_acl(fd, uid) == 0)
 		return 0;
 	return mm_fail(error,
 		       "the record stays closed to you, since %s takes no POSIX ACL (%m); "
@@ -179,8 +179,8 @@ static int set_readers(const struct mm_store *store, int fd, uint64_t uid, uid_t
 		       store->path);
 }
 
-int mm_store_admit_reader(const struct mm_store *store, struct mm_job_key key, uid_t writer,
-			  struct mm_error *error)
+int mm_store_grant_read(const struct mm_store *store, struct mm_job_key key, uid_t writer,
+			struct mm_error *error)
 {
 	int fd = open_level(store, key, USER, MM_TO_WRITE, error);
 	int result;

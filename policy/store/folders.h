@@ -27,7 +27,7 @@ int mm_store_descend(int parent_fd, const char *name, enum mm_access access, mod
 DIR *mm_store_list(int fd);
 
 /* Let the job's owner read their folder, if that belongs to `writer` as our records do. */
-int mm_store_admit_reader(const struct mm_store *store, struct mm_job_key key, uid_t writer,
-			  struct mm_error *error);
+int mm_store_grant_read(const struct mm_store *store, struct mm_job_key key, uid_t writer,
+			struct mm_error *error);
 
 #endif

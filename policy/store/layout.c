@@ -27,7 +27,7 @@ int mm_store_enter(const struct mm_store *store, struct mm_error *error)
 			       store->user);
 	setfsgid(account->pw_gid);
 	setfsuid(account->pw_uid);
-	mm_subprocess_note_new_identity();
+	mm_subprocess_rearm_pdeathsig();
 	return 0;
 }
 

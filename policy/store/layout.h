@@ -16,7 +16,7 @@
 #define MM_LOCK_LINK "seat."
 #define MM_PARTIAL_LINK "published-in-part"
 /* After a record's name, while it is written. */
-#define MM_DRAFT_SUFFIX ".new"
+#define MM_TEMP_SUFFIX ".new"
 
 /* Enough to find a job's folder. */
 struct mm_job_key {

@@ -23,7 +23,7 @@ static char *read_text(int folder_fd, const char *path, struct mm_error *error)
 		return NULL;
 	}
 	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
-	    (uint64_t)status.st_size > MM_LARGEST_RECORD_BYTES) {
+	    (uint64_t)status.st_size > MM_MAX_RECORD_BYTES) {
 		mm_fail(error, "not a regular file of at most 1 MiB");
 	} else {
 		text = calloc(1, (size_t)status.st_size + 1);
@@ -57,18 +57,17 @@ void mm_store_load_traces(struct mm_job_record *job)
 {
 	for (size_t i = 0; i < mm_min(job->node_count, NODES_WITH_TRACES); i++) {
 		struct mm_node_record *node = &job->nodes[i];
-		struct mm_node_record whole;
+		struct mm_node_record full;
 		struct mm_error ignored;
 
 		if (node->trace_count > 0 || !node->source ||
-		    mm_store_read_record(AT_FDCWD, node->source, MM_TIMELINES, &whole, &ignored) <
-			    0)
+		    mm_store_read_record(AT_FDCWD, node->source, MM_TIMELINES, &full, &ignored) < 0)
 			continue;
 		free(node->traces);
-		node->traces = whole.traces;
-		node->trace_count = whole.trace_count;
-		whole.traces = NULL;
-		mm_node_record_release(&whole);
+		node->traces = full.traces;
+		node->trace_count = full.trace_count;
+		full.traces = NULL;
+		mm_node_record_release(&full);
 	}
 }
 
@@ -86,7 +85,7 @@ static void name_pattern(const struct mm_store *store, struct mm_job_key key,
 }
 
 int mm_store_load(const struct mm_store *store, struct mm_job_key key, enum mm_depth depth,
-		  struct mm_attempts *attempts, FILE *complaints, struct mm_error *error)
+		  struct mm_attempts *attempts, FILE *errors, struct mm_error *error)
 {
 	char pattern[PATH_MAX];
 	glob_t found;
@@ -100,9 +99,8 @@ int mm_store_load(const struct mm_store *store, struct mm_job_key key, enum mm_d
 		struct mm_node_record record;
 
 		if (mm_store_read_record(AT_FDCWD, found.gl_pathv[i], depth, &record, error) < 0) {
-			if (complaints)
-				mm_line(complaints, "skipped %s: %s", found.gl_pathv[i],
-					error->text);
+			if (errors)
+				mm_line(errors, "skipped %s: %s", found.gl_pathv[i], error->text);
 			damaged++;
 		} else if (mm_attempts_add(attempts, &record) < 0) {
 			damaged = mm_fail(error, "out of memory");

@@ -6,7 +6,7 @@
 #include "record/format.h"
 #include "store/layout.h"
 
-#define MM_LARGEST_RECORD_BYTES MM_MIB
+#define MM_MAX_RECORD_BYTES MM_MIB
 
 /* One file, named as for openat. On success the caller releases the record. */
 int mm_store_read_record(int folder_fd, const char *path, enum mm_depth depth,
@@ -18,7 +18,7 @@ int mm_store_read_record(int folder_fd, const char *path, enum mm_depth depth,
  * attempts.
  */
 int mm_store_load(const struct mm_store *store, struct mm_job_key key, enum mm_depth depth,
-		  struct mm_attempts *attempts, FILE *complaints, struct mm_error *error);
+		  struct mm_attempts *attempts, FILE *errors, struct mm_error *error);
 
 /* Add the timelines of the attempt's highest nodes. */
 void mm_store_load_traces(struct mm_job_record *job);

@@ -10,25 +10,25 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool shows_another_node(const char *folder, const char *node)
+static bool has_other_nodes_record(const char *folder, const char *node)
 {
 	char pattern[PATH_MAX];
 	char own[PATH_MAX];
 	glob_t found = { 0 };
-	bool shows = false;
+	bool found_other = false;
 
 	MM_FORMAT(pattern, "%s/*.json", folder);
 	MM_FORMAT(own, "%s/%s.", folder, node);
 	glob(pattern, GLOB_NOSORT, NULL, &found);
 	for (size_t i = 0; i < found.gl_pathc; i++)
-		shows |= strncmp(found.gl_pathv[i], own, strlen(own)) != 0;
+		found_other |= strncmp(found.gl_pathv[i], own, strlen(own)) != 0;
 	globfree(&found);
-	return shows;
+	return found_other;
 }
 
 /* A seat is a link to its node's name: one call makes it, with its content, even on NFS. */
-static enum mm_lock_result take_one(int folder_fd, const char *node, const char *topic,
-				    unsigned locks)
+static enum mm_lock_result take_free_lock(int folder_fd, const char *node, const char *topic,
+					  unsigned locks)
 {
 	for (unsigned lock = 0; lock < locks; lock++) {
 		char holder[MM_NAME_SIZE] = "";
@@ -57,10 +57,10 @@ enum mm_lock_result mm_lock_take(const struct mm_store *store, const struct mm_n
 
 	if (fd < 0)
 		return MM_LOCK_UNKNOWN;
-	lock = take_one(fd, record->name, topic, locks);
+	lock = take_free_lock(fd, record->name, topic, locks);
 	close(fd);
 	mm_store_name_folder(store, key, folder);
-	return lock == MM_LOCK_ACQUIRED && !shows_another_node(folder, record->name) ?
+	return lock == MM_LOCK_ACQUIRED && !has_other_nodes_record(folder, record->name) ?
 		       MM_LOCK_UNKNOWN :
 		       lock;
 }

@@ -13,7 +13,7 @@
 #define RECORD_NAME "?*." NUMBER "." NUMBER ".json"
 
 /* In the order of deletion: a draft may need its record as proof. */
-enum kind { DRAFT, RECORD, LOCK, LINK, FOREIGN };
+enum kind { TEMP_FILE, RECORD, LOCK, LINK, FOREIGN };
 
 static const struct pattern {
 	enum kind kind;
@@ -21,7 +21,7 @@ static const struct pattern {
 	const char *target; /* of a link; NULL for a regular file */
 } patterns[] = {
 	{ RECORD, RECORD_NAME, NULL },
-	{ DRAFT, RECORD_NAME MM_DRAFT_SUFFIX, NULL },
+	{ TEMP_FILE, RECORD_NAME MM_TEMP_SUFFIX, NULL },
 	{ LINK, MM_MEMBER_LINK NUMBER, NUMBER },
 	{ LINK, MM_PARTIAL_LINK, "yes" },
 	{ LOCK, MM_LOCK_LINK "@(summary|publish|kills|warnings|signal-*|cancel-*).[0-9]", "*" },
@@ -44,15 +44,15 @@ static enum kind kind_of(const struct mm_job_folder *folder, const char *name, s
 	if (pattern == end || fstatat(fd, name, status, AT_SYMLINK_NOFOLLOW) < 0 ||
 	    (status->st_uid != folder->writer && !mm_store_is_account(status->st_uid)))
 		return FOREIGN;
-	if (pattern->target ? readlinkat(fd, name, target, sizeof(target) - 1) > 0 &&
-				      matches(pattern->target, target) :
-			      S_ISREG(status->st_mode) &&
-				      (uint64_t)status->st_size <= MM_LARGEST_RECORD_BYTES)
+	if (pattern->target ?
+		    readlinkat(fd, name, target, sizeof(target) - 1) > 0 &&
+			    matches(pattern->target, target) :
+		    S_ISREG(status->st_mode) && (uint64_t)status->st_size <= MM_MAX_RECORD_BYTES)
 		return pattern->kind;
 	return FOREIGN;
 }
 
-uint64_t mm_own_files_weigh(const struct mm_job_folder *folder)
+uint64_t mm_own_files_disk_usage(const struct mm_job_folder *folder)
 {
 	const struct dirent *entry;
 	struct stat status;
@@ -85,14 +85,14 @@ static bool is_record_of_job(const struct mm_job_folder *folder, const char *nam
 	return is_same;
 }
 
-static bool is_proven(const struct mm_job_folder *folder, const char *name, enum kind kind)
+static bool is_safe_to_delete(const struct mm_job_folder *folder, const char *name, enum kind kind)
 {
 	char record[NAME_MAX + 1];
 
 	if (kind > RECORD || is_record_of_job(folder, name))
 		return true;
-	MM_FORMAT(record, "%.*s", (int)(strlen(name) - strlen(MM_DRAFT_SUFFIX)), name);
-	return kind == DRAFT && is_record_of_job(folder, record);
+	MM_FORMAT(record, "%.*s", (int)(strlen(name) - strlen(MM_TEMP_SUFFIX)), name);
+	return kind == TEMP_FILE && is_record_of_job(folder, record);
 }
 
 static size_t delete_kinds(const struct mm_job_folder *folder, enum kind first, enum kind last)
@@ -105,7 +105,8 @@ static size_t delete_kinds(const struct mm_job_folder *folder, enum kind first, 
 	while ((entry = readdir(folder->entries))) {
 		enum kind kind = kind_of(folder, entry->d_name, &status);
 
-		count += kind >= first && kind <= last && is_proven(folder, entry->d_name, kind) &&
+		count += kind >= first && kind <= last &&
+			 is_safe_to_delete(folder, entry->d_name, kind) &&
 			 unlinkat(dirfd(folder->entries), entry->d_name, 0) == 0;
 	}
 	return count;
@@ -113,9 +114,9 @@ static size_t delete_kinds(const struct mm_job_folder *folder, enum kind first, 
 
 size_t mm_own_files_delete(const struct mm_job_folder *folder)
 {
-	size_t drafts = delete_kinds(folder, DRAFT, DRAFT);
+	size_t temp_files = delete_kinds(folder, TEMP_FILE, TEMP_FILE);
 
-	return drafts + delete_kinds(folder, RECORD, LINK);
+	return temp_files + delete_kinds(folder, RECORD, LINK);
 }
 
 void mm_own_locks_delete(const struct mm_job_folder *folder)

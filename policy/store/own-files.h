@@ -16,7 +16,7 @@ struct mm_job_folder {
 };
 
 /* As du would, but only what has our owner and names. 0 if nothing has. Reads no file. */
-uint64_t mm_own_files_weigh(const struct mm_job_folder *folder);
+uint64_t mm_own_files_disk_usage(const struct mm_job_folder *folder);
 
 /* Delete the records of this very job, their drafts, and our links. Returns how many. */
 size_t mm_own_files_delete(const struct mm_job_folder *folder);

@@ -12,9 +12,9 @@
 #include <unistd.h>
 
 #define PENDING_FOLDER ".owed"
-#define MARK_TARGET "owed"
+#define LINK_TARGET "owed"
 
-static int open_marks(const struct mm_store *store, enum mm_access access)
+static int open_pending_folder(const struct mm_store *store, enum mm_access access)
 {
 	struct mm_error ignored;
 
@@ -22,7 +22,7 @@ static int open_marks(const struct mm_store *store, enum mm_access access)
 				0700);
 }
 
-static void name_mark(struct mm_job_key key, char name[NAME_MAX])
+static void name_link(struct mm_job_key key, char name[NAME_MAX])
 {
 	mm_format(name, NAME_MAX, "%" PRIu64 ".%" PRIu64 ".%s", key.job_id, key.uid, key.cluster);
 }
@@ -30,12 +30,12 @@ static void name_mark(struct mm_job_key key, char name[NAME_MAX])
 /* A link takes one call and no disk block. */
 int mm_pending_add(const struct mm_store *store, struct mm_job_key key, struct mm_error *error)
 {
-	int fd = open_marks(store, MM_TO_WRITE);
+	int fd = open_pending_folder(store, MM_TO_WRITE);
 	char name[NAME_MAX];
 	int result = 0;
 
-	name_mark(key, name);
-	if (fd < 0 || (symlinkat(MARK_TARGET, fd, name) < 0 && errno != EEXIST))
+	name_link(key, name);
+	if (fd < 0 || (symlinkat(LINK_TARGET, fd, name) < 0 && errno != EEXIST))
 		result = mm_fail(error, "cannot create %s/" PENDING_FOLDER "/%s: %m", store->path,
 				 name);
 	if (fd >= 0)
@@ -45,15 +45,15 @@ int mm_pending_add(const struct mm_store *store, struct mm_job_key key, struct m
 
 void mm_pending_remove(const struct mm_store *store, struct mm_job_key key)
 {
-	int fd = open_marks(store, MM_TO_DELETE);
-	char target[sizeof(MARK_TARGET) + 1] = "";
+	int fd = open_pending_folder(store, MM_TO_DELETE);
+	char target[sizeof(LINK_TARGET) + 1] = "";
 	char name[NAME_MAX];
 
 	if (fd < 0)
 		return;
-	name_mark(key, name);
+	name_link(key, name);
 	if (readlinkat(fd, name, target, sizeof(target) - 1) > 0 &&
-	    strcmp(target, MARK_TARGET) == 0)
+	    strcmp(target, LINK_TARGET) == 0)
 		unlinkat(fd, name, 0);
 	close(fd);
 }
@@ -64,7 +64,7 @@ bool mm_is_pending(const struct mm_store *store, struct mm_job_key key)
 	char name[NAME_MAX];
 	struct stat status;
 
-	name_mark(key, name);
+	name_link(key, name);
 	MM_FORMAT(path, "%s/" PENDING_FOLDER "/%s", store->path, name);
 	return lstat(path, &status) == 0 || errno != ENOENT;
 }
@@ -83,14 +83,14 @@ int mm_each_pending(const struct mm_store *store, bool (*visit)(struct mm_job_ke
 {
 	char path[PATH_MAX];
 	const struct dirent *entry;
-	bool goes_on = true;
+	bool keep_going = true;
 	DIR *folder;
 
 	MM_FORMAT(path, "%s/" PENDING_FOLDER, store->path);
 	folder = opendir(path);
 	if (!folder)
 		return errno == ENOENT ? 0 : mm_fail(error, "cannot read %s: %m", path);
-	while (goes_on && (entry = readdir(folder))) {
+	while (keep_going && (entry = readdir(folder))) {
 		char *rest = path;
 		struct mm_job_key key;
 
@@ -98,14 +98,14 @@ int mm_each_pending(const struct mm_store *store, bool (*visit)(struct mm_job_ke
 		if (mm_parse_number(strsep(&rest, "."), &key.job_id) && rest &&
 		    mm_parse_number(strsep(&rest, "."), &key.uid) && rest) {
 			key.cluster = rest;
-			goes_on = visit(key, data);
+			keep_going = visit(key, data);
 		}
 	}
 	closedir(folder);
 	return 0;
 }
 
-void mm_pending_expect_more(const struct mm_store *store, struct mm_job_key key)
+void mm_pending_mark_partial(const struct mm_store *store, struct mm_job_key key)
 {
 	struct mm_error ignored;
 	int fd = mm_store_open_job(store, key, MM_TO_WRITE, &ignored);

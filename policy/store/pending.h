@@ -18,7 +18,7 @@ int mm_each_pending(const struct mm_store *store, bool (*visit)(struct mm_job_ke
 		    void *data, struct mm_error *error);
 
 /* Note that the job was published without some node, so that a late one makes it owed again. */
-void mm_pending_expect_more(const struct mm_store *store, struct mm_job_key key);
+void mm_pending_mark_partial(const struct mm_store *store, struct mm_job_key key);
 void mm_pending_note_arrival(const struct mm_store *store, struct mm_job_key key);
 
 #endif

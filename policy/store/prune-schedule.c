@@ -10,12 +10,12 @@
 #include <unistd.h>
 
 /* The time of each is that of the next sweep. */
-#define SWEEP_FILE ".sweep"
-#define OLDER_SWEEP_FILE ".next-sweep"
+#define SCHEDULE_FILE ".sweep"
+#define OLD_SCHEDULE_FILE ".next-sweep"
 /* Sweeping takes this share of the time at most, however large or slow the store is. */
-#define REST_FACTOR 50
-#define LONGEST_SWEEP_SECONDS 3600
-#define LONGEST_REST_SECONDS 86400
+#define DELAY_FACTOR 50
+#define MAX_PRUNE_SECONDS 3600
+#define MAX_DELAY_SECONDS 86400
 #define CLOCK_SKEW_SECONDS 3600
 
 static int open_schedule(const struct mm_store *store, const char *name)
@@ -34,13 +34,13 @@ static bool is_due(int fd)
 	if (fstat(fd, &status) < 0)
 		return false;
 	now = time(NULL);
-	return status.st_mtime <= now || status.st_mtime > now + LONGEST_REST_SECONDS;
+	return status.st_mtime <= now || status.st_mtime > now + MAX_DELAY_SECONDS;
 }
 
-static int put_off(int fd, uint64_t seconds)
+static int postpone(int fd, uint64_t seconds)
 {
 	const struct timespec when = { .tv_sec = time(NULL) +
-						 (time_t)mm_min(seconds, LONGEST_REST_SECONDS) };
+						 (time_t)mm_min(seconds, MAX_DELAY_SECONDS) };
 
 	return futimens(fd, (struct timespec[]){ when, when });
 }
@@ -50,32 +50,32 @@ static void reschedule(const struct mm_store *store, const char *name, uint64_t 
 	int fd = open_schedule(store, name);
 
 	if (fd >= 0) {
-		put_off(fd, seconds);
+		postpone(fd, seconds);
 		close(fd);
 	}
 }
 
 bool mm_prune_claim(const struct mm_store *store)
 {
-	int fd = open_schedule(store, SWEEP_FILE);
-	bool has_turn;
+	int fd = open_schedule(store, SCHEDULE_FILE);
+	bool claimed;
 
 	if (fd < 0)
 		return false;
 	/* On a file system with no locks, two may sweep at once; that does no harm. */
-	has_turn = is_due(fd) && (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
-		   is_due(fd) && put_off(fd, LONGEST_SWEEP_SECONDS) == 0;
+	claimed = is_due(fd) && (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
+		  is_due(fd) && postpone(fd, MAX_PRUNE_SECONDS) == 0;
 	close(fd);
-	return has_turn;
+	return claimed;
 }
 
 void mm_prune_release(const struct mm_store *store, uint64_t took_ms)
 {
-	reschedule(store, SWEEP_FILE, took_ms * REST_FACTOR / 1000);
+	reschedule(store, SCHEDULE_FILE, took_ms * DELAY_FACTOR / 1000);
 }
 
 /* They take a time more than a day ahead for a mistake. */
 void mm_prune_delay_old_releases(const struct mm_store *store)
 {
-	reschedule(store, OLDER_SWEEP_FILE, LONGEST_REST_SECONDS - CLOCK_SKEW_SECONDS);
+	reschedule(store, OLD_SCHEDULE_FILE, MAX_DELAY_SECONDS - CLOCK_SKEW_SECONDS);
 }

@@ -32,7 +32,7 @@ static void remove_empty_folders(const struct mm_store *store, struct mm_job_key
 		close(fd);
 }
 
-struct sweep {
+struct pass {
 	const struct mm_store *store;
 	struct mm_pruning *pruning;
 	uid_t writer;
@@ -40,22 +40,22 @@ struct sweep {
 	bool is_full;
 };
 
-static void keep_or_delete(struct sweep *sweep, const struct mm_entry *entry)
+static void keep_or_delete(struct pass *pass, const struct mm_entry *entry)
 {
-	struct mm_pruning *pruning = sweep->pruning;
+	struct mm_pruning *pruning = pass->pruning;
 	struct mm_error ignored;
 	const struct mm_job_folder folder = {
-		mm_store_list(mm_store_open_job(sweep->store, entry->key, MM_TO_DELETE, &ignored)),
-		entry->key, sweep->writer
+		mm_store_list(mm_store_open_job(pass->store, entry->key, MM_TO_DELETE, &ignored)),
+		entry->key, pass->writer
 	};
-	uint64_t bytes = folder.entries ? mm_own_files_weigh(&folder) : 0;
+	uint64_t bytes = folder.entries ? mm_own_files_disk_usage(&folder) : 0;
 	bool is_deleted = false;
 
 	if (bytes > 0) {
-		sweep->is_full |=
+		pass->is_full |=
 			pruning->kept_bytes + bytes > pruning->most_bytes && pruning->kept_jobs > 0;
-		is_deleted = (sweep->is_full || entry->changed_ms < sweep->oldest_ms) &&
-			     !mm_is_pending(sweep->store, entry->key) &&
+		is_deleted = (pass->is_full || entry->changed_ms < pass->oldest_ms) &&
+			     !mm_is_pending(pass->store, entry->key) &&
 			     mm_own_files_delete(&folder) > 0;
 		pruning->deleted_jobs += is_deleted;
 		pruning->kept_jobs += !is_deleted;
@@ -64,22 +64,22 @@ static void keep_or_delete(struct sweep *sweep, const struct mm_entry *entry)
 	if (folder.entries)
 		closedir(folder.entries);
 	if (is_deleted)
-		remove_empty_folders(sweep->store, entry->key);
+		remove_empty_folders(pass->store, entry->key);
 }
 
 int mm_store_prune(const struct mm_store *store, struct mm_pruning *pruning, struct mm_error *error)
 {
-	struct sweep sweep = { .store = store,
-			       .pruning = pruning,
-			       .writer = mm_pending_owner(store),
-			       .oldest_ms = mm_sub_sat((uint64_t)time(NULL), store->most_seconds) *
-					    1000 };
+	struct pass pass = { .store = store,
+			     .pruning = pruning,
+			     .writer = mm_pending_owner(store),
+			     .oldest_ms =
+				     mm_sub_sat((uint64_t)time(NULL), store->most_seconds) * 1000 };
 	struct mm_catalogue all = { 0 };
 	int result = mm_catalogue_read(store, MM_UNKNOWN, 0, &all, error);
 
 	*pruning = (struct mm_pruning){ .most_bytes = mm_retention_bytes(store, &all) };
 	for (size_t i = all.count; result == 0 && i-- > 0;)
-		keep_or_delete(&sweep, &all.entries[i]);
+		keep_or_delete(&pass, &all.entries[i]);
 	mm_catalogue_release(&all);
 	return result;
 }

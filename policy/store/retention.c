@@ -31,21 +31,21 @@ uint64_t mm_retention_noted_bytes(const struct mm_store *store)
 
 void mm_retention_note(const struct mm_store *store)
 {
-	uint64_t noted_bytes = store->has_size ? mm_retention_noted_bytes(store) : 0;
+	uint64_t saved_bytes = store->has_size ? mm_retention_noted_bytes(store) : 0;
 	char path[PATH_MAX];
-	char draft[PATH_MAX];
+	char temp_path[PATH_MAX];
 	char text[24];
 
-	if (!store->has_size || noted_bytes == store->most_bytes)
+	if (!store->has_size || saved_bytes == store->most_bytes)
 		return;
 	MM_FORMAT(path, "%s/" SIZE_LINK, store->path);
-	MM_FORMAT(draft, "%s.%d", path, (int)getpid());
+	MM_FORMAT(temp_path, "%s.%d", path, (int)getpid());
 	MM_FORMAT(text, "%" PRIu64, store->most_bytes);
 	/* Replace only a link that we could have made. */
-	if (noted_bytes == 0)
+	if (saved_bytes == 0)
 		(void)!symlink(text, path);
-	else if (symlink(text, draft) == 0 && rename(draft, path) < 0)
-		unlink(draft);
+	else if (symlink(text, temp_path) == 0 && rename(temp_path, path) < 0)
+		unlink(temp_path);
 }
 
 /* The time at which a release without this file's logic last saved the job, or 0. */
@@ -96,13 +96,13 @@ static bool older_release_may_be_in_use(const struct mm_store *store,
 
 uint64_t mm_retention_bytes(const struct mm_store *store, const struct mm_catalogue *all)
 {
-	uint64_t noted_bytes;
+	uint64_t saved_bytes;
 
 	mm_retention_note(store);
 	if (store->has_size)
 		return store->most_bytes;
-	noted_bytes = mm_retention_noted_bytes(store);
-	if (noted_bytes == 0 && older_release_may_be_in_use(store, all))
+	saved_bytes = mm_retention_noted_bytes(store);
+	if (saved_bytes == 0 && older_release_may_be_in_use(store, all))
 		return MM_UNLIMITED;
-	return mm_max(noted_bytes, store->most_bytes);
+	return mm_max(saved_bytes, store->most_bytes);
 }

@@ -58,7 +58,7 @@ int mm_store_save(const struct mm_store *store, const struct mm_node_record *rec
 	const struct mm_job_key key = mm_job_key_of(&record->job);
 	char folder[PATH_MAX];
 	char name[NAME_MAX];
-	char draft[NAME_MAX];
+	char temp_name[NAME_MAX];
 	struct stat status;
 	int fd;
 
@@ -67,17 +67,18 @@ int mm_store_save(const struct mm_store *store, const struct mm_node_record *rec
 	mm_store_name_folder(store, key, folder);
 	MM_FORMAT(name, "%s.%" PRIu64 ".%" PRIu64 ".json", record->name, record->start_time,
 		  record->cgroup_id);
-	MM_FORMAT(draft, "%s" MM_DRAFT_SUFFIX, name);
+	MM_FORMAT(temp_name, "%s" MM_TEMP_SUFFIX, name);
 	fd = mm_store_open_job(store, key, MM_TO_WRITE, error);
 	if (fd < 0)
 		return -1;
-	if (write_durably(fd, draft, record, &status) < 0 || renameat(fd, draft, fd, name) < 0) {
+	if (write_durably(fd, temp_name, record, &status) < 0 ||
+	    renameat(fd, temp_name, fd, name) < 0) {
 		mm_fail(error, "cannot write the record in %s: %m", folder);
-		unlinkat(fd, draft, 0);
+		unlinkat(fd, temp_name, 0);
 		close(fd);
 		return -1;
 	}
 	close(fd);
 	link_member(store, &record->job);
-	return mm_store_admit_reader(store, key, status.st_uid, error) < 0;
+	return mm_store_grant_read(store, key, status.st_uid, error) < 0;
 }

@@ -77,7 +77,7 @@ TEST(the_row_is_that_of_this_member_and_attempt)
 }
 
 static int remove_entry(const char *path, const struct stat *status __attribute__((unused)),
-			int kind __attribute__((unused)), struct FTW *place __attribute__((unused)))
+			int kind __attribute__((unused)), struct FTW *walk __attribute__((unused)))
 {
 	return remove(path);
 }

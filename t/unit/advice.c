@@ -81,7 +81,7 @@ TEST(memory_per_cpu_is_what_the_neediest_cpu_needs_on_any_node)
 	assert_int_equal(advice_of(nodes, 2).bytes, MIB(140));
 }
 
-TEST(a_step_on_some_of_the_cpus_must_fit_in_their_part)
+TEST(a_step_on_some_cpus_must_fit_in_their_memory)
 {
 	struct mm_step_record step = { .step = "0",
 				       .request_bytes = MIB(100),
@@ -112,7 +112,7 @@ TEST(a_kill_gives_one_figure_whichever_node_it_was_on_and_whenever_it_is_asked)
 	}
 }
 
-TEST(a_floor_holds_but_never_passes_the_request)
+TEST(a_floor_raises_the_advice_up_to_the_request)
 {
 	struct mm_node_record node = as_lead(node_record("n1", 1000, MIB(100)), 1, 0);
 
@@ -148,7 +148,7 @@ RUN_TESTS(
 	cmocka_unit_test(advice_never_goes_down_after_a_kill_or_an_unfinished_run),
 	cmocka_unit_test(files_are_covered_up_to_the_request_and_never_past_it),
 	cmocka_unit_test(memory_per_cpu_is_what_the_neediest_cpu_needs_on_any_node),
-	cmocka_unit_test(a_step_on_some_of_the_cpus_must_fit_in_their_part),
+	cmocka_unit_test(a_step_on_some_cpus_must_fit_in_their_memory),
 	cmocka_unit_test(a_kill_gives_one_figure_whichever_node_it_was_on_and_whenever_it_is_asked),
-	cmocka_unit_test(a_floor_holds_but_never_passes_the_request),
+	cmocka_unit_test(a_floor_raises_the_advice_up_to_the_request),
 	cmocka_unit_test(an_attempt_covers_the_earlier_ones_however_they_ended))

@@ -3,7 +3,7 @@
 #include "cgroup/stat.h"
 #include "cgroup/tree.h"
 
-TEST(places_come_from_slurmstepds_own_cgroup)
+TEST(paths_come_from_slurmstepds_own_cgroup)
 {
 	struct mm_cgroup_places places;
 	struct mm_error error;
@@ -28,7 +28,7 @@ TEST(outside_a_job_cgroup_the_error_names_the_setting)
 	assert_contains(error.text, "ProctrackType=proctrack/cgroup");
 }
 
-TEST(a_cgroup_that_ranks_share_is_no_tasks_own)
+TEST(task_special_is_not_the_cgroup_of_one_task)
 {
 	assert_true(mm_cgroup_is_one_task("/s/job_1/step_0/user/task_12"));
 	assert_false(mm_cgroup_is_one_task("/s/job_1/step_0/user/task_special"));
@@ -68,7 +68,7 @@ TEST(pages_freed_with_madv_free_are_private_and_not_cache)
 }
 
 RUN_TESTS(cmocka_unit_test(pages_freed_with_madv_free_are_private_and_not_cache),
-	  cmocka_unit_test(places_come_from_slurmstepds_own_cgroup),
+	  cmocka_unit_test(paths_come_from_slurmstepds_own_cgroup),
 	  cmocka_unit_test(outside_a_job_cgroup_the_error_names_the_setting),
-	  cmocka_unit_test(a_cgroup_that_ranks_share_is_no_tasks_own),
+	  cmocka_unit_test(task_special_is_not_the_cgroup_of_one_task),
 	  cmocka_unit_test(memory_stat_splits_into_need_and_cache))

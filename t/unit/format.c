@@ -65,7 +65,7 @@ static void assert_kept(struct json_object *stored, struct json_object *copy)
 	}
 }
 
-TEST(a_format_1_record_opens_whole)
+TEST(a_format_1_record_loses_no_field)
 {
 	struct json_object *stored = json_object_from_file(FORMAT_1_RECORD);
 	struct json_object *copy = rewritten(stored, false);
@@ -121,7 +121,7 @@ TEST(the_public_form_has_every_promised_field)
 	json_object_put(job);
 }
 
-TEST(a_record_cut_anywhere_is_refused)
+TEST(a_truncated_record_is_refused)
 {
 	struct json_object *stored = json_object_from_file(FORMAT_1_RECORD);
 	const char *text = json_object_to_json_string(stored);
@@ -158,7 +158,7 @@ TEST(a_wrong_value_is_refused_by_name)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(a_format_1_record_opens_whole),
+RUN_TESTS(cmocka_unit_test(a_format_1_record_loses_no_field),
 	  cmocka_unit_test(the_public_form_has_every_promised_field),
-	  cmocka_unit_test(a_record_cut_anywhere_is_refused),
+	  cmocka_unit_test(a_truncated_record_is_refused),
 	  cmocka_unit_test(a_wrong_value_is_refused_by_name))

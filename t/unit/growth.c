@@ -6,45 +6,45 @@
 #define SAMPLES 4000
 
 /* The share of its full size that a job has, at that share of its life. */
-typedef double shape(double time, double knob);
+typedef double shape(double time, double parameter);
 
-static double steady(double time, double knob)
+static double steady(double time, double parameter)
 {
-	return time < knob / 100 ? 0 : 1;
+	return time < parameter / 100 ? 0 : 1;
 }
-static double ramp_then_flat(double time, double knob)
+static double ramp_then_flat(double time, double parameter)
 {
-	return time < 0.8 * knob ? time / (0.8 * knob) : 1;
+	return time < 0.8 * parameter ? time / (0.8 * parameter) : 1;
 }
-static double sawtooth(double time, double knob)
+static double sawtooth(double time, double parameter)
 {
-	double teeth = time * (2 + 60 * knob);
+	double teeth = time * (2 + 60 * parameter);
 	return 0.2 + 0.8 * (teeth - (int)teeth);
 }
-static double load_then_free(double time, double knob)
+static double load_then_free(double time, double parameter)
 {
-	return time < 0.7 * knob ? time / (0.7 * knob) : 0.4;
+	return time < 0.7 * parameter ? time / (0.7 * parameter) : 0.4;
 }
 
-static double jump(double time, double knob)
+static double jump(double time, double parameter)
 {
-	return time < knob ? 0.3 : 1;
+	return time < parameter ? 0.3 : 1;
 }
-static double two_jumps(double time, double knob)
+static double two_jumps(double time, double parameter)
 {
-	return time < knob / 2 ? 0.2 : time < knob ? 0.6 : 1;
+	return time < parameter / 2 ? 0.2 : time < parameter ? 0.6 : 1;
 }
-static double saturating(double time, double knob)
+static double saturating(double time, double parameter)
 {
-	return time / (time + knob / 10);
+	return time / (time + parameter / 10);
 }
-static double leak(double time, double knob)
+static double leak(double time, double parameter)
 {
-	return time < 0.05 ? time * 10 * knob : knob / 2 + (time - 0.05) / 2;
+	return time < 0.05 ? time * 10 * parameter : parameter / 2 + (time - 0.05) / 2;
 }
-static double late_leak(double time, double knob)
+static double late_leak(double time, double parameter)
 {
-	return time < knob / 2 ? 0.3 : 0.3 + (time - knob / 2) / 2;
+	return time < parameter / 2 ? 0.3 : 0.3 + (time - parameter / 2) / 2;
 }
 
 static struct mm_level private_level(uint64_t time_ms, uint64_t bytes)
@@ -53,18 +53,19 @@ static struct mm_level private_level(uint64_t time_ms, uint64_t bytes)
 }
 
 /* With 1% of noise, for 20 s to a month. Gives the life's length. */
-static uint64_t live(struct mm_timeline *timeline, shape *form, uint64_t *seed)
+static uint64_t simulate_job(struct mm_timeline *timeline, shape *form, uint64_t *seed)
 {
-	uint64_t life_ms = mm_min(UINT64_C(20000) << random_below(seed, 18), MONTH_MS);
-	double knob = (double)(10 + random_below(seed, 85)) / 100;
+	uint64_t runtime_ms = mm_min(UINT64_C(20000) << random_below(seed, 18), MONTH_MS);
+	double parameter = (double)(10 + random_below(seed, 85)) / 100;
 
 	*timeline = (struct mm_timeline){ 0 };
 	for (uint64_t i = 0; i <= SAMPLES; i++)
-		mm_timeline_add(timeline, private_level(life_ms * i / SAMPLES,
-							(uint64_t)(form((double)i / SAMPLES, knob) *
-								   (double)MIB(1000)) +
-								random_below(seed, MIB(10))));
-	return life_ms;
+		mm_timeline_add(timeline,
+				private_level(runtime_ms * i / SAMPLES,
+					      (uint64_t)(form((double)i / SAMPLES, parameter) *
+							 (double)MIB(1000)) +
+						      random_below(seed, MIB(10))));
+	return runtime_ms;
 }
 
 TEST(healthy_shapes_are_never_growth)
@@ -76,7 +77,7 @@ TEST(healthy_shapes_are_never_growth)
 	uint64_t seed = 1;
 
 	for (size_t round = 0; round < 600; round++) {
-		live(&timeline, forms[round % MM_COUNT(forms)], &seed);
+		simulate_job(&timeline, forms[round % MM_COUNT(forms)], &seed);
 		if (mm_growth_find(&timeline, MM_AT_CLEAN_END, &growth))
 			fail_msg("shape %zu in round %zu", round % MM_COUNT(forms), round);
 	}
@@ -89,12 +90,12 @@ TEST(a_leak_is_found_with_its_rate_and_without_the_start_up)
 	uint64_t seed = 2;
 
 	for (int round = 0; round < 200; round++) {
-		uint64_t life_ms = live(&timeline, round % 2 ? leak : late_leak, &seed);
+		uint64_t runtime_ms = simulate_job(&timeline, round % 2 ? leak : late_leak, &seed);
 
 		assert_true(mm_growth_find(&timeline, MM_AT_CLEAN_END, &growth));
-		assert_in_range(growth.bytes_per_second * (double)life_ms / 1000, MIB(460),
+		assert_in_range(growth.bytes_per_second * (double)runtime_ms / 1000, MIB(460),
 				MIB(540));
-		assert_in_range(growth.from.time_ms, life_ms / 50, life_ms / 20 * 11);
+		assert_in_range(growth.from.time_ms, runtime_ms / 50, runtime_ms / 20 * 11);
 	}
 }
 
@@ -141,7 +142,7 @@ TEST(a_leak_in_steps_keeps_its_last_step_in_the_rate)
 	assert_in_range(growth.bytes_per_second, MIB(19), MIB(21));
 }
 
-TEST(thinning_keeps_a_spike_and_its_time)
+TEST(downsampling_keeps_a_spike_and_its_time)
 {
 	uint64_t seed = 3;
 
@@ -167,4 +168,4 @@ RUN_TESTS(cmocka_unit_test(healthy_shapes_are_never_growth),
 	  cmocka_unit_test(a_climb_of_minutes_shows_after_weeks_of_rest),
 	  cmocka_unit_test(the_stall_before_a_kill_does_not_lower_the_rate),
 	  cmocka_unit_test(a_leak_in_steps_keeps_its_last_step_in_the_rate),
-	  cmocka_unit_test(thinning_keeps_a_spike_and_its_time))
+	  cmocka_unit_test(downsampling_keeps_a_spike_and_its_time))

@@ -26,7 +26,7 @@ TEST(the_pattern_is_named)
 			MIB(1600), MIB(1620));
 }
 
-TEST(a_step_up_is_heeded_at_once)
+TEST(a_step_up_raises_the_advice_at_once)
 {
 	struct mm_run runs[20];
 
@@ -43,7 +43,7 @@ TEST(a_killed_run_is_a_lower_bound_until_complete_ones_overtake_it)
 	assert_in_range(FORECAST(COMPLETE(1050), killed).advice_bytes, MIB(1200), MIB(1220));
 }
 
-TEST(a_starved_run_holds_though_later_peaks_are_low)
+TEST(a_starved_run_sets_the_advice_despite_later_low_peaks)
 {
 	assert_int_equal(
 		FORECAST(COMPLETE(500), COMPLETE(500), COMPLETE(500), COMPLETE(500), starved)
@@ -65,14 +65,14 @@ TEST(no_unfinished_run_lowers_the_figure_of_any_history)
 		struct mm_run complete[12];
 		struct mm_run mixed[13];
 		size_t count = 1 + random_below(&seed, MM_COUNT(complete));
-		size_t place = random_below(&seed, count + 1);
+		size_t index = random_below(&seed, count + 1);
 		uint64_t spread = 1 + random_below(&seed, 600);
 
 		for (size_t i = 0; i < count; i++)
-			mixed[i + (i >= place)] = complete[i] =
+			mixed[i + (i >= index)] = complete[i] =
 				(struct mm_run)COMPLETE(1000 + random_below(&seed, spread));
-		mixed[place] = cancelled;
-		mixed[place].peak_bytes = MIB(random_below(&seed, 2000));
+		mixed[index] = cancelled;
+		mixed[index].peak_bytes = MIB(random_below(&seed, 2000));
 		assert_true(mm_forecast_from(mixed, count + 1).advice_bytes >=
 			    mm_forecast_from(complete, count).advice_bytes);
 	}
@@ -95,7 +95,7 @@ TEST(files_that_a_cold_run_showed_count_for_later_ones_too)
 			 MIB(1100));
 }
 
-TEST(no_plain_rule_does_better_on_synthetic_histories)
+TEST(no_simple_rule_does_better_on_synthetic_histories)
 {
 	for (enum kind_of_history kind = 0; kind < KINDS_OF_HISTORY; kind++) {
 		struct cost ours = replay(kind, OURS, 100);
@@ -110,11 +110,12 @@ TEST(no_plain_rule_does_better_on_synthetic_histories)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(the_pattern_is_named), cmocka_unit_test(a_step_up_is_heeded_at_once),
+RUN_TESTS(cmocka_unit_test(the_pattern_is_named),
+	  cmocka_unit_test(a_step_up_raises_the_advice_at_once),
 	  cmocka_unit_test(a_killed_run_is_a_lower_bound_until_complete_ones_overtake_it),
-	  cmocka_unit_test(a_starved_run_holds_though_later_peaks_are_low),
+	  cmocka_unit_test(a_starved_run_sets_the_advice_despite_later_low_peaks),
 	  cmocka_unit_test(a_run_that_was_cut_short_lowers_nothing),
 	  cmocka_unit_test(no_unfinished_run_lowers_the_figure_of_any_history),
 	  cmocka_unit_test(an_unfinished_run_that_went_higher_than_any_keeps_its_request),
 	  cmocka_unit_test(files_that_a_cold_run_showed_count_for_later_ones_too),
-	  cmocka_unit_test(no_plain_rule_does_better_on_synthetic_histories))
+	  cmocka_unit_test(no_simple_rule_does_better_on_synthetic_histories))

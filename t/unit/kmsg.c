@@ -8,7 +8,7 @@
 
 static struct mm_kmsg_reader reader;
 
-static enum mm_kmsg_news kernel_says(const char *line)
+static enum mm_kmsg_news feed_line(const char *line)
 {
 	char record[1024];
 
@@ -27,13 +27,13 @@ static void print_table(bool is_wide)
 		  "[  pid  ]   uid  tgid total_vm      rss %spgtables_bytes swapents oom_score_adj "
 		  "name",
 		  is_wide ? "rss_anon rss_file rss_shmem " : "");
-	kernel_says(row);
+	feed_line(row);
 	MM_FORMAT(row, "[     10]     0    10    99999    99999 %s4096 0 -1000 slurmstepd", more);
-	kernel_says(row);
+	feed_line(row);
 	MM_FORMAT(row, "[     11]  1000    11    99999      512 %s4096 0 0 7 up", more);
-	kernel_says(row);
+	feed_line(row);
 	MM_FORMAT(row, "[     12]  1000    12    99999    25600 %s4096 0 0 big", more);
-	kernel_says(row);
+	feed_line(row);
 }
 
 static enum mm_kmsg_news summary(const char *limit, const char *victim, const char *name)
@@ -44,7 +44,7 @@ static enum mm_kmsg_news summary(const char *limit, const char *victim, const ch
 		  "oom-kill:constraint=X,nodemask=(null),cpuset=/"
 		  ",mems_allowed=0,%s,task_memcg=%s,task=%s,pid=12,uid=1000",
 		  limit, victim, name);
-	return kernel_says(line);
+	return feed_line(line);
 }
 
 TEST(a_kill_has_its_victim_its_limit_and_the_largest_processes)
@@ -61,7 +61,7 @@ TEST(a_kill_has_its_victim_its_limit_and_the_largest_processes)
 	}
 }
 
-TEST(nothing_of_another_job_comes_out)
+TEST(other_jobs_kills_and_processes_are_ignored)
 {
 	print_table(true);
 	assert_int_equal(summary("oom_memcg=" JOB "1", JOB "1/step_0", "big"), MM_KMSG_NOTHING);
@@ -84,11 +84,11 @@ TEST(neither_a_name_nor_a_user_can_forge_a_field)
 			 MM_KMSG_NOTHING);
 }
 
-TEST(a_kill_within_a_numa_binding_is_told_from_the_nodes)
+TEST(a_numa_bound_kill_differs_from_a_node_wide_one)
 {
 	print_table(true);
-	kernel_says("oom-kill:constraint=CONSTRAINT_MEMORY_POLICY,global_oom,task_memcg=" RANK
-		    ",task=x,pid=1,uid=0");
+	feed_line("oom-kill:constraint=CONSTRAINT_MEMORY_POLICY,global_oom,task_memcg=" RANK
+		  ",task=x,pid=1,uid=0");
 	assert_true(reader.kill.is_numa_bound);
 	summary("global_oom", RANK, "big");
 	assert_false(reader.kill.is_numa_bound);
@@ -100,8 +100,8 @@ TEST(the_second_kill_of_one_victim_is_noticed)
 
 	print_table(true);
 	summary("oom_memcg=" JOB, RANK, "big");
-	assert_int_equal(kernel_says(killed), MM_KMSG_NOTHING);
-	assert_int_equal(kernel_says(killed), MM_KMSG_COUNTED_TWICE);
+	assert_int_equal(feed_line(killed), MM_KMSG_NOTHING);
+	assert_int_equal(feed_line(killed), MM_KMSG_COUNTED_TWICE);
 }
 
 TEST(random_lines_give_only_plain_names)
@@ -123,15 +123,15 @@ TEST(random_lines_give_only_plain_names)
 				  pieces[random_below(&seed, 2) ?
 						 i % 5 :
 						 random_below(&seed, MM_COUNT(pieces))]);
-		kills += kernel_says(line) == MM_KMSG_KILL;
+		kills += feed_line(line) == MM_KMSG_KILL;
 		assert_null(strpbrk(reader.kill.victim.name, "\x1b\xff"));
 	}
 	assert_true(kills > 0);
 }
 
 RUN_TESTS(cmocka_unit_test(a_kill_has_its_victim_its_limit_and_the_largest_processes),
-	  cmocka_unit_test(nothing_of_another_job_comes_out),
+	  cmocka_unit_test(other_jobs_kills_and_processes_are_ignored),
 	  cmocka_unit_test(neither_a_name_nor_a_user_can_forge_a_field),
-	  cmocka_unit_test(a_kill_within_a_numa_binding_is_told_from_the_nodes),
+	  cmocka_unit_test(a_numa_bound_kill_differs_from_a_node_wide_one),
 	  cmocka_unit_test(the_second_kill_of_one_victim_is_noticed),
 	  cmocka_unit_test(random_lines_give_only_plain_names))

@@ -6,7 +6,7 @@
 
 #define RULES(percent, action) \
 	{ \
-		~0U, { MM_SIZE_SHARE, MM_WHOLE_SHARE / 100 * (percent) }, MIB(64), (action), \
+		~0U, { MM_SIZE_SHARE, MM_FULL_SHARE / 100 * (percent) }, MIB(64), (action), \
 		{ \
 			MM_SIZE_UNSET, 0 \
 		} \

@@ -111,7 +111,7 @@ static void take_turns(struct simulation *cgroup, uint64_t *seed)
 	}
 }
 
-TEST(a_wrong_figure_is_never_given_as_sure)
+TEST(the_likely_range_always_holds_the_true_peak)
 {
 	for (uint64_t history = 0; history < HISTORIES; history++) {
 		uint64_t seed = history;
@@ -127,7 +127,7 @@ TEST(a_wrong_figure_is_never_given_as_sure)
 	}
 }
 
-TEST(with_a_still_cache_the_figure_is_exact)
+TEST(with_a_constant_cache_the_peak_is_exact)
 {
 	for (uint64_t history = 0; history < HISTORIES; history++) {
 		uint64_t seed = history;
@@ -151,5 +151,5 @@ TEST(with_a_still_cache_the_figure_is_exact)
 }
 
 RUN_TESTS(cmocka_unit_test(the_range_always_holds_the_true_peak),
-	  cmocka_unit_test(a_wrong_figure_is_never_given_as_sure),
-	  cmocka_unit_test(with_a_still_cache_the_figure_is_exact))
+	  cmocka_unit_test(the_likely_range_always_holds_the_true_peak),
+	  cmocka_unit_test(with_a_constant_cache_the_peak_is_exact))

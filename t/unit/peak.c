@@ -26,7 +26,7 @@ static void delete_files(struct simulation *cgroup)
 	tick(cgroup);
 }
 
-static void assert_sure_peak(struct simulation *cgroup, uint64_t bytes)
+static void assert_certain_peak(struct simulation *cgroup, uint64_t bytes)
 {
 	tick(cgroup);
 	assert_int_equal(cgroup->estimator.peak.bytes, bytes);
@@ -45,13 +45,13 @@ TEST(a_repeated_sample_keeps_a_spike_once_and_hides_no_later_one)
 		tick(&cgroup);
 		mm_estimator_repeat(&cgroup.estimator, cgroup.estimator.last.time_ms + 1);
 		assert_int_equal(cgroup.estimator.latest.bytes, MIB(50));
-		assert_sure_peak(&cgroup, MIB(250));
+		assert_certain_peak(&cgroup, MIB(250));
 		spike(&cgroup, MIB(300));
-		assert_sure_peak(&cgroup, MIB(350));
+		assert_certain_peak(&cgroup, MIB(350));
 	}
 }
 
-TEST(a_spike_under_an_old_mark_is_not_stillness)
+TEST(a_spike_below_the_high_water_mark_is_not_idleness)
 {
 	struct simulation cgroup = holding_50(false, MIB(1000));
 	struct mm_sample before;
@@ -73,13 +73,13 @@ TEST(a_spike_between_samples_is_counted_and_named)
 		struct simulation cgroup = holding_50(can_reset, MIB(1000));
 
 		spike(&cgroup, MIB(200));
-		assert_sure_peak(&cgroup, MIB(250));
+		assert_certain_peak(&cgroup, MIB(250));
 		assert_int_equal(cgroup.estimator.peak.range_bytes[0], MIB(50));
 		assert_int_equal(cgroup.estimator.peak.parts.spike_bytes, MIB(200));
 	}
 }
 
-TEST(one_that_took_no_fault_is_counted_with_doubt_since_it_may_have_been_a_file)
+TEST(a_spike_without_page_faults_is_counted_but_uncertain)
 {
 	ON_BOTH_KERNELS
 	{
@@ -100,7 +100,7 @@ TEST(cache_is_left_out_even_at_the_limit)
 
 		write_file(&cgroup, 600);
 		delete_files(&cgroup);
-		assert_sure_peak(&cgroup, MIB(50));
+		assert_certain_peak(&cgroup, MIB(50));
 		assert_int_equal(cgroup.estimator.peak.cache_bytes, MIB(350));
 	}
 }
@@ -113,9 +113,9 @@ TEST(a_spike_that_displaces_cache_is_counted)
 
 		write_file(&cgroup, 600);
 		spike(&cgroup, MIB(100));
-		assert_sure_peak(&cgroup, MIB(150));
+		assert_certain_peak(&cgroup, MIB(150));
 		spike(&cgroup, MIB(200));
-		assert_sure_peak(&cgroup, MIB(250));
+		assert_certain_peak(&cgroup, MIB(250));
 	}
 }
 
@@ -128,7 +128,7 @@ TEST(a_temporary_file_between_samples_is_no_spike)
 		write_file(&cgroup, 20);
 		grow(&cgroup, &cgroup.cache, MIB(100));
 		delete_files(&cgroup);
-		assert_sure_peak(&cgroup, MIB(50));
+		assert_certain_peak(&cgroup, MIB(50));
 	}
 }
 
@@ -155,7 +155,7 @@ TEST(swapped_out_memory_is_need)
 	cgroup.swap_limit = MIB(100);
 	touch(&cgroup, MIB(50));
 	touch(&cgroup, MIB(60));
-	assert_sure_peak(&cgroup, MIB(160));
+	assert_certain_peak(&cgroup, MIB(160));
 	assert_int_equal(cgroup.estimator.peak.parts.swap_bytes, MIB(60));
 }
 
@@ -174,7 +174,7 @@ TEST(usage_on_no_list_counts_only_once_it_stays)
 	assert_int_equal(estimator.peak.bytes, MIB(80));
 }
 
-TEST(counters_that_stand_still_are_noticed)
+TEST(stale_counters_are_detected)
 {
 	struct simulation cgroup = holding_50(true, MIB(400));
 	struct mm_sample frozen = cgroup.estimator.last;
@@ -217,7 +217,7 @@ TEST(reclaim_that_shows_a_tick_after_its_hit_still_reveals_the_spike)
 	spike(&cgroup, MIB(100));
 	frozen.limit_hits = cgroup.counters.limit_hits;
 	mm_estimator_add(&cgroup.estimator, &frozen);
-	assert_sure_peak(&cgroup, MIB(150));
+	assert_certain_peak(&cgroup, MIB(150));
 }
 
 TEST(after_a_gap_the_mark_only_widens_the_range)
@@ -261,17 +261,16 @@ TEST(ticks_are_fast_only_while_the_cache_moves)
 }
 
 RUN_TESTS(cmocka_unit_test(a_repeated_sample_keeps_a_spike_once_and_hides_no_later_one),
-	  cmocka_unit_test(a_spike_under_an_old_mark_is_not_stillness),
+	  cmocka_unit_test(a_spike_below_the_high_water_mark_is_not_idleness),
 	  cmocka_unit_test(a_spike_between_samples_is_counted_and_named),
-	  cmocka_unit_test(
-		  one_that_took_no_fault_is_counted_with_doubt_since_it_may_have_been_a_file),
+	  cmocka_unit_test(a_spike_without_page_faults_is_counted_but_uncertain),
 	  cmocka_unit_test(cache_is_left_out_even_at_the_limit),
 	  cmocka_unit_test(a_spike_that_displaces_cache_is_counted),
 	  cmocka_unit_test(a_temporary_file_between_samples_is_no_spike),
 	  cmocka_unit_test(an_older_cache_peak_hides_a_spike_only_from_old_kernels),
 	  cmocka_unit_test(swapped_out_memory_is_need),
 	  cmocka_unit_test(usage_on_no_list_counts_only_once_it_stays),
-	  cmocka_unit_test(counters_that_stand_still_are_noticed),
+	  cmocka_unit_test(stale_counters_are_detected),
 	  cmocka_unit_test(a_mark_left_by_a_deleted_file_costs_no_flush),
 	  cmocka_unit_test(reclaim_that_shows_a_tick_after_its_hit_still_reveals_the_spike),
 	  cmocka_unit_test(after_a_gap_the_mark_only_widens_the_range),

@@ -3,7 +3,7 @@
 #include "ipc/protocol.h"
 #include "slurm/query.h"
 
-TEST(a_message_survives_the_wire)
+TEST(a_message_decodes_to_what_was_encoded)
 {
 	const struct mm_message sent = { .type = MM_MESSAGE_START,
 					 .job_request_bytes = MM_UNKNOWN,
@@ -50,7 +50,7 @@ static bool parse(const char *text, struct mm_answer *answer)
 	return found;
 }
 
-TEST(squeue_tells_of_a_plain_job)
+TEST(squeue_output_for_a_plain_job_is_parsed)
 {
 	struct mm_answer answer;
 
@@ -106,8 +106,8 @@ TEST(a_job_that_is_completing_was_stopped_only_if_its_step_still_waits)
 }
 
 RUN_TESTS(cmocka_unit_test(a_job_that_is_completing_was_stopped_only_if_its_step_still_waits),
-	  cmocka_unit_test(a_message_survives_the_wire),
+	  cmocka_unit_test(a_message_decodes_to_what_was_encoded),
 	  cmocka_unit_test(a_newer_peer_may_add_keys_but_not_change_version),
-	  cmocka_unit_test(squeue_tells_of_a_plain_job),
+	  cmocka_unit_test(squeue_output_for_a_plain_job_is_parsed),
 	  cmocka_unit_test(a_job_name_cannot_pose_as_another_line),
 	  cmocka_unit_test(a_job_that_is_not_running_gives_no_facts))

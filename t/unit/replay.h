@@ -25,8 +25,8 @@ static inline double normal(unsigned short seed[3])
 	return sqrt(-2 * log(1 - erand48(seed))) * cos(2 * M_PI * erand48(seed));
 }
 
-static inline void invent(enum kind_of_history kind, unsigned short seed[3],
-			  uint64_t needs[REPLAY_RUNS])
+static inline void generate_history(enum kind_of_history kind, unsigned short seed[3],
+				    uint64_t needs[REPLAY_RUNS])
 {
 	double level = (double)MM_GIB * exp2(6 * erand48(seed));
 	double noise = 0.005 + 0.035 * erand48(seed);
@@ -44,11 +44,11 @@ static inline int lower_first(const void *left, const void *right)
 	return mm_compare(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-static inline uint64_t ask(enum rule rule, const uint64_t *needs, size_t seen)
+static inline uint64_t request_by_rule(enum rule rule, const uint64_t *needs, size_t seen)
 {
-	size_t count = mm_min(seen, MM_MOST_RUNS);
-	struct mm_run runs[MM_MOST_RUNS];
-	uint64_t peaks[MM_MOST_RUNS];
+	size_t count = mm_min(seen, MM_MAX_RUNS);
+	struct mm_run runs[MM_MAX_RUNS];
+	uint64_t peaks[MM_MAX_RUNS];
 
 	for (size_t i = 0; i < count; i++) {
 		peaks[i] = needs[seen - 1 - i];
@@ -73,9 +73,9 @@ static inline struct cost replay(enum kind_of_history kind, enum rule rule, int 
 		double granted = 0;
 		double needed = 0;
 
-		invent(kind, seed, needs);
+		generate_history(kind, seed, needs);
 		for (size_t i = REPLAY_WARM_UP; i < REPLAY_RUNS; i++) {
-			uint64_t request = ask(rule, needs, i);
+			uint64_t request = request_by_rule(rule, needs, i);
 
 			cost.kill_percent +=
 				request < needs[i] ?

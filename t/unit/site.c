@@ -112,7 +112,7 @@ TEST(keys_in_plugstack_conf_win_and_a_bad_one_is_named)
 
 	arguments = (struct mm_arguments){ 2, words };
 	assert_int_equal(read_text("ceiling=110%\nswap=none\n"), 0);
-	assert_int_equal(site.rules.ceiling.amount, MM_WHOLE_SHARE / 2 * 3);
+	assert_int_equal(site.rules.ceiling.amount, MM_FULL_SHARE / 2 * 3);
 	assert_int_equal(site.rules.swap.kind, MM_SIZE_BYTES);
 	assert_string_equal(site.default_spec, "shared,warn=80%");
 	arguments.count = 3;

@@ -33,7 +33,7 @@ static int enter_folder(void **state __attribute__((unused)))
 }
 
 static int remove_entry(const char *path, const struct stat *status __attribute__((unused)),
-			int kind __attribute__((unused)), struct FTW *place __attribute__((unused)))
+			int kind __attribute__((unused)), struct FTW *walk __attribute__((unused)))
 {
 	return remove(path);
 }
@@ -136,7 +136,7 @@ TEST(as_in_slurm_case_and_carriage_returns_count_in_plugstack_conf)
 	assert_int_equal(stack.second.line, 2);
 }
 
-TEST(slurm_conf_may_name_the_stack_and_the_plugins_folders)
+TEST(slurm_conf_may_set_plugstackconfig_and_plugindir)
 {
 	char text[PATH_MAX];
 	char path[PATH_MAX];
@@ -152,7 +152,7 @@ TEST(slurm_conf_may_name_the_stack_and_the_plugins_folders)
 	assert_string_equal(path, "etc/d/mem_model.so");
 }
 
-TEST(no_slurm_is_no_fault_but_a_line_out_of_reach_is)
+TEST(a_missing_slurm_conf_is_fine_but_an_unreadable_include_fails)
 {
 	assert_int_equal(mm_plugstack_read_site(&site, &error), 0);
 	read_conf("Include gone\n");
@@ -172,5 +172,5 @@ RUN_TESTS(IN_FOLDER(every_spelling_gives_the_same_value),
 	  IN_FOLDER(nodes_of_one_host_are_not_several),
 	  IN_FOLDER(the_line_is_found_through_globs_past_comments_pipes_and_folders),
 	  IN_FOLDER(as_in_slurm_case_and_carriage_returns_count_in_plugstack_conf),
-	  IN_FOLDER(slurm_conf_may_name_the_stack_and_the_plugins_folders),
-	  IN_FOLDER(no_slurm_is_no_fault_but_a_line_out_of_reach_is))
+	  IN_FOLDER(slurm_conf_may_set_plugstackconfig_and_plugindir),
+	  IN_FOLDER(a_missing_slurm_conf_is_fine_but_an_unreadable_include_fails))

@@ -45,7 +45,7 @@ static struct mm_starvation starvation_of(struct reading reading, uint64_t mib_p
 	return starvation;
 }
 
-static void assert_verdict(struct reading reading, enum mm_hunger verdict)
+static void assert_verdict(struct reading reading, enum mm_starvation_verdict verdict)
 {
 	for (uint64_t speed = 10; speed <= 640; speed *= 2)
 		assert_int_equal(starvation_of(reading, speed).verdict, verdict);
@@ -89,7 +89,7 @@ TEST(one_or_two_passes_are_no_starvation)
 			MM_FED);
 }
 
-TEST(nor_is_one_pass_over_a_file_that_an_earlier_job_read_most_of)
+TEST(one_pass_over_a_file_that_an_earlier_job_read_is_inconclusive)
 {
 	for (uint64_t after = 0; after <= 400; after += 50)
 		for (uint64_t uncounted = 0; uncounted <= 1400; uncounted += 140)
@@ -114,7 +114,7 @@ TEST(a_second_run_is_not_sized_by_the_refaults_that_the_kernel_missed)
 					  40);
 }
 
-TEST(nor_where_it_misses_many_after_the_cache_has_filled)
+TEST(refaults_missed_after_the_cache_fills_do_not_set_the_size)
 {
 	assert_starved_of((struct reading){ .room = 100,
 					    .total = 20000,
@@ -136,7 +136,7 @@ RUN_TESTS(
 	cmocka_unit_test(a_first_run_is_sized_by_what_it_reads_whatever_it_holds),
 	cmocka_unit_test(re_reading_that_costs_little_time_is_no_starvation),
 	cmocka_unit_test(one_or_two_passes_are_no_starvation),
-	cmocka_unit_test(nor_is_one_pass_over_a_file_that_an_earlier_job_read_most_of),
+	cmocka_unit_test(one_pass_over_a_file_that_an_earlier_job_read_is_inconclusive),
 	cmocka_unit_test(a_second_run_is_not_sized_by_the_refaults_that_the_kernel_missed),
-	cmocka_unit_test(nor_where_it_misses_many_after_the_cache_has_filled),
+	cmocka_unit_test(refaults_missed_after_the_cache_fills_do_not_set_the_size),
 	cmocka_unit_test(libraries_that_an_earlier_job_read_do_not_hide_starvation_on_small_files))

@@ -92,7 +92,7 @@ static struct mm_pruning prune(void)
 	return pruning;
 }
 
-TEST(our_records_drafts_and_links_go_with_their_folders)
+TEST(pruning_deletes_our_records_temp_files_links_and_folders)
 {
 	struct mm_node_record record = save(1);
 	struct mm_error error;
@@ -101,14 +101,14 @@ TEST(our_records_drafts_and_links_go_with_their_folders)
 	record.job.array_task_id = 7;
 	assert_true(mm_store_save(&store, &record, &error) >= 0);
 	mm_lock_take(&store, &record, "signal-job", 1);
-	mm_pending_expect_more(&store, mm_job_key_of(&record.job));
+	mm_pending_mark_partial(&store, mm_job_key_of(&record.job));
 	shell("echo half >store/c/1000/0/1" RECORD ".new");
 	assert_int_equal(prune().deleted_jobs, 2);
 	assert_false(exists("store/c/1000/0"));
 	assert_true(exists("store/c/1000/9/99999" RECORD));
 }
 
-TEST(files_of_others_stay_and_are_not_weighed)
+TEST(files_of_others_are_neither_deleted_nor_counted)
 {
 	save(1);
 	shell("mkdir -p store/sim/42/0/1 store/sim/42/0/2 && cd store/sim/42/0/1 &&"
@@ -155,7 +155,7 @@ TEST(a_store_that_is_a_link_is_pruned_and_our_own_link_in_it_is_written_through)
 	assert_true(exists("elsewhere/1000/0/2" RECORD));
 }
 
-TEST(only_our_own_marks_and_locks_are_removed)
+TEST(only_our_own_pending_links_and_locks_are_removed)
 {
 	struct mm_node_record record = save(1);
 
@@ -167,7 +167,7 @@ TEST(only_our_own_marks_and_locks_are_removed)
 	assert_false(exists("store/c/1000/0/1/seat.kills.0"));
 }
 
-TEST(the_sweeps_schedule_is_not_written_through_a_link)
+TEST(the_prune_schedule_is_not_written_through_a_link)
 {
 	shell("mkdir store && ln -s ../victim store/.sweep && ln -s ../victim store/.next-sweep");
 	assert_false(mm_prune_claim(&store));
@@ -197,7 +197,7 @@ TEST(the_default_size_holds_at_once_in_a_new_store)
 	assert_int_equal(prune().deleted_jobs, 1);
 }
 
-TEST(it_waits_a_week_after_the_last_record_of_a_release_that_notes_no_size)
+TEST(the_default_size_applies_a_week_after_an_old_releases_last_record)
 {
 	struct mm_node_record record = save_as(1, "");
 	struct mm_error error;
@@ -214,7 +214,7 @@ TEST(it_waits_a_week_after_the_last_record_of_a_release_that_notes_no_size)
 	assert_int_equal(prune().deleted_jobs, 1);
 }
 
-TEST(a_late_write_to_an_old_draft_does_not_reach_the_record)
+TEST(a_late_write_to_an_old_temp_file_does_not_reach_the_record)
 {
 	struct mm_node_record record;
 	struct mm_error error;
@@ -233,13 +233,13 @@ TEST(a_late_write_to_an_old_draft_does_not_reach_the_record)
 
 #define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_empty_folder, remove_folder)
 
-RUN_TESTS(IN_FOLDER(our_records_drafts_and_links_go_with_their_folders),
-	  IN_FOLDER(files_of_others_stay_and_are_not_weighed),
+RUN_TESTS(IN_FOLDER(pruning_deletes_our_records_temp_files_links_and_folders),
+	  IN_FOLDER(files_of_others_are_neither_deleted_nor_counted),
 	  IN_FOLDER(nothing_is_deleted_through_a_link_at_any_level),
 	  IN_FOLDER(a_store_that_is_a_link_is_pruned_and_our_own_link_in_it_is_written_through),
-	  IN_FOLDER(only_our_own_marks_and_locks_are_removed),
-	  IN_FOLDER(the_sweeps_schedule_is_not_written_through_a_link),
+	  IN_FOLDER(only_our_own_pending_links_and_locks_are_removed),
+	  IN_FOLDER(the_prune_schedule_is_not_written_through_a_link),
 	  IN_FOLDER(a_node_with_no_size_keeps_to_the_larger_of_the_stores_and_the_default),
 	  IN_FOLDER(the_default_size_holds_at_once_in_a_new_store),
-	  IN_FOLDER(it_waits_a_week_after_the_last_record_of_a_release_that_notes_no_size),
-	  IN_FOLDER(a_late_write_to_an_old_draft_does_not_reach_the_record))
+	  IN_FOLDER(the_default_size_applies_a_week_after_an_old_releases_last_record),
+	  IN_FOLDER(a_late_write_to_an_old_temp_file_does_not_reach_the_record))

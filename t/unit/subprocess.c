@@ -29,7 +29,7 @@ static int kill_parent_and_linger(const void *argument __attribute__((unused)))
 	mm_subprocess_die_with_parent();
 	/* As a change of user does. */
 	prctl(PR_SET_PDEATHSIG, 0);
-	mm_subprocess_note_new_identity();
+	mm_subprocess_rearm_pdeathsig();
 	kill(getppid(), SIGKILL);
 	sleep(30);
 	return EXIT_SUCCESS;
