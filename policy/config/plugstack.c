@@ -16,7 +16,7 @@ static bool is_ours(const char *path)
 {
 	const char *slash = path ? strrchr(path, '/') : NULL;
 
-	/* Loosely, so that a misspelt file is reported as such. */
+	/* Match loosely, so that doctor can report a misspelt file name. */
 	return path && fnmatch("mem[-_]model*", slash ? slash + 1 : path, 0) == 0;
 }
 
@@ -117,7 +117,7 @@ int mm_plugstack_read(const struct mm_slurm_conf *conf, struct mm_plugstack *sta
 
 bool mm_plugstack_folders(const struct mm_slurm_conf *conf, char folders[PATH_MAX])
 {
-	/* The default is compiled into Slurm: the folder of its own plugins and this library. */
+	/* Slurm's default is compiled in. It is the folder that holds libslurmfull.so. */
 	static const char usual[] = "/usr/{lib/*/slurm-wlm,lib64/slurm,lib/slurm,local/lib/slurm,"
 				    "local/lib64/slurm}/libslurmfull.so";
 	glob_t matches = { 0 };
@@ -175,7 +175,7 @@ int mm_plugstack_read_site(struct mm_site *site, struct mm_error *error)
 		return -1;
 	if (!failed || stack.first.line > 0)
 		return 0;
-	/* The line that we could not reach may raise store-size. */
+	/* The unread line may set a larger store-size, so pruning would be unsafe. */
 	site->is_broken = true;
 	mm_settings_finish(site);
 	return mm_fail(error, "keys in plugstack.conf are unknown: %s", cause.text);

@@ -5,7 +5,7 @@
 #include "config/site.h"
 #include "config/slurm-conf.h"
 
-/* Slurm reads no more of a line. */
+/* Slurm's own limit on the length of a line. */
 #define MM_PLUGSTACK_LINE_SIZE 4096
 
 struct mm_plugstack_location {
@@ -17,27 +17,27 @@ struct mm_plugstack {
 	char path[PATH_MAX];
 	struct mm_plugstack_location first, second; /* the lines that load the plugin */
 	struct mm_plugstack_location ignored; /* one that names it, but that Slurm skips */
-	/* The rest is of the first. */
+	/* The remaining fields describe `first`. */
 	bool is_required;
 	char plugin[PATH_MAX]; /* as written */
 	char arguments[MM_PLUGSTACK_LINE_SIZE];
 };
 
-/* No file is no fault. One that cannot be read fails with its errno, and ends the search. */
+/* A missing file is not an error. An unreadable one sets errno and ends the search. */
 int mm_plugstack_read(const struct mm_slurm_conf *conf, struct mm_plugstack *stack,
 		      struct mm_error *error);
 
-/* Where Slurm looks for a plugin that has no absolute path, with colons; false if unknown. */
+/* The colon-separated folders in which Slurm searches for plugins; false if unknown. */
 bool mm_plugstack_folders(const struct mm_slurm_conf *conf, char folders[PATH_MAX]);
 
-/* The first of those folders that holds the plugin gives its path. */
+/* Find the plugin in the first of those folders that has it. */
 bool mm_plugstack_search(const char *folders, const char *plugin, char path[PATH_MAX]);
 
-/* mem-model.conf with the line's keys over it. The site's arguments last until the next call. */
+/* Read mem-model.conf, then apply the line's keys. site->arguments is valid until the next call. */
 int mm_plugstack_apply(const struct mm_plugstack *stack, struct mm_site *site,
 		       struct mm_error *error);
 
-/* mem-model.conf with that line's keys over it, as the plugin would have them on this host. */
+/* Find plugstack.conf, and read the settings as the plugin would on this host. */
 int mm_plugstack_read_site(struct mm_site *site, struct mm_error *error);
 
 #endif

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-/* With the store's own time, this must stay under the plugin's patience at a step's end. */
+/* This plus the time to save must stay under ANSWER_LIMIT_MS in ipc/connection.c. */
 #define MAX_PUBLISH_WAIT_SECONDS 3
 #define MIN_FLOOR_BYTES (16 * MM_MIB)
 
@@ -65,7 +65,7 @@ static const char *const action_words[] = {
 const struct mm_vocabulary mm_at_high_actions = { "at-high value", action_words,
 						  MM_COUNT(action_words) };
 
-/* In pairs, of which the second means no. Not on and off: `off` is how one opts out. */
+/* Yes/no pairs. on/off is not accepted, because `off` is the model that opts out. */
 static const char *const answer_words[] = { "yes", "no", "true", "false", "1", "0" };
 static const struct mm_vocabulary answers = { "answer", answer_words, MM_COUNT(answer_words) };
 
@@ -267,7 +267,7 @@ void mm_settings_finish(struct mm_site *site)
 		return;
 	}
 	site->rules.models &= ~(1U << MM_MODEL_OFF);
-	/* It would be a way out of the limits too. */
+	/* `observe` would also let a job escape the default's limits. */
 	if (mm_model_limits(site->default_model))
 		site->rules.models &= ~(1U << MM_MODEL_OBSERVE);
 }

@@ -66,7 +66,7 @@ static int handle_pair(void *parser, const char *section, const char *name, cons
 	return 1;
 }
 
-/* inih would take an indented line for more of the last value, and a long one for two. */
+/* inih would treat an indented line as a continuation, and split a long line in two. */
 static char *next_line(char *line, int size, void *argument)
 {
 	struct parser *parser = argument;
@@ -78,7 +78,7 @@ static char *next_line(char *line, int size, void *argument)
 		record_error(parser, parser->line, "the file may have 1000 lines at most");
 		return NULL;
 	}
-	/* Else a file with such line ends would be one line, and as a comment mean nothing. */
+	/* A file with CR line ends would read as one line, perhaps one long comment. */
 	if (strcspn(line, "\r") + strspn(line + strcspn(line, "\r"), "\r\n") < strlen(line))
 		record_error(parser, parser->line,
 			     "a carriage return ends no line; save it with LF or CRLF");

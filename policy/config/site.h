@@ -1,4 +1,4 @@
-/* The site's settings, from mem-model.conf. docs/configuration.md describes each. */
+/* The site's settings. mem-model.conf(5) describes each. */
 #ifndef MM_CONFIG_SITE_H
 #define MM_CONFIG_SITE_H
 
@@ -16,7 +16,7 @@ extern const struct mm_vocabulary mm_at_high_actions;
 
 struct mm_store {
 	char path[MM_STORE_PATH_SIZE];
-	char user[64]; /* the account that root acts as there; empty for itself */
+	char user[64]; /* the account that root uses in the store; empty for root */
 	bool open_to_all;
 	bool has_size; /* most_bytes was set, and is not just the default */
 	uint64_t most_bytes; /* either may be MM_UNLIMITED */
@@ -30,7 +30,7 @@ struct mm_arguments {
 };
 
 struct mm_site {
-	struct mm_arguments arguments; /* that it was read with; borrowed */
+	struct mm_arguments arguments; /* from plugstack.conf; not owned */
 	char default_spec[MM_SPEC_MAX_LENGTH + 1]; /* empty for none */
 	enum mm_model default_model;
 	bool may_opt_out;
@@ -40,13 +40,14 @@ struct mm_site {
 	enum mm_comment_field comment_field;
 	uint64_t publish_after_seconds;
 	uint64_t publish_wait_seconds;
-	const char *overridden; /* a key of the file that the arguments set again, or NULL */
-	bool is_broken; /* a wrong guess at its meaning must limit, delete and publish nothing */
+	const char *overridden; /* a key in the file that the arguments override, or NULL */
+	/* The settings have an error: apply no limit, prune nothing, publish nothing. */
+	bool is_broken;
 };
 
 /*
- * The file, then the arguments over it. No file is no fault. A bad line fails with its number; the
- * good lines about the store still count.
+ * Read the file, then apply the arguments. A missing file is not an error. A bad line fails with
+ * its line number, but valid store settings still apply.
  */
 int mm_site_read(const char *path, struct mm_arguments arguments, struct mm_site *site,
 		 struct mm_error *error);

@@ -38,7 +38,7 @@ struct parser {
 	FILE *files[MM_CONF_MAX_DEPTH]; /* each includes the next */
 	int depth;
 	char first_host[MM_CONF_VALUE_SIZE];
-	int errnum; /* the errno of the first */
+	int errnum; /* of the first error */
 	struct mm_error *error;
 };
 
@@ -175,7 +175,7 @@ static void enter_file(struct parser *parser, const char *path)
 	if (parser->depth == MM_CONF_MAX_DEPTH) {
 		errno = ELOOP;
 		record_error(parser, path);
-		/* A file that includes itself twice would take 2^16 turns. */
+		/* Unwind now: a file that includes itself twice would be read 2^16 times. */
 		while (parser->depth > 1)
 			fclose(parser->files[--parser->depth]);
 		return;
@@ -187,7 +187,7 @@ static void enter_file(struct parser *parser, const char *path)
 		record_error(parser, path);
 }
 
-/* The name is relative to the first file, whichever includes it, and %c is the cluster's. */
+/* As in Slurm, the name is relative to the top-level file, and %c is the cluster name. */
 static void include(struct parser *parser, char *rest)
 {
 	char name[PATH_MAX] = "";

@@ -1,4 +1,4 @@
-/* The few settings of slurm.conf and cgroup.conf that matter to us, read with no daemon's help. */
+/* Reads the settings that we need from slurm.conf and cgroup.conf, without asking a daemon. */
 #ifndef MM_CONFIG_SLURM_CONF_H
 #define MM_CONFIG_SLURM_CONF_H
 
@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 #define MM_CONF_VALUE_SIZE 1024
-/* Files that include one another more deeply are taken for a loop. */
+/* Deeper nesting of includes is treated as a loop. */
 #define MM_CONF_MAX_DEPTH 16
 
 enum mm_conf_key {
@@ -43,7 +43,7 @@ struct mm_slurm_conf {
 /* SLURM_CONF, whether or not it exists; or the first of the usual places that does. */
 bool mm_slurm_conf_find(char path[PATH_MAX]);
 
-/* A file that cannot be read fails with its errno. The other files' values still count. */
+/* An unreadable file fails and sets errno. Values from the other files are still filled in. */
 int mm_slurm_conf_read(const char *path, struct mm_slurm_conf *conf, struct mm_error *error);
 
 /* Whether a list with commas has the word, in any case. */
@@ -55,7 +55,7 @@ bool mm_slurm_conf_mentions(const struct mm_slurm_conf *conf, enum mm_conf_key k
 
 bool mm_slurm_conf_is_yes(const struct mm_slurm_conf *conf, enum mm_conf_key key);
 
-/* The name if it is absolute, or else that name in the file's folder. */
+/* Resolve `name` relative to the folder that contains `file`. */
 void mm_slurm_conf_beside(const char *file, const char *name, char path[PATH_MAX]);
 
 /* fopen, except that a pipe, a device or a folder reads as empty. */

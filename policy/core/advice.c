@@ -7,7 +7,7 @@
 /* The kernel needs room to tell hot pages from cold ones. */
 #define FILE_HEADROOM_PERCENT 10
 #define MIN_FILE_HEADROOM_BYTES (16 * MM_MIB)
-/* A job's files may be far larger than any node. */
+/* Caps the increase after starvation: a job's files may be far larger than any node. */
 #define MAX_STARVATION_FACTOR 4
 
 static uint64_t with_headroom(uint64_t bytes)
@@ -45,7 +45,10 @@ uint64_t mm_advise_after_kill_bytes(uint64_t limit_bytes)
 	return round_for_option(limit_bytes / 2 * 3);
 }
 
-/* The kill's line has less of the peak to go by than the summary, and both must agree. */
+/*
+ * Use the limit unless the peak is clearly above it. The kill message is printed before the final
+ * peak is known, and must give the same advice as the summary.
+ */
 static uint64_t peak_or_limit(uint64_t peak_bytes, uint64_t limit_bytes)
 {
 	return peak_bytes > limit_bytes + mm_peak_tolerance_bytes(limit_bytes) ? peak_bytes :
@@ -59,12 +62,12 @@ static uint64_t after_kill(const struct mm_evidence *evidence)
 	uint64_t units = mm_max(evidence->units, 1);
 	uint64_t previous_bytes;
 
-	/* Under a step's or a key's lower limit, it is that which was too small. */
+	/* A step's limit or max= was hit, below the request: base the advice on that limit. */
 	if (limit > 0 && limit < request)
 		return round_for_option(
 			with_headroom(peak_or_limit(evidence->peak_bytes, limit) + limit / 2));
 	previous_bytes = peak_or_limit(evidence->peak_bytes, mm_max(limit, request));
-	/* For each unit, so that nodes of any size come to the same. */
+	/* Round per CPU or GPU, so that nodes of any size give the same advice. */
 	return mm_max(round_up(previous_bytes / units / 2 * 3) * units, MM_FLOOR_BYTES);
 }
 

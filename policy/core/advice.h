@@ -1,4 +1,4 @@
-/* The memory to ask for next time, on one node. docs/advice.md has the rules. */
+/* The memory to request next time, on one node. mem-model(1) has the rules. */
 #ifndef MM_CORE_ADVICE_H
 #define MM_CORE_ADVICE_H
 
@@ -9,20 +9,20 @@
 /* Room for the program's own code, which is page cache, and for run-to-run noise. */
 #define MM_LEAST_HEADROOM_BYTES (32 * MM_MIB)
 
-/* Start from zeros, but for the request. */
+/* What one run showed. Zero-initialize, then set request_bytes. */
 struct mm_evidence {
 	uint64_t peak_bytes;
 	uint64_t request_bytes; /* or MM_UNKNOWN */
-	uint64_t units; /* the CPUs or GPUs that the request was given for, if it was */
-	bool ran_out; /* so the peak is only where it was stopped */
-	uint64_t limit_bytes; /* at which it did, unless that was a share of the request */
-	bool keep_request; /* it may need all of it: it did not finish, say */
-	uint64_t reused_file_bytes; /* that it mapped or read again */
+	uint64_t units; /* the CPU or GPU count, for --mem-per-cpu or --mem-per-gpu */
+	bool ran_out; /* if so, the peak is only a lower bound */
+	uint64_t limit_bytes; /* the limit that it hit; 0 if that was a share of the request */
+	bool keep_request; /* advise no less than the request, as for an unfinished run */
+	uint64_t reused_file_bytes; /* file data that it mapped or re-read */
 	uint64_t starved_file_bytes; /* if it was short of cache, the file data that it uses */
-	uint64_t floor_bytes; /* with less, it would not run as it is written */
+	uint64_t floor_bytes; /* the smallest request that the job can run with unchanged */
 };
 
-/* What set the figure. */
+/* Which rule decided the advice. */
 enum mm_basis {
 	MM_BY_PEAK,
 	MM_BY_FILES,
@@ -34,17 +34,17 @@ enum mm_basis {
 };
 
 struct mm_advice {
-	uint64_t bytes; /* MM_UNKNOWN if it must keep a request, and had none */
+	uint64_t bytes; /* MM_UNKNOWN if keep_request is set and there was no request */
 	enum mm_basis basis;
 };
 
 struct mm_advice mm_advise(const struct mm_evidence *evidence);
 
-/* Room for a peak and its files, within the request. */
+/* Enough for the peak plus the file data, capped at the request. */
 uint64_t mm_advise_for_files_bytes(uint64_t peak_bytes, uint64_t file_bytes,
 				   uint64_t request_bytes);
 
-/* What to raise a limit to that was too low. */
+/* The new value for a limit that caused an OOM kill. */
 uint64_t mm_advise_after_kill_bytes(uint64_t limit_bytes);
 
 #endif

@@ -9,7 +9,7 @@
 
 #define MAX_COUNT 1000000000
 
-/* Any start of a name will do, but for "m". */
+/* Any prefix of a name is accepted, except the ambiguous "m". */
 static const struct {
 	const char *name;
 	uint64_t seconds;

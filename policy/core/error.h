@@ -6,7 +6,7 @@ struct mm_error {
 	char text[768];
 };
 
-/* Set the text, scrubbed of control characters, and return -1. Keeps errno; knows %m. */
+/* Set the text, without control characters, and return -1. Preserves errno; supports %m. */
 int mm_fail(struct mm_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #endif

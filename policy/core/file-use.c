@@ -2,9 +2,9 @@
 
 #include "core/units.h"
 
-/* With fewer hits than one for this many misses, losing them all costs under a fifth more. */
+/* Below one cache hit per this many misses, losing all hits adds under 20% more I/O. */
 #define MISSES_PER_HIT 5
-/* So much may be the programs' own files, which explain no large number of hits. */
+/* Up to this much re-read data may be just libraries, which cannot explain many hits. */
 #define LIBRARY_BYTES (32 * MM_MIB)
 /* The kernel pauses a writer once a fifth of its cgroup's free memory is waiting for the disk. */
 #define WRITE_BUFFER_BYTES (96 * MM_MIB)
@@ -34,8 +34,9 @@ void mm_file_use_add_step(struct mm_file_use *use, const struct mm_process_total
 }
 
 /*
- * Reads that the cache served. What was written to no file went into pipes, and is read from them
- * again; unless far less than that was read, as when it went to /dev/null.
+ * Bytes read from the page cache. Writes that dirtied no file are assumed to go into pipes, so as
+ * many bytes are subtracted from the reads. The exception is when far less was read than written,
+ * as with output to /dev/null.
  */
 static uint64_t hit_bytes(const struct mm_process_totals *totals, uint64_t missed_bytes)
 {
@@ -45,14 +46,17 @@ static uint64_t hit_bytes(const struct mm_process_totals *totals, uint64_t misse
 	return piped > unfetched + missed_bytes / 2 ? unfetched : mm_sub_sat(unfetched, piped);
 }
 
-/* The kernel's active list would say this, but the multi-generational LRU keeps none for read(). */
+/*
+ * Estimated from I/O totals, because with the multi-generational LRU, read() does not put pages on
+ * the active list.
+ */
 struct mm_file_need mm_file_need_of(const struct mm_file_use *use, uint64_t peak_bytes)
 {
 	const struct mm_process_totals *totals = &use->totals;
 	uint64_t missed = mm_sub_sat(totals->fetched_bytes, use->mapped_bytes + use->locked_bytes);
 	uint64_t hits = hit_bytes(totals, missed);
 	uint64_t inputs = hits >= missed / MISSES_PER_HIT ? missed : 0;
-	/* Reading back a file that stays, just once, looks like reading a cached input. */
+	/* Reading an output file back once looks the same as reading a cached input. */
 	uint64_t outputs = mm_sub_sat(hits, inputs) >= totals->dirtied_bytes / 2 * 3 ?
 				   totals->dirtied_bytes :
 				   mm_min(totals->discarded_bytes, hits);

@@ -35,17 +35,17 @@ static void build_envelope(const struct mm_timeline *timeline, struct envelope *
 			top = level;
 		top.time_ms = level.time_ms;
 		envelope->levels[i] = top;
-		/* What follows the last high point is the process on its way out. */
+		/* Drop trailing points under half the maximum: the process is exiting. */
 		if (mm_level_bytes(level) >= mm_level_bytes(top) / 2)
 			envelope->count = i + 1;
 	}
-	/* Unless that lasted: then it loaded, freed, and went on to work. */
+	/* If they last too long for an exit, the job freed memory and went on: no growth. */
 	if (envelope->count > 0 && top.time_ms > envelope->levels[envelope->count - 1].time_ms +
 							 mm_max(MAX_EXIT_MS, 2 * timeline->slot_ms))
 		envelope->count = 0;
 }
 
-/* At its limit a job stalls before it is killed, while the kernel scrapes for pages. */
+/* Drop the flat end: before an OOM kill, a job stalls while the kernel tries to reclaim. */
 static void cut_stall(struct envelope *envelope)
 {
 	struct mm_level end = envelope->levels[envelope->count - 1];
@@ -101,7 +101,7 @@ static double even_slope(const struct envelope *envelope, size_t first)
 	double quarter_ms = (to_ms - from_ms) / QUARTERS;
 	double gap_ms = (to_ms - from_ms) / (double)(envelope->count - 1 - first);
 	double tail_ms = 0.4 * quarter_ms > 2 * gap_ms ? 0.4 * quarter_ms : 2 * gap_ms;
-	/* Without the first quarter, which may hold the last of the start-up. */
+	/* Skip the first quarter, which may include the end of start-up. */
 	double mean = slope(envelope, from_ms + quarter_ms, to_ms);
 	double last_gap_ms = to_ms - (double)envelope->levels[envelope->count - 2].time_ms;
 	double before_gap;
@@ -115,7 +115,7 @@ static double even_slope(const struct envelope *envelope, size_t first)
 	}
 	if (slope(envelope, to_ms - tail_ms, to_ms) < mean / 3)
 		return 0;
-	/* A stall too short to cut may hide in the last gap. */
+	/* The last interval may contain a stall that was too short for cut_stall(). */
 	before_gap = slope(envelope, from_ms + quarter_ms,
 			   to_ms - (last_gap_ms < quarter_ms ? last_gap_ms : quarter_ms));
 	return before_gap > mean ? before_gap : mean;

@@ -1,6 +1,6 @@
 /*
- * Telling steady growth from a ramp that levelled off, a sawtooth or a jump. The test is on the
- * highest need so far: only growth keeps raising that at an even rate, right to the end.
+ * Detects steady growth, as opposed to a ramp that levels off, a sawtooth or a jump. It tests the
+ * running maximum of need, which only steady growth raises at an even rate to the end.
  */
 #ifndef MM_CORE_GROWTH_H
 #define MM_CORE_GROWTH_H
@@ -8,8 +8,8 @@
 #include "core/timeline.h"
 
 enum mm_occasion {
-	MM_AT_TROUBLE, /* a warning or a kill wants explaining */
-	MM_AT_CLEAN_END, /* nothing went wrong, so it takes more to call it growth */
+	MM_AT_TROUBLE, /* looking for the cause of a warning or a kill */
+	MM_AT_CLEAN_END, /* the job ended normally, so the thresholds are stricter */
 };
 
 struct mm_growth {
@@ -21,7 +21,7 @@ struct mm_growth {
 bool mm_growth_find(const struct mm_timeline *timeline, enum mm_occasion occasion,
 		    struct mm_growth *growth);
 
-/* The latest climb alone: a timeline of days is too coarse to show one of minutes. */
+/* A timeline of the latest rise only. One that spans days is too coarse to show minutes. */
 struct mm_climb {
 	struct mm_timeline timeline;
 	uint64_t top_bytes;

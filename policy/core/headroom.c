@@ -8,7 +8,7 @@
 void mm_headroom_add(struct mm_headroom *headroom, const struct mm_sample *sample)
 {
 	uint64_t *least = headroom->least_bytes;
-	/* Not the need: a dying process's pages leave the kernel's lists before they are freed. */
+	/* Use usage, not need: a dying process's pages leave the LRU before they are freed. */
 	uint64_t bytes =
 		mm_sub_sat(sample->usage_after_bytes, sample->cache_bytes + sample->lazy_bytes);
 

@@ -4,10 +4,10 @@
 
 #include "core/peak.h"
 
-/* Start from zeros. */
+/* Zero-initialize. */
 struct mm_headroom {
-	uint64_t held_bytes; /* charged and not cache, at the last sample */
-	uint64_t least_bytes[2]; /* the least of that, in the last period and in this one */
+	uint64_t held_bytes; /* usage minus cache, at the last sample */
+	uint64_t least_bytes[2]; /* minimum of held_bytes in the previous and current periods */
 	uint64_t period_end_ms;
 };
 

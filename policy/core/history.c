@@ -12,10 +12,13 @@
 #define RECENT_RUNS 20
 #define MIN_DRIFT_T_VALUE 4
 #define MAX_STEADY_STDDEV 0.1
-/* The least that keeps a usual run under the warning at 90%. */
+/* The smallest margin that keeps a typical run below the 90% warning. */
 #define STEADY_MARGIN 1.12
 #define WIDE_MARGIN 1.15
-/* So many whole runs since, and a kill is taken to be cured; files may leave no trace in them. */
+/*
+ * Complete runs after which an older run is ignored. File use is remembered for longer, because a
+ * run that finds its files cached does not show it.
+ */
 #define RUNS_TO_FORGET_KILL 3
 #define RUNS_TO_FORGET_FILES 20
 
@@ -64,7 +67,10 @@ static double stddev_of(const struct series *series)
 	return sqrt(squares / (double)(series->count - 1));
 }
 
-/* If a line fits clearly, move each run along it: to the next if it rises, else to the last. */
+/*
+ * If the peaks follow a clear trend, remove it and return the change per run. A rising trend is
+ * projected to the next run, a falling one only to the latest.
+ */
 static double remove_drift(struct series *series)
 {
 	struct series moved = *series;
@@ -111,7 +117,7 @@ static void project(struct series all, struct mm_forecast *forecast)
 			forecast->pattern = MM_SCATTERED;
 			forecast->drift_per_run = 0;
 			forecast->basis_bytes = percentile_bytes(all, 90);
-			/* Two in a row above it are a step up, not chance. */
+			/* If the last two runs both exceed it, treat that as a lasting increase. */
 			forecast->stepped_up = fmin(all.logs[0], all.logs[1]) >
 					       log((double)forecast->basis_bytes + 1);
 			if (forecast->stepped_up)
@@ -128,13 +134,13 @@ static void project(struct series all, struct mm_forecast *forecast)
 	forecast->advice_bytes = with_margin(forecast->basis_bytes, margin);
 }
 
-/* Whether the whole runs that came after it have overtaken what this one says. */
+/* Whether later complete runs make this run's advice obsolete. */
 static bool is_outdated(const struct mm_run *run, size_t complete_since, uint64_t highest_since,
 			uint64_t highest_bytes)
 {
 	if (run->kind == MM_RUN_STARVED || run->kind == MM_RUN_COMPLETE)
 		return complete_since >= RUNS_TO_FORGET_FILES;
-	/* One that went higher than any that finished has not shown where it would end. */
+	/* An inconclusive run matters only if it peaked above every complete run. */
 	if (run->kind == MM_RUN_INCONCLUSIVE && highest_bytes != MM_UNKNOWN &&
 	    run->peak_bytes <= highest_bytes + mm_peak_tolerance_bytes(highest_bytes))
 		return true;
@@ -203,7 +209,7 @@ struct mm_forecast mm_forecast_from(const struct mm_run *runs, size_t count)
 		forecast.median_bytes = percentile_bytes(complete, 50);
 		forecast.highest_bytes = percentile_bytes(complete, 100);
 	}
-	/* The others would have gone higher, so they count only where they top all whole runs. */
+	/* Other runs' peaks are lower bounds: use them only if no complete run is higher. */
 	for (size_t i = 0; i < count; i++)
 		if (runs[i].kind == MM_RUN_COMPLETE ||
 		    runs[i].peak_bytes >= mm_known_or(forecast.highest_bytes, 0))

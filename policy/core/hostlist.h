@@ -6,7 +6,7 @@
 
 #define MM_HOSTLIST_MAX_NODES 200000
 
-/* False if it is malformed or has more nodes than that; some may have been visited. */
+/* False if the list is malformed or too long; some nodes may have been visited by then. */
 bool mm_hostlist_each(const char *list, void (*visit)(const char *name, void *data), void *data);
 
 #endif

@@ -3,14 +3,15 @@
 #include "core/units.h"
 
 /*
- * While the cache is still, the kernel's mark is exact and a slow tick loses nothing. Otherwise the
- * error is at most what the cache moves in one tick, so keep that to a quarter of the tolerance.
+ * While the cache size is constant, memory.peak gives the exact peak, so slow sampling loses
+ * nothing. Otherwise the error is at most the cache's change in one tick: keep that under a quarter
+ * of the tolerance.
  */
 uint64_t mm_interval_next_ms(const struct mm_estimator *estimator, uint64_t interval_ms,
 			     uint64_t elapsed_ms)
 {
 	uint64_t allowed_bytes = mm_peak_tolerance_bytes(estimator->peak.bytes) / 4;
-	/* Slow down gently: files come in bursts. */
+	/* Slow down gradually, because file I/O comes in bursts. */
 	uint64_t next_ms = interval_ms + interval_ms / 8 + 1;
 
 	if (estimator->cache_moved_bytes > allowed_bytes)

@@ -11,7 +11,7 @@
 uint64_t mm_interval_next_ms(const struct mm_estimator *estimator, uint64_t interval_ms,
 			     uint64_t elapsed_ms);
 
-/* The wait after which need, rising as in the last `elapsed_ms`, reaches the mark. */
+/* Time until need reaches `mark_bytes`, if it keeps rising as in the last `elapsed_ms`. */
 uint64_t mm_interval_until_ms(const struct mm_estimator *estimator, uint64_t mark_bytes,
 			      uint64_t elapsed_ms);
 

@@ -8,7 +8,7 @@
 struct mm_job_ref {
 	enum { MM_REF_RAW, MM_REF_MEMBER, MM_REF_COMPONENT } kind;
 	uint64_t id;
-	uint64_t part; /* the member or component; MM_UNKNOWN for all members */
+	uint64_t part; /* array task or het component; MM_UNKNOWN for all array tasks */
 	char step[16]; /* empty for the whole job */
 };
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define LINE_SIZE 2048
-/* Priorities from 8 up have a facility, which only lines written from user space do. */
+/* Priorities of 8 and up include a facility, which means that user space wrote the line. */
 #define KERNEL_PRIORITIES 8
 #define RSS_COLUMN 3
 #define UNKILLABLE_SCORE (-1000)
@@ -100,7 +100,10 @@ static bool path_below_job(const struct mm_kmsg_reader *reader, const char *cgro
 	return true;
 }
 
-/* The name may hold any of the keys, so those before it are found first and those after it last. */
+/*
+ * A process name can imitate any key. So use the first match for keys before the name, and the last
+ * match for the key that follows it.
+ */
 static bool read_summary(struct mm_kmsg_reader *reader, char *line)
 {
 	struct mm_kernel_kill kill = { 0 };
@@ -144,7 +147,7 @@ static void start_table(struct mm_kmsg_reader *reader, size_t columns)
 	reader->table_columns = columns;
 }
 
-/* The kernel holds one lock through an OOM report, so a table belongs to the summary after it. */
+/* The kernel serializes OOM reports, so a task table belongs to the next oom-kill line. */
 enum mm_kmsg_news mm_kmsg_read(struct mm_kmsg_reader *reader, const char *record)
 {
 	const char *message = strchr(record, ';');

@@ -1,4 +1,4 @@
-/* Picking one job's OOM kills out of the kernel's log. Nothing of another job's comes out. */
+/* Parses one job's OOM kills from the kernel log. Reveals nothing about other jobs. */
 #ifndef MM_CORE_KMSG_H
 #define MM_CORE_KMSG_H
 
@@ -18,15 +18,15 @@ struct mm_process {
 
 struct mm_kernel_kill {
 	struct mm_process victim;
-	char victim_place[MM_KMSG_CGROUP_SIZE]; /* its cgroup below the job's: "/step_0/user/task_1"
-						 */
-	bool limit_is_jobs; /* the job's own or one within it; else the node ran out */
-	bool is_numa_bound; /* only the part of the node that it may use did */
+	/* Its cgroup, relative to the job's: "/step_0/user/task_1". */
+	char victim_place[MM_KMSG_CGROUP_SIZE];
+	bool limit_is_jobs; /* the limit was in the job's tree; otherwise the node ran out */
+	bool is_numa_bound; /* only the NUMA nodes that the job may use ran out */
 	char limit_place[MM_KMSG_CGROUP_SIZE];
 	struct mm_process largest[MM_KMSG_LARGEST]; /* under that limit, the victim included */
 };
 
-/* Start from zeros, with the first two fields set. */
+/* Zero-initialize, then set the first two fields. */
 struct mm_kmsg_reader {
 	const char *job_cgroup;
 	uint64_t page_bytes;
@@ -42,10 +42,10 @@ enum mm_kmsg_news {
 	MM_KMSG_COUNTED_TWICE, /* memory.oom.group kills the same victim again */
 };
 
-/* Take one record as /dev/kmsg gives it. */
+/* Parse one record of /dev/kmsg. */
 enum mm_kmsg_news mm_kmsg_read(struct mm_kmsg_reader *reader, const char *record);
 
-/* Records were lost, so a table in progress may not be the next summary's. */
+/* Call after lost records: the task table read so far may belong to another kill. */
 void mm_kmsg_note_gap(struct mm_kmsg_reader *reader);
 
 #endif

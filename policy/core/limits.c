@@ -29,7 +29,7 @@ static uint64_t ceiling_bytes(const struct mm_allowance *allowance)
 	return mm_min(ceiling, allowance->outer_max_bytes);
 }
 
-/* Raising it would get round what the site does there. */
+/* With at-high=kill or throttle, a user must not avoid that action by raising high. */
 static uint64_t max_high_bytes(const struct mm_allowance *allowance)
 {
 	if (allowance->rules.at_high == MM_AT_HIGH_LIFT)
@@ -120,7 +120,7 @@ struct mm_limits mm_limits_plan(const struct mm_spec *spec, const struct mm_allo
 	limits.high_bytes =
 		mm_min(key_bytes(spec, MM_KEY_HIGH, allowance, default_high_bytes(allowance)),
 		       mm_min(limits.max_bytes, max_high_bytes(allowance)));
-	/* The kernel then does the killing, with no delay, and it is told like any other. */
+	/* With max equal to high, the kernel kills at once and we report a normal OOM kill. */
 	if (allowance->rules.at_high == MM_AT_HIGH_KILL)
 		limits.max_bytes = limits.high_bytes;
 	return limits;
@@ -196,7 +196,7 @@ uint64_t mm_limits_warn_bytes(const struct mm_spec *spec, uint64_t max_bytes,
 		return MM_UNLIMITED;
 	if (warn.kind == MM_SIZE_BYTES)
 		return warn.amount;
-	/* With no limit there is no danger, so only a user who asks is warned: by the request. */
+	/* Without a limit, warn only if the user asked to, and relative to the request. */
 	if (max_bytes == MM_UNLIMITED && (warn.kind == MM_SIZE_SHARE || *spec->signal.name))
 		max_bytes = request_bytes;
 	if (warn.kind == MM_SIZE_UNSET)
@@ -208,10 +208,10 @@ bool mm_limits_must_lift(struct mm_limits limits, uint64_t resident_need_bytes, 
 {
 	if (limits.high_bytes >= limits.max_bytes)
 		return false;
-	/* Swap holds a job at memory.high. It gets past only once swap is full or of no use. */
+	/* Swapping keeps a job at memory.high, until swap is full or cannot help. */
 	if (can_swap)
 		return resident_need_bytes > limits.high_bytes + MARGIN_BYTES;
-	/* A little early: the last of the cache is the program's own code. */
+	/* Lift slightly early: the last cache to be reclaimed is the program's own code. */
 	return resident_need_bytes + MARGIN_BYTES + limits.high_bytes / 50 >= limits.high_bytes;
 }
 

@@ -15,7 +15,7 @@ struct mm_limits {
 struct mm_allowance {
 	uint64_t request_bytes; /* MM_UNKNOWN where Slurm does not allocate memory */
 	uint64_t slurm_max_bytes; /* the memory.max that Slurm wrote, or MM_UNLIMITED */
-	uint64_t outer_max_bytes; /* the limit around it, such as a step's job's; or MM_UNLIMITED */
+	uint64_t outer_max_bytes; /* the parent's limit (for a step, the job's), or MM_UNLIMITED */
 	struct mm_rules rules;
 };
 
@@ -23,32 +23,34 @@ struct mm_allowance {
 int mm_limits_check(const struct mm_spec *spec, const struct mm_allowance *allowance,
 		    struct mm_error *error);
 
-/* The pool's limits. Never above the allowance, even if that shrank after the check. */
+/* Limits for all tasks together. Never above the allowance, even if that shrank after the check. */
 struct mm_limits mm_limits_plan(const struct mm_spec *spec, const struct mm_allowance *allowance);
 
-/* What the tasks of one step on one node draw on. */
+/* The memory that a step's tasks share on one node. */
 struct mm_pool {
 	uint64_t request_bytes;
 	uint64_t max_bytes;
 	uint64_t task_count;
 };
 
-/* Each task's memory.max, or MM_UNLIMITED. A percentage is of the request that the spec came with.
- */
+/* Each task's memory.max, or MM_UNLIMITED. A percentage in the spec is of `request_bytes`. */
 uint64_t mm_limits_task_bytes(const struct mm_spec *spec, uint64_t request_bytes,
 			      struct mm_pool pool);
 
-/* The request over that limit, where the limit falls with the request; else 0. */
+/* request / limit, if the limit is a percentage of the request; otherwise 0. */
 double mm_limits_share_ratio(struct mm_size limit);
 
-/* The same for the pool's memory.max, where that is under the request. */
+/* The same ratio for the pool's memory.max; 0 unless that is below the request. */
 double mm_limits_pool_ratio(const struct mm_spec *spec, const struct mm_rules *rules);
 
-/* The request whose shares would just hold this peak and reach the floor; 0 if there is none. */
+/*
+ * The smallest request at which the spec's percentage limits fit this peak and are not below the
+ * site's floor. 0 if no percentage limit is below the request.
+ */
 uint64_t mm_limits_least_request_bytes(const struct mm_spec *spec, const struct mm_rules *rules,
 				       uint64_t peak_bytes);
 
-/* The least request that the spec's sizes in bytes fit in; 0 if it has none. */
+/* The smallest request that allows the spec's absolute sizes; 0 if it has none. */
 uint64_t mm_limits_fixed_bytes(const struct mm_spec *spec);
 
 /* The most swap that the site allows, or MM_UNLIMITED. */
@@ -61,7 +63,7 @@ uint64_t mm_limits_warn_bytes(const struct mm_spec *spec, uint64_t max_bytes,
 /* Whether memory.high has begun to slow the job, and no longer only trims its cache. */
 bool mm_limits_must_lift(struct mm_limits limits, uint64_t resident_need_bytes, bool can_swap);
 
-/* Whether reclaim is failing to hold usage at memory.high. If that lasts, the job crawls. */
+/* Whether reclaim fails to keep usage at memory.high, so that the kernel throttles the job. */
 bool mm_limits_overrun(struct mm_limits limits, uint64_t usage_bytes);
 
 /* The wanted memory.max, or the nearest to it that would not kill a running job. */

@@ -80,7 +80,7 @@ void mm_mappings_read(struct mm_mappings *mappings, const char *line)
 	} else if (mm_kib_line(line, "Rss:", &mappings->mapping_bytes)) {
 		mappings->resident_bytes[mappings->group] += mappings->mapping_bytes;
 	} else if (mm_kib_line(line, "Anonymous:", &bytes)) {
-		/* Pages of a file that the process has written to are its own. */
+		/* Copy-on-write pages of a file mapping are anonymous memory. */
 		bytes = mm_min(bytes, mappings->resident_bytes[mappings->group]);
 		mappings->resident_bytes[mappings->group] -= bytes;
 		mappings->resident_bytes[MM_MAPPED_HEAP] += bytes;
@@ -109,6 +109,6 @@ bool mm_file_mapping_parse(char *line, struct mm_file_mapping *mapping)
 		.bytes = *end == '-' ? mm_sub_sat(strtoull(end + 1, NULL, 16), start) : 0,
 		.is_code = strchr(columns[1], 'x') || strstr(rest, ".so\n") || strstr(rest, ".so."),
 	};
-	/* Shared memory is no page cache. */
+	/* Exclude shared memory, which cannot be dropped like page cache. */
 	return mapping->inode != 0 && strncmp(rest, "/dev/", 5) != 0 && !strstr(rest, " (deleted)");
 }

@@ -18,7 +18,7 @@ enum mm_mapping_group {
 
 extern const char *const mm_mapping_group_names[MM_MAPPED_GROUPS];
 
-/* Start from zeros. */
+/* Zero-initialize. */
 struct mm_mappings {
 	uint64_t resident_bytes[MM_MAPPED_GROUPS];
 	uint64_t locked_bytes; /* of all the groups */

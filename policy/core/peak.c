@@ -73,7 +73,7 @@ static void raise_bounds(struct mm_peak *peak, uint64_t likely_max_bytes, uint64
 		mm_max(mm_max(peak->range_bytes[1], bound_bytes), peak->likely_bytes[1]);
 }
 
-/* Cache on its way in or out is charged, yet on no list. Only what stays so is need. */
+/* Cache that is being added or removed is briefly unlisted. Count only what persists as need. */
 static uint64_t lasting_unlisted_bytes(const struct mm_estimator *estimator)
 {
 	return mm_min(estimator->unlisted_bytes[0], estimator->unlisted_bytes[1]);
@@ -97,7 +97,7 @@ static uint64_t unlisted_bytes(const struct mm_sample *sample)
 			  sample->cache_bytes + listed_bytes(sample));
 }
 
-/* Each CPU charges 64 pages ahead of use, and gives them back at a limit. */
+/* Each CPU charges 64 pages in advance (the memcg stock), and returns them at a limit. */
 static uint64_t precharged_bytes(const struct mm_estimator *estimator,
 				 const struct mm_sample *sample)
 {
@@ -127,7 +127,7 @@ static void measure(struct mm_estimator *estimator, const struct mm_sample *now)
 	raise_peak(&estimator->latest, need, now);
 }
 
-/* The most that page faults alone can have raised need to since the last sample. */
+/* Upper bound on need since the last sample, from the page faults counted. */
 static uint64_t bound_by_faults_bytes(const struct mm_estimator *estimator,
 				      const struct mm_sample *now)
 {
@@ -138,7 +138,7 @@ static uint64_t bound_by_faults_bytes(const struct mm_estimator *estimator,
 	       mm_sub_sat(unfaulted_bytes(now), unfaulted_bytes(last));
 }
 
-/* The highest usage known to have occurred between the samples, less the cache it may have held. */
+/* The highest usage between two samples, minus the cache that it may have included. */
 static uint64_t spike_bytes(const struct mm_estimator *estimator, const struct mm_sample *now)
 {
 	const struct mm_sample *last = &estimator->last;
@@ -159,7 +159,7 @@ static uint64_t spike_bytes(const struct mm_estimator *estimator, const struct m
 	       mm_min(last->swap_bytes, now->swap_bytes);
 }
 
-/* The most that need can have been, if only reclaim took cache away before more came. */
+/* Upper bound on need from memory.peak, assuming that only reclaim lowered the cache meanwhile. */
 static uint64_t bound_by_mark_bytes(const struct mm_sample *last, const struct mm_sample *now,
 				    uint64_t most_swap_bytes)
 {
@@ -186,7 +186,7 @@ static void track_cache_movement(struct mm_estimator *estimator, const struct mm
 		estimator->cache_active_until_ms = now->time_ms + CACHE_ACTIVE_MS;
 }
 
-/* On a large node the kernel's own slack is far more than the peak may be wrong by. */
+/* With many CPUs, the kernel's counters can lag by far more than our tolerance allows. */
 static uint64_t allowed_lag_bytes(const struct mm_estimator *estimator)
 {
 	return mm_min(
@@ -199,7 +199,7 @@ bool mm_estimator_items_lag(const struct mm_estimator *estimator, const struct m
 	uint64_t items = listed_bytes(sample) + sample->cache_bytes + estimator->precharged_bytes;
 	uint64_t lower_usage = mm_min(sample->usage_before_bytes, sample->usage_after_bytes);
 	uint64_t allowed = allowed_lag_bytes(estimator);
-	/* Something came and went, and its page faults have not been counted yet. */
+	/* memory.peak shows a spike whose page faults are not in memory.stat yet. */
 	bool hides_spike =
 		sample->faulted_bytes == estimator->last.faulted_bytes &&
 		(sample->mark_is_fresh || sample->mark_bytes > estimator->last.mark_bytes) &&
@@ -251,13 +251,13 @@ void mm_estimator_add(struct mm_estimator *estimator, const struct mm_sample *sa
 	track_cache_movement(estimator, sample);
 	if (estimator->unfaulted_grew)
 		by_faults = by_mark;
-	/* While cache comes and goes, a rise of the mark that no fault explains was cache. */
+	/* While the cache is changing, count a spike only as far as page faults explain it. */
 	if (sample->time_ms < estimator->cache_active_until_ms)
 		spike = mm_min(spike, by_faults);
 
 	measure(estimator, sample);
 	raise_peak(&estimator->peak, spike, fuller);
-	/* The mark starts from the last sample's need, which is no news. */
+	/* The mark always includes the last sample's need; only a rise above it is a spike. */
 	if (spike > last_need + mm_peak_tolerance_bytes(last_need) / 4)
 		raise_peak(&estimator->latest, spike, fuller);
 	estimator->peak.likely_bytes[0] = mm_max(estimator->peak.likely_bytes[0],

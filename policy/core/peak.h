@@ -1,7 +1,8 @@
 /*
- * The peak of a cgroup's need: the memory that it cannot run without.
- * Samples of need miss spikes, and the kernel's high-water mark includes page cache; the estimator
- * combines the two. docs/peak.md has the reasoning.
+ * Estimates the peak of a cgroup's "need": the memory that the kernel cannot drop, so usage without
+ * page cache. Samples of need miss short spikes, and the kernel's high-water mark (memory.peak,
+ * "the mark") includes page cache; the estimator combines the two. docs/internals.md has the
+ * reasoning.
  */
 #ifndef MM_CORE_PEAK_H
 #define MM_CORE_PEAK_H
@@ -12,9 +13,9 @@
 /* One reading of a cgroup. "Usage" is need plus cache, without swap. */
 struct mm_sample {
 	uint64_t time_ms;
-	uint64_t mark_bytes; /* the high-water mark of usage */
+	uint64_t mark_bytes; /* memory.peak */
 	bool mark_is_fresh; /* it was reset at the previous sample */
-	uint64_t usage_before_bytes; /* read before and after the items below */
+	uint64_t usage_before_bytes; /* memory.current, read before and after memory.stat */
 	uint64_t usage_after_bytes;
 	uint64_t cache_bytes; /* all that the kernel can drop: file pages and reclaimable slab */
 	uint64_t private_bytes;
@@ -25,8 +26,8 @@ struct mm_sample {
 	uint64_t hugetlb_bytes; /* of private_bytes, on a node that charges such pages */
 	uint64_t lazy_bytes; /* of private_bytes: freed with MADV_FREE, and perhaps written again */
 	uint64_t file_cache_bytes; /* of cache_bytes */
-	uint64_t mapped_bytes; /* of that, at the least */
-	uint64_t reached_bytes; /* its own limit, if it hit that since the previous sample */
+	uint64_t mapped_bytes; /* of file_cache_bytes; a lower bound */
+	uint64_t reached_bytes; /* the cgroup's own limit, if hit since the previous sample */
 	/* Running totals: */
 	uint64_t reclaimed_bytes;
 	uint64_t faulted_bytes;
@@ -47,24 +48,25 @@ struct mm_parts {
 struct mm_peak {
 	uint64_t bytes;
 	uint64_t range_bytes[2]; /* the highest measured need, and a bound on the true peak */
-	uint64_t
-		likely_bytes[2]; /* the part of that range that the job's page faults make likely */
+	uint64_t likely_bytes[2]; /* that range, narrowed by the job's page faults */
 	uint64_t cache_bytes; /* the most cache seen at any time */
-	uint64_t lazy_bytes; /* how much of the peak may have been free; see the sample's */
+	uint64_t lazy_bytes; /* how much of the peak may have been freed with MADV_FREE */
 	struct mm_parts parts;
 };
 
-/* Start from zeros, but for the first two. */
+/*
+ * Zero-initialize, then set the first two fields. "Unlisted" usage is the part of memory.current
+ * that no item of memory.stat accounts for.
+ */
 struct mm_estimator {
 	uint64_t slack_bytes; /* how far the kernel's counters may lag */
-	uint64_t
-		most_precharged_bytes; /* so much usage on no list is CPUs' reserves, and no need */
+	uint64_t most_precharged_bytes; /* unlisted usage up to this is per-CPU charge stock */
 	struct mm_peak peak;
-	struct mm_peak latest; /* its bytes and parts: the peak between the last two samples */
+	struct mm_peak latest; /* peak between the last two samples; only bytes and parts */
 	struct mm_sample last;
 	uint64_t rise_bytes; /* of need, between the last two samples */
-	uint64_t resident_need_bytes; /* at the last sample, without what may be free */
-	uint64_t unlisted_bytes[2]; /* the least usage on no list, in the last period and this */
+	uint64_t resident_need_bytes; /* at the last sample, without MADV_FREE pages */
+	uint64_t unlisted_bytes[2]; /* minimum unlisted usage in the previous and current periods */
 	uint64_t precharged_bytes; /* at the last sample */
 	uint64_t period_end_ms;
 	uint64_t explained_hits; /* limit_hits when reclaim last showed in a sample */
@@ -73,14 +75,17 @@ struct mm_estimator {
 	bool unfaulted_grew;
 };
 
-/* Whether the sample's items cannot be current: they no longer add up to its usage. */
+/* Whether memory.stat is stale: its items no longer add up to memory.current. */
 bool mm_estimator_items_lag(const struct mm_estimator *estimator, const struct mm_sample *sample);
 
-/* The same at a limit, where usage stays flat: hits go on and no reclaim shows. For a whole job. */
+/*
+ * Whether memory.stat is stale at a limit, where usage stays flat: limit hits increase but reclaim
+ * does not. Only for a job's top cgroup.
+ */
 bool mm_estimator_reclaim_lags(const struct mm_estimator *estimator,
 			       const struct mm_sample *sample);
 
-/* Keep, in `later`, what only an earlier sample saw that was not added. */
+/* When `earlier` is discarded, copy its high-water mark and limit hit into `later`. */
 void mm_sample_merge(struct mm_sample *later, const struct mm_sample *earlier);
 
 /* Whether nothing has happened in the cgroup since the last sample, not even a page fault. */
@@ -91,16 +96,16 @@ void mm_estimator_repeat(struct mm_estimator *estimator, uint64_t time_ms);
 
 void mm_estimator_add(struct mm_estimator *estimator, const struct mm_sample *sample);
 
-/* Add the first sample after a time in which nobody watched. */
+/* Add the first sample after a gap in monitoring. */
 void mm_estimator_resume(struct mm_estimator *estimator, const struct mm_sample *sample);
 
 /* The accuracy that we promise around a figure. */
 uint64_t mm_peak_tolerance_bytes(uint64_t bytes);
 
-/* Whether the true peak may well be further from the figure than that. */
+/* Whether the true peak's likely range extends beyond that tolerance. */
 bool mm_peak_in_doubt(const struct mm_peak *peak);
 
-/* Make a step's peak and its job's agree, keeping what either knows better. */
+/* Correct a step's peak and its job's with each other: a step cannot exceed its job. */
 void mm_peak_reconcile(struct mm_peak *step, struct mm_peak *job);
 
 /* Make `peak` the higher of the two, with bounds that hold for both. */

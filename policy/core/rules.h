@@ -7,7 +7,7 @@
 enum mm_at_high { MM_AT_HIGH_LIFT, MM_AT_HIGH_KILL, MM_AT_HIGH_THROTTLE };
 
 struct mm_rules {
-	unsigned models; /* a bit for each that users may pick, `off` included */
+	unsigned models; /* bitmask of the models that users may pick, including `off` */
 	struct mm_size ceiling; /* a share of the request, where Slurm sets no limit */
 	uint64_t floor_bytes;
 	enum mm_at_high at_high;

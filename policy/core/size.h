@@ -15,7 +15,7 @@ struct mm_size {
 	uint64_t amount; /* bytes, or millionths of the request */
 };
 
-/* Returned by value, so that it can stand in a list of printf arguments. */
+/* Returned by value, so that it can be used directly as a printf argument. */
 struct mm_size_text {
 	char text[32];
 };

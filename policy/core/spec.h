@@ -12,7 +12,7 @@
 #define MM_SPEC_MAX_LENGTH 256
 #define MM_LABEL_SIZE 129
 
-/* slurmstepd lives inside the job's cgroup and must not be squeezed. A site may move the floor. */
+/* The default lowest limit. slurmstepd runs inside the job's cgroup, and needs room too. */
 #define MM_FLOOR_BYTES (64 * MM_MIB)
 #define MM_MIN_TASK_BYTES (4 * MM_MIB)
 
@@ -39,7 +39,7 @@ struct mm_spec {
 	struct mm_signal signal;
 	enum mm_oom_scope oom;
 	char history[MM_LABEL_SIZE]; /* runs with the same label share their history */
-	bool by_default; /* the site gave it, so it bends to the request and is never refused */
+	bool by_default; /* the site's default: adjusted to fit the request, never refused */
 };
 
 static inline bool mm_model_limits(enum mm_model model)
@@ -53,7 +53,7 @@ static inline bool mm_spec_limits_tasks(const struct mm_spec *spec)
 	       spec->sizes[MM_KEY_TASK_MAX].kind != MM_SIZE_UNSET;
 }
 
-/* Parse MODEL[,KEY=VALUE...], and refuse all that is wrong whatever the request and the site. */
+/* Parse MODEL[,KEY=VALUE...]. Checks that need the request or the site's rules come later. */
 int mm_spec_parse(const char *text, struct mm_spec *spec, struct mm_error *error);
 
 bool mm_spec_equal(const struct mm_spec *a, const struct mm_spec *b);

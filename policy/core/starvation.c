@@ -3,7 +3,7 @@
 #include "core/units.h"
 
 #define MIN_REREAD_BYTES (32 * MM_MIB)
-/* About what the kernel's count of refaults can be short by, within seconds. */
+/* Roughly how many refaults the kernel can fail to count within a few seconds. */
 #define MISSED_BYTES (32 * MM_MIB)
 #define MIN_REREADING_MS 3000
 #define MIN_BYTES_PER_MS (10 * MM_KIB)
@@ -31,9 +31,9 @@ void mm_starvation_note_sample(struct mm_starvation *starvation, const struct mm
 }
 
 /*
- * The kernel counts a refault, and may even call it recent, when an earlier job had the page. So
- * one pass over a file can look like re-reading, unless we saw the first pass too. It also misses
- * some refaults, which then look like a small first pass.
+ * The kernel also counts a refault when an earlier job had cached the page. So a single pass over a
+ * file can look like re-reading, unless we saw the first pass. The kernel also misses some
+ * refaults, which then look like a small first pass.
  */
 static bool saw_first_pass(const struct mm_starvation *starvation, const struct mm_sample *sample,
 			   uint64_t first_read_bytes)
@@ -53,7 +53,7 @@ static bool may_be_one_pass(const struct mm_starvation *starvation, const struct
 static void update_verdict(struct mm_starvation *starvation, const struct mm_sample *sample,
 			   uint64_t job_age_ms)
 {
-	/* All that came in has been reclaimed or is still there. */
+	/* Everything read is either reclaimed or still cached. */
 	uint64_t first_read_bytes =
 		mm_sub_sat(sample->reclaimed_bytes + sample->cache_bytes, sample->refaulted_bytes);
 	bool is_sure = saw_first_pass(starvation, sample, first_read_bytes) &&
@@ -66,7 +66,7 @@ static void update_verdict(struct mm_starvation *starvation, const struct mm_sam
 	starvation->cache_bytes = sample->cache_bytes;
 	starvation->reread_bytes = sample->refaulted_bytes;
 	starvation->is_slowed = slows_the_job(starvation, job_age_ms);
-	/* Twice: to write a file and read it back is no starvation. */
+	/* Require twice the size: writing a file and reading it back is not starvation. */
 	if (sample->refaulted_bytes >= 2 * starvation->files_bytes && starvation->is_slowed &&
 	    verdict > starvation->verdict)
 		starvation->verdict = verdict;

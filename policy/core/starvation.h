@@ -6,7 +6,7 @@
 
 enum mm_starvation_verdict {
 	MM_FED,
-	/* It waits for pages that were evicted, but perhaps from an earlier job's cache. */
+	/* The job waits for refaults, but an earlier job may have cached those pages. */
 	MM_MAYBE_STARVED,
 	MM_STARVED,
 };
@@ -17,18 +17,18 @@ struct mm_held_files {
 	uint64_t bytes;
 };
 
-/* Start from zeros. */
+/* Zero-initialize. */
 struct mm_starvation {
-	enum mm_starvation_verdict verdict; /* never goes back */
-	bool is_slowed; /* by refaults, whoever had the pages before */
-	bool has_looked; /* for the files that it holds */
-	/* Refaults beyond its own evictions: an earlier job's, at the least. */
+	enum mm_starvation_verdict verdict; /* only ever rises */
+	bool is_slowed; /* by refaults, whichever job cached the pages first */
+	bool has_looked; /* `held` has been filled in */
+	/* Refaults in excess of the job's own evictions: a lower bound on earlier jobs' pages. */
 	uint64_t others_bytes;
 	uint64_t files_bytes; /* the distinct file data that it has used */
-	uint64_t cache_bytes; /* the room that it had for them */
+	uint64_t cache_bytes; /* the page cache that it had for them */
 	uint64_t reread_bytes;
 	uint64_t rereading_ms;
-	uint64_t stalled_ms; /* of that time; MM_UNKNOWN on a kernel without pressure figures */
+	uint64_t stalled_ms; /* within rereading_ms; MM_UNKNOWN without PSI */
 	struct mm_held_files held;
 	uint64_t refaulted_before_held_bytes;
 	struct mm_sample last;
@@ -38,14 +38,14 @@ struct mm_starvation {
 /* Whether the sample has enough refaults to be worth a reading of pressure. */
 bool mm_starvation_is_possible(const struct mm_sample *sample);
 
-/* As often as may be: what it looks for shows best while the cache first fills. */
+/* Call on every sample: other jobs' refaults show best while the cache first fills. */
 void mm_starvation_note_sample(struct mm_starvation *starvation, const struct mm_sample *sample);
 
-/* About once a second. `stalled_ms` is the cgroup's total, or MM_UNKNOWN. */
+/* Call about once a second. `stalled_ms` is the cgroup's total, or MM_UNKNOWN. */
 void mm_starvation_add(struct mm_starvation *starvation, const struct mm_sample *sample,
 		       uint64_t stalled_ms, uint64_t job_age_ms);
 
-/* For a slowed job. If it re-reads twice what the same files hold, it has been round them. */
+/* Call while is_slowed. Refaults of twice the size of the same held files prove re-reading. */
 void mm_starvation_note_files(struct mm_starvation *starvation, struct mm_held_files held);
 
 #endif

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Replace with '?' whatever could steer a terminal or end a line, and any invalid UTF-8. */
+/* Replace terminal control characters, line breaks and invalid UTF-8 with '?'. */
 void mm_scrub(char *text);
 
 /* Print one scrubbed line. */

@@ -2,7 +2,7 @@
 
 #include "core/units.h"
 
-/* 32 bits of these reach 497 days and 64 TiB. */
+/* In these units, 32 bits hold 497 days and 64 TiB. */
 #define TIME_UNIT_MS 10
 #define SIZE_UNIT_BYTES (16 * MM_KIB)
 

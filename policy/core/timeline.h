@@ -1,4 +1,4 @@
-/* Need over time, in fixed memory. Thinning keeps the higher of two points, so peaks survive. */
+/* Need over time, in fixed memory. Downsampling keeps the higher point, so peaks survive. */
 #ifndef MM_CORE_TIMELINE_H
 #define MM_CORE_TIMELINE_H
 
@@ -12,11 +12,11 @@
 struct mm_level {
 	uint64_t time_ms; /* since the job began on this node */
 	uint64_t private_bytes; /* with swap, and spikes of unknown kind */
-	uint64_t shared_bytes; /* with locked files: both go to whoever touched them first */
+	uint64_t shared_bytes; /* with locked files: both are charged to their first user */
 	uint64_t kernel_bytes; /* with socket buffers */
 };
 
-/* Start from zeros. Points are packed, since a node may have hundreds of ranks. */
+/* Zero-initialize. Points are packed, since a node may have hundreds of ranks. */
 struct mm_timeline {
 	uint64_t slot_ms; /* each slot of this length keeps its highest point */
 	size_t count;

@@ -1,5 +1,4 @@
-/* A closed set of words: look-up in any letter case and with _ for -, and errors that list the
- * choices. */
+/* A fixed set of keywords. Look-up ignores case and treats _ as -; errors list the choices. */
 #ifndef MM_CORE_VOCABULARY_H
 #define MM_CORE_VOCABULARY_H
 
