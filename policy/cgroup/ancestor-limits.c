@@ -67,7 +67,7 @@ struct mm_ancestor_limits mm_ancestor_limits_of(const char *path, const char *ke
 	char ancestor[MM_CGROUP_PATH_SIZE];
 
 	MM_COPY(ancestor, path);
-	/* The root too, which in a container has limits. */
+	/* Include the root cgroup, which has limits in a container. */
 	while (!kept || !is_ancestor_of(ancestor, kept)) {
 		char *slash = strrchr(ancestor, '/');
 

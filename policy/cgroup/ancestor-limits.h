@@ -7,10 +7,11 @@
 struct mm_ancestor_limits {
 	uint64_t max_bytes; /* these two are the lowest; or MM_UNLIMITED */
 	uint64_t max_tasks;
-	char limit[MM_CGROUP_PATH_SIZE + 32]; /* the first but for the number of tasks; or empty */
+	/* Describes the first limit found, other than pids.max; empty if none. */
+	char limit[MM_CGROUP_PATH_SIZE + 32];
 };
 
-/* Those that a move from `path` to below `kept` would shed; with NULL, all. */
+/* The limits that a process would escape by moving from `path` to below `kept`; all if NULL. */
 struct mm_ancestor_limits mm_ancestor_limits_of(const char *path, const char *kept);
 
 #endif

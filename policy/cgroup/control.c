@@ -34,7 +34,7 @@ struct setting {
 	uint64_t value;
 };
 
-/* A fresh cgroup object holds only our values; one read from the kernel would write all back. */
+/* Use a new cgroup object: with one read from the kernel, libcgroup would rewrite every value. */
 static int write_settings(const char *path, const struct setting *settings, size_t count)
 {
 	struct cgroup *cgroup = cgroup_new_cgroup(path);

@@ -43,7 +43,7 @@ struct mm_cgroup_features mm_cgroup_features(void)
 		return features;
 	features.is_v2 = mm_file_read_at(dirfd(top), "cgroup.controllers", text, sizeof(text)) == 0;
 	features.has_memory = features.is_v2 && lists_memory(text);
-	/* The true root has none of the files, but a container's, which is ".", has. */
+	/* The host's root cgroup has no memory files. A container's root (".") has them. */
 	while (features.has_memory && !features.has_memory_cgroup && (entry = readdir(top))) {
 		int fd = openat(dirfd(top), entry->d_name, O_PATH | O_DIRECTORY | O_CLOEXEC);
 

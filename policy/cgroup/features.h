@@ -1,4 +1,4 @@
-/* What this kernel's cgroups can do, found by reading alone and as any user. */
+/* Detects the kernel's cgroup features. Read-only, and needs no privileges. */
 #ifndef MM_CGROUP_FEATURES_H
 #define MM_CGROUP_FEATURES_H
 
@@ -7,8 +7,7 @@
 struct mm_cgroup_features {
 	bool is_v2;
 	bool has_memory;
-	bool has_memory_cgroup; /* a cgroup that uses the controller; without one the rest is
-				   unknown */
+	bool has_memory_cgroup; /* some cgroup uses the controller; if not, the rest is unknown */
 	bool has_peak;
 	bool can_reset_peak;
 	bool has_pressure;

@@ -52,7 +52,7 @@ void mm_cgroup_flush_stats(void)
 {
 	char start[8];
 
-	/* Our own first, in case it is stuck too. */
+	/* Flush our own cgroup first, in case it has stopped propagating updates too. */
 	mm_file_read_at(own_cgroup_fd(), "memory.stat", start, sizeof(start));
 	make_updates();
 	mm_file_read_at(own_cgroup_fd(), "../memory.stat", start, sizeof(start));

@@ -1,4 +1,4 @@
-/* The user's processes in a cgroup and below it. The cost grows with them: not for the loop. */
+/* Lists the user's processes in a cgroup tree. Too slow for the monitor's main loop. */
 #ifndef MM_CGROUP_MEMBERS_H
 #define MM_CGROUP_MEMBERS_H
 

@@ -46,7 +46,9 @@ static int open_files(struct mm_reader *reader, struct mm_error *error)
 	reader->fds[STAT] = open_file(reader, "memory.stat", O_RDONLY);
 	if (reader->fds[STAT] < 0)
 		return mm_fail(error, "cannot open memory.stat: %m");
-	/* From Linux 6.12 a write resets the mark. Root can open it for writing on any kernel. */
+	/*
+	 * Since Linux 6.12 a write resets it. Check the mode: root's open succeeds on any kernel.
+	 */
 	if (fstatat(reader->directory_fd, "memory.peak", &status, 0) == 0 &&
 	    (status.st_mode & S_IWUSR))
 		reader->fds[PEAK] = open_file(reader, "memory.peak", O_RDWR);
@@ -108,7 +110,7 @@ struct mm_events mm_reader_count(const struct mm_reader *reader, bool own)
 	return parse_events(text);
 }
 
-/* The limit of this very cgroup that it has hit since the last call, or 0. */
+/* The cgroup's own limit, if it was hit since the last call; otherwise 0. */
 static uint64_t reached_bytes(struct mm_reader *reader)
 {
 	struct mm_events before = reader->own_events;
@@ -131,8 +133,7 @@ int mm_reader_sample(struct mm_reader *reader, struct mm_sample *sample)
 	if (mm_file_number(reader->fds[PEAK], &sample->mark_bytes) < 0 ||
 	    mm_file_number(reader->fds[CURRENT], &sample->usage_before_bytes) < 0)
 		return -1;
-	/* A top between the read and the reset is lost, so leave the mark alone while usage climbs.
-	 */
+	/* A peak between the read and the reset is lost, so do not reset while usage rises. */
 	reader->mark_was_reset = reader->can_reset_mark &&
 				 sample->mark_bytes > sample->usage_before_bytes + MM_MIB &&
 				 pwrite(reader->fds[PEAK], "0", 1, 0) == 1;

@@ -19,12 +19,15 @@ struct mm_events {
 struct mm_reader *mm_reader_create(const char *path, struct mm_error *error);
 void mm_reader_destroy(struct mm_reader *reader);
 
-/* Fill in all of the sample but limit_hits. */
+/* Fill in every field of the sample except limit_hits. */
 int mm_reader_sample(struct mm_reader *reader, struct mm_sample *sample);
 
 int mm_reader_events(struct mm_reader *reader, struct mm_events *events);
 
-/* The same with no descriptor kept; for the cgroup alone if `own`. Zeros if it is gone. */
+/*
+ * Like mm_reader_events, but keeps no descriptor. `own` reads memory.events.local. Returns zeros if
+ * the cgroup is gone.
+ */
 struct mm_events mm_reader_count(const struct mm_reader *reader, bool own);
 
 /* How long some task has waited for memory or, if longer, for I/O; MM_UNKNOWN without PSI. */
@@ -43,7 +46,9 @@ bool mm_reader_can_swap(const struct mm_reader *reader);
 /* How far this node's counters may lag behind the truth. */
 uint64_t mm_reader_slack_bytes(void);
 
-/* How much CPUs may have charged ahead. 0 where huge pages, also on no list, would pass for that.
+/*
+ * Upper bound on the per-CPU charge stock. 0 if hugetlb pages are charged but missing from
+ * memory.stat, since they would be mistaken for it.
  */
 uint64_t mm_reader_most_precharged_bytes(const struct mm_reader *reader);
 

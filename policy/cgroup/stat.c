@@ -26,7 +26,7 @@ void mm_stat_parse(const char *text, uint64_t swap_current_bytes, uint64_t page_
 	sample->mapped_bytes =
 		mm_sub_sat(mm_file_key(text, "file_mapped"), shared + sample->locked_file_bytes);
 	sample->hugetlb_bytes = mm_file_key(text, "hugetlb");
-	/* A new page waits on its CPU before it joins a list; "anon" has it at once. */
+	/* New pages wait in a per-CPU batch before joining the LRU; "anon" counts them at once. */
 	sample->private_bytes =
 		mm_max(mm_sub_sat(held, shared + sample->locked_file_bytes) + sample->lazy_bytes,
 		       anon) +

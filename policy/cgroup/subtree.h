@@ -1,25 +1,28 @@
 /*
- * A tree of our own, under a cgroup that is delegated to us. Its base can hold no process while it
- * hands down the memory controller, so our own processes live in BASE/system.
+ * Our own cgroup tree, under a delegated base cgroup. A cgroup that enables the memory controller
+ * for its children cannot hold processes, so ours run in BASE/system.
  */
 #ifndef MM_CGROUP_SUBTREE_H
 #define MM_CGROUP_SUBTREE_H
 
 #include "cgroup/tree.h"
 
-/* Whether the caller, which is in it, is alone there and may make a tree under it. */
+/* Whether the caller is the only process in `base`, and may create cgroups under it. */
 bool mm_subtree_is_possible(const char *base);
 
-/* Move the caller to BASE/system, and have the base hand down the memory controller. */
+/* Move the caller to BASE/system, and enable the memory controller for the base's children. */
 int mm_subtree_enter(const char *base, struct mm_error *error);
 
-/* Put the base back as it was, once the job's part is removed. */
+/* Remove the job's cgroups, and restore the base to its earlier state. */
 void mm_subtree_leave(const char *base);
 
-/* Create the cgroup and those between, touching nothing above the base. */
+/* Create the cgroup and its missing parents, changing nothing above the base. */
 int mm_subtree_create(const char *base, const char *path, struct mm_error *error);
 
-/* Remove the cgroup and all below it. Its processes go to `refuge`; with NULL, they keep theirs. */
+/*
+ * Remove the cgroup tree, after moving its processes to `destination`. With NULL, cgroups that have
+ * processes are left in place.
+ */
 void mm_subtree_remove(const char *path, const char *destination);
 
 /* Signal every process in the cgroup and below it. */

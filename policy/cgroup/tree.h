@@ -1,4 +1,4 @@
-/* Finding one's way in Slurm's cgroup tree. A path here is relative to the cgroup v2 mount. */
+/* Paths in Slurm's cgroup tree, relative to the cgroup v2 mount point. */
 #ifndef MM_CGROUP_TREE_H
 #define MM_CGROUP_TREE_H
 
@@ -15,7 +15,7 @@
 struct mm_cgroup_places {
 	char job[MM_CGROUP_PATH_SIZE];
 	char step[MM_CGROUP_PATH_SIZE]; /* the step's tasks, without slurmstepd */
-	char system[MM_CGROUP_PATH_SIZE]; /* Slurm's place for helpers that belong to no job */
+	char system[MM_CGROUP_PATH_SIZE]; /* Slurm's cgroup for processes outside any job */
 };
 
 int mm_cgroup_of_process(pid_t pid, char path[MM_CGROUP_PATH_SIZE], struct mm_error *error);
@@ -27,7 +27,7 @@ int mm_cgroup_places(const char *stepd_path, struct mm_cgroup_places *places,
 /* The same layout in a tree of our own. */
 void mm_cgroup_places_under(const char *base, const char *step, struct mm_cgroup_places *places);
 
-/* Whether the path is that of a step's tasks: one of them, or all that have none of their own. */
+/* Whether the path is a task cgroup, including the shared task_special. */
 bool mm_cgroup_is_task(const char *path);
 
 /* Whether the path is the cgroup of one task alone. */

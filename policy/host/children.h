@@ -1,4 +1,4 @@
-/* What the kernel has added up of the caller's children that have ended. */
+/* The kernel's I/O and RSS totals for the caller's exited children. */
 #ifndef MM_HOST_CHILDREN_H
 #define MM_HOST_CHILDREN_H
 

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-/* Larger than the programs and libraries that a script's commands come and go with. */
+/* Ignore smaller files: the programs and libraries of a script's short-lived commands. */
 #define MIN_FILE_BYTES (8 * MM_MIB)
 #define MAX_FILES 1024
 

@@ -1,10 +1,10 @@
-/* The files that a cgroup's processes have open or mapped. Opens none. For errands only. */
+/* Finds the files that a cgroup's processes have open or mapped. May block: use a subprocess. */
 #ifndef MM_HOST_HELD_FILES_H
 #define MM_HOST_HELD_FILES_H
 
 #include "core/starvation.h"
 
-/* Zeros if there are too many to tell apart. */
+/* Returns zeros if there are too many files to track. */
 struct mm_held_files mm_held_files_find(const char *cgroup);
 
 #endif

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #define RECORD_SIZE 8192
-/* A kernel that logs without pause must not hold the caller. */
+/* Per call, so that a flood of kernel messages cannot stall the caller. */
 #define MAX_RECORDS 20000
 
 void mm_kernel_log_open(struct mm_kernel_log *log, const char *job_cgroup)

@@ -9,10 +9,10 @@ struct mm_kernel_log {
 	struct mm_kmsg_reader reader;
 };
 
-/* From now on. The path must outlive the log. */
+/* Start at the end of the log. `job_cgroup` must outlive `log`. */
 void mm_kernel_log_open(struct mm_kernel_log *log, const char *job_cgroup);
 
-/* The next news of the job, or MM_KMSG_NOTHING at the log's end. */
+/* The job's next event, or MM_KMSG_NOTHING at the end of the log. */
 enum mm_kmsg_news mm_kernel_log_next(struct mm_kernel_log *log);
 
 #endif

@@ -73,7 +73,7 @@ static uint64_t read_maps(uint64_t pid, struct spans *spans)
 	return code_bytes;
 }
 
-/* Processes run much the same code, but may each use another part of the data. */
+/* Assumes that the processes share their code, but may each use different data. */
 uint64_t mm_mappers_distinct_bytes(const struct mm_mappers *mappers)
 {
 	struct spans spans = { 0 };

@@ -1,4 +1,4 @@
-/* The file pages that several processes have mapped, each counted once. For errands only. */
+/* Estimates mapped file pages, counting shared pages once. May block: use a subprocess. */
 #ifndef MM_HOST_MAPPED_FILES_H
 #define MM_HOST_MAPPED_FILES_H
 
@@ -7,21 +7,21 @@
 
 #define MM_MAX_MAPPERS 32
 
-/* Start from zeros. */
+/* Zero-initialize. */
 struct mm_mappers {
 	uint64_t largest_bytes;
-	uint64_t summed_bytes; /* of those that map much */
-	size_t count; /* of those */
+	uint64_t summed_bytes; /* over processes with a large RssFile */
+	size_t count; /* of those processes */
 	struct mm_mapper {
 		uint64_t pid;
 		uint64_t resident_bytes;
 	} first[MM_MAX_MAPPERS];
 };
 
-/* With the process's RssFile. */
+/* `resident_bytes` is the process's RssFile. */
 void mm_mappers_add(struct mm_mappers *mappers, uint64_t pid, uint64_t resident_bytes);
 
-/* Errs high: only smaps, which is slow, says which pages of a file each process has. */
+/* An overestimate: only smaps, which is slow, shows which pages each process has resident. */
 uint64_t mm_mappers_distinct_bytes(const struct mm_mappers *mappers);
 
 #endif

@@ -16,7 +16,7 @@ int mm_become(uint64_t uid, uint64_t gid, const char *groups)
 	size_t count = 0;
 	uint64_t group;
 
-	/* `mem-model run` by a user. */
+	/* Already that user, as under an unprivileged `mem-model run`. */
 	if (uid != 0 && geteuid() == uid)
 		return 0;
 	MM_COPY(list, groups);

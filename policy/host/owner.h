@@ -1,4 +1,4 @@
-/* The job's owner, as Slurm names them. */
+/* Switching to the job owner's uid and groups. */
 #ifndef MM_HOST_OWNER_H
 #define MM_HOST_OWNER_H
 
@@ -6,7 +6,7 @@
 
 #define MM_GROUPS_SIZE 8192
 
-/* Give up root for good. `groups` is ids with commas between. For a child process only. */
+/* Drop root permanently. `groups` is a comma-separated list of gids. Only for a child process. */
 int mm_become(uint64_t uid, uint64_t gid, const char *groups);
 
 #endif

@@ -68,7 +68,7 @@ static void count_process(uint64_t pid, void *data)
 	}
 }
 
-/* All the node's pools, less what is free in the default one. */
+/* Huge pages in use on the node: all pools, minus the default pool's free pages. */
 static uint64_t node_hugetlb_bytes(void)
 {
 	FILE *meminfo = fopen("/proc/meminfo", "re");

@@ -1,4 +1,4 @@
-/* What /proc says of a cgroup's processes. These calls may block: for errands only. */
+/* Reads a cgroup's processes from /proc. These calls may block: use a subprocess. */
 #ifndef MM_HOST_PROCESSES_H
 #define MM_HOST_PROCESSES_H
 
@@ -10,9 +10,9 @@ struct mm_process_scan {
 	uint64_t count;
 	uint64_t resident_bytes;
 	uint64_t virtual_bytes;
-	uint64_t hugetlb_bytes; /* at most: a page that several map counts for each */
+	uint64_t hugetlb_bytes; /* an upper bound: a shared page counts once per process */
 	uint64_t mapped_file_bytes; /* resident, each page once */
-	uint64_t top_resident_bytes; /* these two are the most that any one of them has had */
+	uint64_t top_resident_bytes; /* these two are the highest VmHWM and VmPeak of any process */
 	uint64_t top_virtual_bytes;
 	uint64_t address_limit_bytes; /* the lowest of any, or MM_UNLIMITED */
 	struct mm_process largest;

@@ -14,8 +14,7 @@ struct mm_call {
 	uint64_t limit_ms;
 };
 
-/* Copy the start of what it prints on stdout and stderr. If it fails, the error is its last line.
- */
+/* Capture the start of its stdout and stderr. On failure, `error` is the last line of that. */
 int mm_program_run(const struct mm_call *call, char *output, size_t size, struct mm_error *error);
 
 #endif

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Under the plugin's patience with a monitor that starts. */
+/* Must stay under CONNECT_LIMIT_MS in ipc/connect.c. */
 #define LIMIT_MS 8000
 
 static bool is_slice(const char *name, size_t length)
@@ -59,7 +59,7 @@ static int start_transient_unit(const char *slice, const char *unit, uint64_t ma
 	};
 	/* clang-format on */
 
-	/* By address, since a batch job's environment does not name the user's bus. */
+	/* Give the address, since a batch job's environment does not name the user's bus. */
 	if (geteuid() != 0) {
 		MM_FORMAT(bus, "--address=unix:path=/run/user/%u/bus", geteuid());
 		if (access(strchr(bus, '/'), F_OK) < 0)

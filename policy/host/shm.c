@@ -96,7 +96,7 @@ static bool has_namespace_mount(const char *table, uint64_t job_id)
 	return found;
 }
 
-/* We may be in the job's namespace, or slurmd in one of its own. */
+/* Check both: we may be in the job's mount namespace, or slurmd may have its own. */
 static bool has_private_mounts(uint64_t job_id)
 {
 	return has_namespace_mount("/proc/1/mounts", job_id) ||

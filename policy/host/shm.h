@@ -1,5 +1,4 @@
-/* Finding shared memory that outlasts its processes. Looks at names and sizes, and changes nothing.
- */
+/* Finds shared memory left behind by exited processes. Reads only names and sizes. */
 #ifndef MM_HOST_SHM_H
 #define MM_HOST_SHM_H
 
@@ -18,8 +17,8 @@ struct mm_shm_search {
 
 /* The kernel does not say which job's pages an object holds, so these are candidates. */
 struct mm_shm_list {
-	bool has_private_mounts; /* Slurm gave the job its own /dev/shm and /tmp, and will clear
-				    them */
+	/* Slurm gave the job its own /dev/shm and /tmp, and will clear them. */
+	bool has_private_mounts;
 	uint64_t count;
 	uint64_t bytes;
 	struct mm_shm_object {
@@ -28,7 +27,7 @@ struct mm_shm_list {
 	} largest[MM_SHM_NAMED];
 };
 
-/* The user's files in memory and SysV segments that have changed since then. As that user. */
+/* List the user's tmpfs files and SysV segments changed since `since_time`. Runs as that user. */
 int mm_shm_find(const struct mm_shm_search *search, struct mm_shm_list *list);
 
 #endif

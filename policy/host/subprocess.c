@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static pid_t parent_pid; /* 0 outside an errand */
+static pid_t parent_pid; /* 0 unless this process is a subprocess */
 static bool dies_with_parent;
 
 void mm_subprocess_rearm_pdeathsig(void)
@@ -39,7 +39,7 @@ static _Noreturn void run_child(pid_t parent, int output_fd, int (*work)(const v
 	int status;
 
 	parent_pid = parent;
-	/* When an errand is killed, so are those that it started. */
+	/* When a subprocess is killed, its own subprocesses must die too. */
 	if (is_nested)
 		mm_subprocess_die_with_parent();
 	__fpurge(stdout);
@@ -58,7 +58,7 @@ int mm_subprocess_start(struct mm_subprocess *subprocess, uint64_t limit_ms,
 	pid_t parent = getpid();
 	pid_t pid;
 
-	/* While it is ignored, the kernel discards exit statuses. */
+	/* While SIGCHLD is ignored, the kernel discards exit statuses. */
 	signal(SIGCHLD, SIG_DFL);
 	pid = output ? fork() : -1;
 	if (pid == 0)

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <sys/types.h>
 
-/* Start from zeros. */
+/* Zero-initialize. */
 struct mm_subprocess {
 	pid_t pid; /* 0 while idle */
 	int exit_fd; /* readable once the child has ended */
@@ -16,14 +16,14 @@ struct mm_subprocess {
 	bool killed;
 };
 
-/* The work returns the child's exit status. It inherits no descriptor but stdout. */
+/* `work` returns the child's exit status. All descriptors above stderr are closed in the child. */
 int mm_subprocess_start(struct mm_subprocess *subprocess, uint64_t limit_ms,
 			int (*work)(const void *), const void *argument);
 
-/* For work that must not outlive whoever started it. */
+/* Call in the child, to have it killed when its parent dies. */
 void mm_subprocess_die_with_parent(void);
 
-/* Call this after any change of user or group, which makes the kernel forget the above. */
+/* Call after any change of uid or gid, which clears the parent-death signal. */
 void mm_subprocess_rearm_pdeathsig(void);
 
 /* Kills an overdue child. Once this is true, read the output and call mm_subprocess_clear. */
@@ -32,14 +32,14 @@ bool mm_subprocess_has_ended(struct mm_subprocess *subprocess, bool *succeeded);
 /* Wait for its end or its time limit, and say whether it succeeded. */
 bool mm_subprocess_wait(struct mm_subprocess *subprocess);
 
-/* Start one that has nothing to tell, and wait for it. */
+/* Run `work` and wait for it, ignoring its output. */
 void mm_subprocess_run(uint64_t limit_ms, int (*work)(const void *), const void *argument);
 
-/* For work that answers with a struct: its last statement returns this. */
+/* Send a struct to the parent. `work` should return this call's result. */
 int mm_subprocess_reply(const void *reply, size_t size);
 bool mm_subprocess_read_reply(const struct mm_subprocess *subprocess, void *reply, size_t size);
 
-/* Start such work and wait for its reply. */
+/* Run `work`, and wait for the struct that it sends. */
 int mm_subprocess_ask(uint64_t limit_ms, int (*work)(const void *), const void *argument,
 		      void *reply, size_t size);
 
@@ -48,7 +48,7 @@ void mm_subprocess_peek(const struct mm_subprocess *subprocess, char *text, size
 
 void mm_subprocess_clear(struct mm_subprocess *subprocess);
 
-/* Whether it is worth waiting for: a child stuck on a dead file system outlasts SIGKILL. */
+/* False once killed: a child stuck on a dead file system may never exit, so do not wait. */
 bool mm_subprocess_is_alive(const struct mm_subprocess *subprocess);
 
 #endif
