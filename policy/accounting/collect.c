@@ -32,7 +32,7 @@ static enum mm_outcome publish_attempt(struct mm_collection *collection,
 									outcome;
 }
 
-/* The fault may pass, or the record be of a newer format. */
+/* Keep an unreadable job pending: the error may be temporary, or the format newer. */
 static bool may_yet_be_read(const struct mm_store *store, struct mm_job_key key)
 {
 	char folder[PATH_MAX];

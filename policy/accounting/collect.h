@@ -1,4 +1,4 @@
-/* Publishing what the nodes could not. */
+/* Publishes the pending jobs that their own nodes could not. */
 #ifndef MM_ACCOUNTING_COLLECT_H
 #define MM_ACCOUNTING_COLLECT_H
 
@@ -8,14 +8,14 @@ struct mm_collection {
 	const struct mm_site *site;
 	const char *squeue;
 	uint64_t most_jobs; /* to publish */
-	uint64_t quiet_seconds; /* a job saved more lately is left to its own node */
+	uint64_t quiet_seconds; /* a job saved more recently is left to its own node */
 	/* Results: */
 	uint64_t failures_in_a_row;
 	uint64_t jobs[MM_OUTCOMES];
 	struct mm_error failure; /* the last, if any job has MM_SLURM_FAILED */
 };
 
-/* Stops asking after a few failures, since Slurm is then down for all. */
+/* Stops calling Slurm after a few consecutive failures, since it is probably down. */
 int mm_collect(struct mm_collection *collection, struct mm_error *error);
 
 #endif

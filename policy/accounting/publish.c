@@ -37,7 +37,10 @@ enum mm_outcome mm_publish_running(const char *squeue, const struct mm_job_recor
 		       MM_PUBLISHED;
 }
 
-/* Not before the row is final: slurmctld's last message would overwrite ours. Then read it back. */
+/*
+ * Wait for the job's final state, or slurmctld's last update would overwrite our token. After
+ * writing, read the token back to verify it.
+ */
 enum mm_outcome mm_publish_ended(const struct mm_site *site, const char *squeue,
 				 const struct mm_job_record *job, struct mm_error *error)
 {

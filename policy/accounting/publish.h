@@ -1,4 +1,4 @@
-/* Getting a job's token into Slurm. These calls wait. `squeue` shows where Slurm's commands are. */
+/* Writes a job's token to its Slurm comment. Blocks. Slurm's commands are found beside `squeue`. */
 #ifndef MM_ACCOUNTING_PUBLISH_H
 #define MM_ACCOUNTING_PUBLISH_H
 
@@ -26,7 +26,7 @@ enum mm_outcome mm_publish_running(const char *squeue, const struct mm_job_recor
 enum mm_outcome mm_publish_ended(const struct mm_site *site, const char *squeue,
 				 const struct mm_job_record *job, struct mm_error *error);
 
-/* Strike the job off the owed list, unless a later attempt of it runs. */
+/* Remove the job from the pending list, unless it has a later attempt. */
 void mm_publish_close(const struct mm_store *store, const struct mm_attempts *all,
 		      const struct mm_job_record *job);
 

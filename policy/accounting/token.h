@@ -1,4 +1,4 @@
-/* What accounting gets: mem-model:v=1,peak=BYTES,request=BYTES,oom=N,nodes=REPORTED/ALL. */
+/* The token in a job's comment: mem-model:v=1,peak=BYTES,request=BYTES,oom=N,nodes=REPORTED/ALL. */
 #ifndef MM_ACCOUNTING_TOKEN_H
 #define MM_ACCOUNTING_TOKEN_H
 

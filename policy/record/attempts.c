@@ -5,7 +5,7 @@
 
 /* How far a node's clock may be from the lead node's. */
 #define CLOCK_SKEW_SECONDS 60
-/* That the advice covers. A scrontab job has an attempt for each time that it has run. */
+/* How many earlier attempts the advice covers. Each run of a scrontab job is an attempt. */
 #define MAX_EARLIER_ATTEMPTS 20
 
 static int leads_first(const void *left, const void *right)
@@ -85,7 +85,7 @@ static struct mm_job_record *attempt_for(struct mm_attempts *all,
 	return &all->attempts[all->count++];
 }
 
-/* What goes with a peak comes from the record that has the higher one. The cache is the most. */
+/* Keep the details of the record with the higher peak, and the larger cache of the two. */
 static void merge_peak(struct mm_node_record *into, struct mm_node_record *later)
 {
 	uint64_t cache_bytes = mm_max(into->peak.cache_bytes, later->peak.cache_bytes);

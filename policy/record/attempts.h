@@ -1,10 +1,10 @@
-/* Sorting a job's records into its attempts. */
+/* Groups a job's records into attempts. A requeued job has one attempt for each start. */
 #ifndef MM_RECORD_ATTEMPTS_H
 #define MM_RECORD_ATTEMPTS_H
 
 #include "record/job.h"
 
-/* A job's attempts, oldest first. Start from zeros. */
+/* A job's attempts, oldest first. Zero-initialize. */
 struct mm_attempts {
 	struct mm_job_record *attempts;
 	size_t count;
@@ -12,7 +12,7 @@ struct mm_attempts {
 	size_t record_count;
 };
 
-/* Take over a record and its heap lists. */
+/* Takes ownership of the record and its lists. */
 int mm_attempts_add(struct mm_attempts *attempts, struct mm_node_record *record);
 
 /* Once all records are in: sort them into attempts, and total each. */

@@ -43,7 +43,7 @@ bool mm_numbers_read(struct json_object *array, uint64_t *numbers, size_t count)
 
 void mm_fields_write(const struct mm_field *fields, const void *item, struct json_object *object);
 
-/* A field that may be null may also be absent, so later formats can add such fields freely. */
+/* A nullable field may also be absent, so that later formats can add such fields. */
 int mm_fields_read(const struct mm_field *fields, void *item, struct json_object *object,
 		   struct mm_error *error);
 

@@ -77,6 +77,7 @@ static const struct mm_field node_fields[] = {
 	NODE(ran_out, FLAG),
 	NODE(failed, FLAG),
 	NODE(settled, FLAG),
+	/* The stored key "whole" is part of the format, and must not be renamed. */
 	MM_FIELD("whole", FLAG, mm_node_record, from_start),
 	NODE(omitted_steps, NUMBER),
 	NODE(omitted_tasks, NUMBER),
@@ -141,6 +142,7 @@ static const struct mm_field finding_fields[] = {
 	FINDING(limit_bytes, MAYBE),
 	FINDING(pid, MAYBE),
 	FINDING(process, TEXT),
+	/* The stored key "told" is part of the format, and must not be renamed. */
 	MM_FIELD("told", MARK, mm_finding, printed),
 	{ 0 },
 };
@@ -272,7 +274,7 @@ void mm_job_record_write(const struct mm_job_record *job, FILE *out)
 	findings = add_array(document, "findings");
 	for (struct mm_finding_cursor at = { 0 }; mm_job_next_finding(job, &at);)
 		add_findings(at.finding, 1, findings);
-	/* Node by node: as one tree, a wide job would take hundreds of MiB. */
+	/* Write one node at a time: a large job's full JSON tree would take hundreds of MiB. */
 	head = text_of(document);
 	fprintf(out, "%.*s,\"nodes\":[", (int)strlen(head) - 1, head);
 	json_object_put(document);
@@ -341,8 +343,8 @@ static bool ends_with(const char *text, const char *end)
 }
 
 /*
- * Tasks and timelines are most of a record, and we write them last; one in another order is left
- * whole. Inside a string a key's quotes would be escaped.
+ * Tasks and timelines are most of a record, and we write them last. A record in another order is
+ * left unchanged. A string value cannot match these keys, because its quotes would be escaped.
  */
 void mm_node_record_cut(char *text, enum mm_depth depth)
 {

@@ -14,10 +14,10 @@ void mm_node_record_write(const struct mm_node_record *record, FILE *out);
 /* On success the caller releases the record. */
 int mm_node_record_read(const char *text, struct mm_node_record *record, struct mm_error *error);
 
-/* How much of a record a reader wants. Each has the ones before it; totals include the steps. */
+/* How much of a record to read. Each level includes the earlier ones; totals include steps. */
 enum mm_depth { MM_TOTALS, MM_TASKS, MM_TIMELINES };
 
-/* Cut the rest off a stored record's text, which spares parsing it. */
+/* Truncate a stored record's text to that depth, to save parsing time. */
 void mm_node_record_cut(char *text, enum mm_depth depth);
 
 /* The public form: one attempt of a job. */

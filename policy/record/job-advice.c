@@ -11,7 +11,7 @@ struct request_form {
 	uint64_t unit_bytes;
 };
 
-/* A step's environment may have lost the form, so the lead node knows best. */
+/* Prefer the lead node: a step's environment may have lost SLURM_MEM_PER_CPU or _GPU. */
 static struct request_form form_of(const struct mm_job_record *job)
 {
 	const struct mm_node_record *node = job->nodes;
@@ -98,7 +98,7 @@ static void raise_advice_for_step(struct mm_job_advice *advice, const struct mm_
 	    step->request_bytes % form.unit_bytes != 0)
 		return;
 	part = mm_advise(&evidence);
-	/* The least headroom alone is no reason to ask more for every CPU. */
+	/* The minimum headroom alone must not raise the request for every CPU. */
 	part.bytes =
 		mm_min(part.bytes, mm_max(step->request_bytes,
 					  (step->peak_bytes / 100 * 115 / MM_MIB + 1) * MM_MIB));

@@ -1,4 +1,4 @@
-/* The one figure that a job is advised, wherever it is shown. */
+/* A job's advice. Every output uses this, so that they agree. */
 #ifndef MM_RECORD_JOB_ADVICE_H
 #define MM_RECORD_JOB_ADVICE_H
 
@@ -8,12 +8,12 @@
 enum mm_form { MM_PER_NODE, MM_PER_CPU, MM_PER_GPU };
 
 struct mm_job_advice {
-	uint64_t bytes; /* for a node; MM_UNKNOWN if too little was seen */
-	enum mm_form form; /* in which the job asked */
-	uint64_t unit_bytes; /* for each node, CPU or GPU: what the neediest of them needs */
+	uint64_t bytes; /* per node; MM_UNKNOWN if too little was measured */
+	enum mm_form form; /* the option that the job used */
+	uint64_t unit_bytes; /* per node, CPU or GPU: the highest that any needs */
 	enum mm_basis basis; /* of unit_bytes */
 	uint64_t file_bytes; /* if files set it; else 0 */
-	char floor_cause[MM_WORD_SIZE]; /* if a floor did */
+	char floor_cause[MM_WORD_SIZE]; /* if a floor set it */
 };
 
 struct mm_option_text {
@@ -22,10 +22,10 @@ struct mm_option_text {
 
 struct mm_job_record;
 
-/* With `keeps_request`, never less than it had. */
+/* With `keeps_request`, the advice is never below the job's request. */
 struct mm_job_advice mm_job_advise(const struct mm_job_record *job, bool keeps_request);
 
-/* The CPUs or GPUs that its memory was given for, on all nodes that reported; else those nodes. */
+/* The number of CPUs, GPUs or nodes (by the request's form) over all nodes that reported. */
 uint64_t mm_job_units(const struct mm_job_record *job);
 
 /* "--mem=4G", "--mem-per-cpu=113M"; empty for MM_UNKNOWN. */

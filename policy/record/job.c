@@ -13,7 +13,7 @@ const char *const mm_job_state_words[MM_JOB_STATES] = {
 	[MM_JOB_CANCELLED] = "cancelled", [MM_JOB_TIMED_OUT] = "timeout",
 };
 
-/* Slurm's reason comes first, then the job's own status, then a step's. */
+/* Prefer Slurm's reason, then the job's exit status, then a step's. */
 static int priority_of(const struct mm_ending *ending)
 {
 	bool has_status = ending->exit_status != MM_UNKNOWN || ending->signal != MM_UNKNOWN;
@@ -163,7 +163,7 @@ bool mm_job_next_finding(const struct mm_job_record *job, struct mm_finding_curs
 
 		while (cursor->next < node->finding_count) {
 			cursor->finding = &node->findings[cursor->next++];
-			/* Between steps, what lies in /dev/shm may be there for the next one. */
+			/* While the job runs, files in /dev/shm may be meant for a later step. */
 			if (job->end_time != MM_UNKNOWN ||
 			    !mm_finding_is(cursor->finding, MM_LEFTOVER_SHM))
 				return true;

@@ -7,7 +7,7 @@
 enum mm_job_state {
 	MM_JOB_RUNNING,
 	MM_JOB_COMPLETED,
-	MM_JOB_KILLED, /* for lack of memory, however it then ended */
+	MM_JOB_KILLED, /* ran out of memory, whatever its exit status */
 	MM_JOB_FAILED,
 	MM_JOB_CANCELLED, /* or requeued, or pre-empted */
 	MM_JOB_TIMED_OUT,
@@ -31,46 +31,46 @@ struct mm_job_record {
 	uint64_t node_oom_kills;
 	uint64_t least_request_bytes; /* the likely peak; more, if a limit is a share */
 	struct mm_job_advice advice;
-	struct mm_job_advice least_advice; /* what it would be, had the attempt finished */
+	struct mm_job_advice least_advice; /* the advice if the attempt had completed */
 	enum mm_job_state state;
 	struct mm_ending ending;
 	const struct mm_submission *submission; /* NULL if no node has it */
-	uint64_t reported_nodes; /* those that had no step running when they last saved */
+	uint64_t reported_nodes; /* nodes that had no step running when they last saved */
 	bool ran_out;
-	bool outgrew; /* it ran out at a limit of its own */
+	bool outgrew; /* it hit its own limit, as opposed to a node-wide OOM */
 	bool starved;
 	bool rereads;
 	bool signalled;
 	bool failed;
 	bool from_start;
-	bool partial; /* some node, or some of the time, went unseen */
+	bool partial; /* some node or some period was not measured */
 	bool complete;
-	bool is_continued; /* a later attempt stands for it */
+	bool is_continued; /* a later attempt's advice covers this one */
 	struct mm_node_record *nodes; /* highest peak first */
 	size_t node_count;
 	struct mm_finding imbalance; /* its kind is empty if there is none */
 };
 
-/* Start from zeros. */
+/* Zero-initialize. */
 struct mm_finding_cursor {
 	const struct mm_finding *finding;
 	size_t node;
 	size_t next;
 };
 
-/* Work out the job's figures from its nodes, which are in their order. */
+/* Compute the job's totals from its nodes, which must be sorted by peak. */
 void mm_job_total(struct mm_job_record *job);
 
 /* If `earlier` is an attempt of the same job, make the advice cover it too, and return true. */
 bool mm_job_cover_earlier(struct mm_job_record *job, struct mm_job_record *earlier);
 
-/* Keep the more telling of two endings. */
+/* Keep the more informative of two endings. */
 void mm_ending_merge(struct mm_ending *into, const struct mm_ending *other);
 
-/* Whether it may need more than it has shown, for a reason other than a limit of its own. */
+/* Whether the peak may understate the need: the job ended early, was slowed or partly measured. */
 bool mm_job_is_inconclusive(const struct mm_job_record *job);
 
-/* The job as far as this one record knows it. Borrows the record. */
+/* A job made from this one record, which it borrows. */
 struct mm_job_record mm_job_record_of(struct mm_node_record *record);
 
 /* Set highest_task anew, after a change to the lists. */
@@ -80,7 +80,7 @@ struct mm_job_name {
 	char text[64];
 };
 
-/* The id that means this job alone: the raw id of an array's last member names the whole array. */
+/* An id for this job alone. The raw id of an array's last task would name the whole array. */
 struct mm_job_name mm_job_name_of(const struct mm_job_facts *facts);
 
 /* Step through the findings of all nodes and of the job as a whole. */

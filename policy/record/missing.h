@@ -4,7 +4,7 @@
 
 #include "record/job.h"
 
-/* Those with no record, or with a step running when they last saved. False if that is not known. */
+/* Visit nodes with no record, or with a step running at their last save. False if unknown. */
 bool mm_each_missing_node(const struct mm_job_record *job,
 			  void (*visit)(const char *name, void *data), void *data);
 

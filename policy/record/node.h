@@ -32,7 +32,7 @@ struct mm_job_facts {
 	char account[MM_NAME_SIZE];
 };
 
-/* What tells a job's runs from those of the user's other jobs. Any may be empty. */
+/* Identifies repeated runs of the same job. Any field may be empty. */
 struct mm_submission {
 	char script[PATH_MAX];
 	char directory[PATH_MAX];
@@ -51,7 +51,7 @@ struct mm_submission {
 struct mm_ending {
 	uint64_t exit_status;
 	uint64_t signal;
-	char step[MM_WORD_SIZE]; /* whose those are, if the job went on without it */
+	char step[MM_WORD_SIZE]; /* the step that failed, if the job continued after it */
 	char stopped_by[MM_WORD_SIZE]; /* empty unless Slurm ended the job */
 	uint64_t address_limit_bytes;
 };
@@ -73,7 +73,7 @@ struct mm_step_record {
 	uint64_t peak_bytes;
 	uint64_t task_count;
 	uint64_t oom_kills;
-	bool own_request; /* srun was given it, so it does not change with the job's */
+	bool own_request; /* set on the srun line, so independent of the job's request */
 };
 
 struct mm_task_record {
@@ -85,14 +85,14 @@ struct mm_task_record {
 	uint64_t kernel_bytes;
 };
 
-/* The timeline of the node's whole job, if it has no step, or of one rank. */
+/* The timeline of one rank or, if `step` is empty, of the whole job on this node. */
 struct mm_trace {
 	char step[MM_WORD_SIZE];
 	uint64_t rank;
 	struct mm_timeline timeline;
 };
 
-/* The highest sums of the job's processes' sizes that a census found. */
+/* The highest totals that any process scan found. */
 struct mm_sums {
 	uint64_t process_count;
 	uint64_t resident_bytes;
@@ -102,8 +102,8 @@ struct mm_sums {
 struct mm_node_record {
 	struct mm_job_facts job;
 	char name[MM_NAME_SIZE];
-	char release[MM_WORD_SIZE]; /* of mem-model on that node; empty in the first release's
-				       records */
+	/* The version of mem-model on that node; empty in the first release's records. */
+	char release[MM_WORD_SIZE];
 	uint64_t cgroup_id;
 	uint64_t start_time;
 	uint64_t end_time;
@@ -116,27 +116,25 @@ struct mm_node_record {
 	struct mm_limits limits;
 	struct mm_peak peak;
 	uint64_t oom_kills;
-	uint64_t node_oom_kills; /* of those, when the node ran out and the job was within its
-				    request */
+	uint64_t node_oom_kills; /* of those, kills from a node-wide OOM while within the request */
 	uint64_t files_bytes; /* the file data that it uses, if it is starved of cache */
-	uint64_t reused_file_bytes; /* that it mapped or read again, and a buffer for its writes */
-	uint64_t unexplained_read_bytes; /* read from the cache, and not known to be of those */
-	uint64_t floor_bytes; /* with a lower request it would not run as it is written */
+	uint64_t reused_file_bytes; /* file data mapped or re-read, plus a write buffer */
+	uint64_t unexplained_read_bytes; /* cache hits that reused_file_bytes does not explain */
+	uint64_t floor_bytes; /* the smallest request that the job can run with unchanged */
 	char floor_cause[MM_WORD_SIZE];
 	uint64_t hugetlb_bytes;
-	uint64_t least_request_bytes; /* that would just do, where a limit is a share of it */
+	uint64_t least_request_bytes; /* the smallest sufficient request, with percentage limits */
 	struct mm_sums sums;
 	bool hugetlb_counted; /* this node charges such pages, so they are in the peak */
-	bool rereads; /* it waited for evicted pages, whether or not it is surely starved */
+	bool rereads; /* it waited for refaults, even if starvation is not proven */
 	bool signalled; /* at a warning, so it may have stopped early */
 	bool ran_out; /* a kill, or an allocation that failed at a limit */
-	bool outgrew_share; /* at a limit that grows with the request */
-	bool failed; /* the job's script or tasks ended with an error or a signal, or Slurm ended it
-		      */
+	bool outgrew_share; /* it hit a limit that is a percentage of the request */
+	bool failed; /* its script or tasks failed or were signalled, or Slurm ended it */
 	struct mm_ending ending;
 	bool settled; /* no step was running when it was saved */
-	bool steps_only; /* some steps asked for it, and the job did not */
-	bool by_default; /* the site asked for it, not the user */
+	bool steps_only; /* --mem-model was given to some steps, but not to the job */
+	bool by_default; /* monitored by the site's default, not at the user's request */
 	bool from_start; /* it covers the job from its start, not just some steps */
 	uint64_t omitted_steps;
 	uint64_t omitted_tasks;
@@ -160,16 +158,16 @@ struct mm_node_record mm_node_record_blank(void);
 int mm_node_record_reserve(struct mm_node_record *record);
 void mm_node_record_release(struct mm_node_record *record);
 
-/* Whether its node asked Slurm about the job. */
+/* Whether this is from the lead node, the one that queries Slurm about the job. */
 bool mm_node_record_is_lead(const struct mm_node_record *record);
 
-/* Whether it ran into a limit of its own, and not just into the node's lack of memory. */
+/* Whether the job hit its own limit, as opposed to a node-wide OOM. */
 bool mm_node_record_outgrew(const struct mm_node_record *record);
 
 /* Raise its floor, but not above the request. */
 void mm_node_record_raise_floor(struct mm_node_record *record, uint64_t bytes, const char *cause);
 
-/* These need that room. */
+/* These require mm_node_record_reserve. */
 void mm_node_record_add_step(struct mm_node_record *record, const struct mm_step_record *step);
 void mm_node_record_add_task(struct mm_node_record *record, const struct mm_task_record *task);
 void mm_node_record_add_finding(struct mm_node_record *record, const struct mm_finding *finding);

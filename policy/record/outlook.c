@@ -22,7 +22,10 @@ static struct mm_run scaled(struct mm_run run, double factor)
 	return run;
 }
 
-/* An array has one entry for each kind of run. Its whole members do not overtake the others. */
+/*
+ * An array gets one entry for each kind of run. Its complete entry goes last, so that it does not
+ * make the array's killed or failed tasks look outdated.
+ */
 static void add(struct series *series, const struct mm_past_run *source, struct mm_run run)
 {
 	bool is_complete = run.kind == MM_RUN_COMPLETE;
@@ -57,7 +60,7 @@ static void add(struct series *series, const struct mm_past_run *source, struct 
 	series->complete_count += is_complete;
 }
 
-/* With a `model`, each run's sizes are as if its CPUs or GPUs had been spread as the model's. */
+/* If `model` is given, scale each run to that run's CPUs or GPUs per node. */
 static struct mm_forecast forecast_of(const struct mm_runs *runs, const struct mm_past_run *model,
 				      const struct mm_past_run **set_by)
 {
@@ -78,7 +81,7 @@ static struct mm_forecast forecast_of(const struct mm_runs *runs, const struct m
 	return forecast;
 }
 
-/* All the runs; or only the members of the last one's array that showed their need. */
+/* Raise the advice to cover every run, or else the conclusive tasks of the latest run's array. */
 static void raise_to_cover_runs(const struct mm_runs *runs, bool covers_all,
 				struct mm_outlook *outlook)
 {
@@ -107,7 +110,7 @@ static int ascending(const void *left, const void *right)
 	return mm_compare(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-/* Of every job, where the forecast has an entry for a whole array. */
+/* Recompute the counts and peaks per job: the forecast counts an array as one run. */
 static void count_jobs(const struct mm_runs *runs, struct mm_forecast *forecast)
 {
 	uint64_t *peaks = calloc(runs->count + 1, sizeof(*peaks));
@@ -146,7 +149,7 @@ struct mm_outlook mm_outlook_of(const struct mm_runs *runs, bool covers_all)
 	if (outlook.last->advice.form != MM_PER_NODE) {
 		uint64_t bytes = forecast_of(runs, outlook.last, &outlook.set_by).advice_bytes;
 
-		/* Less a byte, so that an error of rounding adds no MiB. */
+		/* Subtract a byte, so that a floating-point error cannot add a MiB. */
 		outlook.unit_bytes =
 			(uint64_t)ceil(((double)bytes / mm_run_units_per_node(outlook.last) - 1) /
 				       MM_MIB) *
@@ -156,7 +159,7 @@ struct mm_outlook mm_outlook_of(const struct mm_runs *runs, bool covers_all)
 		outlook.forecast.advice_bytes = outlook.unit_bytes = 0;
 		covers_all = true;
 	}
-	/* A whole array is never the one run in ten that may be killed. */
+	/* The 90th percentile is not enough for an array: all its tasks could be killed. */
 	if (covers_all || outlook.last->array_job_id != MM_UNKNOWN)
 		raise_to_cover_runs(runs, covers_all, &outlook);
 	count_jobs(runs, &outlook.forecast);

@@ -5,17 +5,18 @@
 #include "record/runs.h"
 
 struct mm_outlook {
-	struct mm_forecast forecast; /* for a node; its counts and peaks are of all that ended */
-	const struct mm_past_run *last; /* the newest that ended, whose form and shape it is for */
+	struct mm_forecast forecast; /* per node; its counts and peaks cover all ended runs */
+	/* The newest ended run; the advice uses its form and layout. */
+	const struct mm_past_run *last;
 	enum mm_form form;
-	uint64_t unit_bytes; /* MM_UNKNOWN if it would rest on a run that is unbounded */
-	const struct mm_past_run *set_by; /* the run whose own advice it is, or NULL */
+	uint64_t unit_bytes; /* MM_UNKNOWN if it depends on a run with is_unbounded */
+	const struct mm_past_run *set_by; /* the run whose advice was adopted, or NULL */
 	size_t running;
 };
 
 /*
- * The runs are settled, and one has ended. With `covers_all`, the figure is enough for each of
- * them; so it is anyway for a single job or array. Otherwise an array counts as one run.
+ * `runs` must be sorted, and at least one must have ended. With `covers_all`, and always for a
+ * single job or array, the advice is enough for every run. Otherwise an array counts as one run.
  */
 struct mm_outlook mm_outlook_of(const struct mm_runs *runs, bool covers_all);
 

@@ -30,7 +30,7 @@ static struct mm_run run_of(const struct mm_job_record *job, const struct mm_job
 
 struct mm_past_run *mm_runs_add(struct mm_runs *runs, const struct mm_job_record *job)
 {
-	/* The request of a job that still runs says nothing yet; its peak so far does. */
+	/* For a running job, use its peak so far and ignore its request. */
 	const struct mm_job_advice *advice =
 		job->advice.bytes == MM_UNKNOWN || job->state == MM_JOB_RUNNING ?
 			&job->least_advice :

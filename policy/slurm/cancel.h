@@ -10,8 +10,8 @@
 #define MM_CANCEL_LIMIT_MS 270000
 
 /*
- * The whole job if `step` is empty. With no signal's name, it ends it. `script` is the batch
- * script's process, or 0 on other nodes.
+ * Signal the step, or the whole job if `step` is empty. An empty signal name means cancel. `script`
+ * is the batch script's pid, or 0 on other nodes.
  */
 int mm_slurm_cancel(const char *squeue, struct mm_job_facts facts, const char *step,
 		    const struct mm_signal *signal, pid_t script, struct mm_error *error);

@@ -7,7 +7,7 @@
 
 #define LIMIT_MS 20000
 #define OUTPUT_SIZE 65536
-/* Without Slurm's own time for it: how long after its start a job may first be seen. */
+/* How long after its start we may first see a job. Used if scheduled_time is unknown. */
 #define MAX_PROLOG_SECONDS 3600
 #define CLOCK_SKEW_SECONDS 60
 
@@ -26,7 +26,7 @@ static size_t split(char *line, const char *marker, const char *columns[COLUMNS]
 	return count;
 }
 
-/* In seconds, or MM_UNKNOWN if the row cannot be the attempt's. */
+/* How far apart the row's and the attempt's starts are, in seconds; MM_UNKNOWN for no match. */
 static uint64_t distance(const struct mm_job_record *job, const char *const columns[COLUMNS],
 			 uint64_t *start)
 {

@@ -12,7 +12,8 @@ struct mm_slurm_row {
 	struct mm_job_name id;
 	uint64_t start_time;
 	bool has_ended;
-	bool is_superseded; /* a later attempt has its id, and sacctmgr reaches only the last */
+	/* A later attempt has the same id, and sacctmgr can modify only that one. */
+	bool is_superseded;
 	char comment[MM_COMMENT_SIZE]; /* one with a newline reads as "?" */
 };
 

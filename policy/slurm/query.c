@@ -216,7 +216,7 @@ bool mm_answer_is_usable(const struct mm_answer *answer)
 	return answer->facts.node_count != MM_UNKNOWN && answer->facts.scheduled_time != MM_UNKNOWN;
 }
 
-/* While a job's nodes clear up, squeue prints COMPLETING in place of its state. */
+/* While a job's nodes clean up, squeue prints COMPLETING instead of the final state. */
 const char *mm_answer_stopped_by(const struct mm_answer *answer, uint64_t restart_count,
 				 bool holds_job)
 {

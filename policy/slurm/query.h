@@ -1,4 +1,4 @@
-/* Asking Slurm what a job's environment cannot be trusted to say. */
+/* Queries squeue for facts about a job that users could forge in its environment. */
 #ifndef MM_SLURM_QUERY_H
 #define MM_SLURM_QUERY_H
 
@@ -6,7 +6,7 @@
 #include "record/node.h"
 #include "slurm/command.h"
 
-/* Start from zeros. */
+/* Zero-initialize. */
 struct mm_query {
 	struct mm_subprocess subprocess;
 	unsigned tries;
@@ -28,14 +28,14 @@ struct mm_answer {
 	char *text; /* that those point into; the caller frees it */
 };
 
-/* Start squeue, unless it runs or has been tried often enough. */
+/* Start squeue, unless it is already running or the retries are used up. */
 void mm_query_ask(struct mm_query *query, const char *squeue, uint64_t job_id);
 
 /* True once, when the answer has come. `facts` has the job's ids. */
 bool mm_query_collect(struct mm_query *query, const struct mm_job_facts *facts,
 		      struct mm_answer *answer);
 
-/* Ask and wait, unless `facts` has the answer already. */
+/* Query and wait, unless `facts` is already filled in. */
 bool mm_query_now(const char *squeue, struct mm_job_facts *facts);
 
 bool mm_query_parse(FILE *output, const char *marker, const struct mm_job_facts *facts,
@@ -45,8 +45,8 @@ bool mm_query_parse(FILE *output, const char *marker, const struct mm_job_facts 
 bool mm_answer_is_usable(const struct mm_answer *answer);
 
 /*
- * Why Slurm has ended the attempt, as in `stopped_by`; or "". `holds_job`: a step of it was still
- * waiting for us, so the job cannot have begun to end by itself.
+ * Why Slurm ended the attempt, as a `stopped_by` value, or "". `holds_job` means that a step was
+ * still waiting for the monitor, so the job cannot be completing on its own.
  */
 const char *mm_answer_stopped_by(const struct mm_answer *answer, uint64_t restart_count,
 				 bool holds_job);

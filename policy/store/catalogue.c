@@ -42,7 +42,7 @@ static int add(const struct walk *walk, int bucket_fd, const char *name)
 	return 0;
 }
 
-/* A folder that is closed to the caller is simply not theirs. */
+/* Skip folders that the caller may not read: they are other users'. */
 // NOLINTNEXTLINE(misc-no-recursion): three levels
 static int descend(struct walk *walk, int parent_fd, const char *name, enum level level)
 {

@@ -4,7 +4,7 @@
 
 #include "store/layout.h"
 
-/* Start from zeros. */
+/* Zero-initialize. */
 struct mm_catalogue {
 	struct mm_entry {
 		struct mm_job_key key;

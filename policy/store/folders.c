@@ -42,7 +42,7 @@ int mm_store_open_top(const struct mm_store *store, enum mm_access access, struc
 	return fd < 0 ? fail_to_create(store->path, error) : fd;
 }
 
-/* Through a descriptor of the link, so that it cannot be swapped after the check. */
+/* Use a descriptor of the symlink itself, so that it cannot be swapped after the check. */
 static int follow_own_link(int parent_fd, const char *name)
 {
 	int link_fd = openat(parent_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
@@ -138,7 +138,7 @@ static struct posix_acl_xattr_entry acl_entry(uint16_t tag, uint16_t permissions
 	return (struct posix_acl_xattr_entry){ htole16(tag), htole16(permissions), htole32(id) };
 }
 
-/* The owner may read but not write, which mode bits alone cannot say of a folder. */
+/* The job's owner may read the folder but must not own it, which needs an ACL. */
 static int set_reader_acl(int fd, uint64_t uid)
 {
 	const uint16_t read = ACL_READ | ACL_EXECUTE;
@@ -170,7 +170,7 @@ static int set_readers(const struct mm_store *store, int fd, uint64_t uid, uid_t
 			return mm_fail(error, "cannot set the mode of your folder in %s: %m",
 				       store->path);
 	}
-	/* An ACL's mask shows as the group bits. Leave one alone: the site may have added to it. */
+	/* Group bits mean that an ACL exists. Keep it: the site may have added entries. */
 	if ((status.st_mode & S_IRWXG) || set_reader_acl(fd, uid) == 0)
 		return 0;
 	return mm_fail(error,

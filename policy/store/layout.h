@@ -1,6 +1,6 @@
 /*
- * The record folder: STORE/CLUSTER/UID/BUCKET/JOB/NODE.START.CGROUP.json. docs/store.md says why.
- * Any call in this folder may block.
+ * The store: STORE/CLUSTER/UID/BUCKET/JOB/NODE.START.CGROUP.json. docs/records.md says why. Any
+ * function in policy/store may block.
  */
 #ifndef MM_STORE_LAYOUT_H
 #define MM_STORE_LAYOUT_H
@@ -11,11 +11,12 @@
 #include <limits.h>
 #include <sys/types.h>
 
-/* In the folder of an array's id, a link of this name and a member's number gives its raw id. */
+/* In an array's folder, the symlink member.TASK points to that task's raw job id. */
 #define MM_MEMBER_LINK "member."
+/* The prefix of a lock's name. Older releases share the store, so it stays "seat.". */
 #define MM_LOCK_LINK "seat."
 #define MM_PARTIAL_LINK "published-in-part"
-/* After a record's name, while it is written. */
+/* Appended to a record's name while it is being written. */
 #define MM_TEMP_SUFFIX ".new"
 
 /* Enough to find a job's folder. */
@@ -28,15 +29,15 @@ struct mm_job_key {
 struct mm_job_key mm_job_key_of(const struct mm_job_facts *facts);
 
 /*
- * If the caller is root, use files as the site's account from here on. Programs that it starts are
- * root's again. Call it before anything else in this folder.
+ * If the caller is root, switch its fsuid and fsgid to store-user. Programs that it executes run as
+ * root again. Call this before any other store function.
  */
 int mm_store_enter(const struct mm_store *store, struct mm_error *error);
 
-/* Whether it is root, or the account that the caller uses files as. */
+/* Whether `uid` is root or the caller's fsuid. */
 bool mm_store_is_account(uid_t uid);
 
-/* With * for what the key leaves open. */
+/* The job's folder, with * for any part that the key leaves unspecified. */
 void mm_store_name_folder(const struct mm_store *store, struct mm_job_key key,
 			  char folder[PATH_MAX]);
 

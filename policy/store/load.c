@@ -71,7 +71,7 @@ void mm_store_load_traces(struct mm_job_record *job)
 	}
 }
 
-/* For glob. The path that --store gives may have any character. */
+/* Escape the store's path for glob(): --store may contain any character. */
 static void name_pattern(const struct mm_store *store, struct mm_job_key key,
 			 char pattern[PATH_MAX])
 {

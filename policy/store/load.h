@@ -13,9 +13,8 @@ int mm_store_read_record(int folder_fd, const char *path, enum mm_depth depth,
 			 struct mm_node_record *record, struct mm_error *error);
 
 /*
- * Read and merge the job's records that the caller may read. Names each damaged one in
- * `complaints`, unless that is NULL, and returns how many those were. The caller releases the
- * attempts.
+ * Read and merge the job's records that the caller may read. Returns the number of damaged records,
+ * and names each on `errors` unless that is NULL. The caller releases the attempts.
  */
 int mm_store_load(const struct mm_store *store, struct mm_job_key key, enum mm_depth depth,
 		  struct mm_attempts *attempts, FILE *errors, struct mm_error *error);
@@ -23,7 +22,7 @@ int mm_store_load(const struct mm_store *store, struct mm_job_key key, enum mm_d
 /* Add the timelines of the attempt's highest nodes. */
 void mm_store_load_traces(struct mm_job_record *job);
 
-/* Visit the raw id of an array's member, or of all if `member` is MM_UNKNOWN, in their order. */
+/* Visit the raw job id of one array task, or of all in order if `member` is MM_UNKNOWN. */
 void mm_store_each_member(const struct mm_store *store, struct mm_job_key array, uint64_t member,
 			  void (*visit)(uint64_t job_id, void *data), void *data);
 

@@ -26,7 +26,7 @@ static bool has_other_nodes_record(const char *folder, const char *node)
 	return found_other;
 }
 
-/* A seat is a link to its node's name: one call makes it, with its content, even on NFS. */
+/* A lock is a symlink to the holder's node name: creating one is atomic, even on NFS. */
 static enum mm_lock_result take_free_lock(int folder_fd, const char *node, const char *topic,
 					  unsigned locks)
 {
@@ -65,7 +65,7 @@ enum mm_lock_result mm_lock_take(const struct mm_store *store, const struct mm_n
 		       lock;
 }
 
-/* They lie where we wrote them, which may be behind a link of root's. */
+/* Open with MM_TO_WRITE, as when they were created: the path may include a symlink of root's. */
 void mm_locks_clear(const struct mm_store *store, const struct mm_node_record *record)
 {
 	const struct mm_job_key key = mm_job_key_of(&record->job);

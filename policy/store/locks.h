@@ -1,6 +1,6 @@
 /*
- * Nodes never talk to each other, yet only a few of a wide job's may print, and only one may
- * signal it. They take seats in the job's folder of the store, first come first served.
+ * Cross-node locks, as symlinks in the job's store folder. Nodes do not talk to each other, so they
+ * use these to let only a few of them print, and only one signal the job.
  */
 #ifndef MM_STORE_LOCKS_H
 #define MM_STORE_LOCKS_H
@@ -8,16 +8,18 @@
 #include "store/layout.h"
 
 enum mm_lock_result {
-	MM_LOCK_UNKNOWN, /* the store failed, or shows no other node: all may think that they won */
+	MM_LOCK_UNKNOWN, /* the store failed or may not be shared, so exclusion is not certain */
 	MM_LOCK_ACQUIRED,
 	MM_LOCK_BUSY,
 };
 
-/* own-files.c lists the topics, and deletes no other. */
+/*
+ * Take one of the topic's `locks` locks. Add any new topic to own-files.c, or it is never deleted.
+ */
 enum mm_lock_result mm_lock_take(const struct mm_store *store, const struct mm_node_record *record,
 				 const char *topic, unsigned locks);
 
-/* For a new attempt of the job. */
+/* Remove the job's locks, before a new attempt. */
 void mm_locks_clear(const struct mm_store *store, const struct mm_node_record *record);
 
 #endif

@@ -12,7 +12,7 @@
 #define NUMBER "+([0-9])"
 #define RECORD_NAME "?*." NUMBER "." NUMBER ".json"
 
-/* In the order of deletion: a draft may need its record as proof. */
+/* In order of deletion: a temporary file may need its record to prove that it is ours. */
 enum kind { TEMP_FILE, RECORD, LOCK, LINK, FOREIGN };
 
 static const struct pattern {

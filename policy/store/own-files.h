@@ -1,6 +1,6 @@
 /*
- * Telling our files in a job's folder from anyone else's. `store` may name a folder that is in
- * other use, so a path that looks like ours proves nothing.
+ * Identifies our own files in a job's folder. The store may be a folder that has other uses, so a
+ * matching path alone does not prove that a file is ours.
  */
 #ifndef MM_STORE_OWN_FILES_H
 #define MM_STORE_OWN_FILES_H
@@ -12,16 +12,16 @@
 struct mm_job_folder {
 	DIR *entries;
 	struct mm_job_key key;
-	uid_t writer; /* whose our files are, if the file system maps root to someone else */
+	uid_t writer; /* the owner of our files, which differs if root is squashed */
 };
 
-/* As du would, but only what has our owner and names. 0 if nothing has. Reads no file. */
+/* Disk usage, as by du, of files with our owner and names; 0 if there are none. Opens no file. */
 uint64_t mm_own_files_disk_usage(const struct mm_job_folder *folder);
 
-/* Delete the records of this very job, their drafts, and our links. Returns how many. */
+/* Delete this job's records, their temporary files, and our symlinks. Returns how many. */
 size_t mm_own_files_delete(const struct mm_job_folder *folder);
 
-/* Of those, only the seats. */
+/* Delete only the locks. */
 void mm_own_locks_delete(const struct mm_job_folder *folder);
 
 #endif

@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Older releases share the store, so these names keep the word "owed" for pending. */
 #define PENDING_FOLDER ".owed"
 #define LINK_TARGET "owed"
 
@@ -27,7 +28,7 @@ static void name_link(struct mm_job_key key, char name[NAME_MAX])
 	mm_format(name, NAME_MAX, "%" PRIu64 ".%" PRIu64 ".%s", key.job_id, key.uid, key.cluster);
 }
 
-/* A link takes one call and no disk block. */
+/* A symlink takes one system call and no disk block. */
 int mm_pending_add(const struct mm_store *store, struct mm_job_key key, struct mm_error *error)
 {
 	int fd = open_pending_folder(store, MM_TO_WRITE);

@@ -9,10 +9,10 @@
 #include <time.h>
 #include <unistd.h>
 
-/* The time of each is that of the next sweep. */
+/* Each file's mtime is when the next pruning is due. "sweep" is the stored name for pruning. */
 #define SCHEDULE_FILE ".sweep"
 #define OLD_SCHEDULE_FILE ".next-sweep"
-/* Sweeping takes this share of the time at most, however large or slow the store is. */
+/* Wait this many times as long as pruning took, however large or slow the store is. */
 #define DELAY_FACTOR 50
 #define MAX_PRUNE_SECONDS 3600
 #define MAX_DELAY_SECONDS 86400
@@ -62,7 +62,7 @@ bool mm_prune_claim(const struct mm_store *store)
 
 	if (fd < 0)
 		return false;
-	/* On a file system with no locks, two may sweep at once; that does no harm. */
+	/* Without flock support, two nodes may prune at once, which is harmless. */
 	claimed = is_due(fd) && (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
 		  is_due(fd) && postpone(fd, MAX_PRUNE_SECONDS) == 0;
 	close(fd);
@@ -74,7 +74,7 @@ void mm_prune_release(const struct mm_store *store, uint64_t took_ms)
 	reschedule(store, SCHEDULE_FILE, took_ms * DELAY_FACTOR / 1000);
 }
 
-/* They take a time more than a day ahead for a mistake. */
+/* Older releases ignore a time that is more than a day ahead. */
 void mm_prune_delay_old_releases(const struct mm_store *store)
 {
 	reschedule(store, OLD_SCHEDULE_FILE, MAX_DELAY_SECONDS - CLOCK_SKEW_SECONDS);

@@ -11,8 +11,7 @@ struct mm_pruning {
 	uint64_t most_bytes; /* the size that it was pruned to */
 };
 
-/* Delete whole jobs, oldest first, and never one that is owed. Counts and deletes only our files.
- */
+/* Delete jobs, oldest first, but never a pending one. Counts and deletes only our own files. */
 int mm_store_prune(const struct mm_store *store, struct mm_pruning *pruning,
 		   struct mm_error *error);
 

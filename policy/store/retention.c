@@ -10,9 +10,9 @@
 #include <time.h>
 #include <unistd.h>
 
-/* A link to the number of bytes. */
+/* A symlink whose target is the size in bytes. */
 #define SIZE_LINK ".store-size"
-/* A link whose time is when a record of an older release was last seen. */
+/* A symlink whose mtime is when a record of an older release was last seen. */
 #define OLDER_RELEASE_LINK ".older-release"
 #define OLDER_RELEASE_SECONDS (7L * 86400)
 #define NEWEST_JOBS 20
@@ -48,7 +48,7 @@ void mm_retention_note(const struct mm_store *store)
 		unlink(temp_path);
 }
 
-/* The time at which a release without this file's logic last saved the job, or 0. */
+/* When a release that does not save its store-size last saved the job, or 0. */
 static uint64_t saved_by_older_release(const struct mm_store *store, struct mm_job_key key)
 {
 	struct mm_error ignored;
@@ -82,7 +82,7 @@ static bool older_release_may_be_in_use(const struct mm_store *store,
 
 	MM_FORMAT(path, "%s/" OLDER_RELEASE_LINK, store->path);
 	is_marked = lstat(path, &status) == 0;
-	/* The oldest job says whether one ever was, and the newest whether one still is. */
+	/* The oldest job shows whether one was ever used, the newest whether one still is. */
 	for (size_t i = 0; i < all->count; i++)
 		if (i == 0 || i + NEWEST_JOBS >= all->count)
 			saved_time = mm_max(saved_time,

@@ -4,7 +4,7 @@
 
 #include "store/layout.h"
 
-/* Replace it atomically. Returns 1, and sets the error, if it stays closed to the job's owner. */
+/* Replace the record atomically. Returns 1, with `error` set, if the job's owner cannot read it. */
 int mm_store_save(const struct mm_store *store, const struct mm_node_record *record,
 		  struct mm_error *error);
 
