@@ -7,7 +7,7 @@
 #include <slurm/slurm.h>
 #include <stdlib.h>
 
-/* The number that the value starts with, or 0. Slurm puts a U before a limit that was asked for. */
+/* The variable's leading number, or 0. Slurm prefixes U to a limit that the user propagated. */
 static uint64_t number_in(spank_t spank, const char *name)
 {
 	char value[64] = "";
@@ -23,7 +23,10 @@ static uint64_t size_in(spank_t spank, const char *name)
 	return mib > UINT32_MAX ? 0 : mib * MM_MIB;
 }
 
-/* Slurm sets it after the last hook that runs in the task: the submitter's, or VSizeFactor's. */
+/*
+ * The tasks' RLIMIT_AS, from VSizeFactor or from the submitter. It cannot be read directly, because
+ * Slurm sets it after the task's last hook.
+ */
 static uint64_t address_limit_bytes(spank_t spank, const struct mm_message *start)
 {
 	uint64_t bytes = number_in(spank, "SLURM_RLIMIT_AS");

@@ -1,5 +1,4 @@
-/* What only the job's environment and arguments say. It shapes the job's own advice, and no limit.
- */
+/* Values from the job's environment and arguments. They affect its advice, but never a limit. */
 #ifndef MM_SPANK_HINTS_H
 #define MM_SPANK_HINTS_H
 

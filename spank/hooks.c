@@ -1,4 +1,4 @@
-/* SPANK's hooks, passed to the file for their context. Failing on a node would drain it. */
+/* Dispatches SPANK's hooks to submit.c or node.c. A hook that fails on a node would drain it. */
 #include "node.h"
 #include "options.h"
 #include "submit.h"
@@ -61,7 +61,7 @@ HOOK(task_post_fork)
 	return 0;
 }
 
-/* The one hook in which a refusal fails the job and spares the node. */
+/* The only hook whose failure fails the job without draining the node. */
 HOOK(task_init)
 {
 	return mm_node_is_refused(spank) ? -1 : 0;

@@ -24,7 +24,7 @@ static struct {
 	int wait_status; /* of the first task that failed */
 } step;
 
-/* With no monitor to lift memory.high, a job that reached it would crawl. */
+/* Without a monitor to lift memory.high, a job that reached it would stay throttled. */
 static void unthrottle(void)
 {
 	if (!*step.address.folder || !step.resolved.sets_limits)
@@ -53,7 +53,7 @@ static int locate(void)
 	return 0;
 }
 
-/* That job opted out, or began before the default did. To limit it now might kill it. */
+/* Such a job opted out, or started before the site had a default. A limit now might kill it. */
 static bool joins_unmonitored_job(uint32_t step_id)
 {
 	return step_id != SLURM_BATCH_SCRIPT && step_id != SLURM_INTERACTIVE_STEP &&
@@ -93,7 +93,10 @@ void mm_node_prepare(spank_t spank, struct mm_arguments settings)
 		step.state = REFUSED;
 		return;
 	}
-	/* Any step of a watched job has Slurm rewrite its limits, even one from `srun --jobid`. */
+	/*
+	 * Slurm rewrites the job's limits for every step, even one from `srun --jobid`. So connect
+	 * for any step of a monitored job.
+	 */
 	if (!step.resolved.asked && !(located && mm_address_is_monitored(&step.address)))
 		return;
 	mm_hints_read(spank, step_id, &step.start);
@@ -104,7 +107,7 @@ void mm_node_prepare(spank_t spank, struct mm_arguments settings)
 	step.state = step.connection ? MONITORED : UNABLE;
 }
 
-/* Of a fault in the cluster, a step's first two nodes say enough. */
+/* Only a step's first two nodes print the failure; the others log it. */
 static void report_failure(const char *consequence)
 {
 	struct mm_error line;
@@ -152,7 +155,7 @@ void mm_node_task_forked(spank_t spank)
 		unthrottle();
 }
 
-/* Only now does a task know its cgroup. */
+/* Checked in task_init, because the task is not in its cgroup before then. */
 static bool lacks_own_cgroup(spank_t spank)
 {
 	char cgroup[MM_CGROUP_PATH_SIZE];
@@ -186,7 +189,7 @@ void mm_node_task_exited(spank_t spank)
 	spank_get_item(spank, S_TASK_EXIT_STATUS, &status);
 	if (step.wait_status == 0)
 		step.wait_status = status;
-	/* Now, since by the exit hook an srun step has lost its stderr. */
+	/* Report now: by the exit hook, an srun step has lost its stderr. */
 	if (++step.exited_tasks == step.start.task_count &&
 	    mm_connection_end(step.connection, MM_MESSAGE_END, step.wait_status, &step.reason) < 0)
 		report_failure("no report");
@@ -194,7 +197,7 @@ void mm_node_task_exited(spank_t spank)
 
 void mm_node_finish(void)
 {
-	/* The job's cgroup goes with the extern step, so this is the last chance to read it. */
+	/* The job's cgroup is removed with the extern step, so read it one last time. */
 	if (step.state == EXTERN && mm_address_is_monitored(&step.address)) {
 		connect_to_monitor();
 		if (!step.connection ||

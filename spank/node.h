@@ -7,10 +7,10 @@
 #include <slurm/spank.h>
 #include <stdbool.h>
 
-/* Still root, and with no stderr yet: read the options and reach the monitor. */
+/* Read the options and connect to the monitor. Runs as root, before the step has a stderr. */
 void mm_node_prepare(spank_t spank, struct mm_arguments settings);
 
-/* Slurm has written its limits and no task is forked: wait for ours. */
+/* Wait for the monitor to set its limits. Slurm has written its own, and forked no task yet. */
 void mm_node_start(void);
 
 void mm_node_task_forked(spank_t spank);

@@ -13,18 +13,19 @@ struct mm_option_info {
 	const char *argument;
 	const char *help;
 	int (*check)(const char *value, struct mm_error *error);
-	/* Slurm hands a job's option and a step's to a node alike, so the job's travels here too.
-	 */
+	/* Carries the job's option. Slurm's own variable does not tell a job's from a step's. */
 	const char *job_variable;
-	/* Slurm's own carrier. Its copy after "SLURM_SPANK_" is the one that jobs inherit. */
+	/* Slurm's own variable, and its copy prefixed "SLURM_SPANK_", which jobs inherit. */
 	const char *slurm_variable;
 	const char *inherited_variable;
 };
 
 extern const struct mm_option_info mm_options[MM_OPTION_COUNT];
 
-/* Which step's end is the job's end: one of the two words below, or the id of the job whose script
- * or shell it is. */
+/*
+ * Says which step is the job's final step. Its value is one of the two words below, or a job id,
+ * meaning that job's script or shell. Running jobs carry it, so it keeps the name CLOSER.
+ */
 #define MM_FINAL_STEP_VARIABLE "SLURM_MEM_MODEL_CLOSER"
 #define MM_FINAL_STEP_THIS "step"
 #define MM_FINAL_STEP_NONE "none"

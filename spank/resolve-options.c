@@ -10,7 +10,7 @@
 #include <slurm/slurm.h>
 #include <string.h>
 
-/* Longer than any valid value, so that one cut to fit is still refused. */
+/* Longer than any valid value, so that a truncated one is still rejected. */
 #define VALUE_SIZE (MM_FILENAME_MAX_LENGTH + 2)
 
 struct choice {
@@ -38,7 +38,9 @@ static void read_values(spank_t spank, bool is_batch, struct choice *job, struct
 		} else if (mm_option_given(i)) {
 			job->values[i] = mm_option_given(i);
 		} else {
-			/* All that --export=NONE leaves in 22.05, and --export-file in any version.
+			/*
+			 * The only copy left by --export=NONE in 22.05, or --export-file in any
+			 * version.
 			 */
 			job->values[i] =
 				job_getenv(spank, mm_options[i].inherited_variable, buffers[i]);
@@ -46,7 +48,7 @@ static void read_values(spank_t spank, bool is_batch, struct choice *job, struct
 	}
 }
 
-/* As with `srun --jobid`: its environment is not the job's, so the job may have opted out. */
+/* A step from `srun --jobid` lacks the job's environment, so cannot tell if the job opted out. */
 static bool comes_from_outside(spank_t spank, uint32_t step_id)
 {
 	char final_step[VALUE_SIZE];
@@ -55,7 +57,7 @@ static bool comes_from_outside(spank_t spank, uint32_t step_id)
 	       !job_getenv(spank, MM_FINAL_STEP_VARIABLE, final_step);
 }
 
-/* Says whether it overruled `off`. */
+/* Returns true if the default overrode the user's `off`. */
 static bool apply_default(const struct mm_site *site, struct choice *job)
 {
 	const char *given = job->values[MM_OPTION_MODEL];
@@ -71,7 +73,7 @@ static bool apply_default(const struct mm_site *site, struct choice *job)
 	return overruled && job->by_default;
 }
 
-/* What the site's default cannot do on a node, it does without. */
+/* Only the user's own settings count: the site's default just skips per-task limits there. */
 static const char *word_needing_task_cgroups(const struct mm_site *site, const struct choice *job,
 					     const struct choice *step)
 {
@@ -105,7 +107,7 @@ static int parse_choice(struct choice *choice, bool may_imply_model, struct mm_e
 		       0;
 }
 
-/* A free-standing srun's options arrive both ways. A step's count only where they differ. */
+/* An srun outside a job passes its options as both the job's and the step's: drop the copies. */
 static void drop_repeats(const struct choice *job, struct choice *step)
 {
 	const char *job_output = job->values[MM_OPTION_OUTPUT];
@@ -145,7 +147,7 @@ static void choose_role(spank_t spank, uint32_t step_id, bool job_asked, bool st
 	bool is_script = step_id == SLURM_BATCH_SCRIPT || step_id == SLURM_INTERACTIVE_STEP;
 
 	job_getenv(spank, MM_FINAL_STEP_VARIABLE, final_step);
-	/* Another job's, in the later components of a heterogeneous job: they have no script. */
+	/* The later components of a heterogeneous job have no script, and see the first's id. */
 	mm_parse_number(final_step, &script_job_id);
 	if (!job_asked)
 		start->role = step_asked ? MM_ROLE_LONE : MM_ROLE_INNER;
@@ -166,7 +168,7 @@ static enum mm_report_level report_level(const struct choice *job, const struct 
 		return MM_REPORT_NONE;
 	if (!typed)
 		typed = job->values[MM_OPTION_REPORT];
-	/* A quiet roll-out must not silence those who ask for a model themselves. */
+	/* The site's report=none does not apply to users who choose a model themselves. */
 	if (level == MM_REPORT_NONE && (!job->by_default || step->values[MM_OPTION_MODEL]))
 		level = MM_REPORT_SUMMARY;
 	if (typed)

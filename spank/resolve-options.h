@@ -1,4 +1,4 @@
-/* On a node: which options govern the job and which this step, and the step's part in the job. */
+/* On a node: works out the job's options, this step's options, and the step's role. */
 #ifndef MM_SPANK_RESOLVE_OPTIONS_H
 #define MM_SPANK_RESOLVE_OPTIONS_H
 
@@ -9,15 +9,15 @@
 #include <stdbool.h>
 
 struct mm_resolved_options {
-	bool asked; /* the user wants this step watched */
-	bool sets_limits; /* the job's model does, or the step's */
-	bool may_not_opt_out; /* the job tried to, and has the site's default all the same */
-	const char *needs_task_cgroups; /* the user's word that does, or NULL */
+	bool asked; /* this step is to be monitored */
+	bool sets_limits; /* the job's or the step's model sets limits */
+	bool may_not_opt_out; /* the job asked for `off`, but the site's default applies */
+	const char *needs_task_cgroups; /* the user's setting that needs them, or NULL */
 };
 
 /*
  * Set the START message's specs, outputs, report level, role and is_lead; its job_id and node_index
- * must be set. Fails on a bad value: the user can forge every carrier.
+ * must be set. Checks every value, since the user can forge the variables.
  */
 int mm_resolve_options(spank_t spank, uint32_t step_id, const struct mm_site *site,
 		       struct mm_resolved_options *resolved, struct mm_message *start,

@@ -11,14 +11,14 @@
 static uint64_t enclosing_job_id;
 static struct mm_arguments site_settings;
 
-/* Now, to spare the user a wait in the queue. The node has the last word. */
+/* Check at submission, so that the job does not queue only to be refused. The node rechecks. */
 static int check_rules(const char *value, struct mm_error *error)
 {
 	struct mm_site site;
 	struct mm_spec spec;
 
 	mm_site_read(MM_SITE_PATH, site_settings, &site, error);
-	/* Neither frees a step from its job's limits. */
+	/* A step may use `observe` or `off`; the job's limits still apply. */
 	if (enclosing_job_id && spank_context() == S_CTX_LOCAL)
 		site.rules.models |= 1U << MM_MODEL_OFF | 1U << MM_MODEL_OBSERVE;
 	return mm_spec_parse(value, &spec, error) < 0 ? -1 :
@@ -35,7 +35,7 @@ void mm_submit_begin(struct mm_arguments settings)
 		id = getenv("SLURM_JOBID");
 	if (id)
 		mm_parse_number(id, &enclosing_job_id);
-	/* An option inherited from the enclosing job would beat a new job's own #SBATCH line. */
+	/* An option inherited from the enclosing job would override a new job's #SBATCH line. */
 	for (size_t i = 0; i < MM_OPTION_COUNT; i++) {
 		unsetenv(mm_options[i].slurm_variable);
 		if (id || getenv(MM_FINAL_STEP_VARIABLE))
@@ -43,11 +43,11 @@ void mm_submit_begin(struct mm_arguments settings)
 	}
 }
 
-/* Put this command's options in the environment as the job's; with no closer, only clear it. */
+/* Export this command's options as the job's. If `final_step` is NULL, only clear them. */
 static void export_as_job_options(const char *final_step)
 {
 	unsetenv(MM_FINAL_STEP_VARIABLE);
-	/* Even with no option: the job's nodes may have a default that this host has not. */
+	/* Set even without an option: the nodes may have a default that this host lacks. */
 	if (final_step)
 		setenv(MM_FINAL_STEP_VARIABLE, final_step, 1);
 	for (enum mm_option i = 0; i < MM_OPTION_COUNT; i++) {
@@ -80,14 +80,16 @@ static int arguments_after_jobid(void)
 
 void mm_submit_options_read(void)
 {
-	/* A batch step, or salloc's interactive one, will name itself the closer. */
+	/* A batch step, or salloc's interactive step, later marks itself as the final step. */
 	if (spank_context() == S_CTX_ALLOCATOR)
 		export_as_job_options(MM_FINAL_STEP_NONE);
 	else if (!enclosing_job_id && arguments_after_jobid() < 0)
 		export_as_job_options(MM_FINAL_STEP_THIS);
 }
 
-/* Only for the rare --jobid: a heterogeneous srun calls this from several threads at once. */
+/*
+ * Changes the environment only with --jobid: a heterogeneous srun calls this from several threads.
+ */
 void mm_submit_step(spank_t spank)
 {
 	int after_jobid = arguments_after_jobid();
@@ -99,7 +101,7 @@ void mm_submit_step(spank_t spank)
 	spank_get_item(spank, S_JOB_ARGV, &command_length, &command);
 	if (after_jobid < 0 || job_id == enclosing_job_id)
 		return;
-	/* It is srun's own option, or else an argument of the user's command. */
+	/* --jobid is either srun's own option or an argument of the user's command. */
 	if (after_jobid >= command_length)
 		export_as_job_options(NULL);
 	else if (!enclosing_job_id)

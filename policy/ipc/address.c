@@ -19,7 +19,7 @@ int mm_address_find(uint64_t job_id, struct mm_address *address, struct mm_error
 	return 0;
 }
 
-/* A node's name may be too long for a socket's, or hold what a unit's may not. */
+/* A node name may be too long for a socket path, or invalid in a systemd unit name. */
 static uint64_t hash_of(const char *text)
 {
 	uint64_t hash = 0;

@@ -8,11 +8,12 @@
 #define MM_RUN_DIR "/run/mem-model"
 
 struct mm_address {
-	char folder[80]; /* holds the monitor's socket and state; exists while the job is watched */
-	char base[MM_CGROUP_PATH_SIZE]; /* of a tree of our own; empty in Slurm's */
+	char folder[80]; /* has the monitor's socket and state; exists while it runs */
+	/* The base of our own cgroup tree; empty if Slurm's is used. */
+	char base[MM_CGROUP_PATH_SIZE];
 	struct mm_cgroup_places places;
 	struct mm_arguments settings; /* for a monitor that has to be started */
-	bool is_slurmstepds; /* and not `mem-model run`'s */
+	bool is_slurmstepds; /* false under `mem-model run` */
 };
 
 /* For the calling slurmstepd's job, in Slurm's tree. */

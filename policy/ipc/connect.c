@@ -21,7 +21,7 @@
 #define ATTEMPTS 3
 #define OWN_UID_LIMIT_MS 3000
 
-/* Any of slurmstepd's threads may make them all the job's user for a moment: for X11, say. */
+/* Another slurmstepd thread may briefly switch the process's euid to the user, as for X11. */
 static void await_own_uid(const struct mm_address *address, uint64_t since_ms)
 {
 	while (address->is_slurmstepds && geteuid() != getuid() &&
@@ -120,7 +120,7 @@ static int try_connect(const struct mm_address *address, uint64_t deadline_ms,
 	lock_fd = lock_folder(address->folder, deadline_ms, error);
 	if (lock_fd >= 0) {
 		result = connect_or_spawn(fd, address, error);
-		/* Closing would not do: a child that another thread forked may share the lock. */
+		/* Unlock explicitly: a child forked by another thread may share the descriptor. */
 		flock(lock_fd, LOCK_UN);
 		close(lock_fd);
 	}
@@ -136,7 +136,7 @@ int mm_connect(const struct mm_address *address, struct mm_error *error)
 	uint64_t deadline_ms = began_ms + CONNECT_LIMIT_MS;
 	int fd = -1;
 
-	/* More than once, since a monitor may be on its way out just as we arrive. */
+	/* Retry, since a monitor may be exiting just as we connect. */
 	for (int attempt = 0; fd < 0 && attempt < ATTEMPTS && mm_now_ms() < deadline_ms;
 	     attempt++) {
 		await_own_uid(address, began_ms);

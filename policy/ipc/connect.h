@@ -7,7 +7,7 @@
 /* Returns a socket on which the monitor has said hello. Takes a bounded time. */
 int mm_connect(const struct mm_address *address, struct mm_error *error);
 
-/* Remove the folder of a monitor that cannot be had. */
+/* Remove the run folder of a monitor that cannot be reached or started. */
 void mm_connect_abandon(const struct mm_address *address);
 
 #endif

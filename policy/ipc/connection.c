@@ -26,7 +26,7 @@ struct task {
 	char cgroup[MM_CGROUP_PATH_SIZE];
 };
 
-/* What one monitor has been told. */
+/* What has been sent to the current monitor. */
 struct progress {
 	bool start;
 	size_t tasks;
@@ -58,7 +58,7 @@ struct mm_connection {
 	struct task tasks[];
 };
 
-/* Here, since under contain_spank a hook runs in a clone that may have lost the directory. */
+/* Done in the thread: under contain_spank, a hook's clone may have lost the working directory. */
 static void read_process_settings(struct mm_connection *connection)
 {
 	mode_t mask = umask(077);
@@ -208,7 +208,7 @@ static void free_connection(struct mm_connection *connection)
 	free(connection);
 }
 
-/* With all signals blocked: they are slurmstepd's business. */
+/* Block all signals in the thread, so that slurmstepd's own threads receive them. */
 static int start_thread(struct mm_connection *connection)
 {
 	sigset_t all;

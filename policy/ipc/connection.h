@@ -1,7 +1,7 @@
 /*
- * A step's line to the monitor. One thread owns the socket: it prints what the monitor says, and
- * if the monitor dies it starts another and repeats what the step has told so far. Hooks only post
- * to that thread, so they work in the clones that contain_spank runs them in.
+ * A step's connection to the monitor. One thread owns the socket and prints the monitor's messages.
+ * If the monitor dies, the thread starts another and resends the step's state. Hooks only post to
+ * that thread, so they also work in the clones that contain_spank runs them in.
  */
 #ifndef MM_IPC_CONNECTION_H
 #define MM_IPC_CONNECTION_H
@@ -17,8 +17,7 @@ struct mm_connection_events {
 	void (*monitor_lost)(void); /* the job is left without a monitor */
 };
 
-/* Connect. `start` is sent at mm_connection_start, with the caller's directory and umask at that
- * time. */
+/* `start` is sent by mm_connection_start, with the working directory and umask at that time. */
 struct mm_connection *mm_connection_create(const struct mm_address *address,
 					   struct mm_message *start,
 					   struct mm_connection_events events,
@@ -28,7 +27,7 @@ void mm_connection_destroy(struct mm_connection *connection);
 /* Wait for the limits. Returns STARTED; or REFUSED or UNABLE, with the reason. */
 enum mm_message_type mm_connection_start(struct mm_connection *connection, struct mm_error *error);
 
-/* For a task that is forked and held. After the last, this waits until all may run. */
+/* Report a forked task that has not run yet. For the last task, waits until all may run. */
 int mm_connection_add_task(struct mm_connection *connection, uint64_t rank, pid_t pid,
 			   struct mm_error *error);
 

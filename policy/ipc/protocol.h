@@ -38,10 +38,10 @@ enum mm_message_type {
 
 /* What a step's end means for its job. */
 enum mm_role {
-	MM_ROLE_INNER = 0, /* nothing: a script or a shell will close the job */
+	MM_ROLE_INNER = 0, /* nothing: the job's script or shell ends it */
 	MM_ROLE_FINAL = 1, /* the job ends with it */
 	MM_ROLE_OPEN_ENDED = 2, /* under salloc: any step may be the last */
-	MM_ROLE_LONE = 3, /* it has the option and its job does not */
+	MM_ROLE_LONE = 3, /* the step has --mem-model, and its job does not */
 };
 
 struct mm_message {
@@ -61,7 +61,7 @@ struct mm_message {
 	uint64_t task_count;
 	uint64_t job_request_bytes;
 	uint64_t step_request_bytes;
-	/* These four are from the job's environment, and only word or group its own advice. */
+	/* These four come from the job's environment, so they affect only its own advice. */
 	uint64_t request_per_cpu_bytes;
 	uint64_t request_per_gpu_bytes;
 	uint64_t planned_tasks; /* on this node */
@@ -69,11 +69,11 @@ struct mm_message {
 	uint64_t cpus; /* the step's on this node */
 	uint64_t address_limit_bytes; /* that its tasks start under, if any */
 	uint64_t vsize_factor; /* Slurm's VSizeFactor */
-	const char *arguments; /* the start of a batch script's, each after a space */
+	const char *arguments; /* the batch script's, each after a space; may be truncated */
 	uint64_t by_default; /* job_spec is the site's */
-	uint64_t is_implied; /* `observe`, which the user did not type */
+	uint64_t is_implied; /* the model is `observe`, implied by another option */
 	uint64_t is_standalone; /* from `mem-model run`: there is no Slurm, and no store */
-	uint64_t outer_max_bytes; /* a limit around its cgroup, if any */
+	uint64_t outer_max_bytes; /* an ancestor cgroup's limit, if any */
 	const char *origin; /* in a tree of our own: the cgroup that tasks come from */
 	const char *cluster;
 	const char *node;
@@ -97,7 +97,7 @@ struct mm_message {
 	/* END */
 	uint64_t wait_status; /* of the first task that failed */
 	struct mm_process_totals totals;
-	/* SAY, REFUSED and UNABLE: lines for the user. A standalone START: the job's name */
+	/* From the monitor: lines for the user. In a standalone START: the job's name. */
 	const char *text;
 };
 

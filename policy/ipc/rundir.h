@@ -1,4 +1,4 @@
-/* A monitor's folder in /run. While it exists, the job's steps know that the job is watched. */
+/* A monitor's folder in /run. Its existence tells steps that the job is monitored. */
 #ifndef MM_IPC_RUNDIR_H
 #define MM_IPC_RUNDIR_H
 

@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* More than there are keys, so that a line cut to fit is still refused. */
+/* More than the number of keys, so that a truncated list is still rejected. */
 #define MAX_SETTINGS 60
 
 static pid_t clone_process(struct clone_args arguments)
@@ -21,7 +21,7 @@ static pid_t clone_process(struct clone_args arguments)
 	return (pid_t)syscall(SYS_clone3, &arguments, sizeof(arguments));
 }
 
-/* A copy of a process that had threads: system calls only. */
+/* Runs in the child of a multithreaded process: only async-signal-safe calls are allowed. */
 static _Noreturn void exec_monitor(int listener, char *const argv[], char *const environment[])
 {
 	int null_fd;
@@ -50,7 +50,7 @@ int mm_spawn_monitor(const struct mm_address *address, int listener, struct mm_e
 
 	if (access(MM_MONITOR_PATH, X_OK) < 0)
 		return mm_fail(error, "cannot run %s: %m", MM_MONITOR_PATH);
-	/* In a tree of our own, the monitor finds its place by itself. */
+	/* With our own cgroup tree, the monitor moves itself into it. */
 	if (!*address->base) {
 		cgroup_fd = mm_cgroup_open(address->places.system, error);
 		if (cgroup_fd < 0)
@@ -62,8 +62,8 @@ int mm_spawn_monitor(const struct mm_address *address, int listener, struct mm_e
 		argv[3 + i] = address->settings.words[i];
 	MM_FORMAT(setting, "SLURM_CONF=%s", slurm_conf ? slurm_conf : "");
 	/*
-	 * Born outside the job's cgroup, the monitor charges it nothing. With no exit signal, the
-	 * go-between is hidden from slurmstepd's wait3.
+	 * Starting the monitor outside the job's cgroup charges the job nothing. The intermediate
+	 * child has no exit signal, which hides it from slurmstepd's wait3.
 	 */
 	intermediate = clone_process(clone_arguments);
 	if (intermediate == 0) {

@@ -4,7 +4,7 @@
 
 #include "ipc/address.h"
 
-/* Start it outside the job's cgroup, as nobody's child, with the listening socket alone. */
+/* Start it as a daemon outside the job's cgroup. It inherits only the listening socket. */
 int mm_spawn_monitor(const struct mm_address *address, int listener, struct mm_error *error);
 
 #endif
