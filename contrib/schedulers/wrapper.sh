@@ -1,16 +1,16 @@
 # shellcheck shell=bash
 # What the wrappers share. Each defines request_bytes, which prints the job's memory on this host
-# or nothing, and then calls wrap. See docs/schedulers.md.
+# or nothing, and then calls wrap. See docs/integrations.md.
 #
 # A variable set here would replace the job's own of that name. So all work is done in subshells,
 # and the few names outside them start with mm_.
 
 say() { printf 'mem-model: %s\n' "$*" >&2; }
 
-# A job must start even while its scheduler's server is away.
+# A job must start even while its scheduler's server is down.
 ask() { timeout 20 "$@" 2>/dev/null </dev/null; }
 
-# scaled NUMBER FACTOR: the product, whole. NUMBER may have a fraction; anything else fails.
+# scaled NUMBER FACTOR: the product, rounded. NUMBER may have a fraction; anything else fails.
 scaled() {
 	[[ $1 =~ ^([0-9]+\.?[0-9]*|\.[0-9]+)$ && $2 =~ ^[0-9]+$ ]] &&
 		LC_ALL=C awk -v a="$1" -v b="$2" 'BEGIN { printf "%.0f\n", a * b }'
@@ -65,7 +65,7 @@ wrap() {
 	mm_bytes=$(PATH=$PATH:/usr/bin:/bin request_bytes)
 	if [[ ! $mm_bytes =~ ^[1-9][0-9]{0,15}$ ]]; then
 		say "found no memory request for this host, so no limit is taken from the scheduler"
-		# The last model counts. The job's own may need a request, and would be refused.
+		# The last --mem-model wins. The job's own model may need a request, and be refused.
 		exec "$mm_program" run "${mm_options[@]}" --mem-model=observe --best-effort -- "$@"
 	fi
 	mm_bytes=$(((mm_bytes + 1048575) >> 20 << 20))

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* These are about our own code or our own use of the terminal. All others are the command's. */
+/* These concern our own faults or terminal use. All other signals are forwarded. */
 static const int not_forwarded[] = { SIGSEGV, SIGBUS, SIGFPE,  SIGILL,
 				     SIGTRAP, SIGSYS, SIGTTIN, SIGTTOU };
 
@@ -62,7 +62,7 @@ static bool child_got_signal(const struct mm_child *child, const siginfo_t *info
 	return info->si_pid == child->pid || info->si_pid == getpid();
 }
 
-/* So that the shell that waits for us gets its prompt back. */
+/* Stop this process too, so that the user's shell shows its prompt again. */
 static void stop_self(void)
 {
 	sigset_t stop;

@@ -1,4 +1,4 @@
-/* The command of `mem-model run`, as a child that waits to be let go. */
+/* Runs the command of `mem-model run` in a child that waits until its limits are set. */
 #ifndef MM_CLI_CHILD_H
 #define MM_CLI_CHILD_H
 
@@ -11,7 +11,7 @@ struct mm_child {
 	sigset_t signals; /* blocked from the fork on, to be passed to it */
 };
 
-/* Become the command, or exit 126 or 127 as a shell would. */
+/* Execute the command, or exit 126 or 127 as a shell would. */
 _Noreturn void mm_child_execute(char **command);
 
 int mm_child_fork(struct mm_child *child, char **command);

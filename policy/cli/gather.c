@@ -10,7 +10,7 @@
 #include <string.h>
 #include <strings.h>
 
-/* Past this many jobs, a history takes no further job or array. */
+/* Stop adding jobs and arrays to a history once it has this many jobs. */
 #define MAX_JOBS 2000
 
 struct history_search {
@@ -22,7 +22,7 @@ struct history_search {
 	bool has_key;
 	char key_name[2 * MM_NAME_SIZE];
 	struct mm_submission key;
-	size_t complete_runs; /* an array is one */
+	size_t complete_runs; /* an array counts as one */
 	uint64_t arrays[2 * MM_MAX_RUNS];
 	size_t array_count;
 };
@@ -106,7 +106,7 @@ static bool is_run_of_script(const struct history_search *search, const struct m
 	       mm_script_was_run(search->script, submission_of(job));
 }
 
-/* A label overrides the name and the script; a job with no script goes by its directory. */
+/* A label overrides the name and the script. A job with no script is matched by directory. */
 static bool shares_history(const struct history_search *search, const struct mm_job_record *job)
 {
 	const struct mm_submission *own = submission_of(job);
@@ -156,7 +156,7 @@ static bool add_if_same_history(struct mm_job_record *job, const char *step, voi
 			return true;
 	}
 	search->complete_runs += !mm_job_is_inconclusive(job);
-	/* All its members at once: other jobs may lie between them, and end the search. */
+	/* Add all its tasks now: the search may end at a job that lies between them. */
 	if (array_job_id != MM_UNKNOWN) {
 		search->arrays[search->array_count++] = array_job_id;
 		select_members(*search->filters, array_job_id, gathering);

@@ -6,26 +6,29 @@
 #include "cli/selection.h"
 #include "record/runs.h"
 
-/* Start from zeros, and release `runs`. They end up settled. */
+/* Zero-initialize, and release `runs` afterwards. The runs end up sorted, newest first. */
 struct mm_gathering {
 	struct mm_runs runs;
-	bool has_ended; /* some of them has */
+	bool has_ended; /* at least one run has ended */
 	char name[2 * MM_NAME_SIZE]; /* of the newest that ended */
 	uint64_t name_time;
 	bool names_step;
 	bool mixes_histories;
-	bool mixes_labels; /* they are runs of one script */
+	bool mixes_labels; /* runs of one script have different history labels */
 	bool ran_out_of_memory;
 };
 
 /* The jobs that the selection's ids name. */
 int mm_gather_listed(const struct mm_selection *selection, struct mm_gathering *gathering);
 
-/* The members of an array, whatever the selection's filters. It is no fault if there is none. */
+/* An array's tasks, ignoring the selection's filters. Finding none is not an error. */
 int mm_gather_array(const struct mm_selection *selection, uint64_t array_job_id,
 		    struct mm_gathering *gathering);
 
-/* sbatch prints an array's id, which to us means only the member that has it as its own. */
+/*
+ * If the selection is one bare id, as sbatch prints for an array, gather that array's tasks.
+ * Elsewhere a bare id means only the task with that raw id.
+ */
 void mm_gather_array_of_bare_id(const struct mm_selection *selection, struct mm_gathering *array);
 
 /*

@@ -1,4 +1,4 @@
-/* --sort. Functions return an exit status, and complain. */
+/* --sort. Functions print their errors, and return an exit status. */
 #ifndef MM_CLI_ORDERING_H
 #define MM_CLI_ORDERING_H
 

@@ -22,7 +22,7 @@ static int find_base(char base[MM_CGROUP_PATH_SIZE], struct mm_error *error)
 
 	if (mm_cgroup_of_process(getpid(), own, error) < 0)
 		return -1;
-	/* Slurm would lose the processes, in its tree or out of it. */
+	/* Slurm would lose track of processes moved to a new cgroup, even one in its tree. */
 	if (mm_cgroup_is_task(own))
 		return mm_fail(error, "this is inside a Slurm job or another mem-model run; give "
 				      "the options to sbatch, srun or that run");

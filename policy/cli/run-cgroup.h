@@ -4,10 +4,10 @@
 
 #include "ipc/address.h"
 
-/* Fill in the address, and move the caller there. It sheds no limit that it was under. */
+/* Fill in the address, and move the caller there. Fails rather than escape an existing limit. */
 int mm_run_cgroup_enter(const char *step, struct mm_address *address, struct mm_error *error);
 
-/* Wait for the monitor to go, and clear up. */
+/* Wait for the monitor to exit, then remove the cgroups and the folder. */
 void mm_run_cgroup_leave(const struct mm_address *address);
 
 #endif

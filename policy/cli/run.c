@@ -1,4 +1,4 @@
-/* `mem-model run` plays the parts of slurmstepd and the plugin, towards the same monitor. */
+/* `mem-model run` does the work of slurmstepd and the plugin, and uses the same monitor. */
 #include "cgroup/ancestor-limits.h"
 #include "cli/child.h"
 #include "cli/complain.h"
@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 #define STEP "command"
-/* We and the monitor count towards a limit around the job. */
+/* Reserved for this process and the monitor, which also count towards an outer limit. */
 #define OWN_BYTES (8 * MM_MIB)
 
 static const char help[] =
@@ -56,7 +56,7 @@ static void unthrottle(void)
 	mm_cgroup_unthrottle(address.places.job);
 }
 
-/* As in Slurm, 0 is all there is. */
+/* As in Slurm, --mem=0 means all memory. */
 static int parse_request(char *text, uint64_t *bytes, struct mm_error *error)
 {
 	struct mm_size size;
@@ -175,7 +175,7 @@ static int run_command(struct run *run)
 
 	if (run->spec.model == MM_MODEL_OFF)
 		mm_child_execute(run->command);
-	/* Left ignored, it would lose us the exit status. */
+	/* If SIGCHLD stayed ignored, the command's exit status would be lost. */
 	signal(SIGCHLD, SIG_DFL);
 	if (mm_run_cgroup_enter(STEP, &address, &error) < 0) {
 		status = report_unable(run, &error);

@@ -15,7 +15,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A file server's clock dates the folders. */
+/* Folder times come from the file server's clock, which may differ from ours. */
 #define CLOCK_SKEW_SECONDS 3600
 
 struct search {
@@ -58,7 +58,7 @@ static int set_user(struct mm_selection *selection, const char *name)
 static int set_states(struct mm_selection *selection, char *list)
 {
 	static const struct mm_vocabulary states = { "state", mm_job_state_words, MM_JOB_STATES };
-	/* Slurm's word, and those of the table's notes and of the roll-up. */
+	/* Aliases: Slurm's state name, and words that the table and the roll-up print. */
 	static const char *const others[] = { "out-of-memory", "oom", "fitted" };
 	static const enum mm_job_state meanings[] = { MM_JOB_KILLED, MM_JOB_KILLED,
 						      MM_JOB_COMPLETED };
@@ -230,7 +230,7 @@ static void select_id(struct search *search, const char *id)
 		visit_id(ref->id + mm_known_or(ref->part, 0), search);
 	if (search->found > 0 || search->stopped || search->selection->is_quiet)
 		return;
-	/* To find no killed member of an array is an answer, and no fault. */
+	/* It is not an error if --state matches none of the jobs. */
 	if (search->filtered_by_state)
 		return;
 	if (search->lacks_step)

@@ -1,4 +1,4 @@
-/* Which jobs a verb is about: ids, or filters. Functions return an exit status, and complain. */
+/* Selects jobs by id or by filter. Functions print their errors, and return an exit status. */
 #ifndef MM_CLI_SELECTION_H
 #define MM_CLI_SELECTION_H
 
@@ -6,7 +6,7 @@
 
 #include <getopt.h>
 
-/* "h" and "st" keep the meaning that they had before --history and --state. */
+/* --h and --st still mean --help and --store, though --history and --state make them ambiguous. */
 #define MM_SELECTION_OPTIONS \
 	{ "h", no_argument, NULL, 'h' }, { "st", required_argument, NULL, 'D' }, \
 		{ "user", required_argument, NULL, 'u' }, \
@@ -34,9 +34,9 @@ struct mm_selection {
 	char **ids;
 	int id_count;
 	enum mm_depth depth;
-	size_t most_jobs; /* of those found by filter, the latest so many */
+	size_t most_jobs; /* with filters, visit only this many of the latest jobs */
 	bool newest_first;
-	bool is_quiet; /* an id with no record is no fault, and no damage is named */
+	bool is_quiet; /* report neither missing nor damaged records */
 };
 
 /* `step` is empty unless an id named one. Returns whether to go on. */

@@ -109,7 +109,7 @@ void mm_table_time(struct mm_table *table, uint64_t time)
 int mm_table_finish(struct mm_table *table)
 {
 	if (table->scols) {
-		/* As for a pipe: on a narrow terminal it would cut cells short. */
+		/* Format as for a pipe, or a narrow terminal would truncate cells. */
 		scols_table_set_termforce(table->scols, SCOLS_TERMFORCE_NEVER);
 		table->failed |= table->cells > 0 && scols_print_table(table->scols) != 0;
 		scols_unref_table(table->scols);

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Two users' jobs of one name have nothing else in common, so a name is always some user's. */
+/* Keyed by user as well as name: different users' jobs of the same name are unrelated. */
 struct total {
 	uint64_t uid;
 	char name[2 * MM_NAME_SIZE];

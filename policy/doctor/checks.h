@@ -1,4 +1,4 @@
-/* doctor's checks. Each prints its verdicts, and changes nothing. docs/doctor.md lists them. */
+/* doctor's checks. Each prints its verdicts, and changes nothing. mem-model(1) lists them. */
 #ifndef MM_DOCTOR_CHECKS_H
 #define MM_DOCTOR_CHECKS_H
 

@@ -1,4 +1,4 @@
-/* Who else writes the comment field that takes our token. */
+/* Checks whether other tools write the comment field that our token goes in. */
 #include "accounting/token.h"
 #include "core/text.h"
 #include "doctor/checks.h"
@@ -64,7 +64,7 @@ static int query_sacct(const void *argument)
 				     NULL };
 	struct counts counts = { .failed = false };
 
-	/* Its output is kept in memory. Past this size its writes fail, and it ends as usual. */
+	/* Cap sacct's output, which is kept in memory. Past the cap its writes just fail. */
 	signal(SIGXFSZ, SIG_IGN);
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ OUTPUT_SIZE, OUTPUT_SIZE });
 	MM_FORMAT(format, "JobID,%s", query->field);
@@ -74,7 +74,7 @@ static int query_sacct(const void *argument)
 	return mm_subprocess_reply(&counts, sizeof(counts));
 }
 
-/* An hour first: on a busy cluster, a week of jobs is a burden to slurmdbd. */
+/* Try the last hour first: on a busy cluster, a week of jobs is a heavy query for slurmdbd. */
 static struct counts count_recent_comments(const char *field)
 {
 	static const char *const spans[] = { "now-1hours", "now-7days" };

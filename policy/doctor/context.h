@@ -5,7 +5,7 @@
 #include "cgroup/features.h"
 #include "config/plugstack.h"
 
-/* Broken: we cannot work, or Slurm would fail jobs or kill ones that fit. */
+/* MM_BROKEN means that mem-model cannot work, or that Slurm would fail or kill healthy jobs. */
 enum mm_verdict { MM_OK, MM_NOTE, MM_BROKEN, MM_VERDICT_COUNT };
 
 /* As in plugin_version, without the micro number. */
@@ -33,10 +33,10 @@ struct mm_doctor_context {
 	unsigned counts[MM_VERDICT_COUNT];
 };
 
-/* Start from zeros. */
+/* Zero-initialize. */
 void mm_doctor_gather(struct mm_doctor_context *context, bool as_compute_node);
 
-/* Print one scrubbed line. One that finds fault is followed by mm_doctor_fix. */
+/* Print one scrubbed line. Follow any verdict other than MM_OK with mm_doctor_fix. */
 void mm_doctor_report(struct mm_doctor_context *context, enum mm_verdict verdict,
 		      const char *format, ...) __attribute__((format(printf, 3, 4)));
 void mm_doctor_fix(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -44,10 +44,10 @@ void mm_doctor_fix(const char *format, ...) __attribute__((format(printf, 1, 2))
 /* Broken where jobs run, and a note elsewhere. */
 enum mm_verdict mm_doctor_node_verdict(const struct mm_doctor_context *context);
 
-/* Report a file that could not be read, if so. What is closed to an ordinary user is a note. */
+/* Report the read error, if there was one. For a non-root user, EACCES is only a note. */
 bool mm_doctor_report_read_error(struct mm_doctor_context *context, const struct mm_fault *fault);
 
-/* Report a file that users' commands need and that only its owner can read, if so. */
+/* Report the file if only its owner can read it; users' commands need it too. */
 bool mm_doctor_report_unreadable(struct mm_doctor_context *context, enum mm_verdict verdict,
 				 const char *path, const char *consequence);
 

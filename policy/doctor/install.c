@@ -49,7 +49,7 @@ static const char *consequence(const struct mm_doctor_context *context)
 	return context->stack.is_required ? ", so every job fails" : ", so Slurm skips it";
 }
 
-/* Says why, if there is no path to check. */
+/* Reports the reason if it returns false. */
 static bool find_plugin(struct mm_doctor_context *context, char path[PATH_MAX])
 {
 	const char *written = context->stack.first.line ? context->stack.plugin : MM_PLUGIN_PATH;
@@ -112,7 +112,7 @@ void mm_check_plugin(struct mm_doctor_context *context)
 	if (fd < 0) {
 		bool is_denied = errno == EACCES;
 
-		/* sbatch and srun load it as the user, so one that is closed to us is broken. */
+		/* sbatch and srun load it as the user, so EACCES is an error for non-root too. */
 		mm_doctor_report(context, MM_BROKEN, "cannot open %s (%m)%s", path,
 				 consequence(context));
 		mm_doctor_fix(is_denied ? "let every user read it" :
@@ -134,7 +134,7 @@ void mm_check_monitor(struct mm_doctor_context *context)
 	struct stat status;
 	int errnum = stat(MM_MONITOR_PATH, &status) < 0 ? errno : 0;
 
-	/* By its mode, since root is the one who runs it. */
+	/* Check the mode bits rather than our own access, since root runs it. */
 	if (!errnum && S_ISREG(status.st_mode) && (status.st_mode & S_IXUSR)) {
 		mm_doctor_report(context, MM_OK, MM_MONITOR_PATH);
 	} else if (errnum == EACCES && !context->is_root) {

@@ -1,4 +1,4 @@
-/* cgroup.conf: the limits that Slurm sets itself, and how they sit with the site's policy. */
+/* cgroup.conf: the limits that Slurm sets itself, and how they interact with the site's policy. */
 #include "doctor/checks.h"
 
 #include <stdlib.h>

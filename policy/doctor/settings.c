@@ -1,4 +1,4 @@
-/* mem-model.conf, and the policy that comes of it. */
+/* Checks mem-model.conf, and prints the resulting policy. */
 #include "core/text.h"
 #include "doctor/checks.h"
 

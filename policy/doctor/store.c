@@ -1,4 +1,4 @@
-/* The record folder, tried as a job's monitor would use it. */
+/* Tests the store by using it as a job's monitor would. */
 #include "core/text.h"
 #include "doctor/checks.h"
 #include "host/subprocess.h"
@@ -26,12 +26,12 @@
 struct probe {
 	bool lacks_user;
 	char folder[PATH_MAX]; /* the store, or the nearest above it that exists */
-	int errnum; /* the errno of looking or writing there */
+	int errnum; /* from stat or the test write */
 	bool lacks_acls;
-	bool blocks_users; /* to users on their way to their own folders */
+	bool blocks_users; /* users cannot traverse it to reach their own folders */
 	bool is_local;
 	uint64_t free_bytes;
-	uint64_t saved_bytes; /* the store-size that some node has left there, or 0 */
+	uint64_t saved_bytes; /* the store-size that some node has saved there, or 0 */
 	struct stat status; /* of the store; zeros until it exists */
 };
 
@@ -56,7 +56,7 @@ static int stat_folder(struct probe *probe)
 	while (stat(probe->folder, &status) < 0) {
 		char *slash = strrchr(probe->folder, '/');
 
-		/* Nothing can be made where a link leads nowhere. */
+		/* A dangling symlink is an error: mkdir would fail there. */
 		if (errno != ENOENT || !slash || lstat(probe->folder, &status) == 0)
 			return errno;
 		slash[slash == probe->folder] = '\0';
@@ -74,7 +74,7 @@ static int stat_folder(struct probe *probe)
 	return 0;
 }
 
-/* With no name, so that nothing stays if we are killed. NFS needs one for a moment. */
+/* Use O_TMPFILE, so that nothing is left if we are killed. NFS needs a named file briefly. */
 static int open_scratch(const char *folder)
 {
 	char path[PATH_MAX];

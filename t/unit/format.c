@@ -4,7 +4,7 @@
 
 #include <json.h>
 
-/* Written by release 0.1. It must open, whole, for ever: never edit it. */
+/* Written by release 0.1. Every later release must read all of it: never edit it. */
 #define FORMAT_1_RECORD MM_TEST_DATA "/record-format-1.json"
 
 static int read_text(const char *text, size_t length, struct mm_node_record *record,

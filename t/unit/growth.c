@@ -5,7 +5,7 @@
 #define MONTH_MS (UINT64_C(30) * 86400 * 1000)
 #define SAMPLES 4000
 
-/* The share of its full size that a job has, at that share of its life. */
+/* A job's size as a fraction of its maximum, at that fraction of its run time. */
 typedef double shape(double time, double parameter);
 
 static double steady(double time, double parameter)
@@ -52,7 +52,7 @@ static struct mm_level private_level(uint64_t time_ms, uint64_t bytes)
 	return (struct mm_level){ .time_ms = time_ms, .private_bytes = bytes };
 }
 
-/* With 1% of noise, for 20 s to a month. Gives the life's length. */
+/* Simulate a job of 20 s to a month, with 1% noise. Returns its run time. */
 static uint64_t simulate_job(struct mm_timeline *timeline, shape *form, uint64_t *seed)
 {
 	uint64_t runtime_ms = mm_min(UINT64_C(20000) << random_below(seed, 18), MONTH_MS);

@@ -101,7 +101,7 @@ uint64_t mm_cgroup_flush_gap_ms(void)
 	return kernel.cpus / 2;
 }
 
-/* At the limit, cache goes. */
+/* At the limit, cache is reclaimed. */
 static void charge(uint64_t *pool, uint64_t bytes)
 {
 	uint64_t lack = mm_min(mm_sub_sat(usage() + bytes, kernel.limit), kernel.now.cache);

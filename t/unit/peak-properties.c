@@ -44,8 +44,8 @@ static struct simulation random_cgroup(uint64_t *seed)
 }
 
 /*
- * Any order of changes, bar the one that no counter shows: a spike in tmpfs within a tick in which
- * cache was also deleted and then written again.
+ * Changes in any order, except the case that no counter reveals: a tmpfs spike in the same tick in
+ * which cache was deleted and then written again.
  */
 static void random_tick(struct simulation *cgroup, uint64_t *seed)
 {

@@ -64,7 +64,9 @@ static inline void spike(struct simulation *cgroup, uint64_t bytes)
 	shrink(&cgroup->anon, bytes);
 }
 
-/* Read as the gauge does. The cache may grow before memory.stat is read, and shrink after. */
+/*
+ * Sample as cgroup/reader.c does. The cache may grow before memory.stat is read, and shrink after.
+ */
 static inline void racy_tick(struct simulation *cgroup, uint64_t added, uint64_t deleted)
 {
 	struct mm_sample *counters = &cgroup->counters;

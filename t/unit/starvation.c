@@ -13,7 +13,7 @@ struct reading {
 	bool is_unhindered;
 };
 
-/* Sampled once a second. As in the monitor, the first verdict of starvation stands. */
+/* Sampled once a second. As in the monitor, a verdict of starvation is final. */
 static struct mm_starvation starvation_of(struct reading reading, uint64_t mib_per_second)
 {
 	struct mm_starvation starvation = { 0 };

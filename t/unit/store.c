@@ -80,7 +80,7 @@ static struct mm_node_record save(uint64_t job_id)
 	return save_as(job_id, "9.9");
 }
 
-/* A newer job comes first, since the newest is always kept. */
+/* Saves a newer job first, since pruning always keeps the newest. */
 static struct mm_pruning prune(void)
 {
 	struct mm_pruning pruning;
