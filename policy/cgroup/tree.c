@@ -46,7 +46,7 @@ int mm_cgroup_places(const char *stepd_path, struct mm_cgroup_places *places,
 
 	if (!MM_COPY(path, stepd_path) || fnmatch("/*/step_*/slurm", path, 0) != 0)
 		return mm_fail(error, "Slurm's other cgroup plugins need cgroup v2 and "
-				      "ProctrackType=proctrack/cgroup beside them");
+				      "ProctrackType=proctrack/cgroup as well");
 	cut_last_component(path);
 	MM_FORMAT(places->step, "%s/user", path);
 	cut_last_component(path);

@@ -29,7 +29,7 @@ static int collect(const struct mm_site *site)
 	if (mm_store_enter(&site->store, &error) < 0 || mm_collect(&collection, &error) < 0 ||
 	    mm_store_prune(&site->store, &pruning, &error) < 0)
 		return mm_complain(EXIT_FAILURE, "%s", error.text);
-	printf("published %" PRIu64 ", field taken %" PRIu64 ", running or still owed %" PRIu64 "\n"
+	printf("published %" PRIu64 ", field taken %" PRIu64 ", running or pending %" PRIu64 "\n"
 	       "deleted %" PRIu64 ", kept %" PRIu64 " in %s\n",
 	       jobs[MM_PUBLISHED], jobs[MM_FIELD_TAKEN], jobs[MM_NOT_YET] + jobs[MM_SLURM_FAILED],
 	       pruning.deleted_jobs, pruning.kept_jobs, mm_size_human(pruning.kept_bytes).text);

@@ -12,7 +12,7 @@ static const char help[] =
 	"the fix for each finding. It changes nothing, and exits 1 only if something is broken.\n"
 	"Run it as root on a compute node to check everything. SLURM_CONF names another "
 	"slurm.conf.\n\n"
-	"  --compute-node  judge this host as one that runs jobs, though no slurmd runs yet\n";
+	"  --compute-node  check this host as a compute node, even if slurmd is not running\n";
 
 static const struct check {
 	const char *topic;

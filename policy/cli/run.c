@@ -28,7 +28,7 @@ static const char help[] =
 	"                             as for sbatch; shared by default\n"
 	"  --mem-model-report=LEVEL   summary, full or none\n"
 	"  --mem-model-output=FILE    write the record there, as JSON\n"
-	"  --best-effort              if no cgroup can be made, say so and run it all the same\n";
+	"  --best-effort              if no cgroup can be made, warn and run the command anyway\n";
 
 enum { MEM = 256, MODEL, REPORT, OUTPUT, BEST_EFFORT };
 

@@ -237,7 +237,7 @@ static void select_id(struct search *search, const char *id)
 		search->status =
 			mm_complain(EXIT_FAILURE, "the record of that job has no step %s", id);
 	else if (search->damaged > 0)
-		search->status = mm_complain(EXIT_FAILURE, "no whole record of job %s", id);
+		search->status = mm_complain(EXIT_FAILURE, "no complete record of job %s", id);
 	else
 		search->status = mm_complain(
 			EXIT_FAILURE,

@@ -84,7 +84,7 @@ static int set_size(const char *value, uint64_t *bytes, struct mm_error *error)
 	if (mm_size_parse(value, &size, error) < 0 || size.kind != MM_SIZE_BYTES ||
 	    size.amount == 0)
 		return mm_fail(error,
-			       "'%.64s' is no size for the store; write 512M, 20G or unlimited",
+			       "'%.64s' is not a valid store size; write 512M, 20G or unlimited",
 			       value);
 	*bytes = size.amount;
 	return 0;
@@ -178,16 +178,17 @@ static int set_rule(struct mm_rules *rules, enum key key, const char *value, str
 	switch (key) {
 	case CEILING:
 		if (size.kind != MM_SIZE_SHARE || size.amount < MM_FULL_SHARE)
-			return mm_fail(error,
-				       "'%.64s' is no ceiling; write a share of the request, "
-				       "100%% or more, such as 150%%",
-				       value);
+			return mm_fail(
+				error,
+				"'%.64s' is not a valid ceiling; write a share of the request, "
+				"100%% or more, such as 150%%",
+				value);
 		rules->ceiling = size;
 		return 0;
 	case FLOOR:
 		if (size.kind != MM_SIZE_BYTES || size.amount < MIN_FLOOR_BYTES)
 			return mm_fail(error,
-				       "'%.64s' is no floor; write a size of %s or more, "
+				       "'%.64s' is not a valid floor; write a size of %s or more, "
 				       "since slurmstepd needs room too",
 				       value, mm_size_option(MIN_FLOOR_BYTES).text);
 		rules->floor_bytes = size.amount;
@@ -197,7 +198,7 @@ static int set_rule(struct mm_rules *rules, enum key key, const char *value, str
 			size.kind = MM_SIZE_BYTES;
 		else if (!is_size && strcasecmp(value, "slurm") != 0)
 			return mm_fail(error,
-				       "'%.64s' is no amount of swap; write slurm, none, "
+				       "'%.64s' is not a valid swap limit; write slurm, none, "
 				       "2G or 50%% (of the request)",
 				       value);
 		rules->swap = size;
@@ -220,8 +221,8 @@ int mm_settings_set(struct mm_site *site, int key, char *value, struct mm_error 
 		if (mm_spec_parse(value, &spec, error) < 0)
 			return -1;
 		if (*spec.history)
-			return mm_fail(error, "history would make all of a user's jobs one; leave "
-					      "it out of the default");
+			return mm_fail(error, "history here would give all of a user's jobs the "
+					      "same label; leave it out of the default");
 		MM_COPY(site->default_spec, spec.model == MM_MODEL_OFF ? "" : value);
 		site->default_model = spec.model;
 		return 0;

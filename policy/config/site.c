@@ -81,7 +81,8 @@ static char *next_line(char *line, int size, void *argument)
 	/* A file with CR line ends would read as one line, perhaps one long comment. */
 	if (strcspn(line, "\r") + strspn(line + strcspn(line, "\r"), "\r\n") < strlen(line))
 		record_error(parser, parser->line,
-			     "a carriage return ends no line; save it with LF or CRLF");
+			     "a carriage return alone does not end a line; save the file with LF "
+			     "or CRLF");
 	indent = strspn(line, " \t");
 	if (!strchr(line, '\n') && !feof(parser->file)) {
 		if (!line[indent] || !strchr("#;", line[indent]))

@@ -70,7 +70,7 @@ int mm_filename_expand(const char *pattern, const struct mm_filename_values *val
 	if (!*cursor)
 		return mm_fail(error, "the file name is empty; give one such as mem-%%j.json");
 	if (strncmp(cursor, "~/", 2) == 0)
-		return mm_fail(error, "'~' is not expanded in '%.200s'; give the whole path",
+		return mm_fail(error, "'~' is not expanded in '%.200s'; give the full path",
 			       cursor);
 	if (cursor[strlen(cursor) - 1] == '/')
 		return mm_fail(error, "'%.200s' is a folder; add a file name such as mem-%%j.json",

@@ -112,7 +112,7 @@ static void report_counts(struct mm_doctor_context *context, const char *field,
 	} else if (counts->failed) {
 		mm_doctor_report(context, MM_NOTE, "not checked: %s", counts->error.text);
 		mm_doctor_fix(
-			"see that sacct reaches slurmdbd; tokens that are owed wait until it does");
+			"make sure that sacct can reach slurmdbd; jobs stay pending until it can");
 	} else {
 		mm_doctor_report(context, MM_OK, "%s; sacct shows no job of the last week", field);
 	}

@@ -150,8 +150,8 @@ bool mm_doctor_report_read_error(struct mm_doctor_context *context, const struct
 		return false;
 	if (fault->number == EACCES && !context->is_root) {
 		mm_doctor_report(context, MM_NOTE, "not checked: %s", fault->error.text);
-		mm_doctor_fix(
-			"run this as root; users' commands read the file too, so open it to all");
+		mm_doctor_fix("run this as root; users' commands read the file too, so make it "
+			      "readable by all");
 	} else {
 		mm_doctor_report(context, MM_BROKEN, "%s", fault->error.text);
 		mm_doctor_fix(fault->number == ELOOP ? "remove that include" :

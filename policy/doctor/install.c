@@ -122,7 +122,7 @@ void mm_check_plugin(struct mm_doctor_context *context)
 	if (mm_symbol_read(fd, "plugin_version", &version)) {
 		compare_releases(context, path, version >> 8);
 	} else {
-		mm_doctor_report(context, MM_BROKEN, "%s is no Slurm plugin%s", path,
+		mm_doctor_report(context, MM_BROKEN, "%s is not a Slurm plugin%s", path,
 				 consequence(context));
 		mm_doctor_fix("install it again, or correct the path");
 	}
@@ -139,7 +139,7 @@ void mm_check_monitor(struct mm_doctor_context *context)
 		mm_doctor_report(context, MM_OK, MM_MONITOR_PATH);
 	} else if (errnum == EACCES && !context->is_root) {
 		mm_doctor_report(context, MM_NOTE,
-				 "not checked: " MM_MONITOR_PATH " is closed to you");
+				 "not checked: " MM_MONITOR_PATH " is not accessible to you");
 		mm_doctor_fix("run this as root");
 	} else {
 		mm_doctor_report(context, mm_doctor_node_verdict(context),

@@ -37,18 +37,17 @@ void mm_check_peak(struct mm_doctor_context *context)
 	if (!context->kernel.has_memory_cgroup)
 		return;
 	if (!context->kernel.has_peak) {
-		mm_doctor_report(
-			context, mm_doctor_node_verdict(context),
-			"the kernel keeps none for a cgroup, so nothing can be measured here");
+		mm_doctor_report(context, mm_doctor_node_verdict(context),
+				 "the kernel has no memory.peak, so nothing can be measured here");
 		mm_doctor_fix("use Linux 5.19 or later");
 	} else if (!context->kernel.can_reset_peak) {
 		mm_doctor_report(
 			context, MM_NOTE,
-			"the kernel cannot reset a cgroup's, so a brief spike can hide under "
+			"the kernel cannot reset memory.peak, so a brief spike can hide under "
 			"an older peak of page cache");
 		mm_doctor_fix("use Linux 6.12 or later");
 	} else {
-		mm_doctor_report(context, MM_OK, "the kernel keeps a cgroup's, and can reset it");
+		mm_doctor_report(context, MM_OK, "the kernel has memory.peak, and can reset it");
 	}
 }
 
@@ -57,7 +56,7 @@ void mm_check_pressure(struct mm_doctor_context *context)
 	if (!context->kernel.has_memory_cgroup)
 		return;
 	if (context->kernel.has_pressure) {
-		mm_doctor_report(context, MM_OK, "the kernel times stalls (PSI)");
+		mm_doctor_report(context, MM_OK, "the kernel reports stall times (PSI)");
 		return;
 	}
 	mm_doctor_report(context, MM_NOTE,
@@ -76,7 +75,8 @@ void mm_check_kernel_log(struct mm_doctor_context *context)
 		close(fd);
 		mm_doctor_report(context, MM_OK, KERNEL_LOG " can name what was killed");
 	} else if (exists && !context->is_root) {
-		mm_doctor_report(context, MM_NOTE, "not checked: " KERNEL_LOG " is closed to you");
+		mm_doctor_report(context, MM_NOTE,
+				 "not checked: " KERNEL_LOG " is not readable by you");
 		mm_doctor_fix("run this as root");
 	} else {
 		mm_doctor_report(context, MM_NOTE,

@@ -64,16 +64,16 @@ static void report_allowed_ram(struct mm_doctor_context *context)
 	if (percent < 100) {
 		mm_doctor_report(
 			context, percent < MIN_ALLOWED_PERCENT ? MM_BROKEN : MM_NOTE,
-			"AllowedRAMSpace=%g kills jobs short of their request%s", percent,
+			"AllowedRAMSpace=%g kills jobs before they reach their request%s", percent,
 			percent < MIN_ALLOWED_PERCENT ? ", even those that follow our advice" : "");
 		mm_doctor_fix("set AllowedRAMSpace=100 in %s", context->cgroup.path);
 	} else if (percent > 100 && !mm_model_limits(context->site.default_model)) {
-		mm_doctor_report(
-			context, MM_NOTE,
-			"with AllowedRAMSpace=%g, a job under Slurm's limits alone crawls once "
-			"past its request",
-			percent);
-		mm_doctor_fix("set 'default = shared' in mem-model.conf, which lets it run on");
+		mm_doctor_report(context, MM_NOTE,
+				 "with AllowedRAMSpace=%g, a job under Slurm's limits alone is "
+				 "heavily throttled once past its request",
+				 percent);
+		mm_doctor_fix(
+			"set 'default = shared' in mem-model.conf, which stops the throttling");
 	} else {
 		mm_doctor_report(context, MM_OK, "Slurm limits a job to %g%% of its request",
 				 percent);
@@ -96,7 +96,7 @@ void mm_check_slurm_limits(struct mm_doctor_context *context)
 		mm_doctor_report(context, MM_OK, "Slurm limits a job's memory and swap together");
 	if (ceiling.amount != MM_FULL_SHARE) {
 		mm_doctor_report(context, MM_NOTE,
-				 "ceiling=%s has no effect, since Slurm's limit stands",
+				 "ceiling=%s has no effect, since Slurm sets the limit",
 				 mm_size_typed(ceiling).text);
 		mm_doctor_fix("remove ceiling; AllowedRAMSpace in %s is what lets jobs burst here",
 			      context->cgroup.path);
@@ -120,18 +120,18 @@ void mm_check_task_cgroups(struct mm_doctor_context *context)
 	    constrains(context, MM_CONF_CONSTRAIN_CORES) ||
 	    constrains(context, MM_CONF_CONSTRAIN_DEVICES) ||
 	    mm_slurm_conf_mentions(&context->slurm, MM_CONF_GATHER_TYPE, "cgroup")) {
-		mm_doctor_report(context, MM_OK, "each task gets its own");
+		mm_doctor_report(context, MM_OK, "each task gets its own cgroup");
 		return;
 	}
 	if (default_needs_task_cgroups(&context->site))
-		mm_doctor_report(context, MM_NOTE,
-				 "a step's tasks share one, so default=%s holds only in part",
-				 context->site.default_spec);
-	else
 		mm_doctor_report(
 			context, MM_NOTE,
-			"a step's tasks share one, so ranks have no figures, and per-task, "
-			"task-max and oom=task are refused");
+			"a step's tasks share one cgroup, so default=%s applies only in part",
+			context->site.default_spec);
+	else
+		mm_doctor_report(context, MM_NOTE,
+				 "a step's tasks share one cgroup, so ranks are not measured "
+				 "separately, and per-task, task-max and oom=task are refused");
 	mm_doctor_fix("set JobAcctGatherType=jobacct_gather/cgroup in slurm.conf");
 }
 
@@ -142,7 +142,7 @@ static void report_no_swap(struct mm_doctor_context *context)
 	if (rules->at_high == MM_AT_HIGH_THROTTLE) {
 		mm_doctor_report(
 			context, MM_NOTE,
-			"there is none, so at-high=throttle all but stops a job that passes high");
+			"there is none, so at-high=throttle nearly stops a job that passes high");
 		mm_doctor_fix("set at-high to lift or kill, or add swap");
 	} else if (rules->swap.amount > 0) {
 		mm_doctor_report(context, MM_NOTE, "there is none, so swap=%s has no effect",
@@ -162,7 +162,7 @@ void mm_check_swap(struct mm_doctor_context *context)
 	if (is_uncounted && has_task_plugin(context) &&
 	    mm_slurm_conf_is_yes(&context->cgroup, MM_CONF_CONSTRAIN_SWAP)) {
 		mm_doctor_report(context, mm_doctor_node_verdict(context),
-				 "the kernel does not count it by cgroup, so task/cgroup refuses "
+				 "the kernel does not count swap by cgroup, so task/cgroup refuses "
 				 "ConstrainSwapSpace=yes");
 		mm_doctor_fix("boot with swapaccount=1, or remove that from %s",
 			      context->cgroup.path);
@@ -185,6 +185,6 @@ void mm_check_swap(struct mm_doctor_context *context)
 	} else {
 		mm_doctor_report(context, MM_NOTE, "%s; whether Slurm limits it was not checked",
 				 size.text);
-		mm_doctor_fix("see to the file that could not be read");
+		mm_doctor_fix("fix the unreadable file named above");
 	}
 }

@@ -8,9 +8,9 @@ void mm_check_host(struct mm_doctor_context *context)
 {
 	if (context->runs_jobs)
 		return;
-	mm_doctor_report(
-		context, MM_NOTE,
-		"no slurmd is seen here, so faults that matter only where jobs run are notes");
+	mm_doctor_report(context, MM_NOTE,
+			 "no running slurmd was found, so problems that affect only compute nodes "
+			 "are shown as notes");
 	mm_doctor_fix("run this on a compute node too, or add --compute-node if this is one");
 }
 
@@ -57,11 +57,11 @@ static void check_own_cgroups(struct mm_doctor_context *context)
 		lack = "there is no system bus";
 	if (!lack) {
 		mm_doctor_report(context, MM_OK,
-				 "Slurm makes none, so we do, under a systemd scope");
+				 "Slurm makes none, so mem-model does, under a systemd scope");
 		return;
 	}
 	mm_doctor_report(context, mm_doctor_node_verdict(context),
-			 "Slurm makes none, and we cannot, since %s", lack);
+			 "Slurm makes none, and mem-model cannot, since %s", lack);
 	mm_doctor_fix("set ProctrackType=proctrack/cgroup in slurm.conf, or provide systemd, its "
 		      "busctl and D-Bus");
 }
@@ -100,9 +100,10 @@ void mm_check_contain(struct mm_doctor_context *context)
 			return;
 		}
 	}
-	mm_doctor_report(context, MM_NOTE,
-			 "without Contain, steps are measured apart, and what stays in /dev/shm "
-			 "between them is missed");
+	mm_doctor_report(
+		context, MM_NOTE,
+		"without Contain, steps are measured separately, and what stays in /dev/shm "
+		"between them is missed");
 	mm_doctor_fix("add Contain to PrologFlags in slurm.conf");
 }
 
@@ -128,7 +129,7 @@ void mm_check_over_memory_kill(struct mm_doctor_context *context)
 				 "Slurm kills by a figure that can be well above a job's need");
 	else
 		mm_doctor_report(context, MM_NOTE,
-				 "on, but idle while there is no JobAcctGatherType");
+				 "on, but it has no effect without a JobAcctGatherType");
 	mm_doctor_fix("remove it from JobAcctGatherParams in slurm.conf; 'default = shared' in "
 		      "mem-model.conf holds jobs to their requests");
 }

@@ -143,10 +143,10 @@ static void report_failure(struct mm_doctor_context *context, const struct probe
 
 	if (is_denied && !context->is_root) {
 		mm_doctor_report(context, MM_NOTE,
-				 "not checked: %s is closed to you, and so are your records",
+				 "not checked: you cannot access %s, or your records in it",
 				 store->path);
-		mm_doctor_fix(
-			"run this as root; every user must be able to pass the folders above");
+		mm_doctor_fix("run this as root; every user needs execute permission on the "
+			      "folders above");
 		return;
 	}
 	mm_doctor_report(context, mm_doctor_node_verdict(context), "%s cannot write in %s: %s",
@@ -204,12 +204,14 @@ static void report_drawbacks(struct mm_doctor_context *context, const struct pro
 	const struct mm_store *store = &context->site.store;
 
 	if (probe->lacks_acls && !store->open_to_all) {
-		mm_doctor_report(context, MM_NOTE,
-				 "it takes no POSIX ACLs, so users cannot read their records");
+		mm_doctor_report(
+			context, MM_NOTE,
+			"it does not support POSIX ACLs, so users cannot read their records");
 		mm_doctor_fix("mount it with ACLs, or set 'store-readers = everyone'");
 	}
 	if (probe->blocks_users) {
-		mm_doctor_report(context, MM_NOTE, "its mode keeps users from their records");
+		mm_doctor_report(context, MM_NOTE,
+				 "its mode stops users from reading their records");
 		mm_doctor_fix("chmod a+rx %s, and the folders above it", store->path);
 	}
 	if (probe->free_bytes < mm_min(LOW_BYTES, store->most_bytes)) {
@@ -238,7 +240,7 @@ void mm_check_store(struct mm_doctor_context *context)
 		mm_doctor_report(context, mm_doctor_node_verdict(context),
 				 "%s gave no answer in %d s", store->path, LIMIT_SECONDS);
 		mm_doctor_fix(
-			"mend its file system; until then jobs end late and are not recorded");
+			"repair its file system; until then jobs end late and are not recorded");
 		return;
 	}
 	if (probe.lacks_user) {

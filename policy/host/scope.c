@@ -83,7 +83,7 @@ int mm_scope_enter(const char *path, uint64_t max_tasks, struct mm_error *error)
 
 	MM_FORMAT(text, "%.*s", (int)(unit - 1 - path), path);
 	if (start_transient_unit(strrchr(text, '/') + 1, unit, max_tasks, &cause) < 0)
-		return mm_fail(error, "systemd made no scope: %s", cause.text);
+		return mm_fail(error, "systemd did not create a scope: %s", cause.text);
 	/* systemd answers first, and moves us afterwards. */
 	while (mm_cgroup_of_process(getpid(), text, error) == 0) {
 		if (strcmp(text, path) == 0)

@@ -53,7 +53,7 @@ static _Noreturn void run_child(pid_t parent, int output_fd, int (*work)(const v
 int mm_subprocess_start(struct mm_subprocess *subprocess, uint64_t limit_ms,
 			int (*work)(const void *), const void *argument)
 {
-	int output_fd = memfd_create("errand", MFD_CLOEXEC);
+	int output_fd = memfd_create("subprocess", MFD_CLOEXEC);
 	FILE *output = output_fd < 0 ? NULL : fdopen(output_fd, "r");
 	pid_t parent = getpid();
 	pid_t pid;

@@ -102,7 +102,7 @@ static int await_hello(int fd, uint64_t deadline_ms, struct mm_error *error)
 		poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, (int)left_ms);
 	}
 	if (received < 0 || message.type != MM_MESSAGE_HELLO)
-		return mm_fail(error, "the monitor ended at once, or is of another version");
+		return mm_fail(error, "the monitor exited at start-up, or is a different version");
 	return 0;
 }
 

@@ -172,7 +172,7 @@ static void give_up(struct mm_connection *connection, const char *cause)
 	connection->broken = true;
 	eventfd_write(connection->to_hooks_fd, 1);
 	if (connection->verdict == MM_MESSAGE_STARTED && !connection->wants_end) {
-		mm_fail(&line, "lost the monitor on %s: %s; the job runs on, unmeasured",
+		mm_fail(&line, "lost the monitor on %s: %s; the job continues, unmeasured",
 			connection->start->node, cause);
 		connection->events.print(line.text);
 	}

@@ -313,7 +313,7 @@ static int read_document(struct json_object *document, struct mm_node_record *re
 	if (format > MM_RECORD_FORMAT)
 		return mm_fail(error, "format %d needs a newer mem-model", format);
 	if (format < 1)
-		return mm_fail(error, "not a whole record");
+		return mm_fail(error, "not a complete record");
 	failed = mm_fields_read(fact_fields, &record->job, document, error) < 0 ||
 		 mm_fields_read(node_fields, record, node, error) < 0 ||
 		 read_submission(document, record, error) < 0 ||

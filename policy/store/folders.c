@@ -18,7 +18,9 @@
 static int fail_to_create(const char *path, struct mm_error *error)
 {
 	if (errno == ELOOP)
-		return mm_fail(error, "cannot create %s: a link on the way is not root's", path);
+		return mm_fail(error,
+			       "cannot create %s: the path has a symlink that root does not own",
+			       path);
 	return mm_fail(error, "cannot create %s: %m%s", path,
 		       errno == EACCES ? "; set store-user in " MM_SITE_PATH
 					 " to the folder's owner" :
@@ -174,8 +176,8 @@ static int set_readers(const struct mm_store *store, int fd, uint64_t uid, uid_t
 	if ((status.st_mode & S_IRWXG) || set_reader_acl(fd, uid) == 0)
 		return 0;
 	return mm_fail(error,
-		       "the record stays closed to you, since %s takes no POSIX ACL (%m); "
-		       "store-readers=everyone in " MM_SITE_PATH " would open it",
+		       "you cannot read the record, since %s does not support POSIX ACLs (%m); "
+		       "store-readers=everyone in " MM_SITE_PATH " would allow it",
 		       store->path);
 }
 
