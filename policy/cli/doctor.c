@@ -48,7 +48,7 @@ static int run_checks(bool as_compute_node)
 	mm_doctor_gather(&context, as_compute_node);
 	for (size_t i = 0; i < MM_COUNT(checks); i++) {
 		if (checks[i].needs_slurm_conf &&
-		    (!context.has_slurm_conf || context.slurm_fault.happened))
+		    (!context.has_slurm_conf || context.slurm_result.failed))
 			continue;
 		context.topic = checks[i].topic;
 		checks[i].run(&context);

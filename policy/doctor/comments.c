@@ -123,7 +123,7 @@ void mm_check_comments(struct mm_doctor_context *context)
 	const char *field = mm_comment_fields.words[context->site.comment_field];
 	struct counts counts;
 
-	if (context->site_fault.number == EACCES)
+	if (context->site_result.number == EACCES)
 		return;
 	if (context->site.comment_field == MM_NO_COMMENT) {
 		mm_doctor_report(context, MM_OK, "none; nothing is published");

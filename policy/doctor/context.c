@@ -71,23 +71,23 @@ static int read_release(unsigned *release, struct mm_error *error)
 	return 0;
 }
 
-static void save_result(struct mm_fault *fault, int result)
+static void save_result(struct mm_read_result *outcome, int result)
 {
-	fault->happened = result < 0;
-	fault->number = errno;
+	outcome->failed = result < 0;
+	outcome->number = errno;
 }
 
 static void read_slurm_files(struct mm_doctor_context *context, char path[PATH_MAX])
 {
-	save_result(&context->slurm_fault,
-		    mm_slurm_conf_read(path, &context->slurm, &context->slurm_fault.error));
-	save_result(&context->stack_fault, mm_plugstack_read(&context->slurm, &context->stack,
-							     &context->stack_fault.error));
+	save_result(&context->slurm_result,
+		    mm_slurm_conf_read(path, &context->slurm, &context->slurm_result.error));
+	save_result(&context->stack_result, mm_plugstack_read(&context->slurm, &context->stack,
+							      &context->stack_result.error));
 	mm_slurm_conf_beside(context->slurm.path, "cgroup.conf", path);
-	save_result(&context->cgroup_fault,
-		    mm_slurm_conf_read(path, &context->cgroup, &context->cgroup_fault.error));
+	save_result(&context->cgroup_result,
+		    mm_slurm_conf_read(path, &context->cgroup, &context->cgroup_result.error));
 	if (access(path, F_OK) < 0 && errno == ENOENT)
-		context->cgroup_fault.happened = false;
+		context->cgroup_result.failed = false;
 }
 
 void mm_doctor_gather(struct mm_doctor_context *context, bool as_compute_node)
@@ -100,13 +100,13 @@ void mm_doctor_gather(struct mm_doctor_context *context, bool as_compute_node)
 	context->has_slurm_conf = mm_slurm_conf_find(path);
 	if (context->has_slurm_conf)
 		read_slurm_files(context, path);
-	save_result(&context->site_fault, mm_plugstack_apply(&context->stack, &context->site,
-							     &context->site_fault.error));
-	context->site_fault.number = access(MM_SITE_PATH, R_OK) < 0 ? errno : 0;
+	save_result(&context->site_result, mm_plugstack_apply(&context->stack, &context->site,
+							      &context->site_result.error));
+	context->site_result.number = access(MM_SITE_PATH, R_OK) < 0 ? errno : 0;
 	/* Given a slurm.conf that is not there, Slurm's commands wait a minute for it. */
-	if (!context->slurm_fault.happened)
-		save_result(&context->release_fault,
-			    read_release(&context->slurm_release, &context->release_fault.error));
+	if (!context->slurm_result.failed)
+		save_result(&context->release_result,
+			    read_release(&context->slurm_release, &context->release_result.error));
 	/* A host with no Slurm at all is for `mem-model run`. */
 	context->runs_jobs = as_compute_node || slurmd_runs() ||
 			     !(context->has_slurm_conf || context->slurm_release);
@@ -144,18 +144,19 @@ enum mm_verdict mm_doctor_node_verdict(const struct mm_doctor_context *context)
 	return context->runs_jobs ? MM_BROKEN : MM_NOTE;
 }
 
-bool mm_doctor_report_read_error(struct mm_doctor_context *context, const struct mm_fault *fault)
+bool mm_doctor_report_read_error(struct mm_doctor_context *context,
+				 const struct mm_read_result *outcome)
 {
-	if (!fault->happened)
+	if (!outcome->failed)
 		return false;
-	if (fault->number == EACCES && !context->is_root) {
-		mm_doctor_report(context, MM_NOTE, "not checked: %s", fault->error.text);
+	if (outcome->number == EACCES && !context->is_root) {
+		mm_doctor_report(context, MM_NOTE, "not checked: %s", outcome->error.text);
 		mm_doctor_fix("run this as root; users' commands read the file too, so make it "
 			      "readable by all");
 	} else {
-		mm_doctor_report(context, MM_BROKEN, "%s", fault->error.text);
-		mm_doctor_fix(fault->number == ELOOP ? "remove that include" :
-						       "restore the file, or correct its name");
+		mm_doctor_report(context, MM_BROKEN, "%s", outcome->error.text);
+		mm_doctor_fix(outcome->number == ELOOP ? "remove that include" :
+							 "restore the file, or correct its name");
 	}
 	return true;
 }

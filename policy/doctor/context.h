@@ -12,8 +12,8 @@ enum mm_verdict { MM_OK, MM_NOTE, MM_BROKEN, MM_VERDICT_COUNT };
 #define MM_RELEASE(year, month) ((year) << 8 | (month))
 
 /* The outcome of reading a file. */
-struct mm_fault {
-	bool happened;
+struct mm_read_result {
+	bool failed;
 	int number; /* errno */
 	struct mm_error error;
 };
@@ -28,7 +28,8 @@ struct mm_doctor_context {
 	struct mm_slurm_conf slurm, cgroup;
 	struct mm_plugstack stack;
 	struct mm_site site;
-	struct mm_fault release_fault, slurm_fault, cgroup_fault, stack_fault, site_fault;
+	struct mm_read_result release_result, slurm_result, cgroup_result, stack_result,
+		site_result;
 	const char *topic; /* of the check under way */
 	unsigned counts[MM_VERDICT_COUNT];
 };
@@ -45,7 +46,8 @@ void mm_doctor_fix(const char *format, ...) __attribute__((format(printf, 1, 2))
 enum mm_verdict mm_doctor_node_verdict(const struct mm_doctor_context *context);
 
 /* Report the read error, if there was one. For a non-root user, EACCES is only a note. */
-bool mm_doctor_report_read_error(struct mm_doctor_context *context, const struct mm_fault *fault);
+bool mm_doctor_report_read_error(struct mm_doctor_context *context,
+				 const struct mm_read_result *outcome);
 
 /* Report the file if only its owner can read it; users' commands need it too. */
 bool mm_doctor_report_unreadable(struct mm_doctor_context *context, enum mm_verdict verdict,

@@ -16,7 +16,7 @@ void mm_check_plugstack(struct mm_doctor_context *context)
 {
 	const struct mm_plugstack *stack = &context->stack;
 
-	if (mm_doctor_report_read_error(context, &context->stack_fault) ||
+	if (mm_doctor_report_read_error(context, &context->stack_result) ||
 	    mm_doctor_report_unreadable(context, MM_BROKEN, stack->path, SUBMISSION_FAILS) ||
 	    mm_doctor_report_unreadable(context, MM_BROKEN, stack->first.file, SUBMISSION_FAILS))
 		return;
@@ -84,7 +84,7 @@ static void compare_releases(struct mm_doctor_context *context, const char *path
 	if (!installed) {
 		mm_doctor_report(
 			context, MM_NOTE, "built for Slurm %u.%02u, which was not checked: %s",
-			built_for >> 8, built_for & 0xff, context->release_fault.error.text);
+			built_for >> 8, built_for & 0xff, context->release_result.error.text);
 		mm_doctor_fix("put a working squeue on the PATH");
 	} else if (installed != built_for) {
 		mm_doctor_report(context, MM_BROKEN, "%s is built for Slurm %u.%02u, not %u.%02u%s",

@@ -84,7 +84,7 @@ void mm_check_slurm_limits(struct mm_doctor_context *context)
 {
 	const struct mm_size ceiling = context->site.rules.ceiling;
 
-	if (mm_doctor_report_read_error(context, &context->cgroup_fault))
+	if (mm_doctor_report_read_error(context, &context->cgroup_result))
 		return;
 	if (!limits_memory(context)) {
 		report_no_limit(context);
@@ -114,7 +114,7 @@ static bool default_needs_task_cgroups(const struct mm_site *site)
 
 void mm_check_task_cgroups(struct mm_doctor_context *context)
 {
-	if (context->cgroup_fault.happened)
+	if (context->cgroup_result.failed)
 		return;
 	if (mm_doctor_makes_cgroups(context) || limits_memory(context) ||
 	    constrains(context, MM_CONF_CONSTRAIN_CORES) ||
@@ -157,7 +157,7 @@ void mm_check_swap(struct mm_doctor_context *context)
 {
 	const struct mm_size_text size = mm_size_human(context->swap_bytes);
 	bool is_uncounted = context->kernel.has_memory_cgroup && !context->kernel.counts_swap;
-	bool knows_slurm = !context->slurm_fault.happened && !context->cgroup_fault.happened;
+	bool knows_slurm = !context->slurm_result.failed && !context->cgroup_result.failed;
 
 	if (is_uncounted && has_task_plugin(context) &&
 	    mm_slurm_conf_is_yes(&context->cgroup, MM_CONF_CONSTRAIN_SWAP)) {

@@ -48,15 +48,15 @@ static void report_ignored(struct mm_doctor_context *context, bool has_file)
 
 void mm_check_settings(struct mm_doctor_context *context)
 {
-	const struct mm_fault *fault = &context->site_fault;
+	const struct mm_read_result *outcome = &context->site_result;
 	const char *arguments = context->stack.arguments;
 	bool has_arguments = arguments[strspn(arguments, " \t\n")] != '\0';
 
-	if (fault->number != 0 && fault->number != ENOENT &&
-	    mm_doctor_report_read_error(context, fault))
+	if (outcome->number != 0 && outcome->number != ENOENT &&
+	    mm_doctor_report_read_error(context, outcome))
 		return;
-	if (fault->happened) {
-		mm_doctor_report(context, MM_BROKEN, "%s", fault->error.text);
+	if (outcome->failed) {
+		mm_doctor_report(context, MM_BROKEN, "%s", outcome->error.text);
 		mm_doctor_fix(
 			"correct that; until then no default applies, and nothing is published "
 			"or deleted");
@@ -65,9 +65,9 @@ void mm_check_settings(struct mm_doctor_context *context)
 	if (!mm_doctor_report_unreadable(context, MM_NOTE, MM_SITE_PATH,
 					 "their commands miss its settings"))
 		mm_doctor_report(
-			context, MM_OK, "%s" MM_SITE_PATH "%s%s", fault->number ? "no " : "",
-			fault->number ? ", which is optional" : "",
+			context, MM_OK, "%s" MM_SITE_PATH "%s%s", outcome->number ? "no " : "",
+			outcome->number ? ", which is optional" : "",
 			has_arguments ? "; keys on the plugstack.conf line come first" : "");
-	report_ignored(context, fault->number == 0);
+	report_ignored(context, outcome->number == 0);
 	report_policy(context);
 }

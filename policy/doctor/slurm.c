@@ -19,7 +19,7 @@ void mm_check_slurm_conf(struct mm_doctor_context *context)
 	if (!context->has_slurm_conf) {
 		mm_doctor_report(context, MM_NOTE, "none found, so Slurm's set-up was not checked");
 		mm_doctor_fix("set SLURM_CONF, if this host has Slurm; mem-model run needs none");
-	} else if (!mm_doctor_report_read_error(context, &context->slurm_fault)) {
+	} else if (!mm_doctor_report_read_error(context, &context->slurm_result)) {
 		mm_doctor_report(context, MM_OK, "%s", context->slurm.path);
 	}
 }

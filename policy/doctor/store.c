@@ -233,7 +233,7 @@ void mm_check_store(struct mm_doctor_context *context)
 	const struct mm_store *store = &context->site.store;
 	struct probe probe;
 
-	if (context->site_fault.number == EACCES)
+	if (context->site_result.number == EACCES)
 		return;
 	if (mm_subprocess_ask(LIMIT_SECONDS * 1000, probe_store, context, &probe, sizeof(probe)) <
 	    0) {
