@@ -186,3 +186,4 @@ EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README README.md autogen.s
 include policy/monitor/monitor.am
 include man/man.am
 include t/tests.am
+include t/monitor/harness.am

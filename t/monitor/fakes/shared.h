@@ -1,0 +1,82 @@
+/* The memory that a test shares with its monitors and their children. Only one runs at a time. */
+#ifndef MM_TEST_SHARED_H
+#define MM_TEST_SHARED_H
+
+#include <semaphore.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define MOST_NODES 8
+#define MOST_PROCESSES 64
+#define MOST_CALLS 16384
+#define NEVER UINT64_MAX
+
+/* When each test begins, by the monotonic clock and by the calendar. */
+#define FIRST_MS 1000000
+#define FIRST_TIME 1700000000
+
+#define JOB_ID 7
+
+/* The monitor's environment: the file that holds struct shared, and its slot in `processes`. */
+#define SHARED_VARIABLE "MM_TEST_SHARED"
+#define SLOT_VARIABLE "MM_TEST_SLOT"
+
+struct process {
+	pid_t pid; /* 0 in a free slot */
+	size_t node;
+	uint64_t wake_ms;
+	bool has_worked; /* its latest turn did more than find that it must go on waiting */
+	sem_t turn;
+};
+
+/* Something that the monitor did to the outside world. */
+struct call {
+	uint64_t time_ms;
+	size_t node;
+	char text[240];
+};
+
+/* What Slurm's commands answer. A test may change any of it. */
+struct slurm {
+	uint64_t node_count;
+	uint64_t restart_count;
+	char job_state[32];
+	char reason[32];
+	bool is_cron_job;
+	char comment[256]; /* in slurmctld */
+	char stored_comment[256]; /* in slurmdbd */
+	uint64_t end_stored_ms; /* when slurmdbd learns that the job has ended */
+	char failing[64]; /* command lines that match this glob fail */
+	char slow[64]; /* those that match this one take delay_ms */
+	uint64_t delay_ms;
+};
+
+struct shared {
+	pid_t test_pid;
+	char folder[32];
+	uint64_t now_ms;
+	struct process processes[MOST_PROCESSES];
+	bool events_changed[MOST_NODES]; /* the job's memory.events */
+	bool has_swap;
+	bool limits_are_read_only;
+	bool store_is_full;
+	bool store_hangs;
+	bool logs_reads;
+	struct slurm slurm;
+	size_t call_count;
+	struct call calls[MOST_CALLS];
+};
+
+extern struct shared *shared;
+
+/* Map the file as `shared`, creating it if need be. */
+void shared_open(const char *path);
+void shared_close(void);
+
+/* Take a free slot, for a process that is to run at once. The caller sets its pid. */
+struct process *shared_add_process(size_t node);
+
+void shared_log(size_t node, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+#endif

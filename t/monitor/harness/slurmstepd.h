@@ -1,0 +1,81 @@
+/* Slurm's part: a job, its steps' cgroups and limits, and what the plugin tells the monitor. */
+#ifndef MM_TEST_SLURMSTEPD_H
+#define MM_TEST_SLURMSTEPD_H
+
+#include "cgroups.h"
+
+#include "ipc/protocol.h"
+
+#define MOST_TASKS 16
+
+struct job_options {
+	uint64_t request_bytes; /* --mem */
+	const char *spec; /* --mem-model */
+	bool by_default; /* the spec is the site's */
+	const char *output; /* --mem-model-output, relative to the test's folder */
+	enum mm_report_level report;
+	size_t nodes; /* 1 unless set */
+	const char *site; /* the text of mem-model.conf */
+	uint64_t allowed_percent; /* AllowedRAMSpace; 100 unless set */
+	bool unconstrained; /* ConstrainRAMSpace=no */
+};
+
+struct step_options {
+	const char *name; /* "0" unless set */
+	size_t node; /* its index: 0 is n1 */
+	size_t nodes; /* how many the step spans; the job's unless set */
+	size_t tasks; /* on this node; 1 unless set */
+	uint64_t request_bytes; /* the job's unless set */
+	const char *spec;
+	const char *output;
+	enum mm_role role; /* a batch script's is always MM_ROLE_FINAL */
+	bool unwatched; /* the plugin does not contact the monitor */
+	enum mm_message_type answer; /* that the monitor must give; STARTED unless set */
+};
+
+/* One step on one node. */
+struct step {
+	struct step_options options;
+	struct cgroup *job; /* the job's cgroup on its node */
+	struct cgroup *cgroup;
+	struct cgroup *tasks[MOST_TASKS];
+	char printed[32768]; /* what the monitor has had it print */
+	char refusal[512]; /* the reason, if it was not started */
+	bool is_running;
+	int fd;
+	uint64_t last_answer; /* a message type */
+};
+
+/* Allocate the job, with no step yet. */
+#define allocate_job(...) allocate_job_with((struct job_options){ __VA_ARGS__ })
+void allocate_job_with(struct job_options options);
+
+/* Allocate it and start its batch script, which is returned. */
+#define start_job(...) (allocate_job(__VA_ARGS__), start_step(.name = "batch"))
+
+/* Slurm writes its limits, and then the plugin waits for the monitor's. */
+#define start_step(...) start_step_with((struct step_options){ __VA_ARGS__ })
+struct step *start_step_with(struct step_options options);
+
+/* Its tasks exit. Moves the clock until the monitor lets it go, and returns how long that was. */
+uint64_t end_step(struct step *step, int wait_status);
+
+/* Its slurmstepd dies without a word. */
+void kill_slurmstepd(struct step *step);
+
+/* End the steps that still run, the latest first, and then the job. Monitors may run on. */
+void end_job(void);
+
+/* Move the clock until no monitor or child of one is left. */
+void wait_for_monitors(void);
+
+/* As the plugin does once it has lost the monitor: start another, and tell it all again. */
+void restart_monitor(size_t node);
+
+/* The next of the job's steps, or with NULL the first. */
+struct step *next_step(const struct step *step);
+
+void steps_receive(void);
+void steps_forget(void);
+
+#endif
