@@ -3,7 +3,7 @@
 
 #include "cgroup/flush.h"
 #include "core/interval.h"
-#include "monitor/state/meter.h"
+#include "monitor/sample/meter.h"
 
 #include <inttypes.h>
 

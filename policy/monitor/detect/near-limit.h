@@ -3,7 +3,7 @@
 #define MM_MONITOR_DETECT_NEAR_LIMIT_H
 
 #include "core/growth.h"
-#include "monitor/state/meter.h"
+#include "monitor/sample/meter.h"
 
 struct mm_job;
 struct mm_step;

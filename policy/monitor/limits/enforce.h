@@ -3,7 +3,7 @@
 #define MM_MONITOR_LIMITS_ENFORCE_H
 
 #include "cgroup/tree.h"
-#include "monitor/state/meter.h"
+#include "monitor/sample/meter.h"
 
 enum mm_authority {
 	MM_HANDS_OFF,

@@ -1,4 +1,4 @@
-#include "monitor/state/meter.h"
+#include "monitor/sample/meter.h"
 
 #include "cgroup/flush.h"
 

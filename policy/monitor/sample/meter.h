@@ -1,6 +1,6 @@
 /* A cgroup's gauge, feeding an estimator and a timeline. */
-#ifndef MM_MONITOR_STATE_METER_H
-#define MM_MONITOR_STATE_METER_H
+#ifndef MM_MONITOR_SAMPLE_METER_H
+#define MM_MONITOR_SAMPLE_METER_H
 
 #include "cgroup/reader.h"
 #include "core/headroom.h"
