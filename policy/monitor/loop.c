@@ -2,9 +2,11 @@
 
 #include "cgroup/subtree.h"
 #include "host/clock.h"
-#include "monitor/save/schedule.h"
+#include "monitor/act/notify.h"
+#include "monitor/act/workers.h"
 #include "monitor/step-end.h"
 #include "monitor/step-start.h"
+#include "monitor/tick.h"
 #include "monitor/watchdog.h"
 
 #include <poll.h>
@@ -13,11 +15,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum slot { LISTENER, EVENTS, QUERY, FILING, FIRST_WORKER, FIRST_STEP = FIRST_WORKER + MM_WORKERS };
+enum slot { LISTENER, EVENTS, QUERY, WRITER, FIRST_WORKER, FIRST_STEP = FIRST_WORKER + MM_WORKERS };
 
 struct loop {
 	struct mm_job *job;
-	struct mm_clerk clerk;
+	struct mm_save_queue *saves;
 	int listener;
 	struct pollfd *slots;
 	size_t step_count;
@@ -50,16 +52,16 @@ static void accept_steps(struct loop *loop)
 static void handle(struct mm_job *job, struct mm_step *step, const struct mm_message *message)
 {
 	if (message->type == MM_MESSAGE_START && step->phase == MM_STEP_NEW)
-		mm_admit(job, step, message);
+		mm_start_step(job, step, message);
 	else if (message->type == MM_MESSAGE_TASK && step->phase == MM_STEP_RUNNING)
-		mm_admit_task(job, step, message);
+		mm_start_task(job, step, message);
 	else if (message->type == MM_MESSAGE_END)
 		mm_end_step(job, step, message);
 	else if (message->type == MM_MESSAGE_JOB_END)
 		mm_end_job(job, step);
 }
 
-static void listen_to(struct mm_job *job, struct mm_step *step)
+static void receive_from(struct mm_job *job, struct mm_step *step)
 {
 	char packet[MM_PACKET_SIZE];
 	struct mm_message message;
@@ -73,9 +75,9 @@ static void listen_to(struct mm_job *job, struct mm_step *step)
 	step->fd = -1;
 	if (step->phase != MM_STEP_RUNNING)
 		return;
-	/* `run` was killed. Its command's children must not be set free instead. */
-	if (job->state->is_standalone)
-		mm_subtree_signal(job->state->enforcer.path, SIGKILL);
+	/* `run` was killed. Its command must not run on without its limits. */
+	if (job->state->launch.is_standalone)
+		mm_subtree_signal(job->state->sample.limits.path, SIGKILL);
 	mm_end_step(job, step, &(struct mm_message){ .failed = true });
 }
 
@@ -83,10 +85,8 @@ static void drop_gone_steps(struct loop *loop)
 {
 	for (struct mm_step **link = &loop->job->steps; *link;) {
 		struct mm_step *step = *link;
-		bool at_store = step->phase == MM_STEP_QUEUED || step->phase == MM_STEP_STORING;
 
-		if (step->fd >= 0 || step->phase == MM_STEP_ENDING ||
-		    (at_store && !loop->clerk.filing.killed)) {
+		if (!mm_step_can_be_dropped(step, loop->saves->writer.killed)) {
 			link = &step->next;
 			continue;
 		}
@@ -102,18 +102,19 @@ static struct pollfd subprocess_slot(const struct mm_subprocess *subprocess)
 				.events = POLLIN };
 }
 
-static void wait_for_news(struct loop *loop)
+static void wait_for_events(struct loop *loop)
 {
 	const struct mm_job *job = loop->job;
-	int events_fd = mm_job_is_open(job) ? mm_reader_events_fd(job->state->meter.reader) : -1;
+	int events_fd =
+		mm_job_is_open(job) ? mm_reader_events_fd(job->state->sample.meter.reader) : -1;
 	size_t count = FIRST_STEP;
 
 	loop->slots[LISTENER] = (struct pollfd){ .fd = loop->listener, .events = POLLIN };
 	loop->slots[EVENTS] = (struct pollfd){ .fd = events_fd, .events = POLLPRI };
-	loop->slots[QUERY] = subprocess_slot(&loop->clerk.inquiry.query.subprocess);
-	loop->slots[FILING] = subprocess_slot(&loop->clerk.filing);
+	loop->slots[QUERY] = subprocess_slot(&loop->saves->job_query.query.subprocess);
+	loop->slots[WRITER] = subprocess_slot(&loop->saves->writer);
 	for (size_t i = 0; i < MM_WORKERS; i++)
-		loop->slots[FIRST_WORKER + i] = subprocess_slot(&job->workers.list[i].subprocess);
+		loop->slots[FIRST_WORKER + i] = subprocess_slot(&job->workers->list[i].subprocess);
 	for (const struct mm_step *step = job->steps; step; step = step->next)
 		loop->slots[count++] = (struct pollfd){ .fd = step->fd, .events = POLLIN };
 	poll(loop->slots, count, (int)mm_sub_sat(job->next_tick_ms, mm_now_ms()));
@@ -123,15 +124,16 @@ static bool is_finished(const struct loop *loop)
 {
 	const struct mm_job *job = loop->job;
 
-	if (job->steps || mm_clerk_is_busy(&loop->clerk) ||
-	    mm_workers_are_busy(&job->workers, false))
+	if (job->steps || mm_save_queue_is_busy(loop->saves) ||
+	    mm_workers_are_busy(job->workers, NULL))
 		return false;
-	return job->over || !job->state || !job->state->started;
+	return job->over || !mm_job_has_started(job);
 }
 
-void mm_loop_run(struct mm_job *job, int listener)
+void mm_loop_run(struct mm_job *job, struct mm_save_queue *saves, int listener)
 {
 	struct loop loop = { .job = job,
+			     .saves = saves,
 			     .listener = listener,
 			     .slots = calloc(FIRST_STEP, sizeof(*loop.slots)) };
 
@@ -141,18 +143,18 @@ void mm_loop_run(struct mm_job *job, int listener)
 		size_t slot = FIRST_STEP;
 
 		mm_watchdog_reset();
-		wait_for_news(&loop);
+		wait_for_events(&loop);
 		if (loop.slots[EVENTS].revents || mm_now_ms() >= job->next_tick_ms)
-			mm_job_tick(job, MM_TICK_ROUTINE);
+			mm_tick(job, MM_TICK_ROUTINE);
 		for (struct mm_step *step = job->steps; step; step = step->next)
 			if (loop.slots[slot++].revents)
-				listen_to(job, step);
+				receive_from(job, step);
 		if (loop.slots[LISTENER].revents)
 			accept_steps(&loop);
-		mm_workers_collect(&job->workers, job);
-		mm_voice_speak(job);
-		mm_ending_work(job);
-		mm_clerk_work(&loop.clerk, job);
+		mm_workers_collect(job->workers);
+		mm_notify_flush(job);
+		mm_report_ended_steps(job);
+		mm_save_queue_work(saves, job);
 		drop_gone_steps(&loop);
 	} while (!is_finished(&loop));
 	free(loop.slots);

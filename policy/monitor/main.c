@@ -1,9 +1,11 @@
 /* mem-model-monitor FOLDER [BASE [KEY=VALUE...]]: started once per job and node. */
 #include "ipc/rundir.h"
+#include "monitor/act/workers.h"
 #include "monitor/limits/own-tree.h"
 #include "monitor/loop.h"
 #include "monitor/save/prune.h"
 #include "monitor/save/publish.h"
+#include "monitor/tick.h"
 #include "monitor/watchdog.h"
 
 #include <fcntl.h>
@@ -24,8 +26,8 @@ static bool is_listening(int fd)
 	return getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listening, &size) == 0 && listening;
 }
 
-/* Shed what came with being a copy of slurmstepd. */
-static int settle_in(void)
+/* Undo what we inherited from slurmstepd. */
+static int reset_process(void)
 {
 	struct rlimit files;
 	sigset_t none;
@@ -33,7 +35,7 @@ static int settle_in(void)
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	umask(022);
-	/* Each task's gauge holds five descriptors. */
+	/* Each task's reader holds five descriptors. */
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
 		files.rlim_cur = files.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &files);
@@ -43,7 +45,9 @@ static int settle_in(void)
 
 int main(int argc, char **argv)
 {
-	struct mm_job job = { 0 };
+	struct mm_workers workers = { 0 };
+	struct mm_job job = { .workers = &workers };
+	struct mm_save_queue saves = { 0 };
 	struct mm_arguments settings = { 0 };
 	struct mm_error error;
 
@@ -51,32 +55,33 @@ int main(int argc, char **argv)
 		fputs("mem-model-monitor is started by mem_model.so, not by hand\n", stderr);
 		return 2;
 	}
-	if (settle_in() < 0)
+	if (reset_process() < 0)
 		return EXIT_FAILURE;
 	mm_watchdog_reset();
 	if (argc > 2) {
 		job.base = *argv[2] ? argv[2] : NULL;
 		settings = (struct mm_arguments){ argc - 3, argv + 3 };
 	}
-	if (mm_site_read(MM_SITE_PATH, settings, &job.site, &job.site_fault) < 0)
-		syslog(LOG_DAEMON | LOG_ERR, "%s", job.site_fault.text);
-	if (mm_own_tree_enter(&job, &job.trouble) == 0)
-		job.state = mm_state_open(argv[1], &job.trouble);
-	if (job.state && job.state->started) {
-		job.changed = true;
-		if (mm_job_open(&job, &error) < 0) {
+	if (mm_site_read(MM_SITE_PATH, settings, &job.site, &job.site_error) < 0)
+		syslog(LOG_DAEMON | LOG_ERR, "%s", job.site_error.text);
+	if (!job.base || mm_own_tree_enter(job.base, &job.error) == 0)
+		job.state = mm_state_open(argv[1], &job.error);
+	if (mm_job_has_started(&job)) {
+		job.needs_save = true;
+		if (mm_tick_first(&job, &error) < 0) {
 			mm_job_mark_ended(&job);
 			job.over = true;
 		}
 	}
-	mm_loop_run(&job, MM_LISTENER_FD);
+	mm_loop_run(&job, &saves, MM_LISTENER_FD);
 	/* While the socket is there, no new monitor can start to use the tree. */
-	mm_own_tree_remove(&job);
+	if (job.base && job.state)
+		mm_own_tree_remove(job.base, job.state->launch.origin);
 	mm_rundir_remove(argv[1]);
 	close(MM_LISTENER_FD);
-	if (job.state && job.state->started && !job.state->is_standalone && !job.site.is_broken) {
-		mm_publisher_finish(&job);
-		mm_sweeper_take_turn(&job);
+	if (mm_job_has_started(&job) && !job.state->launch.is_standalone && !job.site.is_broken) {
+		mm_publish_at_exit(&saves.publisher, &job);
+		mm_prune_if_due(&job);
 	}
 	return EXIT_SUCCESS;
 }

@@ -1,33 +1,22 @@
 /*
- * Telling findings to the user, through a step's stderr. A step's first two nodes always speak.
- * The others share a few seats, so that a wide job prints about as much as a narrow one.
+ * Printing findings on a step's stderr. A step's first two nodes always print. The others must take
+ * one of two locks in the store, so that a wide job prints about as much as a narrow one.
  */
 #ifndef MM_MONITOR_ACT_NOTIFY_H
 #define MM_MONITOR_ACT_NOTIFY_H
 
-#include "record/node.h"
+#include "monitor/state/findings.h"
+#include "monitor/state/job.h"
 
-struct mm_job;
+enum mm_urgency { MM_PRINT_NOW, MM_PRINT_AT_END };
 
-enum mm_topic { MM_TOPIC_KILLS, MM_TOPIC_WARNINGS, MM_TOPICS };
+/* Record the finding. Returns its index, or MM_NO_FINDING if there are enough of its kind. */
+size_t mm_notify_add(struct mm_job *job, const struct mm_finding *finding, enum mm_urgency urgency);
 
-/* Start from zeros. The arrays follow the record's findings. */
-struct mm_voice {
-	bool pending[MM_MAX_FINDINGS];
-	size_t printed_details[MM_MAX_FINDINGS];
-	enum mm_standing {
-		MM_UNSEATED,
-		MM_ASKING,
-		MM_SEATED,
-		MM_ONE_LINE, /* no seats to be had, and too many nodes for all to say everything */
-		MM_SILENT,
-	} standing[MM_TOPICS];
-};
+/* The finding at that index, or NULL. Details that the caller adds will be saved and printed. */
+struct mm_finding *mm_notify_amend(struct mm_job *job, size_t index);
 
-/* Say what is owed, or ask for the seat to say it from. */
-void mm_voice_speak(struct mm_job *job);
-
-/* For a monitor that takes over: its forerunner's questions will get no answer. */
-void mm_voice_resume(struct mm_voice *voice);
+/* Print pending findings, taking the cross-node lock first. */
+void mm_notify_flush(struct mm_job *job);
 
 #endif

@@ -2,7 +2,9 @@
 
 #include "cgroup/subtree.h"
 #include "core/text.h"
-#include "monitor/state/findings.h"
+#include "monitor/act/defer.h"
+#include "monitor/act/notify.h"
+#include "monitor/act/workers.h"
 #include "slurm/cancel.h"
 #include "store/locks.h"
 
@@ -11,129 +13,171 @@
 
 #define LOCK_LIMIT_MS 1000
 
-struct order {
+struct request {
 	const struct mm_store *store;
 	const struct mm_state *state;
-	const char *step;
-	struct mm_signal signal;
-	bool is_wide;
+	const char *step; /* empty for the job */
+	struct mm_signal signal; /* zeros to cancel */
+	bool needs_lock;
 };
 
 static int take_lock(const void *argument)
 {
-	const struct order *order = argument;
+	const struct request *request = argument;
 	enum mm_lock_result lock;
 	char topic[64];
 
-	MM_FORMAT(topic, "%s-%s", *order->signal.name ? "signal" : "cancel",
-		  *order->step ? order->step : "job");
-	lock = mm_lock_take(order->store, &order->state->record, topic, 1);
+	MM_FORMAT(topic, "%s-%s", *request->signal.name ? "signal" : "cancel",
+		  *request->step ? request->step : "job");
+	lock = mm_lock_take(request->store, &request->state->record, topic, 1);
 	return mm_subprocess_reply(&lock, sizeof(lock));
 }
 
-static void signal_directly(const struct mm_state *state, const struct mm_signal *signal)
+static void signal_without_slurm(const struct mm_state *state, const struct mm_signal *signal)
 {
 	if (!signal->batch_only)
-		mm_subtree_signal(state->enforcer.path, *signal->name ? signal->number : SIGKILL);
-	else if (state->command_pid != 0)
-		kill((pid_t)state->command_pid, signal->number);
+		mm_subtree_signal(state->sample.limits.path,
+				  *signal->name ? signal->number : SIGKILL);
+	else if (state->launch.command_pid != 0)
+		kill((pid_t)state->launch.command_pid, signal->number);
 }
 
-static int carry_out(const void *argument)
+static int deliver(const void *argument)
 {
-	const struct order *order = argument;
-	const struct mm_state *state = order->state;
+	const struct request *request = argument;
+	const struct mm_state *state = request->state;
 	enum mm_lock_result lock = MM_LOCK_UNKNOWN;
 	struct mm_error error = { "" };
 
-	if (order->is_wide)
-		mm_subprocess_ask(LOCK_LIMIT_MS, take_lock, order, &lock, sizeof(lock));
-	mm_hold_sit_out(&state->hold);
-	if (state->is_standalone)
-		signal_directly(state, &order->signal);
-	else if (mm_become(state->record.job.uid, state->gid, "") < 0)
+	if (request->needs_lock)
+		mm_subprocess_ask(LOCK_LIMIT_MS, take_lock, request, &lock, sizeof(lock));
+	mm_defer_wait(&state->deferral);
+	if (state->launch.is_standalone)
+		signal_without_slurm(state, &request->signal);
+	else if (mm_become(state->record.job.uid, state->launch.gid, "") < 0)
 		mm_fail(&error, "cannot become the job's owner: %m");
 	else if (lock != MM_LOCK_BUSY)
-		mm_slurm_cancel(state->squeue, state->record.job, order->step, &order->signal,
-				(pid_t)state->command_pid, &error);
+		mm_slurm_cancel(state->launch.squeue, state->record.job, request->step,
+				&request->signal, (pid_t)state->launch.command_pid, &error);
 	return mm_subprocess_reply(&error, sizeof(error));
 }
 
-static void report_failure(struct mm_job *job, size_t place, const struct mm_subprocess *subprocess)
+static void report_failure(void *context, size_t index, const struct mm_subprocess *result)
 {
+	struct mm_job *job = context;
 	struct mm_error error = { "scancel did not run to its end" };
 	struct mm_finding *finding;
 
-	if (subprocess)
-		mm_subprocess_read_reply(subprocess, &error, sizeof(error));
-	/* Slurm refuses what comes too late, and then there is no harm. */
+	if (result)
+		mm_subprocess_read_reply(result, &error, sizeof(error));
+	/* Slurm refuses to signal a job that has ended, which does no harm. */
 	if (!*error.text || !mm_job_has_running_step(job))
 		return;
-	finding = mm_findings_amend(job, place);
+	finding = mm_notify_amend(job, index);
 	if (finding)
 		mm_finding_add(finding, "Slurm did not carry out the signal or cancel: %s",
 			       error.text);
 }
 
-static void give(struct mm_job *job, const struct mm_step *step, struct mm_signal signal,
-		 size_t place, const char *announcement)
+static bool has_several_nodes(const struct mm_job_facts *facts, const struct mm_step *step)
 {
-	static const struct mm_worker_kind giving = { MM_CANCEL_LIMIT_MS, carry_out, report_failure,
-						      false };
-	const struct order order = { .store = &job->site.store,
-				     .state = job->state,
-				     .step = step ? step->record.step : "",
-				     .signal = signal,
-				     .is_wide = step ? step->node_count > 1 :
-						       job->state->record.job.node_count > 1 ||
-								job->state->record.job.het_job_id !=
-									MM_UNKNOWN };
-	struct mm_finding *finding = mm_findings_amend(job, place);
+	if (step)
+		return step->node_count > 1;
+	return facts->node_count > 1 || facts->het_job_id != MM_UNKNOWN;
+}
+
+static void announce_and_send(struct mm_job *job, const struct mm_step *step,
+			      struct mm_signal signal, size_t index, const char *announcement)
+{
+	static const struct mm_worker_kind sending = { MM_CANCEL_LIMIT_MS, deliver, report_failure,
+						       false };
+	const struct request request = { .store = &job->site.store,
+					 .state = job->state,
+					 .step = step ? step->sample.record.step : "",
+					 .signal = signal,
+					 .needs_lock =
+						 has_several_nodes(&job->state->record.job, step) };
+	struct mm_finding *finding = mm_notify_amend(job, index);
 
 	if (finding)
 		mm_finding_add(finding, "%s", announcement);
-	mm_hold_renew(job);
+	mm_defer_renew(job);
 	/* The reason must reach the user before the signal does. */
-	mm_voice_speak(job);
-	if (!mm_worker_start(&job->workers, &giving, place, &order))
-		report_failure(job, place, NULL);
+	mm_notify_flush(job);
+	if (!mm_worker_start(job->workers, &sending, &request, job, index))
+		report_failure(job, index, NULL);
 }
 
-static bool only_script_runs(const struct mm_job *job)
+static bool only_script_runs(const struct mm_job_sample *job)
 {
-	for (const struct mm_step *step = job->steps; step; step = step->next)
-		if (step->phase == MM_STEP_RUNNING && strcmp(step->record.step, "batch") != 0)
+	for (const struct mm_step_sample *step = job->steps; step; step = step->next)
+		if (strcmp(step->record.step, "batch") != 0)
 			return false;
 	return true;
 }
 
-void mm_order_signal(struct mm_job *job, const struct mm_step *step, const struct mm_signal *signal,
-		     size_t place)
+/* Steps inherit the job's signal. False if it would reach some process a second time. */
+static bool claim_job_signal(struct mm_job *job, struct mm_step *step,
+			     const struct mm_signal *signal)
 {
-	struct mm_phrase line;
+	struct mm_actions *actions = &job->state->actions;
+	bool is_first = !actions->signalled;
 
-	MM_FORMAT(line.text, "sending SIG%s to %s", signal->name,
-		  signal->batch_only ? "the batch script" :
-		  step		     ? mm_say_who(step->record.step, MM_UNKNOWN).text :
-				       "the job's srun steps");
-	if (job->state->is_standalone)
-		MM_FORMAT(line.text, "sending SIG%s to the command%s", signal->name,
-			  signal->batch_only ? "" : " and all that it started");
-	if (!signal->batch_only && only_script_runs(job)) {
-		MM_APPEND(line.text, "; none runs here, and the batch script needs signal=B:%s",
-			  signal->name);
-		job->state->signal_missed = true;
-	} else {
-		job->state->record.signalled = true;
-	}
-	give(job, step, *signal, place, line.text);
+	for (const struct mm_step *other = job->steps; other && !step; other = other->next)
+		is_first &= other->phase != MM_STEP_RUNNING || !other->signalled;
+	if (step && !signal->batch_only)
+		step->signalled = true;
+	else
+		actions->signalled = true;
+	return is_first;
 }
 
-void mm_order_cancel(struct mm_job *job, const struct mm_step *step, size_t place)
+void mm_signal_at_warning(struct mm_job *job, struct mm_step *step, const struct mm_signal *signal,
+			  size_t index)
+{
+	struct mm_state *state = job->state;
+	bool is_steps_own = step && *step->sample.spec.signal.name;
+	struct mm_phrase line;
+
+	if (!*signal->name || !(is_steps_own || claim_job_signal(job, step, signal)))
+		return;
+	MM_FORMAT(line.text, "sending SIG%s to %s", signal->name,
+		  signal->batch_only ? "the batch script" :
+		  step		     ? mm_say_who(step->sample.record.step, MM_UNKNOWN).text :
+				       "the job's srun steps");
+	if (state->launch.is_standalone)
+		MM_FORMAT(line.text, "sending SIG%s to the command%s", signal->name,
+			  signal->batch_only ? "" : " and all that it started");
+	if (!signal->batch_only && only_script_runs(&state->sample)) {
+		MM_APPEND(line.text, "; none runs here, and the batch script needs signal=B:%s",
+			  signal->name);
+		state->actions.signal_missed = true;
+	} else {
+		state->record.signalled = true;
+	}
+	announce_and_send(job, step, *signal, index, line.text);
+}
+
+static void cancel(struct mm_job *job, const struct mm_step *step, size_t index)
 {
 	struct mm_phrase line;
 
 	MM_FORMAT(line.text, "cancelling %s, as oom=job asks",
-		  mm_say_who(step ? step->record.step : "", MM_UNKNOWN).text);
-	give(job, step, (struct mm_signal){ 0 }, place, line.text);
+		  mm_say_who(step ? step->sample.record.step : "", MM_UNKNOWN).text);
+	announce_and_send(job, step, (struct mm_signal){ 0 }, index, line.text);
+}
+
+void mm_cancel_at_kill(struct mm_job *job, struct mm_step *step, size_t index)
+{
+	struct mm_state *state = job->state;
+
+	if (state->actions.cancelled)
+		return;
+	if (mm_sample_job_spec(&state->sample, step ? &step->sample : NULL).oom == MM_OOM_JOB) {
+		state->actions.cancelled = true;
+		cancel(job, NULL, index);
+	} else if (step && step->sample.spec.oom == MM_OOM_JOB && !step->cancelled) {
+		step->cancelled = true;
+		cancel(job, step, index);
+	}
 }

@@ -1,16 +1,17 @@
-/* Signalling and cancelling, through Slurm and as the job's owner. Of a job's nodes, one does it.
+/*
+ * Signalling and cancelling, through Slurm and as the job's owner. Only one of a job's nodes does
+ * it. The finding at `index` gets a line that says so, and another if it fails.
  */
 #ifndef MM_MONITOR_ACT_SIGNAL_H
 #define MM_MONITOR_ACT_SIGNAL_H
 
 #include "monitor/state/job.h"
 
-/*
- * To the step, or to the job if `step` is NULL. The finding in `place` gets a line that says so,
- * and another if it fails.
- */
-void mm_order_signal(struct mm_job *job, const struct mm_step *step, const struct mm_signal *signal,
-		     size_t place);
-void mm_order_cancel(struct mm_job *job, const struct mm_step *step, size_t place);
+/* At a warning of the step, or of the job if NULL. No process gets the job's signal twice. */
+void mm_signal_at_warning(struct mm_job *job, struct mm_step *step, const struct mm_signal *signal,
+			  size_t index);
+
+/* After a kill in the step, which may be NULL: cancel the job or the step, if it has oom=job. */
+void mm_cancel_at_kill(struct mm_job *job, struct mm_step *step, size_t index);
 
 #endif

@@ -1,31 +1,33 @@
 #include "monitor/act/workers.h"
 
-bool mm_worker_start(struct mm_workers *workers, const struct mm_worker_kind *kind, size_t subject,
-		     const void *argument)
+bool mm_worker_start(struct mm_workers *workers, const struct mm_worker_kind *kind,
+		     const void *argument, void *context, size_t index)
 {
-	for (struct mm_worker *worker = workers->list; worker < workers->list + MM_WORKERS;
-	     worker++) {
+	for (size_t i = 0; i < MM_WORKERS; i++) {
+		struct mm_worker *worker = &workers->list[i];
+
 		if (worker->subprocess.pid)
 			continue;
 		if (mm_subprocess_start(&worker->subprocess, kind->limit_ms, kind->work, argument) <
 		    0)
 			return false;
 		worker->kind = kind;
-		worker->subject = subject;
+		worker->context = context;
+		worker->index = index;
 		return true;
 	}
 	return false;
 }
 
-void mm_workers_collect(struct mm_workers *workers, struct mm_job *job)
+void mm_workers_collect(struct mm_workers *workers)
 {
-	for (struct mm_worker *worker = workers->list; worker < workers->list + MM_WORKERS;
-	     worker++) {
+	for (size_t i = 0; i < MM_WORKERS; i++) {
+		struct mm_worker *worker = &workers->list[i];
 		bool succeeded = false;
 		bool ended = mm_subprocess_has_ended(&worker->subprocess, &succeeded);
 
 		if (worker->kind && (ended || worker->subprocess.killed)) {
-			worker->kind->done(job, worker->subject,
+			worker->kind->done(worker->context, worker->index,
 					   succeeded ? &worker->subprocess : NULL);
 			worker->kind = NULL;
 		}
@@ -34,11 +36,18 @@ void mm_workers_collect(struct mm_workers *workers, struct mm_job *job)
 	}
 }
 
-bool mm_workers_are_busy(const struct mm_workers *workers, bool only_speaking)
+bool mm_workers_are_busy(const struct mm_workers *workers, const struct mm_worker_kind *kind)
 {
-	for (const struct mm_worker *worker = workers->list; worker < workers->list + MM_WORKERS;
-	     worker++)
-		if (worker->kind && (worker->kind->speaks || !only_speaking))
+	for (size_t i = 0; i < MM_WORKERS; i++)
+		if (workers->list[i].kind && (!kind || workers->list[i].kind == kind))
+			return true;
+	return false;
+}
+
+bool mm_workers_may_print(const struct mm_workers *workers)
+{
+	for (size_t i = 0; i < MM_WORKERS; i++)
+		if (workers->list[i].kind && workers->list[i].kind->prints)
 			return true;
 	return false;
 }

@@ -1,4 +1,4 @@
-/* The shared memory that a job would leave on this node, if it ended now. */
+/* The finding `leftover-shm`: shared memory that would stay on this node if the job ended now. */
 #ifndef MM_MONITOR_DETECT_LEFTOVER_SHM_H
 #define MM_MONITOR_DETECT_LEFTOVER_SHM_H
 
@@ -10,7 +10,8 @@ struct mm_leftover_search {
 	const char *cgroup;
 };
 
-/* Add the finding to a record that has room for it, if there is enough to tell. May block. */
-void mm_leftovers_find(const struct mm_leftover_search *search, struct mm_node_record *record);
+/* False if there is too little to report. This may block: for a subprocess only. */
+bool mm_detect_leftover_shm(const struct mm_leftover_search *search,
+			    const struct mm_node_record *record, struct mm_finding *finding);
 
 #endif

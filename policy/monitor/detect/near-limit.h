@@ -1,34 +1,39 @@
-/* Warning before a kill: of the job, and of each step that has a limit or wishes of its own. */
+/*
+ * The finding `near-limit`: a warning before a kill. The job gets one, and so does each step that
+ * has a limit or options of its own.
+ */
 #ifndef MM_MONITOR_DETECT_NEAR_LIMIT_H
 #define MM_MONITOR_DETECT_NEAR_LIMIT_H
 
-#include "core/growth.h"
-#include "monitor/sample/meter.h"
+#include "monitor/sample/sample.h"
 
-struct mm_job;
-struct mm_step;
-
-/* Start from zeros. */
-struct mm_watch {
-	struct mm_climb climb;
+/* One for the job, and one for each step. Start from zeros. */
+struct mm_near_limit_detector {
 	bool warned;
-	bool signalled;
+	bool task_warned;
 };
 
-/* Steady growth over the meter's whole life or, failing that, in its latest climb. */
-bool mm_watch_growth(const struct mm_watch *watch, const struct mm_meter *meter,
-		     struct mm_growth *growth);
+struct mm_warning {
+	struct mm_finding finding;
+	struct mm_signal signal; /* to send; its name is empty for none */
+};
 
-/* The need at which to warn of the step, or of the job if NULL; MM_UNLIMITED for none. */
-uint64_t mm_watch_mark(const struct mm_job *job, const struct mm_step *step);
+/* The need at which the next warning is due; MM_UNLIMITED for none. */
+uint64_t mm_near_limit_threshold(const struct mm_near_limit_detector *detector,
+				 const struct mm_job_sample *job,
+				 const struct mm_step_sample *step);
 
-/* Warn if the last sample has passed that mark. */
-void mm_watch_check(struct mm_job *job, struct mm_step *step);
+/* True once, when the last sample has reached that threshold. */
+bool mm_detect_near_limit(struct mm_near_limit_detector *detector, const struct mm_job_sample *job,
+			  const struct mm_step_sample *step, struct mm_warning *warning);
 
-/* The same, once for a step, for the largest of its tasks if they have a limit. */
-void mm_watch_check_tasks(struct mm_job *job, struct mm_step *step);
+/* The same for the largest of the step's tasks, if they have a limit. */
+bool mm_detect_task_near_limit(struct mm_near_limit_detector *detector,
+			       const struct mm_job_sample *job, const struct mm_step_sample *step,
+			       struct mm_warning *warning);
 
-/* Need has reached memory.high. */
-void mm_watch_note_high(struct mm_job *job, const struct mm_step *step);
+/* The finding for a job or step whose need has just reached memory.high. */
+struct mm_finding mm_near_limit_at_high(const struct mm_job_sample *job,
+					const struct mm_step_sample *step);
 
 #endif

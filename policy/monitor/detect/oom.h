@@ -1,13 +1,38 @@
-/*
- * Telling each OOM kill once. The kernel's log names the victim, but is rate-limited and may be
- * closed to us; the counters miss nothing, but name only a cgroup. The log goes first.
- */
+/* The finding `oom`: who was killed, at which limit, and what else used the memory. */
 #ifndef MM_MONITOR_DETECT_OOM_H
 #define MM_MONITOR_DETECT_OOM_H
 
-#include "monitor/state/job.h"
+#include "monitor/sample/kills.h"
+#include "report/killed.h"
 
-/* After the job's events were read. Says whether there was a new kill. */
-bool mm_kills_notice(struct mm_job *job);
+/* The last of these stands for all later kills. */
+#define MM_MOST_OOM_FINDINGS 6
+
+/* Start from zeros. */
+struct mm_oom_detector {
+	uint64_t kills;
+	uint64_t detailed_ms; /* when a kill was last given details */
+	enum mm_bound_kind detailed_limit;
+	bool outgrew; /* at least one kill was not the node's fault */
+};
+
+struct mm_oom {
+	struct mm_kill_story story;
+	struct mm_finding finding;
+	const struct mm_step_sample *step; /* whose limit or task's limit it was; else NULL */
+	bool is_listed; /* else it is only counted, and there is no finding */
+	bool wants_details;
+	bool outgrew; /* it was not the node's fault */
+};
+
+/* Whether the next kill will get a finding of its own. If so, read the ranks first. */
+bool mm_oom_lists_next(const struct mm_oom_detector *detector);
+
+void mm_detect_oom(struct mm_oom_detector *detector, const struct mm_job_sample *job,
+		   const struct mm_kill *kill, struct mm_oom *oom);
+
+/* Complete a listed kill's finding. If it wants details, set oom->story.advice first. */
+void mm_oom_add_details(const struct mm_job_sample *job, const struct mm_kill *kill,
+			struct mm_oom *oom);
 
 #endif

@@ -1,26 +1,21 @@
-/* The rare looks at single processes. Their cost grows with the job, so each runs in a child. */
+/* When to scan the job's processes in /proc. The cost grows with the job, so scans are rare. */
 #ifndef MM_MONITOR_DETECT_PROCESS_SCAN_H
 #define MM_MONITOR_DETECT_PROCESS_SCAN_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-struct mm_job;
-struct mm_step;
+#include "monitor/sample/sample.h"
 
 /* Start from zeros. */
-struct mm_census_plan {
-	uint64_t age_ms; /* of the job at the last one that was due by time */
-	uint64_t need_bytes; /* the highest at any so far */
-	unsigned rises;
-	unsigned looks;
+struct mm_scan_schedule {
+	uint64_t age_ms; /* of the job, at the last scan that was due by time */
+	uint64_t need_bytes; /* the highest at any scan so far */
+	unsigned rises; /* scans that were due because need rose */
 };
 
-/* Sum the processes' sizes each time the job's age doubles, and when need settles higher. */
-void mm_census_take_if_due(struct mm_job *job);
-
-/* Add the mappings of the step's or the job's largest process to the finding in that place. */
-void mm_census_look(struct mm_job *job, const struct mm_step *step, size_t place);
+/*
+ * True each time the job's age doubles, and when its need levels off a quarter higher.
+ * `limits_virtual_size`: Slurm's VSizeFactor applies.
+ */
+bool mm_process_scan_is_due(struct mm_scan_schedule *schedule, const struct mm_job_sample *job,
+			    bool limits_virtual_size);
 
 #endif

@@ -1,101 +1,59 @@
 #include "monitor/detect/starvation.h"
 
-#include "host/held-files.h"
-#include "monitor/state/findings.h"
+#include "monitor/detect/bound.h"
 #include "report/warnings.h"
 
-#include <stdlib.h>
+#define INTERVAL_MS 1000
 
-#define LOOK_LIMIT_MS 10000
-
-static bool has_hit_own_limit(const struct mm_step *step)
+bool mm_starvation_is_due(const struct mm_starvation_detector *detector, uint64_t now_ms)
 {
-	struct mm_events own = mm_reader_count(step->meter.reader, true);
-
-	return own.high + own.max > 0;
+	return now_ms >= detector->evidence.last.time_ms + INTERVAL_MS;
 }
 
-static void tell(struct mm_job *job)
+bool mm_detect_starvation(struct mm_starvation_detector *detector, const struct mm_job_sample *job)
 {
-	struct mm_finding finding = mm_findings_new(job, MM_CACHE_STARVED);
-	const struct mm_enforcer *enforcer = &job->state->enforcer;
-	const struct mm_meter *meter = &job->state->meter;
-	const struct mm_job_advice advice = mm_findings_advice(job, NULL);
-	struct mm_bound bound = mm_findings_bound(job, NULL);
+	struct mm_starvation *evidence = &detector->evidence;
+	const struct mm_sample *sample = &job->meter.estimator.last;
 
-	for (const struct mm_step *step = job->steps; step; step = step->next) {
-		if (step->phase == MM_STEP_RUNNING &&
-		    mm_findings_bound(job, step).kind == MM_BOUND_STEP && has_hit_own_limit(step)) {
-			bound = mm_findings_bound(job, step);
-			enforcer = &step->enforcer;
-			meter = &step->meter;
-		}
-	}
-	if (enforcer->in_force.high_bytes < mm_min(bound.bytes, bound.request_bytes) &&
-	    enforcer->spec.sizes[MM_KEY_HIGH].kind != MM_SIZE_UNSET) {
+	mm_starvation_note_sample(evidence, sample);
+	if (!mm_starvation_is_possible(sample))
+		return false;
+	mm_starvation_add(evidence, sample, job->stalled_ms, mm_meter_latest(&job->meter).time_ms);
+	if (!evidence->is_slowed || evidence->verdict == MM_STARVED ||
+	    sample->refaulted_bytes < detector->next_scan_bytes)
+		return false;
+	/* Scans become rarer, since the verdict may stay open for weeks. */
+	detector->next_scan_bytes = sample->refaulted_bytes / 2 * 3;
+	return true;
+}
+
+/* The last step that has hit a limit of its own; NULL if the limit is the job's. */
+static const struct mm_step_sample *limited_step(const struct mm_job_sample *job)
+{
+	const struct mm_step_sample *found = NULL;
+
+	for (const struct mm_step_sample *step = job->steps; step; step = step->next)
+		if (step->has_hit_own_limit && mm_bound_of(job, step).kind == MM_BOUND_STEP)
+			found = step;
+	return found;
+}
+
+struct mm_finding mm_starvation_finding(const struct mm_starvation_detector *detector,
+					const struct mm_job_sample *job,
+					const struct mm_job_advice *advice)
+{
+	const struct mm_step_sample *step = limited_step(job);
+	const struct mm_enforcer *limits = step ? &step->limits : &job->limits;
+	struct mm_finding finding = mm_sample_finding(job, MM_CACHE_STARVED);
+	struct mm_bound bound = mm_bound_of(job, step);
+
+	if (limits->in_force.high_bytes < mm_min(bound.bytes, bound.request_bytes) &&
+	    limits->spec.sizes[MM_KEY_HIGH].kind != MM_SIZE_UNSET) {
 		bound.key = mm_keys.words[MM_KEY_HIGH];
 		bound.is_share = false;
-		bound.bytes = enforcer->in_force.high_bytes;
+		bound.bytes = limits->in_force.high_bytes;
 	}
-	mm_explain_starvation(&job->state->starvation, &bound, mm_meter_recent(meter), &advice,
-			      &finding);
-	mm_findings_keep(job, &finding, MM_TELL_NOW);
-}
-
-static void enter_verdict(struct mm_job *job)
-{
-	const struct mm_starvation *starvation = &job->state->starvation;
-	struct mm_node_record *record = &job->state->record;
-
-	job->changed |= record->rereads != (starvation->verdict != MM_FED);
-	record->rereads = starvation->verdict != MM_FED;
-	if (starvation->verdict == MM_STARVED && record->files_bytes == MM_UNKNOWN) {
-		record->files_bytes = starvation->files_bytes;
-		tell(job);
-	}
-}
-
-static int find_files(const void *argument)
-{
-	const struct mm_state *state = argument;
-	struct mm_held_files held;
-
-	if (mm_become(state->record.job.uid, state->gid, "") < 0)
-		return EXIT_FAILURE;
-	held = mm_held_files_find(state->enforcer.path);
-	return mm_subprocess_reply(&held, sizeof(held));
-}
-
-static void weigh_files(struct mm_job *job, size_t subject, const struct mm_subprocess *subprocess)
-{
-	struct mm_held_files held;
-
-	(void)subject;
-	if (subprocess && mm_subprocess_read_reply(subprocess, &held, sizeof(held)))
-		mm_starvation_note_files(&job->state->starvation, held);
-	else
-		job->state->starvation.has_looked = true;
-	enter_verdict(job);
-}
-
-void mm_cache_check(struct mm_job *job)
-{
-	static const struct mm_worker_kind finding_files = { LOOK_LIMIT_MS, find_files, weigh_files,
-							     false };
-	struct mm_state *state = job->state;
-	struct mm_starvation *starvation = &state->starvation;
-	const struct mm_sample *sample = &state->meter.estimator.last;
-
-	mm_starvation_note_sample(starvation, sample);
-	if (!mm_starvation_is_possible(sample))
-		return;
-	mm_starvation_add(starvation, sample, mm_reader_stalled_ms(state->meter.reader),
-			  mm_meter_latest(&state->meter).time_ms);
-	enter_verdict(job);
-	/* Ever more rarely: a job may stay in doubt for weeks. */
-	if (starvation->is_slowed && starvation->verdict != MM_STARVED &&
-	    sample->refaulted_bytes >= job->next_files_bytes) {
-		job->next_files_bytes = sample->refaulted_bytes / 2 * 3;
-		mm_worker_start(&job->workers, &finding_files, 0, state);
-	}
+	mm_explain_starvation(&detector->evidence, &bound,
+			      mm_meter_recent(mm_sample_meter(job, step)), advice, &finding);
+	return finding;
 }

@@ -60,39 +60,39 @@ static struct mm_limits wanted_now(const struct mm_enforcer *enforcer, uint64_t 
 	return in_whole_pages(wanted);
 }
 
-static void limit_swap(const struct mm_enforcer *enforcer, const struct mm_meter *meter)
+static void limit_swap(const struct mm_enforcer *enforcer, const struct mm_reader *reader)
 {
 	struct mm_allowance allowance = allowance_of(enforcer);
 	uint64_t bytes = mm_limits_swap_bytes(&allowance);
 	struct mm_error ignored;
 
-	if (enforcer->authority == MM_SET_LIMITS && bytes != MM_UNLIMITED &&
-	    mm_reader_swap_limit(meter->reader) > bytes)
+	if (enforcer->mode == MM_ENFORCE_LIMITS && bytes != MM_UNLIMITED &&
+	    mm_reader_swap_limit(reader) > bytes)
 		mm_cgroup_limit_swap(enforcer->path, bytes, &ignored);
 }
 
-int mm_enforcer_enforce(struct mm_enforcer *enforcer, const struct mm_meter *meter,
-			struct mm_error *error)
+int mm_enforce(struct mm_enforcer *enforcer, const struct mm_reader *reader,
+	       const struct mm_estimator *estimator, struct mm_error *error)
 {
 	struct mm_allowance allowance;
 	struct mm_limits found;
 	struct mm_limits wanted;
 
-	if (!meter->reader || mm_reader_limits(meter->reader, &found) < 0)
+	if (!reader || mm_reader_limits(reader, &found) < 0)
 		return mm_fail(error, "cannot read the limits of %s: %m", enforcer->path);
 	if (found.high_bytes != enforcer->in_force.high_bytes)
 		enforcer->slurms.high_bytes = found.high_bytes;
 	if (found.max_bytes != enforcer->in_force.max_bytes)
 		enforcer->slurms.max_bytes = found.max_bytes;
 	enforcer->in_force = found;
-	limit_swap(enforcer, meter);
+	limit_swap(enforcer, reader);
 
 	allowance = allowance_of(enforcer);
-	enforcer->planned = enforcer->authority == MM_SET_LIMITS ?
+	enforcer->planned = enforcer->mode == MM_ENFORCE_LIMITS ?
 				    in_whole_pages(mm_limits_plan(&enforcer->spec, &allowance)) :
 				    enforcer->slurms;
-	wanted = wanted_now(enforcer, meter->estimator.resident_need_bytes);
-	if (enforcer->authority == MM_HANDS_OFF ||
+	wanted = wanted_now(enforcer, estimator->resident_need_bytes);
+	if (enforcer->mode == MM_ENFORCE_NOTHING ||
 	    (wanted.high_bytes == found.high_bytes && wanted.max_bytes == found.max_bytes))
 		return 0;
 	if (mm_cgroup_set_limits(enforcer->path, found, wanted, error) < 0)
@@ -103,47 +103,49 @@ int mm_enforcer_enforce(struct mm_enforcer *enforcer, const struct mm_meter *met
 
 bool mm_enforcer_watches_high(const struct mm_enforcer *enforcer)
 {
-	return enforcer->authority != MM_HANDS_OFF && !enforcer->lifted && !enforcer->held_down &&
+	return enforcer->mode != MM_ENFORCE_NOTHING && !enforcer->lifted && !enforcer->throttled &&
 	       enforcer->planned.high_bytes < enforcer->planned.max_bytes;
 }
 
-static bool need_has_reached_high(const struct mm_enforcer *enforcer, const struct mm_meter *meter)
+static bool need_has_reached_high(const struct mm_enforcer *enforcer,
+				  const struct mm_reader *reader,
+				  const struct mm_estimator *estimator)
 {
-	uint64_t need_bytes = meter->estimator.resident_need_bytes;
+	uint64_t need_bytes = estimator->resident_need_bytes;
 
-	/* The cheap question first: whether it can swap takes a read. */
+	/* Finding out whether it can swap costs a read, so that comes last. */
 	return mm_limits_must_lift(enforcer->planned, need_bytes, false) &&
-	       mm_limits_must_lift(enforcer->planned, need_bytes,
-				   mm_reader_can_swap(meter->reader));
+	       mm_limits_must_lift(enforcer->planned, need_bytes, mm_reader_can_swap(reader));
 }
 
-/* Not all that the kernel calls reclaimable is: the names of tmpfs files, for one. */
-static bool cache_will_not_go(struct mm_enforcer *enforcer, const struct mm_sample *sample)
+/* The kernel calls some memory reclaimable that is not, such as the dentries of tmpfs files. */
+static bool reclaim_has_failed(struct mm_enforcer *enforcer, const struct mm_sample *sample)
 {
-	if (enforcer->held_at_ms == 0 ||
+	if (enforcer->under_high_ms == 0 ||
 	    !mm_limits_overrun(enforcer->planned, sample->usage_after_bytes))
-		enforcer->held_at_ms = sample->time_ms;
-	return sample->time_ms > enforcer->held_at_ms + LONGEST_OVERRUN_MS;
+		enforcer->under_high_ms = sample->time_ms;
+	return sample->time_ms > enforcer->under_high_ms + LONGEST_OVERRUN_MS;
 }
 
-bool mm_enforcer_meet_high(struct mm_enforcer *enforcer, const struct mm_meter *meter)
+bool mm_enforce_high(struct mm_enforcer *enforcer, const struct mm_reader *reader,
+		     const struct mm_estimator *estimator)
 {
 	struct mm_error error;
 
 	if (!mm_enforcer_watches_high(enforcer) ||
-	    !(need_has_reached_high(enforcer, meter) ||
-	      cache_will_not_go(enforcer, &meter->estimator.last)))
+	    !(need_has_reached_high(enforcer, reader, estimator) ||
+	      reclaim_has_failed(enforcer, &estimator->last)))
 		return false;
-	enforcer->held_down = enforcer->rules.at_high == MM_AT_HIGH_THROTTLE;
-	enforcer->lifted = !enforcer->held_down;
-	if (enforcer->lifted && mm_enforcer_enforce(enforcer, meter, &error) < 0)
+	enforcer->throttled = enforcer->rules.at_high == MM_AT_HIGH_THROTTLE;
+	enforcer->lifted = !enforcer->throttled;
+	if (enforcer->lifted && mm_enforce(enforcer, reader, estimator, &error) < 0)
 		mm_cgroup_unthrottle(enforcer->path);
 	return true;
 }
 
 uint64_t mm_enforcer_least_request_bytes(const struct mm_enforcer *enforcer,
-					 const struct mm_meter *meter)
+					 const struct mm_peak *peak)
 {
 	return mm_limits_least_request_bytes(&enforcer->spec, &enforcer->rules,
-					     meter->estimator.peak.likely_bytes[1]);
+					     peak->likely_bytes[1]);
 }

@@ -3,7 +3,7 @@
 #include "cgroup/flush.h"
 
 #define RECENT_MS 1000
-/* For so long after a flush, every cgroup's figures pass for current. */
+/* For this long after a flush, we take every cgroup's figures as current. */
 #define FRESH_MS 5
 
 /* One flush serves all meters. */
@@ -21,7 +21,7 @@ int mm_meter_open(struct mm_meter *meter, const char *path, uint64_t origin_ms,
 	return 0;
 }
 
-/* With what the samples that were set aside since the last one saw. */
+/* Merges in what the discarded samples since the last one saw. */
 static int take_sample(struct mm_meter *meter, uint64_t limit_hits, struct mm_sample *sample)
 {
 	bool was_reset;
@@ -69,7 +69,7 @@ static struct mm_level higher(struct mm_level a, struct mm_level b)
 	return mm_level_bytes(b) >= mm_level_bytes(a) ? b : a;
 }
 
-static void note_level(struct mm_meter *meter, struct mm_level level)
+static void add_level(struct mm_meter *meter, struct mm_level level)
 {
 	if (level.time_ms / RECENT_MS != meter->recent[1].time_ms / RECENT_MS) {
 		meter->recent[0] = meter->recent[1];
@@ -95,7 +95,7 @@ void mm_meter_share_spike(const struct mm_meter *part, struct mm_meter *whole)
 	uint64_t bytes = part->estimator.latest.bytes;
 
 	if (bytes > whole->estimator.peak.bytes && bytes <= whole->estimator.peak.likely_bytes[1])
-		note_level(whole, mm_meter_latest(part));
+		add_level(whole, mm_meter_latest(part));
 }
 
 int mm_meter_read(struct mm_meter *meter, uint64_t limit_hits, bool may_wait)
@@ -115,7 +115,7 @@ int mm_meter_read(struct mm_meter *meter, uint64_t limit_hits, bool may_wait)
 		mm_estimator_add(&meter->estimator, &sample);
 	meter->after_gap = false;
 	mm_headroom_add(&meter->headroom, &sample);
-	note_level(meter, mm_meter_latest(meter));
+	add_level(meter, mm_meter_latest(meter));
 	return 0;
 }
 
@@ -125,7 +125,7 @@ void mm_meter_repeat(struct mm_meter *meter, uint64_t now_ms)
 		return;
 	mm_estimator_repeat(&meter->estimator, now_ms);
 	mm_headroom_add(&meter->headroom, &meter->estimator.last);
-	note_level(meter, mm_meter_latest(meter));
+	add_level(meter, mm_meter_latest(meter));
 }
 
 void mm_meter_close(struct mm_meter *meter)

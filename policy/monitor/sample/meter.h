@@ -1,4 +1,4 @@
-/* A cgroup's gauge, feeding an estimator and a timeline. */
+/* Sampling one cgroup into a peak estimate and a timeline. */
 #ifndef MM_MONITOR_SAMPLE_METER_H
 #define MM_MONITOR_SAMPLE_METER_H
 
@@ -14,7 +14,7 @@ struct mm_meter {
 	struct mm_timeline timeline;
 	struct mm_level recent[2]; /* the highest of the last second, and of this one */
 	uint64_t moved_ms; /* when a sample last differed from the one before */
-	struct mm_sample stale; /* set aside as out of date; none if its time is 0 */
+	struct mm_sample stale; /* discarded as out of date; none if its time is 0 */
 	bool mark_was_reset; /* at such a sample */
 	bool is_whole_job;
 	bool after_gap; /* the next sample follows a time in which nobody watched */
@@ -33,10 +33,10 @@ void mm_meter_repeat(struct mm_meter *meter, uint64_t now_ms);
 /* The highest level between the last two samples. */
 struct mm_level mm_meter_latest(const struct mm_meter *meter);
 
-/* The highest level of the last second or two. By the time we hear of a kill, it has fallen. */
+/* The highest level of the last second or two. At a kill, need has already fallen. */
 struct mm_level mm_meter_recent(const struct mm_meter *meter);
 
-/* Give the job's timeline a spike that only its step's meter could see. */
+/* Give the job's timeline a spike that only the step's meter could see. */
 void mm_meter_share_spike(const struct mm_meter *part, struct mm_meter *whole);
 
 void mm_meter_close(struct mm_meter *meter);

@@ -17,7 +17,7 @@ static size_t script_length(const char *command, const char *arguments)
 	return strcmp(command + length, arguments) == 0 ? length : strlen(command);
 }
 
-static void take_submission(struct mm_state *state, const struct mm_answer *answer)
+static void record_submission(struct mm_state *state, const struct mm_answer *answer)
 {
 	struct mm_submission *submission = &state->submission;
 	char script[PATH_MAX];
@@ -28,13 +28,13 @@ static void take_submission(struct mm_state *state, const struct mm_answer *answ
 	MM_FORMAT(script, "%.*s", (int)script_length(answer->command, state->arguments),
 		  answer->command);
 	/* sbatch leaves ./job.sh as it was typed, whatever --chdir says. */
-	if (state->has_script && *script)
+	if (state->launch.has_script && *script)
 		mm_path_resolve(*state->submit_directory ? state->submit_directory :
 							   answer->directory,
 				script, submission->script);
 }
 
-static void take_facts(struct mm_job *job, const struct mm_answer *answer)
+static void record_facts(struct mm_job *job, const struct mm_answer *answer)
 {
 	struct mm_state *state = job->state;
 	struct mm_node_record *record = &state->record;
@@ -49,11 +49,11 @@ static void take_facts(struct mm_job *job, const struct mm_answer *answer)
 				answer->per_gpu_bytes;
 	if (!mm_format(state->node_list, MM_NODE_LIST_SIZE, "%s", answer->node_list))
 		*state->node_list = '\0';
-	take_submission(state, answer);
-	job->changed = true;
+	record_submission(state, answer);
+	job->needs_save = true;
 }
 
-static void take_ending(struct mm_job *job, const struct mm_answer *answer, bool holds_job)
+static void record_ending(struct mm_job *job, const struct mm_answer *answer, bool holds_job)
 {
 	struct mm_node_record *record = &job->state->record;
 	const char *stopped_by = mm_answer_stopped_by(answer, record->job.restart_count, holds_job);
@@ -62,35 +62,36 @@ static void take_ending(struct mm_job *job, const struct mm_answer *answer, bool
 		return;
 	MM_COPY(record->ending.stopped_by, stopped_by);
 	record->failed = true;
-	job->changed = true;
+	job->needs_save = true;
 }
 
-void mm_inquiry_work(struct mm_inquiry *inquiry, struct mm_job *job, const struct mm_step *waiting)
+void mm_job_query_work(struct mm_job_query *job_query, struct mm_job *job,
+		       const struct mm_step *waiting)
 {
 	struct mm_state *state = job->state;
-	struct mm_query *query = &inquiry->query;
+	struct mm_query *query = &job_query->query;
 	const struct mm_job_facts *facts = &state->record.job;
 	struct mm_answer answer;
 
-	if (!state->is_lead)
+	if (!state->launch.is_lead)
 		return;
 	if (mm_query_collect(query, facts, &answer)) {
 		if (facts->scheduled_time == MM_UNKNOWN && mm_answer_is_usable(&answer))
-			take_facts(job, &answer);
-		if (inquiry->is_about_ending)
-			take_ending(job, &answer,
-				    waiting && waiting->answer_by_ms != 0 &&
-					    waiting->role != MM_ROLE_INNER);
+			record_facts(job, &answer);
+		if (job_query->is_about_ending)
+			record_ending(job, &answer,
+				      waiting && waiting->reply_by_ms != 0 &&
+					      waiting->role != MM_ROLE_INNER);
 		free(answer.text);
 	}
 	if (query->subprocess.pid)
 		return;
-	inquiry->is_about_ending = job->asks_ending;
-	if (job->asks_ending)
+	job_query->is_about_ending = job->needs_end_query;
+	if (job->needs_end_query)
 		query->tries = 0;
 	/* Once at the start; after a failure, again when the answer is wanted. */
-	if (job->asks_ending ||
+	if (job->needs_end_query ||
 	    (facts->scheduled_time == MM_UNKNOWN && (query->tries == 0 || waiting)))
-		mm_query_ask(query, state->squeue, facts->job_id);
-	job->asks_ending = false;
+		mm_query_ask(query, state->launch.squeue, facts->job_id);
+	job->needs_end_query = false;
 }

@@ -6,13 +6,13 @@
 #include "slurm/query.h"
 
 /* Start from zeros. */
-struct mm_inquiry {
+struct mm_job_query {
 	struct mm_query query;
-	bool is_about_ending; /* the question under way is */
+	bool is_about_ending; /* which of the two is under way */
 };
 
-/* Collect an answer, and ask what is due. `waiting` is the step that waits for the store, if any.
- */
-void mm_inquiry_work(struct mm_inquiry *inquiry, struct mm_job *job, const struct mm_step *waiting);
+/* Collect an answer, and ask what is due. `waiting` is the step that waits to save, or NULL. */
+void mm_job_query_work(struct mm_job_query *job_query, struct mm_job *job,
+		       const struct mm_step *waiting);
 
 #endif

@@ -1,5 +1,9 @@
 #include "monitor/save/late-output.h"
 
+#include "monitor/act/workers.h"
+#include "monitor/save/output.h"
+#include "monitor/state/snapshot.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <syslog.h>
@@ -7,7 +11,7 @@
 #define LIMIT_MS 60000
 
 struct request {
-	struct mm_output output; /* a copy: the child shares the state, where we clear it */
+	struct mm_output output; /* a copy: the original is in shared memory, and we clear it */
 	struct mm_node_record record;
 };
 
@@ -23,20 +27,20 @@ static int write_alone(const void *argument)
 	return mm_subprocess_reply(&error, sizeof(error));
 }
 
-static void report_failure(struct mm_job *job, size_t subject,
-			   const struct mm_subprocess *subprocess)
+static void report_failure(void *context, size_t index, const struct mm_subprocess *result)
 {
+	const struct mm_job *job = context;
 	struct mm_error error = { "the file of --mem-model-output was not written in time" };
 	const struct mm_step *step = job->steps;
 
-	(void)subject;
-	if (subprocess)
-		mm_subprocess_read_reply(subprocess, &error, sizeof(error));
+	(void)index;
+	if (result)
+		mm_subprocess_read_reply(result, &error, sizeof(error));
 	if (!*error.text)
 		return;
 	syslog(LOG_DAEMON | LOG_WARNING, "job %" PRIu64 ": %s", job->state->record.job.job_id,
 	       error.text);
-	while (step && (step->answer_by_ms == 0 || step->node_index != 0))
+	while (step && (step->reply_by_ms == 0 || step->node_index != 0))
 		step = step->next;
 	if (step)
 		mm_step_send(step, MM_MESSAGE_SAY, error.text);
@@ -48,9 +52,9 @@ void mm_late_output_write(struct mm_job *job, struct mm_output *output)
 						       true };
 	struct request request = { .output = *output };
 
-	if (!*output->pattern || mm_job_snapshot(job, &request.record) < 0)
+	if (!*output->pattern || mm_snapshot(job->state, &request.record) < 0)
 		return;
-	if (mm_worker_start(&job->workers, &writing, 0, &request))
+	if (mm_worker_start(job->workers, &writing, &request, job, 0))
 		*output->pattern = '\0';
 	mm_node_record_release(&request.record);
 }

@@ -4,10 +4,10 @@
 
 #include "monitor/state/job.h"
 
-/* How long before a step must be answered we stop waiting for the store, to write the file. */
+/* We stop waiting for the store this long before a step's deadline, to write the file in time. */
 #define MM_LATE_OUTPUT_MS 1500
 
-/* Write it from this node's record alone, in a child, and clear its pattern. */
+/* Write it from this node's record alone, in a worker, and clear its pattern. */
 void mm_late_output_write(struct mm_job *job, struct mm_output *output);
 
 #endif

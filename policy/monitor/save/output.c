@@ -10,15 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-void mm_output_set(struct mm_output *output, const char *pattern, const struct mm_message *start)
-{
-	MM_COPY(output->pattern, pattern);
-	MM_COPY(output->directory, start->directory);
-	MM_COPY(output->groups, start->groups);
-	output->gid = start->gid;
-	output->umask = start->umask;
-}
-
 static int name_file(const struct mm_output *output, const struct mm_job_facts *facts,
 		     const char *node, char path[PATH_MAX], struct mm_error *error)
 {

@@ -2,6 +2,7 @@
 
 #include "accounting/collect.h"
 #include "host/clock.h"
+#include "host/subprocess.h"
 #include "store/prune-schedule.h"
 #include "store/prune.h"
 #include "store/retention.h"
@@ -10,17 +11,17 @@
 #include <syslog.h>
 #include <unistd.h>
 
-#define SWEEP_LIMIT_MS 3600000
-#define JOBS_PER_SWEEP 20
+#define LIMIT_MS 3600000
+#define MOST_JOBS 20
 #define LEFT_TO_NODE_SECONDS 120
 
-static int sweep(const void *argument)
+static int collect_and_prune(const void *argument)
 {
 	const struct mm_job *job = argument;
 	const struct mm_store *store = &job->site.store;
 	struct mm_collection collection = { .site = &job->site,
-					    .squeue = job->state->squeue,
-					    .most_jobs = JOBS_PER_SWEEP,
+					    .squeue = job->state->launch.squeue,
+					    .most_jobs = MOST_JOBS,
 					    .quiet_seconds = LEFT_TO_NODE_SECONDS };
 	uint64_t began_ms = mm_now_ms();
 	struct mm_pruning pruning;
@@ -28,7 +29,7 @@ static int sweep(const void *argument)
 
 	if (mm_store_enter(store, &error) < 0)
 		return EXIT_SUCCESS;
-	/* Until the size is known, only an older release may be able to keep to it. */
+	/* Until the store has noted its size limit, leave pruning open to older releases. */
 	if (mm_retention_noted_bytes(store) > 0)
 		mm_prune_delay_old_releases(store);
 	if (!mm_prune_claim(store))
@@ -41,9 +42,9 @@ static int sweep(const void *argument)
 	return EXIT_SUCCESS;
 }
 
-void mm_sweeper_take_turn(const struct mm_job *job)
+void mm_prune_if_due(const struct mm_job *job)
 {
 	/* The node may have its next job already. */
 	(void)!nice(19);
-	mm_subprocess_run(SWEEP_LIMIT_MS, sweep, job);
+	mm_subprocess_run(LIMIT_MS, collect_and_prune, job);
 }

@@ -2,6 +2,7 @@
 
 #include "accounting/publish.h"
 #include "host/clock.h"
+#include "monitor/act/workers.h"
 #include "store/load.h"
 #include "store/locks.h"
 #include "store/pending.h"
@@ -12,15 +13,20 @@
 #include <string.h>
 #include <syslog.h>
 
-#define HURRY_LIMIT_MS 45000
-#define FINISH_LIMIT_MS 300000
+#define EARLY_LIMIT_MS 45000
+#define AT_EXIT_LIMIT_MS 300000
 
 /* Each is lengthened by up to a quarter, so that an array's members do not come all at once. */
 static const int pauses_ms[] = { 1500, 4000, 8000, 12000, 16000 };
 
-struct hurried {
+struct early_reply {
 	enum mm_outcome outcome;
 	struct mm_token token;
+};
+
+struct exit_request {
+	const struct mm_job *job;
+	struct mm_token published;
 };
 
 static struct mm_job_record *load_own(const struct mm_job *job, struct mm_attempts *all)
@@ -40,43 +46,44 @@ static int publish_running(const void *argument)
 	const struct mm_job *job = argument;
 	struct mm_attempts all = { 0 };
 	const struct mm_job_record *record = load_own(job, &all);
-	struct hurried hurried = { .outcome = MM_NOT_YET };
+	struct early_reply reply = { .outcome = MM_NOT_YET };
 	struct mm_error ignored;
 
 	if (record && record->end_time != MM_UNKNOWN && mm_publish_is_wanted(&job->site, record)) {
-		hurried.token = mm_token_of(record);
-		hurried.outcome = mm_publish_running(job->state->squeue, record, &ignored);
+		reply.token = mm_token_of(record);
+		reply.outcome = mm_publish_running(job->state->launch.squeue, record, &ignored);
 	}
 	mm_attempts_release(&all);
-	return mm_subprocess_reply(&hurried, sizeof(hurried));
+	return mm_subprocess_reply(&reply, sizeof(reply));
 }
 
-static void note_hurried(struct mm_job *job, size_t subject, const struct mm_subprocess *subprocess)
+static void record_outcome(void *context, size_t index, const struct mm_subprocess *result)
 {
-	struct hurried hurried;
+	struct mm_publisher *publisher = context;
+	struct early_reply reply;
 
-	(void)subject;
-	job->publishing = false;
-	if (subprocess && mm_subprocess_read_reply(subprocess, &hurried, sizeof(hurried)) &&
-	    hurried.outcome == MM_PUBLISHED)
-		job->published = hurried.token;
+	(void)index;
+	publisher->is_busy = false;
+	if (result && mm_subprocess_read_reply(result, &reply, sizeof(reply)) &&
+	    reply.outcome == MM_PUBLISHED)
+		publisher->published = reply.token;
 }
 
 static bool publishes(const struct mm_job *job)
 {
-	return job->state->is_lead && !job->site.is_broken;
+	return job->state->launch.is_lead && !job->site.is_broken;
 }
 
-void mm_publisher_hurry(struct mm_job *job)
+void mm_publish_early(struct mm_publisher *publisher, struct mm_job *job)
 {
-	static const struct mm_worker_kind hurrying = { HURRY_LIMIT_MS, publish_running,
-							note_hurried, false };
+	static const struct mm_worker_kind publishing = { EARLY_LIMIT_MS, publish_running,
+							  record_outcome, false };
 
 	/* scontrol cannot set SystemComment, and slurmctld passes Comment on only at some sites. */
 	if (publishes(job) && job->site.comment_field == MM_ADMIN_COMMENT &&
 	    job->site.publish_wait_seconds > 0 &&
 	    job->state->record.job.scheduled_time != MM_UNKNOWN)
-		job->publishing = mm_worker_start(&job->workers, &hurrying, 0, job);
+		publisher->is_busy = mm_worker_start(job->workers, &publishing, job, publisher, 0);
 }
 
 /* Returns true once nothing more can be done here. With no `error`, it does not ask Slurm. */
@@ -90,8 +97,8 @@ static bool try_to_finish(const struct mm_job *job, struct mm_token *published,
 
 	if (record && mm_publish_is_wanted(&job->site, record)) {
 		if (strcmp(mm_token_of(record).text, published->text) != 0)
-			outcome = error ? mm_publish_ended(&job->site, job->state->squeue, record,
-							   error) :
+			outcome = error ? mm_publish_ended(&job->site, job->state->launch.squeue,
+							   record, error) :
 					  MM_NOT_YET;
 		if (outcome < MM_NOT_YET)
 			*published = mm_token_of(record);
@@ -106,21 +113,21 @@ static bool try_to_finish(const struct mm_job *job, struct mm_token *published,
 
 static int publish_ended(const void *argument)
 {
-	const struct mm_job *job = argument;
+	const struct exit_request *request = argument;
+	const struct mm_job *job = request->job;
 	const struct mm_node_record *own = &job->state->record;
-	struct mm_token published = job->published;
+	struct mm_token published = request->published;
 	enum mm_lock_result lock = MM_LOCK_ACQUIRED;
 	struct mm_error error = {
 		"slurmdbd does not have its end yet, or a node has not reported"
 	};
 
-	/* Under salloc the first node of every step is a lead. With no shared store, step 0's goes
-	 * on. */
-	if (!job->state->has_final_step && own->job.node_count > 1)
+	/* Under salloc, every step has a lead node. Without a shared lock, step 0's publishes. */
+	if (!job->state->launch.has_final_step && own->job.node_count > 1)
 		lock = mm_lock_take(&job->site.store, own, "publish", 1);
-	if (lock == MM_LOCK_UNKNOWN && !job->state->led_first_step)
+	if (lock == MM_LOCK_UNKNOWN && !job->state->launch.led_first_step)
 		mm_pending_remove(&job->site.store, mm_job_key_of(&own->job));
-	if (lock == MM_LOCK_BUSY || (lock == MM_LOCK_UNKNOWN && !job->state->led_first_step))
+	if (lock == MM_LOCK_BUSY || (lock == MM_LOCK_UNKNOWN && !job->state->launch.led_first_step))
 		return EXIT_SUCCESS;
 	if (try_to_finish(job, &published, NULL))
 		return EXIT_SUCCESS;
@@ -136,8 +143,10 @@ static int publish_ended(const void *argument)
 	return EXIT_FAILURE;
 }
 
-void mm_publisher_finish(const struct mm_job *job)
+void mm_publish_at_exit(const struct mm_publisher *publisher, const struct mm_job *job)
 {
+	const struct exit_request request = { job, publisher->published };
+
 	if (publishes(job))
-		mm_subprocess_run(FINISH_LIMIT_MS, publish_ended, job);
+		mm_subprocess_run(AT_EXIT_LIMIT_MS, publish_ended, &request);
 }

@@ -1,13 +1,20 @@
-/* The monitor's part in accounting. Only a job's lead node publishes. */
+/* Handing the job's figures to Slurm's accounting. Only a job's lead node does that. */
 #ifndef MM_MONITOR_SAVE_PUBLISH_H
 #define MM_MONITOR_SAVE_PUBLISH_H
 
+#include "accounting/token.h"
 #include "monitor/state/job.h"
 
-/* The job's last step is saved: try for the completion log, and set job->publishing meanwhile. */
-void mm_publisher_hurry(struct mm_job *job);
+/* Start from zeros. */
+struct mm_publisher {
+	bool is_busy;
+	struct mm_token published; /* what slurmctld has been given */
+};
 
-/* The job is gone from the node: publish what is left, and take a turn at sweeping. This waits. */
-void mm_publisher_finish(const struct mm_job *job);
+/* The job's last step is saved: start to publish, in time for Slurm's completion log. */
+void mm_publish_early(struct mm_publisher *publisher, struct mm_job *job);
+
+/* The job has left the node: publish what is still unpublished, with retries. This waits. */
+void mm_publish_at_exit(const struct mm_publisher *publisher, const struct mm_job *job);
 
 #endif

@@ -1,24 +1,25 @@
-/* Deciding when to go to the store. One errand at a time. */
+/* When to save the record of a job that no step is waiting on. Saves become rarer as it ages. */
 #ifndef MM_MONITOR_SAVE_SCHEDULE_H
 #define MM_MONITOR_SAVE_SCHEDULE_H
 
-#include "monitor/save/job-query.h"
+#include "monitor/state/job.h"
+
+/* A job shorter than this is saved only at its end. */
+#define MM_FIRST_SAVE_MS 1000
 
 /* Start from zeros. */
-struct mm_clerk {
-	struct mm_inquiry inquiry;
-	struct mm_subprocess filing;
-	uint64_t filing_began_ms;
-	uint64_t filed_peak_bytes;
-	uint64_t pause_ms; /* between saves; it grows */
-	bool writes_job_output; /* the filing under way does */
-	bool owes_retry;
-	bool retried;
+struct mm_save_schedule {
+	uint64_t began_ms; /* the last save */
+	uint64_t saved_peak_bytes;
+	uint64_t interval_ms;
+	bool last_failed;
+	bool retried_at_end;
 };
 
-/* Collect finished errands, answer steps that wait, and start what is due. */
-void mm_clerk_work(struct mm_clerk *clerk, struct mm_job *job);
+/* If this is true, the caller must start a save. */
+bool mm_save_is_due(struct mm_save_schedule *schedule, const struct mm_job *job, uint64_t now_ms);
 
-bool mm_clerk_is_busy(const struct mm_clerk *clerk);
+/* The job has started: the first interval runs from now, unless one runs already. */
+void mm_save_schedule_start(struct mm_save_schedule *schedule, uint64_t now_ms);
 
 #endif

@@ -1,31 +1,18 @@
-/* Keeping a job's findings, a few of each kind, so that no kind crowds out another. */
+/* Keeping a few findings of each kind in the node's record, so that no kind crowds out another. */
 #ifndef MM_MONITOR_STATE_FINDINGS_H
 #define MM_MONITOR_STATE_FINDINGS_H
 
-#include "monitor/state/job.h"
-#include "report/bound.h"
+#include "core/growth.h"
+#include "record/node.h"
 
-#define MM_MOST_OOM_FINDINGS 6
+/* In place of a finding's index. */
+#define MM_NO_FINDING MM_MAX_FINDINGS
 
-enum mm_urgency { MM_TELL_NOW, MM_TELL_AT_END };
+/* Returns its index, or MM_NO_FINDING if there are enough of its kind. */
+size_t mm_findings_add(struct mm_node_record *record, const struct mm_finding *finding);
 
-/* Dated now. */
-struct mm_finding mm_findings_new(const struct mm_job *job, const char *kind);
-
-/* Returns its place, or MM_MAX_FINDINGS if there are enough of its kind. */
-size_t mm_findings_keep(struct mm_job *job, const struct mm_finding *finding,
-			enum mm_urgency urgency);
-
-/* The finding in that place, to add details to; or NULL. They are saved and told in turn. */
-struct mm_finding *mm_findings_amend(struct mm_job *job, size_t place);
-
-/* What the job's summary would advise if it ended now. `kill` is not in its record yet, or NULL. */
-struct mm_job_advice mm_findings_advice(struct mm_job *job, const struct mm_finding *kill);
-
-/* The limit that holds the step: its own if that is the lower, else the job's. */
-struct mm_bound mm_findings_bound(const struct mm_job *job, const struct mm_step *step);
-
-/* The limit of each of the step's tasks. Its request is the pool that they share. */
-struct mm_bound mm_findings_task_bound(const struct mm_job *job, const struct mm_step *step);
+/* A step gets one `growth` finding at most. */
+bool mm_findings_have_room_for_growth(const struct mm_node_record *record, const char *step,
+				      enum mm_occasion occasion);
 
 #endif

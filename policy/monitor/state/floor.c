@@ -1,7 +1,6 @@
 #include "monitor/state/floor.h"
 
 #include "core/text.h"
-#include "monitor/state/job.h"
 
 #include <math.h>
 #include <string.h>
@@ -10,7 +9,7 @@
 /* A task starts as a copy of slurmstepd, whose size counts as its own. */
 #define UNSEEN_RESIDENT_BYTES (16 * MM_MIB)
 
-/* With memory per CPU or GPU, a step gets that of its own ones, unless srun says otherwise. */
+/* With memory per CPU or GPU, a step gets its CPUs' or GPUs' share, unless srun asks otherwise. */
 static bool has_own_request(const struct mm_node_record *record, const struct mm_message *start)
 {
 	uint64_t bytes = start->step_request_bytes;
@@ -23,33 +22,29 @@ static bool has_own_request(const struct mm_node_record *record, const struct mm
 }
 
 /* With less than their sum, steps that ran side by side would wait for each other, or fail. */
-static void note_running_steps(struct mm_job *job)
+static void add_running_steps(struct mm_node_record *record, const struct mm_job_sample *job)
 {
-	struct mm_node_record *record = &job->state->record;
 	uint64_t own_bytes = 0;
 	uint64_t tasks = 0;
 
-	for (const struct mm_step *step = job->steps; step; step = step->next) {
-		if (step->phase != MM_STEP_RUNNING)
-			continue;
+	for (const struct mm_step_sample *step = job->steps; step; step = step->next) {
 		own_bytes += step->record.own_request ? step->record.request_bytes : 0;
-		tasks += mm_step_is_script(step) ? 0 : step->record.task_count;
+		tasks += mm_sample_is_script(step) ? 0 : step->record.task_count;
 	}
 	mm_node_record_raise_floor(record, own_bytes, MM_FLOOR_STEPS);
 	record->concurrent_tasks = mm_higher_known(record->concurrent_tasks, mm_max(tasks, 1));
 }
 
-void mm_shape_note_step(struct mm_job *job, struct mm_step *step, const struct mm_message *start)
+void mm_floor_add_step(struct mm_node_record *record, struct mm_address_space *space,
+		       const struct mm_job_sample *job, struct mm_step_sample *step,
+		       const struct mm_message *start)
 {
-	struct mm_state *state = job->state;
-	struct mm_node_record *record = &state->record;
 	/* How many times the job's request is the step's. */
 	double times = (double)record->request_bytes / (double)mm_max(start->step_request_bytes, 1);
 
 	step->record.own_request = has_own_request(record, start);
-	note_running_steps(job);
-	mm_node_record_raise_floor(record, mm_limits_fixed_bytes(&state->enforcer.spec),
-				   MM_FLOOR_KEYS);
+	add_running_steps(record, job);
+	mm_node_record_raise_floor(record, mm_limits_fixed_bytes(&job->limits.spec), MM_FLOOR_KEYS);
 	record->concurrent_tasks = mm_max(record->concurrent_tasks, start->planned_tasks);
 	if (record->request_per_cpu_bytes != MM_UNKNOWN)
 		record->cpus = record->request_bytes / record->request_per_cpu_bytes;
@@ -64,14 +59,13 @@ void mm_shape_note_step(struct mm_job *job, struct mm_step *step, const struct m
 		record, (uint64_t)fmin((double)mm_limits_fixed_bytes(&step->spec) * times, 0x1p60),
 		MM_FLOOR_KEYS);
 	if (start->vsize_factor > 0)
-		state->address_space.request_ratio =
-			fmax(state->address_space.request_ratio,
-			     times * 100 / (double)start->vsize_factor);
+		space->request_ratio =
+			fmax(space->request_ratio, times * 100 / (double)start->vsize_factor);
 }
 
-/* If the largest process came and went between two censuses, its virtual size is not known. */
-void mm_shape_enter_address_space(const struct mm_address_space *space,
-				  const struct mm_file_use *use, struct mm_node_record *record)
+/* If the largest process came and went between two scans, its virtual size is not known. */
+void mm_floor_add_address_space(struct mm_node_record *record, const struct mm_address_space *space,
+				const struct mm_file_use *use)
 {
 	double bytes = (double)space->top_virtual_bytes * VIRTUAL_HEADROOM * space->request_ratio;
 	bool saw_largest = space->top_virtual_bytes > 0 &&

@@ -14,7 +14,7 @@
 static struct mm_state *mapped;
 static int read_only_fd = -1;
 
-/* Children may become the job's owner. They can follow the state, but never change it. */
+/* Subprocesses may become the job's owner, so they can read the state but never change it. */
 static void make_read_only(void)
 {
 	if (read_only_fd >= 0 && mmap(mapped, sizeof(*mapped), PROT_READ, MAP_SHARED | MAP_FIXED,
@@ -41,6 +41,16 @@ static struct mm_state *map_file(const char *path)
 	mapped = mapping;
 	read_only_fd = open(path, O_RDONLY | O_CLOEXEC);
 	return read_only_fd >= 0 && pthread_atfork(NULL, NULL, make_read_only) == 0 ? mapped : NULL;
+}
+
+/* The last monitor's pointers are invalid, and its subprocesses will not report to us. */
+static void forget_last_process(struct mm_state *state)
+{
+	state->sample.meter.reader = NULL;
+	state->sample.steps = NULL;
+	for (size_t i = 0; i < MM_TOPICS; i++)
+		if (state->print_queue.permits[i] == MM_PERMIT_ASKING)
+			state->print_queue.permits[i] = MM_PERMIT_UNASKED;
 }
 
 struct mm_state *mm_state_open(const char *folder, struct mm_error *error)
@@ -71,9 +81,8 @@ struct mm_state *mm_state_open(const char *folder, struct mm_error *error)
 		state->record.trace_count = 1;
 		state->traces[0].rank = MM_UNKNOWN;
 	}
-	mm_voice_resume(&state->voice);
+	forget_last_process(state);
 	state->record.traces = state->traces;
-	state->meter.reader = NULL;
 	state->record.steps = state->steps;
 	state->record.tasks = state->tasks;
 	state->record.findings = state->findings;

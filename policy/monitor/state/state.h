@@ -5,58 +5,87 @@
 #ifndef MM_MONITOR_STATE_STATE_H
 #define MM_MONITOR_STATE_STATE_H
 
-#include "core/file-use.h"
-#include "core/starvation.h"
-#include "monitor/act/defer.h"
-#include "monitor/act/notify.h"
 #include "monitor/detect/near-limit.h"
+#include "monitor/detect/oom.h"
 #include "monitor/detect/process-scan.h"
-#include "monitor/limits/enforce.h"
-#include "monitor/save/output.h"
+#include "monitor/detect/starvation.h"
 #include "monitor/state/floor.h"
-#include "report/bound.h"
+#include "monitor/state/output-file.h"
 
-struct mm_kill_tally {
-	uint64_t accounted; /* of the kernel's count: told, or taken along with one that was */
-	uint64_t not_ours; /* from before we watched */
-	uint64_t counted_twice;
-	uint64_t events; /* those told */
-	uint64_t explained_ms;
-	enum mm_bound_kind explained_kind;
-	size_t many_place;
-	bool outgrew; /* at least one was not the node's fault */
+#include <stdatomic.h>
+
+/* From the steps' START and TASK messages. */
+struct mm_launch {
+	bool is_lead; /* this node asks Slurm about the job, and publishes it */
+	bool led_first_step;
+	bool has_final_step; /* the job ends with a step that runs here */
+	bool has_script;
+	bool is_standalone; /* `mem-model run`: no Slurm, and no store */
+	uint64_t command_pid; /* of that command, or of the batch script if it runs here */
+	uint64_t gid;
+	char origin[MM_CGROUP_PATH_SIZE]; /* in a tree of our own, the cgroup that tasks come from
+					   */
+	char squeue[PATH_MAX];
+};
+
+struct mm_detectors {
+	struct mm_near_limit_detector near_limit;
+	struct mm_oom_detector oom;
+	struct mm_starvation_detector starvation;
+	struct mm_scan_schedule scans;
+};
+
+enum mm_topic { MM_TOPIC_KILLS, MM_TOPIC_WARNINGS, MM_TOPICS };
+
+/* Whether a node beyond a step's first two may print findings on a topic. */
+enum mm_permit {
+	MM_PERMIT_UNASKED,
+	MM_PERMIT_ASKING,
+	MM_PERMIT_ALL,
+	MM_PERMIT_ONE_LINE, /* there is no shared store to lock, and the step has many nodes */
+	MM_PERMIT_NONE,
+};
+
+/* For act/notify. The arrays run parallel to the record's findings. */
+struct mm_print_queue {
+	bool pending[MM_MAX_FINDINGS];
+	size_t printed_details[MM_MAX_FINDINGS]; /* in bytes */
+	enum mm_permit permits[MM_TOPICS];
+};
+
+/* For act/defer. Subprocesses see it change. */
+struct mm_deferral {
+	uint64_t latest_end_ms;
+	_Atomic uint64_t end_ms; /* the same, or 0 while the job is not near memory.max */
+};
+
+/* What must not be done twice, even by a monitor that takes over. */
+struct mm_actions {
+	bool signalled; /* the job's signal has gone to the whole job, or to its script */
+	bool signal_missed; /* no step ran here to get it, though one elsewhere may have */
 	bool cancelled;
+	bool locks_cleared;
+	unsigned smaps_reads;
+	size_t kill_count_index; /* of the finding that counts the kills that are not listed */
 };
 
 struct mm_state {
 	char layout[64];
 	bool started; /* a step has run, so there is something to record */
-	bool has_spec; /* the job has the option, and not just some step */
-	bool is_lead;
-	bool led_first_step;
-	bool has_final_step; /* the job ends with a step that runs here */
-	bool has_script;
 	bool history_lost; /* an earlier monitor's state could not be read */
-	bool locks_cleared;
-	bool is_standalone; /* `mem-model run`: no Slurm, and no store */
-	uint64_t command_pid; /* of that command, or of the batch script if it runs here */
-	char origin[MM_CGROUP_PATH_SIZE]; /* in a tree of our own, where tasks come from */
-	uint64_t gid;
-	bool signal_missed; /* no step ran here to get it, though one elsewhere may have */
-	char squeue[PATH_MAX];
-	struct mm_meter meter;
-	struct mm_enforcer enforcer;
-	struct mm_watch watch;
-	struct mm_kill_tally kills;
-	struct mm_starvation starvation;
+	uint64_t earlier_kills; /* from before we watched the job */
+	struct mm_launch launch;
+	struct mm_job_sample sample;
 	struct mm_file_use file_use;
 	struct mm_address_space address_space;
-	struct mm_census_plan scan;
-	struct mm_voice voice;
-	struct mm_hold hold;
+	struct mm_detectors detectors;
+	struct mm_print_queue print_queue;
+	struct mm_deferral deferral;
+	struct mm_actions actions;
 	struct mm_output output;
 	struct mm_node_record record; /* of finished steps; its lists are the arrays below */
 	struct mm_trace traces[MM_MAX_TRACES];
+	/* The rest is never cleared, so it takes memory only as it is used. */
 	struct mm_step_record steps[MM_MAX_STEPS];
 	struct mm_task_record tasks[MM_MAX_TASKS];
 	struct mm_finding findings[MM_MAX_FINDINGS];
@@ -66,7 +95,7 @@ struct mm_state {
 	char arguments[MM_ARGUMENTS_SIZE]; /* only to cut them off the script's path */
 };
 
-/* Map the state in the monitor's folder, or a blank one. Children get it read-only. */
+/* Map the state in the monitor's folder, or a blank one. Subprocesses get it read-only. */
 struct mm_state *mm_state_open(const char *folder, struct mm_error *error);
 
 #endif

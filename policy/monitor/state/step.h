@@ -1,108 +1,97 @@
-/* One connected slurmstepd, with the meters of its step and tasks. */
+/*
+ * One connected slurmstepd. Only this module changes a step's phase:
+ *
+ * NEW -> RUNNING -> ENDING -> QUEUED -> SAVING -> PUBLISHING -> DONE
+ *
+ * Any phase may go straight to DONE, and the extern step goes from NEW to QUEUED.
+ */
 #ifndef MM_MONITOR_STATE_STEP_H
 #define MM_MONITOR_STATE_STEP_H
 
 #include "monitor/detect/near-limit.h"
-#include "monitor/limits/enforce.h"
-#include "monitor/save/output.h"
+#include "monitor/state/output-file.h"
+
+/* An ended step waits no longer than this for Slurm's answer and the store together. */
+#define MM_REPLY_LIMIT_MS 6000
 
 enum mm_step_phase {
 	MM_STEP_NEW,
 	MM_STEP_RUNNING,
-	MM_STEP_ENDING, /* its tasks are gone, but it may yet have to speak */
-	MM_STEP_QUEUED, /* it waits its turn at the store */
-	MM_STEP_STORING,
-	MM_STEP_PUBLISHING, /* the job is kept a moment, so that slurmctld still takes its token */
+	MM_STEP_ENDING, /* its tasks have exited, but it may still have findings to print */
+	MM_STEP_QUEUED, /* it waits for the next save to start */
+	MM_STEP_SAVING,
+	MM_STEP_PUBLISHING, /* it keeps the job alive, so that slurmctld still takes the token */
 	MM_STEP_DONE,
-};
-
-struct mm_kill_count {
-	struct mm_events counts;
-	uint64_t accounted;
-};
-
-struct mm_task {
-	uint64_t rank;
-	uint64_t number; /* in the name of its cgroup; MM_UNKNOWN if it shares one */
-	struct mm_kill_count kills;
-	bool has_cgroup;
-	struct mm_meter meter;
 };
 
 struct mm_step {
 	struct mm_step *next;
 	int fd; /* -1 once slurmstepd has gone */
 	enum mm_step_phase phase;
+	uint64_t reply_by_ms; /* 0 unless slurmstepd waits for ENDED */
+	struct mm_step_sample sample;
+	struct mm_job_sample *job; /* which lists the sample while the step runs */
+	/* From its START message. */
 	enum mm_role role;
 	enum mm_report_level report_level;
 	uint64_t node_index;
 	uint64_t node_count;
-	struct mm_step_record record;
-	struct mm_meter meter;
-	struct mm_enforcer enforcer;
-	bool has_spec;
-	struct mm_spec spec; /* its own; zeros if it has none */
-	struct mm_watch watch;
-	struct mm_kill_count kills;
-	uint64_t counted_twice;
 	bool is_resumed;
-	bool kills_tasks; /* an OOM kill takes its whole task */
-	uint64_t task_max_bytes; /* or MM_UNLIMITED */
-	bool task_max_by_default;
-	double task_ratio; /* the request over task_max_bytes, if that falls with it; else 0 */
-	double job_ratio; /* the same for the job's request, if its limit is a share; else 0 */
-	bool task_ratio_is_jobs; /* of the job's request, and not the step's */
-	bool task_warned;
-	bool has_complained; /* of a task that could not be set up */
-	bool outgrew; /* a kill in it was not the node's fault */
+	struct mm_output *output; /* the step's own, if any */
+	/* What has happened to it. */
+	struct mm_near_limit_detector near_limit;
+	bool reported_task_error;
+	bool signalled; /* with the job's signal */
 	bool cancelled;
+	bool outgrew; /* a kill in it was not the node's fault */
 	bool failed;
 	int wait_status; /* 0 if not known */
-	struct mm_task *tasks;
-	size_t known_tasks;
-	uint64_t read_ms;
-	uint64_t tasks_read_ms;
-	uint64_t tasks_sampled_ms; /* the same, but for repeats */
-	struct mm_output *output; /* the step's own, if any */
-	uint64_t answer_by_ms; /* 0 unless slurmstepd waits for ENDED */
 };
 
 struct mm_step *mm_step_create(int fd);
 void mm_step_destroy(struct mm_step *step);
 
-/* Open the step's cgroup, as a START message describes it. */
-int mm_step_open(struct mm_step *step, const struct mm_message *start, uint64_t origin_ms,
-		 struct mm_rules rules, struct mm_error *error);
+/* The step that holds this sample; NULL for NULL. */
+struct mm_step *mm_step_of(struct mm_step_sample *sample);
 
-/* Fails if its limit or oom=task could not be set; it is added all the same. */
+/* Open the step's cgroup, as a START message describes it. */
+int mm_step_open(struct mm_step *step, struct mm_job_sample *job, const struct mm_message *start,
+		 struct mm_error *error);
+
+/* Fails if the task's limit or oom=task could not be set; the task is added all the same. */
 int mm_step_add_task(struct mm_step *step, uint64_t rank, const char *cgroup,
 		     struct mm_error *error);
 
-/* A batch script, or salloc's shell. */
-bool mm_step_is_script(const struct mm_step *step);
+/* To RUNNING. */
+void mm_step_run(struct mm_step *step);
 
-/* The task whose cgroup has that number, or NULL. */
-struct mm_task *mm_step_task_at(const struct mm_step *step, uint64_t number);
+/* To ENDING. Its cgroups are closed, and its last samples stay. */
+void mm_step_end(struct mm_step *step, const struct mm_message *end);
 
-/* The rank of its task on this node; MM_UNKNOWN if it has several. */
-uint64_t mm_step_only_rank(const struct mm_step *step);
+/* To QUEUED if it needs a save; else to DONE, and slurmstepd goes on. */
+void mm_step_queue_or_release(struct mm_step *step, bool needs_save);
 
-/* Sample the step; its tasks too, if they are due or `with_tasks`. */
-void mm_step_read(struct mm_step *step, uint64_t limit_hits, bool with_tasks);
+/* To SAVING. */
+void mm_step_begin_save(struct mm_step *step);
 
-/* The same without a read, for a step in which nothing has changed. */
-void mm_step_repeat(struct mm_step *step);
+/* To PUBLISHING, until that time at the latest. */
+void mm_step_await_publishing(struct mm_step *step, uint64_t until_ms);
 
-/* The request that would just hold it and its largest task; 0 if no limit is a share of that. */
-uint64_t mm_step_least_request_bytes(const struct mm_step *step);
+/* To DONE. */
+void mm_step_finish(struct mm_step *step);
 
-/* Add the step and its tasks, as they stand, to a record. Reconciles them with the job's peak. */
-void mm_step_enter(struct mm_step *step, struct mm_peak *job_peak, struct mm_node_record *record);
+bool mm_step_waits_for_store(const struct mm_step *step);
 
-/* Close the meters of a step that has ended. */
-void mm_step_close(struct mm_step *step);
+/* Whether its slurmstepd can still print lines before the step's end is settled. */
+bool mm_step_can_print(const struct mm_step *step);
+
+/* Whether slurmstepd has gone and nothing is left to do for it. */
+bool mm_step_can_be_dropped(const struct mm_step *step, bool store_is_stuck);
 
 /* Never blocks; a slurmstepd that does not read loses the message. */
 void mm_step_send(const struct mm_step *step, enum mm_message_type type, const char *text);
+
+/* Print the lines, if any, and let slurmstepd go on. Only the first call has an effect. */
+void mm_step_reply(struct mm_step *step, const char *lines);
 
 #endif

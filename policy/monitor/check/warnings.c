@@ -1,0 +1,81 @@
+#include "monitor/check/warnings.h"
+
+#include "monitor/act/inspect.h"
+#include "monitor/act/notify.h"
+#include "monitor/act/signal.h"
+#include "monitor/detect/growth.h"
+#include "monitor/sample/read.h"
+
+static size_t add_with_trend(struct mm_job *job, const struct mm_step_sample *step,
+			     struct mm_finding *finding)
+{
+	struct mm_job_sample *sample = &job->state->sample;
+
+	mm_read_ranks(sample, step);
+	mm_detect_add_trend(sample, step, finding);
+	return mm_notify_add(job, finding, MM_PRINT_NOW);
+}
+
+/* Returns the need at which the next warning of the step, or of the job if NULL, is due. */
+static uint64_t check_limit(struct mm_job *job, struct mm_step *step)
+{
+	struct mm_state *state = job->state;
+	struct mm_near_limit_detector *detector =
+		step ? &step->near_limit : &state->detectors.near_limit;
+	const struct mm_step_sample *sample = step ? &step->sample : NULL;
+	struct mm_warning warning;
+
+	if (mm_detect_near_limit(detector, &state->sample, sample, &warning)) {
+		size_t index = add_with_trend(job, sample, &warning.finding);
+
+		mm_signal_at_warning(job, step, &warning.signal, index);
+		mm_inspect_largest(job, sample ? sample->limits.path : state->sample.limits.path,
+				   index);
+	}
+	return mm_near_limit_threshold(detector, &state->sample, sample);
+}
+
+static void check_task_limit(struct mm_job *job, struct mm_step *step)
+{
+	struct mm_warning warning;
+
+	if (mm_detect_task_near_limit(&step->near_limit, &job->state->sample, &step->sample,
+				      &warning))
+		mm_signal_at_warning(job, step, &warning.signal,
+				     mm_notify_add(job, &warning.finding, MM_PRINT_NOW));
+}
+
+uint64_t mm_check_warnings(struct mm_job *job, uint64_t since_ms)
+{
+	const struct mm_job_sample *sample = &job->state->sample;
+	uint64_t next_bytes = check_limit(job, NULL);
+
+	for (struct mm_step_sample *step = sample->steps; step; step = step->next) {
+		uint64_t threshold_bytes;
+		uint64_t left_bytes;
+
+		if (step->read_ms < since_ms)
+			continue;
+		threshold_bytes = check_limit(job, mm_step_of(step));
+		check_task_limit(job, mm_step_of(step));
+		if (threshold_bytes == MM_UNLIMITED)
+			continue;
+		left_bytes = mm_sub_sat(threshold_bytes, step->meter.estimator.resident_need_bytes);
+		next_bytes = mm_min(next_bytes,
+				    sample->meter.estimator.resident_need_bytes + left_bytes);
+	}
+	return next_bytes;
+}
+
+void mm_check_high(struct mm_job *job, struct mm_step_sample *step)
+{
+	struct mm_job_sample *sample = &job->state->sample;
+	const struct mm_meter *meter = mm_sample_meter(sample, step);
+
+	if (mm_enforce_high(step ? &step->limits : &sample->limits, meter->reader,
+			    &meter->estimator)) {
+		struct mm_finding finding = mm_near_limit_at_high(sample, step);
+
+		add_with_trend(job, step, &finding);
+	}
+}

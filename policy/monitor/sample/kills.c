@@ -1,0 +1,154 @@
+#include "monitor/sample/kills.h"
+
+#include "core/text.h"
+#include "host/clock.h"
+
+#include <string.h>
+
+/* Reading the log as we go leaves little of it to read at a kill. */
+#define LOG_INTERVAL_MS 1000
+
+struct pass {
+	struct mm_job_sample *job;
+	struct mm_kill_handler handler;
+};
+
+static void mark_handled(struct mm_job_sample *job, const struct mm_kill *kill, uint64_t count)
+{
+	job->kills.handled += count;
+	if (kill->step)
+		kill->step->kills.handled += count;
+	if (kill->task)
+		kill->task->kills.handled += count;
+}
+
+static void report(const struct pass *pass, struct mm_kill kill)
+{
+	struct mm_limits limits = { 0 };
+
+	kill.has_task_max = kill.limit == MM_BOUND_TASK && kill.task && kill.task->has_cgroup &&
+			    mm_reader_limits(kill.task->meter.reader, &limits) == 0;
+	kill.task_max_bytes = limits.max_bytes;
+	pass->handler.handle(&kill, pass->handler.data);
+	mark_handled(pass->job, &kill, 1);
+}
+
+static struct mm_task_sample *task_numbered(const struct mm_step_sample *step, uint64_t number)
+{
+	if (step->record.task_count == 1)
+		return step->known_tasks == 1 ? step->tasks : NULL;
+	for (size_t i = 0; number != MM_UNKNOWN && i < step->known_tasks; i++)
+		if (step->tasks[i].number == number)
+			return &step->tasks[i];
+	return NULL;
+}
+
+static struct mm_kill locate(const struct mm_job_sample *job, const struct mm_kernel_kill *logged)
+{
+	struct mm_kill kill = { .logged = logged, .limit = MM_BOUND_NODE };
+
+	mm_cgroup_step_name(logged->victim_place, kill.step_name, sizeof(kill.step_name));
+	for (struct mm_step_sample *step = job->steps; step; step = step->next)
+		if (strcmp(step->record.step, kill.step_name) == 0)
+			kill.step = step;
+	if (kill.step)
+		kill.task = task_numbered(kill.step, mm_cgroup_task_number(logged->victim_place));
+	if (logged->limit_is_jobs && mm_cgroup_is_task(logged->limit_place))
+		kill.limit = MM_BOUND_TASK;
+	else if (logged->limit_is_jobs)
+		kill.limit = *logged->limit_place ? MM_BOUND_STEP : MM_BOUND_JOB;
+	return kill;
+}
+
+static void read_log(const struct pass *pass, struct mm_kill_source *source)
+{
+	enum mm_kmsg_news news;
+
+	source->next_log_ms = mm_now_ms() + LOG_INTERVAL_MS;
+	while ((news = mm_kernel_log_next(&source->log)) != MM_KMSG_NOTHING) {
+		struct mm_kill kill = locate(pass->job, &source->log.reader.kill);
+
+		if (news == MM_KMSG_KILL) {
+			report(pass, kill);
+			continue;
+		}
+		pass->job->kills.counted_twice++;
+		if (kill.step)
+			kill.step->kills.counted_twice++;
+	}
+}
+
+static uint64_t unhandled(const struct mm_kill_count *kills)
+{
+	return mm_sub_sat(kills->events.oom_kills, kills->handled);
+}
+
+/* The kernel counts a kill in the task first and in the job last, so we read the other way. */
+static void read_counters(struct mm_job_sample *job)
+{
+	for (struct mm_step_sample *step = job->steps; step; step = step->next) {
+		step->kills.events = mm_reader_count(step->meter.reader, false);
+		for (size_t i = 0; unhandled(&step->kills) > 0 && i < step->known_tasks; i++)
+			step->tasks[i].kills.events =
+				mm_reader_count(step->tasks[i].meter.reader, false);
+	}
+}
+
+static bool has_run_out(const struct mm_meter *meter)
+{
+	return mm_reader_count(meter->reader, true).oom > 0;
+}
+
+/* `as_group`: memory.oom.group killed them together, so only the first is reported. */
+static void report_unlogged(const struct pass *pass, struct mm_kill kill, uint64_t count,
+			    bool as_group, uint64_t handled_before)
+{
+	uint64_t reported = as_group ? mm_min(count, handled_before == 0) : count;
+
+	if (count == 0)
+		return;
+	kill.limit = has_run_out(&pass->job->meter) ? MM_BOUND_JOB : MM_BOUND_NODE;
+	if (kill.step ? has_run_out(&kill.step->meter) : pass->job->kills.events.oom > 0)
+		kill.limit = MM_BOUND_STEP;
+	if (kill.task && has_run_out(&kill.task->meter))
+		kill.limit = MM_BOUND_TASK;
+	for (uint64_t i = 0; i < reported; i++)
+		report(pass, kill);
+	mark_handled(pass->job, &kill, count - reported);
+}
+
+static void report_unlogged_of_step(const struct pass *pass, struct mm_step_sample *step)
+{
+	/* Slurm's --oom-kill-step sets memory.oom.group on the whole step. */
+	bool step_as_group = mm_reader_count(step->meter.reader, true).group_kills > 0;
+	struct mm_kill kill = { .step = step };
+
+	MM_COPY(kill.step_name, step->record.step);
+	for (size_t i = 0; i < step->known_tasks; i++) {
+		const struct mm_kill_count *kills = &step->tasks[i].kills;
+
+		kill.task = &step->tasks[i];
+		report_unlogged(pass, kill, unhandled(kills),
+				step_as_group || kills->events.group_kills > 0,
+				step_as_group ? step->kills.handled : kills->handled);
+	}
+	kill.task = NULL;
+	report_unlogged(pass, kill, unhandled(&step->kills), step->kills.events.group_kills > 0,
+			step->kills.handled);
+}
+
+void mm_kills_read(struct mm_kill_source *source, struct mm_job_sample *job,
+		   struct mm_kill_handler handler)
+{
+	const struct pass pass = { job, handler };
+	bool counted_more = unhandled(&job->kills) > 0;
+
+	if (counted_more)
+		read_counters(job);
+	if (job->kills.events.oom_kills > 0 || mm_now_ms() >= source->next_log_ms)
+		read_log(&pass, source);
+	for (struct mm_step_sample *step = job->steps; counted_more && step; step = step->next)
+		if (unhandled(&step->kills) > 0)
+			report_unlogged_of_step(&pass, step);
+	report_unlogged(&pass, (struct mm_kill){ 0 }, unhandled(&job->kills), false, 0);
+}

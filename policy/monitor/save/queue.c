@@ -1,0 +1,209 @@
+#include "monitor/save/queue.h"
+
+#include "core/interval.h"
+#include "host/clock.h"
+#include "monitor/act/workers.h"
+#include "monitor/save/late-output.h"
+#include "monitor/save/summary.h"
+#include "monitor/save/writer.h"
+#include "monitor/state/snapshot.h"
+
+#define WRITER_LIMIT_MS 60000
+
+static struct mm_step *first_step_in(const struct mm_job *job, enum mm_step_phase phase)
+{
+	struct mm_step *step = job->steps;
+
+	while (step && step->phase != phase)
+		step = step->next;
+	return step;
+}
+
+/* The writer prints the summary before it opens the user's file, where it may hang. */
+static void reply_from_writer(const struct mm_save_queue *queue, struct mm_job *job,
+			      struct mm_step *step, bool succeeded)
+{
+	char lines[MM_PACKET_SIZE / 2];
+
+	mm_subprocess_peek(&queue->writer, lines, sizeof(lines));
+	if (*lines || succeeded)
+		mm_step_reply(step, lines);
+	else
+		mm_summary_reply_without_store(job, step);
+}
+
+static void wait_for_publisher(const struct mm_save_queue *queue, const struct mm_job *job,
+			       struct mm_step *step)
+{
+	char lines[MM_PACKET_SIZE / 2];
+
+	mm_subprocess_peek(&queue->writer, lines, sizeof(lines));
+	mm_step_send(step, MM_MESSAGE_SAY, lines);
+	/* One tick less, since the deadline is only checked at ticks. */
+	mm_step_await_publishing(step, mm_now_ms() + job->site.publish_wait_seconds * 1000 -
+					       MM_SLOW_TICK_MS);
+}
+
+static void release_published_step(const struct mm_save_queue *queue, struct mm_job *job,
+				   uint64_t now_ms)
+{
+	struct mm_step *step = first_step_in(job, MM_STEP_PUBLISHING);
+
+	if (step && (!queue->publisher.is_busy || now_ms >= step->reply_by_ms)) {
+		mm_step_reply(step, NULL);
+		mm_step_finish(step);
+	}
+}
+
+static void collect_writer(struct mm_save_queue *queue, struct mm_job *job)
+{
+	struct mm_step *step = first_step_in(job, MM_STEP_SAVING);
+	bool succeeded;
+
+	if (!mm_subprocess_has_ended(&queue->writer, &succeeded))
+		return;
+	if (step && succeeded && step->role == MM_ROLE_FINAL && step->reply_by_ms != 0)
+		mm_publish_early(&queue->publisher, job);
+	if (step && queue->publisher.is_busy && step->role == MM_ROLE_FINAL) {
+		wait_for_publisher(queue, job, step);
+	} else if (step) {
+		reply_from_writer(queue, job, step, succeeded);
+		mm_step_finish(step);
+	}
+	if (queue->writes_job_output)
+		*job->state->output.pattern = '\0';
+	queue->schedule.last_failed = !succeeded;
+	mm_subprocess_clear(&queue->writer);
+}
+
+static bool store_hangs(const struct mm_save_queue *queue, uint64_t now_ms)
+{
+	return queue->writer.pid && now_ms > queue->schedule.began_ms + MM_REPLY_LIMIT_MS;
+}
+
+static void write_overdue_outputs(const struct mm_save_queue *queue, struct mm_job *job,
+				  uint64_t now_ms)
+{
+	bool is_late = store_hangs(queue, now_ms);
+
+	if (!queue->writer.pid)
+		return;
+	for (const struct mm_step *step = job->steps; step; step = step->next)
+		is_late |= mm_step_waits_for_store(step) && step->reply_by_ms != 0 &&
+			   now_ms + MM_LATE_OUTPUT_MS >= step->reply_by_ms;
+	for (struct mm_step *step = job->steps; is_late && step; step = step->next)
+		if (mm_step_waits_for_store(step) && step->output)
+			mm_late_output_write(job, step->output);
+	if (is_late && job->state->record.end_time != MM_UNKNOWN)
+		mm_late_output_write(job, &job->state->output);
+}
+
+static void release_overdue_steps(const struct mm_save_queue *queue, struct mm_job *job,
+				  uint64_t now_ms)
+{
+	bool gives_up = store_hangs(queue, now_ms) && !mm_workers_may_print(job->workers);
+
+	for (struct mm_step *step = job->steps; step; step = step->next) {
+		if (mm_step_waits_for_store(step) && step->reply_by_ms != 0 &&
+		    (now_ms >= step->reply_by_ms || gives_up)) {
+			if (step->phase == MM_STEP_SAVING)
+				reply_from_writer(queue, job, step, false);
+			else
+				mm_summary_reply_without_store(job, step);
+		}
+		/* Steps must not pile up behind a hung store; the next save covers them all. */
+		if (step->phase == MM_STEP_QUEUED && step->reply_by_ms == 0 &&
+		    !(step->output && *step->output->pattern)) {
+			mm_step_finish(step);
+			job->needs_save = true;
+		}
+	}
+}
+
+static bool start_writer(struct mm_save_queue *queue, struct mm_job *job,
+			 const struct mm_step *step)
+{
+	struct mm_state *state = job->state;
+	const struct mm_job_sample *sample = &state->sample;
+	struct mm_save_request request = {
+		.store = state->launch.is_standalone ? NULL : &job->site.store,
+		.is_lead = state->launch.is_lead,
+		.is_first_node = step && step->node_index == 0,
+		.peers = step ? mm_summary_peers(step) : 0,
+		.peers_saved_by_ms = sample->meter.origin_ms + 2 * MM_FIRST_SAVE_MS,
+		.report_level = step ? mm_summary_level(step) : MM_REPORT_NONE,
+		.output_by_ms = mm_now_ms() + MM_REPLY_LIMIT_MS
+	};
+	bool started;
+
+	queue->writes_job_output = !(step && step->output) && state->record.end_time != MM_UNKNOWN;
+	if (step && step->output)
+		request.output = *step->output;
+	else if (queue->writes_job_output)
+		request.output = state->output;
+	if (mm_snapshot(state, &request.record) < 0)
+		return false;
+	if (request.record.settled && sample->has_spec)
+		request.leftovers =
+			(struct mm_leftover_search){ sample->meter.estimator.last.shared_bytes,
+						     state->launch.gid, sample->limits.path };
+	request.clears_locks = !state->actions.locks_cleared &&
+			       mm_known_or(state->record.job.restart_count, 0) > 0;
+	state->actions.locks_cleared |= request.clears_locks;
+	started =
+		mm_subprocess_start(&queue->writer, WRITER_LIMIT_MS, mm_writer_run, &request) == 0;
+	mm_node_record_release(&request.record);
+	return started;
+}
+
+static void start_save(struct mm_save_queue *queue, struct mm_job *job, struct mm_step *step)
+{
+	bool started = start_writer(queue, job, step);
+
+	job->needs_save = false;
+	queue->schedule.last_failed = !started;
+	queue->schedule.began_ms = mm_now_ms();
+	queue->schedule.saved_peak_bytes = job->state->sample.meter.estimator.peak.bytes;
+	if (step && started) {
+		mm_step_begin_save(step);
+	} else if (step) {
+		mm_summary_reply_without_store(job, step);
+		mm_step_finish(step);
+	}
+}
+
+/* The record should hold Slurm's answer, but a step leaves a third of its time for the store. */
+static bool waits_for_slurm(const struct mm_save_queue *queue, const struct mm_job *job,
+			    const struct mm_step *step, uint64_t now_ms)
+{
+	const struct mm_subprocess *squeue = &queue->job_query.query.subprocess;
+
+	if (step)
+		return squeue->pid && now_ms + MM_REPLY_LIMIT_MS / 3 < step->reply_by_ms;
+	return job->over && mm_subprocess_is_alive(squeue);
+}
+
+void mm_save_queue_work(struct mm_save_queue *queue, struct mm_job *job)
+{
+	uint64_t now_ms = mm_now_ms();
+	struct mm_step *step;
+
+	if (!mm_job_has_started(job))
+		return;
+	mm_save_schedule_start(&queue->schedule, now_ms);
+	collect_writer(queue, job);
+	release_published_step(queue, job, now_ms);
+	write_overdue_outputs(queue, job, now_ms);
+	release_overdue_steps(queue, job, now_ms);
+	step = first_step_in(job, MM_STEP_QUEUED);
+	mm_job_query_work(&queue->job_query, job, step);
+	if (!queue->writer.pid && !waits_for_slurm(queue, job, step, now_ms) &&
+	    (step || mm_save_is_due(&queue->schedule, job, now_ms)))
+		start_save(queue, job, step);
+}
+
+bool mm_save_queue_is_busy(const struct mm_save_queue *queue)
+{
+	return mm_subprocess_is_alive(&queue->job_query.query.subprocess) ||
+	       mm_subprocess_is_alive(&queue->writer);
+}

@@ -1,0 +1,23 @@
+/* Running one save at a time, and releasing the steps that wait for it, in time or not. */
+#ifndef MM_MONITOR_SAVE_QUEUE_H
+#define MM_MONITOR_SAVE_QUEUE_H
+
+#include "monitor/save/job-query.h"
+#include "monitor/save/publish.h"
+#include "monitor/save/schedule.h"
+
+/* Start from zeros. */
+struct mm_save_queue {
+	struct mm_save_schedule schedule;
+	struct mm_subprocess writer;
+	bool writes_job_output; /* the save under way does */
+	struct mm_job_query job_query;
+	struct mm_publisher publisher;
+};
+
+/* At each turn of the loop. */
+void mm_save_queue_work(struct mm_save_queue *queue, struct mm_job *job);
+
+bool mm_save_queue_is_busy(const struct mm_save_queue *queue);
+
+#endif

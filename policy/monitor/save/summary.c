@@ -1,0 +1,61 @@
+#include "monitor/save/summary.h"
+
+#include "core/text.h"
+#include "monitor/state/snapshot.h"
+#include "report/charts.h"
+#include "report/details.h"
+#include "report/summary.h"
+
+#include <stdlib.h>
+
+/* Each peer reads the records of all, so the cost grows as the square of their number. */
+#define MOST_PEERS 64
+
+uint64_t mm_summary_peers(const struct mm_step *step)
+{
+	return step->role == MM_ROLE_FINAL && step->node_count > 1 &&
+			       step->node_count <= MOST_PEERS ?
+		       step->node_count :
+		       0;
+}
+
+enum mm_report_level mm_summary_level(const struct mm_step *step)
+{
+	bool may_end_job = step->role == MM_ROLE_FINAL || step->role == MM_ROLE_OPEN_ENDED;
+
+	return may_end_job && (step->node_index == 0 || mm_summary_peers(step) > 0) ?
+		       step->report_level :
+		       MM_REPORT_NONE;
+}
+
+void mm_summary_print(const struct mm_job_record *job, enum mm_report_level level, FILE *out)
+{
+	if (level != MM_REPORT_NONE)
+		mm_report_job(job, level == MM_REPORT_FULL ? MM_FOR_FULL_OUTPUT : MM_FOR_OUTPUT,
+			      out);
+	if (level == MM_REPORT_FULL) {
+		mm_report_charts(job, out);
+		mm_report_details(job, MM_MOST_DETAIL_LINES, out);
+	}
+}
+
+void mm_summary_reply_without_store(struct mm_job *job, struct mm_step *step)
+{
+	struct mm_node_record record;
+	char *lines = NULL;
+	size_t length;
+	FILE *out = open_memstream(&lines, &length);
+
+	if (out && step->node_index == 0 && mm_snapshot(job->state, &record) == 0) {
+		struct mm_job_record alone = mm_job_record_of(&record);
+
+		mm_summary_print(&alone, mm_summary_level(step), out);
+		mm_line(out, "%s does not answer; the record may be late or missing",
+			job->site.store.path);
+		mm_node_record_release(&record);
+	}
+	if (out)
+		fclose(out);
+	mm_step_reply(step, lines);
+	free(lines);
+}
