@@ -13,7 +13,8 @@ static const struct threshold {
 	double share_of_level;
 	double share_of_runtime;
 } thresholds[] = {
-	[MM_AT_TROUBLE] = { 2500, 16 * MM_MIB, 0.02, 0 },
+	/* Filling one large array also rises evenly, but only for a few seconds. */
+	[MM_AT_TROUBLE] = { 5000, 16 * MM_MIB, 0.02, 0 },
 	[MM_AT_CLEAN_END] = { 10000, 32 * MM_MIB, 0.1, 1.0 / 3 },
 };
 

@@ -131,6 +131,20 @@ TEST(the_stall_before_a_kill_does_not_lower_the_rate)
 		}
 }
 
+/* A program that starts, and at once allocates more than its limit. */
+TEST(filling_an_array_for_a_few_seconds_is_not_growth)
+{
+	for (uint64_t fill_ms = 250; fill_ms < 5000; fill_ms += 250) {
+		struct mm_timeline timeline = { 0 };
+		struct mm_growth growth;
+
+		for (uint64_t time_ms = 0; time_ms <= fill_ms; time_ms += 10)
+			mm_timeline_add(&timeline,
+					private_level(time_ms, MIB(4000) * time_ms / fill_ms));
+		assert_false(mm_growth_find(&timeline, MM_AT_TROUBLE, &growth));
+	}
+}
+
 TEST(a_leak_in_steps_keeps_its_last_step_in_the_rate)
 {
 	struct mm_timeline timeline = { 0 };
@@ -167,5 +181,6 @@ RUN_TESTS(cmocka_unit_test(healthy_shapes_are_never_growth),
 	  cmocka_unit_test(a_leak_is_found_with_its_rate_and_without_the_start_up),
 	  cmocka_unit_test(a_climb_of_minutes_shows_after_weeks_of_rest),
 	  cmocka_unit_test(the_stall_before_a_kill_does_not_lower_the_rate),
+	  cmocka_unit_test(filling_an_array_for_a_few_seconds_is_not_growth),
 	  cmocka_unit_test(a_leak_in_steps_keeps_its_last_step_in_the_rate),
 	  cmocka_unit_test(downsampling_keeps_a_spike_and_its_time))
