@@ -101,16 +101,20 @@ record_sources = \
 	policy/accounting/collect.c policy/accounting/collect.h \
 	policy/accounting/publish.c policy/accounting/publish.h \
 	policy/accounting/token.c policy/accounting/token.h \
+	policy/report/actions.c policy/report/actions.h \
 	policy/report/array.c policy/report/array.h \
 	policy/report/bound.c policy/report/bound.h \
+	policy/report/cautions.c policy/report/cautions.h \
 	policy/report/charts.c policy/report/charts.h \
 	policy/report/details.c policy/report/details.h \
 	policy/report/findings.c policy/report/findings.h \
 	policy/report/forecast.c policy/report/forecast.h \
 	policy/report/killed.c policy/report/killed.h \
 	policy/report/next-time.c policy/report/next-time.h \
+	policy/report/notes.c policy/report/notes.h \
 	policy/report/phrases.c policy/report/phrases.h \
 	policy/report/plot.c policy/report/plot.h \
+	policy/report/remedy.c policy/report/remedy.h \
 	policy/report/summary.c policy/report/summary.h \
 	policy/report/svg.c policy/report/svg.h \
 	policy/report/warnings.c policy/report/warnings.h

@@ -176,6 +176,15 @@ static enum mm_report_level report_level(const struct choice *job, const struct 
 	return level;
 }
 
+/* srun repeats its job's options, so only one that differs is the step's own. */
+static bool has_own_report(const struct choice *job, const struct choice *step)
+{
+	const char *jobs = job->values[MM_OPTION_REPORT];
+	const char *steps = step->values[MM_OPTION_REPORT];
+
+	return steps && (!jobs || strcmp(jobs, steps) != 0);
+}
+
 int mm_resolve_options(spank_t spank, uint32_t step_id, const struct mm_site *site,
 		       struct mm_resolved_options *resolved, struct mm_message *start,
 		       struct mm_error *error)
@@ -211,6 +220,9 @@ int mm_resolve_options(spank_t spank, uint32_t step_id, const struct mm_site *si
 			"signal=B:%s is for a batch script, and this job has none; leave out B:",
 			job.spec.signal.name);
 	start->report_level = report_level(&job, &step, site->report_level, resolved->asked);
+	start->job_report_level =
+		report_level(&job, &(struct choice){ 0 }, site->report_level, job_asked);
+	start->reports_step = step_asked || has_own_report(&job, &step);
 	start->job_spec = job_asked ? job.values[MM_OPTION_MODEL] : NULL;
 	start->by_default = job.by_default;
 	start->is_implied = job.is_implied || step.is_implied;

@@ -62,14 +62,14 @@ static int fail_without_history(const struct request *request, const struct mm_r
 			EXIT_FAILURE,
 			"job %s is still running; mem-model report %s gives its peak so far",
 			running->list->id.text, running->list->id.text);
-	return mm_complain(
-		EXIT_FAILURE,
-		"no such job of yours, or of --user, has ended with a record in %s; run it "
-		"once with --mem-model=observe%s",
-		request->selection.site.store.path, request->path ? ", or try --name" : "");
+	return mm_complain(EXIT_FAILURE,
+			   "no finished job that matches has a record in %s; run it "
+			   "once with --mem-model=observe%s",
+			   request->selection.site.store.path,
+			   request->path ? ", or try --name" : "");
 }
 
-/* Whoever edits a script to ask for more than it ever had knows something that its runs do not. */
+/* A script that was edited to ask for more may have new work, which its history cannot show. */
 static bool was_raised(const struct mm_script *script, const struct mm_runs *runs)
 {
 	for (const struct mm_past_run *run = runs->list; run < runs->list + runs->count; run++) {
@@ -83,7 +83,7 @@ static bool was_raised(const struct mm_script *script, const struct mm_runs *run
 	return true;
 }
 
-/* On stderr where stdout is for a program. */
+/* With --json or --option they go to stderr, since a program reads stdout. */
 static void print_cautions(const struct request *request, const struct mm_gathering *gathering,
 			   const struct mm_outlook *outlook)
 {
@@ -94,8 +94,8 @@ static void print_cautions(const struct request *request, const struct mm_gather
 	/* An earlier, cold run may have shown those files. */
 	if (last->unexplained_bytes > 0 &&
 	    outlook->forecast.file_bytes <= last->run.file_bytes + MM_LEAST_HEADROOM_BYTES)
-		mm_line(out, "%sjob %s read %s that was already in memory; " MM_ADD_FILES_NOTE,
-			start, last->id.text, mm_size_human(last->unexplained_bytes).text);
+		mm_line(out, "%sjob %s read %s of cached files; " MM_ADD_FILES_NOTE, start,
+			last->id.text, mm_size_human(last->unexplained_bytes).text);
 	if (gathering->mixes_labels)
 		mm_line(out,
 			"%sthese runs have different history labels; for one, use --history LABEL",
@@ -116,7 +116,7 @@ static int print_advice(const struct request *request, const struct mm_gathering
 
 	if (outlook.unit_bytes == MM_UNKNOWN)
 		return mm_complain(failure,
-				   "no advice: job %s did not finish, and had no request to keep",
+				   "no advice: job %s did not finish, and had no memory request",
 				   outlook.set_by->id.text);
 	if (was_raised(&request->script, &gathering->runs))
 		return mm_complain(failure, "no advice: the script now asks for more memory than "

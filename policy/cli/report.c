@@ -43,7 +43,7 @@ static const char help[] =
 	"needed\n"
 	"      --table, --csv     a row for each attempt of a job\n"
 	"      --json             one JSON object per line, one for each attempt\n"
-	"      --summary          only the lines that end a job's output\n"
+	"      --summary          only the summary and findings, without charts or lists\n"
 	"      --roll-up          only the lines that open an array's report\n"
 	"      --svg              one job's latest attempt as a picture, on standard output\n"
 	"      --store FOLDER     read records there, and not in the site's folder\n\n"
@@ -165,7 +165,7 @@ static size_t print_roll_ups(const struct mm_selection *selection, bool of_bare_
 	return count;
 }
 
-/* Otherwise `--state killed 123` would say by its silence that no member of 123 was killed. */
+/* Else an empty `--state killed 123` would suggest that no member of array 123 was killed. */
 static void hint_at_filtered_array(const struct mm_selection *selection)
 {
 	struct mm_gathering array = { 0 };

@@ -32,6 +32,8 @@ static const struct field fields[] = {
 	NUMBER(umask),
 	NUMBER(role),
 	NUMBER(report_level),
+	NUMBER(job_report_level),
+	NUMBER(reports_step),
 	NUMBER(is_lead),
 	NUMBER(is_resumed),
 	NUMBER(node_index),

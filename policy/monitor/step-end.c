@@ -34,7 +34,15 @@ static struct mm_ending ending_of(const struct mm_step *step)
 	return ending;
 }
 
-static void report_step(const struct mm_job *job, const struct mm_step *step)
+/* A script may run thousands of steps, so a step gets a line only if the user asks for it. */
+static bool gets_report(const struct mm_step *step)
+{
+	return step->node_index == 0 && step->report_level != MM_REPORT_NONE &&
+	       (step->role == MM_ROLE_LONE || step->reports_step ||
+		step->report_level == MM_REPORT_FULL);
+}
+
+static void report_step(struct mm_job *job, const struct mm_step *step)
 {
 	const struct mm_step_view view = {
 		.node = &job->state->record,
@@ -50,6 +58,8 @@ static void report_step(const struct mm_job *job, const struct mm_step *step)
 		.failed = step->failed,
 		.outgrew = step->outgrew
 	};
+	enum mm_audience audience =
+		step->report_level == MM_REPORT_FULL ? MM_FOR_FULL_OUTPUT : MM_FOR_OUTPUT;
 	char *lines = NULL;
 	size_t length;
 	FILE *out = open_memstream(&lines, &length);
@@ -57,14 +67,15 @@ static void report_step(const struct mm_job *job, const struct mm_step *step)
 	if (!out)
 		return;
 	if (step->role == MM_ROLE_LONE)
-		mm_report_lone_step(&view, out);
+		mm_report_lone_step(&view, audience, out);
 	else
-		mm_report_step(&view, out);
+		mm_report_step(&view, audience, out);
 	if (step->report_level == MM_REPORT_FULL && step->role != MM_ROLE_OPEN_ENDED)
 		mm_report_tasks(view.node, step->sample.record.step, MM_MOST_DETAIL_LINES, out);
 	fclose(out);
 	mm_step_send(step, MM_MESSAGE_SAY, lines);
 	free(lines);
+	job->state->print_queue.has_step_line = true;
 }
 
 void mm_end_step(struct mm_job *job, struct mm_step *step, const struct mm_message *end)
@@ -121,7 +132,7 @@ static void conclude(struct mm_job *job, struct mm_step *step)
 	record_ending(job, step);
 	if (step->role == MM_ROLE_FINAL)
 		mm_job_mark_ended(job);
-	else if (step->node_index == 0 && step->report_level != MM_REPORT_NONE)
+	else if (gets_report(step))
 		report_step(job, step);
 	job->over |= job->base && step->role == MM_ROLE_FINAL;
 	job->needs_save |= !mm_job_has_running_step(job);

@@ -69,8 +69,7 @@ static void describe(const struct rank *ranks, size_t count, struct mm_finding *
 	finding->bytes = task->private_bytes + task->shared_bytes + task->kernel_bytes;
 	MM_FORMAT(finding->text,
 		  "imbalance: rank %" PRIu64
-		  " of step %s on %s had %s of its own; the median of the "
-		  "other %zu ranks is %s",
+		  " of step %s on %s used %s; the median of the other %zu ranks is %s",
 		  task->rank, task->step, finding->node,
 		  mm_size_human(own_bytes(ranks[count - 1])).text, count - 1,
 		  mm_size_human(median_bytes(ranks, count)).text);

@@ -100,7 +100,7 @@ void mm_report_split(const struct mm_runs *members, const struct mm_past_run *mo
 			fputs(upper == 1 ? "member " : "members ", out);
 			print_ranges(list + lower, upper, out);
 		}
-		fprintf(out, " %s %s\n  to submit them apart: ", upper == 1 ? "needs" : "need",
+		fprintf(out, " %s %s\n  to submit them separately: ", upper == 1 ? "needs" : "need",
 			mm_size_option(top_bytes).text);
 		print_options(list, lower, model->advice.form, low_bytes, out);
 		fputs(", and ", out);

@@ -1,4 +1,4 @@
-/* An array as one thing. The runs are the settled members of one array. */
+/* Reports on a whole array. The runs are its members, sorted by mm_runs_sort_unique. */
 #ifndef MM_REPORT_ARRAY_H
 #define MM_REPORT_ARRAY_H
 
@@ -8,8 +8,8 @@
 
 /* Takes the job's id twice. */
 #define MM_FIXED_LIMIT_NOTE \
-	"more memory alone will not help job %s, which a lower limit stopped; see mem-model " \
-	"report %s"
+	"job %s hit a limit below its request, so more memory alone will not help; see " \
+	"mem-model report %s"
 
 /* How many fitted, the spread of their peaks, and how to rerun those that were killed. */
 void mm_report_roll_up(const struct mm_runs *members, FILE *out);

@@ -1,4 +1,4 @@
-/* The limit that a finding is about, and how to get more of it. */
+/* The limit that a finding is about. */
 #ifndef MM_REPORT_BOUND_H
 #define MM_REPORT_BOUND_H
 
@@ -14,15 +14,12 @@ struct mm_bound {
 	uint64_t request_bytes; /* the step's or the job's; or MM_UNKNOWN */
 	bool is_imposed; /* by the cgroup that `mem-model run` was started in */
 	bool is_share; /* of the job's request, so that it grows with that */
-	const char *key; /* the key that put it under the request, or NULL */
+	bool is_only_task; /* a task's limit, in a step of one task */
+	const char *key; /* the key of --mem-model that lowered it, or NULL */
 };
 
 /* Fill in the finding's limit, and the level that it was at. */
 void mm_bound_enter(const struct mm_bound *bound, struct mm_level level,
 		    struct mm_finding *finding);
-
-/* The job's option, as advised; or the limit to raise to `wanted_bytes`, if that would not. */
-struct mm_phrase mm_say_remedy(const struct mm_bound *bound, uint64_t wanted_bytes,
-			       const struct mm_job_advice *advice);
 
 #endif

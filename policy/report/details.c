@@ -63,7 +63,8 @@ static void list_node(struct page *page, const struct mm_node_record *node)
 	}
 	if ((node->omitted_steps || node->omitted_tasks) && has_room(page))
 		mm_line(page->out,
-			"    %" PRIu64 " smaller steps and %" PRIu64 " smaller tasks were not kept",
+			"    %" PRIu64 " smaller steps and %" PRIu64
+			" smaller tasks were not recorded",
 			node->omitted_steps, node->omitted_tasks);
 }
 

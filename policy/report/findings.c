@@ -1,23 +1,78 @@
 #include "report/findings.h"
 
 #include "core/text.h"
+#include "report/actions.h"
+#include "report/remedy.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-static const size_t most_findings[] = {
-	[MM_FOR_OUTPUT] = 3, [MM_FOR_FULL_OUTPUT] = 10, [MM_FOR_READER] = SIZE_MAX
-};
+#define MOST_IN_OUTPUT 10
 
-void mm_report_lines(const char *lines, int indent, FILE *out)
+/* Findings are stored without the script's name, which only the job's first node knows. */
+static void print_line(const char *text, int indent, const struct mm_submission *submission,
+		       FILE *out)
+{
+	/* Older releases stored the process's name. */
+	static const char *const aliases[] = { MM_BATCH_SCRIPT, "'" MM_SCRIPT_PROCESS "'" };
+	struct mm_phrase script = { MM_BATCH_SCRIPT };
+	char line[1024] = "";
+
+	if (submission && *submission->script)
+		MM_FORMAT(script.text, "'%.64s'", basename(submission->script));
+	while (*text && *text != '\n') {
+		size_t i = 0;
+
+		while (i < MM_COUNT(aliases) && !mm_starts_with(text, aliases[i]))
+			i++;
+		if (i < MM_COUNT(aliases)) {
+			MM_APPEND(line, "%s", script.text);
+			text += strlen(aliases[i]);
+		} else {
+			MM_APPEND(line, "%c", *text++);
+		}
+	}
+	mm_line(out, "%*s%s", indent, "", line);
+}
+
+static enum mm_detail kind_of(const char *line)
+{
+	if (mm_is_action(line))
+		return MM_ACTIONS;
+	return mm_is_remedy(line) ? MM_REMEDY : MM_FACTS;
+}
+
+static void print_details(const char *lines, unsigned kinds, int indent,
+			  const struct mm_submission *submission, FILE *out)
 {
 	for (const char *end; (end = strchr(lines, '\n')); lines = end + 1)
-		mm_line(out, "%*s%.*s", indent, "", (int)(end - lines), lines);
+		if (kinds & kind_of(lines))
+			print_line(lines, indent, submission, out);
+}
+
+void mm_report_finding_text(const struct mm_finding *finding,
+			    const struct mm_submission *submission, FILE *out)
+{
+	print_line(finding->text, 0, submission, out);
+}
+
+void mm_report_finding_details(const char *lines, unsigned kinds,
+			       const struct mm_submission *submission, FILE *out)
+{
+	print_details(lines, kinds, 2, submission, out);
+}
+
+void mm_report_finding_line(const struct mm_job_record *job, const struct mm_finding *finding,
+			    FILE *out)
+{
+	print_line(finding->text, 2, job->submission, out);
 }
 
 void mm_report_findings(const struct mm_job_record *job, const char *step,
 			enum mm_audience audience, FILE *out)
 {
+	size_t most = audience == MM_FOR_READER ? SIZE_MAX : MOST_IN_OUTPUT;
+	unsigned kinds = MM_FACTS | MM_ACTIONS | (audience == MM_FOR_READER ? MM_REMEDY : 0);
 	size_t count = 0;
 
 	for (int kills = 1; kills >= 0; kills--) {
@@ -27,14 +82,13 @@ void mm_report_findings(const struct mm_job_record *job, const char *step,
 			if ((audience == MM_FOR_READER || mm_finding_is(finding, MM_OOM)) !=
 				    kills ||
 			    (finding->printed && audience != MM_FOR_READER) ||
-			    (step && strcmp(finding->step, step) != 0) ||
-			    ++count > most_findings[audience])
+			    (step && strcmp(finding->step, step) != 0) || ++count > most)
 				continue;
-			mm_line(out, "  %s", finding->text);
-			mm_report_lines(finding->details, 4, out);
+			mm_report_finding_line(job, finding, out);
+			print_details(finding->details, kinds, 4, job->submission, out);
 		}
 	}
-	if (count > most_findings[audience])
-		mm_line(out, "  and %zu more findings: see mem-model report %" PRIu64,
-			count - most_findings[audience], job->facts.job_id);
+	if (count > most)
+		mm_line(out, "  and %zu more findings: see mem-model report %" PRIu64, count - most,
+			job->facts.job_id);
 }

@@ -1,4 +1,4 @@
-/* Listing a job's findings. */
+/* Printing findings, when they happen or in a list. The batch script is called by its name. */
 #ifndef MM_REPORT_FINDINGS_H
 #define MM_REPORT_FINDINGS_H
 
@@ -9,11 +9,25 @@
 /* A job's own output has some findings already, and must stay short. */
 enum mm_audience { MM_FOR_OUTPUT, MM_FOR_FULL_OUTPUT, MM_FOR_READER };
 
-/* Those of one step, or all if `step` is NULL. Where some may be left out, kills come first. */
+/* The kinds of line in a finding's details. They combine as flags. */
+enum mm_detail { MM_FACTS = 1, MM_ACTIONS = 2, MM_REMEDY = 4 };
+
+/* These two print a finding as it happens. `submission` may be NULL. */
+void mm_report_finding_text(const struct mm_finding *finding,
+			    const struct mm_submission *submission, FILE *out);
+void mm_report_finding_details(const char *lines, unsigned kinds,
+			       const struct mm_submission *submission, FILE *out);
+
+/* Its text alone, as a line of the job's summary. */
+void mm_report_finding_line(const struct mm_job_record *job, const struct mm_finding *finding,
+			    FILE *out);
+
+/*
+ * With all their details: those of one step, or all if `step` is NULL. A job's output leaves out
+ * those that it has already, and remedies, which end its summary. It lists ten at most, kills
+ * first.
+ */
 void mm_report_findings(const struct mm_job_record *job, const char *step,
 			enum mm_audience audience, FILE *out);
-
-/* Print each line of the text, indented. */
-void mm_report_lines(const char *lines, int indent, FILE *out);
 
 #endif

@@ -18,10 +18,10 @@ static const struct {
 	const char *key;
 	const char *words;
 } kinds[] = {
-	[MM_RUN_COMPLETE] = { "whole_runs", "whole" },
+	[MM_RUN_COMPLETE] = { "whole_runs", "completed" },
 	[MM_RUN_KILLED] = { "killed_runs", "killed" },
-	[MM_RUN_STARVED] = { "starved_runs", "short of cache" },
-	[MM_RUN_INCONCLUSIVE] = { "weak_runs", "cut short or seen in part" },
+	[MM_RUN_STARVED] = { "starved_runs", "slowed by too little memory" },
+	[MM_RUN_INCONCLUSIVE] = { "weak_runs", "unfinished or partly measured" },
 };
 
 struct mm_option_text mm_outlook_option(const struct mm_outlook *outlook)
@@ -34,25 +34,42 @@ static double margin_of(const struct mm_forecast *forecast)
 	return (double)forecast->advice_bytes / (double)mm_max(forecast->basis_bytes, 1) - 1;
 }
 
+static void print_counts(const struct mm_outlook *outlook, FILE *out)
+{
+	const size_t *counts = outlook->forecast.counts;
+	struct mm_phrase list = { "" };
+	struct mm_phrase running = { "" };
+	size_t total = 0;
+
+	for (size_t i = 0; i < MM_RUN_KINDS; i++) {
+		total += counts[i];
+		if (counts[i] > 0)
+			MM_APPEND(list.text, "%s%zu %s", *list.text ? ", " : "", counts[i],
+				  kinds[i].words);
+	}
+	if (outlook->running > 0)
+		MM_FORMAT(running.text, " (%zu more still running)", outlook->running);
+	if (total == counts[MM_RUN_COMPLETE])
+		mm_line(out, "  from %zu completed %s%s", total, total == 1 ? "run" : "runs",
+			running.text);
+	else
+		mm_line(out, "  from %zu %s: %s%s", total, total == 1 ? "run" : "runs", list.text,
+			running.text);
+}
+
 static void print_runs(const struct mm_outlook *outlook, FILE *out)
 {
 	const struct mm_forecast *forecast = &outlook->forecast;
 	const struct mm_past_run *last = outlook->last;
-	struct mm_phrase list = { "" };
 
-	for (size_t i = 0; i < MM_RUN_KINDS; i++)
-		if (forecast->counts[i] > 0)
-			MM_APPEND(list.text, "%s%zu %s", *list.text ? ", " : "",
-				  forecast->counts[i], kinds[i].words);
-	if (outlook->running > 0)
-		MM_APPEND(list.text, ", %zu still running", outlook->running);
-	MM_APPEND(list.text, "; the last, %s", last->id.text);
-	if (last->run.request_bytes != MM_UNKNOWN)
-		MM_APPEND(list.text, ", had %s a node",
-			  mm_size_human(last->run.request_bytes).text);
-	mm_line(out, "  runs: %s", list.text);
+	print_counts(outlook, out);
+	if (last->run.request_bytes == MM_UNKNOWN)
+		mm_line(out, "  the last run was job %s", last->id.text);
+	else
+		mm_line(out, "  the last run, job %s, asked for %s per node", last->id.text,
+			mm_size_human(last->run.request_bytes).text);
 	if (forecast->counts[MM_RUN_COMPLETE] > 1)
-		mm_line(out, "  peaks of the whole runs: %s to %s, median %s",
+		mm_line(out, "  completed runs needed %s to %s (median %s)",
 			mm_size_human(forecast->lowest_bytes).text,
 			mm_size_human(forecast->highest_bytes).text,
 			mm_size_human(forecast->median_bytes).text);
@@ -67,7 +84,7 @@ static const char *fate_of(const struct mm_past_run *run)
 {
 	static const char *const fates[MM_JOB_STATES] = {
 		[MM_JOB_RUNNING] = "is still running",
-		[MM_JOB_COMPLETED] = "was cut short or seen in part",
+		[MM_JOB_COMPLETED] = "was unfinished or partly measured",
 		[MM_JOB_KILLED] = "was killed",
 		[MM_JOB_FAILED] = "failed",
 		[MM_JOB_CANCELLED] = "was cancelled",
@@ -75,9 +92,9 @@ static const char *fate_of(const struct mm_past_run *run)
 	};
 
 	if (run->run.kind == MM_RUN_STARVED)
-		return "was short of cache";
+		return "was slowed by too little memory";
 	if (run->may_be_starved && run->state == MM_JOB_COMPLETED)
-		return "may have been short of cache; " MM_ADD_FILES_NOTE;
+		return "waited for files";
 	return fates[run->state];
 }
 
@@ -85,23 +102,40 @@ static struct mm_phrase basis_of(const struct mm_outlook *outlook)
 {
 	const struct mm_forecast *forecast = &outlook->forecast;
 	const struct mm_past_run *run = outlook->set_by;
-	struct mm_phrase basis = { "the level that nine in ten runs keep to" };
+	struct mm_size_text size = mm_size_human(forecast->basis_bytes);
+	struct mm_phrase basis;
 
 	if (is_lower_bound(outlook))
-		MM_FORMAT(basis.text, "which is only a lower bound: job %s %s", run->id.text,
-			  fate_of(run));
+		MM_FORMAT(basis.text, "job %s %s after using %s, so its real need is unknown",
+			  run->id.text, fate_of(run), size.text);
 	else if (run && run->advice.basis == MM_BY_FLOOR)
 		MM_FORMAT(basis.text,
-			  "since job %s would not run with less; see mem-model report %s",
-			  run->id.text, run->id.text);
+			  "job %s used %s, but needs more to start (see mem-model report %s)",
+			  run->id.text, size.text, run->id.text);
 	else if (run || forecast->pattern == MM_THIN)
-		MM_COPY(basis.text, "the highest peak");
+		MM_FORMAT(basis.text, "the highest peak was %s", size.text);
 	else if (forecast->pattern == MM_DRIFTING)
-		MM_FORMAT(basis.text, "expected next, as peaks drift by %+.1f%% a run",
-			  100 * forecast->drift_per_run);
+		MM_FORMAT(basis.text, "peaks %s by %.1f%% a run, so expect %s",
+			  forecast->drift_per_run > 0 ? "rise" : "fall",
+			  100 * fabs(forecast->drift_per_run), size.text);
 	else if (forecast->stepped_up)
-		MM_COPY(basis.text, "which it has lately reached");
+		MM_FORMAT(basis.text, "a recent run needed %s", size.text);
+	else
+		MM_FORMAT(basis.text, "9 in 10 runs need %s or less", size.text);
 	return basis;
+}
+
+/* A size says more than "2033%" does. */
+static struct mm_phrase say_margin(const struct mm_forecast *forecast)
+{
+	uint64_t bytes = mm_sub_sat(forecast->advice_bytes, forecast->basis_bytes);
+	struct mm_phrase margin;
+
+	if (bytes < forecast->basis_bytes)
+		MM_FORMAT(margin.text, "%.0f%%", 100 * fmax(margin_of(forecast), 0));
+	else
+		MM_COPY(margin.text, mm_size_human(bytes).text);
+	return margin;
 }
 
 static void print_basis(const struct mm_outlook *outlook, FILE *out)
@@ -112,15 +146,16 @@ static void print_basis(const struct mm_outlook *outlook, FILE *out)
 	const char *least = "";
 
 	if (is_by_peak && forecast->basis_bytes < MM_LEAST_HEADROOM_BYTES)
-		least = " (64 MiB is the least that is advised)";
+		least = " (the advice is never under 64 MiB)";
 	else if (is_by_peak && forecast->basis_bytes < 8 * MM_LEAST_HEADROOM_BYTES)
-		least = " (32 MiB at least, rounded up)";
-	mm_line(out, "  margin: %.0f%%%s over %s, %s", 100 * margin_of(forecast), least,
-		mm_size_human(forecast->basis_bytes).text, basis_of(outlook).text);
+		least = " (at least 32 MiB, then rounded up)";
+	mm_line(out, "  %s; this adds %s%s", basis_of(outlook).text, say_margin(forecast).text,
+		least);
 	if (forecast->file_bytes > 0)
-		mm_line(out,
-			"  that leaves room for %s of files that it maps, reads again or writes",
+		mm_line(out, "  that leaves room for %s of files that it reuses or writes",
 			mm_size_human(forecast->file_bytes).text);
+	if (is_lower_bound(outlook) && run->may_be_starved && run->run.kind == MM_RUN_INCONCLUSIVE)
+		mm_line(out, "  " MM_ADD_FILES_NOTE);
 	if (run && run->hit_fixed_limit)
 		mm_line(out, "  " MM_FIXED_LIMIT_NOTE, run->id.text, run->id.text);
 }
@@ -136,14 +171,12 @@ void mm_report_forecast(const char *name, const struct mm_runs *runs,
 	print_runs(outlook, out);
 	print_basis(outlook, out);
 	if (outlook->forecast.pattern == MM_THIN && !is_array)
-		mm_line(out,
-			"  the history is too thin to show how runs vary; that takes three "
-			"whole %s",
-			outlook->last->array_job_id == MM_UNKNOWN ? "ones" : "arrays");
-	if (outlook->forecast.pattern == MM_SCATTERED)
-		mm_line(out, "  the history is too scattered for a safe figure: up to one run in "
-			     "ten may be killed; "
-			     "give unlike runs names of their own");
+		mm_line(out, "  a rough figure: it takes three completed %s to see how they vary",
+			outlook->last->array_job_id == MM_UNKNOWN ? "runs" : "arrays");
+	if (outlook->forecast.pattern == MM_SCATTERED) {
+		mm_line(out, "  the runs vary widely, so 1 in 10 may still run out of memory");
+		mm_line(out, "  if they do different work, give each kind its own --job-name");
+	}
 }
 
 void mm_write_forecast(const char *name, const struct mm_outlook *outlook,

@@ -4,6 +4,7 @@
 #include "core/size.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "report/remedy.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -36,19 +37,38 @@ static struct mm_phrase cause_of(const struct mm_kill_story *story)
 	return cause;
 }
 
-void mm_explain_kill(const struct mm_kill_story *story, struct mm_finding *finding)
+static struct mm_phrase victim_of(const struct mm_kill_story *story,
+				  const struct mm_finding *finding)
 {
 	struct mm_phrase victim = { "a process" };
+	bool is_script = strcmp(finding->process, MM_SCRIPT_PROCESS) == 0;
 
+	if (finding->pid != MM_UNKNOWN)
+		victim = mm_say_process(finding->process);
+	if (*finding->step && strcmp(finding->step, "command") != 0 && !is_script)
+		MM_APPEND(
+			victim.text, " in %s",
+			mm_say_who(finding->step, story->is_only_task ? MM_UNKNOWN : finding->rank)
+				.text);
+	return victim;
+}
+
+void mm_explain_kill(const struct mm_kill_story *story, struct mm_finding *finding)
+{
 	mm_bound_enter(&story->bound, story->before, finding);
 	if (story->victim.pid != 0) {
 		finding->pid = story->victim.pid;
 		MM_COPY(finding->process, story->victim.name);
-		MM_FORMAT(victim.text, "'%s' (pid %" PRIu64 ")", finding->process, finding->pid);
 	}
-	MM_FORMAT(finding->text, "out of memory: the kernel killed %s in %s on %s, %s", victim.text,
-		  mm_say_who(finding->step, finding->rank).text, finding->node,
-		  cause_of(story).text);
+	MM_FORMAT(finding->text, "out of memory: %s was killed on %s, %s",
+		  victim_of(story, finding).text, finding->node, cause_of(story).text);
+	if (story->victim.pid == 0)
+		mm_finding_add(finding, "the kernel's log did not say which process");
+	else if (story->victim.resident_bytes == 0)
+		mm_finding_add(finding, "it was pid %" PRIu64, finding->pid);
+	else
+		mm_finding_add(finding, "it was pid %" PRIu64 ", and had %s resident", finding->pid,
+			       mm_size_human(story->victim.resident_bytes).text);
 }
 
 static bool is_worth_naming(const struct mm_kill_story *story, uint64_t bytes)
@@ -81,8 +101,8 @@ static void list_processes(const struct mm_kill_story *story, struct mm_finding 
 
 		if (is_worth_naming(story, other->resident_bytes) &&
 		    other->pid != story->victim.pid && strcmp(other->name, "slurmstepd") != 0)
-			MM_APPEND(list.text, "%s'%s' (pid %" PRIu64 ", %s)", *list.text ? ", " : "",
-				  other->name, other->pid,
+			MM_APPEND(list.text, "%s%s (pid %" PRIu64 ", %s)", *list.text ? ", " : "",
+				  mm_say_process(other->name).text, other->pid,
 				  mm_size_human(other->resident_bytes).text);
 	}
 	if (*list.text)
@@ -94,37 +114,24 @@ static void advise(const struct mm_kill_story *story, struct mm_finding *finding
 	const struct mm_bound *bound = &story->bound;
 	uint64_t had_bytes = mm_max(mm_known_or(bound->bytes, 0),
 				    mm_known_or(bound->key ? 0 : bound->request_bytes, 0));
-	struct mm_phrase remedy =
-		mm_say_remedy(bound, mm_advise_after_kill_bytes(had_bytes), &story->advice);
 
 	if (story->is_numa_bound)
-		mm_finding_add(finding,
-			       "more --mem will not help: loosen --mem-bind or numactl --membind");
+		mm_remedy_add_other("loosen --mem-bind or numactl --membind", finding);
 	else if (story->is_enclosed)
-		mm_finding_add(finding,
-			       "more --mem will not help: start it where there is more room");
+		mm_remedy_add_other("start it where more memory is free", finding);
 	else if (mm_kill_is_nodes_fault(story))
-		mm_finding_add(finding,
-			       "this is not your job's fault, and more --mem will not help: "
-			       "run it again, and tell the cluster's admins");
-	else if (bound->kind == MM_BOUND_NODE)
-		mm_finding_add(finding, "the job was above its request of %s: try %s",
-			       mm_size_human(bound->request_bytes).text, remedy.text);
+		mm_remedy_add_other("run it again, and tell the cluster's admins", finding);
 	else
-		mm_finding_add(finding, "a kill hides how much more it needs: try %s", remedy.text);
+		mm_remedy_add(bound, mm_advise_after_kill_bytes(had_bytes), &story->advice,
+			      finding);
 }
 
 void mm_explain_kill_details(const struct mm_kill_story *story, struct mm_finding *finding)
 {
-	struct mm_phrase own = { "" };
-
-	if (story->victim.resident_bytes > 0)
-		MM_FORMAT(own.text, "; the process had %s resident",
-			  mm_size_human(story->victim.resident_bytes).text);
-	if (story->victim.pid == 0)
-		mm_finding_add(finding,
-			       "the kernel's log did not name it; this is from the counters");
-	mm_finding_add(finding, "just before: %s%s", mm_say_level(story->before).text, own.text);
+	mm_finding_add(finding, "just before: %s", mm_say_level(story->before).text);
+	if (story->bound.kind == MM_BOUND_NODE && !mm_kill_is_nodes_fault(story))
+		mm_finding_add(finding, "the job was above its request of %s",
+			       mm_size_human(story->bound.request_bytes).text);
 	if (story->before.shared_bytes > mm_level_bytes(story->before) / 2)
 		mm_finding_add(finding, "shared memory includes files in /dev/shm and any other "
 					"tmpfs, which a kill does not free");

@@ -16,9 +16,10 @@ struct mm_kill_story {
 	struct mm_process victim; /* zeros if the kernel's log did not say */
 	struct mm_bound bound;
 	struct mm_job_advice advice; /* the job's, with this kill */
-	bool is_enclosed; /* in a limited cgroup, which the kernel does not tell from the node */
+	bool is_enclosed; /* in a limited cgroup; the kernel logs a kill there as the node's */
 	bool is_numa_bound;
-	struct mm_level before; /* of all under that limit; the job's, if the node ran out */
+	bool is_only_task; /* of its step, so its rank is not worth naming */
+	struct mm_level before; /* the use under that limit; the job's, if the node ran out */
 	struct mm_rank_size other_ranks[MM_OTHER_RANKS]; /* largest first; zeros for none */
 	struct mm_process processes[MM_KMSG_LARGEST]; /* likewise; the victim may be one */
 };

@@ -1,6 +1,7 @@
 #include "report/next-time.h"
 
 #include "core/text.h"
+#include "report/remedy.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -61,8 +62,7 @@ struct mm_phrase mm_say_room_for_files(uint64_t file_bytes)
 	struct mm_phrase phrase = { "" };
 
 	if (file_bytes > 0)
-		MM_FORMAT(phrase.text,
-			  " (with room for %s of files that it maps, reads again or writes)",
+		MM_FORMAT(phrase.text, " (with room for %s of files that it reuses or writes)",
 			  mm_size_human(file_bytes).text);
 	return phrase;
 }
@@ -135,7 +135,7 @@ uint64_t mm_unexplained_read_bytes(const struct mm_job_record *job)
 	return bytes > job->advice.bytes ? bytes : 0;
 }
 
-/* Of a job that finished and was seen whole. */
+/* For a job that finished, and was measured from start to end. */
 static struct mm_phrase remark_on_basis(const struct mm_job_record *job)
 {
 	const struct mm_job_advice *advice = &job->advice;
@@ -151,48 +151,94 @@ static struct mm_phrase remark_on_basis(const struct mm_job_record *job)
 	else if (job->least_request_bytes > job->peak.likely_bytes[1] / 10 * 11)
 		MM_COPY(remark.text,
 			strcmp(job->facts.model, mm_models.words[MM_MODEL_PER_TASK]) == 0 ?
-				" (per-task gives each task as much as the largest; shared needs "
-				"less)" :
-				" (one of its limits is only a share of that)");
+				" (enough for every task to match the largest; shared needs less)" :
+				" (one of its limits is only a share of the request)");
 	else if (unexplained_bytes > 0)
-		MM_APPEND(remark.text,
-			  " (it read %s that was already in memory; " MM_ADD_FILES_NOTE ")",
+		MM_APPEND(remark.text, " (it read %s of cached files; " MM_ADD_FILES_NOTE ")",
 			  mm_size_human(unexplained_bytes).text);
+	return remark;
+}
+
+/* A finding with no step is about the whole job. */
+static bool had_kill_in(const struct mm_node_record *node, const char *step)
+{
+	for (size_t i = 0; i < node->finding_count; i++)
+		if (mm_finding_is(&node->findings[i], MM_OOM) &&
+		    (!*step || strcmp(node->findings[i].step, step) == 0))
+			return true;
+	return false;
+}
+
+static bool was_growing(const struct mm_job_record *job)
+{
+	for (const struct mm_node_record *node = job->nodes; node < job->nodes + job->node_count;
+	     node++)
+		for (size_t i = 0; i < node->finding_count; i++)
+			if (mm_finding_is(&node->findings[i], MM_GROWTH) &&
+			    had_kill_in(node, node->findings[i].step))
+				return true;
+	return false;
+}
+
+struct mm_phrase mm_say_after_kill(const struct mm_job_record *job,
+				   const struct mm_remedies *remedies, bool outgrew)
+{
+	struct mm_phrase remark = remedies->limits;
+
+	if (!outgrew && *remedies->other.text) {
+		MM_APPEND(remark.text, " (" MM_MEM_WILL_NOT_HELP "%s)", remedies->other.text);
+		return remark;
+	}
+	if (*remedies->other.text)
+		MM_APPEND(remark.text, ", and %s", remedies->other.text);
+	if (!outgrew)
+		MM_APPEND(remark.text, " (not lowered, since the node ran out of memory)");
+	else if (*remark.text)
+		MM_APPEND(remark.text, " (a guess)");
+	else if (was_growing(job))
+		MM_COPY(remark.text, " (a guess: it was still growing when it ran out of memory)");
+	else
+		MM_COPY(remark.text,
+			" (a guess: it ran out of memory, so its real need is unknown)");
 	return remark;
 }
 
 static struct mm_phrase remark_on(const struct mm_job_record *job)
 {
 	bool has_failure = job->failed || *job->ending.step;
-	struct mm_phrase remark = mm_say_fixed_limit(job);
+	struct mm_remedies remedies = mm_remedies_of(job, NULL);
+	struct mm_phrase remark = remedies.limits;
 
+	/* For the records of older releases, and for kills that were only counted. */
+	if (!*remedies.limits.text)
+		remedies.limits = mm_say_fixed_limit(job);
 	/* A kill explains a failure or a cancel, but not a time limit. */
-	if (job->outgrew)
+	if (job->ran_out)
 		has_failure = strcmp(job->ending.stopped_by, MM_TIMEOUT) == 0;
-	else if (job->ran_out)
-		MM_COPY(remark.text, " (it was cut short, so no less than this time)");
+	if (job->ran_out)
+		remark = mm_say_after_kill(job, &remedies, job->outgrew);
 	else if (job->starved)
-		MM_FORMAT(remark.text, " (with room for the %s of files that it keeps re-reading)",
+		MM_APPEND(remark.text, " (with room for the %s of files that it keeps re-reading)",
 			  mm_size_human(most_of(job, offsetof(struct mm_node_record, files_bytes)))
 				  .text);
 	else if (job->signalled)
 		MM_COPY(remark.text, " (or more, if the signal stopped it early)");
 	else if (has_failure)
 		MM_FORMAT(remark.text, " (%s%s)",
-			  job->advice.bytes == MM_UNKNOWN ? "" : "no less than this time: ",
+			  job->advice.bytes == MM_UNKNOWN ? "" : "not lowered, since ",
 			  mm_say_ending(&job->ending).text);
 	else if (job->rereads)
-		MM_COPY(remark.text, " (no less than this time: it may be short of page "
-				     "cache; " MM_ADD_FILES_NOTE ")");
+		MM_COPY(remark.text,
+			" (not lowered, since it waited for files; " MM_ADD_FILES_NOTE ")");
 	else if (!job->from_start)
-		MM_COPY(remark.text, " (only part of the job was watched)");
+		MM_COPY(remark.text, " (only part of the job was measured)");
 	else if (job->partial)
 		MM_FORMAT(remark.text,
 			  " (not every node has reported; try mem-model report %" PRIu64 " later)",
 			  job->facts.job_id);
 	else
 		remark = remark_on_basis(job);
-	if (has_failure && (job->outgrew || (!job->ran_out && (job->starved || job->signalled))))
+	if (has_failure && (job->ran_out || job->starved || job->signalled))
 		MM_APPEND(remark.text, "; %s", mm_say_ending(&job->ending).text);
 	return remark;
 }

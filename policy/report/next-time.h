@@ -3,21 +3,25 @@
 #define MM_REPORT_NEXT_TIME_H
 
 #include "record/job.h"
-#include "report/phrases.h"
+#include "report/remedy.h"
 
 #include <stdio.h>
 
 void mm_report_next_time(const struct mm_job_record *job, FILE *out);
+
+/* What follows the option after a kill: ", and set max=150M (a guess)". */
+struct mm_phrase mm_say_after_kill(const struct mm_job_record *job,
+				   const struct mm_remedies *remedies, bool outgrew);
 
 /* "it hit its time limit", "step 0 exited with status 3". */
 struct mm_phrase mm_say_ending(const struct mm_ending *ending);
 
 #define MM_ADD_FILES_NOTE "add the size of any file that it reads twice"
 
-/* What it read from a cache that it did not fill, if that is more than its advice; else 0. */
+/* What it read of files that were cached already, if that is more than its advice; else 0. */
 uint64_t mm_unexplained_read_bytes(const struct mm_job_record *job);
 
-/* " (with room for 250 MiB of files that it maps, reads again or writes)"; empty for 0. */
+/* " (with room for 250 MiB of files that it reuses or writes)"; empty for 0. */
 struct mm_phrase mm_say_room_for_files(uint64_t file_bytes);
 
 /* ", and raise max, …", where a job ran out at a limit that more memory would not raise. */

@@ -15,6 +15,20 @@ static const struct period {
 	{ "s", "s", 1 }, { "min", "min", 60 }, { "h", "h", 3600 }, { "day", "days", 86400 }
 };
 
+bool mm_starts_with(const char *text, const char *start)
+{
+	return strncmp(text, start, strlen(start)) == 0;
+}
+
+struct mm_phrase mm_say_process(const char *name)
+{
+	struct mm_phrase phrase = { MM_BATCH_SCRIPT };
+
+	if (strcmp(name, MM_SCRIPT_PROCESS) != 0)
+		MM_FORMAT(phrase.text, "'%s'", name);
+	return phrase;
+}
+
 struct mm_phrase mm_say_duration(uint64_t ms)
 {
 	double seconds = (double)ms / 1000;
@@ -50,13 +64,13 @@ struct mm_phrase mm_say_who(const char *step, uint64_t rank)
 	if (!*step)
 		MM_COPY(phrase.text, "the job");
 	else if (strcmp(step, "batch") == 0)
-		MM_COPY(phrase.text, "the batch script");
+		MM_COPY(phrase.text, MM_BATCH_SCRIPT);
 	else if (strcmp(step, "command") == 0)
 		MM_COPY(phrase.text, "the command");
 	else if (strcmp(step, "interactive") == 0)
 		MM_COPY(phrase.text, "the interactive shell");
 	else if (strcmp(step, "extern") == 0)
-		MM_COPY(phrase.text, "the step of Slurm's helpers and ssh sessions");
+		MM_COPY(phrase.text, "an ssh session or Slurm's extern step");
 	else if (rank == MM_UNKNOWN)
 		MM_FORMAT(phrase.text, "step %s", step);
 	else

@@ -9,6 +9,16 @@ struct mm_phrase {
 	char text[256];
 };
 
+/* Slurm runs a copy of the batch script, so every script's process has this name. */
+#define MM_SCRIPT_PROCESS "slurm_script"
+/* In a stored finding. It is replaced by the script's name when the finding is printed. */
+#define MM_BATCH_SCRIPT "the batch script"
+
+bool mm_starts_with(const char *text, const char *start);
+
+/* "'python3'", "the batch script" */
+struct mm_phrase mm_say_process(const char *name);
+
 /* "18 s", "15 min", "3.5 h" */
 struct mm_phrase mm_say_duration(uint64_t ms);
 

@@ -2,27 +2,26 @@
 
 #include "core/advice.h"
 #include "core/text.h"
-#include "record/missing.h"
 #include "record/step.h"
+#include "report/cautions.h"
 #include "report/next-time.h"
+#include "report/notes.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <time.h>
 
-#define MOST_NAMED_NODES 8
-
-static void print_headline(FILE *out, const char *subject, uint64_t peak_bytes,
-			   uint64_t request_bytes, const char *node, const char *coverage)
+/* "peak 1.5 GiB of 4.0 GiB requested (38%)" */
+static struct mm_phrase say_peak(uint64_t peak_bytes, uint64_t request_bytes)
 {
-	struct mm_phrase share = { "" };
+	struct mm_phrase phrase;
 
+	MM_FORMAT(phrase.text, "peak %s", mm_size_human(peak_bytes).text);
 	if (request_bytes != MM_UNKNOWN && request_bytes > 0)
-		MM_FORMAT(share.text, " of %s requested (%.0f%%)",
+		MM_APPEND(phrase.text, " of %s requested (%.0f%%)",
 			  mm_size_human(request_bytes).text,
 			  100 * (double)peak_bytes / (double)request_bytes);
-	mm_line(out, "%s peak %s%s on %s%s", subject, mm_size_human(peak_bytes).text, share.text,
-		node, coverage);
+	return phrase;
 }
 
 static struct mm_phrase optional_part(const char *name, uint64_t bytes)
@@ -32,19 +31,6 @@ static struct mm_phrase optional_part(const char *name, uint64_t bytes)
 	if (bytes >= MM_MIB)
 		MM_FORMAT(part.text, ", %s %s", name, mm_size_human(bytes).text);
 	return part;
-}
-
-static void print_doubt(FILE *out, const struct mm_peak *peak)
-{
-	struct mm_phrase cause = { "a brief spike could not be told from page cache" };
-
-	if (peak->lazy_bytes > mm_peak_tolerance_bytes(peak->bytes))
-		MM_FORMAT(cause.text, "%s had been freed with MADV_FREE, and counts as used again",
-			  mm_size_human(peak->lazy_bytes).text);
-	if (mm_peak_in_doubt(peak))
-		mm_line(out, "  %s: the true peak is between %s and %s", cause.text,
-			mm_size_human(peak->range_bytes[0]).text,
-			mm_size_human(peak->range_bytes[1]).text);
 }
 
 static void print_parts(FILE *out, const struct mm_peak *peak)
@@ -59,22 +45,7 @@ static void print_parts(FILE *out, const struct mm_peak *peak)
 		optional_part("swap", parts->swap_bytes).text,
 		optional_part("brief spike", parts->spike_bytes).text,
 		mm_size_human(peak->cache_bytes).text);
-	print_doubt(out, peak);
-}
-
-static void print_huge_pages(FILE *out, const struct mm_node_record *node)
-{
-	struct mm_size_text size = mm_size_human(mm_known_or(node->hugetlb_bytes, 0));
-
-	if (mm_known_or(node->hugetlb_bytes, 0) == 0)
-		return;
-	if (node->hugetlb_counted)
-		mm_line(out, "  huge pages (hugetlbfs): %s, counted as private memory", size.text);
-	else
-		mm_line(out,
-			"  huge pages (hugetlbfs): up to %s more, which this node does not count "
-			"against --mem",
-			size.text);
+	mm_report_caution(mm_say_peak_range(peak), out);
 }
 
 /* Every process with threads reserves a few hundred MiB, so virtual size must be far higher. */
@@ -96,22 +67,6 @@ static void print_disagreement(FILE *out, const struct mm_node_record *node)
 			  *sums.text ? "; " : "", mm_size_human(virtual_bytes).text);
 	if (*sums.text)
 		mm_line(out, "  other tools may say more: %s", sums.text);
-}
-
-static void print_out_of_memory(FILE *out, uint64_t kills, bool outgrew)
-{
-	if (!outgrew)
-		mm_line(out,
-			"  out of memory: the node ran out and killed %" PRIu64 " %s, though the "
-			"job was within its request",
-			kills, kills == 1 ? "process" : "processes");
-	else if (kills == 0)
-		mm_line(out,
-			"  out of memory: an allocation failed, so it needed more than this peak");
-	else
-		mm_line(out,
-			"  out of memory: %" PRIu64 " %s killed, so it needed more than this peak",
-			kills, kills == 1 ? "process was" : "processes were");
 }
 
 static struct mm_phrase coverage_of(uint64_t reported, uint64_t node_count)
@@ -146,33 +101,6 @@ static void print_spread(FILE *out, const struct mm_job_record *job)
 		rank.text);
 }
 
-struct absentees {
-	struct mm_phrase names;
-	size_t count;
-};
-
-static void note_absentee(const char *name, void *data)
-{
-	struct absentees *all = data;
-
-	if (all->count++ < MOST_NAMED_NODES)
-		MM_APPEND(all->names.text, "%s%.28s", all->count > 1 ? ", " : "", name);
-}
-
-static void print_missing(FILE *out, const struct mm_job_record *job)
-{
-	struct absentees all = { 0 };
-
-	if (job->end_time == MM_UNKNOWN || !mm_each_missing_node(job, note_absentee, &all) ||
-	    all.count == 0)
-		return;
-	if (all.count > MOST_NAMED_NODES)
-		mm_line(out, "  no report from %s and %zu more", all.names.text,
-			all.count - MOST_NAMED_NODES);
-	else
-		mm_line(out, "  no report from %s", all.names.text);
-}
-
 static void print_age_if_unsettled(FILE *out, const struct mm_node_record *node)
 {
 	time_t saved = (time_t)node->saved_time;
@@ -184,67 +112,105 @@ static void print_age_if_unsettled(FILE *out, const struct mm_node_record *node)
 		mm_line(out, "  as of %s, when it was still running on %s", when, node->name);
 }
 
-void mm_report_job(const struct mm_job_record *job, enum mm_audience audience, FILE *out)
+static void print_headline(FILE *out, const struct mm_job_record *job)
 {
 	bool running = job->end_time == MM_UNKNOWN;
-	struct mm_phrase subject;
 	struct mm_phrase attempt = { "" };
 	struct mm_phrase coverage =
 		coverage_of(running ? job->node_count : job->reported_nodes, job->facts.node_count);
 
 	if (mm_known_or(job->facts.restart_count, 0) > 0)
 		MM_FORMAT(attempt.text, " (restart %" PRIu64 ")", job->facts.restart_count);
-	MM_FORMAT(subject.text, "job %" PRIu64 "%s%s", job->facts.job_id, attempt.text,
-		  running ? " so far:" : "");
 	if (job->facts.array_task_id != MM_UNKNOWN)
 		MM_APPEND(coverage.text, " (array member %s)", mm_job_name_of(&job->facts).text);
-	print_headline(out, subject.text, job->peak.bytes, job->request_bytes, job->nodes[0].name,
-		       coverage.text);
-	print_parts(out, &job->peak);
-	print_spread(out, job);
-	print_missing(out, job);
-	print_huge_pages(out, &job->nodes[0]);
-	print_disagreement(out, &job->nodes[0]);
-	print_age_if_unsettled(out, &job->nodes[0]);
-	if (job->ran_out)
-		print_out_of_memory(out, job->oom_kills, job->outgrew);
-	mm_report_findings(job, NULL, audience, out);
+	mm_line(out, "job %" PRIu64 "%s%s %s on %s%s", job->facts.job_id, attempt.text,
+		running ? " so far:" : "", say_peak(job->peak.bytes, job->request_bytes).text,
+		job->nodes[0].name, coverage.text);
+}
+
+static void print_advice(FILE *out, const struct mm_job_record *job)
+{
 	if (job->reported_nodes > 0 || job->ran_out || job->starved)
 		mm_report_next_time(job, out);
 }
 
-static void print_step_headline(const struct mm_step_view *view, FILE *out)
+void mm_report_short_job(const struct mm_job_record *job, bool has_step_line, FILE *out)
 {
-	struct mm_phrase subject;
+	const struct mm_note_subject subject = { .job = job,
+						 .peak = &job->peak,
+						 .oom_kills = job->oom_kills,
+						 .ran_out = job->ran_out,
+						 .outgrew = job->outgrew,
+						 .has_step_line = has_step_line };
+	bool has_room;
 
-	MM_FORMAT(subject.text, "step %" PRIu64 ".%s", view->node->job.job_id, view->step->step);
-	print_headline(out, subject.text, view->peak->bytes, view->step->request_bytes,
-		       view->node->name, coverage_of(1, view->node_count).text);
+	print_headline(out, job);
+	has_room = mm_report_notes(&subject, out);
+	print_advice(out, job);
+	/* Only a record that came from the store can be found there again. */
+	if (has_room && job->nodes[0].source && job->end_time != MM_UNKNOWN)
+		mm_line(out, "  details: mem-model report %s", mm_job_name_of(&job->facts).text);
+}
+
+void mm_report_job(const struct mm_job_record *job, enum mm_audience audience, FILE *out)
+{
+	if (audience == MM_FOR_OUTPUT) {
+		mm_report_short_job(job, false, out);
+		return;
+	}
+	print_headline(out, job);
+	print_parts(out, &job->peak);
+	print_spread(out, job);
+	mm_report_caution(mm_say_missing_nodes(job), out);
+	mm_report_caution(mm_say_huge_pages(&job->nodes[0]), out);
+	print_disagreement(out, &job->nodes[0]);
+	print_age_if_unsettled(out, &job->nodes[0]);
+	if (job->ran_out)
+		mm_report_caution(mm_say_out_of_memory(job->oom_kills, job->outgrew), out);
+	mm_report_findings(job, NULL, audience, out);
+	print_advice(out, job);
 }
 
 void mm_report_stored_step(const struct mm_job_record *job, const char *step, FILE *out)
 {
 	struct mm_step_total total = mm_step_total_of(job, step);
-	struct mm_phrase subject;
+	struct mm_phrase coverage = coverage_of(total.node_count, total.node_count);
 
-	MM_FORMAT(subject.text, "step %" PRIu64 ".%s", job->facts.job_id, step);
-	print_headline(out, subject.text, total.highest.peak_bytes, total.highest.request_bytes,
-		       total.highest_node->name,
-		       coverage_of(total.node_count, total.node_count).text);
+	/* A record does not say which nodes a step had, so any that is missing may be one. */
+	if (job->node_count < job->facts.node_count && strcmp(step, "batch") != 0)
+		MM_APPEND(coverage.text, "; nodes that have not reported may be higher");
+	mm_line(out, "step %" PRIu64 ".%s %s on %s%s", job->facts.job_id, step,
+		say_peak(total.highest.peak_bytes, total.highest.request_bytes).text,
+		total.highest_node->name, coverage.text);
 	if (total.oom_kills > 0)
-		print_out_of_memory(out, total.oom_kills, job->outgrew);
+		mm_report_caution(mm_say_out_of_memory(total.oom_kills, job->outgrew), out);
 	mm_report_findings(job, step, MM_FOR_READER, out);
 }
 
-void mm_report_step(const struct mm_step_view *view, FILE *out)
+static void print_step_headline(const struct mm_step_view *view, FILE *out)
 {
-	print_step_headline(view, out);
-	print_doubt(out, view->peak);
-	if (view->step->oom_kills > 0)
-		print_out_of_memory(out, view->step->oom_kills, view->outgrew);
+	struct mm_phrase peak = say_peak(view->peak->bytes, view->step->request_bytes);
+
+	if (view->node_count > 1)
+		mm_line(out, "step %" PRIu64 ".%s on %s alone: %s; its other nodes may be higher",
+			view->node->job.job_id, view->step->step, view->node->name, peak.text);
+	else
+		mm_line(out, "step %" PRIu64 ".%s %s on %s", view->node->job.job_id,
+			view->step->step, peak.text, view->node->name);
 }
 
-static void print_step_advice(const struct mm_step_view *view, FILE *out)
+void mm_report_step(const struct mm_step_view *view, enum mm_audience audience, FILE *out)
+{
+	print_step_headline(view, out);
+	if (audience == MM_FOR_OUTPUT)
+		return;
+	mm_report_caution(mm_say_peak_range(view->peak), out);
+	if (view->step->oom_kills > 0)
+		mm_report_caution(mm_say_out_of_memory(view->step->oom_kills, view->outgrew), out);
+}
+
+static void print_step_advice(const struct mm_step_view *view, const struct mm_job_record *job,
+			      FILE *out)
 {
 	const struct mm_evidence evidence = {
 		.peak_bytes = mm_max(view->peak->likely_bytes[1], view->least_request_bytes),
@@ -257,11 +223,18 @@ static void print_step_advice(const struct mm_step_view *view, FILE *out)
 		.floor_bytes = view->floor_bytes,
 	};
 	const struct mm_advice advice = mm_advise(&evidence);
-	struct mm_phrase remark =
-		mm_say_room_for_files(advice.basis == MM_BY_FILES ? view->reused_file_bytes : 0);
+	struct mm_remedies remedies = mm_remedies_of(job, view->step->step);
+	struct mm_phrase remark;
 
-	if (view->failed && view->step->oom_kills == 0)
-		MM_FORMAT(remark.text, " (%s)", mm_say_ending(&view->ending).text);
+	if (advice.bytes != MM_UNKNOWN && advice.bytes > view->node->request_bytes)
+		MM_APPEND(remedies.limits.text, ", in a job with at least that much");
+	remark = remedies.limits;
+	if (view->step->oom_kills > 0)
+		remark = mm_say_after_kill(job, &remedies, view->outgrew);
+	else if (view->failed)
+		MM_APPEND(remark.text, " (%s)", mm_say_ending(&view->ending).text);
+	else if (advice.basis == MM_BY_FILES)
+		MM_APPEND(remark.text, "%s", mm_say_room_for_files(view->reused_file_bytes).text);
 	if (advice.bytes == MM_UNKNOWN)
 		mm_line(out, "  next time: no advice%s", remark.text);
 	else
@@ -270,15 +243,26 @@ static void print_step_advice(const struct mm_step_view *view, FILE *out)
 			remark.text);
 }
 
-void mm_report_lone_step(const struct mm_step_view *view, FILE *out)
+void mm_report_lone_step(const struct mm_step_view *view, enum mm_audience audience, FILE *out)
 {
 	struct mm_node_record node = *view->node;
-	struct mm_job_record job = mm_job_record_of(&node);
+	const struct mm_job_record job = mm_job_record_of(&node);
+	const struct mm_note_subject subject = { .job = &job,
+						 .step = view->step->step,
+						 .peak = view->peak,
+						 .oom_kills = view->step->oom_kills,
+						 .ran_out = view->step->oom_kills > 0,
+						 .outgrew = view->outgrew };
 
 	print_step_headline(view, out);
-	print_parts(out, view->peak);
-	if (view->step->oom_kills > 0)
-		print_out_of_memory(out, view->step->oom_kills, view->outgrew);
-	mm_report_findings(&job, view->step->step, MM_FOR_OUTPUT, out);
-	print_step_advice(view, out);
+	if (audience == MM_FOR_OUTPUT) {
+		mm_report_notes(&subject, out);
+	} else {
+		print_parts(out, view->peak);
+		if (subject.ran_out)
+			mm_report_caution(mm_say_out_of_memory(subject.oom_kills, view->outgrew),
+					  out);
+		mm_report_findings(&job, subject.step, audience, out);
+	}
+	print_step_advice(view, &job, out);
 }

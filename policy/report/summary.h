@@ -13,7 +13,7 @@ struct mm_step_view {
 	const struct mm_peak *peak;
 	uint64_t node_count;
 	uint64_t least_request_bytes; /* as in the node's record, or 0 */
-	uint64_t floor_bytes; /* that its own keys need */
+	uint64_t floor_bytes; /* the least request that its own --mem-model sizes allow */
 	uint64_t reused_file_bytes;
 	struct mm_ending ending;
 	bool failed;
@@ -22,13 +22,16 @@ struct mm_step_view {
 
 void mm_report_job(const struct mm_job_record *job, enum mm_audience audience, FILE *out);
 
+/* As for MM_FOR_OUTPUT, where a step may have taken one of the output's few lines. */
+void mm_report_short_job(const struct mm_job_record *job, bool has_step_line, FILE *out);
+
 /* One step of a stored job, over all its nodes. */
 void mm_report_stored_step(const struct mm_job_record *job, const char *step, FILE *out);
 
-/* One line, for a step whose job will be summed up too. */
-void mm_report_step(const struct mm_step_view *view, FILE *out);
+/* For a step whose job gets a summary too. */
+void mm_report_step(const struct mm_step_view *view, enum mm_audience audience, FILE *out);
 
 /* A whole summary, for a step of a job that does not use the option. */
-void mm_report_lone_step(const struct mm_step_view *view, FILE *out);
+void mm_report_lone_step(const struct mm_step_view *view, enum mm_audience audience, FILE *out);
 
 #endif

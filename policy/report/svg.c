@@ -27,7 +27,7 @@ static const char *const rank_colours[MM_MAX_TRACES] = { "", "#1b3a5c", "#1e7d4f
 
 struct canvas {
 	FILE *out;
-	int y; /* the first free place, from the top */
+	int y; /* where the next item goes, from the top */
 };
 
 static void put_text(FILE *out, double x, double y, const char *attributes, const char *text)

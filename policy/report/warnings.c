@@ -2,30 +2,36 @@
 
 #include "core/advice.h"
 #include "core/text.h"
+#include "report/remedy.h"
 
 #include <inttypes.h>
 
-/* Slurm's own PMIx files are among those with no name, and go with the step. */
+/* Slurm's own PMIx files have no name that we can find, and are freed with the step. */
 #define LEAST_NAMELESS_BYTES (16 * MM_MIB)
+
+#define WARNING "warning: "
 
 void mm_explain_high(const struct mm_bound *bound, struct mm_limits limits, bool lifted,
 		     struct mm_level level, struct mm_finding *finding)
 {
-	struct mm_phrase to = { "" };
+	bool is_request = limits.high_bytes == bound->request_bytes;
 
 	mm_bound_enter(bound, level, finding);
 	MM_COPY(finding->step, bound->step);
-	MM_FORMAT(finding->text, "%s on %s has reached memory.high (%s); ",
+	MM_FORMAT(finding->text, "%s on %s has reached its %s of %s; ",
 		  mm_say_who(bound->step, MM_UNKNOWN).text, finding->node,
+		  is_request ? "request" : "soft limit (high)",
 		  mm_size_human(limits.high_bytes).text);
-	if (limits.max_bytes != MM_UNLIMITED)
-		MM_FORMAT(to.text, " to the hard limit of %s",
-			  mm_size_human(limits.max_bytes).text);
-	if (lifted)
-		MM_APPEND(finding->text, "lifted it%s to keep full speed", to.text);
-	else
-		MM_APPEND(finding->text, "this node slows it to a crawl above that: raise %s",
+	if (!lifted)
+		MM_APPEND(finding->text, "above that it runs very slowly: raise %s",
 			  limits.high_bytes < bound->request_bytes ? "high" : "--mem");
+	else if (limits.max_bytes == MM_UNLIMITED)
+		MM_APPEND(finding->text, "it may go on");
+	else
+		MM_APPEND(finding->text, "it may go on up to %s",
+			  mm_size_human(limits.max_bytes).text);
+	mm_finding_add(finding, "that is its memory.high, which %s",
+		       lifted ? "was lifted to keep full speed" : "this site does not lift");
 }
 
 void mm_explain_warning(const struct mm_bound *bound, struct mm_level level,
@@ -35,9 +41,9 @@ void mm_explain_warning(const struct mm_bound *bound, struct mm_level level,
 
 	mm_bound_enter(bound, level, finding);
 	MM_COPY(finding->step, bound->step);
-	MM_FORMAT(finding->text, "warning: %s on %s needs %s",
-		  mm_say_who(bound->step, finding->rank).text, finding->node,
-		  mm_size_human(finding->bytes).text);
+	MM_FORMAT(finding->text, WARNING "%s on %s is using %s",
+		  mm_say_who(bound->step, bound->is_only_task ? MM_UNKNOWN : finding->rank).text,
+		  finding->node, mm_size_human(finding->bytes).text);
 	if (whole_bytes != MM_UNKNOWN && whole_bytes > 0)
 		MM_APPEND(finding->text, ", %.0f%% of its %s of %s",
 			  100 * (double)finding->bytes / (double)whole_bytes,
@@ -49,16 +55,25 @@ void mm_explain_warning(const struct mm_bound *bound, struct mm_level level,
 void mm_explain_time_left(const struct mm_growth *growth, struct mm_finding *finding)
 {
 	double left_bytes = (double)mm_sub_sat(finding->limit_bytes, finding->bytes);
-	struct mm_phrase left = { "" };
+	struct mm_phrase line;
+	struct mm_phrase left;
 
 	finding->bytes_per_hour = (uint64_t)(growth->bytes_per_second * 3600);
-	if (finding->limit_bytes != MM_UNLIMITED)
-		MM_FORMAT(left.text, ": at that rate, about %s to the limit",
-			  mm_say_duration((uint64_t)(1000 * left_bytes / growth->bytes_per_second))
-				  .text);
-	mm_finding_add(finding, "it has grown by %s for %s%s",
-		       mm_say_rate(growth->bytes_per_second).text,
-		       mm_say_duration(growth->to.time_ms - growth->from.time_ms).text, left.text);
+	MM_FORMAT(line.text, "it has grown by %s for %s",
+		  mm_say_rate(growth->bytes_per_second).text,
+		  mm_say_duration(growth->to.time_ms - growth->from.time_ms).text);
+	if (finding->limit_bytes != MM_UNLIMITED) {
+		left = mm_say_duration((uint64_t)(1000 * left_bytes / growth->bytes_per_second));
+		MM_APPEND(line.text, ": at that rate, about %s to the limit", left.text);
+		if (mm_starts_with(finding->text, WARNING))
+			MM_APPEND(finding->text, "; full in about %s", left.text);
+	}
+	mm_finding_add(finding, "%s", line.text);
+}
+
+static struct mm_phrase name_of(const struct mm_grower *grower)
+{
+	return mm_say_who(grower->step, grower->is_only_task ? MM_UNKNOWN : grower->rank);
 }
 
 static struct mm_phrase others_of(const struct mm_grower *grower)
@@ -67,15 +82,14 @@ static struct mm_phrase others_of(const struct mm_grower *grower)
 
 	if (grower->others > 0)
 		MM_FORMAT(others.text,
-			  "; %" PRIu64 " other %s on this node grew at half that or more",
+			  "; %" PRIu64 " other %s on this node grew at least half as fast",
 			  grower->others, grower->others == 1 ? "rank" : "ranks");
 	return others;
 }
 
 void mm_explain_fastest(const struct mm_grower *grower, struct mm_finding *finding)
 {
-	mm_finding_add(finding, "growing fastest: %s, by %s%s",
-		       mm_say_who(grower->step, grower->rank).text,
+	mm_finding_add(finding, "growing fastest: %s, by %s%s", name_of(grower).text,
 		       mm_say_rate(grower->growth.bytes_per_second).text, others_of(grower).text);
 }
 
@@ -93,14 +107,12 @@ void mm_explain_smaps(const struct mm_smaps_result *look, struct mm_finding *fin
 	if (fixed_bytes >= MM_MIB)
 		MM_APPEND(groups.text, "; of these, %s locked or pinned",
 			  mm_size_human(fixed_bytes).text);
-	mm_finding_add(finding, "largest process, '%s' (pid %" PRIu64 "): %s%s",
-		       look->scan.largest.name, look->scan.largest.pid, groups.text,
-		       look->cut_short ? " (its first mappings only)" : "");
-	mm_finding_add(finding,
-		       "the heap holds what libraries malloc too%s; that cannot be told from "
-		       "the program's own",
-		       mappings->uses_mpi ? ", such as MPI's copies of messages not yet received" :
-					    "");
+	mm_finding_add(finding, "largest process, %s (pid %" PRIu64 "): %s%s",
+		       mm_say_process(look->scan.largest.name).text, look->scan.largest.pid,
+		       groups.text, look->cut_short ? " (its first mappings only)" : "");
+	if (mappings->uses_mpi)
+		mm_finding_add(finding,
+			       "the heap includes MPI's copies of messages not yet received");
 }
 
 void mm_explain_growth(const struct mm_grower *grower, struct mm_finding *finding)
@@ -119,15 +131,14 @@ void mm_explain_growth(const struct mm_grower *grower, struct mm_finding *findin
 	finding->kernel_bytes = rise.kernel_bytes;
 	finding->elapsed_ms = from.time_ms;
 	finding->bytes_per_hour = (uint64_t)(grower->growth.bytes_per_second * 3600);
-	MM_FORMAT(finding->text,
-		  "growth: %s on %s grew steadily by %s, from %s at %s into the job to %s at %s",
-		  mm_say_who(grower->step, grower->rank).text, finding->node,
-		  mm_say_rate(grower->growth.bytes_per_second).text,
-		  mm_size_human(mm_level_bytes(from)).text, mm_say_duration(from.time_ms).text,
-		  mm_size_human(mm_level_bytes(to)).text, mm_say_duration(to.time_ms).text);
+	MM_FORMAT(finding->text, "growth: %s on %s grew steadily by %s: a leak, or data piling up",
+		  name_of(grower).text, finding->node,
+		  mm_say_rate(grower->growth.bytes_per_second).text);
+	mm_finding_add(finding, "from %s at %s into the job to %s at %s",
+		       mm_size_human(mm_level_bytes(from)).text, mm_say_duration(from.time_ms).text,
+		       mm_size_human(mm_level_bytes(to)).text, mm_say_duration(to.time_ms).text);
 	mm_finding_add(finding, "what grew: %s%s", mm_say_level(rise).text, others_of(grower).text);
-	mm_finding_add(finding, "it had not levelled off: data was still piling up, or it leaks; "
-				"more input or time would need more");
+	mm_finding_add(finding, "it had not levelled off, so more input or time would need more");
 }
 
 void mm_explain_starvation(const struct mm_starvation *starvation, const struct mm_bound *bound,
@@ -144,18 +155,17 @@ void mm_explain_starvation(const struct mm_starvation *starvation, const struct 
 	mm_bound_enter(bound, level, finding);
 	MM_COPY(finding->step, bound->step);
 	MM_FORMAT(finding->text,
-		  "short of cache: %s on %s is slow because it keeps re-reading about %s of files, "
-		  "with room for %s",
+		  "slow: %s on %s keeps re-reading about %s of files, and has room for only %s",
 		  mm_say_who(bound->step, MM_UNKNOWN).text, finding->node,
 		  mm_size_human(starvation->files_bytes).text,
 		  mm_size_human(starvation->cache_bytes).text);
 	if (starvation->stalled_ms != MM_UNKNOWN)
 		MM_FORMAT(waited.text, ", and waited %s for it",
 			  mm_say_duration(starvation->stalled_ms).text);
-	mm_finding_add(finding, "it has read %s again in %s%s: try %s",
+	mm_finding_add(finding, "it has read %s again in %s%s",
 		       mm_size_human(starvation->reread_bytes).text,
-		       mm_say_duration(starvation->rereading_ms).text, waited.text,
-		       mm_say_remedy(bound, mm_advise(&evidence).bytes, advice).text);
+		       mm_say_duration(starvation->rereading_ms).text, waited.text);
+	mm_remedy_add(bound, mm_advise(&evidence).bytes, advice, finding);
 }
 
 static void name_leftovers(const struct mm_shm_list *list, struct mm_finding *finding)

@@ -12,6 +12,7 @@
 struct mm_grower {
 	char step[MM_WORD_SIZE]; /* empty for the job as a whole */
 	uint64_t rank; /* or MM_UNKNOWN */
+	bool is_only_task; /* of its step, so its rank is not worth naming */
 	struct mm_growth growth;
 	uint64_t others; /* ranks that grew too, at half its rate or more */
 };

@@ -1,20 +1,26 @@
 #include "records.h"
 
 #include "report/details.h"
+#include "report/forecast.h"
 #include "report/summary.h"
 
 #include <signal.h>
 
 static char text[4096];
 
-static const char *summary_of(struct mm_node_record record)
+static const char *summary_for(enum mm_audience audience, struct mm_node_record record)
 {
 	struct mm_job_record job = mm_job_record_of(&record);
 	FILE *out = fmemopen(text, sizeof(text), "w");
 
-	mm_report_job(&job, MM_FOR_OUTPUT, out);
+	mm_report_job(&job, audience, out);
 	fclose(out);
 	return text;
+}
+
+static const char *summary_of(struct mm_node_record record)
+{
+	return summary_for(MM_FOR_OUTPUT, record);
 }
 
 static struct mm_node_record healthy(void)
@@ -26,15 +32,61 @@ TEST(a_healthy_job_gets_three_lines)
 {
 	struct mm_node_record record = healthy();
 
+	record.source = (char[]){ "n1.json" };
+	assert_string_equal(summary_of(record),
+			    "job 4182 peak 1.5 GiB of 4.0 GiB requested (38%) on n1\n"
+			    "  next time: --mem=1800M\n"
+			    "  details: mem-model report 4182\n");
+	record.peak.likely_bytes[1] = record.peak.range_bytes[1] = MIB(2048);
+	record.hugetlb_bytes = MIB(64);
+	record.sums.resident_bytes = 9 * MM_GIB;
+	assert_string_equal(summary_of(record),
+			    "job 4182 peak 1.5 GiB of 4.0 GiB requested (38%) on n1\n"
+			    "  the true peak is between 1.5 GiB and 2.0 GiB: a brief spike may "
+			    "have been missed\n"
+			    "  next time: --mem=2400M\n");
+}
+
+TEST(a_job_with_no_stored_record_is_not_sent_to_report)
+{
+	assert_null(strstr(summary_of(healthy()), "mem-model report"));
+}
+
+TEST(full_and_report_have_what_the_short_summary_leaves_out)
+{
+	struct mm_node_record record = healthy();
+
 	record.peak.parts = (struct mm_parts){ .private_bytes = MIB(1124),
 					       .shared_bytes = MIB(400),
 					       .kernel_bytes = MIB(12) };
 	record.peak.cache_bytes = MIB(2150);
-	assert_string_equal(summary_of(record),
-			    "job 4182 peak 1.5 GiB of 4.0 GiB requested (38%) on n1\n"
-			    "  private 1.1 GiB, shared memory 400 MiB, kernel 12 MiB; 2.1 GiB of "
-			    "page cache not counted\n"
-			    "  next time: --mem=1800M\n");
+	record.hugetlb_bytes = MIB(64);
+	record.sums.resident_bytes = 9 * MM_GIB;
+	for (enum mm_audience audience = MM_FOR_FULL_OUTPUT; audience <= MM_FOR_READER;
+	     audience++) {
+		assert_contains(
+			summary_for(audience, record),
+			"  private 1.1 GiB, shared memory 400 MiB, kernel 12 MiB; 2.1 GiB of "
+			"page cache not counted\n");
+		assert_contains(text, "huge pages (hugetlbfs): up to 64 MiB more");
+		assert_contains(text, "resident sizes add up to 9.0 GiB");
+	}
+}
+
+TEST(a_steps_line_does_not_pass_one_node_for_all)
+{
+	const struct mm_step_record step = { .step = "0", .request_bytes = MIB(2048) };
+	const struct mm_node_record record = healthy();
+	struct mm_step_view view = { .node = &record, .step = &step, .peak = &record.peak };
+	FILE *out = fmemopen(text, sizeof(text), "w");
+
+	for (view.node_count = 1; view.node_count <= 2; view.node_count++)
+		mm_report_step(&view, MM_FOR_OUTPUT, out);
+	fclose(out);
+	assert_string_equal(text,
+			    "step 4182.0 peak 1.5 GiB of 2.0 GiB requested (75%) on n1\n"
+			    "step 4182.0 on n1 alone: peak 1.5 GiB of 2.0 GiB requested (75%); its "
+			    "other nodes may be higher\n");
 }
 
 TEST(a_partial_view_says_so_and_keeps_the_request)
@@ -45,7 +97,7 @@ TEST(a_partial_view_says_so_and_keeps_the_request)
 	assert_contains(summary_of(record), "on n1 (1 of 20 nodes)\n");
 	assert_contains(text, "next time: at least --mem=4G (not every node has reported; ");
 	record.failed = true;
-	assert_contains(summary_of(record), "next time: at least --mem=4G (no less than this time");
+	assert_contains(summary_of(record), "next time: at least --mem=4G (not lowered, since ");
 }
 
 TEST(the_range_shows_only_when_it_matters)
@@ -66,7 +118,7 @@ TEST(a_kill_under_the_users_own_max_names_it)
 	record.ran_out = true;
 	record.oom_kills = 2;
 	assert_contains(summary_of(record), "out of memory: 2 processes were killed");
-	assert_contains(text, "next time: --mem=6200M\n");
+	assert_contains(text, "next time: --mem=6200M (a guess: it ran out of memory");
 	record.limits.max_bytes = MIB(1536);
 	assert_contains(summary_of(record), "raise max, or whatever else held it to 1.5 GiB");
 	record.limits.max_bytes = MM_UNLIMITED;
@@ -95,8 +147,8 @@ TEST(a_running_job_is_dated_and_gets_no_advice)
 	record.end_time = MM_UNKNOWN;
 	record.settled = false;
 	assert_contains(summary_of(record), "job 4182 so far: peak");
-	assert_contains(text, "still running on n1");
 	assert_null(strstr(text, "next time"));
+	assert_contains(summary_for(MM_FOR_READER, record), "still running on n1");
 }
 
 TEST(a_job_is_advised_in_the_form_that_it_used)
@@ -115,7 +167,7 @@ static void assert_keeps_request(struct mm_ending ending, const char *words)
 
 	record.failed = !*ending.step;
 	record.ending = ending;
-	assert_contains(summary_of(record), "next time: --mem=4G (no less than this time: ");
+	assert_contains(summary_of(record), "next time: --mem=4G (not lowered, since ");
 	assert_contains(text, words);
 }
 
@@ -149,7 +201,7 @@ TEST(files_are_named_when_they_set_the_figure)
 	record.reused_file_bytes = 0;
 	record.unexplained_read_bytes = 6 * MM_GIB;
 	assert_contains(summary_of(record),
-			"--mem=1800M (it read 6.0 GiB that was already in memory");
+			"--mem=1800M (it read 6.0 GiB of cached files; add the size");
 }
 
 TEST(a_member_is_named_as_sbatch_would)
@@ -192,7 +244,58 @@ TEST(details_stop_at_the_limit_and_count_the_rest)
 			    "  and 2 more lines: see mem-model report 4182\n");
 }
 
-RUN_TESTS(cmocka_unit_test(a_healthy_job_gets_three_lines),
+static const char *advice_for(struct mm_node_record *records, size_t count)
+{
+	FILE *out = fmemopen(text, sizeof(text), "w");
+	struct mm_runs runs = { 0 };
+	struct mm_outlook outlook;
+
+	for (size_t i = 0; i < count; i++) {
+		struct mm_job_record job;
+
+		records[i].job.job_id = records[i].start_time = i + 1;
+		job = mm_job_record_of(&records[i]);
+		mm_runs_add(&runs, &job);
+	}
+	mm_runs_sort_unique(&runs);
+	outlook = mm_outlook_of(&runs, false);
+	mm_report_forecast("sim.sh", &runs, &outlook, out);
+	fclose(out);
+	mm_runs_release(&runs);
+	return text;
+}
+
+TEST(advise_says_which_runs_it_used_and_what_it_added)
+{
+	struct mm_node_record records[] = { healthy(), healthy(), healthy(), healthy() };
+
+	assert_contains(advice_for(records, 3), "  from 3 completed runs\n");
+	records[3].failed = true;
+	assert_string_equal(advice_for(records, 4),
+			    "next run of 'sim.sh': --mem=1730M\n"
+			    "  from 4 runs: 3 completed, 1 unfinished or partly measured\n"
+			    "  the last run, job 4, asked for 4.0 GiB per node\n"
+			    "  completed runs needed 1.5 GiB to 1.5 GiB (median 1.5 GiB)\n"
+			    "  9 in 10 runs need 1.5 GiB or less; this adds 13%\n");
+}
+
+TEST(advise_gives_a_large_margin_as_a_size)
+{
+	struct mm_node_record record = as_lead(node_record("n1", 1000, MIB(3)), 1, 0);
+
+	assert_contains(advice_for(&record, 1), "the highest peak was 3.0 MiB; this adds 61 MiB");
+	record.failed = true;
+	assert_contains(advice_for(&record, 1),
+			"job 1 failed after using 3.0 MiB, so its real need is unknown; this adds "
+			"4.0 GiB\n");
+}
+
+RUN_TESTS(cmocka_unit_test(advise_says_which_runs_it_used_and_what_it_added),
+	  cmocka_unit_test(advise_gives_a_large_margin_as_a_size),
+	  cmocka_unit_test(a_healthy_job_gets_three_lines),
+	  cmocka_unit_test(a_job_with_no_stored_record_is_not_sent_to_report),
+	  cmocka_unit_test(full_and_report_have_what_the_short_summary_leaves_out),
+	  cmocka_unit_test(a_steps_line_does_not_pass_one_node_for_all),
 	  cmocka_unit_test(a_partial_view_says_so_and_keeps_the_request),
 	  cmocka_unit_test(the_range_shows_only_when_it_matters),
 	  cmocka_unit_test(a_kill_under_the_users_own_max_names_it),

@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NODES_WITHOUT_LOCK 2
-#define LOCKS_PER_TOPIC 2
 #define LOCK_LIMIT_MS 800
 /* Without a shared store, every node of a step this small prints everything. */
 #define FEW_NODES 32
@@ -21,6 +19,7 @@ static const char *const topics[] = {
 struct lock_request {
 	const struct mm_job *job;
 	enum mm_topic topic;
+	unsigned locks;
 };
 
 size_t mm_notify_add(struct mm_job *job, const struct mm_finding *finding, enum mm_urgency urgency)
@@ -66,7 +65,7 @@ static int take_lock(const void *argument)
 	const struct lock_request *request = argument;
 	const struct mm_job *job = request->job;
 	enum mm_lock_result lock = mm_lock_take(&job->site.store, &job->state->record,
-						topics[request->topic], LOCKS_PER_TOPIC);
+						topics[request->topic], request->locks);
 
 	return mm_subprocess_reply(&lock, sizeof(lock));
 }
@@ -80,43 +79,21 @@ static void set_permit(void *context, size_t topic, const struct mm_subprocess *
 
 	if (result)
 		mm_subprocess_read_reply(result, &lock, sizeof(lock));
+	job->state->print_queue.store_is_shared |= lock != MM_LOCK_UNKNOWN;
 	if (lock == MM_LOCK_UNKNOWN && printer && printer->node_count > FEW_NODES)
 		*permit = topic == MM_TOPIC_KILLS ? MM_PERMIT_ONE_LINE : MM_PERMIT_NONE;
 	else
 		*permit = lock == MM_LOCK_BUSY ? MM_PERMIT_NONE : MM_PERMIT_ALL;
 }
 
-static void ask_for_permit(struct mm_job *job, enum mm_topic topic)
+static void ask_for_permit(struct mm_job *job, enum mm_topic topic, unsigned locks)
 {
 	static const struct mm_worker_kind locking = { LOCK_LIMIT_MS, take_lock, set_permit, true };
-	const struct lock_request request = { job, topic };
+	const struct lock_request request = { job, topic, locks };
 
 	job->state->print_queue.permits[topic] = MM_PERMIT_ASKING;
 	if (!mm_worker_start(job->workers, &locking, &request, job, topic))
 		set_permit(job, topic, NULL);
-}
-
-static void print(struct mm_job *job, const struct mm_step *printer, size_t index,
-		  bool with_details)
-{
-	struct mm_finding *finding = &job->state->findings[index];
-	size_t *printed_details = &job->state->print_queue.printed_details[index];
-	char *lines = NULL;
-	size_t length;
-	FILE *out = open_memstream(&lines, &length);
-
-	if (!out)
-		return;
-	if (!finding->printed)
-		fprintf(out, "%s\n", finding->text);
-	if (with_details)
-		mm_report_lines(finding->details + *printed_details, 2, out);
-	fclose(out);
-	mm_step_send(printer, MM_MESSAGE_SAY, lines);
-	free(lines);
-	finding->printed = true;
-	*printed_details = strlen(finding->details);
-	job->needs_save = true;
 }
 
 /* Growth is printed at once only if it led to a kill. */
@@ -127,36 +104,106 @@ static enum mm_topic topic_of(const struct mm_finding *finding)
 	return is_of_kill ? MM_TOPIC_KILLS : MM_TOPIC_WARNINGS;
 }
 
-/* False if the finding must wait. */
-static bool try_to_print(struct mm_job *job, size_t index)
+/* A step's own `full` holds for its findings, even where the batch script prints them. */
+static bool wants_full(const struct mm_job *job, const struct mm_step *printer,
+		       const struct mm_finding *finding)
+{
+	for (const struct mm_step *step = job->steps; step; step = step->next)
+		if ((step == printer || strcmp(step->sample.record.step, finding->step) == 0) &&
+		    step->report_level == MM_REPORT_FULL)
+			return true;
+	return false;
+}
+
+/* Where the user gets a finding's remedy. It is printed at once only if no summary will have it. */
+enum remedy_place { IN_SUMMARY, IN_SUMMARY_IF_STORE_IS_SHARED, WITH_FINDING };
+
+static enum remedy_place remedy_place_of(const struct mm_step *printer,
+					 const struct mm_finding *finding)
+{
+	if (!mm_finding_is(finding, MM_OOM) && !mm_finding_is(finding, MM_CACHE_STARVED))
+		return IN_SUMMARY;
+	if (printer->role == MM_ROLE_INNER)
+		return printer->job_report_level == MM_REPORT_NONE ? WITH_FINDING :
+								     IN_SUMMARY_IF_STORE_IS_SHARED;
+	if (printer->report_level == MM_REPORT_NONE)
+		return WITH_FINDING;
+	if (printer->node_index == 0)
+		return IN_SUMMARY;
+	return mm_step_peers(printer) > 0 ? IN_SUMMARY_IF_STORE_IS_SHARED : WITH_FINDING;
+}
+
+static void print(struct mm_job *job, const struct mm_step *printer, size_t index, unsigned kinds)
+{
+	struct mm_state *state = job->state;
+	struct mm_finding *finding = &state->findings[index];
+	struct mm_print_queue *queue = &state->print_queue;
+	char *lines = NULL;
+	size_t length;
+	FILE *out = open_memstream(&lines, &length);
+
+	if (!out)
+		return;
+	if (!finding->printed)
+		mm_report_finding_text(finding, &state->submission, out);
+	mm_report_finding_details(finding->details + queue->printed_details[index],
+				  kinds & ~MM_REMEDY, &state->submission, out);
+	if ((kinds & MM_REMEDY) && !queue->printed_remedy[index])
+		mm_report_finding_details(finding->details, MM_REMEDY, &state->submission, out);
+	fclose(out);
+	if (*lines)
+		mm_step_send(printer, MM_MESSAGE_SAY, lines);
+	free(lines);
+	finding->printed = true;
+	queue->printed_details[index] = strlen(finding->details);
+	queue->printed_remedy[index] |= (kinds & MM_REMEDY) != 0;
+	job->needs_save = true;
+}
+
+/* False if the finding, or its remedy, must wait. */
+static bool try_to_print(struct mm_job *job, const struct mm_step *printer, size_t index)
 {
 	struct mm_state *state = job->state;
 	const struct mm_finding *finding = &state->findings[index];
-	const struct mm_step *printer = printer_for(job, finding->step);
-	enum mm_permit *permit = &state->print_queue.permits[topic_of(finding)];
+	enum mm_topic topic = topic_of(finding);
+	enum mm_permit *permit = &state->print_queue.permits[topic];
+	enum remedy_place place = remedy_place_of(printer, finding);
+	bool is_full = wants_full(job, printer, finding);
+	/* This many nodes print without a lock, and as many again with one. */
+	unsigned nodes = is_full || topic == MM_TOPIC_KILLS ? 2 : 1;
+	bool needs_lock = printer->node_index >= nodes;
+	unsigned kinds = MM_ACTIONS | (is_full ? MM_FACTS : 0);
 
-	if (!printer)
-		return false;
-	if (printer->node_index >= NODES_WITHOUT_LOCK && *permit == MM_PERMIT_UNASKED)
-		ask_for_permit(job, topic_of(finding));
+	if (mm_finding_is(finding, MM_GROWTH) && !is_full)
+		return true;
+	/* Taking a lock also shows whether the store is shared. */
+	if ((needs_lock || place == IN_SUMMARY_IF_STORE_IS_SHARED) && *permit == MM_PERMIT_UNASKED)
+		ask_for_permit(job, topic, nodes);
 	if (printer->phase == MM_STEP_RUNNING && mm_defer_is_on(&state->deferral))
 		return false;
-	if (printer->node_index < NODES_WITHOUT_LOCK || *permit == MM_PERMIT_ALL) {
-		print(job, printer, index, true);
-	} else if (*permit == MM_PERMIT_ONE_LINE) {
-		print(job, printer, index, false);
-		*permit = MM_PERMIT_NONE;
-	} else if (*permit == MM_PERMIT_ASKING) {
-		return false;
+	if (place == IN_SUMMARY_IF_STORE_IS_SHARED && *permit != MM_PERMIT_ASKING)
+		place = state->print_queue.store_is_shared ? IN_SUMMARY : WITH_FINDING;
+	if (!needs_lock || *permit == MM_PERMIT_ALL) {
+		print(job, printer, index, kinds | (place == WITH_FINDING ? MM_REMEDY : 0));
+		return place != IN_SUMMARY_IF_STORE_IS_SHARED;
 	}
-	return true;
+	if (*permit == MM_PERMIT_ONE_LINE) {
+		print(job, printer, index, 0);
+		*permit = MM_PERMIT_NONE;
+	}
+	return *permit != MM_PERMIT_ASKING;
 }
 
 void mm_notify_flush(struct mm_job *job)
 {
 	struct mm_state *state = job->state;
 
-	for (size_t i = 0; state && i < state->record.finding_count; i++)
-		if (state->print_queue.pending[i] && try_to_print(job, i))
+	for (size_t i = 0; state && i < state->record.finding_count; i++) {
+		const struct mm_step *printer = state->print_queue.pending[i] ?
+							printer_for(job, state->findings[i].step) :
+							NULL;
+
+		if (printer && try_to_print(job, printer, i))
 			state->print_queue.pending[i] = false;
+	}
 }

@@ -1,6 +1,7 @@
 /*
- * Printing findings on a step's stderr. A step's first two nodes always print. The others must take
- * one of two locks in the store, so that a wide job prints about as much as a narrow one.
+ * Printing findings on a step's stderr: one line each and what was done about it, or with
+ * --mem-model-report=full, all their details. So that a wide job prints about as much as a narrow
+ * one, only a step's first nodes always print. The others must take a lock in the store.
  */
 #ifndef MM_MONITOR_ACT_NOTIFY_H
 #define MM_MONITOR_ACT_NOTIFY_H

@@ -5,6 +5,7 @@
 #include "monitor/act/defer.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/workers.h"
+#include "report/actions.h"
 #include "slurm/cancel.h"
 #include "store/locks.h"
 
@@ -75,8 +76,7 @@ static void report_failure(void *context, size_t index, const struct mm_subproce
 		return;
 	finding = mm_notify_amend(job, index);
 	if (finding)
-		mm_finding_add(finding, "Slurm did not carry out the signal or cancel: %s",
-			       error.text);
+		mm_explain_failed_action(error.text, finding);
 }
 
 static bool has_several_nodes(const struct mm_job_facts *facts, const struct mm_step *step)
@@ -86,8 +86,8 @@ static bool has_several_nodes(const struct mm_job_facts *facts, const struct mm_
 	return facts->node_count > 1 || facts->het_job_id != MM_UNKNOWN;
 }
 
-static void announce_and_send(struct mm_job *job, const struct mm_step *step,
-			      struct mm_signal signal, size_t index, const char *announcement)
+static void start_sending(struct mm_job *job, const struct mm_step *step, struct mm_signal signal,
+			  size_t index)
 {
 	static const struct mm_worker_kind sending = { MM_CANCEL_LIMIT_MS, deliver, report_failure,
 						       false };
@@ -97,10 +97,7 @@ static void announce_and_send(struct mm_job *job, const struct mm_step *step,
 					 .signal = signal,
 					 .needs_lock =
 						 has_several_nodes(&job->state->record.job, step) };
-	struct mm_finding *finding = mm_notify_amend(job, index);
 
-	if (finding)
-		mm_finding_add(finding, "%s", announcement);
 	mm_defer_renew(job);
 	/* The reason must reach the user before the signal does. */
 	mm_notify_flush(job);
@@ -137,34 +134,29 @@ void mm_signal_at_warning(struct mm_job *job, struct mm_step *step, const struct
 {
 	struct mm_state *state = job->state;
 	bool is_steps_own = step && *step->sample.spec.signal.name;
-	struct mm_phrase line;
+	bool is_missed = !signal->batch_only && only_script_runs(&state->sample);
+	struct mm_finding *finding;
 
 	if (!*signal->name || !(is_steps_own || claim_job_signal(job, step, signal)))
 		return;
-	MM_FORMAT(line.text, "sending SIG%s to %s", signal->name,
-		  signal->batch_only ? "the batch script" :
-		  step		     ? mm_say_who(step->sample.record.step, MM_UNKNOWN).text :
-				       "the job's srun steps");
-	if (state->launch.is_standalone)
-		MM_FORMAT(line.text, "sending SIG%s to the command%s", signal->name,
-			  signal->batch_only ? "" : " and all that it started");
-	if (!signal->batch_only && only_script_runs(&state->sample)) {
-		MM_APPEND(line.text, "; none runs here, and the batch script needs signal=B:%s",
-			  signal->name);
-		state->actions.signal_missed = true;
-	} else {
-		state->record.signalled = true;
-	}
-	announce_and_send(job, step, *signal, index, line.text);
+	finding = mm_notify_amend(job, index);
+	if (finding && is_missed)
+		mm_explain_missed_signal(signal, finding);
+	else if (finding)
+		mm_explain_signal(signal, step ? step->sample.record.step : "",
+				  state->launch.is_standalone, finding);
+	state->actions.signal_missed |= is_missed;
+	state->record.signalled |= !is_missed;
+	start_sending(job, step, *signal, index);
 }
 
 static void cancel(struct mm_job *job, const struct mm_step *step, size_t index)
 {
-	struct mm_phrase line;
+	struct mm_finding *finding = mm_notify_amend(job, index);
 
-	MM_FORMAT(line.text, "cancelling %s, as oom=job asks",
-		  mm_say_who(step ? step->sample.record.step : "", MM_UNKNOWN).text);
-	announce_and_send(job, step, (struct mm_signal){ 0 }, index, line.text);
+	if (finding)
+		mm_explain_cancel(step ? step->sample.record.step : "", finding);
+	start_sending(job, step, (struct mm_signal){ 0 }, index);
 }
 
 void mm_cancel_at_kill(struct mm_job *job, struct mm_step *step, size_t index)

@@ -39,6 +39,7 @@ struct mm_bound mm_bound_of_tasks(const struct mm_job_sample *job,
 				  .request_bytes = pool.bytes,
 				  .is_share = limit->request_ratio > 0 && job->has_spec &&
 					      (limit->scales_with_job || pool.is_share),
+				  .is_only_task = step->has_one_task,
 				  .key = limit->by_default ? "--mem-model=per-task,task-max" :
 							     "task-max" };
 

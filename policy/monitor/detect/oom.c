@@ -4,6 +4,7 @@
 #include "host/clock.h"
 #include "monitor/detect/bound.h"
 #include "monitor/detect/ranks.h"
+#include "report/actions.h"
 
 #include <string.h>
 
@@ -31,6 +32,7 @@ static struct mm_kill_story story_of(const struct mm_job_sample *job, const stru
 			story.bound = mm_bound_of_tasks(job, kill->step);
 		meter = &kill->task->meter;
 	}
+	story.is_only_task = kill->step && kill->step->has_one_task;
 	story.before = mm_meter_recent(meter);
 	if (kill->logged) {
 		story.victim = kill->logged->victim;
@@ -84,6 +86,5 @@ void mm_oom_add_details(const struct mm_job_sample *job, const struct mm_kill *k
 		mm_explain_kill_details(&oom->story, &oom->finding);
 	}
 	if (kill->step && kill->step->task_limit.kills_task)
-		mm_finding_add(&oom->finding,
-			       "the task's other processes went with it, as oom=task asks");
+		mm_explain_task_kill(&oom->finding);
 }

@@ -45,6 +45,7 @@ bool mm_ranks_fastest(const struct mm_job_sample *job, const struct mm_step_samp
 			continue;
 		MM_COPY(grower->step, at.step->record.step);
 		grower->rank = at.rank;
+		grower->is_only_task = at.step->has_one_task;
 		grower->growth = growth;
 	}
 	if (!*grower->step)

@@ -53,7 +53,7 @@ int mm_own_tree_add_task(const char *base, const char *origin, const char *cgrou
 		return 0;
 	/* Taking it out of someone else's cgroup would free it from their limits. */
 	if (strcmp(found, origin) != 0)
-		return mm_fail(error, "something else has put it in %s", found);
+		return mm_fail(error, "another program has moved it to the cgroup %s", found);
 	if (mm_cgroup_create(base, cgroup, error) < 0)
 		return -1;
 	return mm_cgroup_attach(cgroup, pid, error);

@@ -27,6 +27,7 @@ struct mm_task_sample {
 struct mm_step_sample {
 	struct mm_step_sample *next;
 	struct mm_step_record record;
+	bool has_one_task; /* on all its nodes together */
 	bool has_spec;
 	struct mm_spec spec; /* its own; zeros if it has none */
 	struct mm_enforcer limits;

@@ -129,9 +129,10 @@ static bool start_writer(struct mm_save_queue *queue, struct mm_job *job,
 		.store = state->launch.is_standalone ? NULL : &job->site.store,
 		.is_lead = state->launch.is_lead,
 		.is_first_node = step && step->node_index == 0,
-		.peers = step ? mm_summary_peers(step) : 0,
+		.peers = step ? mm_step_peers(step) : 0,
 		.peers_saved_by_ms = sample->meter.origin_ms + 2 * MM_FIRST_SAVE_MS,
 		.report_level = step ? mm_summary_level(step) : MM_REPORT_NONE,
+		.has_step_line = state->print_queue.has_step_line,
 		.output_by_ms = mm_now_ms() + MM_REPLY_LIMIT_MS
 	};
 	bool started;

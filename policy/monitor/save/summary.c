@@ -8,32 +8,22 @@
 
 #include <stdlib.h>
 
-/* Each peer reads the records of all, so the cost grows as the square of their number. */
-#define MOST_PEERS 64
-
-uint64_t mm_summary_peers(const struct mm_step *step)
-{
-	return step->role == MM_ROLE_FINAL && step->node_count > 1 &&
-			       step->node_count <= MOST_PEERS ?
-		       step->node_count :
-		       0;
-}
-
 enum mm_report_level mm_summary_level(const struct mm_step *step)
 {
 	bool may_end_job = step->role == MM_ROLE_FINAL || step->role == MM_ROLE_OPEN_ENDED;
 
-	return may_end_job && (step->node_index == 0 || mm_summary_peers(step) > 0) ?
+	return may_end_job && (step->node_index == 0 || mm_step_peers(step) > 0) ?
 		       step->report_level :
 		       MM_REPORT_NONE;
 }
 
-void mm_summary_print(const struct mm_job_record *job, enum mm_report_level level, FILE *out)
+void mm_summary_print(const struct mm_job_record *job, enum mm_report_level level,
+		      bool has_step_line, FILE *out)
 {
-	if (level != MM_REPORT_NONE)
-		mm_report_job(job, level == MM_REPORT_FULL ? MM_FOR_FULL_OUTPUT : MM_FOR_OUTPUT,
-			      out);
+	if (level == MM_REPORT_SUMMARY)
+		mm_report_short_job(job, has_step_line, out);
 	if (level == MM_REPORT_FULL) {
+		mm_report_job(job, MM_FOR_FULL_OUTPUT, out);
 		mm_report_charts(job, out);
 		mm_report_details(job, MM_MOST_DETAIL_LINES, out);
 	}
@@ -49,7 +39,8 @@ void mm_summary_reply_without_store(struct mm_job *job, struct mm_step *step)
 	if (out && step->node_index == 0 && mm_snapshot(job->state, &record) == 0) {
 		struct mm_job_record alone = mm_job_record_of(&record);
 
-		mm_summary_print(&alone, mm_summary_level(step), out);
+		mm_summary_print(&alone, mm_summary_level(step),
+				 job->state->print_queue.has_step_line, out);
 		mm_line(out, "%s does not answer; the record may be late or missing",
 			job->site.store.path);
 		mm_node_record_release(&record);

@@ -10,13 +10,11 @@
 /* How many lines of steps and tasks a job's own output gets. */
 #define MM_MOST_DETAIL_LINES 100
 
-/* The number of nodes of which the last to end prints the summary; 0 if the first node does. */
-uint64_t mm_summary_peers(const struct mm_step *step);
-
 /* MM_REPORT_NONE unless this step's end may print the summary. */
 enum mm_report_level mm_summary_level(const struct mm_step *step);
 
-void mm_summary_print(const struct mm_job_record *job, enum mm_report_level level, FILE *out);
+void mm_summary_print(const struct mm_job_record *job, enum mm_report_level level,
+		      bool has_step_line, FILE *out);
 
 /* Release the step with a summary from this node's record alone, since the store has failed. */
 void mm_summary_reply_without_store(struct mm_job *job, struct mm_step *step);

@@ -113,7 +113,7 @@ int mm_writer_run(const void *argument)
 	if (request->report_level == MM_REPORT_FULL || *request->output.pattern)
 		mm_store_load_traces(job);
 	if (request->report_level != MM_REPORT_NONE && prints_summary(request, job))
-		mm_summary_print(job, request->report_level, stdout);
+		mm_summary_print(job, request->report_level, request->has_step_line, stdout);
 	fflush(stdout);
 	if (saved != 0)
 		report_error(request, &error);

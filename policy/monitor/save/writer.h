@@ -11,9 +11,10 @@ struct mm_save_request {
 	struct mm_node_record record;
 	bool is_lead;
 	bool is_first_node; /* of the step that waits for this save */
-	uint64_t peers; /* as from mm_summary_peers */
+	uint64_t peers; /* as from mm_step_peers */
 	uint64_t peers_saved_by_ms; /* each peer that shares the store has a record by then */
 	enum mm_report_level report_level;
+	bool has_step_line; /* in the job's output already */
 	struct mm_output output;
 	uint64_t output_by_ms; /* after that, the monitor writes the file without the store */
 	struct mm_leftover_search leftovers;

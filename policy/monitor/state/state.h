@@ -50,7 +50,10 @@ enum mm_permit {
 struct mm_print_queue {
 	bool pending[MM_MAX_FINDINGS];
 	size_t printed_details[MM_MAX_FINDINGS]; /* in bytes */
+	bool printed_remedy[MM_MAX_FINDINGS];
 	enum mm_permit permits[MM_TOPICS];
+	bool store_is_shared; /* false until a lock has shown it */
+	bool has_step_line; /* the job's output has a step's peak */
 };
 
 /* For act/defer. Subprocesses see it change. */

@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* Each peer reads the records of all, so the cost grows as the square of their number. */
+#define MOST_PEERS 64
+
 struct mm_step *mm_step_create(int fd)
 {
 	struct mm_step *step = calloc(1, sizeof(*step));
@@ -62,11 +65,14 @@ int mm_step_open(struct mm_step *step, struct mm_job_sample *job, const struct m
 	step->is_resumed = start->is_resumed;
 	step->role = (enum mm_role)start->role;
 	step->report_level = (enum mm_report_level)start->report_level;
+	step->job_report_level = (enum mm_report_level)start->job_report_level;
+	step->reports_step = start->reports_step;
 	step->node_index = start->node_index;
 	step->node_count = start->node_count;
 	MM_COPY(sample->record.step, start->step);
 	sample->record.request_bytes = start->step_request_bytes;
 	sample->record.task_count = start->task_count;
+	sample->has_one_task = start->node_count == 1 && start->task_count == 1;
 	sample->task_limit.max_bytes = MM_UNLIMITED;
 	sample->tasks = calloc(mm_max(start->task_count, 1), sizeof(*sample->tasks));
 	if (*start->step_output)
@@ -146,6 +152,14 @@ void mm_step_await_publishing(struct mm_step *step, uint64_t until_ms)
 void mm_step_finish(struct mm_step *step)
 {
 	set_phase(step, MM_STEP_DONE);
+}
+
+uint64_t mm_step_peers(const struct mm_step *step)
+{
+	return step->role == MM_ROLE_FINAL && step->node_count > 1 &&
+			       step->node_count <= MOST_PEERS ?
+		       step->node_count :
+		       0;
 }
 
 bool mm_step_waits_for_store(const struct mm_step *step)

@@ -34,6 +34,8 @@ struct mm_step {
 	/* From its START message. */
 	enum mm_role role;
 	enum mm_report_level report_level;
+	enum mm_report_level job_report_level;
+	bool reports_step;
 	uint64_t node_index;
 	uint64_t node_count;
 	bool is_resumed;
@@ -79,6 +81,9 @@ void mm_step_await_publishing(struct mm_step *step, uint64_t until_ms);
 
 /* To DONE. */
 void mm_step_finish(struct mm_step *step);
+
+/* How many nodes end the job together, the last of them printing its summary; else 0. */
+uint64_t mm_step_peers(const struct mm_step *step);
 
 bool mm_step_waits_for_store(const struct mm_step *step);
 
