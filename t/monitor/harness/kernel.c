@@ -156,26 +156,28 @@ static void log_report(const struct cgroup *task, const struct cgroup *limit, co
 		   task->pid);
 }
 
-static void kill_process(struct cgroup *task, bool by_node, const char *name)
+static void kill_process(struct cgroup *task, uint64_t pid, bool by_node, const char *name)
 {
 	add_to_counter(task, KILLS, 1);
 	kernel_log(task->node, 3, "%s of memory: Killed process %" PRIu64 " (%s)",
-		   by_node ? "Out" : "Memory cgroup out", task->pid, name);
+		   by_node ? "Out" : "Memory cgroup out", pid, name);
 }
 
 void oom_kill_with(struct cgroup *task, struct kill_options options)
 {
 	const char *name = options.name ? options.name : "solver";
 	const struct cgroup *limit = options.by_node ? NULL : fill_to_limit(task);
+	/* Even with no report the kernel logs the pid, which is never that of an earlier victim. */
+	uint64_t pid = task->pid + (options.unlogged ? 1000 * task->own[KILLS] : 0);
 
 	if (!options.unlogged)
 		log_report(task, limit, name);
-	kill_process(task, options.by_node, name);
+	kill_process(task, pid, options.by_node, name);
 	/* With memory.oom.group the kernel kills the victim again, along with the rest. */
 	for (struct cgroup *group = task; group; group = group->parent) {
 		if (setting_of(group, "memory.oom.group") == 1) {
 			add_to_counter(group, GROUP_KILLS, 1);
-			kill_process(task, options.by_node, name);
+			kill_process(task, pid, options.by_node, name);
 		}
 	}
 	settle();

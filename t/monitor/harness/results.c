@@ -84,6 +84,24 @@ const struct mm_finding *finding_of(const struct mm_job_record *job, const char 
 	abort();
 }
 
+size_t count_findings(const struct mm_job_record *job, const char *kind)
+{
+	size_t count = 0;
+
+	for (struct mm_finding_cursor at = { 0 }; mm_job_next_finding(job, &at);)
+		count += mm_finding_is(at.finding, kind);
+	return count;
+}
+
+const struct mm_step_record *step_of(const struct mm_job_record *job, const char *name)
+{
+	for (size_t i = 0; i < job->nodes->step_count; i++)
+		if (strcmp(job->nodes->steps[i].step, name) == 0)
+			return &job->nodes->steps[i];
+	fail_msg("the record has no step %s", name);
+	abort();
+}
+
 size_t times_printed(const struct step *step, const struct mm_finding *finding)
 {
 	size_t count = 0;

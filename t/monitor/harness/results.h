@@ -20,6 +20,11 @@ const char *finding_kinds(const struct mm_job_record *job);
 const struct mm_finding *finding_of(const struct mm_job_record *job, const char *kind,
 				    size_t index);
 
+size_t count_findings(const struct mm_job_record *job, const char *kind);
+
+/* On the job's highest node. The test fails if there is no such step. */
+const struct mm_step_record *step_of(const struct mm_job_record *job, const char *name);
+
 /* How often the step has printed the finding. */
 size_t times_printed(const struct step *step, const struct mm_finding *finding);
 

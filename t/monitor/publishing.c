@@ -1,0 +1,134 @@
+/* Writing the job's figures into Slurm's accounting. */
+#include "harness/harness.h"
+
+#define TOKEN "mem-model:v=1,peak=52428800,request=209715200,oom=0,nodes=1/1"
+
+static struct step *run_job_with(struct job_options options, uint64_t ms)
+{
+	struct step *batch;
+
+	options.request_bytes = MIB(200);
+	options.spec = "shared";
+	allocate_job_with(options);
+	batch = start_step(.name = "batch");
+	set_need(batch->tasks[0], MIB(50));
+	advance(ms);
+	return batch;
+}
+
+static struct step *run_job(const char *site)
+{
+	return run_job_with((struct job_options){ .site = site }, SECONDS(2));
+}
+
+MONITOR_TEST(slurmctld_has_the_token_before_the_job_ends_and_slurmdbd_is_not_asked)
+{
+	struct step *batch = run_job(NULL);
+
+	assert_true(is_pending());
+	end_step(batch, 0);
+	assert_string_equal(shared->slurm.comment, TOKEN);
+	finish_job();
+	assert_int_equal(count_calls("sacct*"), 0);
+	assert_false(is_pending());
+}
+
+MONITOR_TEST(a_slow_slurmctld_holds_the_job_for_publish_wait_at_most)
+{
+	struct step *batch = run_job("publish-wait = 2s");
+
+	MM_COPY(shared->slurm.slow, "scontrol *");
+	shared->slurm.delay_ms = SECONDS(3600);
+	assert_in_range(end_step(batch, 0), SECONDS(2) - 125, SECONDS(2));
+	finish_job();
+	assert_string_equal(shared->slurm.stored_comment, TOKEN);
+}
+
+MONITOR_TEST(another_field_is_written_once_slurmdbd_has_the_end_of_the_job)
+{
+	run_job("comment-field = SystemComment");
+	shared->slurm.end_stored_ms = shared->now_ms + SECONDS(10);
+	finish_job();
+	assert_int_equal(count_calls("scontrol update *"), 0);
+	assert_int_equal(count_calls("sacctmgr *"), 1);
+	assert_true(call_time_ms("sacctmgr * SystemComment=" TOKEN " *", 0) >= SECONDS(12));
+	assert_false(is_pending());
+}
+
+MONITOR_TEST(publishing_is_tried_again_until_slurmdbd_is_back)
+{
+	run_job("publish-wait = 0");
+	MM_COPY(shared->slurm.failing, "sacct*");
+	end_job();
+	advance(SECONDS(10));
+	assert_int_equal(count_calls("sacct *"), 2);
+	assert_true(is_pending());
+	MM_COPY(shared->slurm.failing, "");
+	finish_job();
+	assert_string_equal(shared->slurm.stored_comment, TOKEN);
+	assert_false(is_pending());
+}
+
+MONITOR_TEST(with_slurmdbd_down_the_job_ends_at_once_and_is_left_to_collect)
+{
+	struct step *batch = run_job("publish-wait = 0");
+
+	MM_COPY(shared->slurm.failing, "sacct*");
+	assert_int_equal(end_step(batch, 0), 0);
+	assert_true(finish_job()->complete);
+	assert_int_equal(count_calls("sacct *"), 5);
+	assert_int_equal(count_calls("syslog *Connection refused*"), 1);
+	assert_true(is_pending());
+}
+
+MONITOR_TEST(a_comment_that_someone_else_wrote_is_left_alone)
+{
+	run_job(NULL);
+	MM_COPY(shared->slurm.comment, "billing=42");
+	finish_job();
+	assert_string_equal(shared->slurm.stored_comment, "billing=42");
+	assert_false(is_pending());
+}
+
+MONITOR_TEST(comment_field_none_publishes_nothing)
+{
+	run_job("comment-field = none");
+	finish_job();
+	assert_int_equal(count_calls("scontrol *") + count_calls("sacct*"), 0);
+	assert_false(is_pending());
+}
+
+MONITOR_TEST(under_the_default_of_the_site_a_short_job_is_not_published)
+{
+	run_job_with((struct job_options){ .by_default = true }, SECONDS(59));
+	assert_true(finish_job()->complete);
+	assert_string_equal(shared->slurm.stored_comment, "");
+	assert_false(is_pending());
+}
+
+MONITOR_TEST(under_the_default_of_the_site_a_job_of_a_minute_is_published)
+{
+	run_job_with((struct job_options){ .by_default = true }, SECONDS(60));
+	finish_job();
+	assert_string_equal(shared->slurm.stored_comment, TOKEN);
+}
+
+MONITOR_TEST(a_cancelled_job_is_published_through_slurmdbd)
+{
+	run_job(NULL);
+	MM_COPY(shared->slurm.job_state, "CANCELLED");
+	finish_job();
+	assert_int_equal(count_calls("scontrol update *"), 0);
+	assert_string_equal(shared->slurm.stored_comment, TOKEN);
+}
+
+RUN_TESTS(monitor_test(slurmctld_has_the_token_before_the_job_ends_and_slurmdbd_is_not_asked),
+	  monitor_test(a_slow_slurmctld_holds_the_job_for_publish_wait_at_most),
+	  monitor_test(another_field_is_written_once_slurmdbd_has_the_end_of_the_job),
+	  monitor_test(publishing_is_tried_again_until_slurmdbd_is_back),
+	  monitor_test(with_slurmdbd_down_the_job_ends_at_once_and_is_left_to_collect),
+	  monitor_test(a_comment_that_someone_else_wrote_is_left_alone),
+	  monitor_test(comment_field_none_publishes_nothing),
+	  monitor_test(under_the_default_of_the_site_a_short_job_is_not_published),
+	  monitor_test(under_the_default_of_the_site_a_job_of_a_minute_is_published),
+	  monitor_test(a_cancelled_job_is_published_through_slurmdbd))
