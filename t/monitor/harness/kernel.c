@@ -18,7 +18,7 @@ static void add_cache(struct cgroup *task, int64_t bytes)
 }
 
 /* Over a limit the kernel counts an event, and takes what cache the task has. */
-static void apply_limits(struct cgroup *task)
+__attribute__((nonnull)) static void apply_limits(struct cgroup *task)
 {
 	for (struct cgroup *cgroup = task; cgroup; cgroup = cgroup->parent) {
 		struct mm_limits limits = limits_of(cgroup);
@@ -118,7 +118,7 @@ void kernel_log(size_t node, int priority, const char *format, ...)
 }
 
 /* Of two that are as tight, the outer: a real job's cgroup also holds slurmstepd. */
-static struct cgroup *fill_to_limit(struct cgroup *task)
+__attribute__((nonnull)) static struct cgroup *fill_to_limit(struct cgroup *task)
 {
 	struct cgroup *tightest = task;
 	uint64_t least_room = MM_UNLIMITED;
