@@ -36,22 +36,23 @@ MONITOR_TEST(of_the_nodes_after_the_second_only_two_print_their_kills)
 	assert_int_equal(finish_job()->oom_kills, NODES);
 }
 
-MONITOR_TEST(nodes_that_printed_warnings_do_not_silence_a_kill_elsewhere)
+MONITOR_TEST(one_far_node_prints_its_warning_and_that_does_not_silence_a_kill_elsewhere)
 {
 	allocate_job(.request_bytes = MIB(100), .spec = "shared", .nodes = NODES);
 	start_everywhere(NODES, MM_ROLE_OPEN_ENDED);
 	for (size_t node = 2; node < 5; node++)
 		set_need(steps[node]->tasks[0], MIB(92));
 	advance(SECONDS(2));
-	assert_int_equal(count_nodes_that_printed(0), 2);
+	assert_int_equal(count_nodes_that_printed(0), 1);
 	oom_kill(steps[5]->tasks[0]);
 	advance(SECONDS(2));
 	assert_int_equal(times_printed(steps[5], finding_of(stored_job(), MM_OOM, 0)), 1);
 }
 
-MONITOR_TEST(a_kill_that_its_node_did_not_print_is_in_the_summary)
+MONITOR_TEST(a_kill_that_its_node_did_not_print_is_in_the_full_summary)
 {
-	struct step *batch = start_job(.request_bytes = MIB(100), .spec = "shared", .nodes = 5);
+	struct step *batch = start_job(.request_bytes = MIB(100), .spec = "shared", .nodes = 5,
+				       .report = MM_REPORT_FULL);
 
 	start_everywhere(5, MM_ROLE_INNER);
 	oom_kill(steps[2]->tasks[0]);
@@ -136,8 +137,8 @@ MONITOR_TEST(a_node_that_ran_nothing_leaves_the_record_incomplete)
 }
 
 RUN_TESTS(monitor_test(of_the_nodes_after_the_second_only_two_print_their_kills),
-	  monitor_test(nodes_that_printed_warnings_do_not_silence_a_kill_elsewhere),
-	  monitor_test(a_kill_that_its_node_did_not_print_is_in_the_summary),
+	  monitor_test(one_far_node_prints_its_warning_and_that_does_not_silence_a_kill_elsewhere),
+	  monitor_test(a_kill_that_its_node_did_not_print_is_in_the_full_summary),
 	  monitor_test(one_node_sends_the_signal_for_all),
 	  monitor_test(oom_job_cancels_from_the_node_that_had_the_kill),
 	  monitor_test(without_a_store_a_far_node_of_a_huge_job_prints_one_kill_and_no_warning),

@@ -4,6 +4,7 @@
 #include "../fakes/shared.h"
 
 #include "core/text.h"
+#include "report/findings.h"
 #include "store/load.h"
 #include "store/pending.h"
 
@@ -104,10 +105,14 @@ const struct mm_step_record *step_of(const struct mm_job_record *job, const char
 
 size_t times_printed(const struct step *step, const struct mm_finding *finding)
 {
+	char line[2 * sizeof(finding->text)] = "";
+	FILE *out = fmemopen(line, sizeof(line), "w");
 	size_t count = 0;
 
+	mm_report_finding_text(finding, attempts.attempts->submission, out);
+	fclose(out);
 	assert_true(*finding->text);
-	for (const char *at = step->printed; (at = strstr(at, finding->text)); at++)
+	for (const char *at = step->printed; (at = strstr(at, line)); at++)
 		count++;
 	return count;
 }

@@ -25,7 +25,7 @@ size_t count_findings(const struct mm_job_record *job, const char *kind);
 /* On the job's highest node. The test fails if there is no such step. */
 const struct mm_step_record *step_of(const struct mm_job_record *job, const char *name);
 
-/* How often the step has printed the finding. */
+/* How often the step has printed this finding of the stored job. */
 size_t times_printed(const struct step *step, const struct mm_finding *finding);
 
 /* Whether the store has the job down as yet to be published. */
