@@ -71,11 +71,11 @@ MONITOR_TEST(sampling_speeds_up_while_the_cache_moves_and_slows_down_afterwards)
 
 MONITOR_TEST(a_job_that_rises_fast_is_warned_close_to_the_mark)
 {
-	struct step *batch = start_job(.request_bytes = MIB(1000), .spec = "shared,warn=505M");
+	struct step *batch = start_job(.request_bytes = MIB(1000), .spec = "shared,warn=520M");
 
 	grow(batch->tasks[0], MIB(600), MIB(400));
 	/* A slow tick would be 50 MiB long. */
-	assert_in_range(finding_of(finish_job(), MM_NEAR_LIMIT, 0)->bytes, MIB(505), MIB(520));
+	assert_in_range(finding_of(finish_job(), MM_NEAR_LIMIT, 0)->bytes, MIB(520), MIB(530));
 }
 
 MONITOR_TEST(a_spike_between_two_samples_is_in_the_peak)

@@ -188,7 +188,7 @@ static _Noreturn void become_monitor(size_t slot, int listener, const char *run_
 	MM_FORMAT(variables[0], SHARED_VARIABLE "=%s", test_path("shared").text);
 	MM_FORMAT(variables[1], SLOT_VARIABLE "=%zu", slot);
 	execle(program, program, run_folder, "", store, NULL,
-	       (char *[]){ variables[0], variables[1], "ASAN_OPTIONS=detect_leaks=0", NULL });
+	       (char *[]){ variables[0], variables[1], NULL });
 	perror(program);
 	_exit(EXIT_FAILURE);
 }
