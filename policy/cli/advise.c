@@ -32,8 +32,8 @@ struct request {
 	enum form form;
 };
 
-static void tell_of_array(const struct mm_gathering *array, const struct mm_outlook *outlook,
-			  FILE *out)
+static void print_array_advice(const struct mm_gathering *array, const struct mm_outlook *outlook,
+			       FILE *out)
 {
 	uint64_t id = outlook->last->array_job_id;
 	size_t killed = 0;
@@ -91,7 +91,7 @@ static void print_cautions(const struct request *request, const struct mm_gather
 	const char *start = out == stdout ? "  " : "mem-model: ";
 	const struct mm_past_run *last = outlook->last;
 
-	/* An earlier, cold run may have shown those files. */
+	/* Not if an earlier run, with a cold cache, has already measured those files. */
 	if (last->unexplained_bytes > 0 &&
 	    outlook->forecast.file_bytes <= last->run.file_bytes + MM_LEAST_HEADROOM_BYTES)
 		mm_line(out, "%sjob %s read %s of cached files; " MM_ADD_FILES_NOTE, start,
@@ -168,8 +168,9 @@ static int advise(struct request *request)
 	else if (status == EXIT_SUCCESS)
 		status = print_advice(request, &gathering, has_array ? &of_array : NULL);
 	if (has_array && !gathering.names_step)
-		tell_of_array(&array, &of_array,
-			      request->form == AS_TEXT && status == EXIT_SUCCESS ? stdout : stderr);
+		print_array_advice(&array, &of_array,
+				   request->form == AS_TEXT && status == EXIT_SUCCESS ? stdout :
+											stderr);
 	mm_runs_release(&gathering.runs);
 	mm_runs_release(&array.runs);
 	return status;

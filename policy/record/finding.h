@@ -31,7 +31,7 @@ struct mm_finding {
 	uint64_t pid;
 	char process[MM_PROCESS_NAME_SIZE];
 	bool printed; /* the job's output has it already */
-	char text[512];
+	char text[512]; /* one short line: all that a job's output shows by default */
 	char details[2048]; /* lines, each with its newline */
 };
 

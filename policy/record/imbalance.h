@@ -1,4 +1,4 @@
-/* One rank far above the others. Judged on reading, since a step's ranks span nodes. */
+/* One rank far above the others. Found when records are merged, since ranks span nodes. */
 #ifndef MM_RECORD_IMBALANCE_H
 #define MM_RECORD_IMBALANCE_H
 

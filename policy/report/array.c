@@ -52,7 +52,7 @@ static void print_options(struct member *members, size_t count, enum mm_form for
 	fprintf(out, " %s", mm_advice_option(form, bytes).text);
 }
 
-/* How many of the sorted members go in the lower tier, so that the two reserve least; or 0. */
+/* Where to split the sorted members in two so as to reserve the least memory; 0 for no split. */
 static size_t lower_tier(const struct member *members, size_t count)
 {
 	uint64_t top_bytes = members[count - 1].bytes;

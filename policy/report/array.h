@@ -14,7 +14,7 @@
 /* How many fitted, the spread of their peaks, and how to rerun those that were killed. */
 void mm_report_roll_up(const struct mm_runs *members, FILE *out);
 
-/* If few members need much more than the rest: which, and how to submit them apart. */
+/* If few members need much more than the rest: which, and how to submit them separately. */
 void mm_report_split(const struct mm_runs *members, const struct mm_past_run *model, FILE *out);
 
 #endif

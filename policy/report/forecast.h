@@ -12,7 +12,7 @@ struct mm_option_text mm_outlook_option(const struct mm_outlook *outlook);
 void mm_report_forecast(const char *name, const struct mm_runs *runs,
 			const struct mm_outlook *outlook, FILE *out);
 
-/* `array` is for the whole array whose id a lone member has, or NULL. */
+/* `array` is the advice for the whole array, if the job's id is also an array's; else NULL. */
 void mm_write_forecast(const char *name, const struct mm_outlook *outlook,
 		       const struct mm_outlook *array, FILE *out);
 

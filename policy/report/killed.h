@@ -1,4 +1,4 @@
-/* The words of the finding `oom`. */
+/* The text of an `oom` finding: a line for the job's output, and details for reports. */
 #ifndef MM_REPORT_KILLED_H
 #define MM_REPORT_KILLED_H
 
@@ -27,7 +27,7 @@ struct mm_kill_story {
 /* Whether the node ran out while the job kept to its request. */
 bool mm_kill_is_nodes_fault(const struct mm_kill_story *story);
 
-/* The finding has its node, step and rank already. */
+/* The caller has set the finding's node, step and rank. */
 void mm_explain_kill(const struct mm_kill_story *story, struct mm_finding *finding);
 void mm_explain_kill_details(const struct mm_kill_story *story, struct mm_finding *finding);
 

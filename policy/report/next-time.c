@@ -67,7 +67,7 @@ struct mm_phrase mm_say_room_for_files(uint64_t file_bytes)
 	return phrase;
 }
 
-/* More --mem does not help where the user set a lower limit, unless that is a share of it. */
+/* More --mem does not raise a lower limit, unless that limit is a percentage of the request. */
 static void name_tighter_limit(const struct mm_node_record *node, struct mm_phrase *remark)
 {
 	uint64_t request_bytes = mm_known_or(node->request_bytes, 0);

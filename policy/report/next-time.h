@@ -13,7 +13,7 @@ void mm_report_next_time(const struct mm_job_record *job, FILE *out);
 struct mm_phrase mm_say_after_kill(const struct mm_job_record *job,
 				   const struct mm_remedies *remedies, bool outgrew);
 
-/* "it hit its time limit", "step 0 exited with status 3". */
+/* "it hit its time limit", "step 0 failed with exit status 3". */
 struct mm_phrase mm_say_ending(const struct mm_ending *ending);
 
 #define MM_ADD_FILES_NOTE "add the size of any file that it reads twice"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Under a limit further above the peak, the timeline would be a flat line. */
+/* A limit more than this many times the peak is not drawn: it would flatten the timeline. */
 #define MOST_HEADROOM 4
 
 bool mm_plot_timeline(const struct mm_job_record *job, struct mm_plot *plot)

@@ -37,18 +37,18 @@ void mm_explain_high(const struct mm_bound *bound, struct mm_limits limits, bool
 void mm_explain_warning(const struct mm_bound *bound, struct mm_level level,
 			struct mm_finding *finding)
 {
-	uint64_t whole_bytes = mm_known_or(bound->bytes, bound->request_bytes);
+	uint64_t limit_bytes = mm_known_or(bound->bytes, bound->request_bytes);
 
 	mm_bound_enter(bound, level, finding);
 	MM_COPY(finding->step, bound->step);
 	MM_FORMAT(finding->text, WARNING "%s on %s is using %s",
 		  mm_say_who(bound->step, bound->is_only_task ? MM_UNKNOWN : finding->rank).text,
 		  finding->node, mm_size_human(finding->bytes).text);
-	if (whole_bytes != MM_UNKNOWN && whole_bytes > 0)
+	if (limit_bytes != MM_UNKNOWN && whole_bytes > 0)
 		MM_APPEND(finding->text, ", %.0f%% of its %s of %s",
-			  100 * (double)finding->bytes / (double)whole_bytes,
+			  100 * (double)finding->bytes / (double)limit_bytes,
 			  bound->bytes == MM_UNLIMITED ? "request" : "limit",
-			  mm_size_human(whole_bytes).text);
+			  mm_size_human(limit_bytes).text);
 	mm_finding_add(finding, "%s", mm_say_level(level).text);
 }
 
@@ -93,10 +93,10 @@ void mm_explain_fastest(const struct mm_grower *grower, struct mm_finding *findi
 		       mm_say_rate(grower->growth.bytes_per_second).text, others_of(grower).text);
 }
 
-void mm_explain_smaps(const struct mm_smaps_result *look, struct mm_finding *finding)
+void mm_explain_smaps(const struct mm_smaps_result *smaps, struct mm_finding *finding)
 {
-	const struct mm_mappings *mappings = &look->mappings;
-	uint64_t fixed_bytes = mm_max(mappings->locked_bytes, look->scan.largest_pinned_bytes);
+	const struct mm_mappings *mappings = &smaps->mappings;
+	uint64_t fixed_bytes = mm_max(mappings->locked_bytes, smaps->scan.largest_pinned_bytes);
 	struct mm_phrase groups = { "" };
 
 	for (size_t i = 0; i < MM_MAPPED_GROUPS; i++)
@@ -108,8 +108,8 @@ void mm_explain_smaps(const struct mm_smaps_result *look, struct mm_finding *fin
 		MM_APPEND(groups.text, "; of these, %s locked or pinned",
 			  mm_size_human(fixed_bytes).text);
 	mm_finding_add(finding, "largest process, %s (pid %" PRIu64 "): %s%s",
-		       mm_say_process(look->scan.largest.name).text, look->scan.largest.pid,
-		       groups.text, look->cut_short ? " (its first mappings only)" : "");
+		       mm_say_process(smaps->scan.largest.name).text, smaps->scan.largest.pid,
+		       groups.text, smaps->cut_short ? " (its first mappings only)" : "");
 	if (mappings->uses_mpi)
 		mm_finding_add(finding,
 			       "the heap includes MPI's copies of messages not yet received");
@@ -179,7 +179,7 @@ static void name_leftovers(const struct mm_shm_list *list, struct mm_finding *fi
 			  mm_size_human(list->largest[i].bytes).text);
 	if (list->count > MM_SHM_NAMED && list->largest[MM_SHM_NAMED - 1].bytes >= MM_MIB)
 		MM_APPEND(names, " and %" PRIu64 " more", list->count - MM_SHM_NAMED);
-	/* The rest are those of the user's other jobs. */
+	/* If the files are larger than the job's charge, some belong to the user's other jobs. */
 	if (list->bytes > finding->bytes + mm_peak_tolerance_bytes(finding->bytes))
 		mm_finding_add(finding, "probably among: %s", names);
 	else if (list->count > 0)

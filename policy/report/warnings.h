@@ -1,4 +1,4 @@
-/* The words of the findings that need no kill. Each finding has its node already. */
+/* The text of findings other than kills. The caller has set each finding's node. */
 #ifndef MM_REPORT_WARNINGS_H
 #define MM_REPORT_WARNINGS_H
 
@@ -17,7 +17,7 @@ struct mm_grower {
 	uint64_t others; /* ranks that grew too, at half its rate or more */
 };
 
-/* What one look at the largest process found. */
+/* The largest process, and its mappings from smaps. */
 struct mm_smaps_result {
 	struct mm_process_scan scan;
 	struct mm_mappings mappings;
@@ -40,7 +40,7 @@ void mm_explain_warning(const struct mm_bound *bound, struct mm_level level,
 /* These three add to a warning. */
 void mm_explain_time_left(const struct mm_growth *growth, struct mm_finding *finding);
 void mm_explain_fastest(const struct mm_grower *grower, struct mm_finding *finding);
-void mm_explain_smaps(const struct mm_smaps_result *look, struct mm_finding *finding);
+void mm_explain_smaps(const struct mm_smaps_result *smaps, struct mm_finding *finding);
 
 void mm_explain_growth(const struct mm_grower *grower, struct mm_finding *finding);
 
@@ -48,7 +48,7 @@ void mm_explain_starvation(const struct mm_starvation *starvation, const struct 
 			   struct mm_level level, const struct mm_job_advice *advice,
 			   struct mm_finding *finding);
 
-/* False if too little is left to speak of. */
+/* False if too little is left to report. */
 bool mm_explain_leftovers(const struct mm_leftovers *leftovers, struct mm_finding *finding);
 
 #endif

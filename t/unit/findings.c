@@ -37,34 +37,34 @@ TEST(imbalance_is_one_rank_far_above_the_rest_in_its_own_memory)
 	assert_contains(finding.text, "other 7 ranks is 103 MiB");
 }
 
-static void map(struct mm_smaps_result *look, const char *mode, const char *name, int rss_mib,
+static void map(struct mm_smaps_result *smaps, const char *mode, const char *name, int rss_mib,
 		int anonymous_mib, int locked_mib)
 {
 	char line[256];
 
 	MM_FORMAT(line, "7f00-7f01 rw-%s 00000000 00:01 12       %s\n", mode, name);
-	mm_mappings_read(&look->mappings, line);
+	mm_mappings_read(&smaps->mappings, line);
 	MM_FORMAT(line, "Rss: %d kB\n", rss_mib * 1024);
-	mm_mappings_read(&look->mappings, line);
+	mm_mappings_read(&smaps->mappings, line);
 	MM_FORMAT(line, "Anonymous: %d kB\n", anonymous_mib * 1024);
-	mm_mappings_read(&look->mappings, line);
+	mm_mappings_read(&smaps->mappings, line);
 	MM_FORMAT(line, "Locked: %d kB\n", locked_mib * 1024);
-	mm_mappings_read(&look->mappings, line);
+	mm_mappings_read(&smaps->mappings, line);
 }
 
 TEST(mappings_are_grouped_by_name)
 {
 	struct mm_finding finding = mm_finding_blank(MM_NEAR_LIMIT, "n1");
-	struct mm_smaps_result look = { 0 };
+	struct mm_smaps_result smaps = { 0 };
 
-	map(&look, "p", "", 100, 100, 100);
-	map(&look, "p", "/opt/pmix/lib/libmpi.so", 30, 10, 0);
-	map(&look, "s", "/dev/shm/vader_segment.n1.0 (deleted)", 11, 0, 0);
-	map(&look, "s", "/dev/shm/ucx_shm_posix_1", 12, 0, 0);
-	map(&look, "s", "/tmp/ompi.n1/pmix_dstor_ds21/smseg", 13, 0, 0);
-	map(&look, "s", "/SYSV0000002a (deleted)", 14, 0, 0);
-	map(&look, "s", "/dev/zero (deleted)", 15, 0, 0);
-	mm_explain_smaps(&look, &finding);
+	map(&smaps, "p", "", 100, 100, 100);
+	map(&smaps, "p", "/opt/pmix/lib/libmpi.so", 30, 10, 0);
+	map(&smaps, "s", "/dev/shm/vader_segment.n1.0 (deleted)", 11, 0, 0);
+	map(&smaps, "s", "/dev/shm/ucx_shm_posix_1", 12, 0, 0);
+	map(&smaps, "s", "/tmp/ompi.n1/pmix_dstor_ds21/smseg", 13, 0, 0);
+	map(&smaps, "s", "/SYSV0000002a (deleted)", 14, 0, 0);
+	map(&smaps, "s", "/dev/zero (deleted)", 15, 0, 0);
+	mm_explain_smaps(&smaps, &finding);
 	assert_contains(
 		finding.details,
 		"heap and anonymous 110 MiB, Open MPI segments 11 MiB, UCX segments 12 MiB, "
