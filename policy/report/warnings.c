@@ -44,7 +44,7 @@ void mm_explain_warning(const struct mm_bound *bound, struct mm_level level,
 	MM_FORMAT(finding->text, WARNING "%s on %s is using %s",
 		  mm_say_who(bound->step, bound->is_only_task ? MM_UNKNOWN : finding->rank).text,
 		  finding->node, mm_size_human(finding->bytes).text);
-	if (limit_bytes != MM_UNKNOWN && whole_bytes > 0)
+	if (limit_bytes != MM_UNKNOWN && limit_bytes > 0)
 		MM_APPEND(finding->text, ", %.0f%% of its %s of %s",
 			  100 * (double)finding->bytes / (double)limit_bytes,
 			  bound->bytes == MM_UNLIMITED ? "request" : "limit",
