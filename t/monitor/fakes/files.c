@@ -1,4 +1,7 @@
-/* The monitor's files. An absolute path outside the test's folder leads into the node's folder. */
+/*
+ * The monitor's files. An absolute path outside the test's folder leads into the node's folder.
+ * If the monitor comes to pass such a path to another of libc's functions, wrap that one here too.
+ */
 #include "turns.h"
 #include "wrap.h"
 
