@@ -79,7 +79,8 @@ int main(int argc, char **argv)
 		mm_own_tree_remove(job.base, job.state->launch.origin);
 	mm_rundir_remove(argv[1]);
 	close(MM_LISTENER_FD);
-	if (mm_job_has_started(&job) && !job.state->launch.is_standalone && !job.site.is_broken) {
+	if (job.state && job.state->started && !job.state->launch.is_standalone &&
+	    !job.site.is_broken) {
 		mm_publish_at_exit(&saves.publisher, &job);
 		mm_prune_if_due(&job);
 	}

@@ -93,6 +93,7 @@ void mm_end_step(struct mm_job *job, struct mm_step *step, const struct mm_messa
 	    mm_findings_have_room_for_growth(&state->record, growth.step, MM_AT_CLEAN_END))
 		mm_notify_add(job, &growth, MM_PRINT_AT_END);
 	mm_step_end(step, end);
+	mm_step_flags_forget(&state->step_flags, step);
 	mm_file_use_add_step(&state->file_use, &end->totals);
 	mm_step_record_add(&step->sample, false, &state->sample.meter.estimator.peak,
 			   &state->record);

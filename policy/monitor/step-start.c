@@ -103,6 +103,8 @@ static enum mm_message_type set_up(struct mm_job *job, struct mm_step *step,
 		return MM_MESSAGE_UNABLE;
 	if (mm_adopt_step_options(job, step, start, error) < 0)
 		return MM_MESSAGE_REFUSED;
+	if (step->is_resumed)
+		mm_step_flags_restore(&job->state->step_flags, step);
 	mm_read_step(job_sample, sample, false);
 	if (enforce(&sample->limits, &sample->meter, error) < 0)
 		return MM_MESSAGE_UNABLE;

@@ -69,6 +69,35 @@ MONITOR_TEST(no_warning_kill_or_signal_is_repeated)
 	assert_int_equal(count_calls("scancel *"), 1);
 }
 
+MONITOR_TEST(the_warning_of_a_step_and_its_signal_are_not_repeated)
+{
+	struct step *step;
+
+	start_job(.request_bytes = MIB(400), .spec = "shared");
+	step = start_step(.request_bytes = MIB(100), .spec = "shared,signal=USR1");
+	set_need(step->tasks[0], MIB(93));
+	advance(SECONDS(2));
+	replace_monitor();
+	advance(SECONDS(2));
+
+	assert_string_equal(finding_kinds(finish_job()), "near-limit");
+	assert_int_equal(count_calls("scancel *"), 1);
+}
+
+MONITOR_TEST(the_lifted_memory_high_of_a_step_is_not_lowered_or_reported_again)
+{
+	struct step *step;
+
+	start_job(.request_bytes = MIB(400), .spec = "shared");
+	step = start_step(.request_bytes = MIB(200), .spec = "shared,high=100M");
+	set_need(step->tasks[0], MIB(120));
+	advance(SECONDS(2));
+	replace_monitor();
+	advance(SECONDS(2));
+
+	assert_string_equal(finding_kinds(finish_job()), "near-limit");
+}
+
 MONITOR_TEST(a_line_that_was_deferred_is_printed_by_the_successor)
 {
 	struct step *batch = start_job(.request_bytes = MIB(100), .spec = "shared");
@@ -156,6 +185,8 @@ RUN_TESTS(monitor_test(a_peak_that_was_not_yet_saved_survives),
 	  monitor_test(memory_high_is_restored_after_the_plugin_removed_it),
 	  monitor_test(a_lifted_memory_high_stays_lifted),
 	  monitor_test(no_warning_kill_or_signal_is_repeated),
+	  monitor_test(the_warning_of_a_step_and_its_signal_are_not_repeated),
+	  monitor_test(the_lifted_memory_high_of_a_step_is_not_lowered_or_reported_again),
 	  monitor_test(a_line_that_was_deferred_is_printed_by_the_successor),
 	  monitor_test(a_kill_while_no_monitor_ran_is_reported),
 	  monitor_test(the_successor_knows_the_ranks_and_limits_of_a_running_step),

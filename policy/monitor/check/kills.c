@@ -57,6 +57,7 @@ static void handle_kill(const struct mm_kill *kill, void *data)
 		step->outgrew |= oom.outgrew;
 	index = oom.is_listed ? list_kill(job, kill, &oom) : count_kill(job, &oom);
 	mm_cancel_at_kill(job, step, index);
+	mm_step_flags_save(&state->step_flags, step);
 }
 
 static void record_counts(struct mm_job *job)

@@ -29,6 +29,7 @@ static uint64_t check_limit(struct mm_job *job, struct mm_step *step)
 		size_t index = add_with_trend(job, sample, &warning.finding);
 
 		mm_signal_at_warning(job, step, &warning.signal, index);
+		mm_step_flags_save(&state->step_flags, step);
 		mm_inspect_largest(job, sample ? sample->limits.path : state->sample.limits.path,
 				   index);
 	}
@@ -39,10 +40,12 @@ static void check_task_limit(struct mm_job *job, struct mm_step *step)
 {
 	struct mm_warning warning;
 
-	if (mm_detect_task_near_limit(&step->near_limit, &job->state->sample, &step->sample,
-				      &warning))
-		mm_signal_at_warning(job, step, &warning.signal,
-				     mm_notify_add(job, &warning.finding, MM_PRINT_NOW));
+	if (!mm_detect_task_near_limit(&step->near_limit, &job->state->sample, &step->sample,
+				       &warning))
+		return;
+	mm_signal_at_warning(job, step, &warning.signal,
+			     mm_notify_add(job, &warning.finding, MM_PRINT_NOW));
+	mm_step_flags_save(&job->state->step_flags, step);
 }
 
 uint64_t mm_check_warnings(struct mm_job *job, uint64_t since_ms)
@@ -77,5 +80,6 @@ void mm_check_high(struct mm_job *job, struct mm_step_sample *step)
 		struct mm_finding finding = mm_near_limit_at_high(sample, step);
 
 		add_with_trend(job, step, &finding);
+		mm_step_flags_save(&job->state->step_flags, mm_step_of(step));
 	}
 }

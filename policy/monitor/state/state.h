@@ -10,7 +10,7 @@
 #include "monitor/detect/process-scan.h"
 #include "monitor/detect/starvation.h"
 #include "monitor/state/floor.h"
-#include "monitor/state/output-file.h"
+#include "monitor/state/step-flags.h"
 
 #include <stdatomic.h>
 
@@ -85,6 +85,7 @@ struct mm_state {
 	struct mm_print_queue print_queue;
 	struct mm_deferral deferral;
 	struct mm_actions actions;
+	struct mm_step_flags step_flags;
 	struct mm_output output;
 	struct mm_node_record record; /* of finished steps; its lists are the arrays below */
 	struct mm_trace traces[MM_MAX_TRACES];
