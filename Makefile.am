@@ -45,7 +45,7 @@ plain_sources = $(core_sources) \
 	policy/cgroup/file.c policy/cgroup/file.h \
 	policy/cgroup/tree.c policy/cgroup/tree.h \
 	policy/host/children.c policy/host/children.h \
-	policy/host/clock.h \
+	policy/clock.h \
 	policy/ipc/address.c policy/ipc/address.h \
 	policy/ipc/connect.c policy/ipc/connect.h \
 	policy/ipc/connection.c policy/ipc/connection.h \
@@ -133,7 +133,7 @@ mem_model_la_SOURCES = \
 	spank/node.c spank/node.h \
 	spank/options.c spank/options.h \
 	spank/resolve-options.c spank/resolve-options.h \
-	spank/say.c spank/say.h \
+	spank/print.c spank/print.h \
 	spank/submit.c spank/submit.h
 mem_model_la_LIBADD = libplain.la
 mem_model_la_LDFLAGS = -module -avoid-version -pthread -Wl,-z,relro \

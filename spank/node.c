@@ -2,8 +2,8 @@
 
 #include "hints.h"
 #include "identity.h"
+#include "print.h"
 #include "resolve-options.h"
-#include "say.h"
 
 #include "ipc/connection.h"
 

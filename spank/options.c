@@ -1,6 +1,6 @@
 #include "options.h"
 
-#include "say.h"
+#include "print.h"
 
 #include "core/filename.h"
 #include "core/spec.h"

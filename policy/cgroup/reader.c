@@ -4,7 +4,7 @@
 #include "cgroup/members.h"
 #include "cgroup/stat.h"
 #include "cgroup/tree.h"
-#include "host/clock.h"
+#include "clock.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

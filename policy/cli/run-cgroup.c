@@ -2,8 +2,8 @@
 
 #include "cgroup/ancestor-limits.h"
 #include "cgroup/subtree.h"
+#include "clock.h"
 #include "core/text.h"
-#include "host/clock.h"
 #include "host/scope.h"
 #include "ipc/rundir.h"
 

@@ -1,9 +1,9 @@
 #include "host/processes.h"
 
 #include "cgroup/members.h"
+#include "clock.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "host/clock.h"
 #include "host/mapped-files.h"
 
 #include <inttypes.h>

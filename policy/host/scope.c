@@ -1,7 +1,7 @@
 #include "host/scope.h"
 
+#include "clock.h"
 #include "core/text.h"
-#include "host/clock.h"
 #include "host/program.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "host/subprocess.h"
 
+#include "clock.h"
 #include "core/units.h"
-#include "host/clock.h"
 
 #include <limits.h>
 #include <poll.h>

@@ -1,8 +1,8 @@
 #include "ipc/connect.h"
 
+#include "clock.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "host/clock.h"
 #include "ipc/protocol.h"
 #include "ipc/rundir.h"
 #include "ipc/spawn.h"

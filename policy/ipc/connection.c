@@ -1,9 +1,9 @@
 #include "ipc/connection.h"
 
+#include "clock.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "host/children.h"
-#include "host/clock.h"
 
 #include <errno.h>
 #include <limits.h>

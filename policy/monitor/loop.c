@@ -1,7 +1,7 @@
 #include "monitor/loop.h"
 
 #include "cgroup/subtree.h"
-#include "host/clock.h"
+#include "clock.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/workers.h"
 #include "monitor/step-end.h"

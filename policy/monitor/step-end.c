@@ -1,7 +1,7 @@
 #include "monitor/step-end.h"
 
+#include "clock.h"
 #include "core/text.h"
-#include "host/clock.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/workers.h"
 #include "monitor/detect/growth.h"

@@ -1,7 +1,7 @@
 #include "monitor/tick.h"
 
+#include "clock.h"
 #include "core/interval.h"
-#include "host/clock.h"
 #include "monitor/act/defer.h"
 #include "monitor/act/inspect.h"
 #include "monitor/act/notify.h"

@@ -1,6 +1,6 @@
 #include "monitor/watchdog.h"
 
-#include "host/clock.h"
+#include "clock.h"
 
 #include <signal.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 #include "monitor/act/defer.h"
 
+#include "clock.h"
 #include "core/interval.h"
-#include "host/clock.h"
 
 #include <poll.h>
 

@@ -1,7 +1,7 @@
 #include "monitor/detect/oom.h"
 
+#include "clock.h"
 #include "core/text.h"
-#include "host/clock.h"
 #include "monitor/detect/bound.h"
 #include "monitor/detect/ranks.h"
 #include "report/actions.h"

@@ -1,7 +1,7 @@
 #include "monitor/sample/kills.h"
 
+#include "clock.h"
 #include "core/text.h"
-#include "host/clock.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "monitor/sample/sample.h"
 
-#include "host/clock.h"
+#include "clock.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "monitor/save/prune.h"
 
 #include "accounting/collect.h"
-#include "host/clock.h"
+#include "clock.h"
 #include "host/subprocess.h"
 #include "store/prune-schedule.h"
 #include "store/prune.h"

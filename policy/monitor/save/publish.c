@@ -1,7 +1,7 @@
 #include "monitor/save/publish.h"
 
 #include "accounting/publish.h"
-#include "host/clock.h"
+#include "clock.h"
 #include "monitor/act/workers.h"
 #include "store/load.h"
 #include "store/locks.h"

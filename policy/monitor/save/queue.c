@@ -1,7 +1,7 @@
 #include "monitor/save/queue.h"
 
+#include "clock.h"
 #include "core/interval.h"
-#include "host/clock.h"
 #include "monitor/act/workers.h"
 #include "monitor/save/late-output.h"
 #include "monitor/save/summary.h"

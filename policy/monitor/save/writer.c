@@ -1,7 +1,7 @@
 #include "monitor/save/writer.h"
 
+#include "clock.h"
 #include "core/text.h"
-#include "host/clock.h"
 #include "host/subprocess.h"
 #include "monitor/save/output.h"
 #include "monitor/save/summary.h"

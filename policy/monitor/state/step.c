@@ -1,7 +1,7 @@
 #include "monitor/state/step.h"
 
+#include "clock.h"
 #include "core/text.h"
-#include "host/clock.h"
 
 #include <stdlib.h>
 #include <unistd.h>

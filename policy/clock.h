@@ -1,5 +1,5 @@
-#ifndef MM_HOST_CLOCK_H
-#define MM_HOST_CLOCK_H
+#ifndef MM_CLOCK_H
+#define MM_CLOCK_H
 
 #include <stdint.h>
 #include <time.h>

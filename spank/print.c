@@ -1,4 +1,4 @@
-#include "say.h"
+#include "print.h"
 
 #include "core/text.h"
 
