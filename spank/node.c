@@ -29,9 +29,9 @@ static void unthrottle(void)
 {
 	if (!*step.address.folder || !step.resolved.sets_limits)
 		return;
-	mm_cgroup_unthrottle(step.address.places.job);
-	mm_cgroup_unthrottle_extern(step.address.places.job);
-	mm_cgroup_unthrottle(step.address.places.step);
+	mm_cgroup_unthrottle(step.address.cgroup_paths.job);
+	mm_cgroup_unthrottle_extern(step.address.cgroup_paths.job);
+	mm_cgroup_unthrottle(step.address.cgroup_paths.step);
 }
 
 static void connect_to_monitor(void)
@@ -58,8 +58,8 @@ static bool joins_unmonitored_job(uint32_t step_id)
 {
 	return step_id != SLURM_BATCH_SCRIPT && step_id != SLURM_INTERACTIVE_STEP &&
 	       !mm_address_is_monitored(&step.address) &&
-	       (mm_cgroup_has_step(step.address.places.job, "batch") ||
-		mm_cgroup_has_step(step.address.places.job, "interactive"));
+	       (mm_cgroup_has_step(step.address.cgroup_paths.job, "batch") ||
+		mm_cgroup_has_step(step.address.cgroup_paths.job, "interactive"));
 }
 
 void mm_node_prepare(spank_t spank, struct mm_arguments settings)
@@ -100,8 +100,8 @@ void mm_node_prepare(spank_t spank, struct mm_arguments settings)
 	if (!step.resolved.asked && !(located && mm_address_is_monitored(&step.address)))
 		return;
 	mm_hints_read(spank, step_id, &step.start);
-	step.start.job_cgroup = step.address.places.job;
-	step.start.cgroup = step.address.places.step;
+	step.start.job_cgroup = step.address.cgroup_paths.job;
+	step.start.cgroup = step.address.cgroup_paths.step;
 	if (located)
 		connect_to_monitor();
 	step.state = step.connection ? MONITORED : UNABLE;

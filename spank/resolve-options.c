@@ -150,7 +150,7 @@ static void choose_role(spank_t spank, uint32_t step_id, bool job_asked, bool st
 	/* The later components of a heterogeneous job have no script, and see the first's id. */
 	mm_parse_number(final_step, &script_job_id);
 	if (!job_asked)
-		start->role = step_asked ? MM_ROLE_LONE : MM_ROLE_INNER;
+		start->role = step_asked ? MM_ROLE_STEP_ONLY : MM_ROLE_INNER;
 	else if (is_script || (step_id == 0 && strcmp(final_step, MM_FINAL_STEP_THIS) == 0))
 		start->role = MM_ROLE_FINAL;
 	else if (strcmp(final_step, MM_FINAL_STEP_NONE) == 0 || script_job_id != start->job_id)

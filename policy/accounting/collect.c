@@ -65,7 +65,7 @@ static bool collect_job(struct mm_job_key key, void *data)
 		mm_pending_remove(store, key);
 	collection->jobs[worst]++;
 	mm_attempts_release(&all);
-	return collection->jobs[MM_PUBLISHED] < collection->most_jobs;
+	return collection->jobs[MM_PUBLISHED] < collection->max_jobs;
 }
 
 int mm_collect(struct mm_collection *collection, struct mm_error *error)

@@ -80,7 +80,7 @@ int mm_cgroup_set_limits(const char *path, struct mm_limits in_force, struct mm_
 	return apply(path, settings, count, error);
 }
 
-int mm_cgroup_kill_as_one(const char *path, struct mm_error *error)
+int mm_cgroup_set_oom_group(const char *path, struct mm_error *error)
 {
 	return apply(path, &(struct setting){ "memory.oom.group", 1 }, 1, error);
 }

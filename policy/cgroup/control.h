@@ -11,7 +11,7 @@ int mm_cgroup_set_limits(const char *path, struct mm_limits in_force, struct mm_
 			 struct mm_error *error);
 
 /* Set memory.oom.group, so that an OOM kill ends all the cgroup's processes. */
-int mm_cgroup_kill_as_one(const char *path, struct mm_error *error);
+int mm_cgroup_set_oom_group(const char *path, struct mm_error *error);
 
 int mm_cgroup_limit_swap(const char *path, uint64_t bytes, struct mm_error *error);
 

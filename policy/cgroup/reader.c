@@ -226,7 +226,7 @@ uint64_t mm_reader_slack_bytes(void)
 	return bytes;
 }
 
-uint64_t mm_reader_most_precharged_bytes(const struct mm_reader *reader)
+uint64_t mm_reader_max_precharged_bytes(const struct mm_reader *reader)
 {
 	static uint64_t bytes = MM_UNKNOWN;
 	char stat[8192] = "";

@@ -50,6 +50,6 @@ uint64_t mm_reader_slack_bytes(void);
  * Upper bound on the per-CPU charge stock. 0 if hugetlb pages are charged but missing from
  * memory.stat, since they would be mistaken for it.
  */
-uint64_t mm_reader_most_precharged_bytes(const struct mm_reader *reader);
+uint64_t mm_reader_max_precharged_bytes(const struct mm_reader *reader);
 
 #endif

@@ -66,12 +66,12 @@ int mm_subtree_enter(const char *base, struct mm_error *error)
 
 void mm_subtree_leave(const char *base)
 {
-	struct mm_cgroup_places places;
+	struct mm_cgroup_paths cgroup_paths;
 
-	mm_cgroup_places_under(base, "", &places);
-	mm_subtree_remove(places.job, places.system);
+	mm_cgroup_paths_under(base, "", &cgroup_paths);
+	mm_subtree_remove(cgroup_paths.job, cgroup_paths.system);
 	mm_file_write_in(base, "cgroup.subtree_control", "-memory");
-	mm_subtree_remove(places.system, base);
+	mm_subtree_remove(cgroup_paths.system, base);
 }
 
 int mm_subtree_create(const char *base, const char *path, struct mm_error *error)

@@ -39,8 +39,8 @@ static void cut_last_component(char *path)
 		*slash = '\0';
 }
 
-int mm_cgroup_places(const char *stepd_path, struct mm_cgroup_places *places,
-		     struct mm_error *error)
+int mm_cgroup_paths(const char *stepd_path, struct mm_cgroup_paths *cgroup_paths,
+		    struct mm_error *error)
 {
 	char path[MM_CGROUP_PATH_SIZE];
 
@@ -48,21 +48,21 @@ int mm_cgroup_places(const char *stepd_path, struct mm_cgroup_places *places,
 		return mm_fail(error, "Slurm's other cgroup plugins need cgroup v2 and "
 				      "ProctrackType=proctrack/cgroup as well");
 	cut_last_component(path);
-	MM_FORMAT(places->step, "%s/user", path);
+	MM_FORMAT(cgroup_paths->step, "%s/user", path);
 	cut_last_component(path);
-	MM_COPY(places->job, path);
+	MM_COPY(cgroup_paths->job, path);
 	cut_last_component(path);
-	MM_FORMAT(places->system, "%s/system", path);
+	MM_FORMAT(cgroup_paths->system, "%s/system", path);
 	return 0;
 }
 
-void mm_cgroup_places_under(const char *base, const char *step, struct mm_cgroup_places *places)
+void mm_cgroup_paths_under(const char *base, const char *step, struct mm_cgroup_paths *cgroup_paths)
 {
 	if (strcmp(base, "/") == 0)
 		base = "";
-	MM_FORMAT(places->job, "%s/job", base);
-	MM_FORMAT(places->step, "%s/job/step_%s/user", base, step);
-	MM_FORMAT(places->system, "%s/system", base);
+	MM_FORMAT(cgroup_paths->job, "%s/job", base);
+	MM_FORMAT(cgroup_paths->step, "%s/job/step_%s/user", base, step);
+	MM_FORMAT(cgroup_paths->system, "%s/system", base);
 }
 
 bool mm_cgroup_is_task(const char *path)

@@ -12,7 +12,7 @@
 #define MM_CGROUP_MOUNT "/sys/fs/cgroup"
 #define MM_CGROUP_PATH_SIZE 512
 
-struct mm_cgroup_places {
+struct mm_cgroup_paths {
 	char job[MM_CGROUP_PATH_SIZE];
 	char step[MM_CGROUP_PATH_SIZE]; /* the step's tasks, without slurmstepd */
 	char system[MM_CGROUP_PATH_SIZE]; /* Slurm's cgroup for processes outside any job */
@@ -21,11 +21,12 @@ struct mm_cgroup_places {
 int mm_cgroup_of_process(pid_t pid, char path[MM_CGROUP_PATH_SIZE], struct mm_error *error);
 
 /* Derived from slurmstepd's own cgroup, since the names above it vary with version and vendor. */
-int mm_cgroup_places(const char *stepd_path, struct mm_cgroup_places *places,
-		     struct mm_error *error);
+int mm_cgroup_paths(const char *stepd_path, struct mm_cgroup_paths *cgroup_paths,
+		    struct mm_error *error);
 
 /* The same layout in a tree of our own. */
-void mm_cgroup_places_under(const char *base, const char *step, struct mm_cgroup_places *places);
+void mm_cgroup_paths_under(const char *base, const char *step,
+			   struct mm_cgroup_paths *cgroup_paths);
 
 /* Whether the path is a task cgroup, including the shared task_special. */
 bool mm_cgroup_is_task(const char *path);

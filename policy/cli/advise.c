@@ -93,7 +93,7 @@ static void print_cautions(const struct request *request, const struct mm_gather
 
 	/* Not if an earlier run, with a cold cache, has already measured those files. */
 	if (last->unexplained_bytes > 0 &&
-	    outlook->forecast.file_bytes <= last->run.file_bytes + MM_LEAST_HEADROOM_BYTES)
+	    outlook->forecast.file_bytes <= last->run.file_bytes + MM_MIN_HEADROOM_BYTES)
 		mm_line(out, "%sjob %s read %s of cached files; " MM_ADD_FILES_NOTE, start,
 			last->id.text, mm_size_human(last->unexplained_bytes).text);
 	if (gathering->mixes_labels)

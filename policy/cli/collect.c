@@ -21,7 +21,7 @@ static int collect(const struct mm_site *site)
 {
 	struct mm_collection collection = { .site = site,
 					    .squeue = "squeue",
-					    .most_jobs = MM_UNLIMITED };
+					    .max_jobs = MM_UNLIMITED };
 	const uint64_t *jobs = collection.jobs;
 	struct mm_pruning pruning;
 	struct mm_error error;
@@ -33,8 +33,8 @@ static int collect(const struct mm_site *site)
 	       "deleted %" PRIu64 ", kept %" PRIu64 " in %s\n",
 	       jobs[MM_PUBLISHED], jobs[MM_FIELD_TAKEN], jobs[MM_NOT_YET] + jobs[MM_SLURM_FAILED],
 	       pruning.deleted_jobs, pruning.kept_jobs, mm_size_human(pruning.kept_bytes).text);
-	if (!site->store.has_size && pruning.most_bytes != site->store.most_bytes &&
-	    pruning.kept_bytes > site->store.most_bytes)
+	if (!site->store.has_size && pruning.max_size_bytes != site->store.max_size_bytes &&
+	    pruning.kept_bytes > site->store.max_size_bytes)
 		mm_complain(0,
 			    "this host has no store-size, and another may have a larger one than "
 			    "the default; set it here to delete more");

@@ -39,7 +39,7 @@ static bool add_run(struct mm_job_record *job, const char *step, void *data)
 	gathering->ran_out_of_memory = !run;
 	if (!run)
 		return false;
-	run->hit_fixed_limit = *mm_say_fixed_limit(job).text;
+	run->hit_fixed_limit = *mm_phrase_fixed_limit(job).text;
 	run->unexplained_bytes = mm_unexplained_read_bytes(job);
 	if (job->state != MM_JOB_RUNNING &&
 	    (!gathering->has_ended || job->start_time > gathering->name_time)) {

@@ -201,7 +201,7 @@ static int run(struct request *request)
 				     form == AS_JSON);
 	if (selection->id_count == 0 && !selection->has_filter) {
 		selection->uid = getuid();
-		selection->most_jobs = RECENT_JOBS;
+		selection->max_jobs = RECENT_JOBS;
 	}
 	if (form == AS_TEXT || form == AS_TABLE || form == AS_SUMMARY)
 		print_roll_ups(selection, false);

@@ -59,7 +59,7 @@ int mm_run_cgroup_enter(const char *step, struct mm_address *address, struct mm_
 {
 	if (find_base(address->base, error) < 0 || make_folder(address, error) < 0)
 		return -1;
-	mm_cgroup_places_under(address->base, step, &address->places);
+	mm_cgroup_paths_under(address->base, step, &address->cgroup_paths);
 	if (mm_subtree_enter(address->base, error) == 0)
 		return 0;
 	rmdir(address->folder);

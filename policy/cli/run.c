@@ -53,7 +53,7 @@ static void print_lines(const char *lines)
 
 static void unthrottle(void)
 {
-	mm_cgroup_unthrottle(address.places.job);
+	mm_cgroup_unthrottle(address.cgroup_paths.job);
 }
 
 /* As in Slurm, --mem=0 means all memory. */
@@ -124,9 +124,9 @@ static void describe_job(struct run *run)
 	start->step = STEP;
 	start->node_count = start->task_count = 1;
 	start->step_request_bytes = start->job_request_bytes;
-	start->job_cgroup = address.places.job;
-	start->cgroup = address.places.step;
-	start->origin = address.places.system;
+	start->job_cgroup = address.cgroup_paths.job;
+	start->cgroup = address.cgroup_paths.step;
+	start->origin = address.cgroup_paths.system;
 	apply_outer_limit(start);
 }
 

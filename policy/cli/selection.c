@@ -35,7 +35,7 @@ struct mm_selection mm_selection_start(void)
 {
 	struct mm_selection selection = { .uid = MM_UNKNOWN,
 					  .until = MM_UNLIMITED,
-					  .most_jobs = SIZE_MAX };
+					  .max_jobs = SIZE_MAX };
 	struct mm_error error;
 
 	if (mm_plugstack_read_site(&selection.site, &error) < 0)
@@ -258,7 +258,7 @@ static void select_by_filter(struct search *search)
 	if (mm_catalogue_read(&selection->site.store, selection->uid,
 			      mm_sub_sat(selection->since, CLOCK_SKEW_SECONDS), &all, &error) < 0)
 		search->status = mm_complain(EXIT_FAILURE, "%s", error.text);
-	count = mm_min(all.count, selection->most_jobs);
+	count = mm_min(all.count, selection->max_jobs);
 	for (size_t i = 0; !search->stopped && i < count; i++)
 		visit_attempts(search, all.entries[selection->newest_first ? all.count - 1 - i :
 									     all.count - count + i]

@@ -34,7 +34,7 @@ struct mm_selection {
 	char **ids;
 	int id_count;
 	enum mm_depth depth;
-	size_t most_jobs; /* with filters, visit only this many of the latest jobs */
+	size_t max_jobs; /* with filters, visit only this many of the latest jobs */
 	bool newest_first;
 	bool is_quiet; /* report neither missing nor damaged records */
 };

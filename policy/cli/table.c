@@ -91,7 +91,7 @@ void mm_table_bytes(struct mm_table *table, uint64_t bytes)
 void mm_table_seconds(struct mm_table *table, uint64_t seconds)
 {
 	if (table->scols && seconds != MM_UNKNOWN)
-		mm_table_text(table, mm_say_duration(seconds * 1000).text);
+		mm_table_text(table, mm_phrase_duration(seconds * 1000).text);
 	else
 		mm_table_number(table, seconds);
 }

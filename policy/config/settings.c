@@ -109,16 +109,17 @@ static int set_store(struct mm_store *store, enum key key, const char *value,
 		store->open_to_all = word == 1;
 		return word;
 	case STORE_SIZE:
-		store->has_size = is_unlimited(value, &store->most_bytes) ||
-				  set_size(value, &store->most_bytes, error) == 0;
+		store->has_size = is_unlimited(value, &store->max_size_bytes) ||
+				  set_size(value, &store->max_size_bytes, error) == 0;
 		return store->has_size ? 0 : -1;
 	default:
-		if (!is_unlimited(value, &store->most_seconds) &&
-		    mm_duration_parse(value, &store->most_seconds, error) < 0)
+		if (!is_unlimited(value, &store->max_age_seconds) &&
+		    mm_duration_parse(value, &store->max_age_seconds, error) < 0)
 			return -1;
-		return store->most_seconds > 0 ? 0 :
-						 mm_fail(error, "an age of 0 would keep nothing; "
-								"for no limit, write unlimited");
+		return store->max_age_seconds > 0 ?
+			       0 :
+			       mm_fail(error, "an age of 0 would keep nothing; "
+					      "for no limit, write unlimited");
 	}
 }
 
@@ -248,10 +249,10 @@ void mm_settings_begin(struct mm_site *site)
 {
 	*site = (struct mm_site){ .default_model = MM_MODEL_OFF,
 				  .may_opt_out = true,
-				  .rules = MM_USUAL_RULES,
+				  .rules = MM_DEFAULT_RULES,
 				  .store = { .path = MM_STORE_DIR,
-					     .most_bytes = MM_GIB,
-					     .most_seconds = MM_UNLIMITED },
+					     .max_size_bytes = MM_GIB,
+					     .max_age_seconds = MM_UNLIMITED },
 				  .publish_after_seconds = 60,
 				  .publish_wait_seconds = 1 };
 }
@@ -261,7 +262,7 @@ void mm_settings_finish(struct mm_site *site)
 	if (site->is_broken) {
 		*site->default_spec = '\0';
 		site->default_model = MM_MODEL_OFF;
-		site->rules = MM_USUAL_RULES;
+		site->rules = MM_DEFAULT_RULES;
 	}
 	if (site->may_opt_out || site->default_model == MM_MODEL_OFF) {
 		site->rules.models |= 1U << MM_MODEL_OFF;

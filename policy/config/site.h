@@ -18,9 +18,9 @@ struct mm_store {
 	char path[MM_STORE_PATH_SIZE];
 	char user[64]; /* the account that root uses in the store; empty for root */
 	bool open_to_all;
-	bool has_size; /* most_bytes was set, and is not just the default */
-	uint64_t most_bytes; /* either may be MM_UNLIMITED */
-	uint64_t most_seconds;
+	bool has_size; /* max_size_bytes was set, and is not just the default */
+	uint64_t max_size_bytes; /* either may be MM_UNLIMITED */
+	uint64_t max_age_seconds;
 };
 
 /* The KEY=VALUE words after the plugin's path in plugstack.conf. */

@@ -12,7 +12,7 @@
 
 static uint64_t with_headroom(uint64_t bytes)
 {
-	return bytes + mm_max(bytes / 100 * HEADROOM_PERCENT, MM_LEAST_HEADROOM_BYTES);
+	return bytes + mm_max(bytes / 100 * HEADROOM_PERCENT, MM_MIN_HEADROOM_BYTES);
 }
 
 /* Up to two significant digits of MiB or, from 10 GiB, to whole GiB. */

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 /* Room for the program's own code, which is page cache, and for run-to-run noise. */
-#define MM_LEAST_HEADROOM_BYTES (32 * MM_MIB)
+#define MM_MIN_HEADROOM_BYTES (32 * MM_MIB)
 
 /* What one run showed. Zero-initialize, then set request_bytes. */
 struct mm_evidence {

@@ -14,7 +14,7 @@ static const struct threshold {
 	double share_of_runtime;
 } thresholds[] = {
 	/* Filling one large array also rises evenly, but only for a few seconds. */
-	[MM_AT_TROUBLE] = { 5000, 16 * MM_MIB, 0.02, 0 },
+	[MM_AT_WARNING_OR_KILL] = { 5000, 16 * MM_MIB, 0.02, 0 },
 	[MM_AT_CLEAN_END] = { 10000, 32 * MM_MIB, 0.1, 1.0 / 3 },
 };
 
@@ -122,7 +122,7 @@ static double even_slope(const struct envelope *envelope, size_t first)
 	return before_gap > mean ? before_gap : mean;
 }
 
-bool mm_growth_find(const struct mm_timeline *timeline, enum mm_occasion occasion,
+bool mm_growth_find(const struct mm_timeline *timeline, enum mm_growth_trigger occasion,
 		    struct mm_growth *growth)
 {
 	struct envelope envelope;
@@ -132,7 +132,7 @@ bool mm_growth_find(const struct mm_timeline *timeline, enum mm_occasion occasio
 	if (envelope.count == 0)
 		return false;
 	end = envelope.levels[envelope.count - 1];
-	if (occasion == MM_AT_TROUBLE)
+	if (occasion == MM_AT_WARNING_OR_KILL)
 		cut_stall(&envelope);
 	for (size_t first = 0;
 	     first + 3 < envelope.count && meets_threshold(&envelope, first, &thresholds[occasion]);

@@ -7,8 +7,8 @@
 
 #include "core/timeline.h"
 
-enum mm_occasion {
-	MM_AT_TROUBLE, /* looking for the cause of a warning or a kill */
+enum mm_growth_trigger {
+	MM_AT_WARNING_OR_KILL, /* looking for the cause of a warning or a kill */
 	MM_AT_CLEAN_END, /* the job ended normally, so the thresholds are stricter */
 };
 
@@ -18,7 +18,7 @@ struct mm_growth {
 	double bytes_per_second;
 };
 
-bool mm_growth_find(const struct mm_timeline *timeline, enum mm_occasion occasion,
+bool mm_growth_find(const struct mm_timeline *timeline, enum mm_growth_trigger occasion,
 		    struct mm_growth *growth);
 
 /* A timeline of the latest rise only. One that spans days is too coarse to show minutes. */

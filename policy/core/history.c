@@ -94,8 +94,7 @@ static double remove_drift(struct series *series)
 
 static uint64_t with_margin(uint64_t bytes, double margin)
 {
-	uint64_t wanted =
-		mm_max((uint64_t)((double)bytes * margin), bytes + MM_LEAST_HEADROOM_BYTES);
+	uint64_t wanted = mm_max((uint64_t)((double)bytes * margin), bytes + MM_MIN_HEADROOM_BYTES);
 	uint64_t step = wanted > 10000 * MM_MIB ? 100 * MM_MIB : 10 * MM_MIB;
 
 	return wanted <= MM_FLOOR_BYTES ? MM_FLOOR_BYTES : (wanted + step - 1) / step * step;
@@ -181,8 +180,7 @@ static void add_files(const struct mm_run *runs, size_t count, struct mm_forecas
 		request_bytes = mm_max(request_bytes, run->request_bytes);
 		bytes = mm_advise_for_files_bytes(forecast->basis_bytes, run->file_bytes,
 						  request_bytes);
-		if (run->file_bytes > MM_LEAST_HEADROOM_BYTES / 2 &&
-		    bytes > forecast->advice_bytes) {
+		if (run->file_bytes > MM_MIN_HEADROOM_BYTES / 2 && bytes > forecast->advice_bytes) {
 			forecast->advice_bytes = bytes;
 			forecast->file_bytes = run->file_bytes;
 		}

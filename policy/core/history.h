@@ -24,7 +24,7 @@ struct mm_run {
 	uint64_t request_bytes; /* or MM_UNKNOWN */
 };
 
-enum mm_pattern { MM_THIN, MM_STEADY, MM_DRIFTING, MM_SCATTERED };
+enum mm_pattern { MM_TOO_FEW_RUNS, MM_STEADY, MM_DRIFTING, MM_SCATTERED };
 
 struct mm_forecast {
 	enum mm_pattern pattern;

@@ -112,13 +112,13 @@ static bool read_summary(struct mm_kmsg_reader *reader, char *line)
 	char *pid = cut(name, ",pid=", true);
 
 	if (!cut(pid, ",uid=", false) || !mm_parse_number(pid, &kill.victim.pid) ||
-	    !path_below_job(reader, task_memcg, kill.victim_place))
+	    !path_below_job(reader, task_memcg, kill.victim_cgroup))
 		return false;
 	copy_name(kill.victim.name, name);
 	kill.is_numa_bound = skip_prefix(line, "oom-kill:constraint=CONSTRAINT_CPUSET") ||
 			     skip_prefix(line, "oom-kill:constraint=CONSTRAINT_MEMORY_POLICY");
 	kill.limit_is_jobs =
-		path_below_job(reader, cut(line, ",oom_memcg=", false), kill.limit_place);
+		path_below_job(reader, cut(line, ",oom_memcg=", false), kill.limit_cgroup);
 	for (size_t i = 0; i < MM_KMSG_LARGEST; i++) {
 		if (reader->table[i].pid == kill.victim.pid)
 			kill.victim.resident_bytes = reader->table[i].resident_bytes;
@@ -148,7 +148,7 @@ static void start_table(struct mm_kmsg_reader *reader, size_t columns)
 }
 
 /* The kernel serializes OOM reports, so a task table belongs to the next oom-kill line. */
-enum mm_kmsg_news mm_kmsg_read(struct mm_kmsg_reader *reader, const char *record)
+enum mm_kmsg_event mm_kmsg_read(struct mm_kmsg_reader *reader, const char *record)
 {
 	const char *message = strchr(record, ';');
 	char line[LINE_SIZE];

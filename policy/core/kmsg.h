@@ -19,10 +19,10 @@ struct mm_process {
 struct mm_kernel_kill {
 	struct mm_process victim;
 	/* Its cgroup, relative to the job's: "/step_0/user/task_1". */
-	char victim_place[MM_KMSG_CGROUP_SIZE];
+	char victim_cgroup[MM_KMSG_CGROUP_SIZE];
 	bool limit_is_jobs; /* the limit was in the job's tree; otherwise the node ran out */
 	bool is_numa_bound; /* only the NUMA nodes that the job may use ran out */
-	char limit_place[MM_KMSG_CGROUP_SIZE];
+	char limit_cgroup[MM_KMSG_CGROUP_SIZE];
 	struct mm_process largest[MM_KMSG_LARGEST]; /* under that limit, the victim included */
 };
 
@@ -36,14 +36,14 @@ struct mm_kmsg_reader {
 	unsigned times_killed;
 };
 
-enum mm_kmsg_news {
+enum mm_kmsg_event {
 	MM_KMSG_NOTHING,
 	MM_KMSG_KILL, /* it is in the reader's `kill` */
 	MM_KMSG_COUNTED_TWICE, /* memory.oom.group kills the same victim again */
 };
 
 /* Parse one record of /dev/kmsg. */
-enum mm_kmsg_news mm_kmsg_read(struct mm_kmsg_reader *reader, const char *record);
+enum mm_kmsg_event mm_kmsg_read(struct mm_kmsg_reader *reader, const char *record);
 
 /* Call after lost records: the task table read so far may belong to another kill. */
 void mm_kmsg_note_gap(struct mm_kmsg_reader *reader);

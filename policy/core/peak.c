@@ -101,7 +101,7 @@ static uint64_t unlisted_bytes(const struct mm_sample *sample)
 static uint64_t precharged_bytes(const struct mm_estimator *estimator,
 				 const struct mm_sample *sample)
 {
-	return mm_min(unlisted_bytes(sample), estimator->most_precharged_bytes);
+	return mm_min(unlisted_bytes(sample), estimator->max_precharged_bytes);
 }
 
 /* The need at the moment of the sample. */
@@ -270,7 +270,7 @@ void mm_estimator_add(struct mm_estimator *estimator, const struct mm_sample *sa
 	estimator->last = *sample;
 }
 
-bool mm_estimator_is_still(const struct mm_estimator *estimator, const struct mm_sample *sample)
+bool mm_estimator_is_idle(const struct mm_estimator *estimator, const struct mm_sample *sample)
 {
 	const struct mm_sample *last = &estimator->last;
 

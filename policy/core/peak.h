@@ -60,7 +60,7 @@ struct mm_peak {
  */
 struct mm_estimator {
 	uint64_t slack_bytes; /* how far the kernel's counters may lag */
-	uint64_t most_precharged_bytes; /* unlisted usage up to this is per-CPU charge stock */
+	uint64_t max_precharged_bytes; /* unlisted usage up to this is per-CPU charge stock */
 	struct mm_peak peak;
 	struct mm_peak latest; /* peak between the last two samples; only bytes and parts */
 	struct mm_sample last;
@@ -89,7 +89,7 @@ bool mm_estimator_reclaim_lags(const struct mm_estimator *estimator,
 void mm_sample_merge(struct mm_sample *later, const struct mm_sample *earlier);
 
 /* Whether nothing has happened in the cgroup since the last sample, not even a page fault. */
-bool mm_estimator_is_still(const struct mm_estimator *estimator, const struct mm_sample *sample);
+bool mm_estimator_is_idle(const struct mm_estimator *estimator, const struct mm_sample *sample);
 
 /* Add the last sample again, for a time at which nothing is known to have changed. */
 void mm_estimator_repeat(struct mm_estimator *estimator, uint64_t time_ms);

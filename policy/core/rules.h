@@ -14,7 +14,7 @@ struct mm_rules {
 	struct mm_size swap; /* unset to leave it to Slurm */
 };
 
-#define MM_USUAL_RULES \
+#define MM_DEFAULT_RULES \
 	((struct mm_rules){ .models = ~0U, \
 			    .ceiling = { MM_SIZE_SHARE, MM_FULL_SHARE }, \
 			    .floor_bytes = MM_FLOOR_BYTES })

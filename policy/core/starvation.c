@@ -47,7 +47,8 @@ static bool saw_first_pass(const struct mm_starvation *starvation, const struct 
 /* The first pass may have been over one file, and the refaults are one pass over another. */
 static bool may_be_one_pass(const struct mm_starvation *starvation, const struct mm_sample *sample)
 {
-	return !starvation->has_looked || sample->refaulted_bytes < starvation->held.bytes / 2 * 3;
+	return !starvation->has_scanned_files ||
+	       sample->refaulted_bytes < starvation->held.bytes / 2 * 3;
 }
 
 static void update_verdict(struct mm_starvation *starvation, const struct mm_sample *sample,
@@ -95,7 +96,7 @@ void mm_starvation_note_files(struct mm_starvation *starvation, struct mm_held_f
 {
 	uint64_t refaulted_bytes = starvation->last.refaulted_bytes;
 
-	starvation->has_looked = true;
+	starvation->has_scanned_files = true;
 	if (held.signature != starvation->held.signature) {
 		starvation->held = held;
 		starvation->refaulted_before_held_bytes = refaulted_bytes;

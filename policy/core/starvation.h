@@ -5,7 +5,7 @@
 #include "core/peak.h"
 
 enum mm_starvation_verdict {
-	MM_FED,
+	MM_NOT_STARVED,
 	/* The job waits for refaults, but an earlier job may have cached those pages. */
 	MM_MAYBE_STARVED,
 	MM_STARVED,
@@ -21,7 +21,7 @@ struct mm_held_files {
 struct mm_starvation {
 	enum mm_starvation_verdict verdict; /* only ever rises */
 	bool is_slowed; /* by refaults, whichever job cached the pages first */
-	bool has_looked; /* `held` has been filled in */
+	bool has_scanned_files; /* `held` has been filled in */
 	/* Refaults in excess of the job's own evictions: a lower bound on earlier jobs' pages. */
 	uint64_t others_bytes;
 	uint64_t files_bytes; /* the distinct file data that it has used */

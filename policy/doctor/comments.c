@@ -83,7 +83,7 @@ static struct counts count_recent_comments(const char *field)
 	for (size_t i = 0; i < MM_COUNT(spans) && !counts.failed && counts.jobs == 0; i++) {
 		const struct query query = { field, spans[i] };
 
-		if (mm_subprocess_ask(2 * LIMIT_MS, query_sacct, &query, &counts, sizeof(counts)) <
+		if (mm_subprocess_call(2 * LIMIT_MS, query_sacct, &query, &counts, sizeof(counts)) <
 		    0)
 			counts.failed = mm_fail(&counts.error, "cannot run sacct") < 0;
 	}

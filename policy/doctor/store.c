@@ -123,7 +123,7 @@ static int probe_store(const void *argument)
 	MM_COPY(probe.folder, store->path);
 	probe.errnum = stat_folder(&probe);
 	if (!probe.errnum && stat(store->path, &probe.status) == 0)
-		probe.saved_bytes = mm_retention_noted_bytes(store);
+		probe.saved_bytes = mm_retention_saved_bytes(store);
 	if (probe.errnum || probe.lacks_user || !context->is_root)
 		return mm_subprocess_reply(&probe, sizeof(probe));
 	probe.errnum = try_writing(&probe);
@@ -190,7 +190,7 @@ static void report_other_size(struct mm_doctor_context *context, uint64_t saved_
 {
 	const struct mm_store *store = &context->site.store;
 
-	if (saved_bytes == 0 || saved_bytes == store->most_bytes)
+	if (saved_bytes == 0 || saved_bytes == store->max_size_bytes)
 		return;
 	mm_doctor_report(
 		context, MM_NOTE, "it was last used with store-size = %s, and this host has %s",
@@ -214,7 +214,7 @@ static void report_drawbacks(struct mm_doctor_context *context, const struct pro
 				 "its mode stops users from reading their records");
 		mm_doctor_fix("chmod a+rx %s, and the folders above it", store->path);
 	}
-	if (probe->free_bytes < mm_min(LOW_BYTES, store->most_bytes)) {
+	if (probe->free_bytes < mm_min(LOW_BYTES, store->max_size_bytes)) {
 		mm_doctor_report(context, MM_NOTE, "only %s is free",
 				 mm_size_human(probe->free_bytes).text);
 		mm_doctor_fix("make room, or lower store-size and run mem-model collect");
@@ -235,7 +235,7 @@ void mm_check_store(struct mm_doctor_context *context)
 
 	if (context->site_result.number == EACCES)
 		return;
-	if (mm_subprocess_ask(LIMIT_SECONDS * 1000, probe_store, context, &probe, sizeof(probe)) <
+	if (mm_subprocess_call(LIMIT_SECONDS * 1000, probe_store, context, &probe, sizeof(probe)) <
 	    0) {
 		mm_doctor_report(context, mm_doctor_node_verdict(context),
 				 "%s gave no answer in %d s", store->path, LIMIT_SECONDS);

@@ -17,10 +17,10 @@ void mm_kernel_log_open(struct mm_kernel_log *log, const char *job_cgroup)
 		lseek(log->fd, 0, SEEK_END);
 }
 
-enum mm_kmsg_news mm_kernel_log_next(struct mm_kernel_log *log)
+enum mm_kmsg_event mm_kernel_log_next(struct mm_kernel_log *log)
 {
 	char record[RECORD_SIZE];
-	enum mm_kmsg_news event = MM_KMSG_NOTHING;
+	enum mm_kmsg_event event = MM_KMSG_NOTHING;
 
 	for (int i = 0; log->fd >= 0 && event == MM_KMSG_NOTHING && i < MAX_RECORDS; i++) {
 		ssize_t length = read(log->fd, record, sizeof(record) - 1);

@@ -13,6 +13,6 @@ struct mm_kernel_log {
 void mm_kernel_log_open(struct mm_kernel_log *log, const char *job_cgroup);
 
 /* The job's next event, or MM_KMSG_NOTHING at the end of the log. */
-enum mm_kmsg_news mm_kernel_log_next(struct mm_kernel_log *log);
+enum mm_kmsg_event mm_kernel_log_next(struct mm_kernel_log *log);
 
 #endif

@@ -8,7 +8,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-int mm_become(uint64_t uid, uint64_t gid, const char *groups)
+int mm_drop_privileges(uint64_t uid, uint64_t gid, const char *groups)
 {
 	char list[MM_GROUPS_SIZE];
 	char *rest = list;

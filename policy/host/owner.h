@@ -7,6 +7,6 @@
 #define MM_GROUPS_SIZE 8192
 
 /* Drop root permanently. `groups` is a comma-separated list of gids. Only for a child process. */
-int mm_become(uint64_t uid, uint64_t gid, const char *groups);
+int mm_drop_privileges(uint64_t uid, uint64_t gid, const char *groups);
 
 #endif

@@ -22,7 +22,7 @@ static void add_object(const struct mm_shm_search *search, struct mm_shm_list *l
 {
 	struct mm_shm_object object = { .bytes = bytes };
 
-	if (bytes > search->most_bytes)
+	if (bytes > search->max_size_bytes)
 		return;
 	MM_COPY(object.name, name);
 	mm_scrub(object.name);
@@ -109,7 +109,7 @@ static int search_as_user(const void *argument)
 	struct mm_shm_list list = { .has_private_mounts = has_private_mounts(search->job_id) };
 	char folders[][32] = { "/dev/shm", "/tmp", "/var/tmp", "" };
 
-	if (mm_become(search->uid, search->gid, "") < 0)
+	if (mm_drop_privileges(search->uid, search->gid, "") < 0)
 		return EXIT_FAILURE;
 	MM_FORMAT(folders[3], "/run/user/%" PRIu64, search->uid);
 	for (size_t i = 0; !list.has_private_mounts && i < MM_COUNT(folders); i++)
@@ -120,5 +120,5 @@ static int search_as_user(const void *argument)
 
 int mm_shm_find(const struct mm_shm_search *search, struct mm_shm_list *list)
 {
-	return mm_subprocess_ask(SEARCH_LIMIT_MS, search_as_user, search, list, sizeof(*list));
+	return mm_subprocess_call(SEARCH_LIMIT_MS, search_as_user, search, list, sizeof(*list));
 }

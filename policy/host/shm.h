@@ -12,7 +12,7 @@ struct mm_shm_search {
 	uint64_t uid;
 	uint64_t gid;
 	uint64_t since_time;
-	uint64_t most_bytes; /* a larger object is another job's */
+	uint64_t max_size_bytes; /* a larger object is another job's */
 };
 
 /* The kernel does not say which job's pages an object holds, so these are candidates. */

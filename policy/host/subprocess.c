@@ -128,8 +128,8 @@ bool mm_subprocess_read_reply(const struct mm_subprocess *subprocess, void *repl
 	return pread(fileno(subprocess->output), reply, size, 0) == (ssize_t)size;
 }
 
-int mm_subprocess_ask(uint64_t limit_ms, int (*work)(const void *), const void *argument,
-		      void *reply, size_t size)
+int mm_subprocess_call(uint64_t limit_ms, int (*work)(const void *), const void *argument,
+		       void *reply, size_t size)
 {
 	struct mm_subprocess subprocess;
 	bool answered;

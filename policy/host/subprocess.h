@@ -40,8 +40,8 @@ int mm_subprocess_reply(const void *reply, size_t size);
 bool mm_subprocess_read_reply(const struct mm_subprocess *subprocess, void *reply, size_t size);
 
 /* Run `work`, and wait for the struct that it sends. */
-int mm_subprocess_ask(uint64_t limit_ms, int (*work)(const void *), const void *argument,
-		      void *reply, size_t size);
+int mm_subprocess_call(uint64_t limit_ms, int (*work)(const void *), const void *argument,
+		       void *reply, size_t size);
 
 /* Copy the output so far, as a string. */
 void mm_subprocess_peek(const struct mm_subprocess *subprocess, char *text, size_t size);

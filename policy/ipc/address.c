@@ -11,8 +11,8 @@ int mm_address_find(uint64_t job_id, struct mm_address *address, struct mm_error
 	uint64_t id;
 
 	if (mm_cgroup_of_process(getpid(), own, error) < 0 ||
-	    mm_cgroup_places(own, &address->places, error) < 0 ||
-	    mm_cgroup_id(address->places.job, &id, error) < 0)
+	    mm_cgroup_paths(own, &address->cgroup_paths, error) < 0 ||
+	    mm_cgroup_id(address->cgroup_paths.job, &id, error) < 0)
 		return -1;
 	/* The job id alone recurs: on a requeue, and with several slurmd on one host. */
 	MM_FORMAT(address->folder, MM_RUN_DIR "/%" PRIu64 ".%" PRIu64, job_id, id);
@@ -37,7 +37,7 @@ void mm_address_choose(uint64_t job_id, const char *node, const char *step,
 	MM_FORMAT(name, "%" PRIu64 ".n%" PRIu64, job_id, hash_of(node));
 	MM_FORMAT(address->folder, MM_RUN_DIR "/%s", name);
 	MM_FORMAT(address->base, "/system.slice/mem-model-%s.scope", name);
-	mm_cgroup_places_under(address->base, step, &address->places);
+	mm_cgroup_paths_under(address->base, step, &address->cgroup_paths);
 }
 
 bool mm_address_is_monitored(const struct mm_address *address)

@@ -11,7 +11,7 @@ struct mm_address {
 	char folder[80]; /* has the monitor's socket and state; exists while it runs */
 	/* The base of our own cgroup tree; empty if Slurm's is used. */
 	char base[MM_CGROUP_PATH_SIZE];
-	struct mm_cgroup_places places;
+	struct mm_cgroup_paths cgroup_paths;
 	struct mm_arguments settings; /* for a monitor that has to be started */
 	bool is_slurmstepds; /* false under `mem-model run` */
 };

@@ -109,7 +109,7 @@ static int send_pending(struct mm_connection *connection, struct progress *sent)
 static int handle(struct mm_connection *connection, const struct mm_message *message)
 {
 	switch (message->type) {
-	case MM_MESSAGE_SAY:
+	case MM_MESSAGE_PRINT:
 		connection->events.print(message->text);
 		return 0;
 	case MM_MESSAGE_STARTED:

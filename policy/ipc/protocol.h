@@ -31,7 +31,7 @@ enum mm_message_type {
 	MM_MESSAGE_STARTED = 6,
 	MM_MESSAGE_REFUSED = 7, /* the user's option does not fit; no task may run */
 	MM_MESSAGE_UNABLE = 8, /* the node is at fault; tasks run under Slurm's limits */
-	MM_MESSAGE_SAY = 9,
+	MM_MESSAGE_PRINT = 9,
 	MM_MESSAGE_ENDED = 10,
 	MM_MESSAGE_TASKS_READY = 11, /* after the last TASK, if STARTED said holds_tasks */
 };
@@ -41,7 +41,7 @@ enum mm_role {
 	MM_ROLE_INNER = 0, /* nothing: the job's script or shell ends it */
 	MM_ROLE_FINAL = 1, /* the job ends with it */
 	MM_ROLE_OPEN_ENDED = 2, /* under salloc: any step may be the last */
-	MM_ROLE_LONE = 3, /* the step has --mem-model, and its job does not */
+	MM_ROLE_STEP_ONLY = 3, /* the step has --mem-model, and its job does not */
 };
 
 struct mm_message {

@@ -52,7 +52,7 @@ int mm_spawn_monitor(const struct mm_address *address, int listener, struct mm_e
 		return mm_fail(error, "cannot run %s: %m", MM_MONITOR_PATH);
 	/* With our own cgroup tree, the monitor moves itself into it. */
 	if (!*address->base) {
-		cgroup_fd = mm_cgroup_open(address->places.system, error);
+		cgroup_fd = mm_cgroup_open(address->cgroup_paths.system, error);
 		if (cgroup_fd < 0)
 			return -1;
 		clone_arguments.flags |= CLONE_INTO_CGROUP;
@@ -72,7 +72,8 @@ int mm_spawn_monitor(const struct mm_address *address, int listener, struct mm_e
 		_exit(EXIT_SUCCESS);
 	}
 	if (intermediate < 0)
-		mm_fail(error, "cannot start the monitor in cgroup %s: %m", address->places.system);
+		mm_fail(error, "cannot start the monitor in cgroup %s: %m",
+			address->cgroup_paths.system);
 	if (cgroup_fd >= 0)
 		close(cgroup_fd);
 	while (intermediate > 0 && waitpid(intermediate, NULL, __WALL) < 0 && errno == EINTR)

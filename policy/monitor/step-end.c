@@ -38,7 +38,7 @@ static struct mm_ending ending_of(const struct mm_step *step)
 static bool gets_report(const struct mm_step *step)
 {
 	return step->node_index == 0 && step->report_level != MM_REPORT_NONE &&
-	       (step->role == MM_ROLE_LONE || step->reports_step ||
+	       (step->role == MM_ROLE_STEP_ONLY || step->reports_step ||
 		step->report_level == MM_REPORT_FULL);
 }
 
@@ -66,14 +66,14 @@ static void report_step(struct mm_job *job, const struct mm_step *step)
 
 	if (!out)
 		return;
-	if (step->role == MM_ROLE_LONE)
+	if (step->role == MM_ROLE_STEP_ONLY)
 		mm_report_lone_step(&view, audience, out);
 	else
 		mm_report_step(&view, audience, out);
 	if (step->report_level == MM_REPORT_FULL && step->role != MM_ROLE_OPEN_ENDED)
-		mm_report_tasks(view.node, step->sample.record.step, MM_MOST_DETAIL_LINES, out);
+		mm_report_tasks(view.node, step->sample.record.step, MM_MAX_DETAIL_LINES, out);
 	fclose(out);
-	mm_step_send(step, MM_MESSAGE_SAY, lines);
+	mm_step_send(step, MM_MESSAGE_PRINT, lines);
 	free(lines);
 	job->state->print_queue.has_step_line = true;
 }

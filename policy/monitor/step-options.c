@@ -14,7 +14,7 @@ static void drop_limits(const struct mm_job *job, const struct mm_step *step,
 	mm_fail(&line, "measuring only, under Slurm's own limits, on %s: %s", start->node,
 		job->site_error.text);
 	if (start->node_index < 2)
-		mm_step_send(step, MM_MESSAGE_SAY, line.text);
+		mm_step_send(step, MM_MESSAGE_PRINT, line.text);
 }
 
 static int check_spec(const struct mm_job *job, const struct mm_step *step,

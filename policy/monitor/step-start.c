@@ -196,12 +196,12 @@ void mm_start_task(struct mm_job *job, struct mm_step *step, const struct mm_mes
 	    !step->reported_task_error && step->node_index < 2) {
 		step->reported_task_error = true;
 		mm_fail(&line, "%s on %s runs without its %s: %s",
-			mm_say_who(step->sample.record.step,
-				   step->sample.has_one_task ? MM_UNKNOWN : task->rank)
+			mm_phrase_who(step->sample.record.step,
+				      step->sample.has_one_task ? MM_UNKNOWN : task->rank)
 				.text,
 			state->record.name,
 			placed ? "own limit or oom=task" : "limits, and unmeasured", error.text);
-		mm_step_send(step, MM_MESSAGE_SAY, line.text);
+		mm_step_send(step, MM_MESSAGE_PRINT, line.text);
 	}
 	if (step->sample.known_tasks == step->sample.record.task_count)
 		mm_step_send(step, MM_MESSAGE_TASKS_READY, NULL);

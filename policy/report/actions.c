@@ -17,9 +17,9 @@ void mm_explain_signal(const struct mm_signal *signal, const char *step, bool is
 	struct mm_phrase target = { "the job's srun steps" };
 
 	if (is_standalone)
-		target = mm_say_who("command", MM_UNKNOWN);
+		target = mm_phrase_who("command", MM_UNKNOWN);
 	else if (signal->batch_only || *step)
-		target = mm_say_who(signal->batch_only ? "batch" : step, MM_UNKNOWN);
+		target = mm_phrase_who(signal->batch_only ? "batch" : step, MM_UNKNOWN);
 	mm_finding_add(finding, SENDING "%s to %s%s", signal->name, target.text,
 		       is_standalone && !signal->batch_only ? " and all that it started" : "");
 }
@@ -35,7 +35,7 @@ void mm_explain_missed_signal(const struct mm_signal *signal, struct mm_finding 
 void mm_explain_cancel(const char *step, struct mm_finding *finding)
 {
 	mm_finding_add(finding, CANCELLING "%s, as oom=job asks",
-		       mm_say_who(step, MM_UNKNOWN).text);
+		       mm_phrase_who(step, MM_UNKNOWN).text);
 }
 
 void mm_explain_task_kill(struct mm_finding *finding)

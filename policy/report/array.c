@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* Past this many ranges, a sentence gives a count in place of the members. */
-#define MOST_NAMED_RANGES 6
+#define MAX_NAMED_RANGES 6
 
 struct member {
 	uint64_t task_id;
@@ -94,7 +94,7 @@ void mm_report_split(const struct mm_runs *members, const struct mm_past_run *mo
 
 		fprintf(out, "  %zu of %zu fit in %s; ", lower, count,
 			mm_size_option(low_bytes).text);
-		if (print_ranges(list + lower, upper, NULL) > MOST_NAMED_RANGES) {
+		if (print_ranges(list + lower, upper, NULL) > MAX_NAMED_RANGES) {
 			fprintf(out, "the other %zu", upper);
 		} else {
 			fputs(upper == 1 ? "member " : "members ", out);

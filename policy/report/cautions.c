@@ -5,9 +5,9 @@
 
 #include <inttypes.h>
 
-#define MOST_NAMED_NODES 8
+#define MAX_NAMED_NODES 8
 
-struct mm_phrase mm_say_out_of_memory(uint64_t kills, bool outgrew)
+struct mm_phrase mm_phrase_out_of_memory(uint64_t kills, bool outgrew)
 {
 	struct mm_phrase line;
 
@@ -35,11 +35,11 @@ static void add_name(const char *name, void *data)
 {
 	struct node_names *names = data;
 
-	if (names->count++ < MOST_NAMED_NODES)
+	if (names->count++ < MAX_NAMED_NODES)
 		MM_APPEND(names->list.text, "%s%.25s", names->count > 1 ? ", " : "", name);
 }
 
-struct mm_phrase mm_say_missing_nodes(const struct mm_job_record *job)
+struct mm_phrase mm_phrase_missing_nodes(const struct mm_job_record *job)
 {
 	struct node_names names = { 0 };
 	struct mm_phrase line = { "" };
@@ -48,12 +48,12 @@ struct mm_phrase mm_say_missing_nodes(const struct mm_job_record *job)
 	    names.count == 0)
 		return line;
 	MM_FORMAT(line.text, "no report from %s", names.list.text);
-	if (names.count > MOST_NAMED_NODES)
-		MM_APPEND(line.text, " and %zu more", names.count - MOST_NAMED_NODES);
+	if (names.count > MAX_NAMED_NODES)
+		MM_APPEND(line.text, " and %zu more", names.count - MAX_NAMED_NODES);
 	return line;
 }
 
-struct mm_phrase mm_say_peak_range(const struct mm_peak *peak)
+struct mm_phrase mm_phrase_peak_range(const struct mm_peak *peak)
 {
 	struct mm_phrase line = { "" };
 
@@ -70,7 +70,7 @@ struct mm_phrase mm_say_peak_range(const struct mm_peak *peak)
 	return line;
 }
 
-struct mm_phrase mm_say_huge_pages(const struct mm_node_record *node)
+struct mm_phrase mm_phrase_huge_pages(const struct mm_node_record *node)
 {
 	uint64_t bytes = mm_known_or(node->hugetlb_bytes, 0);
 	struct mm_phrase line = { "" };

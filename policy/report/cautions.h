@@ -7,10 +7,10 @@
 
 #include <stdio.h>
 
-struct mm_phrase mm_say_out_of_memory(uint64_t kills, bool outgrew);
-struct mm_phrase mm_say_missing_nodes(const struct mm_job_record *job);
-struct mm_phrase mm_say_peak_range(const struct mm_peak *peak);
-struct mm_phrase mm_say_huge_pages(const struct mm_node_record *node);
+struct mm_phrase mm_phrase_out_of_memory(uint64_t kills, bool outgrew);
+struct mm_phrase mm_phrase_missing_nodes(const struct mm_job_record *job);
+struct mm_phrase mm_phrase_peak_range(const struct mm_peak *peak);
+struct mm_phrase mm_phrase_huge_pages(const struct mm_node_record *node);
 
 /* Indented; nothing if it is empty. */
 void mm_report_caution(struct mm_phrase caution, FILE *out);

@@ -102,7 +102,7 @@ static void draw_axis(const struct mm_plot *plot, FILE *out)
 		  strchr(axis, 'X') ? " (X: kill)" : "");
 	mm_line(out, "  %10s +%s", "0", axis);
 	mm_line(out, "  %10s  0%31s%*s", "", legend.text, COLUMNS - 32,
-		mm_say_duration(plot->span_ms).text);
+		mm_phrase_duration(plot->span_ms).text);
 }
 
 static void draw_timeline(const struct mm_plot *plot, FILE *out)
@@ -139,7 +139,7 @@ static void draw_bars(const struct mm_bars *chart, FILE *out)
 
 void mm_report_charts(const struct mm_job_record *job, FILE *out)
 {
-	struct mm_bars charts[MM_MOST_BAR_CHARTS];
+	struct mm_bars charts[MM_MAX_BAR_CHARTS];
 	size_t count = mm_plot_bars(job, charts);
 	struct mm_plot plot;
 

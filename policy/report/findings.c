@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define MOST_IN_OUTPUT 10
+#define MAX_IN_OUTPUT 10
 
 /* Findings are stored without the script's name, which only the job's first node knows. */
 static void print_line(const char *text, int indent, const struct mm_submission *submission,
@@ -71,7 +71,7 @@ void mm_report_finding_line(const struct mm_job_record *job, const struct mm_fin
 void mm_report_findings(const struct mm_job_record *job, const char *step,
 			enum mm_audience audience, FILE *out)
 {
-	size_t most = audience == MM_FOR_READER ? SIZE_MAX : MOST_IN_OUTPUT;
+	size_t most = audience == MM_FOR_READER ? SIZE_MAX : MAX_IN_OUTPUT;
 	unsigned kinds = MM_FACTS | MM_ACTIONS | (audience == MM_FOR_READER ? MM_REMEDY : 0);
 	size_t count = 0;
 

@@ -10,7 +10,7 @@
 #include <json.h>
 #include <math.h>
 
-static const char *const patterns[] = { [MM_THIN] = "thin",
+static const char *const patterns[] = { [MM_TOO_FEW_RUNS] = "thin",
 					[MM_STEADY] = "steady",
 					[MM_DRIFTING] = "drifting",
 					[MM_SCATTERED] = "scattered" };
@@ -112,7 +112,7 @@ static struct mm_phrase basis_of(const struct mm_outlook *outlook)
 		MM_FORMAT(basis.text,
 			  "job %s used %s, but needs more to start (see mem-model report %s)",
 			  run->id.text, size.text, run->id.text);
-	else if (run || forecast->pattern == MM_THIN)
+	else if (run || forecast->pattern == MM_TOO_FEW_RUNS)
 		MM_FORMAT(basis.text, "the highest peak was %s", size.text);
 	else if (forecast->pattern == MM_DRIFTING)
 		MM_FORMAT(basis.text, "peaks %s by %.1f%% a run, so expect %s",
@@ -145,9 +145,9 @@ static void print_basis(const struct mm_outlook *outlook, FILE *out)
 	bool is_by_peak = forecast->file_bytes == 0 && (!run || run->advice.basis == MM_BY_PEAK);
 	const char *least = "";
 
-	if (is_by_peak && forecast->basis_bytes < MM_LEAST_HEADROOM_BYTES)
+	if (is_by_peak && forecast->basis_bytes < MM_MIN_HEADROOM_BYTES)
 		least = " (the advice is never under 64 MiB)";
-	else if (is_by_peak && forecast->basis_bytes < 8 * MM_LEAST_HEADROOM_BYTES)
+	else if (is_by_peak && forecast->basis_bytes < 8 * MM_MIN_HEADROOM_BYTES)
 		least = " (at least 32 MiB, then rounded up)";
 	mm_line(out, "  %s; this adds %s%s", basis_of(outlook).text, say_margin(forecast).text,
 		least);
@@ -170,7 +170,7 @@ void mm_report_forecast(const char *name, const struct mm_runs *runs,
 		mm_report_split(runs, outlook->last, out);
 	print_runs(outlook, out);
 	print_basis(outlook, out);
-	if (outlook->forecast.pattern == MM_THIN && !is_array)
+	if (outlook->forecast.pattern == MM_TOO_FEW_RUNS && !is_array)
 		mm_line(out, "  a rough figure: it takes three completed %s to see how they vary",
 			outlook->last->array_job_id == MM_UNKNOWN ? "runs" : "arrays");
 	if (outlook->forecast.pattern == MM_SCATTERED) {

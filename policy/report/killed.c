@@ -44,12 +44,12 @@ static struct mm_phrase victim_of(const struct mm_kill_story *story,
 	bool is_script = strcmp(finding->process, MM_SCRIPT_PROCESS) == 0;
 
 	if (finding->pid != MM_UNKNOWN)
-		victim = mm_say_process(finding->process);
+		victim = mm_phrase_process(finding->process);
 	if (*finding->step && strcmp(finding->step, "command") != 0 && !is_script)
-		MM_APPEND(
-			victim.text, " in %s",
-			mm_say_who(finding->step, story->is_only_task ? MM_UNKNOWN : finding->rank)
-				.text);
+		MM_APPEND(victim.text, " in %s",
+			  mm_phrase_who(finding->step,
+					story->is_only_task ? MM_UNKNOWN : finding->rank)
+				  .text);
 	return victim;
 }
 
@@ -85,7 +85,7 @@ static void list_ranks(const struct mm_kill_story *story, struct mm_finding *fin
 
 		if (is_worth_naming(story, other->bytes))
 			MM_APPEND(list.text, "%s%s (%s)", *list.text ? ", " : "",
-				  mm_say_who(other->step, other->rank).text,
+				  mm_phrase_who(other->step, other->rank).text,
 				  mm_size_human(other->bytes).text);
 	}
 	if (*list.text)
@@ -102,7 +102,7 @@ static void list_processes(const struct mm_kill_story *story, struct mm_finding 
 		if (is_worth_naming(story, other->resident_bytes) &&
 		    other->pid != story->victim.pid && strcmp(other->name, "slurmstepd") != 0)
 			MM_APPEND(list.text, "%s%s (pid %" PRIu64 ", %s)", *list.text ? ", " : "",
-				  mm_say_process(other->name).text, other->pid,
+				  mm_phrase_process(other->name).text, other->pid,
 				  mm_size_human(other->resident_bytes).text);
 	}
 	if (*list.text)
@@ -128,7 +128,7 @@ static void advise(const struct mm_kill_story *story, struct mm_finding *finding
 
 void mm_explain_kill_details(const struct mm_kill_story *story, struct mm_finding *finding)
 {
-	mm_finding_add(finding, "just before: %s", mm_say_level(story->before).text);
+	mm_finding_add(finding, "just before: %s", mm_phrase_level(story->before).text);
 	if (story->bound.kind == MM_BOUND_NODE && !mm_kill_is_nodes_fault(story))
 		mm_finding_add(finding, "the job was above its request of %s",
 			       mm_size_human(story->bound.request_bytes).text);
@@ -140,7 +140,7 @@ void mm_explain_kill_details(const struct mm_kill_story *story, struct mm_findin
 	advise(story, finding);
 }
 
-void mm_explain_many_kills(uint64_t kills, struct mm_finding *finding)
+void mm_explain_kill_count(uint64_t kills, struct mm_finding *finding)
 {
 	MM_FORMAT(finding->text,
 		  "out of memory: %" PRIu64 " kills on %s so far; the rest are counted, not listed",

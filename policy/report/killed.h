@@ -31,6 +31,6 @@ bool mm_kill_is_nodes_fault(const struct mm_kill_story *story);
 void mm_explain_kill(const struct mm_kill_story *story, struct mm_finding *finding);
 void mm_explain_kill_details(const struct mm_kill_story *story, struct mm_finding *finding);
 
-void mm_explain_many_kills(uint64_t kills, struct mm_finding *finding);
+void mm_explain_kill_count(uint64_t kills, struct mm_finding *finding);
 
 #endif

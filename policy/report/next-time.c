@@ -22,7 +22,7 @@ static struct mm_phrase signal_name(uint64_t number)
 	return phrase;
 }
 
-struct mm_phrase mm_say_ending(const struct mm_ending *ending)
+struct mm_phrase mm_phrase_ending(const struct mm_ending *ending)
 {
 	static const char *const stops[][2] = {
 		{ MM_TIMEOUT, "it hit its time limit" },
@@ -41,7 +41,7 @@ struct mm_phrase mm_say_ending(const struct mm_ending *ending)
 		}
 	}
 	if (*ending->step)
-		phrase = mm_say_who(ending->step, MM_UNKNOWN);
+		phrase = mm_phrase_who(ending->step, MM_UNKNOWN);
 	if (ending->signal != MM_UNKNOWN)
 		MM_APPEND(phrase.text, " was killed by %s", signal_name(ending->signal).text);
 	else if (status != MM_UNKNOWN)
@@ -57,7 +57,7 @@ struct mm_phrase mm_say_ending(const struct mm_ending *ending)
 	return phrase;
 }
 
-struct mm_phrase mm_say_room_for_files(uint64_t file_bytes)
+struct mm_phrase mm_phrase_room_for_files(uint64_t file_bytes)
 {
 	struct mm_phrase phrase = { "" };
 
@@ -99,7 +99,7 @@ static void name_tighter_limit(const struct mm_node_record *node, struct mm_phra
 				  mm_size_human(node->findings[i].limit_bytes).text);
 }
 
-struct mm_phrase mm_say_fixed_limit(const struct mm_job_record *job)
+struct mm_phrase mm_phrase_fixed_limit(const struct mm_job_record *job)
 {
 	struct mm_phrase remark = { "" };
 
@@ -140,7 +140,7 @@ static struct mm_phrase remark_on_basis(const struct mm_job_record *job)
 {
 	const struct mm_job_advice *advice = &job->advice;
 	uint64_t unexplained_bytes = mm_unexplained_read_bytes(job);
-	struct mm_phrase remark = mm_say_room_for_files(advice->file_bytes);
+	struct mm_phrase remark = mm_phrase_room_for_files(advice->file_bytes);
 
 	if (advice->basis == MM_BY_FILES && unexplained_bytes == 0)
 		return remark;
@@ -180,8 +180,8 @@ static bool was_growing(const struct mm_job_record *job)
 	return false;
 }
 
-struct mm_phrase mm_say_after_kill(const struct mm_job_record *job,
-				   const struct mm_remedies *remedies, bool outgrew)
+struct mm_phrase mm_phrase_after_kill(const struct mm_job_record *job,
+				      const struct mm_remedies *remedies, bool outgrew)
 {
 	struct mm_phrase remark = remedies->limits;
 
@@ -211,12 +211,12 @@ static struct mm_phrase remark_on(const struct mm_job_record *job)
 
 	/* For the records of older releases, and for kills that were only counted. */
 	if (!*remedies.limits.text)
-		remedies.limits = mm_say_fixed_limit(job);
+		remedies.limits = mm_phrase_fixed_limit(job);
 	/* A kill explains a failure or a cancel, but not a time limit. */
 	if (job->ran_out)
 		has_failure = strcmp(job->ending.stopped_by, MM_TIMEOUT) == 0;
 	if (job->ran_out)
-		remark = mm_say_after_kill(job, &remedies, job->outgrew);
+		remark = mm_phrase_after_kill(job, &remedies, job->outgrew);
 	else if (job->starved)
 		MM_APPEND(remark.text, " (with room for the %s of files that it keeps re-reading)",
 			  mm_size_human(most_of(job, offsetof(struct mm_node_record, files_bytes)))
@@ -226,7 +226,7 @@ static struct mm_phrase remark_on(const struct mm_job_record *job)
 	else if (has_failure)
 		MM_FORMAT(remark.text, " (%s%s)",
 			  job->advice.bytes == MM_UNKNOWN ? "" : "not lowered, since ",
-			  mm_say_ending(&job->ending).text);
+			  mm_phrase_ending(&job->ending).text);
 	else if (job->rereads)
 		MM_COPY(remark.text,
 			" (not lowered, since it waited for files; " MM_ADD_FILES_NOTE ")");
@@ -239,7 +239,7 @@ static struct mm_phrase remark_on(const struct mm_job_record *job)
 	else
 		remark = remark_on_basis(job);
 	if (has_failure && (job->ran_out || job->starved || job->signalled))
-		MM_APPEND(remark.text, "; %s", mm_say_ending(&job->ending).text);
+		MM_APPEND(remark.text, "; %s", mm_phrase_ending(&job->ending).text);
 	return remark;
 }
 

@@ -10,11 +10,11 @@
 void mm_report_next_time(const struct mm_job_record *job, FILE *out);
 
 /* What follows the option after a kill: ", and set max=150M (a guess)". */
-struct mm_phrase mm_say_after_kill(const struct mm_job_record *job,
-				   const struct mm_remedies *remedies, bool outgrew);
+struct mm_phrase mm_phrase_after_kill(const struct mm_job_record *job,
+				      const struct mm_remedies *remedies, bool outgrew);
 
 /* "it hit its time limit", "step 0 failed with exit status 3". */
-struct mm_phrase mm_say_ending(const struct mm_ending *ending);
+struct mm_phrase mm_phrase_ending(const struct mm_ending *ending);
 
 #define MM_ADD_FILES_NOTE "add the size of any file that it reads twice"
 
@@ -22,9 +22,9 @@ struct mm_phrase mm_say_ending(const struct mm_ending *ending);
 uint64_t mm_unexplained_read_bytes(const struct mm_job_record *job);
 
 /* " (with room for 250 MiB of files that it reuses or writes)"; empty for 0. */
-struct mm_phrase mm_say_room_for_files(uint64_t file_bytes);
+struct mm_phrase mm_phrase_room_for_files(uint64_t file_bytes);
 
 /* ", and raise max, …", where a job ran out at a limit that more memory would not raise. */
-struct mm_phrase mm_say_fixed_limit(const struct mm_job_record *job);
+struct mm_phrase mm_phrase_fixed_limit(const struct mm_job_record *job);
 
 #endif

@@ -91,7 +91,7 @@ static void add_kills(struct page *page, const struct mm_note_subject *subject,
 	}
 	if (subject->ran_out &&
 	    (!has(tally, KILL) || subject->oom_kills > mm_max(tally->printed[KILL], 1)))
-		add_caution(page, mm_say_out_of_memory(subject->oom_kills, subject->outgrew));
+		add_caution(page, mm_phrase_out_of_memory(subject->oom_kills, subject->outgrew));
 }
 
 bool mm_report_notes(const struct mm_note_subject *subject, FILE *out)
@@ -107,12 +107,12 @@ bool mm_report_notes(const struct mm_note_subject *subject, FILE *out)
 	if (!subject->ran_out && tally.printed[WARNING] == 0)
 		add_finding(&page, tally.unprinted[WARNING]);
 	if (!subject->step)
-		add_caution(&page, mm_say_missing_nodes(job));
+		add_caution(&page, mm_phrase_missing_nodes(job));
 	add_finding(&page, tally.unprinted[GROWTH]);
 	add_finding(&page, tally.unprinted[IMBALANCE]);
 	if (!subject->ran_out)
-		add_caution(&page, mm_say_peak_range(subject->peak));
+		add_caution(&page, mm_phrase_peak_range(subject->peak));
 	if (!job->nodes[0].hugetlb_counted)
-		add_caution(&page, mm_say_huge_pages(&job->nodes[0]));
+		add_caution(&page, mm_phrase_huge_pages(&job->nodes[0]));
 	return page.room > 0;
 }

@@ -20,7 +20,7 @@ bool mm_starts_with(const char *text, const char *start)
 	return strncmp(text, start, strlen(start)) == 0;
 }
 
-struct mm_phrase mm_say_process(const char *name)
+struct mm_phrase mm_phrase_process(const char *name)
 {
 	struct mm_phrase phrase = { MM_BATCH_SCRIPT };
 
@@ -29,7 +29,7 @@ struct mm_phrase mm_say_process(const char *name)
 	return phrase;
 }
 
-struct mm_phrase mm_say_duration(uint64_t ms)
+struct mm_phrase mm_phrase_duration(uint64_t ms)
 {
 	double seconds = (double)ms / 1000;
 	struct mm_phrase phrase;
@@ -43,7 +43,7 @@ struct mm_phrase mm_say_duration(uint64_t ms)
 	return phrase;
 }
 
-struct mm_phrase mm_say_rate(double bytes_per_second)
+struct mm_phrase mm_phrase_rate(double bytes_per_second)
 {
 	struct mm_phrase phrase;
 	size_t unit = 0;
@@ -57,7 +57,7 @@ struct mm_phrase mm_say_rate(double bytes_per_second)
 	return phrase;
 }
 
-struct mm_phrase mm_say_who(const char *step, uint64_t rank)
+struct mm_phrase mm_phrase_who(const char *step, uint64_t rank)
 {
 	struct mm_phrase phrase;
 
@@ -78,7 +78,7 @@ struct mm_phrase mm_say_who(const char *step, uint64_t rank)
 	return phrase;
 }
 
-struct mm_phrase mm_say_level(struct mm_level level)
+struct mm_phrase mm_phrase_level(struct mm_level level)
 {
 	struct mm_phrase phrase;
 

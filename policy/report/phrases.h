@@ -17,18 +17,18 @@ struct mm_phrase {
 bool mm_starts_with(const char *text, const char *start);
 
 /* "'python3'", "the batch script" */
-struct mm_phrase mm_say_process(const char *name);
+struct mm_phrase mm_phrase_process(const char *name);
 
 /* "18 s", "15 min", "3.5 h" */
-struct mm_phrase mm_say_duration(uint64_t ms);
+struct mm_phrase mm_phrase_duration(uint64_t ms);
 
 /* "20 MiB/s", "3.0 GiB/h" */
-struct mm_phrase mm_say_rate(double bytes_per_second);
+struct mm_phrase mm_phrase_rate(double bytes_per_second);
 
 /* "rank 1 of step 0", "step 0", "the batch script"; with no step, "the job". */
-struct mm_phrase mm_say_who(const char *step, uint64_t rank);
+struct mm_phrase mm_phrase_who(const char *step, uint64_t rank);
 
 /* "private 1.1 GiB, shared memory 400 MiB, kernel and sockets 12 MiB" */
-struct mm_phrase mm_say_level(struct mm_level level);
+struct mm_phrase mm_phrase_level(struct mm_level level);
 
 #endif

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* A limit more than this many times the peak is not drawn: it would flatten the timeline. */
-#define MOST_HEADROOM 4
+#define MAX_HEADROOM 4
 
 bool mm_plot_timeline(const struct mm_job_record *job, struct mm_plot *plot)
 {
@@ -21,7 +21,7 @@ bool mm_plot_timeline(const struct mm_job_record *job, struct mm_plot *plot)
 		.limit_bytes = mm_known_or(node->limits.max_bytes, node->request_bytes),
 		.limit_name = node->limits.max_bytes == MM_UNLIMITED ? "request" : "limit",
 	};
-	if (plot->limit_bytes / MOST_HEADROOM <= plot->top_bytes)
+	if (plot->limit_bytes / MAX_HEADROOM <= plot->top_bytes)
 		plot->top_bytes = mm_max(plot->top_bytes, plot->limit_bytes);
 	return true;
 }
@@ -47,15 +47,15 @@ static struct mm_bars choose_bars(const struct mm_bar *ranks, size_t count)
 {
 	struct mm_bars chart = { .step = ranks->task->step,
 				 .rank_count = count,
-				 .count = mm_min(count, MM_MOST_BARS),
+				 .count = mm_min(count, MM_MAX_BARS),
 				 .top_bytes = mm_max(ranks->task->peak_bytes, 1) };
 
 	memcpy(chart.bars, ranks, chart.count * sizeof(*ranks));
-	if (count <= MM_MOST_BARS) {
+	if (count <= MM_MAX_BARS) {
 		qsort(chart.bars, count, sizeof(*ranks), by_rank);
 		return chart;
 	}
-	chart.count = MM_MOST_BARS / 2;
+	chart.count = MM_MAX_BARS / 2;
 	chart.bars[chart.count] = ranks[count / 2];
 	chart.bars[chart.count++].remark = "median";
 	chart.bars[chart.count] = ranks[count - 1];
@@ -63,9 +63,9 @@ static struct mm_bars choose_bars(const struct mm_bar *ranks, size_t count)
 	return chart;
 }
 
-static void keep_highest(struct mm_bars charts[MM_MOST_BAR_CHARTS], struct mm_bars chart)
+static void keep_highest(struct mm_bars charts[MM_MAX_BAR_CHARTS], struct mm_bars chart)
 {
-	for (size_t i = 0; i < MM_MOST_BAR_CHARTS; i++) {
+	for (size_t i = 0; i < MM_MAX_BAR_CHARTS; i++) {
 		struct mm_bars displaced = charts[i];
 
 		if (chart.top_bytes > displaced.top_bytes) {
@@ -75,13 +75,13 @@ static void keep_highest(struct mm_bars charts[MM_MOST_BAR_CHARTS], struct mm_ba
 	}
 }
 
-size_t mm_plot_bars(const struct mm_job_record *job, struct mm_bars charts[MM_MOST_BAR_CHARTS])
+size_t mm_plot_bars(const struct mm_job_record *job, struct mm_bars charts[MM_MAX_BAR_CHARTS])
 {
 	struct mm_bar *ranks;
 	size_t chart_count = 0;
 	size_t count = 0;
 
-	memset(charts, 0, MM_MOST_BAR_CHARTS * sizeof(*charts));
+	memset(charts, 0, MM_MAX_BAR_CHARTS * sizeof(*charts));
 	for (size_t i = 0; i < job->node_count; i++)
 		count += job->nodes[i].task_count;
 	ranks = calloc(count + 1, sizeof(*ranks));
@@ -104,7 +104,7 @@ size_t mm_plot_bars(const struct mm_job_record *job, struct mm_bars charts[MM_MO
 		first = end;
 	}
 	free(ranks);
-	return mm_min(chart_count, MM_MOST_BAR_CHARTS);
+	return mm_min(chart_count, MM_MAX_BAR_CHARTS);
 }
 
 struct mm_level mm_plot_task_level(const struct mm_task_record *task)

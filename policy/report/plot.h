@@ -4,8 +4,8 @@
 
 #include "record/job.h"
 
-#define MM_MOST_BARS 16
-#define MM_MOST_BAR_CHARTS 3
+#define MM_MAX_BARS 16
+#define MM_MAX_BAR_CHARTS 3
 
 /* The highest node's need over time. */
 struct mm_plot {
@@ -27,14 +27,14 @@ struct mm_bars {
 		const struct mm_task_record *task;
 		const char *node;
 		const char *remark; /* "", "median" or "lowest" */
-	} bars[MM_MOST_BARS];
+	} bars[MM_MAX_BARS];
 };
 
 /* False if the record has no timeline. */
 bool mm_plot_timeline(const struct mm_job_record *job, struct mm_plot *plot);
 
 /* For the steps with the highest ranks, among those that have several. Returns how many. */
-size_t mm_plot_bars(const struct mm_job_record *job, struct mm_bars charts[MM_MOST_BAR_CHARTS]);
+size_t mm_plot_bars(const struct mm_job_record *job, struct mm_bars charts[MM_MAX_BAR_CHARTS]);
 
 /* A task's peak by kind; private where the kind is not known. */
 struct mm_level mm_plot_task_level(const struct mm_task_record *task);

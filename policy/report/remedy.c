@@ -10,7 +10,7 @@
 #define AND ", and "
 #define STEP_REQUEST AND "use srun --mem="
 
-#define MOST_LIMITS 3
+#define MAX_LIMITS 3
 
 static struct mm_phrase changes_for(const struct mm_bound *bound, uint64_t wanted_bytes)
 {
@@ -71,10 +71,10 @@ static bool is_same_limit(const struct mm_finding *a, const struct mm_finding *b
 }
 
 /* A limit may differ between nodes, and the remedy for the highest suits all. */
-static void keep_highest(const struct mm_finding *kept[MOST_LIMITS],
+static void keep_highest(const struct mm_finding *kept[MAX_LIMITS],
 			 const struct mm_finding *finding)
 {
-	for (size_t i = 0; i < MOST_LIMITS; i++) {
+	for (size_t i = 0; i < MAX_LIMITS; i++) {
 		if (kept[i] && !is_same_limit(kept[i], finding))
 			continue;
 		if (!kept[i] || finding->limit_bytes > kept[i]->limit_bytes)
@@ -98,7 +98,7 @@ static const char *without_step_request(const char *changes)
 
 struct mm_remedies mm_remedies_of(const struct mm_job_record *job, const char *step)
 {
-	const struct mm_finding *kept[MOST_LIMITS] = { 0 };
+	const struct mm_finding *kept[MAX_LIMITS] = { 0 };
 	struct mm_remedies remedies = { 0 };
 
 	for (struct mm_finding_cursor at = { 0 }; mm_job_next_finding(job, &at);) {
@@ -113,7 +113,7 @@ struct mm_remedies mm_remedies_of(const struct mm_job_record *job, const char *s
 		if (changes_in(finding))
 			keep_highest(kept, finding);
 	}
-	for (size_t i = 0; i < MOST_LIMITS && kept[i]; i++)
+	for (size_t i = 0; i < MAX_LIMITS && kept[i]; i++)
 		append_line(&remedies.limits,
 			    step ? without_step_request(changes_in(kept[i])) : changes_in(kept[i]));
 	return remedies;

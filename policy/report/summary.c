@@ -45,7 +45,7 @@ static void print_parts(FILE *out, const struct mm_peak *peak)
 		optional_part("swap", parts->swap_bytes).text,
 		optional_part("brief spike", parts->spike_bytes).text,
 		mm_size_human(peak->cache_bytes).text);
-	mm_report_caution(mm_say_peak_range(peak), out);
+	mm_report_caution(mm_phrase_peak_range(peak), out);
 }
 
 /* Every process with threads reserves a few hundred MiB, so virtual size must be far higher. */
@@ -92,7 +92,7 @@ static void print_spread(FILE *out, const struct mm_job_record *job)
 		return;
 	if (task)
 		MM_FORMAT(rank.text, "; largest is %s on %s, %s",
-			  mm_say_who(task->step, task->rank).text, job->highest_task_node->name,
+			  mm_phrase_who(task->step, task->rank).text, job->highest_task_node->name,
 			  mm_size_human(task->peak_bytes).text);
 	mm_line(out, "  nodes: highest %s (%s), median %s, lowest %s (%s)%s",
 		mm_size_human(job->peak.bytes).text, job->nodes[0].name,
@@ -161,12 +161,12 @@ void mm_report_job(const struct mm_job_record *job, enum mm_audience audience, F
 	print_headline(out, job);
 	print_parts(out, &job->peak);
 	print_spread(out, job);
-	mm_report_caution(mm_say_missing_nodes(job), out);
-	mm_report_caution(mm_say_huge_pages(&job->nodes[0]), out);
+	mm_report_caution(mm_phrase_missing_nodes(job), out);
+	mm_report_caution(mm_phrase_huge_pages(&job->nodes[0]), out);
 	print_disagreement(out, &job->nodes[0]);
 	print_age_if_unsettled(out, &job->nodes[0]);
 	if (job->ran_out)
-		mm_report_caution(mm_say_out_of_memory(job->oom_kills, job->outgrew), out);
+		mm_report_caution(mm_phrase_out_of_memory(job->oom_kills, job->outgrew), out);
 	mm_report_findings(job, NULL, audience, out);
 	print_advice(out, job);
 }
@@ -183,7 +183,7 @@ void mm_report_stored_step(const struct mm_job_record *job, const char *step, FI
 		say_peak(total.highest.peak_bytes, total.highest.request_bytes).text,
 		total.highest_node->name, coverage.text);
 	if (total.oom_kills > 0)
-		mm_report_caution(mm_say_out_of_memory(total.oom_kills, job->outgrew), out);
+		mm_report_caution(mm_phrase_out_of_memory(total.oom_kills, job->outgrew), out);
 	mm_report_findings(job, step, MM_FOR_READER, out);
 }
 
@@ -204,9 +204,10 @@ void mm_report_step(const struct mm_step_view *view, enum mm_audience audience, 
 	print_step_headline(view, out);
 	if (audience == MM_FOR_OUTPUT)
 		return;
-	mm_report_caution(mm_say_peak_range(view->peak), out);
+	mm_report_caution(mm_phrase_peak_range(view->peak), out);
 	if (view->step->oom_kills > 0)
-		mm_report_caution(mm_say_out_of_memory(view->step->oom_kills, view->outgrew), out);
+		mm_report_caution(mm_phrase_out_of_memory(view->step->oom_kills, view->outgrew),
+				  out);
 }
 
 static void print_step_advice(const struct mm_step_view *view, const struct mm_job_record *job,
@@ -230,11 +231,12 @@ static void print_step_advice(const struct mm_step_view *view, const struct mm_j
 		MM_APPEND(remedies.limits.text, ", in a job with at least that much");
 	remark = remedies.limits;
 	if (view->step->oom_kills > 0)
-		remark = mm_say_after_kill(job, &remedies, view->outgrew);
+		remark = mm_phrase_after_kill(job, &remedies, view->outgrew);
 	else if (view->failed)
-		MM_APPEND(remark.text, " (%s)", mm_say_ending(&view->ending).text);
+		MM_APPEND(remark.text, " (%s)", mm_phrase_ending(&view->ending).text);
 	else if (advice.basis == MM_BY_FILES)
-		MM_APPEND(remark.text, "%s", mm_say_room_for_files(view->reused_file_bytes).text);
+		MM_APPEND(remark.text, "%s",
+			  mm_phrase_room_for_files(view->reused_file_bytes).text);
 	if (advice.bytes == MM_UNKNOWN)
 		mm_line(out, "  next time: no advice%s", remark.text);
 	else
@@ -260,7 +262,7 @@ void mm_report_lone_step(const struct mm_step_view *view, enum mm_audience audie
 	} else {
 		print_parts(out, view->peak);
 		if (subject.ran_out)
-			mm_report_caution(mm_say_out_of_memory(subject.oom_kills, view->outgrew),
+			mm_report_caution(mm_phrase_out_of_memory(subject.oom_kills, view->outgrew),
 					  out);
 		mm_report_findings(&job, subject.step, audience, out);
 	}

@@ -16,7 +16,7 @@
 #define PLOT_HEIGHT 240
 #define LINE 18
 #define LINE_CHARACTERS 115
-#define MOST_TEXT_LINES 60
+#define MAX_TEXT_LINES 60
 #define ALARM "#c0392b"
 
 enum { KINDS = 3 };
@@ -93,7 +93,7 @@ static int draw_summary(struct canvas *canvas, const struct mm_job_record *job)
 	mm_report_job(job, MM_FOR_READER, out);
 	fclose(out);
 	rest = text;
-	for (int i = 0; rest && *rest && i < MOST_TEXT_LINES; i++)
+	for (int i = 0; rest && *rest && i < MAX_TEXT_LINES; i++)
 		put_paragraph(canvas, strsep(&rest, "\n"));
 	if (rest && *rest)
 		put_paragraph(canvas, (char[]){ "  and more: see the report without --svg" });
@@ -157,7 +157,8 @@ static void draw_curves(const struct canvas *canvas, const struct mm_plot *plot)
 			rank_colours[i]);
 		put_points(canvas, plot, &trace->timeline, KINDS);
 		fputs("'/>\n", canvas->out);
-		put_key(canvas, &row, rank_colours[i], mm_say_who(trace->step, trace->rank).text);
+		put_key(canvas, &row, rank_colours[i],
+			mm_phrase_who(trace->step, trace->rank).text);
 	}
 }
 
@@ -172,7 +173,7 @@ static void draw_grid(const struct canvas *canvas, const struct mm_plot *plot)
 		put_text(canvas->out, LEFT - 8, y + 4, "text-anchor='end'",
 			 quarter ? mm_size_human(bytes).text : "0");
 		put_text(canvas->out, x_of(plot, time_ms), canvas->y + LINE, "text-anchor='middle'",
-			 quarter ? mm_say_duration(time_ms).text : "0");
+			 quarter ? mm_phrase_duration(time_ms).text : "0");
 	}
 }
 
@@ -243,7 +244,7 @@ static void draw_bars(struct canvas *canvas, const struct mm_bars *chart)
 /* The body goes to memory first, since the head must state its height. */
 int mm_report_svg(const struct mm_job_record *job, FILE *out)
 {
-	struct mm_bars charts[MM_MOST_BAR_CHARTS];
+	struct mm_bars charts[MM_MAX_BAR_CHARTS];
 	size_t count = mm_plot_bars(job, charts);
 	char *body = NULL;
 	size_t length;

@@ -19,7 +19,7 @@ void mm_explain_high(const struct mm_bound *bound, struct mm_limits limits, bool
 	mm_bound_enter(bound, level, finding);
 	MM_COPY(finding->step, bound->step);
 	MM_FORMAT(finding->text, "%s on %s has reached its %s of %s; ",
-		  mm_say_who(bound->step, MM_UNKNOWN).text, finding->node,
+		  mm_phrase_who(bound->step, MM_UNKNOWN).text, finding->node,
 		  is_request ? "request" : "soft limit (high)",
 		  mm_size_human(limits.high_bytes).text);
 	if (!lifted)
@@ -42,14 +42,14 @@ void mm_explain_warning(const struct mm_bound *bound, struct mm_level level,
 	mm_bound_enter(bound, level, finding);
 	MM_COPY(finding->step, bound->step);
 	MM_FORMAT(finding->text, WARNING "%s on %s is using %s",
-		  mm_say_who(bound->step, bound->is_only_task ? MM_UNKNOWN : finding->rank).text,
+		  mm_phrase_who(bound->step, bound->is_only_task ? MM_UNKNOWN : finding->rank).text,
 		  finding->node, mm_size_human(finding->bytes).text);
 	if (limit_bytes != MM_UNKNOWN && limit_bytes > 0)
 		MM_APPEND(finding->text, ", %.0f%% of its %s of %s",
 			  100 * (double)finding->bytes / (double)limit_bytes,
 			  bound->bytes == MM_UNLIMITED ? "request" : "limit",
 			  mm_size_human(limit_bytes).text);
-	mm_finding_add(finding, "%s", mm_say_level(level).text);
+	mm_finding_add(finding, "%s", mm_phrase_level(level).text);
 }
 
 void mm_explain_time_left(const struct mm_growth *growth, struct mm_finding *finding)
@@ -60,10 +60,10 @@ void mm_explain_time_left(const struct mm_growth *growth, struct mm_finding *fin
 
 	finding->bytes_per_hour = (uint64_t)(growth->bytes_per_second * 3600);
 	MM_FORMAT(line.text, "it has grown by %s for %s",
-		  mm_say_rate(growth->bytes_per_second).text,
-		  mm_say_duration(growth->to.time_ms - growth->from.time_ms).text);
+		  mm_phrase_rate(growth->bytes_per_second).text,
+		  mm_phrase_duration(growth->to.time_ms - growth->from.time_ms).text);
 	if (finding->limit_bytes != MM_UNLIMITED) {
-		left = mm_say_duration((uint64_t)(1000 * left_bytes / growth->bytes_per_second));
+		left = mm_phrase_duration((uint64_t)(1000 * left_bytes / growth->bytes_per_second));
 		MM_APPEND(line.text, ": at that rate, about %s to the limit", left.text);
 		if (mm_starts_with(finding->text, WARNING))
 			MM_APPEND(finding->text, "; full in about %s", left.text);
@@ -73,7 +73,7 @@ void mm_explain_time_left(const struct mm_growth *growth, struct mm_finding *fin
 
 static struct mm_phrase name_of(const struct mm_grower *grower)
 {
-	return mm_say_who(grower->step, grower->is_only_task ? MM_UNKNOWN : grower->rank);
+	return mm_phrase_who(grower->step, grower->is_only_task ? MM_UNKNOWN : grower->rank);
 }
 
 static struct mm_phrase others_of(const struct mm_grower *grower)
@@ -90,7 +90,8 @@ static struct mm_phrase others_of(const struct mm_grower *grower)
 void mm_explain_fastest(const struct mm_grower *grower, struct mm_finding *finding)
 {
 	mm_finding_add(finding, "growing fastest: %s, by %s%s", name_of(grower).text,
-		       mm_say_rate(grower->growth.bytes_per_second).text, others_of(grower).text);
+		       mm_phrase_rate(grower->growth.bytes_per_second).text,
+		       others_of(grower).text);
 }
 
 void mm_explain_smaps(const struct mm_smaps_result *smaps, struct mm_finding *finding)
@@ -108,7 +109,7 @@ void mm_explain_smaps(const struct mm_smaps_result *smaps, struct mm_finding *fi
 		MM_APPEND(groups.text, "; of these, %s locked or pinned",
 			  mm_size_human(fixed_bytes).text);
 	mm_finding_add(finding, "largest process, %s (pid %" PRIu64 "): %s%s",
-		       mm_say_process(smaps->scan.largest.name).text, smaps->scan.largest.pid,
+		       mm_phrase_process(smaps->scan.largest.name).text, smaps->scan.largest.pid,
 		       groups.text, smaps->cut_short ? " (its first mappings only)" : "");
 	if (mappings->uses_mpi)
 		mm_finding_add(finding,
@@ -133,11 +134,13 @@ void mm_explain_growth(const struct mm_grower *grower, struct mm_finding *findin
 	finding->bytes_per_hour = (uint64_t)(grower->growth.bytes_per_second * 3600);
 	MM_FORMAT(finding->text, "growth: %s on %s grew steadily by %s: a leak, or data piling up",
 		  name_of(grower).text, finding->node,
-		  mm_say_rate(grower->growth.bytes_per_second).text);
+		  mm_phrase_rate(grower->growth.bytes_per_second).text);
 	mm_finding_add(finding, "from %s at %s into the job to %s at %s",
-		       mm_size_human(mm_level_bytes(from)).text, mm_say_duration(from.time_ms).text,
-		       mm_size_human(mm_level_bytes(to)).text, mm_say_duration(to.time_ms).text);
-	mm_finding_add(finding, "what grew: %s%s", mm_say_level(rise).text, others_of(grower).text);
+		       mm_size_human(mm_level_bytes(from)).text,
+		       mm_phrase_duration(from.time_ms).text,
+		       mm_size_human(mm_level_bytes(to)).text, mm_phrase_duration(to.time_ms).text);
+	mm_finding_add(finding, "what grew: %s%s", mm_phrase_level(rise).text,
+		       others_of(grower).text);
 	mm_finding_add(finding, "it had not levelled off, so more input or time would need more");
 }
 
@@ -156,15 +159,15 @@ void mm_explain_starvation(const struct mm_starvation *starvation, const struct 
 	MM_COPY(finding->step, bound->step);
 	MM_FORMAT(finding->text,
 		  "slow: %s on %s keeps re-reading about %s of files, and has room for only %s",
-		  mm_say_who(bound->step, MM_UNKNOWN).text, finding->node,
+		  mm_phrase_who(bound->step, MM_UNKNOWN).text, finding->node,
 		  mm_size_human(starvation->files_bytes).text,
 		  mm_size_human(starvation->cache_bytes).text);
 	if (starvation->stalled_ms != MM_UNKNOWN)
 		MM_FORMAT(waited.text, ", and waited %s for it",
-			  mm_say_duration(starvation->stalled_ms).text);
+			  mm_phrase_duration(starvation->stalled_ms).text);
 	mm_finding_add(finding, "it has read %s again in %s%s",
 		       mm_size_human(starvation->reread_bytes).text,
-		       mm_say_duration(starvation->rereading_ms).text, waited.text);
+		       mm_phrase_duration(starvation->rereading_ms).text, waited.text);
 	mm_remedy_add(bound, mm_advise(&evidence).bytes, advice, finding);
 }
 

@@ -60,7 +60,7 @@ static int run_squeue(const void *argument)
  * An array's id lists all its members, and names and paths may hold newlines. So a line starts with
  * the id and the marker, and every other column ends with a bar and the marker.
  */
-void mm_query_ask(struct mm_query *query, const char *squeue, uint64_t job_id)
+void mm_query_start(struct mm_query *query, const char *squeue, uint64_t job_id)
 {
 	struct squeue_call squeue_call = { .squeue = squeue };
 
@@ -198,7 +198,7 @@ bool mm_query_now(const char *squeue, struct mm_job_facts *facts)
 	struct mm_answer answer;
 
 	if (facts->scheduled_time == MM_UNKNOWN)
-		mm_query_ask(&query, squeue, facts->job_id);
+		mm_query_start(&query, squeue, facts->job_id);
 	if (query.subprocess.pid) {
 		if (mm_subprocess_wait(&query.subprocess) &&
 		    mm_query_parse(query.subprocess.output, query.marker.text, facts, &answer)) {

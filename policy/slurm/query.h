@@ -29,7 +29,7 @@ struct mm_answer {
 };
 
 /* Start squeue, unless it is already running or the retries are used up. */
-void mm_query_ask(struct mm_query *query, const char *squeue, uint64_t job_id);
+void mm_query_start(struct mm_query *query, const char *squeue, uint64_t job_id);
 
 /* True once, when the answer has come. `facts` has the job's ids. */
 bool mm_query_collect(struct mm_query *query, const struct mm_job_facts *facts,

@@ -117,7 +117,7 @@ void mm_pending_mark_partial(const struct mm_store *store, struct mm_job_key key
 	}
 }
 
-void mm_pending_note_arrival(const struct mm_store *store, struct mm_job_key key)
+void mm_pending_add_if_partial(const struct mm_store *store, struct mm_job_key key)
 {
 	struct mm_error ignored;
 	char path[PATH_MAX];

@@ -23,6 +23,6 @@ int mm_each_pending(const struct mm_store *store, bool (*visit)(struct mm_job_ke
 /* Record that the job was published while some node's record was missing. */
 void mm_pending_mark_partial(const struct mm_store *store, struct mm_job_key key);
 /* Make such a job pending again, because a late node has saved its record. */
-void mm_pending_note_arrival(const struct mm_store *store, struct mm_job_key key);
+void mm_pending_add_if_partial(const struct mm_store *store, struct mm_job_key key);
 
 #endif

@@ -52,8 +52,8 @@ static void keep_or_delete(struct pass *pass, const struct mm_entry *entry)
 	bool is_deleted = false;
 
 	if (bytes > 0) {
-		pass->is_full |=
-			pruning->kept_bytes + bytes > pruning->most_bytes && pruning->kept_jobs > 0;
+		pass->is_full |= pruning->kept_bytes + bytes > pruning->max_size_bytes &&
+				 pruning->kept_jobs > 0;
 		is_deleted = (pass->is_full || entry->changed_ms < pass->oldest_ms) &&
 			     !mm_is_pending(pass->store, entry->key) &&
 			     mm_own_files_delete(&folder) > 0;
@@ -72,12 +72,12 @@ int mm_store_prune(const struct mm_store *store, struct mm_pruning *pruning, str
 	struct pass pass = { .store = store,
 			     .pruning = pruning,
 			     .writer = mm_pending_owner(store),
-			     .oldest_ms =
-				     mm_sub_sat((uint64_t)time(NULL), store->most_seconds) * 1000 };
+			     .oldest_ms = mm_sub_sat((uint64_t)time(NULL), store->max_age_seconds) *
+					  1000 };
 	struct mm_catalogue all = { 0 };
 	int result = mm_catalogue_read(store, MM_UNKNOWN, 0, &all, error);
 
-	*pruning = (struct mm_pruning){ .most_bytes = mm_retention_bytes(store, &all) };
+	*pruning = (struct mm_pruning){ .max_size_bytes = mm_retention_bytes(store, &all) };
 	for (size_t i = all.count; result == 0 && i-- > 0;)
 		keep_or_delete(&pass, &all.entries[i]);
 	mm_catalogue_release(&all);

@@ -8,7 +8,7 @@ struct mm_pruning {
 	uint64_t kept_jobs;
 	uint64_t kept_bytes;
 	uint64_t deleted_jobs;
-	uint64_t most_bytes; /* the size that it was pruned to */
+	uint64_t max_size_bytes; /* the size that it was pruned to */
 };
 
 /* Delete jobs, oldest first, but never a pending one. Counts and deletes only our own files. */

@@ -17,7 +17,7 @@
 #define OLDER_RELEASE_SECONDS (7L * 86400)
 #define NEWEST_JOBS 20
 
-uint64_t mm_retention_noted_bytes(const struct mm_store *store)
+uint64_t mm_retention_saved_bytes(const struct mm_store *store)
 {
 	char path[PATH_MAX];
 	char text[24] = "";
@@ -29,18 +29,18 @@ uint64_t mm_retention_noted_bytes(const struct mm_store *store)
 	return bytes;
 }
 
-void mm_retention_note(const struct mm_store *store)
+void mm_retention_save_size(const struct mm_store *store)
 {
-	uint64_t saved_bytes = store->has_size ? mm_retention_noted_bytes(store) : 0;
+	uint64_t saved_bytes = store->has_size ? mm_retention_saved_bytes(store) : 0;
 	char path[PATH_MAX];
 	char temp_path[PATH_MAX];
 	char text[24];
 
-	if (!store->has_size || saved_bytes == store->most_bytes)
+	if (!store->has_size || saved_bytes == store->max_size_bytes)
 		return;
 	MM_FORMAT(path, "%s/" SIZE_LINK, store->path);
 	MM_FORMAT(temp_path, "%s.%d", path, (int)getpid());
-	MM_FORMAT(text, "%" PRIu64, store->most_bytes);
+	MM_FORMAT(text, "%" PRIu64, store->max_size_bytes);
 	/* Replace only a link that we could have made. */
 	if (saved_bytes == 0)
 		(void)!symlink(text, path);
@@ -98,11 +98,11 @@ uint64_t mm_retention_bytes(const struct mm_store *store, const struct mm_catalo
 {
 	uint64_t saved_bytes;
 
-	mm_retention_note(store);
+	mm_retention_save_size(store);
 	if (store->has_size)
-		return store->most_bytes;
-	saved_bytes = mm_retention_noted_bytes(store);
+		return store->max_size_bytes;
+	saved_bytes = mm_retention_saved_bytes(store);
 	if (saved_bytes == 0 && older_release_may_be_in_use(store, all))
 		return MM_UNLIMITED;
-	return mm_max(saved_bytes, store->most_bytes);
+	return mm_max(saved_bytes, store->max_size_bytes);
 }

@@ -8,10 +8,10 @@
 #include "store/catalogue.h"
 
 /* Save this node's store-size in the store, if it has one. */
-void mm_retention_note(const struct mm_store *store);
+void mm_retention_save_size(const struct mm_store *store);
 
 /* The size that some node has saved, or 0. */
-uint64_t mm_retention_noted_bytes(const struct mm_store *store);
+uint64_t mm_retention_saved_bytes(const struct mm_store *store);
 
 /* The size to prune to. Unlimited while an older release, which saves no size, may be in use. */
 uint64_t mm_retention_bytes(const struct mm_store *store, const struct mm_catalogue *all);

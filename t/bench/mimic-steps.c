@@ -30,8 +30,8 @@ static int run_step(const struct mm_address *address, long number, pid_t task,
 				    .node_count = 1,
 				    .task_count = RANKS,
 				    .step_request_bytes = 2 * MM_GIB,
-				    .job_cgroup = address->places.job,
-				    .cgroup = address->places.step };
+				    .job_cgroup = address->cgroup_paths.job,
+				    .cgroup = address->cgroup_paths.step };
 	struct mm_connection *connection;
 	int result;
 
@@ -58,7 +58,7 @@ int main(int argc, char **argv)
 		errx(2, "usage: mimic-steps FOLDER STEPD TASK COUNT");
 	MM_COPY(address.folder, argv[1]);
 	if (mm_cgroup_of_process((pid_t)strtol(argv[2], NULL, 10), stepd, &error) < 0 ||
-	    mm_cgroup_places(stepd, &address.places, &error) < 0)
+	    mm_cgroup_paths(stepd, &address.cgroup_paths, &error) < 0)
 		errx(EXIT_FAILURE, "%s", error.text);
 	for (long number = 1; number <= strtol(argv[4], NULL, 10); number++)
 		if (run_step(&address, number, (pid_t)strtol(argv[3], NULL, 10), &error) < 0)

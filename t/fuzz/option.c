@@ -5,7 +5,8 @@
 
 static void try_text(char *text, size_t length)
 {
-	const struct mm_allowance allowance = { MM_GIB, 2 * MM_GIB, MM_UNLIMITED, MM_USUAL_RULES };
+	const struct mm_allowance allowance = { MM_GIB, 2 * MM_GIB, MM_UNLIMITED,
+						MM_DEFAULT_RULES };
 	struct mm_limits limits;
 	struct mm_error error;
 	struct mm_spec spec;

@@ -153,7 +153,7 @@ MONITOR_TEST(a_kill_from_before_the_option_was_given_is_not_reported)
 	earlier = start_step(.name = "0", .request_bytes = MIB(64), .unwatched = true);
 	oom_kill(earlier->tasks[0]);
 	end_step(earlier, 0);
-	start_step(.name = "1", .spec = "observe", .role = MM_ROLE_LONE);
+	start_step(.name = "1", .spec = "observe", .role = MM_ROLE_STEP_ONLY);
 	advance(SECONDS(2));
 	assert_string_equal(finding_kinds(finish_job()), "");
 }

@@ -223,7 +223,7 @@ MONITOR_TEST(a_step_whose_job_has_no_option_is_advised_for_srun)
 	struct step *step;
 
 	allocate_job(.request_bytes = MIB(400));
-	step = start_step(.spec = "shared", .request_bytes = MIB(100), .role = MM_ROLE_LONE);
+	step = start_step(.spec = "shared", .request_bytes = MIB(100), .role = MM_ROLE_STEP_ONLY);
 	leak_until_killed(step->tasks[0], MIB(98));
 	end_step(step, SIGKILL);
 	assert_short_output(6, "next time: srun --mem=150M (a guess");
@@ -234,7 +234,7 @@ MONITOR_TEST(a_step_that_needs_more_than_its_job_has_is_told_so)
 	struct step *step;
 
 	allocate_job(.request_bytes = MIB(200));
-	step = start_step(.spec = "shared", .role = MM_ROLE_LONE);
+	step = start_step(.spec = "shared", .role = MM_ROLE_STEP_ONLY);
 	kill_at_once(step->tasks[0], (struct kill_options){ 0 });
 	end_step(step, SIGKILL);
 	assert_short_output(6, "next time: srun --mem=300M, in a job with at least that much");

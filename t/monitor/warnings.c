@@ -117,7 +117,7 @@ MONITOR_TEST(a_step_with_the_option_is_warned_in_a_job_without_it)
 	struct step *step;
 
 	allocate_job(.request_bytes = MIB(400));
-	step = start_step(.request_bytes = MIB(100), .spec = "observe", .role = MM_ROLE_LONE);
+	step = start_step(.request_bytes = MIB(100), .spec = "observe", .role = MM_ROLE_STEP_ONLY);
 	set_need(step->tasks[0], MIB(93));
 	advance(SECONDS(1));
 

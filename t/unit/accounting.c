@@ -86,7 +86,7 @@ TEST(a_damaged_record_stays_pending_and_does_not_hide_why_slurm_failed)
 {
 	const struct mm_job_key key = { "c", 1000, 4182 };
 	struct mm_site site = { .store.path = "/tmp/mem-model-store-XXXXXX" };
-	struct mm_collection collection = { .site = &site, .most_jobs = 1, .failure = { "down" } };
+	struct mm_collection collection = { .site = &site, .max_jobs = 1, .failure = { "down" } };
 	struct mm_error error;
 	char path[PATH_MAX];
 

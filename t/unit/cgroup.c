@@ -5,26 +5,26 @@
 
 TEST(paths_come_from_slurmstepds_own_cgroup)
 {
-	struct mm_cgroup_places places;
+	struct mm_cgroup_paths cgroup_paths;
 	struct mm_error error;
 
 	assert_int_equal(
-		mm_cgroup_places(
-			"/system.slice/n1_slurmstepd.scope/sEKNKTV3WPV500/step_batch/slurm",
-			&places, &error),
+		mm_cgroup_paths("/system.slice/n1_slurmstepd.scope/sEKNKTV3WPV500/step_batch/slurm",
+				&cgroup_paths, &error),
 		0);
-	assert_string_equal(places.job, "/system.slice/n1_slurmstepd.scope/sEKNKTV3WPV500");
-	assert_string_equal(places.step,
+	assert_string_equal(cgroup_paths.job, "/system.slice/n1_slurmstepd.scope/sEKNKTV3WPV500");
+	assert_string_equal(cgroup_paths.step,
 			    "/system.slice/n1_slurmstepd.scope/sEKNKTV3WPV500/step_batch/user");
-	assert_string_equal(places.system, "/system.slice/n1_slurmstepd.scope/system");
+	assert_string_equal(cgroup_paths.system, "/system.slice/n1_slurmstepd.scope/system");
 }
 
 TEST(outside_a_job_cgroup_the_error_names_the_setting)
 {
-	struct mm_cgroup_places places;
+	struct mm_cgroup_paths cgroup_paths;
 	struct mm_error error;
 
-	assert_int_equal(mm_cgroup_places("/system.slice/slurmd.service", &places, &error), -1);
+	assert_int_equal(mm_cgroup_paths("/system.slice/slurmd.service", &cgroup_paths, &error),
+			 -1);
 	assert_contains(error.text, "ProctrackType=proctrack/cgroup");
 }
 

@@ -232,8 +232,8 @@ TEST(a_kill_stored_by_an_older_release_keeps_its_remedy_and_gets_the_scripts_nam
 
 TEST(rates_and_durations_get_a_readable_unit)
 {
-	assert_string_equal(mm_say_rate(20000).text, "69 MiB/h");
-	assert_string_equal(mm_say_duration(900000).text, "15 min");
+	assert_string_equal(mm_phrase_rate(20000).text, "69 MiB/h");
+	assert_string_equal(mm_phrase_duration(900000).text, "15 min");
 }
 
 RUN_TESTS(cmocka_unit_test(imbalance_is_one_rank_far_above_the_rest_in_its_own_memory),

@@ -109,7 +109,7 @@ TEST(a_climb_of_minutes_shows_after_weeks_of_rest)
 	for (uint64_t second = 0; second < 300; second++)
 		mm_climb_add(&climb,
 			     private_level(MONTH_MS + second * 1000, MIB(500 + 2 * second)));
-	assert_true(mm_growth_find(&climb.timeline, MM_AT_TROUBLE, &growth));
+	assert_true(mm_growth_find(&climb.timeline, MM_AT_WARNING_OR_KILL, &growth));
 	assert_in_range(growth.bytes_per_second, MIB(19) / 10, MIB(21) / 10);
 }
 
@@ -126,7 +126,7 @@ TEST(the_stall_before_a_kill_does_not_lower_the_rate)
 						private_level(second * 1000,
 							      MIB(mm_min(20 * second, limit))));
 			mm_timeline_add(&timeline, private_level(kill_ms, MIB(limit)));
-			assert_true(mm_growth_find(&timeline, MM_AT_TROUBLE, &growth));
+			assert_true(mm_growth_find(&timeline, MM_AT_WARNING_OR_KILL, &growth));
 			assert_in_range(growth.bytes_per_second, MIB(199) / 10, MIB(201) / 10);
 		}
 }
@@ -141,7 +141,7 @@ TEST(filling_an_array_for_a_few_seconds_is_not_growth)
 		for (uint64_t time_ms = 0; time_ms <= fill_ms; time_ms += 10)
 			mm_timeline_add(&timeline,
 					private_level(time_ms, MIB(4000) * time_ms / fill_ms));
-		assert_false(mm_growth_find(&timeline, MM_AT_TROUBLE, &growth));
+		assert_false(mm_growth_find(&timeline, MM_AT_WARNING_OR_KILL, &growth));
 	}
 }
 
@@ -152,7 +152,7 @@ TEST(a_leak_in_steps_keeps_its_last_step_in_the_rate)
 
 	for (uint64_t second = 0; second <= 16; second++)
 		mm_timeline_add(&timeline, private_level(second * 1000, MIB(second / 4 * 80)));
-	assert_true(mm_growth_find(&timeline, MM_AT_TROUBLE, &growth));
+	assert_true(mm_growth_find(&timeline, MM_AT_WARNING_OR_KILL, &growth));
 	assert_in_range(growth.bytes_per_second, MIB(19), MIB(21));
 }
 

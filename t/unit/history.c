@@ -16,7 +16,7 @@ static const struct mm_run cancelled = { MM_RUN_INCONCLUSIVE, MIB(10), MIB(4000)
 
 TEST(the_pattern_is_named)
 {
-	assert_int_equal(FORECAST(COMPLETE(1000), COMPLETE(1000)).pattern, MM_THIN);
+	assert_int_equal(FORECAST(COMPLETE(1000), COMPLETE(1000)).pattern, MM_TOO_FEW_RUNS);
 	assert_int_equal(FORECAST(COMPLETE(1000), COMPLETE(990), COMPLETE(995)).pattern, MM_STEADY);
 	assert_int_equal(FORECAST(COMPLETE(1000), COMPLETE(200), COMPLETE(3000)).pattern,
 			 MM_SCATTERED);

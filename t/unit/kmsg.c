@@ -8,7 +8,7 @@
 
 static struct mm_kmsg_reader reader;
 
-static enum mm_kmsg_news feed_line(const char *line)
+static enum mm_kmsg_event feed_line(const char *line)
 {
 	char record[1024];
 
@@ -36,7 +36,7 @@ static void print_table(bool is_wide)
 	feed_line(row);
 }
 
-static enum mm_kmsg_news summary(const char *limit, const char *victim, const char *name)
+static enum mm_kmsg_event summary(const char *limit, const char *victim, const char *name)
 {
 	char line[512];
 
@@ -54,8 +54,8 @@ TEST(a_kill_has_its_victim_its_limit_and_the_largest_processes)
 		assert_int_equal(summary("oom_memcg=" JOB "/step_0/user", RANK, "big"),
 				 MM_KMSG_KILL);
 		assert_int_equal(reader.kill.victim.resident_bytes, MIB(100));
-		assert_string_equal(reader.kill.victim_place, "/step_0/user/task_1");
-		assert_string_equal(reader.kill.limit_place, "/step_0/user");
+		assert_string_equal(reader.kill.victim_cgroup, "/step_0/user/task_1");
+		assert_string_equal(reader.kill.limit_cgroup, "/step_0/user");
 		assert_string_equal(reader.kill.largest[1].name, "7 up");
 		assert_int_equal(reader.kill.largest[2].pid, 0);
 	}

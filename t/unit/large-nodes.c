@@ -55,7 +55,7 @@ uint64_t mm_reader_slack_bytes(void)
 	return kernel.cpus * BATCH_PAGES * kernel.page_bytes;
 }
 
-uint64_t mm_reader_most_precharged_bytes(const struct mm_reader *reader __attribute__((unused)))
+uint64_t mm_reader_max_precharged_bytes(const struct mm_reader *reader __attribute__((unused)))
 {
 	return mm_reader_slack_bytes();
 }

@@ -60,10 +60,10 @@ TEST(a_spike_below_the_high_water_mark_is_not_idleness)
 	tick(&cgroup);
 	before = cgroup.estimator.last;
 	tick(&cgroup);
-	assert_true(mm_estimator_is_still(&cgroup.estimator, &before));
+	assert_true(mm_estimator_is_idle(&cgroup.estimator, &before));
 	spike(&cgroup, MIB(100));
 	tick(&cgroup);
-	assert_false(mm_estimator_is_still(&cgroup.estimator, &before));
+	assert_false(mm_estimator_is_idle(&cgroup.estimator, &before));
 }
 
 TEST(a_spike_between_samples_is_counted_and_named)

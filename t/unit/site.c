@@ -33,8 +33,8 @@ TEST(every_spelling_gives_the_same_settings)
 
 	for (size_t i = 0; i < MM_COUNT(texts); i++) {
 		assert_int_equal(read_text(texts[i]), 0);
-		assert_int_equal(site.store.most_bytes, 20 * MM_GIB);
-		assert_int_equal(site.store.most_seconds, 30 * 86400);
+		assert_int_equal(site.store.max_size_bytes, 20 * MM_GIB);
+		assert_int_equal(site.store.max_age_seconds, 30 * 86400);
 		assert_int_equal(site.comment_field, MM_SYSTEM_COMMENT);
 	}
 }
@@ -44,7 +44,7 @@ TEST(with_no_file_the_store_has_one_gib_and_the_token_goes_to_admin_comment)
 	assert_int_equal(
 		mm_site_read("/nowhere/mem-model.conf", (struct mm_arguments){ 0 }, &site, &error),
 		0);
-	assert_int_equal(site.store.most_bytes, MM_GIB);
+	assert_int_equal(site.store.max_size_bytes, MM_GIB);
 	assert_int_equal(site.comment_field, MM_ADMIN_COMMENT);
 }
 

@@ -77,7 +77,7 @@ TEST(re_reading_that_costs_little_time_is_no_starvation)
 					 .held = 200,
 					 .uncounted = 200,
 					 .is_unhindered = true },
-		       MM_FED);
+		       MM_NOT_STARVED);
 }
 
 TEST(one_or_two_passes_are_no_starvation)
@@ -86,7 +86,7 @@ TEST(one_or_two_passes_are_no_starvation)
 		assert_verdict(
 			(struct reading){
 				.room = 100, .total = total, .held = 20000, .uncounted = 20000 },
-			MM_FED);
+			MM_NOT_STARVED);
 }
 
 TEST(one_pass_over_a_file_that_an_earlier_job_read_is_inconclusive)

@@ -26,9 +26,9 @@ static int enter_empty_folder(void **state __attribute__((unused)))
 	MM_COPY(top, "/tmp/mem-model-store-XXXXXX");
 	store = (struct mm_store){ .path = "store",
 				   .open_to_all = true,
-				   .most_bytes = 1,
+				   .max_size_bytes = 1,
 				   .has_size = true,
-				   .most_seconds = MM_UNLIMITED };
+				   .max_age_seconds = MM_UNLIMITED };
 	return mkdtemp(top) ? chdir(top) : -1;
 }
 
@@ -121,7 +121,7 @@ TEST(files_of_others_are_neither_deleted_nor_counted)
 	shell("cd store && find sim c/1000/0 | sort | cmp - ../before");
 	save(3);
 	shell("head -c 9000000 /dev/zero >store/sim/42/0/1/huge.1.2.json");
-	store.most_bytes = MIB(4);
+	store.max_size_bytes = MIB(4);
 	assert_int_equal(prune().deleted_jobs, 0);
 }
 
@@ -178,16 +178,16 @@ TEST(the_prune_schedule_is_not_written_through_a_link)
 TEST(a_node_with_no_size_keeps_to_the_larger_of_the_stores_and_the_default)
 {
 	save(1);
-	store.most_bytes = 50 * MM_GIB;
-	mm_retention_note(&store);
+	store.max_size_bytes = 50 * MM_GIB;
+	mm_retention_save_size(&store);
 	store.has_size = false;
-	store.most_bytes = 1;
+	store.max_size_bytes = 1;
 	assert_int_equal(prune().deleted_jobs, 0);
 	store.has_size = true;
-	mm_retention_note(&store);
+	mm_retention_save_size(&store);
 	store.has_size = false;
-	store.most_bytes = MM_GIB;
-	assert_int_equal(prune().most_bytes, MM_GIB);
+	store.max_size_bytes = MM_GIB;
+	assert_int_equal(prune().max_size_bytes, MM_GIB);
 }
 
 TEST(the_default_size_holds_at_once_in_a_new_store)

@@ -10,7 +10,7 @@
 
 #define LIMIT_MS 10000
 /* Reading smaps holds the process's mmap lock. */
-#define MOST_SMAPS_READS 3
+#define MAX_SMAPS_READS 3
 
 struct scan_reply {
 	struct mm_process_scan scan;
@@ -117,7 +117,7 @@ void mm_inspect_largest(struct mm_job *job, const char *cgroup, size_t index)
 	const struct smaps_request request = { state, cgroup,
 					       state->sample.meter.estimator.resident_need_bytes };
 
-	if (index == MM_NO_FINDING || state->actions.smaps_reads == MOST_SMAPS_READS)
+	if (index == MM_NO_FINDING || state->actions.smaps_reads == MAX_SMAPS_READS)
 		return;
 	state->actions.smaps_reads++;
 	job->kills_at_smaps_read = state->detectors.oom.kills;

@@ -152,7 +152,7 @@ static void print(struct mm_job *job, const struct mm_step *printer, size_t inde
 		mm_report_finding_details(finding->details, MM_REMEDY, &state->submission, out);
 	fclose(out);
 	if (*lines)
-		mm_step_send(printer, MM_MESSAGE_SAY, lines);
+		mm_step_send(printer, MM_MESSAGE_PRINT, lines);
 	free(lines);
 	finding->printed = true;
 	queue->printed_details[index] = strlen(finding->details);

@@ -51,11 +51,11 @@ static int deliver(const void *argument)
 	struct mm_error error = { "" };
 
 	if (request->needs_lock)
-		mm_subprocess_ask(LOCK_LIMIT_MS, take_lock, request, &lock, sizeof(lock));
+		mm_subprocess_call(LOCK_LIMIT_MS, take_lock, request, &lock, sizeof(lock));
 	mm_defer_wait(&state->deferral);
 	if (state->launch.is_standalone)
 		signal_without_slurm(state, &request->signal);
-	else if (mm_become(state->record.job.uid, state->launch.gid, "") < 0)
+	else if (mm_drop_privileges(state->record.job.uid, state->launch.gid, "") < 0)
 		mm_fail(&error, "cannot become the job's owner: %m");
 	else if (lock != MM_LOCK_BUSY)
 		mm_slurm_cancel(state->launch.squeue, state->record.job, request->step,

@@ -25,7 +25,7 @@ static void record_verdict(struct mm_job *job)
 {
 	const struct mm_starvation *evidence = &job->state->detectors.starvation.evidence;
 	struct mm_node_record *record = &job->state->record;
-	bool rereads = evidence->verdict != MM_FED;
+	bool rereads = evidence->verdict != MM_NOT_STARVED;
 
 	job->needs_save |= record->rereads != rereads;
 	record->rereads = rereads;
@@ -40,7 +40,7 @@ static int scan_open_files(const void *argument)
 	const struct mm_state *state = argument;
 	struct mm_held_files held;
 
-	if (mm_become(state->record.job.uid, state->launch.gid, "") < 0)
+	if (mm_drop_privileges(state->record.job.uid, state->launch.gid, "") < 0)
 		return EXIT_FAILURE;
 	held = mm_held_files_find(state->sample.limits.path);
 	return mm_subprocess_reply(&held, sizeof(held));
@@ -56,7 +56,7 @@ static void add_open_files(void *context, size_t index, const struct mm_subproce
 	if (result && mm_subprocess_read_reply(result, &held, sizeof(held)))
 		mm_starvation_note_files(evidence, held);
 	else
-		evidence->has_looked = true;
+		evidence->has_scanned_files = true;
 	record_verdict(job);
 }
 

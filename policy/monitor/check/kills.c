@@ -18,7 +18,7 @@ static size_t list_kill(struct mm_job *job, const struct mm_kill *kill, struct m
 	index = mm_notify_add(job, &oom->finding, MM_PRINT_NOW);
 	if (oom->wants_details && oom->outgrew &&
 	    mm_detect_growth_at_kill(&state->sample, oom->step, &growth) &&
-	    mm_findings_have_room_for_growth(&state->record, growth.step, MM_AT_TROUBLE))
+	    mm_findings_have_room_for_growth(&state->record, growth.step, MM_AT_WARNING_OR_KILL))
 		mm_notify_add(job, &growth, MM_PRINT_NOW);
 	return index;
 }
@@ -31,9 +31,9 @@ static size_t count_kill(struct mm_job *job, const struct mm_oom *oom)
 	uint64_t kills = state->detectors.oom.kills;
 	uint64_t power = 10;
 
-	if (kills == MM_MOST_OOM_FINDINGS)
+	if (kills == MM_MAX_OOM_FINDINGS)
 		*index = mm_notify_add(job, &oom->finding, MM_PRINT_NOW);
-	mm_explain_many_kills(kills, &state->findings[*index]);
+	mm_explain_kill_count(kills, &state->findings[*index]);
 	while (power < kills)
 		power *= 10;
 	if (power == kills)

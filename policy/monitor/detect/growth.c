@@ -9,8 +9,9 @@ static bool find_trend(const struct mm_job_sample *job, const struct mm_step_sam
 {
 	const struct mm_climb *climb = step ? &step->climb : &job->climb;
 
-	return mm_growth_find(&mm_sample_meter(job, step)->timeline, MM_AT_TROUBLE, growth) ||
-	       mm_growth_find(&climb->timeline, MM_AT_TROUBLE, growth);
+	return mm_growth_find(&mm_sample_meter(job, step)->timeline, MM_AT_WARNING_OR_KILL,
+			      growth) ||
+	       mm_growth_find(&climb->timeline, MM_AT_WARNING_OR_KILL, growth);
 }
 
 bool mm_detect_growth_at_kill(const struct mm_job_sample *job, const struct mm_step_sample *step,
@@ -18,7 +19,7 @@ bool mm_detect_growth_at_kill(const struct mm_job_sample *job, const struct mm_s
 {
 	struct mm_grower grower;
 
-	if (!mm_ranks_fastest(job, step, MM_AT_TROUBLE, &grower) &&
+	if (!mm_ranks_fastest(job, step, MM_AT_WARNING_OR_KILL, &grower) &&
 	    !find_trend(job, step, &grower.growth))
 		return false;
 	if (!*grower.step && step)
@@ -48,6 +49,6 @@ void mm_detect_add_trend(const struct mm_job_sample *job, const struct mm_step_s
 
 	if (find_trend(job, step, &growth))
 		mm_explain_time_left(&growth, warning);
-	if (mm_ranks_fastest(job, step, MM_AT_TROUBLE, &grower))
+	if (mm_ranks_fastest(job, step, MM_AT_WARNING_OR_KILL, &grower))
 		mm_explain_fastest(&grower, warning);
 }

@@ -19,7 +19,7 @@ bool mm_detect_leftover_shm(const struct mm_leftover_search *search,
 	const struct mm_shm_search names = { .job_id = record->job.job_id,
 					     .uid = record->job.uid,
 					     .gid = search->gid,
-					     .most_bytes =
+					     .max_size_bytes =
 						     search->charged_bytes +
 						     mm_peak_tolerance_bytes(search->charged_bytes),
 					     .since_time = mm_sub_sat(record->start_time, 1) };

@@ -128,7 +128,7 @@ bool mm_detect_task_near_limit(struct mm_near_limit_detector *detector,
 	bound = mm_bound_of_tasks(job, step);
 	warning->finding.rank = task->rank;
 	mm_explain_warning(&bound, mm_meter_latest(&task->meter), &warning->finding);
-	if (mm_growth_find(&task->meter.timeline, MM_AT_TROUBLE, &growth))
+	if (mm_growth_find(&task->meter.timeline, MM_AT_WARNING_OR_KILL, &growth))
 		mm_explain_time_left(&growth, &warning->finding);
 	return true;
 }

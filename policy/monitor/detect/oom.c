@@ -46,7 +46,7 @@ static struct mm_kill_story story_of(const struct mm_job_sample *job, const stru
 
 bool mm_oom_lists_next(const struct mm_oom_detector *detector)
 {
-	return detector->kills + 1 < MM_MOST_OOM_FINDINGS;
+	return detector->kills + 1 < MM_MAX_OOM_FINDINGS;
 }
 
 static bool has_new_cause(const struct mm_oom_detector *detector, enum mm_bound_kind limit)

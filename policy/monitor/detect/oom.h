@@ -6,7 +6,7 @@
 #include "report/killed.h"
 
 /* The last of these stands for all later kills. */
-#define MM_MOST_OOM_FINDINGS 6
+#define MM_MAX_OOM_FINDINGS 6
 
 /* Start from zeros. */
 struct mm_oom_detector {

@@ -2,7 +2,7 @@
 
 #define FIRST_SCAN_MS 1000
 #define LEAST_RISE_BYTES (32 * MM_MIB)
-#define MOST_RISES 16
+#define MAX_RISES 16
 
 /* Under VSizeFactor, a process that no scan sees may not start with the advice, so scan more. */
 static uint64_t next_age_ms(uint64_t last_ms, bool limits_virtual_size)
@@ -28,7 +28,7 @@ bool mm_process_scan_is_due(struct mm_scan_schedule *schedule, const struct mm_j
 
 	if (age_ms >= next_age_ms(schedule->age_ms, limits_virtual_size))
 		schedule->age_ms = age_ms;
-	else if (schedule->rises < MOST_RISES && has_levelled_off_higher(schedule, estimator))
+	else if (schedule->rises < MAX_RISES && has_levelled_off_higher(schedule, estimator))
 		schedule->rises++;
 	else
 		return false;

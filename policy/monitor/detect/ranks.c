@@ -33,7 +33,7 @@ static bool next_rank(struct cursor *cursor)
 }
 
 bool mm_ranks_fastest(const struct mm_job_sample *job, const struct mm_step_sample *step,
-		      enum mm_occasion occasion, struct mm_grower *grower)
+		      enum mm_growth_trigger occasion, struct mm_grower *grower)
 {
 	struct mm_growth growth;
 	uint64_t alike = 0;

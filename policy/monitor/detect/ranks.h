@@ -8,7 +8,7 @@
 
 /* False if none grows steadily. */
 bool mm_ranks_fastest(const struct mm_job_sample *job, const struct mm_step_sample *step,
-		      enum mm_occasion occasion, struct mm_grower *grower);
+		      enum mm_growth_trigger occasion, struct mm_grower *grower);
 
 /* The largest, leaving out the rank that the finding is about. */
 void mm_ranks_largest(const struct mm_job_sample *job, const struct mm_step_sample *step,

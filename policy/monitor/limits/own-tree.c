@@ -69,8 +69,8 @@ void mm_own_tree_remove_step(const char *job_cgroup, const char *step)
 
 void mm_own_tree_remove(const char *base, const char *origin)
 {
-	struct mm_cgroup_places places;
+	struct mm_cgroup_paths cgroup_paths;
 
-	mm_cgroup_places_under(base, "", &places);
-	mm_subtree_remove(places.job, *origin ? origin : NULL);
+	mm_cgroup_paths_under(base, "", &cgroup_paths);
+	mm_subtree_remove(cgroup_paths.job, *origin ? origin : NULL);
 }

@@ -46,7 +46,7 @@ int mm_task_limit_apply(struct mm_task_limit *limit, const struct mm_enforcer *s
 	if (limit->max_bytes != MM_UNLIMITED && mm_cgroup_set_limits(cgroup, none, own, error) < 0)
 		return -1;
 	if (limit->kills_task &&
-	    mm_cgroup_kill_as_one(is_only_task ? step->path : cgroup, error) < 0) {
+	    mm_cgroup_set_oom_group(is_only_task ? step->path : cgroup, error) < 0) {
 		limit->kills_task = false;
 		return -1;
 	}

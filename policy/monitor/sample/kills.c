@@ -47,22 +47,22 @@ static struct mm_kill locate(const struct mm_job_sample *job, const struct mm_ke
 {
 	struct mm_kill kill = { .logged = logged, .limit = MM_BOUND_NODE };
 
-	mm_cgroup_step_name(logged->victim_place, kill.step_name, sizeof(kill.step_name));
+	mm_cgroup_step_name(logged->victim_cgroup, kill.step_name, sizeof(kill.step_name));
 	for (struct mm_step_sample *step = job->steps; step; step = step->next)
 		if (strcmp(step->record.step, kill.step_name) == 0)
 			kill.step = step;
 	if (kill.step)
-		kill.task = task_numbered(kill.step, mm_cgroup_task_number(logged->victim_place));
-	if (logged->limit_is_jobs && mm_cgroup_is_task(logged->limit_place))
+		kill.task = task_numbered(kill.step, mm_cgroup_task_number(logged->victim_cgroup));
+	if (logged->limit_is_jobs && mm_cgroup_is_task(logged->limit_cgroup))
 		kill.limit = MM_BOUND_TASK;
 	else if (logged->limit_is_jobs)
-		kill.limit = *logged->limit_place ? MM_BOUND_STEP : MM_BOUND_JOB;
+		kill.limit = *logged->limit_cgroup ? MM_BOUND_STEP : MM_BOUND_JOB;
 	return kill;
 }
 
 static void read_log(const struct pass *pass, struct mm_kill_source *source)
 {
-	enum mm_kmsg_news news;
+	enum mm_kmsg_event news;
 
 	source->next_log_ms = mm_now_ms() + LOG_INTERVAL_MS;
 	while ((news = mm_kernel_log_next(&source->log)) != MM_KMSG_NOTHING) {

@@ -17,7 +17,7 @@ int mm_meter_open(struct mm_meter *meter, const char *path, uint64_t origin_ms,
 	if (!meter->reader)
 		return -1;
 	meter->estimator.slack_bytes = mm_reader_slack_bytes();
-	meter->estimator.most_precharged_bytes = mm_reader_most_precharged_bytes(meter->reader);
+	meter->estimator.max_precharged_bytes = mm_reader_max_precharged_bytes(meter->reader);
 	return 0;
 }
 
@@ -107,7 +107,7 @@ int mm_meter_read(struct mm_meter *meter, uint64_t limit_hits, bool may_wait)
 		meter->moved_ms = sample.time_ms;
 	if (result != 0)
 		return result < 0 ? -1 : 0;
-	if (!mm_estimator_is_still(&meter->estimator, &sample))
+	if (!mm_estimator_is_idle(&meter->estimator, &sample))
 		meter->moved_ms = sample.time_ms;
 	if (meter->after_gap)
 		mm_estimator_resume(&meter->estimator, &sample);

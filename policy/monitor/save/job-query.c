@@ -92,6 +92,6 @@ void mm_job_query_work(struct mm_job_query *job_query, struct mm_job *job,
 	/* Once at the start; after a failure, again when the answer is wanted. */
 	if (job->needs_end_query ||
 	    (facts->scheduled_time == MM_UNKNOWN && (query->tries == 0 || waiting)))
-		mm_query_ask(query, state->launch.squeue, facts->job_id);
+		mm_query_start(query, state->launch.squeue, facts->job_id);
 	job->needs_end_query = false;
 }

@@ -43,7 +43,7 @@ static void report_failure(void *context, size_t index, const struct mm_subproce
 	while (step && (step->reply_by_ms == 0 || step->node_index != 0))
 		step = step->next;
 	if (step)
-		mm_step_send(step, MM_MESSAGE_SAY, error.text);
+		mm_step_send(step, MM_MESSAGE_PRINT, error.text);
 }
 
 void mm_late_output_write(struct mm_job *job, struct mm_output *output)

@@ -65,7 +65,7 @@ int mm_output_write(const struct mm_output *output, const struct mm_job_record *
 	char path[PATH_MAX];
 
 	umask((mode_t)output->umask);
-	if (mm_become(job->facts.uid, output->gid, output->groups) < 0)
+	if (mm_drop_privileges(job->facts.uid, output->gid, output->groups) < 0)
 		return mm_fail(error, "cannot become the job's owner to write %s: %m",
 			       output->pattern);
 	if (name_file(output, &job->facts, node, path, error) < 0)

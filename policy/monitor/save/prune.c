@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #define LIMIT_MS 3600000
-#define MOST_JOBS 20
+#define MAX_JOBS 20
 #define LEFT_TO_NODE_SECONDS 120
 
 static int collect_and_prune(const void *argument)
@@ -21,7 +21,7 @@ static int collect_and_prune(const void *argument)
 	const struct mm_store *store = &job->site.store;
 	struct mm_collection collection = { .site = &job->site,
 					    .squeue = job->state->launch.squeue,
-					    .most_jobs = MOST_JOBS,
+					    .max_jobs = MAX_JOBS,
 					    .quiet_seconds = LEFT_TO_NODE_SECONDS };
 	uint64_t began_ms = mm_now_ms();
 	struct mm_pruning pruning;
@@ -30,12 +30,12 @@ static int collect_and_prune(const void *argument)
 	if (mm_store_enter(store, &error) < 0)
 		return EXIT_SUCCESS;
 	/* Until the store has noted its size limit, leave pruning open to older releases. */
-	if (mm_retention_noted_bytes(store) > 0)
+	if (mm_retention_saved_bytes(store) > 0)
 		mm_prune_delay_old_releases(store);
 	if (!mm_prune_claim(store))
 		return EXIT_SUCCESS;
 	if (mm_collect(&collection, &error) < 0 ||
-	    ((store->most_bytes != MM_UNLIMITED || store->most_seconds != MM_UNLIMITED) &&
+	    ((store->max_size_bytes != MM_UNLIMITED || store->max_age_seconds != MM_UNLIMITED) &&
 	     mm_store_prune(store, &pruning, &error) < 0))
 		syslog(LOG_DAEMON | LOG_WARNING, "%s", error.text);
 	mm_prune_release(store, mm_now_ms() - began_ms);

@@ -38,7 +38,7 @@ static void wait_for_publisher(const struct mm_save_queue *queue, const struct m
 	char lines[MM_PACKET_SIZE / 2];
 
 	mm_subprocess_peek(&queue->writer, lines, sizeof(lines));
-	mm_step_send(step, MM_MESSAGE_SAY, lines);
+	mm_step_send(step, MM_MESSAGE_PRINT, lines);
 	/* One tick less, since the deadline is only checked at ticks. */
 	mm_step_await_publishing(step, mm_now_ms() + job->site.publish_wait_seconds * 1000 -
 					       MM_SLOW_TICK_MS);

@@ -25,7 +25,7 @@ void mm_summary_print(const struct mm_job_record *job, enum mm_report_level leve
 	if (level == MM_REPORT_FULL) {
 		mm_report_job(job, MM_FOR_FULL_OUTPUT, out);
 		mm_report_charts(job, out);
-		mm_report_details(job, MM_MOST_DETAIL_LINES, out);
+		mm_report_details(job, MM_MAX_DETAIL_LINES, out);
 	}
 }
 

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 /* How many lines of steps and tasks a job's own output gets. */
-#define MM_MOST_DETAIL_LINES 100
+#define MM_MAX_DETAIL_LINES 100
 
 /* MM_REPORT_NONE unless this step's end may print the summary. */
 enum mm_report_level mm_summary_level(const struct mm_step *step);

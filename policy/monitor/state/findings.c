@@ -4,15 +4,15 @@
 
 #include <string.h>
 
-#define MOST_GROWTH_FINDINGS 3
+#define MAX_GROWTH_FINDINGS 3
 
 /* These leave room for `leftover-shm`, which is added when the record is saved. */
 static const struct {
 	const char *kind;
 	size_t most;
-} quotas[] = { { MM_OOM, MM_MOST_OOM_FINDINGS },
+} quotas[] = { { MM_OOM, MM_MAX_OOM_FINDINGS },
 	       { MM_NEAR_LIMIT, 5 },
-	       { MM_GROWTH, MOST_GROWTH_FINDINGS },
+	       { MM_GROWTH, MAX_GROWTH_FINDINGS },
 	       { MM_CACHE_STARVED, 1 } };
 
 static size_t count_of(const struct mm_node_record *record, const char *kind)
@@ -48,12 +48,12 @@ size_t mm_findings_add(struct mm_node_record *record, const struct mm_finding *f
 }
 
 bool mm_findings_have_room_for_growth(const struct mm_node_record *record, const char *step,
-				      enum mm_occasion occasion)
+				      enum mm_growth_trigger occasion)
 {
 	for (size_t i = 0; i < record->finding_count; i++)
 		if (mm_finding_is(&record->findings[i], MM_GROWTH) &&
 		    strcmp(record->findings[i].step, step) == 0)
 			return false;
 	/* Steps that ended well must leave room for one that is killed. */
-	return count_of(record, MM_GROWTH) + (occasion == MM_AT_CLEAN_END) < MOST_GROWTH_FINDINGS;
+	return count_of(record, MM_GROWTH) + (occasion == MM_AT_CLEAN_END) < MAX_GROWTH_FINDINGS;
 }

@@ -13,6 +13,6 @@ size_t mm_findings_add(struct mm_node_record *record, const struct mm_finding *f
 
 /* A step gets one `growth` finding at most. */
 bool mm_findings_have_room_for_growth(const struct mm_node_record *record, const char *step,
-				      enum mm_occasion occasion);
+				      enum mm_growth_trigger occasion);
 
 #endif

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 /* Each peer reads the records of all, so the cost grows as the square of their number. */
-#define MOST_PEERS 64
+#define MAX_PEERS 64
 
 struct mm_step *mm_step_create(int fd)
 {
@@ -157,7 +157,7 @@ void mm_step_finish(struct mm_step *step)
 uint64_t mm_step_peers(const struct mm_step *step)
 {
 	return step->role == MM_ROLE_FINAL && step->node_count > 1 &&
-			       step->node_count <= MOST_PEERS ?
+			       step->node_count <= MAX_PEERS ?
 		       step->node_count :
 		       0;
 }
@@ -190,6 +190,6 @@ void mm_step_reply(struct mm_step *step, const char *lines)
 		return;
 	step->reply_by_ms = 0;
 	if (lines && *lines)
-		mm_step_send(step, MM_MESSAGE_SAY, lines);
+		mm_step_send(step, MM_MESSAGE_PRINT, lines);
 	mm_step_send(step, MM_MESSAGE_ENDED, NULL);
 }

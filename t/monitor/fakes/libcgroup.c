@@ -8,14 +8,14 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#define MOST_SETTINGS 4
+#define MAX_SETTINGS 4
 
 struct cgroup_controller {
 	size_t count;
 	struct {
 		char file[32];
 		char value[32];
-	} settings[MOST_SETTINGS];
+	} settings[MAX_SETTINGS];
 };
 
 struct cgroup {
@@ -64,7 +64,7 @@ struct cgroup_controller *cgroup_add_controller(struct cgroup *cgroup, const cha
 int cgroup_add_value_string(struct cgroup_controller *controller, const char *name,
 			    const char *value)
 {
-	if (controller->count == MOST_SETTINGS)
+	if (controller->count == MAX_SETTINGS)
 		return ECGMAXVALUESEXCEEDED;
 	MM_COPY(controller->settings[controller->count].file, name);
 	MM_COPY(controller->settings[controller->count].value, value);

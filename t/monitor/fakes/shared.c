@@ -31,7 +31,7 @@ void shared_close(void)
 
 struct process *shared_add_process(size_t node)
 {
-	for (size_t i = 0; i < MOST_PROCESSES; i++) {
+	for (size_t i = 0; i < MAX_PROCESSES; i++) {
 		struct process *process = &shared->processes[i];
 
 		if (process->pid != 0)
@@ -40,7 +40,7 @@ struct process *shared_add_process(size_t node)
 		sem_init(&process->turn, true, 0);
 		return process;
 	}
-	errx(EXIT_FAILURE, "more than %d processes", MOST_PROCESSES);
+	errx(EXIT_FAILURE, "more than %d processes", MAX_PROCESSES);
 }
 
 void shared_log(size_t node, const char *format, ...)
@@ -48,8 +48,8 @@ void shared_log(size_t node, const char *format, ...)
 	struct call *call;
 	va_list arguments;
 
-	if (shared->call_count == MOST_CALLS)
-		errx(EXIT_FAILURE, "more than %d calls", MOST_CALLS);
+	if (shared->call_count == MAX_CALLS)
+		errx(EXIT_FAILURE, "more than %d calls", MAX_CALLS);
 	call = &shared->calls[shared->call_count++];
 	call->time_ms = shared->now_ms;
 	call->node = node;

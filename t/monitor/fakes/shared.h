@@ -7,9 +7,9 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#define MOST_NODES 8
-#define MOST_PROCESSES 64
-#define MOST_CALLS 16384
+#define MAX_NODES 8
+#define MAX_PROCESSES 64
+#define MAX_CALLS 16384
 #define NEVER UINT64_MAX
 
 /* When each test begins, by the monotonic clock and by the calendar. */
@@ -56,8 +56,8 @@ struct shared {
 	pid_t test_pid;
 	char folder[32];
 	uint64_t now_ms;
-	struct process processes[MOST_PROCESSES];
-	bool events_changed[MOST_NODES]; /* the job's memory.events */
+	struct process processes[MAX_PROCESSES];
+	bool events_changed[MAX_NODES]; /* the job's memory.events */
 	bool has_swap;
 	bool limits_are_read_only;
 	bool store_is_full;
@@ -65,7 +65,7 @@ struct shared {
 	bool logs_reads;
 	struct slurm slurm;
 	size_t call_count;
-	struct call calls[MOST_CALLS];
+	struct call calls[MAX_CALLS];
 };
 
 extern struct shared *shared;

@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define MOST_WORDS 32
+#define MAX_WORDS 32
 
 WRAP(execl);
 WRAP(execvp);
@@ -153,11 +153,11 @@ int fake_execvp(const char *program, char *const argv[])
 
 int fake_execl(const char *program, const char *first, ...)
 {
-	char *argv[MOST_WORDS + 1] = { (char *)first };
+	char *argv[MAX_WORDS + 1] = { (char *)first };
 	va_list rest;
 
 	va_start(rest, first);
-	for (size_t i = 1; i < MOST_WORDS && argv[i - 1]; i++)
+	for (size_t i = 1; i < MAX_WORDS && argv[i - 1]; i++)
 		argv[i] = va_arg(rest, char *);
 	va_end(rest);
 	return fake_execvp(program, argv);

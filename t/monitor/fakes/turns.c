@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* More than this in one turn is a busy loop, which would never end under a stopped clock. */
-#define MOST_POLLS 10000
+#define MAX_POLLS 10000
 
 WRAP(clock_gettime);
 WRAP(fork);
@@ -103,7 +103,7 @@ int fake_poll(struct pollfd *slots, nfds_t count, int timeout_ms)
 	uint64_t wake_ms = timeout_ms < 0 ? NEVER : shared->now_ms + (uint64_t)timeout_ms;
 	int ready;
 
-	if (++polls > MOST_POLLS)
+	if (++polls > MAX_POLLS)
 		errx(EXIT_FAILURE, "the monitor is in a busy loop");
 	while ((ready = count_ready(slots, count)) == 0 && shared->now_ms < wake_ms)
 		end_turn(wake_ms);
@@ -124,7 +124,7 @@ static void kill_and_wait(pid_t pid)
 /* Only the monitor's own children are real processes. */
 int fake_kill(pid_t pid, int number)
 {
-	for (size_t i = 0; pid > 0 && number == SIGKILL && i < MOST_PROCESSES; i++) {
+	for (size_t i = 0; pid > 0 && number == SIGKILL && i < MAX_PROCESSES; i++) {
 		if (shared->processes[i].pid == pid) {
 			kill_and_wait(pid);
 			return 0;

@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-#define MOST_CGROUPS 512
+#define MAX_CGROUPS 512
 /* Above the kernel's highest, so that no real process has one of them. */
 #define FIRST_PID 5000000
 
@@ -40,7 +40,7 @@ const char *const counter_names[COUNTERS] = {
 	[IO_STALL_US] = "io_stall_us",
 };
 
-static struct cgroup cgroups[MOST_CGROUPS];
+static struct cgroup cgroups[MAX_CGROUPS];
 static size_t cgroup_count;
 
 struct path cgroup_file(const struct cgroup *cgroup, const char *name)
@@ -52,7 +52,7 @@ struct cgroup *create_cgroup(size_t node, struct cgroup *parent, const char *nam
 {
 	struct cgroup *cgroup = &cgroups[cgroup_count];
 
-	assert_true(++cgroup_count < MOST_CGROUPS);
+	assert_true(++cgroup_count < MAX_CGROUPS);
 	*cgroup = (struct cgroup){ .node = node, .parent = parent };
 	MM_FORMAT(cgroup->path, "%s/%s", parent ? parent->path : "", name);
 	write_limits(cgroup, (struct mm_limits){ MM_UNLIMITED, MM_UNLIMITED });

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#define MOST_SHOWN_CALLS 100
+#define MAX_SHOWN_CALLS 100
 
 static bool has_passed;
 
@@ -21,7 +21,7 @@ void harness_finish(void)
 	shared->logs_reads = shared->store_hangs = false;
 	end_job();
 	wait_for_monitors();
-	for (size_t node = 0; node < MOST_NODES; node++)
+	for (size_t node = 0; node < MAX_NODES; node++)
 		assert_int_equal(access(node_path(node, "/run/mem-model/%d", JOB_ID).text, F_OK),
 				 -1);
 	/* This is where the sanitizers report, in the monitor's children too. */
@@ -41,7 +41,7 @@ static void show_lines(const char *label, const char *text)
 
 static void show_what_happened(void)
 {
-	for (size_t i = mm_sub_sat(shared->call_count, MOST_SHOWN_CALLS); i < shared->call_count;
+	for (size_t i = mm_sub_sat(shared->call_count, MAX_SHOWN_CALLS); i < shared->call_count;
 	     i++)
 		fprintf(stderr, "# at %" PRIu64 " ms on n%zu: %.120s\n",
 			shared->calls[i].time_ms - FIRST_MS, shared->calls[i].node + 1,

@@ -30,8 +30,8 @@ static struct {
 		bool is_used;
 		int exit_fd;
 		uint64_t seen_changes;
-	} slots[MOST_PROCESSES];
-	pid_t monitors[MOST_NODES];
+	} slots[MAX_PROCESSES];
+	pid_t monitors[MAX_NODES];
 } scheduler;
 
 uint64_t now_ms(void)
@@ -58,7 +58,7 @@ void scheduler_start(void (*before_turn)(void), void (*after_turn)(void))
 
 static void watch_new_processes(void)
 {
-	for (size_t i = 0; i < MOST_PROCESSES; i++) {
+	for (size_t i = 0; i < MAX_PROCESSES; i++) {
 		pid_t pid = shared->processes[i].pid;
 
 		if (pid != 0 && !scheduler.slots[i].is_used)
@@ -77,7 +77,7 @@ static bool take_turn_end(void)
 void scheduler_stop(void)
 {
 	watch_new_processes();
-	for (size_t i = 0; i < MOST_PROCESSES; i++) {
+	for (size_t i = 0; i < MAX_PROCESSES; i++) {
 		if (!scheduler.slots[i].is_used)
 			continue;
 		syscall(SYS_pidfd_send_signal, scheduler.slots[i].exit_fd, SIGKILL, NULL, 0);
@@ -132,7 +132,7 @@ static void run_until_all_wait(void)
 
 	do {
 		changes_before = scheduler.changes;
-		for (size_t i = 0; i < MOST_PROCESSES; i++)
+		for (size_t i = 0; i < MAX_PROCESSES; i++)
 			if (scheduler.slots[i].is_used &&
 			    (scheduler.slots[i].seen_changes != scheduler.changes ||
 			     shared->processes[i].wake_ms <= shared->now_ms))
@@ -153,7 +153,7 @@ void advance(uint64_t ms)
 	while (shared->now_ms < end_ms) {
 		uint64_t next_ms = end_ms;
 
-		for (size_t i = 0; i < MOST_PROCESSES; i++)
+		for (size_t i = 0; i < MAX_PROCESSES; i++)
 			if (scheduler.slots[i].is_used)
 				next_ms = mm_min(next_ms, shared->processes[i].wake_ms);
 		shared->now_ms = mm_max(next_ms, shared->now_ms);
@@ -165,7 +165,7 @@ size_t process_count(void)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < MOST_PROCESSES; i++)
+	for (size_t i = 0; i < MAX_PROCESSES; i++)
 		count += scheduler.slots[i].is_used;
 	return count;
 }

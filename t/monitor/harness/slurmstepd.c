@@ -12,7 +12,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#define MOST_STEPS 64
+#define MAX_STEPS 64
 /* How long the plugin waits for an answer. */
 #define PATIENCE_MS 10000
 #define LONGEST_AFTERMATH_MS 600000
@@ -20,9 +20,9 @@
 static struct {
 	struct job_options options;
 	bool has_ended;
-	struct cgroup *cgroups[MOST_NODES];
+	struct cgroup *cgroups[MAX_NODES];
 	size_t step_count;
-	struct step steps[MOST_STEPS];
+	struct step steps[MAX_STEPS];
 } job;
 
 void allocate_job_with(struct job_options options)
@@ -40,7 +40,7 @@ static void prepare_node(size_t node)
 {
 	char name[64];
 
-	assert_true(node < MOST_NODES);
+	assert_true(node < MAX_NODES);
 	if (job.cgroups[node])
 		return;
 	MM_FORMAT(name, "test.slice/slurmstepd.scope/job_%d", JOB_ID);
@@ -63,7 +63,7 @@ static struct step *add_step(struct step_options options)
 {
 	struct step *step = &job.steps[job.step_count];
 
-	assert_true(++job.step_count < MOST_STEPS);
+	assert_true(++job.step_count < MAX_STEPS);
 	*step = (struct step){ .options = options, .job = job.cgroups[options.node], .fd = -1 };
 	return step;
 }
@@ -82,7 +82,7 @@ void steps_receive(void)
 
 	for (struct step *step = next_step(NULL); step; step = next_step(step)) {
 		while (step->fd >= 0 && mm_message_receive(step->fd, packet, &message) > 0) {
-			if (message.type != MM_MESSAGE_SAY) {
+			if (message.type != MM_MESSAGE_PRINT) {
 				step->last_answer = message.type;
 				MM_APPEND(step->refusal, "%s", message.text);
 			} else if (*message.text) {
@@ -216,7 +216,7 @@ struct step *start_step_with(struct step_options options)
 	struct step *step;
 	char name[64];
 
-	assert_true(options.tasks <= MOST_TASKS);
+	assert_true(options.tasks <= MAX_TASKS);
 	prepare_node(options.node);
 	step = add_step(with_defaults(options));
 	MM_FORMAT(name, "step_%s/user", step->options.name);
@@ -291,7 +291,7 @@ void end_job(void)
 		slurm->end_stored_ms = shared->now_ms;
 	if (*slurm->comment)
 		MM_COPY(slurm->stored_comment, slurm->comment);
-	for (size_t node = 0; node < MOST_NODES; node++)
+	for (size_t node = 0; node < MAX_NODES; node++)
 		if (access(node_path(node, "/run/mem-model/%d", JOB_ID).text, F_OK) == 0)
 			end_extern_step(node);
 }

@@ -6,7 +6,7 @@
 
 #include "ipc/protocol.h"
 
-#define MOST_TASKS 16
+#define MAX_TASKS 16
 
 struct job_options {
 	uint64_t request_bytes; /* --mem */
@@ -38,7 +38,7 @@ struct step {
 	struct step_options options;
 	struct cgroup *job; /* the job's cgroup on its node */
 	struct cgroup *cgroup;
-	struct cgroup *tasks[MOST_TASKS];
+	struct cgroup *tasks[MAX_TASKS];
 	char printed[32768]; /* what the monitor has had it print */
 	char refusal[512]; /* the reason, if it was not started */
 	bool is_running;
