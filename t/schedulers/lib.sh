@@ -5,7 +5,7 @@
 wrappers=/opt/mem-model/contrib/schedulers
 
 # Slurm is of no use here, and takes the guest's time.
-systemctl stop 'slurmd-*' slurmctld slurmdbd mariadb
+systemctl stop 'slurmd-*' slurmctld slurmdbd database
 
 # Prints the caller's cgroup, and the lowest memory.max above it, in MiB.
 cat >limit <<'SCRIPT'
