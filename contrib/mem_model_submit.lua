@@ -1,5 +1,5 @@
 -- For job_submit.lua: refuses a --mem-model that cannot fit the job's memory request, and can
--- require a request or supply one. See docs/submission.md.
+-- require a request or supply one. See docs/integrations.md.
 --
 -- It only compares sizes. What it cannot read or cannot know yet passes, and the node judges.
 -- luacheck: read globals slurm
@@ -60,8 +60,8 @@ end
 
 -- { model, keys (in order), texts, sizes }, or nil if there is nothing that we can judge.
 local function read_spec(text)
-	-- The text comes back in our message, so it must be safe on a terminal and in a shell.
-	if #text > LONGEST_VALUE or text:find("[^A-Za-z0-9%s,=.:%%_+-]") then
+	-- The text comes back in our message, so it must be safe on a terminal.
+	if #text > LONGEST_VALUE or text:find("[^%s -~]") then
 		return nil
 	end
 	local model, settings = text:match("^([^,]*)(.*)$")
@@ -69,11 +69,13 @@ local function read_spec(text)
 	for setting in settings:gmatch("[^,%s][^,]*") do
 		local key, value = setting:match("^([^=]*)=(.*)$")
 		key = key and word_of(key)
-		if not key or key:find("%s") or spec.texts[key] then
+		if not key or key:find("[^%l-]") or spec.texts[key] or
+			key ~= "history" and value:find("[^%w%s.:%%_+-]") then
 			return nil
 		end
 		table.insert(spec.keys, key)
-		spec.texts[key] = value:gsub("%s", "")
+		-- Only in a label do spaces matter.
+		spec.texts[key] = trim(value):gsub("%s", key == "history" and " " or "")
 		spec.sizes[key] = read_size(trim(value))
 	end
 	return LIMITING_MODELS[spec.model] and spec or nil
@@ -84,7 +86,9 @@ local function spec_text(spec)
 	for _, key in ipairs(spec.keys) do
 		table.insert(parts, key .. "=" .. spec.texts[key])
 	end
-	return table.concat(parts, ",")
+	local text = table.concat(parts, ",")
+	-- Users paste it into a shell.
+	return text:find("[^%w,=.:%%_+/-]") and "'" .. text:gsub("'", [['\'']]) .. "'" or text
 end
 
 -- Not from job_desc.environment: only sbatch sends that, and --export thins it.
