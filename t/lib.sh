@@ -2,8 +2,8 @@
 # For the system tests, which run as root in the guest. Jobs are alice's.
 
 export SHARNESS_TEST_DIRECTORY=/var/tmp
-# shellcheck source=/dev/null
-. /usr/share/sharness/sharness.sh
+# shellcheck source=t/test-setup.sh
+. "$(dirname "${BASH_SOURCE[0]}")/test-setup.sh"
 chown alice: .
 
 # site [LINE...]: write mem-model.conf. Publishing is slow under emulation, so most tests do without.
@@ -11,12 +11,11 @@ site() { mkdir -p /usr/local/etc/slurm && printf '%s\n' "$@" >/usr/local/etc/slu
 site comment-field=none
 cleanup 'rm -f /usr/local/etc/slurm/mem-model.conf'
 
-as() { setpriv --reuid "$1" --regid "$1" --init-groups env USER="$1" "${@:2}"; }
+as() { USER=$1 setpriv --reuid "$1" --regid "$1" --init-groups "${@:2}"; }
 alice() { as alice "$@"; }
 
 # Starting a program is slow under emulation and disturbs the jobs, so waiting uses builtins.
-exec {silence}<> <(:)
-nap() { read -rt 0.2 -u "$silence" || :; }
+exec {empty_pipe}<> <(:)
 
 wait_for() {
 	local deadline=$((SECONDS + 180))
@@ -28,30 +27,40 @@ wait_for() {
 			[ -z "$job" ] || scancel "$job"
 			return 1
 		fi
-		nap
+		read -rt 0.2 -u "$empty_pipe" || :
 	done
 }
+
+install -m 644 /dev/null script
 
 # submit [OPTION...] SCRIPT: sets $job. Its output goes to the file "out".
 # Slurm takes whichever node is free, so a job that names none stays among those that are alike.
 submit() {
 	local options=("${@:1:$#-1}") partition=main
 	[[ " ${options[*]} " != *' -w '* ]] || partition=all
-	rm -f out
-	printf '#!/bin/bash\n%s\n' "${*: -1}" >script && chmod 644 script &&
+	[ ! -e out ] || rm out
+	printf '#!/bin/bash\n%s\n' "${*: -1}" >script &&
 		job=$(alice sbatch --parsable -p $partition -o out "${options[@]}" "$PWD/script")
 }
 
-# Slurm's completion log is far cheaper to poll than squeue. Sets $state.
+# Slurm's completion log is far cheaper to poll than squeue. Earlier files' jobs are skipped.
+exec {completion_log}</var/log/slurm/completed
+read -rd '' -u "$completion_log" || :
+declare -A end_states
+
+# Sets $state.
 has_ended() {
-	local log pattern="${LF}JobId=$job ([^=]*=){4}([A-Z_]+)"
-	read -rd '' log </var/log/slurm/completed
-	[[ $LF$log =~ $pattern ]] && state=${BASH_REMATCH[2]}
+	local line pattern='^JobId=([0-9]+) ([^=]*=){4}([A-Z_]+)'
+	while read -ru "$completion_log" line; do
+		[[ ! $line =~ $pattern ]] || : "${end_states[${BASH_REMATCH[1]}]:=${BASH_REMATCH[3]}}"
+	done
+	state=${end_states[$job]} && [ -n "$state" ]
 }
 
 exits_with() { grep -q "^JobId=$job .* ExitCode=$1:0" /var/log/slurm/completed; }
 
-finish() { wait_for has_ended && echo "job $job $state" && cat out; }
+show() { printf '%s\n' "$(<"$1")"; }
+finish() { wait_for has_ended && echo "job $job $state" && show out; }
 
 # runs [OPTION...] SCRIPT: run a job to its end, whichever that is.
 runs() { submit "$@" && finish; }
@@ -62,7 +71,8 @@ is_pending() { [ "$(squeue -hj "$job" -o %T)" = PENDING ]; }
 
 is_after() { ((EPOCHSECONDS > $1)); }
 
-# Slurm puts the next attempt off by two minutes. slurmd refuses one in the second of the last's end.
+# Slurm delays the next attempt by two minutes, and slurmd refuses one that starts in the same
+# second as the last one ended.
 requeue() {
 	scontrol requeue "$job" && wait_for is_pending && wait_for is_after "$EPOCHSECONDS" &&
 		wait_for scontrol update job="$job" StartTime=now
@@ -74,14 +84,21 @@ said() { grep -sqE -- "$1" out; }
 # The job that the summary in "out" is about. Sets $job.
 summarised_job() { job=$(grep -oP -m1 '^mem-model: (job|step) \K\d+' out); }
 
-# holds FILTER: the job's record makes this jq expression true. It may use MiB, and troubles:
-# the findings without growth, which on a slow machine even a rush to the limit amounts to.
+# holds FILTER: the job's record makes this jq expression true. It may use MiB.
 holds() {
 	alice mem-model report --json "$job" >record.json &&
-		jq -e "def MiB: 1048576; def troubles: .findings | map(select(.kind != \"growth\")); $1" \
-			record.json && return
-	cat record.json
+		jq -e "def MiB: 1048576; $1" record.json && return
+	show record.json
 	return 1
+}
+
+# reported PATTERN...: `mem-model report`, which has the details, has a line that matches each.
+reported() {
+	local pattern
+	alice mem-model report "$job" >report.txt && show report.txt || return
+	for pattern; do
+		grep -qE -- "$pattern" report.txt || { echo "no line: $pattern" && return 1; }
+	done
 }
 
 # Sets $peak, $low and $high, in KiB.
@@ -92,19 +109,19 @@ read_peak() {
 			high=$((BASH_REMATCH[3] >> 10))
 }
 
-# The job just run becomes the empty one, whose figure comes off the others.
-take_as_empty() { read_peak && empty=$peak; }
+# The peak of the job just run will be subtracted from those of later jobs.
+take_as_baseline() { read_peak && baseline=$peak; }
 
-# range_holds MIB: the stated range holds the truth. Sets $error and its $tolerance: 4 MiB + 2%.
-range_holds() {
+# range_includes MIB: the reported range includes the true size. Sets $error and its $tolerance: 4 MiB + 2%.
+range_includes() {
 	local truth=$(($1 << 10))
 	read_peak || return
-	error=$((peak - empty - truth)) tolerance=$((4096 + truth / 50))
+	error=$((peak - baseline - truth)) tolerance=$((4096 + truth / 50))
 	echo "# measured: truth $1 MiB, error $error KiB, range $((low >> 10))-$((high >> 10)) MiB"
-	((low - empty <= truth + tolerance && high >= truth))
+	((low - baseline <= truth + tolerance && high >= truth))
 }
 
-peak_is() { range_holds "$1" && ((${error#-} <= tolerance)); }
+peak_is() { range_includes "$1" && ((${error#-} <= tolerance)); }
 
 monitors() { pgrep -f "^[^ ]*/mem-model-monitor /run/mem-model/$job\." -P 1; }
 no_monitor() { ! monitors; }
@@ -119,17 +136,23 @@ edit_node() {
 		fi && systemctl restart "slurmd-$1" && wait_for srun -p all -w "$1" true
 }
 
+# A slurmd registers when it starts. Otherwise a new slurmctld may not hear of it for minutes.
+restart_slurm() {
+	systemctl restart slurmctld && wait_for scontrol ping &&
+		systemctl restart slurmd-{n1,n2,loose,roomy} && wait_for nodes_are_in_service
+}
+
 has_no_scope() { [ -z "$(find /sys/fs/cgroup -name 'mem-model-*.scope')" ]; }
 
-nothing_runs() { [ -z "$(squeue -ho %i)" ] && ! pgrep -f '^[^ ]*/mem-model-monitor '; }
+nothing_runs() { ! squeue -ho '%i %T %Z' | grep . && ! pgrep -f '^[^ ]*/mem-model-monitor '; }
 
-has_no_remains() {
+has_no_leftovers() {
 	! compgen -G '/run/mem-model/*' && has_no_scope &&
 		! find /sys/fs/cgroup -path '*slurmstepd.scope/*' -type d ! -name system | grep ''
 }
 
-# No job or monitor, nor a socket or a cgroup of one.
-nothing_is_left() { wait_for nothing_runs && wait_for has_no_remains; }
+# No job, monitor, socket or job cgroup.
+nothing_is_left() { wait_for nothing_runs && wait_for has_no_leftovers; }
 
 # Backfill marks a node as planned ("plnd", "mix-") until its next round, job or no job.
 nodes_are_in_service() {
@@ -145,9 +168,13 @@ export -f pause
 paused() { wait_for test -e paused && rm paused; }
 resume() { echo 1<>gate; }
 
-# release FILE TEXT: once the job has said it, be the last to arrive at its `workload meet FILE`.
+# release FILE TEXT: once the job has printed TEXT, let it pass its `workload meet FILE N`.
 release() { wait_for output_matches "$2" && arrive "$1"; }
 arrive() { alice workload meet "$1" 1; }
+
+# release_when FILE FILTER: the same, once the job's record makes FILTER true.
+release_when() { wait_for test -s "$1" && wait_for holds "$2" && arrive "$1"; }
+
 output_matches() { [[ -e out && $(<out) =~ $1 ]]; }
 
 # said_once TEXT: exactly one line of the job's output matches.
@@ -162,7 +189,7 @@ advises() {
 		[ "$(alice mem-model advise --option "$job")" = "$option" ]
 }
 
-# finds KIND...: the job's findings are of just these kinds, in this order.
+# finds KIND...: the job's findings are of exactly these kinds, in this order.
 finds() { holds "[.findings[].kind] | join(\" \") == \"$*\""; }
 
 # accounted ID PATTERN [FIELD]: sacct's comment on that job, or on each attempt of it, matches.

@@ -1,11 +1,8 @@
 # shellcheck shell=bash disable=SC2034 # the tests use these variables
 # For the tests of the command, on the host: a store of made-up records.
 
-top=$(cd "$(dirname "$0")/.." && pwd)
-SHARNESS_TEST_DIRECTORY=$(mktemp -d)
-# shellcheck source=/dev/null
-. /usr/share/sharness/sharness.sh
-cleanup "cd / && rm -rf '$SHARNESS_TEST_DIRECTORY'"
+# shellcheck source=t/host-lib.sh
+. "$(dirname "$0")/host-lib.sh"
 
 export TZ=UTC
 me=$(id -u) day=86400 march=1772323200

@@ -16,6 +16,13 @@ test_expect_success 'a store' '
 	record 10 $me cores 1024 ".node.request_per_cpu_bytes = 1073741824"
 '
 
+test_expect_success 'bad usage exits 2' '
+	test_expect_code 2 "$top/build/mem-model" &&
+	test_expect_code 2 "$top/build/mem-model" repotr 1 2>error && grep "did you mean .report" error &&
+	test_expect_code 2 report --jsno 1 && test_expect_code 2 report ../1 &&
+	test_expect_code 2 report --svg 1 2 && test_expect_code 2 report --svg --json 1
+'
+
 test_expect_success 'ids are as Slurm writes them' '
 	test "$(ids 1,6_1 "8+1, 2.0" "6_*" 6)" = "1 6_1 8+1 2.0 6_1 6_2 6_2" &&
 	report 2.0 | grep "^step 2.0 peak 74 MiB" &&
@@ -63,9 +70,9 @@ test_expect_success 'waste is ranked, and a killed or failed job wasted nothing'
 test_expect_success 'advice comes with its evidence, and a failed run does not lower it' '
 	advise --name sim --json | jq -e ".advice_mem_bytes == 1150 * 1048576 and .history == \"steady\" and
 		.runs == 4 and .weak_runs == 1 and .highest_peak_bytes == 1024 * 1048576" &&
-	advise --name sim >out && grep -F -- "--mem=1150M" out && grep "3 whole, 1 cut short" out &&
-	advise 1,1 | grep "too thin" && advise 1 2 6_2 | grep "too scattered" &&
-	advise "6_*" | grep "only a lower bound: job 6_1 was killed" &&
+	advise --name sim >out && grep -F -- "--mem=1150M" out && grep "3 completed, 1 unfinished" out &&
+	advise 1,1 | grep "takes three completed runs" && advise 1 2 6_2 | grep "vary widely" &&
+	advise "6_*" | grep "job 6_1 was killed after using" &&
 	test_expect_code 1 advise --name none
 '
 

@@ -94,7 +94,7 @@ test_expect_success 'two scripts of one name have two histories, and --name stil
 		test "$(advise --option "$path")" = --mem=290M || return 1
 	done &&
 	test "$(advise --option small/job.sh) $(advise --option)" = "--mem=64M --mem=64M" &&
-	advise --name job.sh >out && grep "3 whole" out && grep "different scripts" out
+	advise --name job.sh >out && grep "3 completed" out && grep "different scripts" out
 '
 
 test_expect_success 'with no history --option prints nothing, and a mistyped script is named' '
@@ -123,12 +123,12 @@ test_expect_success 'a script that ran under two labels gets enough for both, an
 
 test_expect_success 'advise says what it could not see of the files' '
 	run_of 527 warm.sh 5 ".node.unexplained_read_bytes = 470 * 1048576" &&
-	advise warm.sh | grep "job 527 read 470 MiB that was already in memory; add the size" &&
-	test "$(advise --option warm.sh 2>error)" = --mem=64M && grep "already in memory" error &&
+	advise warm.sh | grep "job 527 read 470 MiB of cached files; add the size" &&
+	test "$(advise --option warm.sh 2>error)" = --mem=64M && grep "of cached files" error &&
 	run_of 526 writer.sh 5 ".node += { unexplained_read_bytes: 1e9, reused_file_bytes: 1e8 }" &&
-	report --summary 526 | grep "with room for.*already in memory" && advise writer.sh | grep "already in memory" &&
+	report --summary 526 | grep "with room for.*of cached files" && advise writer.sh | grep "of cached files" &&
 	run_of 528 slow.sh 5 ".node.rereads = true" &&
-	advise slow.sh | grep "job 528 may have been short of cache; add the size"
+	advise slow.sh >out && grep "job 528 waited for files" out && grep "add the size" out
 '
 
 test_expect_success 'a script that was edited to ask for more keeps its own request' '

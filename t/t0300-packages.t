@@ -1,11 +1,8 @@
 #!/bin/bash
 # shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
 test_description='The packages, the manual pages and completion'
-top=$(cd "$(dirname "$0")/.." && pwd)
-SHARNESS_TEST_DIRECTORY=$(mktemp -d)
-# shellcheck source=/dev/null
-. /usr/share/sharness/sharness.sh
-cleanup "cd / && rm -rf '$SHARNESS_TEST_DIRECTORY'"
+# shellcheck source=t/host-lib.sh
+. "$(dirname "$0")/host-lib.sh"
 cd "$SHARNESS_TEST_DIRECTORY" || exit
 
 packaging=$top/contrib/packaging deb=

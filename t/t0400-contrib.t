@@ -1,11 +1,8 @@
 #!/bin/bash
 # shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
 test_description='The job_submit module and the wrappers, with stand-ins for the schedulers'
-top=$(cd "$(dirname "$0")/.." && pwd)
-SHARNESS_TEST_DIRECTORY=$(mktemp -d)
-# shellcheck source=/dev/null
-. /usr/share/sharness/sharness.sh
-cleanup "cd / && rm -rf '$SHARNESS_TEST_DIRECTORY'"
+# shellcheck source=t/host-lib.sh
+. "$(dirname "$0")/host-lib.sh"
 
 said() { grep -qF -- "$1" out; }
 
@@ -50,6 +47,12 @@ test_expect_success 'a refusal names both values and both ways out' '
 		mem-model:   or:  --mem=8G --mem-model=shared,max=8G,signal=B:USR1
 		request: node 4096 cpu -1
 	TEXT
+'
+
+test_expect_success 'a correction keeps the label of a history, quoted for the shell' '
+	label="it'\''s \$(my) run" && judged 3 $mem4G "shared,max=8G,history=$label" &&
+	eval "set -- $(sed -n "s/^mem-model:   use://p" out)" &&
+	test "$#:$2" = "2:--mem-model=shared,max=4G,history=$label"
 '
 
 test_expect_success 'each key may reach the request, but warn must be under it' '

@@ -1,11 +1,8 @@
 #!/bin/bash
 # shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
 test_description="doctor, on made-up files of Slurm's; t2900 has what needs a kernel or root"
-top=$(cd "$(dirname "$0")/.." && pwd)
-SHARNESS_TEST_DIRECTORY=$(mktemp -d)
-# shellcheck source=/dev/null
-. /usr/share/sharness/sharness.sh
-cleanup "cd / && rm -rf '$SHARNESS_TEST_DIRECTORY'"
+# shellcheck source=t/host-lib.sh
+. "$(dirname "$0")/host-lib.sh"
 
 # Slurm's files cannot name a path with a space, such as that of sharness's own folder.
 here=$SHARNESS_TEST_DIRECTORY/site
@@ -75,7 +72,7 @@ test_expect_success 'so is a file that Slurm cannot load' '
 	lines plugstack.conf "optional /gone/mem_model.so" && says "broken plugin: cannot .*skips it" &&
 	lines plugstack.conf "required mem_model.so" && says "broken plugin: $here/mem_model.so is" &&
 	lines plugstack.conf "required mem-model.so" && says "broken plugin: .*not in PluginDir" &&
-	head -c 999 mem_model.so >mem-model.so && says "broken plugin: .*no Slurm plugin" &&
+	head -c 999 mem_model.so >mem-model.so && says "broken plugin: .*not a Slurm plugin" &&
 	printf "required mem_model.so\r\n" >plugstack.conf && says "broken plugin: .*carriage return"
 '
 
@@ -109,7 +106,7 @@ test_expect_success 'settings that kill jobs that fit are broken, and lesser one
 	slurm JobAcctGatherType=jobacct_gather/linux JobAcctGatherParams=UsePSS,OverMemoryKill &&
 	echo AllowedRAMSpace=98.5 >>cgroup.conf && says "note OverMemoryKill" "note .*=98.5 kills" &&
 	slurm JobAcctGatherType=jobacct_gather/cgroup JobAcctGatherParams=OverMemoryKill &&
-	echo AllowedRAMSpace=150 >>cgroup.conf && says "broken OverMemoryKill" "note .*=150, .*crawls"
+	echo AllowedRAMSpace=150 >>cgroup.conf && says "broken OverMemoryKill" "note .*=150, .*throttled"
 '
 
 test_expect_success 'a limit that has no effect is a note' '

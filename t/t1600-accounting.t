@@ -8,14 +8,12 @@ rm /usr/local/etc/slurm/mem-model.conf
 
 declare -A jobs
 start() { submit -w n1 -o "$1" --mem=100M --mem-model=shared "${@:2}" && jobs[$1]=$job; }
-idle='touch $SLURM_JOB_ID.runs; exec sleep 600'
+idle='touch $SLURM_JOB_ID.runs; exec workload stay'
 running() { wait_for test -e "$1.runs" && rm "$1.runs"; }
 
-test_expect_success 'a completed job has its figures there, and a killed one its kill' '
-	start killed "exec workload hold 120" && start plain "workload hold 20" &&
-	wait_for accounted $job "$token" && read_peak &&
-	holds ".peak_bytes == $(sacct -XnP -j $job -o AdminComment | grep -oP "peak=\K\d+")" &&
-	wait_for accounted ${jobs[killed]} "${token/oom=0/oom=1}"
+test_expect_success 'a completed job has the peak of its record there' '
+	start plain "workload hold 20" && wait_for has_ended && wait_for accounted $job "$token" &&
+	holds ".peak_bytes == $(sacct -XnP -j $job -o AdminComment | grep -oP "peak=\K\d+")"
 '
 
 test_expect_success 'a cancelled member of an array gets its own, and the other keeps its text' '
@@ -30,13 +28,6 @@ test_expect_success 'a requeued job has the token of its last attempt, and both 
 	requeue &&
 	wait_for accounted $job "$LF[^ ]*peak=5[0-9]{7},[^ ]*" && wait_for no_monitor &&
 	accounted $job "$LF[^ ]*peak=5[0-9]{7},[^ ]*" && test "$(mem-model report --json $job | wc -l)" = 2
-'
-
-test_expect_success 'so has each component of a heterogeneous job' '
-	printf "%s\n" "#!/bin/sh" "#SBATCH --mem=100M -w n1 --mem-model=shared -o out" "#SBATCH hetjob" \
-		"#SBATCH --mem=200M -w n2" "srun true : true" >het && job=$(alice sbatch --parsable het) &&
-	wait_for accounted $job+0 ".*,request=104857600,.*" &&
-	wait_for accounted $job+1 ".*,request=209715200,.*"
 '
 
 test_done

@@ -7,27 +7,26 @@ test_description='What a site sets in mem-model.conf and plugstack.conf'
 is_above_high() { (($(<"${cgroup:?}/memory.current") > 201 << 20)); }
 policy() { site comment-field=none "$@"; }
 
-test_expect_success 'case 20: a task limit above that of the job is refused, naming both' '
+test_in_full_run 'a task limit above that of the job is refused, naming both' '
 	ends_as FAILED -w n1 -n2 --mem=1G --mem-model=per-task,task-max=4G "touch ran" &&
 	said "not started: task-max=4G is above the limit for all tasks together of 1G" && ! test -e ran
 '
 
-test_expect_success 'a lone task that lay still is warned before its limit, and killed at it' '
+test_in_full_run 'a single task that was idle is warned before its task-max, and killed at it' '
 	submit -w n1 --mem=400M --mem-model=shared,task-max=100M \
-		"srun workload hold 10 sleep 5000 hold 83 meet told 2 hold 50" &&
-	release told warning && finish &&
-	said_once "warning: rank 0 of step 0 on n1 needs 9. MiB, 9.% of its limit of 100 MiB" &&
-	said_once "killed .workload. .* at the task.s limit of 100 MiB" &&
-	said "and raise task-max, which held a task to 100 MiB"
+		"srun workload hold 10 samples 24 hold 83 meet warned 2 hold 50" &&
+	release warned warning && finish &&
+	said_once "warning: .*step 0 on n1 is using 9. MiB, 9.% of its limit of 100 MiB" &&
+	said_once "was killed .* at the task.s limit of 100 MiB" && said "next time: .*and set task-max=150M"
 '
 
-test_expect_success 'with even shares, the advice is enough for the largest task' '
-	ranks "0 workload hold 10 sleep 1200" "1 workload hold 100 sleep 1200" &&
+test_in_full_run 'with even shares, the advice is enough for the largest task' '
+	ranks "0 workload hold 10 samples 10" "1 workload hold 100 samples 10" &&
 	completes -w n1 -n2 --mem=400M --mem-model=per-task "srun --multi-prog ranks" &&
-	said "next time: --mem=240M \(per-task gives" && alice mem-model advise --json $job | jq -e ".advice_mem_bytes > 220 * 1048576"
+	said "next time: --mem=240M \(enough for every task" && alice mem-model advise --json $job | jq -e ".advice_mem_bytes > 220 * 1048576"
 '
 
-test_expect_success 'where a limit is a share of the request, the advice allows for that' '
+test_in_full_run 'where a limit is a share of the request, the advice allows for that' '
 	completes -w n1 -n2 --mem=600M --mem-model=shared,task-max=25% "srun --multi-prog ranks" &&
 	said "next time: --mem=4[78]0M \(one of its limits is only a share" &&
 	completes -w n1 -n2 --mem=600M --mem-model=shared,max=50% \
@@ -45,13 +44,13 @@ test_expect_success 'a default is not imposed later on a job that began without 
 	resume && finish && test "$(cat out)" = "job max max"
 '
 
-test_expect_success 'a quiet default leaves its summary and its own oom to a step that asks' '
+test_in_full_run 'under a silent default, a step with the option has its own summary and its own oom' '
 	policy default=shared,oom=job report=none &&
 	completes -w n1 --mem=100M "srun --mem-model=shared,warn=off workload hold 150; srun echo lives" &&
 	said "^lives" && said "step $job.0 peak" && ! said "step $job.1|job $job peak|cancelling"
 '
 
-test_expect_success 'case 21: a default never defeats the request, nor is it refused for it' '
+test_in_full_run 'the site default never limits a job to less than its request, and is never refused' '
 	policy default=per-task,task-max=1G,max=1500M &&
 	completes -w loose -n2 --mem=2G "limits job; srun -n1 limits task; srun -n2 limits task
 		srun -n1 --mem-model=per-task,task-max=1G limits task" &&
@@ -63,7 +62,10 @@ test_expect_success 'a default reaches a job whatever its environment, and its r
 	policy default=shared opt-out=no report=full &&
 	alice env -i /usr/bin/srun -p all -w loose --mem=200M --export=SLURM_MEM_MODEL=off \
 		/usr/local/bin/limits job >out 2>&1; cat out &&
-	said "^job 200 200$" && said "^mem-model: +step 0: peak" &&
+	said "^job 200 200$" && said "^mem-model: +step 0: peak"
+'
+
+test_in_full_run 'also a batch job whose environment says off' '
 	completes -w loose --mem=200M --export=_SLURM_SPANK_OPTION_mem_model_mem_model=off \
 		"/usr/local/bin/limits job" &&
 	said "^job 200 200$"
@@ -86,19 +88,19 @@ test_expect_success 'with a ceiling a job bursts past its request; keys in plugs
 	completes -w loose --mem=200M "limits job; workload hold 250; limits job
 		own=\$(</proc/self/cgroup); own=\${own#0::}; cat /sys/fs/cgroup\${own%/step_*}/memory.swap.max" &&
 	test "$(grep -v ^mem-model out | xargs)" = "job 200 300 job 300 300 $((20 << 20))" &&
-	said "has reached memory.high .*lifted it" &&
+	said "has reached its request" &&
 	test "$(mem-model run --mem=200M limits job)" = "job 200 300"
 '
 
 test_expect_success 'at-high=kill kills there' '
 	policy at-high=kill &&
-	runs -w roomy --mem=200M --mem-model=shared,warn=off "workload hold 250" &&
-	said "killed .workload. .* at the job.s limit of 200 MiB"
+	runs -w roomy --mem=100M --mem-model=shared,warn=off "workload hold 130" &&
+	said "workload. .*was killed .* at the job.s limit of 100 MiB"
 '
 
 test_expect_success 'at-high=throttle leaves memory.high down, says so, and lets the job be cancelled' '
 	policy at-high=throttle && submit -w roomy --mem=200M --mem-model=shared "workload hold 280; touch grown" &&
-	wait_for said "slows it to a crawl above that: raise --mem" &&
+	wait_for said "runs very slowly: raise --mem" &&
 	cgroup=/sys/fs/cgroup/system.slice/roomy_slurmstepd.scope/job_$job &&
 	wait_for is_above_high && test $(<$cgroup/memory.high) = $((200 << 20)) &&
 	scancel $job && finish && wait_for said "next time" && ! test -e grown
@@ -106,7 +108,7 @@ test_expect_success 'at-high=throttle leaves memory.high down, says so, and lets
 
 test_expect_success 'under a broken file a job runs on with the limits of Slurm, and the log says why' '
 	policy "ceiling = 50%" && completes -w loose --mem=100M --mem-model=shared "limits job" &&
-	cause="/usr/local/etc/slurm/mem-model.conf, line 2: .50%. is no ceiling" &&
+	cause="/usr/local/etc/slurm/mem-model.conf, line 2: .50%. is not a valid ceiling" &&
 	said "^job max max$" && said "measuring only, .* $cause" && said "job $job peak" &&
 	grep "$cause" /var/log/slurm/slurmd-loose.log
 '

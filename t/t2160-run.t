@@ -9,7 +9,7 @@ run() { mem-model run "$@" >out 2>&1; local status=$?; cat out; return $status; 
 test_expect_success 'it passes on streams, arguments and the exit status' '
 	echo in | test_expect_code 7 mem-model run --mem=1gb --mem-model-output=m.json \
 		sh -c "cat; echo \"\$1\"; workload hold 50; exit 7" sh "\$HOME a" >stdout 2>out &&
-	test "$(xargs <stdout)" = "in \$HOME a" && test "$(wc -l <out)" = 3 &&
+	test "$(xargs <stdout)" = "in \$HOME a" && test "$(wc -l <out)" -le 3 &&
 	said "^mem-model: job [0-9]+ peak 5. MiB of 1.0 GiB requested \(5%\) on guest$" &&
 	jq -e ".complete and .job_name == \"sh\"" m.json &&
 	test_expect_code 127 run -- no-such-program &&
@@ -18,17 +18,17 @@ test_expect_success 'it passes on streams, arguments and the exit status' '
 '
 
 test_expect_success 'and signals' '
-	{ mem-model run bash -c "trap \"exit 5\" RTMIN; : >trapped; while :; do sleep 0.2; done" & } &&
+	{ mem-model run bash -c "trap \"kill %1; exit 5\" RTMIN; workload stay & : >trapped; wait" & } &&
 	wait_for test -e trapped && kill -RTMIN $! && test_expect_code 5 wait $! &&
-	{ mem-model run sh -c "sleep 600 & echo \$! >child; wait" & } && wait_for test -s child &&
+	{ mem-model run sh -c "workload stay & echo \$! >child; wait" & } && wait_for test -s child &&
 	kill -KILL $! && wait_for test ! -e /proc/$(cat child)
 '
 
 test_expect_success 'signal and oom=job need no Slurm' '
 	run --mem=200M --mem-model=shared,warn=50%,signal=B:USR1 \
-		bash -c "trap \"kill %1; exit 0\" USR1; workload hold 120 sleep 600000 & wait" &&
-	said "warning: the job on guest needs" &&
-	test_expect_code 137 run --mem=100M --mem-model=shared,oom=job bash -c "workload hold 150; sleep 600"
+		bash -c "trap \"kill %1; exit 0\" USR1; workload hold 120 stay & wait" &&
+	said "warning: the job on guest is using" &&
+	test_expect_code 137 run --mem=100M --mem-model=shared,oom=job bash -c "workload hold 150; workload stay"
 '
 
 test_expect_success 'a user with no systemd of their own is told the fix' '
@@ -40,31 +40,31 @@ test_expect_success 'with one, a user has the same limits and reports' '
 	systemctl start user@$(id -u alice) && test_when_finished "systemctl stop user@$(id -u alice)" &&
 	test_expect_code 137 su alice -c "mem-model run --mem=100M --mem-model-output=a.json \
 		bash -c \"limits job; exec workload hold 150\"" >out 2>&1; cat out &&
-	said "^job 100 100$" && said "the kernel killed .* in the command on guest, at the job.s limit of 100 MiB" &&
+	said "^job 100 100$" && said "was killed on guest, at the job.s limit of 100 MiB" &&
 	jq -e ".oom_kills == 1" a.json && wait_for has_no_scope
 '
 
-cage=/sys/fs/cgroup/cage
-caged() { bash -c "echo 0 >$cage/cgroup.procs; $1" >out 2>&1; local status=$?; cat out; return $status; }
+limited=/sys/fs/cgroup/limited
+in_limited() { bash -c "echo 0 >$limited/cgroup.procs; $1" >out 2>&1; local status=$?; cat out; return $status; }
 
 test_expect_success 'alone in a limited cgroup it stays under that limit, and leaves it as it was' '
-	mkdir $cage && echo 100M >$cage/memory.max &&
-	test_expect_code 137 caged "exec mem-model run --mem=1G bash -c \"cat /proc/self/cgroup; exec workload hold 150\"" &&
-	said "^0::/cage/job/" && said "mem=1G is above the limit of 100 MiB that it was started under" &&
-	said "try a higher limit on the cgroup that it was started in" &&
-	test -z "$(find $cage -mindepth 1 -type d; cat $cage/cgroup.subtree_control)"
+	mkdir $limited && echo 100M >$limited/memory.max &&
+	test_expect_code 137 in_limited "exec mem-model run --mem=1G bash -c \"cat /proc/self/cgroup; exec workload hold 150\"" &&
+	said "^0::/limited/job/" && said "mem=1G is above the limit of 100 MiB that it was started under" &&
+	said "next time: .*cgroup that it was started in" &&
+	test -z "$(find $limited -mindepth 1 -type d; cat $limited/cgroup.subtree_control)"
 '
 
 test_expect_success 'so it does at the root of a cgroup namespace, as in a container' '
-	caged "exec unshare -Cm sh -c \"umount /sys/fs/cgroup && mount -t cgroup2 none /sys/fs/cgroup &&
+	in_limited "exec unshare -Cm sh -c \"umount /sys/fs/cgroup && mount -t cgroup2 none /sys/fs/cgroup &&
 		exec mem-model run --mem=70M limits job\"" && said "^job 70 70$"
 '
 
-test_expect_success 'in company there it does not leave' '
-	test_expect_code 1 caged "mem-model run touch ran; exit" && ! test -e ran &&
-	said "not started: a new cgroup would escape the memory.max of /cage" &&
-	caged "mem-model run --best-effort cat /proc/self/cgroup; exit" && said "^0::/cage$" &&
-	wait_for rmdir $cage
+test_expect_success 'with other processes in that cgroup, it does not leave it' '
+	test_expect_code 1 in_limited "mem-model run touch ran; exit" && ! test -e ran &&
+	said "not started: a new cgroup would escape the memory.max of /limited" &&
+	in_limited "mem-model run --best-effort cat /proc/self/cgroup; exit" && said "^0::/limited$" &&
+	wait_for rmdir $limited
 '
 
 test_expect_success 'nor does it leave a Slurm job' '

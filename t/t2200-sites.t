@@ -12,8 +12,7 @@ is_quiet() { [ -z "$(squeue -ho %i)" ] && nodes_are_in_service; }
 with_conf() {
 	wait_for is_quiet &&
 		sed "$1" recommended.conf >/etc/slurm/slurm.conf &&
-		systemctl restart slurmctld slurmd-{n1,n2,loose,roomy} &&
-		wait_for srun -p all -N4 true
+		restart_slurm
 }
 
 test_expect_success 'without PrologFlags=Contain, the steps of a second node still add up' '
@@ -27,7 +26,7 @@ test_expect_success 'that job ran under contain_spank, and got its file' '
 	jq -e ".complete and (.nodes[0].steps | map(.step)) == [\"0\", \"1\"]" m.json
 '
 
-test_expect_success 'there, the record of a salloc does not claim to be complete' '
+test_in_full_run 'there, the record of a salloc does not claim to be complete' '
 	alice salloc --mem=200M --mem-model=shared srun true >out 2>&1 &&
 	summarised_job && wait_for no_monitor && holds ".complete == false"
 '
@@ -44,13 +43,13 @@ test_expect_success 'there, oom=task is refused with the fix' '
 	said_once "not started: oom=task needs a cgroup for each task" && ! said "^ran"
 '
 
-test_expect_success 'and so is per-task, unless it is only the default of the site' '
+test_in_full_run 'and so is per-task, unless it is only the default of the site' '
 	site comment-field=none default=per-task,task-max=100M &&
 	runs -n2 "srun echo ran; srun --mem-model=per-task,task-max=100M echo asked" &&
 	said "^ran$" && said_once "not started: per-task needs a cgroup for each task" && ! said "^asked"
 '
 
-test_expect_success 'with no job cgroup, two nodes make their own, and a killed monitor is replaced' '
+test_in_full_run 'with no job cgroup, two nodes make their own, and a killed monitor is replaced' '
 	with_conf "/^TaskPlugin/d; /^JobAcctGatherType/d; /^PrologFlags/d; s|/cgroup|/linuxproc|" &&
 	submit -w n1,n2 -N2 --mem=200M --mem-model=shared "pause; limits job
 		srun -N1 -n1 -w n2 workload hold 80; srun -N1 -n1 -w n2 workload hold 20" && paused &&

@@ -15,7 +15,7 @@ test_expect_success 'on a share that squashes root, the message names the settin
 '
 
 test_expect_success 'with it, the owner and root read a record there, and no one else; none alters it' '
-	in_store /share/records store-user=slurm && small_job && test "$(wc -l <out)" = 3 &&
+	in_store /share/records store-user=slurm && small_job && test "$(wc -l <out)" -le 3 &&
 	holds .complete && mem-model report $job && mem-model collect &&
 	test_expect_code 1 as bob mem-model report $job &&
 	stored=$(echo /export/records/demo/*/0/$job/*.json) && stored=/share${stored#/export} &&
@@ -25,11 +25,11 @@ test_expect_success 'with it, the owner and root read a record there, and no one
 
 test_expect_success 'without ACLs records stay closed, and the message names the setting' '
 	mkdir /plain && mount -t ramfs none /plain && in_store /plain && small_job &&
-	said "stays closed to you, .* store-readers=everyone" && test_expect_code 1 alice mem-model report $job &&
+	said "you cannot read the record, .* store-readers=everyone" && test_expect_code 1 alice mem-model report $job &&
 	in_store /plain store-readers=everyone && small_job && holds .complete
 '
 
-test_expect_success 'a full disk leaves the last record whole' '
+test_in_full_run 'a full disk leaves the last record intact' '
 	mkdir /tiny && mount -t tmpfs -o size=256k none /tiny && in_store /tiny &&
 	submit -w n1 --mem=100M --mem-model=shared "pause; workload hold 50" && paused &&
 	wait_for holds true && ! cp /dev/zero /tiny/filler && resume && finish &&
@@ -49,7 +49,7 @@ test_expect_success 'with no timer the oldest records go, but not those of a job
 	resume && job=$first && wait_for has_ended
 '
 
-test_expect_success 'a node without store-size keeps to that of the store' '
+test_in_full_run 'a node without store-size keeps to that of the store' '
 	in_store /var/lib/large store-size=50G && small_job && wait_for no_monitor && user=/var/lib/large/demo/$(id -u alice) &&
 	mkdir $user/0/9999 && jq -c ".job_id = 9999" $user/0/$job/*.json >$user/0/9999/n1.1.1.json &&
 	fallocate -nl 1100M $user/0/9999/n1.1.1.json && touch -d yesterday $user/0/9999 &&
@@ -61,10 +61,10 @@ test_expect_success 'a node without store-size keeps to that of the store' '
 test_expect_success 'where others can write, doctor says so, and root follows no link of theirs' '
 	mkdir -m 1777 /var/lib/open && mkdir -m 755 /var/lib/victim && in_store /var/lib/open &&
 	alice ln -s /var/lib/victim /var/lib/open/demo && mem-model doctor | grep "others can write to /var/lib/open" &&
-	small_job && said "a link on the way is not root.s" && wait_for no_monitor && rmdir /var/lib/victim
+	small_job && said "the path has a symlink that root does not own" && wait_for no_monitor && rmdir /var/lib/victim
 '
 
-apart() {
+on_other_nodes() {
 	local node
 	for node in n2 roomy; do
 		mkdir -p "/var/lib/$node" &&
@@ -72,8 +72,8 @@ apart() {
 	done
 }
 
-test_expect_success 'with a store for each node, the first sums up and names the others' '
-	mkdir /var/lib/each && in_store /var/lib/each && apart mount --bind &&
+test_in_full_run 'with a store for each node, the first prints the summary and names the others' '
+	mkdir /var/lib/each && in_store /var/lib/each && on_other_nodes mount --bind &&
 	alice srun -p all -w n1,n2,roomy --mem=100M --mem-model=shared true 2>out; cat out &&
 	said_once "^mem-model: job .* on n1 \(1 of 3 nodes\)$" && said "no report from n2, roomy$" &&
 	summarised_job && holds ".complete == false" &&

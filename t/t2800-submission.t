@@ -19,10 +19,8 @@ function slurm_job_modify(job_desc, job_rec, part_list, modify_uid)
 end
 LUA
 
-# --test-only finds no node until they have registered again.
-restart() { systemctl restart slurmctld && wait_for nodes_are_in_service; }
 cp /etc/slurm/slurm.conf usual.conf
-cleanup 'cp usual.conf /etc/slurm/slurm.conf && rm /etc/slurm/job_submit.lua && restart'
+cleanup 'cp usual.conf /etc/slurm/slurm.conf && rm /etc/slurm/job_submit.lua && restart_slurm'
 
 try() { alice "$@" >out 2>&1; local code=$?; cat out; return $code; }
 passes() { try sbatch --test-only "$@" --wrap true; }
@@ -30,9 +28,9 @@ refused() { ! try "$@" && said "mem-model: "; }
 batch_refused() { refused sbatch --hold "$@" --wrap true; }
 
 test_expect_success 'slurmctld loads the module' '
-	printf "%s\n" JobSubmitPlugins=lua DebugFlags=NO_CONF_HASH \
+	printf "%s\n" JobSubmitPlugins=lua \
 		"PartitionName=whole Nodes=n2 OverSubscribe=EXCLUSIVE" >>/etc/slurm/slurm.conf &&
-	restart && passes --mem=200M --mem-model=shared,max=200M
+	restart_slurm && passes --mem=200M --mem-model=shared,max=200M
 '
 
 test_expect_success 'sbatch, salloc and srun are refused, whatever they export' '

@@ -4,8 +4,8 @@ test_description="doctor, on a real node and on faults of kernel and disk; t0500
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# trial NAME: the script on stdin spoils a private view of the node, and doctor then looks at it.
-# In the script, /mnt is empty but for a healthy site, and $as and $options go round the command.
+# trial NAME: the script on stdin breaks a private view of the node, and doctor then looks at it.
+# In the script, /mnt is empty but for a healthy site, and $as and $options go before and after the command.
 trial() {
 	local script
 	read -rd '' script
@@ -66,7 +66,7 @@ trial hung-sacct <<-'SCRIPT' &
 SCRIPT
 hung_sacct=$!
 
-test_expect_success 'a healthy node has nothing to mend, and is left as it was' '
+test_expect_success 'a healthy node has nothing to fix, and is left as it was' '
 	mkdir store && ln -s "$PWD/store" /var/tmp/doctor-store &&
 	test_when_finished "rm /var/tmp/doctor-store" &&
 	site store=/var/tmp/doctor-store &&
@@ -124,7 +124,7 @@ test_expect_success 'no reset, uncounted swap and a local folder with no ACLs ar
 		mkdir plain && mount -t ramfs -o mode=700 none plain && keys store=/mnt/plain
 	SCRIPT
 	shows lesser "note peak" "note swap: .*not counted" "ok job cgroups: Slurm makes none" \
-		"note record folder: it takes no POSIX ACLs" "note record folder: its mode" \
+		"note record folder: it does not support POSIX ACLs" "note record folder: its mode" \
 		"note record folder: it is on this host" "exit 0" && ! grep PrologFlags lesser
 '
 

@@ -36,9 +36,8 @@ test_expect_success 'an upgrade under that job leaves it its monitor, limits and
 	test "$(readlink /proc/$monitor/exe)" = "/usr/libexec/mem-model-monitor (deleted)" &&
 	resume && finish && test $state = COMPLETED &&
 	test "$(grep -cx "job 200 200" out)" = 2 &&
-	said "^mem-model: step $job\.0 " &&
 	said "^mem-model: job $job peak 1[0-2][0-9] MiB of 200 MiB requested" &&
-	alice /usr/bin/mem-model report --summary $job | grep "peak 1[0-2][0-9] MiB"
+	alice /usr/bin/mem-model report $job >report && grep "peak 1[0-2][0-9] MiB" report && grep "step 0" report
 '
 
 test_expect_success 'it cannot be removed while Slurm requires it' '

@@ -1,14 +1,14 @@
 #!/bin/bash
 # shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
-test_description='Whatever fails, a job ends with its own status, and its record is whole or says not'
+test_description='Whatever fails, a job ends with its own status, and its record is complete or says that it is not'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 # Above memory.high on this node, a job that nobody lifts it for would take many minutes.
-start_paused() { submit -w roomy --mem=200M --mem-model=shared "$@" && paused; }
-outgrows='pause; workload hold 270; exit 3'
+start_paused() { submit -w roomy --mem=100M --mem-model=shared "$@" && paused; }
+outgrows='pause; workload hold 130; exit 3'
 ends_well() {
-	resume && finish && exits_with 3 && said "job $job peak 27. MiB" && wait_for no_monitor &&
+	resume && finish && exits_with 3 && said "job $job peak 1[23]. MiB" && wait_for no_monitor &&
 		holds .complete
 }
 
@@ -17,15 +17,15 @@ test_expect_success 'the monitor is stopped' '
 '
 
 test_expect_success 'slurmd, slurmctld and slurmdbd restart, and the job is suspended and resumed' '
-	start_paused "pause; srun workload hold 265; exit 3" &&
+	start_paused "pause; srun workload hold 125; exit 3" &&
 	systemctl restart slurmd-roomy slurmdbd slurmctld &&
 	wait_for scontrol suspend $job && wait_for scontrol resume $job && ends_well
 '
 
-test_expect_success 'the slurmstepd of a step is killed' '
-	start_paused "srun bash -c \"workload hold 50; echo \\\$\\\$ >task; : >paused; exec sleep 600\" &
-		until [ -e killed ]; do sleep 0.2; done; workload hold 265; kill -KILL %1; pause; exit 3" &&
-	pkill -KILL -f "^slurmstepd: \[$job\.0\]" && kill $(cat task) && : >killed && paused &&
+test_in_full_run 'the slurmstepd of a step is killed' '
+	start_paused "srun bash -c \"workload hold 50; echo \\\$\\\$ >task; : >paused; exec workload stay\" &
+		workload meet killed 2; workload hold 125; kill -KILL %1; pause; exit 3" &&
+	pkill -KILL -f "^slurmstepd: \[$job\.0\]" && kill $(cat task) && arrive killed && paused &&
 	find /sys/fs/cgroup/system.slice/roomy_*/job_$job/step_0 -depth -type d -delete && ends_well &&
 	holds ".nodes[0].steps | any(.step == \"0\" and .peak_bytes > 50 * MiB)"
 '
@@ -46,27 +46,27 @@ test_expect_success 'the record folder hangs, and the job still gets its summary
 	truncate -s 16M disk && mkfs.ext4 -q disk && mount_disk &&
 	start_paused --mem-model-output=late.json "$outgrows" &&
 	fsfreeze -f /mnt && test_when_finished "fsfreeze -u /mnt" &&
-	resume && finish && exits_with 3 && said "job $job peak 27. MiB" &&
-	wait_for jq -e ".peak_bytes > 270 * 1048576" late.json &&
+	resume && finish && exits_with 3 && said "job $job peak 1[23]. MiB" &&
+	wait_for jq -e ".peak_bytes > 130 * 1048576" late.json &&
 	said "/mnt/records does not answer; the record may be late or missing"
 '
 
-test_expect_success 'when it answers again, the record is whole' '
+test_expect_success 'when it answers again, the record is complete' '
 	wait_for no_monitor && holds .complete
 '
 
 has_blocked_child() { child=$(pgrep -P "${monitor:?}" -r D); }
-is_doomed() { ! kill -0 "$child" || grep -E '^(Sig|Shd)Pnd:.*1..$' "/proc/$child/status"; }
+is_killed() { ! kill -0 "$child" || grep -E '^(Sig|Shd)Pnd:.*1..$' "/proc/$child/status"; }
 
-test_expect_success 'a save cannot write to the state, and does not outlive its monitor' '
+test_in_full_run 'a save cannot write to the state, and does not outlive its monitor' '
 	start_paused "pause; workload hold 50; pause" && wait_for holds true && monitor=$(monitors) &&
 	fsfreeze -f /mnt && test_when_finished "fsfreeze -u /mnt" && resume && paused &&
 	wait_for has_blocked_child && grep " r--s .*/state$" /proc/$child/maps &&
 	! grep "^VmFlags:.* mw " <(grep -A30 "/state$" /proc/$child/smaps | grep -m1 ^VmFlags) &&
-	kill -KILL $monitor && wait_for is_doomed
+	kill -KILL $monitor && wait_for is_killed
 '
 
-test_expect_success 'its successor stores the record' '
+test_in_full_run 'the next monitor stores the record' '
 	resume && finish && wait_for no_monitor && holds ".complete and .peak_bytes > 50 * MiB"
 '
 
@@ -74,21 +74,22 @@ test_expect_success 'its successor stores the record' '
 cut_power() { perl -e 'open F, "/mnt"; ioctl F, 0x8004587d, my $how = pack "L", 2 or die $!'; }
 
 # The latest save may be lost, so there must be one before it.
-test_expect_success 'the disk loses power while a growing job saves its record' '
+test_in_full_run 'the disk loses power while a growing job saves its record' '
 	submit -w roomy --mem=200M --mem-model=shared \
-		"workload hold 10 meet saved 2 leak 90 25; pause; exit 3" &&
-	wait_for holds ".peak_bytes > 10 * MiB" && arrive saved &&
-	wait_for holds ".peak_bytes > 30 * MiB" && cut_power && paused && resume && finish &&
-	exits_with 3 &&
+		"workload hold 10 meet first 2 hold 30 meet second 2 hold 60; exit 3" &&
+	release_when first ".peak_bytes > 10 * MiB" && wait_for holds ".peak_bytes > 40 * MiB" &&
+	cut_power && arrive second && finish && exits_with 3 &&
 	said "job $job peak 10. MiB" && wait_for no_monitor && umount /mnt && mount_disk &&
 	holds ".complete == false and .peak_bytes > 5 * MiB" 2>error && ! test -s error &&
-	umount /mnt && site comment-field=none
+	umount /mnt
 '
 
+site comment-field=none
+
 # The delays are the moments that are tried; the test waits for none of them.
-test_expect_success 'scancel comes at each moment of a launch' '
+test_in_full_run 'scancel comes at each moment of a launch' '
 	for delay in 0 0.2 0.4 0.6 0.8 1.0 1.3 1.6 2.0; do
-		submit -w roomy --mem=200M --mem-model=per-task -n2 "srun sleep 600" &&
+		submit -w roomy --mem=200M --mem-model=per-task -n2 "srun workload stay" &&
 		sleep $delay && scancel $job && wait_for has_ended && test $state = CANCELLED &&
 		wait_for no_monitor || return 1
 	done

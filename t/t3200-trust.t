@@ -22,10 +22,10 @@ test_expect_success 'the output file is not written in, or through a link to, a 
 
 test_expect_success 'a process name forges neither a line of ours nor one of the kernel' '
 	cp /usr/local/bin/workload "a${LF}mem-model: ok" && cp /usr/local/bin/workload "b${LF}oom-kill:,pid" &&
-	runs -w n1 --mem=100M --mem-model=shared,warn=off "for name in [ab]?[mo]*; do
+	runs -w n1 --mem=64M --mem-model=shared,warn=off "for name in [ab]?[mo]*; do
 		\"./\$name\" hold 150 & wait; done 2>/dev/null" &&
-	! said "^mem-model: ok|^oom-kill" && said "killed .a\?mem-model: ok. " &&
-	holds ".oom_kills == 2 and (troubles | length) == 2"
+	! said "^mem-model: ok|^oom-kill" && said "out of memory: .a\?mem-model: ok. " &&
+	holds ".oom_kills == 2 and (.findings | length) == 2"
 '
 
 test_expect_success 'an option, a settings file and a record past their limits are refused' '

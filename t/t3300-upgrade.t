@@ -18,8 +18,8 @@ install_from() {
 on_n2() { nsenter -t "$(systemctl show -P MainPID slurmd-n2)" -m "$@"; }
 keep_n2_old() { on_n2 mount --bind $old/lib/slurm /usr/local/lib/slurm && on_n2 mount --bind $old/libexec /usr/local/libexec; }
 
-# All that the old command prints of a job, the new one prints alike.
-reads_alike() {
+# All that the old command prints of a job, the new one prints the same.
+reads_the_same() {
 	$old/bin/mem-model report --json "$1" >old.json && mem-model report --json "$1" >new.json &&
 		jq -e --slurpfile new new.json '. as $old | all(paths(type != "object" and type != "array");
 			. as $path | ($old | getpath($path)) == ($new[0] | getpath($path)))' old.json &&
@@ -37,14 +37,14 @@ test_expect_success 'the old release runs one job to its end, and starts another
 test_expect_success 'upgraded under it, that job keeps its limits and its peak' '
 	keep_n2_old && install_from new && resume && finish && test $state = COMPLETED &&
 	test "$(grep -cx "job 300 300" out)" = 2 && said "job $job peak 10. MiB .*highest of 2 nodes" &&
-	holds .complete && reads_alike $job && reads_alike $before
+	holds .complete && reads_the_same $job && reads_the_same $before
 '
 
-test_expect_success 'a job on both releases is summed up, and each release reads the records of both' '
+test_expect_success 'a job on both releases has one summary, and each release reads the records of both' '
 	ranks "0 workload hold 20" "1 workload hold 80" &&
 	completes -N2 --mem=400M --mem-model=shared "srun --multi-prog ranks" &&
 	said "job $job peak 8. MiB .* on n2 \(highest of 2 nodes\)" && advises --mem=120M &&
-	holds "[.nodes[].release != null] == [false, true] and .format == 1" && reads_alike $job
+	holds "[.nodes[].release != null] == [false, true] and .format == 1" && reads_the_same $job
 '
 
 test_expect_success 'the old node still runs jobs of its own, which are advised by name' '
@@ -52,7 +52,7 @@ test_expect_success 'the old node still runs jobs of its own, which are advised 
 	test "$(alice mem-model advise --name legacy --option)" = --mem=90M
 '
 
-test_expect_success 'the old node no longer sweeps, and a new one deletes its records and no other file' '
+test_expect_success 'the old node no longer prunes, and a new one deletes its records and no other file' '
 	completes -w n1 --mem-model=shared true && nothing_is_left &&
 	cd /var/lib/upgraded && mkdir -p sim/42/0/1 && touch sim/42/0/1/checkpoint.h5 &&
 	touch -d "2 days ago" sim/42/0/1 demo/*/0/$before && cd - &&

@@ -9,6 +9,12 @@ images=${MEM_MODEL_IMAGES:-/var/cache/slurm-mem-model}
 checkout=$(printf '%s\n' "$(id -u)" "$top" | sha256sum | cut -c1-8)
 guests=${XDG_RUNTIME_DIR:-/tmp}/slurm-mem-model-$checkout
 
+# shellcheck disable=SC2034
+build_packages=(autoconf automake gcc go-md2man libc6-dev libcgroup-dev libcmocka-dev libinih-dev
+	libjson-c-dev libslurm-dev libsmartcols-dev libtool make perl pkg-config)
+# shellcheck disable=SC2034
+test_packages=(clang jq libclang-rt-dev lintian lua5.1 lua5.4 man-db rpm sharness)
+
 say() { printf '==> %s\n' "$*" >&2; }
 
 die() {
@@ -44,9 +50,10 @@ install_missing() {
 	done
 	[ ${#missing[@]} -gt 0 ] || return 0
 	say "installing ${missing[*]}"
-	as_root apt-get -qq update
-	as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends \
-		"${missing[@]}" >/dev/null
+	# The linters and the tests start together, and a second apt would fail rather than wait.
+	as_root flock /var/lib/apt apt-get -qq update
+	as_root flock /var/lib/apt env DEBIAN_FRONTEND=noninteractive apt-get -qq install \
+		--no-install-recommends "${missing[@]}" >/dev/null
 }
 
 install_guest_tools() {

@@ -56,7 +56,7 @@ test_expect_success 'a job gets the limit of all its slots, and a summary' '
 
 test_expect_success 'a job past its request, here h_rss, is killed and told' '
 	job_exits 137 -pe smp 2 -l h_rss=50M "exec $wrapper workload hold 200" &&
-	said "^mem-model: out of memory: the kernel killed .* limit of 100 MiB" && said "next time"
+	said "^mem-model: out of memory: .* was killed .* limit of 100 MiB" && said "next time"
 '
 
 test_expect_success 'address space alone ends a job under h_vmem, and not under mem_free' '

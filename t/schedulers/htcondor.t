@@ -63,7 +63,7 @@ test_expect_success 'as USER_JOB_WRAPPER, by default, the limit is just under th
 
 test_expect_success 'a job past its request is killed and told, and HTCondor still holds it' '
 	condor_runs /usr/local/bin/workload "hold 400" &&
-	said "^mem-model: out of memory: the kernel killed .* limit of 248 MiB" &&
+	said "^mem-model: out of memory: .* was killed .* limit of 248 MiB" &&
 	said "next time" &&
 	said "Job was held"
 '

@@ -1,29 +1,12 @@
-/* mpi-trouble leak|window|flood MIB: rank 1 comes to hold that much, at 25 MiB a second. */
+/* mpi-trouble leak|window|flood MIB FILE: rank 1 holds that much until FILE exists. */
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #define MIB (1 << 20)
-#define MIB_PER_SECOND 25
 /* Small enough to be sent at once, and kept by the library until it is asked for. */
 #define MESSAGE_BYTES 2048
-
-static void wait_until(double seconds)
-{
-	while (MPI_Wtime() < seconds)
-		usleep(10000);
-}
-
-static void fill(char *block, long mebibytes)
-{
-	double start = MPI_Wtime();
-
-	for (long done = 0; done < mebibytes; done++) {
-		memset(block + done * MIB, 1, MIB);
-		wait_until(start + (double)done / MIB_PER_SECOND);
-	}
-}
 
 static void flood(int rank, long mebibytes)
 {
@@ -35,7 +18,7 @@ static void flood(int rank, long mebibytes)
 
 int main(int argc, char **argv)
 {
-	long mebibytes = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
+	long mebibytes = argc == 4 ? strtol(argv[2], NULL, 10) : 0;
 	static char *block;
 	MPI_Win window;
 	int rank;
@@ -52,7 +35,15 @@ int main(int argc, char **argv)
 	else
 		flood(rank, mebibytes);
 	if (rank == 1 && block)
-		fill(block, mebibytes);
+		memset(block, 1, (size_t)mebibytes * MIB);
+	while (access(argv[3], F_OK) != 0) {
+		int arrived;
+
+		/* The library takes messages in only while it is called. */
+		MPI_Iprobe(0, 1, MPI_COMM_WORLD, &arrived, MPI_STATUS_IGNORE);
+		if (strcmp(argv[1], "flood") != 0)
+			usleep(100000);
+	}
 	MPI_Barrier(MPI_COMM_WORLD);
 	if (strcmp(argv[1], "window") == 0)
 		MPI_Win_free(&window);

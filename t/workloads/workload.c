@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/shm.h>
@@ -345,6 +346,36 @@ static void sleep_ms(char **arguments)
 	pause_ms(number(arguments[0]));
 }
 
+static void stay(char **arguments)
+{
+	(void)arguments;
+	for (;;)
+		pause();
+}
+
+/* The monitor reads the job's memory.stat once for each sample, and inotify reports each read. */
+static void await_samples(char **arguments)
+{
+	char own[PATH_MAX] = "";
+	char path[2 * PATH_MAX];
+	struct inotify_event event;
+	int cgroups = open_file("/proc/self/cgroup", O_RDONLY);
+	int watch = inotify_init();
+	char *step;
+
+	check(read(cgroups, own, sizeof(own) - 1) > 0, "/proc/self/cgroup");
+	step = strstr(own, "/step_");
+	if (!step)
+		errx(EXIT_FAILURE, "not in a job's cgroup");
+	*step = '\0';
+	snprintf(path, sizeof(path), "/sys/fs/cgroup%s/memory.stat", own + strlen("0::"));
+	check(inotify_add_watch(watch, path, IN_ACCESS) >= 0, path);
+	for (size_t left = number(arguments[0]); left > 0; left--)
+		check(read(watch, &event, sizeof(event)) == sizeof(event), "inotify");
+	close(watch);
+	close(cgroups);
+}
+
 /* Each arrival adds a byte to the file. */
 static void meet(char **arguments)
 {
@@ -387,6 +418,8 @@ static const struct action {
 	{ "lock", 1, lock_file, "FILE: map and mlock it" },
 	{ "files", 2, small_files, "FOLDER N: create N empty files" },
 	{ "sleep", 1, sleep_ms, "MS" },
+	{ "stay", 0, stay, ": wait until a signal ends the process" },
+	{ "samples", 1, await_samples, "N: wait until the monitor has sampled the job N times" },
 	{ "meet", 2, meet, "FILE N: wait until N processes have come here" },
 	{ 0 },
 };

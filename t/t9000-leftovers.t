@@ -4,7 +4,7 @@ test_description='What the other tests left behind'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-test_expect_success 'no job or monitor is left, nor a socket or a cgroup of one' '
+test_expect_success 'no job or monitor is left, nor a socket or a job cgroup' '
 	nothing_is_left
 '
 

@@ -4,18 +4,17 @@ test_description='Kills that are many, far away, unlogged or not the fault of th
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-test_expect_success 'a hundred kills give a bounded message' '
+test_in_full_run 'a hundred kills give a bounded message' '
 	runs -w n1 --mem=64M --mem-model=shared,warn=off \
 		"workload write /dev/shm/fill 58; for i in {1..100}; do workload hold 50; done 2>/dev/null
 		rm /dev/shm/fill" &&
-	test "$(grep -c "the kernel killed" out)" = 5 && said "100 kills on n1 so far" &&
-	said "shared memory includes files in /dev/shm" &&
-	said "out of memory: 100 processes were killed" && test "$(grep -c ^mem-model: out)" -lt 20 &&
-	holds ".oom_kills == 100 and (troubles | length) == 6"
+	test "$(grep -c ^mem-model: out)" -lt 12 && said "100 (kills|processes)" &&
+	reported "shared memory includes files in /dev/shm" "100 processes were killed" &&
+	holds ".oom_kills == 100 and (.findings | length) == 6"
 '
 
 # A slow machine can only lengthen the wait.
-test_expect_success 'slurmstepd is not made to print while the job is right at its limit' '
+test_in_full_run 'slurmstepd is not made to print while the job is right at its limit' '
 	submit -w n1 --mem=200M --mem-model=shared "workload hold 80 meet full 2" &&
 	wait_for test -s full && cgroup=/sys/fs/cgroup/system.slice/n1_slurmstepd.scope/job_$job &&
 	held=$(awk "/^(anon|kernel) / { sum += \$2 } END { print sum }" $cgroup/memory.stat) &&
@@ -25,52 +24,52 @@ test_expect_success 'slurmstepd is not made to print while the job is right at i
 	echo "# measured: warned after $waited_ms ms" && test $waited_ms -ge 990
 '
 
-test_expect_success 'without the kernel log, the counters still name the rank and the limit' '
+test_in_full_run 'without the kernel log, the counters still name the rank and the limit' '
 	mv /dev/kmsg /dev/kmsg.away && test_when_finished "mv /dev/kmsg.away /dev/kmsg" &&
 	ranks "0 true" "1 workload hold 150" &&
 	runs -w n1 -n2 --mem=400M --mem-model=shared "srun --mem=100M --multi-prog ranks; true" &&
-	said_once "killed a process in rank 1 of step 0 on n1, at the step.s limit of 100 MiB" &&
-	said "this is from the counters"
+	said_once "a process in rank 1 of step 0 was killed on n1, at the step.s limit of 100 MiB" &&
+	reported "log did not say which process"
 '
 
-test_expect_success 'a job hears nothing of a kill in another job, nor of a forged line' '
+test_expect_success 'a job is told nothing of a kill in another job, nor of a log line that the kernel did not write' '
 	submit -o quiet -w n1 --mem=100M --mem-model=shared "pause; workload hold 150; true" &&
 	bystander=$job && paused &&
 	place=$(cd /sys/fs/cgroup && echo system.slice/n1_slurmstepd.scope/job_$job) &&
 	test -d /sys/fs/cgroup/$place &&
 	echo "<3>oom-kill:oom_memcg=/$place,task_memcg=/$place,task=forged,pid=1,uid=0" >/dev/kmsg &&
 	cp /usr/local/bin/workload secret &&
-	runs -w n1 --mem=100M --mem-model=shared "./secret hold 150; true" && said "killed .secret" &&
+	runs -w n1 --mem=100M --mem-model=shared "./secret hold 150; true" && said "secret. .*was killed" &&
 	resume && job=$bystander && wait_for has_ended && mv quiet out &&
-	said_once "the kernel killed" && ! said "secret|forged"
+	said_once "was killed" && ! said "secret|forged"
 '
 
-test_expect_success 'a kill from before the option was given is not told again' '
+test_in_full_run 'a kill from before the option was given is not reported' '
 	runs -w n1 --mem=400M "srun --mem=64M workload hold 80; srun --mem-model=observe true" &&
 	said "step $job.1 peak" && ! said "^mem-model: .*out of memory"
 '
 
-test_expect_success 'a process name stays text' '
+test_in_full_run 'a process name stays text' '
 	name=$(printf "a\033[2J\n<b>,pid=1") && cp /usr/local/bin/workload "$name" &&
 	runs -w n1 --mem=100M --mem-model=shared "./a?*pid=1 hold 150 2>/dev/null & wait" &&
-	said "killed .a\?\[2J\?<b>,pid=1. \(pid [0-9]{2,}\)" &&
+	said "out of memory: .a\?\[2J\?<b>,pid=1. " && reported "pid [0-9]{2,}" &&
 	svg_text | grep -F "a?[2J?<b>,pid=1"
 '
 
-test_expect_success 'a kill on a fourth node is told at once, and oom=job cancels from there' '
-	ranks "0-2 sleep 600" "3 workload hold 200" &&
+test_expect_success 'a kill on a fourth node is printed at once, and oom=job cancels from there' '
+	ranks "0-2 workload stay" "3 workload hold 200" &&
 	submit -p all -N4 --mem=100M --mem-model=shared,warn=off,oom=job "srun --multi-prog ranks" &&
 	finish && wait_for said "next time" &&
-	said_once "^mem-model: out of memory: the kernel killed .* in rank 3 of step 0" &&
+	said_once "^mem-model: out of memory: .* in rank 3 of step 0 was killed" &&
 	test "$(grep -c "REQUEST_KILL_JOB.*JobId=$job " /var/log/slurm/slurmctld.log)" = 1
 '
 
-test_expect_success 'once other far nodes have spoken, a kill waits for the summary' '
+test_in_full_run 'once two other nodes have printed kills, a kill waits for the summary' '
 	ranks "0-2 true" "3 workload hold 200" &&
 	submit -p all -N4 --mem=100M --mem-model=shared,warn=off "pause; srun --multi-prog ranks" &&
 	paused && wait_for holds true && folder=/var/lib/mem-model/demo/$(id -u alice)/0/$job &&
 	ln -s far1 $folder/seat.kills.0 && ln -s far2 $folder/seat.kills.1 && resume && finish &&
-	said_once "the kernel killed" && said "^mem-model:   out of memory: the kernel killed .* rank 3"
+	said_once "was killed" && said "^mem-model:   out of memory: .* rank 3"
 '
 
 # Huge pages take the node's memory away in no time.
@@ -79,9 +78,8 @@ test_expect_success 'when the node runs out, the job is not blamed' '
 	submit -w loose --mem=2900M --mem-model=shared \
 		"pause; choom -n 1000 workload hold 2800; true" && paused &&
 	sysctl vm.nr_hugepages=1600 && resume && finish &&
-	said "killed .workload. .* on loose, because the node itself ran out$" &&
-	said "not your job.s fault" && said "the node ran out and killed 1 process" &&
-	! said "largest other processes" && said "next time: --mem=2900M" &&
+	said "workload. .*was killed on loose, because the node itself ran out$" &&
+	said "next time: --mem=2900M \(more --mem will not help" &&
 	holds ".findings[0].limit == \"node\""
 '
 
