@@ -54,7 +54,7 @@ struct mm_message {
 	uint64_t umask;
 	uint64_t role;
 	uint64_t report_level; /* the step's */
-	uint64_t job_report_level;
+	uint64_t job_report_level; /* plus one, since older plugins send none */
 	uint64_t reports_step; /* this srun has a model or a report option of its own */
 	uint64_t is_lead; /* this node asks Slurm about the job */
 	uint64_t is_resumed; /* its tasks run already, and an earlier monitor died */

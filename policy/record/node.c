@@ -76,6 +76,15 @@ bool mm_node_record_outgrew(const struct mm_node_record *record)
 				   record->oom_kills > mm_known_or(record->node_oom_kills, 0));
 }
 
+bool mm_node_record_lists_kill(const struct mm_node_record *node, const char *step)
+{
+	for (size_t i = 0; i < node->finding_count; i++)
+		if (mm_finding_is(&node->findings[i], MM_OOM) &&
+		    (!*step || strcmp(node->findings[i].step, step) == 0))
+			return true;
+	return false;
+}
+
 void mm_node_record_raise_floor(struct mm_node_record *record, uint64_t bytes, const char *cause)
 {
 	bytes = mm_min(bytes, mm_known_or(record->request_bytes, 0));

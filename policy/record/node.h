@@ -164,6 +164,9 @@ bool mm_node_record_is_lead(const struct mm_node_record *record);
 /* Whether the job hit its own limit, as opposed to a node-wide OOM. */
 bool mm_node_record_outgrew(const struct mm_node_record *record);
 
+/* Whether it has a finding for a kill in that step; with "", in any. */
+bool mm_node_record_lists_kill(const struct mm_node_record *node, const char *step);
+
 /* Raise its floor, but not above the request. */
 void mm_node_record_raise_floor(struct mm_node_record *record, uint64_t bytes, const char *cause);
 

@@ -16,6 +16,7 @@ struct mm_bound {
 	bool is_share; /* of the job's request, so that it grows with that */
 	bool is_only_task; /* a task's limit, in a step of one task */
 	const char *key; /* the key of --mem-model that lowered it, or NULL */
+	bool is_steps_key; /* that key is in srun's option, and not in the job's */
 };
 
 /* Fill in the finding's limit, and the level that it was at. */

@@ -159,23 +159,13 @@ static struct mm_phrase remark_on_basis(const struct mm_job_record *job)
 	return remark;
 }
 
-/* A finding with no step is about the whole job. */
-static bool had_kill_in(const struct mm_node_record *node, const char *step)
-{
-	for (size_t i = 0; i < node->finding_count; i++)
-		if (mm_finding_is(&node->findings[i], MM_OOM) &&
-		    (!*step || strcmp(node->findings[i].step, step) == 0))
-			return true;
-	return false;
-}
-
 static bool was_growing(const struct mm_job_record *job)
 {
 	for (const struct mm_node_record *node = job->nodes; node < job->nodes + job->node_count;
 	     node++)
 		for (size_t i = 0; i < node->finding_count; i++)
 			if (mm_finding_is(&node->findings[i], MM_GROWTH) &&
-			    had_kill_in(node, node->findings[i].step))
+			    mm_node_record_lists_kill(node, node->findings[i].step))
 				return true;
 	return false;
 }
@@ -194,7 +184,7 @@ struct mm_phrase mm_phrase_after_kill(const struct mm_job_record *job,
 	if (!outgrew)
 		MM_APPEND(remark.text, " (not lowered, since the node ran out of memory)");
 	else if (*remark.text)
-		MM_APPEND(remark.text, " (a guess)");
+		MM_APPEND(remark.text, " (a guess: it ran out of memory)");
 	else if (was_growing(job))
 		MM_COPY(remark.text, " (a guess: it was still growing when it ran out of memory)");
 	else

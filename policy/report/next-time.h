@@ -9,7 +9,7 @@
 
 void mm_report_next_time(const struct mm_job_record *job, FILE *out);
 
-/* What follows the option after a kill: ", and set max=150M (a guess)". */
+/* What follows the option after a kill: ", and set max=150M (a guess: ...)". */
 struct mm_phrase mm_phrase_after_kill(const struct mm_job_record *job,
 				      const struct mm_remedies *remedies, bool outgrew);
 

@@ -154,10 +154,6 @@ void mm_report_short_job(const struct mm_job_record *job, bool has_step_line, FI
 
 void mm_report_job(const struct mm_job_record *job, enum mm_audience audience, FILE *out)
 {
-	if (audience == MM_FOR_OUTPUT) {
-		mm_report_short_job(job, false, out);
-		return;
-	}
 	print_headline(out, job);
 	print_parts(out, &job->peak);
 	print_spread(out, job);
@@ -237,6 +233,8 @@ static void print_step_advice(const struct mm_step_view *view, const struct mm_j
 	else if (advice.basis == MM_BY_FILES)
 		MM_APPEND(remark.text, "%s",
 			  mm_phrase_room_for_files(view->reused_file_bytes).text);
+	if (view->node_count > 1 && view->step->oom_kills == 0)
+		MM_APPEND(remark.text, "; more, if another node ran out of memory");
 	if (advice.bytes == MM_UNKNOWN)
 		mm_line(out, "  next time: no advice%s", remark.text);
 	else

@@ -20,9 +20,10 @@ struct mm_step_view {
 	bool outgrew; /* a kill in it was not the node's fault */
 };
 
+/* The long form, for MM_FOR_FULL_OUTPUT or MM_FOR_READER. */
 void mm_report_job(const struct mm_job_record *job, enum mm_audience audience, FILE *out);
 
-/* As for MM_FOR_OUTPUT, where a step may have taken one of the output's few lines. */
+/* The short form, for a job's output. A step may have taken one of its few lines. */
 void mm_report_short_job(const struct mm_job_record *job, bool has_step_line, FILE *out);
 
 /* One step of a stored job, over all its nodes. */

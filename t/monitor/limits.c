@@ -40,7 +40,7 @@ MONITOR_TEST(memory_high_is_lifted_the_moment_that_need_passes_it)
 
 	lift = finding_of(stored_job(), MM_NEAR_LIMIT, 0);
 	assert_int_equal(lift->elapsed_ms, 2010);
-	assert_int_equal(times_printed(batch, lift), 1);
+	assert_contains(lift->text, "it may go on up to 300 MiB");
 }
 
 MONITOR_TEST(the_second_memory_high_that_slurm_puts_on_a_step_is_removed)

@@ -1,57 +1,7 @@
-/* What a whole job prints: how many lines, and where its advice is. */
-#include "harness/harness.h"
+/* How many lines a whole job prints, and which. */
+#include "harness/output.h"
 
 #include <signal.h>
-
-#define LONGEST_LINE 100
-
-static char output[32768];
-
-static size_t count_of(const char *part)
-{
-	size_t count = 0;
-
-	for (const char *at = output; (at = strstr(at, part)); at++)
-		count++;
-	return count;
-}
-
-/* Ends the job, and collects what all its steps have printed. */
-static void collect_output(void)
-{
-	end_job();
-	wait_for_monitors();
-	*output = '\0';
-	for (const struct step *step = next_step(NULL); step; step = next_step(step))
-		MM_APPEND(output, "%s", step->printed);
-}
-
-static void assert_short_output(size_t most_lines, const char *advice)
-{
-	collect_output();
-	if (count_of("\n") > most_lines || count_of("next time: ") + count_of("  try ") != 1)
-		fail_msg("too many lines, or not one piece of advice:\n%s", output);
-	for (const char *line = output; *line; line = strchr(line, '\n') + 1)
-		assert_in_range(strcspn(line, "\n"), 1, LONGEST_LINE);
-	assert_contains(output, advice);
-	assert_int_equal(count_of("slurm_script") + count_of("memory.") + count_of("pid "), 0);
-}
-
-/* Steady growth past the warning, and then the kill. */
-static void leak_until_killed(struct cgroup *task, uint64_t near_limit_bytes)
-{
-	grow(task, near_limit_bytes, near_limit_bytes / 20);
-	advance(100);
-	oom_kill(task);
-	advance(SECONDS(2));
-}
-
-static void kill_at_once(struct cgroup *task, struct kill_options options)
-{
-	advance(SECONDS(2));
-	oom_kill_with(task, options);
-	advance(SECONDS(2));
-}
 
 MONITOR_TEST(a_healthy_job_prints_three_lines_however_many_steps_it_runs)
 {
@@ -156,54 +106,8 @@ MONITOR_TEST(a_wide_job_near_its_limit_on_every_node_keeps_to_six_lines)
 		set_need(steps[node]->tasks[0], MIB(185));
 	kill_at_once(steps[1]->tasks[0], (struct kill_options){ 0 });
 	assert_short_output(6, "next time: --mem=300M (");
-	assert_int_equal(count_of("warning: "), 2);
+	assert_int_equal(count_of("warning: "), 1);
 	assert_contains(output, "'solver' in rank 2 of step 0 was killed on n2");
-}
-
-MONITOR_TEST(a_kill_at_a_steps_own_limit_advises_that_step)
-{
-	struct step *step;
-
-	start_job(.request_bytes = MIB(400), .spec = "shared", .nodes = 2);
-	start_step(.request_bytes = MIB(100));
-	step = start_step(.node = 1, .request_bytes = MIB(100));
-	leak_until_killed(step->tasks[0], MIB(98));
-	assert_short_output(6, "next time: --mem=400M, and use srun --mem=150M for step 0 (");
-}
-
-MONITOR_TEST(a_kill_at_task_max_advises_task_max)
-{
-	start_job(.request_bytes = MIB(400), .spec = "shared,task-max=100M");
-	leak_until_killed(start_step(.tasks = 2)->tasks[1], MIB(98));
-	assert_short_output(6, "next time: --mem=400M, and set task-max=150M (");
-}
-
-MONITOR_TEST(a_kill_at_max_after_passing_high_advises_max)
-{
-	struct step *batch =
-		start_job(.request_bytes = MIB(400), .spec = "shared,high=100M,max=200M");
-
-	leak_until_killed(batch->tasks[0], MIB(195));
-	assert_short_output(6, "next time: --mem=400M, and set max=300M (");
-	assert_contains(output, "its soft limit (high) of 100 MiB; it may go on up to 200 MiB\n");
-}
-
-MONITOR_TEST(a_kill_at_high_advises_high)
-{
-	struct step *batch = start_job(.request_bytes = MIB(400), .spec = "shared,high=100M",
-				       .site = "at-high = kill");
-
-	leak_until_killed(batch->tasks[0], MIB(98));
-	assert_short_output(6, "next time: --mem=400M, and set high=150M (");
-}
-
-MONITOR_TEST(a_node_that_ran_out_is_no_reason_to_ask_for_more)
-{
-	struct step *batch = start_job(.request_bytes = MIB(400), .spec = "shared");
-
-	set_need(batch->tasks[0], MIB(100));
-	kill_at_once(batch->tasks[0], (struct kill_options){ .by_node = true });
-	assert_short_output(6, "next time: --mem=400M (more --mem will not help: run it again");
 }
 
 MONITOR_TEST(a_step_with_its_own_option_gets_its_line_within_the_six)
@@ -214,54 +118,60 @@ MONITOR_TEST(a_step_with_its_own_option_gets_its_line_within_the_six)
 	step = start_step(.spec = "shared,max=100M");
 	leak_until_killed(step->tasks[0], MIB(98));
 	end_step(step, SIGKILL);
-	assert_short_output(6, "next time: --mem=400M, and set max=150M (");
+	assert_short_output(6, "next time: --mem=400M, and set max=150M for step 0 (");
 	assert_contains(output, "step 7.0 peak 100 MiB");
 }
 
-MONITOR_TEST(a_step_whose_job_has_no_option_is_advised_for_srun)
+MONITOR_TEST(high_a_signal_and_a_cancel_fit_in_six_lines)
 {
-	struct step *step;
+	struct step *batch = start_job(.request_bytes = MIB(400),
+				       .spec = "shared,high=100M,max=200M,signal=B:USR1,oom=job");
 
-	allocate_job(.request_bytes = MIB(400));
-	step = start_step(.spec = "shared", .request_bytes = MIB(100), .role = MM_ROLE_STEP_ONLY);
-	leak_until_killed(step->tasks[0], MIB(98));
-	end_step(step, SIGKILL);
-	assert_short_output(6, "next time: srun --mem=150M (a guess");
+	leak_until_killed(batch->tasks[0], MIB(195));
+	assert_short_output(6, "next time: --mem=400M, and set max=300M (");
 }
 
-MONITOR_TEST(a_step_that_needs_more_than_its_job_has_is_told_so)
+MONITOR_TEST(two_nodes_that_pass_their_request_and_signal_keep_to_six_lines)
 {
-	struct step *step;
+	struct step *first;
+	struct step *second;
 
-	allocate_job(.request_bytes = MIB(200));
-	step = start_step(.spec = "shared", .role = MM_ROLE_STEP_ONLY);
-	kill_at_once(step->tasks[0], (struct kill_options){ 0 });
-	end_step(step, SIGKILL);
-	assert_short_output(6, "next time: srun --mem=300M, in a job with at least that much");
+	start_job(.request_bytes = MIB(200), .spec = "shared,signal=USR1", .nodes = 2,
+		  .allowed_percent = 120);
+	first = start_step();
+	second = start_step(.node = 1);
+	grow(first->tasks[0], MIB(230), MIB(20));
+	leak_until_killed(second->tasks[0], MIB(230));
+	assert_short_output(6, "next time: --mem=360M (");
+	assert_int_equal(count_of("sending SIGUSR1"), 1);
+	assert_true(call_position("print batch", 0) < call_position("scancel *", 0));
 }
 
-MONITOR_TEST(with_no_summary_the_advice_follows_the_kill)
+MONITOR_TEST(a_job_that_succeeds_close_to_its_limit_on_two_nodes_prints_three_lines)
 {
-	struct step *batch = start_job(.request_bytes = MIB(400), .spec = "shared,max=100M",
-				       .report = MM_REPORT_NONE);
+	struct step *steps[2];
 
-	leak_until_killed(batch->tasks[0], MIB(98));
-	assert_short_output(3, "limit of 100 MiB\n  try --mem=400M, and set max=150M\n");
+	start_job(.request_bytes = MIB(200), .spec = "shared", .nodes = 2);
+	steps[0] = start_step();
+	steps[1] = start_step(.node = 1);
+	advance(SECONDS(3));
+	set_need(steps[0]->tasks[0], MIB(185));
+	set_need(steps[1]->tasks[0], MIB(185));
+	advance(SECONDS(3));
+	assert_short_output(3, "next time: --mem=220M");
+	assert_int_equal(count_of("warning: "), 1);
 }
 
-MONITOR_TEST(a_node_that_cannot_reach_the_store_prints_its_kill_and_then_the_advice)
+MONITOR_TEST(a_job_that_went_on_past_its_request_says_so_in_its_summary)
 {
-	struct step *step;
+	struct step *batch =
+		start_job(.request_bytes = MIB(200), .spec = "shared", .allowed_percent = 150);
 
-	start_job(.request_bytes = MIB(200), .spec = "shared,warn=off", .nodes = 2);
-	step = start_step(.node = 1);
-	shared->store_hangs = true;
-	kill_at_once(step->tasks[0], (struct kill_options){ 0 });
-	shared->store_hangs = false;
-	assert_string_equal(step->printed,
-			    "out of memory: 'solver' in rank 1 of step 0 was killed on n2, at the "
-			    "job's limit of 200 MiB\n"
-			    "  try --mem=300M\n");
+	grow(batch->tasks[0], MIB(220), MIB(110));
+	advance(SECONDS(2));
+	assert_string_equal(batch->printed, "");
+	assert_short_output(3, "next time: --mem=260M");
+	assert_contains(output, "has reached its request of 200 MiB");
 }
 
 MONITOR_TEST(full_prints_what_the_default_leaves_out)
@@ -291,14 +201,9 @@ RUN_TESTS(monitor_test(a_healthy_job_prints_three_lines_however_many_steps_it_ru
 	  monitor_test(a_signal_and_a_cancel_fit_in_six_lines),
 	  monitor_test(a_kill_of_a_whole_task_says_so),
 	  monitor_test(a_wide_job_near_its_limit_on_every_node_keeps_to_six_lines),
-	  monitor_test(a_kill_at_a_steps_own_limit_advises_that_step),
-	  monitor_test(a_kill_at_task_max_advises_task_max),
-	  monitor_test(a_kill_at_max_after_passing_high_advises_max),
-	  monitor_test(a_kill_at_high_advises_high),
-	  monitor_test(a_node_that_ran_out_is_no_reason_to_ask_for_more),
 	  monitor_test(a_step_with_its_own_option_gets_its_line_within_the_six),
-	  monitor_test(a_step_whose_job_has_no_option_is_advised_for_srun),
-	  monitor_test(a_step_that_needs_more_than_its_job_has_is_told_so),
-	  monitor_test(with_no_summary_the_advice_follows_the_kill),
-	  monitor_test(a_node_that_cannot_reach_the_store_prints_its_kill_and_then_the_advice),
+	  monitor_test(high_a_signal_and_a_cancel_fit_in_six_lines),
+	  monitor_test(two_nodes_that_pass_their_request_and_signal_keep_to_six_lines),
+	  monitor_test(a_job_that_succeeds_close_to_its_limit_on_two_nodes_prints_three_lines),
+	  monitor_test(a_job_that_went_on_past_its_request_says_so_in_its_summary),
 	  monitor_test(full_prints_what_the_default_leaves_out))

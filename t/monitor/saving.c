@@ -102,7 +102,7 @@ MONITOR_TEST(a_save_that_failed_is_tried_again)
 
 MONITOR_TEST(while_the_store_hangs_the_job_is_still_watched)
 {
-	struct step *batch = start_job(.request_bytes = MIB(200), .spec = "shared,warn=off",
+	struct step *batch = start_job(.request_bytes = MIB(200), .spec = "shared,warn=250M",
 				       .allowed_percent = 150);
 
 	shared->store_hangs = true;

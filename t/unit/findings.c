@@ -109,7 +109,10 @@ static const char *summary_with(enum mm_audience audience, struct mm_finding *fi
 	record.node_oom_kills = strcmp(findings->limit, "node") == 0 ? count : 0;
 	record.ran_out = true;
 	job = mm_job_record_of(&record);
-	mm_report_job(&job, audience, out);
+	if (audience == MM_FOR_OUTPUT)
+		mm_report_short_job(&job, false, out);
+	else
+		mm_report_job(&job, audience, out);
 	fclose(out);
 	return text;
 }
@@ -150,16 +153,17 @@ TEST(the_advice_names_the_limit_that_more_memory_would_not_raise)
 {
 	struct mm_kill_story story = story_at(MM_BOUND_JOB, MIB(100), "max");
 
-	assert_advice(story, "--mem=400M, and set max=150M (a guess)\n");
+	assert_advice(story, "--mem=400M, and set max=150M (a guess: it ran out of memory)\n");
 	story.bound.is_imposed = true;
 	assert_advice(story, "--mem=400M, and raise the limit of the cgroup that it was started in "
-			     "(a guess)\n");
+			     "(a guess: it ran out of memory)\n");
 	assert_advice(story_at(MM_BOUND_JOB, MIB(300), "high"),
-		      "--mem=520M, and remove high (a guess)\n");
+		      "--mem=520M, and remove high (a guess: it ran out of memory)\n");
 	assert_advice(story_at(MM_BOUND_TASK, MIB(100), "task-max"),
-		      "--mem=400M, and set task-max=150M (a guess)\n");
-	assert_advice(story_at(MM_BOUND_STEP, MIB(100), NULL),
-		      "--mem=400M, and use srun --mem=150M for step 0 (a guess)\n");
+		      "--mem=400M, and set task-max=150M (a guess: it ran out of memory)\n");
+	assert_advice(
+		story_at(MM_BOUND_STEP, MIB(100), NULL),
+		"--mem=400M, and use srun --mem=150M for step 0 (a guess: it ran out of memory)\n");
 	assert_advice(story_at(MM_BOUND_JOB, MIB(400), NULL),
 		      "--mem=600M (a guess: it ran out of memory, so its real need is unknown)\n");
 }

@@ -13,7 +13,10 @@ static const char *summary_for(enum mm_audience audience, struct mm_node_record 
 	struct mm_job_record job = mm_job_record_of(&record);
 	FILE *out = fmemopen(text, sizeof(text), "w");
 
-	mm_report_job(&job, audience, out);
+	if (audience == MM_FOR_OUTPUT)
+		mm_report_short_job(&job, false, out);
+	else
+		mm_report_job(&job, audience, out);
 	fclose(out);
 	return text;
 }

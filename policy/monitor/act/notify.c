@@ -1,13 +1,18 @@
 #include "monitor/act/notify.h"
 
+#include "clock.h"
+#include "core/interval.h"
 #include "monitor/act/defer.h"
 #include "monitor/act/workers.h"
 #include "report/findings.h"
 #include "store/locks.h"
 
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
+#define NODES_WITHOUT_LOCK 2
+#define LOCKS_PER_TOPIC 2
 #define LOCK_LIMIT_MS 800
 /* Without a shared store, every node of a step this small prints everything. */
 #define FEW_NODES 32
@@ -26,8 +31,11 @@ size_t mm_notify_add(struct mm_job *job, const struct mm_finding *finding, enum 
 {
 	size_t index = mm_findings_add(&job->state->record, finding);
 
-	job->needs_save |= index != MM_NO_FINDING;
-	if (urgency == MM_PRINT_NOW)
+	if (index == MM_NO_FINDING)
+		return index;
+	job->needs_save = true;
+	job->state->print_queue.only_if_full[index] = urgency == MM_PRINT_NOW_IF_FULL;
+	if (urgency != MM_PRINT_AT_END)
 		mm_notify_amend(job, index);
 	return index;
 }
@@ -80,7 +88,8 @@ static void set_permit(void *context, size_t topic, const struct mm_subprocess *
 	if (result)
 		mm_subprocess_read_reply(result, &lock, sizeof(lock));
 	job->state->print_queue.store_is_shared |= lock != MM_LOCK_UNKNOWN;
-	if (lock == MM_LOCK_UNKNOWN && printer && printer->node_count > FEW_NODES)
+	if (lock == MM_LOCK_UNKNOWN && printer && printer->node_index > 0 &&
+	    printer->node_count > FEW_NODES)
 		*permit = topic == MM_TOPIC_KILLS ? MM_PERMIT_ONE_LINE : MM_PERMIT_NONE;
 	else
 		*permit = lock == MM_LOCK_BUSY ? MM_PERMIT_NONE : MM_PERMIT_ALL;
@@ -123,6 +132,10 @@ static enum remedy_place remedy_place_of(const struct mm_step *printer,
 {
 	if (!mm_finding_is(finding, MM_OOM) && !mm_finding_is(finding, MM_CACHE_STARVED))
 		return IN_SUMMARY;
+	/* Such a step's summary covers only its own kills. */
+	if (printer->role == MM_ROLE_STEP_ONLY && mm_finding_is(finding, MM_OOM) &&
+	    strcmp(finding->step, printer->sample.record.step) != 0)
+		return WITH_FINDING;
 	if (printer->role == MM_ROLE_INNER)
 		return printer->job_report_level == MM_REPORT_NONE ? WITH_FINDING :
 								     IN_SUMMARY_IF_STORE_IS_SHARED;
@@ -160,6 +173,15 @@ static void print(struct mm_job *job, const struct mm_step *printer, size_t inde
 	job->needs_save = true;
 }
 
+/* Only the lead node knows the job's size, but every step knows its own. */
+static bool spans_nodes(const struct mm_job *job)
+{
+	for (const struct mm_step *step = job->steps; step; step = step->next)
+		if (step->node_count > 1)
+			return true;
+	return mm_known_or(job->state->record.job.node_count, 1) > 1;
+}
+
 /* False if the finding, or its remedy, must wait. */
 static bool try_to_print(struct mm_job *job, const struct mm_step *printer, size_t index)
 {
@@ -169,16 +191,16 @@ static bool try_to_print(struct mm_job *job, const struct mm_step *printer, size
 	enum mm_permit *permit = &state->print_queue.permits[topic];
 	enum remedy_place place = remedy_place_of(printer, finding);
 	bool is_full = wants_full(job, printer, finding);
-	/* This many nodes print without a lock, and as many again with one. */
-	unsigned nodes = is_full || topic == MM_TOPIC_KILLS ? 2 : 1;
-	bool needs_lock = printer->node_index >= nodes;
+	bool from_one_node = topic == MM_TOPIC_WARNINGS && !is_full;
+	bool needs_lock =
+		from_one_node ? spans_nodes(job) : printer->node_index >= NODES_WITHOUT_LOCK;
 	unsigned kinds = MM_ACTIONS | (is_full ? MM_FACTS : 0);
 
-	if (mm_finding_is(finding, MM_GROWTH) && !is_full)
+	if (state->print_queue.only_if_full[index] && !is_full)
 		return true;
 	/* Taking a lock also shows whether the store is shared. */
 	if ((needs_lock || place == IN_SUMMARY_IF_STORE_IS_SHARED) && *permit == MM_PERMIT_UNASKED)
-		ask_for_permit(job, topic, nodes);
+		ask_for_permit(job, topic, from_one_node ? 1 : LOCKS_PER_TOPIC);
 	if (printer->phase == MM_STEP_RUNNING && mm_defer_is_on(&state->deferral))
 		return false;
 	if (place == IN_SUMMARY_IF_STORE_IS_SHARED && *permit != MM_PERMIT_ASKING)
@@ -206,4 +228,13 @@ void mm_notify_flush(struct mm_job *job)
 		if (printer && try_to_print(job, printer, i))
 			state->print_queue.pending[i] = false;
 	}
+}
+
+void mm_notify_wait(const struct mm_print_queue *queue)
+{
+	uint64_t deadline_ms = mm_now_ms() + LOCK_LIMIT_MS + MM_SLOW_TICK_MS;
+
+	for (size_t topic = 0; topic < MM_TOPICS; topic++)
+		while (queue->permits[topic] == MM_PERMIT_ASKING && mm_now_ms() < deadline_ms)
+			poll(NULL, 0, MM_FAST_TICK_MS);
 }

@@ -1,7 +1,7 @@
 /*
- * Printing findings on a step's stderr: one line each and what was done about it, or with
- * --mem-model-report=full, all their details. So that a wide job prints about as much as a narrow
- * one, only a step's first nodes always print. The others must take a lock in the store.
+ * Printing findings on a step's stderr. Nodes take locks in the store, so that a wide job prints
+ * about as much as a narrow one. One node prints warnings. Four print kills, or everything at
+ * --mem-model-report=full: a step's first two, and two that get a lock.
  */
 #ifndef MM_MONITOR_ACT_NOTIFY_H
 #define MM_MONITOR_ACT_NOTIFY_H
@@ -9,7 +9,11 @@
 #include "monitor/state/findings.h"
 #include "monitor/state/job.h"
 
-enum mm_urgency { MM_PRINT_NOW, MM_PRINT_AT_END };
+enum mm_urgency {
+	MM_PRINT_NOW,
+	MM_PRINT_NOW_IF_FULL, /* at --mem-model-report=full; else as the next */
+	MM_PRINT_AT_END, /* in the summary, if it has room */
+};
 
 /* Record the finding. Returns its index, or MM_NO_FINDING if there are enough of its kind. */
 size_t mm_notify_add(struct mm_job *job, const struct mm_finding *finding, enum mm_urgency urgency);
@@ -19,5 +23,8 @@ struct mm_finding *mm_notify_amend(struct mm_job *job, size_t index);
 
 /* Print pending findings, taking the cross-node lock first. */
 void mm_notify_flush(struct mm_job *job);
+
+/* For a subprocess: wait, a second at most, until no finding is waiting for a lock. */
+void mm_notify_wait(const struct mm_print_queue *queue);
 
 #endif

@@ -52,6 +52,7 @@ static int deliver(const void *argument)
 
 	if (request->needs_lock)
 		mm_subprocess_call(LOCK_LIMIT_MS, take_lock, request, &lock, sizeof(lock));
+	mm_notify_wait(&state->print_queue);
 	mm_defer_wait(&state->deferral);
 	if (state->launch.is_standalone)
 		signal_without_slurm(state, &request->signal);

@@ -19,7 +19,7 @@ static size_t list_kill(struct mm_job *job, const struct mm_kill *kill, struct m
 	if (oom->wants_details && oom->outgrew &&
 	    mm_detect_growth_at_kill(&state->sample, oom->step, &growth) &&
 	    mm_findings_have_room_for_growth(&state->record, growth.step, MM_AT_WARNING_OR_KILL))
-		mm_notify_add(job, &growth, MM_PRINT_NOW);
+		mm_notify_add(job, &growth, MM_PRINT_NOW_IF_FULL);
 	return index;
 }
 

@@ -7,13 +7,13 @@
 #include "monitor/sample/read.h"
 
 static size_t add_with_trend(struct mm_job *job, const struct mm_step_sample *step,
-			     struct mm_finding *finding)
+			     struct mm_finding *finding, enum mm_urgency urgency)
 {
 	struct mm_job_sample *sample = &job->state->sample;
 
 	mm_read_ranks(sample, step);
 	mm_detect_add_trend(sample, step, finding);
-	return mm_notify_add(job, finding, MM_PRINT_NOW);
+	return mm_notify_add(job, finding, urgency);
 }
 
 /* Returns the need at which the next warning of the step, or of the job if NULL, is due. */
@@ -26,7 +26,7 @@ static uint64_t check_limit(struct mm_job *job, struct mm_step *step)
 	struct mm_warning warning;
 
 	if (mm_detect_near_limit(detector, &state->sample, sample, &warning)) {
-		size_t index = add_with_trend(job, sample, &warning.finding);
+		size_t index = add_with_trend(job, sample, &warning.finding, MM_PRINT_NOW);
 
 		mm_signal_at_warning(job, step, &warning.signal, index);
 		mm_step_flags_save(&state->step_flags, step);
@@ -74,12 +74,14 @@ void mm_check_high(struct mm_job *job, struct mm_step_sample *step)
 {
 	struct mm_job_sample *sample = &job->state->sample;
 	const struct mm_meter *meter = mm_sample_meter(sample, step);
+	struct mm_enforcer *limits = step ? &step->limits : &sample->limits;
 
-	if (mm_enforce_high(step ? &step->limits : &sample->limits, meter->reader,
-			    &meter->estimator)) {
+	if (mm_enforce_high(limits, meter->reader, &meter->estimator)) {
 		struct mm_finding finding = mm_near_limit_at_high(sample, step);
 
-		add_with_trend(job, step, &finding);
+		/* Once it is lifted, the user has nothing to do. */
+		add_with_trend(job, step, &finding,
+			       limits->lifted ? MM_PRINT_NOW_IF_FULL : MM_PRINT_NOW);
 		mm_step_flags_save(&job->state->step_flags, mm_step_of(step));
 	}
 }

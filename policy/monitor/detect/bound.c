@@ -10,6 +10,7 @@ struct mm_bound mm_bound_of(const struct mm_job_sample *job, const struct mm_ste
 	if (step && step->limits.planned.max_bytes < limits->planned.max_bytes) {
 		limits = &step->limits;
 		bound.kind = MM_BOUND_STEP;
+		bound.is_steps_key = true;
 		MM_COPY(bound.step, step->record.step);
 	}
 	bound.bytes = limits->planned.max_bytes;
@@ -40,6 +41,7 @@ struct mm_bound mm_bound_of_tasks(const struct mm_job_sample *job,
 				  .is_share = limit->request_ratio > 0 && job->has_spec &&
 					      (limit->scales_with_job || pool.is_share),
 				  .is_only_task = step->has_one_task,
+				  .is_steps_key = step->limits.mode == MM_ENFORCE_LIMITS,
 				  .key = limit->by_default ? "--mem-model=per-task,task-max" :
 							     "task-max" };
 

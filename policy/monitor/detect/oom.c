@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-/* Kills this close together have the same cause, so only the first gets details. */
+/* Kills this close together, at one limit, have the same cause, so only the first gets details. */
 #define SAME_CAUSE_MS 10000
 
 static struct mm_kill_story story_of(const struct mm_job_sample *job, const struct mm_kill *kill)
@@ -49,10 +49,11 @@ bool mm_oom_lists_next(const struct mm_oom_detector *detector)
 	return detector->kills + 1 < MM_MAX_OOM_FINDINGS;
 }
 
-static bool has_new_cause(const struct mm_oom_detector *detector, enum mm_bound_kind limit)
+static bool has_new_cause(const struct mm_oom_detector *detector, const struct mm_bound *bound)
 {
 	return detector->detailed_ms == 0 || mm_now_ms() > detector->detailed_ms + SAME_CAUSE_MS ||
-	       limit != detector->detailed_limit;
+	       bound->kind != detector->detailed_limit ||
+	       strcmp(bound->step, detector->detailed_step) != 0;
 }
 
 void mm_detect_oom(struct mm_oom_detector *detector, const struct mm_job_sample *job,
@@ -71,10 +72,11 @@ void mm_detect_oom(struct mm_oom_detector *detector, const struct mm_job_sample 
 	if (kill->step)
 		oom->finding.rank = kill->task ? kill->task->rank : mm_sample_only_rank(kill->step);
 	mm_explain_kill(&oom->story, &oom->finding);
-	oom->wants_details = has_new_cause(detector, oom->story.bound.kind);
+	oom->wants_details = has_new_cause(detector, &oom->story.bound);
 	if (oom->wants_details) {
 		detector->detailed_ms = mm_now_ms();
 		detector->detailed_limit = oom->story.bound.kind;
+		MM_COPY(detector->detailed_step, oom->story.bound.step);
 	}
 }
 

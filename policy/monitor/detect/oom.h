@@ -13,6 +13,7 @@ struct mm_oom_detector {
 	uint64_t kills;
 	uint64_t detailed_ms; /* when a kill was last given details */
 	enum mm_bound_kind detailed_limit;
+	char detailed_step[MM_WORD_SIZE]; /* whose limit that was; empty for the job's */
 	bool outgrew; /* at least one kill was not the node's fault */
 };
 

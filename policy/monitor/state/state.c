@@ -48,6 +48,7 @@ static void forget_last_process(struct mm_state *state)
 {
 	state->sample.meter.reader = NULL;
 	state->sample.steps = NULL;
+	state->detectors.starvation.next_scan_bytes = 0;
 	for (size_t i = 0; i < MM_TOPICS; i++)
 		if (state->print_queue.permits[i] == MM_PERMIT_ASKING)
 			state->print_queue.permits[i] = MM_PERMIT_UNASKED;

@@ -37,7 +37,7 @@ struct mm_detectors {
 
 enum mm_topic { MM_TOPIC_KILLS, MM_TOPIC_WARNINGS, MM_TOPICS };
 
-/* Whether a node beyond a step's first two may print findings on a topic. */
+/* What a node that needs a lock may print on a topic. */
 enum mm_permit {
 	MM_PERMIT_UNASKED,
 	MM_PERMIT_ASKING,
@@ -49,6 +49,7 @@ enum mm_permit {
 /* For act/notify. The arrays run parallel to the record's findings. */
 struct mm_print_queue {
 	bool pending[MM_MAX_FINDINGS];
+	bool only_if_full[MM_MAX_FINDINGS];
 	size_t printed_details[MM_MAX_FINDINGS]; /* in bytes */
 	bool printed_remedy[MM_MAX_FINDINGS];
 	enum mm_permit permits[MM_TOPICS];

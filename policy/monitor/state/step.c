@@ -65,7 +65,9 @@ int mm_step_open(struct mm_step *step, struct mm_job_sample *job, const struct m
 	step->is_resumed = start->is_resumed;
 	step->role = (enum mm_role)start->role;
 	step->report_level = (enum mm_report_level)start->report_level;
-	step->job_report_level = (enum mm_report_level)start->job_report_level;
+	step->job_report_level = start->job_report_level > 0 ?
+					 (enum mm_report_level)(start->job_report_level - 1) :
+					 step->report_level;
 	step->reports_step = start->reports_step;
 	step->node_index = start->node_index;
 	step->node_count = start->node_count;

@@ -152,7 +152,9 @@ static void send_start(const struct step *step, bool is_resumed)
 						.umask = 022,
 						.role = options->role,
 						.report_level = job.options.report,
-						.job_report_level = job.options.report,
+						.job_report_level = job.options.old_plugin ?
+									    0 :
+									    1 + job.options.report,
 						.reports_step = options->spec != NULL,
 						.is_lead = is_lead,
 						.is_resumed = is_resumed,
