@@ -17,7 +17,7 @@ static const char *judge(char *line)
 {
 	struct mm_allowance allowance = { .slurm_max_bytes = MM_UNLIMITED,
 					  .outer_max_bytes = MM_UNLIMITED,
-					  .rules = MM_USUAL_RULES };
+					  .rules = MM_DEFAULT_RULES };
 	const char *request = strsep(&line, "|");
 	const char *ceiling = strsep(&line, "|");
 	const char *floor_text = strsep(&line, "|");
