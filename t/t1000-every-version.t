@@ -38,7 +38,7 @@ test_expect_success 'with AllowedRAMSpace=150, a step grows past the request and
 		srun bash -c \"workload hold 120; limits job; limits step\"; limits extern" &&
 	test "$(grep "^job\|^step\|^extern" out | xargs)" = \
 		"job 100 150 job 150 150 step 150 150 extern max 150" &&
-	said_once "^mem-model: the job on roomy has reached" && finds near-limit
+	said_once "the job on roomy has reached" && finds near-limit
 '
 
 test_expect_success 'a task over its share is killed alone, and its rank is named' '

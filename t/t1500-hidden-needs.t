@@ -4,21 +4,22 @@ test_description='What the peak does not show: a starved cache, and shared memor
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# rereads MIB: run a job of that size that scans the database until it is told that it is slow.
+# rereads ACTION...: run that workload until the job is told that it is slow.
 rereads() {
-	submit -w n1 --mem=64M --mem-model=shared "workload hold $1 scan database 9000 & pause; kill %1" &&
+	submit -w n1 --mem=64M --mem-model=shared "workload $* & pause; kill %1" &&
 		paused && wait_for said "slow: " && resume && finish
 }
 
 test_expect_success 'a job that re-reads files that do not fit is told so, and advised more' '
-	workload write database 60 evict database && rereads 40 &&
+	workload write database 60 evict database &&
+	rereads hold 40 $(printf "read database %.0s" {1..2000}) &&
 	said_once "^mem-model: slow: the job on n1 keeps re-reading" && finds cache-starved &&
 	holds ".advice_mem_bytes >= 116 * MiB and .advice_mem_bytes <= 256 * MiB"
 '
 
-# What the first run left in the cache is not charged to this one: up to 37 MiB of the file fit.
-test_in_full_run 'so is its second run, though the node has seen all those pages before' '
-	rereads 51 && said "re-reading about ([6-9].|1..) MiB of files"
+# What the first job left in the cache is not charged to this one: up to 37 MiB of the file fit.
+test_in_full_run 'so is a second job that maps them, though the node has seen all those pages before' '
+	rereads hold 51 scan database 9000 && said "re-reading about ([6-9].|1..) MiB of files"
 '
 
 test_expect_success 'what a job leaves in shared memory is named, and not deleted' '

@@ -10,7 +10,7 @@ keeps_400M() { advises --mem=400M && said "not lowered, since $1\)$"; }
 
 test_expect_success 'a mapped file is covered, also when an earlier job left it in the cache' '
 	workload write data 100 evict data &&
-	in_400M "workload lookups data 99999 samples 3" && covers_data && holds ".peak_bytes < 16 * MiB" &&
+	in_400M "workload scan data 1 samples 3" && covers_data && holds ".peak_bytes < 16 * MiB" &&
 	in_400M "workload lookups data 99999" && covers_data && holds ".cache_bytes < 16 * MiB"
 '
 
