@@ -168,4 +168,9 @@ test_expect_success 'the last array counts in full, after many small runs and wh
 	test "$(advise --option sweep.sh) $(advise --option "580_*")" = "--mem=3500M --mem=3500M"
 '
 
+test_expect_success 'advise --option warns when a limit below the request killed the job' '
+	record 900 $me held 100 ".node += { oom_kills: 1, ran_out: true, limit_max_bytes: 104857600 }" &&
+	[[ $(advise --option 900 2>error) =~ ^--mem=[0-9]+M$ ]] && grep "more memory alone will not help" error
+'
+
 test_done

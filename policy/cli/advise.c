@@ -2,6 +2,7 @@
 #include "cli/gather.h"
 #include "cli/verbs.h"
 #include "core/text.h"
+#include "report/array.h"
 #include "report/forecast.h"
 #include "report/next-time.h"
 
@@ -96,6 +97,10 @@ static void print_cautions(const struct request *request, const struct mm_gather
 	    outlook->forecast.file_bytes <= last->run.file_bytes + MM_MIN_HEADROOM_BYTES)
 		mm_line(out, "%sjob %s read %s of cached files; " MM_ADD_FILES_NOTE, start,
 			last->id.text, mm_size_human(last->unexplained_bytes).text);
+	/* The text form has this among its reasons. */
+	if (out != stdout && outlook->set_by && outlook->set_by->hit_fixed_limit)
+		mm_line(out, "%s" MM_FIXED_LIMIT_NOTE, start, outlook->set_by->id.text,
+			outlook->set_by->id.text);
 	if (gathering->mixes_labels)
 		mm_line(out,
 			"%sthese runs have different history labels; for one, use --history LABEL",

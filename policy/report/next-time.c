@@ -230,6 +230,10 @@ static struct mm_phrase remark_on(const struct mm_job_record *job)
 		remark = remark_on_basis(job);
 	if (has_failure && (job->ran_out || job->starved || job->signalled))
 		MM_APPEND(remark.text, "; %s", mm_phrase_ending(&job->ending).text);
+	/* The failure may be a kill on a node whose record is late. */
+	else if (has_failure && job->reported_nodes < mm_known_or(job->facts.node_count, 0))
+		MM_APPEND(remark.text, "; if another node ran out, see mem-model report %" PRIu64,
+			  job->facts.job_id);
 	return remark;
 }
 

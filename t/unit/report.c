@@ -101,6 +101,7 @@ TEST(a_partial_view_says_so_and_keeps_the_request)
 	assert_contains(text, "next time: at least --mem=4G (not every node has reported; ");
 	record.failed = true;
 	assert_contains(summary_of(record), "next time: at least --mem=4G (not lowered, since ");
+	assert_contains(text, "); if another node ran out, see mem-model report 4182\n");
 }
 
 TEST(the_range_shows_only_when_it_matters)
