@@ -97,7 +97,9 @@ void mm_starvation_note_files(struct mm_starvation *starvation, struct mm_held_f
 	uint64_t refaulted_bytes = starvation->last.refaulted_bytes;
 
 	starvation->has_scanned_files = true;
-	if (held.signature != starvation->held.signature) {
+	/* A file that has shrunk is being written anew. */
+	if (held.signature != starvation->held.signature ||
+	    held.bytes < starvation->last_held_bytes) {
 		starvation->held = held;
 		starvation->refaulted_before_held_bytes = refaulted_bytes;
 	} else if (held.bytes > starvation->cache_bytes &&
@@ -105,4 +107,5 @@ void mm_starvation_note_files(struct mm_starvation *starvation, struct mm_held_f
 		starvation->verdict = MM_STARVED;
 		starvation->files_bytes = held.bytes;
 	}
+	starvation->last_held_bytes = held.bytes;
 }

@@ -31,6 +31,7 @@ struct mm_starvation {
 	uint64_t stalled_ms; /* within rereading_ms; MM_UNKNOWN without PSI */
 	struct mm_held_files held;
 	uint64_t refaulted_before_held_bytes;
+	uint64_t last_held_bytes;
 	struct mm_sample last;
 	uint64_t last_stalled_ms;
 };

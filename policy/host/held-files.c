@@ -19,10 +19,11 @@ struct files {
 	struct file {
 		uint64_t inode;
 		uint64_t bytes;
+		uint64_t birth_ns; /* or 0; a new file often gets the inode of a deleted one */
 	} list[MAX_FILES];
 };
 
-static void add_file(struct files *files, uint64_t inode, uint64_t bytes)
+static void add_file(struct files *files, uint64_t inode, uint64_t bytes, uint64_t birth_ns)
 {
 	size_t i = 0;
 
@@ -33,13 +34,21 @@ static void add_file(struct files *files, uint64_t inode, uint64_t bytes)
 	if (i == MAX_FILES)
 		return;
 	files->count = mm_max(files->count, i + 1);
-	files->list[i] = (struct file){ inode, mm_max(files->list[i].bytes, bytes) };
+	files->list[i] = (struct file){ inode, mm_max(files->list[i].bytes, bytes),
+					mm_max(files->list[i].birth_ns, birth_ns) };
+}
+
+static uint64_t birth_ns_of(const struct statx *status)
+{
+	if (!(status->stx_mask & STATX_BTIME))
+		return 0;
+	return (uint64_t)status->stx_btime.tv_sec * 1000000000 + status->stx_btime.tv_nsec;
 }
 
 static void add_open_files(struct files *files, uint64_t pid)
 {
 	const struct dirent *entry;
-	struct stat status;
+	struct statx status;
 	char path[64];
 	DIR *folder;
 
@@ -48,9 +57,10 @@ static void add_open_files(struct files *files, uint64_t pid)
 	if (!folder)
 		return;
 	while ((entry = readdir(folder)))
-		if (fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 &&
-		    S_ISREG(status.st_mode))
-			add_file(files, status.st_ino, (uint64_t)status.st_size);
+		if (statx(dirfd(folder), entry->d_name, 0, STATX_BASIC_STATS | STATX_BTIME,
+			  &status) == 0 &&
+		    S_ISREG(status.stx_mode))
+			add_file(files, status.stx_ino, status.stx_size, birth_ns_of(&status));
 	closedir(folder);
 }
 
@@ -69,7 +79,7 @@ static void add_process_files(uint64_t pid, void *files)
 		return;
 	while (getline(&line, &size, maps) > 0)
 		if (mm_file_mapping_parse(line, &mapping))
-			add_file(files, mapping.inode, mapping.bytes);
+			add_file(files, mapping.inode, mapping.bytes, 0);
 	free(line);
 	fclose(maps);
 }
@@ -81,7 +91,8 @@ struct mm_held_files mm_held_files_find(const char *cgroup)
 
 	mm_cgroup_each_process(cgroup, add_process_files, &files);
 	for (size_t i = 0; files.count < MAX_FILES && i < files.count; i++) {
-		held.signature += files.list[i].inode * files.list[i].inode;
+		held.signature +=
+			files.list[i].inode * files.list[i].inode + files.list[i].birth_ns;
 		held.bytes += mm_min(files.list[i].bytes, MM_KIB * MM_TIB);
 	}
 	return held;

@@ -132,7 +132,19 @@ TEST(libraries_that_an_earlier_job_read_do_not_hide_starvation_on_small_files)
 		2000);
 }
 
+TEST(a_file_that_is_written_anew_is_not_taken_for_one_that_is_re_read)
+{
+	struct mm_starvation starvation = { .cache_bytes = MIB(23) };
+
+	starvation.last.refaulted_bytes = MIB(300);
+	mm_starvation_note_files(&starvation, (struct mm_held_files){ 1, MIB(300) });
+	starvation.last.refaulted_bytes = MIB(591);
+	mm_starvation_note_files(&starvation, (struct mm_held_files){ 1, MIB(27) });
+	assert_int_equal(starvation.verdict, MM_NOT_STARVED);
+}
+
 RUN_TESTS(
+	cmocka_unit_test(a_file_that_is_written_anew_is_not_taken_for_one_that_is_re_read),
 	cmocka_unit_test(a_first_run_is_sized_by_what_it_reads_whatever_it_holds),
 	cmocka_unit_test(re_reading_that_costs_little_time_is_no_starvation),
 	cmocka_unit_test(one_or_two_passes_are_no_starvation),
