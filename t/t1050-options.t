@@ -44,7 +44,7 @@ test_expect_success 'salloc limits its job; each step prints the peak so far, an
 	alice salloc -p all -w loose --mem=200M --mem-model=shared,max=50% --mem-model-output=a.json \
 		sh -c "srun limits job; srun workload hold 40" >out 2>&1 &&
 	said "^job 100 100$" &&
-	said "^mem-model: job [0-9]+ so far: peak 4. MiB" &&
+	said "^mem-model: job [0-9]+ so far: peak 4. MiB" && test "$(grep -c "so far: peak" out)" = 2 &&
 	wait_for test -s a.json && cat a.json &&
 	jq -e ".complete and (.nodes[0].steps | length) == 2" a.json
 '

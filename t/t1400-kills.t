@@ -20,7 +20,7 @@ test_expect_success 'a kill in a pipeline is printed once while the job runs, an
 '
 
 # Slurm looks for kills only when the first task exits.
-test_in_full_run 'a rank that is killed after rank 0 has exited is named' '
+test_expect_success 'a rank that is killed after rank 0 has exited is named' '
 	echo "echo \$\$ >first" >exits &&
 	ranks "0 sh exits" "1 workload meet go 3 samples 10 hold 150" "2 workload hold 20 meet go 3 meet printed 2" &&
 	under_100M "" -n3 "srun --multi-prog ranks" &&

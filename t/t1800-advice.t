@@ -40,7 +40,7 @@ test_expect_success 'so does a cancel, even if the script exits with 0' '
 '
 
 # Slurm checks time limits only twice a minute.
-test_in_full_run 'and a time limit' '
+test_expect_success 'and a time limit' '
 	submit -w n1 --mem=400M --mem-model=shared "$traps" && paused && wait_for holds .job_name &&
 	scontrol update job=$job EndTime=now+1 &&
 	wait_for said "next time" && keeps_400M "it hit its time limit" && holds ".state == \"timeout\""

@@ -49,7 +49,7 @@ test_expect_success 'a file that the user could not write is not written' '
 	test "$(cat roots)" = precious && holds ".model == \"observe\""
 '
 
-test_in_full_run 'a FIFO holds nothing up, and /dev/stdout is no file either' '
+test_expect_success 'a FIFO holds nothing up, and /dev/stdout is no file either' '
 	alice mkfifo fifo &&
 	completes --mem-model-output=/dev/stdout "srun --mem-model-output=fifo true" &&
 	said "cannot write fifo: not a regular file" && said "cannot write /dev/stdout" &&

@@ -23,7 +23,7 @@ test_expect_success 'srun on three nodes prints one summary, from the last to en
 	wait_for accounted $job "${token/1\/1/3/3}" && holds ".highest_rank.rank == 1 and .missing_nodes == []"
 '
 
-test_in_full_run 'salloc is published, and a node that ran nothing is named' '
+test_expect_success 'salloc is published, and a node that ran nothing is named' '
 	alice salloc -N2 --mem-per-cpu=100M --mem-model=shared srun -N1 true >out 2>&1 && summarised_job &&
 	wait_for accounted $job "${token/1\/1/1/2}" &&
 	holds ".complete == false and .missing_nodes == [\"n2\"]" &&
@@ -31,7 +31,7 @@ test_in_full_run 'salloc is published, and a node that ran nothing is named' '
 	alice mem-model advise $job | grep -- --mem-per-cpu=100M
 '
 
-test_in_full_run 'a site can choose another field' '
+test_expect_success 'a site can choose another field' '
 	site "comment-field = SystemComment" && runs -w n1 --mem=100M --mem-model=shared false &&
 	wait_for accounted $job "$token" SystemComment && accounted $job ""
 '

@@ -22,7 +22,7 @@ test_expect_success 'slurmd, slurmctld and slurmdbd restart, and the job is susp
 	wait_for scontrol suspend $job && wait_for scontrol resume $job && ends_well
 '
 
-test_in_full_run 'the slurmstepd of a step is killed' '
+test_expect_success 'the slurmstepd of a step is killed' '
 	start_paused "srun bash -c \"workload hold 50; echo \\\$\\\$ >task; : >paused; exec workload stay\" &
 		workload meet killed 2; workload hold 125; kill -KILL %1; pause; exit 3" &&
 	pkill -KILL -f "^slurmstepd: \[$job\.0\]" && kill $(cat task) && arrive killed && paused &&

@@ -25,6 +25,7 @@ test_expect_success 'a process name forges neither a line of ours nor one of the
 	runs -w n1 --mem=64M --mem-model=shared,warn=off "for name in [ab]?[mo]*; do
 		\"./\$name\" hold 150 & wait; done 2>/dev/null" &&
 	! said "^mem-model: ok|^oom-kill" && said "out of memory: .a\?mem-model: ok. " &&
+	reported "a\?mem-model: ok" && ! grep -E "^mem-model: ok|^oom-kill" report.txt &&
 	holds ".oom_kills == 2 and (.findings | length) == 2"
 '
 

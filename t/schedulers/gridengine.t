@@ -13,11 +13,17 @@ cell=/var/lib/gridengine/default/common
 edited() { "${@:3}" | sed -E "$2" >object && qconf "$1" object; }
 queue_is_up() { qstat -f | grep -E '^all.q@guest .* lx-amd64 *$'; }
 
+# Debian has only init scripts for them, and the guest's systemd makes no units from those.
+start_daemon() {
+	systemd-run -q --unit="$1" -p Type=forking -p RemainAfterExit=yes -E SYSTEMCTL_SKIP_REDIRECT=1 \
+		"/etc/init.d/$1" start
+}
+
 start_grid_engine() {
 	# Grid Engine takes a host's name from its address, and will not have "localhost".
 	printf '%s\n' '127.0.0.1 guest localhost' >/etc/hosts &&
 		echo guest >$cell/act_qmaster &&
-		systemctl start gridengine-master && wait_for qconf -sh && qconf -as guest &&
+		start_daemon gridengine-master && wait_for qconf -sh && qconf -as guest &&
 		printf '%s\n' 'load_report_time 0:0:5' >guest && qconf -Aconf guest &&
 		edited -Msconf 's/^(schedule_interval).*/\1 0:0:2/' qconf -ssconf &&
 		edited -Mc 's/^(mem_free .*YES +)NO/\1YES/' qconf -sc &&
@@ -28,7 +34,7 @@ start_grid_engine() {
 		edited -Aq 's/^(qname).*/\1 all.q/; s/^(hostlist).*/\1 guest/; s/^(slots).*/\1 8/
 			s/^(pe_list).*/\1 smp/; s/^(load_thresholds).*/\1 NONE/
 			s|^(shell) .*|\1 /bin/bash|' qconf -sq &&
-		systemctl start gridengine-exec && wait_for queue_is_up
+		start_daemon gridengine-exec && wait_for queue_is_up
 }
 
 # job_exits CODE [OPTION...] SCRIPT. Its output goes to the file "out".
