@@ -42,11 +42,12 @@ test_expect_success 'with AllowedRAMSpace=150, a step grows past the request and
 '
 
 test_expect_success 'a task over its share is killed alone, and its rank is named' '
-	ranks "0 workload hold 10 meet killed 2" "1 workload hold 100" &&
+	echo "workload hold 10 meet killed 2 && echo rank 0 lives" >survivor &&
+	ranks "0 sh survivor" "1 workload hold 100" &&
 	submit -w loose -N1 --ntasks-per-node=2 --mem=140M --mem-model=per-task,warn=off \
 		"srun --multi-prog ranks" && release killed "was killed" && finish &&
 	said_once "workload. in rank 1 of step 0 was killed on loose, at the task.s limit of 70 MiB" &&
-	said "task 1: (Killed|Out Of Memory)" && ! said "task 0:" && advises --mem=210M &&
+	said "^rank 0 lives" && advises --mem=210M &&
 	holds ".oom_kills == 1 and (.findings | map([.kind, .limit, .rank])) == [[\"oom\", \"task\", 1]]"
 '
 

@@ -14,7 +14,7 @@ test_expect_success 'an empty job has a small peak' '
 test_expect_success 'pages shared after fork count once, and address space does not count' '
 	submit -w n1 --mem=100M --mem-model=shared "workload reserve 102400 hold 50 sharers 9 meet scanned 2" &&
 	release_when scanned ".nodes[0].summed_resident_bytes > 500 * MiB" && finish && peak_is 50 &&
-	reported "other tools may say more: resident sizes add up to 5.. MiB" "virtual sizes add up to (100[0-9] GiB|1.0 TiB)"
+	reported "other tools may say more: resident sizes add up to 5.. MiB" "virtual sizes add up to 100[0-9.]+ GiB"
 '
 
 test_in_full_run 'forked readers count once, and survive a request just above their sum' '

@@ -39,10 +39,10 @@ test_expect_success 'a kill at the limit of a step says so, and what to ask of s
 '
 
 test_expect_success 'oom=task kills the whole task, and no other' '
-	printf "%s\n" "#!/bin/bash" "((SLURM_PROCID)) || exec workload meet done 2" \
+	printf "%s\n" "#!/bin/bash" "((SLURM_PROCID)) || { workload meet done 2 && echo rank 0 lives; exit; }" \
 		"workload meet forked 2 stay & workload meet forked 2 hold 150; wait" >pool && chmod +x pool &&
 	under_100M ,oom=task -n2 "srun pool; echo script lives" && release done oom=task && finish &&
-	said_once "workload. in rank 1 of step 0 was killed" && said "^script lives" && ! said "task 0:" &&
+	said_once "workload. in rank 1 of step 0 was killed" && said "^script lives" && said "^rank 0 lives" &&
 	holds ".oom_kills == 3 and (.findings | map(.kind)) == [\"oom\"]"
 '
 
