@@ -80,7 +80,8 @@ static void report_failure(void *context, size_t index, const struct mm_subproce
 		mm_explain_failed_action(error.text, finding);
 }
 
-static bool has_several_nodes(const struct mm_job_facts *facts, const struct mm_step *step)
+/* A second signal does harm, so a job of unknown size counts as large. */
+static bool other_nodes_may_send(const struct mm_job_facts *facts, const struct mm_step *step)
 {
 	if (step)
 		return step->node_count > 1;
@@ -96,8 +97,8 @@ static void start_sending(struct mm_job *job, const struct mm_step *step, struct
 					 .state = job->state,
 					 .step = step ? step->sample.record.step : "",
 					 .signal = signal,
-					 .needs_lock =
-						 has_several_nodes(&job->state->record.job, step) };
+					 .needs_lock = other_nodes_may_send(&job->state->record.job,
+									    step) };
 
 	mm_defer_renew(job);
 	/* The reason must reach the user before the signal does. */
