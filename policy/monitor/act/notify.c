@@ -3,6 +3,7 @@
 #include "clock.h"
 #include "core/interval.h"
 #include "monitor/act/defer.h"
+#include "monitor/act/remedy-place.h"
 #include "monitor/act/workers.h"
 #include "report/findings.h"
 #include "store/locks.h"
@@ -124,28 +125,6 @@ static bool wants_full(const struct mm_job *job, const struct mm_step *printer,
 	return false;
 }
 
-/* Where the user gets a finding's remedy. It is printed at once only if no summary will have it. */
-enum remedy_place { IN_SUMMARY, IN_SUMMARY_IF_STORE_IS_SHARED, WITH_FINDING };
-
-static enum remedy_place remedy_place_of(const struct mm_step *printer,
-					 const struct mm_finding *finding)
-{
-	if (!mm_finding_is(finding, MM_OOM) && !mm_finding_is(finding, MM_CACHE_STARVED))
-		return IN_SUMMARY;
-	/* Such a step's summary covers only its own kills. */
-	if (printer->role == MM_ROLE_STEP_ONLY && mm_finding_is(finding, MM_OOM) &&
-	    strcmp(finding->step, printer->sample.record.step) != 0)
-		return WITH_FINDING;
-	if (printer->role == MM_ROLE_INNER)
-		return printer->job_report_level == MM_REPORT_NONE ? WITH_FINDING :
-								     IN_SUMMARY_IF_STORE_IS_SHARED;
-	if (printer->report_level == MM_REPORT_NONE)
-		return WITH_FINDING;
-	if (printer->node_index == 0)
-		return IN_SUMMARY;
-	return mm_step_peers(printer) > 0 ? IN_SUMMARY_IF_STORE_IS_SHARED : WITH_FINDING;
-}
-
 static void print(struct mm_job *job, const struct mm_step *printer, size_t index, unsigned kinds)
 {
 	struct mm_state *state = job->state;
@@ -189,7 +168,7 @@ static bool try_to_print(struct mm_job *job, const struct mm_step *printer, size
 	const struct mm_finding *finding = &state->findings[index];
 	enum mm_topic topic = topic_of(finding);
 	enum mm_permit *permit = &state->print_queue.permits[topic];
-	enum remedy_place place = remedy_place_of(printer, finding);
+	enum mm_remedy_place place = mm_remedy_place_of(printer, finding);
 	bool is_full = wants_full(job, printer, finding);
 	bool from_one_node = topic == MM_TOPIC_WARNINGS && !is_full;
 	bool needs_lock =
@@ -199,15 +178,16 @@ static bool try_to_print(struct mm_job *job, const struct mm_step *printer, size
 	if (state->print_queue.only_if_full[index] && !is_full)
 		return true;
 	/* Taking a lock also shows whether the store is shared. */
-	if ((needs_lock || place == IN_SUMMARY_IF_STORE_IS_SHARED) && *permit == MM_PERMIT_UNASKED)
+	if ((needs_lock || place == MM_IN_SUMMARY_IF_STORE_IS_SHARED) &&
+	    *permit == MM_PERMIT_UNASKED)
 		ask_for_permit(job, topic, from_one_node ? 1 : LOCKS_PER_TOPIC);
 	if (printer->phase == MM_STEP_RUNNING && mm_defer_is_on(&state->deferral))
 		return false;
-	if (place == IN_SUMMARY_IF_STORE_IS_SHARED && *permit != MM_PERMIT_ASKING)
-		place = state->print_queue.store_is_shared ? IN_SUMMARY : WITH_FINDING;
+	if (place == MM_IN_SUMMARY_IF_STORE_IS_SHARED && *permit != MM_PERMIT_ASKING)
+		place = state->print_queue.store_is_shared ? MM_IN_SUMMARY : MM_WITH_FINDING;
 	if (!needs_lock || *permit == MM_PERMIT_ALL) {
-		print(job, printer, index, kinds | (place == WITH_FINDING ? MM_REMEDY : 0));
-		return place != IN_SUMMARY_IF_STORE_IS_SHARED;
+		print(job, printer, index, kinds | (place == MM_WITH_FINDING ? MM_REMEDY : 0));
+		return place != MM_IN_SUMMARY_IF_STORE_IS_SHARED;
 	}
 	if (*permit == MM_PERMIT_ONE_LINE) {
 		print(job, printer, index, 0);
