@@ -90,16 +90,12 @@ TEST(what_will_go_with_the_job_is_no_leftover)
 	assert_contains(finding.details, "probably among: /dev/shm/x");
 }
 
-static char text[4096];
-
 /* The summary of a job of 400 MiB with these findings, each of a kill. */
 static const char *summary_with(enum mm_audience audience, struct mm_finding *findings,
 				size_t count, const char *script)
 {
 	static struct mm_submission submission;
 	struct mm_node_record record = as_lead(node_record("n1", 1000, MIB(100)), 1, 0);
-	FILE *out = fmemopen(text, sizeof(text), "w");
-	struct mm_job_record job;
 
 	MM_COPY(submission.script, script);
 	record.submission = &submission;
@@ -108,13 +104,7 @@ static const char *summary_with(enum mm_audience audience, struct mm_finding *fi
 	record.finding_count = record.oom_kills = count;
 	record.node_oom_kills = strcmp(findings->limit, "node") == 0 ? count : 0;
 	record.ran_out = true;
-	job = mm_job_record_of(&record);
-	if (audience == MM_FOR_OUTPUT)
-		mm_report_short_job(&job, false, out);
-	else
-		mm_report_job(&job, audience, out);
-	fclose(out);
-	return text;
+	return summary_for(audience, record);
 }
 
 static struct mm_kill_story story_at(enum mm_bound_kind kind, uint64_t bytes, const char *key)
@@ -231,7 +221,8 @@ TEST(a_kill_stored_by_an_older_release_keeps_its_remedy_and_gets_the_scripts_nam
 				 "it again, and tell the cluster's admins");
 	assert_contains(summary_with(MM_FOR_OUTPUT, &finding, 1, "/a/job.sh"),
 			"killed 'job.sh' (pid 7) in 'job.sh' on n1");
-	assert_contains(text, "next time: --mem=400M (more --mem will not help: run it again");
+	assert_contains(last_summary,
+			"next time: --mem=400M (more --mem will not help: run it again");
 }
 
 TEST(rates_and_durations_get_a_readable_unit)

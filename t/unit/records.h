@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "record/job.h"
+#include "report/summary.h"
 
 /* A finished node of job 4182, which asked for 4 GiB and ran from `start` for 100 s. */
 static inline struct mm_node_record node_record(const char *name, uint64_t start, uint64_t peak)
@@ -35,6 +36,22 @@ static inline struct mm_node_record as_lead(struct mm_node_record record, uint64
 	record.job.restart_count = restart_count;
 	record.job.scheduled_time = record.start_time;
 	return record;
+}
+
+static char last_summary[4096];
+
+/* The summary of a job of this one node. */
+static inline const char *summary_for(enum mm_audience audience, struct mm_node_record record)
+{
+	struct mm_job_record job = mm_job_record_of(&record);
+	FILE *out = fmemopen(last_summary, sizeof(last_summary), "w");
+
+	if (audience == MM_FOR_OUTPUT)
+		mm_report_short_job(&job, false, out);
+	else
+		mm_report_job(&job, audience, out);
+	fclose(out);
+	return last_summary;
 }
 
 #endif
