@@ -32,6 +32,9 @@ pool() {
 }
 cleanup 'systemctl stop condor'
 
+# The guest's short boot does not make these folders.
+systemd-tmpfiles --create legacy.conf condor-tmpfiles.conf
+
 has_stopped() { grep -E '^(005|012) ' log; }
 
 # condor_runs PROGRAM ARGUMENTS: to its end or its hold. Its output goes to the file "out".
