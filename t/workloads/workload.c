@@ -321,12 +321,13 @@ static void delete_file(char **arguments)
 	check(unlink(arguments[0]) == 0, arguments[0]);
 }
 
+/* Map every page first: on Linux 7.2, mlock of an uncached file may leave a few MiB unlocked. */
 static void lock_file(char **arguments)
 {
 	int fd = open_file(arguments[0], O_RDONLY);
 	size_t bytes = (size_t)lseek(fd, 0, SEEK_END);
 
-	check(mlock(map(bytes, PROT_READ, MAP_SHARED, fd), bytes) == 0, "mlock");
+	check(mlock(map(bytes, PROT_READ, MAP_SHARED | MAP_POPULATE, fd), bytes) == 0, "mlock");
 	close(fd);
 }
 
