@@ -32,7 +32,7 @@ pool() {
 }
 cleanup 'systemctl stop condor'
 
-# The guest's short boot does not make these folders.
+# The guest does not run systemd-tmpfiles at boot, and HTCondor needs its lock folder.
 systemd-tmpfiles --create legacy.conf condor-tmpfiles.conf
 
 has_stopped() { grep -E '^(005|012) ' log; }

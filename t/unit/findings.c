@@ -2,7 +2,6 @@
 
 #include "record/imbalance.h"
 #include "report/killed.h"
-#include "report/summary.h"
 #include "report/warnings.h"
 
 /* Eight ranks of 100 MiB on two nodes, the last `large` of them with more. */
@@ -221,7 +220,7 @@ TEST(a_kill_stored_by_an_older_release_keeps_its_remedy_and_gets_the_scripts_nam
 				 "it again, and tell the cluster's admins");
 	assert_contains(summary_with(MM_FOR_OUTPUT, &finding, 1, "/a/job.sh"),
 			"killed 'job.sh' (pid 7) in 'job.sh' on n1");
-	assert_contains(last_summary,
+	assert_contains(last_report,
 			"next time: --mem=400M (more --mem will not help: run it again");
 }
 

@@ -38,20 +38,20 @@ static inline struct mm_node_record as_lead(struct mm_node_record record, uint64
 	return record;
 }
 
-static char last_summary[4096];
+static char last_report[4096];
 
 /* The summary of a job of this one node. */
 static inline const char *summary_for(enum mm_audience audience, struct mm_node_record record)
 {
 	struct mm_job_record job = mm_job_record_of(&record);
-	FILE *out = fmemopen(last_summary, sizeof(last_summary), "w");
+	FILE *out = fmemopen(last_report, sizeof(last_report), "w");
 
 	if (audience == MM_FOR_OUTPUT)
 		mm_report_short_job(&job, false, out);
 	else
 		mm_report_job(&job, audience, out);
 	fclose(out);
-	return last_summary;
+	return last_report;
 }
 
 #endif

@@ -56,8 +56,8 @@ TEST(full_and_report_have_what_the_short_summary_leaves_out)
 			summary_for(audience, record),
 			"  private 1.1 GiB, shared memory 400 MiB, kernel 12 MiB; 2.1 GiB of "
 			"page cache not counted\n");
-		assert_contains(last_summary, "huge pages (hugetlbfs): up to 64 MiB more");
-		assert_contains(last_summary, "resident sizes add up to 9.0 GiB");
+		assert_contains(last_report, "huge pages (hugetlbfs): up to 64 MiB more");
+		assert_contains(last_report, "resident sizes add up to 9.0 GiB");
 	}
 }
 
@@ -66,12 +66,12 @@ TEST(a_steps_line_does_not_pass_one_node_for_all)
 	const struct mm_step_record step = { .step = "0", .request_bytes = MIB(2048) };
 	const struct mm_node_record record = healthy();
 	struct mm_step_view view = { .node = &record, .step = &step, .peak = &record.peak };
-	FILE *out = fmemopen(last_summary, sizeof(last_summary), "w");
+	FILE *out = fmemopen(last_report, sizeof(last_report), "w");
 
 	for (view.node_count = 1; view.node_count <= 2; view.node_count++)
 		mm_report_step(&view, MM_FOR_OUTPUT, out);
 	fclose(out);
-	assert_string_equal(last_summary,
+	assert_string_equal(last_report,
 			    "step 4182.0 peak 1.5 GiB of 2.0 GiB requested (75%) on n1\n"
 			    "step 4182.0 on n1 alone: peak 1.5 GiB of 2.0 GiB requested (75%); its "
 			    "other nodes may be higher\n");
@@ -83,11 +83,10 @@ TEST(a_partial_view_says_so_and_keeps_the_request)
 
 	record.job.node_count = 20;
 	assert_contains(summary_of(record), "on n1 (1 of 20 nodes)\n");
-	assert_contains(last_summary,
-			"next time: at least --mem=4G (not every node has reported; ");
+	assert_contains(last_report, "next time: at least --mem=4G (not every node has reported; ");
 	record.failed = true;
 	assert_contains(summary_of(record), "next time: at least --mem=4G (not lowered, since ");
-	assert_contains(last_summary, "); if another node ran out, see mem-model report 4182\n");
+	assert_contains(last_report, "); if another node ran out, see mem-model report 4182\n");
 }
 
 TEST(the_range_shows_only_when_it_matters)
@@ -98,7 +97,7 @@ TEST(the_range_shows_only_when_it_matters)
 	assert_null(strstr(summary_of(record), "between"));
 	record.peak.likely_bytes[1] = MIB(2048);
 	assert_contains(summary_of(record), "between 1.5 GiB and 3.0 GiB");
-	assert_contains(last_summary, "--mem=2400M");
+	assert_contains(last_report, "--mem=2400M");
 }
 
 TEST(a_kill_under_the_users_own_max_names_it)
@@ -108,7 +107,7 @@ TEST(a_kill_under_the_users_own_max_names_it)
 	record.ran_out = true;
 	record.oom_kills = 2;
 	assert_contains(summary_of(record), "out of memory: 2 processes were killed");
-	assert_contains(last_summary, "next time: --mem=6200M (a guess: it ran out of memory");
+	assert_contains(last_report, "next time: --mem=6200M (a guess: it ran out of memory");
 	record.limits.max_bytes = MIB(1536);
 	assert_contains(summary_of(record), "raise max, or whatever else held it to 1.5 GiB");
 	record.limits.max_bytes = MM_UNLIMITED;
@@ -137,7 +136,7 @@ TEST(a_running_job_is_dated_and_gets_no_advice)
 	record.end_time = MM_UNKNOWN;
 	record.settled = false;
 	assert_contains(summary_of(record), "job 4182 so far: peak");
-	assert_null(strstr(last_summary, "next time"));
+	assert_null(strstr(last_report, "next time"));
 	assert_contains(summary_for(MM_FOR_READER, record), "still running on n1");
 }
 
@@ -158,7 +157,7 @@ static void assert_keeps_request(struct mm_ending ending, const char *words)
 	record.failed = !*ending.step;
 	record.ending = ending;
 	assert_contains(summary_of(record), "next time: --mem=4G (not lowered, since ");
-	assert_contains(last_summary, words);
+	assert_contains(last_report, words);
 }
 
 TEST(a_run_that_did_not_finish_says_why_and_keeps_its_request)
@@ -219,7 +218,7 @@ TEST(details_stop_at_the_limit_and_count_the_rest)
 					  { .step = "0", .rank = 2 } };
 	struct mm_node_record record = healthy();
 	struct mm_job_record job = mm_job_record_of(&record);
-	FILE *out = fmemopen(last_summary, sizeof(last_summary), "w");
+	FILE *out = fmemopen(last_report, sizeof(last_report), "w");
 
 	record.steps = &step;
 	record.step_count = 1;
@@ -227,7 +226,7 @@ TEST(details_stop_at_the_limit_and_count_the_rest)
 	record.task_count = MM_COUNT(tasks);
 	mm_report_details(&job, 3, out);
 	fclose(out);
-	assert_string_equal(last_summary,
+	assert_string_equal(last_report,
 			    "  node n1: peak 1.5 GiB, memory.high 4.0 GiB, memory.max 4.0 GiB\n"
 			    "    step 0: peak 30 MiB\n"
 			    "      task 0: peak unknown (no cgroup of its own)\n"
@@ -236,7 +235,7 @@ TEST(details_stop_at_the_limit_and_count_the_rest)
 
 static const char *advice_for(struct mm_node_record *records, size_t count)
 {
-	FILE *out = fmemopen(last_summary, sizeof(last_summary), "w");
+	FILE *out = fmemopen(last_report, sizeof(last_report), "w");
 	struct mm_runs runs = { 0 };
 	struct mm_outlook outlook;
 
@@ -252,7 +251,7 @@ static const char *advice_for(struct mm_node_record *records, size_t count)
 	mm_report_forecast("sim.sh", &runs, &outlook, out);
 	fclose(out);
 	mm_runs_release(&runs);
-	return last_summary;
+	return last_report;
 }
 
 TEST(advise_says_which_runs_it_used_and_what_it_added)

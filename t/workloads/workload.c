@@ -321,7 +321,7 @@ static void delete_file(char **arguments)
 	check(unlink(arguments[0]) == 0, arguments[0]);
 }
 
-/* Map every page first: on Linux 7.2, mlock of an uncached file may leave a few MiB unlocked. */
+/* MAP_POPULATE: on Linux 7.2, mlock of an uncached file may leave a few MiB unlocked. */
 static void lock_file(char **arguments)
 {
 	int fd = open_file(arguments[0], O_RDONLY);

@@ -80,7 +80,7 @@ static void report_failure(void *context, size_t index, const struct mm_subproce
 		mm_explain_failed_action(error.text, finding);
 }
 
-/* A second signal does harm, so a job of unknown size counts as large. */
+/* A second signal does harm, so an unknown node count (MM_UNKNOWN) counts as several. */
 static bool other_nodes_may_send(const struct mm_job_facts *facts, const struct mm_step *step)
 {
 	if (step)
