@@ -47,13 +47,17 @@ submit() {
 exec {completion_log}</var/log/slurm/completed
 read -rd '' -u "$completion_log" || :
 declare -A end_states
+partial_line=
 
 # Sets $state.
 has_ended() {
 	local line pattern='^JobId=([0-9]+) ([^=]*=){4}([A-Z_]+)'
-	while read -ru "$completion_log" line; do
+	while IFS= read -ru "$completion_log" line; do
+		line=$partial_line$line partial_line=
 		[[ ! $line =~ $pattern ]] || : "${end_states[${BASH_REMATCH[1]}]:=${BASH_REMATCH[3]}}"
 	done
+	# Slurm may be in the middle of writing a line.
+	partial_line+=$line
 	state=${end_states[$job]} && [ -n "$state" ]
 }
 
