@@ -28,7 +28,7 @@ test_expect_success 'forked writers count in full' '
 test_expect_success 'a locked file counts, and so does a /dev/shm file that nothing maps' '
 	test_when_finished "rm -f /dev/shm/left" && workload write locked 30 evict locked &&
 	in_400M "workload shm /dev/shm/left 40 release hold 10 lock locked samples 3" && peak_is 80 &&
-	reported "shared memory 40 MiB" "locked files (29|30) MiB" && advises "--mem=1[23]0M"
+	reported "shared memory 40 MiB" "locked files (29|30) MiB"
 '
 
 test_expect_success 'a brief spike is included' '

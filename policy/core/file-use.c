@@ -12,14 +12,12 @@
 #define BUFFERED_MS 400
 
 void mm_file_use_add_sample(struct mm_file_use *use, const struct mm_sample *sample,
-			    uint64_t need_bytes, uint64_t job_age_ms)
+			    uint64_t job_age_ms)
 {
 	use->age_ms = job_age_ms;
 	use->cached_bytes = mm_max(use->cached_bytes, sample->file_cache_bytes);
 	use->mapped_bytes = mm_max(use->mapped_bytes, sample->mapped_bytes);
 	use->locked_bytes = mm_max(use->locked_bytes, sample->locked_file_bytes);
-	use->need_and_mapped_bytes =
-		mm_max(use->need_and_mapped_bytes, need_bytes + sample->mapped_bytes);
 }
 
 void mm_file_use_add_step(struct mm_file_use *use, const struct mm_process_totals *totals)
@@ -48,15 +46,6 @@ static uint64_t hit_bytes(const struct mm_process_totals *totals, uint64_t misse
 	return piped > unfetched + missed_bytes / 2 ? unfetched : mm_sub_sat(unfetched, piped);
 }
 
-/* Pages that were mapped and later locked are in the peak, so they need no room beside it. */
-static uint64_t mapped_beside_peak_bytes(const struct mm_file_use *use, uint64_t peak_bytes)
-{
-	uint64_t never_locked = mm_sub_sat(use->mapped_bytes, use->locked_bytes);
-	uint64_t above_peak = mm_sub_sat(use->need_and_mapped_bytes, peak_bytes);
-
-	return mm_max(never_locked, mm_min(above_peak, use->mapped_bytes));
-}
-
 /*
  * Estimated from I/O totals, because with the multi-generational LRU, read() does not put pages on
  * the active list.
@@ -64,15 +53,15 @@ static uint64_t mapped_beside_peak_bytes(const struct mm_file_use *use, uint64_t
 struct mm_file_need mm_file_need_of(const struct mm_file_use *use, uint64_t peak_bytes)
 {
 	const struct mm_process_totals *totals = &use->totals;
-	uint64_t own_mapped = mapped_beside_peak_bytes(use, peak_bytes);
-	uint64_t missed = mm_sub_sat(totals->fetched_bytes, own_mapped + use->locked_bytes);
+	uint64_t missed = mm_sub_sat(totals->fetched_bytes, use->mapped_bytes + use->locked_bytes);
 	uint64_t hits = hit_bytes(totals, missed);
 	uint64_t inputs = hits >= missed / MISSES_PER_HIT ? missed : 0;
 	/* Reading an output file back once looks the same as reading a cached input. */
 	uint64_t outputs = mm_sub_sat(hits, inputs) >= totals->dirtied_bytes / 2 * 3 ?
 				   totals->dirtied_bytes :
 				   mm_min(totals->discarded_bytes, hits);
-	uint64_t read_again = mm_min(inputs + outputs, mm_sub_sat(use->cached_bytes, own_mapped));
+	uint64_t read_again =
+		mm_min(inputs + outputs, mm_sub_sat(use->cached_bytes, use->mapped_bytes));
 	uint64_t buffered = mm_min(totals->dirtied_bytes /
 					   mm_max(WRITTEN_PER_BUFFERED, use->age_ms / BUFFERED_MS),
 				   WRITE_BUFFER_BYTES);
@@ -80,8 +69,8 @@ struct mm_file_need mm_file_need_of(const struct mm_file_use *use, uint64_t peak
 				 mm_sub_sat(totals->largest_resident_bytes, peak_bytes));
 
 	return (struct mm_file_need){
-		.reused_bytes =
-			read_again + mm_sub_sat(buffered, outputs) + mm_max(mapped, own_mapped),
+		.reused_bytes = read_again + mm_sub_sat(buffered, outputs) +
+				mm_max(mapped, use->mapped_bytes),
 		.unexplained_bytes = read_again < LIBRARY_BYTES ? hits : 0,
 	};
 }

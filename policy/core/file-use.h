@@ -19,7 +19,6 @@ struct mm_file_use {
 	uint64_t cached_bytes; /* these three are charged to the job */
 	uint64_t mapped_bytes;
 	uint64_t locked_bytes;
-	uint64_t need_and_mapped_bytes; /* their sum in one sample */
 	uint64_t resident_bytes; /* mapped by its processes, whichever cgroup is charged */
 	struct mm_process_totals totals;
 	uint64_t age_ms;
@@ -31,7 +30,7 @@ struct mm_file_need {
 };
 
 void mm_file_use_add_sample(struct mm_file_use *use, const struct mm_sample *sample,
-			    uint64_t need_bytes, uint64_t job_age_ms);
+			    uint64_t job_age_ms);
 void mm_file_use_add_step(struct mm_file_use *use, const struct mm_process_totals *totals);
 
 struct mm_file_need mm_file_need_of(const struct mm_file_use *use, uint64_t peak_bytes);

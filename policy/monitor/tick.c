@@ -39,8 +39,7 @@ static void record_sample(struct mm_state *state)
 	const struct mm_meter *meter = &state->sample.meter;
 	const struct mm_sample *last = &meter->estimator.last;
 
-	mm_file_use_add_sample(&state->file_use, last, meter->estimator.latest.bytes,
-			       mm_meter_latest(meter).time_ms);
+	mm_file_use_add_sample(&state->file_use, last, mm_meter_latest(meter).time_ms);
 	if (last->hugetlb_bytes > mm_known_or(state->record.hugetlb_bytes, 0)) {
 		state->record.hugetlb_bytes = last->hugetlb_bytes;
 		state->record.hugetlb_counted = true;

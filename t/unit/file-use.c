@@ -74,32 +74,6 @@ TEST(what_another_job_cached_is_seen_if_mapped_and_is_unexplained_if_read)
 	assert_int_equal(need_of((struct io){ .read = 1500 }).unexplained_bytes, MIB(1500));
 }
 
-/* A job maps 100 MiB, and later has some of a file locked. Each need is without locked files. */
-static uint64_t reused_after_locking(uint64_t first_need, uint64_t later_need, uint64_t locked,
-				     uint64_t still_mapped)
-{
-	const struct mm_sample first = { .mapped_bytes = MIB(100) };
-	const struct mm_sample later = { .mapped_bytes = MIB(still_mapped),
-					 .locked_file_bytes = MIB(locked) };
-	struct mm_file_use use = { 0 };
-
-	mm_file_use_add_sample(&use, &first, MIB(first_need), 1000);
-	mm_file_use_add_sample(&use, &later, MIB(later_need + locked), 2000);
-	return mm_file_need_of(&use, MIB(mm_max(first_need, later_need + locked))).reused_bytes /
-	       MM_MIB;
-}
-
-TEST(a_file_that_is_mapped_and_then_locked_counts_once)
-{
-	assert_int_equal(reused_after_locking(30, 30, 100, 0), 0);
-	assert_int_equal(reused_after_locking(30, 30, 40, 60), 60);
-	/* Another file is locked, or none. */
-	assert_int_equal(reused_after_locking(30, 30, 100, 100), 100);
-	assert_int_equal(reused_after_locking(30, 500, 0, 0), 100);
-	/* It needed 300 MiB with the file mapped, and its peak is 210. */
-	assert_int_equal(reused_after_locking(200, 110, 100, 0), 90);
-}
-
 TEST(a_file_that_many_processes_map_counts_once)
 {
 	int fd = open("/proc/self/exe", O_RDONLY);
@@ -123,5 +97,4 @@ RUN_TESTS(cmocka_unit_test(a_file_that_is_read_once_adds_nothing),
 	  cmocka_unit_test(
 		  the_jobs_own_files_count_if_it_reads_them_twice_or_they_never_reach_the_disk),
 	  cmocka_unit_test(what_another_job_cached_is_seen_if_mapped_and_is_unexplained_if_read),
-	  cmocka_unit_test(a_file_that_is_mapped_and_then_locked_counts_once),
 	  cmocka_unit_test(a_file_that_many_processes_map_counts_once))
