@@ -187,6 +187,7 @@ CLEANFILES =
 EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README README.md autogen.sh contrib docs \
 	spank/exports.map
 
+include policy/cgroup/control.am
 include policy/monitor/monitor.am
 include man/man.am
 include t/tests.am

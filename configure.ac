@@ -20,7 +20,12 @@ AC_SEARCH_LIBS([timer_create], [rt])
 
 AC_ARG_WITH([slurm],
   [AS_HELP_STRING([--with-slurm=PREFIX], [where Slurm is installed, if not in /usr])],
-  [AS_CASE([$withval], [yes|no], [], [CPPFLAGS="$CPPFLAGS -I$withval/include"])])
+  [AS_CASE([$withval], [yes|no], [], [
+    CPPFLAGS="$CPPFLAGS -I$withval/include"
+    for mm_lib in "$withval/lib64" "$withval/lib"; do
+      AS_IF([test -e "$mm_lib/libslurm.so"], [SLURM_LIBS="-L$mm_lib -R$mm_lib"])
+    done])])
+AC_SUBST([SLURM_LIBS], ["$SLURM_LIBS -lslurm"])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
 
