@@ -8,7 +8,8 @@
 struct mm_node_record mm_node_record_blank(void)
 {
 	return (struct mm_node_record){
-		.job = { .node_count = MM_UNKNOWN,
+		.job = { .slurm_start_time = MM_UNKNOWN,
+			 .node_count = MM_UNKNOWN,
 			 .scheduled_time = MM_UNKNOWN,
 			 .restart_count = MM_UNKNOWN,
 			 .array_job_id = MM_UNKNOWN,

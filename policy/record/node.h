@@ -21,6 +21,7 @@ struct mm_job_facts {
 	uint64_t job_id;
 	uint64_t uid;
 	char model[MM_WORD_SIZE];
+	uint64_t slurm_start_time; /* of this attempt, by the controller's clock */
 	/* Only the job's lead node asks Slurm for the rest. */
 	uint64_t node_count;
 	uint64_t scheduled_time;

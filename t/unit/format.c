@@ -75,6 +75,20 @@ TEST(a_format_1_record_loses_no_field)
 	json_object_put(copy);
 }
 
+TEST(slurms_start_time_is_optional_and_kept)
+{
+	struct json_object *stored = json_object_from_file(FORMAT_1_RECORD);
+	struct json_object *copy = rewritten(stored, false);
+
+	assert_null(json_object_object_get(copy, "slurm_start_time"));
+	json_object_put(copy);
+	json_object_object_add(stored, "slurm_start_time", json_object_new_int(1700000000));
+	copy = rewritten(stored, false);
+	assert_kept(stored, copy);
+	json_object_put(stored);
+	json_object_put(copy);
+}
+
 TEST(the_public_form_has_every_promised_field)
 {
 	static const char *const pointers[] = {
@@ -159,6 +173,7 @@ TEST(a_wrong_value_is_refused_by_name)
 }
 
 RUN_TESTS(cmocka_unit_test(a_format_1_record_loses_no_field),
+	  cmocka_unit_test(slurms_start_time_is_optional_and_kept),
 	  cmocka_unit_test(the_public_form_has_every_promised_field),
 	  cmocka_unit_test(a_truncated_record_is_refused),
 	  cmocka_unit_test(a_wrong_value_is_refused_by_name))
