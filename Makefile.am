@@ -6,6 +6,7 @@ storedir = $(localstatedir)/lib/mem-model
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/policy $(JSON_CFLAGS) $(CGROUP_CFLAGS) \
 	$(INIH_CFLAGS) $(SMARTCOLS_CFLAGS) -DMM_SITE_PATH='"$(sysconfdir)/slurm/mem-model.conf"' \
 	-DMM_STORE_DIR='"$(storedir)"' -DMM_MONITOR_PATH='"$(libexecdir)/mem-model-monitor"' \
+	-DMM_HELPER_PATH='"$(libexecdir)/mem-model-slurmctld"' \
 	-DMM_PLUGIN_PATH='"$(plugindir)/mem_model.so"'
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes $(WERROR) \
 	-fstack-protector-strong
@@ -49,9 +50,12 @@ plain_sources = $(core_sources) \
 	policy/ipc/address.c policy/ipc/address.h \
 	policy/ipc/connect.c policy/ipc/connect.h \
 	policy/ipc/connection.c policy/ipc/connection.h \
+	policy/ipc/patience.c policy/ipc/patience.h \
 	policy/ipc/protocol.c policy/ipc/protocol.h \
 	policy/ipc/rundir.c policy/ipc/rundir.h \
-	policy/ipc/spawn.c policy/ipc/spawn.h
+	policy/ipc/spawn.c policy/ipc/spawn.h \
+	policy/ipc/spawner.c policy/ipc/spawner.h \
+	policy/ipc/thread.c policy/ipc/thread.h
 
 # What the monitor and the command share.
 record_sources = \
@@ -92,8 +96,10 @@ record_sources = \
 	policy/store/pending.c policy/store/pending.h \
 	policy/store/prune-schedule.c policy/store/prune-schedule.h \
 	policy/store/prune.c policy/store/prune.h \
+	policy/store/publish-queue.c policy/store/publish-queue.h \
 	policy/store/retention.c policy/store/retention.h \
 	policy/store/save.c policy/store/save.h \
+	policy/slurm/answer.c policy/slurm/answer.h policy/slurm/columns.h \
 	policy/slurm/cancel.c policy/slurm/cancel.h \
 	policy/slurm/command.c policy/slurm/command.h \
 	policy/slurm/comment.c policy/slurm/comment.h \
@@ -125,8 +131,10 @@ libplain_la_LIBADD = $(INIH_LIBS) -lpthread
 librecord_la_SOURCES = $(record_sources)
 librecord_la_LIBADD = -lm
 
-plugin_LTLIBRARIES = mem_model.la
+plugin_LTLIBRARIES = mem_model.la mem_model_ssh.la
 mem_model_la_SOURCES = \
+	spank/extern.c spank/extern.h \
+	spank/facts.c spank/facts.h \
 	spank/hints.c spank/hints.h \
 	spank/hooks.c \
 	spank/identity.c spank/identity.h \
@@ -134,11 +142,18 @@ mem_model_la_SOURCES = \
 	spank/options.c spank/options.h \
 	spank/resolve-options.c spank/resolve-options.h \
 	spank/print.c spank/print.h \
+	spank/prolog-note.c spank/prolog-note.h \
+	spank/resize.c spank/resize.h \
 	spank/submit.c spank/submit.h
 mem_model_la_LIBADD = libplain.la
 mem_model_la_LDFLAGS = -module -avoid-version -pthread -Wl,-z,relro \
 	-Wl,--version-script=$(srcdir)/spank/exports.map
 EXTRA_mem_model_la_DEPENDENCIES = spank/exports.map
+
+mem_model_ssh_la_SOURCES = spank/ssh-hooks.c spank/prolog-note.c
+mem_model_ssh_la_LIBADD = libplain.la
+mem_model_ssh_la_LDFLAGS = $(mem_model_la_LDFLAGS)
+EXTRA_mem_model_ssh_la_DEPENDENCIES = spank/exports.map
 
 bin_PROGRAMS = mem-model
 mem_model_SOURCES = \
@@ -175,10 +190,10 @@ mem_model_LDADD = librecord.la libplain.la $(JSON_LIBS) $(SMARTCOLS_LIBS)
 
 # Slurm has no use for libtool's description of the plugin.
 install-data-hook:
-	rm -f '$(DESTDIR)$(plugindir)/mem_model.la'
+	rm -f '$(DESTDIR)$(plugindir)/mem_model.la' '$(DESTDIR)$(plugindir)/mem_model_ssh.la'
 
 uninstall-hook:
-	rm -f '$(DESTDIR)$(plugindir)/mem_model.so'
+	rm -f '$(DESTDIR)$(plugindir)/mem_model.so' '$(DESTDIR)$(plugindir)/mem_model_ssh.so'
 
 completiondir = $(datadir)/bash-completion/completions
 completion_DATA = contrib/completion/mem-model

@@ -1,5 +1,7 @@
 #include "hints.h"
 
+#include "options.h"
+
 #include "core/text.h"
 #include "core/units.h"
 
@@ -52,6 +54,7 @@ static const char *script_arguments(spank_t spank)
 void mm_hints_read(spank_t spank, uint32_t step_id, struct mm_message *start)
 {
 	static char directory[PATH_MAX];
+	static char script[PATH_MAX];
 
 	start->request_per_cpu_bytes = size_in(spank, "SLURM_MEM_PER_CPU");
 	start->request_per_gpu_bytes = size_in(spank, "SLURM_MEM_PER_GPU");
@@ -62,4 +65,6 @@ void mm_hints_read(spank_t spank, uint32_t step_id, struct mm_message *start)
 	start->arguments = script_arguments(spank);
 	spank_getenv(spank, "SLURM_SUBMIT_DIR", directory, sizeof(directory));
 	start->submit_directory = directory;
+	spank_getenv(spank, MM_SCRIPT_VARIABLE, script, sizeof(script));
+	start->script = script;
 }

@@ -1,8 +1,10 @@
-/* Dispatches SPANK's hooks to submit.c or node.c. A hook that fails on a node would drain it. */
+/* Dispatches SPANK's hooks to submit.c, node.c or extern.c. A hook that fails may drain a node. */
+#include "extern.h"
 #include "node.h"
 #include "options.h"
 #include "submit.h"
 
+#include <slurm/slurm.h>
 #include <slurm/spank.h>
 
 SPANK_PLUGIN(mem_model, 1)
@@ -10,6 +12,14 @@ SPANK_PLUGIN(mem_model, 1)
 static bool is_submitting(void)
 {
 	return spank_context() == S_CTX_LOCAL || spank_context() == S_CTX_ALLOCATOR;
+}
+
+static bool is_extern_step(spank_t spank)
+{
+	uint32_t step_id = 0;
+
+	spank_get_item(spank, S_JOB_STEPID, &step_id);
+	return step_id == SLURM_EXTERN_CONT;
 }
 
 #define HOOK(name) \
@@ -38,6 +48,8 @@ HOOK(init_post_opt)
 {
 	if (is_submitting())
 		mm_submit_options_read();
+	else if (spank_context() == S_CTX_REMOTE && is_extern_step(spank))
+		mm_extern_prepare(spank, SETTINGS);
 	else if (spank_context() == S_CTX_REMOTE)
 		mm_node_prepare(spank, SETTINGS);
 	return 0;
@@ -57,14 +69,17 @@ HOOK(user_init)
 
 HOOK(task_post_fork)
 {
-	mm_node_task_forked(spank);
+	if (is_extern_step(spank))
+		mm_extern_start();
+	else
+		mm_node_task_forked(spank);
 	return 0;
 }
 
 /* The only hook whose failure fails the job without draining the node. */
 HOOK(task_init)
 {
-	return mm_node_is_refused(spank) ? -1 : 0;
+	return mm_node_init_task(spank);
 }
 
 HOOK(task_exit)
@@ -75,7 +90,9 @@ HOOK(task_exit)
 
 HOOK(exit)
 {
-	if (spank_context() == S_CTX_REMOTE)
+	if (spank_context() == S_CTX_REMOTE && is_extern_step(spank))
+		mm_extern_finish();
+	else if (spank_context() == S_CTX_REMOTE)
 		mm_node_finish();
 	return 0;
 }

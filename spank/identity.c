@@ -30,12 +30,19 @@ static uint64_t memory_item_bytes(spank_t spank, spank_item_t item)
 	return mib == 0 || mib > UINT32_MAX ? MM_UNKNOWN : mib * MM_MIB;
 }
 
+uint64_t mm_identity_job_request_bytes(spank_t spank)
+{
+	return memory_item_bytes(spank, S_JOB_ALLOC_MEM);
+}
+
 static const char *step_name(uint32_t step_id)
 {
 	static char number[16];
 
 	if (step_id == SLURM_BATCH_SCRIPT)
 		return "batch";
+	if (step_id == SLURM_EXTERN_CONT)
+		return "extern";
 	if (step_id == SLURM_INTERACTIVE_STEP)
 		return "interactive";
 	MM_FORMAT(number, "%" PRIu32, step_id);
@@ -90,10 +97,30 @@ void mm_identity_read(spank_t spank, uint32_t step_id, struct mm_message *start)
 	start->task_count = count_item(spank, S_JOB_LOCAL_TASK_COUNT);
 	start->cpus = cpus;
 	start->vsize_factor = &slurm_conf ? slurm_conf.vsize_factor : 0;
-	start->job_request_bytes = memory_item_bytes(spank, S_JOB_ALLOC_MEM);
+	start->job_request_bytes = mm_identity_job_request_bytes(spank);
 	start->step_request_bytes =
 		mm_known_or(memory_item_bytes(spank, S_STEP_ALLOC_MEM), start->job_request_bytes);
 	start->squeue = squeue_path();
+}
+
+/* Slurm drains a node where a cancelled step lasts for UnkillableStepTimeout. */
+struct mm_address mm_identity_address(struct mm_arguments settings)
+{
+	uint64_t unkillable_ms = &slurm_conf ? slurm_conf.unkillable_timeout * UINT64_C(1000) : 0;
+
+	return (struct mm_address){ .settings = settings,
+				    .wait_limit_ms = unkillable_ms / 3 * 2,
+				    .is_slurmstepds = true };
+}
+
+bool mm_identity_has_namespaces(void)
+{
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
+	return &slurm_conf && slurm_conf.namespace_plugin &&
+	       strstr(slurm_conf.namespace_plugin, "linux");
+#else
+	return false;
+#endif
 }
 
 static bool uses_cgroups(const char *plugins)

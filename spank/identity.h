@@ -2,6 +2,7 @@
 #ifndef MM_SPANK_IDENTITY_H
 #define MM_SPANK_IDENTITY_H
 
+#include "ipc/address.h"
 #include "ipc/protocol.h"
 
 #include <slurm/spank.h>
@@ -9,6 +10,14 @@
 
 /* The START message's ids, counts, requests and names. */
 void mm_identity_read(spank_t spank, uint32_t step_id, struct mm_message *start);
+
+uint64_t mm_identity_job_request_bytes(spank_t spank);
+
+/* An address whose paths are yet to be found. */
+struct mm_address mm_identity_address(struct mm_arguments settings);
+
+/* Whether Slurm may put the job's steps in a pid namespace. */
+bool mm_identity_has_namespaces(void);
 
 /* Whether none of Slurm's plugins on this node will put a task in a cgroup. */
 bool mm_identity_has_no_cgroups(void);

@@ -1,18 +1,21 @@
 #include "node.h"
 
+#include "facts.h"
 #include "hints.h"
 #include "identity.h"
 #include "print.h"
+#include "resize.h"
 #include "resolve-options.h"
 
 #include "ipc/connection.h"
+#include "ipc/spawner.h"
 
 #include <slurm/slurm.h>
 #include <unistd.h>
 
 /* One slurmstepd runs one step. */
 static struct {
-	enum { INACTIVE, EXTERN, MONITORED, REFUSED, UNABLE } state;
+	enum { INACTIVE, MONITORED, REFUSED, UNABLE } state;
 	struct mm_error reason;
 	struct mm_site site;
 	struct mm_resolved_options resolved;
@@ -75,13 +78,7 @@ void mm_node_prepare(spank_t spank, struct mm_arguments settings)
 	step.start = (struct mm_message){ .type = MM_MESSAGE_START,
 					  .job_id = job_id,
 					  .node_index = node_index };
-	step.address.settings = settings;
-	step.address.is_slurmstepds = true;
-	if (step_id == SLURM_EXTERN_CONT) {
-		if (mm_address_find(job_id, &step.address, &step.reason) == 0)
-			step.state = EXTERN;
-		return;
-	}
+	step.address = mm_identity_address(settings);
 	if (mm_site_read(MM_SITE_PATH, settings, &step.site, &step.reason) < 0)
 		slurm_info("mem-model: %s", step.reason.text);
 	mm_identity_read(spank, step_id, &step.start);
@@ -102,8 +99,12 @@ void mm_node_prepare(spank_t spank, struct mm_arguments settings)
 	mm_hints_read(spank, step_id, &step.start);
 	step.start.job_cgroup = step.address.cgroup_paths.job;
 	step.start.cgroup = step.address.cgroup_paths.step;
+	step.start.describes_job = mm_facts_will_suffice(spank, &step.start);
+	step.address.is_in_pid_namespace =
+		located && mm_identity_has_namespaces() && mm_spawner_is_outside(&step.address);
 	if (located)
 		connect_to_monitor();
+	mm_resize_watch(spank, step.connection);
 	step.state = step.connection ? MONITORED : UNABLE;
 }
 
@@ -175,9 +176,19 @@ static bool lacks_own_cgroup(spank_t spank)
 	return true;
 }
 
-bool mm_node_is_refused(spank_t spank)
+int mm_node_init_task(spank_t spank)
 {
-	return step.state == REFUSED || (step.state == MONITORED && lacks_own_cgroup(spank));
+	uint32_t local_rank = 0;
+
+	if (step.state == REFUSED || (step.state == MONITORED && lacks_own_cgroup(spank)))
+		return -1;
+	spank_get_item(spank, S_TASK_ID, &local_rank);
+	if (step.state == MONITORED && local_rank == 0) {
+		const struct mm_message facts = mm_facts_read(spank, &step.start);
+
+		mm_connection_send_from_task(step.connection, &facts);
+	}
+	return 0;
 }
 
 void mm_node_task_exited(spank_t spank)
@@ -197,16 +208,6 @@ void mm_node_task_exited(spank_t spank)
 
 void mm_node_finish(void)
 {
-	/* The job's cgroup is removed with the extern step, so read it one last time. */
-	if (step.state == EXTERN && mm_address_is_monitored(&step.address)) {
-		connect_to_monitor();
-		if (!step.connection ||
-		    mm_connection_end(step.connection, MM_MESSAGE_JOB_END, 0, &step.reason) < 0) {
-			slurm_error("mem-model: the job's record may be unfinished: %s",
-				    step.reason.text);
-			mm_connect_abandon(&step.address);
-		}
-	}
 	mm_connection_destroy(step.connection);
 	step.connection = NULL;
 }

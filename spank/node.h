@@ -1,4 +1,4 @@
-/* The plugin inside slurmstepd, in the order of its hooks. */
+/* The plugin in any step but the extern one, in the order of its hooks. */
 #ifndef MM_SPANK_NODE_H
 #define MM_SPANK_NODE_H
 
@@ -15,7 +15,8 @@ void mm_node_start(void);
 
 void mm_node_task_forked(spank_t spank);
 
-bool mm_node_is_refused(spank_t spank);
+/* In the task, before it runs. Fails if the step was refused. */
+int mm_node_init_task(spank_t spank);
 
 void mm_node_task_exited(spank_t spank);
 

@@ -5,6 +5,7 @@
 #include "core/filename.h"
 #include "core/spec.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -70,13 +71,27 @@ int mm_option_check(enum mm_option option, const char *value, struct mm_error *e
 	return mm_fail(error, "--%s: %s", mm_options[option].name, cause.text);
 }
 
+/* scrontab accepts a plugin's options, and then drops them. */
+static int check_command(enum mm_option option, struct mm_error *error)
+{
+	const char *name = mm_options[option].name;
+
+	if (strcmp(program_invocation_short_name, "scrontab") != 0)
+		return 0;
+	return mm_fail(error,
+		       "scrontab cannot pass --%s to a job; remove it from #SCRON, and make the "
+		       "entry's command: sbatch --%s=... SCRIPT",
+		       name, name);
+}
+
 static int option_callback(int option, const char *value, int on_node)
 {
 	struct mm_error error;
 
 	if (!value)
 		value = "";
-	if (!on_node && mm_option_check((enum mm_option)option, value, &error) < 0) {
+	if (!on_node && (check_command((enum mm_option)option, &error) < 0 ||
+			 mm_option_check((enum mm_option)option, value, &error) < 0)) {
 		mm_print_to_user(error.text);
 		return -1;
 	}

@@ -30,6 +30,9 @@ extern const struct mm_option_info mm_options[MM_OPTION_COUNT];
 #define MM_FINAL_STEP_THIS "step"
 #define MM_FINAL_STEP_NONE "none"
 
+/* The script as it was typed after sbatch. On a node, only slurmctld could tell it otherwise. */
+#define MM_SCRIPT_VARIABLE "SLURM_MEM_MODEL_SCRIPT"
+
 void mm_options_register(spank_t spank);
 
 /* A further check of --mem-model, for the commands that submit. */

@@ -30,6 +30,8 @@ static const char *job_getenv(spank_t spank, const char *name, char value[VALUE_
 static void read_values(spank_t spank, bool is_batch, struct choice *job, struct choice *step)
 {
 	static char buffers[MM_OPTION_COUNT][VALUE_SIZE];
+	/* sbatch sets that variable, and so does a job that may have submitted this one. */
+	bool skipped_sbatch = is_batch && !job_getenv(spank, MM_FINAL_STEP_VARIABLE, buffers[0]);
 
 	for (enum mm_option i = 0; i < MM_OPTION_COUNT; i++) {
 		if (!is_batch) {
@@ -45,6 +47,9 @@ static void read_values(spank_t spank, bool is_batch, struct choice *job, struct
 			job->values[i] =
 				job_getenv(spank, mm_options[i].inherited_variable, buffers[i]);
 		}
+		/* slurmrestd takes no plugin's options. */
+		if (skipped_sbatch && !job->values[i])
+			job->values[i] = job_getenv(spank, mm_options[i].job_variable, buffers[i]);
 	}
 }
 
@@ -235,4 +240,20 @@ int mm_resolve_options(spank_t spank, uint32_t step_id, const struct mm_site *si
 	if (step_id == SLURM_BATCH_SCRIPT || step_id == SLURM_INTERACTIVE_STEP)
 		export_to_steps(spank, start->job_id, &job);
 	return 0;
+}
+
+bool mm_resolve_extern_options(const char *model, const struct mm_site *site,
+			       struct mm_message *start, bool *sets_limits)
+{
+	struct choice job = { .values[MM_OPTION_MODEL] = *model ? model : NULL };
+	struct mm_error reported_by_other_steps;
+
+	apply_default(site, &job);
+	if (parse_choice(&job, false, &reported_by_other_steps) < 0 ||
+	    job.spec.model == MM_MODEL_OFF)
+		return false;
+	start->job_spec = job.values[MM_OPTION_MODEL];
+	start->by_default = job.by_default;
+	*sets_limits = mm_model_limits(job.spec.model);
+	return true;
 }

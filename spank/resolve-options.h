@@ -23,4 +23,8 @@ int mm_resolve_options(spank_t spank, uint32_t step_id, const struct mm_site *si
 		       struct mm_resolved_options *resolved, struct mm_message *start,
 		       struct mm_error *error);
 
+/* For the extern step, from the job's --mem-model or "". False if the job is not to be watched. */
+bool mm_resolve_extern_options(const char *model, const struct mm_site *site,
+			       struct mm_message *start, bool *sets_limits);
+
 #endif

@@ -4,8 +4,11 @@
 
 #include "core/text.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* The job in whose environment this command was started, or 0. */
 static uint64_t enclosing_job_id;
@@ -35,6 +38,7 @@ void mm_submit_begin(struct mm_arguments settings)
 		id = getenv("SLURM_JOBID");
 	if (id)
 		mm_parse_number(id, &enclosing_job_id);
+	unsetenv(MM_SCRIPT_VARIABLE);
 	/* An option inherited from the enclosing job would override a new job's #SBATCH line. */
 	for (size_t i = 0; i < MM_OPTION_COUNT; i++) {
 		unsetenv(mm_options[i].slurm_variable);
@@ -78,8 +82,29 @@ static int arguments_after_jobid(void)
 	return count;
 }
 
+/* sbatch has just parsed its command line, so optind is at the script, if there is one. */
+static void export_script(void)
+{
+	FILE *arguments = fopen("/proc/self/cmdline", "re");
+	char *argument = NULL;
+	struct stat status;
+	size_t size = 0;
+	int index = 0;
+
+	if (!arguments)
+		return;
+	while (index <= optind && getdelim(&argument, &size, '\0', arguments) > 0)
+		index++;
+	if (argument && index > optind && stat(argument, &status) == 0 && S_ISREG(status.st_mode))
+		setenv(MM_SCRIPT_VARIABLE, argument, 0);
+	free(argument);
+	fclose(arguments);
+}
+
 void mm_submit_options_read(void)
 {
+	if (strcmp(program_invocation_short_name, "sbatch") == 0)
+		export_script();
 	/* A batch step, or salloc's interactive step, later marks itself as the final step. */
 	if (spank_context() == S_CTX_ALLOCATOR)
 		export_as_job_options(MM_FINAL_STEP_NONE);

@@ -1,4 +1,4 @@
-/* Publishes the pending jobs that their own nodes could not. */
+/* Publishes the pending jobs that slurmctld was not given, in batches. */
 #ifndef MM_ACCOUNTING_COLLECT_H
 #define MM_ACCOUNTING_COLLECT_H
 
@@ -17,5 +17,8 @@ struct mm_collection {
 
 /* Stops calling Slurm after a few consecutive failures, since it is probably down. */
 int mm_collect(struct mm_collection *collection, struct mm_error *error);
+
+/* The same for the jobs of the publishing queue. Returns how many it took. */
+size_t mm_collect_queued(struct mm_collection *collection, const char *cluster);
 
 #endif

@@ -1,6 +1,6 @@
 #include "accounting/publish.h"
 
-#include "slurm/comment.h"
+#include "core/text.h"
 #include "store/pending.h"
 
 #include <string.h>
@@ -22,60 +22,74 @@ bool mm_publish_is_wanted(const struct mm_site *site, const struct mm_job_record
 		last_time >= job->start_time + site->publish_after_seconds);
 }
 
-enum mm_outcome mm_publish_running(const char *squeue, const struct mm_job_record *job,
-				   struct mm_error *error)
+struct mm_publication mm_publication_of(const struct mm_job_record *job)
 {
-	struct mm_slurm_row row = { 0 };
-	enum mm_lookup lookup = mm_comment_of_running(squeue, job, &row, error);
+	struct mm_publication publication = {
+		.job = { .facts = job->facts, .start_time = job->start_time },
+		.saved_time = job->saved_time,
+		.is_partial = job->reported_nodes < job->facts.node_count
+	};
 
-	if (lookup != MM_LOOKUP_FOUND)
-		return lookup == MM_LOOKUP_FAILED ? MM_SLURM_FAILED : MM_NOT_YET;
-	if (!mm_token_may_replace(row.comment))
-		return MM_FIELD_TAKEN;
-	return mm_comment_set_running(squeue, &row, mm_token_of(job).text, error) < 0 ?
-		       MM_SLURM_FAILED :
-		       MM_PUBLISHED;
+	MM_COPY(publication.job.new_comment, mm_token_of(job).text);
+	return publication;
 }
 
-/*
- * Wait for the job's final state, or slurmctld's last update would overwrite our token. After
- * writing, read the token back to verify it.
- */
-enum mm_outcome mm_publish_ended(const struct mm_site *site, const char *squeue,
-				 const struct mm_job_record *job, struct mm_error *error)
+/* MM_PUBLISHED if it may be written. Before the job's end, slurmctld would overwrite the token. */
+static enum mm_outcome expected_outcome(const struct mm_commented_job *job)
 {
-	const struct mm_token token = mm_token_of(job);
+	if (!job->row.has_ended)
+		return MM_NOT_YET;
+	if (job->row.is_superseded || strcmp(job->row.comment, job->new_comment) == 0)
+		return MM_NOTHING_PENDING;
+	return mm_token_may_replace(job->row.comment) ? MM_PUBLISHED : MM_FIELD_TAKEN;
+}
 
-	for (bool written = false;; written = true) {
-		struct mm_slurm_row row = { 0 };
-		enum mm_lookup lookup =
-			mm_comment_of_stored(squeue, job, site->comment_field, &row, error);
+/* Read the tokens back, since sacctmgr gives one exit status for all of them. */
+static int write_and_verify(const struct mm_comment_batch *batch, struct mm_publication *list,
+			    size_t count, struct mm_error *error)
+{
+	bool wrote_all = mm_comments_write(batch, error) == 0;
+	bool has_read = mm_comments_read(batch, error) == MM_LOOKUP_DONE;
+	int result = 0;
 
-		if (lookup == MM_LOOKUP_FAILED)
-			return MM_SLURM_FAILED;
-		if (lookup == MM_LOOKUP_NO_DATABASE)
-			return MM_NOTHING_PENDING;
-		if (lookup == MM_LOOKUP_NO_ROW || !row.has_ended)
-			return MM_NOT_YET;
-		if (strcmp(row.comment, token.text) == 0)
-			return written ? MM_PUBLISHED : MM_NOTHING_PENDING;
-		if (row.is_superseded)
-			return MM_NOTHING_PENDING;
-		if (!mm_token_may_replace(row.comment))
-			return MM_FIELD_TAKEN;
-		if (written)
-			return MM_NOT_YET;
-		if (mm_comment_set_stored(squeue, job->facts.cluster, &row, site->comment_field,
-					  token.text, error) < 0)
-			return MM_SLURM_FAILED;
+	for (struct mm_publication *item = list; item < list + count; item++) {
+		if (item->outcome != MM_PUBLISHED ||
+		    (has_read && strcmp(item->job.row.comment, item->job.new_comment) == 0))
+			continue;
+		item->outcome = wrote_all && has_read ? MM_NOT_YET : MM_SLURM_FAILED;
+		result = item->outcome == MM_SLURM_FAILED ? -1 : 0;
 	}
+	return result;
 }
 
-void mm_publish_close(const struct mm_store *store, const struct mm_attempts *all,
-		      const struct mm_job_record *job)
+int mm_publish_ended(const struct mm_site *site, const char *squeue, struct mm_publication *list,
+		     size_t count, struct mm_error *error)
 {
-	if (job->reported_nodes < job->facts.node_count)
-		mm_pending_mark_partial(store, mm_job_key_of(&job->facts));
-	if (job == &all->attempts[all->count - 1])
-		mm_pending_remove(store, mm_job_key_of(&job->facts));
+	struct mm_commented_job *jobs[MM_PUBLISH_BATCH];
+	struct mm_comment_batch batch = { squeue, site->comment_field, jobs, count };
+	enum mm_lookup lookup;
+
+	for (size_t i = 0; i < count; i++)
+		jobs[i] = &list[i].job;
+	lookup = mm_comments_read(&batch, error);
+	batch.count = 0;
+	for (struct mm_publication *item = list; item < list + count; item++) {
+		if (lookup == MM_LOOKUP_DONE)
+			item->outcome = expected_outcome(&item->job);
+		else
+			item->outcome =
+				lookup == MM_LOOKUP_FAILED ? MM_SLURM_FAILED : MM_NOTHING_PENDING;
+		if (item->outcome == MM_PUBLISHED)
+			jobs[batch.count++] = &item->job;
+	}
+	if (batch.count > 0)
+		return write_and_verify(&batch, list, count, error);
+	return lookup == MM_LOOKUP_FAILED ? -1 : 0;
+}
+
+void mm_publish_close(const struct mm_store *store, struct mm_job_key key, bool is_partial)
+{
+	if (is_partial)
+		mm_pending_mark_partial(store, key);
+	mm_pending_remove(store, key);
 }

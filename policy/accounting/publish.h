@@ -1,10 +1,13 @@
-/* Writes a job's token to its Slurm comment. Blocks. Slurm's commands are found beside `squeue`. */
+/* Writes ended jobs' tokens to their comments in slurmdbd. Blocks. */
 #ifndef MM_ACCOUNTING_PUBLISH_H
 #define MM_ACCOUNTING_PUBLISH_H
 
 #include "accounting/token.h"
 #include "record/attempts.h"
+#include "slurm/comment.h"
 #include "store/layout.h"
+
+#define MM_PUBLISH_BATCH 100
 
 /* From the best to the worst. */
 enum mm_outcome {
@@ -16,18 +19,25 @@ enum mm_outcome {
 	MM_OUTCOMES,
 };
 
+struct mm_publication {
+	struct mm_commented_job job;
+	uint64_t saved_time;
+	bool is_partial; /* some node has not reported */
+	enum mm_outcome outcome;
+};
+
 bool mm_publish_is_wanted(const struct mm_site *site, const struct mm_job_record *job);
 
-/* Through slurmctld, while the job still runs: that way it reaches the completion log too. */
-enum mm_outcome mm_publish_running(const char *squeue, const struct mm_job_record *job,
-				   struct mm_error *error);
+struct mm_publication mm_publication_of(const struct mm_job_record *job);
 
-/* Through slurmdbd, after any ending. */
-enum mm_outcome mm_publish_ended(const struct mm_site *site, const char *squeue,
-				 const struct mm_job_record *job, struct mm_error *error);
+/*
+ * Publish up to MM_PUBLISH_BATCH jobs of one cluster, and set their outcomes. Slurm's commands are
+ * found beside `squeue`. Fails if any outcome is MM_SLURM_FAILED.
+ */
+int mm_publish_ended(const struct mm_site *site, const char *squeue, struct mm_publication *list,
+		     size_t count, struct mm_error *error);
 
-/* Remove the job from the pending list, unless it has a later attempt. */
-void mm_publish_close(const struct mm_store *store, const struct mm_attempts *all,
-		      const struct mm_job_record *job);
+/* Remove the job from the pending list. If it is partial, a late node will put it back. */
+void mm_publish_close(const struct mm_store *store, struct mm_job_key key, bool is_partial);
 
 #endif

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static int execute(const void *argument)
@@ -20,14 +21,16 @@ static int execute(const void *argument)
 	return EXIT_FAILURE;
 }
 
-int mm_program_run(const struct mm_call *call, char *output, size_t size, struct mm_error *error)
+static int run(const struct mm_call *call, int input_fd, char *output, size_t size,
+	       struct mm_error *error)
 {
 	struct mm_subprocess subprocess;
 	const char *last_line;
 	bool succeeded;
 
 	*output = '\0';
-	if (mm_subprocess_start(&subprocess, call->limit_ms, execute, call) < 0)
+	if (mm_subprocess_start_with_input(&subprocess, call->limit_ms, input_fd, execute, call) <
+	    0)
 		return mm_fail(error, "cannot run %s: %m", call->argv[0]);
 	succeeded = mm_subprocess_wait(&subprocess);
 	mm_subprocess_peek(&subprocess, output, size);
@@ -40,4 +43,23 @@ int mm_program_run(const struct mm_call *call, char *output, size_t size, struct
 	}
 	mm_subprocess_clear(&subprocess);
 	return succeeded ? 0 : -1;
+}
+
+int mm_program_run(const struct mm_call *call, char *output, size_t size, struct mm_error *error)
+{
+	return run(call, STDIN_FILENO, output, size, error);
+}
+
+int mm_program_run_with_input(const struct mm_call *call, const char *input, char *output,
+			      size_t size, struct mm_error *error)
+{
+	int fd = memfd_create("input", MFD_CLOEXEC);
+	size_t length = strlen(input);
+	int result = fd >= 0 && pwrite(fd, input, length, 0) == (ssize_t)length ?
+			     run(call, fd, output, size, error) :
+			     mm_fail(error, "cannot run %s: %m", call->argv[0]);
+
+	if (fd >= 0)
+		close(fd);
+	return result;
 }

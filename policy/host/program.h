@@ -17,4 +17,8 @@ struct mm_call {
 /* Capture the start of its stdout and stderr. On failure, `error` is the last line of that. */
 int mm_program_run(const struct mm_call *call, char *output, size_t size, struct mm_error *error);
 
+/* The same, with that text as its stdin. */
+int mm_program_run_with_input(const struct mm_call *call, const char *input, char *output,
+			      size_t size, struct mm_error *error);
+
 #endif

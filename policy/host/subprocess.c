@@ -32,8 +32,8 @@ void mm_subprocess_die_with_parent(void)
 	mm_subprocess_rearm_pdeathsig();
 }
 
-static _Noreturn void run_child(pid_t parent, int output_fd, int (*work)(const void *),
-				const void *argument)
+static _Noreturn void run_child(pid_t parent, int input_fd, int output_fd,
+				int (*work)(const void *), const void *argument)
 {
 	bool is_nested = parent_pid != 0;
 	int status;
@@ -43,6 +43,7 @@ static _Noreturn void run_child(pid_t parent, int output_fd, int (*work)(const v
 	if (is_nested)
 		mm_subprocess_die_with_parent();
 	__fpurge(stdout);
+	dup2(input_fd, STDIN_FILENO);
 	dup2(output_fd, STDOUT_FILENO);
 	syscall(SYS_close_range, STDERR_FILENO + 1, UINT_MAX, 0);
 	status = work(argument);
@@ -53,6 +54,12 @@ static _Noreturn void run_child(pid_t parent, int output_fd, int (*work)(const v
 int mm_subprocess_start(struct mm_subprocess *subprocess, uint64_t limit_ms,
 			int (*work)(const void *), const void *argument)
 {
+	return mm_subprocess_start_with_input(subprocess, limit_ms, STDIN_FILENO, work, argument);
+}
+
+int mm_subprocess_start_with_input(struct mm_subprocess *subprocess, uint64_t limit_ms,
+				   int input_fd, int (*work)(const void *), const void *argument)
+{
 	int output_fd = memfd_create("subprocess", MFD_CLOEXEC);
 	FILE *output = output_fd < 0 ? NULL : fdopen(output_fd, "r");
 	pid_t parent = getpid();
@@ -62,7 +69,7 @@ int mm_subprocess_start(struct mm_subprocess *subprocess, uint64_t limit_ms,
 	signal(SIGCHLD, SIG_DFL);
 	pid = output ? fork() : -1;
 	if (pid == 0)
-		run_child(parent, output_fd, work, argument);
+		run_child(parent, input_fd, output_fd, work, argument);
 	if (pid < 0) {
 		if (output)
 			fclose(output);

@@ -20,6 +20,10 @@ struct mm_subprocess {
 int mm_subprocess_start(struct mm_subprocess *subprocess, uint64_t limit_ms,
 			int (*work)(const void *), const void *argument);
 
+/* The same, with that descriptor as the child's stdin. */
+int mm_subprocess_start_with_input(struct mm_subprocess *subprocess, uint64_t limit_ms,
+				   int input_fd, int (*work)(const void *), const void *argument);
+
 /* Call in the child, to have it killed when its parent dies. */
 void mm_subprocess_die_with_parent(void);
 

@@ -3,9 +3,11 @@
 #include "clock.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "ipc/patience.h"
 #include "ipc/protocol.h"
 #include "ipc/rundir.h"
 #include "ipc/spawn.h"
+#include "ipc/spawner.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,7 +18,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#define CONNECT_LIMIT_MS 10000
+/* Its holder only forks, but may be short of CPU. */
+#define LOCK_LIMIT_MS 20000
 #define SEND_LIMIT_SECONDS 3
 #define ATTEMPTS 3
 #define OWN_UID_LIMIT_MS 3000
@@ -78,6 +81,8 @@ static int connect_or_spawn(int fd, const struct mm_address *address, struct mm_
 	if (bind(listener, generic, sizeof(name)) < 0 || listen(listener, SOMAXCONN) < 0 ||
 	    connect(fd, generic, sizeof(name)) < 0)
 		result = mm_fail(error, "cannot listen on %s: %m", name.sun_path);
+	else if (address->is_in_pid_namespace)
+		result = mm_spawner_ask(address, listener, error);
 	else
 		result = mm_spawn_monitor(address, listener, error);
 	close(listener);
@@ -88,61 +93,63 @@ static int connect_or_spawn(int fd, const struct mm_address *address, struct mm_
 	return result;
 }
 
-static int await_hello(int fd, uint64_t deadline_ms, struct mm_error *error)
+enum attempt { CONNECTED, FAILED, TIMED_OUT };
+
+static enum attempt await_hello(int fd, const struct mm_address *address, struct mm_error *error)
 {
+	int status_fd = mm_patience_open_status(address);
+	struct mm_patience patience = mm_patience_begin(address, status_fd);
 	char packet[MM_PACKET_SIZE];
 	struct mm_message message;
 	int received;
 
-	while ((received = mm_message_receive(fd, packet, &message)) == 0) {
-		uint64_t left_ms = mm_sub_sat(deadline_ms, mm_now_ms());
-
-		if (left_ms == 0)
-			return mm_fail(error, "the monitor does not answer");
-		poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, (int)left_ms);
-	}
-	if (received < 0 || message.type != MM_MESSAGE_HELLO)
-		return mm_fail(error, "the monitor exited at start-up, or is a different version");
-	return 0;
+	while ((received = mm_message_receive(fd, packet, &message)) == 0 &&
+	       mm_patience_wait(&patience, fd))
+		continue;
+	if (status_fd >= 0)
+		close(status_fd);
+	if (received > 0 && message.type == MM_MESSAGE_HELLO)
+		return CONNECTED;
+	mm_fail(error, received == 0 ? "the monitor does not answer" :
+				       "the monitor exited at start-up, or is a different version");
+	return received == 0 ? TIMED_OUT : FAILED;
 }
 
-static int try_connect(const struct mm_address *address, uint64_t deadline_ms,
-		       struct mm_error *error)
+static enum attempt try_connect(int fd, const struct mm_address *address, uint64_t deadline_ms,
+				struct mm_error *error)
 {
 	const struct timeval send_limit = { .tv_sec = SEND_LIMIT_SECONDS };
-	int fd = new_socket();
-	int lock_fd;
-	int result = -1;
+	int lock_fd = lock_folder(address->folder, deadline_ms, error);
+	int result;
 
-	if (fd < 0)
-		return mm_fail(error, "cannot make a socket: %m");
+	if (lock_fd < 0)
+		return FAILED;
 	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &send_limit, sizeof(send_limit));
-	lock_fd = lock_folder(address->folder, deadline_ms, error);
-	if (lock_fd >= 0) {
-		result = connect_or_spawn(fd, address, error);
-		/* Unlock explicitly: a child forked by another thread may share the descriptor. */
-		flock(lock_fd, LOCK_UN);
-		close(lock_fd);
-	}
-	if (result == 0 && await_hello(fd, deadline_ms, error) == 0)
-		return fd;
-	close(fd);
-	return -1;
+	result = connect_or_spawn(fd, address, error);
+	/* Unlock explicitly: a child forked by another thread may share the descriptor. */
+	flock(lock_fd, LOCK_UN);
+	close(lock_fd);
+	return result < 0 ? FAILED : await_hello(fd, address, error);
 }
 
 int mm_connect(const struct mm_address *address, struct mm_error *error)
 {
 	uint64_t began_ms = mm_now_ms();
-	uint64_t deadline_ms = began_ms + CONNECT_LIMIT_MS;
-	int fd = -1;
+	enum attempt attempt = FAILED;
 
 	/* Retry, since a monitor may be exiting just as we connect. */
-	for (int attempt = 0; fd < 0 && attempt < ATTEMPTS && mm_now_ms() < deadline_ms;
-	     attempt++) {
+	for (int tries = 0; attempt == FAILED && tries < ATTEMPTS; tries++) {
+		int fd = new_socket();
+
+		if (fd < 0)
+			return mm_fail(error, "cannot make a socket: %m");
 		await_own_uid(address, began_ms);
-		fd = try_connect(address, deadline_ms, error);
+		attempt = try_connect(fd, address, began_ms + LOCK_LIMIT_MS, error);
+		if (attempt == CONNECTED)
+			return fd;
+		close(fd);
 	}
-	return fd;
+	return -1;
 }
 
 void mm_connect_abandon(const struct mm_address *address)

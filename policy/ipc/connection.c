@@ -1,24 +1,24 @@
 #include "ipc/connection.h"
 
-#include "clock.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "host/children.h"
+#include "ipc/patience.h"
+#include "ipc/thread.h"
 
-#include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define ANSWER_LIMIT_MS 10000
 #define MAX_RECONNECTS 5
+#define REQUEST_INTERVAL_MS 1000
 
 struct task {
 	uint64_t rank;
@@ -39,6 +39,7 @@ struct mm_connection {
 	struct mm_connection_events events;
 	pthread_t thread;
 	int socket_fd;
+	int status_fd;
 	int to_thread_fd;
 	int to_hooks_fd;
 	/* Set by the hooks. */
@@ -46,6 +47,7 @@ struct mm_connection {
 	atomic_size_t task_count;
 	atomic_int wants_end; /* a message type */
 	atomic_bool stopping;
+	uint64_t (*_Atomic read_request_bytes)(void);
 	int wait_status;
 	/* Set by the thread. */
 	atomic_int verdict; /* a message type */
@@ -72,6 +74,20 @@ static void read_process_settings(struct mm_connection *connection)
 	connection->start->directory = getcwd(connection->directory, sizeof(connection->directory));
 }
 
+static int send_new_request(struct mm_connection *connection)
+{
+	uint64_t (*read_bytes)(void) = connection->read_request_bytes;
+	struct mm_message resize = { .type = MM_MESSAGE_RESIZE,
+				     .job_request_bytes = read_bytes ? read_bytes() : MM_UNKNOWN };
+
+	if (resize.job_request_bytes >= connection->start->job_request_bytes)
+		return 0;
+	connection->start->job_request_bytes = resize.job_request_bytes;
+	connection->start->step_request_bytes =
+		mm_min(connection->start->step_request_bytes, resize.job_request_bytes);
+	return mm_message_send(connection->socket_fd, &resize);
+}
+
 static int send_pending(struct mm_connection *connection, struct progress *sent)
 {
 	struct mm_message message = { .type = (uint64_t)connection->wants_end };
@@ -85,13 +101,15 @@ static int send_pending(struct mm_connection *connection, struct progress *sent)
 		if (mm_message_send(connection->socket_fd, connection->start) < 0)
 			return -1;
 	}
+	if (sent->start && send_new_request(connection) < 0)
+		return -1;
 	for (; sent->tasks < task_count; sent->tasks++) {
 		const struct task *task = &connection->tasks[sent->tasks];
+		bool has_pid =
+			!connection->tasks_ready && !connection->address->is_in_pid_namespace;
 		const struct mm_message task_message = { .type = MM_MESSAGE_TASK,
 							 .rank = task->rank,
-							 .pid = connection->tasks_ready ?
-									0 :
-									(uint64_t)task->pid,
+							 .pid = has_pid ? (uint64_t)task->pid : 0,
 							 .cgroup = task->cgroup };
 
 		if (mm_message_send(connection->socket_fd, &task_message) < 0)
@@ -156,7 +174,8 @@ static int exchange_messages(struct mm_connection *connection)
 
 		if (send_pending(connection, &sent) < 0)
 			return -1;
-		poll(slots, MM_COUNT(slots), -1);
+		poll(slots, MM_COUNT(slots),
+		     connection->read_request_bytes ? REQUEST_INTERVAL_MS : -1);
 		eventfd_read(connection->to_thread_fd, &ignored);
 		received = mm_message_receive(connection->socket_fd, packet, &message);
 		if (received < 0 || (received > 0 && handle(connection, &message) < 0))
@@ -178,6 +197,17 @@ static void give_up(struct mm_connection *connection, const char *cause)
 	}
 }
 
+/* Under the same number, since a hook may be reading it. */
+static void reopen_status(const struct mm_connection *connection)
+{
+	int fd = mm_patience_open_status(connection->address);
+
+	if (fd < 0)
+		return;
+	dup3(fd, connection->status_fd, O_CLOEXEC);
+	close(fd);
+}
+
 static void *run_thread(void *argument)
 {
 	struct mm_connection *connection = argument;
@@ -193,34 +223,24 @@ static void *run_thread(void *argument)
 			give_up(connection, error.text);
 			break;
 		}
+		reopen_status(connection);
 	}
+	/* A monitor with nothing to do exits only once its steps have gone. */
+	if (connection->socket_fd >= 0 && connection->verdict != MM_MESSAGE_STARTED &&
+	    !connection->wants_end)
+		shutdown(connection->socket_fd, SHUT_RDWR);
 	return NULL;
 }
 
 static void free_connection(struct mm_connection *connection)
 {
-	const int fds[] = { connection->socket_fd, connection->to_thread_fd,
+	const int fds[] = { connection->socket_fd, connection->status_fd, connection->to_thread_fd,
 			    connection->to_hooks_fd };
 
 	for (size_t i = 0; i < MM_COUNT(fds); i++)
 		if (fds[i] >= 0)
 			close(fds[i]);
 	free(connection);
-}
-
-/* Block all signals in the thread, so that slurmstepd's own threads receive them. */
-static int start_thread(struct mm_connection *connection)
-{
-	sigset_t all;
-	sigset_t before;
-	int code;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	code = pthread_create(&connection->thread, NULL, run_thread, connection);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	errno = code;
-	return code ? -1 : 0;
 }
 
 struct mm_connection *mm_connection_create(const struct mm_address *address,
@@ -239,11 +259,12 @@ struct mm_connection *mm_connection_create(const struct mm_address *address,
 	connection->start = start;
 	connection->events = events;
 	connection->socket_fd = mm_connect(address, error);
+	connection->status_fd = mm_patience_open_status(address);
 	connection->to_thread_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	connection->to_hooks_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (connection->socket_fd >= 0) {
 		if (connection->to_thread_fd >= 0 && connection->to_hooks_fd >= 0 &&
-		    start_thread(connection) == 0)
+		    mm_thread_start(&connection->thread, run_thread, connection) == 0)
 			return connection;
 		mm_fail(error, "cannot start a thread: %m");
 	}
@@ -268,24 +289,37 @@ void mm_connection_destroy(struct mm_connection *connection)
 
 static int await(struct mm_connection *connection, const atomic_int *answer, struct mm_error *error)
 {
-	uint64_t deadline_ms = mm_now_ms() + ANSWER_LIMIT_MS;
+	struct mm_patience patience = mm_patience_begin(connection->address, connection->status_fd);
 
 	wake_thread(connection);
 	while (!*answer) {
-		uint64_t left_ms = mm_sub_sat(deadline_ms, mm_now_ms());
 		eventfd_t ignored;
 
-		if (connection->broken || left_ms == 0) {
+		if (connection->broken || !mm_patience_wait(&patience, connection->to_hooks_fd)) {
 			connection->stopping = true;
 			wake_thread(connection);
 			return mm_fail(error, connection->broken ? "the monitor has failed" :
 								   "the monitor does not answer");
 		}
-		poll(&(struct pollfd){ .fd = connection->to_hooks_fd, .events = POLLIN }, 1,
-		     (int)left_ms);
 		eventfd_read(connection->to_hooks_fd, &ignored);
 	}
 	return 0;
+}
+
+bool mm_connection_is_open(const struct mm_connection *connection)
+{
+	return has_work(connection) && !connection->broken;
+}
+
+void mm_connection_watch_request(struct mm_connection *connection, uint64_t (*read_bytes)(void))
+{
+	connection->read_request_bytes = read_bytes;
+}
+
+void mm_connection_send_from_task(const struct mm_connection *connection,
+				  const struct mm_message *message)
+{
+	mm_message_send(connection->socket_fd, message);
 }
 
 enum mm_message_type mm_connection_start(struct mm_connection *connection, struct mm_error *error)

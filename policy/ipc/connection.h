@@ -24,6 +24,16 @@ struct mm_connection *mm_connection_create(const struct mm_address *address,
 					   struct mm_error *error);
 void mm_connection_destroy(struct mm_connection *connection);
 
+/* False once the monitor has refused the step, or has been given up. */
+bool mm_connection_is_open(const struct mm_connection *connection);
+
+/* Have the thread call `read_bytes` each second, and report a smaller request for the job. */
+void mm_connection_watch_request(struct mm_connection *connection, uint64_t (*read_bytes)(void));
+
+/* From a task that has yet to exec, which has the socket but not the thread. */
+void mm_connection_send_from_task(const struct mm_connection *connection,
+				  const struct mm_message *message);
+
 /* Wait for the limits. Returns STARTED; or REFUSED or UNABLE, with the reason. */
 enum mm_message_type mm_connection_start(struct mm_connection *connection, struct mm_error *error);
 

@@ -26,6 +26,8 @@ enum mm_message_type {
 	MM_MESSAGE_TASK = 2,
 	MM_MESSAGE_END = 3, /* answered by ENDED */
 	MM_MESSAGE_JOB_END = 4, /* likewise */
+	MM_MESSAGE_FACTS = 12, /* from the step's first task, before it runs */
+	MM_MESSAGE_RESIZE = 13, /* Slurm has changed job_request_bytes */
 	/* From the monitor. */
 	MM_MESSAGE_HELLO = 5,
 	MM_MESSAGE_STARTED = 6,
@@ -57,17 +59,19 @@ struct mm_message {
 	uint64_t job_report_level; /* plus one, since older plugins send none */
 	uint64_t reports_step; /* this srun has a model or a report option of its own */
 	uint64_t is_lead; /* this node asks Slurm about the job */
+	uint64_t describes_job; /* FACTS will say enough until the job ends */
 	uint64_t is_resumed; /* its tasks run already, and an earlier monitor died */
 	uint64_t node_index;
 	uint64_t node_count;
 	uint64_t task_count;
 	uint64_t job_request_bytes;
 	uint64_t step_request_bytes;
-	/* These four come from the job's environment, so they affect only its own advice. */
+	/* These five come from the job's environment, so they affect only its own advice. */
 	uint64_t request_per_cpu_bytes;
 	uint64_t request_per_gpu_bytes;
 	uint64_t planned_tasks; /* on this node */
 	const char *submit_directory;
+	const char *script; /* as typed after sbatch */
 	uint64_t cpus; /* the step's on this node */
 	uint64_t address_limit_bytes; /* that its tasks start under, if any */
 	uint64_t vsize_factor; /* Slurm's VSizeFactor */
@@ -92,6 +96,16 @@ struct mm_message {
 	const char *cgroup;
 	uint64_t rank;
 	uint64_t pid; /* of a task that has not run yet */
+	/* FACTS; it may also give node_count, for the job */
+	const char *job_name;
+	const char *account;
+	const char *partition;
+	const char *node_list;
+	uint64_t start_time;
+	uint64_t restart_count;
+	uint64_t array_job_id;
+	uint64_t array_task_id;
+	uint64_t het_job_id;
 	/* STARTED */
 	uint64_t holds_tasks;
 	/* END and TASKS_READY */

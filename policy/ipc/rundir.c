@@ -12,6 +12,8 @@ void mm_rundir_remove(const char *folder)
 	/* The state first: once the socket is gone, a step may start a new monitor here. */
 	MM_FORMAT(path, "%s/" MM_STATE_NAME, folder);
 	unlink(path);
+	MM_FORMAT(path, "%s/" MM_PROCESS_NAME, folder);
+	unlink(path);
 	MM_FORMAT(path, "%s/" MM_SOCKET_NAME, folder);
 	unlink(path);
 	rmdir(folder);

@@ -4,6 +4,7 @@
 
 #define MM_SOCKET_NAME "socket"
 #define MM_STATE_NAME "state"
+#define MM_PROCESS_NAME "process" /* a symlink to the monitor's folder in /proc */
 
 void mm_rundir_remove(const char *folder);
 

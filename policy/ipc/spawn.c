@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "ipc/protocol.h"
+#include "ipc/rundir.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,6 +10,7 @@
 #include <linux/sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -37,10 +39,25 @@ static _Noreturn void exec_monitor(int listener, char *const argv[], char *const
 	_exit(EXIT_FAILURE);
 }
 
+/* Without snprintf, for the same reason. */
+static void link_process(const char *link, pid_t pid)
+{
+	static const char folder[] = "/proc/";
+	char target[32] = "";
+	char *start = target + sizeof(target) - 1;
+
+	for (; pid > 0; pid /= 10)
+		*--start = (char)('0' + pid % 10);
+	start = memcpy(start - strlen(folder), folder, sizeof(folder) - 1);
+	unlink(link);
+	(void)!symlink(start, link);
+}
+
 int mm_spawn_monitor(const struct mm_address *address, int listener, struct mm_error *error)
 {
 	const char *slurm_conf = getenv("SLURM_CONF"); /* slurmd's, not the job's */
 	char setting[PATH_MAX];
+	char link[PATH_MAX];
 	char *argv[3 + MAX_SETTINGS + 1] = { MM_MONITOR_PATH, (char *)address->folder,
 					     (char *)address->base };
 	char *const environment[] = { slurm_conf ? setting : NULL, NULL };
@@ -60,6 +77,7 @@ int mm_spawn_monitor(const struct mm_address *address, int listener, struct mm_e
 	}
 	for (int i = 0; i < address->settings.count && i < MAX_SETTINGS; i++)
 		argv[3 + i] = address->settings.words[i];
+	MM_FORMAT(link, "%s/" MM_PROCESS_NAME, address->folder);
 	MM_FORMAT(setting, "SLURM_CONF=%s", slurm_conf ? slurm_conf : "");
 	/*
 	 * Starting the monitor outside the job's cgroup charges the job nothing. The intermediate
@@ -67,8 +85,11 @@ int mm_spawn_monitor(const struct mm_address *address, int listener, struct mm_e
 	 */
 	intermediate = clone_process(clone_arguments);
 	if (intermediate == 0) {
-		if (clone_process((struct clone_args){ .exit_signal = SIGCHLD }) == 0)
+		pid_t monitor = clone_process((struct clone_args){ .exit_signal = SIGCHLD });
+
+		if (monitor == 0)
 			exec_monitor(listener, argv, environment);
+		link_process(link, monitor);
 		_exit(EXIT_SUCCESS);
 	}
 	if (intermediate < 0)

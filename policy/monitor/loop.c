@@ -4,6 +4,8 @@
 #include "clock.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/workers.h"
+#include "monitor/resize.h"
+#include "monitor/state/facts.h"
 #include "monitor/step-end.h"
 #include "monitor/step-start.h"
 #include "monitor/tick.h"
@@ -55,6 +57,10 @@ static void handle(struct mm_job *job, struct mm_step *step, const struct mm_mes
 		mm_start_step(job, step, message);
 	else if (message->type == MM_MESSAGE_TASK && step->phase == MM_STEP_RUNNING)
 		mm_start_task(job, step, message);
+	else if (message->type == MM_MESSAGE_FACTS && step->phase == MM_STEP_RUNNING)
+		mm_facts_from_task(job, step, message);
+	else if (message->type == MM_MESSAGE_RESIZE && mm_job_is_open(job))
+		mm_resize_job(job, message->job_request_bytes);
 	else if (message->type == MM_MESSAGE_END)
 		mm_end_step(job, step, message);
 	else if (message->type == MM_MESSAGE_JOB_END)
@@ -111,7 +117,8 @@ static void wait_for_events(struct loop *loop)
 
 	loop->slots[LISTENER] = (struct pollfd){ .fd = loop->listener, .events = POLLIN };
 	loop->slots[EVENTS] = (struct pollfd){ .fd = events_fd, .events = POLLPRI };
-	loop->slots[QUERY] = subprocess_slot(&loop->saves->job_query.query.subprocess);
+	loop->slots[QUERY] = (struct pollfd){ .fd = mm_query_fd(&loop->saves->job_query.query),
+					      .events = POLLIN };
 	loop->slots[WRITER] = subprocess_slot(&loop->saves->writer);
 	for (size_t i = 0; i < MM_WORKERS; i++)
 		loop->slots[FIRST_WORKER + i] = subprocess_slot(&job->workers->list[i].subprocess);

@@ -4,9 +4,10 @@
 #include "monitor/limits/own-tree.h"
 #include "monitor/loop.h"
 #include "monitor/save/prune.h"
-#include "monitor/save/publish.h"
+#include "monitor/save/publish-late.h"
 #include "monitor/tick.h"
 #include "monitor/watchdog.h"
+#include "store/layout.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -17,6 +18,13 @@
 #include <sys/stat.h>
 #include <syslog.h>
 #include <unistd.h>
+
+#define AFTERMATH_LIMIT_MS 3600000
+
+struct aftermath {
+	const struct mm_job *job;
+	const struct mm_save_queue *saves;
+};
 
 static bool is_listening(int fd)
 {
@@ -41,6 +49,22 @@ static int reset_process(void)
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
 	return chdir("/") < 0 ? -1 : fcntl(MM_LISTENER_FD, F_SETFL, O_NONBLOCK);
+}
+
+static int publish_and_prune(const void *argument)
+{
+	const struct aftermath *aftermath = argument;
+	const struct mm_job *job = aftermath->job;
+	const struct mm_save_queue *saves = aftermath->saves;
+	struct mm_error ignored;
+
+	if (mm_store_enter(&job->site.store, &ignored) < 0)
+		return EXIT_FAILURE;
+	if (job->state->launch.is_lead)
+		mm_publish_late(job, saves->publisher.published,
+				saves->job_query.comment == MM_COMMENT_TAKEN);
+	mm_prune_if_due(job);
+	return EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)
@@ -81,8 +105,8 @@ int main(int argc, char **argv)
 	close(MM_LISTENER_FD);
 	if (job.state && job.state->started && !job.state->launch.is_standalone &&
 	    !job.site.is_broken) {
-		mm_publish_at_exit(&saves.publisher, &job);
-		mm_prune_if_due(&job);
+		mm_subprocess_run(AFTERMATH_LIMIT_MS, publish_and_prune,
+				  &(struct aftermath){ &job, &saves });
 	}
 	return EXIT_SUCCESS;
 }

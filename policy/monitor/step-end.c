@@ -20,9 +20,6 @@
 /* How long an ended step waits for a worker that may have something to print. */
 #define LINGER_MS 1000
 
-/* We do not ask Slurm how a job ended if it succeeded this soon. */
-#define SHORT_JOB_MS 500
-
 static struct mm_ending ending_of(const struct mm_step *step)
 {
 	struct mm_ending ending = MM_NO_ENDING;
@@ -111,12 +108,12 @@ static void record_ending(struct mm_job *job, const struct mm_step *step)
 {
 	struct mm_node_record *record = &job->state->record;
 	struct mm_ending ending = ending_of(step);
-	uint64_t age_ms = mm_now_ms() - job->state->sample.meter.origin_ms;
 
 	if (step->role == MM_ROLE_FINAL) {
+		job->state->launch.final_step_has_ended = true;
 		record->failed |= step->failed;
 		/* A script that traps SIGTERM may exit with 0 when it is cancelled. */
-		job->needs_end_query = step->failed || age_ms > SHORT_JOB_MS;
+		job->needs_end_query = true;
 		mm_ending_merge(&record->ending, &ending);
 		return;
 	}
@@ -159,6 +156,9 @@ void mm_end_job(struct mm_job *job, struct mm_step *extern_step)
 	mm_job_mark_ended(job);
 	mm_tick(job, MM_TICK_URGENT);
 	job->over = true;
+	/* An allocation that was only used over ssh has had no step to choose a lead node. */
+	if (job->state && job->state->launch.is_first_node && !job->state->launch.has_run_step)
+		job->state->launch.is_lead = job->state->launch.led_first_step = true;
 	/* An allocation may reach its time limit between two steps. */
 	job->needs_end_query |= job->state && !job->state->launch.has_final_step;
 	extern_step->node_index = MM_UNKNOWN;

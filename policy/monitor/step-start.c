@@ -1,7 +1,9 @@
 #include "monitor/step-start.h"
 
+#include "core/path.h"
 #include "core/text.h"
 #include "monitor/limits/own-tree.h"
+#include "monitor/resize.h"
 #include "monitor/sample/read.h"
 #include "monitor/step-options.h"
 #include "monitor/tick.h"
@@ -23,6 +25,11 @@ static void describe_standalone_job(struct mm_state *state, const struct mm_mess
 	mm_scrub(facts->job_name);
 }
 
+static bool is_extern(const struct mm_message *start)
+{
+	return strcmp(start->step, "extern") == 0;
+}
+
 static int describe_job(struct mm_state *state, const struct mm_message *start,
 			struct mm_error *error)
 {
@@ -35,21 +42,31 @@ static int describe_job(struct mm_state *state, const struct mm_message *start,
 	MM_COPY(record->release, PACKAGE_VERSION);
 	record->start_time = (uint64_t)time(NULL);
 	record->request_bytes = start->job_request_bytes;
+	MM_COPY(state->sample.node, start->node);
+	state->launch.gid = start->gid;
+	MM_COPY(state->launch.squeue, start->squeue);
+	if (start->is_standalone)
+		describe_standalone_job(state, start);
+	return mm_cgroup_id(start->job_cgroup, &record->cgroup_id, error);
+}
+
+/* From the first step that has the job's environment. */
+static void describe_submission(struct mm_state *state, const struct mm_message *start)
+{
+	struct mm_node_record *record = &state->record;
+
 	if (start->request_per_cpu_bytes > 0 &&
 	    record->request_bytes % start->request_per_cpu_bytes == 0)
 		record->request_per_cpu_bytes = start->request_per_cpu_bytes;
 	if (start->request_per_gpu_bytes > 0 &&
 	    record->request_bytes % start->request_per_gpu_bytes == 0)
 		record->request_per_gpu_bytes = start->request_per_gpu_bytes;
-	MM_COPY(state->sample.node, start->node);
 	MM_COPY(state->submit_directory, start->submit_directory);
 	MM_COPY(state->arguments, start->arguments);
 	state->launch.has_script = strcmp(start->step, "batch") == 0;
-	state->launch.gid = start->gid;
-	MM_COPY(state->launch.squeue, start->squeue);
-	if (start->is_standalone)
-		describe_standalone_job(state, start);
-	return mm_cgroup_id(start->job_cgroup, &record->cgroup_id, error);
+	mm_path_resolve("", start->directory, state->submission.directory);
+	if (state->launch.has_script && *start->script)
+		mm_path_resolve(start->submit_directory, start->script, state->submission.script);
 }
 
 static int open_job(struct mm_job *job, const struct mm_message *start, struct mm_error *error)
@@ -63,7 +80,10 @@ static int open_job(struct mm_job *job, const struct mm_message *start, struct m
 	}
 	if (!state->started && describe_job(state, start, error) < 0)
 		return -1;
+	if (!state->launch.has_run_step)
+		describe_submission(state, start);
 	if (mm_job_is_open(job)) {
+		mm_resize_job(job, start->job_request_bytes);
 		mm_tick(job, MM_TICK_ROUTINE);
 		return 0;
 	}
@@ -97,8 +117,11 @@ static enum mm_message_type set_up(struct mm_job *job, struct mm_step *step,
 		return MM_MESSAGE_UNABLE;
 	if (mm_adopt_job_options(job, step, start, error) < 0)
 		return MM_MESSAGE_REFUSED;
-	if (enforce(&job_sample->limits, &job_sample->meter, error) < 0 ||
-	    mm_step_open(step, job_sample, start, error) < 0 ||
+	if (enforce(&job_sample->limits, &job_sample->meter, error) < 0)
+		return MM_MESSAGE_UNABLE;
+	if (is_extern(start))
+		return MM_MESSAGE_STARTED;
+	if (mm_step_open(step, job_sample, start, error) < 0 ||
 	    enforce(&sample->limits, &sample->meter, error) < 0)
 		return MM_MESSAGE_UNABLE;
 	if (mm_adopt_step_options(job, step, start, error) < 0)
@@ -115,6 +138,7 @@ static enum mm_message_type set_up(struct mm_job *job, struct mm_step *step,
 	return MM_MESSAGE_STARTED;
 }
 
+/* The extern step never counts as running: other nodes would wait for it to report. */
 static void run_step(struct mm_job *job, struct mm_step *step, const struct mm_message *start)
 {
 	struct mm_state *state = job->state;
@@ -123,11 +147,16 @@ static void run_step(struct mm_job *job, struct mm_step *step, const struct mm_m
 		mm_cgroup_unthrottle_extern(state->sample.limits.path);
 	/* The stored record must stop saying that nothing runs here. */
 	job->needs_save |= !mm_job_has_running_step(job);
+	state->started = true;
+	state->launch.is_first_node |= is_extern(start) && start->node_index == 0;
+	if (is_extern(start))
+		return;
 	mm_step_run(step);
 	mm_floor_add_step(&state->record, &state->address_space, &state->sample, &step->sample,
 			  start);
-	state->started = true;
+	state->launch.has_run_step = true;
 	state->launch.has_final_step |= step->role == MM_ROLE_FINAL;
+	state->launch.describes_job |= start->describes_job && !start->is_resumed;
 	state->launch.led_first_step |= start->is_lead && strcmp(start->step, "0") == 0;
 	state->launch.is_lead |= start->is_lead != 0;
 	if (*start->job_output)

@@ -90,6 +90,13 @@ static void close_job(struct mm_job *job)
 	job->over = true;
 }
 
+/* The summary and the token have given it, and Slurm's own clean-up must not change it. */
+static bool has_final_peak(const struct mm_job *job)
+{
+	return job->state->launch.final_step_has_ended && !mm_job_has_running_step(job) &&
+	       job->state->record.end_time != MM_UNKNOWN;
+}
+
 /* Returns the longest wait after which a check may have something to do. */
 static uint64_t run_checks(struct mm_job *job, uint64_t now_ms, uint64_t elapsed_ms)
 {
@@ -112,6 +119,7 @@ void mm_tick(struct mm_job *job, enum mm_tick tick)
 {
 	uint64_t now_ms = mm_now_ms();
 	struct mm_job_sample *sample;
+	struct mm_peak peak;
 	uint64_t high_events;
 	uint64_t elapsed_ms;
 	uint64_t wait_ms;
@@ -123,10 +131,13 @@ void mm_tick(struct mm_job *job, enum mm_tick tick)
 	sample = &job->state->sample;
 	high_events = sample->kills.events.high;
 	elapsed_ms = mm_sub_sat(now_ms, sample->meter.estimator.last.time_ms);
+	peak = sample->meter.estimator.peak;
 	if (mm_read_job(sample, tick == MM_TICK_ROUTINE) < 0) {
 		close_job(job);
 		return;
 	}
+	if (has_final_peak(job))
+		sample->meter.estimator.peak = peak;
 	throttled = sample->kills.events.high > high_events;
 	record_sample(job->state);
 	mm_check_high(job, NULL);

@@ -10,13 +10,21 @@
 
 #define FACT(member, type) MM_FIELD(#member, type, mm_job_facts, member)
 static const struct mm_field fact_fields[] = {
-	FACT(cluster, TEXT),	     FACT(job_id, NUMBER),
-	FACT(restart_count, MAYBE),  FACT(array_job_id, MAYBE),
-	FACT(array_task_id, MAYBE),  FACT(het_job_id, MAYBE),
-	FACT(uid, NUMBER),	     FACT(job_name, TEXT),
-	FACT(account, TEXT),	     FACT(node_count, MAYBE),
-	FACT(scheduled_time, MAYBE), FACT(slurm_start_time, MAYBE),
-	FACT(model, TEXT),	     { 0 },
+	FACT(cluster, TEXT),
+	FACT(job_id, NUMBER),
+	FACT(restart_count, MAYBE),
+	FACT(array_job_id, MAYBE),
+	FACT(array_task_id, MAYBE),
+	FACT(het_job_id, MAYBE),
+	FACT(uid, NUMBER),
+	FACT(job_name, TEXT),
+	FACT(account, TEXT),
+	FACT(node_count, MAYBE),
+	FACT(scheduled_time, MAYBE),
+	FACT(slurm_start_time, MAYBE),
+	FACT(model, TEXT),
+	MM_FIELD("provisional", MARK, mm_job_facts, is_provisional),
+	{ 0 },
 };
 
 #define PART(member) MM_FIELD(#member, NUMBER, mm_peak, parts.member)

@@ -71,6 +71,19 @@ bool mm_node_record_is_lead(const struct mm_node_record *record)
 	return record->job.scheduled_time != MM_UNKNOWN;
 }
 
+bool mm_node_record_is_whole_job(const struct mm_node_record *record)
+{
+	return record->job.node_count == 1 && record->from_start;
+}
+
+void mm_job_facts_set_names(struct mm_job_facts *facts, const char *job_name, const char *account)
+{
+	MM_FORMAT(facts->job_name, "%.*s", (int)strcspn(job_name, "\n"), job_name);
+	MM_COPY(facts->account, account);
+	mm_scrub(facts->job_name);
+	mm_scrub(facts->account);
+}
+
 bool mm_node_record_outgrew(const struct mm_node_record *record)
 {
 	return record->ran_out && (record->oom_kills == 0 ||

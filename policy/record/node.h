@@ -22,7 +22,8 @@ struct mm_job_facts {
 	uint64_t uid;
 	char model[MM_WORD_SIZE];
 	uint64_t slurm_start_time; /* of this attempt, by the controller's clock */
-	/* Only the job's lead node asks Slurm for the rest. */
+	/* Only the job's lead node has the rest. */
+	bool is_provisional; /* they come from a task's environment, not yet from slurmctld */
 	uint64_t node_count;
 	uint64_t scheduled_time;
 	uint64_t restart_count;
@@ -152,6 +153,9 @@ struct mm_node_record {
 	char *source; /* the file that it was read from, if any */
 };
 
+/* Both are scrubbed, and the name ends at a newline. */
+void mm_job_facts_set_names(struct mm_job_facts *facts, const char *job_name, const char *account);
+
 /* An empty record with no room for lists. */
 struct mm_node_record mm_node_record_blank(void);
 
@@ -161,6 +165,9 @@ void mm_node_record_release(struct mm_node_record *record);
 
 /* Whether this is from the lead node, the one that queries Slurm about the job. */
 bool mm_node_record_is_lead(const struct mm_node_record *record);
+
+/* Whether no other record of this attempt can exist. */
+bool mm_node_record_is_whole_job(const struct mm_node_record *record);
 
 /* Whether the job hit its own limit, as opposed to a node-wide OOM. */
 bool mm_node_record_outgrew(const struct mm_node_record *record);

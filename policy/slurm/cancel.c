@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define TRIES 3
@@ -30,17 +31,6 @@ static int run_scancel(const char *squeue, const char *target, const struct mm_s
 		argv[count++] = "--batch";
 	argv[count] = target;
 	return mm_slurm_run(squeue, argv, CALL_LIMIT_MS, output, sizeof(output), error);
-}
-
-/* Returns 1 if scrontab submitted it. Only scontrol says so in every release. */
-static int is_cron_job(const char *squeue, const char *id, struct mm_error *error)
-{
-	char output[OUTPUT_SIZE];
-
-	if (mm_slurm_run(squeue, (const char *[]){ "scontrol", "show", "job", id, NULL },
-			 CALL_LIMIT_MS, output, sizeof(output), error) < 0)
-		return -1;
-	return strstr(output, "\n   CronJob=Yes") != NULL;
 }
 
 /*
@@ -83,21 +73,20 @@ static int try_once(const char *squeue, struct mm_job_facts facts, const char *s
 		    const struct mm_signal *signal, pid_t script, struct mm_error *error)
 {
 	struct mm_job_name target;
-	int is_cron = 0;
+	struct mm_answer answer;
+	bool is_whole_job = !*step || signal->batch_only;
 
-	if (!mm_query_now(squeue, &facts))
+	if (!mm_query_now(&facts, &answer))
 		return mm_fail(error, "Slurm does not answer");
-	target = mm_job_name_of(&facts);
-	if (*step && !signal->batch_only)
+	free(answer.text);
+	target = mm_job_name_of(&answer.facts);
+	if (!is_whole_job)
 		MM_APPEND(target.text, ".%s", step);
-	else if (facts.het_job_id != MM_UNKNOWN)
-		MM_FORMAT(target.text, "%" PRIu64, facts.het_job_id);
-	else if (facts.array_task_id == MM_UNKNOWN)
-		is_cron = is_cron_job(squeue, target.text, error);
-	if (is_cron < 0)
-		return -1;
-	return is_cron ? signal_cron_job(squeue, target.text, *signal, script, error) :
-			 run_scancel(squeue, target.text, signal, error);
+	else if (answer.facts.het_job_id != MM_UNKNOWN)
+		MM_FORMAT(target.text, "%" PRIu64, answer.facts.het_job_id);
+	return is_whole_job && answer.is_cron_job ?
+		       signal_cron_job(squeue, target.text, *signal, script, error) :
+		       run_scancel(squeue, target.text, signal, error);
 }
 
 /* A signal is tried once: one that timed out may have arrived all the same. */

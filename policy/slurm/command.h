@@ -13,6 +13,8 @@
  */
 int mm_slurm_run(const char *squeue, const char *const argv[], uint64_t limit_ms, char *output,
 		 size_t size, struct mm_error *error);
+int mm_slurm_run_with_input(const char *squeue, const char *const argv[], const char *input,
+			    uint64_t limit_ms, char *output, size_t size, struct mm_error *error);
 
 struct mm_marker {
 	char text[24];

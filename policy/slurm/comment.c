@@ -3,11 +3,14 @@
 #include "core/text.h"
 #include "slurm/command.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define LIMIT_MS 20000
-#define OUTPUT_SIZE 65536
-/* How long after its start we may first see a job. Used if scheduled_time is unknown. */
+#define LIMIT_PER_JOB_MS 1000
+/* A scrontab job has a row for each of its runs. */
+#define OUTPUT_SIZE (8 * MM_MIB)
+/* How long after its start we may first see a job. Used unless slurmctld told us its start. */
 #define MAX_PROLOG_SECONDS 3600
 #define CLOCK_SKEW_SECONDS 60
 
@@ -27,27 +30,29 @@ static size_t split(char *line, const char *marker, const char *columns[COLUMNS]
 }
 
 /* How far apart the row's and the attempt's starts are, in seconds; MM_UNKNOWN for no match. */
-static uint64_t distance(const struct mm_job_record *job, const char *const columns[COLUMNS],
-			 uint64_t *start)
+static uint64_t distance(const struct mm_commented_job *job, const char *const columns[COLUMNS])
 {
+	const struct mm_job_facts *facts = &job->facts;
+	uint64_t earliest = mm_sub_sat(job->start_time, MAX_PROLOG_SECONDS);
+	uint64_t start;
 	uint64_t uid;
 
-	if (!mm_parse_number(columns[UID], &uid) || uid != job->facts.uid ||
-	    !mm_parse_number(columns[START], start))
+	if (!mm_parse_number(columns[UID], &uid) || uid != facts->uid ||
+	    !mm_parse_number(columns[START], &start))
 		return MM_UNKNOWN;
-	if (*start == job->facts.scheduled_time)
+	if (start == facts->scheduled_time)
 		return 0;
 	/* Slurm moves a job's start when its nodes had to boot, but never back. */
-	if (*start > job->start_time + CLOCK_SKEW_SECONDS ||
-	    *start < mm_known_or(job->facts.scheduled_time,
-				 mm_sub_sat(job->start_time, MAX_PROLOG_SECONDS)))
+	if (!facts->is_provisional)
+		earliest = mm_known_or(facts->scheduled_time, earliest);
+	if (start > job->start_time + CLOCK_SKEW_SECONDS || start < earliest)
 		return MM_UNKNOWN;
-	return 1 + mm_sub_sat(*start, job->start_time) + mm_sub_sat(job->start_time, *start);
+	return 1 + mm_sub_sat(start, job->start_time) + mm_sub_sat(job->start_time, start);
 }
 
 static bool is_final(const char *state)
 {
-	static const char *const others[] = { "PENDING", "RUNNING", "SUSPENDED" };
+	static const char *const others[] = { "PENDING", "RUNNING", "SUSPENDED", "RESIZING" };
 
 	for (size_t i = 0; i < MM_COUNT(others); i++)
 		if (strcmp(state, others[i]) == 0)
@@ -55,107 +60,119 @@ static bool is_final(const char *state)
 	return true;
 }
 
-bool mm_comment_find_row(char *lines, const char *marker, const struct mm_job_record *job,
-			 struct mm_slurm_row *row)
+/* sacct lists a job's rows in their order. */
+static void consider_row(struct mm_commented_job *job, const char *const columns[COLUMNS])
 {
-	uint64_t least = MM_UNKNOWN;
+	struct mm_slurm_row *row = &job->row;
+	uint64_t seconds = distance(job, columns);
 
+	if (row->is_resized) {
+		seconds = mm_min(seconds, row->distance);
+	} else if (seconds >= row->distance) {
+		row->is_superseded = true;
+		return;
+	}
+	*row = (struct mm_slurm_row){ .distance = seconds,
+				      .has_ended = is_final(columns[STATE]),
+				      .is_resized = strcmp(columns[STATE], "RESIZING") == 0,
+				      .is_superseded = strcmp(columns[STATE], "REQUEUED") == 0 };
+	MM_COPY(row->id.text, columns[ID]);
+	MM_COPY(row->comment, columns[COMMENT]);
+}
+
+void mm_comments_match(const struct mm_comment_batch *batch, char *lines, const char *marker)
+{
+	for (size_t i = 0; i < batch->count; i++)
+		batch->jobs[i]->row = (struct mm_slurm_row){ .distance = MM_UNKNOWN };
 	while (lines) {
 		const char *columns[COLUMNS] = { [COMMENT] = "?" };
 		uint64_t raw_id;
-		uint64_t start = 0;
-		uint64_t seconds;
 
 		if (split(strsep(&lines, "\n"), marker, columns) < COMMENT ||
-		    !mm_parse_number(columns[RAW_ID], &raw_id) || raw_id != job->facts.job_id)
+		    !mm_parse_number(columns[RAW_ID], &raw_id))
 			continue;
-		/* sacct lists attempts in their order. */
-		row->is_superseded = true;
-		seconds = distance(job, columns, &start);
-		if (seconds >= least)
-			continue;
-		least = seconds;
-		*row = (struct mm_slurm_row){ .start_time = start,
-					      .has_ended = is_final(columns[STATE]),
-					      .is_superseded =
-						      strcmp(columns[STATE], "REQUEUED") == 0 };
-		MM_COPY(row->id.text, columns[ID]);
-		MM_COPY(row->comment,
-			strcmp(columns[COMMENT], "(null)") == 0 ? "" : columns[COMMENT]);
+		for (size_t i = 0; i < batch->count; i++)
+			if (batch->jobs[i]->facts.job_id == raw_id)
+				consider_row(batch->jobs[i], columns);
 	}
-	return least != MM_UNKNOWN;
 }
 
-enum mm_lookup mm_comment_of_running(const char *squeue, const struct mm_job_record *job,
-				     struct mm_slurm_row *row, struct mm_error *error)
+static uint64_t limit_ms(const struct mm_comment_batch *batch)
 {
-	const struct mm_job_name id = mm_job_name_of(&job->facts);
+	return LIMIT_MS + (batch->count - 1) * LIMIT_PER_JOB_MS;
+}
+
+static enum mm_lookup run_sacct(const struct mm_comment_batch *batch, const char *ids, char *output,
+				struct mm_error *error)
+{
 	const struct mm_marker marker = mm_slurm_marker();
-	const char *const names[COLUMNS] = { "JobID",	  "JobID", "UserId",
-					     "StartTime", "State", "admin_comment" };
-	char format[512] = "";
-	const char *const argv[] = { "squeue",	"--noheader",	    "--all",
-				     "--local", "--states=running", "--jobs",
-				     id.text,	"--Format",	    format,
-				     NULL };
-	char output[OUTPUT_SIZE];
-
-	for (size_t i = 0; i < COLUMNS; i++)
-		MM_APPEND(format, "%s%s:%s", i ? "," : "", names[i], marker.text);
-	if (mm_slurm_run(squeue, argv, LIMIT_MS, output, sizeof(output), error) < 0)
-		return MM_LOOKUP_FAILED;
-	if (!mm_comment_find_row(output, marker.text, job, row) ||
-	    row->start_time != job->facts.scheduled_time)
-		return MM_LOOKUP_NO_ROW;
-	row->id = id;
-	return MM_LOOKUP_FOUND;
-}
-
-int mm_comment_set_running(const char *squeue, const struct mm_slurm_row *row, const char *text,
-			   struct mm_error *error)
-{
-	char target[96];
-	char setting[MM_COMMENT_SIZE];
-	char output[1024];
-
-	MM_FORMAT(target, "JobId=%s", row->id.text);
-	MM_FORMAT(setting, "AdminComment=%s", text);
-	return mm_slurm_run(squeue, (const char *[]){ "scontrol", "update", target, setting, NULL },
-			    LIMIT_MS, output, sizeof(output), error);
-}
-
-enum mm_lookup mm_comment_of_stored(const char *squeue, const struct mm_job_record *job,
-				    enum mm_comment_field field, struct mm_slurm_row *row,
-				    struct mm_error *error)
-{
-	const struct mm_job_name id = mm_job_name_of(&job->facts);
-	const struct mm_marker marker = mm_slurm_marker();
+	const char *cluster = batch->jobs[0]->facts.cluster;
 	char format[96];
-	const char *const argv[] = {
-		"sacct",      "--noheader",  "--allocations", "--allusers", "--duplicates",
-		"--parsable", "--delimiter", marker.text,     "--clusters", job->facts.cluster,
-		"--jobs",     id.text,	     "--format",      format,	    NULL
-	};
-	char output[OUTPUT_SIZE];
+	const char *const argv[] = { "sacct",	    "--noheader",   "--allocations",
+				     "--allusers",  "--duplicates", "--parsable",
+				     "--delimiter", marker.text,    "--clusters",
+				     cluster,	    "--jobs",	    ids,
+				     "--format",    format,	    NULL };
 
-	MM_FORMAT(format, "JobIDRaw,JobID,UID,Start,State,%s", mm_comment_fields.words[field]);
-	if (mm_slurm_run(squeue, argv, LIMIT_MS, output, sizeof(output), error) < 0)
+	MM_FORMAT(format, "JobIDRaw,JobID,UID,Start,State,%s",
+		  mm_comment_fields.words[batch->field]);
+	if (mm_slurm_run(batch->squeue, argv, limit_ms(batch), output, OUTPUT_SIZE, error) < 0)
 		return strstr(output, "accounting storage is disabled") ? MM_LOOKUP_NO_DATABASE :
 									  MM_LOOKUP_FAILED;
-	return mm_comment_find_row(output, marker.text, job, row) ? MM_LOOKUP_FOUND :
-								    MM_LOOKUP_NO_ROW;
+	mm_comments_match(batch, output, marker.text);
+	return MM_LOOKUP_DONE;
 }
 
-int mm_comment_set_stored(const char *squeue, const char *cluster, const struct mm_slurm_row *row,
-			  enum mm_comment_field field, const char *text, struct mm_error *error)
+enum mm_lookup mm_comments_read(const struct mm_comment_batch *batch, struct mm_error *error)
 {
-	char words[3][MM_COMMENT_SIZE];
-	const char *argv[] = { "sacctmgr", "--immediate", "modify", "job",    "set",
-			       words[0],   "where",	  words[1], words[2], NULL };
-	char output[1024];
+	size_t ids_size = batch->count * sizeof(struct mm_job_name);
+	char *ids = calloc(1, ids_size);
+	char *output = calloc(1, OUTPUT_SIZE);
+	enum mm_lookup lookup = MM_LOOKUP_FAILED;
 
-	MM_FORMAT(words[0], "%s=%s", mm_comment_fields.words[field], text);
-	MM_FORMAT(words[1], "Cluster=%s", cluster);
-	MM_FORMAT(words[2], "JobID=%s", row->id.text);
-	return mm_slurm_run(squeue, argv, LIMIT_MS, output, sizeof(output), error);
+	if (ids && output) {
+		for (size_t i = 0; i < batch->count; i++)
+			mm_append(ids, ids_size, "%s%s", i ? "," : "",
+				  mm_job_name_of(&batch->jobs[i]->facts).text);
+		lookup = run_sacct(batch, ids, output, error);
+	} else {
+		mm_fail(error, "out of memory");
+	}
+	free(ids);
+	free(output);
+	return lookup;
+}
+
+/* sacctmgr splits its input into commands and words, so a name must not be able to add any. */
+static bool is_one_word(const char *text)
+{
+	return *text && !strpbrk(text, " \t\r\n'\"");
+}
+
+int mm_comments_write(const struct mm_comment_batch *batch, struct mm_error *error)
+{
+	char output[65536];
+	char *commands = NULL;
+	size_t length;
+	FILE *out = open_memstream(&commands, &length);
+	int result;
+
+	if (!out)
+		return mm_fail(error, "out of memory");
+	for (size_t i = 0; i < batch->count; i++) {
+		const struct mm_commented_job *job = batch->jobs[i];
+
+		if (is_one_word(job->facts.cluster) && is_one_word(job->row.id.text))
+			fprintf(out, "modify job set %s=%s where Cluster=%s JobID=%s\n",
+				mm_comment_fields.words[batch->field], job->new_comment,
+				job->facts.cluster, job->row.id.text);
+	}
+	fputs("quit\n", out);
+	result = fclose(out) != 0 ?
+			 mm_fail(error, "out of memory") :
+			 mm_slurm_run_with_input(
+				 batch->squeue, (const char *[]){ "sacctmgr", "--immediate", NULL },
+				 commands, limit_ms(batch), output, sizeof(output), error);
+	free(commands);
+	return result;
 }

@@ -111,6 +111,18 @@ int mm_store_load(const struct mm_store *store, struct mm_job_key key, enum mm_d
 								 damaged;
 }
 
+struct mm_job_record *mm_store_load_own(const struct mm_store *store,
+					const struct mm_node_record *own, enum mm_depth depth,
+					struct mm_attempts *attempts)
+{
+	struct mm_error ignored;
+
+	if (mm_store_enter(store, &ignored) < 0 ||
+	    mm_store_load(store, mm_job_key_of(&own->job), depth, attempts, NULL, &ignored) < 0)
+		return NULL;
+	return mm_attempt_on(attempts, own->name, own->start_time);
+}
+
 static int by_version(const void *left, const void *right)
 {
 	return strverscmp(*(char *const *)left, *(char *const *)right);

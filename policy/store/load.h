@@ -19,6 +19,11 @@ int mm_store_read_record(int folder_fd, const char *path, enum mm_depth depth,
 int mm_store_load(const struct mm_store *store, struct mm_job_key key, enum mm_depth depth,
 		  struct mm_attempts *attempts, FILE *errors, struct mm_error *error);
 
+/* The same, for the attempt that this record belongs to; NULL if there is none. */
+struct mm_job_record *mm_store_load_own(const struct mm_store *store,
+					const struct mm_node_record *own, enum mm_depth depth,
+					struct mm_attempts *attempts);
+
 /* Add the timelines of the attempt's highest nodes. */
 void mm_store_load_traces(struct mm_job_record *job);
 

@@ -33,19 +33,18 @@ MONITOR_TEST(a_job_at_its_time_limit_counts_as_timed_out)
 {
 	struct step *batch = start_running_job();
 
-	MM_COPY(shared->slurm.job_state, "COMPLETING");
-	MM_COPY(shared->slurm.reason, "TimeLimit");
+	MM_COPY(shared->slurm.job_state, "TIMEOUT");
 	end_step(batch, SIGTERM);
 	assert_int_equal(finish_job()->state, MM_JOB_TIMED_OUT);
 }
 
-MONITOR_TEST(a_job_is_not_held_up_for_long_when_squeue_hangs)
+MONITOR_TEST(a_job_is_not_held_up_for_long_when_slurmctld_hangs)
 {
 	struct step *batch = start_running_job();
 
-	MM_COPY(shared->slurm.slow, "squeue *--states=all*");
+	MM_COPY(shared->slurm.slow, "slurmctld *");
 	shared->slurm.delay_ms = SECONDS(3600);
-	assert_in_range(end_step(batch, 0), 1, SECONDS(4) + 125);
+	assert_in_range(end_step(batch, 0), 1, SECONDS(5) + 125);
 	assert_contains(batch->printed, "peak 20");
 	assert_true(finish_job()->complete);
 }
@@ -114,10 +113,71 @@ MONITOR_TEST(a_file_left_in_dev_shm_is_named)
 	assert_contains(leftover->details, "/dev/shm/scratch");
 }
 
-RUN_TESTS(monitor_test(the_exit_status_of_the_script_is_recorded),
+MONITOR_TEST(without_slurmctld_the_summary_is_whole_and_the_record_is_completed_later)
+{
+	struct step *batch;
+
+	MM_COPY(shared->slurm.failing, "slurmctld *");
+	batch = start_running_job();
+	assert_int_equal(end_step(batch, 0), 0);
+	assert_contains(batch->printed, "requested (10%) on n1\n");
+	assert_contains(batch->printed, "next time: --mem=64M\n");
+	assert_true(stored_job()->facts.is_provisional);
+	assert_string_equal(stored_job()->facts.job_name, "analysis");
+
+	end_job();
+	advance(SECONDS(10));
+	MM_COPY(shared->slurm.failing, "");
+	assert_false(finish_job()->facts.is_provisional);
+	assert_int_equal(stored_job()->state, MM_JOB_COMPLETED);
+	assert_string_equal(stored_job()->submission->script, "/home/alice/analysis.sh");
+}
+
+MONITOR_TEST(a_requeued_attempt_keeps_its_own_number_and_start)
+{
+	shared->slurm.restart_count = 2;
+	start_running_job();
+	shared->slurm.restart_count = 3;
+	MM_COPY(shared->slurm.job_state, "PENDING");
+	assert_string_equal(finish_job()->ending.stopped_by, MM_REQUEUED);
+	assert_int_equal(stored_job()->facts.restart_count, 2);
+	assert_int_equal(stored_job()->facts.scheduled_time, FIRST_TIME);
+	assert_string_equal(stored_job()->submission->script, "/home/alice/analysis.sh");
+	assert_int_equal(count_calls("slurmctld update"), 0);
+}
+
+MONITOR_TEST(a_job_that_an_older_plugin_started_is_asked_about_at_once)
+{
+	start_job(.request_bytes = MIB(200), .spec = "shared", .old_plugin = true);
+	advance(SECONDS(2));
+	assert_int_equal(stored_job()->facts.node_count, 1);
+	assert_true(finish_job()->complete);
+}
+
+MONITOR_TEST(an_allocation_that_was_used_only_over_ssh_is_limited_recorded_and_published)
+{
+	struct cgroup *session;
+
+	allocate_job(.request_bytes = MIB(200), .spec = "shared", .unconstrained = true);
+	watch_from_extern_step(0);
+	session = create_task(next_step(NULL)->job, 0);
+	set_need(session, MIB(60));
+	advance(SECONDS(3));
+	assert_int_equal(limits_of(session->parent).max_bytes, MIB(200));
+	assert_true(finish_job()->complete);
+	assert_int_equal(stored_job()->peak.bytes, MIB(60));
+	assert_int_equal(stored_job()->nodes[0].step_count, 0);
+	assert_contains(shared->slurm.stored_comment, "nodes=1/1");
+}
+
+RUN_TESTS(monitor_test(without_slurmctld_the_summary_is_whole_and_the_record_is_completed_later),
+	  monitor_test(a_requeued_attempt_keeps_its_own_number_and_start),
+	  monitor_test(a_job_that_an_older_plugin_started_is_asked_about_at_once),
+	  monitor_test(an_allocation_that_was_used_only_over_ssh_is_limited_recorded_and_published),
+	  monitor_test(the_exit_status_of_the_script_is_recorded),
 	  monitor_test(a_script_that_exits_with_0_when_it_is_cancelled_counts_as_cancelled),
 	  monitor_test(a_job_at_its_time_limit_counts_as_timed_out),
-	  monitor_test(a_job_is_not_held_up_for_long_when_squeue_hangs),
+	  monitor_test(a_job_is_not_held_up_for_long_when_slurmctld_hangs),
 	  monitor_test(a_step_whose_slurmstepd_is_killed_stays_in_the_record),
 	  monitor_test(with_no_extern_step_the_monitor_ends_when_the_cgroup_is_empty),
 	  monitor_test(an_allocation_keeps_its_peak_from_one_step_to_the_next),

@@ -246,7 +246,18 @@ MONITOR_TEST(oom_job_in_the_default_of_the_site_spares_a_step_with_its_own_optio
 	assert_int_equal(count_calls("scancel *"), 0);
 }
 
-RUN_TESTS(monitor_test(a_kill_is_seen_at_once_and_printed_once_while_the_job_runs),
+MONITOR_TEST(a_kill_in_a_later_part_of_a_heterogeneous_step_has_its_rank_and_limit)
+{
+	struct step *step;
+
+	start_small_job("shared");
+	step = start_step(.folder = "0+1", .tasks = 2, .request_bytes = MIB(50));
+	oom_kill(step->tasks[1]);
+	assert_kill(finish_job(), "0", 1, "step", MIB(50));
+}
+
+RUN_TESTS(monitor_test(a_kill_in_a_later_part_of_a_heterogeneous_step_has_its_rank_and_limit),
+	  monitor_test(a_kill_is_seen_at_once_and_printed_once_while_the_job_runs),
 	  monitor_test(a_kill_just_before_the_end_is_printed_all_the_same),
 	  monitor_test(a_killed_rank_is_named_in_the_output_of_the_job),
 	  monitor_test(a_kill_at_the_limit_of_a_step_says_so),

@@ -214,7 +214,35 @@ MONITOR_TEST(under_a_broken_site_file_a_job_is_measured_but_not_limited_or_publi
 	assert_string_equal(shared->slurm.stored_comment, "");
 }
 
-RUN_TESTS(monitor_test(the_limits_are_set_before_a_step_may_start),
+static void assert_resize_is_followed(bool unconstrained)
+{
+	struct step *batch = start_job(.request_bytes = MIB(400), .spec = "shared,high=50%",
+				       .unconstrained = unconstrained);
+
+	set_need(batch->tasks[0], MIB(20));
+	advance(SECONDS(2));
+	resize_job(batch, MIB(200));
+	advance(125);
+	assert_limits(batch->job, MIB(100), MIB(200));
+	oom_kill(batch->tasks[0]);
+	assert_int_equal(finish_job()->advice.bytes, MIB(300));
+	assert_contains(batch->printed, "of 200 MiB requested");
+	assert_contains(shared->slurm.stored_comment, "request=209715200");
+}
+
+MONITOR_TEST(the_limits_the_summary_and_the_token_follow_a_resize)
+{
+	assert_resize_is_followed(false);
+}
+
+MONITOR_TEST(so_they_do_where_slurm_sets_no_limit)
+{
+	assert_resize_is_followed(true);
+}
+
+RUN_TESTS(monitor_test(the_limits_the_summary_and_the_token_follow_a_resize),
+	  monitor_test(so_they_do_where_slurm_sets_no_limit),
+	  monitor_test(the_limits_are_set_before_a_step_may_start),
 	  monitor_test(observe_changes_no_limit),
 	  monitor_test(memory_high_is_lifted_the_moment_that_need_passes_it),
 	  monitor_test(the_second_memory_high_that_slurm_puts_on_a_step_is_removed),

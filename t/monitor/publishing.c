@@ -1,6 +1,12 @@
 /* Writing the job's figures into Slurm's accounting. */
 #include "harness/harness.h"
 
+#include "store/pending.h"
+#include "store/publish-queue.h"
+#include "store/save.h"
+
+#include <unistd.h>
+
 #define TOKEN "mem-model:v=1,peak=52428800,request=209715200,oom=0,nodes=1/1"
 
 static struct step *run_job_with(struct job_options options, uint64_t ms)
@@ -28,7 +34,11 @@ MONITOR_TEST(slurmctld_has_the_token_before_the_job_ends_and_slurmdbd_is_not_ask
 	assert_true(is_pending());
 	end_step(batch, 0);
 	assert_string_equal(shared->slurm.comment, TOKEN);
+	/* Slurm's own clean-up must not make the token look out of date. */
+	add_to_counter(batch->job, ANON, (int64_t)MIB(60));
+	advance(SECONDS(1));
 	finish_job();
+	assert_int_equal(count_calls("slurmctld *"), 2);
 	assert_int_equal(count_calls("sacct*"), 0);
 	assert_false(is_pending());
 }
@@ -37,7 +47,7 @@ MONITOR_TEST(a_slow_slurmctld_holds_the_job_for_publish_wait_at_most)
 {
 	struct step *batch = run_job("publish-wait = 2s");
 
-	MM_COPY(shared->slurm.slow, "scontrol *");
+	MM_COPY(shared->slurm.slow, "slurmctld update");
 	shared->slurm.delay_ms = SECONDS(3600);
 	assert_in_range(end_step(batch, 0), SECONDS(2) - 125, SECONDS(2));
 	finish_job();
@@ -49,9 +59,9 @@ MONITOR_TEST(another_field_is_written_once_slurmdbd_has_the_end_of_the_job)
 	run_job("comment-field = SystemComment");
 	shared->slurm.end_stored_ms = shared->now_ms + SECONDS(10);
 	finish_job();
-	assert_int_equal(count_calls("scontrol update *"), 0);
+	assert_int_equal(count_calls("slurmctld update"), 0);
 	assert_int_equal(count_calls("sacctmgr *"), 1);
-	assert_true(call_time_ms("sacctmgr * SystemComment=" TOKEN " *", 0) >= SECONDS(12));
+	assert_true(call_time_ms("modify * SystemComment=" TOKEN " *", 0) >= SECONDS(12));
 	assert_false(is_pending());
 }
 
@@ -94,7 +104,7 @@ MONITOR_TEST(comment_field_none_publishes_nothing)
 {
 	run_job("comment-field = none");
 	finish_job();
-	assert_int_equal(count_calls("scontrol *") + count_calls("sacct*"), 0);
+	assert_int_equal(count_calls("slurmctld update") + count_calls("sacct*"), 0);
 	assert_false(is_pending());
 }
 
@@ -118,11 +128,68 @@ MONITOR_TEST(a_cancelled_job_is_published_through_slurmdbd)
 	run_job(NULL);
 	MM_COPY(shared->slurm.job_state, "CANCELLED");
 	finish_job();
-	assert_int_equal(count_calls("scontrol update *"), 0);
+	assert_int_equal(count_calls("slurmctld update"), 0);
 	assert_string_equal(shared->slurm.stored_comment, TOKEN);
 }
 
-RUN_TESTS(monitor_test(slurmctld_has_the_token_before_the_job_ends_and_slurmdbd_is_not_asked),
+static struct mm_store test_store(void)
+{
+	struct mm_store store = { 0 };
+
+	MM_COPY(store.path, test_path("store").text);
+	return store;
+}
+
+/* As the monitors of other cancelled jobs leave them. */
+static void queue_other_jobs(uint64_t count)
+{
+	const struct mm_store store = test_store();
+	struct mm_node_record record = stored_job()->nodes[0];
+	struct mm_error error;
+
+	record.end_time = record.saved_time;
+	for (record.job.job_id = 1000; record.job.job_id < 1000 + count; record.job.job_id++) {
+		assert_true(mm_store_save(&store, &record, &error) >= 0);
+		assert_int_equal(mm_pending_add(&store, mm_job_key_of(&record.job), &error), 0);
+		mm_publish_queue_add(&store, mm_job_key_of(&record.job));
+	}
+}
+
+MONITOR_TEST(one_monitor_publishes_the_cancelled_jobs_of_all_a_hundred_at_a_time)
+{
+	const struct mm_store store = test_store();
+
+	run_job(NULL);
+	queue_other_jobs(249);
+	MM_COPY(shared->slurm.job_state, "CANCELLED");
+	finish_job();
+	assert_int_equal(count_calls("modify job *"), 250);
+	assert_int_equal(count_calls("sacctmgr *"), 3);
+	assert_int_equal(count_calls("sacct *"), 6);
+	assert_contains(shared->slurm.other_comments[1248 % MAX_OTHER_JOBS], "peak=52428800");
+	assert_false(mm_is_pending(&store, (struct mm_job_key){ "demo", getuid(), 1248 }));
+}
+
+MONITOR_TEST(a_monitor_calls_nothing_while_another_publishes)
+{
+	const struct mm_store store = test_store();
+	int lock_fd;
+
+	run_job(NULL);
+	queue_other_jobs(1);
+	lock_fd = mm_publish_queue_lock(&store, "demo");
+	MM_COPY(shared->slurm.job_state, "CANCELLED");
+	end_job();
+	advance(SECONDS(20));
+	assert_int_equal(count_calls("sacct*"), 0);
+	close(lock_fd);
+	finish_job();
+	assert_string_equal(shared->slurm.stored_comment, TOKEN);
+}
+
+RUN_TESTS(monitor_test(one_monitor_publishes_the_cancelled_jobs_of_all_a_hundred_at_a_time),
+	  monitor_test(a_monitor_calls_nothing_while_another_publishes),
+	  monitor_test(slurmctld_has_the_token_before_the_job_ends_and_slurmdbd_is_not_asked),
 	  monitor_test(a_slow_slurmctld_holds_the_job_for_publish_wait_at_most),
 	  monitor_test(another_field_is_written_once_slurmdbd_has_the_end_of_the_job),
 	  monitor_test(publishing_is_tried_again_until_slurmdbd_is_back),

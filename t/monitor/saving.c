@@ -34,7 +34,7 @@ MONITOR_TEST(a_short_job_is_saved_once_at_its_end_with_what_slurm_knows_of_it)
 
 	job = finish_job();
 	assert_int_equal(count_calls("save"), 1);
-	assert_int_equal(count_calls("squeue *--states=all*"), 1);
+	assert_int_equal(count_calls("slurmctld load"), 1);
 	assert_true(job->complete);
 	assert_int_equal(job->state, MM_JOB_COMPLETED);
 	assert_int_equal(job->request_bytes, MIB(200));
@@ -123,6 +123,7 @@ MONITOR_TEST(when_the_store_hangs_the_job_ends_with_its_summary_and_file_and_is_
 	assert_in_range(end_step(batch, 0), SECONDS(5), SECONDS(6) + 125);
 	assert_contains(batch->printed, "peak 120 MiB");
 	assert_contains(batch->printed, test_path("store").text);
+	assert_contains(batch->printed, "mem-model report 7");
 	assert_file_has_peak("late.json", MIB(120));
 	assert_false(stored_job()->complete);
 
@@ -148,7 +149,7 @@ MONITOR_TEST(the_monitor_exits_even_if_the_store_never_answers)
 	start_job(.request_bytes = MIB(200), .spec = "shared");
 	shared->store_hangs = true;
 	end_job();
-	advance(SECONDS(5000));
+	advance(SECONDS(5500));
 	assert_int_equal(process_count(), 0);
 }
 
@@ -180,17 +181,52 @@ MONITOR_TEST(an_output_file_that_cannot_be_written_is_reported_and_costs_no_reco
 	assert_contains(batch->printed, "missing/out.json");
 }
 
-RUN_TESTS(monitor_test(a_short_job_is_saved_once_at_its_end_with_what_slurm_knows_of_it),
-	  monitor_test(a_growing_job_is_saved_at_intervals_that_double),
-	  monitor_test(a_job_with_no_new_peak_is_saved_more_rarely),
-	  monitor_test(a_finding_is_saved_within_a_second),
-	  monitor_test(a_full_disk_leaves_the_last_record_whole_and_the_user_is_told),
-	  monitor_test(a_save_that_failed_is_tried_again),
-	  monitor_test(while_the_store_hangs_the_job_is_still_watched),
-	  monitor_test(
-		  when_the_store_hangs_the_job_ends_with_its_summary_and_file_and_is_saved_later),
-	  monitor_test(steps_do_not_wait_for_a_store_that_is_known_to_hang),
-	  monitor_test(the_monitor_exits_even_if_the_store_never_answers),
-	  monitor_test(the_output_file_is_written_before_the_job_ends_and_not_earlier),
-	  monitor_test(the_output_file_of_a_step_is_written_when_that_step_ends),
-	  monitor_test(an_output_file_that_cannot_be_written_is_reported_and_costs_no_record))
+MONITOR_TEST(with_two_seconds_for_each_operation_the_job_ends_in_time_and_is_stored_later)
+{
+	struct step *batch = start_job(.request_bytes = MIB(200), .spec = "shared");
+
+	shared->store_delay_ms = SECONDS(2);
+	set_need(batch->tasks[0], MIB(50));
+	advance(SECONDS(10));
+	set_need(batch->tasks[0], MIB(70));
+	assert_in_range(end_step(batch, 0), 0, SECONDS(6) + 125);
+	assert_contains(batch->printed, "peak 70");
+	assert_contains(batch->printed, "next time: --mem=110M\n");
+	assert_contains(batch->printed, "mem-model report 7");
+	assert_contains(shared->slurm.comment, "peak=73400320");
+	assert_null(stored_job_or_null());
+
+	assert_true(finish_job()->complete);
+	assert_int_equal(stored_job()->peak.bytes, MIB(70));
+	assert_int_equal(count_calls("sacct*"), 0);
+	assert_false(is_pending());
+}
+
+MONITOR_TEST(a_record_that_was_not_saved_is_not_pointed_to)
+{
+	struct step *batch = start_job(.request_bytes = MIB(200), .spec = "shared", .nodes = 2);
+
+	shared->store_is_full = true;
+	set_need(batch->tasks[0], MIB(50));
+	end_step(batch, 0);
+	assert_contains(batch->printed, "No space left");
+	assert_null(strstr(batch->printed, "mem-model report"));
+}
+
+RUN_TESTS(
+	monitor_test(with_two_seconds_for_each_operation_the_job_ends_in_time_and_is_stored_later),
+	monitor_test(a_record_that_was_not_saved_is_not_pointed_to),
+	monitor_test(a_short_job_is_saved_once_at_its_end_with_what_slurm_knows_of_it),
+	monitor_test(a_growing_job_is_saved_at_intervals_that_double),
+	monitor_test(a_job_with_no_new_peak_is_saved_more_rarely),
+	monitor_test(a_finding_is_saved_within_a_second),
+	monitor_test(a_full_disk_leaves_the_last_record_whole_and_the_user_is_told),
+	monitor_test(a_save_that_failed_is_tried_again),
+	monitor_test(while_the_store_hangs_the_job_is_still_watched),
+	monitor_test(
+		when_the_store_hangs_the_job_ends_with_its_summary_and_file_and_is_saved_later),
+	monitor_test(steps_do_not_wait_for_a_store_that_is_known_to_hang),
+	monitor_test(the_monitor_exits_even_if_the_store_never_answers),
+	monitor_test(the_output_file_is_written_before_the_job_ends_and_not_earlier),
+	monitor_test(the_output_file_of_a_step_is_written_when_that_step_ends),
+	monitor_test(an_output_file_that_cannot_be_written_is_reported_and_costs_no_record))

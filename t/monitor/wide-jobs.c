@@ -124,7 +124,7 @@ MONITOR_TEST(a_free_standing_srun_is_summed_up_once_by_the_last_node_to_end)
 	assert_int_equal(job->median_peak_bytes, MIB(30));
 	assert_int_equal(job->highest_task->rank, 1);
 	assert_contains(shared->slurm.stored_comment, "nodes=3/3");
-	assert_int_equal(count_calls("squeue *--states=all*"), 2);
+	assert_int_equal(count_calls("slurmctld *"), 2);
 }
 
 MONITOR_TEST(a_node_that_ran_nothing_leaves_the_record_incomplete)

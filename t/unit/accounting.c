@@ -59,21 +59,51 @@ TEST(a_short_job_under_the_sites_default_is_not_published)
 	assert_false(mm_publish_is_wanted(&site, &job));
 }
 
-TEST(the_row_is_that_of_this_member_and_attempt)
+static struct mm_slurm_row row_in(const char *text, bool is_provisional)
 {
 	struct mm_node_record record = as_lead(node_record("n1", 100000, 5), 1, 0);
-	struct mm_job_record job = mm_job_record_of(&record);
-	struct mm_slurm_row row = { 0 };
-	char rows[] = "4183#4182_1#1000#100000#COMPLETED##\n4182#4182_2#1000#99990#REQUEUED##\n"
-		      "4182#4182_2#1000#100000#FAILED#\nsecond "
-		      "line#\n4182#4182_2#1000#100009#RUNNING##\n";
-	char others[] = "4182#4182#1001#100000#COMPLETED##\n4182#4182#1000#99100#REQUEUED##\n";
+	struct mm_commented_job job = { .facts = record.job, .start_time = record.start_time };
+	struct mm_commented_job other = { .facts.job_id = 4183 };
+	struct mm_commented_job *jobs[] = { &other, &job };
+	char lines[512];
 
-	assert_true(mm_comment_find_row(rows, "#", &job, &row));
+	job.facts.is_provisional = is_provisional;
+	MM_COPY(lines, text);
+	mm_comments_match(&(struct mm_comment_batch){ .jobs = jobs, .count = 2 }, lines, "#");
+	return job.row;
+}
+
+TEST(the_row_is_that_of_this_member_and_attempt)
+{
+	static const char others[] =
+		"4182#4182#1001#100000#COMPLETED##\n4182#4182#1000#99100#REQUEUED##\n";
+	struct mm_slurm_row row =
+		row_in("4183#4182_1#1000#100000#COMPLETED##\n4182#4182_2#1000#99990#REQUEUED##\n"
+		       "4182#4182_2#1000#100000#FAILED#\nsecond line#\n"
+		       "4182#4182_2#1000#100009#RUNNING##\n",
+		       false);
+
 	assert_string_equal(row.id.text, "4182_2");
-	assert_true(row.start_time == 100000 && row.has_ended && row.is_superseded);
+	assert_true(row.distance == 0 && row.has_ended && row.is_superseded);
 	assert_false(mm_token_may_replace(row.comment));
-	assert_false(mm_comment_find_row(others, "#", &job, &row));
+	assert_string_equal(row_in(others, false).id.text, "");
+}
+
+TEST(a_start_that_slurmctld_did_not_confirm_may_be_after_that_of_the_row)
+{
+	assert_true(row_in("4182#4182#1000#99998#CANCELLED##\n", true).has_ended);
+	assert_false(row_in("4182#4182#1000#99998#CANCELLED##\n", false).has_ended);
+}
+
+TEST(a_resized_job_has_its_last_row)
+{
+	struct mm_slurm_row row = row_in("4182#4182#1000#100000#RESIZING##\n"
+					 "4182#4182#1000#100500#RESIZING##\n"
+					 "4182#4182#1000#100900#CANCELLED##\n",
+					 false);
+
+	assert_true(row.has_ended && !row.is_superseded);
+	assert_false(row_in("4182#4182#1000#100000#RESIZING##\n", false).has_ended);
 }
 
 static int remove_entry(const char *path, const struct stat *status __attribute__((unused)),
@@ -102,7 +132,9 @@ TEST(a_damaged_record_stays_pending_and_does_not_hide_why_slurm_failed)
 	nftw(site.store.path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
-RUN_TESTS(cmocka_unit_test(a_node_list_is_spelt_out),
+RUN_TESTS(cmocka_unit_test(a_start_that_slurmctld_did_not_confirm_may_be_after_that_of_the_row),
+	  cmocka_unit_test(a_resized_job_has_its_last_row),
+	  cmocka_unit_test(a_node_list_is_spelt_out),
 	  cmocka_unit_test(only_a_bare_token_may_be_replaced),
 	  cmocka_unit_test(a_short_job_under_the_sites_default_is_not_published),
 	  cmocka_unit_test(the_row_is_that_of_this_member_and_attempt),

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "ipc/protocol.h"
-#include "slurm/query.h"
+#include "slurm/answer.h"
 
 TEST(a_message_decodes_to_what_was_encoded)
 {
@@ -33,81 +33,69 @@ TEST(a_newer_peer_may_add_keys_but_not_change_version)
 	assert_int_equal(mm_message_decode("version=1", 9, &got), -1);
 }
 
-/* With ~ for the bar and the marker that end a column. */
+/* With ~ for the NUL that ends a column. */
 static bool parse(const char *text, struct mm_answer *answer)
 {
-	static char kept[1024];
 	struct mm_job_facts facts = mm_node_record_blank().job;
-	FILE *output = fmemopen(kept, sizeof(kept), "w+");
+	FILE *output = tmpfile();
 	bool found;
 
 	for (; *text; text++)
-		fprintf(output, *text == '~' ? "|#m#" : "%c", *text);
-	rewind(output);
-	facts.job_id = 12;
-	found = mm_query_parse(output, "#m#", &facts, answer);
+		fputc(*text == '~' ? '\0' : *text, output);
+	facts.uid = 1000;
+	found = mm_answer_read(output, &facts, answer);
 	fclose(output);
 	return found;
 }
 
-TEST(squeue_output_for_a_plain_job_is_parsed)
+#define COLUMNS_AFTER_UID \
+	"3~1700000000~1~~~~RUNNING~0~0~1~0~gres/gpu:100~n[1-3]~main~~a|b\033\nc~~/" \
+	"two\nlines~note~"
+
+TEST(the_answer_about_a_plain_job_is_parsed)
 {
 	struct mm_answer answer;
 
-	assert_true(
-		parse("12#m#3~1700000000~1~12~N/A~N/A~RUNNING~None~N/A~gres/gpu:100~0~n[1-3]~main~"
-		      "(null)~a|b\033\nc~(null)~/two\nlines~\n",
-		      &answer));
+	assert_true(parse("1000~" COLUMNS_AFTER_UID "from a later release~", &answer));
 	assert_int_equal(answer.facts.node_count, 3);
 	assert_int_equal(answer.facts.restart_count, 1);
 	assert_int_equal(answer.facts.array_job_id, MM_UNKNOWN);
 	assert_int_equal(answer.per_gpu_bytes, MIB(100));
-	assert_string_equal(answer.facts.account, "");
+	assert_true(answer.is_cron_job);
 	assert_string_equal(answer.facts.job_name, "a|b?");
 	assert_string_equal(answer.command, "");
 	assert_string_equal(answer.directory, "/two\nlines");
+	assert_string_equal(answer.admin_comment, "note");
 	free(answer.text);
 }
 
-TEST(a_job_name_cannot_pose_as_another_line)
+TEST(an_answer_that_is_cut_short_or_about_another_user_is_refused)
 {
 	struct mm_answer answer;
 
-	assert_true(
-		parse("13#m#1~1700000000~0~12~0~N/A~RUNNING~None~N/A~N/A~4G~n1~p~lab~x\n12~9~9~\n"
-		      "12#m#1~1700000000~0~12~1~N/A~RUNNING~None~N/A~N/A~4G~n1~p~lab~x~s~/d~\n",
-		      &answer));
-	assert_int_equal(answer.facts.array_task_id, 1);
-	assert_string_equal(answer.facts.account, "lab");
-	free(answer.text);
+	assert_false(parse("", &answer));
+	assert_false(parse("1000~3~1700", &answer));
+	assert_false(parse("1001~" COLUMNS_AFTER_UID, &answer));
 }
 
-TEST(a_job_that_is_not_running_gives_no_facts)
+TEST(a_job_that_has_ended_was_stopped_only_if_slurm_says_so_or_its_step_still_waits)
 {
-	struct mm_answer answer;
-
-	assert_false(parse("12#m#1~2~\n", &answer));
-	assert_true(
-		parse("12#m#1~N/A~1~12~N/A~N/A~PENDING~None~N/A~N/A~4G~~p~lab~x~s~/d~\n", &answer));
-	assert_false(mm_answer_is_usable(&answer));
-	free(answer.text);
-}
-
-TEST(a_job_that_is_completing_was_stopped_only_if_its_step_still_waits)
-{
-	struct mm_answer answer = { .state = "COMPLETING", .reason = "None" };
+	struct mm_answer answer = { .state = "" };
 
 	assert_string_equal(mm_answer_stopped_by(&answer, 0, true), MM_CANCELLED);
 	assert_string_equal(mm_answer_stopped_by(&answer, 0, false), "");
-	answer.reason = "TimeLimit";
+	answer.state = "TIMEOUT";
 	assert_string_equal(mm_answer_stopped_by(&answer, 0, false), MM_TIMEOUT);
-	answer = (struct mm_answer){ .state = "RUNNING", .reason = "None" };
+	answer.state = "RUNNING";
 	assert_string_equal(mm_answer_stopped_by(&answer, 0, true), "");
+	answer = (struct mm_answer){ .state = "TIMEOUT", .facts.restart_count = 1 };
+	assert_string_equal(mm_answer_stopped_by(&answer, 0, true), MM_REQUEUED);
+	assert_string_equal(mm_answer_stopped_by(&answer, 0, false), "");
 }
 
-RUN_TESTS(cmocka_unit_test(a_job_that_is_completing_was_stopped_only_if_its_step_still_waits),
-	  cmocka_unit_test(a_message_decodes_to_what_was_encoded),
+RUN_TESTS(cmocka_unit_test(a_message_decodes_to_what_was_encoded),
 	  cmocka_unit_test(a_newer_peer_may_add_keys_but_not_change_version),
-	  cmocka_unit_test(squeue_output_for_a_plain_job_is_parsed),
-	  cmocka_unit_test(a_job_name_cannot_pose_as_another_line),
-	  cmocka_unit_test(a_job_that_is_not_running_gives_no_facts))
+	  cmocka_unit_test(the_answer_about_a_plain_job_is_parsed),
+	  cmocka_unit_test(an_answer_that_is_cut_short_or_about_another_user_is_refused),
+	  cmocka_unit_test(
+		  a_job_that_has_ended_was_stopped_only_if_slurm_says_so_or_its_step_still_waits))

@@ -43,16 +43,30 @@ static struct mm_task_sample *task_numbered(const struct mm_step_sample *step, u
 	return NULL;
 }
 
+/* A later part of `srun a : b` has the step's name, but a cgroup such as step_0+1. */
+static bool is_in_folder(const struct mm_job_sample *job, const struct mm_step_sample *step,
+			 const char *folder)
+{
+	char name[MM_WORD_SIZE];
+
+	mm_cgroup_step_name(step->limits.path +
+				    strnlen(step->limits.path, strlen(job->limits.path)),
+			    name, sizeof(name));
+	return strcmp(name, folder) == 0;
+}
+
 static struct mm_kill locate(const struct mm_job_sample *job, const struct mm_kernel_kill *logged)
 {
 	struct mm_kill kill = { .logged = logged, .limit = MM_BOUND_NODE };
 
 	mm_cgroup_step_name(logged->victim_cgroup, kill.step_name, sizeof(kill.step_name));
 	for (struct mm_step_sample *step = job->steps; step; step = step->next)
-		if (strcmp(step->record.step, kill.step_name) == 0)
+		if (is_in_folder(job, step, kill.step_name))
 			kill.step = step;
-	if (kill.step)
+	if (kill.step) {
+		MM_COPY(kill.step_name, kill.step->record.step);
 		kill.task = task_numbered(kill.step, mm_cgroup_task_number(logged->victim_cgroup));
+	}
 	if (logged->limit_is_jobs && mm_cgroup_is_task(logged->limit_cgroup))
 		kill.limit = MM_BOUND_TASK;
 	else if (logged->limit_is_jobs)

@@ -1,57 +1,14 @@
 #include "monitor/save/job-query.h"
 
-#include "core/path.h"
+#include "accounting/token.h"
+#include "clock.h"
 #include "core/text.h"
+#include "monitor/state/facts.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-/* Slurm 22.05 gives the script with its arguments, which may hold secrets. */
-static size_t script_length(const char *command, const char *arguments)
-{
-	size_t length = mm_sub_sat(strlen(command), strlen(arguments));
-	const char *start = strstr(command, arguments);
-
-	if (strlen(arguments) == MM_ARGUMENTS_SIZE - 1 && start)
-		return (size_t)(start - command);
-	return strcmp(command + length, arguments) == 0 ? length : strlen(command);
-}
-
-static void record_submission(struct mm_state *state, const struct mm_answer *answer)
-{
-	struct mm_submission *submission = &state->submission;
-	char script[PATH_MAX];
-
-	MM_COPY(submission->partition, answer->partition);
-	mm_scrub(submission->partition);
-	mm_path_resolve("", answer->directory, submission->directory);
-	MM_FORMAT(script, "%.*s", (int)script_length(answer->command, state->arguments),
-		  answer->command);
-	/* sbatch leaves ./job.sh as it was typed, whatever --chdir says. */
-	if (state->launch.has_script && *script)
-		mm_path_resolve(*state->submit_directory ? state->submit_directory :
-							   answer->directory,
-				script, submission->script);
-}
-
-static void record_facts(struct mm_job *job, const struct mm_answer *answer)
-{
-	struct mm_state *state = job->state;
-	struct mm_node_record *record = &state->record;
-
-	record->job = answer->facts;
-	/* The environment may be left from another job, and squeue may show an unused default. */
-	if (record->request_per_gpu_bytes != answer->per_gpu_bytes)
-		record->request_per_gpu_bytes =
-			answer->has_other_memory ||
-					record->request_bytes % answer->per_gpu_bytes != 0 ?
-				MM_UNKNOWN :
-				answer->per_gpu_bytes;
-	if (!mm_format(state->node_list, MM_NODE_LIST_SIZE, "%s", answer->node_list))
-		*state->node_list = '\0';
-	record_submission(state, answer);
-	job->needs_save = true;
-}
+/* From the start of one try to the next. slurmctld forgets an ended job after five minutes. */
+static const uint64_t retry_pauses_ms[] = { 3000, 15000 };
 
 static void record_ending(struct mm_job *job, const struct mm_answer *answer, bool holds_job)
 {
@@ -65,33 +22,76 @@ static void record_ending(struct mm_job *job, const struct mm_answer *answer, bo
 	job->needs_save = true;
 }
 
-void mm_job_query_work(struct mm_job_query *job_query, struct mm_job *job,
-		       const struct mm_step *waiting)
+/* slurmctld refuses to change a job that has ended, or a scrontab job. */
+static enum mm_comment_access comment_access(const struct mm_job *job,
+					     const struct mm_answer *answer)
 {
-	struct mm_state *state = job->state;
-	struct mm_query *query = &job_query->query;
-	const struct mm_job_facts *facts = &state->record.job;
+	if (!mm_answer_is_running(answer) || answer->is_cron_job ||
+	    !mm_answer_is_of_attempt(answer, job->state->record.job.restart_count))
+		return MM_COMMENT_CLOSED;
+	return mm_token_may_replace(answer->admin_comment) ? MM_COMMENT_OPEN : MM_COMMENT_TAKEN;
+}
+
+void mm_job_query_collect(struct mm_job_query *job_query, struct mm_job *job, bool holds_job)
+{
 	struct mm_answer answer;
 
-	if (!state->launch.is_lead)
+	if (!mm_query_collect(&job_query->query, &job->state->record.job, &answer))
 		return;
-	if (mm_query_collect(query, facts, &answer)) {
-		if (facts->scheduled_time == MM_UNKNOWN && mm_answer_is_usable(&answer))
-			record_facts(job, &answer);
-		if (job_query->is_about_ending)
-			record_ending(job, &answer,
-				      waiting && waiting->reply_by_ms != 0 &&
-					      waiting->role != MM_ROLE_INNER);
-		free(answer.text);
+	job_query->lacks_answer = false;
+	if (!job->state->launch.has_answer)
+		mm_facts_from_answer(job, &answer);
+	if (job_query->is_about_ending)
+		record_ending(job, &answer, holds_job);
+	if (job_query->is_about_ending && job->state->launch.has_final_step)
+		job_query->comment = comment_access(job, &answer);
+	if (job_query->comment != MM_COMMENT_OPEN)
+		mm_query_finish(&job_query->query, NULL);
+	free(answer.text);
+}
+
+static bool has_tries_left(const struct mm_job_query *job_query)
+{
+	return job_query->lacks_answer && job_query->tries <= MM_COUNT(retry_pauses_ms);
+}
+
+static void ask(struct mm_job_query *job_query, const struct mm_job *job)
+{
+	if (job_query->tries < MM_COUNT(retry_pauses_ms))
+		job_query->retry_ms = mm_now_ms() + retry_pauses_ms[job_query->tries];
+	job_query->tries++;
+	job_query->lacks_answer = true;
+	mm_query_start(&job_query->query, job->state->record.job.job_id);
+}
+
+void mm_job_query_ask(struct mm_job_query *job_query, struct mm_job *job)
+{
+	const struct mm_launch *launch = &job->state->launch;
+	bool has_ended = job->state->record.end_time != MM_UNKNOWN;
+	bool is_first_due = !launch->has_answer && job_query->tries == 0 &&
+			    (has_ended || !launch->describes_job);
+
+	if (!launch->is_lead || launch->is_standalone || job_query->query.phase != MM_QUERY_IDLE)
+		return;
+	if (job->needs_end_query || is_first_due) {
+		job_query->is_about_ending = job->needs_end_query || has_ended;
+		job_query->tries = 0;
+		job->needs_end_query = false;
+		ask(job_query, job);
+	} else if (has_tries_left(job_query) && mm_now_ms() >= job_query->retry_ms) {
+		ask(job_query, job);
 	}
-	if (query->subprocess.pid)
-		return;
-	job_query->is_about_ending = job->needs_end_query;
-	if (job->needs_end_query)
-		query->tries = 0;
-	/* Once at the start; after a failure, again when the answer is wanted. */
-	if (job->needs_end_query ||
-	    (facts->scheduled_time == MM_UNKNOWN && (query->tries == 0 || waiting)))
-		mm_query_start(query, state->launch.squeue, facts->job_id);
-	job->needs_end_query = false;
+}
+
+bool mm_job_query_is_fresh(const struct mm_job_query *job_query)
+{
+	return job_query->query.phase == MM_QUERY_ASKING && job_query->tries == 1 &&
+	       mm_subprocess_is_alive(&job_query->query.subprocess);
+}
+
+bool mm_job_query_is_busy(const struct mm_job_query *job_query)
+{
+	return job_query->query.phase == MM_QUERY_IDLE ?
+		       has_tries_left(job_query) :
+		       mm_subprocess_is_alive(&job_query->query.subprocess);
 }

@@ -22,8 +22,8 @@ static int name_file(const struct mm_output *output, const struct mm_job_facts *
 					     .user = owner ? owner->pw_name : "nobody",
 					     .node = node };
 
-	/* If Slurm has not answered, the job's id at least keeps array members' files apart. */
-	if (facts->scheduled_time == MM_UNKNOWN) {
+	/* With no facts at all, the job's id at least keeps array members' files apart. */
+	if (facts->scheduled_time == MM_UNKNOWN && !facts->is_provisional) {
 		MM_FORMAT(job_id, "%" PRIu64, facts->job_id);
 		values.array_task_id = facts->job_id;
 		values.job_name = job_id;

@@ -2,49 +2,36 @@
 
 #include "accounting/collect.h"
 #include "clock.h"
-#include "host/subprocess.h"
 #include "store/prune-schedule.h"
 #include "store/prune.h"
 #include "store/retention.h"
 
-#include <stdlib.h>
 #include <syslog.h>
 #include <unistd.h>
 
-#define LIMIT_MS 3600000
-#define MAX_JOBS 20
 #define LEFT_TO_NODE_SECONDS 120
 
-static int collect_and_prune(const void *argument)
+void mm_prune_if_due(const struct mm_job *job)
 {
-	const struct mm_job *job = argument;
 	const struct mm_store *store = &job->site.store;
 	struct mm_collection collection = { .site = &job->site,
 					    .squeue = job->state->launch.squeue,
-					    .max_jobs = MAX_JOBS,
+					    .max_jobs = MM_PUBLISH_BATCH,
 					    .quiet_seconds = LEFT_TO_NODE_SECONDS };
 	uint64_t began_ms = mm_now_ms();
 	struct mm_pruning pruning;
 	struct mm_error error;
 
-	if (mm_store_enter(store, &error) < 0)
-		return EXIT_SUCCESS;
+	/* The node may have its next job already. */
+	(void)!nice(19);
 	/* Until the store has noted its size limit, leave pruning open to older releases. */
 	if (mm_retention_saved_bytes(store) > 0)
 		mm_prune_delay_old_releases(store);
 	if (!mm_prune_claim(store))
-		return EXIT_SUCCESS;
+		return;
 	if (mm_collect(&collection, &error) < 0 ||
 	    ((store->max_size_bytes != MM_UNLIMITED || store->max_age_seconds != MM_UNLIMITED) &&
 	     mm_store_prune(store, &pruning, &error) < 0))
 		syslog(LOG_DAEMON | LOG_WARNING, "%s", error.text);
 	mm_prune_release(store, mm_now_ms() - began_ms);
-	return EXIT_SUCCESS;
-}
-
-void mm_prune_if_due(const struct mm_job *job)
-{
-	/* The node may have its next job already. */
-	(void)!nice(19);
-	mm_subprocess_run(LIMIT_MS, collect_and_prune, job);
 }

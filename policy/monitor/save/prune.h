@@ -4,7 +4,7 @@
 
 #include "monitor/state/job.h"
 
-/* After the job, if it is this node's turn: publish a few jobs that others left, and prune. */
+/* After the job, if it is this node's turn: publish jobs that others left, and prune. Blocks. */
 void mm_prune_if_due(const struct mm_job *job);
 
 #endif

@@ -1,152 +1,96 @@
 #include "monitor/save/publish.h"
 
 #include "accounting/publish.h"
-#include "clock.h"
 #include "monitor/act/workers.h"
+#include "monitor/state/snapshot.h"
 #include "store/load.h"
-#include "store/locks.h"
-#include "store/pending.h"
 
-#include <inttypes.h>
-#include <poll.h>
 #include <stdlib.h>
-#include <string.h>
-#include <syslog.h>
 
-#define EARLY_LIMIT_MS 45000
-#define AT_EXIT_LIMIT_MS 300000
+#define LOAD_LIMIT_MS 10000
 
-/* Each is lengthened by up to a quarter, so that an array's members do not come all at once. */
-static const int pauses_ms[] = { 1500, 4000, 8000, 12000, 16000 };
-
-struct early_reply {
-	enum mm_outcome outcome;
-	struct mm_token token;
-};
-
-struct exit_request {
-	const struct mm_job *job;
-	struct mm_token published;
-};
-
-static struct mm_job_record *load_own(const struct mm_job *job, struct mm_attempts *all)
+/* slurmctld cannot set SystemComment, and passes Comment on only at some sites. */
+static bool publishes_early(const struct mm_job *job)
 {
-	const struct mm_node_record *own = &job->state->record;
-	struct mm_error ignored;
-
-	if (mm_store_enter(&job->site.store, &ignored) < 0 ||
-	    mm_store_load(&job->site.store, mm_job_key_of(&own->job), MM_TOTALS, all, stderr,
-			  &ignored) < 0)
-		return NULL;
-	return mm_attempt_on(all, own->name, own->start_time);
+	return !job->site.is_broken && job->site.comment_field == MM_ADMIN_COMMENT &&
+	       job->site.publish_wait_seconds > 0;
 }
 
-static int publish_running(const void *argument)
+/* Empty if the job is not to be published. */
+static struct mm_token wanted_token(const struct mm_job *job, const struct mm_job_record *record)
+{
+	return record && record->end_time != MM_UNKNOWN &&
+			       mm_publish_is_wanted(&job->site, record) ?
+		       mm_token_of(record) :
+		       (struct mm_token){ "" };
+}
+
+static struct mm_token own_token(const struct mm_job *job)
+{
+	struct mm_token token = { "" };
+	struct mm_node_record own;
+
+	if (mm_snapshot(job->state, &own) == 0) {
+		struct mm_job_record alone = mm_job_record_of(&own);
+
+		token = wanted_token(job, &alone);
+		mm_node_record_release(&own);
+	}
+	return token;
+}
+
+static int load_token(const void *argument)
 {
 	const struct mm_job *job = argument;
 	struct mm_attempts all = { 0 };
-	const struct mm_job_record *record = load_own(job, &all);
-	struct early_reply reply = { .outcome = MM_NOT_YET };
-	struct mm_error ignored;
+	struct mm_token token = wanted_token(
+		job, mm_store_load_own(&job->site.store, &job->state->record, MM_TOTALS, &all));
 
-	if (record && record->end_time != MM_UNKNOWN && mm_publish_is_wanted(&job->site, record)) {
-		reply.token = mm_token_of(record);
-		reply.outcome = mm_publish_running(job->state->launch.squeue, record, &ignored);
-	}
 	mm_attempts_release(&all);
-	return mm_subprocess_reply(&reply, sizeof(reply));
+	return mm_subprocess_reply(&token, sizeof(token));
 }
 
-static void record_outcome(void *context, size_t index, const struct mm_subprocess *result)
+static void offer(struct mm_publisher *publisher, struct mm_token token)
 {
-	struct mm_publisher *publisher = context;
-	struct early_reply reply;
+	publisher->offered = token;
+	mm_query_finish(publisher->query, *token.text ? token.text : NULL);
+}
+
+static void offer_loaded_token(void *publisher, size_t index, const struct mm_subprocess *result)
+{
+	struct mm_token token = { "" };
 
 	(void)index;
-	publisher->is_busy = false;
-	if (result && mm_subprocess_read_reply(result, &reply, sizeof(reply)) &&
-	    reply.outcome == MM_PUBLISHED)
-		publisher->published = reply.token;
+	if (result)
+		mm_subprocess_read_reply(result, &token, sizeof(token));
+	offer(publisher, token);
 }
 
-static bool publishes(const struct mm_job *job)
+void mm_publish_work(struct mm_publisher *publisher, struct mm_job_query *job_query,
+		     struct mm_job *job, bool is_saved)
 {
-	return job->state->launch.is_lead && !job->site.is_broken;
+	static const struct mm_worker_kind loading = { LOAD_LIMIT_MS, load_token,
+						       offer_loaded_token, false };
+	bool is_alone = mm_node_record_is_whole_job(&job->state->record);
+
+	if (mm_query_reap(&job_query->query))
+		publisher->published = publisher->offered;
+	if (publisher->query || job_query->comment != MM_COMMENT_OPEN)
+		return;
+	if (publishes_early(job) && !is_alone && !is_saved)
+		return;
+	publisher->query = &job_query->query;
+	if (publishes_early(job) && is_alone)
+		offer(publisher, own_token(job));
+	else if (!publishes_early(job) ||
+		 !mm_worker_start(job->workers, &loading, job, publisher, 0))
+		mm_query_finish(publisher->query, NULL);
 }
 
-void mm_publish_early(struct mm_publisher *publisher, struct mm_job *job)
+bool mm_publish_is_under_way(const struct mm_job_query *job_query, const struct mm_job *job)
 {
-	static const struct mm_worker_kind publishing = { EARLY_LIMIT_MS, publish_running,
-							  record_outcome, false };
+	enum mm_query_phase phase = job_query->query.phase;
 
-	/* scontrol cannot set SystemComment, and slurmctld passes Comment on only at some sites. */
-	if (publishes(job) && job->site.comment_field == MM_ADMIN_COMMENT &&
-	    job->site.publish_wait_seconds > 0 &&
-	    job->state->record.job.scheduled_time != MM_UNKNOWN)
-		publisher->is_busy = mm_worker_start(job->workers, &publishing, job, publisher, 0);
-}
-
-/* Returns true once nothing more can be done here. With no `error`, it does not ask Slurm. */
-static bool try_to_finish(const struct mm_job *job, struct mm_token *published,
-			  struct mm_error *error)
-{
-	struct mm_attempts all = { 0 };
-	const struct mm_job_record *record = load_own(job, &all);
-	enum mm_outcome outcome = MM_NOTHING_PENDING;
-	bool finished = true;
-
-	if (record && mm_publish_is_wanted(&job->site, record)) {
-		if (strcmp(mm_token_of(record).text, published->text) != 0)
-			outcome = error ? mm_publish_ended(&job->site, job->state->launch.squeue,
-							   record, error) :
-					  MM_NOT_YET;
-		if (outcome < MM_NOT_YET)
-			*published = mm_token_of(record);
-		finished = outcome == MM_FIELD_TAKEN ||
-			   (outcome < MM_NOT_YET && record->reported_nodes == record->node_count);
-	}
-	if (record && outcome < MM_NOT_YET)
-		mm_publish_close(&job->site.store, &all, record);
-	mm_attempts_release(&all);
-	return finished;
-}
-
-static int publish_ended(const void *argument)
-{
-	const struct exit_request *request = argument;
-	const struct mm_job *job = request->job;
-	const struct mm_node_record *own = &job->state->record;
-	struct mm_token published = request->published;
-	enum mm_lock_result lock = MM_LOCK_ACQUIRED;
-	struct mm_error error = {
-		"slurmdbd does not have its end yet, or a node has not reported"
-	};
-
-	/* Under salloc, every step has a lead node. Without a shared lock, step 0's publishes. */
-	if (!job->state->launch.has_final_step && own->job.node_count > 1)
-		lock = mm_lock_take(&job->site.store, own, "publish", 1);
-	if (lock == MM_LOCK_UNKNOWN && !job->state->launch.led_first_step)
-		mm_pending_remove(&job->site.store, mm_job_key_of(&own->job));
-	if (lock == MM_LOCK_BUSY || (lock == MM_LOCK_UNKNOWN && !job->state->launch.led_first_step))
-		return EXIT_SUCCESS;
-	if (try_to_finish(job, &published, NULL))
-		return EXIT_SUCCESS;
-	for (size_t i = 0; i < MM_COUNT(pauses_ms); i++) {
-		poll(NULL, 0,
-		     pauses_ms[i] + (int)((mm_now_ms() + own->job.job_id * 7919) %
-					  (uint64_t)(pauses_ms[i] / 4)));
-		if (try_to_finish(job, &published, &error))
-			return EXIT_SUCCESS;
-	}
-	syslog(LOG_DAEMON | LOG_NOTICE, "job %" PRIu64 " is left to mem-model collect: %s",
-	       own->job.job_id, error.text);
-	return EXIT_FAILURE;
-}
-
-void mm_publish_at_exit(const struct mm_publisher *publisher, const struct mm_job *job)
-{
-	const struct exit_request request = { job, publisher->published };
-
-	if (publishes(job))
-		mm_subprocess_run(AT_EXIT_LIMIT_MS, publish_ended, &request);
+	return publishes_early(job) && (phase == MM_QUERY_ANSWERED || phase == MM_QUERY_UPDATING ||
+					mm_job_query_is_fresh(job_query));
 }

@@ -8,7 +8,8 @@
 #include "monitor/save/writer.h"
 #include "monitor/state/snapshot.h"
 
-#define WRITER_LIMIT_MS 60000
+/* A first save takes some forty operations, and a loaded file server may need seconds for each. */
+#define WRITER_LIMIT_MS 600000
 
 static struct mm_step *first_step_in(const struct mm_job *job, enum mm_step_phase phase)
 {
@@ -21,7 +22,7 @@ static struct mm_step *first_step_in(const struct mm_job *job, enum mm_step_phas
 
 /* The writer prints the summary before it opens the user's file, where it may hang. */
 static void reply_from_writer(const struct mm_save_queue *queue, struct mm_job *job,
-			      struct mm_step *step, bool succeeded)
+			      struct mm_step *step, bool succeeded, bool is_late)
 {
 	char lines[MM_PACKET_SIZE / 2];
 
@@ -29,7 +30,7 @@ static void reply_from_writer(const struct mm_save_queue *queue, struct mm_job *
 	if (*lines || succeeded)
 		mm_step_reply(step, lines);
 	else
-		mm_summary_reply_without_store(job, step);
+		mm_summary_reply_without_store(job, step, is_late);
 }
 
 static void wait_for_publisher(const struct mm_save_queue *queue, const struct mm_job *job,
@@ -49,7 +50,8 @@ static void release_published_step(const struct mm_save_queue *queue, struct mm_
 {
 	struct mm_step *step = first_step_in(job, MM_STEP_PUBLISHING);
 
-	if (step && (!queue->publisher.is_busy || now_ms >= step->reply_by_ms)) {
+	if (step &&
+	    (!mm_publish_is_under_way(&queue->job_query, job) || now_ms >= step->reply_by_ms)) {
 		mm_step_reply(step, NULL);
 		mm_step_finish(step);
 	}
@@ -62,12 +64,12 @@ static void collect_writer(struct mm_save_queue *queue, struct mm_job *job)
 
 	if (!mm_subprocess_has_ended(&queue->writer, &succeeded))
 		return;
-	if (step && succeeded && step->role == MM_ROLE_FINAL && step->reply_by_ms != 0)
-		mm_publish_early(&queue->publisher, job);
-	if (step && queue->publisher.is_busy && step->role == MM_ROLE_FINAL) {
+	queue->has_saved_end |= succeeded && queue->saves_end;
+	if (step && succeeded && step->role == MM_ROLE_FINAL && step->reply_by_ms != 0 &&
+	    mm_publish_is_under_way(&queue->job_query, job)) {
 		wait_for_publisher(queue, job, step);
 	} else if (step) {
-		reply_from_writer(queue, job, step, succeeded);
+		reply_from_writer(queue, job, step, succeeded, false);
 		mm_step_finish(step);
 	}
 	if (queue->writes_job_output)
@@ -98,6 +100,20 @@ static void write_overdue_outputs(const struct mm_save_queue *queue, struct mm_j
 		mm_late_output_write(job, &job->state->output);
 }
 
+static bool has_time_for_slurm(const struct mm_step *step, uint64_t now_ms)
+{
+	return now_ms + MM_REPLY_LIMIT_MS / 3 < step->reply_by_ms;
+}
+
+/* Even without the store, the job's last step can learn its ending and have the token set. */
+static bool waits_for_slurm(const struct mm_save_queue *queue, const struct mm_step *step,
+			    uint64_t now_ms)
+{
+	return step->role == MM_ROLE_FINAL && has_time_for_slurm(step, now_ms) &&
+	       (mm_job_query_is_fresh(&queue->job_query) ||
+		queue->job_query.query.phase == MM_QUERY_UPDATING);
+}
+
 static void release_overdue_steps(const struct mm_save_queue *queue, struct mm_job *job,
 				  uint64_t now_ms)
 {
@@ -105,11 +121,12 @@ static void release_overdue_steps(const struct mm_save_queue *queue, struct mm_j
 
 	for (struct mm_step *step = job->steps; step; step = step->next) {
 		if (mm_step_waits_for_store(step) && step->reply_by_ms != 0 &&
-		    (now_ms >= step->reply_by_ms || gives_up)) {
+		    (now_ms >= step->reply_by_ms ||
+		     (gives_up && !waits_for_slurm(queue, step, now_ms)))) {
 			if (step->phase == MM_STEP_SAVING)
-				reply_from_writer(queue, job, step, false);
+				reply_from_writer(queue, job, step, false, true);
 			else
-				mm_summary_reply_without_store(job, step);
+				mm_summary_reply_without_store(job, step, true);
 		}
 		/* Steps must not pile up behind a hung store; the next save covers them all. */
 		if (step->phase == MM_STEP_QUEUED && step->reply_by_ms == 0 &&
@@ -137,6 +154,7 @@ static bool start_writer(struct mm_save_queue *queue, struct mm_job *job,
 	};
 	bool started;
 
+	queue->saves_end = state->record.end_time != MM_UNKNOWN;
 	queue->writes_job_output = !(step && step->output) && state->record.end_time != MM_UNKNOWN;
 	if (step && step->output)
 		request.output = *step->output;
@@ -168,20 +186,26 @@ static void start_save(struct mm_save_queue *queue, struct mm_job *job, struct m
 	if (step && started) {
 		mm_step_begin_save(step);
 	} else if (step) {
-		mm_summary_reply_without_store(job, step);
+		mm_summary_reply_without_store(job, step, false);
 		mm_step_finish(step);
 	}
 }
 
 /* The record should hold Slurm's answer, but a step leaves a third of its time for the store. */
-static bool waits_for_slurm(const struct mm_save_queue *queue, const struct mm_job *job,
-			    const struct mm_step *step, uint64_t now_ms)
+static bool save_waits_for_answer(const struct mm_save_queue *queue, const struct mm_job *job,
+				  const struct mm_step *step, uint64_t now_ms)
 {
-	const struct mm_subprocess *squeue = &queue->job_query.query.subprocess;
+	return mm_job_query_is_fresh(&queue->job_query) &&
+	       (step ? has_time_for_slurm(step, now_ms) : job->over);
+}
 
-	if (step)
-		return squeue->pid && now_ms + MM_REPLY_LIMIT_MS / 3 < step->reply_by_ms;
-	return job->over && mm_subprocess_is_alive(squeue);
+/* Whether a step that may end the job has ended, and its slurmstepd still waits for us. */
+static bool holds_job(const struct mm_job *job)
+{
+	for (const struct mm_step *step = job->steps; step; step = step->next)
+		if (step->reply_by_ms != 0 && step->role != MM_ROLE_INNER)
+			return true;
+	return false;
 }
 
 void mm_save_queue_work(struct mm_save_queue *queue, struct mm_job *job)
@@ -193,18 +217,19 @@ void mm_save_queue_work(struct mm_save_queue *queue, struct mm_job *job)
 		return;
 	mm_save_schedule_start(&queue->schedule, now_ms);
 	collect_writer(queue, job);
+	mm_job_query_collect(&queue->job_query, job, holds_job(job));
+	mm_publish_work(&queue->publisher, &queue->job_query, job, queue->has_saved_end);
+	mm_job_query_ask(&queue->job_query, job);
 	release_published_step(queue, job, now_ms);
 	write_overdue_outputs(queue, job, now_ms);
 	release_overdue_steps(queue, job, now_ms);
 	step = first_step_in(job, MM_STEP_QUEUED);
-	mm_job_query_work(&queue->job_query, job, step);
-	if (!queue->writer.pid && !waits_for_slurm(queue, job, step, now_ms) &&
+	if (!queue->writer.pid && !save_waits_for_answer(queue, job, step, now_ms) &&
 	    (step || mm_save_is_due(&queue->schedule, job, now_ms)))
 		start_save(queue, job, step);
 }
 
 bool mm_save_queue_is_busy(const struct mm_save_queue *queue)
 {
-	return mm_subprocess_is_alive(&queue->job_query.query.subprocess) ||
-	       mm_subprocess_is_alive(&queue->writer);
+	return mm_job_query_is_busy(&queue->job_query) || mm_subprocess_is_alive(&queue->writer);
 }

@@ -10,7 +10,9 @@
 struct mm_save_queue {
 	struct mm_save_schedule schedule;
 	struct mm_subprocess writer;
-	bool writes_job_output; /* the save under way does */
+	bool saves_end; /* the save under way has the job's end */
+	bool writes_job_output; /* it also writes that file */
+	bool has_saved_end;
 	struct mm_job_query job_query;
 	struct mm_publisher publisher;
 };

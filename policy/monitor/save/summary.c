@@ -29,7 +29,7 @@ void mm_summary_print(const struct mm_job_record *job, enum mm_report_level leve
 	}
 }
 
-void mm_summary_reply_without_store(struct mm_job *job, struct mm_step *step)
+void mm_summary_reply_without_store(struct mm_job *job, struct mm_step *step, bool is_late)
 {
 	struct mm_node_record record;
 	char *lines = NULL;
@@ -41,8 +41,12 @@ void mm_summary_reply_without_store(struct mm_job *job, struct mm_step *step)
 
 		mm_summary_print(&alone, mm_summary_level(step),
 				 job->state->print_queue.has_step_line, out);
-		mm_line(out, "%s does not answer; the record may be late or missing",
-			job->site.store.path);
+		if (!is_late)
+			mm_line(out, "the record could not be saved in %s", job->site.store.path);
+		else if (mm_summary_level(step) != MM_REPORT_NONE &&
+			 !job->state->launch.is_standalone)
+			mm_line(out, "  details, once saved in %s: mem-model report %s",
+				job->site.store.path, mm_job_name_of(&record.job).text);
 		mm_node_record_release(&record);
 	}
 	if (out)

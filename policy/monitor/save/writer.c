@@ -21,15 +21,9 @@
 static struct mm_job_record *load_attempt(const struct mm_save_request *request,
 					  struct mm_attempts *all)
 {
-	const struct mm_node_record *own = &request->record;
-	struct mm_error error;
-
 	mm_attempts_release(all);
 	*all = (struct mm_attempts){ 0 };
-	if (mm_store_load(request->store, mm_job_key_of(&own->job), MM_TASKS, all, stderr, &error) <
-	    0)
-		return NULL;
-	return mm_attempt_on(all, own->name, own->start_time);
+	return mm_store_load_own(request->store, &request->record, MM_TASKS, all);
 }
 
 static struct mm_job_record *load_with_peers(const struct mm_save_request *request,

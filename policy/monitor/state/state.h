@@ -18,8 +18,13 @@
 struct mm_launch {
 	bool is_lead; /* this node asks Slurm about the job, and publishes it */
 	bool led_first_step;
+	bool is_first_node; /* of the job; only the extern step says so */
+	bool has_run_step; /* other than the extern step */
 	bool has_final_step; /* the job ends with a step that runs here */
+	bool final_step_has_ended;
 	bool has_script;
+	bool describes_job; /* that step's task sends the job's facts */
+	bool has_answer; /* from slurmctld */
 	bool is_standalone; /* `mem-model run`: no Slurm, and no store */
 	uint64_t command_pid; /* of that command, or of the batch script if it runs here */
 	uint64_t gid;
@@ -75,7 +80,7 @@ struct mm_actions {
 
 struct mm_state {
 	char layout[64];
-	bool started; /* a step has run, so there is something to record */
+	bool started; /* a step has started, so there is something to record */
 	bool history_lost; /* an earlier monitor's state could not be read */
 	uint64_t earlier_kills; /* from before we watched the job */
 	struct mm_launch launch;

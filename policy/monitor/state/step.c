@@ -68,6 +68,7 @@ int mm_step_open(struct mm_step *step, struct mm_job_sample *job, const struct m
 	step->job_report_level = start->job_report_level > 0 ?
 					 (enum mm_report_level)(start->job_report_level - 1) :
 					 step->report_level;
+	step->is_lead = start->is_lead;
 	step->reports_step = start->reports_step;
 	step->node_index = start->node_index;
 	step->node_count = start->node_count;

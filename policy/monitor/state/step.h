@@ -35,6 +35,7 @@ struct mm_step {
 	enum mm_role role;
 	enum mm_report_level report_level;
 	enum mm_report_level job_report_level;
+	bool is_lead;
 	bool reports_step;
 	uint64_t node_index;
 	uint64_t node_count;

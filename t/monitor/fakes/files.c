@@ -15,6 +15,7 @@
 #include <limits.h>
 #include <linux/magic.h>
 #include <mntent.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -65,6 +66,21 @@ static struct path redirect(const char *path)
 	return moved;
 }
 
+static struct path path_of(int fd)
+{
+	struct path file = { "" };
+	char link[32];
+
+	MM_FORMAT(link, "/proc/self/fd/%d", fd);
+	(void)!readlink(link, file.text, sizeof(file.text) - 1);
+	return file;
+}
+
+static bool is_in_store(int folder_fd)
+{
+	return strstr(path_of(folder_fd).text, "/store") != NULL;
+}
+
 static int open_at(int folder_fd, const char *path, int flags, va_list rest)
 {
 	mode_t mode = flags & O_CREAT ? va_arg(rest, mode_t) : 0;
@@ -72,6 +88,9 @@ static int open_at(int folder_fd, const char *path, int flags, va_list rest)
 
 	if (starts_with(path, shared->folder) && strstr(path, "/store"))
 		wait_while(&shared->store_hangs);
+	if (shared->store_delay_ms > 0 &&
+	    (folder_fd != AT_FDCWD ? is_in_store(folder_fd) : strstr(path, "/store") != NULL))
+		poll(NULL, 0, (int)shared->store_delay_ms);
 	fd = real_openat(folder_fd, redirect(path).text, flags, mode);
 	if (strcmp(path, "/dev/kmsg") == 0) {
 		kernel_log.reader = this_process;
@@ -121,12 +140,8 @@ ssize_t fake_read(int fd, void *buffer, size_t size)
 
 ssize_t fake_pread(int fd, void *buffer, size_t size, off_t offset)
 {
-	struct path file = { "" };
-	char link[32];
-
-	MM_FORMAT(link, "/proc/self/fd/%d", fd);
-	if (shared->logs_reads && readlink(link, file.text, sizeof(file.text) - 1) > 0)
-		shared_log(this_process->node, "read %s", file.text);
+	if (shared->logs_reads)
+		shared_log(this_process->node, "read %s", path_of(fd).text);
 	return real_pread(fd, buffer, size, offset);
 }
 

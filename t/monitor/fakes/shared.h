@@ -10,6 +10,7 @@
 #define MAX_NODES 8
 #define MAX_PROCESSES 64
 #define MAX_CALLS 16384
+#define MAX_OTHER_JOBS 256
 #define NEVER UINT64_MAX
 
 /* When each test begins, by the monotonic clock and by the calendar. */
@@ -42,10 +43,10 @@ struct slurm {
 	uint64_t node_count;
 	uint64_t restart_count;
 	char job_state[32];
-	char reason[32];
 	bool is_cron_job;
 	char comment[256]; /* in slurmctld */
 	char stored_comment[256]; /* in slurmdbd */
+	char other_comments[MAX_OTHER_JOBS][256]; /* there too, by job id */
 	uint64_t end_stored_ms; /* when slurmdbd learns that the job has ended */
 	char failing[64]; /* command lines that match this glob fail */
 	char slow[64]; /* those that match this one take delay_ms */
@@ -62,6 +63,7 @@ struct shared {
 	bool limits_are_read_only;
 	bool store_is_full;
 	bool store_hangs;
+	uint64_t store_delay_ms; /* for each file or folder that is opened there */
 	bool logs_reads;
 	struct slurm slurm;
 	size_t call_count;

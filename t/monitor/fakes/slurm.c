@@ -1,9 +1,10 @@
-/* Slurm's commands. The child that would exec one plays it instead, so no real one can run. */
+/* Slurm's commands, and our helper. The child that would exec one plays it, so none can run. */
 #include "turns.h"
 #include "wrap.h"
 
 #include "core/text.h"
 #include "core/units.h"
+#include "slurm/columns.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -11,6 +12,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #define MAX_WORDS 32
@@ -27,116 +29,117 @@ static const char *option_value(char *const argv[], const char *option)
 	return NULL;
 }
 
-static bool has_word(char *const argv[], const char *word)
+static void take_comment(const char *line, char *comment, size_t size)
 {
-	while (*argv && strcmp(*argv, word) != 0)
-		argv++;
-	return *argv != NULL;
+	const char *value = strstr(line, "Comment=") + strlen("Comment=");
+
+	mm_format(comment, size, "%.*s", (int)strcspn(value, " "), value);
 }
 
-static void print_column(const char *name)
-{
-	const struct slurm *slurm = &shared->slurm;
-	const struct {
-		const char *name;
-		uint64_t value;
-	} numbers[] = { { "JobID", JOB_ID },
-			{ "ArrayJobID", JOB_ID },
-			{ "UserId", getuid() },
-			{ "StartTime", FIRST_TIME },
-			{ "NumNodes", slurm->node_count },
-			{ "RestartCnt", slurm->restart_count } };
-	const char *const texts[][2] = { { "State", slurm->job_state },
-					 { "Reason", slurm->reason },
-					 { "admin_comment", slurm->comment },
-					 { "Name", "analysis" },
-					 { "Account", "lab" },
-					 { "Partition", "main" },
-					 { "Command", "/home/alice/analysis.sh" },
-					 { "WorkDir", "/home/alice" } };
-	char value[256] = "N/A";
-
-	for (size_t i = 0; i < MM_COUNT(numbers); i++)
-		if (strcmp(name, numbers[i].name) == 0)
-			MM_FORMAT(value, "%" PRIu64, numbers[i].value);
-	for (size_t i = 0; i < MM_COUNT(texts); i++)
-		if (strcmp(name, texts[i][0]) == 0)
-			MM_COPY(value, texts[i][1]);
-	if (strcmp(name, "NodeList") == 0)
-		MM_FORMAT(value, "n[1-%" PRIu64 "]", slurm->node_count);
-	fputs(value, stdout);
-}
-
-static void squeue(char *const argv[])
-{
-	const char *format = option_value(argv, "--Format");
-	char columns[2048];
-	char *rest = columns;
-
-	if (has_word(argv, "--steps"))
-		printf("%d.0\n%d.batch\n%d.extern\n", JOB_ID, JOB_ID, JOB_ID);
-	if (!format ||
-	    (has_word(argv, "--states=running") && strcmp(shared->slurm.job_state, "RUNNING") != 0))
-		return;
-	MM_COPY(columns, format);
-	while (rest) {
-		char *suffix = strsep(&rest, ",");
-
-		print_column(strsep(&suffix, ":"));
-		fputs(suffix ? suffix : "", stdout);
-	}
-	putchar('\n');
-}
-
-/* From a word such as AdminComment=TEXT. */
-static void take_comment(char *const argv[], char *comment, size_t size)
-{
-	for (; *argv; argv++)
-		if (strstr(*argv, "Comment="))
-			mm_format(comment, size, "%s", strchr(*argv, '=') + 1);
-}
-
-static void scontrol(char *const argv[])
-{
-	struct slurm *slurm = &shared->slurm;
-
-	if (has_word(argv, "show"))
-		printf("JobId=%d\n%s", JOB_ID, slurm->is_cron_job ? "   CronJob=Yes\n" : "");
-	take_comment(argv, slurm->comment, sizeof(slurm->comment));
-}
-
+/* Every job that is asked about is like the test's own. */
 static void sacct(char *const argv[])
 {
 	const struct slurm *slurm = &shared->slurm;
 	const char *bar = option_value(argv, "--delimiter");
+	char *ids = (char *)option_value(argv, "--jobs");
 
-	printf("%d%s%d%s%u%s%d%s%s%s%s%s\n", JOB_ID, bar, JOB_ID, bar, getuid(), bar, FIRST_TIME,
-	       bar, shared->now_ms < slurm->end_stored_ms ? "RUNNING" : slurm->job_state, bar,
-	       slurm->stored_comment, bar);
+	for (const char *id; (id = strsep(&ids, ","));) {
+		uint64_t number = strtoull(id, NULL, 10);
+
+		printf("%s%s%s%s%u%s%d%s%s%s%s%s\n", id, bar, id, bar, getuid(), bar, FIRST_TIME,
+		       bar, shared->now_ms < slurm->end_stored_ms ? "RUNNING" : slurm->job_state,
+		       bar,
+		       number == JOB_ID ? slurm->stored_comment :
+					  slurm->other_comments[number % MAX_OTHER_JOBS],
+		       bar);
+	}
+}
+
+static void sacctmgr(void)
+{
+	struct slurm *slurm = &shared->slurm;
+	char line[1024];
+
+	while (fgets(line, sizeof(line), stdin) && strstr(line, "JobID=")) {
+		uint64_t number = strtoull(strstr(line, "JobID=") + strlen("JobID="), NULL, 10);
+
+		shared_log(this_process->node, "%s", mm_trim(line));
+		take_comment(line,
+			     number == JOB_ID ? slurm->stored_comment :
+						slurm->other_comments[number % MAX_OTHER_JOBS],
+			     sizeof(slurm->stored_comment));
+	}
+}
+
+/* Log the call, and be as slow or as broken as the test wants. */
+static bool reaches_slurm(const char *line)
+{
+	const struct slurm *slurm = &shared->slurm;
+
+	shared_log(this_process->node, "%s", line);
+	if (fnmatch(slurm->slow, line, 0) == 0)
+		poll(NULL, 0, (int)slurm->delay_ms);
+	return fnmatch(slurm->failing, line, 0) != 0;
+}
+
+static void print_job(void)
+{
+	const struct slurm *slurm = &shared->slurm;
+	char columns[MM_COLUMNS][256] = { [MM_COLUMN_PARTITION] = "main",
+					  [MM_COLUMN_ACCOUNT] = "lab",
+					  [MM_COLUMN_NAME] = "analysis",
+					  [MM_COLUMN_COMMAND] = "/home/alice/analysis.sh",
+					  [MM_COLUMN_DIRECTORY] = "/home/alice" };
+
+	MM_FORMAT(columns[MM_COLUMN_UID], "%u", getuid());
+	MM_FORMAT(columns[MM_COLUMN_NODE_COUNT], "%" PRIu64, slurm->node_count);
+	MM_FORMAT(columns[MM_COLUMN_START], "%d", FIRST_TIME);
+	MM_FORMAT(columns[MM_COLUMN_RESTARTS], "%" PRIu64, slurm->restart_count);
+	MM_COPY(columns[MM_COLUMN_STATE], slurm->job_state);
+	MM_FORMAT(columns[MM_COLUMN_IS_CRON_JOB], "%d", slurm->is_cron_job);
+	MM_FORMAT(columns[MM_COLUMN_NODE_LIST], "n[1-%" PRIu64 "]", slurm->node_count);
+	MM_COPY(columns[MM_COLUMN_ADMIN_COMMENT], slurm->comment);
+	for (size_t i = 0; i < MM_COLUMNS; i++)
+		printf("%s%c", columns[i], '\0');
+	fflush(stdout);
+}
+
+static int helper(void)
+{
+	struct slurm *slurm = &shared->slurm;
+	char comment[sizeof(slurm->comment)] = "";
+
+	if (!reaches_slurm("slurmctld load"))
+		return EXIT_FAILURE;
+	print_job();
+	shutdown(STDIN_FILENO, SHUT_WR);
+	poll(&(struct pollfd){ .fd = STDIN_FILENO, .events = POLLIN }, 1, -1);
+	if (recv(STDIN_FILENO, comment, sizeof(comment) - 1, 0) <= 0)
+		return EXIT_SUCCESS;
+	if (!reaches_slurm("slurmctld update") || strcmp(slurm->job_state, "RUNNING") != 0)
+		return EXIT_FAILURE;
+	MM_COPY(slurm->comment, comment);
+	return EXIT_SUCCESS;
 }
 
 static int run(char *const argv[])
 {
-	struct slurm *slurm = &shared->slurm;
 	char line[2048] = "";
 
+	if (strcmp(argv[0], "mem-model-slurmctld") == 0)
+		return helper();
 	for (char *const *word = argv; *word; word++)
 		MM_APPEND(line, "%s%s", *line ? " " : "", *word);
-	shared_log(this_process->node, "%s", line);
-	if (fnmatch(slurm->slow, line, 0) == 0)
-		poll(NULL, 0, (int)slurm->delay_ms);
-	if (fnmatch(slurm->failing, line, 0) == 0) {
+	if (!reaches_slurm(line)) {
 		printf("%s: error: Connection refused\n", argv[0]);
 		return EXIT_FAILURE;
 	}
-	if (fnmatch("squeue *", line, 0) == 0)
-		squeue(argv);
-	else if (fnmatch("scontrol *", line, 0) == 0)
-		scontrol(argv);
+	if (fnmatch("squeue *--steps*", line, 0) == 0)
+		printf("%d.0\n%d.batch\n%d.extern\n", JOB_ID, JOB_ID, JOB_ID);
 	else if (fnmatch("sacct *", line, 0) == 0)
 		sacct(argv);
 	else if (fnmatch("sacctmgr *", line, 0) == 0)
-		take_comment(argv, slurm->stored_comment, sizeof(slurm->stored_comment));
+		sacctmgr();
 	else if (fnmatch("scancel *", line, 0) != 0)
 		return EXIT_FAILURE;
 	return EXIT_SUCCESS;

@@ -33,7 +33,6 @@ void allocate_job_with(struct job_options options)
 	shared->slurm.node_count = options.nodes;
 	shared->slurm.end_stored_ms = NEVER;
 	MM_COPY(shared->slurm.job_state, "RUNNING");
-	MM_COPY(shared->slurm.reason, "None");
 }
 
 static void prepare_node(size_t node)
@@ -145,37 +144,53 @@ static void send_start(const struct step *step, bool is_resumed)
 	char node[16];
 
 	MM_FORMAT(node, "n%zu", options->node + 1);
-	send_message(step, (struct mm_message){ .type = MM_MESSAGE_START,
-						.job_id = JOB_ID,
-						.uid = getuid(),
-						.gid = getgid(),
-						.umask = 022,
-						.role = options->role,
-						.report_level = job.options.report,
-						.job_report_level = job.options.old_plugin ?
-									    0 :
-									    1 + job.options.report,
-						.reports_step = options->spec != NULL,
-						.is_lead = is_lead,
-						.is_resumed = is_resumed,
-						.node_index = options->node,
-						.node_count = options->nodes,
-						.task_count = options->tasks,
-						.job_request_bytes = job.options.request_bytes,
-						.step_request_bytes = options->request_bytes,
-						.cpus = options->tasks,
-						.by_default = job.options.by_default,
-						.cluster = "demo",
-						.node = node,
-						.step = options->name,
-						.job_cgroup = step->job->path,
-						.cgroup = step->cgroup->path,
-						.job_spec = job.options.spec,
-						.step_spec = options->spec,
-						.job_output = is_lead ? job.options.output : NULL,
-						.step_output = options->output,
-						.directory = shared->folder,
-						.squeue = "/usr/bin/squeue" });
+	send_message(
+		step,
+		(struct mm_message){
+			.type = MM_MESSAGE_START,
+			.job_id = JOB_ID,
+			.uid = getuid(),
+			.gid = getgid(),
+			.umask = 022,
+			.role = options->role,
+			.report_level = job.options.report,
+			.job_report_level = job.options.old_plugin ? 0 : 1 + job.options.report,
+			.reports_step = options->spec != NULL,
+			.is_lead = is_lead,
+			.describes_job = !job.options.old_plugin && options->role == MM_ROLE_FINAL,
+			.is_resumed = is_resumed,
+			.node_index = options->node,
+			.node_count = options->nodes,
+			.task_count = options->tasks,
+			.job_request_bytes = job.options.request_bytes,
+			.step_request_bytes = options->request_bytes,
+			.cpus = options->tasks,
+			.by_default = job.options.by_default,
+			.cluster = "demo",
+			.node = node,
+			.step = options->name,
+			.job_cgroup = step->job->path,
+			.cgroup = step->cgroup->path,
+			.job_spec = job.options.spec,
+			.step_spec = options->spec,
+			.job_output = is_lead ? job.options.output : NULL,
+			.step_output = options->output,
+			.directory = shared->folder,
+			.submit_directory = "/home/alice",
+			.script = job.options.old_plugin ? NULL : "analysis.sh",
+			.squeue = "/usr/bin/squeue" });
+}
+
+static void send_facts(const struct step *step)
+{
+	char node_list[32];
+
+	MM_FORMAT(node_list, "n[1-%zu]", job.options.nodes);
+	send_message(step, (struct mm_message){ .type = MM_MESSAGE_FACTS,
+						.job_name = "analysis",
+						.node_list = node_list,
+						.start_time = FIRST_TIME,
+						.restart_count = shared->slurm.restart_count });
 }
 
 static void introduce(struct step *step, bool is_resumed)
@@ -195,6 +210,8 @@ static void introduce(struct step *step, bool is_resumed)
 							.rank = options->node * options->tasks + i,
 							.pid = is_resumed ? 0 : step->tasks[i]->pid,
 							.cgroup = step->tasks[i]->path });
+	if (!is_resumed && !job.options.old_plugin)
+		send_facts(step);
 	settle();
 }
 
@@ -221,7 +238,7 @@ struct step *start_step_with(struct step_options options)
 	assert_true(options.tasks <= MAX_TASKS);
 	prepare_node(options.node);
 	step = add_step(with_defaults(options));
-	MM_FORMAT(name, "step_%s/user", step->options.name);
+	MM_FORMAT(name, "step_%s/user", options.folder ? options.folder : step->options.name);
 	step->cgroup = create_cgroup(options.node, step->job, name);
 	for (size_t i = 0; i < step->options.tasks; i++)
 		step->tasks[i] = create_task(step->cgroup, i);
@@ -231,6 +248,31 @@ struct step *start_step_with(struct step_options options)
 	if (!options.unwatched)
 		introduce(step, false);
 	return step;
+}
+
+void watch_from_extern_step(size_t node)
+{
+	struct step *step;
+
+	prepare_node(node);
+	step = add_step(with_defaults((struct step_options){ .name = "extern", .node = node }));
+	step->cgroup = step->job;
+	write_slurms_limits(step->job, job.options.request_bytes);
+	connect_to_monitor(step);
+	send_start(step, false);
+	settle();
+	assert_int_equal(step->last_answer, MM_MESSAGE_STARTED);
+	disconnect(step);
+}
+
+void resize_job(const struct step *step, uint64_t request_bytes)
+{
+	job.options.request_bytes = request_bytes;
+	write_slurms_limits(step->job, request_bytes);
+	write_slurms_limits(step->cgroup, request_bytes);
+	send_message(step, (struct mm_message){ .type = MM_MESSAGE_RESIZE,
+						.job_request_bytes = request_bytes });
+	settle();
 }
 
 static uint64_t wait_until_ended(struct step *step, struct mm_message end)

@@ -23,6 +23,7 @@ struct job_options {
 
 struct step_options {
 	const char *name; /* "0" unless set */
+	const char *folder; /* its name in the cgroup tree, if that differs */
 	size_t node; /* its index: 0 is n1 */
 	size_t nodes; /* how many the step spans; the job's unless set */
 	size_t tasks; /* on this node; 1 unless set */
@@ -57,6 +58,12 @@ void allocate_job_with(struct job_options options);
 /* Slurm writes its limits, and then the plugin waits for the monitor's. */
 #define start_step(...) start_step_with((struct step_options){ __VA_ARGS__ })
 struct step *start_step_with(struct step_options options);
+
+/* As the plugin does if mem_model_ssh.so is loaded too. */
+void watch_from_extern_step(size_t node);
+
+/* Slurm lowers the job's memory, and that step's plugin notices. */
+void resize_job(const struct step *step, uint64_t request_bytes);
 
 /* Its tasks exit. Moves the clock until the monitor lets it go, and returns how long that was. */
 uint64_t end_step(struct step *step, int wait_status);

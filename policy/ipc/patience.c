@@ -1,0 +1,55 @@
+#include "ipc/patience.h"
+
+#include "cgroup/file.h"
+#include "clock.h"
+#include "core/text.h"
+#include "core/units.h"
+#include "ipc/rundir.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <string.h>
+
+/* Checks are counted, not timed, since the waiting process may be short of CPU too. */
+#define CHECK_INTERVAL_MS 500
+#define MAX_IDLE_CHECKS 20
+#define DEFAULT_LIMIT_MS 40000
+
+int mm_patience_open_status(const struct mm_address *address)
+{
+	char path[PATH_MAX];
+
+	MM_FORMAT(path, "%s/" MM_PROCESS_NAME "/stat", address->folder);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+struct mm_patience mm_patience_begin(const struct mm_address *address, int status_fd)
+{
+	uint64_t limit_ms = address->wait_limit_ms ? address->wait_limit_ms : DEFAULT_LIMIT_MS;
+
+	return (struct mm_patience){ .status_fd = status_fd,
+				     .deadline_ms = mm_now_ms() +
+						    mm_max(limit_ms, (uint64_t)CHECK_INTERVAL_MS *
+									     MAX_IDLE_CHECKS) };
+}
+
+/* R is running or waiting for a CPU; D is waiting for a disk or a kernel lock. */
+static bool is_busy(int status_fd)
+{
+	char text[128];
+	const char *name_end =
+		mm_file_read(status_fd, text, sizeof(text)) == 0 ? strrchr(text, ')') : NULL;
+
+	return name_end && name_end[1] == ' ' && (name_end[2] == 'R' || name_end[2] == 'D');
+}
+
+bool mm_patience_wait(struct mm_patience *patience, int fd)
+{
+	if (patience->idle_checks == MAX_IDLE_CHECKS || mm_now_ms() >= patience->deadline_ms)
+		return false;
+	if (poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, CHECK_INTERVAL_MS) == 0 &&
+	    !is_busy(patience->status_fd))
+		patience->idle_checks++;
+	return true;
+}

@@ -1,0 +1,24 @@
+/*
+ * How long to wait for the monitor. On an overloaded node it may need a long time, so time counts
+ * only while it sleeps, is stopped or cannot be seen, up to an overall limit.
+ */
+#ifndef MM_IPC_PATIENCE_H
+#define MM_IPC_PATIENCE_H
+
+#include "ipc/address.h"
+
+struct mm_patience {
+	int status_fd;
+	uint64_t deadline_ms;
+	unsigned idle_checks;
+};
+
+/* Open the monitor's /proc/PID/stat, which needs its owner's rights. Returns -1 if it cannot. */
+int mm_patience_open_status(const struct mm_address *address);
+
+struct mm_patience mm_patience_begin(const struct mm_address *address, int status_fd);
+
+/* Wait a while for `fd` to be readable. False when it is time to give up. */
+bool mm_patience_wait(struct mm_patience *patience, int fd);
+
+#endif

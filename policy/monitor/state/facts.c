@@ -1,0 +1,146 @@
+#include "monitor/state/facts.h"
+
+#include "core/hostlist.h"
+#include "core/path.h"
+#include "core/text.h"
+
+#include <string.h>
+
+struct node_tally {
+	const char *own_name;
+	bool has_own;
+	uint64_t count;
+};
+
+static void count_node(const char *name, void *data)
+{
+	struct node_tally *tally = data;
+
+	tally->has_own |= strcmp(name, tally->own_name) == 0;
+	tally->count++;
+}
+
+static void set_node_list(struct mm_state *state, const char *list)
+{
+	if (!mm_format(state->node_list, MM_NODE_LIST_SIZE, "%s", list))
+		*state->node_list = '\0';
+}
+
+static void set_partition(struct mm_submission *submission, const char *partition)
+{
+	MM_COPY(submission->partition, partition);
+	mm_scrub(submission->partition);
+}
+
+/* A list without this node was left in the environment by another job. */
+static void take_nodes(struct mm_state *state, const struct mm_message *message)
+{
+	struct node_tally tally = { .own_name = state->record.name };
+
+	if (mm_hostlist_each(message->node_list, count_node, &tally) && tally.has_own) {
+		state->record.job.node_count = tally.count;
+		set_node_list(state, message->node_list);
+	} else if (message->node_count > 0) {
+		state->record.job.node_count = message->node_count;
+	}
+}
+
+void mm_facts_from_task(struct mm_job *job, const struct mm_step *step,
+			const struct mm_message *message)
+{
+	struct mm_state *state = job->state;
+	struct mm_job_facts *facts = &state->record.job;
+
+	if (facts->slurm_start_time == MM_UNKNOWN && message->start_time > 0)
+		facts->slurm_start_time = message->start_time;
+	if (!step->is_lead || state->launch.has_answer || facts->is_provisional)
+		return;
+	facts->is_provisional = true;
+	mm_job_facts_set_names(facts, message->job_name, message->account);
+	set_partition(&state->submission, message->partition);
+	take_nodes(state, message);
+	/* Under salloc, several nodes lead, and only slurmctld's answer can match them up. */
+	if (step->role != MM_ROLE_FINAL)
+		return;
+	facts->scheduled_time = mm_known_or(facts->slurm_start_time, state->record.start_time);
+	facts->restart_count = message->restart_count;
+	if (message->array_job_id > 0) {
+		facts->array_job_id = message->array_job_id;
+		facts->array_task_id = message->array_task_id;
+	}
+	if (message->het_job_id > 0)
+		facts->het_job_id = message->het_job_id;
+}
+
+/* Slurm 22.05 gives the script with its arguments, which may hold secrets. */
+static size_t script_length(const char *command, const char *arguments)
+{
+	size_t length = mm_sub_sat(strlen(command), strlen(arguments));
+	const char *start = strstr(command, arguments);
+
+	if (strlen(arguments) == MM_ARGUMENTS_SIZE - 1 && start)
+		return (size_t)(start - command);
+	return strcmp(command + length, arguments) == 0 ? length : strlen(command);
+}
+
+static void record_submission(struct mm_state *state, const struct mm_answer *answer)
+{
+	struct mm_submission *submission = &state->submission;
+	char script[PATH_MAX];
+
+	/* A job that is pending again lists every partition that it may run in. */
+	if (!*submission->partition || !strchr(answer->partition, ','))
+		set_partition(submission, answer->partition);
+	mm_path_resolve("", answer->directory, submission->directory);
+	MM_FORMAT(script, "%.*s", (int)script_length(answer->command, state->arguments),
+		  answer->command);
+	/* sbatch leaves ./job.sh as it was typed, whatever --chdir says. */
+	*submission->script = '\0';
+	if (state->launch.has_script && *script)
+		mm_path_resolve(*state->submit_directory ? state->submit_directory :
+							   answer->directory,
+				script, submission->script);
+}
+
+/* The environment may be left from another job, and Slurm may show an unused default. */
+static void correct_request_per_gpu(struct mm_node_record *record, const struct mm_answer *answer)
+{
+	if (record->request_per_gpu_bytes != answer->per_gpu_bytes)
+		record->request_per_gpu_bytes =
+			answer->has_other_memory ||
+					record->request_bytes % answer->per_gpu_bytes != 0 ?
+				MM_UNKNOWN :
+				answer->per_gpu_bytes;
+}
+
+/* Slurm drops nodes from a job that is ending, or was shrunk. A script's list is Slurm's own. */
+static bool has_better_node_list(const struct mm_state *state, const struct mm_answer *answer)
+{
+	return state->record.job.node_count == MM_UNKNOWN ||
+	       (!state->launch.has_script && mm_answer_is_running(answer));
+}
+
+void mm_facts_from_answer(struct mm_job *job, const struct mm_answer *answer)
+{
+	struct mm_state *state = job->state;
+	struct mm_job_facts *own = &state->record.job;
+	struct mm_job_facts facts = answer->facts;
+	bool is_of_attempt = mm_answer_is_of_attempt(answer, own->restart_count);
+
+	if (is_of_attempt && has_better_node_list(state, answer))
+		set_node_list(state, answer->node_list);
+	else
+		facts.node_count = own->node_count;
+	if (!is_of_attempt) {
+		facts.is_provisional = own->is_provisional;
+		facts.scheduled_time = own->scheduled_time;
+		/* A script submitted by a restarted job inherits that job's count. */
+		facts.restart_count =
+			mm_min(own->restart_count, mm_sub_sat(facts.restart_count, 1));
+	}
+	*own = facts;
+	correct_request_per_gpu(&state->record, answer);
+	record_submission(state, answer);
+	state->launch.has_answer = true;
+	job->needs_save = true;
+}

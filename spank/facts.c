@@ -1,0 +1,73 @@
+#include "facts.h"
+
+#include "core/text.h"
+
+#include <slurm/slurm.h>
+#include <string.h>
+
+/* Empty if it is unset or does not fit. */
+#define TEXT_IN(spank, name, buffer) \
+	(spank_getenv(spank, name, buffer, sizeof(buffer)) == ESPANK_SUCCESS ? (buffer) : "")
+
+static uint64_t number_in(spank_t spank, const char *name)
+{
+	char value[32];
+	uint64_t number = 0;
+
+	mm_parse_number(TEXT_IN(spank, name, value), &number);
+	return number;
+}
+
+static bool is_batch(const struct mm_message *start)
+{
+	return strcmp(start->step, "batch") == 0;
+}
+
+/* srun does not say which component of a heterogeneous job is which. */
+bool mm_facts_will_suffice(spank_t spank, const struct mm_message *start)
+{
+	return start->role == MM_ROLE_FINAL &&
+	       (is_batch(start) || number_in(spank, "SLURM_HET_SIZE") == 0);
+}
+
+/* Only in the batch step do these come from Slurm itself. */
+static void read_batch_ids(spank_t spank, uint64_t job_id, struct mm_message *facts)
+{
+	uint32_t array_job_id = 0;
+	uint32_t array_task_id = NO_VAL;
+
+	spank_get_item(spank, S_JOB_ARRAY_ID, &array_job_id);
+	spank_get_item(spank, S_JOB_ARRAY_TASK_ID, &array_task_id);
+	if (array_task_id != NO_VAL) {
+		facts->array_job_id = array_job_id;
+		facts->array_task_id = array_task_id;
+	}
+	if (number_in(spank, "SLURM_JOB_ID_HET_GROUP_0") == job_id)
+		facts->het_job_id = job_id;
+}
+
+struct mm_message mm_facts_read(spank_t spank, const struct mm_message *start)
+{
+	static char node_list[MM_PACKET_SIZE / 2];
+	static char name[1024];
+	static char account[256];
+	static char partition[256];
+	struct mm_message facts = { .type = MM_MESSAGE_FACTS };
+
+	if (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0))
+		facts.start_time = number_in(spank, "SLURM_JOB_START_TIME");
+	if (!start->is_lead)
+		return facts;
+	facts.job_name = TEXT_IN(spank, "SLURM_JOB_NAME", name);
+	facts.account = TEXT_IN(spank, "SLURM_JOB_ACCOUNT", account);
+	facts.partition = TEXT_IN(spank, "SLURM_JOB_PARTITION", partition);
+	facts.restart_count = number_in(spank, "SLURM_RESTART_COUNT");
+	facts.node_list = TEXT_IN(spank, "SLURM_JOB_NODELIST", node_list);
+	if (is_batch(start)) {
+		facts.node_count = number_in(spank, "SLURM_JOB_NUM_NODES");
+		read_batch_ids(spank, start->job_id, &facts);
+	} else if (start->role == MM_ROLE_FINAL && strcmp(start->step, "0") == 0) {
+		facts.node_count = start->node_count;
+	}
+	return facts;
+}
