@@ -18,7 +18,7 @@ alice() { as alice "$@"; }
 exec {empty_pipe}<> <(:)
 
 wait_for() {
-	local deadline=$((SECONDS + 180))
+	local deadline=$((SECONDS + ${patience:-180}))
 	until "$@"; do
 		if [ $SECONDS -gt $deadline ]; then
 			echo "gave up waiting for: $*"

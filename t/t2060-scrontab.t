@@ -38,4 +38,10 @@ test_in_full_run 'so it does after a signal to the script' '
 	wait_for said "next time" && said "^trapped" && recurs
 '
 
+test_expect_success 'scrontab refuses the option, which it would drop, and names what works' '
+	printf "%s\n" "#SCRON --mem-model=shared" "@daily true" >table &&
+	! alice scrontab table 2>out && said "scrontab cannot pass --mem-model .* sbatch --mem-model" &&
+	! squeue -hu alice | grep .
+'
+
 test_done

@@ -40,6 +40,13 @@ test_expect_success 'slurmstepd has the uid of the user as the job ends' '
 	grep "running as $(id -u alice)" log && ! grep mem-model: log && holds .complete
 '
 
+# Slurm would wait 5 s for each of the full report's lines.
+test_expect_success 'stderr is a FIFO that is full, and the job is cancelled' '
+	alice mkfifo full && exec {reader}<>full && test_when_finished "exec {reader}<&-" &&
+	start_paused -e full --mem-model-report=full "head -c 65536 /dev/zero >&2; pause" &&
+	scancel $job && patience=60 wait_for no_monitor && finish && holds .complete && nodes_are_in_service
+'
+
 mount_disk() { mount -o loop disk /mnt && site comment-field=none store=/mnt/records; }
 
 test_expect_success 'the record folder hangs, and the job still gets its summary and its file' '
@@ -48,7 +55,7 @@ test_expect_success 'the record folder hangs, and the job still gets its summary
 	fsfreeze -f /mnt && test_when_finished "fsfreeze -u /mnt" &&
 	resume && finish && exits_with 3 && said "job $job peak 1[23]. MiB" &&
 	wait_for jq -e ".peak_bytes > 130 * 1048576" late.json &&
-	said "/mnt/records does not answer; the record may be late or missing"
+	said "details, once saved in /mnt/records: mem-model report $job"
 '
 
 test_expect_success 'when it answers again, the record is complete' '

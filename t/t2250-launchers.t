@@ -1,0 +1,62 @@
+#!/bin/bash
+# shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
+test_description='Jobs and processes that sbatch or srun did not start in the usual way'
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+test_expect_success 'a kill in the second part of a heterogeneous step has its rank and limit' '
+	runs -w n1,n2 -N2 --ntasks-per-node=2 --mem=300M --mem-model=shared \
+		"srun -N1 -n1 -w n1 --mem=50M true : -N1 -n2 -w n2 --mem=100M \
+			bash -c \"((SLURM_LOCALID == 0)) || exec workload hold 150\"" &&
+	said_once "out of memory: .workload. in rank 1 of step 0 was killed on n2, at the step.s limit of 100 MiB"
+'
+
+# post JSON: submit through slurmrestd, as alice. Sets $job.
+post() {
+	printf 'POST /slurm/v0.0.42/job/submit HTTP/1.1\r\nContent-Type: application/json\r\n' >request &&
+		printf 'Content-Length: %d\r\n\r\n%s' "${#1}" "$1" >>request && rm -f out &&
+		alice slurmrestd -a rest_auth/local -s slurmctld -d v0.0.42 < <(cat request) | cat >response &&
+		cat response && job=$(grep -oP -m1 '"job_id": *\K\d+' response)
+}
+
+test_expect_success 'a job submitted through slurmrestd gives the option in its environment' '
+	post "$(jq -nc "{job: {script: \"#!/bin/bash\nworkload hold 30; limits job\", required_nodes: [\"n1\"],
+		memory_per_node: 200, current_working_directory: env.PWD, standard_output: \"out\",
+		environment: [\"PATH=\" + env.PATH, \"SLURM_MEM_MODEL=shared,max=150M\"]}}")" &&
+	finish && said "^job 150 150$" && said "^mem-model: job $job peak 3. MiB" && holds .complete
+'
+
+# An sshd whose sessions pam_slurm_adopt puts in alice's job on the node "loose".
+start_sshd() {
+	printf '%s\n' 'auth required pam_permit.so' 'session required pam_permit.so' \
+		'account required pam_slurm_adopt.so nodename=loose' >/etc/pam.d/sshd &&
+		printf '%s\n' 'UsePAM yes' 'PermitEmptyPasswords yes' 'ListenAddress 127.0.0.1' >sshd.conf &&
+		systemd-run -q --unit=adopting-sshd -p Type=notify /usr/sbin/sshd -D -f "$PWD/sshd.conf"
+}
+ssh='ssh -n -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o LogLevel=ERROR 127.0.0.1'
+
+test_expect_success 'mem_model_ssh.so is added' '
+	cp /etc/slurm/plugstack.conf usual && start_sshd &&
+	echo "optional /usr/local/lib/slurm/mem_model_ssh.so" >>/etc/slurm/plugstack.conf &&
+	systemctl restart slurmd-{n1,loose} && wait_for nodes_are_in_service
+'
+
+test_expect_success 'a node that only ssh reaches is measured and limited' '
+	submit -w n1,loose -N2 --mem=100M --mem-model=shared \
+		"$ssh workload hold 60; $ssh choom -n 1000 workload hold 150; pause" && paused &&
+	wait_for holds ".oom_kills == 1" && resume && finish &&
+	said "^mem-model: job $job peak 100 MiB .* on loose \(highest of 2 nodes\)$" && said "out of memory" &&
+	wait_for no_monitor && holds ".complete and .script != null"
+'
+
+test_expect_success 'a job that did not ask is left alone' '
+	completes -w loose --mem=100M "$ssh workload hold 150" && ! test -s out &&
+	test_expect_code 1 mem-model report $job && nothing_is_left
+'
+
+test_expect_success 'the usual plugins are back' '
+	cp usual /etc/slurm/plugstack.conf && systemctl stop adopting-sshd &&
+	systemctl restart slurmd-{n1,loose} && wait_for nodes_are_in_service
+'
+
+test_done
