@@ -1,21 +1,36 @@
 #include "record/attempts.h"
 
+#include "core/hostlist.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-/* How far a node's clock may be from the lead node's. */
-#define CLOCK_SKEW_SECONDS 60
 /* How many earlier attempts the advice covers. Each run of a scrontab job is an attempt. */
 #define MAX_EARLIER_ATTEMPTS 20
+
+/* When the attempt began by the controller's clock, or MM_UNKNOWN. */
+static uint64_t slurm_time(const struct mm_job_facts *facts)
+{
+	return mm_known_or(facts->slurm_start_time, facts->scheduled_time);
+}
+
+/* An attempt takes its facts from its first record, so the best informed come first. */
+static int rank_of(const struct mm_node_record *record)
+{
+	if (mm_node_record_is_lead(record))
+		return 0;
+	if (record->job.slurm_start_time != MM_UNKNOWN)
+		return 1;
+	return record->job.restart_count != MM_UNKNOWN ? 2 : 3;
+}
 
 static int leads_first(const void *left, const void *right)
 {
 	const struct mm_node_record *a = left;
 	const struct mm_node_record *b = right;
+	int order = rank_of(a) - rank_of(b);
 
-	return mm_node_record_is_lead(a) != mm_node_record_is_lead(b) ?
-		       mm_node_record_is_lead(b) - mm_node_record_is_lead(a) :
-		       mm_compare(a->start_time, b->start_time);
+	return order ? order : mm_compare(a->start_time, b->start_time);
 }
 
 static int by_name_then_age(const void *left, const void *right)
@@ -42,47 +57,139 @@ static int oldest_first(const void *left, const void *right)
 {
 	const struct mm_job_record *a = left;
 	const struct mm_job_record *b = right;
+	int order = mm_compare(mm_known_or(slurm_time(&a->facts), a->start_time),
+			       mm_known_or(slurm_time(&b->facts), b->start_time));
 
-	return mm_compare(a->start_time, b->start_time);
+	return order ? order : mm_compare(a->facts.restart_count, b->facts.restart_count);
 }
 
-/* Seconds by which the record began outside the attempt; MM_UNKNOWN if it cannot belong to it. */
+static bool agree(uint64_t a, uint64_t b)
+{
+	return a != MM_UNKNOWN && a == b;
+}
+
+static bool disagree(uint64_t a, uint64_t b)
+{
+	return a != MM_UNKNOWN && b != MM_UNKNOWN && a != b;
+}
+
+enum match { OTHER_ATTEMPT, UNDECIDED, SAME_ATTEMPT };
+
+/* Compare by what Slurm said, which no node's clock affects. */
+static enum match match_of(const struct mm_job_facts *a, const struct mm_job_facts *b)
+{
+	if (a->uid != b->uid || strcmp(a->cluster, b->cluster) != 0 ||
+	    disagree(a->restart_count, b->restart_count))
+		return OTHER_ATTEMPT;
+	if (agree(slurm_time(a), slurm_time(b)) || agree(a->scheduled_time, b->scheduled_time))
+		return SAME_ATTEMPT;
+	/* The two kinds of time may differ: Slurm moves a job's start if its nodes had to boot. */
+	return disagree(a->slurm_start_time, b->slurm_start_time) ||
+			       disagree(a->scheduled_time, b->scheduled_time) ?
+		       OTHER_ATTEMPT :
+		       UNDECIDED;
+}
+
+/* Seconds by which the record began outside the attempt. */
 static uint64_t distance(const struct mm_job_record *attempt, const struct mm_node_record *record)
 {
-	const struct mm_job_facts *known = &attempt->facts;
-	uint64_t began = mm_known_or(known->scheduled_time, attempt->start_time);
+	uint64_t began = mm_min(slurm_time(&attempt->facts), attempt->start_time);
 
-	if (known->uid != record->job.uid || strcmp(known->cluster, record->job.cluster) != 0)
-		return MM_UNKNOWN;
-	if (mm_node_record_is_lead(record))
-		return known->scheduled_time == record->job.scheduled_time &&
-				       known->restart_count == record->job.restart_count ?
-			       0 :
-			       MM_UNKNOWN;
 	return mm_sub_sat(began, record->start_time) +
 	       mm_sub_sat(record->start_time, attempt->end_time);
 }
 
+/* The attempt that Slurm's facts name, or else the one that ran at that time; or NULL. */
 static struct mm_job_record *attempt_for(struct mm_attempts *all,
 					 const struct mm_node_record *record)
 {
 	struct mm_job_record *nearest = NULL;
-	uint64_t least = CLOCK_SKEW_SECONDS;
+	uint64_t least = MM_CLOCK_SKEW_SECONDS;
 
-	for (size_t i = 0; i < all->count; i++) {
-		uint64_t seconds = distance(&all->attempts[i], record);
+	for (struct mm_job_record *job = all->attempts; job < all->attempts + all->count; job++) {
+		enum match match = match_of(&job->facts, &record->job);
 
-		if (seconds <= least) {
-			least = seconds;
-			nearest = &all->attempts[i];
+		if (match == SAME_ATTEMPT)
+			return job;
+		if (match == UNDECIDED && distance(job, record) <= least) {
+			least = distance(job, record);
+			nearest = job;
 		}
 	}
-	if (nearest)
-		return nearest;
-	all->attempts[all->count] = (struct mm_job_record){ .facts = record->job,
-							    .start_time = record->start_time,
-							    .end_time = record->end_time };
-	return &all->attempts[all->count++];
+	return nearest;
+}
+
+static const struct mm_node_record *record_of(const struct mm_job_record *job, const char *node)
+{
+	for (size_t i = 0; i < job->node_count; i++)
+		if (strcmp(job->nodes[i].name, node) == 0)
+			return &job->nodes[i];
+	return NULL;
+}
+
+/* Sets *wanted to NULL if this is the name. */
+static void cross_off(const char *name, void *wanted)
+{
+	const char **node = wanted;
+
+	if (*node && strcmp(*node, name) == 0)
+		*node = NULL;
+}
+
+/* Whether the attempt may have run on the record's node, and has no record from there. */
+static bool lacks(const struct mm_job_record *job, const struct mm_node_record *record)
+{
+	const char *node = record->name;
+
+	if (match_of(&job->facts, &record->job) == OTHER_ATTEMPT || record_of(job, node))
+		return false;
+	if (job->nodes->node_list && mm_hostlist_each(job->nodes->node_list, cross_off, &node))
+		return !node;
+	return job->node_count < mm_known_or(job->facts.node_count, 0);
+}
+
+/* Whether the record began while the attempt ran, by the clock of its own node. */
+static bool continues(const struct mm_job_record *job, const struct mm_node_record *record)
+{
+	const struct mm_node_record *first = record_of(job, record->name);
+	uint64_t seconds;
+
+	if (!first || match_of(&job->facts, &record->job) == OTHER_ATTEMPT)
+		return false;
+	seconds = mm_sub_sat(mm_known_or(job->end_time, job->nodes->saved_time), job->start_time);
+	return record->start_time >= first->start_time &&
+	       record->start_time - first->start_time <= seconds + MM_CLOCK_SKEW_SECONDS;
+}
+
+/*
+ * For a record whose clock fits no attempt: one that lacks its node, or NULL. If the node has a
+ * record for each such attempt, they pair off in order. Otherwise the nearest in time is taken.
+ */
+static struct mm_job_record *attempt_despite_clock(struct mm_attempts *all,
+						   const struct mm_node_record *record)
+{
+	struct mm_job_record *oldest = NULL;
+	struct mm_job_record *nearest = NULL;
+	struct mm_job_record *continued = NULL;
+	size_t gaps = 0;
+	size_t unplaced = 0;
+
+	for (struct mm_job_record *job = all->attempts; job < all->attempts + all->count; job++) {
+		if (continues(job, record))
+			continued = job;
+		if (!lacks(job, record))
+			continue;
+		gaps++;
+		if (!oldest || oldest_first(job, oldest) < 0)
+			oldest = job;
+		if (!nearest || distance(job, record) < distance(nearest, record))
+			nearest = job;
+	}
+	if (gaps == 0)
+		return continued;
+	for (size_t i = 0; i < all->record_count; i++)
+		unplaced += strcmp(all->records[i].name, record->name) == 0;
+	return unplaced >= gaps ? oldest : nearest;
 }
 
 /* Keep the details of the record with the higher peak, and the larger cache of the two. */
@@ -208,23 +315,57 @@ int mm_attempts_add(struct mm_attempts *all, struct mm_node_record *record)
 	return -1;
 }
 
+/* Move the record into the attempt, or into a new one if that is NULL. */
+static int place(struct mm_attempts *all, struct mm_job_record *job, struct mm_node_record *record)
+{
+	bool is_new = !job;
+
+	if (is_new) {
+		job = &all->attempts[all->count];
+		*job = (struct mm_job_record){ .facts = record->job,
+					       .start_time = record->start_time,
+					       .end_time = record->end_time };
+	}
+	if (append(&job->nodes, &job->node_count, record) < 0)
+		return -1;
+	all->count += is_new;
+	if (mm_node_record_is_lead(record))
+		job->end_time = mm_max(job->end_time, record->end_time);
+	*record = mm_node_record_blank();
+	return 0;
+}
+
+/* Records that fit no attempt go last, when it is known which nodes each attempt lacks. */
+static int place_records(struct mm_attempts *all)
+{
+	size_t count = all->record_count;
+
+	qsort(all->records, count, sizeof(*all->records), leads_first);
+	all->record_count = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct mm_node_record record = all->records[i];
+		struct mm_job_record *job = attempt_for(all, &record);
+
+		if ((!job && slurm_time(&record.job) == MM_UNKNOWN) || place(all, job, &record) < 0)
+			all->records[all->record_count++] = record;
+	}
+	for (size_t i = 0; i < all->record_count; i++) {
+		struct mm_node_record *record = &all->records[i];
+		struct mm_job_record *job = attempt_for(all, record);
+
+		if (place(all, job ? job : attempt_despite_clock(all, record), record) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int mm_attempts_merge(struct mm_attempts *all)
 {
 	if (all->record_count == 0)
 		return 0;
 	all->attempts = calloc(all->record_count, sizeof(*all->attempts));
-	if (!all->attempts)
+	if (!all->attempts || place_records(all) < 0)
 		return -1;
-	qsort(all->records, all->record_count, sizeof(*all->records), leads_first);
-	for (size_t i = 0; i < all->record_count; i++) {
-		struct mm_job_record *job = attempt_for(all, &all->records[i]);
-
-		if (append(&job->nodes, &job->node_count, &all->records[i]) < 0)
-			return -1;
-		if (mm_node_record_is_lead(&all->records[i]))
-			job->end_time = mm_max(job->end_time, all->records[i].end_time);
-		all->records[i] = mm_node_record_blank();
-	}
 	for (size_t i = 0; i < all->count; i++) {
 		struct mm_job_record *job = &all->attempts[i];
 
@@ -245,12 +386,19 @@ int mm_attempts_merge(struct mm_attempts *all)
 struct mm_job_record *mm_attempt_on(const struct mm_attempts *attempts, const char *node,
 				    uint64_t time)
 {
-	for (size_t i = attempts->count; i-- > 0;)
-		for (size_t k = 0; k < attempts->attempts[i].node_count; k++)
-			if (strcmp(attempts->attempts[i].nodes[k].name, node) == 0 &&
-			    attempts->attempts[i].nodes[k].start_time <= time)
-				return &attempts->attempts[i];
-	return NULL;
+	struct mm_job_record *found = NULL;
+	uint64_t latest = 0;
+
+	/* The node's clock may have gone back between two attempts. */
+	for (size_t i = 0; i < attempts->count; i++) {
+		const struct mm_node_record *record = record_of(&attempts->attempts[i], node);
+
+		if (record && record->start_time <= time && record->start_time >= latest) {
+			latest = record->start_time;
+			found = &attempts->attempts[i];
+		}
+	}
+	return found;
 }
 
 static void release_records(struct mm_node_record *records, size_t count)

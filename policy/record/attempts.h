@@ -4,6 +4,9 @@
 
 #include "record/job.h"
 
+/* Two nodes' clocks are taken to agree if they differ by no more than this. */
+#define MM_CLOCK_SKEW_SECONDS 60
+
 /* A job's attempts, oldest first. Zero-initialize. */
 struct mm_attempts {
 	struct mm_job_record *attempts;

@@ -1,6 +1,7 @@
 #include "record/job.h"
 
 #include "core/text.h"
+#include "record/attempts.h"
 #include "record/imbalance.h"
 
 #include <ctype.h>
@@ -92,14 +93,67 @@ void mm_job_find_highest_task(struct mm_job_record *job)
 	}
 }
 
-void mm_job_total(struct mm_job_record *job)
+static uint64_t seconds_of(const struct mm_node_record *node)
 {
+	return mm_sub_sat(mm_known_or(node->end_time, node->saved_time), node->start_time);
+}
+
+/* The node whose clock dates the job: a lead if there is one, and the one that ran longest. */
+static const struct mm_node_record *timekeeper_of(const struct mm_job_record *job)
+{
+	const struct mm_node_record *best = job->nodes;
+
+	for (const struct mm_node_record *node = best; node < job->nodes + job->node_count;
+	     node++) {
+		int order = mm_node_record_is_lead(node) - mm_node_record_is_lead(best);
+
+		if (order > 0 || (order == 0 && seconds_of(node) > seconds_of(best)))
+			best = node;
+	}
+	return best;
+}
+
+/* A node whose clock disagrees gives only the length of its run, and not its times. */
+static void total_times(struct mm_job_record *job)
+{
+	const struct mm_node_record *keeper = timekeeper_of(job);
+	uint64_t from = mm_sub_sat(keeper->start_time, MM_CLOCK_SKEW_SECONDS);
+	uint64_t to = keeper->start_time + seconds_of(keeper) + MM_CLOCK_SKEW_SECONDS;
+	uint64_t longest = 0;
 	bool ended = false;
 
+	job->start_time = keeper->start_time;
+	job->end_time = 0;
+	for (const struct mm_node_record *node = job->nodes; node < job->nodes + job->node_count;
+	     node++) {
+		bool is_lead = mm_node_record_is_lead(node);
+		bool has_end = node->end_time != MM_UNKNOWN;
+		/* Without PrologFlags=Contain, steps at different times may each have a lead. */
+		bool is_apart = is_lead && !node->from_start;
+
+		if (is_apart || node->start_time >= from)
+			job->start_time = mm_min(job->start_time, node->start_time);
+		if (has_end && (is_apart || node->end_time <= to))
+			job->end_time = mm_max(job->end_time, node->end_time);
+		if (is_apart || keeper->end_time == MM_UNKNOWN || node->start_time <= to)
+			job->saved_time = mm_max(job->saved_time, node->saved_time);
+		ended |= has_end && (is_lead || job->facts.scheduled_time == MM_UNKNOWN);
+		longest = mm_max(longest, has_end ? seconds_of(node) : 0);
+	}
+	if (!ended)
+		job->end_time = MM_UNKNOWN;
+	else if (job->end_time < job->start_time)
+		job->end_time = job->start_time + longest;
+	else
+		job->start_time = mm_min(job->start_time, mm_sub_sat(job->end_time, longest));
+}
+
+void mm_job_total(struct mm_job_record *job)
+{
+	total_times(job);
 	job->peak = job->nodes[0].peak;
 	job->request_bytes = job->nodes[0].request_bytes;
 	job->from_start = true;
-	job->end_time = 0;
 	job->ending = MM_NO_ENDING;
 	for (size_t i = 0; i < job->node_count; i++) {
 		const struct mm_node_record *node = &job->nodes[i];
@@ -107,11 +161,6 @@ void mm_job_total(struct mm_job_record *job)
 		mm_peak_combine(&job->peak, &node->peak);
 		job->least_request_bytes =
 			mm_max(job->least_request_bytes, mm_known_or(node->least_request_bytes, 0));
-		job->start_time = mm_min(job->start_time, node->start_time);
-		job->end_time = mm_max(job->end_time, mm_known_or(node->end_time, 0));
-		job->saved_time = mm_max(job->saved_time, node->saved_time);
-		ended |= node->end_time != MM_UNKNOWN &&
-			 (mm_node_record_is_lead(node) || job->facts.scheduled_time == MM_UNKNOWN);
 		job->oom_kills += node->oom_kills;
 		job->reported_nodes += node->settled;
 		job->ran_out |= node->ran_out;
@@ -126,10 +175,8 @@ void mm_job_total(struct mm_job_record *job)
 		if (!job->submission)
 			job->submission = node->submission;
 	}
-	if (!ended)
-		job->end_time = MM_UNKNOWN;
 	job->partial = !job->from_start || job->reported_nodes < job->facts.node_count;
-	job->complete = ended && !job->partial;
+	job->complete = job->end_time != MM_UNKNOWN && !job->partial;
 	job->least_request_bytes = mm_max(job->least_request_bytes, job->peak.likely_bytes[1]);
 	job->state = state_of(job);
 	job->least_advice = mm_job_advise(job, false);

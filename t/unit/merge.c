@@ -58,6 +58,124 @@ TEST(each_attempt_of_a_requeued_job_is_kept_apart)
 	mm_attempts_release(&all);
 }
 
+#define DAY UINT64_C(86400)
+#define NOW (100 * DAY)
+
+static struct mm_node_record told(struct mm_node_record record, uint64_t slurm_start_time,
+				  uint64_t restart_count)
+{
+	record.job.slurm_start_time = slurm_start_time;
+	record.job.restart_count = restart_count;
+	return record;
+}
+
+static struct mm_node_record lead_of(const char *nodes, uint64_t start, uint64_t restart_count)
+{
+	struct mm_node_record record = as_lead(node_record("n1", start, 1), 2, restart_count);
+
+	record.node_list = nodes ? strdup(nodes) : NULL;
+	return record;
+}
+
+/* Each attempt as "nodes:peak", oldest first. */
+static const char *outline(struct mm_node_record *records, size_t count)
+{
+	static char text[128];
+	struct mm_attempts all = merged(records, count);
+
+	*text = '\0';
+	for (size_t i = 0; i < all.count; i++)
+		MM_APPEND(text, "%s%zu:%d", i ? " " : "", all.attempts[i].node_count,
+			  (int)all.attempts[i].peak.bytes);
+	mm_attempts_release(&all);
+	return text;
+}
+
+#define assert_attempts(expected, ...) \
+	do { \
+		struct mm_node_record list[] = { __VA_ARGS__ }; \
+		assert_string_equal(outline(list, MM_COUNT(list)), expected); \
+	} while (0)
+
+TEST(a_wrong_clock_neither_splits_nor_lengthens_a_job)
+{
+	const uint64_t clocks[] = { 5, NOW - DAY, NOW + DAY };
+
+	/* Bits: Slurm's start time is known, the restart count is, the lead has the wrong clock. */
+	for (size_t i = 0; i < 8 * MM_COUNT(clocks); i++) {
+		struct mm_node_record records[] = {
+			lead_of("n[1-2]", i & 4 ? clocks[i / 8] : NOW, 0),
+			told(node_record("n2", i & 4 ? NOW : clocks[i / 8], 2),
+			     i & 1 ? NOW : MM_UNKNOWN, i & 2 ? 0 : MM_UNKNOWN)
+		};
+		struct mm_attempts all;
+
+		records[0].job.scheduled_time = NOW;
+		all = merged(records, MM_COUNT(records));
+		assert_int_equal(all.count, 1);
+		assert_true(all.attempts[0].complete);
+		assert_int_equal(all.attempts[0].end_time - all.attempts[0].start_time, 100);
+		mm_attempts_release(&all);
+	}
+}
+
+TEST(a_job_does_not_end_before_it_starts)
+{
+	struct mm_node_record records[] = { lead_of(NULL, NOW, 0),
+					    node_record("n2", NOW - DAY, 2) };
+	struct mm_attempts all;
+
+	records[0].end_time = records[0].saved_time = records[1].end_time;
+	all = merged(records, MM_COUNT(records));
+	assert_int_equal(all.count, 1);
+	assert_int_equal(all.attempts[0].start_time, NOW);
+	assert_int_equal(all.attempts[0].end_time, NOW + 100);
+	mm_attempts_release(&all);
+}
+
+TEST(slurms_facts_outweigh_the_clocks)
+{
+	/* No lead; then a reused id, and a requeue, whose clocks point to the wrong attempt. */
+	assert_attempts("2:2", told(node_record("n1", NOW, 1), NOW, 0),
+			told(node_record("n2", NOW - DAY, 2), NOW, 0));
+	assert_attempts("1:1 1:2", told(lead_of("n[1-2]", NOW, 0), NOW, 0),
+			told(node_record("n2", NOW, 2), NOW + DAY, 0));
+	assert_attempts("2:2 2:3", lead_of(NULL, NOW, 0), lead_of(NULL, NOW + 300, 1),
+			told(node_record("n2", NOW - 300, 2), MM_UNKNOWN, 0),
+			told(node_record("n2", NOW, 3), MM_UNKNOWN, 1));
+}
+
+TEST(without_slurms_facts_a_record_fills_a_gap_in_the_node_list)
+{
+	assert_attempts("1:1 1:2", lead_of("n[1,3]", NOW, 0), node_record("n2", NOW + DAY, 2));
+	assert_attempts("2:2 1:3", lead_of("n[1-2]", NOW, 0), node_record("n2", NOW, 2),
+			node_record("n2", NOW + DAY, 3));
+	assert_attempts("2:2 1:3", lead_of(NULL, NOW, 0), node_record("n2", NOW, 2),
+			node_record("n3", NOW + DAY, 3));
+	/* Two attempts with a record each, and with one between them. */
+	assert_attempts("2:2 2:3", lead_of(NULL, NOW, 0), lead_of(NULL, NOW + 300, 1),
+			node_record("n2", NOW + DAY, 2), node_record("n2", NOW + DAY + 300, 3));
+	assert_attempts("1:1 2:3", lead_of(NULL, NOW, 0), lead_of(NULL, NOW + DAY, 1),
+			node_record("n2", NOW + DAY - 300, 3));
+	/* A record for each step. */
+	assert_attempts("2:3", lead_of(NULL, NOW, 0), node_record("n2", NOW - DAY, 2),
+			node_record("n2", NOW - DAY + 50, 3));
+}
+
+TEST(attempts_keep_their_order_if_the_clock_goes_back_between_them)
+{
+	struct mm_node_record records[] = { lead_of(NULL, NOW, 0), lead_of(NULL, NOW - DAY, 1) };
+	struct mm_attempts all;
+
+	records[1].job.scheduled_time = NOW + 300;
+	all = merged(records, MM_COUNT(records));
+	assert_int_equal(all.attempts[1].facts.restart_count, 1);
+	assert_true(all.attempts[0].is_continued);
+	assert_ptr_equal(mm_attempt_on(&all, "n1", NOW), &all.attempts[0]);
+	assert_ptr_equal(mm_attempt_on(&all, "n1", NOW - DAY), &all.attempts[1]);
+	mm_attempts_release(&all);
+}
+
 TEST(another_cluster_or_owner_is_another_job)
 {
 	struct mm_node_record records[] = { node_record("n1", 1000, 1), node_record("n1", 1000, 1),
@@ -108,6 +226,11 @@ TEST(a_long_job_keeps_its_largest_steps_and_counts_the_rest)
 RUN_TESTS(cmocka_unit_test(the_highest_node_gives_the_jobs_figures),
 	  cmocka_unit_test(a_missing_or_busy_node_or_no_lead_keeps_the_request),
 	  cmocka_unit_test(each_attempt_of_a_requeued_job_is_kept_apart),
+	  cmocka_unit_test(a_wrong_clock_neither_splits_nor_lengthens_a_job),
+	  cmocka_unit_test(a_job_does_not_end_before_it_starts),
+	  cmocka_unit_test(slurms_facts_outweigh_the_clocks),
+	  cmocka_unit_test(without_slurms_facts_a_record_fills_a_gap_in_the_node_list),
+	  cmocka_unit_test(attempts_keep_their_order_if_the_clock_goes_back_between_them),
 	  cmocka_unit_test(another_cluster_or_owner_is_another_job),
 	  cmocka_unit_test(two_records_of_one_node_become_one),
 	  cmocka_unit_test(a_long_job_keeps_its_largest_steps_and_counts_the_rest))
