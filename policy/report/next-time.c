@@ -72,6 +72,8 @@ static void name_tighter_limit(const struct mm_node_record *node, struct mm_phra
 {
 	uint64_t request_bytes = mm_known_or(node->request_bytes, 0);
 	bool is_lowered = node->limits.max_bytes < request_bytes;
+	/* at-high=kill makes the two equal. So does a low max, and the record cannot say which. */
+	bool may_be_high = node->limits.high_bytes == node->limits.max_bytes;
 	bool filled_share = request_bytes > 0 &&
 			    mm_known_or(node->least_request_bytes, 0) > request_bytes / 10 * 9;
 
@@ -79,7 +81,8 @@ static void name_tighter_limit(const struct mm_node_record *node, struct mm_phra
 		return;
 	if (mm_node_record_outgrew(node) && is_lowered && !filled_share &&
 	    strcmp(node->job.model, mm_models.words[MM_MODEL_OBSERVE]) != 0)
-		MM_FORMAT(remark->text, ", and raise max, or whatever else held it to %s",
+		MM_FORMAT(remark->text, ", and raise %s, or whatever else held it to %s",
+			  may_be_high ? "high or max" : "max",
 			  mm_size_human(node->limits.max_bytes).text);
 	for (size_t i = 0; i < node->step_count; i++) {
 		const struct mm_step_record *step = &node->steps[i];
@@ -89,8 +92,9 @@ static void name_tighter_limit(const struct mm_node_record *node, struct mm_phra
 		    step->limit_max_bytes <=
 			    step->peak_bytes + mm_peak_tolerance_bytes(step->peak_bytes))
 			MM_FORMAT(remark->text,
-				  ", and raise the --mem or max of step %s, which held it to %s",
-				  step->step, mm_size_human(step->limit_max_bytes).text);
+				  ", and raise the --mem%s or max of step %s, which held it to %s",
+				  may_be_high ? ", high" : "", step->step,
+				  mm_size_human(step->limit_max_bytes).text);
 	}
 	for (size_t i = 0; i < node->finding_count; i++)
 		if (mm_finding_is(&node->findings[i], MM_OOM) &&

@@ -108,10 +108,13 @@ TEST(a_kill_under_the_users_own_max_names_it)
 	record.oom_kills = 2;
 	assert_contains(summary_of(record), "out of memory: 2 processes were killed");
 	assert_contains(last_report, "next time: --mem=6200M (a guess: it ran out of memory");
-	record.limits.max_bytes = MIB(1536);
+	record.limits = (struct mm_limits){ MIB(1024), MIB(1536) };
 	assert_contains(summary_of(record), "raise max, or whatever else held it to 1.5 GiB");
+	record.limits.max_bytes = record.limits.high_bytes;
+	assert_contains(summary_of(record),
+			"raise high or max, or whatever else held it to 1.0 GiB");
 	record.limits.max_bytes = MM_UNLIMITED;
-	assert_null(strstr(summary_of(record), "raise max"));
+	assert_null(strstr(summary_of(record), "raise "));
 }
 
 TEST(a_kill_at_a_steps_own_limit_names_the_step)
@@ -124,7 +127,8 @@ TEST(a_kill_at_a_steps_own_limit_names_the_step)
 	record.ran_out = true;
 	record.steps = &step;
 	record.step_count = 1;
-	assert_contains(summary_of(record), "max of step 3, which held it to 1.0 GiB");
+	assert_contains(summary_of(record),
+			"--mem, high or max of step 3, which held it to 1.0 GiB");
 	step.peak_bytes = MIB(100);
 	assert_null(strstr(summary_of(record), "step 3"));
 }
