@@ -9,13 +9,22 @@
 
 #define MAX_LINES 1000
 
+/* A job's output and the log get one line. Past these lengths it has only numbers, then a count. */
+#define CAUSES_LENGTH 440
+#define NUMBERS_LENGTH 540
+
 struct parser {
-	FILE *file;
+	const char *path;
 	struct mm_site *site;
 	int line;
-	int *given_at; /* each key's line */
-	int bad_line; /* the first */
-	struct mm_error cause;
+	int given_at[MM_SETTING_COUNT]; /* each key's line */
+	struct mm_error cause; /* empty unless this line is bad */
+	mm_site_visitor *visit; /* or NULL */
+	void *data;
+	size_t error_count;
+	struct mm_error summary;
+	bool has_numbers; /* the summary has gone over to bare line numbers */
+	size_t unnamed; /* errors that the summary has no room for */
 };
 
 /* As in slurm.conf: # starts a comment, and quotes may stand round a value. */
@@ -48,69 +57,92 @@ static int parse_pair(struct parser *parser, const char *name, const char *value
 	return mm_settings_set(parser->site, key, bare_value(text), error);
 }
 
+/* `line` is 0 for an error that has no line in the file. */
 static void record_error(struct parser *parser, int line, const char *cause)
 {
-	if (parser->bad_line == 0 || line < parser->bad_line) {
-		parser->bad_line = line;
-		MM_COPY(parser->cause.text, cause);
+	struct mm_error *summary = &parser->summary;
+	size_t length = strlen(summary->text);
+	struct mm_error full;
+	const char *brief;
+
+	if (line > 0)
+		mm_fail(&full, "%s, line %d: %s", parser->path, line, cause);
+	else
+		mm_fail(&full, "%s", cause);
+	brief = line > 0 ? strstr(full.text, ", line ") : NULL;
+	brief = brief ? brief + strlen(", ") : full.text;
+	if (parser->visit)
+		parser->visit(full.text, parser->data);
+	if (parser->error_count++ == 0) {
+		*summary = full;
+	} else if (!parser->has_numbers && length + strlen(brief) < CAUSES_LENGTH) {
+		MM_APPEND(summary->text, "; %s", brief);
+	} else if (line > 0 && length < NUMBERS_LENGTH) {
+		MM_APPEND(summary->text, "%s%d", parser->has_numbers ? ", " : "; also line ", line);
+		parser->has_numbers = true;
+	} else {
+		parser->unnamed++;
 	}
 }
 
-static int handle_pair(void *parser, const char *section, const char *name, const char *value)
+static int handle_pair(void *argument, const char *section, const char *name, const char *value)
 {
+	struct parser *parser = argument;
 	struct mm_error error;
 
 	(void)section;
-	if (parse_pair(parser, name, value, &error) < 0)
-		record_error(parser, ((struct parser *)parser)->line, error.text);
+	if (parse_pair(parser, name, value, &error) < 0 && !*parser->cause.text)
+		parser->cause = error;
 	return 1;
 }
 
-/* inih would treat an indented line as a continuation, and split a long line in two. */
-static char *next_line(char *line, int size, void *argument)
+/* inih gets one line at a time, since it reports only the first that it cannot parse. */
+static void parse_line(struct parser *parser, char *line, FILE *file)
 {
-	struct parser *parser = argument;
-	size_t indent;
+	size_t before_return = strcspn(line, "\r");
+	char *start = line + strspn(line, " \t");
 
-	if (!fgets(line, size, parser->file))
-		return NULL;
-	if (++parser->line > MAX_LINES) {
-		record_error(parser, parser->line, "the file may have 1000 lines at most");
-		return NULL;
-	}
+	*parser->cause.text = '\0';
 	/* A file with CR line ends would read as one line, perhaps one long comment. */
-	if (strcspn(line, "\r") + strspn(line + strcspn(line, "\r"), "\r\n") < strlen(line))
-		record_error(parser, parser->line,
-			     "a carriage return alone does not end a line; save the file with LF "
-			     "or CRLF");
-	indent = strspn(line, " \t");
-	if (!strchr(line, '\n') && !feof(parser->file)) {
-		if (!line[indent] || !strchr("#;", line[indent]))
-			record_error(parser, parser->line,
-				     "a line must be plain text of 198 bytes at most");
-		(void)!fscanf(parser->file, "%*65536[^\n]");
-		fgetc(parser->file);
-		line[indent] = '\0';
+	if (line[before_return + strspn(line + before_return, "\r\n")])
+		mm_fail(&parser->cause,
+			"a carriage return alone does not end a line; save the file "
+			"with LF or CRLF");
+	if (!strchr(line, '\n') && !feof(file)) {
+		if (!*parser->cause.text && (!*start || !strchr("#;", *start)))
+			mm_fail(&parser->cause, "a line must be plain text of 198 bytes at most");
+		/* A NUL may hide the end of a line that has been read in full. */
+		if (!memchr(line, '\n', INI_MAX_LINE)) {
+			(void)!fscanf(file, "%*65536[^\n]");
+			fgetc(file);
+		}
+	} else if (ini_parse_string(start, handle_pair, parser) != 0 && !*parser->cause.text) {
+		mm_fail(&parser->cause, "write KEY = VALUE");
 	}
-	return memmove(line, line + indent, strlen(line + indent) + 1);
+	if (*parser->cause.text)
+		record_error(parser, parser->line, parser->cause.text);
 }
 
-static int read_file(const char *path, int given_at[], struct mm_site *site, struct mm_error *error)
+static void read_file(struct parser *parser)
 {
-	struct parser parser = { .site = site, .given_at = given_at, .file = fopen(path, "re") };
-	int line;
+	FILE *file = fopen(parser->path, "re");
+	char line[INI_MAX_LINE];
 
-	if (!parser.file)
-		return errno == ENOENT ? 0 : mm_fail(error, "cannot read %s: %m", path);
-	line = ini_parse_stream(next_line, &parser, handle_pair, &parser);
-	if (line != 0)
-		record_error(&parser, line, "write KEY = VALUE");
-	if (ferror(parser.file))
-		record_error(&parser, parser.line + 1, "it cannot be read");
-	fclose(parser.file);
-	if (parser.bad_line == 0)
-		return 0;
-	return mm_fail(error, "%s, line %d: %s", path, parser.bad_line, parser.cause.text);
+	if (!file && errno == ENOENT)
+		return;
+	if (!file) {
+		mm_fail(&parser->cause, "cannot read %s: %m", parser->path);
+		record_error(parser, 0, parser->cause.text);
+		return;
+	}
+	while (fgets(memset(line, 0, sizeof(line)), sizeof(line), file) &&
+	       ++parser->line <= MAX_LINES)
+		parse_line(parser, line, file);
+	if (parser->line > MAX_LINES)
+		record_error(parser, parser->line, "the file may have 1000 lines at most");
+	else if (ferror(file))
+		record_error(parser, parser->line + 1, "it cannot be read");
+	fclose(file);
 }
 
 static int parse_argument(const char *argument, bool given[], struct mm_site *site,
@@ -134,25 +166,48 @@ static int parse_argument(const char *argument, bool given[], struct mm_site *si
 	return mm_settings_set(site, key, bare_value(value), error);
 }
 
-int mm_site_read(const char *path, struct mm_arguments arguments, struct mm_site *site,
-		 struct mm_error *error)
+static void read_site(struct parser *parser, struct mm_arguments arguments)
 {
+	struct mm_site *site = parser->site;
 	bool given[MM_SETTING_COUNT] = { false };
-	int given_at[MM_SETTING_COUNT] = { 0 };
 	struct mm_error cause;
-	int result;
 
 	mm_settings_begin(site);
 	site->arguments = arguments;
-	result = read_file(path, given_at, site, error);
-	for (int i = 0; i < arguments.count; i++)
-		if (parse_argument(arguments.words[i], given, site, &cause) < 0 && result == 0)
-			result = mm_fail(error, "plugstack.conf, at '%.64s': %s",
-					 arguments.words[i], cause.text);
+	read_file(parser);
+	for (int i = 0; i < arguments.count; i++) {
+		if (parse_argument(arguments.words[i], given, site, &cause) >= 0)
+			continue;
+		mm_fail(&parser->cause, "plugstack.conf, at '%.64s': %s", arguments.words[i],
+			cause.text);
+		record_error(parser, 0, parser->cause.text);
+	}
 	for (size_t key = 0; key < MM_SETTING_COUNT; key++)
-		if (given[key] && given_at[key])
+		if (given[key] && parser->given_at[key])
 			site->overridden = mm_settings.words[key];
-	site->is_broken = result < 0;
+	site->is_broken = parser->error_count > 0;
 	mm_settings_finish(site);
-	return result;
+}
+
+int mm_site_read(const char *path, struct mm_arguments arguments, struct mm_site *site,
+		 struct mm_error *error)
+{
+	struct parser parser = { .path = path, .site = site };
+
+	read_site(&parser, arguments);
+	if (parser.unnamed > 0)
+		MM_APPEND(parser.summary.text, "; and %zu more", parser.unnamed);
+	if (parser.unnamed > 0 || parser.has_numbers)
+		MM_APPEND(parser.summary.text, "; see mem-model doctor");
+	return parser.error_count > 0 ? mm_fail(error, "%s", parser.summary.text) : 0;
+}
+
+size_t mm_site_each_error(const char *path, struct mm_arguments arguments, mm_site_visitor *visit,
+			  void *data)
+{
+	struct mm_site site;
+	struct parser parser = { .path = path, .site = &site, .visit = visit, .data = data };
+
+	read_site(&parser, arguments);
+	return parser.error_count;
 }

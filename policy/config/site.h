@@ -46,10 +46,16 @@ struct mm_site {
 };
 
 /*
- * Read the file, then apply the arguments. A missing file is not an error. A bad line fails with
- * its line number, but valid store settings still apply.
+ * Read the file, then apply the arguments. A missing file is not an error. On failure, `error`
+ * names as many bad lines as fit, and valid store settings still apply.
  */
 int mm_site_read(const char *path, struct mm_arguments arguments, struct mm_site *site,
 		 struct mm_error *error);
+
+typedef void mm_site_visitor(const char *error_text, void *data);
+
+/* Visit a full message for each bad line and argument. Returns their number. */
+size_t mm_site_each_error(const char *path, struct mm_arguments arguments, mm_site_visitor *visit,
+			  void *data);
 
 #endif

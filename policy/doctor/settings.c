@@ -46,6 +46,13 @@ static void report_ignored(struct mm_doctor_context *context, bool has_file)
 	}
 }
 
+static void report_error(const char *text, void *context)
+{
+	mm_doctor_report(context, MM_BROKEN, "%s", text);
+	mm_doctor_fix("correct that; until then no default applies, and nothing is published or "
+		      "deleted");
+}
+
 void mm_check_settings(struct mm_doctor_context *context)
 {
 	const struct mm_read_result *outcome = &context->site_result;
@@ -56,10 +63,7 @@ void mm_check_settings(struct mm_doctor_context *context)
 	    mm_doctor_report_read_error(context, outcome))
 		return;
 	if (outcome->failed) {
-		mm_doctor_report(context, MM_BROKEN, "%s", outcome->error.text);
-		mm_doctor_fix(
-			"correct that; until then no default applies, and nothing is published "
-			"or deleted");
+		mm_site_each_error(MM_SITE_PATH, context->site.arguments, report_error, context);
 		return;
 	}
 	if (!mm_doctor_report_unreadable(context, MM_NOTE, MM_SITE_PATH,

@@ -10,6 +10,14 @@ static struct mm_error error;
 
 static struct mm_arguments arguments;
 
+static char all_errors[65536];
+
+static void add_error(const char *text, void *data)
+{
+	(void)data;
+	MM_APPEND(all_errors, "%s\n", text);
+}
+
 static int read_text(const char *text)
 {
 	char path[] = "/tmp/mem-model-site-XXXXXX";
@@ -19,6 +27,8 @@ static int read_text(const char *text)
 	assert_int_equal(write(fd, text, strlen(text)), strlen(text));
 	close(fd);
 	result = mm_site_read(path, arguments, &site, &error);
+	*all_errors = '\0';
+	mm_site_each_error(path, arguments, add_error, NULL);
 	unlink(path);
 	return result;
 }
@@ -84,6 +94,39 @@ TEST(a_bad_line_is_named_and_the_store_is_still_found)
 	assert_contains(error.text, "line 2: a line must be");
 }
 
+TEST(every_bad_line_and_argument_is_named)
+{
+	char *words[] = { "swap=lots" };
+
+	arguments = (struct mm_arguments){ 1, words };
+	assert_int_equal(read_text("one\nstore=/shared\n[two\nfloor=1M\n  three\n"), -1);
+	arguments.count = 0;
+	assert_contains(error.text,
+			", line 1: write KEY = VALUE; line 3: write KEY = VALUE; line 4: ");
+	assert_contains(error.text, "; line 5: write KEY = VALUE; plugstack.conf, at 'swap=lots'");
+	assert_null(strstr(error.text, "doctor"));
+	assert_string_equal(site.store.path, "/shared");
+}
+
+TEST(many_bad_lines_give_a_short_message_and_a_full_list)
+{
+	char text[2048] = "";
+	unsigned long last_named;
+	char *rest;
+
+	for (int i = 0; i < 300; i++)
+		MM_APPEND(text, "oops\n");
+	assert_int_equal(read_text(text), -1);
+	assert_in_range(strlen(error.text), 1, 600);
+	last_named = strtoul(strrchr(error.text, ',') + 1, &rest, 10);
+	MM_FORMAT(text, "; and %lu more; see mem-model doctor", 300 - last_named);
+	assert_string_equal(rest, text);
+	for (int i = 1; i <= 300; i++) {
+		MM_FORMAT(text, ", line %d: write KEY = VALUE\n", i);
+		assert_contains(all_errors, text);
+	}
+}
+
 static bool allows(const char *text)
 {
 	struct mm_spec spec;
@@ -123,6 +166,8 @@ TEST(keys_in_plugstack_conf_win_and_a_bad_one_is_named)
 
 RUN_TESTS(cmocka_unit_test(the_site_says_what_users_may_pick),
 	  cmocka_unit_test(keys_in_plugstack_conf_win_and_a_bad_one_is_named),
+	  cmocka_unit_test(every_bad_line_and_argument_is_named),
+	  cmocka_unit_test(many_bad_lines_give_a_short_message_and_a_full_list),
 	  cmocka_unit_test(every_spelling_gives_the_same_settings),
 	  cmocka_unit_test(with_no_file_the_store_has_one_gib_and_the_token_goes_to_admin_comment),
 	  cmocka_unit_test(a_bad_line_is_named_and_the_store_is_still_found))
