@@ -12,12 +12,17 @@ test_expect_success 'it passes on streams, arguments and the exit status' '
 	test "$(xargs <stdout)" = "in \$HOME a" && test "$(wc -l <out)" -le 3 &&
 	said "^mem-model: job [0-9]+ peak 5. MiB of 1.0 GiB requested \(5%\) on guest$" &&
 	jq -e ".complete and .job_name == \"sh\"" m.json &&
-	test_expect_code 127 run -- no-such-program &&
 	test_expect_code 2 run --mem=100M --mem-model=shared,max=1G touch ran && ! test -e ran &&
 	test_expect_code 2 run --mem=50% true && test_expect_code 2 run --mem=1G
 '
 
-test_expect_success 'and signals' '
+test_expect_success 'a command that cannot be run gets no summary' '
+	test_expect_code 127 run -- no-such-program && said "cannot run" && test "$(wc -l <out)" = 1 &&
+	test_expect_code 126 run /etc/passwd && said "cannot run" && test "$(wc -l <out)" = 1 &&
+	test_expect_code 127 run sh -c "exit 127" && said "^mem-model: job [0-9]+ peak"
+'
+
+test_expect_success 'it passes on signals' '
 	{ mem-model run bash -c "trap \"kill %1; exit 5\" RTMIN; workload stay & : >trapped; wait" & } &&
 	wait_for test -e trapped && kill -RTMIN $! && test_expect_code 5 wait $! &&
 	{ mem-model run sh -c "workload stay & echo \$! >child; wait" & } && wait_for test -s child &&

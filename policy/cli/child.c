@@ -4,7 +4,6 @@
 #include "core/units.h"
 
 #include <errno.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -15,22 +14,32 @@
 static const int not_forwarded[] = { SIGSEGV, SIGBUS, SIGFPE,  SIGILL,
 				     SIGTRAP, SIGSYS, SIGTTIN, SIGTTOU };
 
-_Noreturn void mm_child_execute(char **command)
+/* Returns only on failure, with the exit status. */
+static int execute(char **command)
 {
 	execvp(command[0], command);
-	_exit(mm_complain(errno == ENOENT ? 127 : 126, "cannot run '%.200s': %m", command[0]));
+	return mm_complain(errno == ENOENT ? 127 : 126, "cannot run '%.200s': %m", command[0]);
+}
+
+_Noreturn void mm_child_execute(char **command)
+{
+	_exit(execute(command));
 }
 
 static _Noreturn void wait_then_execute(int gate_fd, const sigset_t *mask, char **command)
 {
 	char go;
+	int status;
 
 	/* Killing us must not leave it running with no limit. */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (read(gate_fd, &go, 1) != 1)
 		_exit(EXIT_FAILURE);
 	sigprocmask(SIG_SETMASK, mask, NULL);
-	mm_child_execute(command);
+	status = execute(command);
+	/* The status cannot tell our parent this, since a command may exit with 127 too. */
+	send(gate_fd, "", 1, MSG_NOSIGNAL);
+	_exit(status);
 }
 
 int mm_child_fork(struct mm_child *child, char **command)
@@ -44,6 +53,7 @@ int mm_child_fork(struct mm_child *child, char **command)
 	for (size_t i = 0; i < MM_COUNT(not_forwarded); i++)
 		sigdelset(&child->signals, not_forwarded[i]);
 	sigprocmask(SIG_BLOCK, &child->signals, &before);
+	child->exec_failed = false;
 	child->pid = fork();
 	if (child->pid == 0) {
 		close(gate[1]);
@@ -77,10 +87,10 @@ static void stop_self(void)
 int mm_child_run(struct mm_child *child)
 {
 	siginfo_t info;
+	char failure;
 
 	child->wait_status = 0;
 	send(child->gate_fd, "", 1, MSG_NOSIGNAL);
-	close(child->gate_fd);
 	while (waitpid(child->pid, &child->wait_status, WNOHANG) == 0) {
 		if (sigwaitinfo(&child->signals, &info) < 0 || info.si_signo == SIGCHLD)
 			continue;
@@ -89,6 +99,8 @@ int mm_child_run(struct mm_child *child)
 		if (info.si_signo == SIGTSTP)
 			stop_self();
 	}
+	child->exec_failed = recv(child->gate_fd, &failure, 1, MSG_DONTWAIT) == 1;
+	close(child->gate_fd);
 	return WIFSIGNALED(child->wait_status) ? 128 + WTERMSIG(child->wait_status) :
 						 WEXITSTATUS(child->wait_status);
 }

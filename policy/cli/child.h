@@ -3,10 +3,12 @@
 #define MM_CLI_CHILD_H
 
 #include <signal.h>
+#include <stdbool.h>
 
 struct mm_child {
 	pid_t pid;
 	int wait_status; /* once it has run */
+	bool exec_failed; /* the command was not found, or could not be executed */
 	int gate_fd;
 	sigset_t signals; /* blocked from the fork on, to be passed to it */
 };

@@ -10,6 +10,7 @@
 #include "ipc/connection.h"
 
 #include <getopt.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -40,10 +41,12 @@ struct run {
 };
 
 static struct mm_address address;
+/* A command that never ran gets no summary. The connection's thread reads this. */
+static atomic_bool is_silent;
 
 static void print_lines(const char *lines)
 {
-	while (*lines) {
+	while (*lines && !is_silent) {
 		size_t length = strcspn(lines, "\n");
 
 		mm_line(stderr, "mem-model: %.*s", (int)length, lines);
@@ -160,6 +163,7 @@ static int supervise(struct run *run, struct mm_child *child)
 		status = mm_child_run(child);
 	else
 		mm_child_discard(child);
+	is_silent = child->exec_failed;
 	if (verdict == MM_MESSAGE_STARTED &&
 	    mm_connection_end(connection, MM_MESSAGE_END, child->wait_status, &error) < 0)
 		mm_complain(status, "no report: %s", error.text);
