@@ -158,12 +158,15 @@ EXTRA_mem_model_ssh_la_DEPENDENCIES = spank/exports.map
 bin_PROGRAMS = mem-model
 mem_model_SOURCES = \
 	policy/cgroup/features.c policy/cgroup/features.h \
+	policy/config/slurm-daemon.c policy/config/slurm-daemon.h \
+	policy/config/slurm-install.c policy/config/slurm-install.h \
 	policy/doctor/checks.h \
 	policy/doctor/comments.c \
 	policy/doctor/context.c policy/doctor/context.h \
 	policy/doctor/install.c \
 	policy/doctor/kernel.c \
 	policy/doctor/limits.c \
+	policy/doctor/mail.c \
 	policy/doctor/settings.c \
 	policy/doctor/slurm.c \
 	policy/doctor/store.c \
@@ -182,6 +185,7 @@ mem_model_SOURCES = \
 	policy/cli/run.c \
 	policy/cli/script.c policy/cli/script.h \
 	policy/cli/selection.c policy/cli/selection.h \
+	policy/cli/settings.c policy/cli/settings.h \
 	policy/cli/table.c policy/cli/table.h \
 	policy/cli/timestamp.c policy/cli/timestamp.h \
 	policy/cli/verbs.h \

@@ -14,6 +14,7 @@ install "$top/build/.libs/mem_model.so" .
 lines() { printf '%s\n' "${@:2}" >"$1"; }
 stand_in() { lines "$1" '#!/bin/bash' "$2" && chmod +x "$1"; }
 keys() { lines plugstack.conf "required $here/mem_model.so store=$here/records $*"; }
+local_keys() { lines plugstack.conf "required $here/mem_model.so store=/dev/shm/mem-model-none $*"; }
 
 # slurm [LINE...]: a healthy site, but for these lines of slurm.conf.
 slurm() {
@@ -86,6 +87,31 @@ test_expect_success 'a bad key on the line is named, and other verbs see the lin
 	slurm && keys "celing=$(printf "\033")" && says "broken settings: .*celing=\?.*did you mean" &&
 	test_must_fail "$top/build/mem-model" collect 2>err && grep celing err &&
 	keys && test_must_fail "$top/build/mem-model" report 1 2>err && grep "$here/records" err
+'
+
+test_expect_success 'every bad key has its own line' '
+	slurm && keys floor=1M at-high=wait &&
+	says "broken settings: plugstack.conf, at .floor" "broken settings: plugstack.conf, at .at-high" &&
+	test_must_fail "$top/build/mem-model" report 1 2>err && test "$(grep -c "^mem-model: plugstack" err)" = 2
+'
+
+test_expect_success 'mail-with-summary needs a shared store that SlurmUser can read' '
+	mail=MailProg=/etc/slurm/mail-with-summary &&
+	slurm SlurmUser=slurm SlurmctldHost=head && says && ! grep -E "^\w+ +mail" out &&
+	slurm $mail SlurmUser=slurm "SlurmctldHost=head(10.0.0.1)" && local_keys &&
+	says "note mail: .*empty mail.* on the controller" " fix: set store .* the controller" \
+		"note mail: .* as slurm, who cannot read" " fix: set .store-user = slurm" &&
+	slurm $mail SlurmUser=slurm "SlurmctldHost=n1.example(10.0.0.1)" && local_keys store-readers=everyone &&
+	says "ok mail" && slurm $mail SlurmctldHost=n1 NodeName=n2 && local_keys &&
+	says "note mail: .* on the controller" && ! grep "cannot read the records" out
+'
+
+test_expect_success "Slurm's library gives its slurm.conf and PluginDir, under any prefix" '
+	slurm && mkdir -p opt/bin opt/lib/slurm && mv squeue opt/bin && ln -s opt/bin/squeue . &&
+	test_when_finished "rm squeue" && cp mem_model.so opt/lib/slurm &&
+	printf "%s\0" %s/slurm.conf /slurm.conf "$here/slurm.conf" >opt/lib/slurm/libslurmfull.so &&
+	lines plugstack.conf "required mem_model.so store=$here/records" &&
+	SLURM_CONF= says "ok slurm.conf: $here/slurm.conf" "broken plugin: $here/opt/lib/slurm/mem_model.so is"
 '
 
 test_expect_success 'settings in a place where they are not read are pointed out' '

@@ -42,6 +42,34 @@ cgroups() {
 swap() { echo "SwapTotal: $1 kB" >meminfo && mount --bind meminfo /proc/meminfo; }
 export -f prepare keys cgroups swap
 
+# Move Slurm's commands and files to /opt/hpc, where a stand-in for slurmd runs. Its script must
+# have a pid namespace, which hides the node's own daemons.
+# shellcheck disable=SC2317
+move_slurm() {
+	mkdir -p /mnt/opt/hpc/{bin,sbin,config} /mnt/empty && mount --bind /mnt/opt /opt
+	cp /usr/bin/{squeue,sacct,sacctmgr} /opt/hpc/bin
+	cp /etc/slurm/*.conf /opt/hpc/config
+	for name in squeue sacct sacctmgr; do mount --bind /dev/null "/usr/bin/$name"; done
+	mount --bind /mnt/empty /etc/slurm
+	rm /mnt/squeue && unset SLURM_CONF
+	cp /bin/cat /opt/hpc/sbin/slurmd
+}
+
+# beside_slurmd USER COMMAND...: the stand-in has started once it echoes a line.
+# shellcheck disable=SC2317
+beside_slurmd() {
+	coproc SLURM_CONF=/opt/hpc/config/slurm.conf exec setpriv --reuid "$1" /opt/hpc/sbin/slurmd
+	echo >&"${COPROC[1]}" && read -ru "${COPROC[0]}" && "${@:2}"
+}
+export -f move_slurm beside_slurmd
+
+# moved NAME USER SCRIPT: run the script beside that user's slurmd.
+moved() {
+	unshare -mpf --mount-proc bash -c 'set -e; prepare; move_slurm; beside_slurmd "$@"' \
+		bash "$2" bash -c "$3" >"$1" 2>&1
+	echo "exit $?" >>"$1"
+}
+
 # shows NAME PATTERN...: that trial's output has a line for each.
 shows() {
 	local text pattern
@@ -147,6 +175,18 @@ test_expect_success "a configless node's cache is found; with no Slurm, the rest
 	shows cached "ok plugstack.conf: /run/slurm/conf/" "broken job cgroups: .*systemd does not" \
 		"note swap: .*throttle" &&
 	trial bare <<<"$hide" && shows bare "note slurm.conf: none found" "ok record folder" "exit 0"
+'
+
+test_expect_success 'doctor and collect find a Slurm under /opt, but not one that a user controls' '
+	site store=/var/lib/mem-model && completes -w n1 --mem=100M --mem-model=shared true &&
+	wait_for nothing_runs && wait_for accounted $job COMPLETED State &&
+	alice_id=$(id -u alice) && sacctmgr -i modify job set AdminComment=mem-model:v=1 where JobID=$job &&
+	ln -sf owed /var/lib/mem-model/.owed/$job.$alice_id.demo &&
+	moved opt root "mem-model doctor; env -i PATH=/usr/local/bin:/usr/bin mem-model collect
+		chown alice /opt/hpc/bin/sacct; mem-model doctor" &&
+	shows opt "ok slurm.conf: /opt/hpc/config/slurm.conf" "ok plugin: .* 24.11" "ok comment field" \
+		"published [1-9]" "note plugin: .*cannot run squeue" && accounted $job "$token" &&
+	moved users alice "mem-model doctor" && shows users "note slurm.conf: none found"
 '
 
 test_expect_success 'a record folder that hangs is broken, and an sacct that hangs is a note' '

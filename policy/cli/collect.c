@@ -1,7 +1,7 @@
 #include "accounting/collect.h"
 #include "cli/complain.h"
+#include "cli/settings.h"
 #include "cli/verbs.h"
-#include "config/plugstack.h"
 #include "store/prune.h"
 
 #include <inttypes.h>
@@ -14,13 +14,13 @@ static const char help[] =
 	"usage: " MM_COLLECT_USAGE "\n\n"
 	"Publishes to Slurm's accounting what the nodes could not, then deletes the oldest "
 	"records\n"
-	"past the store's size or age. For root; sacct and sacctmgr must be on the PATH.\n"
+	"past the store's size or age. For root.\n"
 	"Settings are in " MM_SITE_PATH ".\n";
 
-static int collect(const struct mm_site *site)
+static int collect(const struct mm_slurm_install *slurm, const struct mm_site *site)
 {
 	struct mm_collection collection = { .site = site,
-					    .squeue = "squeue",
+					    .squeue = slurm->squeue,
 					    .max_jobs = MM_UNLIMITED };
 	const uint64_t *jobs = collection.jobs;
 	struct mm_pruning pruning;
@@ -46,18 +46,19 @@ static int collect(const struct mm_site *site)
 
 int mm_verb_collect(int argc, char **argv)
 {
+	struct mm_slurm_install slurm;
 	struct mm_site site;
-	struct mm_error error;
 
 	if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0))
 		return fputs(help, stdout) < 0;
 	if (argc > 1)
 		return mm_complain(MM_EXIT_USAGE, "collect takes no arguments");
-	if (mm_plugstack_read_site(&site, &error) < 0)
-		return mm_complain(EXIT_FAILURE, "%s", error.text);
+	if (mm_read_settings(&slurm, &site) != EXIT_SUCCESS)
+		return EXIT_FAILURE;
 	if (geteuid() != 0)
 		return mm_complain(
 			EXIT_FAILURE,
 			"collect changes accounting and deletes records; run it as root");
-	return collect(&site);
+	mm_slurm_install_export(&slurm);
+	return collect(&slurm, &site);
 }

@@ -37,6 +37,7 @@ static const struct check {
 	{ "VSizeFactor", mm_check_vsize_factor, true },
 	{ "swap", mm_check_swap, false },
 	{ "record folder", mm_check_store, false },
+	{ "mail", mm_check_mail, true },
 	{ "comment field", mm_check_comments, true },
 };
 

@@ -3,8 +3,8 @@
 #include "cli/child.h"
 #include "cli/complain.h"
 #include "cli/run-cgroup.h"
+#include "cli/settings.h"
 #include "cli/verbs.h"
-#include "config/plugstack.h"
 #include "core/filename.h"
 #include "core/text.h"
 #include "ipc/connection.h"
@@ -208,13 +208,13 @@ int mm_verb_run(int argc, char **argv)
 		{ 0 },
 	};
 	struct run run = { .start = { .job_spec = "shared", .job_request_bytes = MM_UNKNOWN } };
+	struct mm_slurm_install slurm;
 	struct mm_site site;
 	struct mm_error error;
 	int option;
 	int index = 0;
 
-	if (mm_plugstack_read_site(&site, &error) < 0)
-		mm_complain(0, "%s", error.text);
+	mm_read_settings(&slurm, &site);
 	address.settings = site.arguments;
 	run.start.report_level =
 		site.report_level == MM_REPORT_FULL ? MM_REPORT_FULL : MM_REPORT_SUMMARY;

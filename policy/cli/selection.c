@@ -2,7 +2,7 @@
 
 #include "cli/complain.h"
 #include "cli/timestamp.h"
-#include "config/plugstack.h"
+#include "cli/settings.h"
 #include "core/job-ref.h"
 #include "core/text.h"
 #include "record/step.h"
@@ -36,10 +36,9 @@ struct mm_selection mm_selection_start(void)
 	struct mm_selection selection = { .uid = MM_UNKNOWN,
 					  .until = MM_UNLIMITED,
 					  .max_jobs = SIZE_MAX };
-	struct mm_error error;
+	struct mm_slurm_install slurm;
 
-	if (mm_plugstack_read_site(&selection.site, &error) < 0)
-		mm_complain(0, "%s", error.text);
+	mm_read_settings(&slurm, &selection.site);
 	return selection;
 }
 

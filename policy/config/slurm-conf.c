@@ -17,11 +17,13 @@ static const char *const key_words[MM_CONF_KEY_COUNT] = {
 	[MM_CONF_CLUSTER_NAME] = "ClusterName",
 	[MM_CONF_GATHER_PARAMS] = "JobAcctGatherParams",
 	[MM_CONF_GATHER_TYPE] = "JobAcctGatherType",
+	[MM_CONF_MAIL_PROG] = "MailProg",
 	[MM_CONF_PLUGIN_DIR] = "PluginDir",
 	[MM_CONF_PLUGSTACK] = "PlugStackConfig",
 	[MM_CONF_PROCTRACK_TYPE] = "ProctrackType",
 	[MM_CONF_PROLOG_FLAGS] = "PrologFlags",
 	[MM_CONF_SELECT_PARAMS] = "SelectTypeParameters",
+	[MM_CONF_SLURM_USER] = "SlurmUser",
 	[MM_CONF_STORAGE_TYPE] = "AccountingStorageType",
 	[MM_CONF_TASK_PLUGIN] = "TaskPlugin",
 	[MM_CONF_VSIZE_FACTOR] = "VSizeFactor",
@@ -38,6 +40,7 @@ struct parser {
 	FILE *files[MM_CONF_MAX_DEPTH]; /* each includes the next */
 	int depth;
 	char first_host[MM_CONF_VALUE_SIZE];
+	char controller[MM_CONF_VALUE_SIZE]; /* the first; others are backups */
 	int errnum; /* of the first error */
 	struct mm_error *error;
 };
@@ -56,13 +59,10 @@ static bool is_in(const char *folder, char path[PATH_MAX])
 
 bool mm_slurm_conf_find(char path[PATH_MAX])
 {
-	const char *given = getenv("SLURM_CONF");
 	char site[] = MM_SITE_PATH;
 	char *site_folder = dirname(site);
 
-	if (given && *given)
-		return mm_format(path, PATH_MAX, "%s", given);
-	/* Slurm's own default is compiled into it. The last is a configless node's cache. */
+	/* The last is a configless node's cache. */
 	return is_in("/etc/slurm", path) || is_in("/etc/slurm-llnl", path) ||
 	       is_in(site_folder, path) || is_in(dirname(site_folder), path) ||
 	       is_in("/run/slurm/conf", path);
@@ -149,6 +149,9 @@ static void parse_pairs(struct parser *parser, char *line)
 		if ((strcasecmp(key, "NodeName") == 0 && strcasecmp(value, "DEFAULT") != 0) ||
 		    (strcasecmp(key, "NodeHostname") == 0 && host))
 			host = value;
+		if (!*parser->controller && (strcasecmp(key, "SlurmctldHost") == 0 ||
+					     strcasecmp(key, "ControlMachine") == 0))
+			MM_COPY(parser->controller, value);
 		for (size_t i = 0; i < MM_CONF_KEY_COUNT; i++)
 			if (strcasecmp(key, key_words[i]) == 0)
 				MM_COPY(parser->conf->values[i], value);
@@ -216,6 +219,16 @@ static void parse_line(struct parser *parser, char *line)
 		*at = (char)tolower((unsigned char)*at);
 }
 
+/* Ignores a domain, and the address in HOST(ADDRESS). */
+static bool hosts_differ(const char *a, const char *b)
+{
+	size_t length = strcspn(a, ".(,");
+
+	if (!*a || !*b || strcmp(a, "localhost") == 0 || strcmp(b, "localhost") == 0)
+		return false;
+	return length != strcspn(b, ".(,") || strncasecmp(a, b, length) != 0;
+}
+
 int mm_slurm_conf_read(const char *path, struct mm_slurm_conf *conf, struct mm_error *error)
 {
 	struct parser parser = { .conf = conf, .error = error };
@@ -232,6 +245,7 @@ int mm_slurm_conf_read(const char *path, struct mm_slurm_conf *conf, struct mm_e
 			fclose(parser.files[--parser.depth]);
 		free(line);
 	}
+	conf->has_separate_controller = hosts_differ(parser.controller, parser.first_host);
 	errno = parser.errnum;
 	return parser.errnum ? -1 : 0;
 }

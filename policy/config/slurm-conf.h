@@ -16,11 +16,13 @@ enum mm_conf_key {
 	MM_CONF_CLUSTER_NAME,
 	MM_CONF_GATHER_PARAMS,
 	MM_CONF_GATHER_TYPE,
+	MM_CONF_MAIL_PROG,
 	MM_CONF_PLUGIN_DIR,
 	MM_CONF_PLUGSTACK,
 	MM_CONF_PROCTRACK_TYPE,
 	MM_CONF_PROLOG_FLAGS,
 	MM_CONF_SELECT_PARAMS,
+	MM_CONF_SLURM_USER,
 	MM_CONF_STORAGE_TYPE,
 	MM_CONF_TASK_PLUGIN,
 	MM_CONF_VSIZE_FACTOR,
@@ -37,10 +39,11 @@ enum mm_conf_key {
 struct mm_slurm_conf {
 	char path[PATH_MAX];
 	char values[MM_CONF_KEY_COUNT][MM_CONF_VALUE_SIZE]; /* empty if not set */
-	bool has_several_hosts;
+	bool has_several_hosts; /* for its compute nodes */
+	bool has_separate_controller; /* on another host than the first compute node */
 };
 
-/* SLURM_CONF, whether or not it exists; or the first of the usual places that does. */
+/* The first of the usual places that has a slurm.conf. */
 bool mm_slurm_conf_find(char path[PATH_MAX]);
 
 /* An unreadable file fails and sets errno. Values from the other files are still filled in. */

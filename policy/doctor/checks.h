@@ -37,6 +37,9 @@ void mm_check_swap(struct mm_doctor_context *context);
 /* store.c */
 void mm_check_store(struct mm_doctor_context *context);
 
+/* mail.c; after mm_check_store */
+void mm_check_mail(struct mm_doctor_context *context);
+
 /* comments.c */
 void mm_check_comments(struct mm_doctor_context *context);
 

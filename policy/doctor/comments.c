@@ -14,6 +14,7 @@
 #define OUTPUT_SIZE (256 * MM_KIB)
 
 struct query {
+	const char *squeue;
 	const char *field;
 	const char *since;
 };
@@ -68,20 +69,20 @@ static int query_sacct(const void *argument)
 	signal(SIGXFSZ, SIG_IGN);
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ OUTPUT_SIZE, OUTPUT_SIZE });
 	MM_FORMAT(format, "JobID,%s", query->field);
-	counts.failed =
-		mm_slurm_run("squeue", argv, LIMIT_MS, output, sizeof(output), &counts.error) < 0;
+	counts.failed = mm_slurm_run(query->squeue, argv, LIMIT_MS, output, sizeof(output),
+				     &counts.error) < 0;
 	count_rows(output, marker.text, &counts);
 	return mm_subprocess_reply(&counts, sizeof(counts));
 }
 
 /* Try the last hour first: on a busy cluster, a week of jobs is a heavy query for slurmdbd. */
-static struct counts count_recent_comments(const char *field)
+static struct counts count_recent_comments(const char *squeue, const char *field)
 {
 	static const char *const spans[] = { "now-1hours", "now-7days" };
 	struct counts counts = { .failed = false };
 
 	for (size_t i = 0; i < MM_COUNT(spans) && !counts.failed && counts.jobs == 0; i++) {
-		const struct query query = { field, spans[i] };
+		const struct query query = { squeue, field, spans[i] };
 
 		if (mm_subprocess_call(2 * LIMIT_MS, query_sacct, &query, &counts, sizeof(counts)) <
 		    0)
@@ -133,7 +134,7 @@ void mm_check_comments(struct mm_doctor_context *context)
 		mm_doctor_fix(
 			"set 'comment-field = none', unless a completion log takes the token");
 	} else {
-		counts = count_recent_comments(field);
+		counts = count_recent_comments(context->install.squeue, field);
 		report_counts(context, field, &counts);
 	}
 }

@@ -1,10 +1,10 @@
 #include "doctor/context.h"
 
+#include "config/slurm-daemon.h"
 #include "core/text.h"
 #include "slurm/command.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,29 +13,6 @@
 
 #define VERSION_LIMIT_MS 10000
 #define TEXT_SIZE 960
-
-static bool is_slurmd(const char *name_path)
-{
-	FILE *file = fopen(name_path, "re");
-	char name[32];
-	bool found = file && fgets(name, sizeof(name), file) && strcmp(name, "slurmd\n") == 0;
-
-	if (file)
-		fclose(file);
-	return found;
-}
-
-static bool slurmd_runs(void)
-{
-	glob_t names = { 0 };
-	bool found = false;
-
-	if (glob("/proc/[0-9]*/comm", GLOB_NOSORT, NULL, &names) == 0)
-		for (size_t i = 0; i < names.gl_pathc && !found; i++)
-			found = is_slurmd(names.gl_pathv[i]);
-	globfree(&names);
-	return found;
-}
 
 static uint64_t swap_bytes(void)
 {
@@ -54,14 +31,14 @@ static uint64_t swap_bytes(void)
 }
 
 /* From "slurm 24.11.5", or Debian's "slurm-wlm 24.11.5", after any warnings. */
-static int read_release(unsigned *release, struct mm_error *error)
+static int read_release(const char *squeue, unsigned *release, struct mm_error *error)
 {
 	const char *const argv[] = { "squeue", "--version", NULL };
 	char output[8192];
 	unsigned long year;
 	char *word;
 
-	if (mm_slurm_run("squeue", argv, VERSION_LIMIT_MS, output, sizeof(output), error) < 0)
+	if (mm_slurm_run(squeue, argv, VERSION_LIMIT_MS, output, sizeof(output), error) < 0)
 		return -1;
 	word = strrchr(mm_trim(output), ' ');
 	year = word ? strtoul(word, &word, 10) : 0;
@@ -77,10 +54,13 @@ static void save_result(struct mm_read_result *outcome, int result)
 	outcome->number = errno;
 }
 
-static void read_slurm_files(struct mm_doctor_context *context, char path[PATH_MAX])
+static void read_slurm_files(struct mm_doctor_context *context)
 {
+	char path[PATH_MAX];
+
 	save_result(&context->slurm_result,
-		    mm_slurm_conf_read(path, &context->slurm, &context->slurm_result.error));
+		    mm_slurm_conf_read(context->install.conf, &context->slurm,
+				       &context->slurm_result.error));
 	save_result(&context->stack_result, mm_plugstack_read(&context->slurm, &context->stack,
 							      &context->stack_result.error));
 	mm_slurm_conf_beside(context->slurm.path, "cgroup.conf", path);
@@ -92,23 +72,26 @@ static void read_slurm_files(struct mm_doctor_context *context, char path[PATH_M
 
 void mm_doctor_gather(struct mm_doctor_context *context, bool as_compute_node)
 {
-	char path[PATH_MAX];
+	struct mm_slurm_daemon slurmd;
 
 	context->is_root = geteuid() == 0;
 	context->kernel = mm_cgroup_features();
 	context->swap_bytes = swap_bytes();
-	context->has_slurm_conf = mm_slurm_conf_find(path);
+	mm_slurm_install_find(&context->install);
+	mm_slurm_install_export(&context->install);
+	context->has_slurm_conf = *context->install.conf;
 	if (context->has_slurm_conf)
-		read_slurm_files(context, path);
+		read_slurm_files(context);
 	save_result(&context->site_result, mm_plugstack_apply(&context->stack, &context->site,
 							      &context->site_result.error));
 	context->site_result.number = access(MM_SITE_PATH, R_OK) < 0 ? errno : 0;
 	/* Given a slurm.conf that is not there, Slurm's commands wait a minute for it. */
 	if (!context->slurm_result.failed)
 		save_result(&context->release_result,
-			    read_release(&context->slurm_release, &context->release_result.error));
+			    read_release(context->install.squeue, &context->slurm_release,
+					 &context->release_result.error));
 	/* A host with no Slurm at all is for `mem-model run`. */
-	context->runs_jobs = as_compute_node || slurmd_runs() ||
+	context->runs_jobs = as_compute_node || mm_slurm_daemon_find("slurmd", &slurmd) ||
 			     !(context->has_slurm_conf || context->slurm_release);
 }
 

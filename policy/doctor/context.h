@@ -4,6 +4,7 @@
 
 #include "cgroup/features.h"
 #include "config/plugstack.h"
+#include "config/slurm-install.h"
 
 /* MM_BROKEN means that mem-model cannot work, or that Slurm would fail or kill healthy jobs. */
 enum mm_verdict { MM_OK, MM_NOTE, MM_BROKEN, MM_VERDICT_COUNT };
@@ -23,6 +24,7 @@ struct mm_doctor_context {
 	bool runs_jobs;
 	struct mm_cgroup_features kernel;
 	uint64_t swap_bytes;
+	struct mm_slurm_install install;
 	unsigned slurm_release; /* 0 if unknown */
 	bool has_slurm_conf; /* found, though perhaps not readable */
 	struct mm_slurm_conf slurm, cgroup;
@@ -30,6 +32,7 @@ struct mm_doctor_context {
 	struct mm_site site;
 	struct mm_read_result release_result, slurm_result, cgroup_result, stack_result,
 		site_result;
+	bool has_local_store; /* set by mm_check_store */
 	const char *topic; /* of the check under way */
 	unsigned counts[MM_VERDICT_COUNT];
 };

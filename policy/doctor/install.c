@@ -64,7 +64,9 @@ static bool find_plugin(struct mm_doctor_context *context, char path[PATH_MAX])
 	}
 	if (*written == '/')
 		return mm_format(path, PATH_MAX, "%s", written);
-	if (!mm_plugstack_folders(&context->slurm, folders))
+	MM_COPY(folders, context->install.plugin_folder);
+	if ((!*folders || *context->slurm.values[MM_CONF_PLUGIN_DIR]) &&
+	    !mm_plugstack_folders(&context->slurm, folders))
 		mm_doctor_report(context, MM_NOTE,
 				 "not checked: Slurm's default PluginDir is unknown");
 	else if (mm_plugstack_search(folders, written, path))

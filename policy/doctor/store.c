@@ -249,6 +249,7 @@ void mm_check_store(struct mm_doctor_context *context)
 		mm_doctor_fix("correct store-user, or add that account");
 		return;
 	}
+	context->has_local_store = probe.is_local;
 	if (probe.errnum) {
 		report_failure(context, &probe);
 		return;

@@ -29,7 +29,7 @@ static int enter_folder(void **state __attribute__((unused)))
 	if (!mkdtemp(folder) || chdir(folder) < 0 || mkdir("etc", 0700) < 0)
 		return -1;
 	put("etc/slurm.conf", "");
-	return mkdir("etc/d", 0700) | setenv("SLURM_CONF", "etc/slurm.conf", 1);
+	return mkdir("etc/d", 0700);
 }
 
 static int remove_entry(const char *path, const struct stat *status __attribute__((unused)),
@@ -121,7 +121,7 @@ TEST(the_line_is_found_through_globs_past_comments_pipes_and_folders)
 	assert_int_equal(stack.first.line, 2);
 	assert_int_equal(stack.second.line, 0);
 	assert_false(stack.is_required);
-	assert_int_equal(mm_plugstack_read_site(&site, &error), 0);
+	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &site, &error), 0);
 	assert_string_equal(site.store.path, "/a");
 	assert_int_equal(site.rules.floor_bytes, MM_GIB);
 }
@@ -145,7 +145,7 @@ TEST(slurm_conf_may_set_plugstackconfig_and_plugindir)
 	put("etc/d/mem_model.so", "");
 	MM_FORMAT(text, "PlugStackConfig=%s/stack\nPluginDir=etc:etc/d\n", folder);
 	assert_int_equal(read_conf(text), 0);
-	assert_int_equal(mm_plugstack_read_site(&site, &error), 0);
+	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &site, &error), 0);
 	assert_string_equal(site.store.path, "/elsewhere");
 	assert_true(mm_plugstack_folders(&conf, text));
 	assert_true(mm_plugstack_search(text, "mem_model.so", path));
@@ -154,14 +154,14 @@ TEST(slurm_conf_may_set_plugstackconfig_and_plugindir)
 
 TEST(a_missing_slurm_conf_is_fine_but_an_unreadable_include_fails)
 {
-	assert_int_equal(mm_plugstack_read_site(&site, &error), 0);
+	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &site, &error), 0);
 	read_conf("Include gone\n");
-	assert_int_equal(mm_plugstack_read_site(&site, &error), -1);
+	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &site, &error), -1);
 	assert_true(site.is_broken);
 	put("etc/plugstack.conf", "required mem_model.so\n");
-	assert_int_equal(mm_plugstack_read_site(&site, &error), 0);
+	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &site, &error), 0);
 	unlink("etc/slurm.conf");
-	assert_int_equal(mm_plugstack_read_site(&site, &error), 0);
+	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &site, &error), 0);
 }
 
 #define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_folder, leave_folder)

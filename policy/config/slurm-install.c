@@ -1,0 +1,179 @@
+#include "config/slurm-install.h"
+
+#include "config/slurm-conf.h"
+#include "config/slurm-daemon.h"
+#include "core/text.h"
+#include "core/units.h"
+
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define CONF_NAME "/slurm.conf"
+
+static const char *const daemon_names[] = { "slurmd", "slurmctld", "sackd", "slurmdbd" };
+
+static const char *const usual_prefixes[] = {
+#ifdef MM_SLURM_PREFIX
+	MM_SLURM_PREFIX,
+#endif
+	"/opt/slurm",
+};
+
+/* Resolve the path, if no other user can replace the file or a folder above it. */
+static bool resolve_trusted(const char *path, char resolved[PATH_MAX])
+{
+	char real[PATH_MAX];
+	char part[PATH_MAX];
+	struct stat status;
+
+	if (!realpath(path, real))
+		return false;
+	MM_COPY(part, real);
+	for (char *slash; (slash = strrchr(part, '/')); *slash = '\0') {
+		if (lstat(part, &status) < 0 ||
+		    (status.st_uid != geteuid() && !mm_slurm_is_admin(status.st_uid)))
+			return false;
+		/* In a sticky folder, others can add a file but not replace ours. */
+		if ((status.st_mode & S_ISVTX) && strcmp(part, real) != 0)
+			continue;
+		if (status.st_mode & (S_IWGRP | S_IWOTH))
+			return false;
+	}
+	return mm_format(resolved, PATH_MAX, "%s", real);
+}
+
+/* Each command counts, since a link in a trusted folder may lead out of it. */
+static bool try_commands(const char *folder, char squeue[PATH_MAX])
+{
+	static const char *const others[] = { "sacct", "sacctmgr", "scontrol" };
+	char real[PATH_MAX];
+	char path[PATH_MAX];
+
+	if (!resolve_trusted(folder, real))
+		return false;
+	for (size_t i = 0; i < MM_COUNT(others); i++)
+		if (MM_FORMAT(path, "%s/%s", real, others[i]) && access(path, F_OK) == 0 &&
+		    !resolve_trusted(path, path))
+			return false;
+	return MM_FORMAT(path, "%s/squeue", real) && resolve_trusted(path, path) &&
+	       mm_format(squeue, PATH_MAX, "%s/squeue", real);
+}
+
+static bool search_path(char squeue[PATH_MAX])
+{
+	const char *given = getenv("PATH");
+
+	for (const char *rest = given ? given : "/bin:/usr/bin"; *rest; rest += *rest == ':') {
+		int length = (int)strcspn(rest, ":");
+
+		if (length > 0 && mm_format(squeue, PATH_MAX, "%.*s/squeue", length, rest) &&
+		    access(squeue, X_OK) == 0)
+			return true;
+		rest += length;
+	}
+	return false;
+}
+
+static bool search_prefixes(char squeue[PATH_MAX])
+{
+	struct mm_slurm_daemon daemon;
+	char folder[PATH_MAX];
+
+	for (size_t i = 0; i < MM_COUNT(daemon_names); i++)
+		if (mm_slurm_daemon_find(daemon_names[i], &daemon) && *daemon.program &&
+		    MM_FORMAT(folder, "%s/../bin", dirname(daemon.program)) &&
+		    try_commands(folder, squeue))
+			return true;
+	for (size_t i = 0; i < MM_COUNT(usual_prefixes); i++)
+		if (MM_FORMAT(folder, "%s/bin", usual_prefixes[i]) && try_commands(folder, squeue))
+			return true;
+	return false;
+}
+
+/* Slurm's default slurm.conf is a string in its library, which no call or command prints. */
+static bool read_default_conf(const char *library, char conf[PATH_MAX])
+{
+	FILE *file = mm_slurm_conf_open(library);
+	char *text = NULL;
+	size_t size = 0;
+	bool found = false;
+
+	if (!file)
+		return false;
+	while (!found && getdelim(&text, &size, '\0', file) > 0) {
+		const char *name = *text == '/' ? strrchr(text, '/') : text;
+
+		/* The library also names a configless node's cache. */
+		found = name != text && strcmp(name, CONF_NAME) == 0 &&
+			strcmp(text, "/run/slurm/conf" CONF_NAME) != 0 && access(text, F_OK) == 0 &&
+			mm_format(conf, PATH_MAX, "%s", text);
+	}
+	free(text);
+	fclose(file);
+	return found;
+}
+
+static void read_library(const char *prefix, struct mm_slurm_install *slurm)
+{
+	static const char *const folders[] = { "lib64/slurm", "lib/slurm" };
+	char library[PATH_MAX];
+
+	for (size_t i = 0; i < MM_COUNT(folders); i++) {
+		MM_FORMAT(library, "%s/%s/libslurmfull.so", prefix, folders[i]);
+		if (access(library, F_OK) < 0)
+			continue;
+		if (!*slurm->conf)
+			read_default_conf(library, slurm->conf);
+		MM_COPY(slurm->plugin_folder, dirname(library));
+		return;
+	}
+}
+
+static bool find_unusual_conf(const char *prefix, char conf[PATH_MAX])
+{
+	static const char *const folders[] = { "etc", "etc/slurm" };
+	struct mm_slurm_daemon daemon;
+	char path[PATH_MAX];
+
+	/* Not resolved: cgroup.conf and plugstack.conf lie beside the name that Slurm was given. */
+	for (size_t i = 0; i < MM_COUNT(daemon_names); i++)
+		if (mm_slurm_daemon_find(daemon_names[i], &daemon) &&
+		    access(daemon.conf, F_OK) == 0)
+			return mm_format(conf, PATH_MAX, "%s", daemon.conf);
+	for (size_t i = 0; *prefix && i < MM_COUNT(folders); i++)
+		if (MM_FORMAT(path, "%s/%s" CONF_NAME, prefix, folders[i]) &&
+		    resolve_trusted(path, conf))
+			return true;
+	return false;
+}
+
+void mm_slurm_install_find(struct mm_slurm_install *slurm)
+{
+	const char *given = getenv("SLURM_CONF");
+	char path[PATH_MAX];
+	char real[PATH_MAX];
+	const char *prefix = "";
+	bool is_on_path = search_path(path);
+	bool has_commands = is_on_path || search_prefixes(path);
+
+	memset(slurm, 0, sizeof(*slurm));
+	MM_COPY(slurm->squeue, has_commands && !is_on_path ? path : "squeue");
+	MM_COPY(slurm->conf, given ? given : "");
+	if (has_commands && realpath(path, real)) {
+		prefix = dirname(dirname(real));
+		read_library(prefix, slurm);
+	}
+	if (!*slurm->conf && mm_slurm_conf_find(path))
+		MM_COPY(slurm->conf, path);
+	if (!*slurm->conf)
+		slurm->conf_is_unusual = find_unusual_conf(prefix, slurm->conf);
+}
+
+void mm_slurm_install_export(const struct mm_slurm_install *slurm)
+{
+	if (slurm->conf_is_unusual)
+		setenv("SLURM_CONF", slurm->conf, 1);
+}

@@ -1,0 +1,21 @@
+/* Finds Slurm's commands and slurm.conf, under any prefix, without running anything. */
+#ifndef MM_CONFIG_SLURM_INSTALL_H
+#define MM_CONFIG_SLURM_INSTALL_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+struct mm_slurm_install {
+	char squeue[PATH_MAX]; /* just "squeue" if it is on the PATH, or was not found */
+	char conf[PATH_MAX]; /* empty if none was found */
+	char plugin_folder[PATH_MAX]; /* the default PluginDir; empty if unknown */
+	bool conf_is_unusual; /* Slurm's commands find it only through SLURM_CONF */
+};
+
+/* mem-model(1) gives the order of the search. */
+void mm_slurm_install_find(struct mm_slurm_install *slurm);
+
+/* Set SLURM_CONF if Slurm's commands need it. */
+void mm_slurm_install_export(const struct mm_slurm_install *slurm);
+
+#endif
