@@ -173,6 +173,7 @@ mem_model_SOURCES = \
 	policy/doctor/symbol.c policy/doctor/symbol.h \
 	policy/cli/advise.c \
 	policy/cli/child.c policy/cli/child.h \
+	policy/cli/clusters.c policy/cli/clusters.h \
 	policy/cli/collect.c \
 	policy/cli/complain.c policy/cli/complain.h \
 	policy/cli/doctor.c \

@@ -4,7 +4,9 @@
 # shellcheck source=t/host-lib.sh
 . "$(dirname "$0")/host-lib.sh"
 
-export TZ=UTC
+# The host's own Slurm must not choose the cluster.
+export TZ=UTC SLURM_CONF=/dev/null
+unset SLURM_CLUSTERS SLURM_CLUSTER_NAME
 me=$(id -u) day=86400 march=1772323200
 
 report() { "$top/build/mem-model" report --store store "$@"; }
@@ -12,9 +14,10 @@ advise() { "$top/build/mem-model" advise --store store "$@"; }
 ids() { report --csv "$@" | tail -n +2 | cut -d, -f1 | tr -d '"' | paste -sd ' '; }
 
 # record ID UID NAME PEAK_MIB [JQ]: an hour with 4 GiB, on day ID of March 2026.
+# The cluster is $on, or c.
 record() {
-	local start=$((march + ($1 - 1) * day)) folder=store/c/$2/0/$1
-	mkdir -p "$folder" && jq -c --arg name "$3" ".cluster = \"c\" | .job_id = $1 | .uid = $2 |
+	local start=$((march + ($1 - 1) * day)) folder=store/${on:-c}/$2/0/$1
+	mkdir -p "$folder" && jq -c --arg name "$3" ".cluster = \"${on:-c}\" | .job_id = $1 | .uid = $2 |
 		.job_name = \$name | .account = \"lab\" | .node_count = 1 | .scheduled_time = $start |
 		.restart_count = 0 | .array_job_id = null | .array_task_id = null | .findings = [] |
 		($4 * 1048576) as \$peak | .node += { start_time: $start, end_time: ($start + 3600),

@@ -22,7 +22,8 @@ static const char help[] =
 	"  --option  only the option, or nothing if there is no history:\n"
 	"            sbatch $(mem-model advise --option job.sh) job.sh\n"
 	"  --json    one JSON object, with advice_mem_bytes\n\n"
-	"--user, --account, --state, --since, --until and --store are as for mem-model report.\n";
+	"--user, --account, --clusters, --state, --since, --until and --store are as for\n"
+	"mem-model report.\n";
 
 enum form { AS_TEXT, AS_JSON = 'J', AS_OPTION = 'O' };
 
@@ -49,8 +50,21 @@ static void print_array_advice(const struct mm_gathering *array, const struct mm
 		mm_outlook_option(outlook).text, id);
 }
 
+static bool has_history(const struct mm_selection *selection, const void *script)
+{
+	struct mm_gathering gathering = { 0 };
+
+	mm_gather_history(selection, script, &gathering);
+	mm_runs_release(&gathering.runs);
+	return gathering.has_ended;
+}
+
 static int fail_without_history(const struct request *request, const struct mm_runs *running)
 {
+	if (request->selection.id_count == 0 &&
+	    mm_hint_at_other_clusters(&request->selection, "earlier runs", has_history,
+				      request->path ? &request->script : NULL))
+		return request->form == AS_OPTION ? EXIT_SUCCESS : EXIT_FAILURE;
 	if (request->path && access(request->path, F_OK) < 0)
 		return mm_complain(MM_EXIT_USAGE,
 				   "'%.200s' is neither a script that exists nor a job id such as "
@@ -84,6 +98,14 @@ static bool was_raised(const struct mm_script *script, const struct mm_runs *run
 	return true;
 }
 
+static bool mixes_clusters(const struct mm_runs *runs)
+{
+	for (size_t i = 1; i < runs->count; i++)
+		if (strcmp(runs->list[i].cluster, runs->list[0].cluster) != 0)
+			return true;
+	return false;
+}
+
 /* With --json or --option they go to stderr, since a program reads stdout. */
 static void print_cautions(const struct request *request, const struct mm_gathering *gathering,
 			   const struct mm_outlook *outlook)
@@ -104,6 +126,9 @@ static void print_cautions(const struct request *request, const struct mm_gather
 	if (gathering->mixes_labels)
 		mm_line(out,
 			"%sthese runs have different history labels; for one, use --history LABEL",
+			start);
+	if (!request->selection.clusters.by_option && mixes_clusters(&gathering->runs))
+		mm_line(out, "%sthese runs are from several clusters; for one, use -M CLUSTER",
 			start);
 	if (out == stdout && gathering->mixes_histories)
 		puts("  these are runs of different scripts or folders; for one, use mem-model "
@@ -162,7 +187,8 @@ static int advise(struct request *request)
 			 mm_gather_history(selection, request->path ? &request->script : NULL,
 					   &gathering);
 	mm_gather_array_of_bare_id(selection, &array);
-	has_array = array.has_ended && (array.runs.count > 1 || !gathering.has_ended);
+	has_array = array.has_ended && (array.runs.count > 1 || !gathering.has_ended) &&
+		    !mixes_clusters(&array.runs);
 	if (has_array)
 		of_array = mm_outlook_of(&array.runs, true);
 	has_array = has_array && of_array.unit_bytes != MM_UNKNOWN;
@@ -211,5 +237,10 @@ int mm_verb_advise(int argc, char **argv)
 		mm_script_read(request.path, &request.script);
 	if (status == EXIT_SUCCESS)
 		status = mm_selection_ids(&request.selection, argc, argv);
-	return status == EXIT_SUCCESS ? advise(&request) : status;
+	if (status == EXIT_SUCCESS)
+		status = mm_selection_open(&request.selection);
+	if (status == EXIT_SUCCESS)
+		status = advise(&request);
+	mm_clusters_release(&request.selection.clusters);
+	return status;
 }

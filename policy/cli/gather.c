@@ -23,7 +23,10 @@ struct history_search {
 	char key_name[2 * MM_NAME_SIZE];
 	struct mm_submission key;
 	size_t complete_runs; /* an array counts as one */
-	uint64_t arrays[2 * MM_MAX_RUNS];
+	struct {
+		uint64_t id;
+		char cluster[MM_NAME_SIZE];
+	} arrays[2 * MM_MAX_RUNS];
 	size_t array_count;
 };
 
@@ -78,6 +81,7 @@ int mm_gather_array(const struct mm_selection *selection, uint64_t array_job_id,
 		    struct mm_gathering *gathering)
 {
 	const struct mm_selection all = { .site = selection->site,
+					  .clusters = selection->clusters,
 					  .uid = selection->uid,
 					  .until = MM_UNLIMITED };
 
@@ -121,10 +125,11 @@ static bool shares_history(const struct history_search *search, const struct mm_
 	       (*own->script || strcmp(own->directory, key->directory) == 0);
 }
 
-static bool is_of_known_array(const struct history_search *search, uint64_t array_job_id)
+static bool is_of_known_array(const struct history_search *search, const struct mm_job_facts *facts)
 {
 	for (size_t i = 0; i < search->array_count; i++)
-		if (search->arrays[i] == array_job_id)
+		if (search->arrays[i].id == facts->array_job_id &&
+		    strcmp(search->arrays[i].cluster, facts->cluster) == 0)
 			return true;
 	return false;
 }
@@ -136,7 +141,7 @@ static bool add_if_same_history(struct mm_job_record *job, const char *step, voi
 	uint64_t array_job_id = job->facts.array_job_id;
 
 	if (job->is_continued || job->state == MM_JOB_RUNNING ||
-	    is_of_known_array(search, array_job_id))
+	    is_of_known_array(search, &job->facts))
 		return true;
 	if (!search->has_key) {
 		if ((search->script && !mm_script_was_run(search->script, submission_of(job))) ||
@@ -158,8 +163,11 @@ static bool add_if_same_history(struct mm_job_record *job, const char *step, voi
 	search->complete_runs += !mm_job_is_inconclusive(job);
 	/* Add all its tasks now: the search may end at a job that lies between them. */
 	if (array_job_id != MM_UNKNOWN) {
-		search->arrays[search->array_count++] = array_job_id;
-		select_members(*search->filters, array_job_id, gathering);
+		search->arrays[search->array_count].id = array_job_id;
+		MM_COPY(search->arrays[search->array_count].cluster, job->facts.cluster);
+		search->array_count++;
+		select_members(mm_selection_on(search->filters, job->facts.cluster), array_job_id,
+			       gathering);
 	}
 	return add_run(job, step, gathering) && search->complete_runs < MM_MAX_RUNS &&
 	       search->array_count < MM_COUNT(search->arrays) && gathering->runs.count < MAX_JOBS;

@@ -21,6 +21,7 @@ static const struct mm_column columns[] = {
 	{ "USED%", "used_percent", true },
 	{ "ADVICE", "advice_mem_bytes", true },
 	{ "NOTES", "notes", false },
+	{ "CLUSTER", "cluster", false },
 };
 
 static void add_notes(struct mm_table *table, const struct mm_job_record *job, const char *step)
@@ -62,8 +63,9 @@ static void add_advice(struct mm_table *table, const struct mm_job_record *job, 
 	}
 }
 
-static bool add_row(struct mm_job_record *job, const char *step, void *table)
+static bool add_row(struct mm_job_record *job, const char *step, void *data)
 {
+	struct mm_table *table = data;
 	struct mm_job_name name = mm_job_name_of(&job->facts);
 	uint64_t request_bytes = job->request_bytes;
 	uint64_t peak_bytes = job->peak.bytes;
@@ -94,15 +96,21 @@ static bool add_row(struct mm_job_record *job, const char *step, void *table)
 				(uint64_t)(100 * (double)peak_bytes / (double)request_bytes + 0.5));
 	add_advice(table, job, step);
 	add_notes(table, job, step);
+	if (table->column_count == MM_COUNT(columns))
+		mm_table_text(table, job->facts.cluster);
 	return true;
 }
 
 int mm_list_jobs(const struct mm_selection *selection, struct mm_ordering ordering, bool as_csv)
 {
-	struct mm_table table = mm_table_start(columns, MM_COUNT(columns), as_csv);
+	/* A script's columns must depend on its options alone. */
+	bool has_clusters = as_csv ? selection->clusters.by_option :
+				     mm_clusters_are_several(&selection->clusters);
+	struct mm_table table = mm_table_start(columns, MM_COUNT(columns) - !has_clusters, as_csv);
 	int status = mm_select_in_order(selection, ordering, add_row, &table);
 
-	if (status == EXIT_SUCCESS && table.cells == 0)
+	if (status == EXIT_SUCCESS && table.cells == 0 &&
+	    !mm_hint_at_other_clusters(selection, "such jobs", mm_selection_has_job, NULL))
 		mm_complain(0,
 			    selection->has_filter ? "no such jobs that you may read in %s" :
 						    "you have no jobs in %s; for those of others, "

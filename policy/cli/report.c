@@ -35,6 +35,7 @@ static const char help[] =
 	"timeout\n"
 	"                         or running\n"
 	"  -A, --account ACCOUNT  only this account's\n"
+	"  -M, --clusters LIST    those of these clusters, or of all; by default, of this one\n"
 	"  -S, --since TIME       only those that ran after TIME\n"
 	"  -E, --until TIME       only those that ran before it\n"
 	"      --sort [-]KEY      by jobid, name, start, time, request, peak, used or advice;\n"
@@ -55,7 +56,7 @@ enum form {
 	AS_SVG = 'V',
 	AS_CSV = 'C',
 	AS_TABLE = 'T',
-	AS_SUMMARY = 'M',
+	AS_SUMMARY = 'Y',
 	AS_ROLL_UP = 'R'
 };
 
@@ -64,6 +65,8 @@ struct request {
 	enum form form;
 	struct mm_ordering ordering;
 	int waste_by; /* -1 without --waste */
+	char cluster[MM_NAME_SIZE]; /* of the last job printed */
+	size_t printed;
 	int status;
 };
 
@@ -82,10 +85,22 @@ static void hint_at_array(const struct request *request, const struct mm_job_fac
 				    mm_job_name_of(facts).text, id);
 }
 
+/* The heading is the one that squeue prints. */
+static void name_cluster(const struct mm_selection *selection, const char *cluster)
+{
+	if (mm_clusters_are_several(&selection->clusters))
+		mm_line(stdout, "CLUSTER: %s", cluster);
+}
+
 static bool print_attempt(struct mm_job_record *job, const char *step, void *data)
 {
 	struct request *request = data;
 
+	if ((request->form == AS_TEXT || request->form == AS_SUMMARY) &&
+	    strcmp(request->cluster, job->facts.cluster) != 0)
+		name_cluster(&request->selection, job->facts.cluster);
+	MM_COPY(request->cluster, job->facts.cluster);
+	request->printed++;
 	if (*step)
 		mm_job_narrow_to(job, step);
 	if (request->form != AS_SUMMARY && (!*step || request->form != AS_TEXT))
@@ -128,7 +143,7 @@ static int take_option(struct request *request, int option, char **argv)
 	}
 	if (option == 'o')
 		return mm_ordering_parse(optarg, &request->ordering);
-	if (!strchr("JVCTMR", option))
+	if (!strchr("JVCTYR", option))
 		return mm_selection_option(&request->selection, option, argv);
 	if (request->form != AS_TEXT && request->form != (enum form)option)
 		return mm_complain(
@@ -136,6 +151,28 @@ static int take_option(struct request *request, int option, char **argv)
 			"give only one of --table, --csv, --json, --summary, --roll-up and --svg");
 	request->form = (enum form)option;
 	return EXIT_SUCCESS;
+}
+
+/* Each cluster numbers its own jobs. Returns how many have members of this array. */
+static size_t print_roll_up(const struct mm_selection *selection, uint64_t id, const char *after)
+{
+	const char *cluster;
+	size_t count = 0;
+
+	for (size_t at = 0; (cluster = mm_clusters_next(&selection->clusters, &at));) {
+		const struct mm_selection one = mm_selection_on(selection, cluster);
+		struct mm_gathering array = { 0 };
+
+		mm_gather_array(&one, id, &array);
+		if (array.runs.count > 0) {
+			name_cluster(selection, cluster);
+			mm_report_roll_up(&array.runs, stdout);
+			fputs(after, stdout);
+			count++;
+		}
+		mm_runs_release(&array.runs);
+	}
+	return count;
 }
 
 /* Returns how many arrays among the ids have members. A bare id counts if `of_bare_ids`. */
@@ -147,22 +184,39 @@ static size_t print_roll_ups(const struct mm_selection *selection, bool of_bare_
 
 	for (int i = 0; i < selection->id_count; i++) {
 		for (const char *list = selection->ids[i]; mm_next_id(&list, id);) {
-			struct mm_gathering array = { 0 };
-
 			if (mm_job_ref_parse(id, &ref) && !*ref.step && ref.part == MM_UNKNOWN &&
 			    (ref.kind == MM_REF_MEMBER || of_bare_ids))
-				mm_gather_array(selection, ref.id, &array);
-			if (array.runs.count > 0) {
-				mm_report_roll_up(&array.runs, stdout);
-				if (!of_bare_ids)
-					putchar('\n');
-				count++;
-			}
-			mm_runs_release(&array.runs);
+				count += print_roll_up(selection, ref.id, of_bare_ids ? "" : "\n");
 		}
 	}
 	fflush(stdout);
 	return count;
+}
+
+static bool has_array(const struct mm_selection *selection, const void *data)
+{
+	struct mm_gathering array = { 0 };
+	struct mm_job_ref ref;
+	char id[64];
+
+	(void)data;
+	for (int i = 0; i < selection->id_count; i++)
+		for (const char *list = selection->ids[i]; mm_next_id(&list, id);)
+			if (mm_job_ref_parse(id, &ref))
+				mm_gather_array(selection, ref.id, &array);
+	mm_runs_release(&array.runs);
+	return array.runs.count > 0;
+}
+
+static int print_only_roll_ups(const struct mm_selection *selection)
+{
+	if (print_roll_ups(selection, true) > 0)
+		return EXIT_SUCCESS;
+	if (mm_hint_at_other_clusters(selection, "such an array", has_array, NULL))
+		return EXIT_FAILURE;
+	return mm_complain(EXIT_FAILURE,
+			   "no member of such an array has a record that you can read in %s",
+			   selection->site.store.path);
 }
 
 /* Else an empty `--state killed 123` would suggest that no member of array 123 was killed. */
@@ -189,13 +243,10 @@ static int run(struct request *request)
 		return mm_complain(MM_EXIT_USAGE, "--waste gives a table, --csv or --json");
 	if (request->ordering.key >= 0 && (request->waste_by >= 0 || form == AS_SVG))
 		return mm_complain(MM_EXIT_USAGE, "--sort is for lists of jobs");
+	if (mm_selection_open(selection) != EXIT_SUCCESS)
+		return EXIT_FAILURE;
 	if (form == AS_ROLL_UP)
-		return print_roll_ups(selection, true) > 0 ?
-			       EXIT_SUCCESS :
-			       mm_complain(EXIT_FAILURE,
-					   "no member of such an array has a record that you can "
-					   "read in %s",
-					   selection->site.store.path);
+		return print_only_roll_ups(selection);
 	if (request->waste_by >= 0)
 		return mm_list_waste(selection, (enum mm_waste_by)request->waste_by, form == AS_CSV,
 				     form == AS_JSON);
@@ -210,9 +261,11 @@ static int run(struct request *request)
 	selection->newest_first = form == AS_SVG;
 	if (form == AS_CSV || form == AS_TABLE || (form == AS_TEXT && selection->id_count == 0))
 		return mm_list_jobs(selection, request->ordering, form == AS_CSV);
-	return mm_select_in_order(selection, request->ordering, print_attempt, request) ?
-		       EXIT_FAILURE :
-		       request->status;
+	if (mm_select_in_order(selection, request->ordering, print_attempt, request))
+		return EXIT_FAILURE;
+	if (request->printed == 0 && selection->id_count == 0)
+		mm_hint_at_other_clusters(selection, "such jobs", mm_selection_has_job, NULL);
+	return request->status;
 }
 
 int mm_verb_report(int argc, char **argv)
@@ -222,6 +275,7 @@ int mm_verb_report(int argc, char **argv)
 		{ "json", no_argument, NULL, AS_JSON },
 		{ "svg", no_argument, NULL, AS_SVG },
 		{ "csv", no_argument, NULL, AS_CSV },
+		{ "c", no_argument, NULL, AS_CSV }, /* or --clusters would make it ambiguous */
 		{ "table", no_argument, NULL, AS_TABLE },
 		{ "summary", no_argument, NULL, AS_SUMMARY },
 		{ "roll-up", no_argument, NULL, AS_ROLL_UP },
@@ -247,5 +301,8 @@ int mm_verb_report(int argc, char **argv)
 		return mm_complain(MM_EXIT_USAGE, "write --waste=user or --waste=name, with the =");
 	if (status == EXIT_SUCCESS)
 		status = mm_selection_ids(&request.selection, argc, argv);
-	return status == EXIT_SUCCESS ? run(&request) : status;
+	if (status == EXIT_SUCCESS)
+		status = run(&request);
+	mm_clusters_release(&request.selection.clusters);
+	return status;
 }

@@ -1,8 +1,8 @@
 #include "cli/selection.h"
 
 #include "cli/complain.h"
-#include "cli/timestamp.h"
 #include "cli/settings.h"
+#include "cli/timestamp.h"
 #include "core/job-ref.h"
 #include "core/text.h"
 #include "record/step.h"
@@ -23,6 +23,7 @@ struct search {
 	mm_job_visitor *visit;
 	void *data;
 	struct mm_job_ref ref;
+	const char *cluster; /* being searched for `ref` */
 	bool stopped;
 	bool lacks_step;
 	bool filtered_by_state;
@@ -36,9 +37,8 @@ struct mm_selection mm_selection_start(void)
 	struct mm_selection selection = { .uid = MM_UNKNOWN,
 					  .until = MM_UNLIMITED,
 					  .max_jobs = SIZE_MAX };
-	struct mm_slurm_install slurm;
 
-	mm_read_settings(&slurm, &selection.site);
+	mm_read_settings(&selection.slurm, &selection.site);
 	return selection;
 }
 
@@ -81,7 +81,7 @@ int mm_selection_option(struct mm_selection *selection, int option, char **argv)
 {
 	struct mm_error error;
 
-	selection->has_filter |= option != 'D';
+	selection->has_filter |= option != 'D' && option != 'M';
 	switch (option) {
 	case 'u':
 		return set_user(selection, mm_trim(optarg));
@@ -96,6 +96,8 @@ int mm_selection_option(struct mm_selection *selection, int option, char **argv)
 	case 'A':
 		selection->account = mm_trim(optarg);
 		return EXIT_SUCCESS;
+	case 'M':
+		return mm_clusters_option(&selection->clusters, optarg);
 	case 'S':
 	case 'E':
 		if (mm_timestamp_parse(mm_trim(optarg), option == 'E',
@@ -108,6 +110,7 @@ int mm_selection_option(struct mm_selection *selection, int option, char **argv)
 	case 'D':
 		if (access(optarg, F_OK) < 0 && errno == ENOENT)
 			return mm_complain(EXIT_FAILURE, "there is no folder %s", optarg);
+		selection->is_archive |= strcmp(selection->site.store.path, optarg) != 0;
 		return MM_COPY(selection->site.store.path, optarg) ?
 			       EXIT_SUCCESS :
 			       mm_complain(MM_EXIT_USAGE, "--store may have 199 bytes at most");
@@ -161,6 +164,65 @@ int mm_selection_ids(struct mm_selection *selection, int argc, char **argv)
 	return EXIT_SUCCESS;
 }
 
+int mm_selection_open(struct mm_selection *selection)
+{
+	const struct mm_store *store = &selection->site.store;
+	struct mm_error error;
+
+	if (mm_store_enter(store, &error) < 0)
+		return mm_complain(EXIT_FAILURE, "%s", error.text);
+	if (faccessat(AT_FDCWD, store->path, R_OK | X_OK, AT_EACCESS) < 0 && errno != ENOENT)
+		return mm_complain(EXIT_FAILURE, "cannot read %s: %s", store->path,
+				   strerror(errno));
+	return mm_clusters_choose(&selection->clusters, store, selection->slurm.conf,
+				  selection->is_archive);
+}
+
+struct mm_selection mm_selection_on(const struct mm_selection *selection, const char *cluster)
+{
+	struct mm_selection copy = *selection;
+
+	copy.clusters.list = cluster;
+	copy.is_quiet = true;
+	return copy;
+}
+
+static bool note_job(struct mm_job_record *job, const char *step, void *found)
+{
+	(void)job;
+	(void)step;
+	*(bool *)found = true;
+	return false;
+}
+
+bool mm_selection_has_job(const struct mm_selection *selection, const void *data)
+{
+	bool found = false;
+
+	(void)data;
+	mm_select(selection, note_job, &found);
+	return found;
+}
+
+bool mm_hint_at_other_clusters(const struct mm_selection *selection, const char *what,
+			       mm_selection_test *test, const void *data)
+{
+	const struct mm_catalogue *stored = &selection->clusters.stored;
+	char names[256] = "";
+
+	for (size_t i = 0; i < stored->cluster_count; i++) {
+		const struct mm_selection other = mm_selection_on(selection, stored->clusters[i]);
+
+		if (!mm_clusters_has(&selection->clusters, stored->clusters[i]) &&
+		    test(&other, data))
+			MM_APPEND(names, "%s%s", *names ? "," : "", stored->clusters[i]);
+	}
+	if (*names)
+		mm_complain(0, "found %s only on %s; add -M %s", what,
+			    strchr(names, ',') ? "other clusters" : "another cluster", names);
+	return *names;
+}
+
 static bool matches(const struct search *search, const struct mm_job_record *job)
 {
 	const struct mm_selection *wanted = search->selection;
@@ -210,23 +272,45 @@ static void visit_id(uint64_t job_id, void *data)
 {
 	struct search *search = data;
 
-	visit_attempts(search, (struct mm_job_key){ NULL, search->selection->uid, job_id });
+	visit_attempts(search,
+		       (struct mm_job_key){ search->cluster, search->selection->uid, job_id });
 }
 
-static void select_id(struct search *search, const char *id)
+static void visit_ref(struct search *search)
+{
+	const struct mm_selection *selection = search->selection;
+	const struct mm_job_ref *ref = &search->ref;
+
+	for (size_t at = 0; (search->cluster = mm_clusters_next(&selection->clusters, &at));) {
+		const struct mm_job_key key = { search->cluster, selection->uid, ref->id };
+
+		if (ref->kind == MM_REF_MEMBER)
+			mm_store_each_member(&selection->site.store, key, ref->part, visit_id,
+					     search);
+		else
+			visit_id(ref->id + mm_known_or(ref->part, 0), search);
+	}
+}
+
+static bool hint_at_id(const struct mm_selection *selection, char *id)
+{
+	struct mm_selection one = *selection;
+	char what[80];
+
+	one.ids = &id;
+	one.id_count = 1;
+	MM_FORMAT(what, "job %s", id);
+	return mm_hint_at_other_clusters(&one, what, mm_selection_has_job, NULL);
+}
+
+static void select_id(struct search *search, char *id)
 {
 	const struct mm_store *store = &search->selection->site.store;
-	struct mm_job_ref *ref = &search->ref;
 
 	search->found = search->damaged = 0;
 	search->lacks_step = search->filtered_by_state = false;
-	mm_job_ref_parse(id, ref);
-	if (ref->kind == MM_REF_MEMBER)
-		mm_store_each_member(store,
-				     (struct mm_job_key){ NULL, search->selection->uid, ref->id },
-				     ref->part, visit_id, search);
-	else
-		visit_id(ref->id + mm_known_or(ref->part, 0), search);
+	mm_job_ref_parse(id, &search->ref);
+	visit_ref(search);
 	if (search->found > 0 || search->stopped || search->selection->is_quiet)
 		return;
 	/* It is not an error if --state matches none of the jobs. */
@@ -237,6 +321,8 @@ static void select_id(struct search *search, const char *id)
 			mm_complain(EXIT_FAILURE, "the record of that job has no step %s", id);
 	else if (search->damaged > 0)
 		search->status = mm_complain(EXIT_FAILURE, "no complete record of job %s", id);
+	else if (hint_at_id(search->selection, id))
+		search->status = EXIT_FAILURE;
 	else
 		search->status = mm_complain(
 			EXIT_FAILURE,
@@ -252,11 +338,14 @@ static void select_by_filter(struct search *search)
 	const struct mm_selection *selection = search->selection;
 	struct mm_catalogue all = { 0 };
 	struct mm_error error;
+	const char *cluster;
 	size_t count;
 
-	if (mm_catalogue_read(&selection->site.store, selection->uid,
-			      mm_sub_sat(selection->since, CLOCK_SKEW_SECONDS), &all, &error) < 0)
-		search->status = mm_complain(EXIT_FAILURE, "%s", error.text);
+	for (size_t at = 0; (cluster = mm_clusters_next(&selection->clusters, &at));)
+		if (mm_catalogue_add_cluster(&selection->site.store, cluster, selection->uid,
+					     mm_sub_sat(selection->since, CLOCK_SKEW_SECONDS), &all,
+					     &error) < 0)
+			search->status = mm_complain(EXIT_FAILURE, "%s", error.text);
 	count = mm_min(all.count, selection->max_jobs);
 	for (size_t i = 0; !search->stopped && i < count; i++)
 		visit_attempts(search, all.entries[selection->newest_first ? all.count - 1 - i :
@@ -268,15 +357,8 @@ static void select_by_filter(struct search *search)
 int mm_select(const struct mm_selection *selection, mm_job_visitor *visit, void *data)
 {
 	struct search search = { .selection = selection, .visit = visit, .data = data };
-	const struct mm_store *store = &selection->site.store;
-	struct mm_error error;
 	char id[64];
 
-	if (mm_store_enter(store, &error) < 0)
-		return mm_complain(EXIT_FAILURE, "%s", error.text);
-	if (faccessat(AT_FDCWD, store->path, R_OK | X_OK, AT_EACCESS) < 0 && errno != ENOENT)
-		return mm_complain(EXIT_FAILURE, "cannot read %s: %s", store->path,
-				   strerror(errno));
 	if (selection->id_count == 0)
 		select_by_filter(&search);
 	for (int i = 0; i < selection->id_count; i++)

@@ -2,6 +2,8 @@
 #ifndef MM_CLI_SELECTION_H
 #define MM_CLI_SELECTION_H
 
+#include "cli/clusters.h"
+#include "config/slurm-install.h"
 #include "store/load.h"
 
 #include <getopt.h>
@@ -14,15 +16,19 @@
 		{ "history", required_argument, NULL, 'H' }, \
 		{ "state", required_argument, NULL, 't' }, \
 		{ "account", required_argument, NULL, 'A' }, \
+		{ "clusters", required_argument, NULL, 'M' }, \
 		{ "since", required_argument, NULL, 'S' }, \
 		{ "until", required_argument, NULL, 'E' }, \
 	{ \
 		"store", required_argument, NULL, 'D' \
 	}
-#define MM_SELECTION_LETTERS "u:A:S:E:"
+#define MM_SELECTION_LETTERS "u:A:M:S:E:"
 
 struct mm_selection {
+	struct mm_slurm_install slurm;
 	struct mm_site site;
+	bool is_archive; /* --store names another folder than the site's */
+	struct mm_clusters clusters;
 	uint64_t uid; /* MM_UNKNOWN for all that the caller may read */
 	const char *name;
 	const char *label;
@@ -54,6 +60,21 @@ bool mm_is_id_list(const char *list);
 
 /* Take the remaining arguments as ids or lists of them. */
 int mm_selection_ids(struct mm_selection *selection, int argc, char **argv);
+
+/* After the options, enter the store and choose its clusters. Release `clusters` afterwards. */
+int mm_selection_open(struct mm_selection *selection);
+
+/* A quiet copy, for one cluster alone. */
+struct mm_selection mm_selection_on(const struct mm_selection *selection, const char *cluster);
+
+typedef bool mm_selection_test(const struct mm_selection *selection, const void *data);
+
+/* Whether it has any job. `data` is unused. */
+bool mm_selection_has_job(const struct mm_selection *selection, const void *data);
+
+/* If clusters that were not chosen pass the test, say that `what` is there, and return true. */
+bool mm_hint_at_other_clusters(const struct mm_selection *selection, const char *what,
+			       mm_selection_test *test, const void *data);
 
 /* Visit each attempt. Fails if an id has no record, once the others have been visited. */
 int mm_select(const struct mm_selection *selection, mm_job_visitor *visit, void *data);

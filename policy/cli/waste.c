@@ -155,7 +155,9 @@ int mm_list_waste(const struct mm_selection *selection, enum mm_waste_by by, boo
 	if (waste_table.count > 0)
 		qsort(waste_table.totals, waste_table.count, sizeof(struct total *),
 		      most_wasted_first);
-	else if (status == EXIT_SUCCESS)
+	else if (status == EXIT_SUCCESS &&
+		 (mm_selection_has_job(selection, NULL) ||
+		  !mm_hint_at_other_clusters(selection, "such jobs", mm_selection_has_job, NULL)))
 		mm_complain(0, "no such finished jobs in %s", selection->site.store.path);
 	if (waste_table.failed)
 		status = mm_complain(EXIT_FAILURE, "out of memory");

@@ -1,5 +1,7 @@
 #include "record/runs.h"
 
+#include "core/text.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,6 +60,7 @@ struct mm_past_run *mm_runs_add(struct mm_runs *runs, const struct mm_job_record
 				      .may_be_starved = job->rereads,
 				      .is_unbounded = job->state != MM_JOB_RUNNING &&
 						      job->advice.bytes == MM_UNKNOWN };
+	MM_COPY(runs->list[runs->count].cluster, job->facts.cluster);
 	return &runs->list[runs->count++];
 }
 
@@ -67,7 +70,9 @@ static int newest_first(const void *left, const void *right)
 	const struct mm_past_run *b = right;
 	int order = mm_compare(b->start_time, a->start_time);
 
-	return order ? order : strverscmp(b->id.text, a->id.text);
+	if (order == 0)
+		order = strverscmp(b->id.text, a->id.text);
+	return order ? order : strcmp(a->cluster, b->cluster);
 }
 
 void mm_runs_sort_unique(struct mm_runs *runs)
@@ -85,7 +90,8 @@ void mm_runs_sort_unique(struct mm_runs *runs)
 bool mm_runs_are_one_array(const struct mm_runs *runs)
 {
 	for (size_t i = 0; i < runs->count; i++)
-		if (runs->list[i].array_job_id != runs->list[0].array_job_id)
+		if (runs->list[i].array_job_id != runs->list[0].array_job_id ||
+		    strcmp(runs->list[i].cluster, runs->list[0].cluster) != 0)
 			return false;
 	return runs->count > 0 && runs->list[0].array_job_id != MM_UNKNOWN;
 }

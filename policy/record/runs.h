@@ -8,6 +8,7 @@
 /* A job's last attempt. Its advice covers the earlier attempts. */
 struct mm_past_run {
 	struct mm_job_name id;
+	char cluster[MM_NAME_SIZE];
 	uint64_t array_job_id; /* these two are MM_UNKNOWN outside an array */
 	uint64_t array_task_id;
 	uint64_t start_time;

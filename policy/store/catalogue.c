@@ -71,18 +71,6 @@ static int descend(struct walk *walk, int parent_fd, const char *name, enum leve
 	return result;
 }
 
-static int add_cluster(struct walk *walk, int store_fd, const char *name)
-{
-	struct mm_catalogue *all = walk->catalogue;
-	char **grown = reallocarray(all->clusters, all->cluster_count + 1, sizeof(*all->clusters));
-
-	if (!grown)
-		return -1;
-	all->clusters = grown;
-	walk->key.cluster = all->clusters[all->cluster_count++] = strdup(name);
-	return walk->key.cluster ? descend(walk, store_fd, name, USERS) : -1;
-}
-
 static int oldest_first(const void *left, const void *right)
 {
 	const struct mm_entry *a = left;
@@ -92,24 +80,57 @@ static int oldest_first(const void *left, const void *right)
 	return order ? order : mm_compare(a->key.job_id, b->key.job_id);
 }
 
-int mm_catalogue_read(const struct mm_store *store, uint64_t uid, uint64_t since,
-		      struct mm_catalogue *catalogue, struct mm_error *error)
+int mm_catalogue_add_cluster(const struct mm_store *store, const char *cluster, uint64_t uid,
+			     uint64_t since, struct mm_catalogue *catalogue, struct mm_error *error)
 {
-	struct walk walk = { .catalogue = catalogue, .uid = uid, .since = since };
-	DIR *top = opendir(store->path);
-	const struct dirent *entry;
-	int result = 0;
+	struct walk walk = { catalogue, uid, since, { .cluster = cluster } };
+	char folder[PATH_MAX];
+	int result;
 
-	if (!top)
-		return errno == ENOENT ? 0 : mm_fail(error, "cannot read %s: %m", store->path);
-	while (result == 0 && (entry = readdir(top)))
-		if (*entry->d_name != '.')
-			result = add_cluster(&walk, dirfd(top), entry->d_name);
-	closedir(top);
+	MM_FORMAT(folder, "%s/%s", store->path, cluster);
+	result = descend(&walk, AT_FDCWD, folder, USERS);
 	if (catalogue->count > 0)
 		qsort(catalogue->entries, catalogue->count, sizeof(*catalogue->entries),
 		      oldest_first);
 	return result < 0 ? mm_fail(error, "out of memory") : 0;
+}
+
+/* The store may be the top of a file system. */
+static int may_be_cluster(const struct dirent *entry)
+{
+	return *entry->d_name != '.' && entry->d_type != DT_REG &&
+	       strcmp(entry->d_name, "lost+found") != 0;
+}
+
+int mm_catalogue_read_clusters(const struct mm_store *store, struct mm_catalogue *catalogue,
+			       struct mm_error *error)
+{
+	struct dirent **entries;
+	int count = scandir(store->path, &entries, may_be_cluster, alphasort);
+
+	if (count < 0)
+		return errno == ENOENT ? 0 : mm_fail(error, "cannot read %s: %m", store->path);
+	catalogue->clusters = calloc((size_t)count + 1, sizeof(*catalogue->clusters));
+	for (int i = 0; i < count; i++) {
+		char *name = catalogue->clusters ? strdup(entries[i]->d_name) : NULL;
+
+		if (name)
+			catalogue->clusters[catalogue->cluster_count++] = name;
+		free(entries[i]);
+	}
+	free(entries);
+	return catalogue->cluster_count < (size_t)count ? mm_fail(error, "out of memory") : 0;
+}
+
+int mm_catalogue_read(const struct mm_store *store, uint64_t uid, uint64_t since,
+		      struct mm_catalogue *catalogue, struct mm_error *error)
+{
+	int result = mm_catalogue_read_clusters(store, catalogue, error);
+
+	for (size_t i = 0; result == 0 && i < catalogue->cluster_count; i++)
+		result = mm_catalogue_add_cluster(store, catalogue->clusters[i], uid, since,
+						  catalogue, error);
+	return result;
 }
 
 void mm_catalogue_release(struct mm_catalogue *catalogue)

@@ -20,6 +20,15 @@ struct mm_catalogue {
 int mm_catalogue_read(const struct mm_store *store, uint64_t uid, uint64_t since,
 		      struct mm_catalogue *catalogue, struct mm_error *error);
 
+/* Fill in only the clusters, sorted by name. */
+int mm_catalogue_read_clusters(const struct mm_store *store, struct mm_catalogue *catalogue,
+			       struct mm_error *error);
+
+/* As mm_catalogue_read, but add the jobs of one cluster. The entries borrow its name. */
+int mm_catalogue_add_cluster(const struct mm_store *store, const char *cluster, uint64_t uid,
+			     uint64_t since, struct mm_catalogue *catalogue,
+			     struct mm_error *error);
+
 void mm_catalogue_release(struct mm_catalogue *catalogue);
 
 #endif
