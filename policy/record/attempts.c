@@ -140,10 +140,11 @@ static void cross_off(const char *name, void *wanted)
 static bool lacks(const struct mm_job_record *job, const struct mm_node_record *record)
 {
 	const char *node = record->name;
+	const char *list = job->nodes ? job->nodes->node_list : NULL;
 
 	if (match_of(&job->facts, &record->job) == OTHER_ATTEMPT || record_of(job, node))
 		return false;
-	if (job->nodes->node_list && mm_hostlist_each(job->nodes->node_list, cross_off, &node))
+	if (list && mm_hostlist_each(list, cross_off, &node))
 		return !node;
 	return job->node_count < mm_known_or(job->facts.node_count, 0);
 }
@@ -156,7 +157,7 @@ static bool continues(const struct mm_job_record *job, const struct mm_node_reco
 
 	if (!first || match_of(&job->facts, &record->job) == OTHER_ATTEMPT)
 		return false;
-	seconds = mm_sub_sat(mm_known_or(job->end_time, job->nodes->saved_time), job->start_time);
+	seconds = mm_sub_sat(mm_known_or(job->end_time, job->saved_time), job->start_time);
 	return record->start_time >= first->start_time &&
 	       record->start_time - first->start_time <= seconds + MM_CLOCK_SKEW_SECONDS;
 }
@@ -324,7 +325,8 @@ static int place(struct mm_attempts *all, struct mm_job_record *job, struct mm_n
 		job = &all->attempts[all->count];
 		*job = (struct mm_job_record){ .facts = record->job,
 					       .start_time = record->start_time,
-					       .end_time = record->end_time };
+					       .end_time = record->end_time,
+					       .saved_time = record->saved_time };
 	}
 	if (append(&job->nodes, &job->node_count, record) < 0)
 		return -1;

@@ -123,7 +123,7 @@ static void total_times(struct mm_job_record *job)
 	bool ended = false;
 
 	job->start_time = keeper->start_time;
-	job->end_time = 0;
+	job->end_time = job->saved_time = 0;
 	for (const struct mm_node_record *node = job->nodes; node < job->nodes + job->node_count;
 	     node++) {
 		bool is_lead = mm_node_record_is_lead(node);
