@@ -74,6 +74,16 @@ test_expect_success 'arrays with the same id stay apart' '
 	test_expect_code 1 report -M far --roll-up 6 2>error && grep -e "-M east,west$" error
 '
 
+[ "$me" != 0 ] || test_set_prereq ROOT
+test_expect_success ROOT 'collect leaves the pending jobs of other clusters' '
+	echo "required mem_model.so store=$PWD/store comment-field=none" >plugstack.conf &&
+	mkdir store/.owed && for on in east west far; do ln -s owed store/.owed/9.0.$on; done &&
+	mem-model collect 2>error && grep -e "-M all" error &&
+	test "$(ls store/.owed | xargs)" = "9.0.far 9.0.west" &&
+	mem-model collect -M WEST && test "$(ls store/.owed)" = 9.0.far &&
+	mem-model collect --clusters all && rmdir store/.owed
+'
+
 test_expect_success "a new cluster does not get the others' jobs, but an archive is read" '
 	here ClusterName=new && test_expect_code 1 mem-model report 3 2>error && grep -e "-M far$" error &&
 	mkdir archive && cp -a store/far archive && test "$(jobs_of --store archive)" = far:3

@@ -112,6 +112,8 @@ static bool add_job(struct mm_job_key key, void *data)
 	struct mm_attempts all = { 0 };
 	struct mm_error ignored;
 
+	if (collection->cluster && strcmp(key.cluster, collection->cluster) != 0)
+		return true;
 	if (mm_store_load(store, key, MM_TOTALS, &all, stderr, &ignored) < 0 ||
 	    (all.count == 0 && may_yet_be_read(store, key))) {
 		collection->jobs[MM_NOT_YET]++;
@@ -145,11 +147,11 @@ int mm_collect(struct mm_collection *collection, struct mm_error *error)
 	return result;
 }
 
-size_t mm_collect_queued(struct mm_collection *collection, const char *cluster)
+size_t mm_collect_queued(struct mm_collection *collection)
 {
 	struct batch batch = { .collection = collection };
-	size_t count =
-		mm_publish_queue_drain(&collection->site->store, cluster, add_if_pending, &batch);
+	size_t count = mm_publish_queue_drain(&collection->site->store, collection->cluster,
+					      add_if_pending, &batch);
 
 	flush(&batch);
 	return count;

@@ -7,6 +7,7 @@
 struct mm_collection {
 	const struct mm_site *site;
 	const char *squeue;
+	const char *cluster; /* NULL for all */
 	uint64_t max_jobs; /* to publish */
 	uint64_t quiet_seconds; /* a job saved more recently is left to its own node */
 	/* Results: */
@@ -18,7 +19,7 @@ struct mm_collection {
 /* Stops calling Slurm after a few consecutive failures, since it is probably down. */
 int mm_collect(struct mm_collection *collection, struct mm_error *error);
 
-/* The same for the jobs of the publishing queue. Returns how many it took. */
-size_t mm_collect_queued(struct mm_collection *collection, const char *cluster);
+/* The same for the publishing queue of its one cluster. Returns how many it took. */
+size_t mm_collect_queued(struct mm_collection *collection);
 
 #endif

@@ -1,13 +1,15 @@
 #include "accounting/collect.h"
+#include "cli/clusters.h"
 #include "cli/complain.h"
 #include "cli/settings.h"
 #include "cli/verbs.h"
+#include "store/pending.h"
 #include "store/prune.h"
 
+#include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 static const char help[] =
@@ -15,9 +17,32 @@ static const char help[] =
 	"Publishes to Slurm's accounting what the nodes could not, then deletes the oldest "
 	"records\n"
 	"past the store's size or age. For root.\n"
-	"Settings are in " MM_SITE_PATH ".\n";
+	"Settings are in " MM_SITE_PATH ".\n\n"
+	"  -M, --clusters LIST  publish for these clusters, or for all; by default, for this one\n";
 
-static int collect(const struct mm_slurm_install *slurm, const struct mm_site *site)
+static int publish(struct mm_collection *collection, const struct mm_clusters *clusters,
+		   struct mm_error *error)
+{
+	if (!clusters->list)
+		return mm_collect(collection, error);
+	for (size_t at = 0; (collection->cluster = mm_clusters_next(clusters, &at));) {
+		collection->failures_in_a_row = 0;
+		if (mm_collect(collection, error) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static bool hint_at_other_cluster(struct mm_job_key key, void *clusters)
+{
+	if (mm_clusters_has(clusters, key.cluster))
+		return true;
+	mm_complain(0, "other clusters have pending jobs too; run collect there, or add -M all");
+	return false;
+}
+
+static int collect(const struct mm_slurm_install *slurm, const struct mm_site *site,
+		   struct mm_clusters *clusters)
 {
 	struct mm_collection collection = { .site = site,
 					    .squeue = slurm->squeue,
@@ -26,7 +51,13 @@ static int collect(const struct mm_slurm_install *slurm, const struct mm_site *s
 	struct mm_pruning pruning;
 	struct mm_error error;
 
-	if (mm_store_enter(&site->store, &error) < 0 || mm_collect(&collection, &error) < 0 ||
+	if (mm_store_enter(&site->store, &error) < 0)
+		return mm_complain(EXIT_FAILURE, "%s", error.text);
+	if (mm_clusters_choose(clusters, &site->store, slurm->conf, false) != EXIT_SUCCESS)
+		return EXIT_FAILURE;
+	if (!clusters->by_option)
+		mm_each_pending(&site->store, hint_at_other_cluster, clusters, &error);
+	if (publish(&collection, clusters, &error) < 0 ||
 	    mm_store_prune(&site->store, &pruning, &error) < 0)
 		return mm_complain(EXIT_FAILURE, "%s", error.text);
 	printf("published %" PRIu64 ", field taken %" PRIu64 ", running or pending %" PRIu64 "\n"
@@ -46,12 +77,24 @@ static int collect(const struct mm_slurm_install *slurm, const struct mm_site *s
 
 int mm_verb_collect(int argc, char **argv)
 {
+	static const struct option options[] = { { "clusters", required_argument, NULL, 'M' },
+						 { "help", no_argument, NULL, 'h' },
+						 { 0 } };
+	struct mm_clusters clusters = { 0 };
 	struct mm_slurm_install slurm;
 	struct mm_site site;
+	int option;
+	int status;
 
-	if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0))
-		return fputs(help, stdout) < 0;
-	if (argc > 1)
+	while ((option = getopt_long(argc, argv, ":hM:", options, NULL)) != -1) {
+		if (option == 'h')
+			return fputs(help, stdout) < 0;
+		status = option == 'M' ? mm_clusters_option(&clusters, optarg) :
+					 mm_complain_of_option(option, argv);
+		if (status != EXIT_SUCCESS)
+			return status;
+	}
+	if (optind < argc)
 		return mm_complain(MM_EXIT_USAGE, "collect takes no arguments");
 	if (mm_read_settings(&slurm, &site) != EXIT_SUCCESS)
 		return EXIT_FAILURE;
@@ -60,5 +103,7 @@ int mm_verb_collect(int argc, char **argv)
 			EXIT_FAILURE,
 			"collect changes accounting and deletes records; run it as root");
 	mm_slurm_install_export(&slurm);
-	return collect(&slurm, &site);
+	status = collect(&slurm, &site, &clusters);
+	mm_clusters_release(&clusters);
+	return status;
 }

@@ -37,6 +37,12 @@ static int check_spec(const struct mm_job *job, const struct mm_step *step,
 	return limits ? mm_enforcer_check(enforcer, spec, error) : 0;
 }
 
+static bool kills_at_high(const struct mm_enforcer *enforcer)
+{
+	return enforcer->rules.at_high == MM_AT_HIGH_KILL &&
+	       enforcer->spec.sizes[MM_KEY_HIGH].kind != MM_SIZE_UNSET;
+}
+
 /* The first spec to arrive is kept, so no later step can loosen it. */
 int mm_adopt_job_options(struct mm_job *job, const struct mm_step *step,
 			 const struct mm_message *start, struct mm_error *error)
@@ -55,6 +61,7 @@ int mm_adopt_job_options(struct mm_job *job, const struct mm_step *step,
 	state->sample.has_spec = true;
 	state->record.by_default = start->by_default;
 	state->sample.limits.spec = spec;
+	state->record.kills_at_high |= kills_at_high(&state->sample.limits);
 	MM_COPY(state->submission.label, spec.history);
 	if (mm_model_limits(spec.model))
 		state->sample.limits.mode = MM_ENFORCE_LIMITS;
@@ -87,6 +94,7 @@ int mm_adopt_step_options(struct mm_job *job, struct mm_step *step, const struct
 	if (mm_model_limits(spec.model)) {
 		enforcer->spec = spec;
 		enforcer->mode = MM_ENFORCE_LIMITS;
+		state->record.kills_at_high |= kills_at_high(enforcer);
 		/* Else the job's memory.high would throttle the step for ever. */
 		if (state->sample.limits.mode == MM_ENFORCE_NOTHING)
 			state->sample.limits.mode = MM_ENFORCE_LIFT;

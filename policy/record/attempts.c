@@ -255,6 +255,7 @@ static int merge_node_records(struct mm_node_record *into, struct mm_node_record
 		mm_higher_known(into->least_request_bytes, later->least_request_bytes);
 	into->hugetlb_bytes = mm_higher_known(into->hugetlb_bytes, later->hugetlb_bytes);
 	into->hugetlb_counted |= later->hugetlb_counted;
+	into->kills_at_high |= later->kills_at_high;
 	into->rereads |= later->rereads;
 	into->end_time = later->end_time;
 	into->saved_time = later->saved_time;

@@ -68,6 +68,7 @@ static const struct mm_field node_fields[] = {
 	NODE(floor_bytes, MAYBE),
 	NODE(floor_cause, TEXT),
 	NODE(outgrew_share, MARK),
+	NODE(kills_at_high, MARK),
 	NODE(rereads, MARK),
 	NODE(signalled, MARK),
 	NODE(least_request_bytes, MAYBE),

@@ -128,6 +128,7 @@ struct mm_node_record {
 	uint64_t least_request_bytes; /* the smallest sufficient request, with percentage limits */
 	struct mm_sums sums;
 	bool hugetlb_counted; /* this node charges such pages, so they are in the peak */
+	bool kills_at_high; /* the user set high, and the site's at-high=kill made it the limit */
 	bool rereads; /* it waited for refaults, even if starvation is not proven */
 	bool signalled; /* at a warning, so it may have stopped early */
 	bool ran_out; /* a kill, or an allocation that failed at a limit */

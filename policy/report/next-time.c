@@ -72,8 +72,7 @@ static void name_tighter_limit(const struct mm_node_record *node, struct mm_phra
 {
 	uint64_t request_bytes = mm_known_or(node->request_bytes, 0);
 	bool is_lowered = node->limits.max_bytes < request_bytes;
-	/* at-high=kill makes the two equal. So does a low max, and the record cannot say which. */
-	bool may_be_high = node->limits.high_bytes == node->limits.max_bytes;
+	const char *key = node->kills_at_high ? "high" : "max";
 	bool filled_share = request_bytes > 0 &&
 			    mm_known_or(node->least_request_bytes, 0) > request_bytes / 10 * 9;
 
@@ -81,8 +80,7 @@ static void name_tighter_limit(const struct mm_node_record *node, struct mm_phra
 		return;
 	if (mm_node_record_outgrew(node) && is_lowered && !filled_share &&
 	    strcmp(node->job.model, mm_models.words[MM_MODEL_OBSERVE]) != 0)
-		MM_FORMAT(remark->text, ", and raise %s, or whatever else held it to %s",
-			  may_be_high ? "high or max" : "max",
+		MM_FORMAT(remark->text, ", and raise %s, or whatever else held it to %s", key,
 			  mm_size_human(node->limits.max_bytes).text);
 	for (size_t i = 0; i < node->step_count; i++) {
 		const struct mm_step_record *step = &node->steps[i];
@@ -92,9 +90,8 @@ static void name_tighter_limit(const struct mm_node_record *node, struct mm_phra
 		    step->limit_max_bytes <=
 			    step->peak_bytes + mm_peak_tolerance_bytes(step->peak_bytes))
 			MM_FORMAT(remark->text,
-				  ", and raise the --mem%s or max of step %s, which held it to %s",
-				  may_be_high ? ", high" : "", step->step,
-				  mm_size_human(step->limit_max_bytes).text);
+				  ", and raise the --mem or %s of step %s, which held it to %s",
+				  key, step->step, mm_size_human(step->limit_max_bytes).text);
 	}
 	for (size_t i = 0; i < node->finding_count; i++)
 		if (mm_finding_is(&node->findings[i], MM_OOM) &&
@@ -200,6 +197,7 @@ struct mm_phrase mm_phrase_after_kill(const struct mm_job_record *job,
 static struct mm_phrase remark_on(const struct mm_job_record *job)
 {
 	bool has_failure = job->failed || *job->ending.step;
+	bool is_stored = job->nodes[0].source;
 	struct mm_remedies remedies = mm_remedies_of(job, NULL);
 	struct mm_phrase remark = remedies.limits;
 
@@ -226,6 +224,8 @@ static struct mm_phrase remark_on(const struct mm_job_record *job)
 			" (not lowered, since it waited for files; " MM_ADD_FILES_NOTE ")");
 	else if (!job->from_start)
 		MM_COPY(remark.text, " (only part of the job was measured)");
+	else if (job->partial && !is_stored)
+		MM_COPY(remark.text, " (not every node has reported)");
 	else if (job->partial)
 		MM_FORMAT(remark.text,
 			  " (not every node has reported; try mem-model report %" PRIu64 " later)",
@@ -235,7 +235,8 @@ static struct mm_phrase remark_on(const struct mm_job_record *job)
 	if (has_failure && (job->ran_out || job->starved || job->signalled))
 		MM_APPEND(remark.text, "; %s", mm_phrase_ending(&job->ending).text);
 	/* The failure may be a kill on a node whose record is late. */
-	else if (has_failure && job->reported_nodes < mm_known_or(job->facts.node_count, 0))
+	else if (has_failure && is_stored &&
+		 job->reported_nodes < mm_known_or(job->facts.node_count, 0))
 		MM_APPEND(remark.text, "; if another node ran out, see mem-model report %" PRIu64,
 			  job->facts.job_id);
 	return remark;

@@ -240,7 +240,19 @@ MONITOR_TEST(so_they_do_where_slurm_sets_no_limit)
 	assert_resize_is_followed(true);
 }
 
-RUN_TESTS(monitor_test(the_limits_the_summary_and_the_token_follow_a_resize),
+MONITOR_TEST(where_the_site_kills_at_high_the_advice_names_high_and_not_max)
+{
+	struct step *batch = start_job(.request_bytes = MIB(400), .spec = "shared,high=100M",
+				       .site = "at-high = kill");
+
+	oom_kill(batch->tasks[0]);
+	end_step(batch, 0);
+	assert_contains(strstr(batch->printed, "next time"), "high");
+	assert_null(strstr(batch->printed, "max"));
+}
+
+RUN_TESTS(monitor_test(where_the_site_kills_at_high_the_advice_names_high_and_not_max),
+	  monitor_test(the_limits_the_summary_and_the_token_follow_a_resize),
 	  monitor_test(so_they_do_where_slurm_sets_no_limit),
 	  monitor_test(the_limits_are_set_before_a_step_may_start),
 	  monitor_test(observe_changes_no_limit),

@@ -111,8 +111,8 @@ TEST(a_kill_under_the_users_own_max_names_it)
 	record.limits = (struct mm_limits){ MIB(1024), MIB(1536) };
 	assert_contains(summary_of(record), "raise max, or whatever else held it to 1.5 GiB");
 	record.limits.max_bytes = record.limits.high_bytes;
-	assert_contains(summary_of(record),
-			"raise high or max, or whatever else held it to 1.0 GiB");
+	record.kills_at_high = true;
+	assert_contains(summary_of(record), "raise high, or whatever else held it to 1.0 GiB");
 	record.limits.max_bytes = MM_UNLIMITED;
 	assert_null(strstr(summary_of(record), "raise "));
 }
@@ -127,8 +127,7 @@ TEST(a_kill_at_a_steps_own_limit_names_the_step)
 	record.ran_out = true;
 	record.steps = &step;
 	record.step_count = 1;
-	assert_contains(summary_of(record),
-			"--mem, high or max of step 3, which held it to 1.0 GiB");
+	assert_contains(summary_of(record), "--mem or high of step 3, which held it to 1.0 GiB");
 	step.peak_bytes = MIB(100);
 	assert_null(strstr(summary_of(record), "step 3"));
 }

@@ -16,6 +16,7 @@ void mm_prune_if_due(const struct mm_job *job)
 	const struct mm_store *store = &job->site.store;
 	struct mm_collection collection = { .site = &job->site,
 					    .squeue = job->state->launch.squeue,
+					    .cluster = job->state->record.job.cluster,
 					    .max_jobs = MM_PUBLISH_BATCH,
 					    .quiet_seconds = LEFT_TO_NODE_SECONDS };
 	uint64_t began_ms = mm_now_ms();

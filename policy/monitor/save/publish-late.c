@@ -71,8 +71,9 @@ static void publish_queued_jobs(const struct mm_job *job, struct mm_error *error
 	while (may_grow) {
 		struct mm_collection collection = { .site = &job->site,
 						    .squeue = job->state->launch.squeue,
+						    .cluster = cluster,
 						    .max_jobs = MM_UNLIMITED };
-		size_t count = mm_collect_queued(&collection, cluster);
+		size_t count = mm_collect_queued(&collection);
 
 		if (collection.jobs[MM_SLURM_FAILED] > 0)
 			*error = collection.failure;
