@@ -32,7 +32,7 @@ all_are_stored() {
 
 all_are_published() { sacct -XnP -j "$job" -o AdminComment >comments && count_is 64 ^mem-model: comments; }
 
-test_expect_success 'on an overloaded node' '
+test_in_full_run 'on an overloaded node' '
 	start_burst true && wait_for all_ended && all_are_summed_up && all_are_stored &&
 	wait_for all_are_published
 '
@@ -69,6 +69,10 @@ test_in_full_run 'with a store that takes 2 s for each operation' '
 
 test_in_full_run 'their records and tokens come late, but whole' '
 	all_are_stored && all_are_published && umount /slow && systemctl stop nfs-server
+'
+
+test_expect_success 'no node is drained' '
+	nodes_are_in_service
 '
 
 test_done

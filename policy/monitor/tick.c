@@ -13,6 +13,8 @@
 /* Not inotify: root has 128 instances by default, and a node may run more jobs than that. */
 #define ENFORCE_INTERVAL_MS 1000
 #define STEPS_PER_TICK 2
+/* After the job, while a slow store or slurmctld keeps the monitor waiting. */
+#define IDLE_TICK_MS 500
 
 int mm_tick_first(struct mm_job *job, struct mm_error *error)
 {
@@ -125,7 +127,7 @@ void mm_tick(struct mm_job *job, enum mm_tick tick)
 	uint64_t wait_ms;
 	bool throttled;
 
-	job->next_tick_ms = now_ms + MM_SLOW_TICK_MS;
+	job->next_tick_ms = now_ms + (job->over && !job->steps ? IDLE_TICK_MS : MM_SLOW_TICK_MS);
 	if (!mm_job_is_open(job))
 		return;
 	sample = &job->state->sample;

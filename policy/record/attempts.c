@@ -8,10 +8,16 @@
 /* How many earlier attempts the advice covers. Each run of a scrontab job is an attempt. */
 #define MAX_EARLIER_ATTEMPTS 20
 
+/* Before Slurm 23.02, a provisional one is by the node's own clock. */
+static uint64_t confirmed_time(const struct mm_job_facts *facts)
+{
+	return facts->is_provisional ? MM_UNKNOWN : facts->scheduled_time;
+}
+
 /* When the attempt began by the controller's clock, or MM_UNKNOWN. */
 static uint64_t slurm_time(const struct mm_job_facts *facts)
 {
-	return mm_known_or(facts->slurm_start_time, facts->scheduled_time);
+	return mm_known_or(facts->slurm_start_time, confirmed_time(facts));
 }
 
 /* An attempt takes its facts from its first record, so the best informed come first. */
@@ -81,11 +87,11 @@ static enum match match_of(const struct mm_job_facts *a, const struct mm_job_fac
 	if (a->uid != b->uid || strcmp(a->cluster, b->cluster) != 0 ||
 	    disagree(a->restart_count, b->restart_count))
 		return OTHER_ATTEMPT;
-	if (agree(slurm_time(a), slurm_time(b)) || agree(a->scheduled_time, b->scheduled_time))
+	if (agree(slurm_time(a), slurm_time(b)) || agree(confirmed_time(a), confirmed_time(b)))
 		return SAME_ATTEMPT;
 	/* The two kinds of time may differ: Slurm moves a job's start if its nodes had to boot. */
 	return disagree(a->slurm_start_time, b->slurm_start_time) ||
-			       disagree(a->scheduled_time, b->scheduled_time) ?
+			       disagree(confirmed_time(a), confirmed_time(b)) ?
 		       OTHER_ATTEMPT :
 		       UNDECIDED;
 }

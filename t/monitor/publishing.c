@@ -160,12 +160,12 @@ MONITOR_TEST(one_monitor_publishes_the_cancelled_jobs_of_all_a_hundred_at_a_time
 	const struct mm_store store = test_store();
 
 	run_job(NULL);
-	queue_other_jobs(249);
+	queue_other_jobs(999);
 	MM_COPY(shared->slurm.job_state, "CANCELLED");
 	finish_job();
-	assert_int_equal(count_calls("modify job *"), 250);
-	assert_int_equal(count_calls("sacctmgr *"), 3);
-	assert_int_equal(count_calls("sacct *"), 6);
+	assert_int_equal(count_calls("modify job *"), 1000);
+	assert_int_equal(count_calls("sacctmgr *"), 10);
+	assert_int_equal(count_calls("sacct *"), 20);
 	assert_contains(shared->slurm.other_comments[1248 % MAX_OTHER_JOBS], "peak=52428800");
 	assert_false(mm_is_pending(&store, (struct mm_job_key){ "demo", getuid(), 1248 }));
 }

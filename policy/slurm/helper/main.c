@@ -108,8 +108,9 @@ int main(int argc, char **argv)
 		return 2;
 	}
 	slurm_init(NULL);
-	if (!describe(job_id) || shutdown(STDIN_FILENO, SHUT_WR) < 0)
+	if (!describe(job_id))
 		_exit(EXIT_FAILURE);
+	shutdown(STDIN_FILENO, SHUT_WR);
 	/* _exit, since libslurm's own clean-up only costs time. */
 	if (read(STDIN_FILENO, comment, sizeof(comment) - 1) <= 0)
 		_exit(EXIT_SUCCESS);

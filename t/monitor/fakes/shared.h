@@ -10,7 +10,7 @@
 #define MAX_NODES 8
 #define MAX_PROCESSES 64
 #define MAX_CALLS 16384
-#define MAX_OTHER_JOBS 256
+#define MAX_OTHER_JOBS 1024
 #define NEVER UINT64_MAX
 
 /* When each test begins, by the monotonic clock and by the calendar. */
