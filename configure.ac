@@ -20,8 +20,9 @@ AC_SEARCH_LIBS([timer_create], [rt])
 
 AC_ARG_WITH([slurm],
   [AS_HELP_STRING([--with-slurm=PREFIX], [where Slurm is installed, if not in /usr])],
-  [AS_CASE([$withval], [yes|no], [], [
-    CPPFLAGS="$CPPFLAGS -I$withval/include"
+  [AS_CASE([$withval], [yes|no|/usr|/usr/], [], [
+    dnl -isystem, because the headers of Slurm 22.05 draw warnings.
+    CPPFLAGS="$CPPFLAGS -isystem $withval/include"
     for mm_lib in "$withval/lib64" "$withval/lib"; do
       AS_IF([test -e "$mm_lib/libslurm.so"], [SLURM_LIBS="-L$mm_lib -R$mm_lib"])
     done])])
@@ -33,8 +34,20 @@ AC_CHECK_HEADER([slurm/spank.h], [],
   [MM_MISSING([Slurm's headers (or see --with-slurm)], [libslurm-dev], [slurm-devel])])
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [MM_MISSING([pkg-config], [pkg-config], [pkgconf-pkg-config])])
-PKG_CHECK_MODULES([CGROUP], [libcgroup >= 2.0], [],
-  [MM_MISSING([libcgroup 2.0 or later], [libcgroup-dev], [libcgroup-devel])])
+
+dnl RHEL 9 has no libcgroup.
+AC_ARG_WITH([libcgroup],
+  [AS_HELP_STRING([--without-libcgroup],
+    [write cgroup files directly; by default, libcgroup is used if it is installed])],
+  [AS_CASE([$withval], [yes|no], [],
+    [AC_MSG_ERROR([--with-libcgroup takes no path; set PKG_CONFIG_PATH instead])])])
+mm_libcgroup=no
+AS_IF([test "x$with_libcgroup" != xno],
+  [PKG_CHECK_MODULES([CGROUP], [libcgroup >= 2.0], [mm_libcgroup=yes],
+    [AS_IF([test "x$with_libcgroup" = xyes],
+      [MM_MISSING([libcgroup 2.0 or later], [libcgroup-dev], [libcgroup-devel])])])])
+AM_CONDITIONAL([HAVE_LIBCGROUP], [test $mm_libcgroup = yes])
+
 PKG_CHECK_MODULES([JSON], [json-c >= 0.14], [],
   [MM_MISSING([json-c 0.14 or later], [libjson-c-dev], [json-c-devel])])
 PKG_CHECK_MODULES([INIH], [inih], [], [MM_MISSING([inih], [libinih-dev], [inih-devel])])
@@ -55,5 +68,8 @@ AM_CONDITIONAL([HAVE_CMOCKA], [test $mm_cmocka = yes])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
+AS_IF([test $mm_libcgroup = yes],
+  [AC_MSG_NOTICE([the monitor will change cgroups through libcgroup])],
+  [AC_MSG_NOTICE([the monitor will write cgroup files directly, without libcgroup])])
 AS_IF([test $mm_man = no],
   [AC_MSG_WARN([the manual pages will not be built: install go-md2man and run configure again])])

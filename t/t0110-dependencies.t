@@ -33,9 +33,10 @@ calls() {
 has_no_cycle() { local pairs && pairs=$(calls "$@") && [ -n "$pairs" ] && tsort <<<"$pairs" >/dev/null; }
 
 # objects FOLDER...: the object file of each source there, relative to build/.
+# That build uses libcgroup, so the other back end has none.
 objects() {
 	local source pic
-	for source in $(cd "$top" && find "$@" -name '*.c'); do
+	for source in $(cd "$top" && find "$@" -name '*.c' ! -name control-files.c); do
 		pic=${source%/*}/.libs/${source##*/}
 		if [ -e "${pic%c}o" ]; then echo "${pic%c}o"; else echo "${source%c}o"; fi
 	done

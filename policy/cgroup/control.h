@@ -1,4 +1,4 @@
-/* Changing cgroups, through libcgroup. It keeps global state: not for use inside slurmstepd. */
+/* Changing cgroups. Not for use inside slurmstepd: libcgroup, if used, keeps global state. */
 #ifndef MM_CGROUP_CONTROL_H
 #define MM_CGROUP_CONTROL_H
 
