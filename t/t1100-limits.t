@@ -4,6 +4,14 @@ test_description='memory.high and memory.max, on nodes with each kind of cgroup.
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+test_expect_success 'the monitor is built without libcgroup for Slurm 22.05, and with it for the others' '
+	ldd /usr/local/libexec/mem-model-monitor >libraries &&
+	case $(sinfo --version) in
+	*22.05*) ! grep libcgroup libraries ;;
+	*) grep libcgroup libraries ;;
+	esac
+'
+
 test_expect_success 'the limits outlast a step that joins from outside, with no option' '
 	submit -w n1 --mem=400M --mem-model=shared,max=300M pause && paused &&
 	alice srun --jobid=$job --overlap limits job >joined 2>&1 &&
