@@ -19,6 +19,11 @@ apt_allows() {
 		-o Dir::Cache="$PWD/none" -o Debug::NoLocking=yes
 }
 
+build_requires() {
+	rpmspec -q --buildrequires -D 'mm_version 1' -D 'slurm_release 22.05' \
+		-D 'next_slurm_release 22.06' "$@" "$packaging/slurm-mem-model.spec"
+}
+
 # removable LINE...: with these lines in plugstack.conf.
 removable() {
 	printf '%s\n' "$@" >slurm/plugstack.conf
@@ -81,6 +86,25 @@ test_expect_success 'the RPM builds, for the Slurm under SLURM_PREFIX, and leave
 	rpm -qpl $rpm >files && ! grep -E "^/(etc|var)/" files &&
 	has_all files slurm/mem_model.so bin/mem-model mem-model-monitor mem-model-collect.timer \
 		mem_model.8 completions/mem-model examples/jobcomp.lua check-removal
+'
+
+test_expect_success 'each package has every program of libexec, and needs libcgroup where that is installed' '
+	programs=$(cd "$top/build" && find . -maxdepth 1 -type f -name "mem-model-*" -printf "libexec/%f\n") &&
+	has_all files $programs && dpkg-deb --contents "$deb" >contents && has_all contents $programs &&
+	rpm -qp --requires $rpm | grep ^libcgroup && dpkg-deb --field "$deb" Depends | grep libcgroup
+'
+
+test_expect_success 'the spec file asks for libcgroup only when told to' '
+	build_requires >without && has_all without inih-devel && ! grep libcgroup without &&
+	build_requires --with libcgroup | grep libcgroup-devel
+'
+
+test_in_full_run 'the RPM builds without libcgroup' '
+	mkdir pkgconfig && for library in json-c inih smartcols; do
+		cp "$(pkg-config --variable=pcfiledir $library)/$library.pc" pkgconfig || return 1
+	done &&
+	rpm=$(PKG_CONFIG_LIBDIR=$PWD/pkgconfig CONFIG_SHELL=/bin/dash CFLAGS=-O0 "$packaging/build-rpm" plain) &&
+	rpm -qp --requires $rpm >requires && grep ^libjson-c requires && ! grep libcgroup requires
 '
 
 test_expect_success 'a build refuses bad arguments' '

@@ -1,6 +1,12 @@
 # build-rpm defines mm_version, slurm_release and next_slurm_release. Its source tarball includes
 # the manual pages as roff, so go-md2man is not required here.
 %{!?_unitdir:%global _unitdir /usr/lib/systemd/system}
+# RHEL 9 has no libcgroup. build-rpm gives --with libcgroup where it is installed.
+%bcond_with libcgroup
+%if %{defined slurm_prefix}
+# No package provides the library of a Slurm that the site built itself.
+%global __requires_exclude ^libslurm[.]so
+%endif
 
 Name:           slurm-mem-model
 Version:        %{mm_version}
@@ -10,7 +16,10 @@ License:        GPL-2.0-or-later
 Source0:        %{name}-%{version}.tar.gz
 
 BuildRequires:  autoconf automake gcc libtool make pkgconfig
-BuildRequires:  inih-devel json-c-devel libcgroup-devel >= 2.0 libsmartcols-devel
+BuildRequires:  inih-devel json-c-devel >= 0.14 libsmartcols-devel
+%if %{with libcgroup}
+BuildRequires:  libcgroup-devel >= 2.0
+%endif
 %if %{undefined slurm_prefix}
 BuildRequires:  slurm-devel >= %{slurm_release}
 %endif
@@ -34,10 +43,14 @@ see mem_model(8).
 %build
 ./autogen.sh
 %configure --sysconfdir=/etc --localstatedir=/var --disable-silent-rules \
-	%{?slurm_prefix:--with-slurm=%{slurm_prefix}}
+	--with%{!?with_libcgroup:out}-libcgroup %{?slurm_prefix:--with-slurm=%{slurm_prefix}}
 %make_build
 
 %install
+%if %{defined slurm_prefix}
+# Let check-rpaths accept the path to that Slurm's library.
+export QA_RPATHS=0x0002
+%endif
 %make_install
 install -D -t %{buildroot}%{_datadir}/%{name} contrib/packaging/check-removal
 install -D -m 644 -t %{buildroot}%{_unitdir} contrib/mem-model-collect.*
@@ -60,7 +73,7 @@ fi
 %{_bindir}/mem-model
 %dir %{_libdir}/slurm
 %{_libdir}/slurm/mem_model.so
-%{_libexecdir}/mem-model-monitor
+%{_libexecdir}/mem-model-*
 %{_datadir}/%{name}
 %{_datadir}/bash-completion
 %{_mandir}/man[158]/mem[-_]model.*
