@@ -1,6 +1,6 @@
 #!/bin/bash
 # shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
-test_description='A build as on RHEL 9: its autotools, GCC 11, glibc 2.34, Slurm 22.05 and no libcgroup'
+test_description='A build as on RHEL 9: autoconf 2.69, GCC 11, glibc 2.34, Slurm 22.05 and no libcgroup'
 # shellcheck source=t/host-lib.sh
 . "$(dirname "$0")/host-lib.sh"
 # Autotools refuses a path with a space, such as that of sharness's own folder.
@@ -17,10 +17,9 @@ borrow_inih() {
 			"Libs: -L$PWD/inih -linih" >inih/inih.pc
 }
 
-# Of the host's macros, only pkg-config's: the others include a newer libtool.
+# libtool and pkg-config are the host's.
 autogen_for_el9() {
-	mkdir ../macros && cp /usr/share/aclocal/pkg.m4 ../macros &&
-		ACLOCAL_PATH=$PWD/../macros ./autogen.sh && grep -m1 'Autoconf 2\.69' configure
+	ACLOCAL_PATH=/usr/share/aclocal ./autogen.sh && grep -m1 'Autoconf 2\.69' configure
 }
 
 # With _FORTIFY_SOURCE, as in an RPM: it adds warnings, and symbols of its own.
