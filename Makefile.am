@@ -4,7 +4,8 @@ plugindir = $(libdir)/slurm
 storedir = $(localstatedir)/lib/mem-model
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/policy $(JSON_CFLAGS) $(CGROUP_CFLAGS) \
-	$(INIH_CFLAGS) $(SMARTCOLS_CFLAGS) -DMM_SITE_PATH='"$(sysconfdir)/slurm/mem-model.conf"' \
+	$(INIH_CFLAGS) $(SMARTCOLS_CFLAGS) $(SLURM_PREFIX_FLAG) \
+	-DMM_SITE_PATH='"$(sysconfdir)/slurm/mem-model.conf"' \
 	-DMM_STORE_DIR='"$(storedir)"' -DMM_MONITOR_PATH='"$(libexecdir)/mem-model-monitor"' \
 	-DMM_HELPER_PATH='"$(libexecdir)/mem-model-slurmctld"' \
 	-DMM_PLUGIN_PATH='"$(plugindir)/mem_model.so"'

@@ -23,6 +23,7 @@ AC_ARG_WITH([slurm],
   [AS_CASE([$withval], [yes|no|/usr|/usr/], [], [
     dnl -isystem, because the headers of Slurm 22.05 draw warnings.
     CPPFLAGS="$CPPFLAGS -isystem $withval/include"
+    AC_SUBST([SLURM_PREFIX_FLAG], ["-DMM_SLURM_PREFIX='\"$withval\"'"])
     for mm_lib in "$withval/lib64" "$withval/lib"; do
       AS_IF([test -e "$mm_lib/libslurm.so"], [SLURM_LIBS="-L$mm_lib -R$mm_lib"])
     done])])

@@ -10,7 +10,7 @@ export CONFIG_SHELL=/bin/dash
 
 # has_our_files FOLDER: it has what `make install` should put there, and nothing else.
 has_our_files() {
-	(cd "$1" && printf './%s\n' bin/mem-model lib/slurm/mem_model.so libexec/mem-model-{monitor,*} \
+	(cd "$1" && printf './%s\n' bin/mem-model lib/slurm/mem_model{,_ssh}.so libexec/mem-model-{monitor,*} \
 		share/bash-completion/completions/mem-model share/man/man1/mem-model.1 \
 		share/man/man5/mem-model.conf.5 share/man/man8/mem_model.8 | sort -u |
 		diff - <(find . -type f | sort))

@@ -165,7 +165,7 @@ test_expect_success 'completion offers every verb, option, model and key' '
 
 test_expect_success 'and what fits the word at hand' '
 	gives r "report run" && gives "report 12 --s" "--state --since --store --sort --summary --svg" &&
-	gives "report --waste=" "user name" && gives "report --waste --c" --csv &&
+	gives "report --waste=" "user name" && gives "report --waste --cs" --csv &&
 	gives "report --store sl" slurm && gives "report --name " "" &&
 	gives "advise --since y" yesterday && gives "run --mem-model p" per-task &&
 	gives "run --mem-model=shared,t" shared,task-max= &&

@@ -3,10 +3,8 @@
 %{!?_unitdir:%global _unitdir /usr/lib/systemd/system}
 # RHEL 9 has no libcgroup. build-rpm gives --with libcgroup where it is installed.
 %bcond_with libcgroup
-%if %{defined slurm_prefix}
-# No package provides the library of a Slurm that the site built itself.
+# `mem-model run` needs no Slurm, and no package provides one that the site built itself.
 %global __requires_exclude ^libslurm[.]so
-%endif
 
 Name:           slurm-mem-model
 Version:        %{mm_version}
@@ -64,6 +62,7 @@ done
 %preun
 if [ "$1" = 0 ]; then
 	%{_datadir}/%{name}/check-removal %{_libdir}/slurm/mem_model.so || exit
+	%{_datadir}/%{name}/check-removal %{_libdir}/slurm/mem_model_ssh.so || exit
 	systemctl disable --now mem-model-collect.timer >/dev/null 2>&1 || :
 fi
 
@@ -72,7 +71,7 @@ fi
 %doc README.md docs markdown/man examples
 %{_bindir}/mem-model
 %dir %{_libdir}/slurm
-%{_libdir}/slurm/mem_model.so
+%{_libdir}/slurm/mem_model*.so
 %{_libexecdir}/mem-model-*
 %{_datadir}/%{name}
 %{_datadir}/bash-completion

@@ -2,6 +2,7 @@
 #include "core/text.h"
 #include "doctor/checks.h"
 #include "doctor/symbol.h"
+#include "host/program.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define HELPER_LIMIT_MS 5000
 #define LINE "'required " MM_PLUGIN_PATH "'"
 #define SUBMISSION_FAILS "their sbatch and srun fail"
 
@@ -131,22 +133,47 @@ void mm_check_plugin(struct mm_doctor_context *context)
 	close(fd);
 }
 
-void mm_check_monitor(struct mm_doctor_context *context)
+/* Check the mode bits rather than our own access, since root runs it. */
+static bool check_program(struct mm_doctor_context *context, const char *path, const char *loss)
 {
 	struct stat status;
-	int errnum = stat(MM_MONITOR_PATH, &status) < 0 ? errno : 0;
+	int errnum = stat(path, &status) < 0 ? errno : 0;
 
-	/* Check the mode bits rather than our own access, since root runs it. */
-	if (!errnum && S_ISREG(status.st_mode) && (status.st_mode & S_IXUSR)) {
-		mm_doctor_report(context, MM_OK, MM_MONITOR_PATH);
-	} else if (errnum == EACCES && !context->is_root) {
-		mm_doctor_report(context, MM_NOTE,
-				 "not checked: " MM_MONITOR_PATH " is not accessible to you");
+	if (!errnum && S_ISREG(status.st_mode) && (status.st_mode & S_IXUSR))
+		return true;
+	if (errnum == EACCES && !context->is_root) {
+		mm_doctor_report(context, MM_NOTE, "not checked: %s is not accessible to you",
+				 path);
 		mm_doctor_fix("run this as root");
 	} else {
-		mm_doctor_report(context, mm_doctor_node_verdict(context),
-				 MM_MONITOR_PATH " is %s, so nothing can be measured here",
-				 errnum ? "missing" : "not executable");
+		mm_doctor_report(context, mm_doctor_node_verdict(context), "%s is %s, so %s", path,
+				 errnum ? "missing" : "not executable", loss);
 		mm_doctor_fix("install mem-model again on this host");
 	}
+	return false;
+}
+
+/* With no argument it only prints its usage, unless the loader cannot find its libslurm. */
+static bool check_helper_starts(struct mm_doctor_context *context)
+{
+	const struct mm_call call = { MM_HELPER_PATH, (const char *[]){ MM_HELPER_PATH, NULL },
+				      NULL, HELPER_LIMIT_MS };
+	struct mm_error error = { "" };
+	char output[1024];
+
+	mm_program_run(&call, output, sizeof(output), &error);
+	if (!strstr(output, "shared libraries"))
+		return true;
+	mm_doctor_report(context, mm_doctor_node_verdict(context), "%s", error.text);
+	mm_doctor_fix(
+		"build mem-model again for this Slurm, with --with-slurm if it is not in /usr");
+	return false;
+}
+
+void mm_check_monitor(struct mm_doctor_context *context)
+{
+	if (check_program(context, MM_MONITOR_PATH, "nothing can be measured here") &&
+	    check_program(context, MM_HELPER_PATH, "cancelled jobs may pass for completed") &&
+	    check_helper_starts(context))
+		mm_doctor_report(context, MM_OK, MM_MONITOR_PATH);
 }

@@ -151,7 +151,7 @@ struct mm_node_record {
 	size_t trace_count;
 	char *node_list; /* all the job's nodes, on its lead node; or NULL */
 	struct mm_submission *submission; /* on its lead node; or NULL */
-	char *source; /* the file that it was read from, if any */
+	char *source; /* the file that it was read from, or the store that it was just saved in */
 };
 
 /* Both are scrubbed, and the name ends at a newline. */

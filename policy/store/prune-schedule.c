@@ -14,6 +14,7 @@
 #define OLD_SCHEDULE_FILE ".next-sweep"
 /* Wait this many times as long as pruning took, however large or slow the store is. */
 #define DELAY_FACTOR 50
+#define MIN_DELAY_SECONDS 10
 #define MAX_PRUNE_SECONDS 3600
 #define MAX_DELAY_SECONDS 86400
 #define CLOCK_SKEW_SECONDS 3600
@@ -71,7 +72,7 @@ bool mm_prune_claim(const struct mm_store *store)
 
 void mm_prune_release(const struct mm_store *store, uint64_t took_ms)
 {
-	reschedule(store, SCHEDULE_FILE, took_ms * DELAY_FACTOR / 1000);
+	reschedule(store, SCHEDULE_FILE, mm_max(took_ms * DELAY_FACTOR / 1000, MIN_DELAY_SECONDS));
 }
 
 /* Older releases ignore a time that is more than a day ahead. */

@@ -6,7 +6,8 @@
 
 # Ours, then stock Slurm with no plugin, by its way of gathering.
 peers=(mem-model cgroup linux UsePss)
-declare -A node_of=([mem-model]=n1 [unasked]=n1 [default]=n1 [cgroup]=n2 [linux]=loose [UsePss]=roomy)
+declare -A node_of=([mem-model]=n1 [unasked]=n1 [default]=n1 [cgroup]=n2 [read]=n2
+	[linux]=loose [UsePss]=roomy)
 
 folder=$(mktemp -d /var/tmp/bench.XXXX)
 trap 'rm -rf /var/tmp/bench.????' EXIT

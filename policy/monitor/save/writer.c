@@ -81,6 +81,12 @@ static int save(const struct mm_save_request *request, const struct mm_node_reco
 	return saved;
 }
 
+/* Then there is nothing to merge it with. */
+static bool is_only_record(const struct mm_node_record *own)
+{
+	return mm_node_record_is_whole_job(own) && own->job.restart_count == 0;
+}
+
 int mm_writer_run(const void *argument)
 {
 	const struct mm_save_request *request = argument;
@@ -97,8 +103,10 @@ int mm_writer_run(const void *argument)
 	if (mm_detect_leftover_shm(&request->leftovers, &own, &leftovers))
 		mm_node_record_add_finding(&own, &leftovers);
 	saved = request->store ? save(request, &own, &error) : 0;
-	if (request->store && saved >= 0 &&
-	    (request->report_level != MM_REPORT_NONE || *request->output.pattern))
+	if (request->store && saved >= 0 && is_only_record(&own))
+		own.source = (char *)request->store->path;
+	else if (request->store && saved >= 0 &&
+		 (request->report_level != MM_REPORT_NONE || *request->output.pattern))
 		job = load_with_peers(request, &all);
 	if (!job) {
 		alone = mm_job_record_of(&own);
