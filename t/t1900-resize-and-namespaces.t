@@ -14,7 +14,7 @@ test_expect_success 'this Slurm has both' '
 shrinks() {
 	submit -w "$1" --mem=400M --mem-model=shared "pause; limits job; $2" && paused &&
 		scontrol update job="$job" MinMemoryNode=200 &&
-		wait_for holds '.request_bytes == 200 * MiB' && resume
+		wait_for holds '.request_bytes == 200 * MiB' >/dev/null && resume
 }
 
 test_expect_success 'the limit, the summary and the token follow a resize' '
@@ -24,8 +24,8 @@ test_expect_success 'the limit, the summary and the token follow a resize' '
 '
 
 test_expect_success 'so they do where Slurm sets no limit, and if the job is then cancelled' '
-	shrinks loose pause && paused && said "^job 200 200$" && scancel $job && finish &&
-	said "of 200 MiB requested" && wait_for accounted $job ".*request=209715200,oom=0,nodes=1/1"
+	shrinks loose pause && paused && said "^job 200 200$" && scancel $job &&
+	wait_for said "of 200 MiB requested" && wait_for accounted $job ".*request=209715200,oom=0,nodes=1/1"
 '
 
 use_namespaces() {
@@ -39,8 +39,8 @@ test_expect_success 'the monitor is outside the pid namespace of its job, and so
 	use_namespaces && test_when_finished "edit_node n2 \"\"" &&
 	submit -w n2 --mem=200M --mem-model=shared "readlink /proc/self/ns/pid; pause; srun workload hold 50; pause" &&
 	paused && ! said "^$(readlink /proc/self/ns/pid | tr "[]" ..)" && said ^pid: &&
-	kill -KILL $(monitors) && wait_for monitors && resume && paused && scancel $job && finish &&
-	said "job $job peak 5. MiB" && wait_for accounted $job "$token" && holds .complete && nothing_is_left
+	kill -KILL $(monitors) && wait_for monitors && resume && paused && scancel $job &&
+	wait_for said "job $job peak 5. MiB" && wait_for accounted $job "$token" && holds .complete && nothing_is_left
 '
 
 test_done

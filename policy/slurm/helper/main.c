@@ -18,6 +18,13 @@
 #define JOB_ID_OF(job) ((job)->job_id)
 #endif
 
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+#define LOAD_ID(id) \
+	((slurm_step_id_t){ .job_id = (id), .step_het_comp = NO_VAL, .step_id = NO_VAL })
+#else
+#define LOAD_ID(id) (id)
+#endif
+
 #define COMMENT_SIZE 256
 
 static const char *number(char text[24], uint64_t value, bool applies)
@@ -76,7 +83,7 @@ static bool describe(uint32_t job_id)
 {
 	job_info_msg_t *reply;
 
-	if (slurm_load_job(&reply, job_id, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
+	if (slurm_load_job(&reply, LOAD_ID(job_id), SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
 		return false;
 	for (uint32_t i = 0; i < reply->record_count; i++) {
 		if (JOB_ID_OF(&reply->job_array[i]) == job_id) {
