@@ -57,6 +57,8 @@ delay_nfs() {
 		tc filter add dev lo parent 1: protocol ip u32 match ip sport 2049 0xffff flowid 1:4
 }
 
+all_are_on_server() { cat /slow-export/demo/*/*/*/*.json >records && count_is 64 '"settled":true' records; }
+
 test_in_full_run 'with a store that takes 2 s for each operation' '
 	mkdir -p /slow-export /slow && mount -t tmpfs none /slow-export && systemctl start nfs-server &&
 	exportfs -o rw,no_root_squash,fsid=2,no_subtree_check 127.0.0.1:/slow-export &&
@@ -64,11 +66,11 @@ test_in_full_run 'with a store that takes 2 s for each operation' '
 	test_when_finished "tc qdisc del dev lo root" && delay_nfs &&
 	start_burst true && wait_for all_ended && all_are_summed_up &&
 	count_is 64 "details, once saved in /slow" outs && began=$SECONDS &&
-	wait_for nothing_runs >/dev/null && echo "# measured: all stored $((SECONDS - began)) s later"
+	wait_for all_are_on_server && echo "# measured: all stored $((SECONDS - began)) s later"
 '
 
 test_in_full_run 'their records and tokens come late, but whole' '
-	all_are_stored && all_are_published && umount /slow && systemctl stop nfs-server
+	all_are_stored && wait_for all_are_published && umount /slow && systemctl stop nfs-server
 '
 
 test_expect_success 'no node is drained' '

@@ -83,7 +83,9 @@ TEST(a_partial_view_says_so_and_keeps_the_request)
 
 	record.job.node_count = 20;
 	assert_contains(summary_of(record), "on n1 (1 of 20 nodes)\n");
-	assert_contains(last_report, "next time: at least --mem=4G (not every node has reported; ");
+	assert_contains(last_report, "next time: at least --mem=4G (not every node has reported)\n");
+	record.source = "n1.json";
+	assert_contains(summary_of(record), "reported; try mem-model report 4182 later)\n");
 	record.failed = true;
 	assert_contains(summary_of(record), "next time: at least --mem=4G (not lowered, since ");
 	assert_contains(last_report, "); if another node ran out, see mem-model report 4182\n");
@@ -127,7 +129,7 @@ TEST(a_kill_at_a_steps_own_limit_names_the_step)
 	record.ran_out = true;
 	record.steps = &step;
 	record.step_count = 1;
-	assert_contains(summary_of(record), "--mem or high of step 3, which held it to 1.0 GiB");
+	assert_contains(summary_of(record), "--mem or max of step 3, which held it to 1.0 GiB");
 	step.peak_bytes = MIB(100);
 	assert_null(strstr(summary_of(record), "step 3"));
 }
