@@ -9,6 +9,7 @@
  * Only S_JOB_ALLOC_MEM shows the change, and a handle lasts only for its hook. It is 48 bytes on
  * the hook's stack, which point to what slurmstepd keeps until it unloads us, so a copy stays
  * valid.
+ * Its size is private, so we copy more of that stack than it needs.
  */
 static void *handle[16];
 

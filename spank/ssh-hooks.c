@@ -12,7 +12,7 @@ SPANK_PLUGIN(mem_model_ssh, 1)
 
 extern slurm_conf_t slurm_conf __attribute__((weak));
 
-/* Otherwise nothing would read the note, and remove it. */
+/* Only an extern step that starts after the prolog reads and removes the note. */
 static bool extern_step_follows(void)
 {
 	if (!&slurm_conf)

@@ -75,13 +75,13 @@ test_expect_success 'arrays with the same id stay apart' '
 '
 
 [ "$me" != 0 ] || test_set_prereq ROOT
-test_expect_success ROOT 'collect leaves the pending jobs of other clusters' '
+test_expect_success ROOT 'collect takes the pending jobs of every cluster, or of those that it is given' '
 	echo "required mem_model.so store=$PWD/store comment-field=none" >plugstack.conf &&
 	mkdir store/.owed && for on in east west far; do ln -s owed store/.owed/9.0.$on; done &&
-	mem-model collect 2>error && grep -e "-M all" error &&
+	mem-model collect -M east &&
 	test "$(ls store/.owed | xargs)" = "9.0.far 9.0.west" &&
 	mem-model collect -M WEST && test "$(ls store/.owed)" = 9.0.far &&
-	mem-model collect --clusters all && rmdir store/.owed
+	mem-model collect && rmdir store/.owed
 '
 
 test_expect_success "a new cluster does not get the others' jobs, but an archive is read" '

@@ -76,13 +76,13 @@ test_expect_success 'apt allows it beside any Slurm 22.05, and no other' '
 
 test_expect_success 'the RPM builds, for the Slurm under SLURM_PREFIX, and leaves the tree alone' '
 	mkdir -p own/include && cp -r /usr/include/slurm own/include/ &&
-	sed -i "s/^\(#define SLURM_VERSION_NUMBER\) .*/\1 0x1e0b02/" own/include/slurm/*.h &&
+	sed -i "s/^\(#define SLURM_VERSION_NUMBER\) .*/\1 0x170b02/" own/include/slurm/*.h &&
 	mkdir tree && "$top/t/guest/sources" | tar -x -C tree && find tree >before &&
 	rpm=$(SLURM_PREFIX=$PWD/own CONFIG_SHELL=/bin/dash CFLAGS=-O0 \
 		tree/contrib/packaging/build-rpm out) &&
 	find tree | diff before - &&
-	[[ $rpm == out/slurm-mem-model-*-1.slurm30.11.*.rpm ]] &&
-	test "$(rpm -qp --conflicts $rpm | xargs)" = "slurm < 30.11 slurm >= 30.12" &&
+	[[ $rpm == out/slurm-mem-model-*-1.slurm23.11.*.rpm ]] &&
+	test "$(rpm -qp --conflicts $rpm | xargs)" = "slurm < 23.11 slurm >= 23.12" &&
 	rpm -qpl $rpm >files && ! grep -E "^/(etc|var)/" files &&
 	has_all files slurm/mem_model.so bin/mem-model mem-model-monitor mem-model-collect.timer \
 		mem_model.8 completions/mem-model examples/jobcomp.lua check-removal

@@ -15,7 +15,7 @@ test_expect_success 'a kill in the second part of a heterogeneous step has its r
 post() {
 	printf 'POST /slurm/v0.0.42/job/submit HTTP/1.1\r\nContent-Type: application/json\r\n' >request &&
 		printf 'Content-Length: %d\r\n\r\n%s' "${#1}" "$1" >>request && rm -f out &&
-		alice slurmrestd -a rest_auth/local -s slurmctld -d v0.0.42 < <(cat request) | cat >response &&
+		alice sh -c 'cat request | slurmrestd -a rest_auth/local -s slurmctld -d v0.0.42 | cat' >response &&
 		cat response && job=$(grep -oP -m1 '"job_id": *\K\d+' response)
 }
 

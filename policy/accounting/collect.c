@@ -27,6 +27,19 @@ static uint64_t seconds_since(uint64_t saved_time)
 	return mm_sub_sat((uint64_t)time(NULL), saved_time);
 }
 
+/* A node that saved while the batch was under way did not know to make the job pending again. */
+static void reopen_if_changed(const struct mm_store *store, const struct mm_commented_job *job)
+{
+	const struct mm_job_key key = mm_job_key_of(&job->facts);
+	struct mm_attempts all = { 0 };
+	struct mm_error ignored;
+
+	if (mm_store_load(store, key, MM_TOTALS, &all, NULL, &ignored) >= 0 && all.count > 0 &&
+	    strcmp(mm_token_of(&all.attempts[all.count - 1]).text, job->new_comment) != 0)
+		mm_pending_add(store, key, &ignored);
+	mm_attempts_release(&all);
+}
+
 static void conclude(struct mm_collection *collection, const struct mm_publication *item)
 {
 	enum mm_outcome outcome = item->outcome;
@@ -36,6 +49,8 @@ static void conclude(struct mm_collection *collection, const struct mm_publicati
 	if (outcome < MM_NOT_YET)
 		mm_publish_close(&collection->site->store, mm_job_key_of(&item->job.facts),
 				 item->is_partial);
+	if (outcome < MM_FIELD_TAKEN && item->is_partial)
+		reopen_if_changed(&collection->site->store, &item->job);
 	collection->jobs[outcome]++;
 }
 

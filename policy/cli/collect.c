@@ -3,7 +3,6 @@
 #include "cli/complain.h"
 #include "cli/settings.h"
 #include "cli/verbs.h"
-#include "store/pending.h"
 #include "store/prune.h"
 
 #include <getopt.h>
@@ -18,7 +17,7 @@ static const char help[] =
 	"records\n"
 	"past the store's size or age. For root.\n"
 	"Settings are in " MM_SITE_PATH ".\n\n"
-	"  -M, --clusters LIST  publish for these clusters, or for all; by default, for this one\n";
+	"  -M, --clusters LIST  publish only for these clusters\n";
 
 static int publish(struct mm_collection *collection, const struct mm_clusters *clusters,
 		   struct mm_error *error)
@@ -33,14 +32,6 @@ static int publish(struct mm_collection *collection, const struct mm_clusters *c
 	return 0;
 }
 
-static bool hint_at_other_cluster(struct mm_job_key key, void *clusters)
-{
-	if (mm_clusters_has(clusters, key.cluster))
-		return true;
-	mm_complain(0, "other clusters have pending jobs too; run collect there, or add -M all");
-	return false;
-}
-
 static int collect(const struct mm_slurm_install *slurm, const struct mm_site *site,
 		   struct mm_clusters *clusters)
 {
@@ -53,10 +44,9 @@ static int collect(const struct mm_slurm_install *slurm, const struct mm_site *s
 
 	if (mm_store_enter(&site->store, &error) < 0)
 		return mm_complain(EXIT_FAILURE, "%s", error.text);
-	if (mm_clusters_choose(clusters, &site->store, slurm->conf, false) != EXIT_SUCCESS)
+	if (clusters->by_option &&
+	    mm_clusters_choose(clusters, &site->store, slurm->conf, false) != EXIT_SUCCESS)
 		return EXIT_FAILURE;
-	if (!clusters->by_option)
-		mm_each_pending(&site->store, hint_at_other_cluster, clusters, &error);
 	if (publish(&collection, clusters, &error) < 0 ||
 	    mm_store_prune(&site->store, &pruning, &error) < 0)
 		return mm_complain(EXIT_FAILURE, "%s", error.text);

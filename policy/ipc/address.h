@@ -13,7 +13,7 @@ struct mm_address {
 	char base[MM_CGROUP_PATH_SIZE];
 	struct mm_cgroup_paths cgroup_paths;
 	struct mm_arguments settings; /* for a monitor that has to be started */
-	uint64_t wait_limit_ms; /* for any one answer from a busy monitor; 0 for the default */
+	uint64_t wait_limit_ms; /* for a busy monitor; 0 for the default */
 	bool is_slurmstepds; /* false under `mem-model run` */
 	bool is_in_pid_namespace; /* the caller is, and the monitor is not */
 };

@@ -9,12 +9,18 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
+#include <stdatomic.h>
 #include <string.h>
 
 /* Checks are counted, not timed, since the waiting process may be short of CPU too. */
 #define CHECK_INTERVAL_MS 500
 #define MAX_IDLE_CHECKS 20
 #define DEFAULT_LIMIT_MS 40000
+/* Even with the limit used up, a healthy monitor has time to answer. */
+#define LEAST_LIMIT_MS 7000
+
+static _Atomic uint64_t waited_ms;
+static _Atomic uint64_t last_wait_ms;
 
 int mm_patience_open_status(const struct mm_address *address)
 {
@@ -27,11 +33,13 @@ int mm_patience_open_status(const struct mm_address *address)
 struct mm_patience mm_patience_begin(const struct mm_address *address, int status_fd)
 {
 	uint64_t limit_ms = address->wait_limit_ms ? address->wait_limit_ms : DEFAULT_LIMIT_MS;
+	uint64_t now_ms = mm_now_ms();
 
+	if (now_ms > last_wait_ms + limit_ms)
+		waited_ms = 0;
 	return (struct mm_patience){ .status_fd = status_fd,
-				     .deadline_ms = mm_now_ms() +
-						    mm_max(limit_ms, (uint64_t)CHECK_INTERVAL_MS *
-									     MAX_IDLE_CHECKS) };
+				     .deadline_ms = now_ms + mm_max(mm_sub_sat(limit_ms, waited_ms),
+								    LEAST_LIMIT_MS) };
 }
 
 /* R is running or waiting for a CPU; D is waiting for a disk or a kernel lock. */
@@ -46,10 +54,14 @@ static bool is_busy(int status_fd)
 
 bool mm_patience_wait(struct mm_patience *patience, int fd)
 {
-	if (patience->idle_checks == MAX_IDLE_CHECKS || mm_now_ms() >= patience->deadline_ms)
+	uint64_t began_ms = mm_now_ms();
+
+	if (patience->idle_checks == MAX_IDLE_CHECKS || began_ms >= patience->deadline_ms)
 		return false;
 	if (poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, CHECK_INTERVAL_MS) == 0 &&
 	    !is_busy(patience->status_fd))
 		patience->idle_checks++;
+	last_wait_ms = mm_now_ms();
+	waited_ms += last_wait_ms - began_ms;
 	return true;
 }

@@ -1,6 +1,7 @@
 /*
  * How long to wait for the monitor. On an overloaded node it may need a long time, so time counts
- * only while it sleeps, is stopped or cannot be seen, up to an overall limit.
+ * only while it sleeps, is stopped or cannot be seen. Waits that follow each other share one
+ * overall limit, because Slurm drains a node where a cancelled step takes too long in all.
  */
 #ifndef MM_IPC_PATIENCE_H
 #define MM_IPC_PATIENCE_H

@@ -2,6 +2,8 @@
 
 #include "core/text.h"
 
+#include <string.h>
+
 /* With the site's settings broken, we cannot know which limits are allowed. */
 static void drop_limits(const struct mm_job *job, const struct mm_step *step,
 			const struct mm_message *start, struct mm_spec *spec)
@@ -43,6 +45,22 @@ static bool kills_at_high(const struct mm_enforcer *enforcer)
 	       enforcer->spec.sizes[MM_KEY_HIGH].kind != MM_SIZE_UNSET;
 }
 
+/* The extern step applies the default without seeing the options in a job's environment. */
+static bool overrides_default(const struct mm_state *state, const struct mm_message *start)
+{
+	return state->record.by_default && !state->launch.has_run_step && !start->by_default &&
+	       !start->is_resumed && (*start->job_spec || strcmp(start->step, "batch") == 0);
+}
+
+/* MM_ENFORCE_LIFT puts Slurm's own limits back. */
+static void drop_default(struct mm_state *state)
+{
+	state->sample.has_spec = state->record.by_default = state->record.kills_at_high = false;
+	state->sample.limits.spec = (struct mm_spec){ .model = MM_MODEL_OFF };
+	if (state->sample.limits.mode == MM_ENFORCE_LIMITS)
+		state->sample.limits.mode = MM_ENFORCE_LIFT;
+}
+
 /* The first spec to arrive is kept, so no later step can loosen it. */
 int mm_adopt_job_options(struct mm_job *job, const struct mm_step *step,
 			 const struct mm_message *start, struct mm_error *error)
@@ -50,6 +68,8 @@ int mm_adopt_job_options(struct mm_job *job, const struct mm_step *step,
 	struct mm_state *state = job->state;
 	struct mm_spec spec;
 
+	if (overrides_default(state, start))
+		drop_default(state);
 	/* A site default is ignored once some step has run without it. */
 	if (state->sample.has_spec || !*start->job_spec || (start->by_default && state->started))
 		return 0;

@@ -92,7 +92,7 @@ static void close_job(struct mm_job *job)
 	job->over = true;
 }
 
-/* The summary and the token have given it, and Slurm's own clean-up must not change it. */
+/* Once the summary and the token state the peak, Slurm's own clean-up must not raise it. */
 static bool has_final_peak(const struct mm_job *job)
 {
 	return job->state->launch.final_step_has_ended && !mm_job_has_running_step(job) &&

@@ -59,7 +59,8 @@ bool mm_job_cover_earlier(struct mm_job_record *job, struct mm_job_record *earli
 	uint64_t restarts = mm_known_or(job->facts.restart_count, 0);
 	uint64_t bytes = mm_max(own->bytes, carried->bytes);
 
-	if (restarts == 0 || earlier->facts.restart_count > restarts ||
+	if (restarts == 0 ||
+	    (earlier->facts.restart_count > restarts && !earlier->facts.is_provisional) ||
 	    earlier->facts.uid != job->facts.uid ||
 	    strcmp(earlier->facts.cluster, job->facts.cluster) != 0)
 		return false;

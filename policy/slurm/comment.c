@@ -1,6 +1,7 @@
 #include "slurm/comment.h"
 
 #include "core/text.h"
+#include "record/attempts.h"
 #include "slurm/command.h"
 
 #include <stdlib.h>
@@ -12,7 +13,6 @@
 #define OUTPUT_SIZE (8 * MM_MIB)
 /* How long after its start we may first see a job. Used unless slurmctld told us its start. */
 #define MAX_PROLOG_SECONDS 3600
-#define CLOCK_SKEW_SECONDS 60
 
 enum column { RAW_ID, ID, UID, START, STATE, COMMENT, COLUMNS };
 
@@ -43,9 +43,9 @@ static uint64_t distance(const struct mm_commented_job *job, const char *const c
 	if (start == facts->scheduled_time)
 		return 0;
 	/* Slurm moves a job's start when its nodes had to boot, but never back. */
-	if (!facts->is_provisional)
-		earliest = mm_known_or(facts->scheduled_time, earliest);
-	if (start > job->start_time + CLOCK_SKEW_SECONDS || start < earliest)
+	earliest = mm_known_or(
+		facts->is_provisional ? facts->slurm_start_time : facts->scheduled_time, earliest);
+	if (start > job->start_time + MM_CLOCK_SKEW_SECONDS || start < earliest)
 		return MM_UNKNOWN;
 	return 1 + mm_sub_sat(start, job->start_time) + mm_sub_sat(job->start_time, start);
 }

@@ -170,7 +170,19 @@ MONITOR_TEST(an_allocation_that_was_used_only_over_ssh_is_limited_recorded_and_p
 	assert_contains(shared->slurm.stored_comment, "nodes=1/1");
 }
 
-RUN_TESTS(monitor_test(without_slurmctld_the_summary_is_whole_and_the_record_is_completed_later),
+MONITOR_TEST(a_call_that_times_out_after_the_job_is_tried_again)
+{
+	start_running_job();
+	MM_COPY(shared->slurm.job_state, "TIMEOUT");
+	MM_COPY(shared->slurm.slow, "slurmctld *");
+	shared->slurm.delay_ms = SECONDS(3600);
+	end_job();
+	MM_COPY(shared->slurm.slow, "");
+	assert_int_equal(finish_job()->state, MM_JOB_TIMED_OUT);
+}
+
+RUN_TESTS(monitor_test(a_call_that_times_out_after_the_job_is_tried_again),
+	  monitor_test(without_slurmctld_the_summary_is_whole_and_the_record_is_completed_later),
 	  monitor_test(a_requeued_attempt_keeps_its_own_number_and_start),
 	  monitor_test(a_job_that_an_older_plugin_started_is_asked_about_at_once),
 	  monitor_test(an_allocation_that_was_used_only_over_ssh_is_limited_recorded_and_published),

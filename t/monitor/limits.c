@@ -251,7 +251,32 @@ MONITOR_TEST(where_the_site_kills_at_high_the_advice_names_high_and_not_max)
 	assert_null(strstr(batch->printed, "max"));
 }
 
-RUN_TESTS(monitor_test(where_the_site_kills_at_high_the_advice_names_high_and_not_max),
+static void assert_default_gives_way(const char *spec, uint64_t max_bytes)
+{
+	struct step *batch;
+
+	allocate_job(.request_bytes = MIB(400), .spec = "shared", .by_default = true,
+		     .unconstrained = true);
+	watch_from_extern_step(0);
+	assert_int_equal(limits_of(next_step(NULL)->job).max_bytes, MIB(400));
+	give_job_option(spec);
+	batch = start_step(.name = "batch");
+	assert_int_equal(limits_of(batch->job).max_bytes, max_bytes);
+}
+
+MONITOR_TEST(an_option_that_the_extern_step_did_not_see_replaces_the_default)
+{
+	assert_default_gives_way("shared,max=100M", MIB(100));
+}
+
+MONITOR_TEST(so_does_off)
+{
+	assert_default_gives_way(NULL, MM_UNLIMITED);
+}
+
+RUN_TESTS(monitor_test(an_option_that_the_extern_step_did_not_see_replaces_the_default),
+	  monitor_test(so_does_off),
+	  monitor_test(where_the_site_kills_at_high_the_advice_names_high_and_not_max),
 	  monitor_test(the_limits_the_summary_and_the_token_follow_a_resize),
 	  monitor_test(so_they_do_where_slurm_sets_no_limit),
 	  monitor_test(the_limits_are_set_before_a_step_may_start),

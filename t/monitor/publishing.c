@@ -187,7 +187,60 @@ MONITOR_TEST(a_monitor_calls_nothing_while_another_publishes)
 	assert_string_equal(shared->slurm.stored_comment, TOKEN);
 }
 
-RUN_TESTS(monitor_test(one_monitor_publishes_the_cancelled_jobs_of_all_a_hundred_at_a_time),
+MONITOR_TEST(text_in_admin_comment_does_not_keep_the_token_out_of_another_field)
+{
+	run_job("comment-field = SystemComment");
+	MM_COPY(shared->slurm.comment, "billing=42");
+	end_step(next_step(NULL), 0);
+	/* The fake slurmdbd has one field for all. */
+	MM_COPY(shared->slurm.comment, "");
+	finish_job();
+	assert_string_equal(shared->slurm.stored_comment, TOKEN);
+}
+
+MONITOR_TEST(a_monitor_that_cannot_reach_slurmdbd_gives_up_the_lock)
+{
+	const struct mm_store store = test_store();
+	int lock_fd;
+
+	run_job(NULL);
+	queue_other_jobs(5);
+	MM_COPY(shared->slurm.failing, "sacct*");
+	MM_COPY(shared->slurm.job_state, "CANCELLED");
+	end_job();
+	for (int i = 0; i < 100 && count_calls("sacct *") == 0; i++)
+		advance(100);
+	assert_int_equal(count_calls("sacct *"), 1);
+	lock_fd = mm_publish_queue_lock(&store, "demo");
+	assert_true(lock_fd >= 0);
+	close(lock_fd);
+}
+
+MONITOR_TEST(a_node_that_reports_while_a_batch_is_under_way_still_reaches_the_token)
+{
+	struct step *batch = run_job_with((struct job_options){ .nodes = 2 }, 0);
+	struct step *late = start_step(.node = 1, .nodes = 1);
+
+	advance(SECONDS(2));
+	MM_COPY(shared->slurm.job_state, "CANCELLED");
+	shared->slurm.end_stored_ms = shared->now_ms;
+	MM_COPY(shared->slurm.slow, "sacctmgr *");
+	shared->slurm.delay_ms = SECONDS(3);
+	end_step(batch, 0);
+	write_file(cgroup_file(batch->job, "cgroup.events"), "populated 0\n");
+	for (int i = 0; i < 100 && count_calls("sacctmgr *") == 0; i++)
+		advance(100);
+	assert_int_equal(count_calls("sacctmgr *"), 1);
+	set_need(late->tasks[0], MIB(90));
+	end_step(late, 0);
+	finish_job();
+	assert_contains(shared->slurm.stored_comment, "peak=94371840");
+}
+
+RUN_TESTS(monitor_test(text_in_admin_comment_does_not_keep_the_token_out_of_another_field),
+	  monitor_test(a_monitor_that_cannot_reach_slurmdbd_gives_up_the_lock),
+	  monitor_test(a_node_that_reports_while_a_batch_is_under_way_still_reaches_the_token),
+	  monitor_test(one_monitor_publishes_the_cancelled_jobs_of_all_a_hundred_at_a_time),
 	  monitor_test(a_monitor_calls_nothing_while_another_publishes),
 	  monitor_test(slurmctld_has_the_token_before_the_job_ends_and_slurmdbd_is_not_asked),
 	  monitor_test(a_slow_slurmctld_holds_the_job_for_publish_wait_at_most),

@@ -7,6 +7,9 @@
 
 #include <stdlib.h>
 
+/* How long a killed helper may take to exit, before we give up the next try. */
+#define EXIT_LIMIT_MS 5000
+
 /* From the start of one try to the next. slurmctld forgets an ended job after five minutes. */
 static const uint64_t retry_pauses_ms[] = { 3000, 15000 };
 
@@ -26,7 +29,8 @@ static void record_ending(struct mm_job *job, const struct mm_answer *answer, bo
 static enum mm_comment_access comment_access(const struct mm_job *job,
 					     const struct mm_answer *answer)
 {
-	if (!mm_answer_is_running(answer) || answer->is_cron_job ||
+	if (job->site.comment_field != MM_ADMIN_COMMENT || !mm_answer_is_running(answer) ||
+	    answer->is_cron_job ||
 	    !mm_answer_is_of_attempt(answer, job->state->record.job.restart_count))
 		return MM_COMMENT_CLOSED;
 	return mm_token_may_replace(answer->admin_comment) ? MM_COMMENT_OPEN : MM_COMMENT_TAKEN;
@@ -91,7 +95,10 @@ bool mm_job_query_is_fresh(const struct mm_job_query *job_query)
 
 bool mm_job_query_is_busy(const struct mm_job_query *job_query)
 {
-	return job_query->query.phase == MM_QUERY_IDLE ?
-		       has_tries_left(job_query) :
-		       mm_subprocess_is_alive(&job_query->query.subprocess);
+	const struct mm_subprocess *helper = &job_query->query.subprocess;
+
+	if (mm_subprocess_is_alive(helper))
+		return true;
+	return has_tries_left(job_query) &&
+	       (!helper->killed || mm_now_ms() < helper->deadline_ms + EXIT_LIMIT_MS);
 }

@@ -18,8 +18,8 @@ enum mm_comment_access {
 /* Start from zeros. */
 struct mm_job_query {
 	struct mm_query query;
-	bool is_about_ending; /* the latest query */
-	bool lacks_answer; /* to that */
+	bool is_about_ending; /* the latest query asks how the job ended */
+	bool lacks_answer; /* the latest query has not been answered */
 	unsigned tries;
 	uint64_t retry_ms;
 	enum mm_comment_access comment;

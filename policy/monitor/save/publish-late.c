@@ -61,7 +61,7 @@ static enum progress review(const struct mm_job *job, const struct mm_token *pub
 	return progress;
 }
 
-/* Unless another monitor is at it already. */
+/* Does nothing if another monitor holds the lock. After a failure, another may do better. */
 static void publish_queued_jobs(const struct mm_job *job, struct mm_error *error)
 {
 	const char *cluster = job->state->record.job.cluster;
@@ -77,7 +77,7 @@ static void publish_queued_jobs(const struct mm_job *job, struct mm_error *error
 
 		if (collection.jobs[MM_SLURM_FAILED] > 0)
 			*error = collection.failure;
-		may_grow = count > 1;
+		may_grow = count > 1 && collection.jobs[MM_SLURM_FAILED] == 0;
 		if (may_grow)
 			poll(NULL, 0, BATCH_PAUSE_MS);
 	}
@@ -99,10 +99,10 @@ void mm_publish_late(const struct mm_job *job, struct mm_token published, bool f
 		return;
 	progress = review(job, &published, field_is_taken, &token);
 	for (size_t i = 0; progress != FINISHED && i < MM_COUNT(pauses_ms); i++) {
-		if (progress == UNPUBLISHED) {
-			mm_pending_add(store, key, &error);
+		if (progress == UNPUBLISHED && mm_pending_add(store, key, &error) < 0)
+			break;
+		if (progress == UNPUBLISHED)
 			mm_publish_queue_add(store, key);
-		}
 		poll(NULL, 0,
 		     pauses_ms[i] + (int)((mm_now_ms() + key.job_id * 7919) %
 					  (uint64_t)(pauses_ms[i] / 4)));

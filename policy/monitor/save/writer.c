@@ -81,7 +81,7 @@ static int save(const struct mm_save_request *request, const struct mm_node_reco
 	return saved;
 }
 
-/* Then there is nothing to merge it with. */
+/* Whether the store has no other node or attempt of the job to load. */
 static bool is_only_record(const struct mm_node_record *own)
 {
 	return mm_node_record_is_whole_job(own) && own->job.restart_count == 0;

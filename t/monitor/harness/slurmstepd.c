@@ -265,6 +265,12 @@ void watch_from_extern_step(size_t node)
 	disconnect(step);
 }
 
+void give_job_option(const char *spec)
+{
+	job.options.spec = spec;
+	job.options.by_default = false;
+}
+
 void resize_job(const struct step *step, uint64_t request_bytes)
 {
 	job.options.request_bytes = request_bytes;

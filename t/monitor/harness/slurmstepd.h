@@ -62,6 +62,9 @@ struct step *start_step_with(struct step_options options);
 /* As the plugin does if mem_model_ssh.so is loaded too. */
 void watch_from_extern_step(size_t node);
 
+/* Later steps bring this --mem-model for the job, in place of the site's default. */
+void give_job_option(const char *spec);
+
 /* Slurm lowers the job's memory, and that step's plugin notices. */
 void resize_job(const struct step *step, uint64_t request_bytes);
 
