@@ -26,10 +26,10 @@ test_expect_success 'a job submitted through slurmrestd gives the option in its 
 	finish && said "^job 150 150$" && said "^mem-model: job $job peak 3. MiB" && holds .complete
 '
 
-# An sshd whose sessions pam_slurm_adopt puts in alice's job on the node "loose".
+# An sshd whose sessions pam_slurm_adopt puts in alice's job on n1.
 start_sshd() {
 	printf '%s\n' 'auth required pam_permit.so' 'session required pam_permit.so' \
-		'account required pam_slurm_adopt.so nodename=loose' >/etc/pam.d/sshd &&
+		'account required pam_slurm_adopt.so nodename=n1' >/etc/pam.d/sshd &&
 		printf '%s\n' 'UsePAM yes' 'PermitEmptyPasswords yes' 'ListenAddress 127.0.0.1' >sshd.conf &&
 		systemd-run -q --unit=adopting-sshd -p Type=notify /usr/sbin/sshd -D -f "$PWD/sshd.conf"
 }
@@ -41,17 +41,26 @@ test_expect_success 'mem_model_ssh.so is added' '
 	systemctl restart slurmd-{n1,loose} && wait_for nodes_are_in_service
 '
 
+# Slurm's thread that polls an adopted process crashes slurmstepd if it wakes as the job ends.
+sessions_are_forgotten() {
+	local pid
+	for pid in $(pgrep -f "^slurmstepd: \[$job.extern"); do
+		! grep -qs nanosleep /proc/"$pid"/task/*/wchan || return
+	done
+}
+ends() { wait_for sessions_are_forgotten && resume && finish; }
+
 test_expect_success 'a node that only ssh reaches is measured and limited' '
-	submit -w n1,loose -N2 --mem=100M --mem-model=shared \
-		"$ssh workload hold 60; $ssh choom -n 1000 workload hold 150; pause" && paused &&
-	wait_for holds ".oom_kills == 1" && resume && finish &&
-	said "^mem-model: job $job peak 100 MiB .* on loose \(highest of 2 nodes\)$" && said "out of memory" &&
-	wait_for no_monitor && holds ".complete and .script != null"
+	submit -w loose,n1 -N2 --mem=200M --mem-model=shared,max=100M \
+		"echo script on \$SLURMD_NODENAME; $ssh choom -n 1000 workload hold 150; pause" && paused &&
+	wait_for holds ".oom_kills == 1" && ends && said "^script on loose" &&
+	said "^mem-model: job $job peak 100 MiB .* on n1 \(highest of 2 nodes\)$" &&
+	said "out of memory: .workload. in an ssh session" && wait_for no_monitor && holds .complete
 '
 
 test_expect_success 'a job that did not ask is left alone' '
-	completes -w loose --mem=100M "$ssh workload hold 150" && ! test -s out &&
-	test_expect_code 1 mem-model report $job && nothing_is_left
+	submit -w loose,n1 -N2 --mem=200M "$ssh workload hold 150; pause" && paused && no_monitor && ends &&
+	! test -s out && test_expect_code 1 mem-model report $job && nothing_is_left
 '
 
 test_expect_success 'the usual plugins are back' '
