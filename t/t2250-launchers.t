@@ -41,26 +41,33 @@ test_expect_success 'mem_model_ssh.so is added' '
 	systemctl restart slurmd-{n1,loose} && wait_for nodes_are_in_service
 '
 
-# Slurm's thread that polls an adopted process crashes slurmstepd if it wakes as the job ends.
-sessions_are_forgotten() {
+find_poller() {
 	local pid
 	for pid in $(pgrep -f "^slurmstepd: \[$job.extern"); do
-		! grep -qs nanosleep /proc/"$pid"/task/*/wchan || return
+		poller=$(grep -ls nanosleep /proc/"$pid"/task/*/wchan) && return
 	done
+	return 1
 }
-ends() { wait_for sessions_are_forgotten && resume && finish; }
+
+# uses_ssh OPTION...: the script, on loose, takes 150 MiB on n1, and then pauses. It must not end
+# while a thread of Slurm's still polls the session, because that can crash slurmstepd.
+uses_ssh() {
+	rm -f /var/tmp/session && submit -w loose,n1 -N2 --mem=200M "$@" \
+		"[ \$SLURMD_NODENAME = loose ] &&
+		$ssh choom -n 1000 workload meet /var/tmp/session 2 hold 150; pause" &&
+		wait_for test -s /var/tmp/session && wait_for find_poller && arrive /var/tmp/session &&
+		paused && wait_for test ! -e "$poller"
+}
 
 test_expect_success 'a node that only ssh reaches is measured and limited' '
-	submit -w loose,n1 -N2 --mem=200M --mem-model=shared,max=100M \
-		"echo script on \$SLURMD_NODENAME; $ssh choom -n 1000 workload hold 150; pause" && paused &&
-	wait_for holds ".oom_kills == 1" && ends && said "^script on loose" &&
+	uses_ssh --mem-model=shared,max=100M && wait_for holds ".oom_kills == 1" && resume && finish &&
 	said "^mem-model: job $job peak 100 MiB .* on n1 \(highest of 2 nodes\)$" &&
 	said "out of memory: .workload. in an ssh session" && wait_for no_monitor && holds .complete
 '
 
 test_expect_success 'a job that did not ask is left alone' '
-	submit -w loose,n1 -N2 --mem=200M "$ssh workload hold 150; pause" && paused && no_monitor && ends &&
-	! test -s out && test_expect_code 1 mem-model report $job && nothing_is_left
+	uses_ssh && no_monitor && resume && finish && ! test -s out &&
+	test_expect_code 1 mem-model report $job && nothing_is_left
 '
 
 test_expect_success 'the usual plugins are back' '

@@ -83,7 +83,8 @@ TEST(a_partial_view_says_so_and_keeps_the_request)
 
 	record.job.node_count = 20;
 	assert_contains(summary_of(record), "on n1 (1 of 20 nodes)\n");
-	assert_contains(last_report, "next time: at least --mem=4G (not every node has reported)\n");
+	assert_contains(last_report,
+			"next time: at least --mem=4G (not every node has reported)\n");
 	record.source = "n1.json";
 	assert_contains(summary_of(record), "reported; try mem-model report 4182 later)\n");
 	record.failed = true;
