@@ -160,8 +160,9 @@ int fake_execl(const char *program, const char *first, ...)
 	va_list rest;
 
 	va_start(rest, first);
-	for (size_t i = 1; i < MAX_WORDS && argv[i - 1]; i++)
-		argv[i] = va_arg(rest, char *);
+	for (size_t i = 1; i < MAX_WORDS; i++)
+		if (!(argv[i] = va_arg(rest, char *)))
+			break;
 	va_end(rest);
 	return fake_execvp(program, argv);
 }
