@@ -46,7 +46,8 @@ wait_for() {
 has_met() { [ "$(stat -c %s "$1" 2>/dev/null)" = "$2" ]; }
 
 has_ended() { grep -q "^JobId=$1 " /var/log/slurm/completed; }
-is_quiet() { ! compgen -G '/sys/fs/cgroup/system.slice/*_slurmstepd.scope/job_*' >/dev/null; }
+# Slurm tries only once to remove a job's cgroup, so an empty one may stay.
+is_quiet() { ! grep -qs 'populated 1' /sys/fs/cgroup/system.slice/*_slurmstepd.scope/job_*/cgroup.events; }
 has_settled() { is_quiet && ! pgrep -f '^[^ ]*/mem-model-monitor ' >/dev/null; }
 
 # finish JOB...: wait for them, and stop the benchmark if one has failed.
