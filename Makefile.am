@@ -45,6 +45,7 @@ plain_sources = $(core_sources) \
 	policy/config/settings.c policy/config/settings.h \
 	policy/config/site.c policy/config/site.h \
 	policy/cgroup/file.c policy/cgroup/file.h \
+	policy/cgroup/free-memory.c policy/cgroup/free-memory.h \
 	policy/cgroup/tree.c policy/cgroup/tree.h \
 	policy/host/children.c policy/host/children.h \
 	policy/clock.h \

@@ -23,6 +23,8 @@ static struct {
 	char origin[MM_CGROUP_PATH_SIZE];
 	struct mm_message start;
 	struct mm_connection *connection;
+	struct mm_free_memory *free_memory;
+	bool is_start_postponed;
 	uint64_t exited_tasks;
 	int wait_status; /* of the first task that failed */
 } step;
@@ -37,11 +39,21 @@ static void unthrottle(void)
 	mm_cgroup_unthrottle(step.address.cgroup_paths.step);
 }
 
+static void print_for_monitor(const char *lines)
+{
+	mm_print_await_memory(step.free_memory);
+	mm_print_to_user(lines);
+}
+
 static void connect_to_monitor(void)
 {
+	/* In a tree of our own, slurmstepd is outside the job's cgroup. */
+	if (!*step.address.base)
+		step.free_memory =
+			mm_free_memory_create(MM_CGROUP_MOUNT, step.address.cgroup_paths.job);
 	step.connection = mm_connection_create(
 		&step.address, &step.start,
-		(struct mm_connection_events){ mm_print_to_user, unthrottle }, &step.reason);
+		(struct mm_connection_events){ print_for_monitor, unthrottle }, &step.reason);
 }
 
 static int locate(void)
@@ -126,7 +138,9 @@ void mm_node_start(void)
 		mm_print_to_user("this node does not allow 'off'; the site's default applies");
 	if (step.state == MONITORED) {
 		enum mm_message_type verdict = mm_connection_start(step.connection, &step.reason);
-		if (verdict != MM_MESSAGE_STARTED)
+
+		step.is_start_postponed = verdict == MM_MESSAGE_START;
+		if (verdict != MM_MESSAGE_STARTED && !step.is_start_postponed)
 			step.state = verdict == MM_MESSAGE_REFUSED ? REFUSED : UNABLE;
 	}
 	if (step.state == REFUSED) {
@@ -139,6 +153,13 @@ void mm_node_start(void)
 	}
 }
 
+/* The tasks have not run yet, but it is too late to tell them of a refusal. */
+static bool finishes_start(void)
+{
+	return !step.is_start_postponed ||
+	       mm_connection_start(step.connection, &step.reason) == MM_MESSAGE_STARTED;
+}
+
 void mm_node_task_forked(spank_t spank)
 {
 	uint32_t rank = 0;
@@ -147,7 +168,8 @@ void mm_node_task_forked(spank_t spank)
 	spank_get_item(spank, S_TASK_GLOBAL_ID, &rank);
 	spank_get_item(spank, S_TASK_PID, &pid);
 	if (step.state == MONITORED &&
-	    mm_connection_add_task(step.connection, rank, pid, &step.reason) < 0) {
+	    (!finishes_start() ||
+	     mm_connection_add_task(step.connection, rank, pid, &step.reason) < 0)) {
 		step.state = UNABLE;
 		report_failure("running unmeasured, under Slurm's own limits,");
 	}
@@ -210,4 +232,6 @@ void mm_node_finish(void)
 {
 	mm_connection_destroy(step.connection);
 	step.connection = NULL;
+	mm_free_memory_destroy(step.free_memory);
+	step.free_memory = NULL;
 }

@@ -30,11 +30,22 @@ test_expect_success 'the slurmstepd of a step is killed' '
 	holds ".nodes[0].steps | any(.step == \"0\" and .peak_bytes > 50 * MiB)"
 '
 
+load_before_ours() {
+	cc -shared -fPIC -Wl,-z,nodelete -o "/var/tmp/$1.so" "/opt/mem-model/t/workloads/$1.c" &&
+		cp /etc/slurm/plugstack.conf usual &&
+		test_when_finished "cp usual /etc/slurm/plugstack.conf" &&
+		{ echo "required /var/tmp/$1.so" && cat usual; } >stack &&
+		cp stack /etc/slurm/plugstack.conf
+}
+
+test_expect_success 'the monitor is killed during a launch, while slurmstepd has the uid of the user' '
+	load_before_ours launch-gate &&
+	start_paused --mem-model-output=early.json "workload hold 130; exit 3" &&
+	kill -KILL $(monitors) && ends_well && ! said unmeasured && jq -e .complete early.json
+'
+
 test_expect_success 'slurmstepd has the uid of the user as the job ends' '
-	cc -shared -fPIC -Wl,-z,nodelete -o borrower.so /opt/mem-model/t/workloads/uid-borrower.c &&
-	cp /etc/slurm/plugstack.conf usual && test_when_finished "cp usual /etc/slurm/plugstack.conf" &&
-	{ echo "required /var/tmp/borrower.so" && cat usual; } >stack && mv borrower.so /var/tmp &&
-	cp stack /etc/slurm/plugstack.conf &&
+	load_before_ours uid-borrower &&
 	completes -w n1 --mem=100M --mem-model=shared true && nothing_is_left &&
 	grep -F "[$job.extern]" /var/log/slurm/slurmd-n1.log >log && cat log &&
 	grep "running as $(id -u alice)" log && ! grep mem-model: log && holds .complete

@@ -24,11 +24,15 @@
 #define ATTEMPTS 3
 #define OWN_UID_LIMIT_MS 3000
 
+bool mm_connect_lacks_privilege(const struct mm_address *address)
+{
+	return address->is_slurmstepds && geteuid() != getuid();
+}
+
 /* Another slurmstepd thread may briefly switch the process's euid to the user, as for X11. */
 static void await_own_uid(const struct mm_address *address, uint64_t since_ms)
 {
-	while (address->is_slurmstepds && geteuid() != getuid() &&
-	       mm_now_ms() < since_ms + OWN_UID_LIMIT_MS)
+	while (mm_connect_lacks_privilege(address) && mm_now_ms() < since_ms + OWN_UID_LIMIT_MS)
 		poll(NULL, 0, 2);
 }
 

@@ -19,6 +19,7 @@
 
 #define MAX_RECONNECTS 5
 #define REQUEST_INTERVAL_MS 1000
+#define PRIVILEGE_INTERVAL_MS 2
 
 struct task {
 	uint64_t rank;
@@ -55,6 +56,8 @@ struct mm_connection {
 	atomic_int tasks_ready;
 	atomic_int ended;
 	atomic_bool broken;
+	atomic_bool is_start_postponed;
+	bool has_process_settings;
 	struct mm_error reason;
 	char directory[PATH_MAX];
 	struct task tasks[];
@@ -63,9 +66,13 @@ struct mm_connection {
 /* Done in the thread: under contain_spank, a hook's clone may have lost the working directory. */
 static void read_process_settings(struct mm_connection *connection)
 {
-	mode_t mask = umask(077);
 	struct rlimit limit;
+	mode_t mask;
 
+	if (connection->has_process_settings)
+		return;
+	connection->has_process_settings = true;
+	mask = umask(077);
 	umask(mask);
 	if (connection->start->address_limit_bytes == 0 && getrlimit(RLIMIT_AS, &limit) == 0 &&
 	    limit.rlim_cur != RLIM_INFINITY)
@@ -95,8 +102,7 @@ static int send_pending(struct mm_connection *connection, struct progress *sent)
 
 	if (connection->wants_start && !sent->start) {
 		connection->start->is_resumed = connection->verdict == MM_MESSAGE_STARTED;
-		if (!connection->start->is_resumed)
-			read_process_settings(connection);
+		read_process_settings(connection);
 		sent->start = true;
 		if (mm_message_send(connection->socket_fd, connection->start) < 0)
 			return -1;
@@ -208,6 +214,40 @@ static void reopen_status(const struct mm_connection *connection)
 	close(fd);
 }
 
+/* slurmstepd has the user's euid until its tasks are forked, so the start must not hold it up. */
+static void await_privilege(struct mm_connection *connection)
+{
+	while (mm_connect_lacks_privilege(connection->address) && !connection->stopping) {
+		if (connection->wants_start && !connection->verdict &&
+		    !connection->is_start_postponed) {
+			read_process_settings(connection);
+			/* The tasks are forked with no socket to send the facts on. */
+			connection->start->describes_job = false;
+			connection->is_start_postponed = true;
+			eventfd_write(connection->to_hooks_fd, 1);
+		}
+		poll(NULL, 0, PRIVILEGE_INTERVAL_MS);
+	}
+}
+
+static int reconnect(struct mm_connection *connection, bool may_connect, struct mm_error *error)
+{
+	int lost_fd = connection->socket_fd;
+
+	/* A task that is forked now must not send on a number that has been reused. */
+	connection->socket_fd = -1;
+	close(lost_fd);
+	do {
+		await_privilege(connection);
+		connection->events.monitor_lost();
+		if (!may_connect)
+			return -1;
+		connection->socket_fd = mm_connect(connection->address, error);
+	} while (connection->socket_fd < 0 && mm_connect_lacks_privilege(connection->address) &&
+		 !connection->stopping);
+	return connection->socket_fd < 0 ? -1 : 0;
+}
+
 static void *run_thread(void *argument)
 {
 	struct mm_connection *connection = argument;
@@ -215,11 +255,7 @@ static void *run_thread(void *argument)
 
 	for (int reconnects = 0; exchange_messages(connection) < 0 && has_work(connection);
 	     reconnects++) {
-		close(connection->socket_fd);
-		connection->events.monitor_lost();
-		connection->socket_fd =
-			reconnects < MAX_RECONNECTS ? mm_connect(connection->address, &error) : -1;
-		if (connection->socket_fd < 0) {
+		if (reconnect(connection, reconnects < MAX_RECONNECTS, &error) < 0) {
 			give_up(connection, error.text);
 			break;
 		}
@@ -287,12 +323,18 @@ void mm_connection_destroy(struct mm_connection *connection)
 	free_connection(connection);
 }
 
+static bool is_postponed(const struct mm_connection *connection, const atomic_int *answer)
+{
+	return answer == &connection->verdict && connection->is_start_postponed &&
+	       mm_connect_lacks_privilege(connection->address);
+}
+
 static int await(struct mm_connection *connection, const atomic_int *answer, struct mm_error *error)
 {
 	struct mm_patience patience = mm_patience_begin(connection->address, connection->status_fd);
 
 	wake_thread(connection);
-	while (!*answer) {
+	while (!*answer && !is_postponed(connection, answer)) {
 		eventfd_t ignored;
 
 		if (connection->broken || !mm_patience_wait(&patience, connection->to_hooks_fd)) {
@@ -328,7 +370,7 @@ enum mm_message_type mm_connection_start(struct mm_connection *connection, struc
 	if (await(connection, &connection->verdict, error) < 0)
 		return MM_MESSAGE_UNABLE;
 	*error = connection->reason;
-	return (enum mm_message_type)connection->verdict;
+	return connection->verdict ? (enum mm_message_type)connection->verdict : MM_MESSAGE_START;
 }
 
 int mm_connection_add_task(struct mm_connection *connection, uint64_t rank, pid_t pid,

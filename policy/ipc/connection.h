@@ -34,7 +34,10 @@ void mm_connection_watch_request(struct mm_connection *connection, uint64_t (*re
 void mm_connection_send_from_task(const struct mm_connection *connection,
 				  const struct mm_message *message);
 
-/* Wait for the limits. Returns STARTED; or REFUSED or UNABLE, with the reason. */
+/*
+ * Wait for the limits. Returns STARTED; or REFUSED or UNABLE, with the reason. Returns START if the
+ * monitor was lost while the caller has the user's euid: call again as root.
+ */
 enum mm_message_type mm_connection_start(struct mm_connection *connection, struct mm_error *error);
 
 /* Report a forked task that has not run yet. For the last task, waits until all may run. */

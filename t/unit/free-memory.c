@@ -1,0 +1,67 @@
+#include "unit.h"
+
+#include "cgroup/free-memory.h"
+#include "core/text.h"
+
+#include <unistd.h>
+
+static char folder[32];
+
+/* In place, as the kernel's files change under an open descriptor. */
+static void set(const char *name, const char *text)
+{
+	FILE *file = fopen(name, "w");
+
+	assert_non_null(file);
+	fputs(text, file);
+	fclose(file);
+}
+
+static int make_cgroup(void **state)
+{
+	MM_COPY(folder, "/tmp/free-memory.XXXXXX");
+	if (!mkdtemp(folder) || chdir(folder) < 0)
+		return -1;
+	set("memory.max", "1000\n");
+	set("memory.current", "400\n");
+	set("memory.stat", "anon 400\n");
+	*state = mm_free_memory_create(folder, "");
+	return 0;
+}
+
+static int remove_cgroup(void **state)
+{
+	mm_free_memory_destroy(*state);
+	unlink("memory.max");
+	unlink("memory.current");
+	unlink("memory.stat");
+	return rmdir(folder);
+}
+
+static void it_follows_the_usage_and_the_limit(void **state)
+{
+	assert_int_equal(mm_free_memory_bytes(*state), 600);
+	set("memory.current", "1001\n");
+	assert_int_equal(mm_free_memory_bytes(*state), 0);
+	set("memory.max", "max\n");
+	assert_int_equal(mm_free_memory_bytes(*state), MM_UNLIMITED);
+}
+
+static void page_cache_is_free_and_shared_memory_is_not(void **state)
+{
+	set("memory.current", "1000\n");
+	set("memory.stat", "anon 400\nfile 600\nshmem 550\ninactive_file 30\nactive_file 20\n");
+	assert_int_equal(mm_free_memory_bytes(*state), 50);
+}
+
+TEST(a_cgroup_without_the_controller_has_no_reading)
+{
+	unlink("memory.max");
+	assert_null(mm_free_memory_create(folder, ""));
+}
+
+#define cgroup_test(name) cmocka_unit_test_setup_teardown(name, make_cgroup, remove_cgroup)
+
+RUN_TESTS(cgroup_test(it_follows_the_usage_and_the_limit),
+	  cgroup_test(page_cache_is_free_and_shared_memory_is_not),
+	  cgroup_test(a_cgroup_without_the_controller_has_no_reading))
