@@ -105,7 +105,7 @@ test_in_full_run 'when the record cannot be stored, the job says why and has its
 	mount -t tmpfs -o ro none /var/lib/mem-model &&
 	test_when_finished "umount /var/lib/mem-model" &&
 	completes --mem-model=shared true && wait_for no_monitor &&
-	said "^mem-model: job $job peak" && said "^mem-model: cannot create .*Read-only file system"
+	said "^mem-model: job $job peak" && said "^mem-model: cannot create .*Read-only file system; .* tell your admin"
 '
 
 test_done

@@ -65,6 +65,15 @@ test_expect_success 'a node that only ssh reaches is measured and limited' '
 	said "out of memory: .workload. in an ssh session" && wait_for no_monitor && holds .complete
 '
 
+test_expect_success 'its record is not final while a session runs' '
+	rm -f /var/tmp/session && submit -w loose,n1 -N2 --mem=200M --mem-model=shared \
+		"$ssh workload hold 120 meet /var/tmp/session 2; pause" &&
+	wait_for test -s /var/tmp/session && wait_for find_poller &&
+	wait_for holds ".nodes | any(.name == \"n1\" and (.settled | not))" &&
+	arrive /var/tmp/session && paused && wait_for test ! -e "$poller" && resume && finish &&
+	said "^mem-model: job $job peak 12. MiB" && said "next time: --mem=" && wait_for no_monitor
+'
+
 test_expect_success 'a job that did not ask is left alone' '
 	uses_ssh && no_monitor && resume && finish && ! test -s out &&
 	test_expect_code 1 mem-model report $job && nothing_is_left

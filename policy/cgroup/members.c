@@ -38,6 +38,23 @@ void mm_cgroup_each_process(const char *path, void (*visit)(uint64_t pid, void *
 	fts_close(tree);
 }
 
+static void count_process(uint64_t pid, void *count)
+{
+	(void)pid;
+	++*(size_t *)count;
+}
+
+bool mm_cgroup_has_session(const char *job_path)
+{
+	char path[MM_CGROUP_PATH_SIZE];
+	size_t count = 0;
+
+	MM_FORMAT(path, "%s/step_extern/user", job_path);
+	mm_cgroup_each_process(path, count_process, &count);
+	/* Slurm keeps one sleep there, and a session has sshd and a command. */
+	return count > 1;
+}
+
 bool mm_cgroup_charges_hugetlb(void)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");

@@ -1,5 +1,6 @@
 #include "monitor/tick.h"
 
+#include "cgroup/members.h"
 #include "clock.h"
 #include "core/interval.h"
 #include "monitor/act/defer.h"
@@ -99,6 +100,19 @@ static bool has_final_peak(const struct mm_job *job)
 	       job->state->record.end_time != MM_UNKNOWN;
 }
 
+/* Other nodes must not take this one's record as final while an ssh session uses memory here. */
+static void check_sessions(struct mm_job *job, bool usage_has_changed)
+{
+	struct mm_launch *launch = &job->state->launch;
+	bool had_session = launch->has_session;
+
+	if (mm_job_has_running_step(job) || launch->has_final_step)
+		launch->has_session = false;
+	else if (had_session || usage_has_changed)
+		launch->has_session = mm_cgroup_has_session(job->state->sample.limits.path);
+	job->needs_save |= launch->has_session != had_session;
+}
+
 /* Returns the longest wait after which a check may have something to do. */
 static uint64_t run_checks(struct mm_job *job, uint64_t now_ms, uint64_t elapsed_ms)
 {
@@ -122,6 +136,7 @@ void mm_tick(struct mm_job *job, enum mm_tick tick)
 	uint64_t now_ms = mm_now_ms();
 	struct mm_job_sample *sample;
 	struct mm_peak peak;
+	uint64_t usage_bytes;
 	uint64_t high_events;
 	uint64_t elapsed_ms;
 	uint64_t wait_ms;
@@ -134,6 +149,7 @@ void mm_tick(struct mm_job *job, enum mm_tick tick)
 	high_events = sample->kills.events.high;
 	elapsed_ms = mm_sub_sat(now_ms, sample->meter.estimator.last.time_ms);
 	peak = sample->meter.estimator.peak;
+	usage_bytes = sample->meter.estimator.last.usage_after_bytes;
 	if (mm_read_job(sample, tick == MM_TICK_ROUTINE) < 0) {
 		close_job(job);
 		return;
@@ -142,6 +158,7 @@ void mm_tick(struct mm_job *job, enum mm_tick tick)
 		sample->meter.estimator.peak = peak;
 	throttled = sample->kills.events.high > high_events;
 	record_sample(job->state);
+	check_sessions(job, sample->meter.estimator.last.usage_after_bytes != usage_bytes);
 	mm_check_high(job, NULL);
 	sample_some_steps(job, now_ms, throttled);
 	wait_ms = run_checks(job, now_ms, elapsed_ms);

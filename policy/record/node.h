@@ -135,7 +135,7 @@ struct mm_node_record {
 	bool outgrew_share; /* it hit a limit that is a percentage of the request */
 	bool failed; /* its script or tasks failed or were signalled, or Slurm ended it */
 	struct mm_ending ending;
-	bool settled; /* no step was running when it was saved */
+	bool settled; /* no step or ssh session was running when it was saved */
 	bool steps_only; /* --mem-model was given to some steps, but not to the job */
 	bool by_default; /* monitored by the site's default, not at the user's request */
 	bool from_start; /* it covers the job from its start, not just some steps */

@@ -170,6 +170,41 @@ MONITOR_TEST(an_allocation_that_was_used_only_over_ssh_is_limited_recorded_and_p
 	assert_contains(shared->slurm.stored_comment, "nodes=1/1");
 }
 
+/* The script runs on the first node, and has sshd and a command started on the second. */
+static struct cgroup *start_session(void)
+{
+	struct step *batch = start_job(.request_bytes = MIB(200), .spec = "shared", .nodes = 2);
+	struct cgroup *session;
+
+	watch_from_extern_step(1);
+	advance(SECONDS(3));
+	session = create_cgroup(1, next_step(batch)->job, "step_extern/user/session");
+	set_need(create_task(session, 0), MIB(1));
+	return create_task(session, 1);
+}
+
+MONITOR_TEST(a_script_that_ends_with_an_ssh_session_has_its_peak_in_the_summary)
+{
+	struct cgroup *command = start_session();
+
+	advance(250);
+	set_need(command, MIB(120));
+	advance(250);
+	set_need(command, 0);
+	remove_cgroup(command->parent);
+	finish_job();
+	assert_contains(next_step(NULL)->printed, "peak 121 MiB");
+	assert_contains(next_step(NULL)->printed, "next time: --mem=");
+}
+
+MONITOR_TEST(a_session_that_outlasts_the_script_leaves_the_advice_open)
+{
+	start_session();
+	advance(SECONDS(3));
+	assert_true(finish_job()->complete);
+	assert_contains(next_step(NULL)->printed, "next time: at least --mem=200M (not every node");
+}
+
 MONITOR_TEST(a_call_that_times_out_after_the_job_is_tried_again)
 {
 	start_running_job();
@@ -191,6 +226,8 @@ RUN_TESTS(monitor_test(a_call_that_times_out_after_the_job_is_tried_again),
 	  monitor_test(a_job_at_its_time_limit_counts_as_timed_out),
 	  monitor_test(a_job_is_not_held_up_for_long_when_slurmctld_hangs),
 	  monitor_test(a_step_whose_slurmstepd_is_killed_stays_in_the_record),
+	  monitor_test(a_script_that_ends_with_an_ssh_session_has_its_peak_in_the_summary),
+	  monitor_test(a_session_that_outlasts_the_script_leaves_the_advice_open),
 	  monitor_test(with_no_extern_step_the_monitor_ends_when_the_cgroup_is_empty),
 	  monitor_test(an_allocation_keeps_its_peak_from_one_step_to_the_next),
 	  monitor_test(a_file_left_in_dev_shm_is_named))

@@ -183,6 +183,7 @@ static void start_save(struct mm_save_queue *queue, struct mm_job *job, struct m
 	queue->schedule.last_failed = !started;
 	queue->schedule.began_ms = mm_now_ms();
 	queue->schedule.saved_peak_bytes = job->state->sample.meter.estimator.peak.bytes;
+	queue->schedule.saved_session = job->state->launch.has_session;
 	if (step && started) {
 		mm_step_begin_save(step);
 	} else if (step) {

@@ -34,6 +34,9 @@ bool mm_save_is_due(struct mm_save_schedule *schedule, const struct mm_job *job,
 
 	if (job->over)
 		return is_due_at_end(schedule, job, rise_bytes > 0);
+	/* The session may be short, and the script may end with it. */
+	if (job->state->launch.has_session && !schedule->saved_session)
+		return true;
 	if ((job->needs_save || is_misleading) && waited_ms >= MM_FIRST_SAVE_MS)
 		return true;
 	if ((is_idle && !is_behind) ||

@@ -12,6 +12,7 @@ struct mm_save_schedule {
 	uint64_t began_ms; /* the last save */
 	uint64_t saved_peak_bytes;
 	uint64_t interval_ms;
+	bool saved_session; /* the stored record says that an ssh session runs */
 	bool last_failed;
 	bool retried_at_end;
 };

@@ -17,6 +17,8 @@
 #include <syslog.h>
 
 #define PEERS_POLL_MS 100
+/* A node saves the end of an ssh session within a tick, and a second after its last save. */
+#define SESSION_WAIT_MS 1500
 
 static struct mm_job_record *load_attempt(const struct mm_save_request *request,
 					  struct mm_attempts *all)
@@ -26,13 +28,29 @@ static struct mm_job_record *load_attempt(const struct mm_save_request *request,
 	return mm_store_load_own(request->store, &request->record, MM_TASKS, all);
 }
 
+static bool lacks_peer(const struct mm_save_request *request, const struct mm_job_record *job)
+{
+	return job->node_count < request->peers && mm_now_ms() < request->peers_saved_by_ms;
+}
+
+/* Unlike a step, an ssh session ends without waiting for its node to save. */
+static bool has_open_session(const struct mm_job_record *job)
+{
+	for (size_t i = 0; i < job->node_count; i++)
+		if (!job->nodes[i].settled && job->nodes[i].step_count == 0)
+			return true;
+	return false;
+}
+
 static struct mm_job_record *load_with_peers(const struct mm_save_request *request,
 					     struct mm_attempts *all)
 {
+	uint64_t sessions_saved_by_ms = mm_now_ms() + SESSION_WAIT_MS;
 	struct mm_job_record *job = load_attempt(request, all);
 
-	while (request->peers > 0 && request->is_first_node && job &&
-	       job->node_count < request->peers && mm_now_ms() < request->peers_saved_by_ms) {
+	while (request->is_first_node && job &&
+	       (lacks_peer(request, job) ||
+		(has_open_session(job) && mm_now_ms() < sessions_saved_by_ms))) {
 		poll(NULL, 0, PEERS_POLL_MS);
 		job = load_attempt(request, all);
 	}
@@ -117,6 +135,8 @@ int mm_writer_run(const void *argument)
 	if (request->report_level != MM_REPORT_NONE && prints_summary(request, job))
 		mm_summary_print(job, request->report_level, request->has_step_line, stdout);
 	fflush(stdout);
+	if (saved < 0)
+		MM_APPEND(error.text, "; the job's record is not saved, so tell your admin");
 	if (saved != 0)
 		report_error(request, &error);
 	/* By now the monitor may have written the file itself, and someone may be reading it. */

@@ -22,6 +22,7 @@ struct mm_launch {
 	bool has_run_step; /* other than the extern step */
 	bool has_final_step; /* the job ends with a step that runs here */
 	bool final_step_has_ended;
+	bool has_session; /* no step runs here, but an ssh session does */
 	bool has_script;
 	bool describes_job; /* that step's task sends the job's facts */
 	bool has_answer; /* from slurmctld */
