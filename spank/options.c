@@ -79,8 +79,9 @@ static int check_command(enum mm_option option, struct mm_error *error)
 	if (strcmp(program_invocation_short_name, "scrontab") != 0)
 		return 0;
 	return mm_fail(error,
-		       "scrontab cannot pass --%s to a job; remove it from #SCRON, and make the "
-		       "entry's command: sbatch --%s=... SCRIPT",
+		       "scrontab cannot pass --%s to a job; make the entry's command "
+		       "'sbatch --%s=... SCRIPT', and move --mem, --time and the job's other "
+		       "options there from #SCRON",
 		       name, name);
 }
 

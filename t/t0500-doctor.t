@@ -68,7 +68,13 @@ test_expect_success 'a line that is missing, ignored or there twice is broken' '
 	lines more.conf "include plugstack.conf" && says "broken .*includes itself"
 '
 
-test_expect_success 'so is a file that Slurm cannot load' '
+test_expect_success 'the ssh plugin is not taken for the main one' '
+	slurm && sed -i "1i optional $here/mem_model_ssh.so" plugstack.conf &&
+	says "ok plugstack.conf: .*line 2" "ok plugin:" && sed -i 2d plugstack.conf &&
+	says "broken plugstack.conf: no line"
+'
+
+test_expect_success 'a file that Slurm cannot load is broken' '
 	slurm "PluginDir=/nowhere:$here" &&
 	lines plugstack.conf "optional /gone/mem_model.so" && says "broken plugin: cannot .*skips it" &&
 	lines plugstack.conf "required mem_model.so" && says "broken plugin: $here/mem_model.so is" &&

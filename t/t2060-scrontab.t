@@ -40,7 +40,7 @@ test_in_full_run 'so it does after a signal to the script' '
 
 test_expect_success 'scrontab refuses the option, which it would drop, and names what works' '
 	printf "%s\n" "#SCRON --mem-model=shared" "@daily true" >table &&
-	! alice scrontab table 2>out && said "scrontab cannot pass --mem-model .* sbatch --mem-model" &&
+	! alice scrontab table 2>out && said "scrontab cannot pass --mem-model .*sbatch --mem-model.* move --mem" &&
 	! squeue -hu alice | grep .
 '
 

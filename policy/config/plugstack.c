@@ -14,10 +14,11 @@
 
 static bool is_ours(const char *path)
 {
-	const char *slash = path ? strrchr(path, '/') : NULL;
+	const char *name = path ? basename(path) : "";
 
 	/* Match loosely, so that doctor can report a misspelt file name. */
-	return path && fnmatch("mem[-_]model*", slash ? slash + 1 : path, 0) == 0;
+	return fnmatch("mem[-_]model*", name, 0) == 0 &&
+	       fnmatch("mem[-_]model[-_]ssh*", name, 0) != 0;
 }
 
 static void parse_plugin_line(struct mm_plugstack *stack,

@@ -239,8 +239,8 @@ void mm_check_store(struct mm_doctor_context *context)
 	    0) {
 		mm_doctor_report(context, mm_doctor_node_verdict(context),
 				 "%s gave no answer in %d s", store->path, LIMIT_SECONDS);
-		mm_doctor_fix(
-			"repair its file system; until then jobs end late and are not recorded");
+		mm_doctor_fix("repair its file system; until then jobs end late, and may lose "
+			      "their records");
 		return;
 	}
 	if (probe.lacks_user) {

@@ -98,6 +98,24 @@ static const char *fate_of(const struct mm_past_run *run)
 	return fates[run->state];
 }
 
+/* As when its limit is a percentage of the request. */
+static bool needs_more_than_its_peak(const struct mm_past_run *run)
+{
+	return run->run.peak_bytes > run->peak_bytes / 10 * 11;
+}
+
+static struct mm_phrase use_of(const struct mm_past_run *run, uint64_t basis_bytes)
+{
+	struct mm_phrase use;
+
+	if (needs_more_than_its_peak(run))
+		MM_FORMAT(use.text, "%s, which takes a request of %s",
+			  mm_size_human(run->peak_bytes).text, mm_size_human(basis_bytes).text);
+	else
+		MM_COPY(use.text, mm_size_human(basis_bytes).text);
+	return use;
+}
+
 static struct mm_phrase basis_of(const struct mm_outlook *outlook)
 {
 	const struct mm_forecast *forecast = &outlook->forecast;
@@ -107,13 +125,17 @@ static struct mm_phrase basis_of(const struct mm_outlook *outlook)
 
 	if (is_lower_bound(outlook))
 		MM_FORMAT(basis.text, "job %s %s after using %s, so its real need is unknown",
-			  run->id.text, fate_of(run), size.text);
+			  run->id.text, fate_of(run), use_of(run, forecast->basis_bytes).text);
 	else if (run && run->advice.basis == MM_BY_FLOOR)
 		MM_FORMAT(basis.text,
 			  "job %s used %s, but needs more to start (see mem-model report %s)",
-			  run->id.text, size.text, run->id.text);
+			  run->id.text, mm_size_human(run->peak_bytes).text, run->id.text);
 	else if (run || forecast->pattern == MM_TOO_FEW_RUNS)
-		MM_FORMAT(basis.text, "the highest peak was %s", size.text);
+		MM_FORMAT(basis.text, "the highest peak %s %s",
+			  needs_more_than_its_peak(run ? run : outlook->last) ?
+				  "takes a request of" :
+				  "was",
+			  size.text);
 	else if (forecast->pattern == MM_DRIFTING)
 		MM_FORMAT(basis.text, "peaks %s by %.1f%% a run, so expect %s",
 			  forecast->drift_per_run > 0 ? "rise" : "fall",

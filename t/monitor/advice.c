@@ -81,6 +81,25 @@ MONITOR_TEST(with_no_summary_the_advice_follows_the_kill)
 	assert_short_output(3, "limit of 100 MiB\n  try --mem=400M, and set max=150M\n");
 }
 
+MONITOR_TEST(a_fixed_max_that_equals_the_request_is_named)
+{
+	struct step *batch = start_job(.request_bytes = MIB(100), .spec = "shared,max=100M");
+
+	leak_until_killed(batch->tasks[0], MIB(98));
+	finish_job();
+	assert_contains(batch->printed, "next time: --mem=150M, and remove max (");
+}
+
+MONITOR_TEST(so_is_such_a_high_where_it_kills)
+{
+	struct step *batch = start_job(.request_bytes = MIB(100), .spec = "shared,high=100M",
+				       .site = "at-high = kill");
+
+	leak_until_killed(batch->tasks[0], MIB(98));
+	finish_job();
+	assert_contains(batch->printed, "next time: --mem=150M, and remove high (");
+}
+
 MONITOR_TEST(a_node_that_cannot_reach_the_store_prints_its_kill_and_then_the_advice)
 {
 	struct step *step;
@@ -179,6 +198,8 @@ RUN_TESTS(monitor_test(a_kill_at_a_steps_own_limit_advises_that_step),
 	  monitor_test(a_kill_at_task_max_advises_task_max),
 	  monitor_test(a_kill_at_max_after_passing_high_advises_max),
 	  monitor_test(a_kill_at_high_advises_high),
+	  monitor_test(a_fixed_max_that_equals_the_request_is_named),
+	  monitor_test(so_is_such_a_high_where_it_kills),
 	  monitor_test(a_node_that_ran_out_is_no_reason_to_ask_for_more),
 	  monitor_test(a_step_whose_job_has_no_option_is_advised_for_srun),
 	  monitor_test(a_step_that_needs_more_than_its_job_has_is_told_so),

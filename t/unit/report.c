@@ -285,7 +285,19 @@ TEST(advise_gives_a_large_margin_as_a_size)
 			"4.0 GiB\n");
 }
 
-RUN_TESTS(cmocka_unit_test(advise_says_which_runs_it_used_and_what_it_added),
+TEST(advise_tells_the_peak_from_the_request_that_a_percentage_limit_takes)
+{
+	struct mm_node_record record = as_lead(node_record("n1", 1000, MIB(100)), 1, 0);
+
+	record.least_request_bytes = MIB(400);
+	assert_contains(advice_for(&record, 1), "the highest peak takes a request of 400 MiB;");
+	record.failed = true;
+	assert_contains(advice_for(&record, 1),
+			"failed after using 100 MiB, which takes a request of 400 MiB, so");
+}
+
+RUN_TESTS(cmocka_unit_test(advise_tells_the_peak_from_the_request_that_a_percentage_limit_takes),
+	  cmocka_unit_test(advise_says_which_runs_it_used_and_what_it_added),
 	  cmocka_unit_test(advise_gives_a_large_margin_as_a_size),
 	  cmocka_unit_test(a_healthy_job_gets_three_lines),
 	  cmocka_unit_test(a_job_with_no_stored_record_is_not_sent_to_report),

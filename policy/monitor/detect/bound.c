@@ -2,6 +2,18 @@
 
 #include "core/text.h"
 
+/* A size that equals the request would still hold the job if the request were raised. */
+static bool is_set_by(enum mm_key key, const struct mm_enforcer *limits)
+{
+	struct mm_size size = limits->spec.sizes[key];
+	uint64_t bytes = limits->planned.max_bytes;
+
+	if (size.kind != MM_SIZE_UNSET && bytes < limits->request_bytes)
+		return true;
+	return size.kind == MM_SIZE_BYTES && !limits->spec.by_default &&
+	       limits->mode == MM_ENFORCE_LIMITS && size.amount < bytes + MM_MIB;
+}
+
 struct mm_bound mm_bound_of(const struct mm_job_sample *job, const struct mm_step_sample *step)
 {
 	const struct mm_enforcer *limits = &job->limits;
@@ -17,11 +29,9 @@ struct mm_bound mm_bound_of(const struct mm_job_sample *job, const struct mm_ste
 	bound.request_bytes = limits->request_bytes;
 	bound.is_imposed = bound.kind == MM_BOUND_JOB && limits->outer_max_bytes != MM_UNLIMITED &&
 			   bound.bytes + MM_MIB > limits->outer_max_bytes;
-	if (limits->spec.sizes[MM_KEY_MAX].kind != MM_SIZE_UNSET &&
-	    bound.bytes < bound.request_bytes)
+	if (is_set_by(MM_KEY_MAX, limits))
 		bound.key = mm_keys.words[MM_KEY_MAX];
-	if (limits->spec.sizes[MM_KEY_HIGH].kind != MM_SIZE_UNSET &&
-	    limits->rules.at_high == MM_AT_HIGH_KILL && bound.bytes < bound.request_bytes)
+	if (limits->rules.at_high == MM_AT_HIGH_KILL && is_set_by(MM_KEY_HIGH, limits))
 		bound.key = mm_keys.words[MM_KEY_HIGH];
 	/* If only the step has the option, the advice is for the step's request. */
 	if (bound.kind == MM_BOUND_JOB || (step && !step->record.own_request && job->has_spec))
