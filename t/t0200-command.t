@@ -80,4 +80,11 @@ test_expect_success 'with no argument it is for the last job, in the form that i
 	advise | grep -Fx "next run of $(printf "\047cores\047"): --mem-per-cpu=300M"
 '
 
+test_expect_success 'it warns of a fixed max that equals the request' '
+	on=fixed record 40 $me capped 4096 ".node += { ran_out: true, oom_kills: 1, limit_max_bytes: 4294967296 } |
+		.findings = [$(jq -c "first(.findings[] | select(.kind == \"oom\"))" "$top/t/data/record-format-1.json") +
+			{ limit: \"job\", details: [\"try --mem=6G, and remove max\"] }]" &&
+	advise -M fixed 40 | grep "job 40 hit a limit other than its request"
+'
+
 test_done

@@ -70,7 +70,7 @@ test_expect_success 'a line that is missing, ignored or there twice is broken' '
 
 test_expect_success 'the ssh plugin is not taken for the main one' '
 	slurm && sed -i "1i optional $here/mem_model_ssh.so" plugstack.conf &&
-	says "ok plugstack.conf: .*line 2" "ok plugin:" && sed -i 2d plugstack.conf &&
+	says "ok plugstack.conf: .*line 2" ".* plugin: .*mem_model.so is built for" && sed -i 2d plugstack.conf &&
 	says "broken plugstack.conf: no line"
 '
 

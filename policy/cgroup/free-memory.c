@@ -62,5 +62,6 @@ uint64_t mm_free_memory_bytes(struct mm_free_memory *memory)
 	    mm_file_number(memory->fds[CURRENT], &current_bytes) < 0)
 		return MM_UNLIMITED;
 	return mm_sub_sat(max_bytes, current_bytes) + mm_file_key(memory->text, "active_file") +
-	       mm_file_key(memory->text, "inactive_file");
+	       mm_file_key(memory->text, "inactive_file") +
+	       mm_file_key(memory->text, "slab_reclaimable");
 }

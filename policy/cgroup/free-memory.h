@@ -10,7 +10,7 @@ struct mm_free_memory;
 struct mm_free_memory *mm_free_memory_create(const char *mount, const char *path);
 void mm_free_memory_destroy(struct mm_free_memory *memory);
 
-/* What is left under memory.max, plus the page cache. MM_UNLIMITED if it cannot be read. */
+/* What is left under memory.max, plus the caches. MM_UNLIMITED if it cannot be read. */
 uint64_t mm_free_memory_bytes(struct mm_free_memory *memory);
 
 #endif

@@ -4,8 +4,10 @@
 #include "core/text.h"
 
 #include <fts.h>
+#include <inttypes.h>
 #include <mntent.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static void each_line(const char *path, void (*visit)(uint64_t pid, void *data), void *data)
 {
@@ -38,21 +40,32 @@ void mm_cgroup_each_process(const char *path, void (*visit)(uint64_t pid, void *
 	fts_close(tree);
 }
 
-static void count_process(uint64_t pid, void *count)
+struct census {
+	size_t count;
+	uint64_t last_pid;
+};
+
+static void count_process(uint64_t pid, void *data)
 {
-	(void)pid;
-	++*(size_t *)count;
+	struct census *census = data;
+
+	census->count++;
+	census->last_pid = pid;
 }
 
 bool mm_cgroup_has_session(const char *job_path)
 {
 	char path[MM_CGROUP_PATH_SIZE];
-	size_t count = 0;
+	struct census census = { 0 };
+	struct stat status;
 
 	MM_FORMAT(path, "%s/step_extern/user", job_path);
-	mm_cgroup_each_process(path, count_process, &count);
-	/* Slurm keeps one sleep there, and a session has sshd and a command. */
-	return count > 1;
+	mm_cgroup_each_process(path, count_process, &census);
+	if (census.count != 1)
+		return census.count > 1;
+	/* Older versions of Slurm keep one sleep there, as root. */
+	MM_FORMAT(path, "/proc/%" PRIu64, census.last_pid);
+	return stat(path, &status) == 0 && status.st_uid != 0;
 }
 
 bool mm_cgroup_charges_hugetlb(void)

@@ -4,6 +4,7 @@
 #include "core/job-ref.h"
 #include "core/text.h"
 #include "report/next-time.h"
+#include "report/remedy.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -42,7 +43,8 @@ static bool add_run(struct mm_job_record *job, const char *step, void *data)
 	gathering->ran_out_of_memory = !run;
 	if (!run)
 		return false;
-	run->hit_fixed_limit = *mm_phrase_fixed_limit(job).text;
+	run->hit_fixed_limit = *mm_phrase_fixed_limit(job).text ||
+			       (job->outgrew && *mm_remedies_of(job, NULL).limits.text);
 	run->unexplained_bytes = mm_unexplained_read_bytes(job);
 	if (job->state != MM_JOB_RUNNING &&
 	    (!gathering->has_ended || job->start_time > gathering->name_time)) {

@@ -106,7 +106,7 @@ static void check_sessions(struct mm_job *job, bool usage_has_changed)
 	struct mm_launch *launch = &job->state->launch;
 	bool had_session = launch->has_session;
 
-	if (mm_job_has_running_step(job) || launch->has_final_step)
+	if (mm_job_has_running_step(job) || launch->has_final_step || launch->is_lead)
 		launch->has_session = false;
 	else if (had_session || usage_has_changed)
 		launch->has_session = mm_cgroup_has_session(job->state->sample.limits.path);

@@ -269,6 +269,7 @@ static int merge_node_records(struct mm_node_record *into, struct mm_node_record
 	into->ran_out |= later->ran_out;
 	into->failed |= later->failed;
 	into->settled &= later->settled;
+	into->has_session = later->has_session;
 	into->from_start &= later->from_start;
 	into->omitted_steps += later->omitted_steps;
 	into->omitted_tasks += later->omitted_tasks;

@@ -80,6 +80,7 @@ static const struct mm_field node_fields[] = {
 	NODE(ran_out, FLAG),
 	NODE(failed, FLAG),
 	NODE(settled, FLAG),
+	NODE(has_session, MARK),
 	/* The stored key "whole" is part of the format, and must not be renamed. */
 	MM_FIELD("whole", FLAG, mm_node_record, from_start),
 	NODE(omitted_steps, NUMBER),

@@ -35,7 +35,7 @@ struct mm_job_record {
 	enum mm_job_state state;
 	struct mm_ending ending;
 	const struct mm_submission *submission; /* NULL if no node has it */
-	uint64_t reported_nodes; /* nodes that had no step running when they last saved */
+	uint64_t reported_nodes; /* nodes whose last save was settled */
 	bool ran_out;
 	bool outgrew; /* it hit its own limit, as opposed to a node-wide OOM */
 	bool starved;

@@ -136,6 +136,7 @@ struct mm_node_record {
 	bool failed; /* its script or tasks failed or were signalled, or Slurm ended it */
 	struct mm_ending ending;
 	bool settled; /* no step or ssh session was running when it was saved */
+	bool has_session; /* it is unsettled only because of an ssh session */
 	bool steps_only; /* --mem-model was given to some steps, but not to the job */
 	bool by_default; /* monitored by the site's default, not at the user's request */
 	bool from_start; /* it covers the job from its start, not just some steps */

@@ -58,6 +58,8 @@ struct mm_past_run *mm_runs_add(struct mm_runs *runs, const struct mm_job_record
 				      .run = run_of(job, advice),
 				      .advice = *advice,
 				      .may_be_starved = job->rereads,
+				      .needs_more_than_peak = job->least_request_bytes >
+							      job->peak.likely_bytes[1] / 10 * 11,
 				      .is_unbounded = job->state != MM_JOB_RUNNING &&
 						      job->advice.bytes == MM_UNKNOWN };
 	MM_COPY(runs->list[runs->count].cluster, job->facts.cluster);

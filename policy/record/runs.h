@@ -20,6 +20,7 @@ struct mm_past_run {
 	uint64_t unexplained_bytes; /* reads from files that another job cached, if large */
 	bool may_be_starved;
 	bool is_unbounded; /* inconclusive with no request, so the advice is a lower bound */
+	bool needs_more_than_peak; /* since a limit is only a share of the request */
 	bool hit_fixed_limit; /* a limit that a larger request would not raise */
 };
 

@@ -8,7 +8,7 @@
 
 /* Takes the job's id twice. */
 #define MM_FIXED_LIMIT_NOTE \
-	"job %s hit a limit below its request, so more memory alone will not help; see " \
+	"job %s hit a limit other than its request, so more memory alone will not help; see " \
 	"mem-model report %s"
 
 /* How many fitted, the spread of their peaks, and how to rerun those that were killed. */

@@ -98,17 +98,11 @@ static const char *fate_of(const struct mm_past_run *run)
 	return fates[run->state];
 }
 
-/* As when its limit is a percentage of the request. */
-static bool needs_more_than_its_peak(const struct mm_past_run *run)
-{
-	return run->run.peak_bytes > run->peak_bytes / 10 * 11;
-}
-
 static struct mm_phrase use_of(const struct mm_past_run *run, uint64_t basis_bytes)
 {
 	struct mm_phrase use;
 
-	if (needs_more_than_its_peak(run))
+	if (run->needs_more_than_peak)
 		MM_FORMAT(use.text, "%s, which takes a request of %s",
 			  mm_size_human(run->peak_bytes).text, mm_size_human(basis_bytes).text);
 	else
@@ -132,9 +126,8 @@ static struct mm_phrase basis_of(const struct mm_outlook *outlook)
 			  run->id.text, mm_size_human(run->peak_bytes).text, run->id.text);
 	else if (run || forecast->pattern == MM_TOO_FEW_RUNS)
 		MM_FORMAT(basis.text, "the highest peak %s %s",
-			  needs_more_than_its_peak(run ? run : outlook->last) ?
-				  "takes a request of" :
-				  "was",
+			  (run ? run : outlook->last)->needs_more_than_peak ? "takes a request of" :
+									      "was",
 			  size.text);
 	else if (forecast->pattern == MM_DRIFTING)
 		MM_FORMAT(basis.text, "peaks %s by %.1f%% a run, so expect %s",

@@ -177,6 +177,7 @@ static struct cgroup *start_session(void)
 	struct cgroup *session;
 
 	watch_from_extern_step(1);
+	end_step(start_step(.node = 1), 0);
 	advance(SECONDS(3));
 	session = create_cgroup(1, next_step(batch)->job, "step_extern/user/session");
 	set_need(create_task(session, 0), MIB(1));

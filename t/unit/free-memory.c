@@ -47,11 +47,12 @@ static void it_follows_the_usage_and_the_limit(void **state)
 	assert_int_equal(mm_free_memory_bytes(*state), MM_UNLIMITED);
 }
 
-static void page_cache_is_free_and_shared_memory_is_not(void **state)
+static void caches_are_free_and_shared_memory_is_not(void **state)
 {
 	set("memory.current", "1000\n");
-	set("memory.stat", "anon 400\nfile 600\nshmem 550\ninactive_file 30\nactive_file 20\n");
-	assert_int_equal(mm_free_memory_bytes(*state), 50);
+	set("memory.stat", "anon 400\nfile 600\nshmem 550\ninactive_file 30\nactive_file 20\n"
+			   "slab_reclaimable 5\n");
+	assert_int_equal(mm_free_memory_bytes(*state), 55);
 }
 
 TEST(a_cgroup_without_the_controller_has_no_reading)
@@ -63,5 +64,5 @@ TEST(a_cgroup_without_the_controller_has_no_reading)
 #define cgroup_test(name) cmocka_unit_test_setup_teardown(name, make_cgroup, remove_cgroup)
 
 RUN_TESTS(cgroup_test(it_follows_the_usage_and_the_limit),
-	  cgroup_test(page_cache_is_free_and_shared_memory_is_not),
+	  cgroup_test(caches_are_free_and_shared_memory_is_not),
 	  cgroup_test(a_cgroup_without_the_controller_has_no_reading))

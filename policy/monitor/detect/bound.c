@@ -14,6 +14,13 @@ static bool is_set_by(enum mm_key key, const struct mm_enforcer *limits)
 	       limits->mode == MM_ENFORCE_LIMITS && size.amount < bytes + MM_MIB;
 }
 
+static const char *limiting_key(const struct mm_enforcer *limits)
+{
+	if (limits->rules.at_high == MM_AT_HIGH_KILL && is_set_by(MM_KEY_HIGH, limits))
+		return mm_keys.words[MM_KEY_HIGH];
+	return is_set_by(MM_KEY_MAX, limits) ? mm_keys.words[MM_KEY_MAX] : NULL;
+}
+
 struct mm_bound mm_bound_of(const struct mm_job_sample *job, const struct mm_step_sample *step)
 {
 	const struct mm_enforcer *limits = &job->limits;
@@ -29,10 +36,7 @@ struct mm_bound mm_bound_of(const struct mm_job_sample *job, const struct mm_ste
 	bound.request_bytes = limits->request_bytes;
 	bound.is_imposed = bound.kind == MM_BOUND_JOB && limits->outer_max_bytes != MM_UNLIMITED &&
 			   bound.bytes + MM_MIB > limits->outer_max_bytes;
-	if (is_set_by(MM_KEY_MAX, limits))
-		bound.key = mm_keys.words[MM_KEY_MAX];
-	if (limits->rules.at_high == MM_AT_HIGH_KILL && is_set_by(MM_KEY_HIGH, limits))
-		bound.key = mm_keys.words[MM_KEY_HIGH];
+	bound.key = limiting_key(limits);
 	/* If only the step has the option, the advice is for the step's request. */
 	if (bound.kind == MM_BOUND_JOB || (step && !step->record.own_request && job->has_spec))
 		bound.is_share =

@@ -9,7 +9,7 @@ static bool has_processes(const char *cgroup)
 	struct mm_process_scan scan;
 
 	mm_process_scan_cgroup(cgroup, &scan);
-	/* Slurm keeps one sleep in the extern step. */
+	/* Older versions of Slurm keep one sleep in the extern step. */
 	return scan.count > (strcmp(scan.largest.name, "sleep") == 0);
 }
 

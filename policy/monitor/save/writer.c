@@ -37,7 +37,7 @@ static bool lacks_peer(const struct mm_save_request *request, const struct mm_jo
 static bool has_open_session(const struct mm_job_record *job)
 {
 	for (size_t i = 0; i < job->node_count; i++)
-		if (!job->nodes[i].settled && job->nodes[i].step_count == 0)
+		if (job->nodes[i].has_session)
 			return true;
 	return false;
 }
@@ -45,7 +45,8 @@ static bool has_open_session(const struct mm_job_record *job)
 static struct mm_job_record *load_with_peers(const struct mm_save_request *request,
 					     struct mm_attempts *all)
 {
-	uint64_t sessions_saved_by_ms = mm_now_ms() + SESSION_WAIT_MS;
+	uint64_t sessions_saved_by_ms =
+		request->record.end_time == MM_UNKNOWN ? 0 : mm_now_ms() + SESSION_WAIT_MS;
 	struct mm_job_record *job = load_attempt(request, all);
 
 	while (request->is_first_node && job &&
@@ -69,10 +70,11 @@ static bool prints_summary(const struct mm_save_request *request, const struct m
 }
 
 /* To the log too, since no step may be left to tell the user. */
-static void report_error(const struct mm_save_request *request, const struct mm_error *error)
+static void report_error(const struct mm_save_request *request, const struct mm_error *error,
+			 const char *advice)
 {
 	if (request->is_first_node)
-		mm_line(stdout, "%s", error->text);
+		mm_line(stdout, "%s%s", error->text, advice);
 	fflush(stdout);
 	syslog(LOG_DAEMON | LOG_WARNING, "job %" PRIu64 ": %s", request->record.job.job_id,
 	       error->text);
@@ -135,15 +137,14 @@ int mm_writer_run(const void *argument)
 	if (request->report_level != MM_REPORT_NONE && prints_summary(request, job))
 		mm_summary_print(job, request->report_level, request->has_step_line, stdout);
 	fflush(stdout);
-	if (saved < 0)
-		MM_APPEND(error.text, "; the job's record is not saved, so tell your admin");
 	if (saved != 0)
-		report_error(request, &error);
+		report_error(request, &error,
+			     saved < 0 ? "; the record was not saved, so tell your admin" : "");
 	/* By now the monitor may have written the file itself, and someone may be reading it. */
 	if (*request->output.pattern &&
 	    (mm_now_ms() < request->output_by_ms || job->node_count > 1) &&
 	    mm_output_write(&request->output, job, own.name, &error) < 0)
-		report_error(request, &error);
+		report_error(request, &error, "");
 	mm_attempts_release(&all);
 	return saved < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -54,8 +54,8 @@ int mm_snapshot(struct mm_state *state, struct mm_node_record *record)
 		record->least_request_bytes =
 			mm_higher_known(record->least_request_bytes, least_bytes);
 	record->saved_time = (uint64_t)time(NULL);
-	record->settled =
-		record->end_time != MM_UNKNOWN || !(job->steps || state->launch.has_session);
+	record->has_session = state->launch.has_session && record->end_time == MM_UNKNOWN;
+	record->settled = record->end_time != MM_UNKNOWN || !(job->steps || record->has_session);
 	return 0;
 }
 

@@ -22,11 +22,11 @@ struct mm_launch {
 	bool has_run_step; /* other than the extern step */
 	bool has_final_step; /* the job ends with a step that runs here */
 	bool final_step_has_ended;
-	bool has_session; /* no step runs here, but an ssh session does */
 	bool has_script;
 	bool describes_job; /* that step's task sends the job's facts */
 	bool has_answer; /* from slurmctld */
 	bool is_standalone; /* `mem-model run`: no Slurm, and no store */
+	bool has_session; /* no step runs here, but an ssh session does */
 	uint64_t command_pid; /* of that command, or of the batch script if it runs here */
 	uint64_t gid;
 	char origin[MM_CGROUP_PATH_SIZE]; /* in a tree of our own, the cgroup that tasks come from
