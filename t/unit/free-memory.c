@@ -7,24 +7,14 @@
 
 static char folder[32];
 
-/* In place, as the kernel's files change under an open descriptor. */
-static void set(const char *name, const char *text)
-{
-	FILE *file = fopen(name, "w");
-
-	assert_non_null(file);
-	fputs(text, file);
-	fclose(file);
-}
-
 static int make_cgroup(void **state)
 {
 	MM_COPY(folder, "/tmp/free-memory.XXXXXX");
 	if (!mkdtemp(folder) || chdir(folder) < 0)
 		return -1;
-	set("memory.max", "1000\n");
-	set("memory.current", "400\n");
-	set("memory.stat", "anon 400\n");
+	write_text("memory.max", "1000\n");
+	write_text("memory.current", "400\n");
+	write_text("memory.stat", "anon 400\n");
 	*state = mm_free_memory_create(folder, "");
 	return 0;
 }
@@ -41,17 +31,18 @@ static int remove_cgroup(void **state)
 static void it_follows_the_usage_and_the_limit(void **state)
 {
 	assert_int_equal(mm_free_memory_bytes(*state), 600);
-	set("memory.current", "1001\n");
+	write_text("memory.current", "1001\n");
 	assert_int_equal(mm_free_memory_bytes(*state), 0);
-	set("memory.max", "max\n");
+	write_text("memory.max", "max\n");
 	assert_int_equal(mm_free_memory_bytes(*state), MM_UNLIMITED);
 }
 
 static void caches_are_free_and_shared_memory_is_not(void **state)
 {
-	set("memory.current", "1000\n");
-	set("memory.stat", "anon 400\nfile 600\nshmem 550\ninactive_file 30\nactive_file 20\n"
-			   "slab_reclaimable 5\n");
+	write_text("memory.current", "1000\n");
+	write_text("memory.stat",
+		   "anon 400\nfile 600\nshmem 550\ninactive_file 30\nactive_file 20\n"
+		   "slab_reclaimable 5\n");
 	assert_int_equal(mm_free_memory_bytes(*state), 55);
 }
 

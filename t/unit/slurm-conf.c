@@ -14,21 +14,12 @@ static struct mm_site site;
 static struct mm_error error;
 static char folder[32];
 
-static void put(const char *path, const char *text)
-{
-	FILE *file = fopen(path, "w");
-
-	assert_non_null(file);
-	fputs(text, file);
-	fclose(file);
-}
-
 static int enter_folder(void **state __attribute__((unused)))
 {
 	MM_COPY(folder, "/tmp/mem-model-conf-XXXXXX");
 	if (!mkdtemp(folder) || chdir(folder) < 0 || mkdir("etc", 0700) < 0)
 		return -1;
-	put("etc/slurm.conf", "");
+	write_text("etc/slurm.conf", "");
 	return mkdir("etc/d", 0700);
 }
 
@@ -45,14 +36,14 @@ static int leave_folder(void **state __attribute__((unused)))
 
 static int read_conf(const char *text)
 {
-	put("etc/slurm.conf", text);
+	write_text("etc/slurm.conf", text);
 	return mm_slurm_conf_read("etc/slurm.conf", &conf, &error);
 }
 
 static int read_stack(const char *text)
 {
 	assert_int_equal(read_conf(""), 0);
-	put("etc/plugstack.conf", text);
+	write_text("etc/plugstack.conf", text);
 	return mm_plugstack_read(&conf, &stack, &error);
 }
 
@@ -78,8 +69,8 @@ TEST(every_spelling_gives_the_same_value)
 
 TEST(an_include_is_beside_the_first_file_and_may_name_the_cluster)
 {
-	put("etc/d/big.conf", "VSizeFactor=1\nTaskPlugin=early\nINCLUDE  last.conf\r\n");
-	put("etc/last.conf", "VSizeFactor=2");
+	write_text("etc/d/big.conf", "VSizeFactor=1\nTaskPlugin=early\nINCLUDE  last.conf\r\n");
+	write_text("etc/last.conf", "VSizeFactor=2");
 	assert_int_equal(read_conf("ClusterName=Big\ninclude d/%c.conf\nTaskPlugin=late\n"), 0);
 	assert_string_equal(conf.values[MM_CONF_VSIZE_FACTOR], "2");
 	assert_string_equal(conf.values[MM_CONF_TASK_PLUGIN], "late");
@@ -112,8 +103,9 @@ TEST(nodes_of_one_host_are_not_several)
 TEST(the_line_is_found_through_globs_past_comments_pipes_and_folders)
 {
 	assert_int_equal(mkfifo("etc/d/a.conf", 0600) | mkdir("etc/d/b.conf", 0700), 0);
-	put("etc/d/c.conf", "include inner\n");
-	put("etc/d/inner", "\n\toptional\t/lib/mem_model.so  store=/a\tfloor=1G # store=/b\n");
+	write_text("etc/d/c.conf", "include inner\n");
+	write_text("etc/d/inner",
+		   "\n\toptional\t/lib/mem_model.so  store=/a\tfloor=1G # store=/b\n");
 	assert_int_equal(read_stack("#required mem_model.so\nrequired other.so store=/c\n"
 				    "include none/*\ninclude d/*.conf\nrequired\n"),
 			 0);
@@ -141,8 +133,8 @@ TEST(slurm_conf_may_set_plugstackconfig_and_plugindir)
 	char text[PATH_MAX];
 	char path[PATH_MAX];
 
-	put("stack", "required mem_model.so store=/elsewhere\r\n");
-	put("etc/d/mem_model.so", "");
+	write_text("stack", "required mem_model.so store=/elsewhere\r\n");
+	write_text("etc/d/mem_model.so", "");
 	MM_FORMAT(text, "PlugStackConfig=%s/stack\nPluginDir=etc:etc/d\n", folder);
 	assert_int_equal(read_conf(text), 0);
 	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &site, &error), 0);
@@ -158,7 +150,7 @@ TEST(a_missing_slurm_conf_is_fine_but_an_unreadable_include_fails)
 	read_conf("Include gone\n");
 	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &site, &error), -1);
 	assert_true(site.is_broken);
-	put("etc/plugstack.conf", "required mem_model.so\n");
+	write_text("etc/plugstack.conf", "required mem_model.so\n");
 	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &site, &error), 0);
 	unlink("etc/slurm.conf");
 	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &site, &error), 0);

@@ -32,6 +32,16 @@ static inline void assert_contains(const char *text, const char *part)
 		fail_msg("no '%s' in '%s'", part, text);
 }
 
+/* In place, so that an open descriptor sees the new text. */
+static inline void write_text(const char *path, const char *text)
+{
+	FILE *file = fopen(path, "w");
+
+	assert_non_null(file);
+	fputs(text, file);
+	fclose(file);
+}
+
 /* SplitMix64: the same numbers for a seed on every machine. */
 static inline uint64_t random_below(uint64_t *seed, uint64_t bound)
 {
