@@ -62,6 +62,7 @@ plain_sources = $(core_sources) \
 # What the monitor and the command share.
 record_sources = \
 	policy/core/history.c policy/core/history.h \
+	policy/core/sizing.c policy/core/sizing.h \
 	policy/config/plugstack.c policy/config/plugstack.h \
 	policy/config/slurm-conf.c policy/config/slurm-conf.h \
 	policy/cgroup/ancestor-limits.c policy/cgroup/ancestor-limits.h \
