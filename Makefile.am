@@ -16,6 +16,7 @@ AM_LDFLAGS = -Wl,-z,relro,-z,now
 
 core_sources = \
 	policy/core/advice.c policy/core/advice.h \
+	policy/core/auto-note.c policy/core/auto-note.h \
 	policy/core/duration.c policy/core/duration.h \
 	policy/core/error.c policy/core/error.h \
 	policy/core/file-use.c policy/core/file-use.h \
@@ -42,6 +43,7 @@ core_sources = \
 
 # All that the plugin may use. It runs inside slurmstepd, and links to libc and inih alone.
 plain_sources = $(core_sources) \
+	policy/config/retry-caps.c policy/config/retry-caps.h \
 	policy/config/settings.c policy/config/settings.h \
 	policy/config/site.c policy/config/site.h \
 	policy/cgroup/file.c policy/cgroup/file.h \
@@ -61,6 +63,8 @@ plain_sources = $(core_sources) \
 
 # What the monitor and the command share.
 record_sources = \
+	policy/core/retry.c policy/core/retry.h \
+	policy/core/room.c policy/core/room.h \
 	policy/core/history.c policy/core/history.h \
 	policy/core/sizing.c policy/core/sizing.h \
 	policy/config/plugstack.c policy/config/plugstack.h \
@@ -92,6 +96,7 @@ record_sources = \
 	policy/record/traces.c policy/record/traces.h \
 	policy/store/catalogue.c policy/store/catalogue.h \
 	policy/store/folders.c policy/store/folders.h \
+	policy/store/history.c policy/store/history.h \
 	policy/store/layout.c policy/store/layout.h \
 	policy/store/load.c policy/store/load.h \
 	policy/store/locks.c policy/store/locks.h \

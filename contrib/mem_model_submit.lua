@@ -10,7 +10,7 @@ local WHOLE_SHARE = 1000000
 local LONGEST_VALUE = 256
 local UNIT_BYTES = { k = 2 ^ 10, m = MIB, g = 2 ^ 30, t = 2 ^ 40 }
 local CARRIER = "_SLURM_SPANK_OPTION_mem_model_mem_model="
-local LIMITING_MODELS = { shared = true, ["per-task"] = true }
+local LIMITING_MODELS = { shared = true, ["per-task"] = true, auto = true }
 -- max comes first, since the others are held to it.
 local SIZE_KEYS = { "max", "high", "task-max", "warn" }
 

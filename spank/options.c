@@ -39,12 +39,16 @@ const struct mm_option_info mm_options[MM_OPTION_COUNT] = {
 	[MM_OPTION_MODEL] = { "mem-model", "MODEL[,KEY=VALUE...]",
 			      "Report the job's true memory peak. MODEL is shared (limit all its "
 			      "processes on a node as one pool), per-task (and give each task an "
-			      "even share), observe (change no limit) or off. The keys are "
+			      "even share), auto (shared, sized from earlier runs, and rerun with "
+			      "more "
+			      "memory if it runs out), observe (change no limit) or off. The keys "
+			      "are "
 			      "max=SIZE (the hard limit), high=SIZE (trim page cache above it), "
 			      "task-max=SIZE (each task's limit), warn=SIZE|off (90% of max by "
 			      "default), "
 			      "signal=[B:]NAME (sent at the warning), oom=process|task|job (what "
-			      "an OOM kill ends) "
+			      "an OOM kill ends), retry=N (reruns after one), retry-max=SIZE (the "
+			      "most for a rerun) "
 			      "and history=LABEL (which runs are advised together). "
 			      "SIZE is " MM_SIZE_FORMS ".",
 			      check_model, "SLURM_MEM_MODEL", SLURM_VARIABLES("mem_model") },

@@ -14,7 +14,7 @@ test_expect_success 'sbatch, salloc and srun list the options in --help' '
 test_expect_success 'each command refuses a near miss, with a suggestion and the valid forms' '
 	for command in "sbatch --wrap" salloc srun; do
 		! alice ${command% *} --mem-model=shraed ${command#${command% *}} true 2>out &&
-		said "^mem-model: .*shraed.*did you mean .shared.*shared, per-task, observe or off" || return 1
+		said "^mem-model: .*shraed.*did you mean .shared.*shared, per-task, auto, observe or off" || return 1
 	done
 '
 

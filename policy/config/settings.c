@@ -1,5 +1,6 @@
 #include "config/settings.h"
 
+#include "config/retry-caps.h"
 #include "core/duration.h"
 #include "core/text.h"
 
@@ -19,6 +20,7 @@ enum key {
 	FLOOR,
 	AT_HIGH,
 	SWAP,
+	RETRY_MAX,
 	COMMENT_FIELD,
 	PUBLISH_AFTER,
 	PUBLISH_WAIT,
@@ -38,6 +40,7 @@ static const char *const key_words[MM_SETTING_COUNT] = {
 	[FLOOR] = "floor",
 	[AT_HIGH] = "at-high",
 	[SWAP] = "swap",
+	[RETRY_MAX] = "retry-max",
 	[COMMENT_FIELD] = "comment-field",
 	[PUBLISH_AFTER] = "publish-after",
 	[PUBLISH_WAIT] = "publish-wait",
@@ -235,6 +238,8 @@ int mm_settings_set(struct mm_site *site, int key, char *value, struct mm_error 
 		return word;
 	case REPORT:
 		return mm_report_level_parse(value, &site->report_level, error);
+	case RETRY_MAX:
+		return mm_retry_caps_parse(value, &site->retry_caps, error);
 	case CEILING:
 	case FLOOR:
 	case AT_HIGH:

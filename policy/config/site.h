@@ -2,6 +2,7 @@
 #ifndef MM_CONFIG_SITE_H
 #define MM_CONFIG_SITE_H
 
+#include "core/room.h"
 #include "core/rules.h"
 
 #define MM_STORE_PATH_SIZE 200
@@ -36,6 +37,7 @@ struct mm_site {
 	bool may_opt_out;
 	enum mm_report_level report_level;
 	struct mm_rules rules;
+	struct mm_retry_caps retry_caps;
 	struct mm_store store;
 	enum mm_comment_field comment_field;
 	uint64_t publish_after_seconds;

@@ -22,6 +22,8 @@ int mm_rules_check(const struct mm_rules *rules, const struct mm_spec *spec, str
 {
 	if (!(rules->models & 1U << spec->model))
 		return refuse_model(rules, spec->model, error);
+	if (spec->retries > 0 && !(rules->models & 1U << MM_MODEL_AUTO))
+		return mm_fail(error, "this site does not allow retry; leave it out");
 	for (enum mm_key key = MM_KEY_MAX; key <= MM_KEY_TASK_MAX; key++) {
 		struct mm_size size = spec->sizes[key];
 

@@ -7,15 +7,13 @@
 #include <strings.h>
 
 static const char *const model_words[] = {
-	[MM_MODEL_SHARED] = "shared",
-	[MM_MODEL_PER_TASK] = "per-task",
-	[MM_MODEL_OBSERVE] = "observe",
-	[MM_MODEL_OFF] = "off",
+	[MM_MODEL_SHARED] = "shared",	[MM_MODEL_PER_TASK] = "per-task", [MM_MODEL_AUTO] = "auto",
+	[MM_MODEL_OBSERVE] = "observe", [MM_MODEL_OFF] = "off",
 };
 static const char *const key_words[] = {
 	[MM_KEY_MAX] = "max",	      [MM_KEY_HIGH] = "high",	  [MM_KEY_TASK_MAX] = "task-max",
 	[MM_KEY_WARN] = "warn",	      [MM_KEY_SIGNAL] = "signal", [MM_KEY_OOM] = "oom",
-	[MM_KEY_HISTORY] = "history",
+	[MM_KEY_HISTORY] = "history", [MM_KEY_RETRY] = "retry",	  [MM_KEY_RETRY_MAX] = "retry-max",
 };
 static const char *const key_forms[MM_COUNT(key_words)] = {
 	[MM_KEY_MAX] = MM_SIZE_FORMS,
@@ -25,6 +23,8 @@ static const char *const key_forms[MM_COUNT(key_words)] = {
 	[MM_KEY_SIGNAL] = "a name such as USR1, or B:USR1 for the batch shell",
 	[MM_KEY_OOM] = "process, task or job",
 	[MM_KEY_HISTORY] = "a label such as align",
+	[MM_KEY_RETRY] = "a count from 0 to 10",
+	[MM_KEY_RETRY_MAX] = "4096 (MiB), 512M, 4G or 300% (of the typed request)",
 };
 static const char *const oom_words[] = {
 	[MM_OOM_PROCESS] = "process",
@@ -100,6 +100,16 @@ static int parse_warn(const char *value, struct mm_spec *spec, struct mm_error *
 	return 0;
 }
 
+static int parse_retry_max(const char *value, struct mm_size *size, struct mm_error *error)
+{
+	if (mm_size_parse(value, size, error) < 0)
+		return -1;
+	if (size->amount < (size->kind == MM_SIZE_SHARE ? MM_FULL_SHARE : MM_MIB))
+		return mm_fail(error, "retry-max=%s leaves no room to grow; write %s", value,
+			       key_forms[MM_KEY_RETRY_MAX]);
+	return 0;
+}
+
 static int parse_value(enum mm_key key, char *value, struct mm_spec *spec, struct mm_error *error)
 {
 	int scope;
@@ -115,6 +125,12 @@ static int parse_value(enum mm_key key, char *value, struct mm_spec *spec, struc
 				       MM_LABEL_SIZE - 1);
 		mm_scrub(spec->history);
 		return 0;
+	case MM_KEY_RETRY:
+		if (!mm_parse_number(value, &spec->retries) || spec->retries > MM_MAX_RETRIES)
+			return mm_fail(error, "retry=%.64s is not %s", value, key_forms[key]);
+		return 0;
+	case MM_KEY_RETRY_MAX:
+		return parse_retry_max(value, &spec->retry_max, error);
 	case MM_KEY_OOM:
 		scope = mm_vocabulary_find(&oom_scopes, value, error);
 		if (scope >= 0)
@@ -164,6 +180,9 @@ static int check_together(const struct mm_spec *spec, struct mm_error *error)
 			       mm_size_typed(*warn).text, mm_size_typed(*max).text);
 	if (spec->never_warn && *spec->signal.name)
 		return mm_fail(error, "signal is sent with the warning, and warn is off; drop one");
+	if (spec->retry_max.kind != MM_SIZE_UNSET && spec->retries == 0 &&
+	    spec->model != MM_MODEL_AUTO)
+		return mm_fail(error, "retry-max limits retries, and there are none; add retry=2");
 	return 0;
 }
 
@@ -189,7 +208,8 @@ int mm_spec_parse(const char *text, struct mm_spec *spec, struct mm_error *error
 	model = mm_vocabulary_find(&mm_models, word, error);
 	if (model < 0)
 		return -1;
-	*spec = (struct mm_spec){ .model = (enum mm_model)model };
+	*spec = (struct mm_spec){ .model = (enum mm_model)model,
+				  .retries = model == MM_MODEL_AUTO ? MM_AUTO_RETRIES : 0 };
 	while (rest) {
 		word = mm_trim(strsep(&rest, ","));
 		if (*word && parse_setting(word, given, spec, error) < 0)
@@ -205,6 +225,8 @@ bool mm_spec_equal(const struct mm_spec *a, const struct mm_spec *b)
 		    a->sizes[key].amount != b->sizes[key].amount)
 			return false;
 	return a->model == b->model && a->never_warn == b->never_warn && a->oom == b->oom &&
+	       a->retries == b->retries && a->retry_max.kind == b->retry_max.kind &&
+	       a->retry_max.amount == b->retry_max.amount &&
 	       strcasecmp(a->history, b->history) == 0 &&
 	       strcmp(a->signal.name, b->signal.name) == 0 &&
 	       a->signal.batch_only == b->signal.batch_only;

@@ -16,7 +16,10 @@
 #define MM_FLOOR_BYTES (64 * MM_MIB)
 #define MM_MIN_TASK_BYTES (4 * MM_MIB)
 
-enum mm_model { MM_MODEL_SHARED, MM_MODEL_PER_TASK, MM_MODEL_OBSERVE, MM_MODEL_OFF };
+#define MM_AUTO_RETRIES 4
+#define MM_MAX_RETRIES 10
+
+enum mm_model { MM_MODEL_SHARED, MM_MODEL_PER_TASK, MM_MODEL_AUTO, MM_MODEL_OBSERVE, MM_MODEL_OFF };
 enum mm_key {
 	MM_KEY_MAX,
 	MM_KEY_HIGH,
@@ -24,7 +27,9 @@ enum mm_key {
 	MM_KEY_WARN,
 	MM_KEY_SIGNAL,
 	MM_KEY_OOM,
-	MM_KEY_HISTORY
+	MM_KEY_HISTORY,
+	MM_KEY_RETRY,
+	MM_KEY_RETRY_MAX
 };
 #define MM_SIZE_KEYS (MM_KEY_WARN + 1)
 enum mm_oom_scope { MM_OOM_PROCESS, MM_OOM_TASK, MM_OOM_JOB };
@@ -39,12 +44,14 @@ struct mm_spec {
 	struct mm_signal signal;
 	enum mm_oom_scope oom;
 	char history[MM_LABEL_SIZE]; /* runs with the same label share their history */
+	uint64_t retries;
+	struct mm_size retry_max; /* per node; a share is of the typed request */
 	bool by_default; /* the site's default: adjusted to fit the request, never refused */
 };
 
 static inline bool mm_model_limits(enum mm_model model)
 {
-	return model == MM_MODEL_SHARED || model == MM_MODEL_PER_TASK;
+	return model != MM_MODEL_OBSERVE && model != MM_MODEL_OFF;
 }
 
 static inline bool mm_spec_limits_tasks(const struct mm_spec *spec)

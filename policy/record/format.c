@@ -93,6 +93,17 @@ static const struct mm_field submission_fields[] = {
 	MM_FIELD("work_dir", TEXT, mm_submission, directory),
 	MM_FIELD("partition", TEXT, mm_submission, partition),
 	MM_FIELD("history_label", TEXT, mm_submission, label),
+	MM_FIELD("requested_tasks", COUNT, mm_submission, tasks),
+	MM_FIELD("tasks_per_node", COUNT, mm_submission, tasks_per_node),
+	MM_FIELD("cpus_per_task", COUNT, mm_submission, cpus_per_task),
+	MM_FIELD("typed_mem_bytes", MAYBE, mm_submission, retry.typed_bytes),
+	MM_FIELD("typed_by_default", MARK, mm_submission, retry.is_default),
+	MM_FIELD("retries", COUNT, mm_submission, retry.retries),
+	MM_FIELD("retry_limit", COUNT, mm_submission, retry.most_retries),
+	MM_FIELD("retry_mem_bytes", MAYBE, mm_submission, retry.next_bytes),
+	MM_FIELD("not_retried", TEXT, mm_submission, retry.refusal),
+	MM_FIELD("failed_below_typed", MARK, mm_submission, retry.failed_below_typed),
+	MM_FIELD("placement", COUNT, mm_submission, retry.placement),
 	{ 0 },
 };
 
@@ -262,7 +273,7 @@ static void add_advice(const struct mm_job_advice *advice, struct json_object *d
 
 void mm_job_record_write(const struct mm_job_record *job, FILE *out)
 {
-	static const struct mm_submission unknown;
+	static const struct mm_submission unknown = { .retry = MM_NO_RETRY_FACTS };
 	struct json_object *document = new_document(&job->facts);
 	struct json_object *findings;
 	const char *head;

@@ -34,12 +34,34 @@ struct mm_job_facts {
 	char account[MM_NAME_SIZE];
 };
 
+/* What retry and `auto` did to an attempt. Sizes are per node or per CPU, as the job asks. */
+struct mm_retry_facts {
+	uint64_t typed_bytes; /* MM_UNKNOWN for a job with neither */
+	bool is_default; /* no request was typed, and that one is Slurm's default */
+	uint64_t retries; /* before this attempt */
+	uint64_t most_retries;
+	uint64_t next_bytes; /* of the retry that follows; MM_UNKNOWN for none */
+	bool failed_below_typed; /* an earlier attempt did, with no sign that memory was the cause
+				  */
+	uint64_t placement; /* as in struct mm_note */
+	char refusal[200]; /* why no retry follows, if the attempt earned one */
+};
+
+#define MM_NO_RETRY_FACTS \
+	{ \
+		.typed_bytes = MM_UNKNOWN, .next_bytes = MM_UNKNOWN \
+	}
+
 /* Identifies repeated runs of the same job. Any field may be empty. */
 struct mm_submission {
 	char script[PATH_MAX];
 	char directory[PATH_MAX];
 	char partition[MM_NAME_SIZE];
 	char label[MM_LABEL_SIZE];
+	uint64_t tasks; /* these three are what it asked for; 0 if not known */
+	uint64_t tasks_per_node;
+	uint64_t cpus_per_task;
+	struct mm_retry_facts retry;
 };
 
 /* Values of `stopped_by`. */

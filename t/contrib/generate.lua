@@ -38,7 +38,7 @@ local MISTAKES = { "4X", "1e3", "0x10", "-1G", "1,5G", "G", "4GG", "1.2.3", "999
 for _ = 1, tonumber(arg[2]) do
 	local request_mib = pick({ 32, 64, 100, 1000, 4096, 2 ^ 20, math.random(300000) })
 	local ceiling, floor = pick({ 100, 100, 110, 150, 112.5 }), pick({ 64, 64, 128 })
-	local parts = { spell(pick({ "shared", "shared", "per-task", "observe" })) }
+	local parts = { spell(pick({ "shared", "shared", "per-task", "auto", "observe" })) }
 	for _, key in ipairs({ "max", "high", "task-max", "warn" }) do
 		if math.random(3) == 1 then
 			local value = math.random(30) == 1 and pick(MISTAKES) or size(request_mib, ceiling, floor)

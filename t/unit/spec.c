@@ -39,7 +39,7 @@ TEST(a_refusal_names_the_value_and_the_remedy)
 {
 	static const char *const cases[][2] = {
 		{ "shraed", "unknown model 'shraed' (did you mean 'shared'?); use shared, "
-			    "per-task, observe or off" },
+			    "per-task, auto, observe or off" },
 		{ "obs", "did you mean 'observe'" },
 		{ "banana", "unknown model 'banana'; use" },
 		{ "", "does not start with a model" },

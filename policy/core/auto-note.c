@@ -1,0 +1,118 @@
+#include "core/auto-note.h"
+
+#include "core/size.h"
+#include "core/text.h"
+#include "core/units.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+#define REFUSAL_KEY "refusal"
+
+static const struct field {
+	const char *key;
+	size_t offset;
+	uint64_t unit;
+	uint64_t most;
+} fields[] = {
+#define FIELD(key, member, unit, most) \
+	{ \
+		key, offsetof(struct mm_note, member), unit, most \
+	}
+	FIELD("typed", typed_bytes, MM_MIB, UINT32_MAX),
+	FIELD("default", is_default, 1, 1),
+	FIELD("size", size_bytes, MM_MIB, UINT32_MAX),
+	FIELD("previous", previous_bytes, MM_MIB, UINT32_MAX),
+	FIELD("warn", warn_share, 1, MM_FULL_SHARE),
+	FIELD("retries", retries, 1, UINT16_MAX),
+	FIELD("retried", retried_attempt, 1, UINT32_MAX),
+	FIELD("cause", cause, 1, MM_CAUSE_TIMEOUT),
+	FIELD("killed", killed_attempt, 1, UINT32_MAX),
+	FIELD("kill-cause", kill_cause, 1, MM_CAUSE_FAILURE),
+	FIELD("failed-below", failed_below_typed, 1, 1),
+	FIELD("placement", placement, 1, UINT32_MAX),
+};
+
+/* Slurm's reason may be any text, and a comment must stay one plain word. */
+static void replace_all_but_alnum(char *text, char replacement)
+{
+	for (; *text; text++)
+		if (!isascii(*text) || !isalnum((unsigned char)*text))
+			*text = replacement;
+}
+
+struct mm_note_text mm_note_format(const struct mm_note *note)
+{
+	struct mm_note_text out = { MM_NOTE_PREFIX };
+	char refusal[sizeof(note->refusal)];
+	const char *comma = "";
+
+	for (const struct field *field = fields; field < fields + MM_COUNT(fields); field++) {
+		uint64_t value = *(const uint64_t *)((const char *)note + field->offset);
+
+		if (value == 0)
+			continue;
+		MM_APPEND(out.text, "%s%s=%" PRIu64, comma, field->key, value / field->unit);
+		comma = ",";
+	}
+	MM_COPY(refusal, note->refusal);
+	replace_all_but_alnum(refusal, '_');
+	if (*refusal)
+		MM_APPEND(out.text, "%s" REFUSAL_KEY "=%s", comma, refusal);
+	return out;
+}
+
+/* An unknown key may be a later release's. */
+static bool parse_pair(char *value, struct mm_note *note)
+{
+	const char *key = strsep(&value, "=");
+	uint64_t number;
+
+	if (!value)
+		return false;
+	if (strcmp(key, REFUSAL_KEY) == 0) {
+		MM_COPY(note->refusal, value);
+		replace_all_but_alnum(note->refusal, ' ');
+	}
+	for (const struct field *field = fields; field < fields + MM_COUNT(fields); field++) {
+		if (strcmp(key, field->key) != 0)
+			continue;
+		if (!mm_parse_number(value, &number) || number > field->most)
+			return false;
+		*(uint64_t *)((char *)note + field->offset) = number * field->unit;
+	}
+	return true;
+}
+
+bool mm_note_parse(const char *text, struct mm_note *note)
+{
+	const char *start = strstr(text, MM_NOTE_PREFIX);
+	char copy[MM_NOTE_SIZE];
+	char *rest = copy;
+	bool is_valid =
+		start && !strpbrk(start, " \t\n") && MM_COPY(copy, start + strlen(MM_NOTE_PREFIX));
+
+	*note = (struct mm_note){ 0 };
+	while (is_valid && rest)
+		is_valid = parse_pair(strsep(&rest, ","), note);
+	if (!is_valid)
+		*note = (struct mm_note){ 0 };
+	return is_valid;
+}
+
+struct mm_note mm_note_for_request(struct mm_note found, const struct mm_note *earlier,
+				   uint64_t bytes, bool is_default)
+{
+	struct mm_note note = found.typed_bytes > 0 ? found : *earlier;
+
+	note.killed_attempt = found.killed_attempt;
+	note.kill_cause = found.kill_cause;
+	if (note.typed_bytes > 0 && (bytes == note.size_bytes || bytes == note.previous_bytes))
+		return note;
+	note.typed_bytes = note.size_bytes = bytes;
+	note.is_default = is_default;
+	note.previous_bytes = note.warn_share = 0;
+	*note.refusal = '\0';
+	return note;
+}
