@@ -63,6 +63,8 @@ plain_sources = $(core_sources) \
 
 # What the monitor and the command share.
 record_sources = \
+	policy/core/member-size.c policy/core/member-size.h \
+	policy/core/own-comment.c policy/core/own-comment.h \
 	policy/core/retry.c policy/core/retry.h \
 	policy/core/room.c policy/core/room.h \
 	policy/core/history.c policy/core/history.h \
@@ -94,6 +96,7 @@ record_sources = \
 	policy/record/runs.c policy/record/runs.h \
 	policy/record/step.c policy/record/step.h \
 	policy/record/traces.c policy/record/traces.h \
+	policy/store/array-turns.c policy/store/array-turns.h \
 	policy/store/catalogue.c policy/store/catalogue.h \
 	policy/store/folders.c policy/store/folders.h \
 	policy/store/history.c policy/store/history.h \
@@ -108,9 +111,11 @@ record_sources = \
 	policy/store/retention.c policy/store/retention.h \
 	policy/store/save.c policy/store/save.h \
 	policy/slurm/answer.c policy/slurm/answer.h policy/slurm/columns.h \
+	policy/slurm/call.c policy/slurm/call.h \
 	policy/slurm/cancel.c policy/slurm/cancel.h \
 	policy/slurm/command.c policy/slurm/command.h \
 	policy/slurm/comment.c policy/slurm/comment.h \
+	policy/slurm/note.c policy/slurm/note.h \
 	policy/slurm/query.c policy/slurm/query.h \
 	policy/accounting/collect.c policy/accounting/collect.h \
 	policy/accounting/publish.c policy/accounting/publish.h \
@@ -129,6 +134,7 @@ record_sources = \
 	policy/report/phrases.c policy/report/phrases.h \
 	policy/report/plot.c policy/report/plot.h \
 	policy/report/remedy.c policy/report/remedy.h \
+	policy/report/retry.c policy/report/retry.h \
 	policy/report/summary.c policy/report/summary.h \
 	policy/report/svg.c policy/report/svg.h \
 	policy/report/warnings.c policy/report/warnings.h
@@ -143,6 +149,7 @@ plugin_LTLIBRARIES = mem_model.la mem_model_ssh.la
 mem_model_la_SOURCES = \
 	spank/extern.c spank/extern.h \
 	spank/facts.c spank/facts.h \
+	spank/filter.c spank/filter.h \
 	spank/hints.c spank/hints.h \
 	spank/hooks.c \
 	spank/identity.c spank/identity.h \
@@ -152,6 +159,7 @@ mem_model_la_SOURCES = \
 	spank/print.c spank/print.h \
 	spank/prolog-note.c spank/prolog-note.h \
 	spank/resize.c spank/resize.h \
+	spank/streams.c spank/streams.h \
 	spank/submit.c spank/submit.h
 mem_model_la_LIBADD = libplain.la
 mem_model_la_LDFLAGS = -module -avoid-version -pthread -Wl,-z,relro \

@@ -2,6 +2,7 @@
 
 #include "options.h"
 
+#include "core/auto-note.h"
 #include "core/text.h"
 #include "core/units.h"
 
@@ -55,9 +56,14 @@ void mm_hints_read(spank_t spank, uint32_t step_id, struct mm_message *start)
 {
 	static char directory[PATH_MAX];
 	static char script[PATH_MAX];
+	static char note[MM_NOTE_SIZE];
 
 	start->request_per_cpu_bytes = size_in(spank, "SLURM_MEM_PER_CPU");
 	start->request_per_gpu_bytes = size_in(spank, "SLURM_MEM_PER_GPU");
+	start->has_own_memory =
+		step_id < SLURM_MAX_NORMAL_STEP_ID && number_in(spank, MM_STEP_MEMORY_VARIABLE) > 0;
+	spank_getenv(spank, MM_NOTE_VARIABLE, note, sizeof(note));
+	start->note = note;
 	start->address_limit_bytes = address_limit_bytes(spank, start);
 	if (step_id != SLURM_BATCH_SCRIPT)
 		return;

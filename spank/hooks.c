@@ -63,7 +63,7 @@ HOOK(local_user_init)
 
 HOOK(user_init)
 {
-	mm_node_start();
+	mm_node_start(spank);
 	return 0;
 }
 

@@ -134,3 +134,8 @@ bool mm_identity_has_no_cgroups(void)
 	       !uses_cgroups(slurm_conf.task_plugin) &&
 	       !uses_cgroups(slurm_conf.job_acct_gather_type);
 }
+
+bool mm_identity_appends_by_default(void)
+{
+	return &slurm_conf && slurm_conf.job_file_append;
+}

@@ -22,4 +22,7 @@ bool mm_identity_has_namespaces(void);
 /* Whether none of Slurm's plugins on this node will put a task in a cgroup. */
 bool mm_identity_has_no_cgroups(void);
 
+/* Whether the site has JobFileAppend=1. */
+bool mm_identity_appends_by_default(void);
+
 #endif

@@ -3,14 +3,17 @@
 #include "facts.h"
 #include "hints.h"
 #include "identity.h"
+#include "options.h"
 #include "print.h"
 #include "resize.h"
 #include "resolve-options.h"
+#include "streams.h"
 
 #include "ipc/connection.h"
 #include "ipc/spawner.h"
 
 #include <slurm/slurm.h>
+#include <string.h>
 #include <unistd.h>
 
 /* One slurmstepd runs one step. */
@@ -24,6 +27,7 @@ static struct {
 	struct mm_message start;
 	struct mm_connection *connection;
 	struct mm_free_memory *free_memory;
+	struct mm_opening opening;
 	bool is_start_postponed;
 	uint64_t exited_tasks;
 	int wait_status; /* of the first task that failed */
@@ -132,7 +136,7 @@ static void report_failure(const char *consequence)
 		slurm_info("mem-model: %s", line.text);
 }
 
-void mm_node_start(void)
+void mm_node_start(spank_t spank)
 {
 	if (step.resolved.may_not_opt_out && step.start.is_lead)
 		mm_print_to_user("this node does not allow 'off'; the site's default applies");
@@ -142,6 +146,11 @@ void mm_node_start(void)
 		step.is_start_postponed = verdict == MM_MESSAGE_START;
 		if (verdict != MM_MESSAGE_STARTED && !step.is_start_postponed)
 			step.state = verdict == MM_MESSAGE_REFUSED ? REFUSED : UNABLE;
+		if (verdict == MM_MESSAGE_STARTED) {
+			step.opening = *mm_connection_opening(step.connection);
+			if (*step.opening.note)
+				spank_setenv(spank, MM_NOTE_VARIABLE, step.opening.note, 1);
+		}
 	}
 	if (step.state == REFUSED) {
 		struct mm_error line;
@@ -206,8 +215,12 @@ int mm_node_init_task(spank_t spank)
 		return -1;
 	spank_get_item(spank, S_TASK_ID, &local_rank);
 	if (step.state == MONITORED && local_rank == 0) {
-		const struct mm_message facts = mm_facts_read(spank, &step.start);
+		struct mm_message facts = mm_facts_read(spank, &step.start);
 
+		if (strcmp(step.start.step, "batch") == 0) {
+			mm_streams_read(spank, &facts);
+			mm_streams_print_opening(&step.opening, &facts);
+		}
 		mm_connection_send_from_task(step.connection, &facts);
 	}
 	return 0;

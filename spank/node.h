@@ -11,7 +11,7 @@
 void mm_node_prepare(spank_t spank, struct mm_arguments settings);
 
 /* Wait for the monitor to set its limits. Slurm has written its own, and forked no task yet. */
-void mm_node_start(void);
+void mm_node_start(spank_t spank);
 
 void mm_node_task_forked(spank_t spank);
 

@@ -33,6 +33,13 @@ extern const struct mm_option_info mm_options[MM_OPTION_COUNT];
 /* The script as it was typed after sbatch. On a node, only slurmctld could tell it otherwise. */
 #define MM_SCRIPT_VARIABLE "SLURM_MEM_MODEL_SCRIPT"
 
+/* The job's note: from the filter, and then as the monitor has it. */
+#define MM_NOTE_VARIABLE "SLURM_MEM_MODEL_NOTE"
+/* Set if srun has a memory option of its own. */
+#define MM_STEP_MEMORY_VARIABLE "SLURM_MEM_MODEL_STEP_MEMORY"
+/* Set if SLURM_OPEN_MODE may be left from the job that submitted this one. */
+#define MM_OLD_MODE_VARIABLE "SLURM_MEM_MODEL_OLD_OPEN_MODE"
+
 void mm_options_register(spank_t spank);
 
 /* A further check of --mem-model, for the commands that submit. */

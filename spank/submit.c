@@ -1,5 +1,6 @@
 #include "submit.h"
 
+#include "filter.h"
 #include "options.h"
 
 #include "core/text.h"
@@ -28,6 +29,11 @@ static int check_rules(const char *value, struct mm_error *error)
 							mm_rules_check(&site.rules, &spec, error);
 }
 
+static bool is_command(const char *name)
+{
+	return strcmp(program_invocation_short_name, name) == 0;
+}
+
 void mm_submit_begin(struct mm_arguments settings)
 {
 	const char *id = getenv("SLURM_JOB_ID");
@@ -39,6 +45,13 @@ void mm_submit_begin(struct mm_arguments settings)
 	if (id)
 		mm_parse_number(id, &enclosing_job_id);
 	unsetenv(MM_SCRIPT_VARIABLE);
+	unsetenv(MM_STEP_MEMORY_VARIABLE);
+	if (!id || spank_context() == S_CTX_ALLOCATOR)
+		unsetenv(MM_NOTE_VARIABLE);
+	if (is_command("sbatch") && getenv("SLURM_OPEN_MODE"))
+		setenv(MM_OLD_MODE_VARIABLE, "1", 1);
+	if (is_command("sbatch"))
+		mm_filter_open();
 	/* An option inherited from the enclosing job would override a new job's #SBATCH line. */
 	for (size_t i = 0; i < MM_OPTION_COUNT; i++) {
 		unsetenv(mm_options[i].slurm_variable);
@@ -101,10 +114,47 @@ static void export_script(void)
 	fclose(arguments);
 }
 
+/* The text after the option's name, or NULL if it is no option for memory. */
+static const char *after_memory_option(const char *argument)
+{
+	static const char *const names[] = { "--mem", "--mem-per-cpu", "--mem-per-gpu" };
+	size_t length = strcspn(argument, "=");
+
+	for (size_t i = 0; i < MM_COUNT(names); i++)
+		if (strlen(names[i]) == length && strncmp(argument, names[i], length) == 0)
+			return argument + length;
+	return NULL;
+}
+
+/* A step's --mem that equals the job's looks the same on the node as none. 0 means the job's. */
+static void export_step_memory(void)
+{
+	FILE *arguments = fopen("/proc/self/cmdline", "re");
+	char *argument = NULL;
+	bool awaits_value = false;
+	size_t size = 0;
+
+	if (!arguments)
+		return;
+	for (int i = 0; i < optind && getdelim(&argument, &size, '\0', arguments) > 0; i++) {
+		const char *rest = awaits_value ? argument : after_memory_option(argument);
+
+		if (rest && *rest && strtod(rest + (*rest == '='), NULL) > 0)
+			setenv(MM_STEP_MEMORY_VARIABLE, "1", 1);
+		awaits_value = !awaits_value && rest && !*rest;
+	}
+	free(argument);
+	fclose(arguments);
+}
+
 void mm_submit_options_read(void)
 {
-	if (strcmp(program_invocation_short_name, "sbatch") == 0)
+	if (is_command("sbatch")) {
 		export_script();
+		mm_filter_export();
+	} else if (is_command("srun") && enclosing_job_id) {
+		export_step_memory();
+	}
 	/* A batch step, or salloc's interactive step, later marks itself as the final step. */
 	if (spank_context() == S_CTX_ALLOCATOR)
 		export_as_job_options(MM_FINAL_STEP_NONE);

@@ -6,7 +6,7 @@ test_description='Dependencies between folders and between files run one way'
 
 # Each may use only those before it.
 folders=(core config cgroup host record store slurm accounting report ipc monitor doctor cli)
-monitor_folders=(limits sample detect state act check save)
+monitor_folders=(limits sample detect state act auto check save)
 
 # late_includes PREFIX FOLDER...: each #include in policy/PREFIX that goes against that order.
 late_includes() {

@@ -41,7 +41,7 @@ static enum mm_outcome expected_outcome(const struct mm_commented_job *job)
 		return MM_NOT_YET;
 	if (job->row.is_superseded || strcmp(job->row.comment, job->new_comment) == 0)
 		return MM_NOTHING_PENDING;
-	return mm_token_may_replace(job->row.comment) ? MM_PUBLISHED : MM_FIELD_TAKEN;
+	return mm_comment_is_ours(job->row.comment) ? MM_PUBLISHED : MM_FIELD_TAKEN;
 }
 
 /* Read the tokens back, since sacctmgr gives one exit status for all of them. */

@@ -2,6 +2,7 @@
 #ifndef MM_ACCOUNTING_TOKEN_H
 #define MM_ACCOUNTING_TOKEN_H
 
+#include "core/own-comment.h"
 #include "record/job.h"
 
 struct mm_token {
@@ -10,8 +11,5 @@ struct mm_token {
 
 /* A key whose value is not known is left out. */
 struct mm_token mm_token_of(const struct mm_job_record *job);
-
-/* Whether a comment is empty, or a token and nothing else. */
-bool mm_token_may_replace(const char *comment);
 
 #endif

@@ -96,3 +96,8 @@ int mm_filename_check(const char *pattern, struct mm_error *error)
 
 	return mm_filename_expand(pattern, &blank, path, sizeof(path), error);
 }
+
+bool mm_filename_of_attempt(const char *path, uint64_t attempt, char *saved, size_t size)
+{
+	return mm_format(saved, size, "%s.attempt-%" PRIu64, path, attempt);
+}

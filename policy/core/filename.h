@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -22,5 +23,8 @@ int mm_filename_check(const char *pattern, struct mm_error *error);
 
 int mm_filename_expand(const char *pattern, const struct mm_filename_values *values, char *path,
 		       size_t size, struct mm_error *error);
+
+/* Where an attempt's output is kept when the job is retried. False if that does not fit. */
+bool mm_filename_of_attempt(const char *path, uint64_t attempt, char *saved, size_t size);
 
 #endif

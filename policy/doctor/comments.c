@@ -42,7 +42,7 @@ static void count_rows(char *rows, const char *marker, struct counts *counts)
 		*middle = *end = '\0';
 		newline = strrchr(rows, '\n');
 		counts->jobs++;
-		if (mm_token_may_replace(middle + length))
+		if (mm_comment_is_ours(middle + length))
 			continue;
 		counts->taken++;
 		MM_COPY(counts->example_job, newline ? newline + 1 : rows);

@@ -59,6 +59,7 @@ struct mm_connection {
 	atomic_bool is_start_postponed;
 	bool has_process_settings;
 	struct mm_error reason;
+	struct mm_opening opening;
 	char directory[PATH_MAX];
 	struct task tasks[];
 };
@@ -142,6 +143,9 @@ static int handle(struct mm_connection *connection, const struct mm_message *mes
 		if (connection->verdict)
 			return message->type == MM_MESSAGE_STARTED ? 0 : -1;
 		MM_COPY(connection->reason.text, message->text);
+		MM_COPY(connection->opening.line, message->text);
+		MM_COPY(connection->opening.note, message->note);
+		connection->opening.saved_attempt = message->saved_attempt;
 		connection->holds_tasks = message->holds_tasks;
 		connection->verdict = (int)message->type;
 		break;
@@ -152,6 +156,9 @@ static int handle(struct mm_connection *connection, const struct mm_message *mes
 		break;
 	case MM_MESSAGE_ENDED:
 		connection->ended = 1;
+		break;
+	case MM_MESSAGE_BUSY:
+		/* Waking the hook keeps it from counting the monitor as idle. */
 		break;
 	default:
 		return 0;
@@ -371,6 +378,11 @@ enum mm_message_type mm_connection_start(struct mm_connection *connection, struc
 		return MM_MESSAGE_UNABLE;
 	*error = connection->reason;
 	return connection->verdict ? (enum mm_message_type)connection->verdict : MM_MESSAGE_START;
+}
+
+const struct mm_opening *mm_connection_opening(const struct mm_connection *connection)
+{
+	return &connection->opening;
 }
 
 int mm_connection_add_task(struct mm_connection *connection, uint64_t rank, pid_t pid,

@@ -6,6 +6,7 @@
 #ifndef MM_IPC_CONNECTION_H
 #define MM_IPC_CONNECTION_H
 
+#include "core/auto-note.h"
 #include "ipc/connect.h"
 #include "ipc/protocol.h"
 
@@ -15,6 +16,13 @@ struct mm_connection;
 struct mm_connection_events {
 	void (*print)(const char *lines);
 	void (*monitor_lost)(void); /* the job is left without a monitor */
+};
+
+/* What the monitor has told a batch script that may be retried. Zeros otherwise. */
+struct mm_opening {
+	char line[512]; /* for the user */
+	char note[MM_NOTE_SIZE];
+	uint64_t saved_attempt;
 };
 
 /* `start` is sent by mm_connection_start, with the working directory and umask at that time. */
@@ -39,6 +47,9 @@ void mm_connection_send_from_task(const struct mm_connection *connection,
  * monitor was lost while the caller has the user's euid: call again as root.
  */
 enum mm_message_type mm_connection_start(struct mm_connection *connection, struct mm_error *error);
+
+/* Once that has returned STARTED. */
+const struct mm_opening *mm_connection_opening(const struct mm_connection *connection);
 
 /* Report a forked task that has not run yet. For the last task, waits until all may run. */
 int mm_connection_add_task(struct mm_connection *connection, uint64_t rank, pid_t pid,

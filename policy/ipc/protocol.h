@@ -36,6 +36,7 @@ enum mm_message_type {
 	MM_MESSAGE_PRINT = 9,
 	MM_MESSAGE_ENDED = 10,
 	MM_MESSAGE_TASKS_READY = 11, /* after the last TASK, if STARTED said holds_tasks */
+	MM_MESSAGE_BUSY = 14, /* the answer is still to come */
 };
 
 /* What a step's end means for its job. */
@@ -66,12 +67,14 @@ struct mm_message {
 	uint64_t task_count;
 	uint64_t job_request_bytes;
 	uint64_t step_request_bytes;
-	/* These five come from the job's environment, so they affect only its own advice. */
+	/* These seven come from the job's environment, so they affect only its own advice. */
 	uint64_t request_per_cpu_bytes;
 	uint64_t request_per_gpu_bytes;
 	uint64_t planned_tasks; /* on this node */
 	const char *submit_directory;
 	const char *script; /* as typed after sbatch */
+	uint64_t has_own_memory; /* srun was given a memory option */
+	const char *note; /* as mm_note_format writes it; also in STARTED */
 	uint64_t cpus; /* the step's on this node */
 	uint64_t address_limit_bytes; /* that its tasks start under, if any */
 	uint64_t vsize_factor; /* Slurm's VSizeFactor */
@@ -106,8 +109,12 @@ struct mm_message {
 	uint64_t array_job_id;
 	uint64_t array_task_id;
 	uint64_t het_job_id;
+	uint64_t names_streams; /* from a batch script's task, with the next two */
+	const char *stdout_path; /* empty unless it is a file that Slurm would truncate */
+	const char *stderr_path;
 	/* STARTED */
 	uint64_t holds_tasks;
+	uint64_t saved_attempt; /* whose output was kept for this one */
 	/* END and TASKS_READY */
 	uint64_t failed;
 	/* END */

@@ -4,6 +4,8 @@
 #include "clock.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/workers.h"
+#include "monitor/auto/opening.h"
+#include "monitor/auto/retry.h"
 #include "monitor/resize.h"
 #include "monitor/state/facts.h"
 #include "monitor/step-end.h"
@@ -51,6 +53,13 @@ static void accept_steps(struct loop *loop)
 	}
 }
 
+static void take_facts(struct mm_job *job, const struct mm_step *step,
+		       const struct mm_message *facts)
+{
+	mm_facts_from_task(job, step, facts);
+	mm_opening_take_streams(job, facts);
+}
+
 static void handle(struct mm_job *job, struct mm_step *step, const struct mm_message *message)
 {
 	if (message->type == MM_MESSAGE_START && step->phase == MM_STEP_NEW)
@@ -58,7 +67,7 @@ static void handle(struct mm_job *job, struct mm_step *step, const struct mm_mes
 	else if (message->type == MM_MESSAGE_TASK && step->phase == MM_STEP_RUNNING)
 		mm_start_task(job, step, message);
 	else if (message->type == MM_MESSAGE_FACTS && step->phase == MM_STEP_RUNNING)
-		mm_facts_from_task(job, step, message);
+		take_facts(job, step, message);
 	else if (message->type == MM_MESSAGE_RESIZE && mm_job_is_open(job))
 		mm_resize_job(job, message->job_request_bytes);
 	else if (message->type == MM_MESSAGE_END)
@@ -160,6 +169,7 @@ void mm_loop_run(struct mm_job *job, struct mm_save_queue *saves, int listener)
 			accept_steps(&loop);
 		mm_workers_collect(job->workers);
 		mm_notify_flush(job);
+		mm_retry_work(job);
 		mm_report_ended_steps(job);
 		mm_save_queue_work(saves, job);
 		drop_gone_steps(&loop);

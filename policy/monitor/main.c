@@ -1,6 +1,8 @@
 /* mem-model-monitor FOLDER [BASE [KEY=VALUE...]]: started once per job and node. */
 #include "ipc/rundir.h"
 #include "monitor/act/workers.h"
+#include "monitor/auto/learn.h"
+#include "monitor/auto/retry.h"
 #include "monitor/limits/own-tree.h"
 #include "monitor/loop.h"
 #include "monitor/save/prune.h"
@@ -60,7 +62,9 @@ static int publish_and_prune(const void *argument)
 
 	if (mm_store_enter(&job->site.store, &ignored) < 0)
 		return EXIT_FAILURE;
-	if (job->state->launch.is_lead)
+	mm_learn(job);
+	/* Only the last attempt gets a token. */
+	if (job->state->launch.is_lead && !job->state->retry.is_requeued)
 		mm_publish_late(job, saves->publisher.published,
 				saves->job_query.comment == MM_COMMENT_TAKEN);
 	mm_prune_if_due(job);
@@ -108,5 +112,6 @@ int main(int argc, char **argv)
 		mm_subprocess_run(AFTERMATH_LIMIT_MS, publish_and_prune,
 				  &(struct aftermath){ &job, &saves });
 	}
+	mm_retry_finish(&job);
 	return EXIT_SUCCESS;
 }

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/workers.h"
+#include "monitor/auto/retry.h"
 #include "monitor/detect/growth.h"
 #include "monitor/limits/own-tree.h"
 #include "monitor/sample/read.h"
@@ -145,7 +146,7 @@ void mm_report_ended_steps(struct mm_job *job)
 	bool may_print = mm_workers_may_print(job->workers);
 
 	for (struct mm_step *step = job->steps; step; step = step->next)
-		if (step->phase == MM_STEP_ENDING &&
+		if (step->phase == MM_STEP_ENDING && !mm_retry_holds(job, step) &&
 		    (!may_print ||
 		     mm_now_ms() + MM_REPLY_LIMIT_MS - LINGER_MS >= step->reply_by_ms))
 			conclude(job, step);

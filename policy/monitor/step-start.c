@@ -2,6 +2,7 @@
 
 #include "core/path.h"
 #include "core/text.h"
+#include "monitor/auto/opening.h"
 #include "monitor/limits/own-tree.h"
 #include "monitor/resize.h"
 #include "monitor/sample/read.h"
@@ -181,7 +182,7 @@ void mm_start_step(struct mm_job *job, struct mm_step *step, const struct mm_mes
 		return;
 	}
 	answer.holds_tasks = holds_tasks(job, &step->sample.task_limit);
-	mm_message_send(step->fd, &answer);
+	mm_opening_answer(job, step, start, &answer);
 	run_step(job, step, start);
 }
 

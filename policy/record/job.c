@@ -52,6 +52,49 @@ bool mm_job_is_inconclusive(const struct mm_job_record *job)
 	       *job->ending.step;
 }
 
+uint64_t mm_job_typed_bytes(const struct mm_job_record *job, const struct mm_node_record *node)
+{
+	uint64_t typed_bytes =
+		job->submission ? mm_known_or(job->submission->retry.typed_bytes, 0) : 0;
+	uint64_t per_cpu_bytes = 0;
+
+	if (typed_bytes == 0 || node->request_bytes == MM_UNKNOWN)
+		return node->request_bytes;
+	for (size_t i = 0; i < job->node_count; i++)
+		if (job->nodes[i].submission)
+			per_cpu_bytes = mm_known_or(job->nodes[i].request_per_cpu_bytes, 0);
+	return per_cpu_bytes > 0 ? node->request_bytes / per_cpu_bytes * typed_bytes : typed_bytes;
+}
+
+bool mm_job_is_retried(const struct mm_job_record *job)
+{
+	return job->submission && mm_known_or(job->submission->retry.next_bytes, 0) > 0;
+}
+
+void mm_memory_time_add(struct mm_memory_time *sum, struct mm_memory_time part)
+{
+	sum->reserved_byte_seconds += part.reserved_byte_seconds;
+	sum->typed_byte_seconds += part.typed_byte_seconds;
+	sum->retries += part.retries;
+	sum->jobs += part.jobs;
+}
+
+/* Every node is taken to have the request of the one with the highest peak. */
+static struct mm_memory_time memory_time_of(const struct mm_job_record *job)
+{
+	double node_seconds = (double)mm_max(mm_sub_sat(mm_known_or(job->end_time, job->saved_time),
+							job->start_time),
+					     1) *
+			      (double)mm_known_or(job->facts.node_count, job->node_count);
+
+	return (struct mm_memory_time){
+		.reserved_byte_seconds = (double)mm_known_or(job->request_bytes, 0) * node_seconds,
+		.typed_byte_seconds =
+			(double)mm_known_or(mm_job_typed_bytes(job, job->nodes), 0) * node_seconds,
+		.jobs = 1
+	};
+}
+
 bool mm_job_cover_earlier(struct mm_job_record *job, struct mm_job_record *earlier)
 {
 	const struct mm_job_advice *carried = &earlier->least_advice;
@@ -65,6 +108,11 @@ bool mm_job_cover_earlier(struct mm_job_record *job, struct mm_job_record *earli
 	    strcmp(earlier->facts.cluster, job->facts.cluster) != 0)
 		return false;
 	earlier->is_continued = true;
+	if (mm_job_is_retried(earlier)) {
+		job->memory_time.reserved_byte_seconds +=
+			earlier->memory_time.reserved_byte_seconds;
+		job->memory_time.retries++;
+	}
 	job->least_request_bytes = mm_max(job->least_request_bytes, earlier->least_request_bytes);
 	if (carried->form == own->form && carried->unit_bytes > own->unit_bytes)
 		*own = (struct mm_job_advice){ .form = own->form,
@@ -180,6 +228,7 @@ void mm_job_total(struct mm_job_record *job)
 	job->complete = job->end_time != MM_UNKNOWN && !job->partial;
 	job->least_request_bytes = mm_max(job->least_request_bytes, job->peak.likely_bytes[1]);
 	job->state = state_of(job);
+	job->memory_time = memory_time_of(job);
 	job->least_advice = mm_job_advise(job, false);
 	job->advice = mm_job_is_inconclusive(job) ? mm_job_advise(job, true) : job->least_advice;
 	job->median_peak_bytes = job->nodes[(job->node_count - 1) / 2].peak.bytes / 2 +

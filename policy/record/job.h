@@ -16,6 +16,14 @@ enum mm_job_state {
 
 extern const char *const mm_job_state_words[MM_JOB_STATES];
 
+/* Memory requested times run time, over all nodes. */
+struct mm_memory_time {
+	double reserved_byte_seconds; /* by this attempt, and by those that we retried before it */
+	double typed_byte_seconds; /* by this attempt alone, had it had the typed request */
+	uint64_t retries;
+	uint64_t jobs;
+};
+
 struct mm_job_record {
 	struct mm_job_facts facts;
 	uint64_t start_time;
@@ -32,6 +40,7 @@ struct mm_job_record {
 	uint64_t least_request_bytes; /* the likely peak; more, if a limit is a share */
 	struct mm_job_advice advice;
 	struct mm_job_advice least_advice; /* the advice if the attempt had completed */
+	struct mm_memory_time memory_time;
 	enum mm_job_state state;
 	struct mm_ending ending;
 	const struct mm_submission *submission; /* NULL if no node has it */
@@ -63,6 +72,14 @@ void mm_job_total(struct mm_job_record *job);
 
 /* If `earlier` is an attempt of the same job, make the advice cover it too, and return true. */
 bool mm_job_cover_earlier(struct mm_job_record *job, struct mm_job_record *earlier);
+
+/* What the node's request would have been, had we not changed it. */
+uint64_t mm_job_typed_bytes(const struct mm_job_record *job, const struct mm_node_record *node);
+
+/* Whether we have requeued this attempt. */
+bool mm_job_is_retried(const struct mm_job_record *job);
+
+void mm_memory_time_add(struct mm_memory_time *sum, struct mm_memory_time part);
 
 /* Keep the more informative of two endings. */
 void mm_ending_merge(struct mm_ending *into, const struct mm_ending *other);

@@ -47,6 +47,8 @@ struct mm_retry_facts {
 	char refusal[200]; /* why no retry follows, if the attempt earned one */
 };
 
+#define MM_ONLY_BATCH_JOBS "Slurm can requeue only batch jobs"
+
 #define MM_NO_RETRY_FACTS \
 	{ \
 		.typed_bytes = MM_UNKNOWN, .next_bytes = MM_UNKNOWN \

@@ -57,6 +57,8 @@ struct mm_past_run *mm_runs_add(struct mm_runs *runs, const struct mm_job_record
 				      .units = mm_job_units(job),
 				      .run = run_of(job, advice),
 				      .advice = *advice,
+				      .memory_time = job->memory_time,
+				      .is_retried = mm_job_is_retried(job),
 				      .may_be_starved = job->rereads,
 				      .needs_more_than_peak = job->least_request_bytes >
 							      job->peak.likely_bytes[1] / 10 * 11,

@@ -16,6 +16,8 @@ struct mm_past_run {
 	uint64_t peak_bytes;
 	uint64_t units; /* see mm_job_units */
 	struct mm_run run;
+	struct mm_memory_time memory_time;
+	bool is_retried; /* its next attempt has not started yet */
 	struct mm_job_advice advice; /* always has a figure */
 	uint64_t unexplained_bytes; /* reads from files that another job cached, if large */
 	bool may_be_starved;

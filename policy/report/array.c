@@ -2,7 +2,7 @@
 
 #include "core/text.h"
 #include "record/outlook.h"
-#include "report/phrases.h"
+#include "report/retry.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -153,7 +153,7 @@ static void print_rerun(const struct mm_runs *members, const struct mm_past_run 
 
 	for (const struct mm_past_run *run = members->list; run < members->list + members->count;
 	     run++) {
-		if (run->state != MM_JOB_KILLED)
+		if (run->state != MM_JOB_KILLED || run->is_retried)
 			continue;
 		list[count++].task_id = run->array_task_id;
 		bytes = mm_max(bytes, mm_run_unit_bytes(run, model));
@@ -173,12 +173,23 @@ void mm_report_roll_up(const struct mm_runs *members, FILE *out)
 {
 	struct member *list = calloc(members->count, sizeof(*list));
 	size_t counts[MM_JOB_STATES] = { 0 };
+	struct mm_memory_time time = { 0 };
+	size_t waiting = 0;
 
-	for (size_t i = 0; i < members->count; i++)
-		counts[members->list[i].state]++;
+	for (const struct mm_past_run *run = members->list; run < members->list + members->count;
+	     run++) {
+		counts[run->state]++;
+		waiting += run->is_retried;
+		if (run->state != MM_JOB_RUNNING && !run->is_retried)
+			mm_memory_time_add(&time, run->memory_time);
+	}
 	print_counts(members, counts, out);
+	if (waiting > 0)
+		mm_line(out, "  %zu of them %s requeued, to be retried", waiting,
+			waiting == 1 ? "was" : "were");
 	if (list)
 		print_spread(members, list, out);
+	mm_report_saving(time, out);
 	if (list && counts[MM_JOB_RUNNING] < members->count) {
 		const struct mm_outlook outlook = mm_outlook_of(members, true);
 

@@ -6,6 +6,7 @@
 #include "report/cautions.h"
 #include "report/next-time.h"
 #include "report/notes.h"
+#include "report/retry.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -121,6 +122,7 @@ static void print_headline(FILE *out, const struct mm_job_record *job)
 
 	if (mm_known_or(job->facts.restart_count, 0) > 0)
 		MM_FORMAT(attempt.text, " (restart %" PRIu64 ")", job->facts.restart_count);
+	MM_APPEND(coverage.text, "%s", mm_phrase_typed(job).text);
 	if (job->facts.array_task_id != MM_UNKNOWN)
 		MM_APPEND(coverage.text, " (array member %s)", mm_job_name_of(&job->facts).text);
 	mm_line(out, "job %" PRIu64 "%s%s %s on %s%s", job->facts.job_id, attempt.text,
@@ -130,7 +132,7 @@ static void print_headline(FILE *out, const struct mm_job_record *job)
 
 static void print_advice(FILE *out, const struct mm_job_record *job)
 {
-	if (job->reported_nodes > 0 || job->ran_out || job->starved)
+	if (!mm_report_retry(job, out) && (job->reported_nodes > 0 || job->ran_out || job->starved))
 		mm_report_next_time(job, out);
 }
 
@@ -164,6 +166,8 @@ void mm_report_job(const struct mm_job_record *job, enum mm_audience audience, F
 	if (job->ran_out)
 		mm_report_caution(mm_phrase_out_of_memory(job->oom_kills, job->outgrew), out);
 	mm_report_findings(job, NULL, audience, out);
+	if (job->end_time != MM_UNKNOWN && !job->is_continued && !mm_job_is_retried(job))
+		mm_report_saving(job->memory_time, out);
 	print_advice(out, job);
 }
 

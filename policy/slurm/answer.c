@@ -1,28 +1,35 @@
 #include "slurm/answer.h"
 
 #include "core/text.h"
-#include "slurm/columns.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Returns the text that the columns point into, or NULL. */
-static char *read_columns(FILE *output, char *columns[MM_COLUMNS])
+char *mm_answer_text(FILE *output, size_t *length)
 {
-	long length = fseek(output, 0, SEEK_END) == 0 ? ftell(output) : 0;
-	char *text = length > 0 ? malloc((size_t)length) : NULL;
-	size_t count = 0;
+	long size = fseek(output, 0, SEEK_END) == 0 ? ftell(output) : -1;
+	char *text = size >= 0 ? calloc(1, (size_t)size + 1) : NULL;
 
 	rewind(output);
-	if (text && fread(text, (size_t)length, 1, output) == 1)
-		for (char *at = text, *end;
-		     count < MM_COLUMNS && (end = memchr(at, '\0', (size_t)(text + length - at)));
-		     at = end + 1)
-			columns[count++] = at;
-	if (count == MM_COLUMNS)
-		return text;
-	free(text);
-	return NULL;
+	*length = text ? fread(text, 1, (size_t)size, output) : 0;
+	return text;
+}
+
+static bool split_columns(char **at, const char *end, char *columns[MM_COLUMNS])
+{
+	for (size_t i = 0; i < MM_COLUMNS; i++) {
+		char *nul = memchr(*at, '\0', (size_t)(end - *at));
+
+		if (!nul)
+			return false;
+		columns[i] = *at;
+		*at = nul + 1;
+	}
+	/* A newer helper may print more columns. */
+	while (*at < end && **at != MM_END_OF_JOB[0])
+		*at += strlen(*at) + 1;
+	*at += *at < end ? sizeof(MM_END_OF_JOB) : 0;
+	return true;
 }
 
 static uint64_t number_in(const char *text)
@@ -54,47 +61,105 @@ static void parse_facts(char *const columns[MM_COLUMNS], struct mm_job_facts *fa
 	mm_job_facts_set_names(facts, columns[MM_COLUMN_NAME], columns[MM_COLUMN_ACCOUNT]);
 }
 
-bool mm_answer_read(FILE *output, const struct mm_job_facts *facts, struct mm_answer *answer)
+static uint64_t count_in(const char *text)
+{
+	return mm_max(mm_known_or(number_in(text), 1), 1);
+}
+
+static struct mm_request request_in(char *const columns[MM_COLUMNS])
+{
+	return (struct mm_request){
+		.bytes = mm_known_or(number_in(columns[MM_COLUMN_MEMORY_MIB]), 0) * MM_MIB,
+		.is_per_cpu = *columns[MM_COLUMN_IS_PER_CPU] == '1',
+		.is_default = *columns[MM_COLUMN_IS_MEMORY_TYPED] != '1',
+		.is_exclusive = *columns[MM_COLUMN_IS_EXCLUSIVE] == '1',
+		.cpus = count_in(columns[MM_COLUMN_REQUESTED_CPUS]),
+		.least_cpus_per_node = count_in(columns[MM_COLUMN_LEAST_CPUS_PER_NODE]),
+		.cpus_per_task = count_in(columns[MM_COLUMN_CPUS_PER_TASK]),
+		.tasks = count_in(columns[MM_COLUMN_TASKS]),
+		.tasks_per_node = count_in(columns[MM_COLUMN_TASKS_PER_NODE]),
+	};
+}
+
+bool mm_answer_next(char **at, const char *end, const struct mm_job_facts *facts,
+		    struct mm_answer *answer)
 {
 	char *columns[MM_COLUMNS];
-	char *text = read_columns(output, columns);
 
-	if (!text || number_in(columns[MM_COLUMN_UID]) != facts->uid) {
-		free(text);
+	if (!split_columns(at, end, columns) || number_in(columns[MM_COLUMN_UID]) != facts->uid)
 		return false;
-	}
-	*answer =
-		(struct mm_answer){ .facts = *facts,
-				    .per_gpu_bytes =
-					    per_gpu_bytes(columns[MM_COLUMN_MEMORY_PER_TRES]),
-				    .has_other_memory = *columns[MM_COLUMN_HAS_OTHER_MEMORY] == '1',
-				    .node_is_down = *columns[MM_COLUMN_NODE_IS_DOWN] == '1',
-				    .is_preempted = *columns[MM_COLUMN_IS_PREEMPTED] == '1',
-				    .is_cron_job = *columns[MM_COLUMN_IS_CRON_JOB] == '1',
-				    .state = columns[MM_COLUMN_STATE],
-				    .node_list = columns[MM_COLUMN_NODE_LIST],
-				    .partition = columns[MM_COLUMN_PARTITION],
-				    .command = columns[MM_COLUMN_COMMAND],
-				    .directory = columns[MM_COLUMN_DIRECTORY],
-				    .admin_comment = columns[MM_COLUMN_ADMIN_COMMENT],
-				    .text = text };
+	*answer = (struct mm_answer){
+		.facts = *facts,
+		.job_id = number_in(columns[MM_COLUMN_JOB_ID]),
+		.request = request_in(columns),
+		.allocated_cpus = count_in(columns[MM_COLUMN_CPUS]),
+		.end_time = number_in(columns[MM_COLUMN_END]),
+		.wait = (enum mm_wait)mm_known_or(number_in(columns[MM_COLUMN_WAIT]), 0),
+		.is_batch = *columns[MM_COLUMN_IS_BATCH] == '1',
+		.may_requeue = *columns[MM_COLUMN_MAY_REQUEUE] == '1',
+		.is_completing = *columns[MM_COLUMN_IS_COMPLETING] == '1',
+		.per_gpu_bytes = per_gpu_bytes(columns[MM_COLUMN_MEMORY_PER_TRES]),
+		.has_other_memory = *columns[MM_COLUMN_HAS_OTHER_MEMORY] == '1',
+		.node_is_down = *columns[MM_COLUMN_NODE_IS_DOWN] == '1',
+		.is_preempted = *columns[MM_COLUMN_IS_PREEMPTED] == '1',
+		.is_cron_job = *columns[MM_COLUMN_IS_CRON_JOB] == '1',
+		.state = columns[MM_COLUMN_STATE],
+		.node_list = columns[MM_COLUMN_NODE_LIST],
+		.partition = columns[MM_COLUMN_PARTITION],
+		.command = columns[MM_COLUMN_COMMAND],
+		.directory = columns[MM_COLUMN_DIRECTORY],
+		.admin_comment = columns[MM_COLUMN_ADMIN_COMMENT],
+		.comment = columns[MM_COLUMN_COMMENT],
+		.queued_tasks = columns[MM_COLUMN_QUEUED_TASKS]
+	};
 	parse_facts(columns, &answer->facts);
 	return true;
 }
 
-static bool is_in(const struct mm_answer *answer, const char *state)
+bool mm_answer_read(FILE *output, const struct mm_job_facts *facts, struct mm_answer *answer)
+{
+	size_t length;
+	char *text = mm_answer_text(output, &length);
+	char *at = text;
+
+	if (!text || !mm_answer_next(&at, text + length, facts, answer)) {
+		free(text);
+		return false;
+	}
+	answer->text = text;
+	return true;
+}
+
+/* Slurm may place more CPUs on one node, but an even spread is enough for the job to start. */
+struct mm_layout mm_answer_layout(const struct mm_answer *answer)
+{
+	const struct mm_request *request = &answer->request;
+	uint64_t nodes = mm_max(mm_known_or(answer->facts.node_count, 1), 1);
+
+	return (struct mm_layout){
+		.is_per_cpu = request->is_per_cpu,
+		.nodes = nodes,
+		.cpus = answer->allocated_cpus,
+		.cpus_per_node = mm_max((answer->allocated_cpus + nodes - 1) / nodes,
+					mm_min(request->tasks_per_node * request->cpus_per_task,
+					       answer->allocated_cpus)),
+		.least_cpus_per_node = nodes == 1 ? request->cpus : request->least_cpus_per_node,
+	};
+}
+
+bool mm_answer_is_in(const struct mm_answer *answer, const char *state)
 {
 	return strcmp(answer->state, state) == 0;
 }
 
 bool mm_answer_is_running(const struct mm_answer *answer)
 {
-	return is_in(answer, "RUNNING") || is_in(answer, "SUSPENDED");
+	return mm_answer_is_in(answer, "RUNNING") || mm_answer_is_in(answer, "SUSPENDED");
 }
 
 bool mm_answer_is_of_attempt(const struct mm_answer *answer, uint64_t restart_count)
 {
-	return !is_in(answer, "PENDING") && answer->facts.scheduled_time != MM_UNKNOWN &&
+	return !mm_answer_is_in(answer, "PENDING") && answer->facts.scheduled_time != MM_UNKNOWN &&
 	       answer->facts.restart_count <= restart_count;
 }
 
@@ -103,17 +168,17 @@ const char *mm_answer_stopped_by(const struct mm_answer *answer, uint64_t restar
 {
 	bool is_requeued = !mm_answer_is_of_attempt(answer, restart_count);
 
-	if (!is_requeued && is_in(answer, "TIMEOUT"))
+	if (!is_requeued && mm_answer_is_in(answer, "TIMEOUT"))
 		return MM_TIMEOUT;
-	if (!is_requeued && is_in(answer, "CANCELLED"))
+	if (!is_requeued && mm_answer_is_in(answer, "CANCELLED"))
 		return MM_CANCELLED;
-	if (!is_requeued && is_in(answer, "PREEMPTED"))
+	if (!is_requeued && mm_answer_is_in(answer, "PREEMPTED"))
 		return MM_PREEMPTED;
 	if (!holds_job || (!is_requeued && mm_answer_is_running(answer)))
 		return "";
 	if (answer->is_preempted)
 		return MM_PREEMPTED;
-	if (answer->node_is_down || is_in(answer, "NODE_FAIL"))
+	if (answer->node_is_down || mm_answer_is_in(answer, "NODE_FAIL"))
 		return MM_NODE_FAILED;
 	return is_requeued ? MM_REQUEUED : MM_CANCELLED;
 }

@@ -2,31 +2,67 @@
 #ifndef MM_SLURM_ANSWER_H
 #define MM_SLURM_ANSWER_H
 
+#include "core/room.h"
 #include "record/node.h"
+#include "slurm/columns.h"
 
 #include <stdio.h>
+
+/* What a job asks for. No count is 0. */
+struct mm_request {
+	uint64_t bytes; /* per node or per CPU; 0 for whole nodes, or for memory per GPU */
+	bool is_per_cpu;
+	bool is_default;
+	bool is_exclusive;
+	uint64_t cpus;
+	uint64_t least_cpus_per_node;
+	uint64_t cpus_per_task;
+	uint64_t tasks;
+	uint64_t tasks_per_node;
+};
 
 /* Its text is as users typed it. */
 struct mm_answer {
 	struct mm_job_facts facts;
+	uint64_t job_id;
+	struct mm_request request;
+	uint64_t allocated_cpus;
+	uint64_t end_time; /* for a running job, that of its time limit */
+	enum mm_wait wait;
 	uint64_t per_gpu_bytes; /* its --mem-per-gpu, or the site's default; or MM_UNKNOWN */
 	bool has_other_memory; /* per node or per CPU, which overrides that default */
 	bool node_is_down;
 	bool is_preempted;
 	bool is_cron_job;
+	bool is_batch;
+	bool may_requeue;
+	bool is_completing;
 	const char *state;
 	const char *node_list;
 	const char *partition;
 	const char *command; /* empty for none; in Slurm 22.05, with its arguments */
 	const char *directory;
 	const char *admin_comment;
+	const char *comment;
+	const char *queued_tasks;
 	char *text; /* that those point into; the caller frees it */
 };
 
 /* Read the helper's output. Fails if it is cut short, or about another user's job. */
 bool mm_answer_read(FILE *output, const struct mm_job_facts *facts, struct mm_answer *answer);
 
+/* For output with many jobs: all of it, with a NUL added, on the heap; or NULL. */
+char *mm_answer_text(FILE *output, size_t *length);
+
+/* Read the job at *at, and move past it. The answer's `text` is NULL. */
+bool mm_answer_next(char **at, const char *end, const struct mm_job_facts *facts,
+		    struct mm_answer *answer);
+
+bool mm_answer_is_in(const struct mm_answer *answer, const char *state);
 bool mm_answer_is_running(const struct mm_answer *answer);
+
+/* For a job that has nodes. */
+struct mm_layout mm_answer_layout(const struct mm_answer *answer);
 
 /* Whether it describes the attempt with that restart count, and not a later one. */
 bool mm_answer_is_of_attempt(const struct mm_answer *answer, uint64_t restart_count);

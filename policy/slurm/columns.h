@@ -5,6 +5,9 @@
 #ifndef MM_SLURM_COLUMNS_H
 #define MM_SLURM_COLUMNS_H
 
+/* In a list of jobs, this follows each, as one more column. */
+#define MM_END_OF_JOB "\f"
+
 enum mm_column {
 	MM_COLUMN_UID,
 	MM_COLUMN_NODE_COUNT,
@@ -26,7 +29,32 @@ enum mm_column {
 	MM_COLUMN_COMMAND,
 	MM_COLUMN_DIRECTORY,
 	MM_COLUMN_ADMIN_COMMENT,
+	MM_COLUMN_JOB_ID,
+	MM_COLUMN_COMMENT,
+	MM_COLUMN_QUEUED_TASKS, /* for members that Slurm keeps in one record, as in "4-9%2" */
+	MM_COLUMN_MEMORY_MIB,
+	MM_COLUMN_IS_PER_CPU, /* these six are 0 or 1 */
+	MM_COLUMN_IS_MEMORY_TYPED,
+	MM_COLUMN_IS_BATCH,
+	MM_COLUMN_MAY_REQUEUE,
+	MM_COLUMN_IS_EXCLUSIVE,
+	MM_COLUMN_IS_COMPLETING,
+	MM_COLUMN_WAIT,
+	MM_COLUMN_END,
+	MM_COLUMN_CPUS,
+	MM_COLUMN_REQUESTED_CPUS,
+	MM_COLUMN_LEAST_CPUS_PER_NODE,
+	MM_COLUMN_CPUS_PER_TASK,
+	MM_COLUMN_TASKS,
+	MM_COLUMN_TASKS_PER_NODE,
 	MM_COLUMNS,
+};
+
+/* Why a job is pending. */
+enum mm_wait {
+	MM_WAIT_UNEXAMINED = 0, /* the scheduler has not tried it yet */
+	MM_WAIT_FOR_TURN = 1,
+	MM_WAIT_FOR_EVER = 2, /* at a limit that its memory may have passed */
 };
 
 #endif

@@ -16,6 +16,9 @@
 /* The prefix of a lock's name. Older releases share the store, so it stays "seat.". */
 #define MM_LOCK_LINK "seat."
 #define MM_PARTIAL_LINK "published-in-part"
+/* In an array's folder, for store/array-turns.h. */
+#define MM_REQUEST_LINK "typed-request"
+#define MM_TURN_LINK "sized."
 /* Appended to a record's name while it is being written. */
 #define MM_TEMP_SUFFIX ".new"
 

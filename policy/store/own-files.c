@@ -24,7 +24,10 @@ static const struct pattern {
 	{ TEMP_FILE, RECORD_NAME MM_TEMP_SUFFIX, NULL },
 	{ LINK, MM_MEMBER_LINK NUMBER, NUMBER },
 	{ LINK, MM_PARTIAL_LINK, "yes" },
-	{ LOCK, MM_LOCK_LINK "@(summary|publish|kills|warnings|signal-*|cancel-*).[0-9]", "*" },
+	{ LINK, MM_REQUEST_LINK, NUMBER },
+	{ LINK, MM_TURN_LINK NUMBER, "yes" },
+	{ LOCK, MM_LOCK_LINK "@(summary|publish|kills|warnings|retry|signal-*|cancel-*).[0-9]",
+	  "*" },
 };
 
 static bool matches(const char *pattern, const char *text)

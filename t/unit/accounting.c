@@ -36,12 +36,12 @@ TEST(only_a_bare_token_may_be_replaced)
 
 	assert_string_equal(mm_token_of(&job).text,
 			    "mem-model:v=1,peak=5,request=4294967296,oom=0,nodes=1/2");
-	assert_true(mm_token_may_replace(mm_token_of(&job).text));
-	assert_true(mm_token_may_replace(""));
-	assert_false(mm_token_may_replace("JS1:H4sI"));
-	assert_false(mm_token_may_replace("/1"));
-	assert_false(mm_token_may_replace("mem-model:v=1,peak=5,ticket=7"));
-	assert_false(mm_token_may_replace("mem-model:v=1,peak=5 see me"));
+	assert_true(mm_comment_is_ours(mm_token_of(&job).text));
+	assert_true(mm_comment_is_ours(""));
+	assert_false(mm_comment_is_ours("JS1:H4sI"));
+	assert_false(mm_comment_is_ours("/1"));
+	assert_false(mm_comment_is_ours("mem-model:v=1,peak=5,ticket=7"));
+	assert_false(mm_comment_is_ours("mem-model:v=1,peak=5 see me"));
 }
 
 TEST(a_short_job_under_the_sites_default_is_not_published)
@@ -85,7 +85,7 @@ TEST(the_row_is_that_of_this_member_and_attempt)
 
 	assert_string_equal(row.id.text, "4182_2");
 	assert_true(row.distance == 0 && row.has_ended && row.is_superseded);
-	assert_false(mm_token_may_replace(row.comment));
+	assert_false(mm_comment_is_ours(row.comment));
 	assert_string_equal(row_in(others, false).id.text, "");
 }
 

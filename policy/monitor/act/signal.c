@@ -161,16 +161,24 @@ static void cancel(struct mm_job *job, const struct mm_step *step, size_t index)
 	start_sending(job, step, (struct mm_signal){ 0 }, index);
 }
 
-void mm_cancel_at_kill(struct mm_job *job, struct mm_step *step, size_t index)
+void mm_cancel_job_at_kill(struct mm_job *job, size_t index)
+{
+	struct mm_actions *actions = &job->state->actions;
+
+	if (!actions->must_cancel || actions->cancelled)
+		return;
+	actions->cancelled = true;
+	cancel(job, NULL, index);
+}
+
+void mm_cancel_step_at_kill(struct mm_job *job, struct mm_step *step, size_t index)
 {
 	struct mm_state *state = job->state;
 
-	if (state->actions.cancelled)
-		return;
-	if (mm_sample_job_spec(&state->sample, step ? &step->sample : NULL).oom == MM_OOM_JOB) {
-		state->actions.cancelled = true;
-		cancel(job, NULL, index);
-	} else if (step && step->sample.spec.oom == MM_OOM_JOB && !step->cancelled) {
+	state->actions.must_cancel |=
+		mm_sample_job_spec(&state->sample, step ? &step->sample : NULL).oom == MM_OOM_JOB;
+	if (!state->actions.must_cancel && step && step->sample.spec.oom == MM_OOM_JOB &&
+	    !step->cancelled) {
 		step->cancelled = true;
 		cancel(job, step, index);
 	}

@@ -11,7 +11,10 @@
 void mm_signal_at_warning(struct mm_job *job, struct mm_step *step, const struct mm_signal *signal,
 			  size_t index);
 
-/* After a kill in the step, which may be NULL: cancel the job or the step, if it has oom=job. */
-void mm_cancel_at_kill(struct mm_job *job, struct mm_step *step, size_t index);
+/* After a kill in the step, which may be NULL: cancel it, if it has oom=job and the job has not. */
+void mm_cancel_step_at_kill(struct mm_job *job, struct mm_step *step, size_t index);
+
+/* After that, and once it is clear that there is no retry: cancel a job that has oom=job. */
+void mm_cancel_job_at_kill(struct mm_job *job, size_t index);
 
 #endif

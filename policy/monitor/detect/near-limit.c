@@ -51,6 +51,19 @@ static bool gets_warning(const struct mm_job_sample *job, const struct mm_step_s
 	       step->limits.planned.max_bytes < job->limits.planned.max_bytes;
 }
 
+/* `auto` leaves a thin margin, which a usual run would pass. */
+static uint64_t warn_bytes(const struct mm_job_sample *job, const struct mm_spec *spec,
+			   const struct mm_bound *bound, uint64_t request_bytes)
+{
+	const struct mm_size usual = { MM_SIZE_SHARE, job->usual_share };
+	uint64_t bytes = mm_limits_warn_bytes(spec, bound->bytes, request_bytes);
+
+	if (!bound->is_share || bound->bytes == MM_UNLIMITED ||
+	    spec->sizes[MM_KEY_WARN].kind == MM_SIZE_BYTES)
+		return bytes;
+	return mm_max(bytes, mm_size_bytes(usual, bound->bytes));
+}
+
 uint64_t mm_near_limit_threshold(const struct mm_near_limit_detector *detector,
 				 const struct mm_job_sample *job, const struct mm_step_sample *step)
 {
@@ -61,7 +74,7 @@ uint64_t mm_near_limit_threshold(const struct mm_near_limit_detector *detector,
 		return MM_UNLIMITED;
 	spec = spec_of(job, step);
 	bound = bound_of(job, step);
-	return mm_limits_warn_bytes(&spec, bound.bytes, bound.request_bytes);
+	return warn_bytes(job, &spec, &bound, bound.request_bytes);
 }
 
 /* A step may get two warnings, for its own limit and for a task's. Only the first signals. */
@@ -120,12 +133,12 @@ bool mm_detect_task_near_limit(struct mm_near_limit_detector *detector,
 	spec = spec_of(job, step);
 	if (spec.sizes[MM_KEY_WARN].kind == MM_SIZE_BYTES)
 		spec.sizes[MM_KEY_WARN].kind = MM_SIZE_UNSET;
-	if (!task || task->meter.estimator.resident_need_bytes <
-			     mm_limits_warn_bytes(&spec, step->task_limit.max_bytes, MM_UNKNOWN))
+	bound = mm_bound_of_tasks(job, step);
+	if (!task ||
+	    task->meter.estimator.resident_need_bytes < warn_bytes(job, &spec, &bound, MM_UNKNOWN))
 		return false;
 	begin_warning(detector, job, step, warning);
 	detector->task_warned = true;
-	bound = mm_bound_of_tasks(job, step);
 	warning->finding.rank = task->rank;
 	mm_explain_warning(&bound, mm_meter_latest(&task->meter), &warning->finding);
 	if (mm_growth_find(&task->meter.timeline, MM_AT_WARNING_OR_KILL, &growth))

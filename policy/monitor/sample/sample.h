@@ -50,6 +50,8 @@ struct mm_job_sample {
 	struct mm_meter meter;
 	struct mm_climb climb;
 	struct mm_kill_count kills;
+	uint64_t usual_share; /* of a request that `auto` chose, what a usual run stays under; or 0
+			       */
 	uint64_t stalled_ms; /* read only once the job has had many refaults */
 	struct mm_step_sample *steps; /* those that run, oldest first */
 };

@@ -3,7 +3,9 @@
 #include "accounting/token.h"
 #include "clock.h"
 #include "core/text.h"
+#include "monitor/auto/retry.h"
 #include "monitor/state/facts.h"
+#include "slurm/note.h"
 
 #include <stdlib.h>
 
@@ -25,15 +27,16 @@ static void record_ending(struct mm_job *job, const struct mm_answer *answer, bo
 	job->needs_save = true;
 }
 
-/* slurmctld refuses to change a job that has ended, or a scrontab job. */
+/* slurmctld refuses to change a job that has ended, or a scrontab job. A note must last. */
 static enum mm_comment_access comment_access(const struct mm_job *job,
 					     const struct mm_answer *answer)
 {
 	if (job->site.comment_field != MM_ADMIN_COMMENT || !mm_answer_is_running(answer) ||
-	    answer->is_cron_job ||
+	    answer->is_cron_job || mm_retry_needs_comment(job) ||
+	    (answer->is_preempted && mm_note_find(answer, &(struct mm_note){ 0 })) ||
 	    !mm_answer_is_of_attempt(answer, job->state->record.job.restart_count))
 		return MM_COMMENT_CLOSED;
-	return mm_token_may_replace(answer->admin_comment) ? MM_COMMENT_OPEN : MM_COMMENT_TAKEN;
+	return mm_comment_is_ours(answer->admin_comment) ? MM_COMMENT_OPEN : MM_COMMENT_TAKEN;
 }
 
 void mm_job_query_collect(struct mm_job_query *job_query, struct mm_job *job, bool holds_job)

@@ -91,6 +91,11 @@ static void record_submission(struct mm_state *state, const struct mm_answer *an
 	/* A job that is pending again lists every partition that it may run in. */
 	if (!*submission->partition || !strchr(answer->partition, ','))
 		set_partition(submission, answer->partition);
+	submission->tasks = answer->request.tasks;
+	submission->tasks_per_node = answer->request.tasks_per_node;
+	submission->cpus_per_task = answer->request.cpus_per_task;
+	if (!answer->is_batch && submission->retry.most_retries > 0)
+		MM_COPY(submission->retry.refusal, MM_ONLY_BATCH_JOBS);
 	mm_path_resolve("", answer->directory, submission->directory);
 	MM_FORMAT(script, "%.*s", (int)script_length(answer->command, state->arguments),
 		  answer->command);

@@ -18,6 +18,8 @@ static bool has_own_request(const struct mm_node_record *record, const struct mm
 	bool by_gpu = start->request_per_gpu_bytes == record->request_per_gpu_bytes &&
 		      bytes % record->request_per_gpu_bytes == 0;
 
+	if (start->has_own_memory && record->request_bytes != MM_UNKNOWN)
+		return true;
 	return bytes < mm_known_or(record->request_bytes, 0) && !by_cpu && !by_gpu;
 }
 

@@ -3,10 +3,20 @@
 #define MM_MONITOR_STATE_JOB_H
 
 #include "config/site.h"
+#include "host/subprocess.h"
 #include "monitor/state/state.h"
 #include "monitor/state/step.h"
 
 struct mm_workers;
+
+/* For auto/retry. A monitor that takes over is told of the script's end again. */
+struct mm_retrying {
+	bool script_has_ended;
+	bool script_failed;
+	uint64_t hold_until_ms;
+	enum mm_retry_cause kill; /* that the worker was told of */
+	struct mm_subprocess grower;
+};
 
 struct mm_job {
 	struct mm_state *state; /* NULL if the monitor cannot work; `error` says why */
@@ -17,6 +27,7 @@ struct mm_job {
 	struct mm_step *steps; /* all that are connected, oldest first */
 	struct mm_kill_source kill_source;
 	struct mm_workers *workers;
+	struct mm_retrying retrying;
 	uint64_t kills_at_smaps_read;
 	uint64_t interval_ms;
 	uint64_t next_tick_ms;

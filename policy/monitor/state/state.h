@@ -5,6 +5,7 @@
 #ifndef MM_MONITOR_STATE_STATE_H
 #define MM_MONITOR_STATE_STATE_H
 
+#include "core/retry.h"
 #include "monitor/detect/near-limit.h"
 #include "monitor/detect/oom.h"
 #include "monitor/detect/process-scan.h"
@@ -73,10 +74,35 @@ struct mm_deferral {
 struct mm_actions {
 	bool signalled; /* the job's signal has gone to the whole job, or to its script */
 	bool signal_missed; /* no step ran here to get it, though one elsewhere may have */
+	bool must_cancel; /* oom=job applies to some kill */
 	bool cancelled;
 	bool locks_cleared;
 	unsigned smaps_reads;
 	size_t kill_count_index; /* of the finding that counts the kills that are not listed */
+};
+
+/* For auto/. Sizes are per node or per CPU, as the job asks. */
+struct mm_retry_state {
+	struct mm_note submitted; /* from the job's environment */
+	struct mm_note note;
+	uint64_t attempt; /* from 1; 0 until slurmctld has answered */
+	uint64_t bytes; /* the attempt's request; likewise */
+	bool is_per_cpu;
+	bool has_comment; /* the note was in one of the job's comments */
+	bool has_user_comment; /* that one is not AdminComment */
+	bool knows_streams;
+	uint64_t deadline_time; /* the time limit of a job below its typed request; else 0 */
+	enum mm_retry_cause kill; /* the worst on this node */
+	enum mm_retry_cause handled_kill;
+	size_t kill_index; /* of the latest kill's finding */
+	bool is_requeued;
+	bool is_settled; /* the script has ended, and all is decided */
+};
+
+/* The batch script's stdout and stderr, if they are to be kept at a retry. */
+struct mm_streams {
+	char paths[2][PATH_MAX];
+	char groups[MM_GROUPS_SIZE]; /* of their owner */
 };
 
 struct mm_state {
@@ -92,6 +118,7 @@ struct mm_state {
 	struct mm_print_queue print_queue;
 	struct mm_deferral deferral;
 	struct mm_actions actions;
+	struct mm_retry_state retry;
 	struct mm_step_flags step_flags;
 	struct mm_output output;
 	struct mm_node_record record; /* of finished steps; its lists are the arrays below */
@@ -102,6 +129,7 @@ struct mm_state {
 	struct mm_finding findings[MM_MAX_FINDINGS];
 	char node_list[MM_NODE_LIST_SIZE];
 	struct mm_submission submission;
+	struct mm_streams streams;
 	char submit_directory[PATH_MAX];
 	char arguments[MM_ARGUMENTS_SIZE]; /* only to cut them off the script's path */
 };

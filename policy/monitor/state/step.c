@@ -132,6 +132,12 @@ void mm_step_end(struct mm_step *step, const struct mm_message *end)
 	close_meters(&step->sample);
 }
 
+void mm_step_keep_waiting(struct mm_step *step)
+{
+	step->reply_by_ms = mm_now_ms() + MM_REPLY_LIMIT_MS;
+	mm_step_send(step, MM_MESSAGE_BUSY, NULL);
+}
+
 void mm_step_queue_or_release(struct mm_step *step, bool needs_save)
 {
 	if (step->phase != MM_STEP_ENDING)

@@ -71,6 +71,9 @@ void mm_step_run(struct mm_step *step);
 /* To ENDING. Its cgroups are closed, and its last samples stay. */
 void mm_step_end(struct mm_step *step, const struct mm_message *end);
 
+/* An ENDING step waits for something that has its own time limit. Call this at each tick. */
+void mm_step_keep_waiting(struct mm_step *step);
+
 /* To QUEUED if it needs a save; else to DONE, and slurmstepd goes on. */
 void mm_step_queue_or_release(struct mm_step *step, bool needs_save);
 

@@ -1,125 +1,67 @@
 /*
- * mem-model-slurmctld JOB: print slurmctld's view of one job, then set its AdminComment to what
- * arrives on stdin, if anything. stdin is a packet socket; its shutdown says that the answer is
- * printed. This is a program of its own so that no monitor holds libslurm, which an upgrade
- * removes.
+ * mem-model-slurmctld makes the monitor's calls to slurmctld. It is a program of its own so that no
+ * monitor holds libslurm, which an upgrade removes.
+ *
+ *   JOB                                 print the job; then set its AdminComment from stdin
+ *   family JOB                          print it, and its components or members
+ *   limits JOB NODES CPUS-PER-NODE HOSTS  print the limits on its memory
+ *   update JOB|ARRAY_[TASKS] KEY VALUE...
+ *   requeue JOB running|any
  */
-#include "slurm/columns.h"
+#include "slurm/helper/helper.h"
 
-#include <inttypes.h>
-#include <slurm/slurm.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
-#define JOB_ID_OF(job) ((job)->step_id.job_id)
-#else
-#define JOB_ID_OF(job) ((job)->job_id)
-#endif
-
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
-#define LOAD_ID(id) \
-	((slurm_step_id_t){ .job_id = (id), .step_het_comp = NO_VAL, .step_id = NO_VAL })
-#else
-#define LOAD_ID(id) (id)
-#endif
-
 #define COMMENT_SIZE 256
 
-static const char *number(char text[24], uint64_t value, bool applies)
+static uint32_t number_in(const char *text)
 {
-	snprintf(text, 24, "%" PRIu64, value);
-	return applies ? text : NULL;
+	return (uint32_t)strtoul(text, NULL, 10);
 }
 
-#define NUMBER_IF(applies, value) number((char[24]){ "" }, (uint64_t)(value), (applies))
-#define NUMBER(value) NUMBER_IF(true, value)
-
-static const char *state_of(const slurm_job_info_t *job)
+/* stdin is a packet socket. Its shutdown says that the answer is printed. */
+static bool describe_then_comment(char *id)
 {
-	static const char *const words[JOB_STATE_BASE + 1] = {
-		[JOB_PENDING] = "PENDING",     [JOB_RUNNING] = "RUNNING",
-		[JOB_SUSPENDED] = "SUSPENDED", [JOB_CANCELLED] = "CANCELLED",
-		[JOB_TIMEOUT] = "TIMEOUT",     [JOB_NODE_FAIL] = "NODE_FAIL",
-		[JOB_PREEMPTED] = "PREEMPTED",
-	};
+	const slurm_job_info_t *job = mm_helper_load(number_in(id));
+	char comment[COMMENT_SIZE] = "";
 
-	return words[job->job_state & JOB_STATE_BASE];
-}
-
-static void print_job(const slurm_job_info_t *job)
-{
-	bool is_member = job->array_task_id != NO_VAL;
-	const char *const columns[MM_COLUMNS] = {
-		[MM_COLUMN_UID] = NUMBER(job->user_id),
-		[MM_COLUMN_NODE_COUNT] = NUMBER(job->num_nodes),
-		[MM_COLUMN_START] = NUMBER_IF(job->start_time > 0, job->start_time),
-		[MM_COLUMN_RESTARTS] = NUMBER(job->restart_cnt),
-		[MM_COLUMN_ARRAY_JOB] = NUMBER_IF(is_member, job->array_job_id),
-		[MM_COLUMN_ARRAY_TASK] = NUMBER_IF(is_member, job->array_task_id),
-		[MM_COLUMN_HET_JOB] = NUMBER_IF(job->het_job_id != 0, job->het_job_id),
-		[MM_COLUMN_STATE] = state_of(job),
-		[MM_COLUMN_NODE_IS_DOWN] = NUMBER(job->state_reason == FAIL_DOWN_NODE),
-		[MM_COLUMN_IS_PREEMPTED] = NUMBER(job->preempt_time != 0),
-		[MM_COLUMN_IS_CRON_JOB] = NUMBER((job->bitflags & CRON_JOB) != 0),
-		[MM_COLUMN_HAS_OTHER_MEMORY] = NUMBER((job->pn_min_memory & ~MEM_PER_CPU) != 0),
-		[MM_COLUMN_MEMORY_PER_TRES] = job->mem_per_tres,
-		[MM_COLUMN_NODE_LIST] = job->nodes,
-		[MM_COLUMN_PARTITION] = job->partition,
-		[MM_COLUMN_ACCOUNT] = job->account,
-		[MM_COLUMN_NAME] = job->name,
-		[MM_COLUMN_COMMAND] = job->command,
-		[MM_COLUMN_DIRECTORY] = job->work_dir,
-		[MM_COLUMN_ADMIN_COMMENT] = job->admin_comment,
-	};
-
-	for (size_t i = 0; i < MM_COLUMNS; i++)
-		printf("%s%c", columns[i] ? columns[i] : "", '\0');
-}
-
-/* The reply has other jobs too if the id is also that of an array or a heterogeneous job. */
-static bool describe(uint32_t job_id)
-{
-	job_info_msg_t *reply;
-
-	if (slurm_load_job(&reply, LOAD_ID(job_id), SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
+	if (!job)
 		return false;
-	for (uint32_t i = 0; i < reply->record_count; i++) {
-		if (JOB_ID_OF(&reply->job_array[i]) == job_id) {
-			print_job(&reply->job_array[i]);
-			return fflush(stdout) == 0;
-		}
-	}
-	return false;
+	mm_helper_print(job);
+	if (fflush(stdout) != 0)
+		return false;
+	shutdown(STDIN_FILENO, SHUT_WR);
+	return read(STDIN_FILENO, comment, sizeof(comment) - 1) <= 0 ||
+	       mm_helper_update(id, (char *[]){ "admin-comment", comment, NULL });
 }
 
-/* By number: as text, the id of an array's last member would name all its members. */
-static bool set_comment(uint32_t job_id, char *comment)
+static bool run(int argc, char **argv)
 {
-	job_desc_msg_t update;
-
-	slurm_init_job_desc_msg(&update);
-	JOB_ID_OF(&update) = job_id;
-	update.admin_comment = comment;
-	return slurm_update_job(&update) == SLURM_SUCCESS;
+	if (argc == 2)
+		return describe_then_comment(argv[1]);
+	if (strcmp(argv[1], "family") == 0)
+		return mm_helper_print_family(number_in(argv[2]));
+	if (strcmp(argv[1], "limits") == 0 && argc == 6)
+		return mm_helper_print_limits(number_in(argv[2]), number_in(argv[3]),
+					      number_in(argv[4]), argv[5]);
+	if (strcmp(argv[1], "requeue") == 0 && argc == 4)
+		return mm_helper_requeue(number_in(argv[2]), strcmp(argv[3], "any") != 0);
+	return strcmp(argv[1], "update") == 0 && mm_helper_update(argv[2], argv + 3);
 }
 
 int main(int argc, char **argv)
 {
-	uint32_t job_id = argc == 2 ? (uint32_t)strtoul(argv[1], NULL, 10) : 0;
-	char comment[COMMENT_SIZE] = "";
+	bool succeeded;
 
-	if (job_id == 0) {
+	if (argc < 2 || number_in(argv[argc == 2 ? 1 : 2]) == 0) {
 		fputs("mem-model-slurmctld is started by mem-model-monitor, not by hand\n", stderr);
 		return 2;
 	}
 	slurm_init(NULL);
-	if (!describe(job_id))
-		_exit(EXIT_FAILURE);
-	shutdown(STDIN_FILENO, SHUT_WR);
+	succeeded = run(argc, argv);
 	/* _exit, since libslurm's own clean-up only costs time. */
-	if (read(STDIN_FILENO, comment, sizeof(comment) - 1) <= 0)
-		_exit(EXIT_SUCCESS);
-	_exit(set_comment(job_id, comment) ? EXIT_SUCCESS : EXIT_FAILURE);
+	_exit(fflush(stdout) == 0 && succeeded ? EXIT_SUCCESS : EXIT_FAILURE);
 }

@@ -1,0 +1,43 @@
+#include "monitor/auto/await.h"
+
+#include <poll.h>
+
+#define FIRST_PAUSE_MS 250
+#define LONGEST_PAUSE_MS 20000
+
+void mm_pause(unsigned tries)
+{
+	poll(NULL, 0,
+	     (int)mm_min(FIRST_PAUSE_MS * (1 + (uint64_t)tries * tries / 4), LONGEST_PAUSE_MS));
+}
+
+void mm_await_family(struct mm_family *family, const struct mm_job *job, uint64_t job_id)
+{
+	for (unsigned tries = 0; mm_family_load(family, job_id, &job->state->record.job) < 0;
+	     tries++)
+		mm_pause(tries);
+}
+
+const struct mm_answer *mm_await_leader(struct mm_family *family, const struct mm_job *job)
+{
+	uint64_t job_id = job->state->record.job.job_id;
+	const struct mm_answer *own;
+
+	mm_await_family(family, job, job_id);
+	own = mm_family_find(family, job_id);
+	if (!own || mm_known_or(own->facts.het_job_id, job_id) == job_id)
+		return own;
+	job_id = own->facts.het_job_id;
+	mm_await_family(family, job, job_id);
+	return mm_family_find(family, job_id);
+}
+
+bool mm_is_part_of(const struct mm_answer *leader, const struct mm_answer *part)
+{
+	return part == leader || part->facts.het_job_id == leader->job_id;
+}
+
+struct mm_caller mm_owner_of(const struct mm_job *job)
+{
+	return (struct mm_caller){ job->state->record.job.uid, job->state->launch.gid };
+}

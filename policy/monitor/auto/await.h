@@ -1,0 +1,25 @@
+/* Waiting for slurmctld, which may be restarting. For subprocesses. */
+#ifndef MM_MONITOR_AUTO_AWAIT_H
+#define MM_MONITOR_AUTO_AWAIT_H
+
+#include "monitor/state/job.h"
+#include "slurm/call.h"
+
+/* The time limit of each subprocess here. It is all that ends a wait. */
+#define MM_AUTO_LIMIT_MS 3600000
+
+/* Pause before another try: briefly at first, and longer as `tries` grows. */
+void mm_pause(unsigned tries);
+
+/* As mm_family_load, until slurmctld answers. */
+void mm_await_family(struct mm_family *family, const struct mm_job *job, uint64_t job_id);
+
+/* The same for the family of the job itself, or of its first component. Returns that, or NULL. */
+const struct mm_answer *mm_await_leader(struct mm_family *family, const struct mm_job *job);
+
+/* Whether `part` is the leader, or another component of its job. */
+bool mm_is_part_of(const struct mm_answer *leader, const struct mm_answer *part);
+
+struct mm_caller mm_owner_of(const struct mm_job *job);
+
+#endif

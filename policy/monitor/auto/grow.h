@@ -1,0 +1,8 @@
+/* The second half of a retry: once the attempt is over, give the pending job its new size. */
+#ifndef MM_MONITOR_AUTO_GROW_H
+#define MM_MONITOR_AUTO_GROW_H
+
+/* For a subprocess. Takes the struct mm_job. The notes say what to do. */
+int mm_grow_run(const void *argument);
+
+#endif

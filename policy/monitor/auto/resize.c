@@ -1,0 +1,99 @@
+#include "monitor/auto/resize.h"
+
+#include "core/text.h"
+#include "slurm/note.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <syslog.h>
+
+#define TRIES 3
+
+static bool has_same_cpus(const struct mm_answer *a, const struct mm_answer *b)
+{
+	return a->request.cpus == b->request.cpus &&
+	       a->request.cpus_per_task == b->request.cpus_per_task;
+}
+
+/* A job that the change was for, and that is still pending; or NULL. */
+static const struct mm_answer *find_changed(const struct mm_family *family,
+					    const struct mm_change *change)
+{
+	bool is_range = strchr(change->target, '_');
+
+	for (const struct mm_answer *job = family->jobs; job < family->jobs + family->count;
+	     job++) {
+		struct mm_note note;
+
+		mm_note_find(job, &note);
+		if (mm_answer_is_in(job, "PENDING") &&
+		    (is_range || job->job_id == change->before->job_id) &&
+		    job->facts.restart_count == change->before->facts.restart_count &&
+		    note.size_bytes == change->note.size_bytes &&
+		    note.previous_bytes == change->note.previous_bytes)
+			return job;
+	}
+	return NULL;
+}
+
+void mm_change_undo(const struct mm_job *job, const struct mm_change *change,
+		    const struct mm_answer *now, const char *reason)
+{
+	struct mm_note note = change->note;
+	bool lost_cpus = !has_same_cpus(now, change->before);
+	struct mm_error error;
+	int result = 0;
+
+	MM_COPY(note.refusal, reason);
+	if (lost_cpus || now->request.bytes != note.previous_bytes ||
+	    now->request.is_per_cpu != change->before->request.is_per_cpu)
+		result = mm_call_resize(mm_owner_of(job), change->target, change->before,
+					note.previous_bytes, lost_cpus, &error);
+	syslog(LOG_DAEMON | LOG_NOTICE, "job %.64s was not resized: %s%s%s", change->target, reason,
+	       result < 0 ? "; nor was it restored: " : "", result < 0 ? error.text : "");
+	mm_note_write(&job->site, change->target, now, &note, &error);
+}
+
+static int check(const struct mm_change *change, const struct mm_answer *now,
+		 struct mm_error *error)
+{
+	const struct mm_answer *before = change->before;
+
+	if (!has_same_cpus(now, before))
+		return mm_fail(error, "it would have changed the CPUs");
+	if (strcmp(now->partition, before->partition) != 0)
+		return mm_fail(error, "it changed the partition");
+	if (now->request.bytes != change->note.size_bytes ||
+	    now->request.is_per_cpu != before->request.is_per_cpu)
+		return mm_fail(error, "it was read back as %" PRIu64 "M",
+			       now->request.bytes / MM_MIB);
+	return 0;
+}
+
+int mm_change_apply(const struct mm_job *job, const struct mm_change *change)
+{
+	const struct mm_answer *before = change->before;
+	uint64_t family_id =
+		strchr(change->target, '_') ? job->state->record.job.array_job_id : before->job_id;
+	const struct mm_answer *now = before;
+	struct mm_family family = { 0 };
+	struct mm_error error;
+	struct mm_error refusal;
+	int sent = -1;
+	int result = -1;
+
+	/* slurmctld may have been away, so a failed call that changed nothing is made again. */
+	for (unsigned tries = 0;
+	     tries < TRIES && sent < 0 && result < 0 && now->request.bytes == before->request.bytes;
+	     tries++) {
+		sent = mm_call_resize(mm_owner_of(job), change->target, before,
+				      change->note.size_bytes, false, &refusal);
+		mm_await_family(&family, job, family_id);
+		now = find_changed(&family, change);
+		result = now ? check(change, now, &error) : 0;
+	}
+	if (result < 0)
+		mm_change_undo(job, change, now, sent < 0 ? refusal.text : error.text);
+	mm_family_release(&family);
+	return result;
+}

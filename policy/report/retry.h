@@ -1,0 +1,24 @@
+/* What retry and `auto` did to a job. */
+#ifndef MM_REPORT_RETRY_H
+#define MM_REPORT_RETRY_H
+
+#include "core/auto-note.h"
+#include "record/job.h"
+#include "report/phrases.h"
+
+#include <stdio.h>
+
+/* The line that opens an attempt, which has `bytes`; empty if there is nothing to explain. */
+struct mm_phrase mm_phrase_rerun(const struct mm_note *note, uint64_t attempt, uint64_t bytes,
+				 enum mm_form form);
+
+/* " (resized from 16 GiB)", for a job whose request we changed; otherwise empty. */
+struct mm_phrase mm_phrase_typed(const struct mm_job_record *job);
+
+/* Say that the attempt is being retried, or why not. Returns true for the first. */
+bool mm_report_retry(const struct mm_job_record *job, FILE *out);
+
+/* Compare what was reserved with the typed request. Prints nothing if they are equal. */
+void mm_report_saving(struct mm_memory_time time, FILE *out);
+
+#endif

@@ -1,0 +1,48 @@
+/* Reading and changing jobs through mem-model-slurmctld. These wait, so call them in a subprocess.
+ */
+#ifndef MM_SLURM_CALL_H
+#define MM_SLURM_CALL_H
+
+#include "core/room.h"
+#include "slurm/answer.h"
+
+/* Whose rights a call has. Root's would pass the limits of the QOS and the account. */
+struct mm_caller {
+	uint64_t uid;
+	uint64_t gid;
+};
+#define MM_AS_ROOT ((struct mm_caller){ 0, 0 })
+
+/* A job and its other components, or an array's members that have not ended. Zero-initialize. */
+struct mm_family {
+	struct mm_answer *jobs; /* none if Slurm has forgotten the job */
+	size_t count;
+	char *text;
+};
+
+/* Replaces what `family` held. `facts` gives the owner. Fails if slurmctld does not answer. */
+int mm_family_load(struct mm_family *family, uint64_t job_id, const struct mm_job_facts *facts);
+const struct mm_answer *mm_family_find(const struct mm_family *family, uint64_t job_id);
+void mm_family_release(struct mm_family *family);
+
+/* `hosts` and `layout` are where and how the job, or one like it, has run. */
+int mm_call_limits(uint64_t job_id, const char *hosts, const struct mm_layout *layout,
+		   struct mm_slurm_limits *limits);
+
+/* `target` is a raw id or ARRAY_[TASKS]. helper/change.c has the keys; `pairs` ends with NULL. */
+int mm_call_update(struct mm_caller caller, const char *target, const char *const pairs[],
+		   struct mm_error *error);
+
+/* Set the memory of pending jobs like `job`, in its form. With `restores_cpus`, its CPUs too. */
+int mm_call_resize(struct mm_caller caller, const char *target, const struct mm_answer *job,
+		   uint64_t bytes, bool restores_cpus, struct mm_error *error);
+
+int mm_call_requeue(struct mm_caller caller, uint64_t job_id, bool only_if_running,
+		    struct mm_error *error);
+
+struct mm_digits {
+	char text[24];
+};
+struct mm_digits mm_digits_of(uint64_t number);
+
+#endif

@@ -1,0 +1,140 @@
+/* The limits of a job's QOS and associations, from slurmctld's copy of them. */
+#include "slurm/helper/limits.h"
+
+#include "core/units.h"
+
+#include <pwd.h>
+#include <slurm/slurmdb.h>
+#include <string.h>
+
+#define MAX_ACCOUNT_DEPTH 32
+
+enum kind { PER_NODE, PER_JOB, MINUTES_PER_JOB, PER_USER, PER_ACCOUNT, PER_GROUP, KINDS };
+
+/* The first to set a kind of limit overrides the rest, so they are added in Slurm's order. */
+struct tally {
+	size_t memory_index; /* among the TRES */
+	struct mm_room rooms[KINDS];
+};
+
+static uint64_t memory_in(const struct tally *tally, const uint64_t *counts)
+{
+	return counts ? counts[tally->memory_index] : MM_UNLIMITED;
+}
+
+static void add(struct tally *tally, enum kind kind, const uint64_t *counts,
+		enum mm_limiter limiter)
+{
+	if (tally->rooms[kind].bytes == MM_UNLIMITED)
+		mm_helper_lower(&tally->rooms[kind], memory_in(tally, counts), limiter);
+}
+
+static void add_qos(struct tally *tally, const slurmdb_qos_rec_t *qos)
+{
+	if (!qos)
+		return;
+	add(tally, PER_NODE, qos->max_tres_pn_ctld, MM_BY_QOS);
+	add(tally, PER_JOB, qos->max_tres_pj_ctld, MM_BY_QOS);
+	add(tally, MINUTES_PER_JOB, qos->max_tres_mins_pj_ctld, MM_BY_QOS);
+	add(tally, PER_USER, qos->max_tres_pu_ctld, MM_BY_QOS);
+	add(tally, PER_ACCOUNT, qos->max_tres_pa_ctld, MM_BY_QOS);
+	add(tally, PER_GROUP, qos->grp_tres_ctld, MM_BY_QOS);
+}
+
+static bool has_name(const void *qos, const void *name)
+{
+	const char *own = ((const slurmdb_qos_rec_t *)qos)->name;
+
+	return own && strcasecmp(own, name) == 0;
+}
+
+static bool has_id(const void *association, const void *id)
+{
+	return ((const slurmdb_assoc_rec_t *)association)->id == *(const uint32_t *)id;
+}
+
+/* libslurm's type for a list differs between versions. */
+static const void *find(void *list, bool (*matches)(const void *, const void *), const void *key)
+{
+	void *iterator = list && key ? slurm_list_iterator_create(list) : NULL;
+	const void *item = NULL;
+
+	while (iterator && (item = slurm_list_next(iterator)) && !matches(item, key))
+		continue;
+	if (iterator)
+		slurm_list_iterator_destroy(iterator);
+	return item;
+}
+
+/* Each account above the user has a group limit of its own. */
+static void add_associations(struct tally *tally, const assoc_mgr_info_msg_t *info, uint32_t id)
+{
+	bool counts_groups = tally->rooms[PER_GROUP].bytes == MM_UNLIMITED;
+
+	for (int depth = 0; depth < MAX_ACCOUNT_DEPTH; depth++) {
+		const slurmdb_assoc_rec_t *association = find(info->assoc_list, has_id, &id);
+
+		if (!association)
+			return;
+		add(tally, PER_NODE, association->max_tres_pn_ctld, MM_BY_ASSOCIATION);
+		add(tally, PER_JOB, association->max_tres_ctld, MM_BY_ASSOCIATION);
+		add(tally, MINUTES_PER_JOB, association->max_tres_mins_ctld, MM_BY_ASSOCIATION);
+		if (counts_groups)
+			mm_helper_lower(&tally->rooms[PER_GROUP],
+					memory_in(tally, association->grp_tres_ctld),
+					MM_BY_ASSOCIATION);
+		id = association->parent_id;
+	}
+}
+
+/* With a user's name, the reply leaves out other users' associations, which may be many. */
+static const assoc_mgr_info_msg_t *load(uid_t uid)
+{
+	assoc_mgr_info_request_msg_t request = { .flags = ASSOC_MGR_INFO_FLAG_ASSOC |
+							  ASSOC_MGR_INFO_FLAG_QOS };
+	const struct passwd *user = getpwuid(uid);
+	assoc_mgr_info_msg_t *info = NULL;
+
+	if (user) {
+		request.user_list = slurm_list_create(NULL);
+		slurm_list_append(request.user_list, user->pw_name);
+	}
+	return slurm_load_assoc_mgr_info(&request, &info) == SLURM_SUCCESS ? info : NULL;
+}
+
+static void add_all(struct tally *tally, const assoc_mgr_info_msg_t *info,
+		    const slurm_job_info_t *job, const partition_info_t *partition)
+{
+	const slurmdb_qos_rec_t *own = find(info->qos_list, has_name, job->qos);
+
+	if (own && (own->flags & QOS_FLAG_OVER_PART_QOS))
+		add_qos(tally, own);
+	add_qos(tally, find(info->qos_list, has_name, partition->qos_char));
+	add_qos(tally, own);
+	add_associations(tally, info, job->assoc_id);
+}
+
+bool mm_helper_add_accounting_limits(const slurm_job_info_t *job, const partition_info_t *partition,
+				     struct mm_slurm_limits *limits)
+{
+	const assoc_mgr_info_msg_t *info = load(job->user_id);
+	struct tally tally = { 0 };
+	struct mm_room *minutes = &tally.rooms[MINUTES_PER_JOB];
+
+	if (!info)
+		return false;
+	for (enum kind kind = 0; kind < KINDS; kind++)
+		tally.rooms[kind].bytes = MM_UNLIMITED;
+	for (; tally.memory_index < info->tres_cnt; tally.memory_index++) {
+		if (strcmp(info->tres_names[tally.memory_index], "mem") == 0)
+			add_all(&tally, info, job, partition);
+	}
+	if (job->time_limit == 0 || job->time_limit >= NO_VAL)
+		minutes->bytes = MM_UNLIMITED;
+	else if (minutes->bytes != MM_UNLIMITED)
+		minutes->bytes /= job->time_limit;
+	for (enum kind kind = 0; kind < KINDS; kind++)
+		mm_helper_lower(kind == PER_NODE ? &limits->per_node : &limits->per_job,
+				tally.rooms[kind].bytes, tally.rooms[kind].limiter);
+	return true;
+}

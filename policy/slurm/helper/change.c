@@ -1,0 +1,73 @@
+/* Updating and requeuing jobs, with the rights of whoever runs this. */
+#include "slurm/helper/helper.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool set_field(job_desc_msg_t *update, const char *key, char *value)
+{
+	uint64_t number = strtoull(value, NULL, 10);
+
+	if (strcmp(key, "admin-comment") == 0)
+		update->admin_comment = value;
+	else if (strcmp(key, "comment") == 0)
+		update->comment = value;
+	else if (strcmp(key, "mem") == 0)
+		update->pn_min_memory = number;
+	else if (strcmp(key, "mem-per-cpu") == 0)
+		update->pn_min_memory = number | MEM_PER_CPU;
+	else if (strcmp(key, "cpus") == 0)
+		update->min_cpus = (uint32_t)number;
+	else if (strcmp(key, "mincpus") == 0)
+		update->pn_min_cpus = (uint16_t)number;
+	else if (strcmp(key, "cpus-per-task") == 0)
+		update->cpus_per_task = (uint16_t)number;
+	else if (strcmp(key, "if-pending-with-cpus-per-task") != 0)
+		return false;
+	/* From 26.05, Slurm shrinks a running job. It refuses this field for one, and so all. */
+	else if (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0))
+		update->cpus_per_task = (uint16_t)number;
+	return true;
+}
+
+/* Some may have started or ended since the caller listed them. */
+static bool update_members(job_desc_msg_t *update)
+{
+	job_array_resp_msg_t *reply = NULL;
+
+	if (slurm_update_job2(update, &reply) != SLURM_SUCCESS)
+		return mm_helper_fail();
+	for (uint32_t i = 0; reply && i < reply->job_array_count; i++) {
+		errno = (int)reply->error_code[i];
+		if (errno != SLURM_SUCCESS && errno != ESLURM_JOB_NOT_PENDING &&
+		    errno != ESLURM_JOB_FINISHED && errno != ESLURM_INVALID_JOB_ID)
+			return mm_helper_fail();
+	}
+	return true;
+}
+
+bool mm_helper_update(char *target, char **pairs)
+{
+	job_desc_msg_t update;
+
+	slurm_init_job_desc_msg(&update);
+	errno = EINVAL;
+	for (; *pairs; pairs += 2)
+		if (!pairs[1] || !set_field(&update, pairs[0], pairs[1]))
+			return mm_helper_fail();
+	if (strchr(target, '_')) {
+		update.job_id_str = target;
+		return update_members(&update);
+	}
+	/* By number: as text, the id of an array's last member would name all its members. */
+	JOB_ID_OF(&update) = (uint32_t)strtoul(target, NULL, 10);
+	return slurm_update_job(&update) == SLURM_SUCCESS || mm_helper_fail();
+}
+
+/* JOB_RUNNING is scontrol's `requeue incomplete`, which does not bring a cancelled job back. */
+bool mm_helper_requeue(uint32_t job_id, bool only_if_running)
+{
+	return slurm_requeue(CALL_ID(job_id), only_if_running ? JOB_RUNNING : 0) == SLURM_SUCCESS ||
+	       mm_helper_fail();
+}

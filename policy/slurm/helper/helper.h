@@ -1,0 +1,36 @@
+/* The verbs of mem-model-slurmctld. A verb that fails prints its reason. */
+#ifndef MM_SLURM_HELPER_HELPER_H
+#define MM_SLURM_HELPER_HELPER_H
+
+#include <slurm/slurm.h>
+
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
+#define JOB_ID_OF(job) ((job)->step_id.job_id)
+#else
+#define JOB_ID_OF(job) ((job)->job_id)
+#endif
+
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+#define CALL_ID(id) \
+	((slurm_step_id_t){ .job_id = (id), .step_het_comp = NO_VAL, .step_id = NO_VAL })
+#else
+#define CALL_ID(id) (id)
+#endif
+
+/* describe.c. NULL, with errno set, on failure. */
+const slurm_job_info_t *mm_helper_load(uint32_t job_id);
+void mm_helper_print(const slurm_job_info_t *job);
+/* Print the job, its other components, and the members of its array that have not ended. */
+bool mm_helper_print_family(uint32_t job_id);
+/* Prints Slurm's text for errno, and returns false. */
+bool mm_helper_fail(void);
+
+/* limits.c. `hosts` is where the job, or one like it, has run. */
+bool mm_helper_print_limits(uint32_t job_id, uint32_t node_count, uint32_t cpus_per_node,
+			    const char *hosts);
+
+/* change.c. `pairs` is KEY VALUE..., and ends with NULL. */
+bool mm_helper_update(char *target, char **pairs);
+bool mm_helper_requeue(uint32_t job_id, bool only_if_running);
+
+#endif

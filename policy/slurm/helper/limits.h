@@ -1,0 +1,28 @@
+/* Finding Slurm's limits on a job's memory. Private to the helper. */
+#ifndef MM_SLURM_HELPER_LIMITS_H
+#define MM_SLURM_HELPER_LIMITS_H
+
+#include "core/room.h"
+#include "slurm/helper/helper.h"
+
+/* In this folder a room's `bytes` holds MiB, as Slurm's figures do. */
+static inline void mm_helper_lower(struct mm_room *room, uint64_t mib, enum mm_limiter limiter)
+{
+	if (mib < room->bytes && mib < NO_VAL64)
+		*room = (struct mm_room){ mib, limiter };
+}
+
+/* accounting.c. Lower `limits` to those of the job's QOS and account in that partition. */
+bool mm_helper_add_accounting_limits(const slurm_job_info_t *job, const partition_info_t *partition,
+				     struct mm_slurm_limits *limits);
+
+/* nodes.c. The most memory that `count` nodes have, among those that could run the job. */
+struct mm_node_need {
+	uint32_t count;
+	uint32_t cpus;
+	const char *hosts;
+};
+uint64_t mm_helper_largest_nodes_mib(const slurm_job_info_t *job, const partition_info_t *partition,
+				     const node_info_msg_t *nodes, struct mm_node_need need);
+
+#endif

@@ -1,0 +1,54 @@
+#include "store/array-turns.h"
+
+#include "core/text.h"
+#include "store/folders.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define TURN_SECONDS 5
+
+bool mm_array_has_request(const struct mm_store *store, struct mm_job_key array, uint64_t bytes)
+{
+	struct mm_error ignored;
+	int fd = mm_store_open_job(store, array, MM_TO_WRITE, &ignored);
+	char first[24] = "";
+	char own[24];
+
+	if (fd < 0)
+		return false;
+	MM_FORMAT(own, "%" PRIu64, bytes);
+	(void)!symlinkat(own, fd, MM_REQUEST_LINK);
+	(void)!readlinkat(fd, MM_REQUEST_LINK, first, sizeof(first) - 1);
+	close(fd);
+	return strcmp(first, own) == 0;
+}
+
+static bool claim(int folder_fd, uint64_t turn)
+{
+	char name[48];
+
+	MM_FORMAT(name, MM_TURN_LINK "%" PRIu64, turn);
+	return symlinkat("yes", folder_fd, name) == 0;
+}
+
+bool mm_array_await_turn(const struct mm_store *store, struct mm_job_key array)
+{
+	struct mm_error ignored;
+	int fd = mm_store_open_job(store, array, MM_TO_WRITE, &ignored);
+	uint64_t now = (uint64_t)time(NULL);
+	bool has_this;
+	bool has_next;
+
+	if (fd < 0)
+		return false;
+	has_this = claim(fd, now / TURN_SECONDS);
+	has_next = !has_this && claim(fd, now / TURN_SECONDS + 1);
+	close(fd);
+	if (has_next)
+		poll(NULL, 0, (int)(TURN_SECONDS - now % TURN_SECONDS) * 1000);
+	return has_this || has_next;
+}

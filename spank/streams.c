@@ -1,0 +1,70 @@
+#include "streams.h"
+
+#include "identity.h"
+#include "options.h"
+
+#include "core/filename.h"
+#include "core/text.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* In doubt it does not, since a spare copy does no harm. */
+static bool appends(spank_t spank)
+{
+	char mode[8] = "";
+
+	if (spank_getenv(spank, MM_OLD_MODE_VARIABLE, mode, sizeof(mode)) == ESPANK_SUCCESS)
+		return false;
+	if (spank_getenv(spank, "SLURM_OPEN_MODE", mode, sizeof(mode)) == ESPANK_SUCCESS)
+		return *mode == 'a';
+	return mm_identity_appends_by_default();
+}
+
+static const char *path_of(int fd, char path[PATH_MAX])
+{
+	struct stat status;
+	char link[32];
+
+	MM_FORMAT(link, "/proc/self/fd/%d", fd);
+	return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink > 0 &&
+			       readlink(link, path, PATH_MAX - 1) > 0 ?
+		       path :
+		       "";
+}
+
+void mm_streams_read(spank_t spank, struct mm_message *facts)
+{
+	static char paths[2][PATH_MAX];
+	bool is_kept = appends(spank);
+
+	facts->names_streams = true;
+	facts->stdout_path = is_kept ? "" : path_of(STDOUT_FILENO, paths[0]);
+	facts->stderr_path = is_kept ? "" : path_of(STDERR_FILENO, paths[1]);
+}
+
+static bool find_saved(const char *path, uint64_t attempt, char saved[PATH_MAX])
+{
+	return *path && attempt > 0 && mm_filename_of_attempt(path, attempt, saved, PATH_MAX) &&
+	       access(saved, F_OK) == 0;
+}
+
+void mm_streams_print_opening(const struct mm_opening *opening, const struct mm_message *facts)
+{
+	char line[sizeof(opening->line) + 2 * PATH_MAX];
+	char saved[PATH_MAX];
+	bool has_stdout = find_saved(facts->stdout_path, opening->saved_attempt, saved);
+
+	if (!*opening->line)
+		return;
+	MM_COPY(line, opening->line);
+	if (has_stdout)
+		MM_APPEND(line, "; the earlier output is in %s", saved);
+	if (strcmp(facts->stdout_path, facts->stderr_path) != 0 &&
+	    find_saved(facts->stderr_path, opening->saved_attempt, saved))
+		MM_APPEND(line, "%s %s", has_stdout ? " and" : "; the earlier output is in", saved);
+	mm_scrub(line);
+	dprintf(STDERR_FILENO, "mem-model: %s\n", line);
+}
