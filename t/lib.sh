@@ -54,8 +54,8 @@ has_ended() {
 	local line pattern='^JobId=([0-9]+) ([^=]*=){4}([A-Z_]+)'
 	while IFS= read -ru "$completion_log" line; do
 		line=$partial_line$line partial_line=
-		[[ ! $line =~ $pattern || ${BASH_REMATCH[3]} = RESIZING ]] ||
-			: "${end_states[${BASH_REMATCH[1]}]:=${BASH_REMATCH[3]}}"
+		[[ ! $line =~ $pattern || ${BASH_REMATCH[3]} = @(RESIZING|PENDING|REQUEUED) ]] ||
+			end_states[${BASH_REMATCH[1]}]=${BASH_REMATCH[3]}
 	done
 	# Slurm may be in the middle of writing a line.
 	partial_line+=$line
