@@ -2,95 +2,17 @@
 
 #include "core/advice.h"
 #include "core/peak.h"
+#include "core/series.h"
 #include "core/spec.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define MIN_RUNS 3
-#define MIN_RUNS_FOR_DRIFT 5
-#define RECENT_RUNS 20
-#define MIN_DRIFT_T_VALUE 4
-#define MAX_STEADY_STDDEV 0.1
 /* The smallest margin that keeps a typical run below the 90% warning. */
 #define STEADY_MARGIN 1.12
 #define WIDE_MARGIN 1.15
-/*
- * Complete runs after which an older run is ignored. File use is remembered for longer, because a
- * run that finds its files cached does not show it.
- */
+/* Complete runs after which an older kill is ignored. */
 #define RUNS_TO_FORGET_KILL 3
-#define RUNS_TO_FORGET_FILES 20
-
-/* Logarithms of peaks, newest first. */
-struct series {
-	double logs[2 * MM_MAX_RUNS];
-	size_t count;
-};
-
-static int ascending(const void *left, const void *right)
-{
-	double a = *(const double *)left;
-	double b = *(const double *)right;
-
-	return (a > b) - (a < b);
-}
-
-static uint64_t percentile_bytes(struct series series, size_t percent)
-{
-	qsort(series.logs, series.count, sizeof(*series.logs), ascending);
-	return (uint64_t)llround(
-		fmin(exp(series.logs[(series.count * percent + 99) / 100 - 1]), 0x1p60));
-}
-
-static void add(struct series *series, uint64_t bytes)
-{
-	series->logs[series->count++] = log((double)mm_max(bytes, 1));
-}
-
-static double mean_of(const struct series *series)
-{
-	double sum = 0;
-
-	for (size_t i = 0; i < series->count; i++)
-		sum += series->logs[i];
-	return sum / (double)series->count;
-}
-
-static double stddev_of(const struct series *series)
-{
-	double mean = mean_of(series);
-	double squares = 0;
-
-	for (size_t i = 0; i < series->count; i++)
-		squares += (series->logs[i] - mean) * (series->logs[i] - mean);
-	return sqrt(squares / (double)(series->count - 1));
-}
-
-/*
- * If the peaks follow a clear trend, remove it and return the change per run. A rising trend is
- * projected to the next run, a falling one only to the latest.
- */
-static double remove_drift(struct series *series)
-{
-	struct series moved = *series;
-	double middle = (double)(series->count - 1) / 2;
-	double spread = 0;
-	double slope = 0;
-
-	for (size_t i = 0; i < series->count; i++) {
-		spread += (middle - (double)i) * (middle - (double)i);
-		slope += (middle - (double)i) * series->logs[i];
-	}
-	slope /= spread;
-	for (size_t i = 0; i < series->count; i++)
-		moved.logs[i] += slope * (double)(i + (slope > 0));
-	if (series->count < MIN_RUNS_FOR_DRIFT || fabs(slope) < 0.002 ||
-	    fabs(slope) * sqrt(spread) < MIN_DRIFT_T_VALUE * stddev_of(&moved))
-		return 0;
-	*series = moved;
-	return exp(slope) - 1;
-}
 
 static uint64_t with_margin(uint64_t bytes, double margin)
 {
@@ -100,22 +22,22 @@ static uint64_t with_margin(uint64_t bytes, double margin)
 	return wanted <= MM_FLOOR_BYTES ? MM_FLOOR_BYTES : (wanted + step - 1) / step * step;
 }
 
-static void project(struct series all, struct mm_forecast *forecast)
+static void project(struct mm_series all, struct mm_forecast *forecast)
 {
-	struct series recent = all;
+	struct mm_series recent = all;
 	double margin = WIDE_MARGIN;
 
-	recent.count = mm_min(all.count, RECENT_RUNS);
+	recent.count = mm_min(all.count, MM_RECENT_RUNS);
 	if (forecast->counts[MM_RUN_COMPLETE] < MIN_RUNS) {
-		forecast->basis_bytes = percentile_bytes(all, 100);
+		forecast->basis_bytes = mm_series_percentile_bytes(all, 100);
 	} else {
-		forecast->drift_per_run = remove_drift(&recent);
+		forecast->drift_per_run = mm_series_remove_drift(&recent);
 		forecast->pattern = forecast->drift_per_run != 0 ? MM_DRIFTING : MM_STEADY;
-		forecast->basis_bytes = percentile_bytes(recent, 90);
-		if (stddev_of(&recent) > MAX_STEADY_STDDEV) {
+		forecast->basis_bytes = mm_series_percentile_bytes(recent, 90);
+		if (mm_series_stddev(&recent) > MM_MAX_STEADY_STDDEV) {
 			forecast->pattern = MM_SCATTERED;
 			forecast->drift_per_run = 0;
-			forecast->basis_bytes = percentile_bytes(all, 90);
+			forecast->basis_bytes = mm_series_percentile_bytes(all, 90);
 			/* If the last two runs both exceed it, treat that as a lasting increase. */
 			forecast->stepped_up = fmin(all.logs[0], all.logs[1]) >
 					       log((double)forecast->basis_bytes + 1);
@@ -127,7 +49,7 @@ static void project(struct series all, struct mm_forecast *forecast)
 				exp(recent.logs[0]) > (double)forecast->basis_bytes + 1;
 			if (forecast->stepped_up)
 				forecast->basis_bytes = (uint64_t)exp(recent.logs[0]);
-			margin = fmax(STEADY_MARGIN, exp(2 * stddev_of(&recent)));
+			margin = fmax(STEADY_MARGIN, exp(2 * mm_series_stddev(&recent)));
 		}
 	}
 	forecast->advice_bytes = with_margin(forecast->basis_bytes, margin);
@@ -138,7 +60,7 @@ static bool is_outdated(const struct mm_run *run, size_t complete_since, uint64_
 			uint64_t highest_bytes)
 {
 	if (run->kind == MM_RUN_STARVED || run->kind == MM_RUN_COMPLETE)
-		return complete_since >= RUNS_TO_FORGET_FILES;
+		return complete_since >= MM_RUNS_TO_FORGET_FILES;
 	/* An inconclusive run matters only if it peaked above every complete run. */
 	if (run->kind == MM_RUN_INCONCLUSIVE && highest_bytes != MM_UNKNOWN &&
 	    run->peak_bytes <= highest_bytes + mm_peak_tolerance_bytes(highest_bytes))
@@ -174,7 +96,7 @@ static void add_files(const struct mm_run *runs, size_t count, struct mm_forecas
 	size_t complete_since = 0;
 
 	for (const struct mm_run *run = runs;
-	     run < runs + count && complete_since < RUNS_TO_FORGET_FILES; run++) {
+	     run < runs + count && complete_since < MM_RUNS_TO_FORGET_FILES; run++) {
 		uint64_t bytes;
 
 		request_bytes = mm_max(request_bytes, run->request_bytes);
@@ -194,24 +116,24 @@ struct mm_forecast mm_forecast_from(const struct mm_run *runs, size_t count)
 					.median_bytes = MM_UNKNOWN,
 					.highest_bytes = MM_UNKNOWN };
 	struct mm_forecast by_complete;
-	struct series complete = { .count = 0 };
-	struct series all = { .count = 0 };
+	struct mm_series complete = { .count = 0 };
+	struct mm_series all = { .count = 0 };
 
 	for (size_t i = 0; i < count; i++) {
 		forecast.counts[runs[i].kind]++;
 		if (runs[i].kind == MM_RUN_COMPLETE)
-			add(&complete, runs[i].peak_bytes);
+			mm_series_add(&complete, runs[i].peak_bytes);
 	}
 	if (complete.count > 0) {
-		forecast.lowest_bytes = percentile_bytes(complete, 1);
-		forecast.median_bytes = percentile_bytes(complete, 50);
-		forecast.highest_bytes = percentile_bytes(complete, 100);
+		forecast.lowest_bytes = mm_series_percentile_bytes(complete, 1);
+		forecast.median_bytes = mm_series_percentile_bytes(complete, 50);
+		forecast.highest_bytes = mm_series_percentile_bytes(complete, 100);
 	}
 	/* Other runs' peaks are lower bounds: use them only if no complete run is higher. */
 	for (size_t i = 0; i < count; i++)
 		if (runs[i].kind == MM_RUN_COMPLETE ||
 		    runs[i].peak_bytes >= mm_known_or(forecast.highest_bytes, 0))
-			add(&all, runs[i].peak_bytes);
+			mm_series_add(&all, runs[i].peak_bytes);
 	by_complete = forecast;
 	project(all, &forecast);
 	if (complete.count > 0 && complete.count < all.count)

@@ -7,6 +7,11 @@
 #include <stdint.h>
 
 #define MM_MAX_RUNS 50
+/*
+ * Complete runs after which an older run's file use and floor are ignored. That is many, because a
+ * run that finds its files cached does not show them.
+ */
+#define MM_RUNS_TO_FORGET_FILES 20
 
 enum mm_run_kind {
 	MM_RUN_COMPLETE,
