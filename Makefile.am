@@ -68,6 +68,7 @@ record_sources = \
 	policy/core/retry.c policy/core/retry.h \
 	policy/core/room.c policy/core/room.h \
 	policy/core/history.c policy/core/history.h \
+	policy/core/self-sizing.c policy/core/self-sizing.h \
 	policy/core/series.c policy/core/series.h \
 	policy/core/sizing.c policy/core/sizing.h \
 	policy/config/plugstack.c policy/config/plugstack.h \

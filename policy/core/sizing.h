@@ -19,7 +19,11 @@ struct mm_sizing_run {
 
 struct mm_sizing {
 	uint64_t bytes; /* MM_UNKNOWN if the history gives no reason to leave the typed request */
-	uint64_t warn_bytes; /* under `bytes`, and above the peak of a usual run */
+	/*
+	 * Under `bytes`, and above the peak of a usual run. If `bytes` is MM_UNKNOWN, this is for
+	 * the typed request, or MM_UNKNOWN too.
+	 */
+	uint64_t warn_bytes;
 	size_t run_count; /* how many complete runs it rests on */
 };
 
