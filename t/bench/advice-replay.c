@@ -1,4 +1,4 @@
-/* advice-replay: the kill rate and the waste of three rules, on seeded synthetic histories. */
+/* advice-replay: the kill rate and the waste of four rules, on seeded synthetic histories. */
 #include "../unit/replay.h"
 
 #include <stdio.h>
@@ -7,8 +7,8 @@ int main(void)
 {
 	static const char *const names[] = { "steady", "heavy-tailed", "drifting" };
 
-	puts("| Synthetic history | mem-model | Last peak × 1.2 | 90th percentile × 1.15 "
-	     "|\n|---|---|---|---|");
+	puts("| Synthetic history | `auto` | `advise` | Last peak × 1.2 | 90th percentile × 1.15 "
+	     "|\n|---|---|---|---|---|");
 	for (enum kind_of_history kind = 0; kind < KINDS_OF_HISTORY; kind++) {
 		printf("| %s |", names[kind]);
 		for (enum rule rule = 0; rule < RULES; rule++) {

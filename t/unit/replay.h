@@ -3,7 +3,7 @@
 #define MM_TEST_REPLAY_H
 
 #include "core/advice.h"
-#include "core/history.h"
+#include "core/sizing.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,7 +13,8 @@
 #define REPLAY_WARM_UP 3
 
 enum kind_of_history { STEADY, HEAVY_TAILED, DRIFTING, KINDS_OF_HISTORY };
-enum rule { OURS, LAST_PEAK, PERCENTILE, RULES };
+/* OURS is `mem-model advise`. */
+enum rule { AUTO, OURS, LAST_PEAK, PERCENTILE, RULES };
 
 struct cost {
 	double kill_percent;
@@ -44,51 +45,98 @@ static inline int lower_first(const void *left, const void *right)
 	return mm_compare(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-static inline uint64_t request_by_rule(enum rule rule, const uint64_t *needs, size_t seen)
+static inline struct mm_shape shape_typed(uint64_t typed_bytes)
+{
+	return (struct mm_shape){ .typed_bytes = typed_bytes, .cpus = 1, .tasks = 1 };
+}
+
+static inline struct mm_sizing_run complete_run(uint64_t peak_bytes, uint64_t request_bytes,
+						uint64_t typed_bytes)
+{
+	return (struct mm_sizing_run){
+		.run = { .kind = MM_RUN_COMPLETE,
+			 .peak_bytes = peak_bytes,
+			 .request_bytes = request_bytes },
+		.shape = shape_typed(typed_bytes),
+		.seconds = 600,
+	};
+}
+
+/* `history` is newest first and not empty. */
+static inline uint64_t request_by_rule(enum rule rule, const struct mm_sizing_run *history,
+				       size_t seen, uint64_t typed_bytes)
 {
 	size_t count = mm_min(seen, MM_MAX_RUNS);
 	struct mm_run runs[MM_MAX_RUNS];
 	uint64_t peaks[MM_MAX_RUNS];
 
+	if (rule == AUTO)
+		return mm_known_or(mm_sizing_from(history, seen, shape_typed(typed_bytes)).bytes,
+				   typed_bytes);
+	if (rule == LAST_PEAK)
+		return history->run.peak_bytes / 100 * 120;
 	for (size_t i = 0; i < count; i++) {
-		peaks[i] = needs[seen - 1 - i];
-		runs[i] = (struct mm_run){ .kind = MM_RUN_COMPLETE, .peak_bytes = peaks[i] };
+		runs[i] = history[i].run;
+		peaks[i] = runs[i].peak_bytes;
 	}
 	if (rule == OURS)
 		return mm_forecast_from(runs, count).advice_bytes;
-	if (rule == LAST_PEAK)
-		return peaks[0] / 100 * 120;
 	qsort(peaks, count, sizeof(*peaks), lower_first);
 	return peaks[(count * 9 + 9) / 10 - 1] / 100 * 115;
 }
 
-/* A killed run wastes all that it had, and is tried again with half as much more. */
-static inline struct cost replay(enum kind_of_history kind, enum rule rule, int histories)
+/* The user asks for twice the highest need. */
+static inline uint64_t typed_for(const uint64_t needs[REPLAY_RUNS])
 {
-	unsigned short seed[3] = { 1, 2, (unsigned short)kind };
-	struct cost cost = { 0 };
+	uint64_t bytes = 0;
 
-	for (int history = 0; history < histories; history++) {
-		uint64_t needs[REPLAY_RUNS];
-		double granted = 0;
-		double needed = 0;
+	for (size_t i = 0; i < REPLAY_RUNS; i++)
+		bytes = mm_max(bytes, needs[i]);
+	return 2 * bytes;
+}
 
-		generate_history(kind, seed, needs);
-		for (size_t i = REPLAY_WARM_UP; i < REPLAY_RUNS; i++) {
-			uint64_t request = request_by_rule(rule, needs, i);
+/* A killed run wastes all that it had, and is tried again with half as much more. */
+static inline struct cost replay_history(const uint64_t needs[REPLAY_RUNS], enum rule rule)
+{
+	uint64_t typed_bytes = typed_for(needs);
+	struct mm_sizing_run runs[REPLAY_RUNS];
+	double kills = 0;
+	double granted = 0;
+	double needed = 0;
 
-			cost.kill_percent +=
-				request < needs[i] ?
-					100.0 / (REPLAY_RUNS - REPLAY_WARM_UP) / histories :
-					0;
+	for (size_t i = 0; i < REPLAY_RUNS; i++) {
+		struct mm_sizing_run *next = &runs[REPLAY_RUNS - 1 - i];
+		uint64_t request = typed_bytes;
+
+		if (i >= REPLAY_WARM_UP) {
+			request = request_by_rule(rule, next + 1, i, typed_bytes);
+			kills += request < needs[i];
 			for (; request < needs[i]; request += request / 2)
 				granted += (double)request;
 			granted += (double)request;
 			needed += (double)needs[i];
 		}
-		cost.waste_percent += 100 * (granted / needed - 1) / histories;
+		*next = complete_run(needs[i], request, typed_bytes);
 	}
-	return cost;
+	return (struct cost){ 100 * kills / (REPLAY_RUNS - REPLAY_WARM_UP),
+			      100 * (granted / needed - 1) };
+}
+
+static inline struct cost replay(enum kind_of_history kind, enum rule rule, int histories)
+{
+	unsigned short seed[3] = { 1, 2, (unsigned short)kind };
+	struct cost mean = { 0 };
+
+	for (int history = 0; history < histories; history++) {
+		uint64_t needs[REPLAY_RUNS];
+		struct cost cost;
+
+		generate_history(kind, seed, needs);
+		cost = replay_history(needs, rule);
+		mean.kill_percent += cost.kill_percent / histories;
+		mean.waste_percent += cost.waste_percent / histories;
+	}
+	return mean;
 }
 
 #endif

@@ -1,0 +1,394 @@
+/*
+ * trace-replay FILE...: what five rules for --mem would have cost on recorded tasks.
+ * docs/benchmarks.md has the format and the method.
+ */
+#include "../unit/replay.h"
+
+#include "core/self-sizing.h"
+
+#include <err.h>
+#include <stdio.h>
+
+#define HEADER "workflow,task,order,input_bytes,peak_bytes,runtime_s,requested_bytes"
+#define NAME_SIZE 128
+/* Workflows with this prefix are small, and count as one workload. */
+#define POOLED_PREFIX "wf-"
+#define MIN_RUNS_FOR_PEERS 3
+#define MAX_NUMBER 1e15
+
+enum column { WORKFLOW, TASK, ORDER, INPUT, PEAK, RUNTIME, REQUEST, COLUMNS };
+enum trace_rule { BY_USER, BY_VPA, BY_TOVAR, BY_ADVISE, BY_AUTO, TRACE_RULES };
+
+struct task {
+	char workflow[NAME_SIZE];
+	char name[NAME_SIZE];
+	uint64_t order;
+	size_t row;
+	uint64_t peak_bytes;
+	uint64_t typed_bytes; /* 0 if the trace has none */
+	double seconds;
+};
+
+struct tasks {
+	struct task *list;
+	size_t count;
+};
+
+/* Sums over one workload. */
+struct totals {
+	double reserved_byte_seconds;
+	double needed_byte_seconds;
+	double seconds;
+	double lost_seconds;
+	double killed;
+	double over_three;
+	double warned;
+	double self_sizing;
+};
+
+/* Ratios for one workload, or their means. */
+struct score {
+	double log_reserved;
+	double killed;
+	double over_three;
+	double lost_time;
+	double warned;
+	double self_sizing;
+};
+
+/* How one task is run. */
+struct plan {
+	enum trace_rule rule;
+	struct mm_sizing sizing;
+	uint64_t fallback_bytes; /* the request after a kill below it; 0 if the rule has none */
+};
+
+struct place {
+	const char *path;
+	size_t line;
+};
+
+static double number_in(const char *text, const char *column, struct place place)
+{
+	char *end;
+	double number = strtod(text, &end);
+
+	if (end == text || *end || !(number >= 0 && number <= MAX_NUMBER))
+		errx(EXIT_FAILURE, "%s:%zu: %s is '%s'; expected a number from 0 to %g", place.path,
+		     place.line, column, text, MAX_NUMBER);
+	return number;
+}
+
+static void copy_name(char name[NAME_SIZE], const char *text, struct place place)
+{
+	if (!*text || snprintf(name, NAME_SIZE, "%s", text) >= NAME_SIZE)
+		errx(EXIT_FAILURE, "%s:%zu: workflow and task must have 1 to %d characters",
+		     place.path, place.line, NAME_SIZE - 1);
+}
+
+static struct task parse_task(char *line, struct place place)
+{
+	struct task task = { .typed_bytes = 0 };
+	char *fields[COLUMNS];
+
+	for (size_t i = 0; i < COLUMNS; i++) {
+		fields[i] = strsep(&line, ",");
+		if (!fields[i] || (i == COLUMNS - 1 && line))
+			errx(EXIT_FAILURE, "%s:%zu: expected %d columns", place.path, place.line,
+			     COLUMNS);
+	}
+	copy_name(task.workflow, fields[WORKFLOW], place);
+	copy_name(task.name, fields[TASK], place);
+	task.order = (uint64_t)number_in(fields[ORDER], "order", place);
+	task.peak_bytes = mm_max((uint64_t)number_in(fields[PEAK], "peak_bytes", place), 1);
+	task.seconds = fmax(number_in(fields[RUNTIME], "runtime_s", place), 1);
+	if (*fields[REQUEST])
+		task.typed_bytes = (uint64_t)number_in(fields[REQUEST], "requested_bytes", place);
+	return task;
+}
+
+static void append(struct tasks *tasks, struct task task)
+{
+	/* The list doubles whenever its length is a power of two. */
+	if ((tasks->count & (tasks->count - 1)) == 0) {
+		tasks->list = reallocarray(tasks->list, 2 * tasks->count + 1, sizeof(task));
+		if (!tasks->list)
+			err(EXIT_FAILURE, "cannot hold the tasks");
+	}
+	task.row = tasks->count;
+	tasks->list[tasks->count++] = task;
+}
+
+static void read_tasks(const char *path, struct tasks *tasks)
+{
+	FILE *file = fopen(path, "r");
+	struct place place = { path, 0 };
+	size_t count_before = tasks->count;
+	char *line = NULL;
+	size_t size = 0;
+
+	if (!file)
+		err(EXIT_FAILURE, "%s", path);
+	while (getline(&line, &size, file) >= 0) {
+		line[strcspn(line, "\r\n")] = '\0';
+		if (++place.line == 1 && strcmp(line, HEADER) != 0)
+			errx(EXIT_FAILURE, "%s:1: expected the header %s", path, HEADER);
+		if (place.line > 1 && *line)
+			append(tasks, parse_task(line, place));
+	}
+	if (ferror(file))
+		err(EXIT_FAILURE, "%s", path);
+	if (tasks->count == count_before)
+		errx(EXIT_FAILURE, "%s: no tasks", path);
+	free(line);
+	fclose(file);
+}
+
+static int by_kind_and_order(const void *left, const void *right)
+{
+	const struct task *a = left;
+	const struct task *b = right;
+	int order = strcmp(a->workflow, b->workflow);
+
+	if (order == 0)
+		order = strcmp(a->name, b->name);
+	if (order == 0)
+		order = mm_compare(a->order, b->order);
+	return order ? order : mm_compare(a->row, b->row);
+}
+
+static bool same_workflow(const struct task *a, const struct task *b)
+{
+	return strcmp(a->workflow, b->workflow) == 0;
+}
+
+static bool same_kind(const struct task *a, const struct task *b)
+{
+	return same_workflow(a, b) && strcmp(a->name, b->name) == 0;
+}
+
+static bool is_pooled(const struct task *task)
+{
+	return strncmp(task->workflow, POOLED_PREFIX, strlen(POOLED_PREFIX)) == 0;
+}
+
+static bool same_workload(const struct task *a, const struct task *b)
+{
+	return same_workflow(a, b) || (is_pooled(a) && is_pooled(b));
+}
+
+/* Remove the leading group from `rest`, which is sorted and not empty, and return it. */
+static struct tasks take_group(struct tasks *rest,
+			       bool (*same)(const struct task *, const struct task *))
+{
+	struct tasks group = { rest->list, 1 };
+
+	while (group.count < rest->count && same(group.list, group.list + group.count))
+		group.count++;
+	rest->list += group.count;
+	rest->count -= group.count;
+	return group;
+}
+
+/* A task with no request gets its workflow's highest peak, rounded up to a power of two of GiB. */
+static void fill_in_requests(struct tasks rest)
+{
+	while (rest.count > 0) {
+		struct tasks workflow = take_group(&rest, same_workflow);
+		uint64_t bytes = MM_GIB;
+
+		for (size_t i = 0; i < workflow.count; i++)
+			while (bytes < workflow.list[i].peak_bytes)
+				bytes *= 2;
+		for (size_t i = 0; i < workflow.count; i++)
+			if (workflow.list[i].typed_bytes == 0)
+				workflow.list[i].typed_bytes = bytes;
+	}
+}
+
+static uint64_t highest_peak_bytes(const struct mm_sizing_run *runs, size_t count)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < count; i++)
+		bytes = mm_max(bytes, runs[i].run.peak_bytes);
+	return bytes;
+}
+
+/* The peak that would have reserved least, had each run above it been repeated at the highest. */
+static uint64_t least_waste_bytes(const struct mm_sizing_run *runs, size_t count)
+{
+	uint64_t highest_bytes = highest_peak_bytes(runs, count);
+	uint64_t best_bytes = 0;
+	double least_cost = INFINITY;
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t bytes = runs[i].run.peak_bytes;
+		double cost = 0;
+
+		for (const struct mm_sizing_run *past = runs; past < runs + count; past++)
+			cost += (double)past->seconds *
+				(double)(bytes +
+					 (past->run.peak_bytes > bytes ? highest_bytes : 0));
+		if (cost < least_cost) {
+			least_cost = cost;
+			best_bytes = bytes;
+		}
+	}
+	return best_bytes;
+}
+
+/* MM_UNKNOWN leaves the user's request. */
+static uint64_t peer_bytes(enum trace_rule rule, const struct mm_sizing_run *runs, size_t count)
+{
+	if (rule == BY_USER || count < (rule == BY_ADVISE ? 1 : MIN_RUNS_FOR_PEERS))
+		return MM_UNKNOWN;
+	if (rule == BY_TOVAR)
+		return least_waste_bytes(runs, mm_min(count, MM_MAX_RUNS));
+	return request_by_rule(rule == BY_VPA ? PERCENTILE : OURS, runs, count, MM_UNKNOWN);
+}
+
+static uint64_t after_kill_bytes(const struct task *task, const struct plan *plan, uint64_t bytes,
+				 uint64_t retry)
+{
+	if (plan->rule == BY_AUTO)
+		return mm_sizing_after_kill_bytes(bytes, task->typed_bytes, retry);
+	return plan->fallback_bytes > bytes ? plan->fallback_bytes :
+					      mm_advise_after_kill_bytes(bytes);
+}
+
+/* Returns the request with which the task succeeds. */
+static uint64_t run_task(const struct task *task, const struct plan *plan, struct totals *totals)
+{
+	uint64_t bytes = mm_known_or(plan->sizing.bytes, task->typed_bytes);
+	uint64_t warn_bytes = mm_known_or(plan->sizing.warn_bytes, bytes / 10 * 9);
+	uint64_t retries = 0;
+
+	for (; bytes < task->peak_bytes; bytes = after_kill_bytes(task, plan, bytes, ++retries))
+		totals->reserved_byte_seconds += (double)bytes * task->seconds;
+	totals->reserved_byte_seconds += (double)bytes * task->seconds;
+	totals->needed_byte_seconds += (double)task->peak_bytes * task->seconds;
+	totals->seconds += task->seconds;
+	totals->lost_seconds += (double)retries * task->seconds;
+	totals->killed += retries > 0;
+	totals->over_three += retries >= 3;
+	totals->warned += retries == 0 && task->peak_bytes >= warn_bytes;
+	return bytes;
+}
+
+/* A task sees the runs that started at least `at_once` places before it. */
+static void replay_kind(struct tasks kind, enum trace_rule rule, size_t at_once,
+			struct totals *totals)
+{
+	struct mm_sizing_run *runs = calloc(kind.count, sizeof(*runs));
+
+	if (!runs)
+		err(EXIT_FAILURE, "cannot hold the runs");
+	for (size_t i = 0; i < kind.count; i++) {
+		const struct task *task = &kind.list[i];
+		size_t seen = mm_sub_sat(i + 1, at_once);
+		const struct mm_sizing_run *history = runs + kind.count - seen;
+		struct mm_shape shape = shape_typed(task->typed_bytes);
+		struct plan plan = { .rule = rule, .sizing.warn_bytes = MM_UNKNOWN };
+
+		if (rule == BY_AUTO) {
+			plan.sizing = mm_sizing_from(history, seen, shape);
+			totals->self_sizing += mm_is_self_sizing(history, seen, shape);
+		} else {
+			plan.sizing.bytes = peer_bytes(rule, history, seen);
+		}
+		if (rule == BY_TOVAR)
+			plan.fallback_bytes =
+				highest_peak_bytes(history, mm_min(seen, MM_MAX_RUNS));
+		runs[kind.count - 1 - i] = complete_run(
+			task->peak_bytes, run_task(task, &plan, totals), task->typed_bytes);
+		runs[kind.count - 1 - i].seconds = (uint64_t)task->seconds;
+	}
+	free(runs);
+}
+
+static struct score replay_workload(struct tasks rest, enum trace_rule rule, size_t at_once)
+{
+	double count = (double)rest.count;
+	struct totals totals = { 0 };
+
+	while (rest.count > 0)
+		replay_kind(take_group(&rest, same_kind), rule, at_once, &totals);
+	return (struct score){
+		.log_reserved = log(totals.reserved_byte_seconds / totals.needed_byte_seconds),
+		.killed = totals.killed / count,
+		.over_three = totals.over_three / count,
+		.lost_time = totals.lost_seconds / totals.seconds,
+		.warned = totals.warned / count,
+		.self_sizing = totals.self_sizing / count,
+	};
+}
+
+static void add_score(struct score *sum, struct score score)
+{
+	sum->log_reserved += score.log_reserved;
+	sum->killed += score.killed;
+	sum->over_three += score.over_three;
+	sum->lost_time += score.lost_time;
+}
+
+static void print_score(const char *name, struct score sum, double workloads)
+{
+	printf("| %s | %.3f× | %.2f%% | %.2f%% | %.2f%% |", name, exp(sum.log_reserved / workloads),
+	       100 * sum.killed / workloads, 100 * sum.over_three / workloads,
+	       100 * sum.lost_time / workloads);
+}
+
+static void print_rules(struct tasks all, size_t at_once)
+{
+	static const char *const names[] = { "The user's request", "VPA: 90th percentile + 15%",
+					     "Tovar et al.: least waste", "`mem-model advise`",
+					     "`auto`" };
+
+	printf("| %zu at a time | Reserved over needed | Killed | Over three attempts "
+	       "| Lost run time |\n|---|---|---|---|---|\n",
+	       at_once);
+	for (enum trace_rule rule = 0; rule < TRACE_RULES; rule++) {
+		struct score sum = { 0 };
+		double workloads = 0;
+
+		for (struct tasks rest = all; rest.count > 0; workloads++)
+			add_score(&sum,
+				  replay_workload(take_group(&rest, same_workload), rule, at_once));
+		print_score(names[rule], sum, workloads);
+		putchar('\n');
+	}
+	putchar('\n');
+}
+
+static void print_workloads(struct tasks rest)
+{
+	puts("| `auto`, 1 at a time | Reserved | Killed | Over three | Lost time | Warned "
+	     "| Self-sizing |\n|---|---|---|---|---|---|---|");
+	while (rest.count > 0) {
+		struct tasks workload = take_group(&rest, same_workload);
+		struct score score = replay_workload(workload, BY_AUTO, 1);
+
+		print_score(is_pooled(workload.list) ? "`" POOLED_PREFIX "*`" :
+						       workload.list->workflow,
+			    score, 1);
+		printf(" %.2f%% | %.2f%% |\n", 100 * score.warned, 100 * score.self_sizing);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	struct tasks tasks = { NULL, 0 };
+
+	for (int i = 1; i < argc; i++)
+		read_tasks(argv[i], &tasks);
+	if (tasks.count == 0)
+		errx(EXIT_FAILURE, "usage: trace-replay FILE...");
+	qsort(tasks.list, tasks.count, sizeof(*tasks.list), by_kind_and_order);
+	fill_in_requests(tasks);
+	print_rules(tasks, 1);
+	print_rules(tasks, 32);
+	print_workloads(tasks);
+	free(tasks.list);
+	return 0;
+}
