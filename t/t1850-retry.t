@@ -21,8 +21,8 @@ test_expect_success 'it ends well under one id, for its dependant, sacct and its
 
 test_in_full_run 'a kill on the second node is retried per CPU, with no shared store, and --wait waits' '
 	forget_outputs && pid=$(systemctl show -p MainPID --value slurmd-n2) &&
-	nsenter -mt $pid mount -t tmpfs own /var/lib/mem-model &&
-	test_when_finished "nsenter -mt $pid umount -l /var/lib/mem-model" &&
+	nsenter -t $pid -m mount -t tmpfs own /var/lib/mem-model &&
+	test_when_finished "nsenter -t $pid -m umount -l /var/lib/mem-model" &&
 	printf "%s\n" "#!/bin/sh" "srun --multi-prog ranks" >script && ranks "0 true" "1 workload hold 100" &&
 	{ alice sbatch --wait --parsable -o out -e err -N2 -c2 --mem-per-cpu=40M --mem-model=shared,retry=1 script >id & } &&
 	waiter=$! && wait_for test -s id && job=$(<id) && is_retried_with 80M && test "$(field NumCPUs)" = 4 &&
@@ -58,7 +58,7 @@ test_in_full_run 'nor if it is cancelled after a kill' '
 '
 
 test_in_full_run 'where Slurm cannot requeue or resize, the job is told what to resubmit with' '
-	submit -w n1 --mem=64M --no-requeue --mem-model=auto "workload hold 100" && was_not_retried &&
+	forget_outputs && submit -w n1 --mem=64M --no-requeue --mem-model=auto "workload hold 100" && was_not_retried &&
 	said "not retried: --no-requeue" && said "next time: --mem=100M" &&
 	submit -w n1 --gres=gpu:1 --mem-per-gpu=64M --mem-model=auto "workload hold 100" && was_not_retried &&
 	said "not retried: Slurm cannot change a job.s --mem-per-gpu" && said "next time: --mem-per-gpu=100M" &&
@@ -66,11 +66,20 @@ test_in_full_run 'where Slurm cannot requeue or resize, the job is told what to 
 	said "not retried: Slurm can requeue only batch jobs" && said "next time: --mem=100M"
 '
 
+test_in_full_run 'a job with a GPU keeps its own form, which an unused DefMemPerGPU hides in libslurm' '
+	for option in --mem=70M "-c2 --mem-per-cpu=35M"; do
+		submit -w n1 --gres=gpu:1 $option --mem-model=auto,warn=off "workload hold 100" &&
+		wait_for eval "field tres-alloc | grep mem=140M" && start_now && finish && test $state = COMPLETED &&
+		form=${option##* } && said "this one has ${form%=*}=(140|70)M" || return
+	done
+'
+
 test_in_full_run 'a heterogeneous job is requeued whole, and only the component that ran out grows' '
 	forget_outputs &&
 	printf "%s\n" "#!/bin/sh" "#SBATCH --mem=100M -w n1 --mem-model=auto,warn=off -o out" "#SBATCH hetjob" \
 		"#SBATCH --mem=64M -w n2" "srun --het-group=1 workload hold 90" >het && job=$(alice sbatch --parsable het) &&
-	wait_for queued_with 128M $job+1 && queued_with 100M $job+0 && start_now && finish &&
+	wait_for eval "squeue -ho \"%T %m\" -j $job | sort | xargs | grep -x \"PENDING 100M PENDING 128M\"" &&
+	start_now && finish &&
 	test $state = COMPLETED && test -e out.attempt-1
 '
 

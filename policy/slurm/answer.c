@@ -92,6 +92,8 @@ bool mm_answer_next(char **at, const char *end, const struct mm_job_facts *facts
 		.facts = *facts,
 		.job_id = number_in(columns[MM_COLUMN_JOB_ID]),
 		.request = request_in(columns),
+		.bytes_if_per_cpu =
+			mm_known_or(number_in(columns[MM_COLUMN_MIB_IF_PER_CPU]), 0) * MM_MIB,
 		.allocated_cpus = count_in(columns[MM_COLUMN_CPUS]),
 		.end_time = number_in(columns[MM_COLUMN_END]),
 		.wait = (enum mm_wait)mm_known_or(number_in(columns[MM_COLUMN_WAIT]), 0),
@@ -128,6 +130,14 @@ bool mm_answer_read(FILE *output, const struct mm_job_facts *facts, struct mm_an
 	}
 	answer->text = text;
 	return true;
+}
+
+void mm_answer_take_form(struct mm_answer *answer, const struct mm_node_record *own)
+{
+	if (answer->bytes_if_per_cpu == 0 || own->request_per_cpu_bytes == MM_UNKNOWN)
+		return;
+	answer->request.bytes = answer->bytes_if_per_cpu;
+	answer->request.is_per_cpu = true;
 }
 
 /* Slurm may place more CPUs on one node, but an even spread is enough for the job to start. */

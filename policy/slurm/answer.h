@@ -26,6 +26,7 @@ struct mm_answer {
 	struct mm_job_facts facts;
 	uint64_t job_id;
 	struct mm_request request;
+	uint64_t bytes_if_per_cpu; /* 0 unless Slurm hides the form of the request */
 	uint64_t allocated_cpus;
 	uint64_t end_time; /* for a running job, that of its time limit */
 	enum mm_wait wait;
@@ -57,6 +58,9 @@ char *mm_answer_text(FILE *output, size_t *length);
 /* Read the job at *at, and move past it. The answer's `text` is NULL. */
 bool mm_answer_next(char **at, const char *end, const struct mm_job_facts *facts,
 		    struct mm_answer *answer);
+
+/* Where Slurm hides the form of the request, take the one that this node has seen. */
+void mm_answer_take_form(struct mm_answer *answer, const struct mm_node_record *own);
 
 bool mm_answer_is_in(const struct mm_answer *answer, const char *state);
 bool mm_answer_is_running(const struct mm_answer *answer);

@@ -47,6 +47,7 @@ enum mm_column {
 	MM_COLUMN_CPUS_PER_TASK,
 	MM_COLUMN_TASKS,
 	MM_COLUMN_TASKS_PER_NODE,
+	MM_COLUMN_MIB_IF_PER_CPU, /* empty unless Slurm does not show the form of the request */
 	MM_COLUMNS,
 };
 

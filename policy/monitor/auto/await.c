@@ -16,6 +16,8 @@ void mm_await_family(struct mm_family *family, const struct mm_job *job, uint64_
 	for (unsigned tries = 0; mm_family_load(family, job_id, &job->state->record.job) < 0;
 	     tries++)
 		mm_pause(tries);
+	for (size_t i = 0; i < family->count; i++)
+		mm_answer_take_form(&family->jobs[i], &job->state->record);
 }
 
 const struct mm_answer *mm_await_leader(struct mm_family *family, const struct mm_job *job)

@@ -29,6 +29,7 @@ static int read_job(const void *argument)
 
 	if (!mm_query_now(&state->record.job, &answer))
 		return EXIT_FAILURE;
+	mm_answer_take_form(&answer, &state->record);
 	reading = (struct reading){ .request = answer.request,
 				    .attempt = answer.facts.restart_count + 1,
 				    .end_time = mm_known_or(answer.end_time, 0) };

@@ -65,20 +65,37 @@ static uint64_t tasks_per_node(const slurm_job_info_t *job)
 	return (job->num_tasks + job->num_nodes - 1) / job->num_nodes;
 }
 
-/* num_cpus is what a running job got, which is more on cores with several threads. */
-static uint64_t requested_cpus(const slurm_job_info_t *job)
+/* From a list such as "cpu=2,mem=1.50G,node=1". Memory is in MiB. */
+static uint64_t requested(const slurm_job_info_t *job, const char *key, uint64_t otherwise)
 {
-	const char *text = job->tres_req_str;
+	static const char units[] = "MGTP";
+	const char *text = job->tres_req_str ? strstr(job->tres_req_str, key) : NULL;
+	const char *unit;
+	char *end;
+	double count;
 
-	return text && strncmp(text, "cpu=", strlen("cpu=")) == 0 ?
-		       strtoull(text + strlen("cpu="), NULL, 10) :
-		       job->num_cpus;
+	if (!text)
+		return otherwise;
+	count = strtod(text + strlen(key), &end);
+	unit = *end ? strchr(units, *end) : NULL;
+	return (uint64_t)(count * (double)(UINT64_C(1) << 10 * (unit ? unit - units : 0)) + 0.5);
+}
+
+/* If a job has memory per GPU, even an unused default, libslurm shows that as its request. */
+static uint64_t memory_mib(const slurm_job_info_t *job, const char *unit_key)
+{
+	uint64_t units = requested(job, unit_key, 0);
+
+	if (!job->mem_per_tres || !*job->mem_per_tres)
+		return job->pn_min_memory & ~MEM_PER_CPU;
+	return (job->bitflags & JOB_MEM_SET) && units > 0 ? requested(job, "mem=", 0) / units : 0;
 }
 
 void mm_helper_print(const slurm_job_info_t *job)
 {
+	bool hides_form = job->mem_per_tres && *job->mem_per_tres;
 	bool is_member = job->array_task_id != NO_VAL;
-	uint64_t mib = job->pn_min_memory & ~MEM_PER_CPU;
+	uint64_t mib = memory_mib(job, "node=");
 	const char *const columns[MM_COLUMNS] = {
 		[MM_COLUMN_UID] = NUMBER(job->user_id),
 		[MM_COLUMN_NODE_COUNT] = NUMBER(job->num_nodes),
@@ -104,7 +121,7 @@ void mm_helper_print(const slurm_job_info_t *job)
 		[MM_COLUMN_COMMENT] = job->comment,
 		[MM_COLUMN_QUEUED_TASKS] = job->array_task_str,
 		[MM_COLUMN_MEMORY_MIB] = NUMBER_IF(mib <= UINT32_MAX, mib),
-		[MM_COLUMN_IS_PER_CPU] = NUMBER((job->pn_min_memory & MEM_PER_CPU) != 0),
+		[MM_COLUMN_IS_PER_CPU] = NUMBER(!hides_form && (job->pn_min_memory & MEM_PER_CPU)),
 		[MM_COLUMN_IS_MEMORY_TYPED] = NUMBER((job->bitflags & JOB_MEM_SET) != 0),
 		[MM_COLUMN_IS_BATCH] = NUMBER(job->batch_flag != 0),
 		[MM_COLUMN_MAY_REQUEUE] = NUMBER(job->requeue != 0),
@@ -113,12 +130,13 @@ void mm_helper_print(const slurm_job_info_t *job)
 		[MM_COLUMN_WAIT] = NUMBER(wait_of(job)),
 		[MM_COLUMN_END] = NUMBER_IF(job->end_time > 0, job->end_time),
 		[MM_COLUMN_CPUS] = NUMBER(job->num_cpus),
-		[MM_COLUMN_REQUESTED_CPUS] = NUMBER(requested_cpus(job)),
+		[MM_COLUMN_REQUESTED_CPUS] = NUMBER(requested(job, "cpu=", job->num_cpus)),
 		[MM_COLUMN_LEAST_CPUS_PER_NODE] = NUMBER(job->pn_min_cpus),
 		[MM_COLUMN_CPUS_PER_TASK] =
 			NUMBER_IF(job->cpus_per_task < NO_VAL16, job->cpus_per_task),
 		[MM_COLUMN_TASKS] = NUMBER_IF(job->num_tasks < NO_VAL, job->num_tasks),
 		[MM_COLUMN_TASKS_PER_NODE] = NUMBER(tasks_per_node(job)),
+		[MM_COLUMN_MIB_IF_PER_CPU] = NUMBER_IF(hides_form, memory_mib(job, "cpu=")),
 	};
 
 	for (size_t i = 0; i < MM_COLUMNS; i++)
