@@ -135,6 +135,30 @@ static bool allows(const char *text)
 	return mm_rules_check(&site.rules, &spec, &error) == 0;
 }
 
+TEST(retry_needs_auto_among_the_models)
+{
+	assert_int_equal(read_text(""), 0);
+	assert_true(allows("auto") && allows("shared,retry=2"));
+	assert_int_equal(read_text("models = shared\n"), 0);
+	assert_false(allows("auto") || allows("shared,retry=2"));
+	assert_true(allows("shared,retry=0"));
+}
+
+TEST(the_cap_for_retries_may_differ_by_partition)
+{
+	static const char *const bad[] = { "retry-max = 4G 8G\n", "retry-max = 4G, 8G\n",
+					   "retry-max = 200%\n",  "retry-max = a:1G, a:2G\n",
+					   "retry-max = :1G\n",	  "retry-max = 4\n" };
+
+	assert_int_equal(read_text("Retry_Max = 4 gb , big : 1T,test:Unlimited\r\n"), 0);
+	assert_int_equal(mm_retry_cap_bytes(&site.retry_caps, "bigger"), 4 * MM_GIB);
+	assert_int_equal(mm_retry_cap_bytes(&site.retry_caps, "big"), MM_TIB);
+	assert_int_equal(mm_retry_cap_bytes(&site.retry_caps, "test"), MM_UNLIMITED);
+	assert_int_equal(mm_retry_cap_bytes(&site.retry_caps, "test,big"), MM_TIB);
+	for (size_t i = 0; i < MM_COUNT(bad); i++)
+		assert_int_equal(read_text(bad[i]), -1);
+}
+
 TEST(the_site_says_what_users_may_pick)
 {
 	assert_int_equal(read_text("models = Shared per_task\nfloor=32M\n"), 0);
@@ -164,7 +188,9 @@ TEST(keys_in_plugstack_conf_win_and_a_bad_one_is_named)
 	arguments.count = 0;
 }
 
-RUN_TESTS(cmocka_unit_test(the_site_says_what_users_may_pick),
+RUN_TESTS(cmocka_unit_test(retry_needs_auto_among_the_models),
+	  cmocka_unit_test(the_cap_for_retries_may_differ_by_partition),
+	  cmocka_unit_test(the_site_says_what_users_may_pick),
 	  cmocka_unit_test(keys_in_plugstack_conf_win_and_a_bad_one_is_named),
 	  cmocka_unit_test(every_bad_line_and_argument_is_named),
 	  cmocka_unit_test(many_bad_lines_give_a_short_message_and_a_full_list),

@@ -38,6 +38,10 @@ TEST(a_percentage_is_of_the_request)
 TEST(a_refusal_names_the_value_and_the_remedy)
 {
 	static const char *const cases[][2] = {
+		{ "auto,retry=11", "retry=11 is not a count from 0 to 10" },
+		{ "auto,retry=-1", "retry=-1 is not a count" },
+		{ "auto,retry-max=50%", "retry-max=50% leaves no room to grow" },
+		{ "shared,retry-max=4G", "there are none; add retry=2" },
 		{ "shraed", "unknown model 'shraed' (did you mean 'shared'?); use shared, "
 			    "per-task, auto, observe or off" },
 		{ "obs", "did you mean 'observe'" },
@@ -46,7 +50,7 @@ TEST(a_refusal_names_the_value_and_the_remedy)
 		{ "max=4G", "such as shared,max=4G" },
 		{ "shared max=4G", "a model and a comma" },
 		{ "shared,mx=4G", "unknown key 'mx' (did you mean 'max'?); use max, high, "
-				  "task-max, warn, signal, oom or history" },
+				  "task-max, warn, signal, oom, history, retry or retry-max" },
 		{ "shared,hihg=4G", "did you mean 'high'" },
 		{ "shared,max", "max needs a size" },
 		{ "shared,max=4X", "'4X' is not a size; write 4096 (MiB), 512M, 4G" },

@@ -1,5 +1,7 @@
 #include "monitor/auto/await.h"
 
+#include "slurm/note.h"
+
 #include <poll.h>
 
 #define FIRST_PAUSE_MS 250
@@ -20,6 +22,14 @@ void mm_await_family(struct mm_family *family, const struct mm_job *job, uint64_
 		mm_answer_take_form(&family->jobs[i], &job->state->record);
 }
 
+void mm_await_slurmctld(const struct mm_job *job)
+{
+	struct mm_family family = { 0 };
+
+	mm_await_family(&family, job, job->state->record.job.job_id);
+	mm_family_release(&family);
+}
+
 const struct mm_answer *mm_await_leader(struct mm_family *family, const struct mm_job *job)
 {
 	uint64_t job_id = job->state->record.job.job_id;
@@ -32,6 +42,19 @@ const struct mm_answer *mm_await_leader(struct mm_family *family, const struct m
 	job_id = own->facts.het_job_id;
 	mm_await_family(family, job, job_id);
 	return mm_family_find(family, job_id);
+}
+
+int mm_await_note_write(const struct mm_job *job, const char *target,
+			const struct mm_answer *answer, const struct mm_note *note,
+			struct mm_error *error)
+{
+	for (unsigned tries = 1; mm_note_write(&job->site, target, answer, note, error) < 0;
+	     tries++) {
+		if (tries == MM_CALL_TRIES)
+			return -1;
+		mm_await_slurmctld(job);
+	}
+	return 0;
 }
 
 bool mm_is_part_of(const struct mm_answer *leader, const struct mm_answer *part)

@@ -49,7 +49,7 @@ static bool fit_other_partitions(const struct mm_job *job, struct mm_change *cha
 
 	if (!strchr(change->before->partition, ','))
 		return true;
-	if (mm_plan_limits(change->before,
+	if (mm_plan_limits(job, change->before,
 			   *state->node_list ? state->node_list : state->record.name, &limits,
 			   &error) == 0)
 		bytes = mm_plan_room(job, change->before, &change->note, &limits).bytes;
@@ -61,8 +61,7 @@ static bool fit_other_partitions(const struct mm_job *job, struct mm_change *cha
 	if (bytes >= change->note.size_bytes)
 		return true;
 	change->note.size_bytes = bytes;
-	return mm_note_write(&job->site, change->target, change->before, &change->note, &error) ==
-	       0;
+	return mm_await_note_write(job, change->target, change->before, &change->note, &error) == 0;
 }
 
 /* If its size is no longer the old one, the user or another node has set it. */

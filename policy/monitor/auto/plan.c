@@ -2,8 +2,6 @@
 
 #include "slurm/note.h"
 
-#define LIMITS_TRIES 8
-
 static void add_part(struct mm_plan *plan, const struct mm_job *job, const struct mm_answer *answer,
 		     struct mm_attempt_end end)
 {
@@ -40,15 +38,15 @@ void mm_plan_find_causes(struct mm_plan *plan, const struct mm_job *job,
 			add_part(plan, job, other, end);
 }
 
-int mm_plan_limits(const struct mm_answer *answer, const char *hosts,
+int mm_plan_limits(const struct mm_job *job, const struct mm_answer *answer, const char *hosts,
 		   struct mm_slurm_limits *limits, struct mm_error *error)
 {
 	const struct mm_layout layout = mm_answer_layout(answer);
 
-	for (unsigned tries = 0; tries < LIMITS_TRIES; tries++) {
+	for (unsigned tries = 0; tries < MM_CALL_TRIES; tries++) {
 		if (mm_call_limits(answer->job_id, hosts, &layout, limits) == 0)
 			return 0;
-		mm_pause(tries);
+		mm_await_slurmctld(job);
 	}
 	return mm_fail(error, "slurmctld did not give its limits");
 }
@@ -84,7 +82,8 @@ static int size_part(struct mm_part *part, const struct mm_job *job, struct mm_e
 					      "Slurm cannot change a job's --mem-per-gpu" :
 					      "with --mem=0 it has all of the node's memory");
 	/* The typed request needs no check. */
-	if (part->cause == MM_CAUSE_MEMORY && mm_plan_limits(answer, hosts, &limits, error) == 0)
+	if (part->cause == MM_CAUSE_MEMORY &&
+	    mm_plan_limits(job, answer, hosts, &limits, error) == 0)
 		room = mm_plan_room(job, answer, &part->note, &limits);
 	else if (answer->request.bytes >= part->note.typed_bytes)
 		return -1;

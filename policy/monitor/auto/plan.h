@@ -31,8 +31,8 @@ void mm_plan_find_causes(struct mm_plan *plan, const struct mm_job *job,
 /* Fill in each part's next note. Fails, and says why, if there can be no retry. */
 int mm_plan_sizes(struct mm_plan *plan, const struct mm_job *job, struct mm_error *error);
 
-/* Ask until slurmctld answers, or a few times. `hosts` is where the job has run. */
-int mm_plan_limits(const struct mm_answer *answer, const char *hosts,
+/* `hosts` is where the job has run. */
+int mm_plan_limits(const struct mm_job *job, const struct mm_answer *answer, const char *hosts,
 		   struct mm_slurm_limits *limits, struct mm_error *error);
 
 struct mm_room mm_plan_room(const struct mm_job *job, const struct mm_answer *answer,

@@ -13,7 +13,6 @@
 #include <time.h>
 
 #define STORE_LIMIT_MS 1500
-#define TRIES 3
 #define SUSPENDED_RECHECK_SECONDS 60
 
 struct run {
@@ -101,20 +100,6 @@ static bool may_be_requeued(const struct run *run)
 		(mm_answer_is_in(leader, "") || mm_answer_is_in(leader, "TIMEOUT")));
 }
 
-static int write_note(const struct run *run, const struct mm_answer *answer,
-		      const struct mm_note *note, struct mm_error *error)
-{
-	int result = -1;
-
-	for (unsigned tries = 0; result < 0 && tries < TRIES; tries++) {
-		if (tries > 0)
-			mm_pause(tries);
-		result = mm_note_write(&run->job->site, mm_digits_of(answer->job_id).text, answer,
-				       note, error);
-	}
-	return result;
-}
-
 /* The leader's goes last, since it says that the retry is decided. */
 static int write_notes(struct run *run, bool of_retry)
 {
@@ -123,7 +108,9 @@ static int write_notes(struct run *run, bool of_retry)
 	for (size_t i = run->plan.count; i-- > 0;) {
 		const struct mm_part *part = &run->plan.parts[i];
 
-		if (write_note(run, part->answer, of_retry ? &part->next : &part->note, &error) < 0)
+		if (mm_await_note_write(run->job, mm_digits_of(part->answer->job_id).text,
+					part->answer, of_retry ? &part->next : &part->note,
+					&error) < 0)
 			return mm_fail(&run->result.refusal,
 				       "Slurm refused the comment that counts its retries: %s",
 				       error.text);
@@ -154,7 +141,8 @@ static bool requeue(struct run *run)
 	struct mm_error error = { "" };
 	bool is_done = false;
 
-	for (unsigned tries = 0; tries < TRIES && run->leader && may_be_requeued(run); tries++) {
+	for (unsigned tries = 0; tries < MM_CALL_TRIES && run->leader && may_be_requeued(run);
+	     tries++) {
 		mm_call_requeue(owner, first->job_id, mm_answer_is_running(run->leader), &error);
 		run->leader = mm_await_leader(&family, run->job);
 		is_done = run->leader && has_been_requeued(run);
@@ -228,7 +216,7 @@ static bool has_time_left(struct run *run)
 	if (mm_answer_is_in(leader, "SUSPENDED"))
 		run->result.deadline_time = now + SUSPENDED_RECHECK_SECONDS;
 	else if (leader->end_time == MM_UNKNOWN ||
-		 mm_plan_limits(leader, leader->node_list, &limits, &ignored) < 0 ||
+		 mm_plan_limits(run->job, leader, leader->node_list, &limits, &ignored) < 0 ||
 		 limits.over_time_seconds == MM_UNLIMITED)
 		return true;
 	else if (leader->end_time + limits.over_time_seconds > now + MM_TIME_LIMIT_LEAD_SECONDS)
@@ -267,6 +255,26 @@ static void act(struct run *run)
 		remove_notes(run);
 }
 
+/* While slurmctld was away, the job may have ended, which calls for another order. */
+static void examine_and_act(struct run *run)
+{
+	bool was_running;
+
+	examine(run);
+	if (!run->leader)
+		return;
+	was_running = mm_answer_is_running(run->leader);
+	act(run);
+	if (!was_running || !*run->result.refusal.text ||
+	    run->request->occasion != MM_AT_SCRIPT_END)
+		return;
+	examine(run);
+	if (run->leader && !mm_answer_is_running(run->leader) && may_be_requeued(run)) {
+		run->result = (struct mm_requeue_result){ 0 };
+		act(run);
+	}
+}
+
 int mm_requeue_run(const void *argument)
 {
 	static struct run run;
@@ -289,9 +297,7 @@ int mm_requeue_run(const void *argument)
 	}
 	run.result.is_left_to_others = lock == MM_LOCK_BUSY;
 	if (!run.result.is_left_to_others)
-		examine(&run);
-	if (run.leader)
-		act(&run);
+		examine_and_act(&run);
 	mm_family_release(&run.family);
 	return mm_subprocess_reply(&run.result, sizeof(run.result));
 }

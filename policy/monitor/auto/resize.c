@@ -7,8 +7,6 @@
 #include <string.h>
 #include <syslog.h>
 
-#define TRIES 3
-
 static bool has_same_cpus(const struct mm_answer *a, const struct mm_answer *b)
 {
 	return a->request.cpus == b->request.cpus &&
@@ -51,7 +49,7 @@ void mm_change_undo(const struct mm_job *job, const struct mm_change *change,
 					note.previous_bytes, lost_cpus, &error);
 	syslog(LOG_DAEMON | LOG_NOTICE, "job %.64s was not resized: %s%s%s", change->target, reason,
 	       result < 0 ? "; nor was it restored: " : "", result < 0 ? error.text : "");
-	mm_note_write(&job->site, change->target, now, &note, &error);
+	mm_await_note_write(job, change->target, now, &note, &error);
 }
 
 static int check(const struct mm_change *change, const struct mm_answer *now,
@@ -83,8 +81,8 @@ int mm_change_apply(const struct mm_job *job, const struct mm_change *change)
 	int result = -1;
 
 	/* slurmctld may have been away, so a failed call that changed nothing is made again. */
-	for (unsigned tries = 0;
-	     tries < TRIES && sent < 0 && result < 0 && now->request.bytes == before->request.bytes;
+	for (unsigned tries = 0; tries < MM_CALL_TRIES && sent < 0 && result < 0 &&
+				 now->request.bytes == before->request.bytes;
 	     tries++) {
 		sent = mm_call_resize(mm_owner_of(job), change->target, before,
 				      change->note.size_bytes, false, &refusal);

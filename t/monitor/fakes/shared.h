@@ -38,12 +38,36 @@ struct call {
 	char text[240];
 };
 
+/* Another record of the job's array. Its task is its id, unless it lists several. */
+struct member {
+	uint64_t job_id; /* 0 ends a list */
+	char state[16];
+	char tasks[32];
+	uint64_t memory_mib;
+	uint64_t restart_count;
+	char comment[256];
+};
+
 /* What Slurm's commands answer. A test may change any of it. */
 struct slurm {
 	uint64_t node_count;
 	uint64_t restart_count;
 	char job_state[32];
 	bool is_cron_job;
+	bool is_preempted;
+	bool is_exclusive;
+	bool forbids_requeue;
+	bool adds_cpus; /* at an update of the memory */
+	uint64_t added_cpus;
+	uint64_t memory_mib;
+	uint64_t largest_node_mib;
+	uint64_t startable_mib; /* with more, the job pends for ever */
+	uint64_t time_limit_seconds;
+	uint64_t over_time_seconds;
+	uint64_t completing_until_ms;
+	uint64_t array_job_id;
+	struct member members[8];
+	char user_comment[256];
 	char comment[256]; /* in slurmctld */
 	char stored_comment[256]; /* in slurmdbd */
 	char other_comments[MAX_OTHER_JOBS][256]; /* there too, by job id */
@@ -51,6 +75,9 @@ struct slurm {
 	char failing[64]; /* command lines that match this glob fail */
 	char slow[64]; /* those that match this one take delay_ms */
 	uint64_t delay_ms;
+	uint64_t calls_until_outage; /* that call fails, and all others for outage_ms */
+	uint64_t outage_ms;
+	uint64_t down_until_ms;
 };
 
 struct shared {

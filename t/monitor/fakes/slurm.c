@@ -1,18 +1,16 @@
 /* Slurm's commands, and our helper. The child that would exec one plays it, so none can run. */
+#include "helper.h"
 #include "turns.h"
 #include "wrap.h"
 
 #include "core/text.h"
 #include "core/units.h"
-#include "slurm/columns.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #define MAX_WORDS 32
@@ -71,66 +69,15 @@ static void sacctmgr(void)
 	}
 }
 
-/* Log the call, and be as slow or as broken as the test wants. */
-static bool reaches_slurm(const char *line)
-{
-	const struct slurm *slurm = &shared->slurm;
-
-	shared_log(this_process->node, "%s", line);
-	if (fnmatch(slurm->slow, line, 0) == 0)
-		poll(NULL, 0, (int)slurm->delay_ms);
-	return fnmatch(slurm->failing, line, 0) != 0;
-}
-
-static void print_job(void)
-{
-	const struct slurm *slurm = &shared->slurm;
-	char columns[MM_COLUMNS][256] = { [MM_COLUMN_PARTITION] = "main",
-					  [MM_COLUMN_ACCOUNT] = "lab",
-					  [MM_COLUMN_NAME] = "analysis",
-					  [MM_COLUMN_COMMAND] = "/home/alice/analysis.sh",
-					  [MM_COLUMN_DIRECTORY] = "/home/alice" };
-
-	MM_FORMAT(columns[MM_COLUMN_UID], "%u", getuid());
-	MM_FORMAT(columns[MM_COLUMN_NODE_COUNT], "%" PRIu64, slurm->node_count);
-	MM_FORMAT(columns[MM_COLUMN_START], "%d", FIRST_TIME);
-	MM_FORMAT(columns[MM_COLUMN_RESTARTS], "%" PRIu64, slurm->restart_count);
-	MM_COPY(columns[MM_COLUMN_STATE], slurm->job_state);
-	MM_FORMAT(columns[MM_COLUMN_IS_CRON_JOB], "%d", slurm->is_cron_job);
-	MM_FORMAT(columns[MM_COLUMN_NODE_LIST], "n[1-%" PRIu64 "]", slurm->node_count);
-	MM_COPY(columns[MM_COLUMN_ADMIN_COMMENT], slurm->comment);
-	for (size_t i = 0; i < MM_COLUMNS; i++)
-		printf("%s%c", columns[i], '\0');
-	fflush(stdout);
-}
-
-static int helper(void)
-{
-	struct slurm *slurm = &shared->slurm;
-	char comment[sizeof(slurm->comment)] = "";
-
-	if (!reaches_slurm("slurmctld load"))
-		return EXIT_FAILURE;
-	print_job();
-	shutdown(STDIN_FILENO, SHUT_WR);
-	poll(&(struct pollfd){ .fd = STDIN_FILENO, .events = POLLIN }, 1, -1);
-	if (recv(STDIN_FILENO, comment, sizeof(comment) - 1, 0) <= 0)
-		return EXIT_SUCCESS;
-	if (!reaches_slurm("slurmctld update") || strcmp(slurm->job_state, "RUNNING") != 0)
-		return EXIT_FAILURE;
-	MM_COPY(slurm->comment, comment);
-	return EXIT_SUCCESS;
-}
-
 static int run(char *const argv[])
 {
 	char line[2048] = "";
 
 	if (strcmp(argv[0], "mem-model-slurmctld") == 0)
-		return helper();
+		return fake_helper(argv);
 	for (char *const *word = argv; *word; word++)
 		MM_APPEND(line, "%s%s", *line ? " " : "", *word);
-	if (!reaches_slurm(line)) {
+	if (!fake_call_reaches_slurm(line)) {
 		printf("%s: error: Connection refused\n", argv[0]);
 		return EXIT_FAILURE;
 	}

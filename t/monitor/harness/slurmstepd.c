@@ -32,6 +32,10 @@ void allocate_job_with(struct job_options options)
 	job.options = options;
 	shared->slurm.node_count = options.nodes;
 	shared->slurm.end_stored_ms = NEVER;
+	shared->slurm.memory_mib = options.request_bytes / MM_MIB;
+	shared->slurm.largest_node_mib = shared->slurm.startable_mib = 100000;
+	shared->slurm.time_limit_seconds =
+		options.time_limit_seconds ? options.time_limit_seconds : 1000000;
 	MM_COPY(shared->slurm.job_state, "RUNNING");
 }
 
@@ -83,6 +87,7 @@ void steps_receive(void)
 		while (step->fd >= 0 && mm_message_receive(step->fd, packet, &message) > 0) {
 			if (message.type != MM_MESSAGE_PRINT) {
 				step->last_answer = message.type;
+				step->answered_ms = now_ms();
 				MM_APPEND(step->refusal, "%s", message.text);
 			} else if (*message.text) {
 				MM_APPEND(step->printed, "%s%s", message.text,
@@ -166,6 +171,7 @@ static void send_start(const struct step *step, bool is_resumed)
 			.step_request_bytes = options->request_bytes,
 			.cpus = options->tasks,
 			.by_default = job.options.by_default,
+			.note = job.options.note,
 			.cluster = "demo",
 			.node = node,
 			.step = options->name,
@@ -183,14 +189,19 @@ static void send_start(const struct step *step, bool is_resumed)
 
 static void send_facts(const struct step *step)
 {
+	const struct path output = test_path("out");
 	char node_list[32];
 
 	MM_FORMAT(node_list, "n[1-%zu]", job.options.nodes);
-	send_message(step, (struct mm_message){ .type = MM_MESSAGE_FACTS,
-						.job_name = "analysis",
-						.node_list = node_list,
-						.start_time = FIRST_TIME,
-						.restart_count = shared->slurm.restart_count });
+	send_message(step,
+		     (struct mm_message){ .type = MM_MESSAGE_FACTS,
+					  .job_name = "analysis",
+					  .node_list = node_list,
+					  .start_time = FIRST_TIME,
+					  .names_streams = strcmp(step->options.name, "batch") == 0,
+					  .stdout_path = output.text,
+					  .stderr_path = output.text,
+					  .restart_count = shared->slurm.restart_count });
 }
 
 static void introduce(struct step *step, bool is_resumed)
@@ -286,8 +297,9 @@ static uint64_t wait_until_ended(struct step *step, struct mm_message end)
 	uint64_t began_ms = now_ms();
 
 	send_message(step, end);
+	step->answered_ms = began_ms;
 	settle();
-	while (step->last_answer != MM_MESSAGE_ENDED && now_ms() < began_ms + PATIENCE_MS)
+	while (step->last_answer != MM_MESSAGE_ENDED && now_ms() < step->answered_ms + PATIENCE_MS)
 		advance(1);
 	assert_int_equal(step->last_answer, MM_MESSAGE_ENDED);
 	return now_ms() - began_ms;
@@ -300,6 +312,19 @@ void kill_slurmstepd(struct step *step)
 	settle();
 }
 
+static struct mm_message end_message(int wait_status)
+{
+	return (struct mm_message){ .type = MM_MESSAGE_END,
+				    .failed = wait_status != 0,
+				    .wait_status = (uint64_t)wait_status };
+}
+
+void begin_to_end_step(const struct step *step, int wait_status)
+{
+	send_message(step, end_message(wait_status));
+	settle();
+}
+
 uint64_t end_step(struct step *step, int wait_status)
 {
 	uint64_t waited_ms = 0;
@@ -307,10 +332,7 @@ uint64_t end_step(struct step *step, int wait_status)
 	for (size_t i = 0; i < step->options.tasks; i++)
 		set_need(step->tasks[i], 0);
 	if (step->fd >= 0)
-		waited_ms = wait_until_ended(
-			step, (struct mm_message){ .type = MM_MESSAGE_END,
-						   .failed = wait_status != 0,
-						   .wait_status = (uint64_t)wait_status });
+		waited_ms = wait_until_ended(step, end_message(wait_status));
 	remove_cgroup(step->cgroup);
 	kill_slurmstepd(step);
 	return waited_ms;
@@ -344,6 +366,8 @@ void end_job(void)
 	for (size_t node = 0; node < MAX_NODES; node++)
 		if (access(node_path(node, "/run/mem-model/%d", JOB_ID).text, F_OK) == 0)
 			end_extern_step(node);
+	if (slurm->completing_until_ms == NEVER)
+		slurm->completing_until_ms = shared->now_ms + SECONDS(3);
 }
 
 void wait_for_monitors(void)

@@ -18,6 +18,8 @@ struct job_options {
 	const char *site; /* the text of mem-model.conf */
 	uint64_t allowed_percent; /* AllowedRAMSpace; 100 unless set */
 	bool old_plugin; /* of release 0.3.0, which sends fewer fields */
+	const char *note; /* from the filter, or on other nodes from the script */
+	uint64_t time_limit_seconds;
 	bool unconstrained; /* ConstrainRAMSpace=no */
 };
 
@@ -46,6 +48,7 @@ struct step {
 	bool is_running;
 	int fd;
 	uint64_t last_answer; /* a message type */
+	uint64_t answered_ms;
 };
 
 /* Allocate the job, with no step yet. */
@@ -70,6 +73,9 @@ void resize_job(const struct step *step, uint64_t request_bytes);
 
 /* Its tasks exit. Moves the clock until the monitor lets it go, and returns how long that was. */
 uint64_t end_step(struct step *step, int wait_status);
+
+/* The same, without waiting. */
+void begin_to_end_step(const struct step *step, int wait_status);
 
 /* Its slurmstepd dies without a word. */
 void kill_slurmstepd(struct step *step);

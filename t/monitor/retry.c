@@ -1,0 +1,303 @@
+/* Retrying a job, with slurmctld and the monitor failing at each point. */
+#include "harness/harness.h"
+
+#include "core/auto-note.h"
+
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define FAILED W_EXITCODE(1, 0)
+#define LOWERED "mem-model-auto:typed=1000,size=200,warn=970000"
+#define CALLS_IN_A_RETRY 12
+
+#define start_auto(...) \
+	with_output(start_job(.request_bytes = MIB(200), .spec = "auto", __VA_ARGS__))
+
+static struct step *with_output(struct step *batch)
+{
+	write_file(test_path("out"), "results\n");
+	advance(SECONDS(1));
+	return batch;
+}
+
+static struct mm_note note(void)
+{
+	struct mm_note found;
+
+	mm_note_parse(shared->slurm.comment, &found);
+	return found;
+}
+
+static void kill_and_fail(struct step *batch)
+{
+	oom_kill(batch->tasks[0]);
+	advance(SECONDS(2));
+	end_step(batch, FAILED);
+}
+
+static void assert_requeued_with(uint64_t mib)
+{
+	finish_job();
+	assert_string_equal(shared->slurm.job_state, "PENDING");
+	assert_int_equal(shared->slurm.memory_mib, mib);
+}
+
+static void assert_not_requeued(void)
+{
+	finish_job();
+	assert_int_equal(count_calls("slurmctld requeue*"), 0);
+	assert_int_equal(access(test_path("out.attempt-1").text, F_OK), -1);
+}
+
+MONITOR_TEST(a_job_that_succeeds_costs_one_more_read)
+{
+	start_auto();
+	assert_not_requeued();
+	assert_int_equal(count_calls("slurmctld *"), 3);
+	assert_contains(shared->slurm.comment, "mem-model:v=1,peak=");
+}
+
+MONITOR_TEST(the_note_precedes_the_requeue_and_the_update_follows_the_clean_up)
+{
+	struct step *batch = start_auto();
+
+	kill_and_fail(batch);
+	assert_contains(batch->printed, "requeued for retry 1, with --mem=400M");
+	assert_null(strstr(batch->printed, "next time"));
+	append_file(test_path("out"), "last words\n");
+	assert_requeued_with(400);
+	assert_true(call_position("slurmctld update 7 admin-comment *retries=1*", 0) <
+		    call_position("slurmctld requeue 7 running", 0));
+	assert_true(call_time_ms("slurmctld update 7 mem 400*", 0) + FIRST_MS >=
+		    shared->slurm.completing_until_ms);
+	assert_string_equal(read_file(test_path("out.attempt-1")), "results\nlast words\n");
+	assert_int_equal(note().typed_bytes, MIB(200));
+}
+
+MONITOR_TEST(a_large_output_is_renamed)
+{
+	struct step *batch = start_auto();
+	struct stat status;
+
+	assert_int_equal(truncate(test_path("out").text, MIB(100)), 0);
+	kill_and_fail(batch);
+	assert_int_equal(access(test_path("out").text, F_OK), -1);
+	assert_int_equal(stat(test_path("out.attempt-1").text, &status), 0);
+	assert_int_equal(status.st_size, MIB(100));
+}
+
+MONITOR_TEST(a_job_whose_output_cannot_be_saved_is_not_retried)
+{
+	struct step *batch = start_auto();
+
+	write_file(test_path("out.attempt-1/mine"), "kept");
+	kill_and_fail(batch);
+	assert_contains(batch->printed, "not retried: cannot save its output as out.attempt-1");
+	assert_int_equal(count_calls("slurmctld requeue*"), 0);
+	assert_string_equal(read_file(test_path("out")), "results\n");
+}
+
+MONITOR_TEST(a_refused_requeue_leaves_the_output_and_the_token_as_they_would_be)
+{
+	struct step *batch = start_auto();
+
+	MM_COPY(shared->slurm.failing, "slurmctld requeue*");
+	kill_and_fail(batch);
+	assert_contains(batch->printed, "not retried: Slurm refused to requeue it: Access denied");
+	assert_int_equal(access(test_path("out.attempt-1").text, F_OK), -1);
+	assert_contains(shared->slurm.comment, ",oom=1,");
+}
+
+MONITOR_TEST(a_job_that_was_cancelled_after_its_kill_stays_cancelled)
+{
+	struct step *batch = start_auto(.note = LOWERED);
+
+	MM_COPY(shared->slurm.job_state, "CANCELLED");
+	kill_and_fail(batch);
+	assert_not_requeued();
+}
+
+MONITOR_TEST(pre_emption_uses_no_retry_and_keeps_the_note)
+{
+	struct step *batch;
+
+	MM_COPY(shared->slurm.comment, LOWERED);
+	batch = start_auto();
+	shared->slurm.is_preempted = true;
+	end_step(batch, SIGTERM);
+	assert_not_requeued();
+	assert_string_equal(shared->slurm.comment, LOWERED);
+}
+
+MONITOR_TEST(the_count_comes_from_the_note_and_not_from_the_restarts)
+{
+	MM_COPY(shared->slurm.comment, "mem-model-auto:typed=100,size=200,retries=1,retried=1");
+	shared->slurm.restart_count = 7;
+	kill_and_fail(start_auto());
+	assert_requeued_with(400);
+	assert_int_equal(note().retries, 2);
+	assert_string_equal(read_file(test_path("out.attempt-8")), "results\n");
+}
+
+MONITOR_TEST(a_kill_when_the_node_runs_out_is_not_retried)
+{
+	struct step *batch = start_auto();
+
+	set_need(batch->tasks[0], MIB(50));
+	oom_kill(batch->tasks[0], .by_node = true);
+	end_step(batch, FAILED);
+	assert_not_requeued();
+}
+
+MONITOR_TEST(below_the_typed_request_a_kill_on_any_node_requeues_at_once)
+{
+	struct step *batch = start_auto(.note = LOWERED, .nodes = 2);
+
+	oom_kill(start_step(.node = 1)->tasks[0]);
+	advance(SECONDS(3));
+	assert_string_equal(shared->slurm.job_state, "PENDING");
+	end_step(batch, 0);
+	assert_contains(batch->printed, "requeued for retry 1, with --mem=400M");
+	assert_requeued_with(400);
+	assert_int_equal(note().retries, 1);
+	assert_string_equal(read_file(test_path("out.attempt-1")), "results\n");
+}
+
+MONITOR_TEST(below_it_another_failure_gets_the_typed_request)
+{
+	end_step(start_auto(.note = LOWERED), FAILED);
+	assert_requeued_with(1000);
+}
+
+MONITOR_TEST(below_it_the_job_is_requeued_just_before_its_real_time_limit)
+{
+	start_auto(.note = LOWERED, .time_limit_seconds = 20);
+	shared->slurm.time_limit_seconds = 30;
+	shared->slurm.over_time_seconds = 10;
+	advance(SECONDS(35));
+	assert_string_equal(shared->slurm.job_state, "RUNNING");
+	advance(SECONDS(3));
+	assert_requeued_with(1000);
+}
+
+MONITOR_TEST(a_time_limit_that_comes_unforeseen_gets_its_rerun_too)
+{
+	struct step *batch = start_auto(.note = LOWERED);
+
+	MM_COPY(shared->slurm.job_state, "TIMEOUT");
+	end_step(batch, SIGTERM);
+	assert_requeued_with(1000);
+	assert_int_equal(note().cause, MM_CAUSE_TIMEOUT);
+}
+
+MONITOR_TEST(a_usual_run_gets_no_warning_and_growth_does)
+{
+	struct step *batch = with_output(start_job(.request_bytes = MIB(200),
+						   .spec = "auto,signal=B:USR1", .note = LOWERED));
+
+	set_need(batch->tasks[0], MIB(190));
+	advance(SECONDS(3));
+	assert_string_equal(batch->printed, "");
+	set_need(batch->tasks[0], MIB(195));
+	advance(SECONDS(3));
+	assert_contains(batch->printed, "warning");
+	assert_int_equal(count_calls("scancel --signal USR1*"), 1);
+}
+
+MONITOR_TEST(an_update_that_adds_cpus_is_undone)
+{
+	shared->slurm.adds_cpus = true;
+	kill_and_fail(start_auto());
+	assert_requeued_with(200);
+	assert_int_equal(shared->slurm.added_cpus, 0);
+	assert_string_equal(note().refusal, "it would have changed the CPUs");
+}
+
+MONITOR_TEST(a_size_that_can_never_start_is_undone)
+{
+	kill_and_fail(start_auto());
+	shared->slurm.startable_mib = 300;
+	assert_requeued_with(200);
+	assert_contains(note().refusal, "never have started");
+}
+
+MONITOR_TEST(a_size_that_the_user_sets_meanwhile_is_left)
+{
+	kill_and_fail(start_auto());
+	shared->slurm.memory_mib = 5000;
+	assert_requeued_with(5000);
+}
+
+MONITOR_TEST(with_slurmctld_down_the_script_is_held_for_half_a_minute_and_retried_later)
+{
+	struct step *batch = start_auto(.note = LOWERED);
+
+	shared->slurm.down_until_ms = shared->now_ms + SECONDS(100);
+	assert_in_range(end_step(batch, FAILED), SECONDS(30), SECONDS(37));
+	*shared->slurm.job_state = '\0';
+	assert_requeued_with(1000);
+	assert_int_equal(note().retries, 1);
+}
+
+/* From the script's end, each call in turn is the first to find slurmctld away. */
+static void retry_through_outages(void **state, bool kills_monitor)
+{
+	for (uint64_t call = 1; call <= CALLS_IN_A_RETRY; call++) {
+		struct step *batch;
+
+		if (call > 1) {
+			harness_tear_down(state);
+			harness_set_up(state);
+		}
+		batch = start_auto();
+		oom_kill(batch->tasks[0]);
+		advance(SECONDS(2));
+		shared->slurm.calls_until_outage = call;
+		shared->slurm.outage_ms = SECONDS(12);
+		if (kills_monitor) {
+			begin_to_end_step(batch, FAILED);
+			monitor_kill(0);
+			restart_monitor(0);
+		}
+		end_step(batch, FAILED);
+		assert_requeued_with(400);
+		assert_int_equal(shared->slurm.restart_count, 1);
+		assert_int_equal(note().retries, 1);
+		assert_string_equal(note().refusal, "");
+		assert_string_equal(read_file(test_path("out.attempt-1")), "results\n");
+		harness_finish();
+	}
+}
+
+TEST(slurmctld_may_be_away_at_any_call)
+{
+	retry_through_outages(state, false);
+}
+
+TEST(and_the_monitor_may_be_killed_there)
+{
+	retry_through_outages(state, true);
+}
+
+RUN_TESTS(monitor_test(a_job_that_succeeds_costs_one_more_read),
+	  monitor_test(the_note_precedes_the_requeue_and_the_update_follows_the_clean_up),
+	  monitor_test(a_large_output_is_renamed),
+	  monitor_test(a_job_whose_output_cannot_be_saved_is_not_retried),
+	  monitor_test(a_refused_requeue_leaves_the_output_and_the_token_as_they_would_be),
+	  monitor_test(a_job_that_was_cancelled_after_its_kill_stays_cancelled),
+	  monitor_test(pre_emption_uses_no_retry_and_keeps_the_note),
+	  monitor_test(the_count_comes_from_the_note_and_not_from_the_restarts),
+	  monitor_test(a_kill_when_the_node_runs_out_is_not_retried),
+	  monitor_test(below_the_typed_request_a_kill_on_any_node_requeues_at_once),
+	  monitor_test(below_it_another_failure_gets_the_typed_request),
+	  monitor_test(below_it_the_job_is_requeued_just_before_its_real_time_limit),
+	  monitor_test(a_time_limit_that_comes_unforeseen_gets_its_rerun_too),
+	  monitor_test(a_usual_run_gets_no_warning_and_growth_does),
+	  monitor_test(an_update_that_adds_cpus_is_undone),
+	  monitor_test(a_size_that_can_never_start_is_undone),
+	  monitor_test(a_size_that_the_user_sets_meanwhile_is_left),
+	  monitor_test(with_slurmctld_down_the_script_is_held_for_half_a_minute_and_retried_later),
+	  monitor_test(slurmctld_may_be_away_at_any_call),
+	  monitor_test(and_the_monitor_may_be_killed_there))

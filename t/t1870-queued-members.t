@@ -1,0 +1,84 @@
+#!/bin/bash
+# shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
+test_description='The queued members of an array are sized from those that have ended'
+# shellcheck source=t/retry-lib.sh
+. "$(dirname "$0")/retry-lib.sh"
+
+site
+
+# start_array OPTION... SCRIPT: members 1 to 3 run, and the rest are held. Sets $array.
+start_array() {
+	rm -f member-* && submit -H -o member-%a --mem-model=auto "$@" && array=$job &&
+		scontrol release "${array}_[1-3]"
+}
+
+size_of() { squeue -hrj "${array}_$1" -o %m; }
+has_size() { [[ $(size_of "$1") =~ ^$2$ ]]; }
+is_done() { [ "$(sacct -aXnP -j "${array}_$1" -o State)" = COMPLETED ]; }
+run_member() { scontrol release "${array}_$1"; }
+retried_member() { wait_for queued_with "$2" "${array}_$1" && start_now "${array}_$1"; }
+end_array() { scancel "$array" && wait_for nothing_runs; }
+
+test_expect_success 'they are sized down in one record, and one that needs more is retried' '
+	start_array --array=1-1000 --mem=400M "workload hold \$((SLURM_ARRAY_TASK_ID == 4 ? 110 : 40))" &&
+	test_when_finished end_array && wait_for has_size 1000 "[6-9].M" && size=$(size_of 4) &&
+	test "$(squeue -hj $array | wc -l)" = 1 && run_member 4 && retried_member 4 $((2 * ${size%M}))M &&
+	wait_for is_done 4 && show member-4 && grep "resized from 400 MiB" member-4
+'
+
+test_in_full_run 'per CPU, on two nodes, with no warning in a usual run' '
+	start_array --array=1-6 -N2 -c2 --mem-per-cpu=400M "srun workload hold 300" && test_when_finished end_array &&
+	wait_for has_size 6 "(17|18|19).M" && run_member 4 && wait_for is_done 4 && show member-4 &&
+	grep "resized from 800 MiB" member-4 && ! grep warning member-4 &&
+	alice mem-model report --roll-up $array | grep "with 0 retries: [0-9]*% less than the typed request"
+'
+
+test_in_full_run 'they are sized up, but not one that the user has resized' '
+	start_array --array=1-6 --mem=64M "workload hold 80" && test_when_finished end_array &&
+	alice scontrol update job=${array}_6 MinMemoryNode=70 &&
+	for member in 1 2 3; do retried_member $member 128M || return; done &&
+	wait_for has_size 4 "1[12].M" && has_size 5 "1[12].M" && has_size 6 70M
+'
+
+test_in_full_run 'they stay above the peak of a member that still runs' '
+	rm -f member-* && submit -H -o member-%a --mem-model=auto --array=1-6 --mem=400M \
+		"((SLURM_ARRAY_TASK_ID == 4)) && exec workload hold 200 stay; workload hold 20" && array=$job &&
+	test_when_finished end_array && run_member 4 && job=${array}_4 && wait_for holds ".peak_bytes > 200 * MiB" &&
+	run_member "[1-3]" && wait_for has_size 6 "2[23].M"
+'
+
+test_in_full_run 'below the typed request, a failure and a kill that the script hides are both rerun' '
+	start_array --array=1-5 --mem=400M "case \$SLURM_ARRAY_TASK_ID in
+		4) test \$SLURM_MEM_PER_NODE = 400 ;;
+		5) workload hold 100 || workload stay ;;
+		*) workload hold 20 ;;
+		esac" && test_when_finished end_array && wait_for has_size 5 64M && run_member "[4-5]" &&
+	retried_member 4 400M && retried_member 5 128M && wait_for is_done 4 && wait_for is_done 5 &&
+	grep "attempt 1 failed with 64M, so this one has --mem=400M, as typed" member-4
+'
+
+test_in_full_run 'and so is a time limit, in time for a dependant' '
+	start_array --array=1-4 --mem=400M --time=1 "((SLURM_ARRAY_TASK_ID < 4 || SLURM_MEM_PER_NODE == 400)) || workload stay" &&
+	test_when_finished end_array && job=$(alice sbatch --parsable -d afterok:$array -o /dev/null --wrap true) &&
+	wait_for has_size 4 64M && run_member 4 && retried_member 4 400M && wait_for has_ended &&
+	test $state = COMPLETED && grep "attempt 1 reached its time limit" member-4
+'
+
+test_in_full_run 'never down with no requeue, with whole nodes, or below a fixed size or the --mem of a step' '
+	for case in "--no-requeue:" "--exclusive:" "--mem-model=auto,retry=0:" "--mem-model=auto,max=400M:" \
+		"--time=9:srun --mem=400M"; do
+		start_array --array=1-4 --mem=400M ${case%:*} "${case#*:} workload hold 20" &&
+		for member in 1 2 3; do wait_for is_done $member || return; done &&
+		wait_for eval "! pgrep -f /mem-model-monitor" && has_size 4 400M && end_array || return
+	done
+'
+
+test_in_full_run 'nor under the default of the site, which still retries' '
+	site default=auto && test_when_finished site && submit -H -o member-%a --array=1-5 --mem=100M \
+		"workload hold \$((SLURM_ARRAY_TASK_ID == 4 ? 120 : 10))" && array=$job && test_when_finished end_array &&
+	run_member "[1-3]" && for member in 1 2 3; do wait_for is_done $member || return; done &&
+	wait_for eval "! pgrep -f /mem-model-monitor" && has_size 5 100M &&
+	run_member 4 && retried_member 4 200M && wait_for is_done 4
+'
+
+test_done
