@@ -12,6 +12,7 @@
 #include "monitor/state/step-record.h"
 #include "monitor/tick.h"
 #include "report/details.h"
+#include "report/retry.h"
 #include "report/summary.h"
 
 #include <signal.h>
@@ -68,6 +69,11 @@ static void report_step(struct mm_job *job, const struct mm_step *step)
 		mm_report_lone_step(&view, audience, out);
 	else
 		mm_report_step(&view, audience, out);
+	if (step->outgrew && step->sample.spec.retries > 0 &&
+	    job->state->sample.limits.spec.retries == 0)
+		mm_line(out, "%s",
+			mm_phrase_not_retried("a step cannot be; give auto or retry to sbatch")
+				.text);
 	if (step->report_level == MM_REPORT_FULL && step->role != MM_ROLE_OPEN_ENDED)
 		mm_report_tasks(view.node, step->sample.record.step, MM_MAX_DETAIL_LINES, out);
 	fclose(out);

@@ -60,6 +60,14 @@ struct mm_phrase mm_phrase_typed(const struct mm_job_record *job)
 	return phrase;
 }
 
+struct mm_phrase mm_phrase_not_retried(const char *reason)
+{
+	struct mm_phrase line;
+
+	MM_FORMAT(line.text, "  not retried: %s", reason);
+	return line;
+}
+
 bool mm_report_retry(const struct mm_job_record *job, FILE *out)
 {
 	const struct mm_retry_facts *retry = job->submission ? &job->submission->retry : NULL;
@@ -76,7 +84,7 @@ bool mm_report_retry(const struct mm_job_record *job, FILE *out)
 	}
 	if (*retry->refusal &&
 	    (job->outgrew || mm_job_typed_bytes(job, job->nodes) > job->request_bytes))
-		mm_line(out, "  not retried: %s", retry->refusal);
+		mm_line(out, "%s", mm_phrase_not_retried(retry->refusal).text);
 	return false;
 }
 

@@ -15,6 +15,9 @@ struct mm_phrase mm_phrase_rerun(const struct mm_note *note, uint64_t attempt, u
 /* " (resized from 16 GiB)", for a job whose request we changed; otherwise empty. */
 struct mm_phrase mm_phrase_typed(const struct mm_job_record *job);
 
+/* A line of the summary, or for a job that has none. */
+struct mm_phrase mm_phrase_not_retried(const char *reason);
+
 /* Say that the attempt is being retried, or why not. Returns true for the first. */
 bool mm_report_retry(const struct mm_job_record *job, FILE *out);
 

@@ -110,6 +110,27 @@ MONITOR_TEST(a_refused_requeue_leaves_the_output_and_the_token_as_they_would_be)
 	assert_contains(shared->slurm.comment, ",oom=1,");
 }
 
+MONITOR_TEST(a_job_with_no_summary_is_still_told_which_limit_stopped_it)
+{
+	struct step *batch = start_auto(.report = MM_REPORT_NONE, .site = "retry-max = 200M");
+
+	kill_and_fail(batch);
+	assert_contains(batch->printed, "not retried: the site's cap for retries allows no more");
+	assert_not_requeued();
+}
+
+MONITOR_TEST(a_step_that_asks_for_retries_is_told_where_to_ask)
+{
+	struct step *step;
+
+	start_job(.request_bytes = MIB(200), .spec = "shared");
+	step = start_step(.spec = "auto");
+	kill_and_fail(step);
+	assert_contains(step->printed,
+			"not retried: a step cannot be; give auto or retry to sbatch");
+	assert_not_requeued();
+}
+
 MONITOR_TEST(a_job_that_was_cancelled_after_its_kill_stays_cancelled)
 {
 	struct step *batch = start_auto(.note = LOWERED);
@@ -286,6 +307,8 @@ RUN_TESTS(monitor_test(a_job_that_succeeds_costs_one_more_read),
 	  monitor_test(a_large_output_is_renamed),
 	  monitor_test(a_job_whose_output_cannot_be_saved_is_not_retried),
 	  monitor_test(a_refused_requeue_leaves_the_output_and_the_token_as_they_would_be),
+	  monitor_test(a_job_with_no_summary_is_still_told_which_limit_stopped_it),
+	  monitor_test(a_step_that_asks_for_retries_is_told_where_to_ask),
 	  monitor_test(a_job_that_was_cancelled_after_its_kill_stays_cancelled),
 	  monitor_test(pre_emption_uses_no_retry_and_keeps_the_note),
 	  monitor_test(the_count_comes_from_the_note_and_not_from_the_restarts),

@@ -8,6 +8,7 @@
 #include "monitor/auto/grow.h"
 #include "monitor/auto/opening.h"
 #include "monitor/auto/requeue.h"
+#include "report/retry.h"
 
 #include <string.h>
 #include <time.h>
@@ -70,6 +71,9 @@ static void record_result(struct mm_job *job, enum mm_occasion occasion,
 		state->retry.is_requeued = true;
 	} else if (*result->refusal.text && occasion == MM_AT_SCRIPT_END) {
 		MM_COPY(facts->refusal, result->refusal.text);
+		if (script && script->report_level == MM_REPORT_NONE)
+			mm_step_send(script, MM_MESSAGE_PRINT,
+				     mm_phrase_not_retried(facts->refusal).text);
 	}
 	if (script && *result->remark.text)
 		mm_step_send(script, MM_MESSAGE_PRINT, result->remark.text);
