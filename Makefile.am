@@ -22,6 +22,7 @@ core_sources = \
 	policy/core/file-use.c policy/core/file-use.h \
 	policy/core/filename.c policy/core/filename.h \
 	policy/core/growth.c policy/core/growth.h \
+	policy/core/hash.h \
 	policy/core/headroom.c policy/core/headroom.h \
 	policy/core/hostlist.c policy/core/hostlist.h \
 	policy/core/interval.c policy/core/interval.h \
@@ -86,9 +87,12 @@ record_sources = \
 	policy/host/shm.c policy/host/shm.h \
 	policy/host/subprocess.c policy/host/subprocess.h \
 	policy/record/attempts.c policy/record/attempts.h \
+	policy/record/auto-size.c policy/record/auto-size.h \
 	policy/record/fields.c policy/record/fields.h \
 	policy/record/finding.c policy/record/finding.h \
 	policy/record/format.c policy/record/format.h \
+	policy/record/history-entry.c policy/record/history-entry.h \
+	policy/record/history-list.c policy/record/history-list.h \
 	policy/record/imbalance.c policy/record/imbalance.h \
 	policy/record/job-advice.c policy/record/job-advice.h \
 	policy/record/job.c policy/record/job.h \
@@ -101,6 +105,7 @@ record_sources = \
 	policy/store/array-turns.c policy/store/array-turns.h \
 	policy/store/catalogue.c policy/store/catalogue.h \
 	policy/store/folders.c policy/store/folders.h \
+	policy/store/history-format.c policy/store/history-format.h \
 	policy/store/history.c policy/store/history.h \
 	policy/store/layout.c policy/store/layout.h \
 	policy/store/load.c policy/store/load.h \

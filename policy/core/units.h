@@ -37,6 +37,11 @@ static inline uint64_t mm_sub_sat(uint64_t a, uint64_t b)
 	return a > b ? a - b : 0;
 }
 
+static inline uint64_t mm_divide_up(uint64_t a, uint64_t b)
+{
+	return a / b + (a % b > 0);
+}
+
 static inline uint64_t mm_known_or(uint64_t value, uint64_t otherwise)
 {
 	return value == MM_UNKNOWN ? otherwise : value;

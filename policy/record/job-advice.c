@@ -82,7 +82,13 @@ static void raise_advice(struct mm_job_advice *advice, const struct mm_node_reco
 	MM_COPY(advice->floor_cause, part.basis == MM_BY_FLOOR ? node->floor_cause : "");
 }
 
-/* A step on some of the job's CPUs or GPUs is limited to their part of the request. */
+bool mm_step_has_some_units(const struct mm_node_record *node, const struct mm_step_record *step,
+			    uint64_t unit_bytes)
+{
+	return isdigit((unsigned char)*step->step) && !step->own_request &&
+	       step->request_bytes < node->request_bytes && step->request_bytes % unit_bytes == 0;
+}
+
 static void raise_advice_for_step(struct mm_job_advice *advice, const struct mm_node_record *node,
 				  const struct mm_step_record *step, struct request_form form)
 {
@@ -93,9 +99,7 @@ static void raise_advice_for_step(struct mm_job_advice *advice, const struct mm_
 	};
 	struct mm_advice part;
 
-	if (!isdigit((unsigned char)*step->step) || step->own_request || step->oom_kills > 0 ||
-	    step->request_bytes >= node->request_bytes ||
-	    step->request_bytes % form.unit_bytes != 0)
+	if (step->oom_kills > 0 || !mm_step_has_some_units(node, step, form.unit_bytes))
 		return;
 	part = mm_advise(&evidence);
 	/* The minimum headroom alone must not raise the request for every CPU. */
@@ -131,6 +135,11 @@ uint64_t mm_job_units(const struct mm_job_record *job)
 	for (size_t i = 0; i < job->node_count; i++)
 		units += units_of(form, job->nodes[i].request_bytes);
 	return units;
+}
+
+uint64_t mm_job_unit_request_bytes(const struct mm_job_record *job)
+{
+	return mm_known_or(form_of(job).unit_bytes, job->request_bytes);
 }
 
 struct mm_option_text mm_advice_option(enum mm_form form, uint64_t unit_bytes)

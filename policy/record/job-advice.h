@@ -28,6 +28,13 @@ struct mm_job_advice mm_job_advise(const struct mm_job_record *job, bool keeps_r
 /* The number of CPUs, GPUs or nodes (by the request's form) over all nodes that reported. */
 uint64_t mm_job_units(const struct mm_job_record *job);
 
+/* The job's request per node, CPU or GPU, by its form; or MM_UNKNOWN. */
+uint64_t mm_job_unit_request_bytes(const struct mm_job_record *job);
+
+/* Whether the step has only some of the node's CPUs or GPUs, and so only their memory. */
+bool mm_step_has_some_units(const struct mm_node_record *node, const struct mm_step_record *step,
+			    uint64_t unit_bytes);
+
 /* "--mem=4G", "--mem-per-cpu=113M"; empty for MM_UNKNOWN. */
 struct mm_option_text mm_advice_option(enum mm_form form, uint64_t unit_bytes);
 

@@ -6,19 +6,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum mm_run_kind mm_run_kind_of(const struct mm_job_record *job)
+{
+	if (job->outgrew)
+		return MM_RUN_KILLED;
+	if (job->starved)
+		return MM_RUN_STARVED;
+	return mm_job_is_inconclusive(job) ? MM_RUN_INCONCLUSIVE : MM_RUN_COMPLETE;
+}
+
 static struct mm_run run_of(const struct mm_job_record *job, const struct mm_job_advice *advice)
 {
-	struct mm_run run = { .peak_bytes = job->least_request_bytes,
+	struct mm_run run = { .kind = mm_run_kind_of(job),
+			      .peak_bytes = job->least_request_bytes,
 			      .floor_bytes = advice->bytes,
 			      .request_bytes = job->request_bytes };
 
-	if (job->outgrew)
-		run.kind = MM_RUN_KILLED;
-	else if (job->starved)
-		run.kind = MM_RUN_STARVED;
-	else if (mm_job_is_inconclusive(job))
-		run.kind = MM_RUN_INCONCLUSIVE;
-	else if (advice->basis == MM_BY_PEAK || advice->basis == MM_BY_FILES)
+	if (run.kind == MM_RUN_COMPLETE &&
+	    (advice->basis == MM_BY_PEAK || advice->basis == MM_BY_FILES))
 		run.floor_bytes = 0;
 	for (const struct mm_node_record *node = job->nodes; node < job->nodes + job->node_count;
 	     node++) {

@@ -3,7 +3,7 @@
 #define MM_RECORD_RUNS_H
 
 #include "core/history.h"
-#include "record/job.h"
+#include "record/history-entry.h"
 
 /* A job's last attempt. Its advice covers the earlier attempts. */
 struct mm_past_run {
@@ -19,6 +19,8 @@ struct mm_past_run {
 	struct mm_memory_time memory_time;
 	bool is_retried; /* its next attempt has not started yet */
 	struct mm_job_advice advice; /* always has a figure */
+	struct mm_history_entry entry; /* for `auto`, if has_entry */
+	bool has_entry;
 	uint64_t unexplained_bytes; /* reads from files that another job cached, if large */
 	bool may_be_starved;
 	bool is_unbounded; /* inconclusive with no request, so the advice is a lower bound */
@@ -32,6 +34,8 @@ struct mm_runs {
 	size_t count;
 	size_t capacity;
 };
+
+enum mm_run_kind mm_run_kind_of(const struct mm_job_record *job);
 
 /* Returns NULL if memory ran out. */
 struct mm_past_run *mm_runs_add(struct mm_runs *runs, const struct mm_job_record *job);

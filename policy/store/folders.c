@@ -118,6 +118,12 @@ static int open_level(const struct mm_store *store, struct mm_job_key key, enum 
 	return fail_to_create(name, error);
 }
 
+int mm_store_open_user(const struct mm_store *store, struct mm_job_key key, enum mm_access access,
+		       struct mm_error *error)
+{
+	return open_level(store, key, USER, access, error);
+}
+
 int mm_store_open_bucket(const struct mm_store *store, struct mm_job_key key, enum mm_access access,
 			 struct mm_error *error)
 {

@@ -14,6 +14,8 @@ enum mm_access {
 
 /* These return a descriptor, which the caller closes. */
 int mm_store_open_top(const struct mm_store *store, enum mm_access access, struct mm_error *error);
+int mm_store_open_user(const struct mm_store *store, struct mm_job_key key, enum mm_access access,
+		       struct mm_error *error);
 int mm_store_open_bucket(const struct mm_store *store, struct mm_job_key key, enum mm_access access,
 			 struct mm_error *error);
 int mm_store_open_job(const struct mm_store *store, struct mm_job_key key, enum mm_access access,

@@ -1,15 +1,137 @@
 #include "store/history.h"
 
+#include "core/hash.h"
+#include "core/text.h"
+#include "store/folders.h"
+#include "store/history-format.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+/* The name is not a number, so the catalogue and pruning of every release skip the folder. */
+#define FOLDER "history"
+#define FILE_COUNT 256
+#define LOCK_FILE "lock"
+#define LOCK_TRIES 300
+#define LOCK_PAUSE_MS 10
+#define OPEN_FLAGS (O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
+
+static unsigned file_number(uint64_t key)
+{
+	return mm_hash_fold(key) % FILE_COUNT;
+}
+
+static FILE *open_stream(int folder_fd, const char *name, int flags, const char *mode)
+{
+	int fd = openat(folder_fd, name, flags | OPEN_FLAGS, 0644);
+	FILE *stream = fd < 0 ? NULL : fdopen(fd, mode);
+
+	if (!stream && fd >= 0)
+		close(fd);
+	return stream;
+}
+
+/* Fails if the file may have entries that could not be read. */
+static int read_file(int folder_fd, const char *name, struct mm_history *history)
+{
+	FILE *in = open_stream(folder_fd, name, O_RDONLY, "r");
+	bool failed;
+
+	history->count = 0;
+	if (!in)
+		return errno == ENOENT || errno == ELOOP ? 0 : -1;
+	mm_history_parse(in, history);
+	failed = ferror(in);
+	fclose(in);
+	return failed ? -1 : 0;
+}
+
+/* The temporary name is fixed, so that killed writers cannot fill the folder. */
+static void replace_file(int folder_fd, const char *name, const struct mm_history *history)
+{
+	char temp_name[NAME_MAX];
+	bool failed;
+	FILE *out;
+
+	MM_FORMAT(temp_name, "%s" MM_TEMP_SUFFIX, name);
+	unlinkat(folder_fd, temp_name, 0);
+	out = open_stream(folder_fd, temp_name, O_WRONLY | O_CREAT | O_EXCL, "w");
+	if (!out)
+		return;
+	mm_history_print(history, out);
+	failed = ferror(out);
+	if (fclose(out) != 0 || failed || renameat(folder_fd, temp_name, folder_fd, name) < 0)
+		unlinkat(folder_fd, temp_name, 0);
+}
+
+/*
+ * Returns a descriptor to close, or -1. The wait is bounded, since the holder's node may hang, and
+ * some file systems have no flock. A writer without the lock may lose another's entries.
+ */
+static int take_lock(int folder_fd)
+{
+	/* Whoever can open the file can hold its lock, so the user must not. */
+	int fd = openat(folder_fd, LOCK_FILE, O_WRONLY | O_CREAT | OPEN_FLAGS, 0600);
+
+	for (int tries = 0; fd >= 0 && tries < LOCK_TRIES; tries++) {
+		if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+			break;
+		poll(NULL, 0, LOCK_PAUSE_MS);
+	}
+	return fd;
+}
+
 void mm_history_add(const struct mm_store *store, const struct mm_job_record *job)
 {
-	(void)store;
-	(void)job;
+	struct mm_history_entry entry;
+	struct mm_history history;
+	struct mm_error ignored;
+	char name[16];
+	int folder_fd;
+	int lock_fd;
+
+	if (!job->submission || !mm_history_entry_of(job, &entry))
+		return;
+	folder_fd = mm_store_open_user(store, mm_job_key_of(&job->facts), MM_TO_WRITE, &ignored);
+	folder_fd = mm_store_descend(folder_fd, FOLDER, MM_TO_WRITE, 0755);
+	if (folder_fd < 0)
+		return;
+	MM_FORMAT(name, "%03u", file_number(entry.key));
+	lock_fd = take_lock(folder_fd);
+	if (read_file(folder_fd, name, &history) == 0) {
+		mm_history_insert(&history, &entry);
+		replace_file(folder_fd, name, &history);
+	}
+	if (lock_fd >= 0)
+		close(lock_fd);
+	close(folder_fd);
+}
+
+void mm_history_read(const struct mm_store *store, const char *cluster, uint64_t uid, uint64_t key,
+		     struct mm_history *history)
+{
+	char path[PATH_MAX];
+
+	MM_FORMAT(path, "%s/%s/%" PRIu64 "/" FOLDER "/%03u", store->path, cluster, uid,
+		  file_number(key));
+	if (read_file(AT_FDCWD, path, history) < 0)
+		history->count = 0;
+	mm_history_keep_key(history, key);
 }
 
 struct mm_unit_sizing mm_history_size_members(const struct mm_store *store,
 					      const struct mm_job_record *job)
 {
-	(void)store;
-	(void)job;
-	return (struct mm_unit_sizing){ .bytes = MM_UNKNOWN };
+	struct mm_history_entry member;
+	struct mm_history history;
+
+	if (!mm_history_entry_of(job, &member))
+		return (struct mm_unit_sizing){ .bytes = MM_UNKNOWN };
+	mm_history_read(store, job->facts.cluster, job->facts.uid, member.key, &history);
+	mm_history_keep_array(&history, member.array_job_id);
+	return mm_auto_size(&history, &member);
 }

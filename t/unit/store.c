@@ -1,4 +1,5 @@
 /* The record folder on a real file system: what is deleted, and what never is. */
+#include "folder.h"
 #include "records.h"
 
 #include "store/load.h"
@@ -10,7 +11,6 @@
 #include "store/save.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -18,29 +18,16 @@
 #define DAY 86400L
 #define RECORD "/n1.1000.0.json"
 
-static char top[32];
 static struct mm_store store;
 
 static int enter_empty_folder(void **state __attribute__((unused)))
 {
-	MM_COPY(top, "/tmp/mem-model-store-XXXXXX");
 	store = (struct mm_store){ .path = "store",
 				   .open_to_all = true,
 				   .max_size_bytes = 1,
 				   .has_size = true,
 				   .max_age_seconds = MM_UNLIMITED };
-	return mkdtemp(top) ? chdir(top) : -1;
-}
-
-static int remove_entry(const char *path, const struct stat *status __attribute__((unused)),
-			int type __attribute__((unused)), struct FTW *walk __attribute__((unused)))
-{
-	return remove(path);
-}
-
-static int remove_folder(void **state __attribute__((unused)))
-{
-	return chdir("/") | nftw(top, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	return make_folder();
 }
 
 static void shell(const char *command)

@@ -1,0 +1,124 @@
+#include "record/history-entry.h"
+
+#include "core/hash.h"
+#include "core/text.h"
+#include "record/runs.h"
+
+/* Text is scrubbed when a record is read, and the key must be the same before and after. */
+static uint64_t add_scrubbed(uint64_t hash, const char *text)
+{
+	char copy[PATH_MAX];
+
+	MM_COPY(copy, text);
+	mm_scrub(copy);
+	return mm_hash_add(hash, copy);
+}
+
+uint64_t mm_history_key(const char *job_name, const struct mm_submission *submission)
+{
+	bool has_script = *submission->script;
+	char label[MM_LABEL_SIZE];
+	uint64_t hash;
+
+	MM_COPY(label, submission->label);
+	for (char *at = label; *at; at++)
+		if (*at >= 'A' && *at <= 'Z') /* whatever the user's locale */
+			*at += 'a' - 'A';
+	if (*label)
+		return add_scrubbed(mm_hash_add(MM_EMPTY_HASH, "label"), label) % MM_HISTORY_KEYS;
+	hash = mm_hash_add(MM_EMPTY_HASH, has_script ? "script" : "directory");
+	hash = add_scrubbed(hash, job_name);
+	return add_scrubbed(hash, has_script ? submission->script : submission->directory) %
+	       MM_HISTORY_KEYS;
+}
+
+static void raise_per_unit(uint64_t *unit_bytes, uint64_t bytes, uint64_t units)
+{
+	*unit_bytes = mm_max(*unit_bytes, mm_divide_up(mm_known_or(bytes, 0), units));
+}
+
+/* Each unit must hold what the fullest unit of any node or step needs. */
+static void add_node(struct mm_history_entry *entry, const struct mm_node_record *node)
+{
+	bool is_per_cpu = entry->form == MM_PER_CPU;
+	uint64_t request_bytes = mm_known_or(node->request_bytes, 0);
+	uint64_t units = is_per_cpu ? mm_max(request_bytes / entry->request_bytes, 1) : 1;
+
+	entry->least_units = mm_min(entry->least_units, units);
+	entry->most_units = mm_max(entry->most_units, units);
+	raise_per_unit(&entry->peak_bytes, node->peak.likely_bytes[1], units);
+	raise_per_unit(&entry->peak_bytes, node->least_request_bytes, units);
+	raise_per_unit(&entry->floor_bytes, node->floor_bytes, units);
+	raise_per_unit(&entry->file_bytes, node->reused_file_bytes, units);
+	for (size_t i = 0; is_per_cpu && i < node->step_count; i++) {
+		const struct mm_step_record *step = &node->steps[i];
+
+		if (!mm_step_has_some_units(node, step, entry->request_bytes))
+			continue;
+		units = mm_max(step->request_bytes / entry->request_bytes, 1);
+		raise_per_unit(&entry->peak_bytes, step->peak_bytes, units);
+		raise_per_unit(&entry->file_bytes, node->reused_file_bytes, units);
+	}
+}
+
+/* Older records do not say what the job asked for, only what it had. */
+static void set_shape(struct mm_history_entry *entry, const struct mm_job_record *job,
+		      const struct mm_submission *submission)
+{
+	entry->tasks = submission->tasks;
+	entry->tasks_per_node = mm_max(submission->tasks_per_node, 1);
+	entry->cpus_per_node = entry->tasks_per_node * mm_max(submission->cpus_per_task, 1);
+	for (size_t i = 0; submission->tasks_per_node == 0 && i < job->node_count; i++) {
+		entry->tasks_per_node =
+			mm_higher_known(job->nodes[i].concurrent_tasks, entry->tasks_per_node);
+		entry->cpus_per_node = mm_higher_known(job->nodes[i].cpus, entry->cpus_per_node);
+	}
+}
+
+static void set_needs(struct mm_history_entry *entry, const struct mm_job_record *job,
+		      const struct mm_retry_facts *retry)
+{
+	entry->least_units = MM_UNLIMITED;
+	for (size_t i = 0; i < job->node_count; i++)
+		add_node(entry, &job->nodes[i]);
+	/* This covers the job's earlier attempts too. */
+	raise_per_unit(&entry->peak_bytes, job->least_request_bytes, entry->most_units);
+	if (entry->kind == MM_RUN_STARVED)
+		raise_per_unit(&entry->floor_bytes, job->advice.unit_bytes, 1);
+	/* It failed with less and completed with this, so it needs more than its peak shows. */
+	if (retry->failed_below_typed && job->state == MM_JOB_COMPLETED)
+		raise_per_unit(&entry->floor_bytes, entry->typed_bytes, 1);
+}
+
+bool mm_history_entry_of(const struct mm_job_record *job, struct mm_history_entry *entry)
+{
+	static const struct mm_submission unknown = { .retry = MM_NO_RETRY_FACTS };
+	const struct mm_submission *submission = job->submission ? job->submission : &unknown;
+	const struct mm_retry_facts *retry = &submission->retry;
+	uint64_t request_bytes = mm_job_unit_request_bytes(job);
+	uint64_t end_time = mm_known_or(job->end_time, job->saved_time);
+	bool is_retried_kill = job->ran_out && retry->next_bytes != MM_UNKNOWN;
+
+	if (job->advice.form == MM_PER_GPU || request_bytes == 0 ||
+	    request_bytes > MM_MAX_UNIT_BYTES)
+		return false;
+	*entry = (struct mm_history_entry){
+		.key = mm_history_key(job->facts.job_name, submission),
+		.job_id = job->facts.job_id,
+		.array_job_id = job->facts.array_job_id,
+		.array_task_id = job->facts.array_task_id,
+		.restart_count = mm_known_or(job->facts.restart_count, 0),
+		.end_time = end_time,
+		.seconds = mm_sub_sat(end_time, job->start_time),
+		.state = job->state,
+		.kind = is_retried_kill ? MM_RUN_KILLED : mm_run_kind_of(job),
+		.form = job->advice.form,
+		.placement = retry->placement,
+		.is_default = retry->is_default,
+		.typed_bytes = mm_known_or(retry->typed_bytes, request_bytes),
+		.request_bytes = request_bytes,
+	};
+	set_shape(entry, job, submission);
+	set_needs(entry, job, retry);
+	return entry->typed_bytes > 0 && entry->most_units <= MM_MAX_UNITS;
+}

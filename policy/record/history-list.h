@@ -1,0 +1,25 @@
+/* A bounded list of history entries, and which of them it drops. */
+#ifndef MM_RECORD_HISTORY_LIST_H
+#define MM_RECORD_HISTORY_LIST_H
+
+#include "core/history.h"
+#include "record/history-entry.h"
+
+#define MM_MAX_ENTRIES 128
+
+/* Zero-initialize. The job that ended last is first. A key has at most MM_MAX_RUNS entries. */
+struct mm_history {
+	struct mm_history_entry entries[MM_MAX_ENTRIES + 1];
+	size_t count;
+};
+
+bool mm_history_is_newer(const struct mm_history_entry *a, const struct mm_history_entry *b);
+
+/* The entry replaces that of an earlier attempt of its job. */
+void mm_history_insert(struct mm_history *history, const struct mm_history_entry *entry);
+
+/* These drop all other entries. */
+void mm_history_keep_key(struct mm_history *history, uint64_t key);
+void mm_history_keep_array(struct mm_history *history, uint64_t array_job_id);
+
+#endif

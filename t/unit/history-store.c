@@ -1,0 +1,303 @@
+/* The history that `auto` sizes jobs from: its entries, its bounds and its files. */
+#include "folder.h"
+#include "records.h"
+
+#include "store/history.h"
+#include "store/prune.h"
+#include "store/save.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define FOLDER "store/c/1000/history"
+
+static struct mm_submission submission;
+static struct mm_history history;
+static const struct mm_store store = { .path = "store",
+				       .open_to_all = true,
+				       .max_size_bytes = MM_UNLIMITED,
+				       .has_size = true,
+				       .max_age_seconds = 1 };
+
+static int enter_empty_folder(void **state __attribute__((unused)))
+{
+	submission = (struct mm_submission){ .script = "/job.sh",
+					     .tasks_per_node = 1,
+					     .retry = MM_NO_RETRY_FACTS };
+	history.count = 0;
+	return make_folder();
+}
+
+static struct mm_node_record run(uint64_t job_id, uint64_t peak_bytes)
+{
+	struct mm_node_record record = as_lead(node_record("n1", 1000 + job_id, peak_bytes), 1, 0);
+
+	record.job.job_id = job_id;
+	record.submission = &submission;
+	return record;
+}
+
+static struct mm_node_record member(uint64_t array_job_id, uint64_t task, uint64_t peak_bytes)
+{
+	struct mm_node_record record = run(array_job_id + task, peak_bytes);
+
+	record.job.array_job_id = array_job_id;
+	record.job.array_task_id = task;
+	return record;
+}
+
+static void add(struct mm_node_record record)
+{
+	const struct mm_job_record job = mm_job_record_of(&record);
+
+	mm_history_add(&store, &job);
+}
+
+static size_t read_back(void)
+{
+	mm_history_read(&store, "c", 1000, mm_history_key("", &submission), &history);
+	return history.count;
+}
+
+static struct mm_history_entry entry_of(struct mm_node_record *nodes, size_t count)
+{
+	struct mm_job_record job = { .facts = nodes->job, .nodes = nodes, .node_count = count };
+	struct mm_history_entry entry;
+
+	mm_job_total(&job);
+	assert_true(mm_history_entry_of(&job, &entry));
+	return entry;
+}
+
+static struct mm_unit_sizing size_members(struct mm_node_record record)
+{
+	const struct mm_job_record job = mm_job_record_of(&record);
+
+	return mm_history_size_members(&store, &job);
+}
+
+static const char *only_file(void)
+{
+	static char path[PATH_MAX];
+	glob_t found;
+
+	assert_int_equal(glob(FOLDER "/[0-9]*", 0, NULL, &found), 0);
+	assert_int_equal(found.gl_pathc, 1);
+	MM_COPY(path, found.gl_pathv[0]);
+	globfree(&found);
+	return path;
+}
+
+TEST(a_cpu_holds_what_the_fullest_cpu_of_any_node_or_step_needs)
+{
+	struct mm_node_record nodes[] = { run(1, MIB(1200)), node_record("n2", 1001, MIB(500)) };
+	struct mm_step_record step = { "0", .request_bytes = MIB(2048), .peak_bytes = MIB(1100) };
+	struct mm_history_entry entry;
+
+	nodes[0].request_per_cpu_bytes = nodes[1].request_bytes = MM_GIB;
+	entry = entry_of(nodes, 2);
+	assert_int_equal(entry.peak_bytes, MIB(500));
+	assert_int_equal(entry.typed_bytes, MM_GIB);
+	assert_int_equal(entry.least_units, 1);
+	assert_int_equal(entry.most_units, 4);
+	nodes[0].steps = &step;
+	nodes[0].step_count = 1;
+	assert_int_equal(entry_of(nodes, 2).peak_bytes, MIB(550));
+	step.own_request = true;
+	assert_int_equal(entry_of(nodes, 2).peak_bytes, MIB(500));
+}
+
+TEST(the_node_with_fewest_cpus_gets_the_least_headroom_too)
+{
+	struct mm_node_record nodes[] = { run(1, MIB(100)), node_record("n2", 1001, MIB(50)) };
+	struct mm_history_entry entry;
+
+	nodes[0].request_per_cpu_bytes = nodes[1].request_bytes = MIB(256);
+	entry = entry_of(nodes, 2);
+	mm_history_insert(&history, &entry);
+	assert_in_range(mm_auto_size(&history, &entry).bytes, MIB(50 + 32), MIB(128));
+}
+
+TEST(only_hard_floors_are_kept)
+{
+	struct mm_node_record record = run(1, MIB(100));
+
+	record.ran_out = record.failed = true;
+	assert_int_equal(entry_of(&record, 1).kind, MM_RUN_KILLED);
+	assert_int_equal(entry_of(&record, 1).floor_bytes, 0);
+	record.ran_out = false;
+	submission.retry.typed_bytes = MIB(3000);
+	submission.retry.failed_below_typed = true;
+	record.floor_bytes = MIB(300);
+	assert_int_equal(entry_of(&record, 1).floor_bytes, MIB(300));
+	record.failed = false;
+	assert_int_equal(entry_of(&record, 1).floor_bytes, MIB(3000));
+	record.files_bytes = MM_GIB;
+	assert_true(entry_of(&record, 1).floor_bytes > record.request_bytes);
+}
+
+TEST(an_older_record_has_the_shape_that_it_ran_in)
+{
+	struct mm_node_record record = run(1, MIB(100));
+
+	record.cpus = 8;
+	record.concurrent_tasks = 2;
+	submission.cpus_per_task = 3;
+	assert_int_equal(entry_of(&record, 1).cpus_per_node, 3);
+	submission.tasks_per_node = submission.cpus_per_task = 0;
+	assert_int_equal(entry_of(&record, 1).cpus_per_node, 8);
+	assert_int_equal(entry_of(&record, 1).tasks_per_node, 2);
+}
+
+TEST(a_later_attempt_replaces_an_earlier_one_in_either_order)
+{
+	struct mm_node_record killed = run(1, MIB(4096));
+	struct mm_node_record retried = as_lead(run(2, MIB(5000)), 1, 1);
+
+	killed.ran_out = killed.failed = true;
+	retried.job.job_id = 1;
+	add(killed);
+	assert_int_equal(read_back(), 1);
+	assert_int_equal(history.entries->kind, MM_RUN_KILLED);
+	add(retried);
+	add(killed);
+	assert_int_equal(read_back(), 1);
+	assert_int_equal(history.entries->peak_bytes, MIB(5000));
+}
+
+TEST(members_are_sized_from_their_own_array_and_counted_without_a_figure)
+{
+	struct mm_node_record per_gpu = member(100, 1, MIB(1000));
+	struct mm_unit_sizing sizing;
+
+	assert_int_equal(size_members(member(100, 1, MIB(1000))).run_count, 0);
+	for (uint64_t task = 1; task <= 3; task++) {
+		add(member(100, task, MIB(1000)));
+		add(member(200, task, MIB(3900)));
+	}
+	add(run(300, MIB(3000)));
+	sizing = size_members(member(100, 1, MIB(1000)));
+	assert_in_range(sizing.bytes, MIB(1030), MIB(1400));
+	assert_in_range(sizing.bytes / MM_FULL_SHARE * sizing.warn_share, MIB(1000), sizing.bytes);
+	assert_int_equal(sizing.run_count, 3);
+	sizing = size_members(member(200, 1, MIB(3900)));
+	assert_int_equal(sizing.bytes, MM_UNKNOWN);
+	assert_int_equal(sizing.run_count, 3);
+	per_gpu.request_per_gpu_bytes = per_gpu.request_bytes;
+	assert_int_equal(size_members(per_gpu).bytes, MM_UNKNOWN);
+}
+
+static void insert(uint64_t key, uint64_t job_id)
+{
+	mm_history_insert(&history, &(struct mm_history_entry){
+					    .key = key, .job_id = job_id, .end_time = job_id });
+}
+
+TEST(a_flood_of_new_scripts_neither_grows_a_file_nor_crowds_out_a_history)
+{
+	for (uint64_t id = 1; id <= 80; id++)
+		insert(1, id);
+	for (uint64_t id = 100; id < 1000; id++)
+		insert(id, id);
+	assert_int_equal(history.count, MM_MAX_ENTRIES);
+	assert_int_equal(history.entries->key, 999);
+	mm_history_keep_key(&history, 1);
+	assert_int_equal(history.count, MM_MAX_RUNS);
+	assert_int_equal(history.entries[MM_MAX_RUNS - 1].job_id, 31);
+}
+
+TEST(a_new_script_finds_room_in_a_file_of_long_histories)
+{
+	for (uint64_t id = 1; id <= 200; id++)
+		insert(id % 4, id);
+	insert(9, 201);
+	insert(0, 202);
+	mm_history_keep_key(&history, 9);
+	assert_int_equal(history.count, 1);
+}
+
+TEST(writers_at_once_lose_nothing)
+{
+	for (uint64_t writer = 0; writer < 8; writer++) {
+		if (fork() > 0)
+			continue;
+		for (uint64_t i = 0; i < 6; i++)
+			add(run(10 * writer + i, MIB(100)));
+		_exit(0);
+	}
+	while (wait(NULL) > 0)
+		continue;
+	assert_int_equal(read_back(), 48);
+}
+
+TEST(damaged_lines_are_skipped)
+{
+	char line[256];
+	FILE *file;
+
+	add(run(1, MIB(100)));
+	add(run(2, MIB(100)));
+	file = fopen(only_file(), "r+");
+	assert_non_null(fgets(line, sizeof(line), file));
+	rewind(file);
+	fputs("?", file);
+	fseek(file, 0, SEEK_END);
+	fprintf(file, "\n1 2 3\n%05000d\n%.*s", 0, (int)strlen(line) - 1, line);
+	fclose(file);
+	assert_int_equal(read_back(), 1);
+	add(run(3, MIB(100)));
+	assert_int_equal(read_back(), 2);
+}
+
+TEST(a_link_or_a_fifo_in_the_folder_is_replaced_and_not_followed)
+{
+	struct stat status;
+	const char *path;
+
+	add(run(1, MIB(100)));
+	path = only_file();
+	assert_int_equal(rename(path, "store/other") | symlink("../../../other", path), 0);
+	assert_int_equal(read_back(), 0);
+	add(run(2, MIB(100)));
+	assert_int_equal(read_back(), 1);
+	assert_int_equal(unlink(path) | mkfifo(path, 0600), 0);
+	add(run(3, MIB(100)));
+	assert_int_equal(read_back(), 1);
+	assert_int_equal(stat(FOLDER "/lock", &status), 0);
+	assert_int_equal(status.st_mode & 077, 0);
+}
+
+TEST(it_outlasts_pruning)
+{
+	const struct timespec long_ago[2] = { 0 };
+	struct mm_node_record record = run(1, MIB(100));
+	struct mm_pruning pruning;
+	struct mm_error error;
+
+	assert_int_equal(mm_store_save(&store, &record, &error), 0);
+	add(record);
+	assert_int_equal(utimensat(AT_FDCWD, "store/c/1000/0/1", long_ago, 0) |
+				 utimensat(AT_FDCWD, FOLDER, long_ago, 0) |
+				 utimensat(AT_FDCWD, only_file(), long_ago, 0),
+			 0);
+	assert_int_equal(mm_store_prune(&store, &pruning, &error), 0);
+	assert_int_equal(pruning.deleted_jobs, 1);
+	assert_int_equal(read_back(), 1);
+}
+
+#define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_empty_folder, remove_folder)
+
+RUN_TESTS(IN_FOLDER(a_cpu_holds_what_the_fullest_cpu_of_any_node_or_step_needs),
+	  IN_FOLDER(the_node_with_fewest_cpus_gets_the_least_headroom_too),
+	  IN_FOLDER(only_hard_floors_are_kept),
+	  IN_FOLDER(an_older_record_has_the_shape_that_it_ran_in),
+	  IN_FOLDER(a_later_attempt_replaces_an_earlier_one_in_either_order),
+	  IN_FOLDER(members_are_sized_from_their_own_array_and_counted_without_a_figure),
+	  IN_FOLDER(a_flood_of_new_scripts_neither_grows_a_file_nor_crowds_out_a_history),
+	  IN_FOLDER(a_new_script_finds_room_in_a_file_of_long_histories),
+	  IN_FOLDER(writers_at_once_lose_nothing), IN_FOLDER(damaged_lines_are_skipped),
+	  IN_FOLDER(a_link_or_a_fifo_in_the_folder_is_replaced_and_not_followed),
+	  IN_FOLDER(it_outlasts_pruning))
