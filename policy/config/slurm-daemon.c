@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#define PID_SIZE 16
 #define UID_KEY "Uid:"
 #define CONF_KEY "SLURM_CONF="
 
@@ -45,18 +46,26 @@ static char *read_item(const char *pid, const char *file, int separator, const c
 	return value;
 }
 
-/* Use the real uid: the folder in /proc is root's for any process that is not dumpable. */
-static bool is_daemon(const char *pid, const char *name)
+/* MM_DAEMON_KINDS for any other process. */
+static enum mm_daemon_kind kind_of(const char *pid)
 {
+	static const char *const names[MM_DAEMON_KINDS] = { [MM_SLURMD] = "slurmd",
+							    [MM_SLURMCTLD] = "slurmctld",
+							    [MM_SACKD] = "sackd",
+							    [MM_SLURMDBD] = "slurmdbd" };
 	char *command = read_item(pid, "comm", '\n', "");
-	char *uids = command && strcmp(mm_trim(command), name) == 0 ?
-			     read_item(pid, "status", '\n', UID_KEY) :
-			     NULL;
-	bool result = uids && mm_slurm_is_admin((uid_t)strtoul(uids, NULL, 10));
+	enum mm_daemon_kind kind = command ? MM_SLURMD : MM_DAEMON_KINDS;
+	char *uids;
 
+	while (kind < MM_DAEMON_KINDS && strcmp(mm_trim(command), names[kind]) != 0)
+		kind++;
+	/* Use the real uid: the folder in /proc is root's for any process that is not dumpable. */
+	uids = kind < MM_DAEMON_KINDS ? read_item(pid, "status", '\n', UID_KEY) : NULL;
+	if (!uids || !mm_slurm_is_admin((uid_t)strtoul(uids, NULL, 10)))
+		kind = MM_DAEMON_KINDS;
 	free(command);
 	free(uids);
-	return result;
+	return kind;
 }
 
 /* A relative path would be taken from our working folder, not the daemon's. */
@@ -78,21 +87,35 @@ static void describe(const char *pid, struct mm_slurm_daemon *daemon)
 	take_path(read_item(pid, "environ", '\0', CONF_KEY), daemon->conf);
 }
 
-bool mm_slurm_daemon_find(const char *name, struct mm_slurm_daemon *daemon)
+static void scan(char pids[MM_DAEMON_KINDS][PID_SIZE])
 {
 	DIR *processes = opendir("/proc");
 	const struct dirent *entry;
-	bool found = false;
 	uint64_t pid;
 
-	memset(daemon, 0, sizeof(*daemon));
 	if (!processes)
-		return false;
-	while (!found && (entry = readdir(processes))) {
-		found = mm_parse_number(entry->d_name, &pid) && is_daemon(entry->d_name, name);
-		if (found)
-			describe(entry->d_name, daemon);
+		return;
+	while ((entry = readdir(processes))) {
+		enum mm_daemon_kind kind = mm_parse_number(entry->d_name, &pid) ?
+						   kind_of(entry->d_name) :
+						   MM_DAEMON_KINDS;
+
+		if (kind < MM_DAEMON_KINDS && !*pids[kind])
+			MM_COPY(pids[kind], entry->d_name);
 	}
 	closedir(processes);
-	return found;
+}
+
+bool mm_slurm_daemon_find(enum mm_daemon_kind kind, struct mm_slurm_daemon *daemon)
+{
+	static char pids[MM_DAEMON_KINDS][PID_SIZE];
+	static bool has_scanned;
+
+	if (!has_scanned)
+		scan(pids);
+	has_scanned = true;
+	memset(daemon, 0, sizeof(*daemon));
+	if (*pids[kind])
+		describe(pids[kind], daemon);
+	return *pids[kind];
 }

@@ -13,8 +13,6 @@
 
 #define CONF_NAME "/slurm.conf"
 
-static const char *const daemon_names[] = { "slurmd", "slurmctld", "sackd", "slurmdbd" };
-
 static const char *const usual_prefixes[] = {
 #ifdef MM_SLURM_PREFIX
 	MM_SLURM_PREFIX,
@@ -82,8 +80,8 @@ static bool search_prefixes(char squeue[PATH_MAX])
 	struct mm_slurm_daemon daemon;
 	char folder[PATH_MAX];
 
-	for (size_t i = 0; i < MM_COUNT(daemon_names); i++)
-		if (mm_slurm_daemon_find(daemon_names[i], &daemon) && *daemon.program &&
+	for (enum mm_daemon_kind kind = 0; kind < MM_DAEMON_KINDS; kind++)
+		if (mm_slurm_daemon_find(kind, &daemon) && *daemon.program &&
 		    MM_FORMAT(folder, "%s/../bin", dirname(daemon.program)) &&
 		    try_commands(folder, squeue))
 			return true;
@@ -139,9 +137,8 @@ static bool find_unusual_conf(const char *prefix, char conf[PATH_MAX])
 	char path[PATH_MAX];
 
 	/* Not resolved: cgroup.conf and plugstack.conf lie beside the name that Slurm was given. */
-	for (size_t i = 0; i < MM_COUNT(daemon_names); i++)
-		if (mm_slurm_daemon_find(daemon_names[i], &daemon) &&
-		    access(daemon.conf, F_OK) == 0)
+	for (enum mm_daemon_kind kind = 0; kind < MM_DAEMON_KINDS; kind++)
+		if (mm_slurm_daemon_find(kind, &daemon) && access(daemon.conf, F_OK) == 0)
 			return mm_format(conf, PATH_MAX, "%s", daemon.conf);
 	for (size_t i = 0; *prefix && i < MM_COUNT(folders); i++)
 		if (MM_FORMAT(path, "%s/%s" CONF_NAME, prefix, folders[i]) &&

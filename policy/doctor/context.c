@@ -91,7 +91,7 @@ void mm_doctor_gather(struct mm_doctor_context *context, bool as_compute_node)
 			    read_release(context->install.squeue, &context->slurm_release,
 					 &context->release_result.error));
 	/* A host with no Slurm at all is for `mem-model run`. */
-	context->runs_jobs = as_compute_node || mm_slurm_daemon_find("slurmd", &slurmd) ||
+	context->runs_jobs = as_compute_node || mm_slurm_daemon_find(MM_SLURMD, &slurmd) ||
 			     !(context->has_slurm_conf || context->slurm_release);
 }
 
