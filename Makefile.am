@@ -204,6 +204,7 @@ mem_model_SOURCES = \
 	policy/cli/listing.c policy/cli/listing.h \
 	policy/cli/main.c \
 	policy/cli/ordering.c policy/cli/ordering.h \
+	policy/cli/remembered.c policy/cli/remembered.h \
 	policy/cli/report.c \
 	policy/cli/run-cgroup.c policy/cli/run-cgroup.h \
 	policy/cli/run.c \

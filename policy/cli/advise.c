@@ -1,5 +1,6 @@
 #include "cli/complain.h"
 #include "cli/gather.h"
+#include "cli/remembered.h"
 #include "cli/verbs.h"
 #include "core/text.h"
 #include "report/array.h"
@@ -21,7 +22,7 @@ static const char help[] =
 	"With none of these, it is for your last job.\n\n"
 	"  --option  only the option, or nothing if there is no history:\n"
 	"            sbatch $(mem-model advise --option job.sh) job.sh\n"
-	"  --json    one JSON object, with advice_mem_bytes\n\n"
+	"  --json    one JSON object, with advice_mem_bytes and auto_mem_bytes\n\n"
 	"--user, --account, --clusters, --state, --since, --until and --store are as for\n"
 	"mem-model report.\n";
 
@@ -163,7 +164,9 @@ static int print_advice(const struct request *request, const struct mm_gathering
 	if (request->form == AS_OPTION) {
 		puts(mm_outlook_option(&outlook).text);
 	} else if (request->form == AS_JSON) {
-		mm_write_forecast(gathering->name, &outlook, array, stdout);
+		mm_write_forecast(gathering->name, &outlook, array,
+				  mm_auto_request_after(&gathering->runs, !gathering->mixes_labels),
+				  stdout);
 	} else {
 		mm_report_forecast(gathering->name, &gathering->runs, &outlook, stdout);
 	}
@@ -186,6 +189,9 @@ static int advise(struct request *request)
 			 mm_gather_listed(selection, &gathering) :
 			 mm_gather_history(selection, request->path ? &request->script : NULL,
 					   &gathering);
+	if (status == EXIT_SUCCESS && !gathering.has_ended)
+		mm_gather_remembered(selection, request->path ? &request->script : NULL,
+				     &gathering);
 	mm_gather_array_of_bare_id(selection, &array);
 	has_array = array.has_ended && (array.runs.count > 1 || !gathering.has_ended) &&
 		    !mixes_clusters(&array.runs);

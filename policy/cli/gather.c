@@ -45,6 +45,7 @@ static bool add_run(struct mm_job_record *job, const char *step, void *data)
 		return false;
 	run->hit_fixed_limit = *mm_phrase_fixed_limit(job).text ||
 			       (job->outgrew && *mm_remedies_of(job, NULL).limits.text);
+	run->has_entry = job->state != MM_JOB_RUNNING && mm_history_entry_of(job, &run->entry);
 	run->unexplained_bytes = mm_unexplained_read_bytes(job);
 	if (job->state != MM_JOB_RUNNING &&
 	    (!gathering->has_ended || job->start_time > gathering->name_time)) {

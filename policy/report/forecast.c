@@ -195,7 +195,7 @@ void mm_report_forecast(const char *name, const struct mm_runs *runs,
 }
 
 void mm_write_forecast(const char *name, const struct mm_outlook *outlook,
-		       const struct mm_outlook *array, FILE *out)
+		       const struct mm_outlook *array, struct mm_auto_request by_auto, FILE *out)
 {
 	const struct mm_forecast *forecast = &outlook->forecast;
 	struct json_object *object = json_object_new_object();
@@ -211,6 +211,8 @@ void mm_write_forecast(const char *name, const struct mm_outlook *outlook,
 	mm_json_add_number(object, "advice_mem_per_gpu_bytes",
 			   form == MM_PER_GPU ? outlook->unit_bytes : MM_UNKNOWN);
 	mm_json_add_number(object, "advice_file_bytes", forecast->file_bytes);
+	mm_json_add_number(object, "auto_mem_bytes", by_auto.node_bytes);
+	mm_json_add_number(object, "auto_mem_per_cpu_bytes", by_auto.cpu_bytes);
 	mm_json_add_text(object, "option", mm_outlook_option(outlook).text);
 	mm_json_add_text(object, "array_option", array ? mm_outlook_option(array).text : "");
 	mm_json_add_text(object, "history", patterns[forecast->pattern]);

@@ -2,6 +2,7 @@
 #ifndef MM_REPORT_FORECAST_H
 #define MM_REPORT_FORECAST_H
 
+#include "record/auto-size.h"
 #include "record/outlook.h"
 
 #include <stdio.h>
@@ -14,6 +15,6 @@ void mm_report_forecast(const char *name, const struct mm_runs *runs,
 
 /* `array` is the advice for the whole array, if the job's id is also an array's; else NULL. */
 void mm_write_forecast(const char *name, const struct mm_outlook *outlook,
-		       const struct mm_outlook *array, FILE *out);
+		       const struct mm_outlook *array, struct mm_auto_request by_auto, FILE *out);
 
 #endif
