@@ -204,6 +204,7 @@ mem_model_SOURCES = \
 	policy/cli/listing.c policy/cli/listing.h \
 	policy/cli/main.c \
 	policy/cli/ordering.c policy/cli/ordering.h \
+	policy/cli/proposal.c policy/cli/proposal.h \
 	policy/cli/remembered.c policy/cli/remembered.h \
 	policy/cli/report.c \
 	policy/cli/run-cgroup.c policy/cli/run-cgroup.h \
@@ -211,6 +212,7 @@ mem_model_SOURCES = \
 	policy/cli/script.c policy/cli/script.h \
 	policy/cli/selection.c policy/cli/selection.h \
 	policy/cli/settings.c policy/cli/settings.h \
+	policy/cli/size.c \
 	policy/cli/table.c policy/cli/table.h \
 	policy/cli/timestamp.c policy/cli/timestamp.h \
 	policy/cli/verbs.h \

@@ -8,11 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum verb { REPORT, ADVISE, COLLECT, DOCTOR, RUN, HELP };
+enum verb { REPORT, ADVISE, COLLECT, DOCTOR, RUN, SIZE, HELP };
 
 static const char *const verb_words[] = {
-	[REPORT] = "report", [ADVISE] = "advise", [COLLECT] = "collect",
-	[DOCTOR] = "doctor", [RUN] = "run",	  [HELP] = "help"
+	[REPORT] = "report", [ADVISE] = "advise", [COLLECT] = "collect", [DOCTOR] = "doctor",
+	[RUN] = "run",	     [SIZE] = "size",	  [HELP] = "help"
 };
 static const struct mm_vocabulary verbs = { "verb", verb_words, MM_COUNT(verb_words) };
 
@@ -23,6 +23,7 @@ static int print_usage(FILE *out, int status)
 	      "       " MM_COLLECT_USAGE "\n"
 	      "       " MM_DOCTOR_USAGE "\n"
 	      "       " MM_RUN_USAGE "\n"
+	      "       " MM_SIZE_USAGE "\n"
 	      "       mem-model --version\n\n"
 	      "Shows how much memory a job that ran with --mem-model really needed, and what "
 	      "to\nask for next time. Each verb has its own --help.\n",
@@ -53,6 +54,8 @@ static int dispatch(int argc, char **argv)
 		return mm_verb_doctor(argc - 1, argv + 1);
 	case RUN:
 		return mm_verb_run(argc - 1, argv + 1);
+	case SIZE:
+		return mm_verb_size(argc - 1, argv + 1);
 	case HELP:
 		return print_usage(stdout, EXIT_SUCCESS);
 	default:

@@ -8,6 +8,9 @@ int mm_verb_report(int argc, char **argv);
 #define MM_ADVISE_USAGE "mem-model advise [OPTION...] [SCRIPT | JOBID...]"
 int mm_verb_advise(int argc, char **argv);
 
+#define MM_SIZE_USAGE "mem-model size [OPTION...] [SCRIPT]"
+int mm_verb_size(int argc, char **argv);
+
 #define MM_COLLECT_USAGE "mem-model collect [--clusters LIST]"
 int mm_verb_collect(int argc, char **argv);
 

@@ -15,6 +15,7 @@
 
 static const char *const key_words[MM_CONF_KEY_COUNT] = {
 	[MM_CONF_CLUSTER_NAME] = "ClusterName",
+	[MM_CONF_FILTER_PLUGINS] = "CliFilterPlugins",
 	[MM_CONF_GATHER_PARAMS] = "JobAcctGatherParams",
 	[MM_CONF_GATHER_TYPE] = "JobAcctGatherType",
 	[MM_CONF_MAIL_PROG] = "MailProg",
@@ -22,9 +23,11 @@ static const char *const key_words[MM_CONF_KEY_COUNT] = {
 	[MM_CONF_PLUGSTACK] = "PlugStackConfig",
 	[MM_CONF_PROCTRACK_TYPE] = "ProctrackType",
 	[MM_CONF_PROLOG_FLAGS] = "PrologFlags",
+	[MM_CONF_REQUEUE] = "JobRequeue",
 	[MM_CONF_SELECT_PARAMS] = "SelectTypeParameters",
 	[MM_CONF_SLURM_USER] = "SlurmUser",
 	[MM_CONF_STORAGE_TYPE] = "AccountingStorageType",
+	[MM_CONF_SUBMIT_PLUGINS] = "JobSubmitPlugins",
 	[MM_CONF_TASK_PLUGIN] = "TaskPlugin",
 	[MM_CONF_VSIZE_FACTOR] = "VSizeFactor",
 	[MM_CONF_ALLOWED_RAM] = "AllowedRAMSpace",
@@ -139,13 +142,38 @@ static void record_host(struct parser *parser, const char *host)
 		parser->conf->has_several_hosts = true;
 }
 
+static bool is_yes(const char *value)
+{
+	static const char *const words[] = { "yes", "up", "true", "1" };
+
+	for (size_t i = 0; i < MM_COUNT(words); i++)
+		if (strcasecmp(value, words[i]) == 0)
+			return true;
+	return false;
+}
+
+/* A partition's keys may have the names of the cluster's, so they are read apart. */
+static void parse_partition(struct mm_slurm_conf *conf, const char *name, char *line)
+{
+	char *key;
+	char *value;
+
+	while (next_pair(&line, &key, &value))
+		if (strcasecmp(key, "Default") == 0 && is_yes(value))
+			MM_COPY(conf->default_partition, name);
+}
+
 static void parse_pairs(struct parser *parser, char *line)
 {
 	const char *host = NULL;
 	char *key;
 	char *value;
 
-	while (next_pair(&line, &key, &value) && strcasecmp(key, "PartitionName") != 0) {
+	while (next_pair(&line, &key, &value)) {
+		if (strcasecmp(key, "PartitionName") == 0) {
+			parse_partition(parser->conf, value, line);
+			break;
+		}
 		if ((strcasecmp(key, "NodeName") == 0 && strcasecmp(value, "DEFAULT") != 0) ||
 		    (strcasecmp(key, "NodeHostname") == 0 && host))
 			host = value;
@@ -270,10 +298,12 @@ bool mm_slurm_conf_mentions(const struct mm_slurm_conf *conf, enum mm_conf_key k
 
 bool mm_slurm_conf_is_yes(const struct mm_slurm_conf *conf, enum mm_conf_key key)
 {
-	static const char *const words[] = { "yes", "up", "true", "1" };
+	return is_yes(conf->values[key]);
+}
 
-	for (size_t i = 0; i < MM_COUNT(words); i++)
-		if (strcasecmp(conf->values[key], words[i]) == 0)
-			return true;
-	return false;
+bool mm_slurm_conf_requeues(const struct mm_slurm_conf *conf)
+{
+	const char *value = conf->values[MM_CONF_REQUEUE];
+
+	return !*value || strtoul(value, NULL, 0) != 0;
 }

@@ -14,6 +14,7 @@
 
 enum mm_conf_key {
 	MM_CONF_CLUSTER_NAME,
+	MM_CONF_FILTER_PLUGINS,
 	MM_CONF_GATHER_PARAMS,
 	MM_CONF_GATHER_TYPE,
 	MM_CONF_MAIL_PROG,
@@ -21,9 +22,11 @@ enum mm_conf_key {
 	MM_CONF_PLUGSTACK,
 	MM_CONF_PROCTRACK_TYPE,
 	MM_CONF_PROLOG_FLAGS,
+	MM_CONF_REQUEUE,
 	MM_CONF_SELECT_PARAMS,
 	MM_CONF_SLURM_USER,
 	MM_CONF_STORAGE_TYPE,
+	MM_CONF_SUBMIT_PLUGINS,
 	MM_CONF_TASK_PLUGIN,
 	MM_CONF_VSIZE_FACTOR,
 	/* cgroup.conf */
@@ -39,6 +42,7 @@ enum mm_conf_key {
 struct mm_slurm_conf {
 	char path[PATH_MAX];
 	char values[MM_CONF_KEY_COUNT][MM_CONF_VALUE_SIZE]; /* empty if not set */
+	char default_partition[MM_CONF_VALUE_SIZE];
 	bool has_several_hosts; /* for its compute nodes */
 	bool has_separate_controller; /* on another host than the first compute node */
 };
@@ -57,6 +61,9 @@ bool mm_slurm_conf_mentions(const struct mm_slurm_conf *conf, enum mm_conf_key k
 			    const char *text);
 
 bool mm_slurm_conf_is_yes(const struct mm_slurm_conf *conf, enum mm_conf_key key);
+
+/* Whether a batch job may be requeued without --requeue. */
+bool mm_slurm_conf_requeues(const struct mm_slurm_conf *conf);
 
 /* Resolve `name` relative to the folder that contains `file`. */
 void mm_slurm_conf_beside(const char *file, const char *name, char path[PATH_MAX]);

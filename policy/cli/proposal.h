@@ -1,0 +1,36 @@
+/* The request that `auto` proposes for a job that sbatch is about to submit. */
+#ifndef MM_CLI_PROPOSAL_H
+#define MM_CLI_PROPOSAL_H
+
+#include "config/site.h"
+#include "config/slurm-conf.h"
+#include "record/auto-size.h"
+
+enum mm_requeue { MM_REQUEUE_BY_SITE, MM_REQUEUE_YES, MM_REQUEUE_NO };
+
+/* From sbatch's options. A count is 0 if it was not given. */
+struct mm_new_job {
+	struct mm_spec spec;
+	unsigned forms; /* a bit for each enum mm_form that it asks in */
+	uint64_t typed_bytes;
+	uint64_t nodes;
+	uint64_t tasks;
+	uint64_t tasks_per_node;
+	uint64_t cpus_per_task;
+	const char *partitions; /* NULL for the default */
+	uint32_t placement;
+	enum mm_requeue requeue;
+	bool is_exclusive;
+};
+
+struct mm_proposal {
+	struct mm_note note; /* the request changes if size_bytes differs from typed_bytes */
+	enum mm_form form;
+	size_t run_count;
+};
+
+/* `conf` is NULL if slurm.conf could not be read. */
+struct mm_proposal mm_propose(const struct mm_new_job *job, const struct mm_history *history,
+			      const struct mm_site *site, const struct mm_slurm_conf *conf);
+
+#endif
