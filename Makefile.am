@@ -183,6 +183,7 @@ mem_model_SOURCES = \
 	policy/cgroup/features.c policy/cgroup/features.h \
 	policy/config/slurm-daemon.c policy/config/slurm-daemon.h \
 	policy/config/slurm-install.c policy/config/slurm-install.h \
+	policy/doctor/auto.c \
 	policy/doctor/checks.h \
 	policy/doctor/comments.c \
 	policy/doctor/context.c policy/doctor/context.h \

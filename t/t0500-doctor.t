@@ -48,7 +48,7 @@ test_expect_success 'a healthy site passes, and the policy in force is shown' '
 	slurm PrologFlags=x11 && keys default=shared opt-out=no floor=128M &&
 	says "ok plugstack.conf" "ok job cgroups" "ok task cgroups" "ok PrologFlags" \
 		"ok cgroup.conf: .* 100%" "ok OverMemoryKill" "ok VSizeFactor" \
-		"ok policy: default=shared .*floor=128M .*pick shared,per-task$" &&
+		"ok policy: default=shared .*floor=128M .*pick shared,per-task,auto$" &&
 	! test -e records
 '
 
@@ -99,6 +99,25 @@ test_expect_success 'every bad key has its own line' '
 	slurm && keys floor=1M at-high=wait &&
 	says "broken settings: plugstack.conf, at .floor" "broken settings: plugstack.conf, at .at-high" &&
 	test_must_fail "$top/build/mem-model" report 1 2>err && test "$(grep -c "^mem-model: plugstack" err)" = 2
+'
+
+test_expect_success 'retries want a cap beside a job_submit plugin, and requeueing' '
+	slurm JobRequeue=1 && says && ! grep retry out &&
+	slurm JobSubmitPlugins=lua JobRequeue=0 &&
+	says "note retry: .*JobSubmitPlugins=lua" " fix: set retry-max" "note retry: with JobRequeue=0" &&
+	keys models=shared && says && ! grep retry out &&
+	keys retry-max=256G,big:2T,test:unlimited &&
+	says "ok policy: .* retry-max=256G,big:2T,test:unlimited;" && ! grep JobSubmitPlugins out
+'
+
+test_expect_success 'the filter is optional, but one that cannot run is a note' '
+	slurm CliFilterPlugins=lua && says "ok cli_filter: not in use" &&
+	test_when_finished "rm cli_filter.lua" && loads="m = dofile(\"$here/mem_model_filter.lua\")" &&
+	lines cli_filter.lua "-- $loads" && says "ok cli_filter: not in use" &&
+	lines cli_filter.lua "$loads" && says "note cli_filter: .* cannot load $here/mem_model_filter.lua" &&
+	cp "$top/contrib/mem_model_filter.lua" . && says "ok cli_filter: .* loads $here/mem_model_filter" &&
+	chmod go= mem_model_filter.lua && says "note cli_filter: users cannot read" &&
+	slurm && says "note cli_filter: .* does not run it" " fix: add lua to CliFilterPlugins"
 '
 
 test_expect_success 'mail-with-summary needs a shared store that SlurmUser can read' '

@@ -36,6 +36,8 @@ static const struct check {
 	{ "OverMemoryKill", mm_check_over_memory_kill, true },
 	{ "VSizeFactor", mm_check_vsize_factor, true },
 	{ "swap", mm_check_swap, false },
+	{ "retry", mm_check_retry, true },
+	{ "cli_filter", mm_check_filter, true },
 	{ "record folder", mm_check_store, false },
 	{ "mail", mm_check_mail, true },
 	{ "comment field", mm_check_comments, true },

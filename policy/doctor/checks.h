@@ -34,6 +34,10 @@ void mm_check_slurm_limits(struct mm_doctor_context *context);
 void mm_check_task_cgroups(struct mm_doctor_context *context);
 void mm_check_swap(struct mm_doctor_context *context);
 
+/* auto.c */
+void mm_check_retry(struct mm_doctor_context *context);
+void mm_check_filter(struct mm_doctor_context *context);
+
 /* store.c */
 void mm_check_store(struct mm_doctor_context *context);
 

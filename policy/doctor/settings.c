@@ -6,25 +6,46 @@
 #include <string.h>
 #include <unistd.h>
 
+static struct mm_size_text say_cap(uint64_t bytes)
+{
+	return bytes == MM_UNLIMITED ? (struct mm_size_text){ "unlimited" } : mm_size_option(bytes);
+}
+
+/* As the key is written: the cap for all partitions, then those that differ. */
+static void describe_caps(const struct mm_retry_caps *caps, char *text, size_t size)
+{
+	const char *lead = " retry-max=";
+
+	if (caps->bytes > 0) {
+		mm_append(text, size, "%s%s", lead, say_cap(caps->bytes).text);
+		lead = ",";
+	}
+	for (size_t i = 0; i < caps->count; i++, lead = ",")
+		mm_append(text, size, "%s%s:%s", lead, caps->partitions[i].name,
+			  say_cap(caps->partitions[i].bytes).text);
+}
+
 static void report_policy(struct mm_doctor_context *context)
 {
 	const struct mm_site *site = &context->site;
 	const struct mm_rules *rules = &site->rules;
 	struct mm_size_text swap = mm_size_typed(rules->swap);
 	char models[128] = "";
+	char caps[512] = "";
 
 	for (size_t i = 0; i < mm_models.count; i++)
 		if (rules->models & 1U << i)
 			MM_APPEND(models, "%s%s", *models ? "," : "", mm_models.words[i]);
 	if (rules->swap.amount == 0)
 		MM_COPY(swap.text, rules->swap.kind == MM_SIZE_UNSET ? "slurm" : "none");
+	describe_caps(&site->retry_caps, caps, sizeof(caps));
 	context->topic = "policy";
 	mm_doctor_report(context, MM_OK,
-			 "default=%s ceiling=%s floor=%s at-high=%s swap=%s; users may pick %s",
+			 "default=%s ceiling=%s floor=%s at-high=%s swap=%s%s; users may pick %s",
 			 *site->default_spec ? site->default_spec : "off",
 			 mm_size_typed(rules->ceiling).text,
 			 mm_size_option(rules->floor_bytes).text,
-			 mm_at_high_actions.words[rules->at_high], swap.text,
+			 mm_at_high_actions.words[rules->at_high], swap.text, caps,
 			 *models ? models : "nothing else");
 }
 
