@@ -1,9 +1,15 @@
-/* make-store FOLDER JOBS USERS NODES RANKS: a year of invented records, for t/bench/store-scale. */
+/*
+ * make-store FOLDER JOBS USERS NODES RANKS [SCRIPTS]: a year of invented records, for
+ * t/bench/store-scale. With SCRIPTS, they are the caller's runs of /job0.sh and so on, and have a
+ * history.
+ */
 #include "core/text.h"
 #include "record/format.h"
 #include "store/folders.h"
+#include "store/history.h"
 
 #include <err.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/time.h>
 #include <time.h>
@@ -13,6 +19,7 @@
 
 static struct mm_task_record tasks[MM_MAX_TASKS];
 static struct mm_step_record step = { .step = "0", .peak_bytes = MM_GIB };
+static struct mm_submission submission = { .retry = MM_NO_RETRY_FACTS };
 static struct mm_trace trace = { .rank = MM_UNKNOWN };
 
 static void write_job(const struct mm_store *store, struct mm_node_record *record)
@@ -47,6 +54,15 @@ static void write_job(const struct mm_store *store, struct mm_node_record *recor
 	utimes(folder, (struct timeval[]){ when, when });
 }
 
+static void remember(const struct mm_store *store, struct mm_node_record *record)
+{
+	struct mm_job_record job;
+
+	record->job.scheduled_time = record->start_time;
+	job = mm_job_record_of(record);
+	mm_history_add(store, &job);
+}
+
 int main(int argc, char **argv)
 {
 	struct mm_node_record record = mm_node_record_blank();
@@ -54,11 +70,12 @@ int main(int argc, char **argv)
 	uint64_t jobs;
 	uint64_t users;
 	uint64_t ranks;
+	uint64_t scripts = 0;
 
-	if (argc != 6 || !mm_parse_number(argv[2], &jobs) || !mm_parse_number(argv[3], &users) ||
+	if (argc < 6 || !mm_parse_number(argv[2], &jobs) || !mm_parse_number(argv[3], &users) ||
 	    users == 0 || !mm_parse_number(argv[4], &record.job.node_count) ||
-	    !mm_parse_number(argv[5], &ranks))
-		errx(2, "usage: make-store FOLDER JOBS USERS NODES RANKS");
+	    !mm_parse_number(argv[5], &ranks) || (argc > 6 && !mm_parse_number(argv[6], &scripts)))
+		errx(2, "usage: make-store FOLDER JOBS USERS NODES RANKS [SCRIPTS]");
 	MM_COPY(store.path, argv[1]);
 	MM_COPY(record.job.cluster, "bench");
 	MM_COPY(record.job.job_name, "simulate");
@@ -68,17 +85,22 @@ int main(int argc, char **argv)
 				    (struct mm_level){ i * 28000, MM_GIB, MM_MIB, MM_MIB });
 	record.request_bytes = 4 * MM_GIB;
 	record.settled = record.from_start = true;
+	record.submission = scripts ? &submission : NULL;
 	record.steps = &step;
 	record.tasks = tasks;
 	record.traces = &trace;
 	record.step_count = record.trace_count = 1;
 	record.task_count = mm_min(ranks, MM_MAX_TASKS);
 	for (record.job.job_id = 1; record.job.job_id <= jobs; record.job.job_id++) {
-		record.job.uid = 10000 + record.job.job_id % users;
+		record.job.uid = (scripts ? getuid() : 10000) + record.job.job_id % users;
 		record.end_time = record.saved_time =
 			(uint64_t)time(NULL) - YEAR_SECONDS * (jobs - record.job.job_id) / jobs;
 		record.start_time = record.end_time - 3600;
+		MM_FORMAT(submission.script, "/job%" PRIu64 ".sh",
+			  record.job.job_id % mm_max(scripts, 1));
 		write_job(&store, &record);
+		if (scripts)
+			remember(&store, &record);
 	}
 	return EXIT_SUCCESS;
 }
