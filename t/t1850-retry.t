@@ -20,14 +20,13 @@ test_expect_success 'it ends well under one id, for its dependant, sacct and its
 '
 
 test_in_full_run 'a kill on the second node is retried per CPU, with no shared store, and --wait waits' '
-	forget_outputs && pid=$(systemctl show -p MainPID --value slurmd-n2) &&
-	nsenter -t $pid -m mount -t tmpfs own /var/lib/mem-model &&
-	test_when_finished "nsenter -t $pid -m umount -l /var/lib/mem-model" &&
+	forget_outputs && sed -i "s|\.so|& store=/var/lib/own|" /etc/slurm/n2/plugstack.conf &&
+	test_when_finished "ln -sf ../plugstack.conf /etc/slurm/n2 && edit_node n2 \"\"" && edit_node n2 "" &&
 	printf "%s\n" "#!/bin/sh" "srun --multi-prog ranks" >script && ranks "0 true" "1 workload hold 100" &&
 	{ alice sbatch --wait --parsable -o out -e err -N2 -c2 --mem-per-cpu=40M --mem-model=shared,retry=1 script >id & } &&
 	waiter=$! && wait_for test -s id && job=$(<id) && is_retried_with 80M && test "$(field NumCPUs)" = 4 &&
 	wait $waiter && show err && grep "this one has --mem-per-cpu=80M.*out.attempt-1 and .*err.attempt-1" err &&
-	grep "was killed on n2" err.attempt-1
+	grep "was killed on n2" err.attempt-1 && test -d /var/lib/own/demo
 '
 
 test_in_full_run 'oom=job is retried at once, and cancelled when its retries are used up' '
@@ -54,7 +53,7 @@ test_in_full_run 'a job is not retried if it exits with 0, fails otherwise, or m
 
 test_in_full_run 'nor if it is cancelled after a kill' '
 	submit -w n1 --mem=64M --mem-model=auto,warn=off "workload hold 100; workload stay" &&
-	wait_for said "was killed" && scancel $job && was_not_retried && wait_for said "next time"
+	wait_for said "was killed" && scancel $job && wait_for said "next time" && was_not_retried
 '
 
 test_in_full_run 'where Slurm cannot requeue or resize, the job is told what to resubmit with' '

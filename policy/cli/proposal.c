@@ -1,10 +1,5 @@
 #include "cli/proposal.h"
 
-#include <math.h>
-
-/* The warning comes at 90% anyway. */
-#define NOTABLE_WARN_SHARE (MM_FULL_SHARE / 100 * 91)
-
 /* With --ntasks alone Slurm picks the nodes, so expect what it last did. 0 if it never has. */
 static uint64_t tasks_per_node(const struct mm_new_job *job, const struct mm_history *history)
 {
@@ -67,17 +62,6 @@ static bool may_lower(const struct mm_new_job *job, const struct mm_slurm_conf *
 	return may_requeue && job->spec.retries > 0 && !job->is_exclusive;
 }
 
-/* The least request per node that holds the spec's sizes, and keeps its shares above the floor. */
-static uint64_t least_node_bytes(const struct mm_spec *spec, const struct mm_rules *rules)
-{
-	uint64_t bytes = mm_limits_fixed_bytes(spec);
-
-	for (enum mm_key key = MM_KEY_MAX; key <= MM_KEY_TASK_MAX; key++)
-		bytes = mm_max(bytes, (uint64_t)ceil((double)mm_rules_floor(rules, key) *
-						     mm_limits_share_ratio(spec->sizes[key])));
-	return bytes;
-}
-
 /* Slurm may spread the tasks unevenly, and leave one alone on a node. */
 static uint64_t fewest_units(const struct mm_new_job *job, const struct mm_history_entry *entry)
 {
@@ -125,12 +109,12 @@ struct mm_proposal mm_propose(const struct mm_new_job *job, const struct mm_hist
 	if (!has_sizable_request(job) || !describe(job, history, &entry))
 		return proposal;
 	if (may_lower(job, conf))
-		least_bytes = mm_divide_up(least_node_bytes(&job->spec, &site->rules),
+		least_bytes = mm_divide_up(mm_limits_least_accepted_bytes(&job->spec, &site->rules),
 					   fewest_units(job, &entry));
 	sizing = mm_auto_size_submission(history, &entry, least_bytes,
 					 most_unit_bytes(job, &entry, site, conf));
 	/* A job whose usual run nearly fills its request keeps that, with a later warning. */
-	if (sizing.bytes == MM_UNKNOWN && sizing.warn_share > NOTABLE_WARN_SHARE)
+	if (sizing.bytes == MM_UNKNOWN && sizing.warn_share > MM_NOTABLE_WARN_SHARE)
 		sizing.bytes = entry.typed_bytes;
 	if (sizing.bytes == MM_UNKNOWN ||
 	    !node_accepts(&job->spec, &site->rules, sizing.bytes * entry.most_units))

@@ -1,6 +1,5 @@
 #include "core/auto-note.h"
 
-#include "core/size.h"
 #include "core/text.h"
 #include "core/units.h"
 

@@ -5,11 +5,16 @@
 #ifndef MM_CORE_AUTO_NOTE_H
 #define MM_CORE_AUTO_NOTE_H
 
+#include "core/size.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
 #define MM_NOTE_PREFIX "mem-model-auto:"
 #define MM_NOTE_SIZE 400
+
+/* A lower warn_share is not worth a note: the warning comes at 90% anyway. */
+#define MM_NOTABLE_WARN_SHARE (MM_FULL_SHARE / 100 * 91)
 
 /* Notes hold these numbers, so they never change. */
 enum mm_retry_cause {

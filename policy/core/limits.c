@@ -182,6 +182,18 @@ uint64_t mm_limits_fixed_bytes(const struct mm_spec *spec)
 	return ratio > 1 ? (uint64_t)((double)bytes * ratio) : bytes;
 }
 
+uint64_t mm_limits_least_accepted_bytes(const struct mm_spec *spec, const struct mm_rules *rules)
+{
+	uint64_t bytes = mm_limits_fixed_bytes(spec);
+
+	for (enum mm_key key = MM_KEY_MAX; key <= MM_KEY_TASK_MAX; key++)
+		if (spec->sizes[key].kind == MM_SIZE_SHARE)
+			bytes = mm_max(bytes,
+				       mm_divide_up(mm_rules_floor(rules, key) * MM_FULL_SHARE,
+						    spec->sizes[key].amount));
+	return bytes;
+}
+
 uint64_t mm_limits_swap_bytes(const struct mm_allowance *allowance)
 {
 	return bytes_or(allowance->rules.swap, allowance->request_bytes, MM_UNLIMITED);

@@ -53,6 +53,9 @@ uint64_t mm_limits_least_request_bytes(const struct mm_spec *spec, const struct 
 /* The smallest request that allows the spec's absolute sizes; 0 if it has none. */
 uint64_t mm_limits_fixed_bytes(const struct mm_spec *spec);
 
+/* The same, and large enough that its percentages are not under the site's floor. */
+uint64_t mm_limits_least_accepted_bytes(const struct mm_spec *spec, const struct mm_rules *rules);
+
 /* The most swap that the site allows, or MM_UNLIMITED. */
 uint64_t mm_limits_swap_bytes(const struct mm_allowance *allowance);
 

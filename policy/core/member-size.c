@@ -2,11 +2,6 @@
 
 #include "core/units.h"
 
-static uint64_t whole_mib(uint64_t bytes)
-{
-	return (bytes + MM_MIB - 1) / MM_MIB * MM_MIB;
-}
-
 uint64_t mm_member_size_bytes(const struct mm_member_facts *facts, uint64_t history_bytes,
 			      uint64_t current_bytes)
 {
@@ -22,7 +17,7 @@ uint64_t mm_member_size_bytes(const struct mm_member_facts *facts, uint64_t hist
 	/* A running member may not have reached its peak, but that is no reason to pass the
 	 * request. */
 	bytes = mm_max(bytes, mm_min(peak_bytes + peak_bytes / 10, typed_bytes));
-	bytes = mm_min(whole_mib(bytes), most_bytes);
+	bytes = mm_min(mm_divide_up(bytes, MM_MIB) * MM_MIB, most_bytes);
 	if (current_bytes >= least_bytes &&
 	    mm_sub_sat(bytes, current_bytes) + mm_sub_sat(current_bytes, bytes) <
 		    current_bytes / 10)

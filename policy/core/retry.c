@@ -49,7 +49,7 @@ int mm_retry_plan(struct mm_note *note, uint64_t bytes, enum mm_retry_cause caus
 	if (cause == MM_CAUSE_MEMORY)
 		wanted_bytes = mm_max(mm_sizing_after_kill_bytes(bytes, note->typed_bytes, retry),
 				      retry >= most_retries ? note->typed_bytes : 0);
-	wanted_bytes = mm_min((wanted_bytes + MM_MIB - 1) / MM_MIB * MM_MIB, room.bytes);
+	wanted_bytes = mm_min(mm_divide_up(wanted_bytes, MM_MIB) * MM_MIB, room.bytes);
 	if (wanted_bytes <= bytes)
 		return mm_fail(error, "%s allows no more memory", limiter_words[room.limiter]);
 	note->size_bytes = wanted_bytes;

@@ -150,7 +150,7 @@ struct mm_layout mm_answer_layout(const struct mm_answer *answer)
 		.is_per_cpu = request->is_per_cpu,
 		.nodes = nodes,
 		.cpus = answer->allocated_cpus,
-		.cpus_per_node = mm_max((answer->allocated_cpus + nodes - 1) / nodes,
+		.cpus_per_node = mm_max(mm_divide_up(answer->allocated_cpus, nodes),
 					mm_min(request->tasks_per_node * request->cpus_per_task,
 					       answer->allocated_cpus)),
 		.least_cpus_per_node = nodes == 1 ? request->cpus : request->least_cpus_per_node,

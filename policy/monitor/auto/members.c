@@ -30,27 +30,21 @@ static uint64_t units_of(const struct mm_node_record *node, uint64_t unit_bytes)
 	return mm_max(mm_known_or(node->request_bytes, 0) / unit_bytes, 1);
 }
 
-static uint64_t per_unit(uint64_t bytes, uint64_t units)
-{
-	return (bytes + units - 1) / units;
-}
-
 /* With less, a node would refuse the job's option, or its steps would not start. */
 static void add_floors(struct pass *pass, const struct mm_job_record *record)
 {
 	const struct mm_enforcer *limits = &pass->job->state->sample.limits;
-	uint64_t least_bytes =
-		mm_max(mm_limits_least_request_bytes(&limits->spec, &limits->rules, 0),
-		       mm_limits_fixed_bytes(&limits->spec));
+	uint64_t least_bytes = mm_limits_least_accepted_bytes(&limits->spec, &limits->rules);
 
 	for (size_t i = 0; i < record->node_count; i++) {
 		const struct mm_node_record *node = &record->nodes[i];
 		uint64_t units = units_of(node, pass->job->state->retry.bytes);
 
 		pass->units = mm_max(pass->units, units);
-		pass->facts.floor_bytes = mm_max(
-			pass->facts.floor_bytes,
-			per_unit(mm_max(least_bytes, mm_known_or(node->floor_bytes, 0)), units));
+		pass->facts.floor_bytes =
+			mm_max(pass->facts.floor_bytes,
+			       mm_divide_up(mm_max(least_bytes, mm_known_or(node->floor_bytes, 0)),
+					    units));
 	}
 }
 
@@ -71,9 +65,9 @@ static void add_running_member(struct pass *pass, const struct mm_answer *member
 
 		facts->running_peak_bytes =
 			mm_max(facts->running_peak_bytes,
-			       per_unit(mm_max(node->peak.bytes,
-					       mm_known_or(node->least_request_bytes, 0)),
-					units_of(node, mm_max(member->request.bytes, 1))));
+			       mm_divide_up(mm_max(node->peak.bytes,
+						   mm_known_or(node->least_request_bytes, 0)),
+					    units_of(node, mm_max(member->request.bytes, 1))));
 	}
 	mm_attempts_release(&all);
 }
@@ -144,27 +138,39 @@ static uint64_t size_for(const struct pass *pass, const struct mm_answer *member
 	return mm_member_size_bytes(&facts, pass->sizing.bytes, member->request.bytes);
 }
 
+/* A share of `bytes`. The history's is of its own size or, with none, of the typed request. */
+static uint64_t warn_share_at(const struct pass *pass, uint64_t bytes)
+{
+	uint64_t basis_bytes = mm_known_or(pass->sizing.bytes, pass->facts.typed_bytes);
+
+	return (uint64_t)((double)pass->sizing.warn_share * (double)mm_min(basis_bytes, bytes) /
+			  (double)bytes);
+}
+
 /* The note goes first: a member must never run below its typed request without one. */
 static void size_group(struct pass *pass, size_t first)
 {
 	const struct mm_answer *member = &pass->family.jobs[first];
-	const struct mm_note *own = &pass->job->state->retry.note;
 	uint64_t bytes = size_for(pass, member);
+	bool is_resized = bytes != member->request.bytes;
 	char *target = name_group(pass, first);
+	const struct mm_change change = { target,
+					  member,
+					  { .typed_bytes = pass->facts.typed_bytes,
+					    .is_default = pass->job->state->retry.note.is_default,
+					    .size_bytes = bytes,
+					    .previous_bytes =
+						    is_resized ? member->request.bytes : 0,
+					    .warn_share = warn_share_at(pass, bytes) } };
 	struct mm_error ignored;
-	struct mm_change change = { target,
-				    member,
-				    { .typed_bytes = own->typed_bytes,
-				      .is_default = own->is_default,
-				      .size_bytes = bytes,
-				      .previous_bytes = member->request.bytes } };
+	struct mm_note old;
+	/* Members that nearly fill their request keep it, with a later warning. */
+	bool moves_warning =
+		change.note.warn_share > MM_NOTABLE_WARN_SHARE && !mm_note_find(member, &old);
 
-	if (pass->sizing.bytes != MM_UNKNOWN)
-		change.note.warn_share =
-			(uint64_t)((double)pass->sizing.warn_share *
-				   (double)mm_min(pass->sizing.bytes, bytes) / (double)bytes);
-	if (target && bytes != member->request.bytes &&
-	    mm_note_write(&pass->job->site, target, member, &change.note, &ignored) == 0)
+	if (target && (is_resized || moves_warning) &&
+	    mm_note_write(&pass->job->site, target, member, &change.note, &ignored) == 0 &&
+	    is_resized)
 		mm_change_apply(pass->job, &change);
 	free(target);
 }
