@@ -9,7 +9,7 @@
 
 /*
  * Whether the peak fell with the request in the runs that had less than the typed request.
- * Only complete runs of exactly this shape count, however old. `runs` is newest first.
+ * Only complete runs of exactly this shape count. `runs` is newest first.
  */
 bool mm_is_self_sizing(const struct mm_sizing_run *runs, size_t count, struct mm_shape shape);
 

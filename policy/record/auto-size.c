@@ -1,15 +1,9 @@
 #include "record/auto-size.h"
 
 #include "core/room.h"
-#include "core/sizing.h"
+#include "core/self-sizing.h"
 
 #define MAX_WARN_SHARE (MM_FULL_SHARE / 100 * 99)
-
-bool mm_history_is_like(const struct mm_history_entry *a, const struct mm_history_entry *b)
-{
-	return a->form == b->form && a->tasks_per_node == b->tasks_per_node &&
-	       a->cpus_per_node == b->cpus_per_node;
-}
 
 static struct mm_sizing_run run_on_node(const struct mm_history_entry *entry, uint64_t units)
 {
@@ -31,6 +25,20 @@ static uint64_t share_of(double part, uint64_t whole)
 	return (uint64_t)(part / (double)whole * MM_FULL_SHARE);
 }
 
+static size_t runs_like(const struct mm_history *history, const struct mm_history_entry *job,
+			struct mm_sizing_run runs[MM_MAX_ENTRIES])
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < history->count; i++) {
+		const struct mm_history_entry *entry = &history->entries[i];
+
+		if (mm_history_is_like(entry, job) && (entry->is_default || !job->is_default))
+			runs[count++] = run_on_node(entry, job->least_units);
+	}
+	return count;
+}
+
 struct mm_unit_sizing mm_auto_size(const struct mm_history *history,
 				   const struct mm_history_entry *job)
 {
@@ -38,18 +46,11 @@ struct mm_unit_sizing mm_auto_size(const struct mm_history *history,
 	uint64_t units = job->least_units;
 	struct mm_unit_sizing result = { .bytes = MM_UNKNOWN };
 	struct mm_sizing_run runs[MM_MAX_ENTRIES];
-	struct mm_sizing sizing;
-	size_t count = 0;
+	size_t count = runs_like(history, job, runs);
+	struct mm_sizing sizing = mm_sizing_from(runs, count, run_on_node(job, units).shape);
 
-	for (size_t i = 0; i < history->count; i++) {
-		const struct mm_history_entry *entry = &history->entries[i];
-
-		if (!mm_history_is_like(entry, job) || (job->is_default && !entry->is_default))
-			continue;
-		runs[count++] = run_on_node(entry, units);
-		result.run_count += entry->kind == MM_RUN_COMPLETE;
-	}
-	sizing = mm_sizing_from(runs, count, run_on_node(job, units).shape);
+	for (size_t i = 0; i < count && result.run_count < MM_MAX_RUNS; i++)
+		result.run_count += runs[i].run.kind == MM_RUN_COMPLETE;
 	if (sizing.bytes != MM_UNKNOWN) {
 		result.bytes = mm_divide_up(sizing.bytes, units * MM_MIB) * MM_MIB;
 		result.warn_share = share_of((double)sizing.warn_bytes, sizing.bytes);
@@ -57,6 +58,28 @@ struct mm_unit_sizing mm_auto_size(const struct mm_history *history,
 		result.warn_share = share_of((double)sizing.warn_bytes, job->typed_bytes * units);
 	}
 	return result;
+}
+
+bool mm_auto_is_self_sizing(const struct mm_history *history, const struct mm_history_entry *job)
+{
+	struct mm_sizing_run runs[MM_MAX_ENTRIES];
+	size_t count = runs_like(history, job, runs);
+
+	return mm_is_self_sizing(runs, count, run_on_node(job, job->least_units).shape);
+}
+
+/* If the filter lowered the array, only earlier jobs show what it does with its typed request. */
+struct mm_unit_sizing mm_auto_size_members(struct mm_history *history,
+					   const struct mm_history_entry *member)
+{
+	bool is_self_sizing = mm_auto_is_self_sizing(history, member);
+	struct mm_unit_sizing sizing;
+
+	mm_history_keep_array(history, member->array_job_id);
+	sizing = mm_auto_size(history, member);
+	if (is_self_sizing && sizing.bytes < member->typed_bytes)
+		return (struct mm_unit_sizing){ MM_UNKNOWN, 0, sizing.run_count };
+	return sizing;
 }
 
 /* A limit on a whole job counts all its tasks, so the run must have had as many. */

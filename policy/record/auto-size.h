@@ -12,12 +12,15 @@ struct mm_unit_sizing {
 	size_t run_count; /* complete runs */
 };
 
-/* Whether both ask in one form, for the same tasks and CPUs per node. */
-bool mm_history_is_like(const struct mm_history_entry *a, const struct mm_history_entry *b);
-
 /* For a job that asks for what `job` did. One with no typed request uses only such runs. */
 struct mm_unit_sizing mm_auto_size(const struct mm_history *history,
 				   const struct mm_history_entry *job);
+
+bool mm_auto_is_self_sizing(const struct mm_history *history, const struct mm_history_entry *job);
+
+/* The same as mm_auto_size, from the runs of the member's own array. It drops the other entries. */
+struct mm_unit_sizing mm_auto_size_members(struct mm_history *history,
+					   const struct mm_history_entry *member);
 
 /*
  * The same for a new submission, held between two sizes. It ignores a change of under a tenth, and

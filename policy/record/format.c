@@ -96,6 +96,7 @@ static const struct mm_field submission_fields[] = {
 	MM_FIELD("requested_tasks", COUNT, mm_submission, tasks),
 	MM_FIELD("tasks_per_node", COUNT, mm_submission, tasks_per_node),
 	MM_FIELD("cpus_per_task", COUNT, mm_submission, cpus_per_task),
+	MM_FIELD("min_cpus_per_node", COUNT, mm_submission, least_cpus_per_node),
 	MM_FIELD("typed_mem_bytes", MAYBE, mm_submission, retry.typed_bytes),
 	MM_FIELD("typed_by_default", MARK, mm_submission, retry.is_default),
 	MM_FIELD("retries", COUNT, mm_submission, retry.retries),

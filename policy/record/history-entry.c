@@ -67,7 +67,9 @@ static void set_shape(struct mm_history_entry *entry, const struct mm_job_record
 {
 	entry->tasks = submission->tasks;
 	entry->tasks_per_node = mm_max(submission->tasks_per_node, 1);
-	entry->cpus_per_node = entry->tasks_per_node * mm_max(submission->cpus_per_task, 1);
+	/* CPUs that Slurm added for the memory count, since a smaller request would lose them. */
+	entry->cpus_per_node = mm_max(entry->tasks_per_node * mm_max(submission->cpus_per_task, 1),
+				      submission->least_cpus_per_node);
 	for (size_t i = 0; submission->tasks_per_node == 0 && i < job->node_count; i++) {
 		entry->tasks_per_node =
 			mm_higher_known(job->nodes[i].concurrent_tasks, entry->tasks_per_node);

@@ -5,6 +5,9 @@
 /* Some workflow tools give every job a new script. Those jobs must not crowd out the rest. */
 #define MANY_SINGLE_RUNS (MM_MAX_ENTRIES / 4)
 
+/* Enough runs to show their spread. */
+#define REFERENCE_RUNS 10
+
 static void drop(struct mm_history *history, size_t index)
 {
 	struct mm_history_entry *entry = &history->entries[index];
@@ -17,33 +20,78 @@ bool mm_history_is_newer(const struct mm_history_entry *a, const struct mm_histo
 	return a->end_time != b->end_time ? a->end_time > b->end_time : a->job_id > b->job_id;
 }
 
-/* Returns how many entries have the key. */
-static size_t find_oldest(const struct mm_history *history, uint64_t key, size_t *index)
+bool mm_history_is_like(const struct mm_history_entry *a, const struct mm_history_entry *b)
+{
+	return a->form == b->form && a->tasks_per_node == b->tasks_per_node &&
+	       a->cpus_per_node == b->cpus_per_node;
+}
+
+static size_t count_key(const struct mm_history *history, uint64_t key, size_t end)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < history->count; i++) {
-		if (history->entries[i].key == key) {
-			*index = i;
-			count++;
-		}
-	}
+	for (size_t i = 0; i < end; i++)
+		count += history->entries[i].key == key;
 	return count;
+}
+
+static bool was_lowered(const struct mm_history_entry *entry)
+{
+	return entry->request_bytes < entry->typed_bytes;
+}
+
+/*
+ * A program that sizes itself is detected by comparing runs that were lowered with runs that were
+ * not. So the last few of each kind stay for as long as a recent run is of the other.
+ */
+static bool is_reference(const struct mm_history *history, size_t index)
+{
+	const struct mm_history_entry *entry = &history->entries[index];
+	size_t age = 0;
+	size_t same_kind = 0;
+	bool has_other_kind = false;
+
+	for (const struct mm_history_entry *newer = history->entries; newer < entry; newer++) {
+		age += newer->key == entry->key;
+		if (newer->key != entry->key || newer->kind != MM_RUN_COMPLETE ||
+		    newer->typed_bytes != entry->typed_bytes || !mm_history_is_like(newer, entry))
+			continue;
+		if (was_lowered(newer) == was_lowered(entry))
+			same_kind++;
+		else
+			has_other_kind |= age <= MM_MAX_RUNS;
+	}
+	return entry->kind == MM_RUN_COMPLETE && has_other_kind && same_kind < REFERENCE_RUNS;
+}
+
+static void trim_key(struct mm_history *history, uint64_t key)
+{
+	size_t age = count_key(history, key, history->count);
+
+	for (size_t i = history->count; age > MM_MAX_RUNS && i-- > 0;) {
+		if (history->entries[i].key != key)
+			continue;
+		age--;
+		if (!is_reference(history, i))
+			drop(history, i);
+	}
 }
 
 static size_t least_useful(const struct mm_history *history)
 {
 	size_t single_count = 0;
 	size_t oldest_single = 0;
-	size_t index;
+	size_t oldest = history->count - 1;
 
 	for (size_t i = 0; i < history->count; i++) {
-		if (find_oldest(history, history->entries[i].key, &index) == 1) {
+		if (count_key(history, history->entries[i].key, history->count) == 1) {
 			oldest_single = i;
 			single_count++;
 		}
 	}
-	return single_count > MANY_SINGLE_RUNS ? oldest_single : history->count - 1;
+	while (is_reference(history, oldest))
+		oldest--;
+	return single_count > MANY_SINGLE_RUNS ? oldest_single : oldest;
 }
 
 void mm_history_insert(struct mm_history *history, const struct mm_history_entry *entry)
@@ -64,8 +112,7 @@ void mm_history_insert(struct mm_history *history, const struct mm_history_entry
 	     index--)
 		entries[index] = entries[index - 1];
 	entries[index] = *entry;
-	if (find_oldest(history, entry->key, &index) > MM_MAX_RUNS)
-		drop(history, index);
+	trim_key(history, entry->key);
 	if (history->count > MM_MAX_ENTRIES)
 		drop(history, least_useful(history));
 }

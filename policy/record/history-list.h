@@ -7,13 +7,19 @@
 
 #define MM_MAX_ENTRIES 128
 
-/* Zero-initialize. The job that ended last is first. A key has at most MM_MAX_RUNS entries. */
+/*
+ * Zero-initialize. The job that ended last is first. A key keeps its last MM_MAX_RUNS entries, and
+ * a few older ones for core/self-sizing.h.
+ */
 struct mm_history {
 	struct mm_history_entry entries[MM_MAX_ENTRIES + 1];
 	size_t count;
 };
 
 bool mm_history_is_newer(const struct mm_history_entry *a, const struct mm_history_entry *b);
+
+/* Whether both ask in one form, for the same tasks and CPUs per node. */
+bool mm_history_is_like(const struct mm_history_entry *a, const struct mm_history_entry *b);
 
 /* The entry replaces that of an earlier attempt of its job. */
 void mm_history_insert(struct mm_history *history, const struct mm_history_entry *entry);

@@ -63,6 +63,7 @@ struct mm_submission {
 	uint64_t tasks; /* these three are what it asked for; 0 if not known */
 	uint64_t tasks_per_node;
 	uint64_t cpus_per_task;
+	uint64_t least_cpus_per_node; /* MaxMemPerCPU may have raised this */
 	struct mm_retry_facts retry;
 };
 

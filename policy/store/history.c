@@ -9,15 +9,17 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <sys/file.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 /* The name is not a number, so the catalogue and pruning of every release skip the folder. */
 #define FOLDER "history"
 #define FILE_COUNT 256
-#define LOCK_FILE "lock"
 #define LOCK_TRIES 300
 #define LOCK_PAUSE_MS 10
+#define ABANDONED_SECONDS 60
 #define OPEN_FLAGS (O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
 
 static unsigned file_number(uint64_t key)
@@ -50,49 +52,55 @@ static int read_file(int folder_fd, const char *name, struct mm_history *history
 	return failed ? -1 : 0;
 }
 
-/* The temporary name is fixed, so that killed writers cannot fill the folder. */
-static void replace_file(int folder_fd, const char *name, const struct mm_history *history)
+static bool is_abandoned(int folder_fd, const char *temp_name)
 {
-	char temp_name[NAME_MAX];
+	struct stat status;
+
+	return fstatat(folder_fd, temp_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	       llabs(time(NULL) - status.st_mtime) > ABANDONED_SECONDS;
+}
+
+/* Creating the file is also the lock, since some file systems have no flock across nodes. */
+static FILE *create_temp(int folder_fd, const char *temp_name)
+{
+	for (int tries = 0; tries < LOCK_TRIES; tries++) {
+		FILE *out = open_stream(folder_fd, temp_name, O_WRONLY | O_CREAT | O_EXCL, "w");
+
+		if (out || errno != EEXIST)
+			return out;
+		if (is_abandoned(folder_fd, temp_name))
+			unlinkat(folder_fd, temp_name, 0);
+		poll(NULL, 0, LOCK_PAUSE_MS);
+	}
+	return NULL;
+}
+
+static void add_to_file(int folder_fd, const struct mm_history_entry *entry)
+{
+	struct mm_history history;
+	char name[16];
+	char temp_name[32];
 	bool failed;
 	FILE *out;
 
+	MM_FORMAT(name, "%03u", file_number(entry->key));
 	MM_FORMAT(temp_name, "%s" MM_TEMP_SUFFIX, name);
-	unlinkat(folder_fd, temp_name, 0);
-	out = open_stream(folder_fd, temp_name, O_WRONLY | O_CREAT | O_EXCL, "w");
+	out = create_temp(folder_fd, temp_name);
 	if (!out)
 		return;
-	mm_history_print(history, out);
-	failed = ferror(out);
+	failed = read_file(folder_fd, name, &history) < 0;
+	mm_history_insert(&history, entry);
+	mm_history_print(&history, out);
+	failed |= ferror(out);
 	if (fclose(out) != 0 || failed || renameat(folder_fd, temp_name, folder_fd, name) < 0)
 		unlinkat(folder_fd, temp_name, 0);
-}
-
-/*
- * Returns a descriptor to close, or -1. The wait is bounded, since the holder's node may hang, and
- * some file systems have no flock. A writer without the lock may lose another's entries.
- */
-static int take_lock(int folder_fd)
-{
-	/* Whoever can open the file can hold its lock, so the user must not. */
-	int fd = openat(folder_fd, LOCK_FILE, O_WRONLY | O_CREAT | OPEN_FLAGS, 0600);
-
-	for (int tries = 0; fd >= 0 && tries < LOCK_TRIES; tries++) {
-		if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-			break;
-		poll(NULL, 0, LOCK_PAUSE_MS);
-	}
-	return fd;
 }
 
 void mm_history_add(const struct mm_store *store, const struct mm_job_record *job)
 {
 	struct mm_history_entry entry;
-	struct mm_history history;
 	struct mm_error ignored;
-	char name[16];
 	int folder_fd;
-	int lock_fd;
 
 	if (!job->submission || !mm_history_entry_of(job, &entry))
 		return;
@@ -100,14 +108,7 @@ void mm_history_add(const struct mm_store *store, const struct mm_job_record *jo
 	folder_fd = mm_store_descend(folder_fd, FOLDER, MM_TO_WRITE, 0755);
 	if (folder_fd < 0)
 		return;
-	MM_FORMAT(name, "%03u", file_number(entry.key));
-	lock_fd = take_lock(folder_fd);
-	if (read_file(folder_fd, name, &history) == 0) {
-		mm_history_insert(&history, &entry);
-		replace_file(folder_fd, name, &history);
-	}
-	if (lock_fd >= 0)
-		close(lock_fd);
+	add_to_file(folder_fd, &entry);
 	close(folder_fd);
 }
 
@@ -132,6 +133,5 @@ struct mm_unit_sizing mm_history_size_members(const struct mm_store *store,
 	if (!mm_history_entry_of(job, &member))
 		return (struct mm_unit_sizing){ .bytes = MM_UNKNOWN };
 	mm_history_read(store, job->facts.cluster, job->facts.uid, member.key, &history);
-	mm_history_keep_array(&history, member.array_job_id);
-	return mm_auto_size(&history, &member);
+	return mm_auto_size_members(&history, &member);
 }

@@ -4,7 +4,7 @@
  */
 #include "../unit/replay.h"
 
-#include "core/self-sizing.h"
+#include "record/auto-size.h"
 
 #include <err.h>
 #include <stdio.h>
@@ -276,11 +276,40 @@ static uint64_t run_task(const struct task *task, const struct plan *plan, struc
 	return bytes;
 }
 
+static struct mm_history_entry entry_of(const struct mm_sizing_run *past, size_t index)
+{
+	return (struct mm_history_entry){ .job_id = index,
+					  .end_time = index,
+					  .seconds = past->seconds,
+					  .kind = MM_RUN_COMPLETE,
+					  .least_units = 1,
+					  .typed_bytes = past->shape.typed_bytes,
+					  .request_bytes = past->run.request_bytes,
+					  .peak_bytes = past->run.peak_bytes };
+}
+
+static struct mm_sizing auto_sizing(const struct mm_history *kept, uint64_t typed_bytes,
+				    struct totals *totals)
+{
+	const struct mm_history_entry job = { .least_units = 1, .typed_bytes = typed_bytes };
+	struct mm_unit_sizing sizing = mm_auto_size(kept, &job);
+	double share = (double)sizing.warn_share / MM_FULL_SHARE;
+
+	totals->self_sizing += mm_auto_is_self_sizing(kept, &job);
+	return (struct mm_sizing){
+		.bytes = sizing.bytes,
+		.warn_bytes = share > 0 ? (uint64_t)(share * (double)mm_known_or(sizing.bytes,
+										 typed_bytes)) :
+					  MM_UNKNOWN
+	};
+}
+
 /* A task sees the runs that started at least `at_once` places before it. */
 static void replay_kind(struct tasks kind, enum trace_rule rule, size_t at_once,
 			struct totals *totals)
 {
 	struct mm_sizing_run *runs = calloc(kind.count, sizeof(*runs));
+	struct mm_history kept = { .count = 0 };
 
 	if (!runs)
 		err(EXIT_FAILURE, "cannot hold the runs");
@@ -288,12 +317,13 @@ static void replay_kind(struct tasks kind, enum trace_rule rule, size_t at_once,
 		const struct task *task = &kind.list[i];
 		size_t seen = mm_sub_sat(i + 1, at_once);
 		const struct mm_sizing_run *history = runs + kind.count - seen;
-		struct mm_shape shape = shape_typed(task->typed_bytes);
 		struct plan plan = { .rule = rule, .sizing.warn_bytes = MM_UNKNOWN };
 
-		if (rule == BY_AUTO) {
-			plan.sizing = mm_sizing_from(history, seen, shape);
-			totals->self_sizing += mm_is_self_sizing(history, seen, shape);
+		if (rule == BY_AUTO && seen > 0) {
+			const struct mm_history_entry entry = entry_of(history, seen);
+
+			mm_history_insert(&kept, &entry);
+			plan.sizing = auto_sizing(&kept, task->typed_bytes, totals);
 		} else {
 			plan.sizing.bytes = peer_bytes(rule, history, seen);
 		}

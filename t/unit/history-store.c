@@ -147,6 +147,8 @@ TEST(an_older_record_has_the_shape_that_it_ran_in)
 	record.concurrent_tasks = 2;
 	submission.cpus_per_task = 3;
 	assert_int_equal(entry_of(&record, 1).cpus_per_node, 3);
+	submission.least_cpus_per_node = 5;
+	assert_int_equal(entry_of(&record, 1).cpus_per_node, 5);
 	submission.tasks_per_node = submission.cpus_per_task = 0;
 	assert_int_equal(entry_of(&record, 1).cpus_per_node, 8);
 	assert_int_equal(entry_of(&record, 1).tasks_per_node, 2);
@@ -254,7 +256,6 @@ TEST(damaged_lines_are_skipped)
 
 TEST(a_link_or_a_fifo_in_the_folder_is_replaced_and_not_followed)
 {
-	struct stat status;
 	const char *path;
 
 	add(run(1, MIB(100)));
@@ -266,8 +267,62 @@ TEST(a_link_or_a_fifo_in_the_folder_is_replaced_and_not_followed)
 	assert_int_equal(unlink(path) | mkfifo(path, 0600), 0);
 	add(run(3, MIB(100)));
 	assert_int_equal(read_back(), 1);
-	assert_int_equal(stat(FOLDER "/lock", &status), 0);
-	assert_int_equal(status.st_mode & 077, 0);
+}
+
+TEST(a_writer_leaves_the_file_of_another_alone_until_that_is_abandoned)
+{
+	const struct timespec long_ago[2] = { 0 };
+	char temp[PATH_MAX];
+
+	add(run(1, MIB(100)));
+	MM_FORMAT(temp, "%s.new", only_file());
+	assert_int_equal(close(creat(temp, 0644)), 0);
+	add(run(2, MIB(100)));
+	assert_int_equal(read_back(), 1);
+	assert_int_equal(utimensat(AT_FDCWD, temp, long_ago, 0), 0);
+	add(run(3, MIB(100)));
+	assert_int_equal(read_back(), 2);
+}
+
+/* Adds runs that take 70% of their request. */
+static void add_self_sizing(uint64_t array_job_id, size_t count, uint64_t request_bytes)
+{
+	static uint64_t task;
+
+	submission.retry.typed_bytes = MIB(4096);
+	while (count-- > 0) {
+		struct mm_node_record record = run(++task, request_bytes / 10 * 7);
+
+		record.job.array_job_id = array_job_id;
+		record.request_bytes = request_bytes;
+		add(record);
+	}
+}
+
+static uint64_t next_submission_bytes(void)
+{
+	read_back();
+	return mm_known_or(mm_auto_size(&history, history.entries).bytes, MIB(4096));
+}
+
+TEST(a_program_that_sizes_itself_stays_settled_through_arrays_that_fill_the_history)
+{
+	add_self_sizing(100, 60, MIB(4096));
+	assert_true(next_submission_bytes() < MIB(3500));
+	add_self_sizing(200, 60, next_submission_bytes());
+	for (uint64_t array = 300; array < 600; array += 100) {
+		assert_int_equal(next_submission_bytes(), MIB(4096));
+		add_self_sizing(array, 60, MIB(4096));
+	}
+	assert_int_equal(read_back(), MM_MAX_RUNS + 10);
+}
+
+TEST(and_its_members_get_their_request_back_if_the_filter_lowered_them)
+{
+	add_self_sizing(MM_UNKNOWN, 1, MIB(4096));
+	add_self_sizing(100, 3, next_submission_bytes());
+	assert_int_equal(size_members(member(100, 1, MIB(1000))).bytes, MM_UNKNOWN);
+	assert_int_equal(size_members(member(100, 1, MIB(1000))).run_count, 3);
 }
 
 TEST(it_outlasts_pruning)
@@ -300,4 +355,7 @@ RUN_TESTS(IN_FOLDER(a_cpu_holds_what_the_fullest_cpu_of_any_node_or_step_needs),
 	  IN_FOLDER(a_new_script_finds_room_in_a_file_of_long_histories),
 	  IN_FOLDER(writers_at_once_lose_nothing), IN_FOLDER(damaged_lines_are_skipped),
 	  IN_FOLDER(a_link_or_a_fifo_in_the_folder_is_replaced_and_not_followed),
+	  IN_FOLDER(a_writer_leaves_the_file_of_another_alone_until_that_is_abandoned),
+	  IN_FOLDER(a_program_that_sizes_itself_stays_settled_through_arrays_that_fill_the_history),
+	  IN_FOLDER(and_its_members_get_their_request_back_if_the_filter_lowered_them),
 	  IN_FOLDER(it_outlasts_pruning))

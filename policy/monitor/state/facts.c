@@ -94,6 +94,7 @@ static void record_submission(struct mm_state *state, const struct mm_answer *an
 	submission->tasks = answer->request.tasks;
 	submission->tasks_per_node = answer->request.tasks_per_node;
 	submission->cpus_per_task = answer->request.cpus_per_task;
+	submission->least_cpus_per_node = answer->request.least_cpus_per_node;
 	if (!answer->is_batch && submission->retry.most_retries > 0)
 		MM_COPY(submission->retry.refusal, MM_ONLY_BATCH_JOBS);
 	mm_path_resolve("", answer->directory, submission->directory);
