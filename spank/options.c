@@ -47,8 +47,8 @@ const struct mm_option_info mm_options[MM_OPTION_COUNT] = {
 			      "task-max=SIZE (each task's limit), warn=SIZE|off (90% of max by "
 			      "default), "
 			      "signal=[B:]NAME (sent at the warning), oom=process|task|job (what "
-			      "an OOM kill ends), retry=N (reruns after one), retry-max=SIZE (the "
-			      "most for a rerun) "
+			      "an OOM kill ends), retry=N (how often to rerun with more memory), "
+			      "retry-max=SIZE (the most for a rerun) "
 			      "and history=LABEL (which runs are advised together). "
 			      "SIZE is " MM_SIZE_FORMS ".",
 			      check_model, "SLURM_MEM_MODEL", SLURM_VARIABLES("mem_model") },

@@ -74,9 +74,14 @@ test_expect_success 'only sbatch with auto and the plugin is handled' '
 test_expect_success 'a job that could not get its request back is not sized down' '
 	keeps sim $m4 auto,retry=0 && keeps sim "$m4, requeue=[[no-requeue]]" &&
 	keeps sim "$m4, exclusive=[[exclusive]]" && keeps sim "mem=[[0?]]" && keeps sim "" &&
+	keeps sim "$m4, requeue=[[expedite]]" && keeps sim "$m4, reservation=[[class]]" &&
+	keeps sim "$m4, deadline=[[2030-01-01T00:00:00]]" && sets $small sim "$m4, deadline=[[Unknown]]" &&
 	keeps sim "[\"mem-per-gpu\"]=[[4G]]" && keeps sim "$m4, [\"mem-per-cpu\"]=[[4G]]" &&
 	test_when_finished "site \"\"" && site "" JobRequeue=0 && keeps sim $m4 &&
-	sets $small sim "$m4, requeue=[[requeue]]"
+	sets $small sim "$m4, requeue=[[requeue]]" &&
+	site "" JobAcctGatherParams=UsePSS,overmemorykill && keeps sim $m4 &&
+	site "" SchedulerParameters=defer,Requeue_Delay=9 && keeps sim $m4 &&
+	site "" SchedulerParameters=requeue_delay=10 && sets $small sim $m4
 '
 
 test_expect_success 'nor below what its keys need, nor by under a tenth' '
@@ -170,7 +175,7 @@ test_expect_success 'a store that hangs holds up neither the command nor a reade
 	test_when_finished "timeout 10 sh -c \": >gate\"" &&
 	hung="HANG_GATE=gate LD_PRELOAD=./hang.so mem-model size --mem=4G sim.sh" &&
 	timeout 10 sh -c "{ $hung; echo status \$?; } 2>&1 | cat" >out &&
-	grep "could not be read within 1000 ms" out && grep "status 1" out
+	grep "could not be read, or not within 1000 ms" out && grep "status 1" out
 '
 
 test_expect_success 'advise needs no history files, and has the typed request if auto would keep it' '

@@ -103,6 +103,7 @@ test_expect_success 'every bad key has its own line' '
 
 test_expect_success 'retries want a cap beside a job_submit plugin, and requeueing' '
 	slurm JobRequeue=1 && says && ! grep retry out &&
+	slurm SchedulerParameters=requeue_delay=0 && says "note retry: with a requeue_delay" &&
 	slurm JobSubmitPlugins=lua JobRequeue=0 &&
 	says "note retry: .*JobSubmitPlugins=lua" " fix: set retry-max" "note retry: with JobRequeue=0" &&
 	keys models=shared && says && ! grep retry out &&

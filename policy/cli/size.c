@@ -207,8 +207,8 @@ static int size(struct request *request)
 	request->job.placement = mm_max(mm_hash_fold(request->placement_hash), 1);
 	if (mm_subprocess_call(TIME_LIMIT_MS, work, request, &reply, sizeof(reply)) < 0)
 		return mm_complain(EXIT_FAILURE,
-				   "the history could not be read within %d ms; mem-model doctor "
-				   "checks the store",
+				   "the history could not be read, or not within %d ms; "
+				   "mem-model doctor checks the store",
 				   TIME_LIMIT_MS);
 	if (*reply.error.text)
 		return mm_complain(EXIT_FAILURE, "%s", reply.error.text);

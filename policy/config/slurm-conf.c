@@ -12,6 +12,9 @@
 #include <unistd.h>
 
 #define SPACES " \t\n\v\f\r"
+#define DELAY_KEY "requeue_delay="
+/* A requeued job must wait long enough to be resized. */
+#define LEAST_DELAY_SECONDS 10
 
 static const char *const key_words[MM_CONF_KEY_COUNT] = {
 	[MM_CONF_CLUSTER_NAME] = "ClusterName",
@@ -24,6 +27,7 @@ static const char *const key_words[MM_CONF_KEY_COUNT] = {
 	[MM_CONF_PROCTRACK_TYPE] = "ProctrackType",
 	[MM_CONF_PROLOG_FLAGS] = "PrologFlags",
 	[MM_CONF_REQUEUE] = "JobRequeue",
+	[MM_CONF_SCHEDULER_PARAMS] = "SchedulerParameters",
 	[MM_CONF_SELECT_PARAMS] = "SelectTypeParameters",
 	[MM_CONF_SLURM_USER] = "SlurmUser",
 	[MM_CONF_STORAGE_TYPE] = "AccountingStorageType",
@@ -306,4 +310,16 @@ bool mm_slurm_conf_requeues(const struct mm_slurm_conf *conf)
 	const char *value = conf->values[MM_CONF_REQUEUE];
 
 	return !*value || strtoul(value, NULL, 0) != 0;
+}
+
+const char *mm_slurm_conf_hinders_rerun(const struct mm_slurm_conf *conf)
+{
+	const char *delay = strcasestr(conf->values[MM_CONF_SCHEDULER_PARAMS], DELAY_KEY);
+
+	/* It cancels the job, which is then not retried. */
+	if (mm_slurm_conf_lists(conf, MM_CONF_GATHER_PARAMS, "OverMemoryKill"))
+		return "OverMemoryKill";
+	if (delay && strtol(delay + strlen(DELAY_KEY), NULL, 10) < LEAST_DELAY_SECONDS)
+		return "a requeue_delay under 10 s";
+	return NULL;
 }

@@ -23,6 +23,7 @@ enum mm_conf_key {
 	MM_CONF_PROCTRACK_TYPE,
 	MM_CONF_PROLOG_FLAGS,
 	MM_CONF_REQUEUE,
+	MM_CONF_SCHEDULER_PARAMS,
 	MM_CONF_SELECT_PARAMS,
 	MM_CONF_SLURM_USER,
 	MM_CONF_STORAGE_TYPE,
@@ -64,6 +65,9 @@ bool mm_slurm_conf_is_yes(const struct mm_slurm_conf *conf, enum mm_conf_key key
 
 /* Whether a batch job may be requeued without --requeue. */
 bool mm_slurm_conf_requeues(const struct mm_slurm_conf *conf);
+
+/* The setting with which a job that was sized down might not get its request back; or NULL. */
+const char *mm_slurm_conf_hinders_rerun(const struct mm_slurm_conf *conf);
 
 /* Resolve `name` relative to the folder that contains `file`. */
 void mm_slurm_conf_beside(const char *file, const char *name, char path[PATH_MAX]);

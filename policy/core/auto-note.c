@@ -109,8 +109,11 @@ struct mm_note mm_note_for_request(struct mm_note found, const struct mm_note *e
 	note.kill_cause = found.kill_cause;
 	if (note.typed_bytes > 0 && (bytes == note.size_bytes || bytes == note.previous_bytes))
 		return note;
-	note.typed_bytes = note.size_bytes = bytes;
-	note.is_default = is_default;
+	if (note.size_bytes >= note.typed_bytes || bytes >= note.typed_bytes) {
+		note.typed_bytes = bytes;
+		note.is_default = is_default;
+	}
+	note.size_bytes = bytes;
 	note.previous_bytes = note.warn_share = 0;
 	*note.refusal = '\0';
 	return note;

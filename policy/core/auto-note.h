@@ -52,7 +52,8 @@ bool mm_note_parse(const char *text, struct mm_note *note);
 
 /*
  * The note of a job that now asks for `bytes`. If `found` lacks the typed request, `earlier` gives
- * it. A size that is not ours was set by the user, and counts as typed.
+ * it. A size that is not ours counts as typed, unless it leaves a lowered job below its typed
+ * request: then a job_submit plugin or another node may have set it.
  */
 struct mm_note mm_note_for_request(struct mm_note found, const struct mm_note *earlier,
 				   uint64_t bytes, bool is_default);

@@ -19,6 +19,7 @@ void mm_check_retry(struct mm_doctor_context *context)
 {
 	const struct mm_retry_caps *caps = &context->site.retry_caps;
 	const char *plugins = context->slurm.values[MM_CONF_SUBMIT_PLUGINS];
+	const char *setting = mm_slurm_conf_hinders_rerun(&context->slurm);
 
 	if (!allows_auto(context))
 		return;
@@ -28,6 +29,11 @@ void mm_check_retry(struct mm_doctor_context *context)
 				 "submit hook of JobSubmitPlugins=%s",
 				 plugins);
 		mm_doctor_fix("set retry-max in mem-model.conf to the most that the hook allows");
+	}
+	if (setting) {
+		mm_doctor_report(context, MM_NOTE,
+				 "with %s, retries may fail, so auto sizes no job down", setting);
+		mm_doctor_fix("remove that setting from slurm.conf");
 	}
 	if (!mm_slurm_conf_requeues(&context->slurm)) {
 		mm_doctor_report(context, MM_NOTE,

@@ -72,7 +72,7 @@ static void report_step(struct mm_job *job, const struct mm_step *step)
 	if (step->outgrew && step->sample.spec.retries > 0 &&
 	    job->state->sample.limits.spec.retries == 0)
 		mm_line(out, "%s",
-			mm_phrase_not_retried("a step cannot be; give auto or retry to sbatch")
+			mm_phrase_not_retried("Slurm cannot rerun one step; give auto to sbatch")
 				.text);
 	if (step->report_level == MM_REPORT_FULL && step->role != MM_ROLE_OPEN_ENDED)
 		mm_report_tasks(view.node, step->sample.record.step, MM_MAX_DETAIL_LINES, out);

@@ -28,7 +28,8 @@ static void add_size(struct mm_phrase *line, const struct mm_note *note, uint64_
 			  ", but this last one has %s again, since Slurm did not take %s (%s)",
 			  option.text, mm_size_option(note->size_bytes).text, note->refusal);
 	else
-		MM_APPEND(line->text, ", but this one has %s again, since the change came too late",
+		MM_APPEND(line->text,
+			  ", but this one has %s again, since it restarted before it was resized",
 			  option.text);
 }
 

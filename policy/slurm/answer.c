@@ -100,6 +100,7 @@ bool mm_answer_next(char **at, const char *end, const struct mm_job_facts *facts
 		.is_batch = *columns[MM_COLUMN_IS_BATCH] == '1',
 		.may_requeue = *columns[MM_COLUMN_MAY_REQUEUE] == '1',
 		.is_completing = *columns[MM_COLUMN_IS_COMPLETING] == '1',
+		.has_deadline = *columns[MM_COLUMN_HAS_DEADLINE] == '1',
 		.per_gpu_bytes = per_gpu_bytes(columns[MM_COLUMN_MEMORY_PER_TRES]),
 		.has_other_memory = *columns[MM_COLUMN_HAS_OTHER_MEMORY] == '1',
 		.node_is_down = *columns[MM_COLUMN_NODE_IS_DOWN] == '1',

@@ -38,6 +38,7 @@ struct mm_answer {
 	bool is_batch;
 	bool may_requeue;
 	bool is_completing;
+	bool has_deadline; /* or a reservation, which may end before a rerun */
 	const char *state;
 	const char *node_list;
 	const char *partition;

@@ -48,6 +48,7 @@ enum mm_column {
 	MM_COLUMN_TASKS,
 	MM_COLUMN_TASKS_PER_NODE,
 	MM_COLUMN_MIB_IF_PER_CPU, /* empty unless Slurm does not show the form of the request */
+	MM_COLUMN_HAS_DEADLINE, /* 1 if it has one, or a reservation */
 	MM_COLUMNS,
 };
 

@@ -27,28 +27,21 @@ bool mm_array_has_request(const struct mm_store *store, struct mm_job_key array,
 	return strcmp(first, own) == 0;
 }
 
-static bool claim(int folder_fd, uint64_t turn)
-{
-	char name[48];
-
-	MM_FORMAT(name, MM_TURN_LINK "%" PRIu64, turn);
-	return symlinkat("yes", folder_fd, name) == 0;
-}
-
+/* A turn starts only at the start of its interval, so that two are never close together. */
 bool mm_array_await_turn(const struct mm_store *store, struct mm_job_key array)
 {
 	struct mm_error ignored;
 	int fd = mm_store_open_job(store, array, MM_TO_WRITE, &ignored);
 	uint64_t now = (uint64_t)time(NULL);
-	bool has_this;
-	bool has_next;
+	char name[48];
+	bool has_turn;
 
 	if (fd < 0)
 		return false;
-	has_this = claim(fd, now / TURN_SECONDS);
-	has_next = !has_this && claim(fd, now / TURN_SECONDS + 1);
+	MM_FORMAT(name, MM_TURN_LINK "%" PRIu64, now / TURN_SECONDS + 1);
+	has_turn = symlinkat("yes", fd, name) == 0;
 	close(fd);
-	if (has_next)
+	if (has_turn)
 		poll(NULL, 0, (int)(TURN_SECONDS - now % TURN_SECONDS) * 1000);
-	return has_this || has_next;
+	return has_turn;
 }

@@ -98,16 +98,22 @@ MONITOR_TEST(members_that_were_retried_or_resized_by_their_owner_are_left_out)
 	assert_int_equal(count_calls("slurmctld update 5_*"), 2);
 }
 
-MONITOR_TEST(they_stay_above_a_running_member)
+static void add_running_member(uint64_t peak_bytes, uint64_t memory_mib)
 {
 	const struct mm_store store = test_store();
-	struct mm_node_record running = member_record(30, MIB(600));
+	struct mm_node_record running = member_record(30, peak_bytes);
 	struct mm_error error;
 
-	run_member(2, MIB(200));
 	running.end_time = MM_UNKNOWN;
+	running.request_bytes = MIB(memory_mib);
 	assert_true(mm_store_save(&store, &running, &error) >= 0);
-	shared->slurm.members[1] = (struct member){ 30, "RUNNING", .memory_mib = 1000 };
+	shared->slurm.members[1] = (struct member){ 30, "RUNNING", .memory_mib = memory_mib };
+}
+
+MONITOR_TEST(they_stay_above_a_running_member)
+{
+	run_member(2, MIB(200));
+	add_running_member(MIB(600), 1000);
 	assert_int_equal(queued_mib(), 660);
 }
 
@@ -116,6 +122,21 @@ MONITOR_TEST(members_that_cannot_be_requeued_keep_their_request)
 	run_member(2, MIB(200));
 	shared->slurm.forbids_requeue = true;
 	assert_int_equal(queued_mib(), 1000);
+}
+
+MONITOR_TEST(and_so_do_those_whose_reservation_may_end_before_a_rerun)
+{
+	run_member(2, MIB(200));
+	shared->slurm.has_deadline = true;
+	assert_int_equal(queued_mib(), 1000);
+}
+
+MONITOR_TEST(they_rise_for_a_running_member_only_as_far_as_their_own_nodes_allow)
+{
+	run_member(2, MIB(200));
+	add_running_member(MIB(3000), 4000);
+	shared->slurm.largest_node_mib = 2000;
+	assert_int_equal(queued_mib(), 2000);
 }
 
 MONITOR_TEST(members_that_nearly_fill_their_request_get_a_later_warning)
@@ -144,5 +165,7 @@ RUN_TESTS(monitor_test(two_members_are_too_few_to_ask_slurm),
 	  monitor_test(members_that_were_retried_or_resized_by_their_owner_are_left_out),
 	  monitor_test(they_stay_above_a_running_member),
 	  monitor_test(members_that_cannot_be_requeued_keep_their_request),
+	  monitor_test(and_so_do_those_whose_reservation_may_end_before_a_rerun),
+	  monitor_test(they_rise_for_a_running_member_only_as_far_as_their_own_nodes_allow),
 	  monitor_test(members_that_nearly_fill_their_request_get_a_later_warning),
 	  monitor_test(a_member_leaves_the_sizing_to_one_whose_turn_is_coming))

@@ -10,7 +10,7 @@
 
 #define FAILED W_EXITCODE(1, 0)
 #define LOWERED "mem-model-auto:typed=1000,size=200,warn=970000"
-#define CALLS_IN_A_RETRY 12
+#define CALLS_IN_A_RETRY 13
 
 #define start_auto(...) \
 	with_output(start_job(.request_bytes = MIB(200), .spec = "auto", __VA_ARGS__))
@@ -127,7 +127,7 @@ MONITOR_TEST(a_step_that_asks_for_retries_is_told_where_to_ask)
 	step = start_step(.spec = "auto");
 	kill_and_fail(step);
 	assert_contains(step->printed,
-			"not retried: a step cannot be; give auto or retry to sbatch");
+			"not retried: Slurm cannot rerun one step; give auto to sbatch");
 	assert_not_requeued();
 }
 
@@ -236,6 +236,49 @@ MONITOR_TEST(an_update_that_adds_cpus_is_undone)
 	assert_string_equal(note().refusal, "it would have changed the CPUs");
 }
 
+MONITOR_TEST(but_not_on_the_way_back_to_the_typed_request)
+{
+	shared->slurm.adds_cpus = true;
+	end_step(start_auto(.note = LOWERED), FAILED);
+	assert_requeued_with(1000);
+}
+
+MONITOR_TEST(a_job_whose_note_is_dropped_is_not_requeued)
+{
+	struct step *batch = start_auto();
+
+	shared->slurm.drops_comments = true;
+	kill_and_fail(batch);
+	assert_contains(batch->printed, "not retried: Slurm did not keep the comment");
+	assert_not_requeued();
+}
+
+MONITOR_TEST(nor_one_that_has_often_started_with_no_count)
+{
+	shared->slurm.restart_count = 20;
+	kill_and_fail(start_auto());
+	assert_not_requeued();
+}
+
+MONITOR_TEST(broken_settings_allow_no_more_than_the_typed_request)
+{
+	kill_and_fail(start_auto(.site = "retry-max = 256 GiG"));
+	assert_not_requeued();
+}
+
+MONITOR_TEST(a_step_on_another_node_ends_only_when_its_kill_is_in_the_note)
+{
+	struct step *step;
+
+	start_auto(.nodes = 2);
+	step = start_step(.node = 1);
+	MM_COPY(shared->slurm.slow, "slurmctld family*");
+	shared->slurm.delay_ms = SECONDS(5);
+	oom_kill(step->tasks[0]);
+	end_step(step, FAILED);
+	assert_int_equal(note().killed_attempt, 1);
+}
+
 MONITOR_TEST(a_size_that_can_never_start_is_undone)
 {
 	kill_and_fail(start_auto());
@@ -319,6 +362,11 @@ RUN_TESTS(monitor_test(a_job_that_succeeds_costs_one_more_read),
 	  monitor_test(a_time_limit_that_comes_unforeseen_gets_its_rerun_too),
 	  monitor_test(a_usual_run_gets_no_warning_and_growth_does),
 	  monitor_test(an_update_that_adds_cpus_is_undone),
+	  monitor_test(but_not_on_the_way_back_to_the_typed_request),
+	  monitor_test(a_job_whose_note_is_dropped_is_not_requeued),
+	  monitor_test(nor_one_that_has_often_started_with_no_count),
+	  monitor_test(broken_settings_allow_no_more_than_the_typed_request),
+	  monitor_test(a_step_on_another_node_ends_only_when_its_kill_is_in_the_note),
 	  monitor_test(a_size_that_can_never_start_is_undone),
 	  monitor_test(a_size_that_the_user_sets_meanwhile_is_left),
 	  monitor_test(with_slurmctld_down_the_script_is_held_for_half_a_minute_and_retried_later),

@@ -45,6 +45,7 @@ TEST(a_size_that_the_user_sets_counts_as_typed_and_keeps_the_count)
 				      .size_bytes = MIB(400),
 				      .previous_bytes = MIB(200),
 				      .retries = 1 };
+	const struct mm_note raised = { .typed_bytes = MIB(1000), .size_bytes = MIB(2000) };
 
 	assert_int_equal(mm_note_for_request(ours, &no_note, MIB(400), false).typed_bytes,
 			 MIB(1000));
@@ -53,6 +54,10 @@ TEST(a_size_that_the_user_sets_counts_as_typed_and_keeps_the_count)
 	assert_int_equal(mm_note_for_request(no_note, &ours, MIB(400), false).typed_bytes,
 			 MIB(1000));
 	assert_int_equal(mm_note_for_request(ours, &no_note, MIB(300), false).typed_bytes,
+			 MIB(1000));
+	assert_int_equal(mm_note_for_request(ours, &no_note, MIB(3000), false).typed_bytes,
+			 MIB(3000));
+	assert_int_equal(mm_note_for_request(raised, &no_note, MIB(300), false).typed_bytes,
 			 MIB(300));
 	assert_int_equal(mm_note_for_request(ours, &no_note, MIB(300), false).retries, 1);
 }

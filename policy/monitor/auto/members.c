@@ -1,6 +1,8 @@
 #include "monitor/auto/members.h"
 
+#include "config/slurm-conf.h"
 #include "core/member-size.h"
+#include "monitor/auto/plan.h"
 #include "monitor/auto/resize.h"
 #include "slurm/note.h"
 #include "store/array-turns.h"
@@ -94,7 +96,8 @@ static bool is_like(const struct mm_answer *a, const struct mm_answer *b)
 {
 	return a->request.bytes == b->request.bytes && a->may_requeue == b->may_requeue &&
 	       a->request.is_exclusive == b->request.is_exclusive &&
-	       strcmp(a->partition, b->partition) == 0 && strcmp(a->comment, b->comment) == 0 &&
+	       a->has_deadline == b->has_deadline && strcmp(a->partition, b->partition) == 0 &&
+	       strcmp(a->comment, b->comment) == 0 &&
 	       strcmp(a->admin_comment, b->admin_comment) == 0;
 }
 
@@ -123,18 +126,49 @@ static char *name_group(struct pass *pass, size_t first)
 	return target;
 }
 
+static bool may_lower(const struct mm_job *job, const struct mm_answer *member)
+{
+	const struct mm_spec *spec = &job->state->sample.limits.spec;
+	const char *path = getenv("SLURM_CONF");
+	struct mm_slurm_conf conf;
+	struct mm_error ignored;
+
+	if (path && mm_slurm_conf_read(path, &conf, &ignored) == 0 &&
+	    mm_slurm_conf_hinders_rerun(&conf))
+		return false;
+	return spec->retries > 0 && !spec->by_default && member->may_requeue &&
+	       !member->request.is_exclusive && !member->has_deadline;
+}
+
+/* The member that ran with more may have been moved to another partition or QOS. */
+static uint64_t room_bytes(const struct mm_job *job, const struct mm_answer *member)
+{
+	const struct mm_state *state = job->state;
+	struct mm_slurm_limits limits;
+	struct mm_error ignored;
+
+	if (mm_plan_limits(job, member, *state->node_list ? state->node_list : state->record.name,
+			   &limits, &ignored) < 0)
+		return 0;
+	return mm_plan_room(job, member, &state->retry.note, &limits).bytes;
+}
+
 static uint64_t size_for(const struct pass *pass, const struct mm_answer *member)
 {
 	const struct mm_job *job = pass->job;
-	const struct mm_spec *spec = &job->state->sample.limits.spec;
 	struct mm_member_facts facts = pass->facts;
 	const struct mm_room room = mm_room_by_settings(
-		spec->retry_max, mm_retry_cap_bytes(&job->site.retry_caps, member->partition),
+		job->state->sample.limits.spec.retry_max,
+		mm_retry_cap_bytes(&job->site.retry_caps, member->partition),
 		facts.typed_bytes * pass->units, job->state->retry.note.is_default);
+	uint64_t bytes;
 
 	facts.proven_bytes = mm_min(facts.proven_bytes, room.bytes / pass->units);
-	facts.may_lower = spec->retries > 0 && !spec->by_default && member->may_requeue &&
-			  !member->request.is_exclusive;
+	facts.may_lower = may_lower(job, member);
+	bytes = mm_member_size_bytes(&facts, pass->sizing.bytes, member->request.bytes);
+	if (bytes <= mm_max(facts.typed_bytes, member->request.bytes))
+		return bytes;
+	facts.proven_bytes = mm_min(facts.proven_bytes, room_bytes(job, member));
 	return mm_member_size_bytes(&facts, pass->sizing.bytes, member->request.bytes);
 }
 

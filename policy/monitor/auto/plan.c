@@ -2,6 +2,11 @@
 
 #include "slurm/note.h"
 
+#include <inttypes.h>
+
+/* This bounds the retries even if something erases the note at each attempt. */
+#define MOST_UNCOUNTED_ATTEMPTS 20
+
 static void add_part(struct mm_plan *plan, const struct mm_job *job, const struct mm_answer *answer,
 		     struct mm_attempt_end end)
 {
@@ -55,9 +60,12 @@ struct mm_room mm_plan_room(const struct mm_job *job, const struct mm_answer *an
 			    const struct mm_note *note, const struct mm_slurm_limits *limits)
 {
 	const struct mm_layout layout = mm_answer_layout(answer);
+	/* Broken settings may have been meant to set a cap, or to forbid retries. */
+	uint64_t cap_bytes = job->site.is_broken ?
+				     0 :
+				     mm_retry_cap_bytes(&job->site.retry_caps, answer->partition);
 
-	return mm_room_of(note, job->state->sample.limits.spec.retry_max,
-			  mm_retry_cap_bytes(&job->site.retry_caps, answer->partition), limits,
+	return mm_room_of(note, job->state->sample.limits.spec.retry_max, cap_bytes, limits,
 			  &layout);
 }
 
@@ -66,7 +74,8 @@ static int check_requeue(const struct mm_answer *leader, struct mm_error *error)
 	if (leader->is_cron_job)
 		return mm_fail(error, "Slurm cannot resize a scrontab job");
 	if (!leader->may_requeue)
-		return mm_fail(error, "--no-requeue, or the site's JobRequeue=0, forbids it");
+		return mm_fail(error, "--no-requeue, --requeue=expedite or the site's JobRequeue=0 "
+				      "forbids it");
 	return 0;
 }
 
@@ -97,6 +106,9 @@ int mm_plan_sizes(struct mm_plan *plan, const struct mm_job *job, struct mm_erro
 
 	if (check_requeue(plan->parts->answer, error) < 0)
 		return -1;
+	if (retries == 0 && plan->attempt > MOST_UNCOUNTED_ATTEMPTS)
+		return mm_fail(error, "it has already been started %" PRIu64 " times",
+			       plan->attempt);
 	for (struct mm_part *part = plan->parts; part < plan->parts + plan->count; part++) {
 		struct mm_note *next = &part->next;
 

@@ -118,6 +118,20 @@ static int write_notes(struct run *run, bool of_retry)
 	return 0;
 }
 
+/* A job_submit plugin may drop the note and report success. */
+static int check_note(struct run *run)
+{
+	struct mm_family family = { 0 };
+	const struct mm_answer *leader = mm_await_leader(&family, run->job);
+	struct mm_note note;
+	bool is_kept = leader && mm_note_find(leader, &note) && note.retries > 0;
+
+	mm_family_release(&family);
+	return is_kept ? 0 :
+			 mm_fail(&run->result.refusal,
+				 "Slurm did not keep the comment that counts its retries");
+}
+
 /* Below the typed request, the rerun matters more than the output of a run that we spoilt. */
 static int save_output(struct run *run)
 {
@@ -163,7 +177,7 @@ static void retry(struct run *run)
 
 	if (save_output(run) < 0)
 		return;
-	if (!needs_notes || !is_running || write_notes(run, true) == 0)
+	if (!needs_notes || !is_running || (write_notes(run, true) == 0 && check_note(run) == 0))
 		run->result.is_requeued = requeue(run);
 	if (run->result.is_requeued && needs_notes && !is_running)
 		write_notes(run, true);

@@ -56,8 +56,12 @@ static int check(const struct mm_change *change, const struct mm_answer *now,
 		 struct mm_error *error)
 {
 	const struct mm_answer *before = change->before;
+	const struct mm_note *note = &change->note;
+	/* Any CPUs that MaxMemPerCPU adds on the way back came with the typed request too. */
+	bool is_going_back =
+		note->previous_bytes < note->size_bytes && note->size_bytes <= note->typed_bytes;
 
-	if (!has_same_cpus(now, before))
+	if (!has_same_cpus(now, before) && !is_going_back)
 		return mm_fail(error, "it would have changed the CPUs");
 	if (strcmp(now->partition, before->partition) != 0)
 		return mm_fail(error, "it changed the partition");

@@ -51,6 +51,8 @@ bool mm_retry_note_kill(struct mm_job *job, bool more_would_help, size_t index)
 	retry->kill =
 		mm_worse_kill(retry->kill, more_would_help ? MM_CAUSE_MEMORY : MM_CAUSE_FAILURE);
 	retry->kill_index = index;
+	if (!job->retrying.script_has_ended)
+		job->retrying.hold_until_ms = mm_now_ms() + HOLD_LIMIT_MS;
 	return true;
 }
 
@@ -130,7 +132,7 @@ static bool may_be_below_typed(const struct mm_state *state)
 	       state->record.job.array_job_id != MM_UNKNOWN;
 }
 
-/* If not, the token replaces the note. */
+/* True if no token will overwrite the note. */
 static bool must_remove_note(const struct mm_job *job)
 {
 	return job->state->retry.has_comment &&
@@ -190,9 +192,19 @@ void mm_retry_work(struct mm_job *job)
 		mm_subprocess_start(&retrying->grower, MM_AUTO_LIMIT_MS, mm_grow_run, job);
 }
 
+/* The script must not end before another node has reported its kill. */
+static bool awaits_slurm(const struct mm_job *job, const struct mm_step *step)
+{
+	const struct mm_retry_state *retry = &job->state->retry;
+
+	if (job->state->launch.has_script)
+		return step == script_of(job) && !retry->is_settled;
+	return !retry->is_requeued && retry->kill != retry->handled_kill;
+}
+
 bool mm_retry_holds(struct mm_job *job, struct mm_step *step)
 {
-	if (!has_retries(job) || step != script_of(job) || job->state->retry.is_settled ||
+	if (!has_retries(job) || !awaits_slurm(job, step) ||
 	    mm_now_ms() >= job->retrying.hold_until_ms)
 		return false;
 	mm_step_keep_waiting(step);

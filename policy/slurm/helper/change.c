@@ -25,7 +25,10 @@ static bool set_field(job_desc_msg_t *update, const char *key, char *value)
 		update->cpus_per_task = (uint16_t)number;
 	else if (strcmp(key, "if-pending-with-cpus-per-task") != 0)
 		return false;
-	/* From 26.05, Slurm shrinks a running job. It refuses this field for one, and so all. */
+	/*
+	 * From 26.05, Slurm shrinks a running job. It refuses cpus-per-task for one, so the whole
+	 * update fails.
+	 */
 	else if (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0))
 		update->cpus_per_task = (uint16_t)number;
 	return true;

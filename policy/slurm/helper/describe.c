@@ -7,6 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* With this flag of newer Slurm versions, a job restarts at once, and its owner cannot update it.
+ */
+#ifndef EXPEDITED_REQUEUE
+#define EXPEDITED_REQUEUE 0
+#endif
+
 static const char *number(char text[24], uint64_t value, bool applies)
 {
 	snprintf(text, 24, "%" PRIu64, value);
@@ -32,6 +38,7 @@ static enum mm_wait wait_of(const slurm_job_info_t *job)
 {
 	switch (job->state_reason) {
 	case WAIT_NO_REASON:
+	case WAIT_PRIORITY: /* Slurm checks a job's limits only once its turn has come */
 	case WAIT_TIME:
 	case WAIT_CLEANING:
 		return MM_WAIT_UNEXAMINED;
@@ -124,7 +131,8 @@ void mm_helper_print(const slurm_job_info_t *job)
 		[MM_COLUMN_IS_PER_CPU] = NUMBER(!hides_form && (job->pn_min_memory & MEM_PER_CPU)),
 		[MM_COLUMN_IS_MEMORY_TYPED] = NUMBER((job->bitflags & JOB_MEM_SET) != 0),
 		[MM_COLUMN_IS_BATCH] = NUMBER(job->batch_flag != 0),
-		[MM_COLUMN_MAY_REQUEUE] = NUMBER(job->requeue != 0),
+		[MM_COLUMN_MAY_REQUEUE] =
+			NUMBER(job->requeue && !(job->bitflags & EXPEDITED_REQUEUE)),
 		[MM_COLUMN_IS_EXCLUSIVE] = NUMBER(job->shared == JOB_SHARED_NONE),
 		[MM_COLUMN_IS_COMPLETING] = NUMBER((job->job_state & JOB_COMPLETING) != 0),
 		[MM_COLUMN_WAIT] = NUMBER(wait_of(job)),
@@ -137,6 +145,7 @@ void mm_helper_print(const slurm_job_info_t *job)
 		[MM_COLUMN_TASKS] = NUMBER_IF(job->num_tasks < NO_VAL, job->num_tasks),
 		[MM_COLUMN_TASKS_PER_NODE] = NUMBER(tasks_per_node(job)),
 		[MM_COLUMN_MIB_IF_PER_CPU] = NUMBER_IF(hides_form, memory_mib(job, "cpu=")),
+		[MM_COLUMN_HAS_DEADLINE] = NUMBER(job->deadline != 0 || job->resv_name),
 	};
 
 	for (size_t i = 0; i < MM_COLUMNS; i++)

@@ -48,6 +48,7 @@ static void print_job(const struct slurm *slurm, const struct member *member)
 	SET(IS_BATCH, 1);
 	SET(IS_MEMORY_TYPED, 1);
 	SET(IS_EXCLUSIVE, slurm->is_exclusive);
+	SET(HAS_DEADLINE, slurm->has_deadline);
 	SET(MAY_REQUEUE, !slurm->forbids_requeue);
 	SET(IS_COMPLETING, !member && shared->now_ms < slurm->completing_until_ms);
 	SET(WAIT, slurm->memory_mib > slurm->startable_mib ? MM_WAIT_FOR_EVER : MM_WAIT_FOR_TURN);
@@ -119,7 +120,7 @@ static bool update(struct slurm *slurm, char *const argv[])
 	} else if (is_memory) {
 		slurm->memory_mib = strtoull(argv[4], NULL, 10);
 		slurm->added_cpus = slurm->adds_cpus && strcmp(argv[5], "cpus-per-task") != 0;
-	} else {
+	} else if (!slurm->drops_comments) {
 		mm_format(*argv[3] == 'a' ? slurm->comment : slurm->user_comment,
 			  sizeof(slurm->comment), "%s", argv[4]);
 	}

@@ -57,6 +57,8 @@ struct slurm {
 	bool is_preempted;
 	bool is_exclusive;
 	bool forbids_requeue;
+	bool has_deadline;
+	bool drops_comments;
 	bool adds_cpus; /* at an update of the memory */
 	uint64_t added_cpus;
 	uint64_t memory_mib;
