@@ -37,10 +37,10 @@ has_run_out() {
 	return 1
 }
 
-# survives FAULT CALL MOST: the job ends well, with no more restarts than that.
+# survives FAULT CALL MOST [OPTION...]: the job ends well, with no more restarts than that.
 survives() {
 	rm -rf /var/tmp/stops/* && forget_outputs && echo "$2" >/var/tmp/stops/at &&
-		submit -w n1 --mem=64M --mem-model=auto,warn=off 'echo ran; workload hold 90' &&
+		submit -w n1 --mem=64M --mem-model=auto,warn=off "${@:4}" 'echo ran; workload hold 90' &&
 		wait_for test -e /var/tmp/stops/reached && "$1" && rm /var/tmp/stops/at &&
 		wait_for has_run_out && show out && test "$state" = COMPLETED && said "retry $3: " &&
 		grep -x ran out.attempt-1 && wait_for nothing_runs
@@ -59,6 +59,12 @@ test_in_full_run 'one that is killed before the update costs a rerun at the old 
 for call in 'family *' 'limits *' 'update * admin-comment *' 'requeue *' 'update * mem *'; do
 	test_in_full_run "slurmctld restarts before '$call'" 'survives restart_slurmctld "$call" 1'
 done
+
+test_in_full_run 'below the typed request, either fault still leads back to it' '
+	lowered="--comment=mem-model-auto:typed=128,size=64 --mem-model=auto,warn=off,retry=1" &&
+	survives kill_monitor "update * mem *" 2 $lowered && said "has --mem=128M, as typed" &&
+	survives restart_slurmctld "requeue *" 1 $lowered && said "has --mem=128M, as typed"
+'
 
 test_in_full_run 'slurmctld is down when the script ends, and comes back' '
 	forget_outputs && submit -w n1 --mem=64M --mem-model=auto,warn=off \

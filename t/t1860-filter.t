@@ -1,8 +1,8 @@
 #!/bin/bash
 # shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
 test_description='Sizing at submission, by the cli_filter module in sbatch'
-# shellcheck source=t/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=t/retry-lib.sh
+. "$(dirname "$0")/retry-lib.sh"
 
 cat >/etc/slurm/cli_filter.lua <<'LUA'
 local found, mem_model = pcall(dofile, "/opt/mem-model/contrib/mem_model_filter.lua")
@@ -47,7 +47,7 @@ test_in_full_run 'the options that Slurm shows the filter are read rightly' '
 	lowers $same --export=NONE --requeue script && SBATCH_MEM_PER_NODE=800 lowers -J node script &&
 	alice sbatch --quiet --hold --mem-model=auto $same script 2>err && ! test -s err &&
 	test "$(squeue -hn node -t pending -o %m)" = ${mib}M && scancel -n node &&
-	keeps $same --no-requeue script && keeps $same --exclusive script &&
+	keeps $same -t9 --deadline=now+1hour script && keeps $same --no-requeue script && keeps $same --exclusive script &&
 	keeps $same -c2 script && keeps $same --mincpus=1 script && keeps -J node --mem=0 script &&
 	keeps -J node script && keeps $same --wrap true && keeps $same --mem-model=shared script
 '
@@ -66,6 +66,11 @@ test_in_full_run 'memory per CPU is sized for the fullest CPU of two unequal nod
 	mib=$(grep -oP -- "--mem-per-cpu=\K\d+(?=M instead of 400M)" err) && ((mib > 90 && mib < 200)) &&
 	holds ".restart_count == 0 and .typed_mem_bytes == 400 * MiB and
 		([.nodes[].request_bytes] | sort) == [$mib * MiB, 2 * $mib * MiB]"
+'
+
+test_in_full_run 'a job keeps the CPUs that MaxMemPerCPU gives it' '
+	add_partition thin MaxMemPerCPU=400 && learns -J thin -p thin --mem=800M "workload hold 60" &&
+	keeps -J thin -p thin --mem=800M script
 '
 
 test_in_full_run 'a job that needed a retry starts with more next time' '

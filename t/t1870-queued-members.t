@@ -19,6 +19,12 @@ run_member() { scontrol release "${array}_$1"; }
 retried_member() { wait_for queued_with "$2" "${array}_$1" && start_now "${array}_$1"; }
 end_array() { scancel "$array" && wait_for nothing_runs; }
 
+is_not_lowered() {
+	start_array --array=1-4 --mem=400M "$@" &&
+		wait_for is_done 1 && wait_for is_done 2 && wait_for is_done 3 &&
+		wait_for eval "! pgrep -f /mem-model-monitor" && has_size 4 400M && end_array
+}
+
 test_expect_success 'they are sized down in one record, and one that needs more is retried' '
 	start_array --array=1-1000 --mem=400M "workload hold \$((SLURM_ARRAY_TASK_ID == 4 ? 110 : 40))" &&
 	test_when_finished end_array && wait_for has_size 1000 "[6-9].M" && size=$(size_of 4) &&
@@ -64,13 +70,22 @@ test_in_full_run 'and so is a time limit, in time for a dependant' '
 	test $state = COMPLETED && grep "attempt 1 reached its time limit" member-4
 '
 
-test_in_full_run 'never down with no requeue, with whole nodes, or below a fixed size or the --mem of a step' '
-	for case in "--no-requeue:" "--exclusive:" "--mem-model=auto,retry=0:" "--mem-model=auto,max=400M:" \
-		"--time=9:srun --mem=400M"; do
-		start_array --array=1-4 --mem=400M ${case%:*} "${case#*:} workload hold 20" &&
-		for member in 1 2 3; do wait_for is_done $member || return; done &&
-		wait_for eval "! pgrep -f /mem-model-monitor" && has_size 4 400M && end_array || return
-	done
+test_in_full_run 'never down with no requeue, whole nodes or a deadline, or below a fixed size or the --mem of a step' '
+	for options in --no-requeue --exclusive --mem-model=auto,{retry=0,max=400M} "-t9 --deadline=now+1hour"; do
+		is_not_lowered $options "workload hold 20" || return
+	done && is_not_lowered "srun --mem=400M workload hold 20"
+'
+
+test_in_full_run 'nor where a requeued job would restart at once' '
+	cp /etc/slurm/slurm.conf usual.conf && test_when_finished "cat usual.conf >/etc/slurm/slurm.conf" &&
+	sed -i "/^SchedulerParameters=/d" /etc/slurm/slurm.conf &&
+	echo SchedulerParameters=requeue_delay=0 >>/etc/slurm/slurm.conf && is_not_lowered "workload hold 20"
+'
+
+test_in_full_run 'an update that comes after a member has started leaves its memory alone' '
+	submit --mem=400M "workload stay" && test_when_finished "scancel $job" && wait_for eval "[ \$(field State) = RUNNING ]" &&
+	test_must_fail alice /usr/local/libexec/mem-model-slurmctld update $job mem 100 if-pending-with-cpus-per-task 1 &&
+	test $(field MinMemory) = 400M
 '
 
 test_in_full_run 'nor under the default of the site, which still retries' '
