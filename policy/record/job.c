@@ -114,6 +114,10 @@ bool mm_job_cover_earlier(struct mm_job_record *job, struct mm_job_record *earli
 		job->memory_time.retries++;
 	}
 	job->least_request_bytes = mm_max(job->least_request_bytes, earlier->least_request_bytes);
+	/* The advice after the kill was a guess, and the retry has measured the need. */
+	if (mm_job_is_retried(earlier) && job->state == MM_JOB_COMPLETED &&
+	    !mm_job_is_inconclusive(job) && job->peak.bytes >= earlier->peak.bytes)
+		return true;
 	if (carried->form == own->form && carried->unit_bytes > own->unit_bytes)
 		*own = (struct mm_job_advice){ .form = own->form,
 					       .unit_bytes = carried->unit_bytes,

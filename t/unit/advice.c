@@ -143,7 +143,32 @@ TEST(an_attempt_covers_the_earlier_ones_however_they_ended)
 	assert_int_equal(after_restart(true), MIB(240));
 }
 
+static uint64_t after_retry(uint64_t peak_bytes)
+{
+	static struct mm_submission retried = { .retry.next_bytes = MIB(2000) };
+	struct mm_node_record first = as_lead(node_record("n1", 1000, MIB(1000)), 1, 0);
+	struct mm_node_record second = as_lead(node_record("n1", 2000, peak_bytes), 1, 1);
+	struct mm_attempts all = { 0 };
+	uint64_t bytes;
+
+	first.request_bytes = MIB(1000);
+	first.ran_out = first.failed = true;
+	first.submission = &retried;
+	assert_int_equal(mm_attempts_add(&all, &first) | mm_attempts_add(&all, &second), 0);
+	assert_int_equal(mm_attempts_merge(&all), 0);
+	bytes = all.attempts[1].advice.unit_bytes;
+	mm_attempts_release(&all);
+	return bytes;
+}
+
+TEST(a_retry_that_gets_further_and_completes_replaces_the_guess)
+{
+	assert_int_equal(after_retry(MIB(1100)), MIB(1300));
+	assert_true(after_retry(MIB(500)) >= MIB(1500));
+}
+
 RUN_TESTS(
+	cmocka_unit_test(a_retry_that_gets_further_and_completes_replaces_the_guess),
 	cmocka_unit_test(advice_is_the_peak_with_headroom_in_round_numbers),
 	cmocka_unit_test(advice_never_goes_down_after_a_kill_or_an_unfinished_run),
 	cmocka_unit_test(files_are_covered_up_to_the_request_and_never_past_it),
