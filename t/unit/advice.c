@@ -3,6 +3,8 @@
 
 #include "record/attempts.h"
 
+#include <stdlib.h>
+
 static uint64_t advice(uint64_t peak, uint64_t request, bool ran_out, bool keep_request)
 {
 	return mm_advise(&(struct mm_evidence){ .peak_bytes = peak,
@@ -145,7 +147,6 @@ TEST(an_attempt_covers_the_earlier_ones_however_they_ended)
 
 static uint64_t after_retry(uint64_t peak_bytes)
 {
-	static struct mm_submission retried = { .retry.next_bytes = MIB(2000) };
 	struct mm_node_record first = as_lead(node_record("n1", 1000, MIB(1000)), 1, 0);
 	struct mm_node_record second = as_lead(node_record("n1", 2000, peak_bytes), 1, 1);
 	struct mm_attempts all = { 0 };
@@ -153,7 +154,8 @@ static uint64_t after_retry(uint64_t peak_bytes)
 
 	first.request_bytes = MIB(1000);
 	first.ran_out = first.failed = true;
-	first.submission = &retried;
+	first.submission = calloc(1, sizeof(*first.submission));
+	first.submission->retry.next_bytes = MIB(2000);
 	assert_int_equal(mm_attempts_add(&all, &first) | mm_attempts_add(&all, &second), 0);
 	assert_int_equal(mm_attempts_merge(&all), 0);
 	bytes = all.attempts[1].advice.unit_bytes;
