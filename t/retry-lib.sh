@@ -19,7 +19,7 @@ start_now() {
 is_retried_with() {
 	local size
 	for size; do
-		wait_for queued_with "$size" && start_now || return
+		wait_for queued_with "$size" && start_now "$job" || return
 	done
 }
 

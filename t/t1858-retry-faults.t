@@ -32,7 +32,7 @@ has_run_out() {
 	has_ended && return
 	if [[ $(field State) = PENDING && $(field Reason) = BeginTime ]] &&
 		{ queued_with 128M || ! pgrep -f "/mem-model-monitor /run/mem-model/$job\."; }; then
-		start_now
+		start_now "$job"
 	fi
 	return 1
 }

@@ -5,8 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+/*
+ * From 26.05, Slurm shrinks a running job. It refuses cpus-per-task for one, so an update that
+ * repeats that field changes only pending jobs.
+ */
+#define NEEDS_GUARD (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0))
+
 static bool set_field(job_desc_msg_t *update, const char *key, char *value)
 {
+	bool is_guard = strcmp(key, "if-pending-with-cpus-per-task") == 0;
 	uint64_t number = strtoull(value, NULL, 10);
 
 	if (strcmp(key, "admin-comment") == 0)
@@ -21,16 +28,10 @@ static bool set_field(job_desc_msg_t *update, const char *key, char *value)
 		update->min_cpus = (uint32_t)number;
 	else if (strcmp(key, "mincpus") == 0)
 		update->pn_min_cpus = (uint16_t)number;
-	else if (strcmp(key, "cpus-per-task") == 0)
+	else if (strcmp(key, "cpus-per-task") == 0 || (is_guard && NEEDS_GUARD))
 		update->cpus_per_task = (uint16_t)number;
-	else if (strcmp(key, "if-pending-with-cpus-per-task") != 0)
-		return false;
-	/*
-	 * From 26.05, Slurm shrinks a running job. It refuses cpus-per-task for one, so the whole
-	 * update fails.
-	 */
-	else if (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0))
-		update->cpus_per_task = (uint16_t)number;
+	else
+		return is_guard;
 	return true;
 }
 

@@ -158,12 +158,16 @@ int fake_helper(char *const argv[])
 {
 	struct slurm *slurm = &shared->slurm;
 	char line[1024] = "slurmctld";
+	char *words[] = { "", "", "", "", "", "" };
 
 	if (!argv[2])
 		return describe_then_comment(slurm);
-	for (char *const *word = argv + 1; *word; word++)
-		MM_APPEND(line, " %s", *word);
-	if (fake_call_reaches_slurm(line) && run_verb(slurm, argv))
+	for (size_t i = 1; argv[i]; i++) {
+		MM_APPEND(line, " %s", argv[i]);
+		if (i < MM_COUNT(words))
+			words[i] = argv[i];
+	}
+	if (fake_call_reaches_slurm(line) && run_verb(slurm, words))
 		return EXIT_SUCCESS;
 	printf("Access denied");
 	return EXIT_FAILURE;
