@@ -167,6 +167,7 @@ mem_model_la_SOURCES = \
 	spank/prolog-note.c spank/prolog-note.h \
 	spank/resize.c spank/resize.h \
 	spank/streams.c spank/streams.h \
+	spank/refused-step.c spank/refused-step.h \
 	spank/submit.c spank/submit.h
 mem_model_la_LIBADD = libplain.la
 mem_model_la_LDFLAGS = -module -avoid-version -pthread -Wl,-z,relro \

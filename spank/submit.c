@@ -2,6 +2,7 @@
 
 #include "filter.h"
 #include "options.h"
+#include "refused-step.h"
 
 #include "core/text.h"
 
@@ -14,6 +15,7 @@
 /* The job in whose environment this command was started, or 0. */
 static uint64_t enclosing_job_id;
 static struct mm_arguments site_settings;
+static _Atomic bool has_step;
 
 /* Check at submission, so that the job does not queue only to be refused. The node rechecks. */
 static int check_rules(const char *value, struct mm_error *error)
@@ -172,6 +174,7 @@ void mm_submit_step(spank_t spank)
 	int command_length = 0;
 	char **command;
 
+	has_step = true;
 	spank_get_item(spank, S_JOB_ID, &job_id);
 	spank_get_item(spank, S_JOB_ARGV, &command_length, &command);
 	if (after_jobid < 0 || job_id == enclosing_job_id)
@@ -181,4 +184,10 @@ void mm_submit_step(spank_t spank)
 		export_as_job_options(NULL);
 	else if (!enclosing_job_id)
 		export_as_job_options(MM_FINAL_STEP_THIS);
+}
+
+void mm_submit_end(void)
+{
+	if (!has_step && getenv(MM_STEP_MEMORY_VARIABLE) && arguments_after_jobid() < 0)
+		mm_refused_step_fail_job();
 }

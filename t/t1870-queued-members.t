@@ -36,7 +36,7 @@ test_in_full_run 'per CPU, on two nodes, with no warning in a usual run' '
 	start_array --array=1-6 -N2 -c2 --mem-per-cpu=400M "srun workload hold 300" && test_when_finished end_array &&
 	wait_for has_size 6 "(17|18|19).M" && run_member 4 && wait_for is_done 4 && show member-4 &&
 	grep "resized from 800 MiB" member-4 && ! grep warning member-4 &&
-	alice mem-model report --roll-up $array | grep "with 0 retries: [0-9]*% less than the typed request"
+	alice mem-model report --roll-up $array | grep "with 0 retries: [0-9]*% less than one run of each with the typed request"
 '
 
 test_in_full_run 'they are sized up, but not one that the user has resized' '
@@ -61,6 +61,12 @@ test_in_full_run 'below the typed request, a failure and a kill that the script 
 		esac" && test_when_finished end_array && wait_for has_size 5 64M && run_member "[4-5]" &&
 	retried_member 4 400M && retried_member 5 128M && wait_for is_done 4 && wait_for is_done 5 &&
 	grep "attempt 1 failed with 64M, so this one has --mem=400M, as typed" member-4
+'
+
+test_in_full_run 'so is a step whose own --mem no longer fits, even if the script hides that' '
+	start_array --array=1-4 --mem=400M "workload hold 20; ((SLURM_ARRAY_TASK_ID < 4)) || srun --mem=300M echo ran; true" &&
+	test_when_finished end_array && wait_for has_size 4 64M && run_member 4 && retried_member 4 400M &&
+	wait_for is_done 4 && grep -x ran member-4 && grep "stopping the job" member-4.attempt-1
 '
 
 test_in_full_run 'and so is a time limit, in time for a dependant' '
