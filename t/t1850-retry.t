@@ -58,7 +58,7 @@ test_in_full_run 'nor if it is cancelled after a kill' '
 
 test_in_full_run 'where Slurm cannot requeue or resize, the job is told what to resubmit with' '
 	forget_outputs && submit -w n1 --mem=64M --no-requeue --mem-model=auto "workload hold 100" && was_not_retried &&
-	said "not retried: --no-requeue" && said "next time: --mem=100M" &&
+	said "not retried: it may not be requeued" && said "next time: --mem=100M" &&
 	submit -w n1 --gres=gpu:1 --mem-per-gpu=64M --mem-model=auto "workload hold 100" && was_not_retried &&
 	said "not retried: Slurm cannot change a job.s --mem-per-gpu" && said "next time: --mem-per-gpu=100M" &&
 	! alice srun -w n1 --mem=64M --mem-model=auto workload hold 100 >out 2>&1 && show out &&

@@ -104,7 +104,12 @@ static int parse_retry_max(const char *value, struct mm_size *size, struct mm_er
 {
 	if (mm_size_parse(value, size, error) < 0)
 		return -1;
-	if (size->amount < (size->kind == MM_SIZE_SHARE ? MM_FULL_SHARE : MM_MIB))
+	if (size->kind == MM_SIZE_BYTES && size->amount < MM_FLOOR_BYTES)
+		return mm_fail(error,
+			       "retry-max=%s is a size under 64M; write one such as 4G, or "
+			       "retry=N for a number of retries",
+			       value);
+	if (size->kind == MM_SIZE_SHARE && size->amount < MM_FULL_SHARE)
 		return mm_fail(error, "retry-max=%s leaves no room to grow; write %s", value,
 			       key_forms[MM_KEY_RETRY_MAX]);
 	return 0;

@@ -185,8 +185,8 @@ void mm_report_roll_up(const struct mm_runs *members, FILE *out)
 	}
 	print_counts(members, counts, out);
 	if (waiting > 0)
-		mm_line(out, "  %zu of them %s requeued, to be retried", waiting,
-			waiting == 1 ? "was" : "were");
+		mm_line(out, "  %zu of them %s requeued; squeue shows any retry that still waits",
+			waiting, waiting == 1 ? "was" : "were");
 	if (list)
 		print_spread(members, list, out);
 	mm_report_saving(time, out);

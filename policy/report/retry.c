@@ -72,19 +72,20 @@ struct mm_phrase mm_phrase_not_retried(const char *reason)
 bool mm_report_retry(const struct mm_job_record *job, FILE *out)
 {
 	const struct mm_retry_facts *retry = job->submission ? &job->submission->retry : NULL;
+	bool is_lowered = retry && mm_job_typed_bytes(job, job->nodes) > job->request_bytes;
 
 	if (!retry)
 		return false;
 	if (mm_job_is_retried(job)) {
 		mm_line(out,
 			"  requeued for retry %" PRIu64
-			", with %s; it will start again from the top",
+			", with %s%s; a retry starts again from the top",
 			retry->retries + 1,
-			mm_advice_option(job->advice.form, retry->next_bytes).text);
+			mm_advice_option(job->advice.form, retry->next_bytes).text,
+			is_lowered && !job->ran_out ? ", since it had less than you typed" : "");
 		return true;
 	}
-	if (*retry->refusal &&
-	    (job->outgrew || mm_job_typed_bytes(job, job->nodes) > job->request_bytes))
+	if (*retry->refusal && (job->outgrew || is_lowered))
 		mm_line(out, "%s", mm_phrase_not_retried(retry->refusal).text);
 	return false;
 }
@@ -97,9 +98,8 @@ void mm_report_saving(struct mm_memory_time time, FILE *out)
 		return;
 	mm_line(out,
 		"  reserved %s-hours, with %" PRIu64
-		" %s: %.0f%% %s than the typed request for the "
-		"final %s",
+		" %s: %.0f%% %s than one run%s with the typed request",
 		mm_size_human((uint64_t)(time.reserved_byte_seconds / 3600)).text, time.retries,
 		time.retries == 1 ? "retry" : "retries", 100 * (change < 0 ? -change : change),
-		change < 0 ? "less" : "more", time.jobs == 1 ? "attempt" : "attempts");
+		change < 0 ? "less" : "more", time.jobs == 1 ? "" : " of each");
 }

@@ -76,6 +76,17 @@ MONITOR_TEST(the_note_precedes_the_requeue_and_the_update_follows_the_clean_up)
 	assert_int_equal(note().typed_bytes, MIB(200));
 }
 
+MONITOR_TEST(a_script_that_hides_its_kill_is_told_how_to_be_retried)
+{
+	struct step *batch = start_auto();
+
+	oom_kill(batch->tasks[0]);
+	advance(SECONDS(2));
+	end_step(batch, 0);
+	assert_contains(batch->printed, "not retried: the script exited with 0; start it with set");
+	assert_not_requeued();
+}
+
 MONITOR_TEST(a_large_output_is_renamed)
 {
 	struct step *batch = start_auto();
@@ -188,7 +199,10 @@ MONITOR_TEST(below_the_typed_request_a_kill_on_any_node_requeues_at_once)
 
 MONITOR_TEST(below_it_another_failure_gets_the_typed_request)
 {
-	end_step(start_auto(.note = LOWERED), FAILED);
+	struct step *batch = start_auto(.note = LOWERED);
+
+	end_step(batch, FAILED);
+	assert_contains(batch->printed, "with --mem=1000M, since it had less than you typed");
 	assert_requeued_with(1000);
 }
 
@@ -300,6 +314,7 @@ MONITOR_TEST(with_slurmctld_down_the_script_is_held_for_half_a_minute_and_retrie
 
 	shared->slurm.down_until_ms = shared->now_ms + SECONDS(100);
 	assert_in_range(end_step(batch, FAILED), SECONDS(30), SECONDS(37));
+	assert_contains(batch->printed, "a retry may still follow");
 	*shared->slurm.job_state = '\0';
 	assert_requeued_with(1000);
 	assert_int_equal(note().retries, 1);
@@ -347,6 +362,7 @@ TEST(and_the_monitor_may_be_killed_there)
 
 RUN_TESTS(monitor_test(a_job_that_succeeds_costs_one_more_read),
 	  monitor_test(the_note_precedes_the_requeue_and_the_update_follows_the_clean_up),
+	  monitor_test(a_script_that_hides_its_kill_is_told_how_to_be_retried),
 	  monitor_test(a_large_output_is_renamed),
 	  monitor_test(a_job_whose_output_cannot_be_saved_is_not_retried),
 	  monitor_test(a_refused_requeue_leaves_the_output_and_the_token_as_they_would_be),

@@ -41,6 +41,7 @@ TEST(a_refusal_names_the_value_and_the_remedy)
 		{ "auto,retry=11", "retry=11 is not a count from 0 to 10" },
 		{ "auto,retry=-1", "retry=-1 is not a count" },
 		{ "auto,retry-max=50%", "retry-max=50% leaves no room to grow" },
+		{ "auto,retry-max=4", "or retry=N for a number of retries" },
 		{ "shared,retry-max=4G", "there are none; add retry=2" },
 		{ "shraed", "unknown model 'shraed' (did you mean 'shared'?); use shared, "
 			    "per-task, auto, observe or off" },

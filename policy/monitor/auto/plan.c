@@ -74,8 +74,7 @@ static int check_requeue(const struct mm_answer *leader, struct mm_error *error)
 	if (leader->is_cron_job)
 		return mm_fail(error, "Slurm cannot resize a scrontab job");
 	if (!leader->may_requeue)
-		return mm_fail(error, "--no-requeue, --requeue=expedite or the site's JobRequeue=0 "
-				      "forbids it");
+		return mm_fail(error, "it may not be requeued; submit it with --requeue");
 	return 0;
 }
 

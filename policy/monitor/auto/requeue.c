@@ -238,6 +238,13 @@ static bool has_time_left(struct run *run)
 	return run->result.deadline_time > 0;
 }
 
+static bool has_hidden_kill(const struct run *run)
+{
+	return run->request->occasion == MM_AT_SCRIPT_END && run->plan.cause == MM_CAUSE_NONE &&
+	       run->end.kill == MM_CAUSE_MEMORY && !run->end.failed &&
+	       mm_answer_is_running(run->leader);
+}
+
 static void act(struct run *run)
 {
 	const struct mm_part *own = run->plan.own;
@@ -263,6 +270,9 @@ static void act(struct run *run)
 				 mm_plan_sizes(&run->plan, run->job, &result->refusal) == 0)) &&
 	    may_be_requeued(run))
 		retry(run);
+	else if (has_hidden_kill(run))
+		mm_fail(&result->refusal, "the script exited with 0; start it with set -e, so that "
+					  "it fails when a program is killed");
 	if (!result->is_requeued && occasion == MM_AT_KILL)
 		report_kill(run);
 	else if (!result->is_requeued && occasion == MM_AT_SCRIPT_END)

@@ -204,11 +204,20 @@ static bool awaits_slurm(const struct mm_job *job, const struct mm_step *step)
 
 bool mm_retry_holds(struct mm_job *job, struct mm_step *step)
 {
-	if (!has_retries(job) || !awaits_slurm(job, step) ||
-	    mm_now_ms() >= job->retrying.hold_until_ms)
+	struct mm_retrying *retrying = &job->retrying;
+
+	if (!has_retries(job) || !awaits_slurm(job, step))
 		return false;
-	mm_step_keep_waiting(step);
-	return true;
+	if (mm_now_ms() < retrying->hold_until_ms) {
+		mm_step_keep_waiting(step);
+		return true;
+	}
+	if (retrying->script_failed && !retrying->has_said_late)
+		mm_step_send(step, MM_MESSAGE_PRINT,
+			     "a retry may still follow, since Slurm has not answered yet; check "
+			     "squeue before you resubmit this job");
+	retrying->has_said_late = true;
+	return false;
 }
 
 bool mm_retry_needs_comment(const struct mm_job *job)
