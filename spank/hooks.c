@@ -94,7 +94,5 @@ HOOK(exit)
 		mm_extern_finish();
 	else if (spank_context() == S_CTX_REMOTE)
 		mm_node_finish();
-	else if (spank_context() == S_CTX_LOCAL)
-		mm_submit_end();
 	return 0;
 }

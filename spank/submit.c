@@ -149,6 +149,13 @@ static void export_step_memory(void)
 	fclose(arguments);
 }
 
+/* srun skips SPANK's exit hook if it created no step. */
+static void check_step_at_exit(void)
+{
+	if (!has_step)
+		mm_refused_step_fail_job();
+}
+
 void mm_submit_options_read(void)
 {
 	if (is_command("sbatch")) {
@@ -156,6 +163,8 @@ void mm_submit_options_read(void)
 		mm_filter_export();
 	} else if (is_command("srun") && enclosing_job_id) {
 		export_step_memory();
+		if (getenv(MM_STEP_MEMORY_VARIABLE) && arguments_after_jobid() < 0)
+			atexit(check_step_at_exit);
 	}
 	/* A batch step, or salloc's interactive step, later marks itself as the final step. */
 	if (spank_context() == S_CTX_ALLOCATOR)
@@ -184,10 +193,4 @@ void mm_submit_step(spank_t spank)
 		export_as_job_options(NULL);
 	else if (!enclosing_job_id)
 		export_as_job_options(MM_FINAL_STEP_THIS);
-}
-
-void mm_submit_end(void)
-{
-	if (!has_step && getenv(MM_STEP_MEMORY_VARIABLE) && arguments_after_jobid() < 0)
-		mm_refused_step_fail_job();
 }

@@ -14,7 +14,4 @@ void mm_submit_options_read(void);
 /* srun is about to launch its step. */
 void mm_submit_step(spank_t spank);
 
-/* The command is exiting. */
-void mm_submit_end(void);
-
 #endif
