@@ -10,6 +10,8 @@
 
 #define ARRAY_ID 5
 
+static bool is_per_cpu;
+
 /* An earlier member, as its own monitor would have left it. */
 static struct mm_node_record member_record(uint64_t job_id, uint64_t peak_bytes)
 {
@@ -27,6 +29,7 @@ static struct mm_node_record member_record(uint64_t job_id, uint64_t peak_bytes)
 	record.job.job_id = record.job.array_task_id = job_id;
 	record.job.array_job_id = ARRAY_ID;
 	record.request_bytes = MIB(1000);
+	record.request_per_cpu_bytes = is_per_cpu ? MIB(1000) : MM_UNKNOWN;
 	record.submission = &submission;
 	return record;
 }
@@ -54,7 +57,7 @@ static void run_member(size_t earlier, uint64_t peak_bytes)
 	shared->slurm.array_job_id = ARRAY_ID;
 	shared->slurm.members[0] =
 		(struct member){ ARRAY_ID, "PENDING", "11-10000%4", .memory_mib = 1000 };
-	batch = start_job(.request_bytes = MIB(1000), .spec = "auto");
+	batch = start_job(.request_bytes = MIB(1000), .spec = "auto", .is_per_cpu = is_per_cpu);
 	set_need(batch->tasks[0], peak_bytes);
 	advance(SECONDS(2));
 }
@@ -79,6 +82,15 @@ MONITOR_TEST(the_third_sizes_all_that_are_queued_in_one_update_after_their_note)
 	assert_int_equal(count_calls("slurmctld update 5_*"), 2);
 	assert_true(call_position("slurmctld update 5_?11-10000? admin-comment *typed=1000,*", 0) <
 		    call_position("slurmctld update 5_?11-10000? mem *", 0));
+}
+
+MONITOR_TEST(also_per_cpu_and_if_slurmctld_did_not_answer_at_its_start)
+{
+	is_per_cpu = true;
+	shared->slurm.down_until_ms = shared->now_ms + SECONDS(1);
+	run_member(2, MIB(200));
+	is_per_cpu = false;
+	assert_in_range(queued_mib(), 230, 260);
 }
 
 MONITOR_TEST(members_that_were_retried_or_resized_by_their_owner_are_left_out)
@@ -162,6 +174,7 @@ MONITOR_TEST(a_member_leaves_the_sizing_to_one_whose_turn_is_coming)
 
 RUN_TESTS(monitor_test(two_members_are_too_few_to_ask_slurm),
 	  monitor_test(the_third_sizes_all_that_are_queued_in_one_update_after_their_note),
+	  monitor_test(also_per_cpu_and_if_slurmctld_did_not_answer_at_its_start),
 	  monitor_test(members_that_were_retried_or_resized_by_their_owner_are_left_out),
 	  monitor_test(they_stay_above_a_running_member),
 	  monitor_test(members_that_cannot_be_requeued_keep_their_request),

@@ -24,6 +24,7 @@ struct pass {
 	struct mm_member_facts facts;
 	struct mm_unit_sizing sizing;
 	uint64_t units; /* of the request, on the largest node */
+	bool is_per_cpu;
 	bool *is_handled; /* for each job of the family */
 };
 
@@ -88,7 +89,7 @@ static bool is_ours_to_size(const struct pass *pass, const struct mm_answer *mem
 	if (mm_note_find(member, &note))
 		expected_bytes = note.size_bytes;
 	return mm_answer_is_in(member, "PENDING") && member->facts.restart_count == 0 &&
-	       request->bytes == expected_bytes && request->is_per_cpu == state->retry.is_per_cpu &&
+	       request->bytes == expected_bytes && request->is_per_cpu == pass->is_per_cpu &&
 	       request->cpus_per_task == own->cpus_per_task && request->tasks == own->tasks;
 }
 
@@ -235,6 +236,7 @@ void mm_members_size(const struct mm_job *job, const struct mm_job_record *recor
 	const struct mm_store *store = &job->site.store;
 	struct mm_job_key array = mm_job_key_of(&state->record.job);
 	struct pass pass = { .job = job,
+			     .is_per_cpu = record->advice.form == MM_PER_CPU,
 			     .facts = { .typed_bytes = state->retry.note.typed_bytes,
 					.proven_bytes = state->retry.bytes } };
 

@@ -66,7 +66,6 @@ static void take_reading(struct mm_job *job, const struct reading *reading)
 	mm_opening_adopt(job, &note, bytes);
 	job->state->sample.usual_share = note.warn_share;
 	retry->attempt = reading->attempt;
-	retry->is_per_cpu = reading->request.is_per_cpu;
 	retry->has_user_comment = reading->is_in_user_comment;
 	retry->has_comment = reading->has_note;
 	retry->deadline_time = bytes < note.typed_bytes ? reading->end_time : 0;

@@ -87,7 +87,6 @@ struct mm_retry_state {
 	struct mm_note note;
 	uint64_t attempt; /* from 1; 0 until slurmctld has answered */
 	uint64_t bytes; /* the attempt's request; likewise */
-	bool is_per_cpu;
 	bool has_comment; /* the note was in one of the job's comments */
 	bool has_user_comment; /* that one is not AdminComment */
 	bool knows_streams;

@@ -47,6 +47,7 @@ static void print_job(const struct slurm *slurm, const struct member *member)
 	SET(IS_PREEMPTED, slurm->is_preempted);
 	SET(IS_BATCH, 1);
 	SET(IS_MEMORY_TYPED, 1);
+	SET(IS_PER_CPU, slurm->is_per_cpu);
 	SET(IS_EXCLUSIVE, slurm->is_exclusive);
 	SET(HAS_DEADLINE, slurm->has_deadline);
 	SET(MAY_REQUEUE, !slurm->forbids_requeue);
@@ -102,7 +103,7 @@ static void update_members(struct slurm *slurm, char *const argv[])
 			MM_FORMAT(tasks, "%" PRIu64, member->job_id);
 		if (!strstr(strchr(argv[2], '['), tasks))
 			continue;
-		if (strcmp(argv[3], "mem") == 0)
+		if (strcmp(argv[3], slurm->is_per_cpu ? "mem-per-cpu" : "mem") == 0)
 			member->memory_mib = strtoull(argv[4], NULL, 10);
 		else
 			MM_COPY(member->comment, argv[4]);

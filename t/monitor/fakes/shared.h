@@ -56,6 +56,7 @@ struct slurm {
 	bool is_cron_job;
 	bool is_preempted;
 	bool is_exclusive;
+	bool is_per_cpu;
 	bool forbids_requeue;
 	bool has_deadline;
 	bool drops_comments;

@@ -33,6 +33,7 @@ void allocate_job_with(struct job_options options)
 	shared->slurm.node_count = options.nodes;
 	shared->slurm.end_stored_ms = NEVER;
 	shared->slurm.memory_mib = options.request_bytes / MM_MIB;
+	shared->slurm.is_per_cpu = options.is_per_cpu;
 	shared->slurm.largest_node_mib = shared->slurm.startable_mib = 100000;
 	shared->slurm.time_limit_seconds =
 		options.time_limit_seconds ? options.time_limit_seconds : 1000000;
@@ -169,6 +170,8 @@ static void send_start(const struct step *step, bool is_resumed)
 			.task_count = options->tasks,
 			.job_request_bytes = job.options.request_bytes,
 			.step_request_bytes = options->request_bytes,
+			.request_per_cpu_bytes =
+				job.options.is_per_cpu ? job.options.request_bytes : 0,
 			.cpus = options->tasks,
 			.by_default = job.options.by_default,
 			.note = job.options.note,

@@ -10,6 +10,7 @@
 
 struct job_options {
 	uint64_t request_bytes; /* --mem */
+	bool is_per_cpu; /* that is --mem-per-cpu, for one CPU */
 	const char *spec; /* --mem-model */
 	bool by_default; /* the spec is the site's */
 	const char *output; /* --mem-model-output, relative to the test's folder */
