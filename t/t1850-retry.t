@@ -15,7 +15,7 @@ test_expect_success 'it ends well under one id, for its dependant, sacct and its
 	grep "^had 64$" out.attempt-1 && grep "requeued for retry 1, with --mem=128M" out.attempt-1 &&
 	wait_for has_attempts State,ReqMem "REQUEUED.64M COMPLETED.128M" &&
 	wait_for has_attempts AdminComment ".* mem-model:v=1,peak=[0-9]+,request=134217728,oom=0,nodes=1/1" &&
-	reported "requeued for retry 1" "with 1 retry: [0-9]+% more than the typed" &&
+	reported "requeued for retry 1" "with 1 retry: [0-9]+% more than one run with the typed" &&
 	job=$dependant && wait_for has_ended && test $state = COMPLETED
 '
 
