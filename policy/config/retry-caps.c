@@ -3,6 +3,7 @@
 #include "core/spec.h"
 #include "core/text.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -22,6 +23,15 @@ static int parse_cap(const char *text, uint64_t *bytes, struct mm_error *error)
 	return 0;
 }
 
+/* A pasted no-break space would otherwise give the cap to a partition that does not exist. */
+static bool is_name(const char *text)
+{
+	for (const char *at = text; *at; at++)
+		if (!isascii(*at) || !isgraph(*at))
+			return false;
+	return *text != '\0';
+}
+
 static int add_partition(const char *name, uint64_t bytes, struct mm_retry_caps *caps,
 			 struct mm_error *error)
 {
@@ -31,8 +41,11 @@ static int add_partition(const char *name, uint64_t bytes, struct mm_retry_caps 
 	for (size_t i = 0; i < caps->count; i++)
 		if (strcmp(caps->partitions[i].name, name) == 0)
 			return mm_fail(error, "partition %s has two caps; keep one", name);
-	if (!*name || strpbrk(name, " \t") || !MM_COPY(caps->partitions[caps->count].name, name))
-		return mm_fail(error, "'%.64s' is not a partition; write 256G, bigmem:2T", name);
+	if (!is_name(name) || !MM_COPY(caps->partitions[caps->count].name, name))
+		return mm_fail(error,
+			       "'%.64s' is not a partition; use ASCII and no spaces in a name, as "
+			       "in 256G, bigmem:2T",
+			       name);
 	caps->partitions[caps->count++].bytes = bytes;
 	return 0;
 }

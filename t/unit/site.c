@@ -146,9 +146,11 @@ TEST(retry_needs_auto_among_the_models)
 
 TEST(the_cap_for_retries_may_differ_by_partition)
 {
-	static const char *const bad[] = { "retry-max = 4G 8G\n", "retry-max = 4G, 8G\n",
-					   "retry-max = 200%\n",  "retry-max = a:1G, a:2G\n",
-					   "retry-max = :1G\n",	  "retry-max = 4\n" };
+	static const char *const bad[] = {
+		"retry-max = 4G 8G\n",		"retry-max = 4G, 8G\n", "retry-max = 200%\n",
+		"retry-max = a:1G, a:2G\n",	"retry-max = :1G\n",	"retry-max = 4\n",
+		"retry-max = 4G,\u00a0big:1T\n"
+	};
 
 	assert_int_equal(read_text("Retry_Max = 4 gb , big : 1T,test:Unlimited\r\n"), 0);
 	assert_int_equal(mm_retry_cap_bytes(&site.retry_caps, "bigger"), 4 * MM_GIB);
