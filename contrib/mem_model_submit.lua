@@ -27,7 +27,8 @@ local function read_size(text)
 	local multiple = unit == "" and MIB or UNIT_BYTES[unit:match("^(%a)i?b?$")]
 	text = text:gsub("%s", "")
 	if number and unit == "%" and number <= 10000 then
-		return { share = math.floor(number * WHOLE_SHARE / 100 + 0.5), text = text }
+		-- Scaled as text, which keeps a half exact.
+		return { share = math.floor(tonumber(digits .. "e4") + 0.5), text = text }
 	elseif number and multiple and number * multiple <= LARGEST_BYTES then
 		return { bytes = math.floor(number * multiple + 0.5), text = text }
 	end

@@ -19,24 +19,22 @@ static uint64_t unit_bytes(size_t index)
 }
 
 /* Not strtod: that takes "nan", "1e9" and "0x10", and its decimal point follows the locale. */
-static const char *read_decimal(const char *text, long double *value)
+static const char *read_decimal(const char *text, long double *digits, long double *divisor)
 {
-	long double divisor = 1;
 	bool past_point = false;
 	bool has_digit = false;
 
-	for (*value = 0;; text++) {
+	for (*digits = 0, *divisor = 1;; text++) {
 		if (*text == '.' && !past_point) {
 			past_point = true;
 		} else if (isdigit((unsigned char)*text)) {
 			has_digit = true;
-			*value = *value * 10 + (*text - '0');
-			divisor *= past_point ? 10 : 1;
+			*digits = *digits * 10 + (*text - '0');
+			*divisor *= past_point ? 10 : 1;
 		} else {
 			break;
 		}
 	}
-	*value /= divisor;
 	return has_digit ? text : NULL;
 }
 
@@ -58,7 +56,8 @@ static uint64_t read_unit(const char *text)
 int mm_size_parse(const char *text, struct mm_size *size, struct mm_error *error)
 {
 	long double value;
-	const char *unit = read_decimal(text, &value);
+	long double divisor;
+	const char *unit = read_decimal(text, &value, &divisor);
 	uint64_t multiple = 0;
 	bool share = false;
 
@@ -69,7 +68,8 @@ int mm_size_parse(const char *text, struct mm_size *size, struct mm_error *error
 	}
 	if (multiple == 0)
 		return mm_fail(error, "'%.64s' is not a size; write %s", text, MM_SIZE_FORMS);
-	value *= multiple;
+	/* Dividing last keeps a half exact, so it rounds up here as in the Lua check. */
+	value = value * multiple / divisor;
 	if (!(value <= (share ? MAX_SHARE : MAX_BYTES)))
 		return mm_fail(error, "'%.64s' is too large; the most is %s", text,
 			       share ? "10000%" : "1024T, and a bare number is MiB");

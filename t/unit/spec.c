@@ -33,6 +33,8 @@ TEST(a_percentage_is_of_the_request)
 			 MIB(300));
 	assert_int_equal(mm_size_bytes(parsed("shared,max=12.5 %").sizes[MM_KEY_MAX], 64 * MM_TIB),
 			 8 * MM_TIB);
+	/* Half a millionth rounds up. */
+	assert_int_equal(parsed("shared,max=10.90345%").sizes[MM_KEY_MAX].amount, 109035);
 }
 
 TEST(a_refusal_names_the_value_and_the_remedy)
