@@ -159,10 +159,13 @@ has_no_leftovers() {
 # No job, monitor, socket or job cgroup.
 nothing_is_left() { wait_for nothing_runs && wait_for has_no_leftovers; }
 
-# Backfill marks a node as planned ("plnd", "mix-") until its next round, job or no job.
+no_node_is_completing() { [ -z "$(sinfo -hNp all -t completing -o %N)" ]; }
+
+# A node is still completing for a moment after its job's end is logged. Backfill marks a node as
+# planned ("plnd", "mix-") until its next round, job or no job.
 nodes_are_in_service() {
 	local nodes
-	nodes=$(sinfo -hNp all -o '%N %t %E') && echo "$nodes" &&
+	wait_for no_node_is_completing && nodes=$(sinfo -hNp all -o '%N %t %E') && echo "$nodes" &&
 		[ "$(grep -cE '^\w+ (idle|plnd|mix|alloc)-? ' <<<"$nodes")" = 4 ]
 }
 

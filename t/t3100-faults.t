@@ -55,7 +55,8 @@ test_expect_success 'slurmstepd has the uid of the user as the job ends' '
 test_expect_success 'stderr is a FIFO that is full, and the job is cancelled' '
 	alice mkfifo full && exec {reader}<>full && test_when_finished "exec {reader}<&-" &&
 	start_paused -e full --mem-model-report=full "head -c 65536 /dev/zero >&2; pause" &&
-	scancel $job && patience=60 wait_for no_monitor && finish && holds .complete && nodes_are_in_service
+	scancel $job && patience=60 wait_for no_monitor && finish && holds .complete &&
+	patience=30 nodes_are_in_service
 '
 
 mount_disk() { mount -o loop disk /mnt && site comment-field=none store=/mnt/records; }
