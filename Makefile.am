@@ -107,6 +107,7 @@ record_sources = \
 	policy/store/folders.c policy/store/folders.h \
 	policy/store/history-format.c policy/store/history-format.h \
 	policy/store/history.c policy/store/history.h \
+	policy/store/job-list.c policy/store/job-list.h \
 	policy/store/layout.c policy/store/layout.h \
 	policy/store/load.c policy/store/load.h \
 	policy/store/locks.c policy/store/locks.h \
@@ -126,6 +127,7 @@ record_sources = \
 	policy/slurm/query.c policy/slurm/query.h \
 	policy/accounting/collect.c policy/accounting/collect.h \
 	policy/accounting/publish.c policy/accounting/publish.h \
+	policy/accounting/recheck.c policy/accounting/recheck.h \
 	policy/accounting/token.c policy/accounting/token.h \
 	policy/report/actions.c policy/report/actions.h \
 	policy/report/array.c policy/report/array.h \

@@ -19,6 +19,22 @@ test_expect_success 'it ends well under one id, for its dependant, sacct and its
 	job=$dependant && wait_for has_ended && test $state = COMPLETED
 '
 
+is_overwritten() { restart_slurm && wait_for has_attempts AdminComment ".* mem-model-auto:[^ ]*"; }
+
+test_expect_success 'a token that a restarted slurmctld overwrites with the note is restored by collect' '
+	forget_outputs && submit -w n1 --mem=64M --mem-model=auto,warn=off "workload hold 90 && pause" &&
+	is_retried_with 128M && paused && scancel $job && finish &&
+	wait_for has_attempts AdminComment ".* $token" && wait_for no_monitor &&
+	is_overwritten && mem-model collect && has_attempts AdminComment ".* $token"
+'
+
+test_in_full_run 'and by the node of a later job, once slurmctld should have forgotten it' '
+	overwritten=$job && is_overwritten &&
+	touch -hd "16 minutes ago" /var/lib/mem-model/{.recheck/$job.*,.sweep} &&
+	sed -i "s/\"saved_time\":[0-9]*/\"saved_time\":$((EPOCHSECONDS - 960))/" /var/lib/mem-model/demo/*/0/$job/*.json &&
+	completes -w n1 --mem-model=shared true && job=$overwritten && wait_for has_attempts AdminComment ".* $token"
+'
+
 test_in_full_run 'a kill on the second node is retried per CPU, with no shared store, and --wait waits' '
 	forget_outputs && sed -i "s|\.so|& store=/var/lib/own|" /etc/slurm/n2/plugstack.conf &&
 	test_when_finished "ln -sf ../plugstack.conf /etc/slurm/n2 && edit_node n2 \"\"" && edit_node n2 "" &&

@@ -1,5 +1,6 @@
 #include "accounting/publish.h"
 
+#include "accounting/recheck.h"
 #include "core/text.h"
 #include "store/pending.h"
 
@@ -79,8 +80,11 @@ int mm_publish_ended(const struct mm_site *site, const char *squeue, struct mm_p
 		else
 			item->outcome =
 				lookup == MM_LOOKUP_FAILED ? MM_SLURM_FAILED : MM_NOTHING_PENDING;
-		if (item->outcome == MM_PUBLISHED)
-			jobs[batch.count++] = &item->job;
+		if (item->outcome != MM_PUBLISHED)
+			continue;
+		jobs[batch.count++] = &item->job;
+		if (site->comment_field == MM_ADMIN_COMMENT && *item->job.row.comment)
+			mm_recheck_add(&site->store, mm_job_key_of(&item->job.facts));
 	}
 	if (batch.count > 0)
 		return write_and_verify(&batch, list, count, error);

@@ -1,4 +1,5 @@
 #include "accounting/collect.h"
+#include "accounting/recheck.h"
 #include "cli/clusters.h"
 #include "cli/complain.h"
 #include "cli/settings.h"
@@ -47,6 +48,7 @@ static int collect(const struct mm_slurm_install *slurm, const struct mm_site *s
 	if (clusters->by_option &&
 	    mm_clusters_choose(clusters, &site->store, slurm->conf, false) != EXIT_SUCCESS)
 		return EXIT_FAILURE;
+	mm_recheck_make_pending(&site->store, true);
 	if (publish(&collection, clusters, &error) < 0 ||
 	    mm_store_prune(&site->store, &pruning, &error) < 0)
 		return mm_complain(EXIT_FAILURE, "%s", error.text);

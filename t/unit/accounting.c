@@ -1,13 +1,16 @@
 #include "records.h"
 
 #include "accounting/collect.h"
+#include "accounting/recheck.h"
 #include "core/hostlist.h"
 #include "slurm/comment.h"
 #include "store/folders.h"
 #include "store/pending.h"
 
+#include <fcntl.h>
 #include <ftw.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 static char names[256];
@@ -132,7 +135,34 @@ TEST(a_damaged_record_stays_pending_and_does_not_hide_why_slurm_failed)
 	nftw(site.store.path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
-RUN_TESTS(cmocka_unit_test(a_start_that_slurmctld_did_not_confirm_may_be_after_that_of_the_row),
+static bool becomes_pending(const struct mm_store *store, struct mm_job_key key, bool early)
+{
+	mm_pending_remove(store, key);
+	mm_recheck_make_pending(store, early);
+	return mm_is_pending(store, key);
+}
+
+TEST(a_token_is_checked_once_more_after_15_minutes_even_if_it_was_checked_early)
+{
+	const struct mm_job_key key = { "c", 1000, 4182 };
+	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { time(NULL) - 901, 0 } };
+	struct mm_store store = { .path = "/tmp/mem-model-store-XXXXXX" };
+	char link[PATH_MAX];
+
+	assert_non_null(mkdtemp(store.path));
+	mm_recheck_add(&store, key);
+	assert_false(becomes_pending(&store, key, false));
+	assert_true(becomes_pending(&store, key, true));
+	MM_FORMAT(link, "%s/.recheck/4182.1000.c", store.path);
+	assert_int_equal(utimensat(AT_FDCWD, link, times, AT_SYMLINK_NOFOLLOW), 0);
+	assert_true(becomes_pending(&store, key, false));
+	assert_false(becomes_pending(&store, key, true));
+	nftw(store.path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+RUN_TESTS(cmocka_unit_test(
+		  a_token_is_checked_once_more_after_15_minutes_even_if_it_was_checked_early),
+	  cmocka_unit_test(a_start_that_slurmctld_did_not_confirm_may_be_after_that_of_the_row),
 	  cmocka_unit_test(a_resized_job_has_its_last_row),
 	  cmocka_unit_test(a_node_list_is_spelt_out),
 	  cmocka_unit_test(only_a_bare_token_may_be_replaced),

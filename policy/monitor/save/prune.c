@@ -1,6 +1,7 @@
 #include "monitor/save/prune.h"
 
 #include "accounting/collect.h"
+#include "accounting/recheck.h"
 #include "clock.h"
 #include "store/prune-schedule.h"
 #include "store/prune.h"
@@ -30,6 +31,7 @@ void mm_prune_if_due(const struct mm_job *job)
 		mm_prune_delay_old_releases(store);
 	if (!mm_prune_claim(store))
 		return;
+	mm_recheck_make_pending(store, false);
 	if (mm_collect(&collection, &error) < 0 ||
 	    ((store->max_size_bytes != MM_UNLIMITED || store->max_age_seconds != MM_UNLIMITED) &&
 	     mm_store_prune(store, &pruning, &error) < 0))
