@@ -139,8 +139,7 @@ static bool add_job(struct mm_job_key key, void *data)
 		collection->jobs[MM_NOTHING_PENDING]++;
 	}
 	mm_attempts_release(&all);
-	if (batch->count == MM_PUBLISH_BATCH ||
-	    collection->jobs[MM_PUBLISHED] + batch->count >= collection->max_jobs)
+	if (batch->count == MM_PUBLISH_BATCH)
 		flush(batch);
 	return collection->jobs[MM_PUBLISHED] < collection->max_jobs;
 }

@@ -8,7 +8,7 @@ struct mm_collection {
 	const struct mm_site *site;
 	const char *squeue;
 	const char *cluster; /* NULL for all */
-	uint64_t max_jobs; /* to publish */
+	uint64_t max_jobs; /* stop after the batch with which this many are published */
 	uint64_t quiet_seconds; /* a job saved more recently is left to its own node */
 	/* Results: */
 	uint64_t failures_in_a_row;

@@ -83,7 +83,7 @@ int mm_publish_ended(const struct mm_site *site, const char *squeue, struct mm_p
 		if (item->outcome != MM_PUBLISHED)
 			continue;
 		jobs[batch.count++] = &item->job;
-		if (site->comment_field == MM_ADMIN_COMMENT && *item->job.row.comment)
+		if (*item->job.row.comment)
 			mm_recheck_add(&site->store, mm_job_key_of(&item->job.facts));
 	}
 	if (batch.count > 0)

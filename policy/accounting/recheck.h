@@ -1,5 +1,5 @@
 /*
- * Jobs whose token replaced an AdminComment that slurmctld still has. If slurmctld restarts before
+ * Jobs whose token replaced a comment that slurmctld may still have. If slurmctld restarts before
  * it forgets the job, it sends that comment to slurmdbd again, so the token is checked later.
  */
 #ifndef MM_ACCOUNTING_RECHECK_H
@@ -9,7 +9,7 @@
 
 void mm_recheck_add(const struct mm_store *store, struct mm_job_key key);
 
-/* Make those pending that slurmctld has forgotten by now; if `early`, the others too. */
+/* Make the jobs pending that were listed at least 15 minutes ago; if `early`, all of them. */
 void mm_recheck_make_pending(const struct mm_store *store, bool early);
 
 #endif

@@ -123,6 +123,20 @@ MONITOR_TEST(under_the_default_of_the_site_a_job_of_a_minute_is_published)
 	assert_string_equal(shared->slurm.stored_comment, TOKEN);
 }
 
+static bool is_checked_again(void)
+{
+	return access(test_path("store/.recheck").text, F_OK) == 0;
+}
+
+MONITOR_TEST(a_token_that_replaces_an_earlier_one_is_checked_again)
+{
+	run_job("comment-field = Comment");
+	MM_COPY(shared->slurm.comment, "mem-model:v=1,peak=5");
+	finish_job();
+	assert_string_equal(shared->slurm.stored_comment, TOKEN);
+	assert_true(is_checked_again());
+}
+
 MONITOR_TEST(a_cancelled_job_is_published_through_slurmdbd)
 {
 	run_job(NULL);
@@ -130,6 +144,7 @@ MONITOR_TEST(a_cancelled_job_is_published_through_slurmdbd)
 	finish_job();
 	assert_int_equal(count_calls("slurmctld update"), 0);
 	assert_string_equal(shared->slurm.stored_comment, TOKEN);
+	assert_false(is_checked_again());
 }
 
 static struct mm_store test_store(void)
@@ -251,4 +266,5 @@ RUN_TESTS(monitor_test(text_in_admin_comment_does_not_keep_the_token_out_of_anot
 	  monitor_test(comment_field_none_publishes_nothing),
 	  monitor_test(under_the_default_of_the_site_a_short_job_is_not_published),
 	  monitor_test(under_the_default_of_the_site_a_job_of_a_minute_is_published),
+	  monitor_test(a_token_that_replaces_an_earlier_one_is_checked_again),
 	  monitor_test(a_cancelled_job_is_published_through_slurmdbd))
