@@ -64,6 +64,9 @@ plain_sources = $(core_sources) \
 
 # What the monitor and the command share.
 record_sources = \
+	policy/core/attribution.c policy/core/attribution.h \
+	policy/core/command-name.c policy/core/command-name.h \
+	policy/core/commands.c policy/core/commands.h \
 	policy/core/member-size.c policy/core/member-size.h \
 	policy/core/own-comment.c policy/core/own-comment.h \
 	policy/core/retry.c policy/core/retry.h \
@@ -71,6 +74,7 @@ record_sources = \
 	policy/core/history.c policy/core/history.h \
 	policy/core/self-sizing.c policy/core/self-sizing.h \
 	policy/core/series.c policy/core/series.h \
+	policy/core/shares.c policy/core/shares.h \
 	policy/core/sizing.c policy/core/sizing.h \
 	policy/config/plugstack.c policy/config/plugstack.h \
 	policy/config/slurm-conf.c policy/config/slurm-conf.h \
@@ -81,6 +85,7 @@ record_sources = \
 	policy/host/kernel-log.c policy/host/kernel-log.h \
 	policy/host/mapped-files.c policy/host/mapped-files.h \
 	policy/host/owner.c policy/host/owner.h \
+	policy/host/process-uses.c policy/host/process-uses.h \
 	policy/host/processes.c policy/host/processes.h \
 	policy/host/program.c policy/host/program.h \
 	policy/host/scope.c policy/host/scope.h \
@@ -88,6 +93,7 @@ record_sources = \
 	policy/host/subprocess.c policy/host/subprocess.h \
 	policy/record/attempts.c policy/record/attempts.h \
 	policy/record/auto-size.c policy/record/auto-size.h \
+	policy/record/commands.c policy/record/commands.h \
 	policy/record/fields.c policy/record/fields.h \
 	policy/record/finding.c policy/record/finding.h \
 	policy/record/format.c policy/record/format.h \
@@ -102,6 +108,7 @@ record_sources = \
 	policy/record/runs.c policy/record/runs.h \
 	policy/record/step.c policy/record/step.h \
 	policy/record/traces.c policy/record/traces.h \
+	policy/record/watch.c policy/record/watch.h \
 	policy/store/array-turns.c policy/store/array-turns.h \
 	policy/store/catalogue.c policy/store/catalogue.h \
 	policy/store/folders.c policy/store/folders.h \
@@ -109,6 +116,7 @@ record_sources = \
 	policy/store/history.c policy/store/history.h \
 	policy/store/job-list.c policy/store/job-list.h \
 	policy/store/layout.c policy/store/layout.h \
+	policy/store/live.c policy/store/live.h \
 	policy/store/load.c policy/store/load.h \
 	policy/store/locks.c policy/store/locks.h \
 	policy/store/own-files.c policy/store/own-files.h \
@@ -116,8 +124,10 @@ record_sources = \
 	policy/store/prune-schedule.c policy/store/prune-schedule.h \
 	policy/store/prune.c policy/store/prune.h \
 	policy/store/publish-queue.c policy/store/publish-queue.h \
+	policy/store/reader-acl.c policy/store/reader-acl.h \
 	policy/store/retention.c policy/store/retention.h \
 	policy/store/save.c policy/store/save.h \
+	policy/store/unpublished.c policy/store/unpublished.h \
 	policy/slurm/answer.c policy/slurm/answer.h policy/slurm/columns.h \
 	policy/slurm/call.c policy/slurm/call.h \
 	policy/slurm/cancel.c policy/slurm/cancel.h \
@@ -134,10 +144,12 @@ record_sources = \
 	policy/report/bound.c policy/report/bound.h \
 	policy/report/cautions.c policy/report/cautions.h \
 	policy/report/charts.c policy/report/charts.h \
+	policy/report/commands.c policy/report/commands.h \
 	policy/report/details.c policy/report/details.h \
 	policy/report/findings.c policy/report/findings.h \
 	policy/report/forecast.c policy/report/forecast.h \
 	policy/report/killed.c policy/report/killed.h \
+	policy/report/metrics.c policy/report/metrics.h \
 	policy/report/next-time.c policy/report/next-time.h \
 	policy/report/notes.c policy/report/notes.h \
 	policy/report/phrases.c policy/report/phrases.h \
@@ -146,7 +158,9 @@ record_sources = \
 	policy/report/retry.c policy/report/retry.h \
 	policy/report/summary.c policy/report/summary.h \
 	policy/report/svg.c policy/report/svg.h \
-	policy/report/warnings.c policy/report/warnings.h
+	policy/report/ticks.c policy/report/ticks.h \
+	policy/report/warnings.c policy/report/warnings.h \
+	policy/report/watch.c policy/report/watch.h
 
 noinst_LTLIBRARIES = libplain.la librecord.la
 libplain_la_SOURCES = $(plain_sources)
@@ -184,6 +198,7 @@ EXTRA_mem_model_ssh_la_DEPENDENCIES = spank/exports.map
 bin_PROGRAMS = mem-model
 mem_model_SOURCES = \
 	policy/cgroup/features.c policy/cgroup/features.h \
+	policy/cgroup/jobs.c policy/cgroup/jobs.h \
 	policy/config/slurm-daemon.c policy/config/slurm-daemon.h \
 	policy/config/slurm-install.c policy/config/slurm-install.h \
 	policy/doctor/auto.c \
@@ -207,6 +222,7 @@ mem_model_SOURCES = \
 	policy/cli/gather.c policy/cli/gather.h \
 	policy/cli/listing.c policy/cli/listing.h \
 	policy/cli/main.c \
+	policy/cli/metrics.c \
 	policy/cli/ordering.c policy/cli/ordering.h \
 	policy/cli/proposal.c policy/cli/proposal.h \
 	policy/cli/remembered.c policy/cli/remembered.h \
@@ -220,7 +236,10 @@ mem_model_SOURCES = \
 	policy/cli/table.c policy/cli/table.h \
 	policy/cli/timestamp.c policy/cli/timestamp.h \
 	policy/cli/verbs.h \
-	policy/cli/waste.c policy/cli/waste.h
+	policy/cli/waste-totals.c policy/cli/waste-totals.h \
+	policy/cli/waste.c policy/cli/waste.h \
+	policy/cli/watch.c \
+	policy/cli/watched-jobs.c policy/cli/watched-jobs.h
 mem_model_LDADD = librecord.la libplain.la $(JSON_LIBS) $(SMARTCOLS_LIBS)
 
 # Slurm has no use for libtool's description of the plugin.

@@ -3,6 +3,9 @@
 #include "cgroup/file.h"
 #include "core/units.h"
 
+#include <stdlib.h>
+#include <unistd.h>
+
 void mm_stat_parse(const char *text, uint64_t swap_current_bytes, uint64_t page_bytes,
 		   struct mm_sample *sample)
 {
@@ -40,4 +43,17 @@ void mm_stat_parse(const char *text, uint64_t swap_current_bytes, uint64_t page_
 	sample->refaulted_bytes = mm_file_key(text, "workingset_refault_file") * page_bytes;
 	sample->faulted_bytes = mm_file_key(text, "pgfault") * page_bytes +
 				mm_file_key(text, "thp_fault_alloc") * huge_page_bytes;
+}
+
+int mm_stat_read(const char *cgroup, struct mm_sample *sample)
+{
+	char text[8192];
+	char swap[32] = "";
+
+	if (mm_file_read_in(cgroup, "memory.stat", text, sizeof(text)) < 0)
+		return -1;
+	/* A kernel that counts no swap lacks this file. */
+	mm_file_read_in(cgroup, "memory.swap.current", swap, sizeof(swap));
+	mm_stat_parse(text, strtoull(swap, NULL, 10), (uint64_t)sysconf(_SC_PAGESIZE), sample);
+	return 0;
 }

@@ -8,4 +8,7 @@
 void mm_stat_parse(const char *text, uint64_t swap_current_bytes, uint64_t page_bytes,
 		   struct mm_sample *sample);
 
+/* The same from the files of that cgroup, for a caller that keeps none open. */
+int mm_stat_read(const char *cgroup, struct mm_sample *sample);
+
 #endif

@@ -8,19 +8,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum verb { REPORT, ADVISE, COLLECT, DOCTOR, RUN, SIZE, HELP };
+enum verb { REPORT, WATCH, ADVISE, COLLECT, METRICS, DOCTOR, RUN, SIZE, HELP };
 
 static const char *const verb_words[] = {
-	[REPORT] = "report", [ADVISE] = "advise", [COLLECT] = "collect", [DOCTOR] = "doctor",
-	[RUN] = "run",	     [SIZE] = "size",	  [HELP] = "help"
+	[REPORT] = "report", [WATCH] = "watch",	    [METRICS] = "metrics",
+	[ADVISE] = "advise", [COLLECT] = "collect", [DOCTOR] = "doctor",
+	[RUN] = "run",	     [SIZE] = "size",	    [HELP] = "help"
 };
 static const struct mm_vocabulary verbs = { "verb", verb_words, MM_COUNT(verb_words) };
 
 static int print_usage(FILE *out, int status)
 {
 	fputs("usage: " MM_REPORT_USAGE "\n"
+	      "       " MM_WATCH_USAGE "\n"
 	      "       " MM_ADVISE_USAGE "\n"
 	      "       " MM_COLLECT_USAGE "\n"
+	      "       " MM_METRICS_USAGE "\n"
 	      "       " MM_DOCTOR_USAGE "\n"
 	      "       " MM_RUN_USAGE "\n"
 	      "       " MM_SIZE_USAGE "\n"
@@ -46,10 +49,14 @@ static int dispatch(int argc, char **argv)
 	switch (mm_vocabulary_find(&verbs, argv[1], &error)) {
 	case REPORT:
 		return mm_verb_report(argc - 1, argv + 1);
+	case WATCH:
+		return mm_verb_watch(argc - 1, argv + 1);
 	case ADVISE:
 		return mm_verb_advise(argc - 1, argv + 1);
 	case COLLECT:
 		return mm_verb_collect(argc - 1, argv + 1);
+	case METRICS:
+		return mm_verb_metrics(argc - 1, argv + 1);
 	case DOCTOR:
 		return mm_verb_doctor(argc - 1, argv + 1);
 	case RUN:

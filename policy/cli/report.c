@@ -9,6 +9,7 @@
 #include "record/step.h"
 #include "report/array.h"
 #include "report/charts.h"
+#include "report/commands.h"
 #include "report/details.h"
 #include "report/summary.h"
 #include "report/svg.h"
@@ -40,8 +41,9 @@ static const char help[] =
 	"  -E, --until TIME       only those that ran before it\n"
 	"      --sort [-]KEY      by jobid, name, start, time, request, peak, used or advice;\n"
 	"                         with -, the highest first\n"
-	"      --waste[=BY]       rank each user, or each name, by GiB-hours asked for and not "
-	"needed\n"
+	"      --waste[=BY]       rank each user, name, account or partition by GiB-hours asked "
+	"for\n"
+	"                         and not needed, and suggest a --mem\n"
 	"      --table, --csv     a row for each attempt of a job\n"
 	"      --json             one JSON object per line, one for each attempt\n"
 	"      --summary          only the summary and findings, without charts or lists\n"
@@ -103,7 +105,7 @@ static bool print_attempt(struct mm_job_record *job, const char *step, void *dat
 	request->printed++;
 	if (*step)
 		mm_job_narrow_to(job, step);
-	if (request->form != AS_SUMMARY && (!*step || request->form != AS_TEXT))
+	if (!*step || (request->form != AS_SUMMARY && request->form != AS_TEXT))
 		mm_store_load_traces(job);
 	if (request->form == AS_JSON) {
 		mm_job_record_write(job, stdout);
@@ -117,6 +119,8 @@ static bool print_attempt(struct mm_job_record *job, const char *step, void *dat
 	}
 	if (request->form == AS_TEXT) {
 		mm_report_charts(job, stdout);
+		if (!*step)
+			mm_report_commands(job, SIZE_MAX, stdout);
 		mm_report_details(job, SIZE_MAX, stdout);
 	}
 	if (request->form == AS_TEXT || request->form == AS_SUMMARY) {
@@ -128,10 +132,7 @@ static bool print_attempt(struct mm_job_record *job, const char *step, void *dat
 
 static int take_option(struct request *request, int option, char **argv)
 {
-	static const char *const words[] = {
-		[MM_WASTE_BY_USER] = "user", [MM_WASTE_BY_NAME] = "name"
-	};
-	static const struct mm_vocabulary rankings = { "ranking", words, MM_COUNT(words) };
+	static const struct mm_vocabulary rankings = { "ranking", mm_waste_words, MM_WASTE_KINDS };
 	struct mm_error error;
 
 	if (option == 'W') {
@@ -298,7 +299,7 @@ int mm_verb_report(int argc, char **argv)
 	}
 	if (status == EXIT_SUCCESS && request.waste_by >= 0 && optind < argc &&
 	    !isdigit((unsigned char)*argv[optind]))
-		return mm_complain(MM_EXIT_USAGE, "write --waste=user or --waste=name, with the =");
+		return mm_complain(MM_EXIT_USAGE, "write --waste=%.32s, with the =", argv[optind]);
 	if (status == EXIT_SUCCESS)
 		status = mm_selection_ids(&request.selection, argc, argv);
 	if (status == EXIT_SUCCESS)

@@ -5,6 +5,9 @@
 #define MM_REPORT_USAGE "mem-model report [OPTION...] [JOBID...]"
 int mm_verb_report(int argc, char **argv);
 
+#define MM_WATCH_USAGE "mem-model watch [--once] [--json] [JOBID...]"
+int mm_verb_watch(int argc, char **argv);
+
 #define MM_ADVISE_USAGE "mem-model advise [OPTION...] [SCRIPT | JOBID...]"
 int mm_verb_advise(int argc, char **argv);
 
@@ -13,6 +16,9 @@ int mm_verb_size(int argc, char **argv);
 
 #define MM_COLLECT_USAGE "mem-model collect [--clusters LIST]"
 int mm_verb_collect(int argc, char **argv);
+
+#define MM_METRICS_USAGE "mem-model metrics"
+int mm_verb_metrics(int argc, char **argv);
 
 #define MM_DOCTOR_USAGE "mem-model doctor [--compute-node]"
 int mm_verb_doctor(int argc, char **argv);

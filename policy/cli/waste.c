@@ -2,170 +2,154 @@
 
 #include "cli/complain.h"
 #include "cli/table.h"
-#include "core/text.h"
+#include "record/fields.h"
 
-#include <json.h>
-#include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* Keyed by user as well as name: different users' jobs of the same name are unrelated. */
-struct total {
-	uint64_t uid;
-	char name[2 * MM_NAME_SIZE];
-	uint64_t jobs;
-	double asked_gib_hours;
-	double wasted_gib_hours;
-};
-
-struct waste_table {
-	enum mm_waste_by by;
-	void *tree;
-	struct total **totals;
-	size_t count;
-	size_t capacity;
-	bool failed;
+enum column {
+	WASTED,
+	ASKED,
+	JOBS,
+	USER,
+	NAME,
+	ACCOUNT,
+	PARTITION,
+	SHARE,
+	TOP_USER,
+	TOP_NAME,
+	ADVICE
 };
 
 static const struct mm_column columns[] = {
-	{ "WASTED_GiB_H", "wasted_gib_hours", true },
-	{ "ASKED_GiB_H", "asked_gib_hours", true },
-	{ "JOBS", "jobs", true },
-	{ "USER", "user", false },
-	{ "NAME", "name", false },
+	[WASTED] = { "WASTED_GiB_H", "wasted_gib_hours", true },
+	[ASKED] = { "ASKED_GiB_H", "asked_gib_hours", true },
+	[JOBS] = { "JOBS", "jobs", true },
+	[USER] = { "USER", "user", false },
+	[NAME] = { "NAME", "name", false },
+	[ACCOUNT] = { "ACCOUNT", "account", false },
+	[PARTITION] = { "PARTITION", "partition", false },
+	[SHARE] = { "WASTED%", "wasted_percent", true },
+	[TOP_USER] = { "TOP_USER", "top_user", false },
+	[TOP_NAME] = { "TOP_NAME", "top_name", false },
+	[ADVICE] = { "SUGGEST", "advice_mem_bytes", true },
 };
 
-static int by_key(const void *left, const void *right)
-{
-	const struct total *a = left;
-	const struct total *b = right;
+/* Each ends with ADVICE. Scripts rely on the order, so a new column goes last. */
+static const enum column layouts[MM_WASTE_KINDS][8] = {
+	[MM_WASTE_BY_USER] = { WASTED, ASKED, JOBS, USER, SHARE, TOP_NAME, ADVICE },
+	[MM_WASTE_BY_NAME] = { WASTED, ASKED, JOBS, USER, NAME, SHARE, ADVICE },
+	[MM_WASTE_BY_ACCOUNT] = { WASTED, ASKED, JOBS, ACCOUNT, SHARE, TOP_USER, TOP_NAME, ADVICE },
+	[MM_WASTE_BY_PARTITION] = { WASTED, ASKED, JOBS, PARTITION, SHARE, TOP_USER, TOP_NAME,
+				    ADVICE },
+};
 
-	return a->uid != b->uid ? mm_compare(a->uid, b->uid) : strcmp(a->name, b->name);
-}
+struct tally {
+	struct mm_waste_totals totals;
+	bool failed;
+};
 
-static int most_wasted_first(const void *left, const void *right)
-{
-	const struct total *a = *(struct total *const *)left;
-	const struct total *b = *(struct total *const *)right;
-	int order = (a->wasted_gib_hours < b->wasted_gib_hours) -
-		    (a->wasted_gib_hours > b->wasted_gib_hours);
-
-	return order ? order : by_key(a, b);
-}
-
-static struct total *total_for(struct waste_table *waste_table, const struct mm_job_facts *facts)
-{
-	struct total key = { .uid = facts->uid };
-	struct total *const *found;
-	struct total *total;
-
-	MM_COPY(key.name, waste_table->by == MM_WASTE_BY_NAME ? facts->job_name : "");
-	found = tfind(&key, &waste_table->tree, by_key);
-	if (found)
-		return *found;
-	if (waste_table->count == waste_table->capacity) {
-		void *grown = reallocarray(waste_table->totals, 2 * waste_table->capacity + 64,
-					   sizeof(struct total *));
-
-		if (!grown)
-			return NULL;
-		waste_table->totals = grown;
-		waste_table->capacity = 2 * waste_table->capacity + 64;
-	}
-	total = malloc(sizeof(*total));
-	if (!total)
-		return NULL;
-	*total = key;
-	waste_table->totals[waste_table->count++] = total;
-	return tsearch(total, &waste_table->tree, by_key) ? total : NULL;
-}
-
-/* --mem is the same on every node, so only what lies above the highest node's peak is waste. */
 static bool add_job(struct mm_job_record *job, const char *step, void *data)
 {
-	struct waste_table *waste_table = data;
-	double hours = (double)mm_sub_sat(job->end_time, job->start_time) / 3600;
-	double node_hours = hours * (double)mm_known_or(job->facts.node_count, job->node_count);
-	struct total *total;
+	struct tally *tally = data;
 
 	(void)step;
-	if (job->end_time == MM_UNKNOWN || job->request_bytes == MM_UNKNOWN)
-		return true;
-	total = total_for(waste_table, &job->facts);
-	waste_table->failed = !total;
-	if (!total)
-		return false;
-	total->jobs++;
-	total->asked_gib_hours += node_hours * (double)job->request_bytes / MM_GIB;
-	if (!mm_job_is_inconclusive(job))
-		total->wasted_gib_hours +=
-			node_hours *
-			(double)mm_sub_sat(job->request_bytes,
-					   job->peak.likely_bytes[1] + job->advice.file_bytes) /
-			MM_GIB;
-	return true;
+	tally->failed = !mm_waste_add(&tally->totals, job);
+	return !tally->failed;
 }
 
-static void print_json(const struct waste_table *waste_table)
+static uint64_t wasted_percent(const struct mm_waste *row)
 {
-	for (size_t i = 0; i < waste_table->count; i++) {
-		const struct total *total = waste_table->totals[i];
-		struct json_object *row = json_object_new_object();
-
-		json_object_object_add(row, "wasted_gib_hours",
-				       json_object_new_double(total->wasted_gib_hours));
-		json_object_object_add(row, "asked_gib_hours",
-				       json_object_new_double(total->asked_gib_hours));
-		json_object_object_add(row, "jobs", json_object_new_uint64(total->jobs));
-		json_object_object_add(row, "user",
-				       json_object_new_string(mm_user_name(total->uid)));
-		json_object_object_add(row, "name",
-				       *total->name ? json_object_new_string(total->name) : NULL);
-		puts(json_object_to_json_string_ext(row, JSON_C_TO_STRING_NOSLASHESCAPE));
-		json_object_put(row);
-	}
+	return row->asked_gib_hours > 0 ?
+		       (uint64_t)(100 * row->wasted_gib_hours / row->asked_gib_hours + 0.5) :
+		       MM_UNKNOWN;
 }
 
-static int print_table(const struct waste_table *waste_table, bool as_csv)
+static uint64_t advice_bytes(const struct mm_waste *row)
 {
-	bool has_names = waste_table->by == MM_WASTE_BY_NAME;
-	struct mm_table table = mm_table_start(columns, MM_COUNT(columns) - !has_names, as_csv);
-	int digits =
-		waste_table->count > 0 && waste_table->totals[0]->wasted_gib_hours < 10 ? 4 : 1;
+	return row->has_conclusive_run ? row->advice.bytes : MM_UNKNOWN;
+}
 
-	for (size_t i = 0; i < waste_table->count; i++) {
-		const struct total *total = waste_table->totals[i];
+static struct mm_option_text advice_option(const struct mm_waste *row)
+{
+	return mm_advice_option(row->advice.form,
+				row->has_conclusive_run ? row->advice.unit_bytes : MM_UNKNOWN);
+}
 
-		mm_table_decimal(&table, total->wasted_gib_hours, digits);
-		mm_table_decimal(&table, total->asked_gib_hours, digits);
-		mm_table_number(&table, total->jobs);
-		mm_table_text(&table, mm_user_name(total->uid));
-		if (has_names)
-			mm_table_text(&table, total->name);
-	}
+static void print_json(enum mm_waste_by by, const struct mm_waste *row)
+{
+	struct json_object *object = json_object_new_object();
+
+	json_object_object_add(object, "wasted_gib_hours",
+			       json_object_new_double(row->wasted_gib_hours));
+	json_object_object_add(object, "asked_gib_hours",
+			       json_object_new_double(row->asked_gib_hours));
+	mm_json_add_number(object, "jobs", row->jobs);
+	mm_json_add_text(object, "user", by <= MM_WASTE_BY_NAME ? mm_user_name(row->uid) : "");
+	mm_json_add_text(object, "name", by == MM_WASTE_BY_NAME ? row->name : "");
+	mm_json_add_text(object, "account", by == MM_WASTE_BY_ACCOUNT ? row->group : "");
+	mm_json_add_text(object, "partition", by == MM_WASTE_BY_PARTITION ? row->group : "");
+	mm_json_add_number(object, "wasted_percent", wasted_percent(row));
+	mm_json_add_text(object, "top_user", mm_user_name(row->uid));
+	mm_json_add_text(object, "top_name", row->name);
+	mm_json_add_number(object, "advice_mem_bytes", advice_bytes(row));
+	mm_json_add_text(object, "advice_option", advice_option(row).text);
+	puts(json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
+	json_object_put(object);
+}
+
+static void add_cell(struct mm_table *table, enum column column, const struct mm_waste *row,
+		     int digits)
+{
+	if (column == WASTED || column == ASKED)
+		mm_table_decimal(table,
+				 column == WASTED ? row->wasted_gib_hours : row->asked_gib_hours,
+				 digits);
+	else if (column == JOBS || column == SHARE)
+		mm_table_number(table, column == JOBS ? row->jobs : wasted_percent(row));
+	else if (column == USER || column == TOP_USER)
+		mm_table_text(table, mm_user_name(row->uid));
+	else if (column != ADVICE)
+		mm_table_text(table, column == NAME || column == TOP_NAME ? row->name : row->group);
+	else if (table->scols)
+		mm_table_text(table, advice_option(row).text);
+	else
+		mm_table_number(table, advice_bytes(row));
+}
+
+static int print_table(const struct mm_waste_totals *totals, bool as_csv)
+{
+	const enum column *layout = layouts[totals->by];
+	int digits = totals->count > 0 && totals->list[0]->wasted_gib_hours < 10 ? 4 : 1;
+	struct mm_column chosen[MM_COUNT(*layouts)];
+	struct mm_table table;
+	size_t count = 0;
+
+	do
+		chosen[count] = columns[layout[count]];
+	while (layout[count++] != ADVICE);
+	table = mm_table_start(chosen, count, as_csv);
+	for (size_t i = 0; i < totals->count * count; i++)
+		add_cell(&table, layout[i % count], totals->list[i / count], digits);
 	return mm_table_finish(&table);
 }
 
 int mm_list_waste(const struct mm_selection *selection, enum mm_waste_by by, bool as_csv,
 		  bool as_json)
 {
-	struct waste_table waste_table = { .by = by };
-	int status = mm_select(selection, add_job, &waste_table);
+	struct tally tally = { .totals.by = by };
+	int status = mm_select(selection, add_job, &tally);
 
-	if (waste_table.count > 0)
-		qsort(waste_table.totals, waste_table.count, sizeof(struct total *),
-		      most_wasted_first);
-	else if (status == EXIT_SUCCESS &&
-		 (mm_selection_has_job(selection, NULL) ||
-		  !mm_hint_at_other_clusters(selection, "such jobs", mm_selection_has_job, NULL)))
+	mm_waste_rank(&tally.totals);
+	if (tally.totals.count == 0 && status == EXIT_SUCCESS &&
+	    (mm_selection_has_job(selection, NULL) ||
+	     !mm_hint_at_other_clusters(selection, "such jobs", mm_selection_has_job, NULL)))
 		mm_complain(0, "no such finished jobs in %s", selection->site.store.path);
-	if (waste_table.failed)
+	if (tally.failed)
 		status = mm_complain(EXIT_FAILURE, "out of memory");
-	else if (as_json)
-		print_json(&waste_table);
-	else
-		status |= print_table(&waste_table, as_csv);
-	tdestroy(waste_table.tree, free);
-	free(waste_table.totals);
+	else if (!as_json)
+		status |= print_table(&tally.totals, as_csv);
+	for (size_t i = 0; as_json && !tally.failed && i < tally.totals.count; i++)
+		print_json(by, tally.totals.list[i]);
+	mm_waste_release(&tally.totals);
 	return status;
 }

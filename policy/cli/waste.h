@@ -3,8 +3,7 @@
 #define MM_CLI_WASTE_H
 
 #include "cli/selection.h"
-
-enum mm_waste_by { MM_WASTE_BY_USER, MM_WASTE_BY_NAME };
+#include "cli/waste-totals.h"
 
 /* Returns an exit status. */
 int mm_list_waste(const struct mm_selection *selection, enum mm_waste_by by, bool as_csv,

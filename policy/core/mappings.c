@@ -97,6 +97,7 @@ bool mm_file_mapping_parse(char *line, struct mm_file_mapping *mapping)
 	char *end;
 	uint64_t start;
 
+	*mapping = (struct mm_file_mapping){ 0 };
 	for (size_t i = 0; i < MM_COUNT(columns); i++)
 		columns[i] = strsep(&rest, " ");
 	if (!rest)
@@ -108,6 +109,8 @@ bool mm_file_mapping_parse(char *line, struct mm_file_mapping *mapping)
 		.offset = strtoull(columns[2], NULL, 16),
 		.bytes = *end == '-' ? mm_sub_sat(strtoull(end + 1, NULL, 16), start) : 0,
 		.is_code = strchr(columns[1], 'x') || strstr(rest, ".so\n") || strstr(rest, ".so."),
+		.is_unnamed_shared =
+			strchr(columns[1], 's') && (strstr(rest, " (deleted)") || *rest == '['),
 	};
 	/* Exclude shared memory, which cannot be dropped like page cache. */
 	return mapping->inode != 0 && strncmp(rest, "/dev/", 5) != 0 && !strstr(rest, " (deleted)");

@@ -39,9 +39,10 @@ struct mm_file_mapping {
 	uint64_t offset;
 	uint64_t bytes;
 	bool is_code; /* a shared library's, or executable */
+	bool is_unnamed_shared; /* shared memory, or a deleted file that is mapped as shared */
 };
 
-/* False unless it maps a file whose pages are page cache. Changes the line. */
+/* Returns whether it maps a file whose pages are page cache. Changes the line. */
 bool mm_file_mapping_parse(char *line, struct mm_file_mapping *mapping);
 
 #endif

@@ -42,6 +42,12 @@ static inline uint64_t mm_divide_up(uint64_t a, uint64_t b)
 	return a / b + (a % b > 0);
 }
 
+/* value * part / whole, rounded down so that scaled values never add up to more than `part`. */
+static inline uint64_t mm_scale_down(uint64_t value, uint64_t part, uint64_t whole)
+{
+	return (uint64_t)((unsigned __int128)value * part / whole);
+}
+
 static inline uint64_t mm_known_or(uint64_t value, uint64_t otherwise)
 {
 	return value == MM_UNKNOWN ? otherwise : value;

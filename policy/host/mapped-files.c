@@ -46,8 +46,10 @@ static void widen(struct spans *spans, const struct mm_file_mapping *mapping)
 	span->end = mm_max(span->end, mapping->offset + mapping->bytes);
 }
 
-/* Returns the size of its code. */
-static uint64_t read_maps(uint64_t pid, struct spans *spans)
+enum kind { DATA_FILES, UNNAMED_SHARED };
+
+/* Adds its mappings of that kind. Returns the size of its code. */
+static uint64_t read_maps(uint64_t pid, enum kind kind, struct spans *spans)
 {
 	struct mm_file_mapping mapping;
 	uint64_t code_bytes = 0;
@@ -61,11 +63,11 @@ static uint64_t read_maps(uint64_t pid, struct spans *spans)
 	if (!maps)
 		return 0;
 	while (getline(&line, &size, maps) > 0) {
-		if (!mm_file_mapping_parse(line, &mapping))
-			continue;
-		if (mapping.is_code)
+		bool is_cached = mm_file_mapping_parse(line, &mapping);
+
+		if (is_cached && mapping.is_code)
 			code_bytes += mapping.bytes;
-		else
+		else if (kind == DATA_FILES ? is_cached : mapping.is_unnamed_shared)
 			widen(spans, &mapping);
 	}
 	free(line);
@@ -82,10 +84,22 @@ uint64_t mm_mappers_distinct_bytes(const struct mm_mappers *mappers)
 	if (mappers->count < 2)
 		return mappers->largest_bytes;
 	for (size_t i = 0; i < mm_min(mappers->count, MM_MAX_MAPPERS); i++)
-		bytes = mm_max(bytes, mm_min(read_maps(mappers->first[i].pid, &spans),
+		bytes = mm_max(bytes, mm_min(read_maps(mappers->first[i].pid, DATA_FILES, &spans),
 					     mappers->first[i].resident_bytes));
 	for (size_t i = 0; i < spans.count; i++)
 		bytes += mm_min(mm_sub_sat(spans.list[i].end, spans.list[i].start),
 				mappers->summed_bytes);
 	return mm_max(mm_min(bytes, mappers->summed_bytes), mappers->largest_bytes);
+}
+
+uint64_t mm_mappers_unnamed_bytes(const struct mm_mappers *mappers)
+{
+	struct spans spans = { 0 };
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < mm_min(mappers->count, MM_MAX_MAPPERS); i++)
+		read_maps(mappers->first[i].pid, UNNAMED_SHARED, &spans);
+	for (size_t i = 0; i < spans.count; i++)
+		bytes += mm_sub_sat(spans.list[i].end, spans.list[i].start);
+	return bytes;
 }

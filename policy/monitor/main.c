@@ -10,11 +10,13 @@
 #include "monitor/tick.h"
 #include "monitor/watchdog.h"
 #include "store/layout.h"
+#include "store/unpublished.h"
 
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -59,14 +61,17 @@ static int publish_and_prune(const void *argument)
 	const struct mm_job *job = aftermath->job;
 	const struct mm_save_queue *saves = aftermath->saves;
 	struct mm_error ignored;
+	bool is_unpublished;
 
 	if (mm_store_enter(&job->site.store, &ignored) < 0)
 		return EXIT_FAILURE;
 	mm_learn(job);
 	/* Only the last attempt gets a token. */
-	if (job->state->launch.is_lead && !job->state->retry.is_requeued)
-		mm_publish_late(job, saves->publisher.published,
-				saves->job_query.comment == MM_COMMENT_TAKEN);
+	is_unpublished = job->state->launch.is_lead && !job->state->retry.is_requeued &&
+			 !mm_publish_late(job, saves->publisher.published,
+					  saves->job_query.comment == MM_COMMENT_TAKEN);
+	if (is_unpublished)
+		mm_unpublished_add(mm_job_key_of(&job->state->record.job));
 	mm_prune_if_due(job);
 	return EXIT_SUCCESS;
 }
@@ -86,6 +91,7 @@ int main(int argc, char **argv)
 	if (reset_process() < 0)
 		return EXIT_FAILURE;
 	mm_watchdog_reset();
+	saves.live.name = basename(argv[1]);
 	if (argc > 2) {
 		job.base = *argv[2] ? argv[2] : NULL;
 		settings = (struct mm_arguments){ argc - 3, argv + 3 };

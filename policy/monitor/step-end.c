@@ -5,6 +5,7 @@
 #include "monitor/act/notify.h"
 #include "monitor/act/workers.h"
 #include "monitor/auto/retry.h"
+#include "monitor/check/commands.h"
 #include "monitor/detect/growth.h"
 #include "monitor/limits/own-tree.h"
 #include "monitor/sample/read.h"
@@ -93,6 +94,7 @@ void mm_end_step(struct mm_job *job, struct mm_step *step, const struct mm_messa
 	}
 	mm_tick(job, MM_TICK_URGENT);
 	mm_read_step(&state->sample, &step->sample, true);
+	mm_commands_take_sample(state);
 	if (mm_detect_growth_at_end(&state->sample, &step->sample, &growth) &&
 	    mm_findings_have_room_for_growth(&state->record, growth.step, MM_AT_CLEAN_END))
 		mm_notify_add(job, &growth, MM_PRINT_AT_END);

@@ -7,6 +7,7 @@
 #include "monitor/act/inspect.h"
 #include "monitor/act/notify.h"
 #include "monitor/check/cache.h"
+#include "monitor/check/commands.h"
 #include "monitor/check/kills.h"
 #include "monitor/check/warnings.h"
 #include "monitor/sample/read.h"
@@ -114,7 +115,8 @@ static void check_sessions(struct mm_job *job, bool usage_has_changed)
 }
 
 /* Returns the longest wait after which a check may have something to do. */
-static uint64_t run_checks(struct mm_job *job, uint64_t now_ms, uint64_t elapsed_ms)
+static uint64_t run_checks(struct mm_job *job, enum mm_tick tick, uint64_t now_ms,
+			   uint64_t elapsed_ms)
 {
 	struct mm_state *state = job->state;
 	uint64_t wait_ms = MM_SLOW_TICK_MS;
@@ -127,6 +129,8 @@ static uint64_t run_checks(struct mm_job *job, uint64_t now_ms, uint64_t elapsed
 		wait_ms = MM_FAST_TICK_MS;
 	mm_notify_flush(job);
 	mm_inspect_processes_if_due(job);
+	if (tick == MM_TICK_ROUTINE)
+		mm_commands_scan_if_due(job);
 	mm_check_cache(job, now_ms);
 	return wait_ms;
 }
@@ -161,7 +165,9 @@ void mm_tick(struct mm_job *job, enum mm_tick tick)
 	check_sessions(job, sample->meter.estimator.last.usage_after_bytes != usage_bytes);
 	mm_check_high(job, NULL);
 	sample_some_steps(job, now_ms, throttled);
-	wait_ms = run_checks(job, now_ms, elapsed_ms);
+	if (!has_final_peak(job))
+		mm_commands_take_sample(job->state);
+	wait_ms = run_checks(job, tick, now_ms, elapsed_ms);
 	/* Slurm lowers memory.high at each step launch, which can throttle it before it calls us.
 	 */
 	if (throttled || now_ms >= job->next_enforce_ms) {

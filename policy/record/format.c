@@ -1,6 +1,7 @@
 #include "record/format.h"
 
 #include "core/text.h"
+#include "record/commands.h"
 #include "record/fields.h"
 #include "record/missing.h"
 #include "record/traces.h"
@@ -201,6 +202,8 @@ static struct json_object *new_node(const struct mm_node_record *record)
 	mm_fields_write(node_fields, record, node);
 	mm_fields_write(ending_fields, &record->ending, node);
 	mm_fields_write(peak_fields, &record->peak, node);
+	mm_current_write(&record->current, node);
+	mm_commands_write(record, node);
 	mm_fields_write_list(step_fields, record->steps, sizeof(*record->steps), record->step_count,
 			     add_array(node, "steps"));
 	mm_fields_write_list(task_fields, record->tasks, sizeof(*record->tasks), record->task_count,
@@ -285,6 +288,7 @@ void mm_job_record_write(const struct mm_job_record *job, FILE *out)
 	mm_fields_write(job_fields, job, document);
 	add_advice(&job->advice, document);
 	mm_fields_write(peak_fields, &job->peak, document);
+	mm_commands_write(&job->nodes[0], document);
 	json_object_object_add(document, "highest_rank", new_highest_rank(job));
 	json_object_object_add(document, "missing_nodes", new_missing_nodes(job));
 	findings = add_array(document, "findings");
@@ -335,6 +339,7 @@ static int read_document(struct json_object *document, struct mm_node_record *re
 		 read_submission(document, record, error) < 0 ||
 		 mm_fields_read(ending_fields, &record->ending, node, error) < 0 ||
 		 mm_fields_read(peak_fields, &record->peak, node, error) < 0 ||
+		 mm_commands_read(node, record, error) < 0 ||
 		 mm_fields_read_list(step_fields, node, "steps", sizeof(*record->steps),
 				     MM_MAX_STEPS, &steps, &record->step_count, error) < 0 ||
 		 mm_fields_read_list(task_fields, node, "tasks", sizeof(*record->tasks),

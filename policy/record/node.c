@@ -19,6 +19,8 @@ struct mm_node_record mm_node_record_blank(void)
 		.request_bytes = MM_UNKNOWN,
 		.request_per_cpu_bytes = MM_UNKNOWN,
 		.request_per_gpu_bytes = MM_UNKNOWN,
+		.peak_elapsed_ms = MM_UNKNOWN,
+		.current = MM_NO_CURRENT,
 		.cpus = MM_UNKNOWN,
 		.concurrent_tasks = MM_UNKNOWN,
 		.reused_file_bytes = MM_UNKNOWN,
@@ -52,6 +54,10 @@ int mm_node_record_reserve(struct mm_node_record *record)
 	if (!list)
 		return -1;
 	record->traces = list;
+	list = reallocarray(record->commands, MM_MAX_COMMANDS, sizeof(*record->commands));
+	if (!list)
+		return -1;
+	record->commands = list;
 	return 0;
 }
 
@@ -60,6 +66,7 @@ void mm_node_record_release(struct mm_node_record *record)
 	free(record->steps);
 	free(record->tasks);
 	free(record->findings);
+	free(record->commands);
 	free(record->traces);
 	free(record->node_list);
 	free(record->submission);

@@ -2,6 +2,7 @@
 #ifndef MM_RECORD_NODE_H
 #define MM_RECORD_NODE_H
 
+#include "core/commands.h"
 #include "core/limits.h"
 #include "core/timeline.h"
 #include "record/finding.h"
@@ -14,6 +15,7 @@
 #define MM_MAX_TASKS 1024
 #define MM_MAX_FINDINGS 16
 #define MM_MAX_TRACES 5
+#define MM_CURRENT_RANKS 4
 #define MM_NODE_LIST_SIZE 32768
 
 struct mm_job_facts {
@@ -126,6 +128,20 @@ struct mm_sums {
 	uint64_t virtual_bytes;
 };
 
+/* The use at the time of a save, while the job runs. */
+struct mm_current {
+	uint64_t need_bytes;
+	uint64_t bytes_per_hour; /* if it is growing steadily */
+	struct mm_rank_need {
+		char step[MM_WORD_SIZE];
+		uint64_t rank;
+		uint64_t need_bytes;
+	} ranks[MM_CURRENT_RANKS]; /* largest first; zeros for none */
+};
+
+#define MM_NO_CURRENT \
+	((struct mm_current){ .need_bytes = MM_UNKNOWN, .bytes_per_hour = MM_UNKNOWN })
+
 struct mm_node_record {
 	struct mm_job_facts job;
 	char name[MM_NAME_SIZE];
@@ -142,6 +158,8 @@ struct mm_node_record {
 	uint64_t concurrent_tasks;
 	struct mm_limits limits;
 	struct mm_peak peak;
+	uint64_t peak_elapsed_ms; /* unknown if its release did not record commands */
+	struct mm_current current;
 	uint64_t oom_kills;
 	uint64_t node_oom_kills; /* of those, kills from a node-wide OOM while within the request */
 	uint64_t files_bytes; /* the file data that it uses, if it is starved of cache */
@@ -165,6 +183,7 @@ struct mm_node_record {
 	bool steps_only; /* --mem-model was given to some steps, but not to the job */
 	bool by_default; /* monitored by the site's default, not at the user's request */
 	bool from_start; /* it covers the job from its start, not just some steps */
+	bool is_live; /* it was read from this node's live file, not from the store */
 	uint64_t omitted_steps;
 	uint64_t omitted_tasks;
 	struct mm_step_record *steps;
@@ -173,6 +192,8 @@ struct mm_node_record {
 	size_t task_count;
 	struct mm_finding *findings;
 	size_t finding_count;
+	struct mm_command *commands; /* highest peak first */
+	size_t command_count;
 	struct mm_trace *traces; /* the job's first */
 	size_t trace_count;
 	char *node_list; /* all the job's nodes, on its lead node; or NULL */

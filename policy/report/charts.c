@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "report/phrases.h"
 #include "report/plot.h"
+#include "report/ticks.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 #define ROWS 8
 #define COLUMNS 54
 #define BAR_COLUMNS 26
+#define NAME_COLUMNS 17
 #define LEGEND "# private, s shared, k kernel"
 
 /* The kind that fills most of the cell, or a space if the level does not reach its middle. */
@@ -62,7 +64,8 @@ static void fill_columns(const struct mm_plot *plot, struct mm_level columns[COL
 
 static void draw_row(const struct mm_plot *plot, const struct mm_level *columns, int row, FILE *out)
 {
-	double row_bytes = (double)plot->top_bytes / ROWS;
+	uint64_t step_bytes = mm_tick_step_bytes(plot->top_bytes, 2);
+	double row_bytes = 2 * (double)step_bytes / ROWS;
 	bool has_limit = (double)plot->limit_bytes > (row - 0.5) * row_bytes &&
 			 (double)plot->limit_bytes <= (row + 0.5) * row_bytes &&
 			 plot->limit_bytes <= plot->top_bytes;
@@ -80,16 +83,27 @@ static void draw_row(const struct mm_plot *plot, const struct mm_level *columns,
 	if (has_limit)
 		label = mm_size_human(plot->limit_bytes);
 	else if (row % (ROWS / 2) == 0)
-		label = mm_size_human((uint64_t)(row * row_bytes));
+		label = mm_tick_label_bytes((uint64_t)(row / (ROWS / 2)) * step_bytes, step_bytes);
 	mm_line(out, "  %10s |%.*s", label.text, length, cells);
 }
 
 static void draw_axis(const struct mm_plot *plot, FILE *out)
 {
-	struct mm_phrase legend = { "" };
+	uint64_t step_ms = mm_tick_step_ms(plot->span_ms, 6);
+	char labels[2 * COLUMNS] = "0";
 	char axis[COLUMNS + 1] = "";
 
 	memset(axis, '-', COLUMNS);
+	for (uint64_t time_ms = step_ms; time_ms <= plot->span_ms; time_ms += step_ms) {
+		struct mm_size_text label = mm_tick_label_ms(time_ms, step_ms);
+		size_t column = column_of(plot, time_ms);
+		size_t start = mm_min(column, COLUMNS + 1 - strlen(label.text));
+
+		axis[column] = '+';
+		if (start > strlen(labels))
+			MM_APPEND(labels, "%*s%s", (int)(start - strlen(labels)), "", label.text);
+	}
+	axis[column_of(plot, plot->peak_ms)] = '^';
 	for (size_t i = 0; i < plot->node->finding_count; i++) {
 		const struct mm_finding *finding = &plot->node->findings[i];
 		char *cell =
@@ -98,27 +112,73 @@ static void draw_axis(const struct mm_plot *plot, FILE *out)
 		if (cell && *cell != 'X')
 			*cell = mm_finding_is(finding, MM_OOM) ? 'X' : '!';
 	}
-	MM_FORMAT(legend.text, "%s%s", strchr(axis, '!') ? " (!: warning)" : "",
-		  strchr(axis, 'X') ? " (X: kill)" : "");
 	mm_line(out, "  %10s +%s", "0", axis);
-	mm_line(out, "  %10s  0%31s%*s", "", legend.text, COLUMNS - 32,
-		mm_phrase_duration(plot->span_ms).text);
+	mm_line(out, "  %10s  %.*s", "", COLUMNS + 1, labels);
 }
 
-static void draw_timeline(const struct mm_plot *plot, FILE *out)
+/* A bar for its time. The label goes after the bar, before it, or else inside. */
+static void draw_command(const struct mm_plot *plot, const struct mm_command *command,
+			 const char *heading, FILE *out)
+{
+	size_t first = column_of(plot, mm_command_start_ms(command));
+	size_t end = mm_max(column_of(plot, mm_command_end_ms(command)), first) + 1;
+	char cells[COLUMNS + 1] = "";
+	struct mm_phrase label;
+	size_t length;
+
+	MM_FORMAT(label.text, "%.*s %s", NAME_COLUMNS, command->name,
+		  mm_size_human(command->peak_bytes).text);
+	length = strlen(label.text);
+	memset(cells, ' ', end);
+	for (size_t i = 0; i < command->span_count; i++)
+		for (size_t column = column_of(plot, command->spans_ms[i][0]);
+		     column <= column_of(plot, command->spans_ms[i][1]) && column < end; column++)
+			cells[column] = '=';
+	if (end + length < COLUMNS)
+		mm_line(out, "  %10s  %s %s", heading, cells, label.text);
+	else if (first > length)
+		mm_line(out, "  %10s  %*s %s", heading, (int)first - 1, label.text, cells + first);
+	else
+		mm_line(out, "  %10s  %.*s %.*s %s", heading, (int)first + 1, cells,
+			(int)mm_sub_sat(COLUMNS, first + 3), label.text,
+			cells + mm_min(first + length + 3, end));
+}
+
+static struct mm_phrase marks_of(const struct mm_node_record *node)
+{
+	bool has[2] = { false, false };
+	struct mm_phrase legend;
+
+	for (size_t i = 0; i < node->finding_count; i++)
+		if (mm_plot_marks(&node->findings[i]))
+			has[mm_finding_is(&node->findings[i], MM_OOM)] = true;
+	MM_FORMAT(legend.text, "%s%s", has[0] ? ", ! warning" : "", has[1] ? ", X kill" : "");
+	return legend;
+}
+
+void mm_report_timeline(const struct mm_job_record *job, FILE *out)
 {
 	struct mm_level columns[COLUMNS] = { 0 };
-	bool shows_limit = plot->limit_bytes <= plot->top_bytes;
+	struct mm_plot plot;
+	bool shows_limit;
 
-	fill_columns(plot, columns);
-	mm_line(out, "  need on %.16s (" LEGEND "%s%s)", plot->node->name,
-		shows_limit ? ", - " : "", shows_limit ? plot->limit_name : "");
-	if (!shows_limit && plot->limit_bytes != MM_UNLIMITED)
-		mm_line(out, "  %10s ^ the %s, far above", mm_size_human(plot->limit_bytes).text,
-			plot->limit_name);
+	if (!mm_plot_timeline(job, &plot))
+		return;
+	shows_limit = plot.limit_bytes <= plot.top_bytes;
+	fill_columns(&plot, columns);
+	mm_line(out, "  need%s%.16s on %.12s: peak %s at %s", *job->facts.job_name ? " of " : "",
+		job->facts.job_name, plot.node->name, mm_size_human(plot.node->peak.bytes).text,
+		mm_phrase_duration(plot.peak_ms).text);
+	if (!shows_limit && plot.limit_bytes != MM_UNLIMITED)
+		mm_line(out, "  %10s : the %s, far above", mm_size_human(plot.limit_bytes).text,
+			plot.limit_name);
 	for (int row = ROWS; row > 0; row--)
-		draw_row(plot, columns, row, out);
-	draw_axis(plot, out);
+		draw_row(&plot, columns, row, out);
+	draw_axis(&plot, out);
+	for (size_t i = 0; i < plot.command_count; i++)
+		draw_command(&plot, plot.commands[i], i == 0 ? "commands" : "", out);
+	mm_line(out, "  " LEGEND "%s%s, ^ peak%s", shows_limit ? ", - " : "",
+		shows_limit ? plot.limit_name : "", marks_of(plot.node).text);
 }
 
 static void draw_bars(const struct mm_bars *chart, FILE *out)
@@ -141,10 +201,8 @@ void mm_report_charts(const struct mm_job_record *job, FILE *out)
 {
 	struct mm_bars charts[MM_MAX_BAR_CHARTS];
 	size_t count = mm_plot_bars(job, charts);
-	struct mm_plot plot;
 
-	if (mm_plot_timeline(job, &plot))
-		draw_timeline(&plot, out);
+	mm_report_timeline(job, out);
 	for (size_t i = 0; i < count; i++)
 		draw_bars(&charts[i], out);
 }

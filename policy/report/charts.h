@@ -9,4 +9,7 @@
 
 void mm_report_charts(const struct mm_job_record *job, FILE *out);
 
+/* The first of them alone. */
+void mm_report_timeline(const struct mm_job_record *job, FILE *out);
+
 #endif

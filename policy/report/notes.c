@@ -68,7 +68,8 @@ static uint64_t room_for_notes(const struct mm_note_subject *subject, const stru
 static void add_finding(struct page *page, const struct mm_finding *finding)
 {
 	if (finding && page->room > 0) {
-		mm_report_finding_line(page->job, finding, page->out);
+		if (page->out)
+			mm_report_finding_line(page->job, finding, page->out);
 		page->room--;
 	}
 }
@@ -76,7 +77,8 @@ static void add_finding(struct page *page, const struct mm_finding *finding)
 static void add_caution(struct page *page, struct mm_phrase caution)
 {
 	if (*caution.text && page->room > 0) {
-		mm_report_caution(caution, page->out);
+		if (page->out)
+			mm_report_caution(caution, page->out);
 		page->room--;
 	}
 }
@@ -94,7 +96,7 @@ static void add_kills(struct page *page, const struct mm_note_subject *subject,
 		add_caution(page, mm_phrase_out_of_memory(subject->oom_kills, subject->outgrew));
 }
 
-bool mm_report_notes(const struct mm_note_subject *subject, FILE *out)
+uint64_t mm_report_notes(const struct mm_note_subject *subject, FILE *out)
 {
 	const struct mm_job_record *job = subject->job;
 	const struct tally tally = tally_of(subject);
@@ -114,5 +116,5 @@ bool mm_report_notes(const struct mm_note_subject *subject, FILE *out)
 		add_caution(&page, mm_phrase_peak_range(subject->peak));
 	if (!job->nodes[0].hugetlb_counted)
 		add_caution(&page, mm_phrase_huge_pages(&job->nodes[0]));
-	return page.room > 0;
+	return page.room;
 }

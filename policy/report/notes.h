@@ -21,7 +21,7 @@ struct mm_note_subject {
 	bool has_step_line; /* in the output already */
 };
 
-/* Returns whether there is room for one more line. */
-bool mm_report_notes(const struct mm_note_subject *subject, FILE *out);
+/* Returns how many more lines there is room for. With `out` NULL, it only counts. */
+uint64_t mm_report_notes(const struct mm_note_subject *subject, FILE *out);
 
 #endif

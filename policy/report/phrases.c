@@ -43,6 +43,15 @@ struct mm_phrase mm_phrase_duration(uint64_t ms)
 	return phrase;
 }
 
+struct mm_phrase mm_phrase_seconds(uint64_t seconds)
+{
+	struct mm_phrase phrase = mm_phrase_duration(mm_min(seconds, UINT32_MAX) * 1000);
+
+	if (seconds < 10)
+		MM_FORMAT(phrase.text, "%" PRIu64 " s", seconds);
+	return phrase;
+}
+
 struct mm_phrase mm_phrase_rate(double bytes_per_second)
 {
 	struct mm_phrase phrase;

@@ -2,17 +2,13 @@
 #ifndef MM_REPORT_PHRASES_H
 #define MM_REPORT_PHRASES_H
 
+#include "core/command-name.h"
 #include "core/timeline.h"
 
 /* Returned by value, so that it can stand in a list of printf arguments. */
 struct mm_phrase {
 	char text[256];
 };
-
-/* Slurm runs a copy of the batch script, so every script's process has this name. */
-#define MM_SCRIPT_PROCESS "slurm_script"
-/* In a stored finding. It is replaced by the script's name when the finding is printed. */
-#define MM_BATCH_SCRIPT "the batch script"
 
 bool mm_starts_with(const char *text, const char *start);
 
@@ -21,6 +17,9 @@ struct mm_phrase mm_phrase_process(const char *name);
 
 /* "18 s", "15 min", "3.5 h" */
 struct mm_phrase mm_phrase_duration(uint64_t ms);
+
+/* The same for whole seconds, so "3 s" and not "3.0 s". */
+struct mm_phrase mm_phrase_seconds(uint64_t seconds);
 
 /* "20 MiB/s", "3.0 GiB/h" */
 struct mm_phrase mm_phrase_rate(double bytes_per_second);

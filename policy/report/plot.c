@@ -1,10 +1,29 @@
 #include "report/plot.h"
 
+#include "record/watch.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 /* A limit more than this many times the peak is not drawn: it would flatten the timeline. */
 #define MAX_HEADROOM 4
+
+static int by_start(const void *left, const void *right)
+{
+	return mm_compare(mm_command_start_ms(*(const struct mm_command *const *)left),
+			  mm_command_start_ms(*(const struct mm_command *const *)right));
+}
+
+/* Leaves out those under a fiftieth of the job's peak, such as its shell. */
+static void choose_commands(struct mm_plot *plot)
+{
+	const struct mm_node_record *node = plot->node;
+
+	for (size_t i = 0; i < mm_min(node->command_count, MM_MAX_PLOTTED_COMMANDS); i++)
+		if (node->commands[i].peak_bytes >= node->peak.bytes / 50)
+			plot->commands[plot->command_count++] = &node->commands[i];
+	qsort(plot->commands, plot->command_count, sizeof(const struct mm_command *), by_start);
+}
 
 bool mm_plot_timeline(const struct mm_job_record *job, struct mm_plot *plot)
 {
@@ -17,12 +36,14 @@ bool mm_plot_timeline(const struct mm_job_record *job, struct mm_plot *plot)
 		.node = node,
 		.timeline = timeline,
 		.span_ms = mm_max(mm_timeline_at(timeline, timeline->count - 1).time_ms, 1),
+		.peak_ms = mm_known_or(node->peak_elapsed_ms, mm_timeline_top(timeline).time_ms),
 		.top_bytes = mm_max(mm_level_bytes(mm_timeline_top(timeline)), MM_MIB),
-		.limit_bytes = mm_known_or(node->limits.max_bytes, node->request_bytes),
+		.limit_bytes = mm_node_limit_bytes(node),
 		.limit_name = node->limits.max_bytes == MM_UNLIMITED ? "request" : "limit",
 	};
 	if (plot->limit_bytes / MAX_HEADROOM <= plot->top_bytes)
 		plot->top_bytes = mm_max(plot->top_bytes, plot->limit_bytes);
+	choose_commands(plot);
 	return true;
 }
 

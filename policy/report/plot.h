@@ -5,6 +5,7 @@
 #include "record/job.h"
 
 #define MM_MAX_BARS 16
+#define MM_MAX_PLOTTED_COMMANDS 6
 #define MM_MAX_BAR_CHARTS 3
 
 /* The highest node's need over time. */
@@ -12,7 +13,11 @@ struct mm_plot {
 	const struct mm_node_record *node;
 	const struct mm_timeline *timeline;
 	uint64_t span_ms;
-	uint64_t top_bytes; /* of the scale */
+	uint64_t peak_ms;
+	const struct mm_command
+		*commands[MM_MAX_PLOTTED_COMMANDS]; /* the largest, in order of start */
+	size_t command_count;
+	uint64_t top_bytes; /* the scale must reach this */
 	uint64_t limit_bytes; /* may be above that, or MM_UNLIMITED */
 	const char *limit_name; /* "limit" or, where there is none, "request" */
 };

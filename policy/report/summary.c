@@ -2,8 +2,10 @@
 
 #include "core/advice.h"
 #include "core/text.h"
+#include "record/commands.h"
 #include "record/step.h"
 #include "report/cautions.h"
+#include "report/commands.h"
 #include "report/next-time.h"
 #include "report/notes.h"
 #include "report/retry.h"
@@ -11,6 +13,8 @@
 #include <inttypes.h>
 #include <string.h>
 #include <time.h>
+
+#define LINE_WIDTH 100
 
 /* "peak 1.5 GiB of 4.0 GiB requested (38%)" */
 static struct mm_phrase say_peak(uint64_t peak_bytes, uint64_t request_bytes)
@@ -113,8 +117,9 @@ static void print_age_if_unsettled(FILE *out, const struct mm_node_record *node)
 		mm_line(out, "  as of %s, when it was still running on %s", when, node->name);
 }
 
-static void print_headline(FILE *out, const struct mm_job_record *job)
+static struct mm_phrase headline_of(const struct mm_job_record *job)
 {
+	struct mm_phrase line;
 	bool running = job->end_time == MM_UNKNOWN;
 	struct mm_phrase attempt = { "" };
 	struct mm_phrase coverage =
@@ -125,15 +130,48 @@ static void print_headline(FILE *out, const struct mm_job_record *job)
 	MM_APPEND(coverage.text, "%s", mm_phrase_typed(job).text);
 	if (job->facts.array_task_id != MM_UNKNOWN)
 		MM_APPEND(coverage.text, " (array member %s)", mm_job_name_of(&job->facts).text);
-	mm_line(out, "job %" PRIu64 "%s%s %s on %s%s", job->facts.job_id, attempt.text,
-		running ? " so far:" : "", say_peak(job->peak.bytes, job->request_bytes).text,
-		job->nodes[0].name, coverage.text);
+	MM_FORMAT(line.text, "job %" PRIu64 "%s%s %s on %s%s", job->facts.job_id, attempt.text,
+		  running ? " so far:" : "", say_peak(job->peak.bytes, job->request_bytes).text,
+		  job->nodes[0].name, coverage.text);
+	return line;
 }
 
 static void print_advice(FILE *out, const struct mm_job_record *job)
 {
 	if (!mm_report_retry(job, out) && (job->reported_nodes > 0 || job->ran_out || job->starved))
 		mm_report_next_time(job, out);
+}
+
+/* Returns whether it fitted. */
+static bool add_to_line(struct mm_phrase *line, const char *text)
+{
+	bool fits = strlen(line->text) + strlen("; ") + strlen(text) <= LINE_WIDTH;
+
+	if (fits)
+		MM_APPEND(line->text, "; %s", text);
+	return fits;
+}
+
+/* For an output that has no room for another line. */
+static void add_commands_to_line(struct mm_phrase *line, const struct mm_node_record *node)
+{
+	const struct mm_command *top = mm_node_peak_command(node);
+	struct mm_phrase commands =
+		mm_phrase_peak_commands(node, mm_sub_sat(LINE_WIDTH, strlen(line->text) + 2));
+
+	if (*commands.text && !add_to_line(line, commands.text) && top)
+		MM_APPEND(line->text, "; largest: %s", top->name);
+}
+
+/* Only a record that came from the store can be found there again. */
+static struct mm_phrase pointer_to_details(const struct mm_job_record *job)
+{
+	struct mm_phrase details = { "" };
+
+	if (job->nodes[0].source && job->end_time != MM_UNKNOWN)
+		MM_FORMAT(details.text, "details: mem-model report %s",
+			  mm_job_name_of(&job->facts).text);
+	return details;
 }
 
 void mm_report_short_job(const struct mm_job_record *job, bool has_step_line, FILE *out)
@@ -144,19 +182,33 @@ void mm_report_short_job(const struct mm_job_record *job, bool has_step_line, FI
 						 .ran_out = job->ran_out,
 						 .outgrew = job->outgrew,
 						 .has_step_line = has_step_line };
-	bool has_room;
+	uint64_t room = mm_report_notes(&subject, NULL);
+	struct mm_phrase headline = headline_of(job);
+	struct mm_phrase commands = mm_phrase_peak_commands(job->nodes, LINE_WIDTH - 2);
+	struct mm_phrase details = pointer_to_details(job);
+	bool has_command_line = room > 0 && *commands.text;
+	struct mm_phrase second;
 
-	print_headline(out, job);
-	has_room = mm_report_notes(&subject, out);
+	MM_FORMAT(second.text, "  %s", commands.text);
+	if (room == 0)
+		add_commands_to_line(&headline, job->nodes);
+	else if (room == 1 && has_command_line && *details.text &&
+		 !add_to_line(&second, details.text))
+		add_to_line(&headline, details.text);
+	mm_line(out, "%s", headline.text);
+	if (has_command_line)
+		mm_line(out, "%s", second.text);
+	mm_report_notes(&subject, out);
 	print_advice(out, job);
-	/* Only a record that came from the store can be found there again. */
-	if (has_room && job->nodes[0].source && job->end_time != MM_UNKNOWN)
-		mm_line(out, "  details: mem-model report %s", mm_job_name_of(&job->facts).text);
+	if (room > has_command_line)
+		mm_report_caution(details, out);
 }
 
 void mm_report_job(const struct mm_job_record *job, enum mm_audience audience, FILE *out)
 {
-	print_headline(out, job);
+	mm_line(out, "%s", headline_of(job).text);
+	mm_report_caution(mm_phrase_peak_commands(job->nodes, LINE_WIDTH - 2), out);
+	mm_report_heavy_stage(job, out);
 	print_parts(out, &job->peak);
 	print_spread(out, job);
 	mm_report_caution(mm_phrase_missing_nodes(job), out);

@@ -1,28 +1,34 @@
 #include "report/svg.h"
 
 #include "core/text.h"
+#include "record/commands.h"
 #include "report/phrases.h"
 #include "report/plot.h"
 #include "report/summary.h"
+#include "report/ticks.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define WIDTH 900
 #define MARGIN 20
-#define LEFT 130
-#define PLOT_WIDTH 620
+#define LEFT 170
+#define PLOT_WIDTH 580
 #define PLOT_HEIGHT 240
 #define LINE 18
 #define LINE_CHARACTERS 115
 #define MAX_TEXT_LINES 60
 #define ALARM "#c0392b"
+#define DARK "#1b3a5c"
+#define SIZE_TICKS 5
+#define TIME_TICKS 8
 
 enum { KINDS = 3 };
 static const char *const kind_names[KINDS] = { "private", "shared memory", "kernel and sockets" };
 static const char *const kind_colours[KINDS] = { "#8fb8de", "#f2c572", "#b5b5b5" };
-static const char *const rank_colours[MM_MAX_TRACES] = { "", "#1b3a5c", "#1e7d4f", "#7b3294",
+static const char *const rank_colours[MM_MAX_TRACES] = { "", DARK, "#1e7d4f", "#7b3294",
 							 "#8c510a" };
 
 struct canvas {
@@ -162,18 +168,67 @@ static void draw_curves(const struct canvas *canvas, const struct mm_plot *plot)
 	}
 }
 
-static void draw_grid(const struct canvas *canvas, const struct mm_plot *plot)
+static void draw_grid(const struct canvas *canvas, const struct mm_plot *plot, uint64_t step_bytes)
 {
-	for (uint64_t quarter = 0; quarter <= 4; quarter++) {
-		uint64_t bytes = plot->top_bytes / 4 * quarter;
-		uint64_t time_ms = plot->span_ms * quarter / 4;
+	uint64_t step_ms = mm_tick_step_ms(plot->span_ms, TIME_TICKS);
+
+	for (uint64_t bytes = 0; bytes <= plot->top_bytes; bytes += step_bytes) {
 		double y = y_of(canvas, plot, bytes);
 
 		put_line(canvas->out, LEFT, y, LEFT + PLOT_WIDTH, y, "#dddddd", false);
 		put_text(canvas->out, LEFT - 8, y + 4, "text-anchor='end'",
-			 quarter ? mm_size_human(bytes).text : "0");
-		put_text(canvas->out, x_of(plot, time_ms), canvas->y + LINE, "text-anchor='middle'",
-			 quarter ? mm_phrase_duration(time_ms).text : "0");
+			 mm_tick_label_bytes(bytes, step_bytes).text);
+	}
+	for (uint64_t time_ms = 0; time_ms <= plot->span_ms; time_ms += step_ms) {
+		double x = x_of(plot, time_ms);
+
+		put_line(canvas->out, x, canvas->y, x, canvas->y + 4, "#555555", false);
+		put_text(canvas->out, x, canvas->y + LINE, "text-anchor='middle'",
+			 mm_tick_label_ms(time_ms, step_ms).text);
+	}
+}
+
+static void draw_peak(const struct canvas *canvas, const struct mm_plot *plot)
+{
+	const struct mm_command *command = mm_node_peak_command(plot->node);
+	double x = x_of(plot, plot->peak_ms);
+	double y = y_of(canvas, plot, plot->node->peak.bytes);
+	bool is_late = plot->peak_ms > plot->span_ms / 2;
+	/* Near the limit, the space above is for its line and for the marks of a kill. */
+	bool is_crowded = plot->limit_bytes <= plot->top_bytes &&
+			  y < y_of(canvas, plot, plot->limit_bytes) + 1.5 * LINE;
+	struct mm_phrase label;
+
+	MM_FORMAT(label.text, "peak %s%s%.32s", mm_size_human(plot->node->peak.bytes).text,
+		  command ? ": " : "", command ? command->name : "");
+	fprintf(canvas->out, "<circle cx='%.1f' cy='%.1f' r='4' fill='" DARK "'/>\n", x, y);
+	put_text(canvas->out, x + (is_late ? -8 : 8), y + (is_crowded ? 16 : -7),
+		 is_late ? "text-anchor='end' font-weight='bold'" : "font-weight='bold'",
+		 label.text);
+}
+
+static void draw_commands(struct canvas *canvas, const struct mm_plot *plot)
+{
+	for (size_t i = 0; i < plot->command_count; i++) {
+		const struct mm_command *command = plot->commands[i];
+		struct mm_phrase label;
+
+		canvas->y += LINE;
+		MM_FORMAT(label.text, "%.24s", command->name);
+		put_text(canvas->out, LEFT - 8, canvas->y, "text-anchor='end'", label.text);
+		put_box(canvas->out, LEFT, canvas->y - 10, PLOT_WIDTH, "#f3f3f3");
+		for (size_t k = 0; k < command->span_count; k++) {
+			double x = x_of(plot, command->spans_ms[k][0]);
+
+			put_box(canvas->out, x, canvas->y - 10,
+				fmax(x_of(plot, command->spans_ms[k][1]) - x, 2),
+				command == mm_node_peak_command(plot->node) ? DARK : "#7f9bb5");
+		}
+		MM_COPY(label.text, mm_size_human(command->peak_bytes).text);
+		if (command->process_count > 1)
+			MM_APPEND(label.text, ", %" PRIu64 " processes", command->process_count);
+		put_text(canvas->out, LEFT + PLOT_WIDTH + 8, canvas->y, "font-size='11'",
+			 label.text);
 	}
 }
 
@@ -188,7 +243,7 @@ static void draw_marks(const struct canvas *canvas, const struct mm_plot *plot)
 	MM_FORMAT(label.text, "%s %s%s", plot->limit_name, mm_size_human(plot->limit_bytes).text,
 		  plot->limit_bytes > plot->top_bytes ? ", far above" : "");
 	if (plot->limit_bytes != MM_UNLIMITED)
-		put_text(canvas->out, LEFT + 4, y + 14, "fill='" ALARM "'", label.text);
+		put_text(canvas->out, LEFT + 4, y - 5, "fill='" ALARM "'", label.text);
 	for (size_t i = 0; i < plot->node->finding_count; i++) {
 		const struct mm_finding *finding = &plot->node->findings[i];
 		bool is_kill = mm_finding_is(finding, MM_OOM);
@@ -205,17 +260,22 @@ static void draw_marks(const struct canvas *canvas, const struct mm_plot *plot)
 	}
 }
 
-static void draw_timeline(struct canvas *canvas, const struct mm_plot *plot)
+static void draw_timeline(struct canvas *canvas, const char *job_name, struct mm_plot plot)
 {
+	uint64_t step_bytes = mm_tick_step_bytes(plot.top_bytes, SIZE_TICKS);
 	struct mm_phrase heading;
 
-	MM_FORMAT(heading.text, "Need on %s", plot->node->name);
+	plot.top_bytes = mm_divide_up(plot.top_bytes, step_bytes) * step_bytes;
+	MM_FORMAT(heading.text, "Need%s%.80s on %s", *job_name ? " of " : "", job_name,
+		  plot.node->name);
 	put_heading(canvas, heading.text);
 	canvas->y += 2 * LINE + PLOT_HEIGHT;
-	draw_grid(canvas, plot);
-	draw_curves(canvas, plot);
-	draw_marks(canvas, plot);
-	canvas->y += LINE;
+	draw_grid(canvas, &plot, step_bytes);
+	draw_curves(canvas, &plot);
+	draw_marks(canvas, &plot);
+	draw_peak(canvas, &plot);
+	canvas->y += LINE + LINE / 3;
+	draw_commands(canvas, &plot);
 }
 
 static void draw_bars(struct canvas *canvas, const struct mm_bars *chart)
@@ -256,7 +316,7 @@ int mm_report_svg(const struct mm_job_record *job, FILE *out)
 		return -1;
 	result = draw_summary(&canvas, job);
 	if (mm_plot_timeline(job, &plot))
-		draw_timeline(&canvas, &plot);
+		draw_timeline(&canvas, job->facts.job_name, plot);
 	for (size_t i = 0; i < count; i++)
 		draw_bars(&canvas, &charts[i]);
 	if (fclose(canvas.out) != 0)

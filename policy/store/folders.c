@@ -1,16 +1,13 @@
 #include "store/folders.h"
 
 #include "core/text.h"
+#include "store/reader-acl.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/posix_acl.h>
-#include <linux/posix_acl_xattr.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
@@ -136,31 +133,6 @@ int mm_store_open_job(const struct mm_store *store, struct mm_job_key key, enum 
 	return open_level(store, key, JOB, access, error);
 }
 
-struct acl {
-	struct posix_acl_xattr_header header;
-	struct posix_acl_xattr_entry entries[5];
-};
-
-static struct posix_acl_xattr_entry acl_entry(uint16_t tag, uint16_t permissions, uint32_t id)
-{
-	return (struct posix_acl_xattr_entry){ htole16(tag), htole16(permissions), htole32(id) };
-}
-
-/* The job's owner may read the folder but must not own it, which needs an ACL. */
-static int set_reader_acl(int fd, uint64_t uid)
-{
-	const uint16_t read = ACL_READ | ACL_EXECUTE;
-	const uint32_t nobody = (uint32_t)ACL_UNDEFINED_ID;
-	const struct acl acl = {
-		{ htole32(POSIX_ACL_XATTR_VERSION) },
-		{ acl_entry(ACL_USER_OBJ, read | ACL_WRITE, nobody),
-		  acl_entry(ACL_USER, read, (uint32_t)uid), acl_entry(ACL_GROUP_OBJ, 0, nobody),
-		  acl_entry(ACL_MASK, read, nobody), acl_entry(ACL_OTHER, 0, nobody) },
-	};
-
-	return fsetxattr(fd, "system.posix_acl_access", &acl, sizeof(acl), 0);
-}
-
 static int set_readers(const struct mm_store *store, int fd, uint64_t uid, uid_t writer,
 		       struct mm_error *error)
 {
@@ -179,7 +151,7 @@ static int set_readers(const struct mm_store *store, int fd, uint64_t uid, uid_t
 				       store->path);
 	}
 	/* Group bits mean that an ACL exists. Keep it: the site may have added entries. */
-	if ((status.st_mode & S_IRWXG) || set_reader_acl(fd, uid) == 0)
+	if ((status.st_mode & S_IRWXG) || mm_reader_acl_set(fd, uid, true) == 0)
 		return 0;
 	return mm_fail(error,
 		       "you cannot read the record, since %s does not support POSIX ACLs (%m); "

@@ -84,10 +84,22 @@ static void name_pattern(const struct mm_store *store, struct mm_job_key key,
 	mm_append(pattern, PATH_MAX, "%s", folder + strlen(store->path));
 }
 
+static bool is_among(const struct mm_node_record *record, const struct mm_node_record *others,
+		     size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (others[i].cgroup_id == record->cgroup_id &&
+		    others[i].start_time == record->start_time &&
+		    strcmp(others[i].name, record->name) == 0)
+			return true;
+	return false;
+}
+
 int mm_store_load(const struct mm_store *store, struct mm_job_key key, enum mm_depth depth,
 		  struct mm_attempts *attempts, FILE *errors, struct mm_error *error)
 {
 	char pattern[PATH_MAX];
+	size_t given_count = attempts->record_count;
 	glob_t found;
 	int damaged = 0;
 
@@ -102,6 +114,8 @@ int mm_store_load(const struct mm_store *store, struct mm_job_key key, enum mm_d
 			if (errors)
 				mm_line(errors, "skipped %s: %s", found.gl_pathv[i], error->text);
 			damaged++;
+		} else if (is_among(&record, attempts->records, given_count)) {
+			mm_node_record_release(&record);
 		} else if (mm_attempts_add(attempts, &record) < 0) {
 			damaged = mm_fail(error, "out of memory");
 		}

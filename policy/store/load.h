@@ -14,7 +14,8 @@ int mm_store_read_record(int folder_fd, const char *path, enum mm_depth depth,
 
 /*
  * Read and merge the job's records that the caller may read. Returns the number of damaged records,
- * and names each on `errors` unless that is NULL. The caller releases the attempts.
+ * and names each on `errors` unless that is NULL. The caller releases the attempts. Any
+ * records that they hold already are used in place of the stored ones.
  */
 int mm_store_load(const struct mm_store *store, struct mm_job_key key, enum mm_depth depth,
 		  struct mm_attempts *attempts, FILE *errors, struct mm_error *error);

@@ -7,7 +7,7 @@
 
 #define LONGEST_DEFERRAL_MS 1000
 
-static bool is_near_max(const struct mm_job_sample *job)
+bool mm_is_near_max(const struct mm_job_sample *job)
 {
 	for (const struct mm_step_sample *step = job->steps; step; step = step->next)
 		if (mm_headroom_is_low(&step->meter.headroom, step->limits.in_force.max_bytes))
@@ -27,7 +27,7 @@ void mm_defer_review(struct mm_job *job)
 	struct mm_deferral *deferral = &job->state->deferral;
 	/* In a tree of our own, slurmstepd is outside the job's cgroup. */
 	bool defers = !job->base && mm_now_ms() < deferral->latest_end_ms &&
-		      is_near_max(&job->state->sample);
+		      mm_is_near_max(&job->state->sample);
 
 	deferral->end_ms = defers ? deferral->latest_end_ms : 0;
 }

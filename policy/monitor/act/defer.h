@@ -11,6 +11,9 @@
 
 #include "monitor/state/job.h"
 
+/* Whether the job, or any step of it, is at memory.max or about to be. */
+bool mm_is_near_max(const struct mm_job_sample *job);
+
 /* There is something new to print or do: it may be deferred for a second from now. */
 void mm_defer_renew(struct mm_job *job);
 

@@ -51,3 +51,11 @@ bool mm_workers_may_print(const struct mm_workers *workers)
 			return true;
 	return false;
 }
+
+bool mm_workers_are_stuck(const struct mm_workers *workers)
+{
+	for (size_t i = 0; i < MM_WORKERS; i++)
+		if (workers->list[i].subprocess.killed)
+			return true;
+	return false;
+}

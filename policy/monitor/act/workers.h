@@ -36,4 +36,7 @@ bool mm_workers_are_busy(const struct mm_workers *workers, const struct mm_worke
 
 bool mm_workers_may_print(const struct mm_workers *workers);
 
+/* Whether one was killed at its time limit, and has not exited yet. */
+bool mm_workers_are_stuck(const struct mm_workers *workers);
+
 #endif

@@ -3,6 +3,8 @@
 #include "core/text.h"
 #include "monitor/detect/ranks.h"
 
+#define PAUSE_MS 3000
+
 /* Over the whole life of the step or job or, failing that, in its latest climb. */
 static bool find_trend(const struct mm_job_sample *job, const struct mm_step_sample *step,
 		       struct mm_growth *growth)
@@ -51,4 +53,18 @@ void mm_detect_add_trend(const struct mm_job_sample *job, const struct mm_step_s
 		mm_explain_time_left(&growth, warning);
 	if (mm_ranks_fastest(job, step, MM_AT_WARNING_OR_KILL, &grower))
 		mm_explain_fastest(&grower, warning);
+}
+
+uint64_t mm_detect_growth_per_hour(const struct mm_job_sample *job)
+{
+	uint64_t need_bytes = mm_meter_need_bytes(&job->meter);
+	struct mm_growth growth;
+
+	/* A trend allows for a stall or an exit at its end, but this is about the present. */
+	if (mm_meter_latest(&job->meter).time_ms >
+		    job->climb.rose_ms + mm_max(PAUSE_MS, 4 * job->climb.timeline.slot_ms) ||
+	    need_bytes + mm_command_tolerance_bytes(need_bytes) < job->climb.top_bytes ||
+	    !find_trend(job, NULL, &growth))
+		return MM_UNKNOWN;
+	return (uint64_t)(growth.bytes_per_second * 3600);
 }

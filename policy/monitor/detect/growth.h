@@ -14,4 +14,7 @@ bool mm_detect_growth_at_end(const struct mm_job_sample *job, const struct mm_st
 void mm_detect_add_trend(const struct mm_job_sample *job, const struct mm_step_sample *step,
 			 struct mm_finding *warning);
 
+/* The rate at which the job is growing steadily now; else MM_UNKNOWN. */
+uint64_t mm_detect_growth_per_hour(const struct mm_job_sample *job);
+
 #endif

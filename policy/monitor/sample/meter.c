@@ -76,7 +76,16 @@ static void add_level(struct mm_meter *meter, struct mm_level level)
 		meter->recent[1] = level;
 	}
 	meter->recent[1] = higher(meter->recent[1], level);
+	meter->unread_top_bytes = mm_max(meter->unread_top_bytes, mm_level_bytes(level));
 	mm_timeline_add(&meter->timeline, level);
+}
+
+uint64_t mm_meter_need_bytes(const struct mm_meter *meter)
+{
+	const struct mm_estimator *estimator = &meter->estimator;
+
+	return estimator->resident_need_bytes + estimator->last.lazy_bytes +
+	       estimator->last.swap_bytes;
 }
 
 struct mm_level mm_meter_latest(const struct mm_meter *meter)

@@ -13,6 +13,7 @@ struct mm_meter {
 	uint64_t origin_ms; /* the job's start, from which levels are timed */
 	struct mm_timeline timeline;
 	struct mm_level recent[2]; /* the highest of the last second, and of this one */
+	uint64_t unread_top_bytes; /* the highest level since a reader set this to 0 */
 	uint64_t moved_ms; /* when a sample last differed from the one before */
 	struct mm_sample stale; /* discarded as out of date; none if its time is 0 */
 	bool mark_was_reset; /* at such a sample */
@@ -29,6 +30,9 @@ int mm_meter_read(struct mm_meter *meter, uint64_t limit_hits, bool may_wait);
 
 /* In place of a read, when nothing can have changed. */
 void mm_meter_repeat(struct mm_meter *meter, uint64_t now_ms);
+
+/* At the last sample. */
+uint64_t mm_meter_need_bytes(const struct mm_meter *meter);
 
 /* The highest level between the last two samples. */
 struct mm_level mm_meter_latest(const struct mm_meter *meter);

@@ -85,7 +85,7 @@ static void publish_queued_jobs(const struct mm_job *job, struct mm_error *error
 		close(lock_fd);
 }
 
-void mm_publish_late(const struct mm_job *job, struct mm_token published, bool field_is_taken)
+bool mm_publish_late(const struct mm_job *job, struct mm_token published, bool field_is_taken)
 {
 	const struct mm_store *store = &job->site.store;
 	const struct mm_job_key key = mm_job_key_of(&job->state->record.job);
@@ -96,7 +96,7 @@ void mm_publish_late(const struct mm_job *job, struct mm_token published, bool f
 	struct mm_token token;
 
 	if (is_left_to_another_node(job))
-		return;
+		return true;
 	progress = review(job, &published, field_is_taken, &token);
 	for (size_t i = 0; progress != FINISHED && i < MM_COUNT(pauses_ms); i++) {
 		if (progress == UNPUBLISHED && mm_pending_add(store, key, &error) < 0)
@@ -116,4 +116,5 @@ void mm_publish_late(const struct mm_job *job, struct mm_token published, bool f
 		syslog(LOG_DAEMON | LOG_NOTICE,
 		       "job %" PRIu64 " is left to another node or to mem-model collect: %s",
 		       key.job_id, error.text);
+	return progress != UNPUBLISHED;
 }

@@ -183,6 +183,7 @@ static void start_save(struct mm_save_queue *queue, struct mm_job *job, struct m
 	queue->schedule.last_failed = !started;
 	queue->schedule.began_ms = mm_now_ms();
 	queue->schedule.saved_peak_bytes = job->state->sample.meter.estimator.peak.bytes;
+	queue->schedule.saved_need_bytes = mm_meter_need_bytes(&job->state->sample.meter);
 	queue->schedule.saved_session = job->state->launch.has_session;
 	if (step && started) {
 		mm_step_begin_save(step);
@@ -217,6 +218,7 @@ void mm_save_queue_work(struct mm_save_queue *queue, struct mm_job *job)
 	if (!mm_job_has_started(job))
 		return;
 	mm_save_schedule_start(&queue->schedule, now_ms);
+	mm_live_update(&queue->live, job);
 	collect_writer(queue, job);
 	mm_job_query_collect(&queue->job_query, job, holds_job(job));
 	mm_publish_work(&queue->publisher, &queue->job_query, job, queue->has_saved_end);

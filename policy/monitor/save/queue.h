@@ -3,10 +3,11 @@
 #define MM_MONITOR_SAVE_QUEUE_H
 
 #include "monitor/save/job-query.h"
+#include "monitor/save/live.h"
 #include "monitor/save/publish.h"
 #include "monitor/save/schedule.h"
 
-/* Start from zeros. */
+/* Start from zeros, and set the name in `live`. */
 struct mm_save_queue {
 	struct mm_save_schedule schedule;
 	struct mm_subprocess writer;
@@ -15,6 +16,7 @@ struct mm_save_queue {
 	bool has_saved_end;
 	struct mm_job_query job_query;
 	struct mm_publisher publisher;
+	struct mm_live_writer live;
 };
 
 /* At each turn of the loop. */

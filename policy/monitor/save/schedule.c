@@ -3,6 +3,12 @@
 #define LONGEST_INTERVAL_MS 600000
 /* With no higher peak, only the timeline has changed, so a save can wait this many intervals. */
 #define INTERVALS_WHEN_FLAT 6
+/* A job, on all its nodes together, earns one save for a moved need in this time. */
+#define BUDGET_MS 200000
+#define BURST_SAVES 6
+/* Long enough for a scan of the commands to have seen the new level. */
+#define SETTLE_MS 1200
+#define UNSETTLED_MS 10000
 
 void mm_save_schedule_start(struct mm_save_schedule *schedule, uint64_t now_ms)
 {
@@ -19,6 +25,47 @@ static bool is_due_at_end(struct mm_save_schedule *schedule, const struct mm_job
 		return true;
 	}
 	return job->needs_save || grew || *job->state->output.pattern;
+}
+
+static bool differs_by_a_tenth(uint64_t a_bytes, uint64_t b_bytes)
+{
+	return mm_max(a_bytes, b_bytes) - mm_min(a_bytes, b_bytes) >=
+	       mm_max(b_bytes / 10, 4 * MM_MIB);
+}
+
+static uint64_t node_count_of(const struct mm_job *job)
+{
+	uint64_t count = mm_known_or(job->state->record.job.node_count, 1);
+
+	for (const struct mm_step *step = job->steps; step; step = step->next)
+		count = mm_max(count, step->node_count);
+	return mm_max(count, 1);
+}
+
+/* For `watch` on other nodes. It waits for the need to settle, so that one move costs one save. */
+static bool is_due_for_move(struct mm_save_schedule *schedule, const struct mm_job *job,
+			    uint64_t now_ms)
+{
+	uint64_t need_bytes = mm_meter_need_bytes(&job->state->sample.meter);
+	uint64_t cost_ms;
+
+	if (differs_by_a_tenth(need_bytes, schedule->level_bytes)) {
+		schedule->level_bytes = need_bytes;
+		schedule->level_ms = now_ms;
+	}
+	if (!differs_by_a_tenth(need_bytes, schedule->saved_need_bytes)) {
+		schedule->moved_ms = 0;
+		return false;
+	}
+	schedule->moved_ms =
+		mm_max(schedule->moved_ms ? schedule->moved_ms : now_ms, schedule->began_ms);
+	cost_ms = BUDGET_MS * node_count_of(job);
+	if (now_ms < mm_min(mm_max(schedule->level_ms, schedule->moved_ms) + SETTLE_MS,
+			    schedule->moved_ms + UNSETTLED_MS) ||
+	    schedule->paid_until_ms > now_ms + (BURST_SAVES - 1) * cost_ms)
+		return false;
+	schedule->paid_until_ms = mm_max(schedule->paid_until_ms, now_ms) + cost_ms;
+	return true;
 }
 
 bool mm_save_is_due(struct mm_save_schedule *schedule, const struct mm_job *job, uint64_t now_ms)
@@ -41,7 +88,7 @@ bool mm_save_is_due(struct mm_save_schedule *schedule, const struct mm_job *job,
 		return true;
 	if ((is_idle && !is_behind) ||
 	    waited_ms < schedule->interval_ms * (is_behind ? 1 : INTERVALS_WHEN_FLAT))
-		return false;
+		return is_due_for_move(schedule, job, now_ms);
 	schedule->interval_ms = mm_min(2 * schedule->interval_ms, LONGEST_INTERVAL_MS);
 	return true;
 }

@@ -11,7 +11,12 @@
 struct mm_save_schedule {
 	uint64_t began_ms; /* the last save */
 	uint64_t saved_peak_bytes;
+	uint64_t saved_need_bytes;
 	uint64_t interval_ms;
+	uint64_t moved_ms; /* since then the need has differed from the saved one; or 0 */
+	uint64_t level_bytes; /* the need has stayed near this level since level_ms */
+	uint64_t level_ms;
+	uint64_t paid_until_ms; /* saves for a moved need have used the budget up to then */
 	bool saved_session; /* the stored record says that an ssh session runs */
 	bool last_failed;
 	bool retried_at_end;

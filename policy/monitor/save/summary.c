@@ -3,10 +3,13 @@
 #include "core/text.h"
 #include "monitor/state/snapshot.h"
 #include "report/charts.h"
+#include "report/commands.h"
 #include "report/details.h"
 #include "report/summary.h"
 
 #include <stdlib.h>
+
+#define MAX_COMMAND_LINES 10
 
 enum mm_report_level mm_summary_level(const struct mm_step *step)
 {
@@ -25,6 +28,7 @@ void mm_summary_print(const struct mm_job_record *job, enum mm_report_level leve
 	if (level == MM_REPORT_FULL) {
 		mm_report_job(job, MM_FOR_FULL_OUTPUT, out);
 		mm_report_charts(job, out);
+		mm_report_commands(job, MAX_COMMAND_LINES, out);
 		mm_report_details(job, MM_MAX_DETAIL_LINES, out);
 	}
 }

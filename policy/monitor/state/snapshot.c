@@ -1,5 +1,6 @@
 #include "monitor/state/snapshot.h"
 
+#include "monitor/state/current.h"
 #include "monitor/state/step-record.h"
 #include "record/job.h"
 
@@ -13,6 +14,7 @@ static int copy_record(const struct mm_state *state, struct mm_node_record *reco
 	record->steps = NULL;
 	record->tasks = NULL;
 	record->findings = NULL;
+	record->commands = NULL;
 	record->traces = NULL;
 	if (mm_node_record_reserve(record) < 0) {
 		mm_node_record_release(record);
@@ -50,6 +52,7 @@ int mm_snapshot(struct mm_state *state, struct mm_node_record *record)
 	record->signalled |= state->actions.signal_missed && record->job.node_count != 1;
 	record->peak = *peak;
 	record->limits = job->limits.planned;
+	mm_current_add(state, record);
 	if (least_bytes > 0)
 		record->least_request_bytes =
 			mm_higher_known(record->least_request_bytes, least_bytes);

@@ -6,6 +6,7 @@
 #define MM_MONITOR_STATE_STATE_H
 
 #include "core/retry.h"
+#include "monitor/detect/command-scan.h"
 #include "monitor/detect/near-limit.h"
 #include "monitor/detect/oom.h"
 #include "monitor/detect/process-scan.h"
@@ -40,6 +41,7 @@ struct mm_detectors {
 	struct mm_oom_detector oom;
 	struct mm_starvation_detector starvation;
 	struct mm_scan_schedule scans;
+	struct mm_command_schedule commands;
 };
 
 enum mm_topic { MM_TOPIC_KILLS, MM_TOPIC_WARNINGS, MM_TOPICS };
@@ -111,6 +113,7 @@ struct mm_state {
 	uint64_t earlier_kills; /* from before we watched the job */
 	struct mm_launch launch;
 	struct mm_job_sample sample;
+	struct mm_attribution attribution;
 	struct mm_file_use file_use;
 	struct mm_address_space address_space;
 	struct mm_detectors detectors;

@@ -36,6 +36,7 @@ WRAP(pread);
 WRAP(read);
 WRAP(setmntent);
 WRAP(statfs);
+WRAP(unlink);
 
 struct path {
 	char text[PATH_MAX];
@@ -199,6 +200,11 @@ FILE *fake_fopen(const char *path, const char *mode)
 int fake_mkdir(const char *path, mode_t mode)
 {
 	return real_mkdir(redirect(path).text, mode);
+}
+
+int fake_unlink(const char *path)
+{
+	return real_unlink(redirect(path).text);
 }
 
 DIR *fake_opendir(const char *path)

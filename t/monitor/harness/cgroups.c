@@ -70,6 +70,7 @@ struct cgroup *create_task(struct cgroup *step, size_t number)
 	MM_FORMAT(name, "task_%zu", number);
 	task = create_cgroup(step->node, step, name);
 	task->pid = FIRST_PID + cgroup_count;
+	task->program = "solver";
 	write_file(cgroup_file(task, "cgroup.procs"), "%" PRIu64 "\n", task->pid);
 	return task;
 }
@@ -154,11 +155,21 @@ static void write_process(const struct cgroup *task)
 	uint64_t kib = task->total[ANON] / MM_KIB;
 
 	write_file(node_path(task->node, "/proc/%" PRIu64 "/status", task->pid),
-		   "Name:\tsolver\nVmSize:\t%" PRIu64 " kB\nVmRSS:\t%" PRIu64 " kB\n", kib, kib);
+		   "Name:\t%s\nVmSize:\t%" PRIu64 " kB\nVmRSS:\t%" PRIu64 " kB\nRssAnon:\t%" PRIu64
+		   " kB\n",
+		   task->program, kib, kib, kib);
+	write_file(node_path(task->node, "/proc/%" PRIu64 "/stat", task->pid),
+		   "%" PRIu64 " (%s) S 1 1 1 0 -1 0\n", task->pid, task->program);
 	write_file(node_path(task->node, "/proc/%" PRIu64 "/smaps", task->pid),
 		   "10000000-f0000000 rw-p 00000000 00:00 0    [heap]\n"
 		   "Rss: %" PRIu64 " kB\nAnonymous: %" PRIu64 " kB\nVmFlags: rd wr\n",
 		   kib, kib);
+}
+
+void run_program(struct cgroup *task, const char *program)
+{
+	task->program = program;
+	write_process(task);
 }
 
 static void write_cgroup(struct cgroup *cgroup)

@@ -46,6 +46,7 @@ struct cgroup {
 	size_t node;
 	struct cgroup *parent; /* NULL for the job's */
 	uint64_t pid; /* of its one process, if it is a task's */
+	const char *program; /* that process's name */
 	uint64_t total[COUNTERS]; /* with its descendants' */
 	uint64_t own[COUNTERS];
 	uint64_t peak_bytes;
@@ -61,6 +62,9 @@ struct cgroup *create_cgroup(size_t node, struct cgroup *parent, const char *nam
 
 /* A task's, with one process in it, which /proc shows too. */
 struct cgroup *create_task(struct cgroup *step, size_t number);
+
+/* The task's process calls exec. Until then, it is "solver". */
+void run_program(struct cgroup *task, const char *program);
 
 /* With its descendants. Its ancestors keep its counts, as in the kernel. */
 void remove_cgroup(struct cgroup *cgroup);

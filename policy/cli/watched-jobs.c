@@ -1,0 +1,238 @@
+#include "cli/watched-jobs.h"
+
+#include "clock.h"
+#include "core/job-ref.h"
+#include "core/text.h"
+#include "store/live.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define SEARCH_INTERVAL_MS 10000
+/* A running step is saved every hour, and the file server's clock may differ from ours. */
+#define RECENT_SECONDS 7200
+
+static int by_key(const void *left, const void *right)
+{
+	const struct mm_watched_job *a = left;
+	const struct mm_watched_job *b = right;
+
+	return a->job_id != b->job_id ? mm_compare(a->job_id, b->job_id) :
+					strcmp(a->cluster, b->cluster);
+}
+
+static struct mm_watched_job blank_job(struct mm_job_key key)
+{
+	struct mm_watched_job job = { .uid = key.uid, .job_id = key.job_id };
+
+	MM_COPY(job.cluster, key.cluster);
+	return job;
+}
+
+static void add_job(struct mm_watched_jobs *jobs, struct mm_job_key key, bool is_named)
+{
+	if (jobs->count == jobs->capacity) {
+		void *grown =
+			reallocarray(jobs->list, 2 * jobs->capacity + 16, sizeof(*jobs->list));
+
+		jobs->ran_out_of_memory |= !grown;
+		if (!grown)
+			return;
+		jobs->list = grown;
+		jobs->capacity = 2 * jobs->capacity + 16;
+	}
+	jobs->list[jobs->count] = blank_job(key);
+	jobs->list[jobs->count++].is_named = is_named;
+}
+
+/* No job has attempts at this point. */
+static void sort_unique(struct mm_watched_jobs *jobs)
+{
+	size_t kept = 0;
+
+	if (jobs->count == 0)
+		return;
+	qsort(jobs->list, jobs->count, sizeof(*jobs->list), by_key);
+	for (size_t i = 1; i < jobs->count; i++) {
+		struct mm_watched_job *last = &jobs->list[kept];
+
+		if (by_key(last, &jobs->list[i]) != 0) {
+			jobs->list[++kept] = jobs->list[i];
+			continue;
+		}
+		last->is_named |= jobs->list[i].is_named;
+		last->was_running |= jobs->list[i].was_running;
+		last->is_over |= jobs->list[i].is_over;
+	}
+	jobs->count = kept + 1;
+}
+
+/* A bare id stands for its whole array too, as it does to squeue. */
+static bool is_meant(const struct mm_job_ref *ref, const struct mm_job_facts *facts)
+{
+	if (ref->kind == MM_REF_COMPONENT)
+		return facts->job_id == ref->id + ref->part;
+	return (ref->kind == MM_REF_RAW && facts->job_id == ref->id) ||
+	       (facts->array_job_id == ref->id &&
+		(ref->part == MM_UNKNOWN || ref->part == facts->array_task_id));
+}
+
+static bool is_wanted(const struct mm_selection *selection, const struct mm_job_facts *facts)
+{
+	bool is_listed = selection->id_count == 0;
+	struct mm_job_ref ref;
+	char id[64];
+
+	for (int i = 0; i < selection->id_count; i++)
+		for (const char *list = selection->ids[i]; mm_next_id(&list, id);)
+			is_listed |= mm_job_ref_parse(id, &ref) && is_meant(&ref, facts);
+	return is_listed && mm_clusters_has(&selection->clusters, facts->cluster) &&
+	       (selection->uid == MM_UNKNOWN || selection->uid == facts->uid);
+}
+
+struct member_search {
+	struct mm_watched_jobs *jobs;
+	struct mm_job_key key;
+	bool is_named;
+};
+
+static void add_member(uint64_t job_id, void *data)
+{
+	struct member_search *search = data;
+
+	add_job(search->jobs, (struct mm_job_key){ search->key.cluster, search->key.uid, job_id },
+		search->is_named);
+}
+
+static void search_for_id(struct mm_watched_jobs *jobs, const char *cluster, const char *id)
+{
+	const struct mm_selection *selection = jobs->selection;
+	struct member_search search = { .jobs = jobs };
+	struct mm_job_ref ref;
+
+	mm_job_ref_parse(id, &ref);
+	search.key = (struct mm_job_key){ cluster, selection->uid, ref.id };
+	search.is_named = ref.part != MM_UNKNOWN;
+	if (ref.kind != MM_REF_COMPONENT)
+		mm_store_each_member(&selection->site.store, search.key, ref.part, add_member,
+				     &search);
+	search.is_named = true;
+	if (ref.kind != MM_REF_MEMBER)
+		add_member(ref.id + mm_known_or(ref.part, 0), &search);
+}
+
+static void search_cluster(struct mm_watched_jobs *jobs, const char *cluster)
+{
+	const struct mm_selection *selection = jobs->selection;
+	struct mm_catalogue recent = { 0 };
+	struct mm_error ignored;
+	char id[64];
+
+	for (int i = 0; i < selection->id_count; i++)
+		for (const char *list = selection->ids[i]; mm_next_id(&list, id);)
+			search_for_id(jobs, cluster, id);
+	if (selection->id_count == 0)
+		mm_catalogue_add_cluster(&selection->site.store, cluster, selection->uid,
+					 (uint64_t)time(NULL) - RECENT_SECONDS, &recent, &ignored);
+	for (size_t i = 0; i < recent.count; i++)
+		add_job(jobs, recent.entries[i].key, false);
+	mm_catalogue_release(&recent);
+}
+
+/* The store's list of clusters may have been empty when it was read. */
+static void search_store(struct mm_watched_jobs *jobs)
+{
+	const struct mm_selection *selection = jobs->selection;
+	uint64_t began_ms = mm_now_ms();
+	struct mm_catalogue stored = { 0 };
+	struct mm_error ignored;
+
+	if (began_ms < jobs->next_search_ms)
+		return;
+	mm_catalogue_read_clusters(&selection->site.store, &stored, &ignored);
+	for (size_t i = 0; i < stored.cluster_count; i++)
+		if (mm_clusters_has(&selection->clusters, stored.clusters[i]))
+			search_cluster(jobs, stored.clusters[i]);
+	mm_catalogue_release(&stored);
+	jobs->next_search_ms = began_ms + mm_max(SEARCH_INTERVAL_MS, 20 * (mm_now_ms() - began_ms));
+}
+
+/* Takes ownership of the record. */
+static void add_live_record(struct mm_watched_jobs *jobs, struct mm_node_record *record)
+{
+	const struct mm_watched_job key = blank_job(mm_job_key_of(&record->job));
+	struct mm_watched_job *job =
+		jobs->count ? bsearch(&key, jobs->list, jobs->count, sizeof(key), by_key) : NULL;
+
+	if (!job) {
+		mm_node_record_release(record);
+		return;
+	}
+	job->is_over &= record->end_time != MM_UNKNOWN;
+	jobs->ran_out_of_memory |= mm_attempts_add(&job->attempts, record) < 0;
+}
+
+static void load_job(struct mm_watched_jobs *jobs, struct mm_watched_job *job)
+{
+	const struct mm_job_key key = { job->cluster, job->uid, job->job_id };
+	struct mm_attempts *all = &job->attempts;
+	struct mm_error ignored;
+
+	/* A job that runs only here needs no store, which may be slow. */
+	if (all->record_count == 1 && all->records->job.node_count == 1)
+		jobs->ran_out_of_memory |= mm_attempts_merge(all) < 0;
+	else
+		jobs->ran_out_of_memory |= mm_store_load(&jobs->selection->site.store, key,
+							 MM_TOTALS, all, NULL, &ignored) < 0;
+}
+
+static void forget_attempts(struct mm_watched_job *job)
+{
+	const struct mm_job_record *last =
+		job->attempts.count ? &job->attempts.attempts[job->attempts.count - 1] : NULL;
+
+	if (last) {
+		job->was_running = last->end_time == MM_UNKNOWN;
+		job->is_over = !job->was_running && !mm_job_is_retried(last) &&
+			       strcmp(last->ending.stopped_by, MM_REQUEUED) != 0;
+	}
+	mm_attempts_release(&job->attempts);
+	job->attempts = (struct mm_attempts){ 0 };
+}
+
+void mm_watched_jobs_refresh(struct mm_watched_jobs *jobs)
+{
+	struct mm_attempts live = { 0 };
+
+	for (size_t i = 0; i < jobs->count; i++)
+		forget_attempts(&jobs->list[i]);
+	search_store(jobs);
+	jobs->ran_out_of_memory |= mm_live_load(&live) < 0;
+	for (size_t i = 0; i < live.record_count; i++)
+		if (is_wanted(jobs->selection, &live.records[i].job))
+			add_job(jobs, mm_job_key_of(&live.records[i].job), false);
+	sort_unique(jobs);
+	for (size_t i = 0; i < live.record_count; i++)
+		add_live_record(jobs, &live.records[i]);
+	free(live.records);
+	for (size_t i = 0; i < jobs->count; i++)
+		if (!jobs->list[i].is_over || jobs->list[i].is_named)
+			load_job(jobs, &jobs->list[i]);
+}
+
+struct mm_job_record *mm_watched_attempt(const struct mm_watched_job *job)
+{
+	struct mm_job_record *last =
+		job->attempts.count ? &job->attempts.attempts[job->attempts.count - 1] : NULL;
+
+	return last && (last->end_time == MM_UNKNOWN || job->was_running || job->is_named) ? last :
+											     NULL;
+}
+
+void mm_watched_jobs_release(struct mm_watched_jobs *jobs)
+{
+	for (size_t i = 0; i < jobs->count; i++)
+		mm_attempts_release(&jobs->list[i].attempts);
+	free(jobs->list);
+}

@@ -1,0 +1,33 @@
+/* Finds the jobs that `mem-model watch` shows, among this node's live files and in the store. */
+#ifndef MM_CLI_WATCHED_JOBS_H
+#define MM_CLI_WATCHED_JOBS_H
+
+#include "cli/selection.h"
+
+/* Zero-initialize, and set the selection. */
+struct mm_watched_jobs {
+	const struct mm_selection *selection;
+	struct mm_watched_job {
+		char cluster[MM_NAME_SIZE];
+		uint64_t uid;
+		uint64_t job_id;
+		bool is_named; /* by an id of its own, so it is shown even if it has ended */
+		bool was_running;
+		bool is_over; /* it is not read again */
+		struct mm_attempts attempts;
+	} * list; /* in order of id */
+	size_t count;
+	size_t capacity;
+	uint64_t next_search_ms;
+	bool ran_out_of_memory;
+};
+
+/* Read them anew. The store is searched for further jobs only now and then. */
+void mm_watched_jobs_refresh(struct mm_watched_jobs *jobs);
+
+/* The latest attempt; NULL if the job is not to be shown. */
+struct mm_job_record *mm_watched_attempt(const struct mm_watched_job *job);
+
+void mm_watched_jobs_release(struct mm_watched_jobs *jobs);
+
+#endif

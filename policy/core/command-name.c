@@ -1,0 +1,190 @@
+#include "core/command-name.h"
+
+#include "core/text.h"
+#include "core/units.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define COMM_LENGTH 15
+
+/*
+ * Arguments may hold secrets, so a word is the script only if every option before it is understood.
+ * Any letter that is not listed, such as -c or -e, ends the search.
+ */
+static const struct interpreter {
+	const char *names; /* without versions */
+	const char *extensions;
+	const char *plain_letters;
+	const char *value_letters;
+	const char *script_letters; /* their value is the script */
+	const char *code_options; /* long options after which no script follows */
+} interpreters[] = {
+	{ " python pypy ", " .py ", "bBdEiIOPqRsSuvx", "WX", "m", "" },
+	{ " bash sh dash zsh ksh csh tcsh ", " .sh .bash ", "abefhlmnpuvxBCEHPT", "oO", "", "" },
+	{ " perl ", " .pl ", "acflnpstuwSTUWX", "IMm", "", "" },
+	{ " ruby ", " .rb ", "acdlnpsvwS", "CEIr", "", "" },
+	{ " node nodejs ", " .js .mjs .cjs .ts ", "", "Cr", "", " --eval --print " },
+	{ " julia ", " .jl ", "iq", "CJLpt", "", " --eval --print " },
+	{ " php ", " .php ", "nq", "cd", "f", " --run " },
+	{ " lua luajit ", " .lua ", "iEW", "l", "", "" },
+	{ " R ", " .R .r ", "qs", "dg", "f", " --args " },
+	{ " java ", " .jar .java ", "", "", "", "" },
+};
+
+static bool lists(const char *list, const char *word, size_t length)
+{
+	char padded[32];
+
+	return length > 0 && !memchr(word, ' ', length) &&
+	       MM_FORMAT(padded, " %.*s ", (int)length, word) && strstr(list, padded);
+}
+
+static const char *file_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+static const struct interpreter *interpreter_of(const char *program)
+{
+	size_t length = strlen(program);
+
+	while (length > 0 &&
+	       (isdigit((unsigned char)program[length - 1]) || program[length - 1] == '.'))
+		length--;
+	for (size_t i = 0; i < MM_COUNT(interpreters); i++)
+		if (lists(interpreters[i].names, program, length))
+			return &interpreters[i];
+	return NULL;
+}
+
+/* NULL after the last whole one. */
+static const char *next_word(const struct mm_command_line *line, const char *word)
+{
+	const char *end = line->arguments + line->length;
+
+	word = word ? word + strlen(word) + 1 : end;
+	return word < end && word + strlen(word) < end ? word : NULL;
+}
+
+static bool has_extension(const struct interpreter *interpreter, const char *word)
+{
+	const char *dot = strrchr(word, '.');
+
+	return dot && lists(interpreter->extensions, dot, strlen(dot));
+}
+
+struct search {
+	const struct mm_command_line *line;
+	const struct interpreter *interpreter;
+	const char *word; /* NULL when the search is over */
+	const char *script;
+	bool is_module;
+	bool may_be_value; /* the word follows a long option, which may take one */
+	bool needs_extension; /* a word that was taken for a value may have been the script */
+};
+
+static void read_letters(struct search *search)
+{
+	const struct interpreter *interpreter = search->interpreter;
+	const char *letter = search->word + 1;
+
+	letter += strspn(letter, interpreter->plain_letters);
+	if (!*letter && search->word[1])
+		return;
+	if (*letter && strchr(interpreter->value_letters, *letter)) {
+		if (!letter[1])
+			search->word = next_word(search->line, search->word);
+		return;
+	}
+	if (*letter && strchr(interpreter->script_letters, *letter)) {
+		search->script = letter[1] ? letter + 1 : next_word(search->line, search->word);
+		search->is_module = *letter == 'm';
+	}
+	search->word = NULL;
+}
+
+static void read_long_option(struct search *search)
+{
+	static const char file[] = "--file=";
+	const char *word = search->word;
+	size_t length = strcspn(word, "=");
+
+	if (strncmp(word, file, strlen(file)) == 0)
+		search->script = word + strlen(file);
+	if (search->script || lists(search->interpreter->code_options, word, length))
+		search->word = NULL;
+	search->may_be_value = !word[length] && strcmp(word, "--") != 0;
+}
+
+/* Java's options with one dash are words, not letters. */
+static void read_java_option(struct search *search)
+{
+	if (lists(" -cp -classpath -p ", search->word, strlen(search->word)))
+		search->word = next_word(search->line, search->word);
+	else if (strcmp(search->word, "-jar") == 0)
+		search->needs_extension = false;
+}
+
+static void read_word(struct search *search)
+{
+	const char *word = search->word;
+	bool is_java = strcmp(search->interpreter->names, " java ") == 0;
+	bool may_be_value = search->may_be_value;
+
+	search->may_be_value = false;
+	if (strncmp(word, "--", 2) == 0) {
+		read_long_option(search);
+	} else if (is_java && (*word == '-' || *word == '@')) {
+		search->needs_extension |= *word == '@';
+		read_java_option(search);
+	} else if (*word == '-') {
+		read_letters(search);
+	} else if (may_be_value && !has_extension(search->interpreter, word)) {
+		search->needs_extension = true;
+	} else {
+		if (has_extension(search->interpreter, word) || !search->needs_extension)
+			search->script = word;
+		search->word = NULL;
+	}
+}
+
+static void add_script(const struct mm_command_line *line, const struct interpreter *interpreter,
+		       struct mm_command_name *name)
+{
+	struct search search = { .line = line, .interpreter = interpreter };
+	const char *script;
+
+	for (search.word = next_word(line, line->arguments); search.word;
+	     search.word = next_word(line, search.word))
+		read_word(&search);
+	script = search.script ? file_name(search.script) : "";
+	if (strcmp(script, MM_SCRIPT_PROCESS) == 0)
+		script = *line->batch_script ? file_name(line->batch_script) : "(batch script)";
+	name->lacks_script = !*script;
+	if (*script)
+		MM_APPEND(name->text, " %s%s", search.is_module ? "-m " : "", script);
+}
+
+struct mm_command_name mm_command_name_of(const struct mm_command_line *line)
+{
+	const char *program = file_name(line->arguments);
+	const struct interpreter *interpreter = interpreter_of(program);
+	struct mm_command_name name = { "", false };
+
+	/* The kernel cuts comm short, and argv[0] has the rest unless it is something else. */
+	if (!interpreter && strncmp(program, line->comm, COMM_LENGTH) != 0)
+		program = line->comm;
+	MM_COPY(name.text, program);
+	if (interpreter)
+		add_script(line, interpreter, &name);
+	/* A process may put its arguments in its title. */
+	else if (strcmp(program, file_name(line->executable)) != 0)
+		name.text[strcspn(name.text, " ")] = '\0';
+	if (!*name.text)
+		MM_COPY(name.text, "?");
+	mm_scrub(name.text);
+	return name;
+}

@@ -1,0 +1,69 @@
+#include "core/commands.h"
+
+#include "core/units.h"
+
+#include <string.h>
+
+uint64_t mm_command_tolerance_bytes(uint64_t bytes)
+{
+	return 8 * MM_MIB + bytes / 10;
+}
+
+void mm_command_add_span(struct mm_command *command, uint64_t from_ms)
+{
+	uint64_t(*spans)[2] = command->spans_ms;
+	size_t last = MM_MAX_SPANS - 1;
+
+	if (command->span_count > 0)
+		from_ms = mm_max(from_ms, mm_command_end_ms(command));
+	if (command->span_count == MM_MAX_SPANS) {
+		uint64_t least_gap_ms = from_ms - spans[last][1];
+		size_t closest = last;
+
+		for (size_t i = 0; i < last; i++) {
+			if (spans[i + 1][0] - spans[i][1] < least_gap_ms) {
+				least_gap_ms = spans[i + 1][0] - spans[i][1];
+				closest = i;
+			}
+		}
+		if (closest == last) {
+			spans[last][1] = from_ms;
+			return;
+		}
+		spans[closest + 1][0] = spans[closest][0];
+		memmove(spans + closest, spans + closest + 1, (last - closest) * sizeof(*spans));
+		command->span_count--;
+	}
+	spans[command->span_count][0] = spans[command->span_count][1] = from_ms;
+	command->span_count++;
+}
+
+uint64_t mm_command_start_ms(const struct mm_command *command)
+{
+	return command->spans_ms[0][0];
+}
+
+uint64_t mm_command_end_ms(const struct mm_command *command)
+{
+	return command->spans_ms[command->span_count - 1][1];
+}
+
+uint64_t mm_commands_unseen_bytes(const struct mm_command *commands, size_t count,
+				  uint64_t peak_bytes)
+{
+	for (size_t i = 0; i < count; i++)
+		peak_bytes = mm_sub_sat(peak_bytes, commands[i].at_peak_bytes);
+	return peak_bytes;
+}
+
+const struct mm_command *mm_commands_at_peak(const struct mm_command *commands, size_t count,
+					     uint64_t peak_bytes)
+{
+	uint64_t unseen_bytes = mm_commands_unseen_bytes(commands, count, peak_bytes);
+	const struct mm_command *top = NULL;
+
+	for (size_t i = 0; i < count; i++)
+		if (commands[i].at_peak_bytes > (top ? top->at_peak_bytes : 0))
+			top = &commands[i];
+	return top && unseen_bytes <= mm_max(top->at_peak_bytes, peak_bytes / 10) ? top : NULL;
+}

@@ -1,0 +1,90 @@
+/* Divides a job's need at one moment among its commands. docs/internals.md has the reasoning. */
+#ifndef MM_CORE_SHARES_H
+#define MM_CORE_SHARES_H
+
+#include "core/commands.h"
+#include "core/kmsg.h"
+#include "core/peak.h"
+
+#define MM_MAX_SHARES 24
+
+struct mm_process_use {
+	uint64_t pid;
+	uint64_t parent_pid;
+	uint64_t age_ms;
+	uint64_t image; /* addresses that fork keeps and exec changes */
+	bool is_forked; /* and has not called exec, so it may share private pages */
+	char comm[MM_PROCESS_NAME_SIZE];
+	struct mm_command_name name;
+	uint64_t private_bytes; /* anonymous pages, resident or in swap */
+	uint64_t mark_bytes; /* the most that those have been, by the kernel's high-water mark */
+	uint64_t huge_bytes;
+	uint64_t table_bytes; /* page tables */
+	uint64_t shared_bytes; /* the shared memory that it has touched */
+};
+
+/* The processes of one command. */
+struct mm_process_group {
+	const struct mm_process_use *processes;
+	size_t count;
+	uint64_t private_range_bytes[2]; /* counting each page once; an exact figure may replace it
+					  */
+	uint64_t shared_bytes; /* at most; lower it to what is not a file in a tmpfs */
+};
+
+/* The processes must be sorted by pid. NULL if the parent is not among them. */
+const struct mm_process_use *mm_process_parent(const struct mm_process_use *processes, size_t count,
+					       const struct mm_process_use *child);
+
+/* Whether the child is a fork of the program that its parent still runs. */
+bool mm_process_is_fork_of(const struct mm_process_use *child, const struct mm_process_use *parent);
+
+/*
+ * Name workers after their parents, and sort the processes, which were in order of pid, by name.
+ * `groups` needs room for as many. Returns the number of groups.
+ */
+size_t mm_processes_group(struct mm_process_use *processes, size_t count,
+			  struct mm_process_group *groups);
+
+/* How much of the job's private memory could belong to more than one group. */
+uint64_t mm_groups_doubt_bytes(const struct mm_process_group *groups, size_t count,
+			       uint64_t private_bytes);
+
+struct mm_share {
+	char name[MM_COMMAND_NAME_SIZE];
+	uint64_t bytes;
+	uint64_t process_count;
+	uint64_t age_ms; /* of its oldest process */
+	uint64_t pids[2]; /* the lowest and the highest */
+	char comm[MM_PROCESS_NAME_SIZE]; /* these two are of its largest process */
+	uint64_t largest_bytes;
+	uint64_t mark_bytes; /* the highest of any one process */
+};
+
+/* The result of one scan. The shares never add up to more than the need. */
+struct mm_shares {
+	uint64_t time_ms; /* since the job began on this node */
+	uint64_t need_bytes;
+	uint64_t faulted_bytes; /* the job's running total */
+	uint64_t process_count;
+	bool is_rough; /* some memory could not be assigned, and a later scan may do better */
+	size_t count;
+	struct mm_share list[MM_MAX_SHARES]; /* the largest first */
+};
+
+/*
+ * `job` has the job's totals by kind, and `private_bytes` those of its private and swapped pages
+ * that the processes are known to hold. Sets `count` and `list`, within shares->need_bytes.
+ */
+void mm_shares_divide(const struct mm_process_group *groups, size_t count, struct mm_parts job,
+		      uint64_t private_bytes, struct mm_shares *shares);
+
+/* NULL if there is none. */
+const struct mm_share *mm_share_named(const struct mm_shares *shares, const char *name);
+
+/* Scale the shares down, if they add up to more than the need. */
+void mm_shares_fit(struct mm_shares *shares);
+
+uint64_t mm_shares_total_bytes(const struct mm_shares *shares);
+
+#endif

@@ -1,0 +1,25 @@
+/* When to scan the job's commands: only if its memory has changed since the last scan. */
+#ifndef MM_MONITOR_DETECT_COMMAND_SCAN_H
+#define MM_MONITOR_DETECT_COMMAND_SCAN_H
+
+#include "core/attribution.h"
+
+/* Start from zeros. Times are since the job began. */
+struct mm_command_schedule {
+	uint64_t began_ms; /* the last scan; 0 before the first */
+	uint64_t top_bytes; /* the highest need at the start of any */
+	uint64_t next_walk_ms; /* page tables may be read from then on */
+	unsigned needless_scans; /* in a row, after page faults that changed nothing */
+};
+
+/* If this is true, the caller must start a scan. */
+bool mm_command_scan_is_due(struct mm_command_schedule *schedule,
+			    const struct mm_attribution *attribution, struct mm_need_sample now,
+			    bool is_near_max);
+
+/* Call before the attribution gets the scan. */
+void mm_command_scan_has_ended(struct mm_command_schedule *schedule,
+			       const struct mm_attribution *attribution,
+			       const struct mm_shares *scan, uint64_t walked_bytes);
+
+#endif

@@ -1,0 +1,109 @@
+#include "monitor/sample/shares.h"
+
+#include "cgroup/stat.h"
+#include "clock.h"
+#include "core/units.h"
+#include "host/process-uses.h"
+
+#include <stdlib.h>
+
+/* Within the least tolerance for a command. */
+#define SMALL_BYTES (4 * MM_MIB)
+/* A walk holds the process's mmap lock, for some 10 to 50 ms per GiB. */
+#define MAX_WALKED_BYTES (16 * MM_GIB)
+
+static uint64_t need_of(const struct mm_sample *sample)
+{
+	return sample->private_bytes + sample->swap_bytes + sample->shared_bytes +
+	       sample->locked_file_bytes + sample->kernel_bytes;
+}
+
+/* What the job had both before and after its processes were read. */
+static struct mm_parts lasting_parts(const struct mm_sample *a, const struct mm_sample *b)
+{
+	return (struct mm_parts){
+		.private_bytes = mm_min(a->private_bytes, b->private_bytes),
+		.swap_bytes = mm_min(a->swap_bytes, b->swap_bytes),
+		.shared_bytes = mm_min(a->shared_bytes, b->shared_bytes),
+		.locked_file_bytes = mm_min(a->locked_file_bytes, b->locked_file_bytes),
+		.kernel_bytes = mm_min(a->kernel_bytes, b->kernel_bytes),
+	};
+}
+
+static uint64_t width_of(const struct mm_process_group *group)
+{
+	return group->private_range_bytes[1] - group->private_range_bytes[0];
+}
+
+/* The job's total then settles the group that is left, so that is the one with the widest range. */
+static uint64_t walk_all_but_one(struct mm_process_group *groups, size_t count)
+{
+	const struct mm_process_group *widest = groups;
+	uint64_t walked_bytes = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (width_of(&groups[i]) > width_of(widest))
+			widest = &groups[i];
+	for (struct mm_process_group *group = groups; group < groups + count; group++) {
+		uint64_t *range = group->private_range_bytes;
+		uint64_t bytes;
+
+		if (group == widest || width_of(group) < MM_MIB ||
+		    walked_bytes + range[1] > MAX_WALKED_BYTES)
+			continue;
+		walked_bytes += range[1];
+		bytes = mm_group_read_private_bytes(group);
+		if (bytes != MM_UNKNOWN)
+			range[0] = range[1] = mm_max(bytes, range[0]);
+	}
+	return walked_bytes;
+}
+
+static void divide(const struct mm_shares_request *request, struct mm_process_uses *uses,
+		   struct mm_parts job, struct mm_process_group *groups,
+		   struct mm_shares_reply *reply)
+{
+	size_t count = mm_processes_group(uses->list, uses->count, groups);
+	uint64_t private_bytes = job.private_bytes + job.swap_bytes;
+	bool has_forks = false;
+
+	for (struct mm_process_group *group = groups; group < groups + count; group++) {
+		has_forks |= width_of(group) >= SMALL_BYTES;
+		if (mm_min(group->shared_bytes, job.shared_bytes) >= SMALL_BYTES)
+			group->shared_bytes =
+				mm_min(group->shared_bytes, mm_group_read_unnamed_bytes(group));
+	}
+	if (uses->is_incomplete) {
+		/* What the exiting process still holds must not go to another command. */
+		private_bytes = 0;
+		reply->shares.is_rough = has_forks;
+	} else if (mm_groups_doubt_bytes(groups, count, private_bytes) > SMALL_BYTES) {
+		reply->shares.is_rough = !request->may_walk_tables;
+		if (request->may_walk_tables)
+			reply->walked_bytes = walk_all_but_one(groups, count);
+	}
+	mm_shares_divide(groups, count, job, private_bytes, &reply->shares);
+}
+
+bool mm_shares_read(const struct mm_shares_request *request, struct mm_shares_reply *reply)
+{
+	struct mm_process_uses uses = mm_process_uses_read(request->cgroup, request->batch_script);
+	struct mm_process_group *groups = calloc(uses.count + 1, sizeof(*groups));
+	struct mm_sample after = { 0 };
+	bool has_read = groups && mm_stat_read(request->cgroup, &after) == 0;
+
+	*reply = (struct mm_shares_reply){
+		.shares = { .time_ms = mm_now_ms() - request->origin_ms,
+			    .need_bytes = mm_max(need_of(&request->before), need_of(&after)),
+			    .faulted_bytes = after.faulted_bytes,
+			    .process_count = uses.count }
+	};
+	/* Huge pages are part of the need only on a node that charges them. */
+	for (size_t i = 0; i < uses.count; i++)
+		uses.list[i].huge_bytes = mm_min(uses.list[i].huge_bytes, after.hugetlb_bytes);
+	if (has_read)
+		divide(request, &uses, lasting_parts(&request->before, &after), groups, reply);
+	free(groups);
+	free(uses.list);
+	return has_read;
+}

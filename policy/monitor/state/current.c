@@ -1,0 +1,72 @@
+#include "monitor/state/current.h"
+
+#include "core/text.h"
+#include "monitor/detect/growth.h"
+
+#include <string.h>
+
+static void keep_largest(struct mm_rank_need ranks[MM_CURRENT_RANKS], struct mm_rank_need rank)
+{
+	for (size_t i = 0; i < MM_CURRENT_RANKS; i++) {
+		struct mm_rank_need displaced = ranks[i];
+
+		if (rank.need_bytes > displaced.need_bytes) {
+			ranks[i] = rank;
+			rank = displaced;
+		}
+	}
+}
+
+static void add_ranks(const struct mm_job_sample *job, struct mm_current *current)
+{
+	for (const struct mm_step_sample *step = job->steps; step; step = step->next) {
+		for (size_t i = 0; !step->has_one_task && i < step->known_tasks; i++) {
+			const struct mm_task_sample *task = &step->tasks[i];
+			struct mm_rank_need rank = { "", task->rank,
+						     mm_meter_need_bytes(&task->meter) };
+
+			if (rank.need_bytes <= current->ranks[MM_CURRENT_RANKS - 1].need_bytes)
+				continue;
+			MM_COPY(rank.step, step->record.step);
+			keep_largest(current->ranks, rank);
+		}
+	}
+}
+
+static void add_commands(const struct mm_state *state, struct mm_node_record *record)
+{
+	struct mm_attribution copy = state->attribution;
+
+	mm_attribution_conclude(&copy, mm_meter_latest(&state->sample.meter).time_ms,
+				record->end_time != MM_UNKNOWN, record->peak.bytes);
+	record->peak_elapsed_ms = copy.peak_ms;
+	record->command_count = copy.count;
+	memcpy(record->commands, copy.commands, copy.count * sizeof(*copy.commands));
+}
+
+/* The need may have fallen since the last scan. */
+static void fit_to_need(struct mm_node_record *record)
+{
+	uint64_t total_bytes = 0;
+
+	for (size_t i = 0; i < record->command_count; i++)
+		total_bytes += record->commands[i].need_bytes;
+	for (size_t i = 0; total_bytes > record->current.need_bytes && i < record->command_count;
+	     i++)
+		record->commands[i].need_bytes = mm_scale_down(
+			record->commands[i].need_bytes, record->current.need_bytes, total_bytes);
+}
+
+void mm_current_add(const struct mm_state *state, struct mm_node_record *record)
+{
+	const struct mm_job_sample *job = &state->sample;
+
+	add_commands(state, record);
+	record->current = MM_NO_CURRENT;
+	if (record->end_time != MM_UNKNOWN)
+		return;
+	record->current.need_bytes = mm_min(mm_meter_need_bytes(&job->meter), record->peak.bytes);
+	record->current.bytes_per_hour = mm_detect_growth_per_hour(job);
+	add_ranks(job, &record->current);
+	fit_to_need(record);
+}

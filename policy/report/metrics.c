@@ -1,0 +1,97 @@
+#include "report/metrics.h"
+
+#include "core/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define PREFIX "mem_model_"
+#define AT(member) offsetof(struct mm_node_record, member)
+
+static const struct metric {
+	const char *name;
+	const char *type;
+	const char *help;
+	size_t offset;
+} job_metrics[] = {
+	{ "job_need_bytes", "gauge", "Memory that the job needs now, without page cache.",
+	  AT(current.need_bytes) },
+	{ "job_peak_bytes", "gauge", "The job's highest need so far.", AT(peak.bytes) },
+	{ "job_request_bytes", "gauge", "Memory that Slurm gave the job on this node.",
+	  AT(request_bytes) },
+	{ "job_limit_bytes", "gauge", "The job's memory.max, if it has one.",
+	  AT(limits.max_bytes) },
+	{ "job_oom_kills_total", "counter", "Processes of the job killed for lack of memory.",
+	  AT(oom_kills) },
+};
+
+static void print_heading(const char *name, const char *type, const char *help, FILE *out)
+{
+	fprintf(out, "# HELP " PREFIX "%s %s\n# TYPE " PREFIX "%s %s\n", name, help, name, type);
+}
+
+/* A job has several records only on a host that runs several slurmd. Returns how many. */
+static size_t records_of_job(const struct mm_node_metrics *node, size_t first)
+{
+	size_t end = first + 1;
+
+	while (end < node->count &&
+	       node->records[end].job.job_id == node->records[first].job.job_id)
+		end++;
+	return end - first;
+}
+
+static void print_job_metric(const struct mm_node_metrics *node, const struct metric *metric,
+			     FILE *out)
+{
+	print_heading(metric->name, metric->type, metric->help, out);
+	for (size_t first = 0, count; first < node->count; first += count) {
+		uint64_t sum = 0;
+
+		count = records_of_job(node, first);
+		for (size_t i = first; sum != MM_UNKNOWN && i < first + count; i++) {
+			uint64_t value;
+
+			memcpy(&value, (const char *)&node->records[i] + metric->offset,
+			       sizeof(value));
+			sum = value == MM_UNKNOWN ? value : sum + value;
+		}
+		if (sum != MM_UNKNOWN)
+			fprintf(out, PREFIX "%s{job_id=\"%" PRIu64 "\"} %" PRIu64 "\n",
+				metric->name, node->records[first].job.job_id, sum);
+	}
+}
+
+static void print_label(const char *name, const char *value, FILE *out)
+{
+	char clean[128];
+
+	MM_COPY(clean, value);
+	mm_scrub(clean);
+	fprintf(out, ",%s=\"", name);
+	for (const char *at = clean; *at; at++)
+		fprintf(out, strchr("\"\\", *at) ? "\\%c" : "%c", *at);
+	fputc('"', out);
+}
+
+void mm_report_metrics(const struct mm_node_metrics *node, FILE *out)
+{
+	for (size_t i = 0; i < MM_COUNT(job_metrics); i++)
+		print_job_metric(node, &job_metrics[i], out);
+	print_heading("job_info", "gauge", "The job's owner and cluster; always 1.", out);
+	for (size_t i = 0; i < node->count; i += records_of_job(node, i)) {
+		const struct mm_job_facts *facts = &node->records[i].job;
+
+		fprintf(out, PREFIX "job_info{job_id=\"%" PRIu64 "\"", facts->job_id);
+		print_label("user", node->user_name(facts->uid), out);
+		print_label("slurm_cluster", facts->cluster, out);
+		fputs("} 1\n", out);
+	}
+	print_heading("unmeasured_jobs", "gauge", "Running jobs of which this node has no figures.",
+		      out);
+	fprintf(out, PREFIX "unmeasured_jobs %" PRIu64 "\n", node->unmeasured_jobs);
+	print_heading("unpublished_records", "gauge",
+		      "Ended jobs whose figures this node could not give to Slurm's accounting.",
+		      out);
+	fprintf(out, PREFIX "unpublished_records %" PRIu64 "\n", node->unpublished_records);
+}

@@ -1,0 +1,67 @@
+#include "store/unpublished.h"
+
+#include "host/subprocess.h"
+#include "store/job-list.h"
+#include "store/live.h"
+#include "store/pending.h"
+
+#include <stdlib.h>
+#include <sys/fsuid.h>
+
+#define STORE_LIMIT_MS 5000
+
+static const struct mm_store folder = { .path = MM_LIVE_DIR };
+static const struct mm_job_list list = { &folder, ".unpublished" };
+
+void mm_unpublished_add(struct mm_job_key key)
+{
+	int store_uid = setfsuid(0);
+	struct mm_error ignored;
+
+	mm_job_list_add(list, key, &ignored);
+	setfsuid((uid_t)store_uid);
+}
+
+/* The store is read as store-user, and the list is root's. */
+static bool remove_if_published(struct mm_job_key key, void *store)
+{
+	struct mm_error ignored;
+	bool is_pending = mm_store_enter(store, &ignored) < 0 || mm_is_pending(store, key);
+
+	setfsuid(0);
+	if (!is_pending)
+		mm_job_list_remove(list, key);
+	return true;
+}
+
+static int remove_published(const void *store)
+{
+	struct mm_error ignored;
+
+	mm_job_list_each(list, remove_if_published, (void *)store, &ignored);
+	return EXIT_SUCCESS;
+}
+
+static bool count_job(struct mm_job_key key, void *count)
+{
+	(void)key;
+	++*(uint64_t *)count;
+	return true;
+}
+
+static uint64_t count_listed(void)
+{
+	struct mm_error ignored;
+	uint64_t count = 0;
+
+	mm_job_list_each(list, count_job, &count, &ignored);
+	return count;
+}
+
+uint64_t mm_unpublished_count(const struct mm_store *store)
+{
+	if (count_listed() == 0)
+		return 0;
+	mm_subprocess_run(STORE_LIMIT_MS, remove_published, store);
+	return count_listed();
+}
