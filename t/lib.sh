@@ -106,6 +106,14 @@ reported() {
 	done
 }
 
+# watched FILTER: the same as holds, for what `watch` shows of the job.
+watched() { alice mem-model watch --once --json "$job" | jq -e "def MiB: 1048576; $1"; }
+
+# command_is NAME MIB: that command's peak is within 8 MiB + 10% of the size.
+command_is() {
+	holds ".commands[] | select(.name == \"$1\") | (.peak_bytes / MiB - $2 | fabs) <= 8 + $2 / 10"
+}
+
 # Sets $peak, $low and $high, in KiB.
 read_peak() {
 	local pattern='"peak_bytes":([0-9]+),"peak_range_bytes":\[([0-9]+),([0-9]+)'
@@ -152,7 +160,7 @@ has_no_scope() { [ -z "$(find /sys/fs/cgroup -name 'mem-model-*.scope')" ]; }
 nothing_runs() { ! squeue -ho '%i %T %Z' | grep . && ! pgrep -f '^[^ ]*/mem-model-monitor '; }
 
 has_no_leftovers() {
-	! compgen -G '/run/mem-model/*' && has_no_scope &&
+	! compgen -G '/run/mem-model/*' && ! compgen -G '/run/mem-model-live/*' && has_no_scope &&
 		! find /sys/fs/cgroup -path '*slurmstepd.scope/*' -type d ! -name system | grep ''
 }
 

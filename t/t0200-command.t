@@ -64,7 +64,18 @@ test_expect_success 'a name stays text in a spreadsheet' '
 
 test_expect_success 'waste is ranked, and a killed or failed job wasted nothing' '
 	report --waste --json | jq -es "map([.jobs, (.wasted_gib_hours * 10 | round)]) == [[7, 120], [3, 31]]" &&
-	report --waste=name | sed -n 2p | grep -E "^ *9.0371 +16.0000 +4 .* sim *$"
+	report --waste=name | sed -n 2p | grep -E "^ *9.0371 +16.0000 +4 .* sim +56 +--mem=1200M *$"
+'
+
+test_expect_success 'by account and partition, with the share and the request for the worst jobs' '
+	report --waste=Account --json | jq -es "map([.account, .jobs, .wasted_percent, .top_name, .advice_option]) ==
+		[[\"lab\", 9, 34, \"sim\", \"--mem=1200M\"], [\"other\", 1, 75, \"=cmd|\\\"x\\\"\", \"--mem=1200M\"]]" &&
+	report --waste=name --json --name cores | jq -e ".advice_option | startswith(\"--mem-per-cpu=\")" &&
+	report --waste=name --json 4 | jq -e ".advice_option == null" &&
+	report --waste --csv | grep -x "wasted_gib_hours,asked_gib_hours,jobs,user,wasted_percent,top_name,advice_mem_bytes" &&
+	on=p record 11 $me a 1024 ".script = null | .partition = \"gpu\"" && on=p record 12 $me b 3072 &&
+	report -M p --waste=partition --json | jq -es "map([.partition, .wasted_percent]) == [[\"gpu\", 75], [null, 25]]" &&
+	rm -r store/p
 '
 
 test_expect_success 'advice comes with its evidence, and a failed run does not lower it' '

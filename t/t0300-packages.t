@@ -84,7 +84,7 @@ test_expect_success 'the RPM builds, for the Slurm under SLURM_PREFIX, and leave
 	[[ $rpm == out/slurm-mem-model-*-1.slurm23.11.*.rpm ]] &&
 	test "$(rpm -qp --conflicts $rpm | xargs)" = "slurm < 23.11 slurm >= 23.12" &&
 	rpm -qpl $rpm >files && ! grep -E "^/(etc|var)/" files &&
-	has_all files slurm/mem_model.so bin/mem-model mem-model-monitor mem-model-collect.timer \
+	has_all files slurm/mem_model.so bin/mem-model mem-model-monitor mem-model-{collect,metrics}.timer \
 		mem_model.8 completions/mem-model examples/jobcomp.lua check-removal
 '
 
@@ -165,7 +165,7 @@ test_expect_success 'completion offers every verb, option, model and key' '
 
 test_expect_success 'and what fits the word at hand' '
 	gives r "report run" && gives "report 12 --s" "--state --since --store --sort --summary --svg" &&
-	gives "report --waste=" "user name" && gives "report --waste --cs" --csv &&
+	gives "report --waste=" "user name account partition" && gives "report --waste --cs" --csv &&
 	gives "report --store sl" slurm && gives "report --name " "" &&
 	gives "advise --since y" yesterday && gives "run --mem-model p" per-task &&
 	gives "run --mem-model=shared,t" shared,task-max= &&

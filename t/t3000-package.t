@@ -19,7 +19,7 @@ test_expect_success 'installing activates nothing' '
 	dpkg --install /opt/mem-model/old.deb &&
 	! offers_the_option && grep -q -- --mem-per-cpu help &&
 	test "$(systemctl show --value -p ActiveState,UnitFileState $timer | xargs)" = \
-		"inactive disabled"
+		"inactive disabled" && test "$(systemctl is-enabled mem-model-metrics.timer)" = disabled
 '
 
 test_expect_success 'with the line and a site default, a job is limited by the packaged monitor' '

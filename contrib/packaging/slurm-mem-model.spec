@@ -51,7 +51,7 @@ export QA_RPATHS=0x0002
 %endif
 %make_install
 install -D -t %{buildroot}%{_datadir}/%{name} contrib/packaging/check-removal
-install -D -m 644 -t %{buildroot}%{_unitdir} contrib/mem-model-collect.*
+install -D -m 644 -t %{buildroot}%{_unitdir} contrib/mem-model-*.service contrib/mem-model-*.timer
 # The documents link to the manual pages' Markdown.
 install -D -m 644 -t markdown/man man/*.md
 mkdir examples
@@ -63,7 +63,7 @@ done
 if [ "$1" = 0 ]; then
 	%{_datadir}/%{name}/check-removal %{_libdir}/slurm/mem_model.so || exit
 	%{_datadir}/%{name}/check-removal %{_libdir}/slurm/mem_model_ssh.so || exit
-	systemctl disable --now mem-model-collect.timer >/dev/null 2>&1 || :
+	systemctl disable --now mem-model-collect.timer mem-model-metrics.timer >/dev/null 2>&1 || :
 fi
 
 %files
@@ -76,4 +76,4 @@ fi
 %{_datadir}/%{name}
 %{_datadir}/bash-completion
 %{_mandir}/man[158]/mem[-_]model.*
-%{_unitdir}/mem-model-collect.*
+%{_unitdir}/mem-model-*

@@ -6,18 +6,18 @@
 struct unit {
 	const char *name;
 	uint64_t size;
-	double steps[14]; /* ends with 0 */
+	double steps[22]; /* ends with 0 */
 };
 
-#define SIZE_STEPS 0.5, 1, 1.5, 2, 3, 5, 10, 15, 20, 30, 50, 100, 200
+#define SIZE_STEPS 1, 2, 3, 4, 5, 10, 15, 20, 25, 30, 40, 50, 75, 100, 150, 200, 250, 300, 400
 
 static const struct scale {
 	size_t count;
 	struct unit units[4];
 } sizes = { 3,
-	    { { "MiB", MM_MIB, { 1, 2, 3, 5, 10, 20, 30, 50, 100, 150, 200, 300, 400 } },
-	      { "GiB", MM_GIB, { SIZE_STEPS } },
-	      { "TiB", MM_TIB, { SIZE_STEPS } } } },
+	    { { "MiB", MM_MIB, { SIZE_STEPS } },
+	      { "GiB", MM_GIB, { 0.5, SIZE_STEPS } },
+	      { "TiB", MM_TIB, { 0.5, SIZE_STEPS } } } },
   times = { 4,
 	    { { "s", 1000, { 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30 } },
 	      { "min", 60000, { 1, 2, 5, 10, 15, 30 } },

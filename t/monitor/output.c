@@ -16,9 +16,11 @@ MONITOR_TEST(a_healthy_job_prints_three_lines_however_many_steps_it_runs)
 		end_step(step, 0);
 	}
 	collect_output();
-	assert_string_equal(output, "job 7 peak 50 MiB of 200 MiB requested (25%) on n1\n"
-				    "  next time: --mem=90M\n"
-				    "  details: mem-model report 7\n");
+	assert_string_equal(
+		output,
+		"job 7 peak 50 MiB of 200 MiB requested (25%) on n1\n"
+		"  peak at 0.0 s: solver (2 processes) 50 MiB; details: mem-model report 7\n"
+		"  next time: --mem=90M\n");
 }
 
 MONITOR_TEST(growth_and_imbalance_do_not_lengthen_a_healthy_jobs_output)

@@ -46,6 +46,7 @@ MONITOR_TEST(only_children_read_proc_and_ever_more_rarely)
 	struct step *batch = start_job(.request_bytes = MIB(400), .spec = "shared");
 
 	set_need(batch->tasks[0], MIB(20));
+	advance(500);
 	log_reads_from_now();
 	advance(SECONDS(40));
 	/* After 1, 2, 4, 8, 16 and 32 seconds. */

@@ -44,9 +44,11 @@ MONITOR_TEST(a_short_job_is_saved_once_at_its_end_with_what_slurm_knows_of_it)
 
 MONITOR_TEST(a_growing_job_is_saved_at_intervals_that_double)
 {
-	struct step *batch = start_job(.request_bytes = MIB(200), .spec = "shared");
+	struct step *batch = start_job(.request_bytes = MIB(2000), .spec = "shared");
 
-	grow(batch->tasks[0], MIB(140), MIB(4));
+	/* By less than a tenth, which would be saved for `watch`. */
+	set_need(batch->tasks[0], MIB(1500));
+	grow(batch->tasks[0], MIB(1640), MIB(4));
 	assert_in_range(count_calls("save"), 5, 6);
 	assert_in_range(call_time_ms("save", 0), SECONDS(1), SECONDS(1) + 125);
 	for (size_t i = 2; i < 4; i++)

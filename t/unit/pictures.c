@@ -8,6 +8,7 @@
 static char text[1 << 17];
 static struct mm_task_record tasks[100];
 static struct mm_trace trace;
+static struct mm_command commands[8];
 
 static struct mm_node_record random_record(uint64_t *seed)
 {
@@ -28,6 +29,15 @@ static struct mm_node_record random_record(uint64_t *seed)
 						    0,
 						    random_below(seed, scale),
 						    0 };
+	record.command_count = random_below(seed, MM_COUNT(commands));
+	for (size_t i = 0; i < record.command_count; i++) {
+		commands[i] = (struct mm_command){ .peak_bytes = scale, .at_peak_bytes = scale };
+		MM_FORMAT(commands[i].name, "<a-%0*d", (int)random_below(seed, 60), 0);
+		for (uint64_t k = 0; k <= random_below(seed, 9); k++)
+			mm_command_add_span(&commands[i], random_below(seed, 400 * tick_ms));
+	}
+	MM_COPY(record.job.job_name, "<a-job-with-a-very-long-name>");
+	record.commands = commands;
 	record.tasks = tasks;
 	record.traces = &trace;
 	record.trace_count = 1;
@@ -49,7 +59,7 @@ static const char *drawn(struct mm_node_record record, bool as_svg)
 	return text;
 }
 
-TEST(any_job_fits_80_columns_and_30_lines)
+TEST(any_job_fits_80_columns_and_36_lines)
 {
 	uint64_t seed = 1;
 
@@ -60,7 +70,7 @@ TEST(any_job_fits_80_columns_and_30_lines)
 		     line = strchr(line, '\n') + 1, count++)
 			if (strcspn(line, "\n") > WIDEST)
 				fail_msg("too wide: %s", line);
-		assert_in_range(count, 11, 30);
+		assert_in_range(count, 12, 36);
 	}
 }
 
@@ -71,13 +81,15 @@ TEST(a_brief_spike_is_one_column_high_up)
 	trace = (struct mm_trace){ .rank = MM_UNKNOWN };
 	for (uint64_t i = 0; i < 100000; i++)
 		mm_timeline_add(&trace.timeline,
-				(struct mm_level){ i * 1000, i == 5000 ? 3 * MM_GIB : MIB(1),
-						   MM_GIB, MIB(1) });
+				(struct mm_level){ i * 1000, i == 5000 ? MIB(3070) : MIB(1), MM_GIB,
+						   MIB(1) });
 	record.traces = &trace;
 	record.trace_count = 1;
 	assert_contains(drawn(record, false), "4.0 GiB |--s---");
-	assert_contains(text, "2.0 GiB |  #\n");
+	assert_contains(text, " 2 GiB |  #\n");
 	assert_contains(text, " |ss#sss");
+	assert_contains(text, "0 +--^--------+---");
+	assert_contains(text, " 0          6 h         12 h ");
 }
 
 TEST(svg_has_names_as_text_and_only_real_numbers)
@@ -85,13 +97,13 @@ TEST(svg_has_names_as_text_and_only_real_numbers)
 	uint64_t seed = 2;
 
 	for (int round = 0; round < 200; round++) {
-		assert_contains(drawn(random_record(&seed), true), "Need on &#60;a-node");
+		assert_contains(drawn(random_record(&seed), true), "name&#62; on &#60;a-node");
 		assert_null(strstr(text, "<a-"));
 		assert_null(strstr(text, "nan"));
 		assert_null(strstr(text, "inf"));
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(any_job_fits_80_columns_and_30_lines),
+RUN_TESTS(cmocka_unit_test(any_job_fits_80_columns_and_36_lines),
 	  cmocka_unit_test(a_brief_spike_is_one_column_high_up),
 	  cmocka_unit_test(svg_has_names_as_text_and_only_real_numbers))

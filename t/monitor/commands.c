@@ -1,0 +1,123 @@
+/* Which command the monitor names, and when it looks. */
+#include "harness/output.h"
+
+#include "record/commands.h"
+#include "report/commands.h"
+
+#define SCAN "child opens /proc/*/stat"
+
+static void run_stage(struct cgroup *task, const char *program, uint64_t bytes, uint64_t time_ms)
+{
+	run_program(task, program);
+	set_need(task, 0);
+	set_need(task, bytes);
+	advance(time_ms);
+}
+
+static struct cgroup *start_script(void)
+{
+	return start_job(.request_bytes = MIB(1000), .spec = "shared")->tasks[0];
+}
+
+MONITOR_TEST(the_output_names_the_heavy_stage_and_the_report_says_that_it_stands_alone)
+{
+	struct cgroup *task = start_script();
+	struct mm_job_record *job;
+	FILE *out;
+
+	run_stage(task, "gzip", MIB(20), SECONDS(30));
+	run_stage(task, "sort", MIB(600), SECONDS(10));
+	run_stage(task, "xz", MIB(90), SECONDS(30));
+	assert_short_output(3, "\n  peak at 30 s: sort 600 MiB; details: mem-model report 7\n");
+
+	job = (struct mm_job_record *)stored_job();
+	out = fmemopen(output, sizeof(output), "w");
+	mm_report_heavy_stage(job, out);
+	mm_report_commands(job, SIZE_MAX, out);
+	fclose(out);
+	assert_contains(output, "large: sort, for 10 s of 70 s; the rest needs about 90 MiB");
+	assert_contains(output, "600 MiB         1      30 s      40 s  sort\n"
+				"      90 MiB         1      40 s      70 s  xz\n");
+}
+
+MONITOR_TEST(every_command_that_holds_its_memory_for_a_second_is_measured)
+{
+	static const char *const names[] = { "a", "b", "c", "d", "e", "f", "g", "h", "i", "j" };
+	struct cgroup *task = start_script();
+	const struct mm_node_record *node;
+	uint64_t seed = 1;
+
+	/* Two in a row have the same size, so that only page faults show the change. */
+	for (size_t i = 0; i < MM_COUNT(names); i++) {
+		run_stage(task, names[i], MIB(500 - i / 2 * 100), SECONDS(1));
+		if (i % 2)
+			run_stage(task, "sh", 0, random_below(&seed, 900));
+	}
+	node = finish_job()->nodes;
+	assert_int_equal(node->command_count, MM_COUNT(names));
+	for (size_t i = 0; i < node->command_count; i++) {
+		assert_string_equal(node->commands[i].name, names[i]);
+		assert_int_equal(node->commands[i].peak_bytes, MIB(500 - i / 2 * 100));
+	}
+}
+
+MONITOR_TEST(a_quiet_job_is_not_scanned_and_a_moving_one_about_once_a_second)
+{
+	struct cgroup *task = start_script();
+
+	run_stage(task, "a", MIB(500), SECONDS(2));
+	shared->logs_reads = true;
+	advance(SECONDS(20));
+	assert_int_equal(count_calls(SCAN), 0);
+	for (int i = 0; i < 100; i++)
+		run_stage(task, "a", MIB(i % 2 ? 100 : 200), 100);
+	assert_in_range(count_calls(SCAN), 10, 13);
+}
+
+MONITOR_TEST(a_job_that_only_reuses_its_memory_is_scanned_ever_more_rarely)
+{
+	struct cgroup *task = start_script();
+
+	run_stage(task, "a", MIB(100), SECONDS(2));
+	shared->logs_reads = true;
+	for (int i = 0; i < 60; i++)
+		run_stage(task, "a", MIB(100), 500);
+	assert_in_range(count_calls(SCAN), 4, 6);
+}
+
+MONITOR_TEST(a_spike_between_two_ticks_is_not_seen)
+{
+	struct cgroup *task = start_script();
+
+	run_stage(task, "a", MIB(50), 2010);
+	set_need(task, MIB(400));
+	set_need(task, MIB(50));
+	advance(SECONDS(2));
+	assert_short_output(3, "peak at 2.0 s: 350 MiB not seen (probably brief), a 50 MiB");
+	assert_null(mm_node_peak_command(stored_job()->nodes));
+}
+
+MONITOR_TEST(a_warned_job_names_the_command_without_a_further_line)
+{
+	run_stage(start_script(), "sort", MIB(950), SECONDS(3));
+	assert_short_output(3, "on n1; peak at 0.0 s: sort 950 MiB\n");
+}
+
+MONITOR_TEST(a_replacement_monitor_keeps_the_commands)
+{
+	struct cgroup *task = start_script();
+
+	run_stage(task, "sort", MIB(600), SECONDS(3));
+	run_stage(task, "xz", MIB(90), SECONDS(3));
+	monitor_kill(0);
+	restart_monitor(0);
+	assert_short_output(3, "sort 600 MiB");
+}
+
+RUN_TESTS(monitor_test(the_output_names_the_heavy_stage_and_the_report_says_that_it_stands_alone),
+	  monitor_test(every_command_that_holds_its_memory_for_a_second_is_measured),
+	  monitor_test(a_quiet_job_is_not_scanned_and_a_moving_one_about_once_a_second),
+	  monitor_test(a_job_that_only_reuses_its_memory_is_scanned_ever_more_rarely),
+	  monitor_test(a_spike_between_two_ticks_is_not_seen),
+	  monitor_test(a_warned_job_names_the_command_without_a_further_line),
+	  monitor_test(a_replacement_monitor_keeps_the_commands))

@@ -1,0 +1,55 @@
+#!/bin/bash
+# shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
+test_description='watch and metrics, on running jobs'
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# As on a login node, which has the store but not the live files.
+elsewhere() { unshare -m bash -c 'mount -t tmpfs none /run/mem-model-live && exec "$@"' - "$@"; }
+saved_need_is_high() {
+	elsewhere mem-model watch --once --json "$job" |
+		jq -e '[.nodes[] | select(.live == false and .need_bytes > 80 * 1048576)] | length == 1'
+}
+
+test_expect_success 'watch waits for a pending job, and shows its nodes and ranks' '
+	ranks "0 workload hold 20 meet go 3" "1 workload hold 90 meet go 3" &&
+	submit -H -w n1,n2 -N2 --mem=200M --mem-model=shared "srun --multi-prog ranks" &&
+	{ alice mem-model watch $job >log 2>error & } && watcher=$! &&
+	wait_for grep -q waiting error && scontrol release $job &&
+	wait_for watched ".node == \"n2\" and .ranks[0].need_bytes > 80 * MiB" &&
+	alice mem-model watch --once >view && show view &&
+	grep "ranks: *rank 1 of step 0 on n2, 9. MiB" view && grep "n1 2. MiB of 200 MiB" view
+'
+
+test_expect_success 'another host has the last save' 'wait_for saved_need_is_high'
+
+test_expect_success 'another user sees nothing' '
+	test_expect_code 1 as bob mem-model watch $job && test -z "$(as bob mem-model watch --once)" &&
+	! as bob cat /run/mem-model-live/$job.* && ! alice chmod 666 /run/mem-model-live/$job.* &&
+	test_expect_code 1 alice mem-model metrics
+'
+
+test_expect_success 'the timer writes the metrics, which count a job without the option' '
+	measured=$job && submit -w loose --mem=50M pause && paused &&
+	cp /opt/mem-model/contrib/mem-model-metrics.* /run/systemd/system && systemctl daemon-reload &&
+	mkdir -p /var/lib/prometheus/node-exporter && file=/var/lib/prometheus/node-exporter/mem-model.prom &&
+	systemctl start mem-model-metrics.timer && wait_for test -e $file &&
+	systemctl stop mem-model-metrics.timer && resume && finish && show $file &&
+	grep -x "mem_model_unmeasured_jobs 1" $file &&
+	grep -x "mem_model_job_request_bytes{job_id=\"$measured\"} $((400 << 20))" $file
+'
+
+test_expect_success 'watch ends with the job' '
+	job=$measured && arrive go && finish && wait $watcher && show log &&
+	tail -n 1 log | grep "job $job .* has ended (completed)"
+'
+
+test_in_full_run 'a record that the node could not publish is counted until it is collected' '
+	site && submit -w n1 --mem=100M --mem-model=shared pause && paused &&
+	systemctl stop slurmdbd && scancel $job && finish && patience=600 wait_for no_monitor &&
+	mem-model metrics | grep -x "mem_model_unpublished_records 1" &&
+	systemctl start slurmdbd && wait_for accounted $job "CANCELLED.*" State && mem-model collect &&
+	mem-model metrics | grep -x "mem_model_unpublished_records 0"
+'
+
+test_done

@@ -1,0 +1,206 @@
+#include "unit.h"
+
+#include "core/attribution.h"
+#include "core/text.h"
+
+static struct mm_attribution job;
+static struct mm_attribution result;
+static struct mm_need_sample now;
+
+static int start_job(void **state)
+{
+	(void)state;
+	job = (struct mm_attribution){ 0 };
+	now = (struct mm_need_sample){ 0 };
+	return 0;
+}
+
+/* A tick in which the job touched `new_mib` of fresh memory. */
+static void tick(uint64_t need_mib, uint64_t top_mib, uint64_t new_mib)
+{
+	now = (struct mm_need_sample){ now.time_ms + 125, MIB(need_mib), MIB(top_mib),
+				       now.faulted_bytes + MIB(new_mib) };
+	mm_attribution_add_sample(&job, now);
+}
+
+static struct mm_share process(const char *name, uint64_t mib, uint64_t mark_mib)
+{
+	struct mm_share share = { .bytes = MIB(mib),
+				  .process_count = 1,
+				  .age_ms = now.time_ms,
+				  .pids = { *name, *name },
+				  .largest_bytes = MIB(mib),
+				  .mark_bytes = MIB(mark_mib) };
+
+	MM_COPY(share.name, name);
+	MM_FORMAT(share.comm, "%.*s", (int)strcspn(name, " "), name);
+	return share;
+}
+
+#define scan(...) \
+	scan_of((struct mm_share[]){ __VA_ARGS__ }, MM_COUNT(((struct mm_share[]){ __VA_ARGS__ })))
+static void scan_of(const struct mm_share *list, size_t count)
+{
+	struct mm_shares shares = { .time_ms = now.time_ms,
+				    .need_bytes = now.need_bytes,
+				    .faulted_bytes = now.faulted_bytes,
+				    .count = count };
+
+	memcpy(shares.list, list, count * sizeof(*list));
+	mm_attribution_add_scan(&job, &shares);
+}
+
+static void hold(const char *name, uint64_t mib)
+{
+	tick(mib, mib, mib);
+	scan(process(name, mib, mib));
+}
+
+/* Ends a copy of the job. */
+static const char *peak_command(void)
+{
+	const struct mm_command *top;
+
+	result = job;
+	mm_attribution_conclude(&result, now.time_ms, true, job.top_bytes);
+	top = mm_commands_at_peak(result.commands, result.count, job.top_bytes);
+	return top ? top->name : "not seen";
+}
+
+TEST(each_stage_has_its_peak_and_its_times)
+{
+	hold("gzip", 20);
+	for (int i = 0; i < 80; i++)
+		tick(20, 20, 0);
+	hold("sort", 300);
+	for (int i = 0; i < 80; i++)
+		tick(300, 300, 0);
+	tick(0, 0, 0);
+	hold("gzip", 25);
+	assert_string_equal(peak_command(), "sort");
+	assert_int_equal(result.peak_ms, 10250);
+	assert_int_equal(result.commands[0].peak_bytes, MIB(300));
+	assert_int_equal(mm_command_start_ms(&result.commands[0]), 10125);
+	assert_int_equal(mm_command_end_ms(&result.commands[0]), 20375);
+	assert_int_equal(result.commands[1].peak_bytes, MIB(25));
+	assert_int_equal(result.commands[1].span_count, 2);
+}
+
+TEST(a_spike_in_a_process_that_lives_on_is_found_by_its_high_water_mark)
+{
+	tick(80, 80, 80);
+	scan(process("a", 50, 50), process("b", 30, 30));
+	tick(80, 280, 200);
+	scan(process("a", 50, 50), process("b", 30, 230));
+	assert_string_equal(peak_command(), "b");
+	assert_int_equal(result.commands[0].at_peak_bytes, MIB(230));
+	assert_int_equal(result.commands[1].at_peak_bytes, MIB(50));
+}
+
+TEST(a_spike_in_a_process_that_has_gone_is_not_blamed_on_another)
+{
+	hold("a", 50);
+	tick(50, 250, 200);
+	scan(process("a", 50, 50));
+	assert_string_equal(peak_command(), "not seen");
+	assert_int_equal(result.commands[0].peak_bytes, MIB(50));
+}
+
+TEST(nor_on_one_whose_mark_is_old_or_includes_a_mapped_file)
+{
+	hold("a", 50);
+	tick(50, 250, 200);
+	scan(process("a", 50, 900));
+	assert_string_equal(peak_command(), "not seen");
+	tick(50, 900, 850);
+	scan(process("a", 50, 900));
+	assert_string_equal(peak_command(), "not seen");
+}
+
+TEST(nor_on_one_that_had_exited_within_the_same_tick)
+{
+	hold("a", 200);
+	tick(0, 300, 300);
+	assert_string_equal(peak_command(), "not seen");
+}
+
+TEST(nor_on_one_that_grew_afterwards)
+{
+	hold("a", 20);
+	tick(0, 300, 280);
+	hold("b", 200);
+	assert_string_equal(peak_command(), "not seen");
+}
+
+TEST(a_command_that_grows_until_it_exits_keeps_what_was_seen_of_it)
+{
+	hold("sort", 280);
+	tick(300, 300, 90);
+	tick(0, 0, 0);
+	assert_string_equal(peak_command(), "sort");
+	assert_int_equal(result.commands[0].at_peak_bytes, MIB(280));
+}
+
+TEST(the_victim_of_a_kill_has_its_size_at_the_kill)
+{
+	hold("python3 a.py", 50);
+	tick(0, 400, 350);
+	mm_attribution_add_kill(&job, &(struct mm_process){ 'p', "python3", MIB(410) });
+	assert_string_equal(peak_command(), "python3 a.py");
+	assert_int_equal(result.commands[0].peak_bytes, MIB(400));
+}
+
+TEST(a_victim_that_no_scan_saw_gets_what_the_others_leave)
+{
+	hold("python3 a.py", 50);
+	tick(50, 400, 350);
+	mm_attribution_add_kill(&job, &(struct mm_process){ 9999, "python3", MIB(360) });
+	assert_string_equal(peak_command(), "python3");
+	assert_int_equal(result.commands[0].at_peak_bytes, MIB(350));
+}
+
+TEST(any_job_keeps_its_largest_commands_in_order_and_within_its_peak)
+{
+	uint64_t seed = 5;
+
+	for (int round = 0; round < 200; round++) {
+		uint64_t largest_mib = 0;
+		uint64_t sum_bytes = 0;
+
+		start_job(NULL);
+		for (int i = 0; i < 300; i++) {
+			const char name[] = { (char)('0' + random_below(&seed, 50)), '\0' };
+			uint64_t mib = 1 + random_below(&seed, 1000);
+
+			largest_mib = mm_max(largest_mib, mib);
+			hold(name, mib);
+			for (uint64_t k = random_below(&seed, 4); k > 0; k--)
+				tick(mib / k, mib + random_below(&seed, 100),
+				     random_below(&seed, 99));
+		}
+		peak_command();
+		assert_int_equal(result.commands[0].peak_bytes, MIB(largest_mib));
+		for (const struct mm_command *each = result.commands;
+		     each < result.commands + result.count; each++) {
+			const uint64_t *times_ms = &each->spans_ms[0][0];
+
+			sum_bytes += each->at_peak_bytes;
+			assert_true(each->at_peak_bytes <= each->peak_bytes);
+			for (size_t i = 1; i < 2 * each->span_count; i++)
+				assert_in_range(times_ms[i], times_ms[i - 1], now.time_ms);
+		}
+		assert_true(sum_bytes <= job.top_bytes);
+	}
+}
+
+#define job_test(name) cmocka_unit_test_setup(name, start_job)
+RUN_TESTS(job_test(each_stage_has_its_peak_and_its_times),
+	  job_test(a_spike_in_a_process_that_lives_on_is_found_by_its_high_water_mark),
+	  job_test(a_spike_in_a_process_that_has_gone_is_not_blamed_on_another),
+	  job_test(nor_on_one_whose_mark_is_old_or_includes_a_mapped_file),
+	  job_test(nor_on_one_that_had_exited_within_the_same_tick),
+	  job_test(nor_on_one_that_grew_afterwards),
+	  job_test(a_command_that_grows_until_it_exits_keeps_what_was_seen_of_it),
+	  job_test(the_victim_of_a_kill_has_its_size_at_the_kill),
+	  job_test(a_victim_that_no_scan_saw_gets_what_the_others_leave),
+	  job_test(any_job_keeps_its_largest_commands_in_order_and_within_its_peak))

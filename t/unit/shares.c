@@ -1,0 +1,154 @@
+#include "unit.h"
+
+#include "core/shares.h"
+#include "core/text.h"
+
+static struct mm_process_use processes[64];
+static struct mm_process_group groups[64];
+static size_t count;
+static size_t group_count;
+
+static struct mm_process_use *start(const char *name, uint64_t private_bytes)
+{
+	struct mm_process_use *process = &processes[count++];
+
+	*process = (struct mm_process_use){ .pid = count,
+					    .image = count,
+					    .private_bytes = private_bytes };
+	MM_COPY(process->name.text, name);
+	return process;
+}
+
+static void fork_from(const struct mm_process_use *parent, uint64_t own_bytes)
+{
+	struct mm_process_use *child = start("renamed", parent->private_bytes + own_bytes);
+
+	child->parent_pid = parent->pid;
+	child->image = parent->image;
+	child->is_forked = true;
+}
+
+static struct mm_shares divided(struct mm_parts job)
+{
+	struct mm_shares shares = { .need_bytes = job.private_bytes + job.shared_bytes +
+						  job.kernel_bytes };
+
+	group_count = mm_processes_group(processes, count, groups);
+	mm_shares_divide(groups, group_count, job, job.private_bytes, &shares);
+	count = 0;
+	return shares;
+}
+
+static void assert_share(const struct mm_shares *shares, const char *name, uint64_t mib,
+			 uint64_t process_count)
+{
+	const struct mm_share *share = mm_share_named(shares, name);
+
+	assert_int_equal(share ? share->bytes : 0, MIB(mib));
+	assert_int_equal(share ? share->process_count : 0, process_count);
+}
+
+TEST(forked_workers_are_one_command_and_their_shared_pages_count_once)
+{
+	const struct mm_process_use *parent = start("python3 align.py", MIB(200));
+	struct mm_shares shares;
+
+	for (int i = 0; i < 4; i++)
+		fork_from(parent, MIB(10));
+	start("cc1", MIB(30));
+	start("cc1", MIB(40));
+	shares = divided((struct mm_parts){ .private_bytes = MIB(310) });
+	assert_int_equal(shares.count, 2);
+	assert_share(&shares, "python3 align.py", 240, 5);
+	assert_share(&shares, "cc1", 70, 2);
+	assert_int_equal(mm_groups_doubt_bytes(groups, group_count, MIB(310)), 0);
+}
+
+TEST(workers_that_python_spawns_join_their_parent)
+{
+	uint64_t parent = start("python3 align.py", MIB(20))->pid;
+	struct mm_process_use *worker = start("python3", MIB(50));
+	struct mm_shares shares;
+
+	worker->parent_pid = parent;
+	worker->name.lacks_script = true;
+	start("samtools", MIB(5))->parent_pid = parent;
+	shares = divided((struct mm_parts){ .private_bytes = MIB(75) });
+	assert_share(&shares, "python3 align.py", 70, 2);
+	assert_share(&shares, "samtools", 5, 1);
+}
+
+TEST(two_commands_that_fork_get_lower_bounds_and_are_in_doubt)
+{
+	struct mm_shares shares;
+
+	fork_from(start("a", MIB(100)), 0);
+	fork_from(start("b", MIB(50)), 0);
+	/* 40 MiB have been copied, by either. */
+	shares = divided((struct mm_parts){ .private_bytes = MIB(190) });
+	assert_share(&shares, "a", 100, 2);
+	assert_share(&shares, "b", 50, 2);
+	assert_int_equal(mm_groups_doubt_bytes(groups, group_count, MIB(190)), MIB(40));
+}
+
+TEST(memory_of_no_process_has_entries_of_its_own)
+{
+	struct mm_process_use *process = start("a", MIB(10));
+	struct mm_shares shares;
+
+	process->shared_bytes = MIB(20);
+	process->table_bytes = MIB(1);
+	shares = divided((struct mm_parts){
+		.private_bytes = MIB(10), .shared_bytes = MIB(100), .kernel_bytes = MIB(9) });
+	assert_share(&shares, "a", 31, 1);
+	assert_share(&shares, MM_TMPFS_FILES, 80, 0);
+	assert_share(&shares, MM_KERNEL_MEMORY, 8, 0);
+}
+
+TEST(no_command_gets_more_than_it_has_whatever_the_forks_share)
+{
+	uint64_t seed = 3;
+
+	for (int round = 0; round < 2000; round++) {
+		uint64_t truth_bytes[30];
+		struct mm_parts job = { 0 };
+		size_t commands = 1 + random_below(&seed, MM_COUNT(truth_bytes));
+		struct mm_shares shares;
+
+		for (size_t i = 0; i < commands; i++) {
+			const char name[] = { (char)('A' + i), '\0' };
+			const struct mm_process_use *parent =
+				start(name, random_below(&seed, MM_GIB));
+
+			truth_bytes[i] = parent->private_bytes;
+			if (random_below(&seed, 2)) {
+				fork_from(parent, 0);
+				truth_bytes[i] += random_below(&seed, parent->private_bytes);
+			}
+			job.private_bytes += truth_bytes[i];
+		}
+		shares = divided(job);
+		assert_true(shares.count > 0 || job.private_bytes < MIB(30));
+		for (size_t i = 0; i < shares.count; i++)
+			assert_true(shares.list[i].bytes <=
+				    truth_bytes[*shares.list[i].name - 'A']);
+	}
+}
+
+TEST(shares_are_scaled_down_to_the_jobs_need)
+{
+	struct mm_shares shares;
+
+	start("a", MIB(300));
+	start("b", MIB(100));
+	shares = divided((struct mm_parts){ .private_bytes = MIB(200) });
+	assert_share(&shares, "a", 150, 1);
+	assert_share(&shares, "b", 50, 1);
+}
+
+RUN_TESTS(cmocka_unit_test(forked_workers_are_one_command_and_their_shared_pages_count_once),
+	  cmocka_unit_test(workers_that_python_spawns_join_their_parent),
+	  cmocka_unit_test(two_commands_that_fork_get_lower_bounds_and_are_in_doubt),
+	  cmocka_unit_test(memory_of_no_process_has_entries_of_its_own),
+	  cmocka_unit_test(no_command_gets_more_than_it_has_whatever_the_forks_share),
+	  cmocka_unit_test(shares_are_scaled_down_to_the_jobs_need))
