@@ -239,7 +239,8 @@ mem_model_SOURCES = \
 	policy/cli/waste-totals.c policy/cli/waste-totals.h \
 	policy/cli/waste.c policy/cli/waste.h \
 	policy/cli/watch.c \
-	policy/cli/watched-jobs.c policy/cli/watched-jobs.h
+	policy/cli/watched-jobs.c policy/cli/watched-jobs.h \
+	policy/cli/watched-queue.c policy/cli/watched-queue.h
 mem_model_LDADD = librecord.la libplain.la $(JSON_LIBS) $(SMARTCOLS_LIBS)
 
 # Slurm has no use for libtool's description of the plugin.

@@ -26,10 +26,15 @@ test_expect_success 'with no running job it says so, and an unknown id is an err
 test_expect_success 'it shows the last save with its age, the trend, commands and ranks' '
 	running 2 align && watch --once 2 >out && cat out &&
 	grep "^job 2 (align) on .*, as of 5.. min ago" out &&
-	grep "1.0 GiB of 4.0 GiB (25%); peak so far 2.0 GiB" out && grep "full in about 3.0 h" out &&
+	grep "1.0 GiB of 4.0 GiB (25%); peak so far 2.0 GiB" out && grep "full in about 2.9 h" out &&
 	grep -F "sort?[2J (2 processes) 1000 MiB" out && grep "rank 3 of step 0 .* 512 MiB" out &&
 	watch --once --json 2 | jq -e ".need_bytes == 1073741824 and .age_seconds >= 300 and
-		.live == false and .seconds_left == 10800"
+		.live == false and .seconds_left + .age_seconds == 10800"
+'
+
+test_expect_success 'an estimate that the job has outlived is dropped' '
+	running 6 slow ".node.bytes_per_hour *= 100" && watch --once 6 >out && rm -r store/c/$me/0/6 &&
+	grep "trend: *growing by" out && ! grep "full in" out
 '
 
 test_expect_success 'without an id it shows the running jobs, and a bare id has its array' '
@@ -39,11 +44,12 @@ test_expect_success 'without an id it shows the running jobs, and a bare id has 
 	ln -s 4 store/c/$me/0/4/member.1 && ln -s 5 store/c/$me/0/4/member.0 &&
 	watch --once --json | jq -es "map(.job) == [\"2\", \"3\", \"4_1\", \"4_0\"]" &&
 	watch --once --json 4 | jq -es "length == 2" && watch --once --json 4_0 | jq -e ".job_id == 5" &&
-	watch --once 3 | grep "need not reported; peak so far 2.0 GiB"
+	watch --once 3 | grep "need: *not reported; peak so far 2.0 GiB"
 '
 
-test_expect_success 'a pipe gets plain lines until the job ends' '
-	watch 2 | { read -r first && echo "$first" && record 2 $me align 3000 && cat; } >out &&
+test_expect_success 'a pipe gets plain lines until the job ends, even if a read fails' '
+	watch 2 | { read -r first && echo "$first" && : >store/c/$me/0/2/n1.1.1.json && sleep 2 &&
+		record 2 $me align 3000 && cat; } >out &&
 	cat out && grep "^..:..:.. job 2 (align) .* 1.0 GiB of 4.0 GiB" out && ! grep -P "\x1b" out &&
 	tail -n 1 out | grep "has ended (completed), with a peak of 2.9 GiB"
 '

@@ -35,11 +35,15 @@ use_namespaces() {
 		edit_node n2 '$a NamespaceType=namespace/linux'
 }
 
+# Slurm leaves the job's cgroups behind if the namespace ends while a slurmstepd is still exiting.
+step_has_gone() { ! pgrep -f "^slurmstepd: \[$job\.0"; }
+
 test_expect_success 'the monitor is outside the pid namespace of its job, and so is its replacement' '
 	use_namespaces && test_when_finished "edit_node n2 \"\"" &&
 	submit -w n2 --mem=200M --mem-model=shared "readlink /proc/self/ns/pid; pause; srun workload hold 50; pause" &&
 	paused && ! said "^$(readlink /proc/self/ns/pid | tr "[]" ..)" && said ^pid: &&
-	kill -KILL $(monitors) && wait_for monitors && resume && paused && scancel $job &&
+	kill -KILL $(monitors) && wait_for monitors && resume && paused &&
+	wait_for step_has_gone && scancel $job &&
 	wait_for said "job $job peak 5. MiB" && wait_for accounted $job "$token" && holds .complete && nothing_is_left
 '
 

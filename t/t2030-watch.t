@@ -16,7 +16,8 @@ test_expect_success 'watch waits for a pending job, and shows its nodes and rank
 	submit -H -w n1,n2 -N2 --mem=200M --mem-model=shared "srun --multi-prog ranks" &&
 	{ alice mem-model watch $job >log 2>error & } && watcher=$! &&
 	wait_for grep -q waiting error && scontrol release $job &&
-	wait_for watched ".node == \"n2\" and .ranks[0].need_bytes > 80 * MiB" &&
+	wait_for watched ".node == \"n2\" and .ranks[0].need_bytes >= 90 * MiB and
+		.nodes[1].need_bytes >= 20 * MiB" &&
 	alice mem-model watch --once >view && show view &&
 	grep "ranks: *rank 1 of step 0 on n2, 9. MiB" view && grep "n1 2. MiB of 200 MiB" view
 '
@@ -25,6 +26,7 @@ test_expect_success 'another host has the last save' 'wait_for saved_need_is_hig
 
 test_expect_success 'another user sees nothing' '
 	test_expect_code 1 as bob mem-model watch $job && test -z "$(as bob mem-model watch --once)" &&
+	alice cat /run/mem-model-live/$job.* >/dev/null &&
 	! as bob cat /run/mem-model-live/$job.* && ! alice chmod 666 /run/mem-model-live/$job.* &&
 	test_expect_code 1 alice mem-model metrics
 '
@@ -42,6 +44,13 @@ test_expect_success 'the timer writes the metrics, which count a job without the
 test_expect_success 'watch ends with the job' '
 	job=$measured && arrive go && finish && wait $watcher && show log &&
 	tail -n 1 log | grep "job $job .* has ended (completed)"
+'
+
+test_expect_success 'it ends too if a node saved no end' '
+	for file in /var/lib/mem-model/*/*/*/$job/*.json; do
+		jq -c ".node.end_time = null | .node.saved_time -= 100" $file >edited && cat edited >$file
+	done &&
+	test_expect_code 1 alice timeout 100 mem-model watch $job 2>error && grep "no longer runs" error
 '
 
 test_in_full_run 'a record that the node could not publish is counted until it is collected' '

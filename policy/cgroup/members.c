@@ -5,21 +5,33 @@
 
 #include <fts.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <mntent.h>
 #include <string.h>
 #include <sys/stat.h>
 
-static void each_line(const char *path, void (*visit)(uint64_t pid, void *data), void *data)
+static void each_member(const char *folder, void (*visit)(uint64_t pid, void *data), void *data)
 {
-	FILE *pids = fopen(path, "re");
+	char path[PATH_MAX];
 	char line[32];
 	uint64_t pid;
+	FILE *pids;
 
+	MM_FORMAT(path, "%s/cgroup.procs", folder);
+	pids = fopen(path, "re");
 	while (pids && fgets(line, sizeof(line), pids))
 		if (mm_parse_number(mm_trim(line), &pid))
 			visit(pid, data);
 	if (pids)
 		fclose(pids);
+}
+
+/* Listing a cgroup's files costs more than reading its processes. */
+static bool is_leaf(const char *folder)
+{
+	struct stat status;
+
+	return stat(folder, &status) == 0 && status.st_nlink == 2;
 }
 
 void mm_cgroup_each_process(const char *path, void (*visit)(uint64_t pid, void *data), void *data)
@@ -32,10 +44,14 @@ void mm_cgroup_each_process(const char *path, void (*visit)(uint64_t pid, void *
 	if (!tree)
 		return;
 	for (FTSENT *entry; (entry = fts_read(tree));) {
-		if (strcmp(entry->fts_name, "slurm") == 0)
+		bool is_slurms = strcmp(entry->fts_name, "slurm") == 0;
+
+		if (entry->fts_info != FTS_D)
+			continue;
+		if (!is_slurms)
+			each_member(entry->fts_path, visit, data);
+		if (is_slurms || is_leaf(entry->fts_path))
 			fts_set(tree, entry, FTS_SKIP);
-		else if (strcmp(entry->fts_name, "cgroup.procs") == 0)
-			each_line(entry->fts_path, visit, data);
 	}
 	fts_close(tree);
 }

@@ -72,7 +72,9 @@ static struct mm_waste *total_for(struct mm_waste_totals *totals, const struct m
 	return tsearch(total, &totals->tree, by_key) ? total : NULL;
 }
 
-/* A run that failed or was cancelled shows only a least need. Runs that differ in form get --mem.
+/*
+ * Raise the advice to cover this run. One that failed or was cancelled gives only a lower bound. If
+ * the runs mix --mem and --mem-per-cpu, the advice is --mem.
  */
 static void cover_run(struct mm_waste *total, const struct mm_job_record *job)
 {

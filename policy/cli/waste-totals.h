@@ -19,10 +19,10 @@ struct mm_waste {
 	uint64_t jobs;
 	double asked_gib_hours;
 	double wasted_gib_hours;
-	/* The rest is of the one user's jobs of one name that waste the most of that. */
+	/* The fields below describe the user and job name that waste the most in this total. */
 	uint64_t uid;
 	char name[2 * MM_NAME_SIZE];
-	struct mm_job_advice advice; /* enough for each of them */
+	struct mm_job_advice advice; /* enough for each of those jobs */
 	bool has_conclusive_run; /* without one, the advice means nothing */
 };
 

@@ -1,14 +1,10 @@
 #include "record/watch.h"
 #include "cli/complain.h"
 #include "cli/verbs.h"
-#include "cli/watched-jobs.h"
+#include "cli/watched-queue.h"
 #include "clock.h"
-#include "core/job-ref.h"
-#include "core/text.h"
 #include "report/watch.h"
-#include "slurm/command.h"
 
-#include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +15,6 @@
 /* A live file is up to a second old when it is read. */
 #define REFRESH_MS 1500
 #define SLURM_INTERVAL_MS 30000
-#define SLURM_LIMIT_MS 20000
 
 static const char help[] =
 	"usage: " MM_WATCH_USAGE "\n\n"
@@ -53,7 +48,8 @@ static struct tally tally_of(const struct mm_watched_jobs *jobs)
 		const struct mm_job_record *job = mm_watched_attempt(&jobs->list[i]);
 
 		tally.shown += job != NULL;
-		tally.running += job && job->end_time == MM_UNKNOWN;
+		tally.running += job ? job->end_time == MM_UNKNOWN :
+				       mm_watched_read_has_failed(&jobs->list[i]);
 	}
 	return tally;
 }
@@ -107,36 +103,6 @@ static void redraw(const struct watch *watch, bool with_chart)
 	free(text);
 }
 
-/* Whether a job that was named has yet to start or, if none was shown, to save its figures. */
-static bool slurm_has_more(struct watch *watch)
-{
-	const struct mm_selection *selection = &watch->selection;
-	char ids[1024] = "--jobs=";
-	const char *argv[] = { "squeue",
-			       "--noheader",
-			       "--format=%U",
-			       ids,
-			       watch->has_shown_job ? "--states=PD,CF" : "--states=PD,CF,R",
-			       NULL };
-	struct mm_job_ref ref;
-	struct mm_error ignored;
-	char owners[64];
-	char id[64];
-
-	for (int i = 0; i < selection->id_count; i++)
-		for (const char *list = selection->ids[i]; mm_next_id(&list, id);)
-			if (mm_job_ref_parse(id, &ref))
-				MM_APPEND(ids, "%.*s,",
-					  (int)strcspn(id, ref.part == MM_UNKNOWN ? "_." : "."),
-					  id);
-	ids[strlen(ids) - 1] = '\0';
-	mm_slurm_install_export(&selection->slurm);
-	return mm_slurm_run(selection->slurm.squeue, argv, SLURM_LIMIT_MS, owners, sizeof(owners),
-			    &ignored) == 0 &&
-	       *owners &&
-	       (selection->uid == MM_UNKNOWN || strtoull(owners, NULL, 10) == selection->uid);
-}
-
 /* Called while no job runs. */
 static bool should_wait(struct watch *watch)
 {
@@ -148,7 +114,8 @@ static bool should_wait(struct watch *watch)
 	if (mm_now_ms() < watch->next_query_ms)
 		return true;
 	watch->next_query_ms = mm_now_ms() + SLURM_INTERVAL_MS;
-	if (!slurm_has_more(watch))
+	/* A job that runs and was never shown has yet to save its figures. */
+	if (!mm_queue_has_named_job(&watch->selection, watch->has_shown_job ? "PD,CF" : "PD,CF,R"))
 		return false;
 	if (!was_waiting)
 		mm_complain(0, "waiting for figures: they come once a job with --mem-model starts");
@@ -174,6 +141,7 @@ static int run(struct watch *watch)
 		mm_watched_jobs_refresh(&watch->jobs);
 		if (watch->jobs.ran_out_of_memory)
 			return mm_complain(EXIT_FAILURE, "out of memory");
+		mm_queue_mark_lost_jobs(&watch->jobs);
 		tally = tally_of(&watch->jobs);
 		if (tally.shown > 0 && watch->redraws)
 			redraw(watch, tally.shown == 1);

@@ -12,6 +12,7 @@
 #define SEARCH_INTERVAL_MS 10000
 /* A running step is saved every hour, and the file server's clock may differ from ours. */
 #define RECENT_SECONDS 7200
+#define MAX_FAILED_READS 20
 
 static int by_key(const void *left, const void *right)
 {
@@ -64,6 +65,9 @@ static void sort_unique(struct mm_watched_jobs *jobs)
 		last->is_named |= jobs->list[i].is_named;
 		last->was_running |= jobs->list[i].was_running;
 		last->is_over |= jobs->list[i].is_over;
+		last->failed_reads += jobs->list[i].failed_reads;
+		last->lost_saved_time =
+			mm_max(last->lost_saved_time, jobs->list[i].lost_saved_time);
 	}
 	jobs->count = kept + 1;
 }
@@ -192,6 +196,7 @@ static void forget_attempts(struct mm_watched_job *job)
 	const struct mm_job_record *last =
 		job->attempts.count ? &job->attempts.attempts[job->attempts.count - 1] : NULL;
 
+	job->failed_reads = last ? 0 : job->failed_reads + 1;
 	if (last) {
 		job->was_running = last->end_time == MM_UNKNOWN;
 		job->is_over = !job->was_running && !mm_job_is_retried(last) &&
@@ -226,8 +231,14 @@ struct mm_job_record *mm_watched_attempt(const struct mm_watched_job *job)
 	struct mm_job_record *last =
 		job->attempts.count ? &job->attempts.attempts[job->attempts.count - 1] : NULL;
 
-	return last && (last->end_time == MM_UNKNOWN || job->was_running || job->is_named) ? last :
-											     NULL;
+	if (!last || (last->end_time == MM_UNKNOWN && last->saved_time == job->lost_saved_time))
+		return NULL;
+	return last->end_time == MM_UNKNOWN || job->was_running || job->is_named ? last : NULL;
+}
+
+bool mm_watched_read_has_failed(const struct mm_watched_job *job)
+{
+	return job->was_running && job->attempts.count == 0 && job->failed_reads < MAX_FAILED_READS;
 }
 
 void mm_watched_jobs_release(struct mm_watched_jobs *jobs)

@@ -14,11 +14,15 @@ struct mm_watched_jobs {
 		bool is_named; /* by an id of its own, so it is shown even if it has ended */
 		bool was_running;
 		bool is_over; /* it is not read again */
+		unsigned failed_reads; /* in a row */
+		uint64_t lost_saved_time; /* of a record with no end, if Slurm no longer runs the
+					     job */
 		struct mm_attempts attempts;
 	} * list; /* in order of id */
 	size_t count;
 	size_t capacity;
 	uint64_t next_search_ms;
+	uint64_t next_check_ms; /* for jobs that Slurm no longer runs */
 	bool ran_out_of_memory;
 };
 
@@ -27,6 +31,9 @@ void mm_watched_jobs_refresh(struct mm_watched_jobs *jobs);
 
 /* The latest attempt; NULL if the job is not to be shown. */
 struct mm_job_record *mm_watched_attempt(const struct mm_watched_job *job);
+
+/* Whether it was running, and its record could not be read this time; a file server may recover. */
+bool mm_watched_read_has_failed(const struct mm_watched_job *job);
 
 void mm_watched_jobs_release(struct mm_watched_jobs *jobs);
 

@@ -3,7 +3,6 @@
 #include "core/text.h"
 #include "core/units.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Half of the least tolerance for a command. */
@@ -209,13 +208,6 @@ static void explain_top(struct mm_attribution *attribution, const struct mm_shar
 	consider(attribution, &top);
 }
 
-static void extend_span(struct mm_command *command, uint64_t to_ms)
-{
-	uint64_t *end_ms = &command->spans_ms[command->span_count - 1][1];
-
-	*end_ms = mm_max(*end_ms, to_ms);
-}
-
 static void end_missing_commands(struct mm_attribution *attribution, const struct mm_shares *scan)
 {
 	const struct mm_since_scan *since = &attribution->since;
@@ -226,7 +218,7 @@ static void end_missing_commands(struct mm_attribution *attribution, const struc
 
 		if (!command || (scan && mm_share_named(scan, command->name)))
 			continue;
-		extend_span(command, mm_max(since->fell_ms[i], since->still_until_ms));
+		mm_command_extend_span(command, mm_max(since->fell_ms[i], since->still_until_ms));
 		command->need_bytes = command->running_process_count = 0;
 	}
 }
@@ -247,7 +239,7 @@ static void record_running_commands(struct mm_attribution *attribution,
 			continue;
 		if (is_back)
 			mm_command_add_span(command, from_ms);
-		extend_span(command, scan->time_ms);
+		mm_command_extend_span(command, scan->time_ms);
 		command->need_bytes = share->bytes;
 		command->running_process_count = share->process_count;
 	}
@@ -276,30 +268,41 @@ void mm_attribution_add_scan(struct mm_attribution *attribution, const struct mm
 						     .least_after_top_bytes = scan->need_bytes };
 }
 
+/* NULL if no scan saw the process, or it could belong to more than one command. */
+static const struct mm_share *share_with(const struct mm_shares *shares,
+					 const struct mm_process *process)
+{
+	const struct mm_share *found = NULL;
+	size_t count = 0;
+
+	for (const struct mm_share *share = shares->list; share < shares->list + shares->count;
+	     share++) {
+		if (strcmp(share->comm, process->name) != 0 || process->pid < share->pids[0] ||
+		    process->pid > share->pids[1])
+			continue;
+		if (process->pid == share->largest_pid)
+			return share;
+		found = share;
+		count++;
+	}
+	return count == 1 ? found : NULL;
+}
+
 void mm_attribution_add_kill(struct mm_attribution *attribution, const struct mm_process *victim)
 {
 	const struct mm_command_line line = { victim->name, "", "", 0, "" };
 	struct mm_shares top = shares_at_top(attribution, NULL);
+	const struct mm_share *seen = share_with(&top, victim);
 	struct mm_share share = { .process_count = 1 };
 
-	MM_COPY(share.name, strcmp(victim->name, MM_SCRIPT_PROCESS) == 0 ?
-				    MM_BATCH_SCRIPT :
-				    mm_command_name_of(&line).text);
-	for (const struct mm_share *seen = top.list; seen < top.list + top.count; seen++)
-		if (strcmp(seen->comm, victim->name) == 0 && victim->pid >= seen->pids[0] &&
-		    victim->pid <= seen->pids[1])
-			share = *seen;
+	if (seen)
+		share = *seen;
+	else if (strcmp(victim->name, MM_SCRIPT_PROCESS) == 0)
+		MM_COPY(share.name, MM_BATCH_SCRIPT);
+	else
+		MM_COPY(share.name, mm_command_name_of(&line).text);
 	raise_share(&top, &share, victim->resident_bytes);
 	consider(attribution, &top);
-}
-
-static int largest_first(const void *left, const void *right)
-{
-	const struct mm_command *a = left;
-	const struct mm_command *b = right;
-
-	return a->peak_bytes != b->peak_bytes ? mm_compare(b->peak_bytes, a->peak_bytes) :
-						strcmp(a->name, b->name);
 }
 
 void mm_attribution_conclude(struct mm_attribution *copy, uint64_t now_ms, bool has_ended,
@@ -315,11 +318,11 @@ void mm_attribution_conclude(struct mm_attribution *copy, uint64_t now_ms, bool 
 	for (struct mm_command *command = copy->commands; command < copy->commands + copy->count;
 	     command++) {
 		if (command->need_bytes > 0)
-			extend_span(command, now_ms);
+			mm_command_extend_span(command, now_ms);
 		command->peak_bytes = mm_min(command->peak_bytes, peak_bytes);
 		if (explained_bytes > peak_bytes)
 			command->at_peak_bytes =
 				mm_scale_down(command->at_peak_bytes, peak_bytes, explained_bytes);
 	}
-	qsort(copy->commands, copy->count, sizeof(*copy->commands), largest_first);
+	mm_commands_sort(copy->commands, copy->count);
 }

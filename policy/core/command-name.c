@@ -10,7 +10,8 @@
 
 /*
  * Arguments may hold secrets, so a word is the script only if every option before it is understood.
- * Any letter that is not listed, such as -c or -e, ends the search.
+ * Any letter that is not listed, such as -c or -e, ends the search. After a long option that is not
+ * listed, the next word must look like a script.
  */
 static const struct interpreter {
 	const char *names; /* without versions */
@@ -18,18 +19,25 @@ static const struct interpreter {
 	const char *plain_letters;
 	const char *value_letters;
 	const char *script_letters; /* their value is the script */
-	const char *code_options; /* long options after which no script follows */
+	const char *plain_options; /* besides those that begin with --no */
+	const char *value_options;
+	const char *code_options; /* no script follows these */
 } interpreters[] = {
-	{ " python pypy ", " .py ", "bBdEiIOPqRsSuvx", "WX", "m", "" },
-	{ " bash sh dash zsh ksh csh tcsh ", " .sh .bash ", "abefhlmnpuvxBCEHPT", "oO", "", "" },
-	{ " perl ", " .pl ", "acflnpstuwSTUWX", "IMm", "", "" },
-	{ " ruby ", " .rb ", "acdlnpsvwS", "CEIr", "", "" },
-	{ " node nodejs ", " .js .mjs .cjs .ts ", "", "Cr", "", " --eval --print " },
-	{ " julia ", " .jl ", "iq", "CJLpt", "", " --eval --print " },
-	{ " php ", " .php ", "nq", "cd", "f", " --run " },
-	{ " lua luajit ", " .lua ", "iEW", "l", "", "" },
-	{ " R ", " .R .r ", "qs", "dg", "f", " --args " },
-	{ " java ", " .jar .java ", "", "", "", "" },
+	{ " python pypy ", " .py ", "bBdEiIOPqRsSuvx", "WX", "m", " -- ", "", "" },
+	{ " bash sh dash zsh ksh csh tcsh ", " .sh .bash ", "abefhlmnpuvxBCEHPT", "oO", "",
+	  " -- --login --posix --verbose ", " --rcfile --init-file ", "" },
+	{ " perl ", " .pl ", "acflnpstuwSTUWX", "IMm", "", " -- ", "", "" },
+	{ " ruby ", " .rb ", "acdlnpsvwS", "CEIr", "", " -- --jit --yjit ", "", "" },
+	{ " node nodejs ", " .js .mjs .cjs .ts ", "", "Cr", "", " -- --expose-gc ",
+	  " --require --import --loader --experimental-loader ", " --eval --print " },
+	{ " julia ", " .jl ", "iq", "CJLpt", "", "", " --load --procs --sysimage --threads ",
+	  " --eval --print " },
+	{ " php ", " .php ", "nq", "cd", "f", "", "", " -- --run " },
+	{ " lua luajit ", " .lua ", "iEW", "l", "", " -- ", "", "" },
+	{ " R ", " .R .r ", "qs", "dg", "f", "", "", " --args " },
+	{ " java ", " .jar .java ", "", "", "", " --enable-preview ",
+	  " -cp -classpath --class-path -p --module-path --add-exports --add-modules --add-opens ",
+	  "" },
 };
 
 static bool lists(const char *list, const char *word, size_t length)
@@ -82,8 +90,7 @@ struct search {
 	const char *word; /* NULL when the search is over */
 	const char *script;
 	bool is_module;
-	bool may_be_value; /* the word follows a long option, which may take one */
-	bool needs_extension; /* a word that was taken for a value may have been the script */
+	bool is_in_doubt; /* the next word may be something other than a script */
 };
 
 static void read_letters(struct search *search)
@@ -109,43 +116,48 @@ static void read_letters(struct search *search)
 static void read_long_option(struct search *search)
 {
 	static const char file[] = "--file=";
+	const struct interpreter *interpreter = search->interpreter;
 	const char *word = search->word;
 	size_t length = strcspn(word, "=");
 
-	if (strncmp(word, file, strlen(file)) == 0)
+	if (strchr(interpreter->script_letters, 'f') && strncmp(word, file, strlen(file)) == 0)
 		search->script = word + strlen(file);
-	if (search->script || lists(search->interpreter->code_options, word, length))
+	if (search->script || lists(interpreter->code_options, word, length))
 		search->word = NULL;
-	search->may_be_value = !word[length] && strcmp(word, "--") != 0;
+	search->is_in_doubt = !word[length] && strncmp(word, "--no", 4) != 0 &&
+			      !lists(interpreter->plain_options, word, length);
 }
 
-/* Java's options with one dash are words, not letters. */
-static void read_java_option(struct search *search)
+/* A compiled program may be called julia, or ./node. */
+static bool may_be_other_program(const struct mm_command_line *line)
 {
-	if (lists(" -cp -classpath -p ", search->word, strlen(search->word)))
-		search->word = next_word(search->line, search->word);
-	else if (strcmp(search->word, "-jar") == 0)
-		search->needs_extension = false;
+	const char *program = file_name(line->arguments);
+
+	return strcmp(program, "julia") == 0 || strcmp(program, "R") == 0 ||
+	       (*line->arguments == '.' && program == line->arguments + strlen("./"));
 }
 
+/* The first word that is no option ends the search, since the script's own arguments follow. */
 static void read_word(struct search *search)
 {
+	const struct interpreter *interpreter = search->interpreter;
 	const char *word = search->word;
-	bool is_java = strcmp(search->interpreter->names, " java ") == 0;
-	bool may_be_value = search->may_be_value;
+	bool is_java = strcmp(interpreter->names, " java ") == 0;
+	bool is_in_doubt = search->is_in_doubt || may_be_other_program(search->line);
 
-	search->may_be_value = false;
-	if (strncmp(word, "--", 2) == 0) {
+	search->is_in_doubt = false;
+	if (lists(interpreter->value_options, word, strlen(word))) {
+		search->word = next_word(search->line, word);
+	} else if (strncmp(word, "--", 2) == 0) {
 		read_long_option(search);
-	} else if (is_java && (*word == '-' || *word == '@')) {
-		search->needs_extension |= *word == '@';
-		read_java_option(search);
-	} else if (*word == '-') {
-		read_letters(search);
-	} else if (may_be_value && !has_extension(search->interpreter, word)) {
-		search->needs_extension = true;
+	} else if (*word == '-' || *word == '+') {
+		/* Java's options with one dash are words, not letters. */
+		if (!is_java)
+			read_letters(search);
 	} else {
-		if (has_extension(search->interpreter, word) || !search->needs_extension)
+		/* Java reads further options from an @file. */
+		if (*word != '@' && (!is_in_doubt || has_extension(interpreter, word) ||
+				     strcmp(file_name(word), MM_SCRIPT_PROCESS) == 0))
 			search->script = word;
 		search->word = NULL;
 	}
@@ -172,17 +184,19 @@ struct mm_command_name mm_command_name_of(const struct mm_command_line *line)
 {
 	const char *program = file_name(line->arguments);
 	const struct interpreter *interpreter = interpreter_of(program);
+	const char *executable = file_name(line->executable);
 	struct mm_command_name name = { "", false };
 
-	/* The kernel cuts comm short, and argv[0] has the rest unless it is something else. */
-	if (!interpreter && strncmp(program, line->comm, COMM_LENGTH) != 0)
-		program = line->comm;
-	MM_COPY(name.text, program);
-	if (interpreter)
+	if (interpreter) {
+		MM_COPY(name.text, program);
 		add_script(line, interpreter, &name);
-	/* A process may put its arguments in its title. */
-	else if (strcmp(program, file_name(line->executable)) != 0)
-		name.text[strcspn(name.text, " ")] = '\0';
+	} else if (*executable && strncmp(executable, line->comm, COMM_LENGTH) == 0) {
+		/* The kernel cuts comm short. */
+		MM_COPY(name.text, executable);
+	} else {
+		/* A process may put its arguments in its title. */
+		MM_FORMAT(name.text, "%.*s", (int)strcspn(line->comm, " :="), line->comm);
+	}
 	if (!*name.text)
 		MM_COPY(name.text, "?");
 	mm_scrub(name.text);

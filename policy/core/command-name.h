@@ -15,7 +15,7 @@
 /* What /proc says of a process. Any of it may be empty, or rewritten by the process. */
 struct mm_command_line {
 	const char *comm;
-	const char *executable; /* needed only if the program's name has a space */
+	const char *executable;
 	const char *arguments; /* each ends in a NUL, and one more NUL follows `length` */
 	size_t length;
 	const char *batch_script; /* the path of the job's own, if known */

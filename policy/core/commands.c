@@ -2,6 +2,7 @@
 
 #include "core/units.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 uint64_t mm_command_tolerance_bytes(uint64_t bytes)
@@ -36,6 +37,58 @@ void mm_command_add_span(struct mm_command *command, uint64_t from_ms)
 	}
 	spans[command->span_count][0] = spans[command->span_count][1] = from_ms;
 	command->span_count++;
+}
+
+void mm_command_extend_span(struct mm_command *command, uint64_t to_ms)
+{
+	uint64_t *end_ms = &command->spans_ms[command->span_count - 1][1];
+
+	*end_ms = mm_max(*end_ms, to_ms);
+}
+
+static int largest_first(const void *left, const void *right)
+{
+	const struct mm_command *a = left;
+	const struct mm_command *b = right;
+
+	return a->peak_bytes != b->peak_bytes ? mm_compare(b->peak_bytes, a->peak_bytes) :
+						strcmp(a->name, b->name);
+}
+
+void mm_commands_sort(struct mm_command *commands, size_t count)
+{
+	qsort(commands, count, sizeof(*commands), largest_first);
+}
+
+static void add_later_run(struct mm_command *command, const struct mm_command *later,
+			  uint64_t delay_ms)
+{
+	memcpy(command->name, later->name, sizeof(command->name));
+	command->peak_bytes = mm_max(command->peak_bytes, later->peak_bytes);
+	command->process_count = mm_max(command->process_count, later->process_count);
+	command->need_bytes = later->need_bytes;
+	command->running_process_count = later->running_process_count;
+	for (size_t i = 0; i < later->span_count; i++) {
+		mm_command_add_span(command, delay_ms + later->spans_ms[i][0]);
+		mm_command_extend_span(command, delay_ms + later->spans_ms[i][1]);
+	}
+}
+
+void mm_commands_add_later(struct mm_command commands[MM_MAX_COMMANDS], size_t *count,
+			   const struct mm_command *later, size_t later_count, uint64_t delay_ms)
+{
+	for (size_t i = 0; i < later_count; i++) {
+		size_t at = 0;
+
+		while (at < *count && strcmp(commands[at].name, later[i].name) != 0)
+			at++;
+		if (at == MM_MAX_COMMANDS)
+			continue;
+		if (at == *count)
+			commands[(*count)++] = (struct mm_command){ 0 };
+		add_later_run(&commands[at], &later[i], delay_ms);
+	}
+	mm_commands_sort(commands, *count);
 }
 
 uint64_t mm_command_start_ms(const struct mm_command *command)

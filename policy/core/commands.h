@@ -33,6 +33,15 @@ uint64_t mm_command_tolerance_bytes(uint64_t bytes);
 /* It began to run again. If its list is full, the two closest spans become one. */
 void mm_command_add_span(struct mm_command *command, uint64_t from_ms);
 
+void mm_command_extend_span(struct mm_command *command, uint64_t to_ms);
+
+/* The highest peak first. */
+void mm_commands_sort(struct mm_command *commands, size_t count);
+
+/* Add the commands of a later record with a lower peak, which began `delay_ms` after this one. */
+void mm_commands_add_later(struct mm_command commands[MM_MAX_COMMANDS], size_t *count,
+			   const struct mm_command *later, size_t later_count, uint64_t delay_ms);
+
 uint64_t mm_command_start_ms(const struct mm_command *command);
 uint64_t mm_command_end_ms(const struct mm_command *command);
 

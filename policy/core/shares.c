@@ -144,6 +144,7 @@ static struct mm_share share_of(const struct mm_process_group *group)
 		if (process->private_bytes > largest->private_bytes)
 			largest = process;
 	}
+	share.largest_pid = largest->pid;
 	share.largest_bytes = largest->private_bytes;
 	MM_COPY(share.name, largest->name.text);
 	MM_COPY(share.comm, largest->comm);

@@ -56,7 +56,8 @@ struct mm_share {
 	uint64_t process_count;
 	uint64_t age_ms; /* of its oldest process */
 	uint64_t pids[2]; /* the lowest and the highest */
-	char comm[MM_PROCESS_NAME_SIZE]; /* these two are of its largest process */
+	char comm[MM_PROCESS_NAME_SIZE]; /* these three are of its largest process */
+	uint64_t largest_pid;
 	uint64_t largest_bytes;
 	uint64_t mark_bytes; /* the highest of any one process */
 };
@@ -69,7 +70,7 @@ struct mm_shares {
 	uint64_t process_count;
 	bool is_rough; /* some memory could not be assigned, and a later scan may do better */
 	size_t count;
-	struct mm_share list[MM_MAX_SHARES]; /* the largest first */
+	struct mm_share list[MM_MAX_SHARES]; /* by the higher of bytes and mark_bytes */
 };
 
 /*

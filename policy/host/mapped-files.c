@@ -92,14 +92,27 @@ uint64_t mm_mappers_distinct_bytes(const struct mm_mappers *mappers)
 	return mm_max(mm_min(bytes, mappers->summed_bytes), mappers->largest_bytes);
 }
 
-uint64_t mm_mappers_unnamed_bytes(const struct mm_mappers *mappers)
+static uint64_t total_bytes(const struct spans *spans)
 {
-	struct spans spans = { 0 };
 	uint64_t bytes = 0;
 
-	for (size_t i = 0; i < mm_min(mappers->count, MM_MAX_MAPPERS); i++)
-		read_maps(mappers->first[i].pid, UNNAMED_SHARED, &spans);
-	for (size_t i = 0; i < spans.count; i++)
-		bytes += mm_sub_sat(spans.list[i].end, spans.list[i].start);
+	for (size_t i = 0; i < spans->count; i++)
+		bytes += mm_sub_sat(spans->list[i].end, spans->list[i].start);
 	return bytes;
+}
+
+uint64_t mm_mappers_unnamed_bytes(const struct mm_mappers *mappers)
+{
+	size_t count = mm_min(mappers->count, MM_MAX_MAPPERS);
+	struct spans spans = { 0 };
+	uint64_t half_bytes = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (i == MM_MAX_MAPPERS / 2)
+			half_bytes = total_bytes(&spans);
+		read_maps(mappers->first[i].pid, UNNAMED_SHARED, &spans);
+	}
+	/* Each process that is not read is taken to add as much as one of the second half. */
+	return total_bytes(&spans) + mm_scale_down(total_bytes(&spans) - half_bytes,
+						   mappers->count - count, MM_MAX_MAPPERS / 2);
 }

@@ -24,7 +24,7 @@ void mm_mappers_add(struct mm_mappers *mappers, uint64_t pid, uint64_t resident_
 /* An overestimate: only smaps, which is slow, shows which pages each process has resident. */
 uint64_t mm_mappers_distinct_bytes(const struct mm_mappers *mappers);
 
-/* The size of the shared mappings of the first processes that are not of a file with a name. */
+/* The size of their shared mappings that are not of a file with a name, each counted once. */
 uint64_t mm_mappers_unnamed_bytes(const struct mm_mappers *mappers);
 
 #endif

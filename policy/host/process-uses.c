@@ -118,8 +118,7 @@ static void read_name(struct mm_process_use *process, const char *batch_script)
 	char path[64];
 
 	MM_FORMAT(path, "/proc/%" PRIu64 "/exe", process->pid);
-	if (strchr(process->comm, ' ') || strchr(text, ' '))
-		(void)!readlink(path, executable, sizeof(executable) - 1);
+	(void)!readlink(path, executable, sizeof(executable) - 1);
 	process->name = mm_command_name_of(&line);
 	mm_scrub(process->comm);
 }
@@ -151,12 +150,13 @@ struct mm_process_uses mm_process_uses_read(const char *cgroup, const char *batc
 	return uses;
 }
 
-uint64_t mm_group_read_private_bytes(const struct mm_process_group *group)
+uint64_t mm_group_read_private_bytes(const struct mm_process_group *group,
+				     const volatile bool *must_stop)
 {
 	uint64_t bytes = 0;
 
 	for (size_t i = 0; i < group->count; i++) {
-		if (!read_proc(group->processes[i].pid, "smaps_rollup"))
+		if (*must_stop || !read_proc(group->processes[i].pid, "smaps_rollup"))
 			return MM_UNKNOWN;
 		bytes += kib_field("\nPss_Anon:") + kib_field("\nSwapPss:");
 	}
@@ -166,11 +166,9 @@ uint64_t mm_group_read_private_bytes(const struct mm_process_group *group)
 uint64_t mm_group_read_unnamed_bytes(const struct mm_process_group *group)
 {
 	struct mm_mappers mappers = { 0 };
-	size_t count = 0;
 
 	for (size_t i = 0; i < group->count; i++)
-		if (group->processes[i].shared_bytes > 0 && count++ < MM_MAX_MAPPERS)
-			mappers.first[mappers.count++].pid = group->processes[i].pid;
-	/* The processes that are not read are taken to be like the others. */
-	return mm_mappers_unnamed_bytes(&mappers) * mm_divide_up(count, MM_MAX_MAPPERS);
+		if (group->processes[i].shared_bytes > 0 && mappers.count++ < MM_MAX_MAPPERS)
+			mappers.first[mappers.count - 1].pid = group->processes[i].pid;
+	return mm_mappers_unnamed_bytes(&mappers);
 }

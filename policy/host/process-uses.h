@@ -14,8 +14,10 @@ struct mm_process_uses {
 /* `batch_script` is as in struct mm_command_line. */
 struct mm_process_uses mm_process_uses_read(const char *cgroup, const char *batch_script);
 
-/* The group's private pages, each once; MM_UNKNOWN on failure. Walks the page tables: slow. */
-uint64_t mm_group_read_private_bytes(const struct mm_process_group *group);
+/* The group's private pages, each once; MM_UNKNOWN if it fails or stops. Walks page tables: slow.
+ */
+uint64_t mm_group_read_private_bytes(const struct mm_process_group *group,
+				     const volatile bool *must_stop);
 
 /* At most this much of the group's shared memory is not a file that has a name. */
 uint64_t mm_group_read_unnamed_bytes(const struct mm_process_group *group);

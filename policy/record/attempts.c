@@ -199,18 +199,35 @@ static struct mm_job_record *attempt_despite_clock(struct mm_attempts *all,
 	return unplaced >= gaps ? oldest : nearest;
 }
 
+/* A record's commands, timelines and sums belong together, since they share its clock. */
+static void take_details(struct mm_node_record *into, struct mm_node_record *later)
+{
+	char *source = into->source;
+
+	into->source = later->source;
+	later->source = source;
+	into->sums = later->sums;
+	into->peak_elapsed_ms = later->peak_elapsed_ms;
+	for (into->trace_count = 0; into->trace_count < later->trace_count; into->trace_count++)
+		into->traces[into->trace_count] = later->traces[into->trace_count];
+	for (into->command_count = 0; into->command_count < later->command_count;
+	     into->command_count++)
+		into->commands[into->command_count] = later->commands[into->command_count];
+}
+
 /* Keep the details of the record with the higher peak, and the larger cache of the two. */
 static void merge_peak(struct mm_node_record *into, struct mm_node_record *later)
 {
 	uint64_t cache_bytes = mm_max(into->peak.cache_bytes, later->peak.cache_bytes);
 
 	if (later->peak.bytes > into->peak.bytes) {
-		char *source = into->source;
-
-		into->source = later->source;
-		later->source = source;
-		into->trace_count = 0;
-		into->sums = later->sums;
+		take_details(into, later);
+		into->details_start_time = later->start_time;
+	} else {
+		into->details_start_time = mm_max(into->details_start_time, into->start_time);
+		mm_commands_add_later(
+			into->commands, &into->command_count, later->commands, later->command_count,
+			1000 * mm_sub_sat(later->start_time, into->details_start_time));
 	}
 	mm_peak_combine(&into->peak, &later->peak);
 	into->peak.cache_bytes = cache_bytes;
@@ -263,6 +280,8 @@ static int merge_node_records(struct mm_node_record *into, struct mm_node_record
 	into->hugetlb_counted |= later->hugetlb_counted;
 	into->kills_at_high |= later->kills_at_high;
 	into->rereads |= later->rereads;
+	into->current = later->current;
+	into->is_live = later->is_live;
 	into->end_time = later->end_time;
 	into->saved_time = later->saved_time;
 	into->oom_kills += later->oom_kills;

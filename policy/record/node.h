@@ -184,6 +184,8 @@ struct mm_node_record {
 	bool by_default; /* monitored by the site's default, not at the user's request */
 	bool from_start; /* it covers the job from its start, not just some steps */
 	bool is_live; /* it was read from this node's live file, not from the store */
+	uint64_t details_start_time; /* of the record that gave the timeline, if several were
+					merged; or 0 */
 	uint64_t omitted_steps;
 	uint64_t omitted_tasks;
 	struct mm_step_record *steps;

@@ -26,15 +26,19 @@ const struct mm_node_record *mm_job_fullest_node(const struct mm_job_record *job
 	return fullest;
 }
 
-uint64_t mm_node_seconds_left(const struct mm_node_record *node)
+uint64_t mm_node_seconds_left(const struct mm_node_record *node, uint64_t now_time)
 {
 	const struct mm_current *current = &node->current;
+	uint64_t age_seconds = node->is_live ? 0 : mm_sub_sat(now_time, node->saved_time);
+	uint64_t seconds;
 
 	if (mm_known_or(current->bytes_per_hour, 0) == 0 ||
 	    mm_node_limit_bytes(node) == MM_UNLIMITED)
 		return MM_UNKNOWN;
-	return mm_scale_down(mm_sub_sat(mm_node_limit_bytes(node), current->need_bytes), 3600,
-			     current->bytes_per_hour);
+	seconds = mm_scale_down(mm_sub_sat(mm_node_limit_bytes(node), current->need_bytes), 3600,
+				current->bytes_per_hour);
+	/* A job that has outlived the estimate did not keep that rate. */
+	return seconds >= age_seconds ? seconds - age_seconds : MM_UNKNOWN;
 }
 
 static void add_figures(const struct mm_node_record *node, uint64_t now_time,
@@ -44,7 +48,7 @@ static void add_figures(const struct mm_node_record *node, uint64_t now_time,
 	mm_current_write(&node->current, object);
 	mm_json_add_number(object, "limit_bytes", node->limits.max_bytes);
 	mm_json_add_number(object, "request_bytes", node->request_bytes);
-	mm_json_add_number(object, "seconds_left", mm_node_seconds_left(node));
+	mm_json_add_number(object, "seconds_left", mm_node_seconds_left(node, now_time));
 	json_object_object_add(object, "live", json_object_new_boolean(node->is_live));
 	mm_json_add_number(object, "age_seconds", mm_sub_sat(now_time, node->saved_time));
 	mm_commands_write(node, object);

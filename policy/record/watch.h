@@ -12,8 +12,8 @@ uint64_t mm_node_limit_bytes(const struct mm_node_record *node);
 /* The node that is nearest to its limit. */
 const struct mm_node_record *mm_job_fullest_node(const struct mm_job_record *job);
 
-/* Until it reaches its limit, if it keeps growing as it does now; else MM_UNKNOWN. */
-uint64_t mm_node_seconds_left(const struct mm_node_record *node);
+/* From now until it reaches its limit, if it keeps growing as it did; else MM_UNKNOWN. */
+uint64_t mm_node_seconds_left(const struct mm_node_record *node, uint64_t now_time);
 
 /* The line of `mem-model watch --json`. `now_time` is the Unix time. */
 void mm_job_write_watch(const struct mm_job_record *job, uint64_t now_time, FILE *out);

@@ -11,7 +11,7 @@
 #define ROWS 8
 #define COLUMNS 54
 #define BAR_COLUMNS 26
-#define NAME_COLUMNS 17
+#define NAME_COLUMNS 18
 #define LEGEND "# private, s shared, k kernel"
 
 /* The kind that fills most of the cell, or a space if the level does not reach its middle. */
@@ -116,6 +116,21 @@ static void draw_axis(const struct mm_plot *plot, FILE *out)
 	mm_line(out, "  %10s  %.*s", "", COLUMNS + 1, labels);
 }
 
+/* Of a long name, the script and then its end tell the most. */
+static struct mm_phrase short_name_of(const struct mm_command *command)
+{
+	const char *name = command->name;
+	struct mm_phrase phrase;
+
+	if (strlen(name) > NAME_COLUMNS && command->process_count > 0 && strchr(name, ' '))
+		name = strchr(name, ' ') + 1;
+	if (strlen(name) > NAME_COLUMNS)
+		MM_FORMAT(phrase.text, "...%s", name + strlen(name) + strlen("...") - NAME_COLUMNS);
+	else
+		MM_COPY(phrase.text, name);
+	return phrase;
+}
+
 /* A bar for its time. The label goes after the bar, before it, or else inside. */
 static void draw_command(const struct mm_plot *plot, const struct mm_command *command,
 			 const char *heading, FILE *out)
@@ -126,7 +141,7 @@ static void draw_command(const struct mm_plot *plot, const struct mm_command *co
 	struct mm_phrase label;
 	size_t length;
 
-	MM_FORMAT(label.text, "%.*s %s", NAME_COLUMNS, command->name,
+	MM_FORMAT(label.text, "%s %s", short_name_of(command).text,
 		  mm_size_human(command->peak_bytes).text);
 	length = strlen(label.text);
 	memset(cells, ' ', end);

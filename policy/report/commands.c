@@ -137,8 +137,9 @@ void mm_report_heavy_stage(const struct mm_job_record *job, FILE *out)
 	uint64_t length_ms;
 	uint64_t rest_bytes;
 
-	if (!top || top->process_count == 0 || !timeline || timeline->count == 0 ||
-	    job->state != MM_JOB_COMPLETED || node->peak.bytes < 4 * TINY_JOB_BYTES)
+	if (!top || top->process_count == 0 || node->details_start_time > 0 || !timeline ||
+	    timeline->count == 0 || job->state != MM_JOB_COMPLETED ||
+	    node->peak.bytes < 4 * TINY_JOB_BYTES)
 		return;
 	length_ms = mm_timeline_at(timeline, timeline->count - 1).time_ms;
 	rest_bytes = mm_max(need_without_bytes(node, top),

@@ -20,7 +20,7 @@ static struct mm_phrase say_need(const struct mm_node_record *node)
 	struct mm_phrase phrase;
 
 	if (node->current.need_bytes == MM_UNKNOWN) {
-		MM_COPY(phrase.text, node->end_time == MM_UNKNOWN ? "need not reported" : "ended");
+		MM_COPY(phrase.text, node->end_time == MM_UNKNOWN ? "not reported" : "ended");
 		return phrase;
 	}
 	MM_COPY(phrase.text, mm_size_human(node->current.need_bytes).text);
@@ -41,9 +41,9 @@ static struct mm_phrase say_age(const struct mm_node_record *node, uint64_t now_
 }
 
 /* Empty unless it grows steadily. */
-static struct mm_phrase say_growth(const struct mm_node_record *node)
+static struct mm_phrase say_growth(const struct mm_node_record *node, uint64_t now_time)
 {
-	uint64_t seconds = mm_node_seconds_left(node);
+	uint64_t seconds = mm_node_seconds_left(node, now_time);
 	struct mm_phrase phrase = { "" };
 
 	if (node->current.bytes_per_hour != MM_UNKNOWN)
@@ -125,7 +125,7 @@ void mm_report_watch(const struct mm_job_record *job, uint64_t now_time, bool wi
 {
 	const struct mm_node_record *node = mm_job_fullest_node(job);
 	struct mm_phrase commands = mm_phrase_running_commands(node, LIST_WIDTH);
-	struct mm_phrase growth = say_growth(node);
+	struct mm_phrase growth = say_growth(node, now_time);
 
 	if (job->end_time != MM_UNKNOWN) {
 		mm_line(out, "%s %s", say_job(job).text, say_end(job).text);
@@ -150,7 +150,7 @@ void mm_report_watch_line(const struct mm_job_record *job, uint64_t now_time, FI
 {
 	const struct mm_node_record *node = mm_job_fullest_node(job);
 	struct mm_phrase commands = mm_phrase_running_commands(node, LIST_WIDTH);
-	struct mm_phrase growth = say_growth(node);
+	struct mm_phrase growth = say_growth(node, now_time);
 	char clock[16] = "";
 	struct tm local;
 

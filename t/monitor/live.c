@@ -47,9 +47,9 @@ MONITOR_TEST(steady_growth_gives_the_time_left_until_it_stops)
 	struct step *batch = start_job(.request_bytes = MIB(1000), .spec = "shared");
 
 	grow(batch->tasks[0], MIB(300), MIB(10));
-	assert_in_range(mm_node_seconds_left(live_record()), 67, 73);
+	assert_in_range(mm_node_seconds_left(live_record(), 0), 67, 73);
 	advance(SECONDS(5));
-	assert_int_equal(mm_node_seconds_left(live_record()), MM_UNKNOWN);
+	assert_int_equal(mm_node_seconds_left(live_record(), 0), MM_UNKNOWN);
 }
 
 MONITOR_TEST(a_move_by_a_tenth_is_saved_within_two_seconds_and_a_smaller_one_is_not)

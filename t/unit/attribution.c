@@ -29,6 +29,7 @@ static struct mm_share process(const char *name, uint64_t mib, uint64_t mark_mib
 				  .process_count = 1,
 				  .age_ms = now.time_ms,
 				  .pids = { *name, *name },
+				  .largest_pid = *name,
 				  .largest_bytes = MIB(mib),
 				  .mark_bytes = MIB(mark_mib) };
 
@@ -150,6 +151,20 @@ TEST(the_victim_of_a_kill_has_its_size_at_the_kill)
 	assert_int_equal(result.commands[0].peak_bytes, MIB(400));
 }
 
+TEST(a_victim_is_not_taken_for_a_worker_of_a_command_whose_pids_surround_it)
+{
+	struct mm_share pool = process("python3 pool.py", 50, 50);
+
+	pool.pids[0] = pool.largest_pid = 'p' - 1;
+	pool.pids[1] = 'p' + 4;
+	tick(350, 350, 350);
+	scan(process("python3 big.py", 300, 300), pool);
+	tick(50, 1000, 650);
+	mm_attribution_add_kill(&job, &(struct mm_process){ 'p', "python3", MIB(950) });
+	assert_string_equal(peak_command(), "python3 big.py");
+	assert_int_equal(result.commands[1].peak_bytes, MIB(50));
+}
+
 TEST(a_victim_that_no_scan_saw_gets_what_the_others_leave)
 {
 	hold("python3 a.py", 50);
@@ -202,5 +217,6 @@ RUN_TESTS(job_test(each_stage_has_its_peak_and_its_times),
 	  job_test(nor_on_one_that_grew_afterwards),
 	  job_test(a_command_that_grows_until_it_exits_keeps_what_was_seen_of_it),
 	  job_test(the_victim_of_a_kill_has_its_size_at_the_kill),
+	  job_test(a_victim_is_not_taken_for_a_worker_of_a_command_whose_pids_surround_it),
 	  job_test(a_victim_that_no_scan_saw_gets_what_the_others_leave),
 	  job_test(any_job_keeps_its_largest_commands_in_order_and_within_its_peak))

@@ -22,8 +22,6 @@ TEST(a_program_has_no_argument_and_an_interpreter_only_its_script)
 {
 	static const char *const cases[][3] = {
 		{ "sort", "/usr/bin/sort|-S|1G|SECRET", "sort" },
-		{ "a-program-with-", "./a-program-with-a-long-name|SECRET",
-		  "a-program-with-a-long-name" },
 		{ "bash", "-bash", "bash" },
 		{ "python3", "python3|-u|-W|ignore|-Xdev|tools/align.py|SECRET.py",
 		  "python3 align.py" },
@@ -36,6 +34,19 @@ TEST(a_program_has_no_argument_and_an_interpreter_only_its_script)
 		{ "bash", "bash|-euo|pipefail|run.sh|SECRET", "bash run.sh" },
 		{ "bash", "bash|-lc|SECRET.sh", "bash" },
 		{ "sh", "sh|-s|SECRET", "sh" },
+		{ "bash", "bash|+x|+o|vi|run|SECRET", "bash run" },
+		{ "slurm_script", "bash|--login|/spool/slurm_script|--file=SECRET", "bash job.sh" },
+		{ "slurm_script", "bash|--unknown|/spool/slurm_script|SECRET.sh", "bash job.sh" },
+		{ "bash", "bash|--unknown|run|SECRET.sh", "bash" },
+		{ "node", "node|--no-warnings|/usr/bin/tool|SECRET.js", "node tool" },
+		{ "node", "node|--require|./tracing.js|app.js", "node app.js" },
+		{ "node", "./node|SECRET", "node" },
+		{ "julia", "/home/alice/julia|SECRET", "julia" },
+		{ "php", "php|--unknown|tool|-f|SECRET", "php" },
+		{ "php", "php|--|SECRET", "php" },
+		{ "java", "java|--enable-preview|Main|--file=SECRET", "java Main" },
+		{ "java", "java|--class-path|a.jar:b.jar|org.Main", "java org.Main" },
+		{ "java", "java|@options|-jar|SECRET.jar", "java" },
 		{ "perl", "perl|-I|lib|-Mstrict|-w|x.pl|SECRET", "perl x.pl" },
 		{ "perl", "perl|-lne|SECRET|SECRET.pl", "perl" },
 		{ "R", "/usr/lib/R/bin/exec/R|--no-echo|--no-restore|--file=de.R|--args|SECRET",
@@ -46,7 +57,7 @@ TEST(a_program_has_no_argument_and_an_interpreter_only_its_script)
 		{ "java", "java|--add-opens|SECRET|-jar|x.jar", "java x.jar" },
 		{ "java", "java|@options|SECRET", "java" },
 		{ "julia", "julia|--threads|4|--project=.|fit.jl|SECRET", "julia fit.jl" },
-		{ "julia", "julia|--compile|tool|SECRET", "julia" },
+		{ "julia", "julia|--compile|tool|SECRET.jl", "julia" },
 		{ "MainThread", "node|--eval|SECRET.js", "node" },
 		{ "MainThread", "node|--max-old-space-size=4096|app.js", "node app.js" },
 	};
@@ -57,7 +68,10 @@ TEST(a_program_has_no_argument_and_an_interpreter_only_its_script)
 
 TEST(a_title_loses_its_arguments_but_a_file_name_keeps_its_spaces)
 {
-	assert_string_equal(name_of("db: pw=SECRET", "db: pw=SECRET", "/usr/bin/db"), "db:");
+	assert_string_equal(name_of("db: pw=SECRET", "db: pw=SECRET", "/usr/bin/db"), "db");
+	assert_string_equal(name_of("w:user=al:pw=SE", "w:user=al:pw=SECRET", "/bin/w"), "w");
+	assert_string_equal(name_of("a-program-with-", "x", "/bin/a-program-with-a-long-name"),
+			    "a-program-with-a-long-name");
 	assert_string_equal(name_of("tool", "tool --url x://host/SECRET", "/bin/tool"), "tool");
 	assert_string_equal(name_of("my tool", "./my tool", "/home/alice/my tool"), "my tool");
 }

@@ -1,6 +1,8 @@
 #include "records.h"
 
+#include "core/text.h"
 #include "record/attempts.h"
+#include "record/commands.h"
 
 static struct mm_attempts merged(struct mm_node_record *records, size_t count)
 {
@@ -208,6 +210,37 @@ TEST(two_records_of_one_node_become_one)
 	mm_attempts_release(&all);
 }
 
+static struct mm_node_record running(const char *name, uint64_t start, uint64_t mib)
+{
+	struct mm_node_record record = node_record("n2", start, MIB(mib));
+
+	assert_int_equal(mm_node_record_reserve(&record), 0);
+	record.commands[record.command_count++] = (struct mm_command){ .peak_bytes = MIB(mib),
+								       .at_peak_bytes = MIB(mib),
+								       .span_count = 1,
+								       .spans_ms = { { 0, 900 } } };
+	MM_COPY(record.commands->name, name);
+	record.current.need_bytes = MIB(mib);
+	return record;
+}
+
+TEST(the_peak_keeps_its_own_commands_and_the_need_is_the_latest)
+{
+	struct mm_node_record records[] = { as_lead(node_record("n1", 1000, MIB(100)), 2, 0),
+					    running("prepare", 1010, 500),
+					    running("solve", 1020, 900),
+					    running("pack", 1025, 200) };
+	struct mm_attempts all = merged(records, MM_COUNT(records));
+	const struct mm_node_record *node = all.attempts[0].nodes;
+
+	assert_string_equal(mm_node_peak_command(node)->name, "solve");
+	assert_string_equal(node->commands[1].name, "pack");
+	assert_int_equal(node->commands[1].at_peak_bytes, 0);
+	assert_int_equal(mm_command_end_ms(&node->commands[1]), 5900);
+	assert_int_equal(node->current.need_bytes, MIB(200));
+	mm_attempts_release(&all);
+}
+
 TEST(a_long_job_keeps_its_largest_steps_and_counts_the_rest)
 {
 	struct mm_node_record record = mm_node_record_blank();
@@ -233,4 +266,5 @@ RUN_TESTS(cmocka_unit_test(the_highest_node_gives_the_jobs_figures),
 	  cmocka_unit_test(attempts_keep_their_order_if_the_clock_goes_back_between_them),
 	  cmocka_unit_test(another_cluster_or_owner_is_another_job),
 	  cmocka_unit_test(two_records_of_one_node_become_one),
+	  cmocka_unit_test(the_peak_keeps_its_own_commands_and_the_need_is_the_latest),
 	  cmocka_unit_test(a_long_job_keeps_its_largest_steps_and_counts_the_rest))

@@ -25,9 +25,10 @@ struct smaps_request {
 
 static int scan_processes(const void *cgroup)
 {
-	struct scan_reply reply = { .charges_hugetlb = mm_cgroup_charges_hugetlb() };
+	struct scan_reply reply = { 0 };
 
 	mm_process_scan_cgroup(cgroup, &reply.scan);
+	reply.charges_hugetlb = reply.scan.hugetlb_bytes > 0 && mm_cgroup_charges_hugetlb();
 	return mm_subprocess_reply(&reply, sizeof(reply));
 }
 

@@ -38,8 +38,11 @@ static void take_scan(void *context, size_t index, const struct mm_subprocess *r
 	struct mm_shares_reply reply;
 
 	(void)index;
-	if (!result || !mm_subprocess_read_reply(result, &reply, sizeof(reply)))
+	if (!result || !mm_subprocess_read_reply(result, &reply, sizeof(reply))) {
+		mm_command_scan_has_failed(&state->detectors.commands,
+					   mm_meter_latest(&state->sample.meter).time_ms);
 		return;
+	}
 	mm_command_scan_has_ended(&state->detectors.commands, &state->attribution, &reply.shares,
 				  reply.walked_bytes);
 	mm_attribution_add_scan(&state->attribution, &reply.shares);
@@ -51,22 +54,24 @@ void mm_commands_scan_if_due(struct mm_job *job)
 	struct mm_state *state = job->state;
 	const struct mm_meter *meter = &state->sample.meter;
 	const struct mm_need_sample now = sample_of(meter);
-	bool is_near_max = mm_is_near_max(&state->sample);
+	struct mm_command_schedule *schedule = &state->detectors.commands;
 
-	/* A scan that cannot be killed keeps its worker, and the others are needed too. */
+	schedule->is_near_max = mm_is_near_max(&state->sample);
+	/* While a worker is stuck, leave the remaining ones for warnings and kills. */
 	if (job->over || state->launch.final_step_has_ended ||
 	    mm_workers_are_busy(job->workers, &scanning) || mm_workers_are_stuck(job->workers) ||
-	    !mm_command_scan_is_due(&state->detectors.commands, &state->attribution, now,
-				    is_near_max))
+	    !mm_command_scan_is_due(schedule, &state->attribution, now))
 		return;
-	mm_worker_start(
-		job->workers, &scanning,
-		&(struct mm_shares_request){
-			.cgroup = state->sample.limits.path,
-			.batch_script = state->submission.script,
-			.before = meter->estimator.last,
-			.origin_ms = meter->origin_ms,
-			.may_walk_tables = !is_near_max && meter->estimator.rise_bytes < MM_MIB &&
-					   now.time_ms >= state->detectors.commands.next_walk_ms },
-		state, 0);
+	mm_worker_start(job->workers, &scanning,
+			&(struct mm_shares_request){
+				.cgroup = state->sample.limits.path,
+				.batch_script = state->submission.script,
+				.before = meter->estimator.last,
+				.need_bytes = now.need_bytes,
+				.origin_ms = meter->origin_ms,
+				.is_near_max = &schedule->is_near_max,
+				.may_walk_tables = !schedule->is_near_max &&
+						   meter->estimator.rise_bytes < MM_MIB &&
+						   now.time_ms >= schedule->next_walk_ms },
+			state, 0);
 }

@@ -5,21 +5,21 @@
 /* With a tick added, this is still under the second for which a command must hold its memory. */
 #define INTERVAL_MS 800
 #define MAX_DOUBLINGS 4
+#define PAUSE_AFTER_FAILURE_MS 30000
 /* A process takes about 0.1 ms to read, and a GiB of page tables at most 50 ms. */
 #define MS_PER_PROCESS 4
 #define MS_PER_WALKED_GIB 20000
 /* Slurm's own processes take less. */
 #define LEAST_NEED_BYTES (8 * MM_MIB)
 
-/* A peak may be brief, so it is scanned at once. Near memory.max, reading /proc can delay a kill.
- */
-static bool is_new_peak(const struct mm_command_schedule *schedule, uint64_t need_bytes,
-			bool is_near_max)
+/* A peak may be brief, so it is scanned at once. But near the limit, a scan can delay a kill. */
+static bool is_new_peak(const struct mm_command_schedule *schedule, uint64_t need_bytes)
 {
 	uint64_t top_bytes = schedule->top_bytes;
 
 	return need_bytes >=
-	       top_bytes + mm_max(is_near_max ? 3 * top_bytes : top_bytes / 12, LEAST_NEED_BYTES);
+	       top_bytes + mm_max(schedule->is_near_max ? 3 * top_bytes : top_bytes / 12,
+				  LEAST_NEED_BYTES);
 }
 
 static uint64_t next_scan_ms(const struct mm_command_schedule *schedule,
@@ -37,14 +37,13 @@ static uint64_t next_scan_ms(const struct mm_command_schedule *schedule,
 }
 
 bool mm_command_scan_is_due(struct mm_command_schedule *schedule,
-			    const struct mm_attribution *attribution, struct mm_need_sample now,
-			    bool is_near_max)
+			    const struct mm_attribution *attribution, struct mm_need_sample now)
 {
 	if ((attribution->since.top_bytes < LEAST_NEED_BYTES && !attribution->since.has_moved) ||
 	    attribution->top_bytes < LEAST_NEED_BYTES ||
 	    now.time_ms < schedule->began_ms + attribution->last.process_count * MS_PER_PROCESS)
 		return false;
-	if (!is_new_peak(schedule, now.need_bytes, is_near_max) &&
+	if (!is_new_peak(schedule, now.need_bytes) &&
 	    now.time_ms < next_scan_ms(schedule, attribution))
 		return false;
 	schedule->began_ms = now.time_ms;
@@ -58,11 +57,20 @@ void mm_command_scan_has_ended(struct mm_command_schedule *schedule,
 {
 	bool was_needless = !attribution->since.has_moved;
 
-	for (size_t i = 0; i < scan->count; i++)
-		was_needless &= mm_share_named(&attribution->last, scan->list[i].name) != NULL;
+	for (size_t i = 0; i < scan->count; i++) {
+		const struct mm_share *last =
+			mm_share_named(&attribution->last, scan->list[i].name);
+
+		was_needless &= last && scan->list[i].bytes < last->bytes + LEAST_NEED_BYTES;
+	}
 	schedule->needless_scans =
 		was_needless ? (unsigned)mm_min(schedule->needless_scans + 1, MAX_DOUBLINGS) : 0;
 	if (walked_bytes > 0)
 		schedule->next_walk_ms =
 			scan->time_ms + mm_scale_down(walked_bytes, MS_PER_WALKED_GIB, MM_GIB);
+}
+
+void mm_command_scan_has_failed(struct mm_command_schedule *schedule, uint64_t now_ms)
+{
+	schedule->began_ms = now_ms + PAUSE_AFTER_FAILURE_MS;
 }

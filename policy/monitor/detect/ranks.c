@@ -4,34 +4,6 @@
 
 #include <string.h>
 
-/* An iterator. Start with `step` as the job's first; `only` may narrow it to one step. */
-struct cursor {
-	const struct mm_step_sample *only;
-	const struct mm_step_sample *step;
-	size_t next;
-	const struct mm_meter *meter;
-	uint64_t rank;
-};
-
-/* A step whose tasks have no meters counts as one rank. */
-static bool next_rank(struct cursor *cursor)
-{
-	for (; cursor->step; cursor->step = cursor->step->next, cursor->next = 0) {
-		const struct mm_step_sample *step = cursor->step;
-		bool has_meters = step->known_tasks > 0 && step->tasks[0].has_cgroup;
-
-		if ((cursor->only && step != cursor->only) ||
-		    cursor->next == (has_meters ? step->known_tasks : 1))
-			continue;
-		cursor->meter = has_meters ? &step->tasks[cursor->next].meter : &step->meter;
-		cursor->rank =
-			has_meters ? step->tasks[cursor->next].rank : mm_sample_only_rank(step);
-		cursor->next++;
-		return true;
-	}
-	return false;
-}
-
 bool mm_ranks_fastest(const struct mm_job_sample *job, const struct mm_step_sample *step,
 		      enum mm_growth_trigger occasion, struct mm_grower *grower)
 {
@@ -39,7 +11,8 @@ bool mm_ranks_fastest(const struct mm_job_sample *job, const struct mm_step_samp
 	uint64_t alike = 0;
 
 	*grower = (struct mm_grower){ .rank = MM_UNKNOWN };
-	for (struct cursor at = { .only = step, .step = job->steps }; next_rank(&at);) {
+	for (struct mm_rank_cursor at = { .only = step, .step = job->steps };
+	     mm_sample_next_rank(&at);) {
 		if (!mm_growth_find(&at.meter->timeline, occasion, &growth) ||
 		    growth.bytes_per_second <= grower->growth.bytes_per_second)
 			continue;
@@ -50,7 +23,8 @@ bool mm_ranks_fastest(const struct mm_job_sample *job, const struct mm_step_samp
 	}
 	if (!*grower->step)
 		return false;
-	for (struct cursor at = { .only = step, .step = job->steps }; next_rank(&at);)
+	for (struct mm_rank_cursor at = { .only = step, .step = job->steps };
+	     mm_sample_next_rank(&at);)
 		alike += mm_growth_find(&at.meter->timeline, occasion, &growth) &&
 			 growth.bytes_per_second >= grower->growth.bytes_per_second / 2;
 	grower->others = alike - 1;
@@ -60,7 +34,8 @@ bool mm_ranks_fastest(const struct mm_job_sample *job, const struct mm_step_samp
 void mm_ranks_largest(const struct mm_job_sample *job, const struct mm_step_sample *step,
 		      const struct mm_finding *finding, struct mm_rank_size largest[MM_OTHER_RANKS])
 {
-	for (struct cursor at = { .only = step, .step = job->steps }; next_rank(&at);) {
+	for (struct mm_rank_cursor at = { .only = step, .step = job->steps };
+	     mm_sample_next_rank(&at);) {
 		struct mm_rank_size size = { .rank = at.rank,
 					     .bytes = mm_level_bytes(mm_meter_recent(at.meter)) };
 

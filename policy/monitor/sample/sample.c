@@ -29,6 +29,24 @@ uint64_t mm_sample_only_rank(const struct mm_step_sample *step)
 	return has_one ? step->tasks[0].rank : MM_UNKNOWN;
 }
 
+bool mm_sample_next_rank(struct mm_rank_cursor *cursor)
+{
+	for (; cursor->step; cursor->step = cursor->step->next, cursor->next = 0) {
+		const struct mm_step_sample *step = cursor->step;
+		bool has_meters = step->known_tasks > 0 && step->tasks[0].has_cgroup;
+
+		if ((cursor->only && step != cursor->only) ||
+		    cursor->next == (has_meters ? step->known_tasks : 1))
+			continue;
+		cursor->meter = has_meters ? &step->tasks[cursor->next].meter : &step->meter;
+		cursor->rank =
+			has_meters ? step->tasks[cursor->next].rank : mm_sample_only_rank(step);
+		cursor->next++;
+		return true;
+	}
+	return false;
+}
+
 bool mm_sample_is_script(const struct mm_step_sample *step)
 {
 	return strcmp(step->record.step, "batch") == 0 ||

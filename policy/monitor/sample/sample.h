@@ -72,4 +72,17 @@ bool mm_sample_is_script(const struct mm_step_sample *step);
 /* A blank finding of that kind, dated now. */
 struct mm_finding mm_sample_finding(const struct mm_job_sample *job, const char *kind);
 
+/* An iterator over ranks. Start with `step` as the job's first; `only` may narrow it to one step.
+ */
+struct mm_rank_cursor {
+	const struct mm_step_sample *only;
+	const struct mm_step_sample *step;
+	size_t next;
+	const struct mm_meter *meter;
+	uint64_t rank;
+};
+
+/* A step whose tasks have no meters counts as one rank. */
+bool mm_sample_next_rank(struct mm_rank_cursor *cursor);
+
 #endif

@@ -36,7 +36,8 @@ static uint64_t width_of(const struct mm_process_group *group)
 }
 
 /* The job's total then settles the group that is left, so that is the one with the widest range. */
-static uint64_t walk_all_but_one(struct mm_process_group *groups, size_t count)
+static uint64_t walk_all_but_one(struct mm_process_group *groups, size_t count,
+				 const volatile bool *must_stop)
 {
 	const struct mm_process_group *widest = groups;
 	uint64_t walked_bytes = 0;
@@ -52,7 +53,7 @@ static uint64_t walk_all_but_one(struct mm_process_group *groups, size_t count)
 		    walked_bytes + range[1] > MAX_WALKED_BYTES)
 			continue;
 		walked_bytes += range[1];
-		bytes = mm_group_read_private_bytes(group);
+		bytes = mm_group_read_private_bytes(group, must_stop);
 		if (bytes != MM_UNKNOWN)
 			range[0] = range[1] = mm_max(bytes, range[0]);
 	}
@@ -78,9 +79,9 @@ static void divide(const struct mm_shares_request *request, struct mm_process_us
 		private_bytes = 0;
 		reply->shares.is_rough = has_forks;
 	} else if (mm_groups_doubt_bytes(groups, count, private_bytes) > SMALL_BYTES) {
-		reply->shares.is_rough = !request->may_walk_tables;
 		if (request->may_walk_tables)
-			reply->walked_bytes = walk_all_but_one(groups, count);
+			reply->walked_bytes = walk_all_but_one(groups, count, request->is_near_max);
+		reply->shares.is_rough = !request->may_walk_tables || *request->is_near_max;
 	}
 	mm_shares_divide(groups, count, job, private_bytes, &reply->shares);
 }
@@ -91,16 +92,19 @@ bool mm_shares_read(const struct mm_shares_request *request, struct mm_shares_re
 	struct mm_process_group *groups = calloc(uses.count + 1, sizeof(*groups));
 	struct mm_sample after = { 0 };
 	bool has_read = groups && mm_stat_read(request->cgroup, &after) == 0;
+	uint64_t listed_bytes = need_of(&request->before);
+	/* Before Linux 6.13, memory.stat does not list the huge pages that are charged. */
+	uint64_t huge_bytes = after.hugetlb_bytes + mm_sub_sat(request->need_bytes, listed_bytes);
 
-	*reply = (struct mm_shares_reply){
-		.shares = { .time_ms = mm_now_ms() - request->origin_ms,
-			    .need_bytes = mm_max(need_of(&request->before), need_of(&after)),
-			    .faulted_bytes = after.faulted_bytes,
-			    .process_count = uses.count }
-	};
+	*reply = (struct mm_shares_reply){ .shares = { .time_ms = mm_now_ms() - request->origin_ms,
+						       .need_bytes = request->need_bytes +
+								     mm_sub_sat(need_of(&after),
+										listed_bytes),
+						       .faulted_bytes = after.faulted_bytes,
+						       .process_count = uses.count } };
 	/* Huge pages are part of the need only on a node that charges them. */
 	for (size_t i = 0; i < uses.count; i++)
-		uses.list[i].huge_bytes = mm_min(uses.list[i].huge_bytes, after.hugetlb_bytes);
+		uses.list[i].huge_bytes = mm_min(uses.list[i].huge_bytes, huge_bytes);
 	if (has_read)
 		divide(request, &uses, lasting_parts(&request->before, &after), groups, reply);
 	free(groups);

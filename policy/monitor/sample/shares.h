@@ -8,7 +8,9 @@ struct mm_shares_request {
 	const char *cgroup;
 	const char *batch_script;
 	struct mm_sample before; /* the job's latest */
+	uint64_t need_bytes; /* at that sample */
 	uint64_t origin_ms;
+	const volatile bool *is_near_max; /* the monitor keeps this up to date during the scan */
 	bool may_walk_tables; /* page tables, if that is the only way to tell commands apart */
 };
 

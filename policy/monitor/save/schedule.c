@@ -4,7 +4,8 @@
 /* With no higher peak, only the timeline has changed, so a save can wait this many intervals. */
 #define INTERVALS_WHEN_FLAT 6
 /* A job, on all its nodes together, earns one save for a moved need in this time. */
-#define BUDGET_MS 200000
+#define BUDGET_MS UINT64_C(200000)
+/* It starts with this many, but with at least one for each node. */
 #define BURST_SAVES 6
 /* Long enough for a scan of the commands to have seen the new level. */
 #define SETTLE_MS 1200
@@ -62,7 +63,7 @@ static bool is_due_for_move(struct mm_save_schedule *schedule, const struct mm_j
 	cost_ms = BUDGET_MS * node_count_of(job);
 	if (now_ms < mm_min(mm_max(schedule->level_ms, schedule->moved_ms) + SETTLE_MS,
 			    schedule->moved_ms + UNSETTLED_MS) ||
-	    schedule->paid_until_ms > now_ms + (BURST_SAVES - 1) * cost_ms)
+	    schedule->paid_until_ms > now_ms + (BURST_SAVES - 1) * BUDGET_MS)
 		return false;
 	schedule->paid_until_ms = mm_max(schedule->paid_until_ms, now_ms) + cost_ms;
 	return true;

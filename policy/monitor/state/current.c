@@ -19,17 +19,14 @@ static void keep_largest(struct mm_rank_need ranks[MM_CURRENT_RANKS], struct mm_
 
 static void add_ranks(const struct mm_job_sample *job, struct mm_current *current)
 {
-	for (const struct mm_step_sample *step = job->steps; step; step = step->next) {
-		for (size_t i = 0; !step->has_one_task && i < step->known_tasks; i++) {
-			const struct mm_task_sample *task = &step->tasks[i];
-			struct mm_rank_need rank = { "", task->rank,
-						     mm_meter_need_bytes(&task->meter) };
+	for (struct mm_rank_cursor at = { .step = job->steps }; mm_sample_next_rank(&at);) {
+		struct mm_rank_need rank = { "", at.rank, mm_meter_need_bytes(at.meter) };
 
-			if (rank.need_bytes <= current->ranks[MM_CURRENT_RANKS - 1].need_bytes)
-				continue;
-			MM_COPY(rank.step, step->record.step);
-			keep_largest(current->ranks, rank);
-		}
+		if (at.step->has_one_task || at.rank == MM_UNKNOWN ||
+		    rank.need_bytes <= current->ranks[MM_CURRENT_RANKS - 1].need_bytes)
+			continue;
+		MM_COPY(rank.step, at.step->record.step);
+		keep_largest(current->ranks, rank);
 	}
 }
 

@@ -1,0 +1,94 @@
+#include "cli/watched-queue.h"
+
+#include "cli/complain.h"
+#include "clock.h"
+#include "core/job-ref.h"
+#include "core/text.h"
+#include "slurm/command.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define SLURM_LIMIT_MS 20000
+#define QUIET_SECONDS UINT64_C(60)
+
+/* Begins with a newline, so that each line has one before it. */
+static char answer[1 << 20] = "\n";
+
+static bool run_squeue(const struct mm_selection *selection, const char *format, const char *filter,
+		       const char *states)
+{
+	static const char *const user_filters[] = { "SQUEUE_ACCOUNT", "SQUEUE_LICENSES",
+						    "SQUEUE_NAMES",   "SQUEUE_PARTITION",
+						    "SQUEUE_QOS",     "SQUEUE_USERS" };
+	const char *argv[] = { "squeue", "--noheader", "--all", "--states",
+			       states,	 format,       filter,	NULL };
+	struct mm_error ignored;
+
+	for (size_t i = 0; i < MM_COUNT(user_filters); i++)
+		unsetenv(user_filters[i]);
+	mm_slurm_install_export(&selection->slurm);
+	return mm_slurm_run(selection->slurm.squeue, argv, SLURM_LIMIT_MS, answer + 1,
+			    sizeof(answer) - 1, &ignored) == 0 &&
+	       strlen(answer) < sizeof(answer) - 1;
+}
+
+bool mm_queue_has_named_job(const struct mm_selection *selection, const char *states)
+{
+	char ids[1024] = "--jobs=";
+	struct mm_job_ref ref;
+	char id[64];
+
+	for (int i = 0; i < selection->id_count; i++)
+		for (const char *list = selection->ids[i]; mm_next_id(&list, id);)
+			if (mm_job_ref_parse(id, &ref))
+				MM_APPEND(ids, "%.*s,",
+					  (int)strcspn(id, ref.part == MM_UNKNOWN ? "_." : "."),
+					  id);
+	ids[strlen(ids) - 1] = '\0';
+	return run_squeue(selection, "--format=%U", ids, states) && answer[1] &&
+	       (selection->uid == MM_UNKNOWN || strtoull(answer, NULL, 10) == selection->uid);
+}
+
+static bool is_quiet(const struct mm_job_record *job)
+{
+	return job && job->end_time == MM_UNKNOWN &&
+	       job->saved_time + QUIET_SECONDS < (uint64_t)time(NULL);
+}
+
+static void mark_if_missing(struct mm_watched_job *watched)
+{
+	const struct mm_job_record *job = mm_watched_attempt(watched);
+	char line[32];
+
+	MM_FORMAT(line, "\n%" PRIu64 "\n", watched->job_id);
+	if (!is_quiet(job) || strstr(answer, line))
+		return;
+	watched->lost_saved_time = job->saved_time;
+	if (watched->is_named || watched->was_running)
+		mm_complain(0,
+			    "job %s no longer runs, but saved no end; its node may have failed. "
+			    "mem-model report has its last figures",
+			    mm_job_name_of(&job->facts).text);
+}
+
+void mm_queue_mark_lost_jobs(struct mm_watched_jobs *jobs)
+{
+	const struct mm_selection *selection = jobs->selection;
+	bool has_quiet_job = false;
+
+	for (size_t i = 0; i < jobs->count; i++)
+		has_quiet_job |= is_quiet(mm_watched_attempt(&jobs->list[i]));
+	/* Slurm knows nothing of an archive, or of the store's other clusters. */
+	if (!has_quiet_job || selection->is_archive || !selection->clusters.list ||
+	    mm_now_ms() < jobs->next_check_ms)
+		return;
+	jobs->next_check_ms = mm_now_ms() + QUIET_SECONDS * 1000;
+	if (!run_squeue(selection, "--format=%A", selection->uid == MM_UNKNOWN ? NULL : "--me",
+			"R,S,ST,CG,CF,SI,SO"))
+		return;
+	for (size_t i = 0; i < jobs->count; i++)
+		mark_if_missing(&jobs->list[i]);
+}
