@@ -75,6 +75,7 @@ test_expect_success 'by account and partition, with the share and the request fo
 	report --waste --csv | grep -x "wasted_gib_hours,asked_gib_hours,jobs,user,wasted_percent,top_name,advice_mem_bytes" &&
 	on=p record 11 $me a 1024 ".script = null | .partition = \"gpu\"" && on=p record 12 $me b 3072 &&
 	report -M p --waste=partition --json | jq -es "map([.partition, .wasted_percent]) == [[\"gpu\", 75], [null, 25]]" &&
+	test "$(ids -M p --partition " GPU")" = 11 && report -M p --waste=partition | grep -F "(none)" &&
 	rm -r store/p
 '
 

@@ -17,9 +17,18 @@ running() {
 		.scheduled_time = .node.start_time | .node |= del(.tasks) + { tasks: [] } | ${3:-.}" && touch "store/c/$me/0/$1"
 }
 
+# on_screen PATTERN COUNT: wait until it has been drawn that often.
+on_screen() {
+	for _ in {1..300}; do
+		[[ -e screen && $(grep -c "$1" screen) -ge $2 ]] && return
+		sleep 0.1
+	done
+	return 1
+}
+
 test_expect_success 'with no running job it says so, and an unknown id is an error' '
 	record 1 $me ended 100 && watch --once 2>error && grep "no running job" error &&
-	test_expect_code 1 watch 77 2>error && grep "no figures" error &&
+	test_expect_code 1 watch 77 2>error && grep "no figures for job 77" error &&
 	test_expect_code 2 watch seven && test_expect_code 2 watch --onse
 '
 
@@ -45,6 +54,24 @@ test_expect_success 'without an id it shows the running jobs, and a bare id has 
 	watch --once --json | jq -es "map(.job) == [\"2\", \"3\", \"4_1\", \"4_0\"]" &&
 	watch --once --json 4 | jq -es "length == 2" && watch --once --json 4_0 | jq -e ".job_id == 5" &&
 	watch --once 3 | grep "need: *not reported; peak so far 2.0 GiB"
+'
+
+test_expect_success 'a wrong id beside a right one is named' '
+	watch --once 2,99 2>error | grep "^job 2" && grep "no figures for job 99" error
+'
+
+test_expect_success 'a member that is killed stays on the screen until the last one ends' '
+	member() { record $1 $me member 100 ".array_job_id = 4 | .array_task_id = $2 | ${3:-.}"; } &&
+	{ TERM=xterm script -fqec "$top/build/mem-model watch --store store 4" screen </dev/null >/dev/null & } &&
+	on_screen "job 4_0" 1 && member 5 0 ".node += { oom_kills: 1, ran_out: true }" &&
+	on_screen "job 4_0 .* has ended" 2 && member 4 1 && wait $! &&
+	tail -n 5 screen | grep "job 4_0 .* has ended (killed)"
+'
+
+test_expect_success 'an array that has ended is not judged by one member' '
+	for id in 4 "4_*"; do
+		watch "$id" >out 2>error && test ! -s out && grep -F "see mem-model report" error || return 1
+	done
 '
 
 test_expect_success 'a pipe gets plain lines until the job ends, even if a read fails' '

@@ -28,6 +28,7 @@ test_expect_success 'another user sees nothing' '
 	test_expect_code 1 as bob mem-model watch $job && test -z "$(as bob mem-model watch --once)" &&
 	alice cat /run/mem-model-live/$job.* >/dev/null &&
 	! as bob cat /run/mem-model-live/$job.* && ! alice chmod 666 /run/mem-model-live/$job.* &&
+	test_expect_code 1 as bob mem-model watch -u alice && test -z "$(mem-model watch --once -u bob)" &&
 	test_expect_code 1 alice mem-model metrics
 '
 
@@ -35,7 +36,7 @@ test_expect_success 'the timer writes the metrics, which count a job without the
 	measured=$job && submit -w loose --mem=50M pause && paused &&
 	cp /opt/mem-model/contrib/mem-model-metrics.* /run/systemd/system && systemctl daemon-reload &&
 	mkdir -p /var/lib/prometheus/node-exporter && file=/var/lib/prometheus/node-exporter/mem-model.prom &&
-	systemctl start mem-model-metrics.timer && wait_for test -e $file &&
+	rm -f $file && systemctl start mem-model-metrics.timer && wait_for test -e $file &&
 	systemctl stop mem-model-metrics.timer && resume && finish && show $file &&
 	grep -x "mem_model_unmeasured_jobs 1" $file &&
 	grep -x "mem_model_job_request_bytes{job_id=\"$measured\"} $((400 << 20))" $file

@@ -3,57 +3,77 @@
 #include "cgroup/tree.h"
 #include "core/text.h"
 
-#include <fts.h>
+#include <dirent.h>
+#include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <mntent.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-static void each_member(const char *folder, void (*visit)(uint64_t pid, void *data), void *data)
+/* Far deeper than Slurm's tree. */
+#define MAX_DEPTH 32
+
+static void each_member(int cgroup_fd, void (*visit)(uint64_t pid, void *data), void *data)
 {
-	char path[PATH_MAX];
+	int fd = openat(cgroup_fd, "cgroup.procs", O_RDONLY | O_CLOEXEC);
+	FILE *pids = fd < 0 ? NULL : fdopen(fd, "r");
 	char line[32];
 	uint64_t pid;
-	FILE *pids;
 
-	MM_FORMAT(path, "%s/cgroup.procs", folder);
-	pids = fopen(path, "re");
 	while (pids && fgets(line, sizeof(line), pids))
 		if (mm_parse_number(mm_trim(line), &pid))
 			visit(pid, data);
 	if (pids)
 		fclose(pids);
+	else if (fd >= 0)
+		close(fd);
 }
 
-/* Listing a cgroup's files costs more than reading its processes. */
-static bool is_leaf(const char *folder)
+/* Returns its listing, or NULL if it has no children. */
+static DIR *enter(int parent_fd, const char *name, void (*visit)(uint64_t pid, void *data),
+		  void *data)
 {
+	int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *listing = NULL;
 	struct stat status;
 
-	return stat(folder, &status) == 0 && status.st_nlink == 2;
+	if (fd < 0)
+		return NULL;
+	each_member(fd, visit, data);
+	if (fstat(fd, &status) == 0 && status.st_nlink != 2)
+		listing = fdopendir(fd);
+	if (!listing)
+		close(fd);
+	return listing;
 }
 
+static bool is_users_cgroup(const struct dirent *entry)
+{
+	return entry->d_type == DT_DIR && strcmp(entry->d_name, ".") != 0 &&
+	       strcmp(entry->d_name, "..") != 0 && strcmp(entry->d_name, "slurm") != 0;
+}
+
+/* Not fts(3): its work for each of a cgroup's many files would be a quarter of a scan. */
 void mm_cgroup_each_process(const char *path, void (*visit)(uint64_t pid, void *data), void *data)
 {
 	char top[sizeof(MM_CGROUP_MOUNT) + MM_CGROUP_PATH_SIZE];
-	FTS *tree;
+	DIR *listings[MAX_DEPTH];
+	size_t depth;
 
 	MM_FORMAT(top, MM_CGROUP_MOUNT "%s", path);
-	tree = fts_open((char *[]){ top, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
-	if (!tree)
-		return;
-	for (FTSENT *entry; (entry = fts_read(tree));) {
-		bool is_slurms = strcmp(entry->fts_name, "slurm") == 0;
+	listings[0] = enter(AT_FDCWD, top, visit, data);
+	for (depth = listings[0] ? 1 : 0; depth > 0;) {
+		DIR *parent = listings[depth - 1];
+		const struct dirent *entry = readdir(parent);
 
-		if (entry->fts_info != FTS_D)
-			continue;
-		if (!is_slurms)
-			each_member(entry->fts_path, visit, data);
-		if (is_slurms || is_leaf(entry->fts_path))
-			fts_set(tree, entry, FTS_SKIP);
+		if (!entry) {
+			closedir(listings[--depth]);
+		} else if (depth < MAX_DEPTH && is_users_cgroup(entry)) {
+			listings[depth] = enter(dirfd(parent), entry->d_name, visit, data);
+			depth += listings[depth] != NULL;
+		}
 	}
-	fts_close(tree);
 }
 
 struct census {

@@ -23,7 +23,8 @@ static const char help[] =
 	"  --option  only the option, or nothing if there is no history:\n"
 	"            sbatch $(mem-model advise --option job.sh) job.sh\n"
 	"  --json    one JSON object, with advice_mem_bytes and auto_mem_bytes\n\n"
-	"--user, --account, --clusters, --state, --since, --until and --store are as for\n"
+	"--user, --account, --partition, --clusters, --state, --since, --until and --store are as "
+	"for\n"
 	"mem-model report.\n";
 
 enum form { AS_TEXT, AS_JSON = 'J', AS_OPTION = 'O' };

@@ -7,9 +7,9 @@
 static bool can_answer(const struct mm_selection *selection, const struct mm_script *script)
 {
 	return (script != NULL) != (selection->label != NULL) && (script || !selection->name) &&
-	       !selection->account && selection->states == 0 && selection->since == 0 &&
-	       selection->until == MM_UNLIMITED && selection->id_count == 0 &&
-	       !mm_clusters_are_several(&selection->clusters);
+	       !selection->account && !selection->partition && selection->states == 0 &&
+	       selection->since == 0 && selection->until == MM_UNLIMITED &&
+	       selection->id_count == 0 && !mm_clusters_are_several(&selection->clusters);
 }
 
 /* A record of the job's largest node, with only what the advice needs. */

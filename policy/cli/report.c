@@ -36,6 +36,7 @@ static const char help[] =
 	"timeout\n"
 	"                         or running\n"
 	"  -A, --account ACCOUNT  only this account's\n"
+	"  -p, --partition NAME   only this partition's\n"
 	"  -M, --clusters LIST    those of these clusters, or of all; by default, of this one\n"
 	"  -S, --since TIME       only those that ran after TIME\n"
 	"  -E, --until TIME       only those that ran before it\n"

@@ -96,6 +96,9 @@ int mm_selection_option(struct mm_selection *selection, int option, char **argv)
 	case 'A':
 		selection->account = mm_trim(optarg);
 		return EXIT_SUCCESS;
+	case 'p':
+		selection->partition = mm_trim(optarg);
+		return EXIT_SUCCESS;
 	case 'M':
 		return mm_clusters_option(&selection->clusters, optarg);
 	case 'S':
@@ -230,6 +233,8 @@ static bool matches(const struct search *search, const struct mm_job_record *job
 
 	return (!wanted->name || strcmp(job->facts.job_name, wanted->name) == 0) &&
 	       (!wanted->account || strcasecmp(job->facts.account, wanted->account) == 0) &&
+	       (!wanted->partition || (job->submission && strcasecmp(job->submission->partition,
+								     wanted->partition) == 0)) &&
 	       (!wanted->label ||
 		(job->submission && strcasecmp(job->submission->label, wanted->label) == 0)) &&
 	       job->start_time <= wanted->until &&

@@ -16,13 +16,14 @@
 		{ "history", required_argument, NULL, 'H' }, \
 		{ "state", required_argument, NULL, 't' }, \
 		{ "account", required_argument, NULL, 'A' }, \
+		{ "partition", required_argument, NULL, 'p' }, \
 		{ "clusters", required_argument, NULL, 'M' }, \
 		{ "since", required_argument, NULL, 'S' }, \
 		{ "until", required_argument, NULL, 'E' }, \
 	{ \
 		"store", required_argument, NULL, 'D' \
 	}
-#define MM_SELECTION_LETTERS "u:A:M:S:E:"
+#define MM_SELECTION_LETTERS "u:A:p:M:S:E:"
 
 struct mm_selection {
 	struct mm_slurm_install slurm;
@@ -33,6 +34,7 @@ struct mm_selection {
 	const char *name;
 	const char *label;
 	const char *account;
+	const char *partition;
 	unsigned states; /* a bit for each enum mm_job_state; 0 for any */
 	uint64_t since;
 	uint64_t until;

@@ -108,6 +108,8 @@ static void add_cell(struct mm_table *table, enum column column, const struct mm
 		mm_table_number(table, column == JOBS ? row->jobs : wasted_percent(row));
 	else if (column == USER || column == TOP_USER)
 		mm_table_text(table, mm_user_name(row->uid));
+	else if ((column == ACCOUNT || column == PARTITION) && !*row->group && table->scols)
+		mm_table_text(table, "(none)");
 	else if (column != ADVICE)
 		mm_table_text(table, column == NAME || column == TOP_NAME ? row->name : row->group);
 	else if (table->scols)

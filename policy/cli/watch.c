@@ -23,6 +23,7 @@ static const char help[] =
 	"are live;\nelsewhere they are from its last save, and their age is shown.\n\n"
 	"      --once             show them once, and exit\n"
 	"      --json             one JSON object per line, for each job\n"
+	"  -u, --user USER        for root: only this user's\n"
 	"      --store FOLDER     read records there, and not in the site's folder\n";
 
 struct watch {
@@ -32,6 +33,7 @@ struct watch {
 	bool is_json;
 	bool redraws;
 	bool has_shown_job;
+	bool has_idle_array;
 	uint64_t next_query_ms;
 };
 
@@ -118,23 +120,52 @@ static bool should_wait(struct watch *watch)
 	if (!mm_queue_has_named_job(&watch->selection, watch->has_shown_job ? "PD,CF" : "PD,CF,R"))
 		return false;
 	if (!was_waiting)
-		mm_complain(0, "waiting for figures: they come once a job with --mem-model starts");
+		mm_complain(0, "waiting for the job's figures; none will come unless it was "
+			       "submitted with --mem-model");
 	return true;
 }
 
 static int report_no_job(const struct mm_selection *selection)
 {
 	if (selection->id_count == 0)
-		return mm_complain(EXIT_SUCCESS, "you have no running job that uses --mem-model");
+		return mm_complain(EXIT_SUCCESS, "you have no running job that uses --mem-model; "
+						 "to wait for a queued one, give its id");
 	return mm_complain(EXIT_FAILURE,
-			   "no figures for such a running job, on this node or in %s; it must be "
-			   "yours, and have started with --mem-model",
+			   "no figures for job %.64s%s on this node or in %s; it must be yours, "
+			   "have left the queue, and use --mem-model",
+			   selection->ids[0], selection->id_count > 1 ? " or the others" : "",
 			   selection->site.store.path);
+}
+
+/* Returns whether it printed anything. */
+static bool explain_unshown_ids(struct watch *watch, bool shows_others)
+{
+	const struct mm_selection *selection = &watch->selection;
+	bool has_unknown_id = false;
+	char id[64];
+
+	for (int i = 0; i < selection->id_count; i++) {
+		for (const char *list = selection->ids[i]; mm_next_id(&list, id);) {
+			enum mm_id_status status = mm_watched_status_of(&watch->jobs, id);
+
+			if (status == MM_ID_IDLE_ARRAY) {
+				watch->has_idle_array = true;
+				mm_complain(0,
+					    "no member of that array is running; see mem-model "
+					    "report '%.*s_*'",
+					    (int)strcspn(id, "_."), id);
+			} else if (status == MM_ID_UNKNOWN && shows_others) {
+				has_unknown_id = true;
+				mm_complain(0, "no figures for job %s so far", id);
+			}
+		}
+	}
+	return has_unknown_id || watch->has_idle_array;
 }
 
 static int run(struct watch *watch)
 {
-	for (;;) {
+	for (bool is_first = true;; is_first = false) {
 		uint64_t began_ms = mm_now_ms();
 		struct tally tally;
 
@@ -143,6 +174,9 @@ static int run(struct watch *watch)
 			return mm_complain(EXIT_FAILURE, "out of memory");
 		mm_queue_mark_lost_jobs(&watch->jobs);
 		tally = tally_of(&watch->jobs);
+		/* Leave time to read it before the screen is cleared. */
+		if (is_first && explain_unshown_ids(watch, tally.shown > 0) && watch->redraws)
+			poll(NULL, 0, 2 * REFRESH_MS);
 		if (tally.shown > 0 && watch->redraws)
 			redraw(watch, tally.shown == 1);
 		else
@@ -152,8 +186,9 @@ static int run(struct watch *watch)
 			watch->next_query_ms = 0;
 		if (fflush(stdout) != 0 || watch->is_once ||
 		    (tally.running == 0 && !should_wait(watch)))
-			return watch->has_shown_job ? EXIT_SUCCESS :
-						      report_no_job(&watch->selection);
+			return watch->has_shown_job || watch->has_idle_array ?
+				       EXIT_SUCCESS :
+				       report_no_job(&watch->selection);
 		/* A job of many nodes is read more rarely, to spare the file server. */
 		poll(NULL, 0,
 		     (int)mm_max(REFRESH_MS, tally.running ? 4 * (mm_now_ms() - began_ms) : 0));
@@ -162,18 +197,18 @@ static int run(struct watch *watch)
 
 int mm_verb_watch(int argc, char **argv)
 {
-	static const struct option options[] = { { "once", no_argument, NULL, '1' },
-						 { "json", no_argument, NULL, 'J' },
-						 { "store", required_argument, NULL, 'D' },
-						 { "help", no_argument, NULL, 'h' },
-						 { 0 } };
+	static const struct option options[] = {
+		{ "once", no_argument, NULL, '1' },	  { "json", no_argument, NULL, 'J' },
+		{ "user", required_argument, NULL, 'u' }, { "store", required_argument, NULL, 'D' },
+		{ "help", no_argument, NULL, 'h' },	  { 0 }
+	};
 	struct watch watch = { .selection = mm_selection_start() };
 	const char *terminal = getenv("TERM");
 	int status = EXIT_SUCCESS;
 	int option;
 
 	while (status == EXIT_SUCCESS &&
-	       (option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
+	       (option = getopt_long(argc, argv, ":hu:", options, NULL)) != -1) {
 		if (option == 'h')
 			return fputs(help, stdout) < 0;
 		watch.is_once |= option == '1';
@@ -185,6 +220,9 @@ int mm_verb_watch(int argc, char **argv)
 		status = mm_selection_ids(&watch.selection, argc, argv);
 	if (status == EXIT_SUCCESS)
 		status = mm_selection_open(&watch.selection);
+	if (status == EXIT_SUCCESS && geteuid() != 0 &&
+	    mm_known_or(watch.selection.uid, getuid()) != getuid())
+		status = mm_complain(EXIT_FAILURE, "only root may watch another user's jobs");
 	if (geteuid() != 0)
 		watch.selection.uid = getuid();
 	watch.redraws = !watch.is_once && !watch.is_json && isatty(STDOUT_FILENO) &&

@@ -63,6 +63,7 @@ static void sort_unique(struct mm_watched_jobs *jobs)
 			continue;
 		}
 		last->is_named |= jobs->list[i].is_named;
+		last->stays_shown |= jobs->list[i].stays_shown;
 		last->was_running |= jobs->list[i].was_running;
 		last->is_over |= jobs->list[i].is_over;
 		last->failed_reads += jobs->list[i].failed_reads;
@@ -113,6 +114,7 @@ static void search_for_id(struct mm_watched_jobs *jobs, const char *cluster, con
 {
 	const struct mm_selection *selection = jobs->selection;
 	struct member_search search = { .jobs = jobs };
+	size_t count = jobs->count;
 	struct mm_job_ref ref;
 
 	mm_job_ref_parse(id, &ref);
@@ -121,7 +123,8 @@ static void search_for_id(struct mm_watched_jobs *jobs, const char *cluster, con
 	if (ref.kind != MM_REF_COMPONENT)
 		mm_store_each_member(&selection->site.store, search.key, ref.part, add_member,
 				     &search);
-	search.is_named = true;
+	/* One member has the array's own id, and must not stand for the others. */
+	search.is_named = jobs->count == count;
 	if (ref.kind != MM_REF_MEMBER)
 		add_member(ref.id + mm_known_or(ref.part, 0), &search);
 }
@@ -198,6 +201,8 @@ static void forget_attempts(struct mm_watched_job *job)
 
 	job->failed_reads = last ? 0 : job->failed_reads + 1;
 	if (last) {
+		job->stays_shown |= job->was_running && last->end_time != MM_UNKNOWN &&
+				    last->state != MM_JOB_COMPLETED;
 		job->was_running = last->end_time == MM_UNKNOWN;
 		job->is_over = !job->was_running && !mm_job_is_retried(last) &&
 			       strcmp(last->ending.stopped_by, MM_REQUEUED) != 0;
@@ -222,7 +227,7 @@ void mm_watched_jobs_refresh(struct mm_watched_jobs *jobs)
 		add_live_record(jobs, &live.records[i]);
 	free(live.records);
 	for (size_t i = 0; i < jobs->count; i++)
-		if (!jobs->list[i].is_over || jobs->list[i].is_named)
+		if (!jobs->list[i].is_over || jobs->list[i].is_named || jobs->list[i].stays_shown)
 			load_job(jobs, &jobs->list[i]);
 }
 
@@ -233,7 +238,27 @@ struct mm_job_record *mm_watched_attempt(const struct mm_watched_job *job)
 
 	if (!last || (last->end_time == MM_UNKNOWN && last->saved_time == job->lost_saved_time))
 		return NULL;
-	return last->end_time == MM_UNKNOWN || job->was_running || job->is_named ? last : NULL;
+	return last->end_time == MM_UNKNOWN || job->was_running || job->is_named ||
+			       job->stays_shown ?
+		       last :
+		       NULL;
+}
+
+enum mm_id_status mm_watched_status_of(const struct mm_watched_jobs *jobs, const char *id)
+{
+	enum mm_id_status status = MM_ID_UNKNOWN;
+	struct mm_job_ref ref;
+
+	mm_job_ref_parse(id, &ref);
+	for (const struct mm_watched_job *job = jobs->list; job < jobs->list + jobs->count; job++) {
+		if (job->attempts.count == 0 || !is_meant(&ref, &job->attempts.attempts->facts))
+			continue;
+		if (mm_watched_attempt(job))
+			return MM_ID_SHOWN;
+		if (job->attempts.attempts->facts.array_job_id == ref.id)
+			status = MM_ID_IDLE_ARRAY;
+	}
+	return status;
 }
 
 bool mm_watched_read_has_failed(const struct mm_watched_job *job)

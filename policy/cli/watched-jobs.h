@@ -13,6 +13,7 @@ struct mm_watched_jobs {
 		uint64_t job_id;
 		bool is_named; /* by an id of its own, so it is shown even if it has ended */
 		bool was_running;
+		bool stays_shown; /* it ended badly while it was watched */
 		bool is_over; /* it is not read again */
 		unsigned failed_reads; /* in a row */
 		uint64_t lost_saved_time; /* of a record with no end, if Slurm no longer runs the
@@ -31,6 +32,11 @@ void mm_watched_jobs_refresh(struct mm_watched_jobs *jobs);
 
 /* The latest attempt; NULL if the job is not to be shown. */
 struct mm_job_record *mm_watched_attempt(const struct mm_watched_job *job);
+
+enum mm_id_status { MM_ID_UNKNOWN, MM_ID_SHOWN, MM_ID_IDLE_ARRAY /* none of its members runs */ };
+
+/* After the first refresh, which reads the ended jobs too. */
+enum mm_id_status mm_watched_status_of(const struct mm_watched_jobs *jobs, const char *id);
 
 /* Whether it was running, and its record could not be read this time; a file server may recover. */
 bool mm_watched_read_has_failed(const struct mm_watched_job *job);

@@ -24,6 +24,14 @@ static uint64_t freed_bytes(const struct mm_attribution *attribution, struct mm_
 	return bytes;
 }
 
+/* Files outlive processes, so a fall in the need means them only if they no longer fit in it. */
+static bool seems_gone(const struct mm_shares *last, const struct mm_share *share,
+		       uint64_t need_bytes)
+{
+	return share->process_count > 0 ? need_bytes + share->bytes / 2 <= last->need_bytes :
+					  need_bytes < share->bytes / 2;
+}
+
 void mm_attribution_add_sample(struct mm_attribution *attribution, struct mm_need_sample sample)
 {
 	const struct mm_shares *last = &attribution->last;
@@ -43,8 +51,7 @@ void mm_attribution_add_sample(struct mm_attribution *attribution, struct mm_nee
 	if (!since->has_moved && !since->has_faulted)
 		since->still_until_ms = sample.time_ms;
 	for (size_t i = 0; since->has_moved && i < last->count; i++)
-		if (since->fell_ms[i] == 0 &&
-		    sample.need_bytes + last->list[i].bytes / 2 <= last->need_bytes)
+		if (since->fell_ms[i] == 0 && seems_gone(last, &last->list[i], sample.need_bytes))
 			since->fell_ms[i] = sample.time_ms;
 }
 
@@ -128,7 +135,10 @@ static void consider(struct mm_attribution *attribution, const struct mm_shares 
 	     share++) {
 		struct mm_command *command = record_share(attribution, share, moment->time_ms);
 
-		if (command && is_better && share->bytes > 0) {
+		if (!command || share->bytes == 0)
+			continue;
+		mm_command_extend_span(command, moment->time_ms);
+		if (is_better) {
 			command->at_peak_bytes = share->bytes;
 			command->at_peak_process_count = share->process_count;
 		}
@@ -208,7 +218,8 @@ static void explain_top(struct mm_attribution *attribution, const struct mm_shar
 	consider(attribution, &top);
 }
 
-static void end_missing_commands(struct mm_attribution *attribution, const struct mm_shares *scan)
+static void end_missing_commands(struct mm_attribution *attribution, const struct mm_shares *scan,
+				 uint64_t now_ms)
 {
 	const struct mm_since_scan *since = &attribution->since;
 
@@ -219,6 +230,8 @@ static void end_missing_commands(struct mm_attribution *attribution, const struc
 		if (!command || (scan && mm_share_named(scan, command->name)))
 			continue;
 		mm_command_extend_span(command, mm_max(since->fell_ms[i], since->still_until_ms));
+		if (!scan && command->process_count == 0 && since->fell_ms[i] == 0)
+			mm_command_extend_span(command, now_ms);
 		command->need_bytes = command->running_process_count = 0;
 	}
 }
@@ -251,7 +264,7 @@ void mm_attribution_add_scan(struct mm_attribution *attribution, const struct mm
 	struct mm_shares moment = *scan;
 
 	attribution->top_bytes = mm_max(attribution->top_bytes, scan->need_bytes);
-	end_missing_commands(attribution, scan);
+	end_missing_commands(attribution, scan, scan->time_ms);
 	record_running_commands(attribution, scan);
 	/* The need has stayed at this level since the top. */
 	if (scan->need_bytes <= since->top_bytes + NOISE_BYTES &&
@@ -288,6 +301,18 @@ static const struct mm_share *share_with(const struct mm_shares *shares,
 	return count == 1 ? found : NULL;
 }
 
+const char *mm_attribution_script_of(const struct mm_attribution *attribution,
+				     const struct mm_process *process)
+{
+	const struct mm_share *share = share_with(&attribution->last, process);
+	size_t length = strlen(process->name);
+
+	return share && strncmp(share->name, process->name, length) == 0 &&
+			       share->name[length] == ' ' ?
+		       share->name :
+		       NULL;
+}
+
 void mm_attribution_add_kill(struct mm_attribution *attribution, const struct mm_process *victim)
 {
 	const struct mm_command_line line = { victim->name, "", "", 0, "" };
@@ -312,7 +337,7 @@ void mm_attribution_conclude(struct mm_attribution *copy, uint64_t now_ms, bool 
 
 	explain_top(copy, NULL);
 	if (has_ended)
-		end_missing_commands(copy, NULL);
+		end_missing_commands(copy, NULL, now_ms);
 	for (size_t i = 0; i < copy->count; i++)
 		explained_bytes += copy->commands[i].at_peak_bytes;
 	for (struct mm_command *command = copy->commands; command < copy->commands + copy->count;

@@ -17,7 +17,7 @@ struct mm_since_scan {
 	uint64_t top_ms;
 	uint64_t freed_before_top_bytes; /* of what the scan saw; at most */
 	uint64_t least_after_top_bytes;
-	uint64_t fell_ms[MM_MAX_SHARES]; /* when need first fell by half of that share; or 0 */
+	uint64_t fell_ms[MM_MAX_SHARES]; /* when that share first seemed to have gone; or 0 */
 };
 
 /* Start from zeros. */
@@ -41,6 +41,10 @@ struct mm_need_sample {
 
 void mm_attribution_add_sample(struct mm_attribution *attribution, struct mm_need_sample sample);
 void mm_attribution_add_scan(struct mm_attribution *attribution, const struct mm_shares *scan);
+
+/* "python3 align.py", if the process is an interpreter that the last scan saw; else NULL. */
+const char *mm_attribution_script_of(const struct mm_attribution *attribution,
+				     const struct mm_process *process);
 
 /* The kernel has killed that process at the latest sample's top. */
 void mm_attribution_add_kill(struct mm_attribution *attribution, const struct mm_process *victim);

@@ -172,7 +172,10 @@ static void add_script(const struct mm_command_line *line, const struct interpre
 	for (search.word = next_word(line, line->arguments); search.word;
 	     search.word = next_word(line, search.word))
 		read_word(&search);
-	script = search.script ? file_name(search.script) : "";
+	/* Code from a pipe has no name. */
+	script = search.script && strncmp(search.script, "/dev/fd/", 8) != 0 ?
+			 file_name(search.script) :
+			 "";
 	if (strcmp(script, MM_SCRIPT_PROCESS) == 0)
 		script = *line->batch_script ? file_name(line->batch_script) : "(batch script)";
 	name->lacks_script = !*script;

@@ -181,9 +181,9 @@ void mm_report_timeline(const struct mm_job_record *job, FILE *out)
 		return;
 	shows_limit = plot.limit_bytes <= plot.top_bytes;
 	fill_columns(&plot, columns);
-	mm_line(out, "  need%s%.14s on %.10s: peak %s at %s", *job->facts.job_name ? " of " : "",
-		job->facts.job_name, plot.node->name, mm_size_human(plot.node->peak.bytes).text,
-		mm_phrase_duration(plot.peak_ms).text);
+	mm_line(out, "  need%s%.14s%s on %.10s: peak %s at %s", *job->facts.job_name ? " of '" : "",
+		job->facts.job_name, *job->facts.job_name ? "'" : "", plot.node->name,
+		mm_size_human(plot.node->peak.bytes).text, mm_phrase_duration(plot.peak_ms).text);
 	if (!shows_limit && plot.limit_bytes != MM_UNLIMITED)
 		mm_line(out, "  %10s : the %s, far above", mm_size_human(plot.limit_bytes).text,
 			plot.limit_name);

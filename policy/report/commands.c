@@ -38,16 +38,18 @@ static struct mm_phrase describe(const struct entry *entry)
 	return phrase;
 }
 
-/* Leaves out those that are under a twentieth of the largest. */
+/* Leaves out those under a twentieth of the largest. A close second is named even if it is too
+ * wide. */
 static void append_largest(struct mm_phrase *phrase, struct entry *entries, size_t count,
 			   size_t width)
 {
 	qsort(entries, count, sizeof(*entries), largest_first);
 	for (size_t i = 0; i < mm_min(count, MAX_NAMED); i++) {
 		struct mm_phrase part = describe(&entries[i]);
+		bool is_needed = i == 0 || (i == 1 && entries[i].bytes > entries[0].bytes / 2);
 
 		if (entries[i].bytes <= entries[0].bytes / 20 ||
-		    (i > 0 && strlen(phrase->text) + strlen(", ") + strlen(part.text) > width))
+		    (!is_needed && strlen(phrase->text) + strlen(", ") + strlen(part.text) > width))
 			break;
 		MM_APPEND(phrase->text, "%s%s", i > 0 ? ", " : "", part.text);
 	}

@@ -44,7 +44,7 @@ static struct mm_phrase victim_of(const struct mm_kill_story *story,
 	bool is_script = strcmp(finding->process, MM_SCRIPT_PROCESS) == 0;
 
 	if (finding->pid != MM_UNKNOWN)
-		victim = mm_phrase_process(finding->process);
+		victim = mm_phrase_process(story->command ? story->command : finding->process);
 	if (*finding->step && strcmp(finding->step, "command") != 0 && !is_script)
 		MM_APPEND(victim.text, " in %s",
 			  mm_phrase_who(finding->step,

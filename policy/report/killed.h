@@ -14,6 +14,7 @@ struct mm_rank_size {
 
 struct mm_kill_story {
 	struct mm_process victim; /* zeros if the kernel's log did not say */
+	const char *command; /* a fuller name for the victim; or NULL */
 	struct mm_bound bound;
 	struct mm_job_advice advice; /* the job's, with this kill */
 	bool is_enclosed; /* in a limited cgroup; the kernel logs a kill there as the node's */

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* A limit more than this many times the peak is not drawn: it would flatten the timeline. */
-#define MAX_HEADROOM 4
+#define MAX_HEADROOM 2
 
 static int by_start(const void *left, const void *right)
 {

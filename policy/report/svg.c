@@ -201,6 +201,8 @@ static void draw_peak(const struct canvas *canvas, const struct mm_plot *plot)
 
 	MM_FORMAT(label.text, "peak %s%s%.32s", mm_size_human(plot->node->peak.bytes).text,
 		  command ? ": " : "", command ? command->name : "");
+	if (command && command->at_peak_bytes < plot->node->peak.bytes / 10 * 9)
+		MM_APPEND(label.text, " has %s of it", mm_size_human(command->at_peak_bytes).text);
 	fprintf(canvas->out, "<circle cx='%.1f' cy='%.1f' r='4' fill='" DARK "'/>\n", x, y);
 	put_text(canvas->out, x + (is_late ? -8 : 8), y + (is_crowded ? 16 : -7),
 		 is_late ? "text-anchor='end' font-weight='bold'" : "font-weight='bold'",
@@ -266,8 +268,8 @@ static void draw_timeline(struct canvas *canvas, const char *job_name, struct mm
 	struct mm_phrase heading;
 
 	plot.top_bytes = mm_divide_up(plot.top_bytes, step_bytes) * step_bytes;
-	MM_FORMAT(heading.text, "Need%s%.80s on %s", *job_name ? " of " : "", job_name,
-		  plot.node->name);
+	MM_FORMAT(heading.text, "Need%s%.80s%s on %s", *job_name ? " of '" : "", job_name,
+		  *job_name ? "'" : "", plot.node->name);
 	put_heading(canvas, heading.text);
 	canvas->y += 2 * LINE + PLOT_HEIGHT;
 	draw_grid(canvas, &plot, step_bytes);

@@ -51,7 +51,7 @@ static struct mm_phrase say_growth(const struct mm_node_record *node, uint64_t n
 			  mm_phrase_rate((double)node->current.bytes_per_hour / 3600).text);
 	if (seconds != MM_UNKNOWN)
 		MM_APPEND(phrase.text, "; at that rate, full in about %s",
-			  mm_phrase_seconds(seconds).text);
+			  mm_phrase_seconds(mm_max(seconds, 1)).text);
 	return phrase;
 }
 
@@ -131,7 +131,8 @@ void mm_report_watch(const struct mm_job_record *job, uint64_t now_time, bool wi
 		mm_line(out, "%s %s", say_job(job).text, say_end(job).text);
 		return;
 	}
-	mm_line(out, "%s on %s, %s", say_job(job).text, node->name, say_age(node, now_time).text);
+	mm_line(out, "%s on %s%s, %s", say_job(job).text, node->name,
+		job->node_count > 1 ? " (its fullest node)" : "", say_age(node, now_time).text);
 	mm_line(out, "  need:     %s; peak so far %s", say_need(node).text,
 		mm_size_human(job->peak.bytes).text);
 	if (node->current.need_bytes != MM_UNKNOWN)

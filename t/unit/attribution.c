@@ -142,17 +142,33 @@ TEST(a_command_that_grows_until_it_exits_keeps_what_was_seen_of_it)
 	assert_int_equal(result.commands[0].at_peak_bytes, MIB(280));
 }
 
+TEST(files_last_beyond_the_exit_of_a_process_of_their_size)
+{
+	struct mm_share files = process(MM_TMPFS_FILES, 101, 0);
+
+	files.process_count = 0;
+	tick(201, 201, 201);
+	scan(files, process("a", 100, 100));
+	for (int i = 0; i < 8; i++)
+		tick(101, 101, 0);
+	assert_string_equal(peak_command(), MM_TMPFS_FILES);
+	assert_int_equal(mm_command_end_ms(&result.commands[0]), 1125);
+	assert_int_equal(mm_command_end_ms(&result.commands[1]), 250);
+}
+
 TEST(the_victim_of_a_kill_has_its_size_at_the_kill)
 {
 	hold("python3 a.py", 50);
-	tick(0, 400, 350);
+	tick(400, 400, 350);
 	mm_attribution_add_kill(&job, &(struct mm_process){ 'p', "python3", MIB(410) });
 	assert_string_equal(peak_command(), "python3 a.py");
 	assert_int_equal(result.commands[0].peak_bytes, MIB(400));
+	assert_int_equal(mm_command_end_ms(&result.commands[0]), 250);
 }
 
 TEST(a_victim_is_not_taken_for_a_worker_of_a_command_whose_pids_surround_it)
 {
+	const struct mm_process victim = { 'p', "python3", MIB(950) };
 	struct mm_share pool = process("python3 pool.py", 50, 50);
 
 	pool.pids[0] = pool.largest_pid = 'p' - 1;
@@ -160,7 +176,9 @@ TEST(a_victim_is_not_taken_for_a_worker_of_a_command_whose_pids_surround_it)
 	tick(350, 350, 350);
 	scan(process("python3 big.py", 300, 300), pool);
 	tick(50, 1000, 650);
-	mm_attribution_add_kill(&job, &(struct mm_process){ 'p', "python3", MIB(950) });
+	mm_attribution_add_kill(&job, &victim);
+	assert_string_equal(mm_attribution_script_of(&job, &victim), "python3 big.py");
+	assert_null(mm_attribution_script_of(&job, &(struct mm_process){ 9999, "python3", 0 }));
 	assert_string_equal(peak_command(), "python3 big.py");
 	assert_int_equal(result.commands[1].peak_bytes, MIB(50));
 }
@@ -216,6 +234,7 @@ RUN_TESTS(job_test(each_stage_has_its_peak_and_its_times),
 	  job_test(nor_on_one_that_had_exited_within_the_same_tick),
 	  job_test(nor_on_one_that_grew_afterwards),
 	  job_test(a_command_that_grows_until_it_exits_keeps_what_was_seen_of_it),
+	  job_test(files_last_beyond_the_exit_of_a_process_of_their_size),
 	  job_test(the_victim_of_a_kill_has_its_size_at_the_kill),
 	  job_test(a_victim_is_not_taken_for_a_worker_of_a_command_whose_pids_surround_it),
 	  job_test(a_victim_that_no_scan_saw_gets_what_the_others_leave),

@@ -33,6 +33,7 @@ TEST(a_program_has_no_argument_and_an_interpreter_only_its_script)
 		{ "slurm_script", "/bin/bash|/var/spool/job1/slurm_script|SECRET", "bash job.sh" },
 		{ "bash", "bash|-euo|pipefail|run.sh|SECRET", "bash run.sh" },
 		{ "bash", "bash|-lc|SECRET.sh", "bash" },
+		{ "python3", "python3|/dev/fd/63", "python3" },
 		{ "sh", "sh|-s|SECRET", "sh" },
 		{ "bash", "bash|+x|+o|vi|run|SECRET", "bash run" },
 		{ "slurm_script", "bash|--login|/spool/slurm_script|--file=SECRET", "bash job.sh" },

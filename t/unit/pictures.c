@@ -97,7 +97,7 @@ TEST(svg_has_names_as_text_and_only_real_numbers)
 	uint64_t seed = 2;
 
 	for (int round = 0; round < 200; round++) {
-		assert_contains(drawn(random_record(&seed), true), "name&#62; on &#60;a-node");
+		assert_contains(drawn(random_record(&seed), true), "name&#62;' on &#60;a-node");
 		assert_null(strstr(text, "<a-"));
 		assert_null(strstr(text, "nan"));
 		assert_null(strstr(text, "inf"));

@@ -62,7 +62,7 @@ static void handle_kill(const struct mm_kill *kill, void *data)
 
 	if (mm_oom_lists_next(&state->detectors.oom))
 		mm_read_ranks(&state->sample, NULL);
-	mm_detect_oom(&state->detectors.oom, &state->sample, kill, &oom);
+	mm_detect_oom(&state->detectors.oom, &state->sample, &state->attribution, kill, &oom);
 	if (oom.story.victim.pid != 0)
 		mm_attribution_add_kill(&state->attribution, &oom.story.victim);
 	state->record.outgrew_share |= more_would_help(job, step, &oom);

@@ -57,11 +57,13 @@ static bool has_new_cause(const struct mm_oom_detector *detector, const struct m
 }
 
 void mm_detect_oom(struct mm_oom_detector *detector, const struct mm_job_sample *job,
-		   const struct mm_kill *kill, struct mm_oom *oom)
+		   const struct mm_attribution *attribution, const struct mm_kill *kill,
+		   struct mm_oom *oom)
 {
 	*oom = (struct mm_oom){ .story = story_of(job, kill),
 				.finding = mm_sample_finding(job, MM_OOM),
 				.is_listed = mm_oom_lists_next(detector) };
+	oom->story.command = mm_attribution_script_of(attribution, &oom->story.victim);
 	oom->step = oom->story.bound.kind < MM_BOUND_JOB ? kill->step : NULL;
 	oom->outgrew = !mm_kill_is_nodes_fault(&oom->story);
 	detector->kills++;

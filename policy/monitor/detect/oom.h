@@ -2,6 +2,7 @@
 #ifndef MM_MONITOR_DETECT_OOM_H
 #define MM_MONITOR_DETECT_OOM_H
 
+#include "core/attribution.h"
 #include "monitor/sample/kills.h"
 #include "report/killed.h"
 
@@ -30,7 +31,8 @@ struct mm_oom {
 bool mm_oom_lists_next(const struct mm_oom_detector *detector);
 
 void mm_detect_oom(struct mm_oom_detector *detector, const struct mm_job_sample *job,
-		   const struct mm_kill *kill, struct mm_oom *oom);
+		   const struct mm_attribution *attribution, const struct mm_kill *kill,
+		   struct mm_oom *oom);
 
 /* Complete a listed kill's finding. If it wants details, set oom->story.advice first. */
 void mm_oom_add_details(const struct mm_job_sample *job, const struct mm_kill *kill,
