@@ -62,7 +62,7 @@ test_expect_success 'a wrong id beside a right one is named' '
 
 test_expect_success 'a member that is killed stays on the screen until the last one ends' '
 	member() { record $1 $me member 100 ".array_job_id = 4 | .array_task_id = $2 | ${3:-.}"; } &&
-	{ TERM=xterm script -fqec "$top/build/mem-model watch --store store 4" screen </dev/null >/dev/null & } &&
+	{ TERM=xterm script -fqec "timeout --foreground 100 $top/build/mem-model watch --store store 4" screen </dev/null >/dev/null & } &&
 	on_screen "job 4_0" 1 && member 5 0 ".node += { oom_kills: 1, ran_out: true }" &&
 	on_screen "job 4_0 .* has ended" 2 && member 4 1 && wait $! &&
 	tail -n 5 screen | grep "job 4_0 .* has ended (killed)"

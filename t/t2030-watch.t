@@ -11,6 +11,12 @@ saved_need_is_high() {
 		jq -e '[.nodes[] | select(.live == false and .need_bytes > 80 * 1048576)] | length == 1'
 }
 
+edit_records() {
+	for file in /var/lib/mem-model/*/*/*/"$job"/*.json; do
+		jq -c "$1" "$file" >edited && cat edited >"$file" || return
+	done
+}
+
 test_expect_success 'watch waits for a pending job, and shows its nodes and ranks' '
 	ranks "0 workload hold 20 meet go 3" "1 workload hold 90 meet go 3" &&
 	submit -H -w n1,n2 -N2 --mem=200M --mem-model=shared "srun --multi-prog ranks" &&
@@ -22,7 +28,10 @@ test_expect_success 'watch waits for a pending job, and shows its nodes and rank
 	grep "ranks: *rank 1 of step 0 on n2, 9. MiB" view && grep "n1 2. MiB of 200 MiB" view
 '
 
-test_expect_success 'another host has the last save' 'wait_for saved_need_is_high'
+test_expect_success 'another host has the last save, however old, while Slurm runs the job' '
+	wait_for saved_need_is_high && edit_records ".node.saved_time -= 10000" &&
+	elsewhere mem-model watch --once -u alice $job | grep "^job $job "
+'
 
 test_expect_success 'another user sees nothing' '
 	test_expect_code 1 as bob mem-model watch $job && test -z "$(as bob mem-model watch --once)" &&
@@ -48,10 +57,8 @@ test_expect_success 'watch ends with the job' '
 '
 
 test_expect_success 'it ends too if a node saved no end' '
-	for file in /var/lib/mem-model/*/*/*/$job/*.json; do
-		jq -c ".node.end_time = null | .node.saved_time -= 100" $file >edited && cat edited >$file
-	done &&
-	test_expect_code 1 alice timeout 100 mem-model watch $job 2>error && grep "no longer runs" error
+	edit_records ".node.end_time = null | .node.saved_time -= 10000" &&
+	alice timeout 100 mem-model watch $job 2>error && show error && grep "no longer runs" error
 '
 
 test_in_full_run 'a record that the node could not publish is counted until it is collected' '

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Leaves out slurmstepd. */
+/* Leaves out slurmstepd, and cgroups more than 32 levels down. */
 void mm_cgroup_each_process(const char *path, void (*visit)(uint64_t pid, void *data), void *data);
 
 /* Whether the job's extern step holds an ssh session. That step is small, so this is quick. */

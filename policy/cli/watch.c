@@ -132,7 +132,7 @@ static int report_no_job(const struct mm_selection *selection)
 						 "to wait for a queued one, give its id");
 	return mm_complain(EXIT_FAILURE,
 			   "no figures for job %.64s%s on this node or in %s; it must be yours, "
-			   "have left the queue, and use --mem-model",
+			   "have started, and use --mem-model",
 			   selection->ids[0], selection->id_count > 1 ? " or the others" : "",
 			   selection->site.store.path);
 }
@@ -147,13 +147,14 @@ static bool explain_unshown_ids(struct watch *watch, bool shows_others)
 	for (int i = 0; i < selection->id_count; i++) {
 		for (const char *list = selection->ids[i]; mm_next_id(&list, id);) {
 			enum mm_id_status status = mm_watched_status_of(&watch->jobs, id);
+			int length = (int)strcspn(id, "_.");
 
 			if (status == MM_ID_IDLE_ARRAY) {
 				watch->has_idle_array = true;
 				mm_complain(0,
-					    "no member of that array is running; see mem-model "
+					    "array %.*s has no running member; see mem-model "
 					    "report '%.*s_*'",
-					    (int)strcspn(id, "_."), id);
+					    length, id, length, id);
 			} else if (status == MM_ID_UNKNOWN && shows_others) {
 				has_unknown_id = true;
 				mm_complain(0, "no figures for job %s so far", id);
@@ -167,16 +168,21 @@ static int run(struct watch *watch)
 {
 	for (bool is_first = true;; is_first = false) {
 		uint64_t began_ms = mm_now_ms();
+		uint64_t reading_ms;
 		struct tally tally;
 
 		mm_watched_jobs_refresh(&watch->jobs);
+		reading_ms = mm_now_ms() - began_ms;
 		if (watch->jobs.ran_out_of_memory)
 			return mm_complain(EXIT_FAILURE, "out of memory");
 		mm_queue_mark_lost_jobs(&watch->jobs);
 		tally = tally_of(&watch->jobs);
 		/* Leave time to read it before the screen is cleared. */
-		if (is_first && explain_unshown_ids(watch, tally.shown > 0) && watch->redraws)
+		if (is_first && explain_unshown_ids(watch, tally.shown > 0) && tally.shown > 0 &&
+		    watch->redraws) {
 			poll(NULL, 0, 2 * REFRESH_MS);
+			continue;
+		}
 		if (tally.shown > 0 && watch->redraws)
 			redraw(watch, tally.shown == 1);
 		else
@@ -186,12 +192,12 @@ static int run(struct watch *watch)
 			watch->next_query_ms = 0;
 		if (fflush(stdout) != 0 || watch->is_once ||
 		    (tally.running == 0 && !should_wait(watch)))
-			return watch->has_shown_job || watch->has_idle_array ?
+			return watch->has_shown_job || watch->has_idle_array ||
+					       watch->jobs.has_lost_job ?
 				       EXIT_SUCCESS :
 				       report_no_job(&watch->selection);
 		/* A job of many nodes is read more rarely, to spare the file server. */
-		poll(NULL, 0,
-		     (int)mm_max(REFRESH_MS, tally.running ? 4 * (mm_now_ms() - began_ms) : 0));
+		poll(NULL, 0, (int)mm_max(REFRESH_MS, tally.running ? 4 * reading_ms : 0));
 	}
 }
 

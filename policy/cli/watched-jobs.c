@@ -13,6 +13,8 @@
 /* A running step is saved every hour, and the file server's clock may differ from ours. */
 #define RECENT_SECONDS 7200
 #define MAX_FAILED_READS 20
+/* More would push the running jobs off the screen. */
+#define MAX_STAYING 5
 
 static int by_key(const void *left, const void *right)
 {
@@ -67,6 +69,8 @@ static void sort_unique(struct mm_watched_jobs *jobs)
 		last->was_running |= jobs->list[i].was_running;
 		last->is_over |= jobs->list[i].is_over;
 		last->failed_reads += jobs->list[i].failed_reads;
+		last->missing_saved_time =
+			mm_max(last->missing_saved_time, jobs->list[i].missing_saved_time);
 		last->lost_saved_time =
 			mm_max(last->lost_saved_time, jobs->list[i].lost_saved_time);
 	}
@@ -194,15 +198,16 @@ static void load_job(struct mm_watched_jobs *jobs, struct mm_watched_job *job)
 							 MM_TOTALS, all, NULL, &ignored) < 0;
 }
 
-static void forget_attempts(struct mm_watched_job *job)
+static void forget_attempts(struct mm_watched_jobs *jobs, struct mm_watched_job *job)
 {
 	const struct mm_job_record *last =
 		job->attempts.count ? &job->attempts.attempts[job->attempts.count - 1] : NULL;
 
 	job->failed_reads = last ? 0 : job->failed_reads + 1;
 	if (last) {
-		job->stays_shown |= job->was_running && last->end_time != MM_UNKNOWN &&
-				    last->state != MM_JOB_COMPLETED;
+		if (job->was_running && last->end_time != MM_UNKNOWN &&
+		    last->state != MM_JOB_COMPLETED)
+			job->stays_shown |= jobs->staying_count++ < MAX_STAYING;
 		job->was_running = last->end_time == MM_UNKNOWN;
 		job->is_over = !job->was_running && !mm_job_is_retried(last) &&
 			       strcmp(last->ending.stopped_by, MM_REQUEUED) != 0;
@@ -216,7 +221,7 @@ void mm_watched_jobs_refresh(struct mm_watched_jobs *jobs)
 	struct mm_attempts live = { 0 };
 
 	for (size_t i = 0; i < jobs->count; i++)
-		forget_attempts(&jobs->list[i]);
+		forget_attempts(jobs, &jobs->list[i]);
 	search_store(jobs);
 	jobs->ran_out_of_memory |= mm_live_load(&live) < 0;
 	for (size_t i = 0; i < live.record_count; i++)
@@ -253,7 +258,7 @@ enum mm_id_status mm_watched_status_of(const struct mm_watched_jobs *jobs, const
 	for (const struct mm_watched_job *job = jobs->list; job < jobs->list + jobs->count; job++) {
 		if (job->attempts.count == 0 || !is_meant(&ref, &job->attempts.attempts->facts))
 			continue;
-		if (mm_watched_attempt(job))
+		if (mm_watched_attempt(job) || job->lost_saved_time > 0)
 			return MM_ID_SHOWN;
 		if (job->attempts.attempts->facts.array_job_id == ref.id)
 			status = MM_ID_IDLE_ARRAY;

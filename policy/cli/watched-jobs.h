@@ -16,14 +16,17 @@ struct mm_watched_jobs {
 		bool stays_shown; /* it ended badly while it was watched */
 		bool is_over; /* it is not read again */
 		unsigned failed_reads; /* in a row */
-		uint64_t lost_saved_time; /* of a record with no end, if Slurm no longer runs the
-					     job */
+		/* Of a record with no end: */
+		uint64_t missing_saved_time; /* once Slurm's queue lacked the job */
+		uint64_t lost_saved_time; /* once it is sure that no end will come */
 		struct mm_attempts attempts;
 	} * list; /* in order of id */
 	size_t count;
 	size_t capacity;
 	uint64_t next_search_ms;
 	uint64_t next_check_ms; /* for jobs that Slurm no longer runs */
+	size_t staying_count;
+	bool has_lost_job; /* one that was named */
 	bool ran_out_of_memory;
 };
 

@@ -13,6 +13,8 @@
 
 #define SLURM_LIMIT_MS 20000
 #define QUIET_SECONDS UINT64_C(60)
+/* A running step is saved every hour. */
+#define DEAD_SECONDS 7200
 
 /* Begins with a newline, so that each line has one before it. */
 static char answer[1 << 20] = "\n";
@@ -58,7 +60,7 @@ static bool is_quiet(const struct mm_job_record *job)
 	       job->saved_time + QUIET_SECONDS < (uint64_t)time(NULL);
 }
 
-static void mark_if_missing(struct mm_watched_job *watched)
+static void mark_if_missing(struct mm_watched_jobs *jobs, struct mm_watched_job *watched)
 {
 	const struct mm_job_record *job = mm_watched_attempt(watched);
 	char line[32];
@@ -66,7 +68,14 @@ static void mark_if_missing(struct mm_watched_job *watched)
 	MM_FORMAT(line, "\n%" PRIu64 "\n", watched->job_id);
 	if (!is_quiet(job) || strstr(answer, line))
 		return;
+	/* The end of a job that has just left may take a minute to show on a file server. */
+	if (watched->missing_saved_time != job->saved_time &&
+	    (watched->was_running || job->saved_time + DEAD_SECONDS > (uint64_t)time(NULL))) {
+		watched->missing_saved_time = job->saved_time;
+		return;
+	}
 	watched->lost_saved_time = job->saved_time;
+	jobs->has_lost_job |= watched->is_named;
 	if (watched->is_named || watched->was_running)
 		mm_complain(0,
 			    "job %s no longer runs, but saved no end; its node may have failed. "
@@ -78,17 +87,20 @@ void mm_queue_mark_lost_jobs(struct mm_watched_jobs *jobs)
 {
 	const struct mm_selection *selection = jobs->selection;
 	bool has_quiet_job = false;
+	char user[32];
 
 	for (size_t i = 0; i < jobs->count; i++)
 		has_quiet_job |= is_quiet(mm_watched_attempt(&jobs->list[i]));
 	/* Slurm knows nothing of an archive, or of the store's other clusters. */
-	if (!has_quiet_job || selection->is_archive || !selection->clusters.list ||
+	if (!has_quiet_job || selection->is_archive ||
+	    (!selection->clusters.list && selection->clusters.stored.cluster_count > 1) ||
 	    mm_now_ms() < jobs->next_check_ms)
 		return;
 	jobs->next_check_ms = mm_now_ms() + QUIET_SECONDS * 1000;
-	if (!run_squeue(selection, "--format=%A", selection->uid == MM_UNKNOWN ? NULL : "--me",
+	MM_FORMAT(user, "--user=%" PRIu64, selection->uid);
+	if (!run_squeue(selection, "--format=%A", selection->uid == MM_UNKNOWN ? NULL : user,
 			"R,S,ST,CG,CF,SI,SO"))
 		return;
 	for (size_t i = 0; i < jobs->count; i++)
-		mark_if_missing(&jobs->list[i]);
+		mark_if_missing(jobs, &jobs->list[i]);
 }

@@ -24,7 +24,7 @@ static uint64_t freed_bytes(const struct mm_attribution *attribution, struct mm_
 	return bytes;
 }
 
-/* Files outlive processes, so a fall in the need means them only if they no longer fit in it. */
+/* Files outlive processes. Count them as gone only when the need is under half their size. */
 static bool seems_gone(const struct mm_shares *last, const struct mm_share *share,
 		       uint64_t need_bytes)
 {

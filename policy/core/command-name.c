@@ -10,8 +10,8 @@
 
 /*
  * Arguments may hold secrets, so a word is the script only if every option before it is understood.
- * Any letter that is not listed, such as -c or -e, ends the search. After a long option that is not
- * listed, the next word must look like a script.
+ * Any letter that is not listed, such as -c or -e, ends the search. So does a word that may be the
+ * value of a long option that is not listed.
  */
 static const struct interpreter {
 	const char *names; /* without versions */
@@ -23,21 +23,24 @@ static const struct interpreter {
 	const char *value_options;
 	const char *code_options; /* no script follows these */
 } interpreters[] = {
-	{ " python pypy ", " .py ", "bBdEiIOPqRsSuvx", "WX", "m", " -- ", "", "" },
+	{ " python pypy ", " .py ", "bBdEiIOPqRsSuvx", "WX", "m", "", "", "" },
 	{ " bash sh dash zsh ksh csh tcsh ", " .sh .bash ", "abefhlmnpuvxBCEHPT", "oO", "",
-	  " -- --login --posix --verbose ", " --rcfile --init-file ", "" },
-	{ " perl ", " .pl ", "acflnpstuwSTUWX", "IMm", "", " -- ", "", "" },
-	{ " ruby ", " .rb ", "acdlnpsvwS", "CEIr", "", " -- --jit --yjit ", "", "" },
-	{ " node nodejs ", " .js .mjs .cjs .ts ", "", "Cr", "", " -- --expose-gc ",
-	  " --require --import --loader --experimental-loader ", " --eval --print " },
-	{ " julia ", " .jl ", "iq", "CJLpt", "", "", " --load --procs --sysimage --threads ",
-	  " --eval --print " },
-	{ " php ", " .php ", "nq", "cd", "f", "", "", " -- --run " },
-	{ " lua luajit ", " .lua ", "iEW", "l", "", " -- ", "", "" },
-	{ " R ", " .R .r ", "qs", "dg", "f", "", "", " --args " },
+	  " --login --posix --verbose ", " --rcfile --init-file ", "" },
+	{ " perl ", " .pl ", "acflnpstuwSTUWX", "IMm", "", "", "", "" },
+	{ " ruby ", " .rb ", "acdlnpsvwS", "CEIr", "", " --jit --yjit ", "", "" },
+	{ " node nodejs ", " .js .mjs .cjs .ts ", "", "Cr", "",
+	  " --enable-source-maps --expose-gc ", " --env-file --import --loader --require ",
+	  " --eval --print --run " },
+	{ " julia ", " .jl ", "iq", "CJLpt", "", " --project --quiet ",
+	  " --load --procs --sysimage --threads ", " --eval --print " },
+	{ " php ", " .php ", "nq", "cd", "f", "", "",
+	  " -- --run --process-begin --process-code --process-end --process-file " },
+	{ " lua luajit ", " .lua ", "iEW", "l", "", "", "", "" },
+	{ " R ", " .R .r ", "qs", "dg", "f", "", " --encoding ", " --args " },
 	{ " java ", " .jar .java ", "", "", "", " --enable-preview ",
-	  " -cp -classpath --class-path -p --module-path --add-exports --add-modules --add-opens ",
-	  "" },
+	  " -cp -classpath --class-path -p --module-path --add-exports --add-modules --add-opens "
+	  "--enable-native-access ",
+	  " --module " },
 };
 
 static bool lists(const char *list, const char *word, size_t length)
@@ -90,7 +93,8 @@ struct search {
 	const char *word; /* NULL when the search is over */
 	const char *script;
 	bool is_module;
-	bool is_in_doubt; /* the next word may be something other than a script */
+	bool may_be_value; /* the word follows a long option that is not listed */
+	bool is_past_options; /* after -- */
 };
 
 static void read_letters(struct search *search)
@@ -104,6 +108,9 @@ static void read_letters(struct search *search)
 	if (*letter && strchr(interpreter->value_letters, *letter)) {
 		if (!letter[1])
 			search->word = next_word(search->line, search->word);
+		/* A shell reads -eoc as three options, and takes the value from the next word. */
+		else if (tolower((unsigned char)*letter) == 'o')
+			search->word = NULL;
 		return;
 	}
 	if (*letter && strchr(interpreter->script_letters, *letter)) {
@@ -124,17 +131,30 @@ static void read_long_option(struct search *search)
 		search->script = word + strlen(file);
 	if (search->script || lists(interpreter->code_options, word, length))
 		search->word = NULL;
-	search->is_in_doubt = !word[length] && strncmp(word, "--no", 4) != 0 &&
-			      !lists(interpreter->plain_options, word, length);
+	search->is_past_options = strcmp(word, "--") == 0;
+	search->may_be_value = !word[length] && !search->is_past_options &&
+			       strncmp(word, "--no", 4) != 0 &&
+			       !lists(interpreter->plain_options, word, length);
 }
 
-/* A compiled program may be called julia, or ./node. */
+/* A compiled program may be called julia, or build/node. */
 static bool may_be_other_program(const struct mm_command_line *line)
 {
 	const char *program = file_name(line->arguments);
 
 	return strcmp(program, "julia") == 0 || strcmp(program, "R") == 0 ||
-	       (*line->arguments == '.' && program == line->arguments + strlen("./"));
+	       (*line->arguments != '/' && program != line->arguments);
+}
+
+static bool is_script(const struct search *search)
+{
+	const char *word = search->word;
+
+	if (strcmp(file_name(word), MM_SCRIPT_PROCESS) == 0)
+		return true;
+	/* Java reads further options from an @file. */
+	return *word != '@' && !search->may_be_value &&
+	       (has_extension(search->interpreter, word) || !may_be_other_program(search->line));
 }
 
 /* The first word that is no option ends the search, since the script's own arguments follow. */
@@ -142,25 +162,20 @@ static void read_word(struct search *search)
 {
 	const struct interpreter *interpreter = search->interpreter;
 	const char *word = search->word;
-	bool is_java = strcmp(interpreter->names, " java ") == 0;
-	bool is_in_doubt = search->is_in_doubt || may_be_other_program(search->line);
 
-	search->is_in_doubt = false;
-	if (lists(interpreter->value_options, word, strlen(word))) {
-		search->word = next_word(search->line, word);
-	} else if (strncmp(word, "--", 2) == 0) {
-		read_long_option(search);
-	} else if (*word == '-' || *word == '+') {
-		/* Java's options with one dash are words, not letters. */
-		if (!is_java)
-			read_letters(search);
-	} else {
-		/* Java reads further options from an @file. */
-		if (*word != '@' && (!is_in_doubt || has_extension(interpreter, word) ||
-				     strcmp(file_name(word), MM_SCRIPT_PROCESS) == 0))
-			search->script = word;
+	if (search->is_past_options || (*word != '-' && *word != '+')) {
+		search->script = is_script(search) ? word : NULL;
 		search->word = NULL;
+		return;
 	}
+	search->may_be_value = false;
+	if (lists(interpreter->value_options, word, strlen(word)))
+		search->word = next_word(search->line, word);
+	else if (strncmp(word, "--", 2) == 0)
+		read_long_option(search);
+	/* Java's options with one dash are words, not letters. */
+	else if (strcmp(interpreter->names, " java ") != 0)
+		read_letters(search);
 }
 
 static void add_script(const struct mm_command_line *line, const struct interpreter *interpreter,

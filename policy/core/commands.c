@@ -82,8 +82,13 @@ void mm_commands_add_later(struct mm_command commands[MM_MAX_COMMANDS], size_t *
 
 		while (at < *count && strcmp(commands[at].name, later[i].name) != 0)
 			at++;
-		if (at == MM_MAX_COMMANDS)
-			continue;
+		if (at == MM_MAX_COMMANDS) {
+			mm_commands_sort(commands, at--);
+			if (commands[at].at_peak_bytes > 0 ||
+			    commands[at].peak_bytes >= later[i].peak_bytes)
+				continue;
+			--*count;
+		}
 		if (at == *count)
 			commands[(*count)++] = (struct mm_command){ 0 };
 		add_later_run(&commands[at], &later[i], delay_ms);

@@ -116,9 +116,14 @@ static void read_name(struct mm_process_use *process, const char *batch_script)
 	const struct mm_command_line line = { process->comm, executable, text,
 					      read_proc(process->pid, "cmdline"), batch_script };
 	char path[64];
+	char *deleted;
 
 	MM_FORMAT(path, "/proc/%" PRIu64 "/exe", process->pid);
 	(void)!readlink(path, executable, sizeof(executable) - 1);
+	/* The program may have been rebuilt since it started. */
+	deleted = strstr(executable, " (deleted)");
+	if (deleted)
+		*deleted = '\0';
 	process->name = mm_command_name_of(&line);
 	mm_scrub(process->comm);
 }

@@ -15,12 +15,15 @@ static int by_start(const void *left, const void *right)
 }
 
 /* Leaves out those under a fiftieth of the job's peak, such as its shell. */
+/* A merged record has the timeline of one step, but also the commands of later ones. */
 static void choose_commands(struct mm_plot *plot)
 {
 	const struct mm_node_record *node = plot->node;
 
 	for (size_t i = 0; i < mm_min(node->command_count, MM_MAX_PLOTTED_COMMANDS); i++)
-		if (node->commands[i].peak_bytes >= node->peak.bytes / 50)
+		if (node->commands[i].peak_bytes >= node->peak.bytes / 50 &&
+		    (node->details_start_time == 0 ||
+		     mm_command_start_ms(&node->commands[i]) <= plot->span_ms))
 			plot->commands[plot->command_count++] = &node->commands[i];
 	qsort(plot->commands, plot->command_count, sizeof(const struct mm_command *), by_start);
 }
