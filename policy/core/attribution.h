@@ -31,14 +31,6 @@ struct mm_attribution {
 	struct mm_command commands[MM_MAX_COMMANDS];
 };
 
-/* `top_bytes` is the highest need since the previous sample. Times are since the job began. */
-struct mm_need_sample {
-	uint64_t time_ms;
-	uint64_t need_bytes;
-	uint64_t top_bytes;
-	uint64_t faulted_bytes;
-};
-
 void mm_attribution_add_sample(struct mm_attribution *attribution, struct mm_need_sample sample);
 void mm_attribution_add_scan(struct mm_attribution *attribution, const struct mm_shares *scan);
 

@@ -200,6 +200,29 @@ void mm_shares_divide(const struct mm_process_group *groups, size_t count, struc
 	mm_shares_fit(shares);
 }
 
+bool mm_shares_follow(struct mm_shares *shares, const struct mm_process_use *process,
+		      struct mm_need_sample now)
+{
+	struct mm_share *share = shares->list;
+	uint64_t bytes = process->private_bytes + process->table_bytes;
+
+	/* exec resets the high-water mark. */
+	if (strcmp(process->comm, share->comm) != 0 ||
+	    process->mark_bytes + MM_MIB < share->mark_bytes ||
+	    mm_max(bytes, now.need_bytes) - mm_min(bytes, now.need_bytes) >= LEAST_OTHER_BYTES)
+		return false;
+	share->bytes = mm_min(bytes, now.need_bytes);
+	share->largest_bytes = process->private_bytes;
+	share->mark_bytes = process->mark_bytes;
+	share->age_ms += mm_sub_sat(now.time_ms, shares->time_ms);
+	shares->time_ms = now.time_ms;
+	shares->need_bytes = now.need_bytes;
+	shares->faulted_bytes = now.faulted_bytes;
+	/* It may have forked. */
+	shares->is_rough = true;
+	return true;
+}
+
 const struct mm_share *mm_share_named(const struct mm_shares *shares, const char *name)
 {
 	for (size_t i = 0; i < shares->count; i++)

@@ -62,13 +62,21 @@ struct mm_share {
 	uint64_t mark_bytes; /* the highest of any one process */
 };
 
+/* `top_bytes` is the highest need since the previous sample. Times are since the job began. */
+struct mm_need_sample {
+	uint64_t time_ms;
+	uint64_t need_bytes;
+	uint64_t top_bytes;
+	uint64_t faulted_bytes;
+};
+
 /* The result of one scan. The shares never add up to more than the need. */
 struct mm_shares {
 	uint64_t time_ms; /* since the job began on this node */
 	uint64_t need_bytes;
 	uint64_t faulted_bytes; /* the job's running total */
 	uint64_t process_count;
-	bool is_rough; /* some memory could not be assigned, and a later scan may do better */
+	bool is_rough; /* a later scan may do better, even if nothing changes */
 	size_t count;
 	struct mm_share list[MM_MAX_SHARES]; /* by the higher of bytes and mark_bytes */
 };
@@ -79,6 +87,13 @@ struct mm_shares {
  */
 void mm_shares_divide(const struct mm_process_group *groups, size_t count, struct mm_parts job,
 		      uint64_t private_bytes, struct mm_shares *shares);
+
+/*
+ * Bring the result of a scan that found one process up to date from that process alone. False if
+ * it has become another program, or no longer accounts for the job's need.
+ */
+bool mm_shares_follow(struct mm_shares *shares, const struct mm_process_use *process,
+		      struct mm_need_sample now);
 
 /* NULL if there is none. */
 const struct mm_share *mm_share_named(const struct mm_shares *shares, const char *name);

@@ -60,12 +60,10 @@ static uint64_t age_ms(uint64_t start_ticks)
 static bool read_stat(struct mm_process_use *process)
 {
 	uint64_t columns[START_STACK + 1] = { 0 };
-	const char *name = read_proc(process->pid, "stat") ? strchr(text, '(') : NULL;
-	char *at = strrchr(text, ')');
+	char *at = read_proc(process->pid, "stat") ? strrchr(text, ')') : NULL;
 
-	if (!name || !at || strlen(at) < strlen(") S ") || at[2] == 'Z')
+	if (!at || strlen(at) < strlen(") S ") || at[2] == 'Z')
 		return false;
-	MM_FORMAT(process->comm, "%.*s", (int)(at - name - 1), name + 1);
 	at += strlen(") S");
 	for (int i = PARENT; i <= START_STACK; i++)
 		columns[i] = strtoull(at, &at, 10);
@@ -76,10 +74,13 @@ static bool read_stat(struct mm_process_use *process)
 	return true;
 }
 
-static bool read_status(struct mm_process_use *process)
+bool mm_process_use_read(struct mm_process_use *process)
 {
+	const char *name = text + strlen("Name:\t");
+
 	if (!read_proc(process->pid, "status") || !strstr(text, "\nRssAnon:"))
 		return false;
+	MM_FORMAT(process->comm, "%.*s", (int)strcspn(name, "\n"), name);
 	process->private_bytes = kib_field("\nRssAnon:") + kib_field("\nVmSwap:");
 	process->shared_bytes = kib_field("\nRssShmem:");
 	process->table_bytes = kib_field("\nVmPTE:");
@@ -104,7 +105,7 @@ static void add_process(uint64_t pid, void *data)
 			uses->capacity = 2 * uses->capacity + 16;
 		}
 	}
-	if (uses->count < uses->capacity && read_status(&process))
+	if (uses->count < uses->capacity && mm_process_use_read(&process))
 		uses->list[uses->count++] = process;
 	else
 		uses->is_incomplete = true;

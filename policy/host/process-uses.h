@@ -14,6 +14,9 @@ struct mm_process_uses {
 /* `batch_script` is as in struct mm_command_line. */
 struct mm_process_uses mm_process_uses_read(const char *cgroup, const char *batch_script);
 
+/* Sets the comm and the sizes of process->pid. This one waits for no lock of the process. */
+bool mm_process_use_read(struct mm_process_use *process);
+
 /* The group's private pages, each once; MM_UNKNOWN if it fails or stops. Walks page tables: slow.
  */
 uint64_t mm_group_read_private_bytes(const struct mm_process_group *group,

@@ -5,6 +5,7 @@
 #include "report/commands.h"
 
 #define SCAN "child opens /proc/*/stat"
+#define FOLLOW "open /proc/*/status"
 
 static void run_stage(struct cgroup *task, const char *program, uint64_t bytes, uint64_t time_ms)
 {
@@ -68,10 +69,27 @@ MONITOR_TEST(a_quiet_job_is_not_scanned_and_a_moving_one_about_once_a_second)
 	run_stage(task, "a", MIB(500), SECONDS(2));
 	shared->logs_reads = true;
 	advance(SECONDS(20));
-	assert_int_equal(count_calls(SCAN), 0);
+	assert_int_equal(count_calls(SCAN) + count_calls(FOLLOW), 0);
 	for (int i = 0; i < 100; i++)
 		run_stage(task, "a", MIB(i % 2 ? 100 : 200), 100);
-	assert_in_range(count_calls(SCAN), 10, 13);
+	assert_in_range(count_calls(FOLLOW), 10, 13);
+	assert_true(count_calls(SCAN) <= 13);
+}
+
+MONITOR_TEST(a_job_of_one_process_is_followed_without_a_subprocess_until_it_settles)
+{
+	struct cgroup *task = start_script();
+
+	run_stage(task, "a", MIB(100), SECONDS(2));
+	shared->logs_reads = true;
+	for (uint64_t mib = 110; mib <= 600; mib += 10) {
+		set_need(task, MIB(mib));
+		advance(100);
+	}
+	assert_int_equal(count_calls(SCAN), 0);
+	advance(SECONDS(20));
+	assert_int_equal(count_calls(SCAN), 1);
+	assert_short_output(3, "a 600 MiB");
 }
 
 MONITOR_TEST(a_job_that_only_reuses_its_memory_is_scanned_ever_more_rarely)
@@ -117,6 +135,7 @@ MONITOR_TEST(a_replacement_monitor_keeps_the_commands)
 RUN_TESTS(monitor_test(the_output_names_the_heavy_stage_and_the_report_says_that_it_stands_alone),
 	  monitor_test(every_command_that_holds_its_memory_for_a_second_is_measured),
 	  monitor_test(a_quiet_job_is_not_scanned_and_a_moving_one_about_once_a_second),
+	  monitor_test(a_job_of_one_process_is_followed_without_a_subprocess_until_it_settles),
 	  monitor_test(a_job_that_only_reuses_its_memory_is_scanned_ever_more_rarely),
 	  monitor_test(a_spike_between_two_ticks_is_not_seen),
 	  monitor_test(a_warned_job_names_the_command_without_a_further_line),

@@ -146,7 +146,27 @@ TEST(shares_are_scaled_down_to_the_jobs_need)
 	assert_share(&shares, "b", 50, 1);
 }
 
-RUN_TESTS(cmocka_unit_test(forked_workers_are_one_command_and_their_shared_pages_count_once),
+TEST(one_process_is_followed_only_while_it_is_the_same_program_and_the_whole_job)
+{
+	const struct mm_need_sample now = { .need_bytes = MIB(202) };
+	struct mm_process_use *process = start("a", MIB(100));
+	struct mm_shares shares;
+
+	process->mark_bytes = MIB(300);
+	shares = divided((struct mm_parts){ .private_bytes = MIB(100) });
+	assert_false(mm_shares_follow(&shares, process, now));
+	process->private_bytes = process->mark_bytes = MIB(200);
+	assert_false(mm_shares_follow(&shares, process, now));
+	process->mark_bytes = MIB(300);
+	assert_true(mm_shares_follow(&shares, process, now));
+	assert_share(&shares, "a", 200, 1);
+	MM_COPY(process->comm, "b");
+	assert_false(mm_shares_follow(&shares, process, now));
+}
+
+RUN_TESTS(cmocka_unit_test(
+		  one_process_is_followed_only_while_it_is_the_same_program_and_the_whole_job),
+	  cmocka_unit_test(forked_workers_are_one_command_and_their_shared_pages_count_once),
 	  cmocka_unit_test(workers_that_python_spawns_join_their_parent),
 	  cmocka_unit_test(two_commands_that_fork_get_lower_bounds_and_are_in_doubt),
 	  cmocka_unit_test(memory_of_no_process_has_entries_of_its_own),

@@ -1,5 +1,6 @@
 #include "monitor/check/commands.h"
 
+#include "host/process-uses.h"
 #include "monitor/act/defer.h"
 #include "monitor/act/workers.h"
 #include "monitor/sample/shares.h"
@@ -48,6 +49,20 @@ static void take_scan(void *context, size_t index, const struct mm_subprocess *r
 	mm_attribution_add_scan(&state->attribution, &reply.shares);
 }
 
+/* Most jobs are one process for long stretches, and a subprocess would be most of their cost. */
+static bool follow_only_process(struct mm_state *state, struct mm_need_sample now)
+{
+	struct mm_shares shares = state->attribution.last;
+	struct mm_process_use process = { .pid = shares.list->largest_pid };
+
+	if (!mm_command_scan_may_follow(&state->detectors.commands, &state->attribution) ||
+	    !mm_process_use_read(&process) || !mm_shares_follow(&shares, &process, now))
+		return false;
+	state->detectors.commands.needless_scans = 0;
+	mm_attribution_add_scan(&state->attribution, &shares);
+	return true;
+}
+
 void mm_commands_scan_if_due(struct mm_job *job)
 {
 	static const struct mm_worker_kind scanning = { LIMIT_MS, scan, take_scan, false };
@@ -60,7 +75,8 @@ void mm_commands_scan_if_due(struct mm_job *job)
 	/* While a worker is stuck, leave the remaining ones for warnings and kills. */
 	if (job->over || state->launch.final_step_has_ended ||
 	    mm_workers_are_busy(job->workers, &scanning) || mm_workers_are_stuck(job->workers) ||
-	    !mm_command_scan_is_due(schedule, &state->attribution, now))
+	    !mm_command_scan_is_due(schedule, &state->attribution, now) ||
+	    follow_only_process(state, now))
 		return;
 	mm_worker_start(job->workers, &scanning,
 			&(struct mm_shares_request){

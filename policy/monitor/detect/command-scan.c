@@ -51,6 +51,14 @@ bool mm_command_scan_is_due(struct mm_command_schedule *schedule,
 	return true;
 }
 
+bool mm_command_scan_may_follow(const struct mm_command_schedule *schedule,
+				const struct mm_attribution *attribution)
+{
+	return attribution->since.has_moved && !schedule->is_near_max &&
+	       attribution->last.count == 1 && attribution->last.list->process_count == 1 &&
+	       schedule->began_ms < schedule->full_scan_ms + (INTERVAL_MS << MAX_DOUBLINGS);
+}
+
 void mm_command_scan_has_ended(struct mm_command_schedule *schedule,
 			       const struct mm_attribution *attribution,
 			       const struct mm_shares *scan, uint64_t walked_bytes)
@@ -65,6 +73,7 @@ void mm_command_scan_has_ended(struct mm_command_schedule *schedule,
 	}
 	schedule->needless_scans =
 		was_needless ? (unsigned)mm_min(schedule->needless_scans + 1, MAX_DOUBLINGS) : 0;
+	schedule->full_scan_ms = scan->time_ms;
 	if (walked_bytes > 0)
 		schedule->next_walk_ms =
 			scan->time_ms + mm_scale_down(walked_bytes, MS_PER_WALKED_GIB, MM_GIB);
