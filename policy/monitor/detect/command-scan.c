@@ -54,8 +54,8 @@ bool mm_command_scan_is_due(struct mm_command_schedule *schedule,
 bool mm_command_scan_may_follow(const struct mm_command_schedule *schedule,
 				const struct mm_attribution *attribution)
 {
-	return attribution->since.has_moved && !schedule->is_near_max &&
-	       attribution->last.count == 1 && attribution->last.list->process_count == 1 &&
+	return attribution->since.has_moved && attribution->last.count == 1 &&
+	       attribution->last.list->process_count == 1 &&
 	       schedule->began_ms < schedule->full_scan_ms + (INTERVAL_MS << MAX_DOUBLINGS);
 }
 
