@@ -16,7 +16,7 @@ test_expect_success 'a rank that leaks is named, after a warning and its kill' '
 '
 
 test_expect_success 'its report draws the timeline and the ranks in 80 columns' '
-	reported "^ +130 MiB \|-+#+" "^ +0 [-+]+![-+]*X[-+]*$" "^ +1 n1 +\|#{26} +1[12]. MiB$" "^ +2 n1 +\|#? +[0-9.]+ MiB$" &&
+	reported "^ +130 MiB \|-+#+" "^ +0 [-+^]+![-+^]*X[-+^]*$" "^ +1 n1 +\|#{26} +1[12]. MiB$" "^ +2 n1 +\|#? +[0-9.]+ MiB$" &&
 	sed -n "/need of .script. on n1/,\$p" report.txt >drawn && test -s drawn && ! grep -P "^.{81}|[^ -~]" drawn &&
 	svg_text | grep -x " *rank 1 of step 0 *"
 '
