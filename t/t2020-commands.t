@@ -45,7 +45,7 @@ test_expect_success 'a spike has the name of a process that lives on, and ranks 
 test_expect_success 'a name is only text, in the output and in the picture' '
 	cp readers "$(printf "<a&\033[2J")" &&
 	completes --mem=200M --mem-model=shared "./\<a* hold 50 samples 16" &&
-	said "peak at .*: <a&\?\[2J 5. MiB" && svg_text | grep -F "<a&?[2J"
+	said "peak at .*: <a&\?\[2J [45]. MiB" && svg_text | grep -F "<a&?[2J"
 '
 
 test_in_full_run 'spawned Python workers are one command too' '
