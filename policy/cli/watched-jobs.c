@@ -10,8 +10,6 @@
 #include <time.h>
 
 #define SEARCH_INTERVAL_MS 10000
-/* A running step is saved every hour, and the file server's clock may differ from ours. */
-#define RECENT_SECONDS 7200
 #define MAX_FAILED_READS 20
 /* More would push the running jobs off the screen. */
 #define MAX_STAYING 5
@@ -145,7 +143,8 @@ static void search_cluster(struct mm_watched_jobs *jobs, const char *cluster)
 			search_for_id(jobs, cluster, id);
 	if (selection->id_count == 0)
 		mm_catalogue_add_cluster(&selection->site.store, cluster, selection->uid,
-					 (uint64_t)time(NULL) - RECENT_SECONDS, &recent, &ignored);
+					 (uint64_t)time(NULL) - MM_RECENT_SECONDS, &recent,
+					 &ignored);
 	for (size_t i = 0; i < recent.count; i++)
 		add_job(jobs, recent.entries[i].key, false);
 	mm_catalogue_release(&recent);

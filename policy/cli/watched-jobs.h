@@ -4,6 +4,9 @@
 
 #include "cli/selection.h"
 
+/* A running step is saved every hour, and the file server's clock may differ from ours. */
+#define MM_RECENT_SECONDS 7200
+
 /* Zero-initialize, and set the selection. */
 struct mm_watched_jobs {
 	const struct mm_selection *selection;

@@ -13,11 +13,9 @@
 
 #define SLURM_LIMIT_MS 20000
 #define QUIET_SECONDS UINT64_C(60)
-/* A running step is saved every hour. */
-#define DEAD_SECONDS 7200
 
 /* Begins with a newline, so that each line has one before it. */
-static char answer[1 << 20] = "\n";
+static char answer[1 << 20];
 
 static bool run_squeue(const struct mm_selection *selection, const char *format, const char *filter,
 		       const char *states)
@@ -31,6 +29,7 @@ static bool run_squeue(const struct mm_selection *selection, const char *format,
 
 	for (size_t i = 0; i < MM_COUNT(user_filters); i++)
 		unsetenv(user_filters[i]);
+	answer[0] = '\n';
 	mm_slurm_install_export(&selection->slurm);
 	return mm_slurm_run(selection->slurm.squeue, argv, SLURM_LIMIT_MS, answer + 1,
 			    sizeof(answer) - 1, &ignored) == 0 &&
@@ -70,7 +69,7 @@ static void mark_if_missing(struct mm_watched_jobs *jobs, struct mm_watched_job 
 		return;
 	/* The end of a job that has just left may take a minute to show on a file server. */
 	if (watched->missing_saved_time != job->saved_time &&
-	    (watched->was_running || job->saved_time + DEAD_SECONDS > (uint64_t)time(NULL))) {
+	    (watched->was_running || job->saved_time + MM_RECENT_SECONDS > (uint64_t)time(NULL))) {
 		watched->missing_saved_time = job->saved_time;
 		return;
 	}
