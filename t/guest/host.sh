@@ -7,7 +7,7 @@ top=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 # shellcheck disable=SC2034 # for those who source this file
 images=${MEM_MODEL_IMAGES:-/var/cache/slurm-mem-model}
 checkout=$(printf '%s\n' "$(id -u)" "$top" | sha256sum | cut -c1-8)
-guests=${XDG_RUNTIME_DIR:-/tmp}/slurm-mem-model-$checkout
+guests=${MEM_MODEL_GUESTS:-${XDG_RUNTIME_DIR:-/tmp}/slurm-mem-model-$checkout}
 
 # shellcheck disable=SC2034
 build_packages=(autoconf automake gcc go-md2man libc6-dev libcgroup-dev libcmocka-dev libinih-dev
