@@ -59,7 +59,7 @@ static bool may_lower(const struct mm_new_job *job, const struct mm_slurm_conf *
 				   conf && mm_slurm_conf_requeues(conf) :
 				   job->requeue == MM_REQUEUE_YES;
 
-	return may_requeue && job->spec.retries > 0 && !job->is_exclusive &&
+	return may_requeue && job->spec.may_lower && !job->is_exclusive &&
 	       !(conf && mm_slurm_conf_hinders_rerun(conf));
 }
 

@@ -14,6 +14,7 @@ static const char *const key_words[] = {
 	[MM_KEY_MAX] = "max",	      [MM_KEY_HIGH] = "high",	  [MM_KEY_TASK_MAX] = "task-max",
 	[MM_KEY_WARN] = "warn",	      [MM_KEY_SIGNAL] = "signal", [MM_KEY_OOM] = "oom",
 	[MM_KEY_HISTORY] = "history", [MM_KEY_RETRY] = "retry",	  [MM_KEY_RETRY_MAX] = "retry-max",
+	[MM_KEY_LOWER] = "lower",
 };
 static const char *const key_forms[MM_COUNT(key_words)] = {
 	[MM_KEY_MAX] = MM_SIZE_FORMS,
@@ -25,7 +26,9 @@ static const char *const key_forms[MM_COUNT(key_words)] = {
 	[MM_KEY_HISTORY] = "a label such as align",
 	[MM_KEY_RETRY] = "a count from 0 to 10",
 	[MM_KEY_RETRY_MAX] = "4096 (MiB), 512M, 4G or 300% (of the typed request)",
+	[MM_KEY_LOWER] = "yes or no",
 };
+static const char *const lower_words[] = { [false] = "no", [true] = "yes" };
 static const char *const oom_words[] = {
 	[MM_OOM_PROCESS] = "process",
 	[MM_OOM_TASK] = "task",
@@ -43,6 +46,8 @@ static const struct mm_vocabulary report_levels = { "report level", level_words,
 						    MM_COUNT(level_words) };
 
 static const struct mm_vocabulary oom_scopes = { "oom value", oom_words, MM_COUNT(oom_words) };
+static const struct mm_vocabulary lower_values = { "lower value", lower_words,
+						   MM_COUNT(lower_words) };
 
 static int copy_value(char copy[MM_SPEC_MAX_LENGTH + 1], const char *text, struct mm_error *error)
 {
@@ -117,7 +122,7 @@ static int parse_retry_max(const char *value, struct mm_size *size, struct mm_er
 
 static int parse_value(enum mm_key key, char *value, struct mm_spec *spec, struct mm_error *error)
 {
-	int scope;
+	int word;
 
 	switch (key) {
 	case MM_KEY_WARN:
@@ -137,10 +142,15 @@ static int parse_value(enum mm_key key, char *value, struct mm_spec *spec, struc
 	case MM_KEY_RETRY_MAX:
 		return parse_retry_max(value, &spec->retry_max, error);
 	case MM_KEY_OOM:
-		scope = mm_vocabulary_find(&oom_scopes, value, error);
-		if (scope >= 0)
-			spec->oom = (enum mm_oom_scope)scope;
-		return scope < 0 ? -1 : 0;
+		word = mm_vocabulary_find(&oom_scopes, value, error);
+		if (word >= 0)
+			spec->oom = (enum mm_oom_scope)word;
+		spec->survives_kills = spec->oom != MM_OOM_JOB;
+		return word < 0 ? -1 : 0;
+	case MM_KEY_LOWER:
+		word = mm_vocabulary_find(&lower_values, value, error);
+		spec->may_lower = word > 0;
+		return word < 0 ? -1 : 0;
 	default:
 		return parse_limit(key, value, spec, error);
 	}
@@ -188,6 +198,11 @@ static int check_together(const struct mm_spec *spec, struct mm_error *error)
 	if (spec->retry_max.kind != MM_SIZE_UNSET && spec->retries == 0 &&
 	    spec->model != MM_MODEL_AUTO)
 		return mm_fail(error, "retry-max limits retries, and there are none; add retry=2");
+	if (spec->may_lower && spec->model != MM_MODEL_AUTO)
+		return mm_fail(error, "only auto lowers a request; write auto,lower=yes");
+	if (spec->may_lower && spec->retries == 0)
+		return mm_fail(error, "a lowered job needs a retry to get its memory back; drop "
+				      "lower=yes or retry=0");
 	return 0;
 }
 
@@ -230,6 +245,7 @@ bool mm_spec_equal(const struct mm_spec *a, const struct mm_spec *b)
 		    a->sizes[key].amount != b->sizes[key].amount)
 			return false;
 	return a->model == b->model && a->never_warn == b->never_warn && a->oom == b->oom &&
+	       a->survives_kills == b->survives_kills && a->may_lower == b->may_lower &&
 	       a->retries == b->retries && a->retry_max.kind == b->retry_max.kind &&
 	       a->retry_max.amount == b->retry_max.amount &&
 	       strcasecmp(a->history, b->history) == 0 &&

@@ -29,7 +29,8 @@ enum mm_key {
 	MM_KEY_OOM,
 	MM_KEY_HISTORY,
 	MM_KEY_RETRY,
-	MM_KEY_RETRY_MAX
+	MM_KEY_RETRY_MAX,
+	MM_KEY_LOWER
 };
 #define MM_SIZE_KEYS (MM_KEY_WARN + 1)
 enum mm_oom_scope { MM_OOM_PROCESS, MM_OOM_TASK, MM_OOM_JOB };
@@ -43,9 +44,11 @@ struct mm_spec {
 	bool never_warn;
 	struct mm_signal signal;
 	enum mm_oom_scope oom;
+	bool survives_kills; /* oom=process or oom=task was typed: the script copes with a kill */
 	char history[MM_LABEL_SIZE]; /* runs with the same label share their history */
 	uint64_t retries;
 	struct mm_size retry_max; /* per node; a share is of the typed request */
+	bool may_lower; /* lower=yes: the script may be stopped at any point and run again */
 	bool by_default; /* the site's default: adjusted to fit the request, never refused */
 };
 

@@ -137,7 +137,7 @@ static bool may_lower(const struct mm_job *job, const struct mm_answer *member)
 	if (path && mm_slurm_conf_read(path, &conf, &ignored) == 0 &&
 	    mm_slurm_conf_hinders_rerun(&conf))
 		return false;
-	return spec->retries > 0 && !spec->by_default && member->may_requeue &&
+	return spec->may_lower && !spec->by_default && member->may_requeue &&
 	       !member->request.is_exclusive && !member->has_deadline;
 }
 
