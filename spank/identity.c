@@ -139,3 +139,9 @@ bool mm_identity_appends_by_default(void)
 {
 	return &slurm_conf && slurm_conf.job_file_append;
 }
+
+void mm_identity_set_append(void)
+{
+	if (&slurm_conf)
+		slurm_conf.job_file_append = 1;
+}

@@ -25,4 +25,7 @@ bool mm_identity_has_no_cgroups(void);
 /* Whether the site has JobFileAppend=1. */
 bool mm_identity_appends_by_default(void);
 
+/* Set JobFileAppend in this slurmstepd, which runs only this step. */
+void mm_identity_set_append(void);
+
 #endif

@@ -120,6 +120,8 @@ void mm_node_prepare(spank_t spank, struct mm_arguments settings)
 		located && mm_identity_has_namespaces() && mm_spawner_is_outside(&step.address);
 	if (located)
 		connect_to_monitor();
+	if (step.connection && step_id == SLURM_BATCH_SCRIPT)
+		mm_streams_prepare(spank, &step.start, step.connection);
 	mm_resize_watch(spank, step.connection);
 	step.state = step.connection ? MONITORED : UNABLE;
 }
@@ -218,6 +220,7 @@ int mm_node_init_task(spank_t spank)
 		struct mm_message facts = mm_facts_read(spank, &step.start);
 
 		if (strcmp(step.start.step, "batch") == 0) {
+			mm_streams_truncate(facts.restart_count);
 			mm_streams_read(spank, &facts);
 			mm_streams_print_opening(&step.opening, &facts);
 		}

@@ -4,12 +4,17 @@
 #include "options.h"
 
 #include "core/filename.h"
+#include "core/spec.h"
 #include "core/text.h"
 
 #include <limits.h>
+#include <slurm/slurm.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* Not 0 if we have told Slurm to append. */
+static unsigned kept_streams;
 
 /* In doubt it does not, since a spare copy does no harm. */
 static bool appends(spank_t spank)
@@ -20,7 +25,41 @@ static bool appends(spank_t spank)
 		return false;
 	if (spank_getenv(spank, "SLURM_OPEN_MODE", mode, sizeof(mode)) == ESPANK_SUCCESS)
 		return *mode == 'a';
-	return mm_identity_appends_by_default();
+	return kept_streams == 0 && mm_identity_appends_by_default();
+}
+
+static bool has_open_mode(spank_t spank)
+{
+	char mode[8];
+
+	return spank_getenv(spank, "SLURM_OPEN_MODE", mode, sizeof(mode)) != ESPANK_ENV_NOEXIST;
+}
+
+/* Slurm gives the restart count only later, so the monitor asks slurmctld. */
+void mm_streams_prepare(spank_t spank, const struct mm_message *start,
+			struct mm_connection *connection)
+{
+	uint32_t array_task_id = NO_VAL;
+	struct mm_error ignored;
+	struct mm_spec spec;
+
+	spank_get_item(spank, S_JOB_ARRAY_TASK_ID, &array_task_id);
+	if (array_task_id == NO_VAL || has_open_mode(spank) || appends(spank) || !start->job_spec ||
+	    mm_spec_parse(start->job_spec, &spec, &ignored) < 0 || spec.retries == 0)
+		return;
+	kept_streams = mm_connection_prepare(connection);
+	if (kept_streams)
+		mm_identity_set_append();
+}
+
+void mm_streams_truncate(uint64_t restart_count)
+{
+	unsigned truncated = restart_count > 0 ? ~kept_streams : ~0U;
+
+	if (kept_streams && (truncated & MM_STDOUT))
+		(void)!ftruncate(STDOUT_FILENO, 0);
+	if (kept_streams && (truncated & MM_STDERR))
+		(void)!ftruncate(STDERR_FILENO, 0);
 }
 
 static const char *path_of(int fd, char path[PATH_MAX])
@@ -41,6 +80,7 @@ void mm_streams_read(spank_t spank, struct mm_message *facts)
 	bool is_kept = appends(spank);
 
 	facts->names_streams = true;
+	facts->can_append = !has_open_mode(spank);
 	facts->stdout_path = is_kept ? "" : path_of(STDOUT_FILENO, paths[0]);
 	facts->stderr_path = is_kept ? "" : path_of(STDERR_FILENO, paths[1]);
 }

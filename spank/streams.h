@@ -1,10 +1,22 @@
-/* In the batch script's task, which is the user's and has the job's own stdout and stderr. */
+/* A batch script's stdout and stderr. */
 #ifndef MM_SPANK_STREAMS_H
 #define MM_SPANK_STREAMS_H
 
 #include "ipc/connection.h"
 
 #include <slurm/spank.h>
+
+/*
+ * Before Slurm opens them. Where an array's members share a file, the rerun of one must not
+ * truncate what the others have written.
+ */
+void mm_streams_prepare(spank_t spank, const struct mm_message *start,
+			struct mm_connection *connection);
+
+/* The rest are for the script's task, which is the user's and has the files open. */
+
+/* Truncate those that Slurm left alone only for the other's sake. */
+void mm_streams_truncate(uint64_t restart_count);
 
 /* Add the files that Slurm would truncate for another attempt. */
 void mm_streams_read(spank_t spank, struct mm_message *facts);

@@ -23,6 +23,17 @@ is_retried_with() {
 	done
 }
 
+# Starts each requeued job once it has the size in its note. True when no job is left.
+queue_runs_dry() {
+	local id state size comment is_dry=true
+	while read -r id state size comment; do
+		is_dry=false
+		[[ $state != PENDING || $comment != *[:,]size=${size%M},*retried=* ]] ||
+			{ wait_for is_after "$EPOCHSECONDS" && scontrol update job="$id" StartTime=now; }
+	done < <(squeue -ho '%i %T %m %k' || echo unknown)
+	$is_dry
+}
+
 # attempts FIELDS: sacct's rows for the job, on one line.
 attempts() { sacct -aXDnP -j "$job" -o "$1" | sed 's/ by [0-9]*//' | xargs; }
 has_attempts() { [[ $(attempts "$1") =~ ^$2$ ]]; }

@@ -31,6 +31,10 @@ static const struct field {
 	FIELD("kill-cause", kill_cause, 1, MM_CAUSE_FAILURE),
 	FIELD("failed-below", failed_below_typed, 1, 1),
 	FIELD("placement", placement, 1, UINT32_MAX),
+	FIELD("kill-peak", kill_peak_bytes, MM_MIB, UINT32_MAX),
+	FIELD("killed-at", killed_bytes, MM_MIB, UINT32_MAX),
+	FIELD("runs-on", runs_on, 1, 1),
+	FIELD("stops", stops_at_kill, 1, 1),
 };
 
 /* Slurm's reason may be any text, and a comment must stay one plain word. */
@@ -107,6 +111,7 @@ struct mm_note mm_note_for_request(struct mm_note found, const struct mm_note *e
 
 	note.killed_attempt = found.killed_attempt;
 	note.kill_cause = found.kill_cause;
+	note.kill_peak_bytes = found.kill_peak_bytes;
 	if (note.typed_bytes > 0 && (bytes == note.size_bytes || bytes == note.previous_bytes))
 		return note;
 	if (note.size_bytes >= note.typed_bytes || bytes >= note.typed_bytes) {
@@ -114,7 +119,7 @@ struct mm_note mm_note_for_request(struct mm_note found, const struct mm_note *e
 		note.is_default = is_default;
 	}
 	note.size_bytes = bytes;
-	note.previous_bytes = note.warn_share = 0;
+	note.previous_bytes = note.warn_share = note.runs_on = 0;
 	*note.refusal = '\0';
 	return note;
 }

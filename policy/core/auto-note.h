@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 #define MM_NOTE_PREFIX "mem-model-auto:"
-#define MM_NOTE_SIZE 400
+#define MM_NOTE_SIZE 480
 
 /* A lower warn_share is not worth a note: the warning comes at 90% anyway. */
 #define MM_NOTABLE_WARN_SHARE (MM_FULL_SHARE / 100 * 91)
@@ -38,6 +38,10 @@ struct mm_note {
 	uint64_t kill_cause;
 	uint64_t failed_below_typed; /* with no sign that memory was the cause */
 	uint64_t placement; /* a hash of the options that choose its nodes, from the filter */
+	uint64_t kill_peak_bytes; /* on the node that reported that kill */
+	uint64_t killed_bytes; /* the need on the node whose kill earned the last retry */
+	uint64_t runs_on; /* it has no room to grow, so a kill does not stop it */
+	uint64_t stops_at_kill; /* only from the script to its steps: see mm_retry_stops_at_kill */
 	char refusal[96]; /* why the job did not get size_bytes */
 };
 

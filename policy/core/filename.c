@@ -97,6 +97,21 @@ int mm_filename_check(const char *pattern, struct mm_error *error)
 	return mm_filename_expand(pattern, &blank, path, sizeof(path), error);
 }
 
+bool mm_filename_names_member(const char *pattern)
+{
+	/* With a backslash, Slurm expands nothing. */
+	const char *at = strchr(pattern, '\\') ? NULL : strchr(pattern, '%');
+
+	for (; at; at = strchr(at + 1, '%')) {
+		at += 1 + strspn(at + 1, "0123456789");
+		if (!*at)
+			break;
+		if (strchr("abjJS", *at))
+			return true;
+	}
+	return false;
+}
+
 bool mm_filename_of_attempt(const char *path, uint64_t attempt, char *saved, size_t size)
 {
 	return mm_format(saved, size, "%s.attempt-%" PRIu64, path, attempt);

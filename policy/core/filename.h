@@ -24,6 +24,12 @@ int mm_filename_check(const char *pattern, struct mm_error *error);
 int mm_filename_expand(const char *pattern, const struct mm_filename_values *values, char *path,
 		       size_t size, struct mm_error *error);
 
+/* A batch script's output files, as flags. */
+enum { MM_STDOUT = 1, MM_STDERR = 2 };
+
+/* Whether this value of --output gives each member of an array a file of its own. */
+bool mm_filename_names_member(const char *pattern);
+
 /* Where an attempt's output is kept when the job is retried. False if that does not fit. */
 bool mm_filename_of_attempt(const char *path, uint64_t attempt, char *saved, size_t size);
 

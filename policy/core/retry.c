@@ -7,6 +7,8 @@
 
 /* A crash can cost a retry and leave the size as it was. The job must still reach its request. */
 #define SPARE_RETRIES 2
+/* Two runs of the same work differ a little. */
+#define SAME_WORK_PERCENT 85
 
 static const char *const limiter_words[MM_LIMITERS] = {
 	[MM_BY_RETRY_MAX] = "retry-max",
@@ -22,18 +24,41 @@ enum mm_retry_cause mm_worse_kill(enum mm_retry_cause a, enum mm_retry_cause b)
 	return a == MM_CAUSE_MEMORY || b == MM_CAUSE_NONE ? a : b;
 }
 
+static int check_retry_left(const struct mm_note *note, uint64_t bytes, uint64_t most_retries,
+			    struct mm_error *error)
+{
+	if (*note->refusal && note->retries > 0)
+		return mm_fail(error, "Slurm did not take its last increase: %s", note->refusal);
+	if (note->retries >= most_retries + (bytes < note->typed_bytes ? SPARE_RETRIES : 0))
+		return mm_fail(error, "it has reached retry=%" PRIu64, most_retries);
+	return 0;
+}
+
+bool mm_retry_stops_at_kill(const struct mm_spec *spec, const struct mm_note *note, uint64_t bytes,
+			    uint64_t room_bytes)
+{
+	bool may_cope = spec->oom != MM_OOM_JOB && (spec->survives_kills || spec->by_default);
+	struct mm_error ignored;
+
+	if (check_retry_left(note, bytes, spec->retries, &ignored) < 0)
+		return false;
+	return bytes < note->typed_bytes || (!may_cope && !note->runs_on && bytes < room_bytes);
+}
+
 enum mm_retry_cause mm_retry_cause_of(struct mm_attempt_end end, const struct mm_note *note,
 				      uint64_t bytes)
 {
-	if (bytes >= note->typed_bytes)
-		return end.kill == MM_CAUSE_MEMORY && end.failed && !end.timed_out ?
-			       MM_CAUSE_MEMORY :
-			       MM_CAUSE_NONE;
+	bool is_lowered = bytes < note->typed_bytes;
+
 	if (end.timed_out)
-		return MM_CAUSE_TIMEOUT;
-	if (end.kill != MM_CAUSE_NONE)
+		return is_lowered && end.was_short ? MM_CAUSE_TIMEOUT : MM_CAUSE_NONE;
+	if (end.kill != MM_CAUSE_NONE && (is_lowered || end.is_stopped))
 		return end.kill;
-	return end.failed ? MM_CAUSE_FAILURE : MM_CAUSE_NONE;
+	if (!end.failed)
+		return MM_CAUSE_NONE;
+	if (is_lowered)
+		return MM_CAUSE_FAILURE;
+	return end.kill == MM_CAUSE_MEMORY ? MM_CAUSE_MEMORY : MM_CAUSE_NONE;
 }
 
 int mm_retry_plan(struct mm_note *note, uint64_t bytes, enum mm_retry_cause cause,
@@ -42,10 +67,8 @@ int mm_retry_plan(struct mm_note *note, uint64_t bytes, enum mm_retry_cause caus
 	uint64_t retry = note->retries + 1;
 	uint64_t wanted_bytes = note->typed_bytes;
 
-	if (*note->refusal && note->retries > 0)
-		return mm_fail(error, "Slurm did not take its last increase: %s", note->refusal);
-	if (retry > most_retries + (bytes < note->typed_bytes ? SPARE_RETRIES : 0))
-		return mm_fail(error, "it has reached retry=%" PRIu64, most_retries);
+	if (check_retry_left(note, bytes, most_retries, error) < 0)
+		return -1;
 	if (cause == MM_CAUSE_MEMORY)
 		wanted_bytes = mm_max(mm_sizing_after_kill_bytes(bytes, note->typed_bytes, retry),
 				      retry >= most_retries ? note->typed_bytes : 0);
@@ -60,4 +83,9 @@ int mm_retry_plan(struct mm_note *note, uint64_t bytes, enum mm_retry_cause caus
 	note->failed_below_typed |= cause != MM_CAUSE_MEMORY;
 	*note->refusal = '\0';
 	return 0;
+}
+
+bool mm_retry_ended_too_low(uint64_t peak_bytes, uint64_t killed_bytes)
+{
+	return peak_bytes < killed_bytes / 100 * SAME_WORK_PERCENT;
 }

@@ -145,7 +145,7 @@ static int parse_value(enum mm_key key, char *value, struct mm_spec *spec, struc
 		word = mm_vocabulary_find(&oom_scopes, value, error);
 		if (word >= 0)
 			spec->oom = (enum mm_oom_scope)word;
-		spec->survives_kills = spec->oom != MM_OOM_JOB;
+		spec->survives_kills = spec->oom == MM_OOM_PROCESS;
 		return word < 0 ? -1 : 0;
 	case MM_KEY_LOWER:
 		word = mm_vocabulary_find(&lower_values, value, error);

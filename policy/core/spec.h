@@ -44,7 +44,7 @@ struct mm_spec {
 	bool never_warn;
 	struct mm_signal signal;
 	enum mm_oom_scope oom;
-	bool survives_kills; /* oom=process or oom=task was typed: the script copes with a kill */
+	bool survives_kills; /* oom=process was typed: the script copes with a kill */
 	char history[MM_LABEL_SIZE]; /* runs with the same label share their history */
 	uint64_t retries;
 	struct mm_size retry_max; /* per node; a share is of the typed request */

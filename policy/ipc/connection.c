@@ -29,6 +29,7 @@ struct task {
 
 /* What has been sent to the current monitor. */
 struct progress {
+	bool prepare;
 	bool start;
 	size_t tasks;
 	bool end;
@@ -44,6 +45,7 @@ struct mm_connection {
 	int to_thread_fd;
 	int to_hooks_fd;
 	/* Set by the hooks. */
+	atomic_bool wants_prepare;
 	atomic_bool wants_start;
 	atomic_size_t task_count;
 	atomic_int wants_end; /* a message type */
@@ -51,6 +53,8 @@ struct mm_connection {
 	uint64_t (*_Atomic read_request_bytes)(void);
 	int wait_status;
 	/* Set by the thread. */
+	atomic_int prepared;
+	atomic_uint kept_streams;
 	atomic_int verdict; /* a message type */
 	atomic_bool holds_tasks;
 	atomic_int tasks_ready;
@@ -101,6 +105,15 @@ static int send_pending(struct mm_connection *connection, struct progress *sent)
 	struct mm_message message = { .type = (uint64_t)connection->wants_end };
 	size_t task_count = connection->task_count;
 
+	if (connection->wants_prepare && !connection->prepared && !sent->prepare) {
+		const struct mm_message prepare = { .type = MM_MESSAGE_PREPARE,
+						    .job_id = connection->start->job_id,
+						    .uid = connection->start->uid };
+
+		sent->prepare = true;
+		if (mm_message_send(connection->socket_fd, &prepare) < 0)
+			return -1;
+	}
 	if (connection->wants_start && !sent->start) {
 		connection->start->is_resumed = connection->verdict == MM_MESSAGE_STARTED;
 		read_process_settings(connection);
@@ -137,6 +150,10 @@ static int handle(struct mm_connection *connection, const struct mm_message *mes
 	case MM_MESSAGE_PRINT:
 		connection->events.print(message->text);
 		return 0;
+	case MM_MESSAGE_PREPARED:
+		connection->kept_streams = (unsigned)message->kept_streams;
+		connection->prepared = 1;
+		break;
 	case MM_MESSAGE_STARTED:
 	case MM_MESSAGE_REFUSED:
 	case MM_MESSAGE_UNABLE:
@@ -369,6 +386,15 @@ void mm_connection_send_from_task(const struct mm_connection *connection,
 				  const struct mm_message *message)
 {
 	mm_message_send(connection->socket_fd, message);
+}
+
+unsigned mm_connection_prepare(struct mm_connection *connection)
+{
+	struct mm_error ignored;
+
+	connection->wants_prepare = true;
+	await(connection, &connection->prepared, &ignored);
+	return connection->kept_streams;
 }
 
 enum mm_message_type mm_connection_start(struct mm_connection *connection, struct mm_error *error)

@@ -42,6 +42,9 @@ void mm_connection_watch_request(struct mm_connection *connection, uint64_t (*re
 void mm_connection_send_from_task(const struct mm_connection *connection,
 				  const struct mm_message *message);
 
+/* Before the start: the output files that this batch script must append to, as in PREPARED. */
+unsigned mm_connection_prepare(struct mm_connection *connection);
+
 /*
  * Wait for the limits. Returns STARTED; or REFUSED or UNABLE, with the reason. Returns START if the
  * monitor was lost while the caller has the user's euid: call again as root.

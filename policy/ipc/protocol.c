@@ -84,6 +84,8 @@ static const struct field fields[] = {
 	NUMBER(names_streams),
 	TEXT(stdout_path),
 	TEXT(stderr_path),
+	NUMBER(can_append),
+	NUMBER(kept_streams),
 	NUMBER(holds_tasks),
 	NUMBER(saved_attempt),
 	NUMBER(failed),

@@ -28,6 +28,7 @@ enum mm_message_type {
 	MM_MESSAGE_JOB_END = 4, /* likewise */
 	MM_MESSAGE_FACTS = 12, /* from the step's first task, before it runs */
 	MM_MESSAGE_RESIZE = 13, /* Slurm has changed job_request_bytes */
+	MM_MESSAGE_PREPARE = 15, /* before Slurm opens the output files; answered by PREPARED */
 	/* From the monitor. */
 	MM_MESSAGE_HELLO = 5,
 	MM_MESSAGE_STARTED = 6,
@@ -37,6 +38,7 @@ enum mm_message_type {
 	MM_MESSAGE_ENDED = 10,
 	MM_MESSAGE_TASKS_READY = 11, /* after the last TASK, if STARTED said holds_tasks */
 	MM_MESSAGE_BUSY = 14, /* the answer is still to come */
+	MM_MESSAGE_PREPARED = 16,
 };
 
 /* What a step's end means for its job. */
@@ -112,6 +114,9 @@ struct mm_message {
 	uint64_t names_streams; /* from a batch script's task, with the next two */
 	const char *stdout_path; /* empty unless it is a file that Slurm would truncate */
 	const char *stderr_path;
+	uint64_t can_append; /* the job leaves it to the site whether Slurm truncates them */
+	/* PREPARED */
+	uint64_t kept_streams; /* MM_STDOUT and MM_STDERR: a rerun appends to these */
 	/* STARTED */
 	uint64_t holds_tasks;
 	uint64_t saved_attempt; /* whose output was kept for this one */

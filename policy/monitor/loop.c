@@ -64,6 +64,8 @@ static void handle(struct mm_job *job, struct mm_step *step, const struct mm_mes
 {
 	if (message->type == MM_MESSAGE_START && step->phase == MM_STEP_NEW)
 		mm_start_step(job, step, message);
+	else if (message->type == MM_MESSAGE_PREPARE && step->phase == MM_STEP_NEW)
+		mm_opening_prepare(job, message);
 	else if (message->type == MM_MESSAGE_TASK && step->phase == MM_STEP_RUNNING)
 		mm_start_task(job, step, message);
 	else if (message->type == MM_MESSAGE_FACTS && step->phase == MM_STEP_RUNNING)

@@ -3,6 +3,7 @@
 #include "core/path.h"
 #include "core/text.h"
 #include "monitor/auto/opening.h"
+#include "monitor/auto/stop.h"
 #include "monitor/limits/own-tree.h"
 #include "monitor/resize.h"
 #include "monitor/sample/read.h"
@@ -182,8 +183,8 @@ void mm_start_step(struct mm_job *job, struct mm_step *step, const struct mm_mes
 		return;
 	}
 	answer.holds_tasks = holds_tasks(job, &step->sample.task_limit);
-	mm_opening_answer(job, step, start, &answer);
 	run_step(job, step, start);
+	mm_opening_answer(job, step, start, &answer);
 }
 
 /* Name the task's cgroup. In a tree of our own, move a task that has yet to run into it. */
@@ -233,6 +234,8 @@ void mm_start_task(struct mm_job *job, struct mm_step *step, const struct mm_mes
 			placed ? "own limit or oom=task" : "limits, and unmeasured", error.text);
 		mm_step_send(step, MM_MESSAGE_PRINT, line.text);
 	}
+	if (placed)
+		mm_stop_prepare_task(state, step, cgroup);
 	if (step->sample.known_tasks == step->sample.record.task_count)
 		mm_step_send(step, MM_MESSAGE_TASKS_READY, NULL);
 }

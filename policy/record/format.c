@@ -105,6 +105,7 @@ static const struct mm_field submission_fields[] = {
 	MM_FIELD("retry_mem_bytes", MAYBE, mm_submission, retry.next_bytes),
 	MM_FIELD("not_retried", TEXT, mm_submission, retry.refusal),
 	MM_FIELD("failed_below_typed", MARK, mm_submission, retry.failed_below_typed),
+	MM_FIELD("earlier_kill_bytes", COUNT, mm_submission, retry.killed_bytes),
 	MM_FIELD("placement", COUNT, mm_submission, retry.placement),
 	{ 0 },
 };
@@ -286,6 +287,10 @@ void mm_job_record_write(const struct mm_job_record *job, FILE *out)
 	mm_json_add_text(document, "state", mm_job_state_words[job->state]);
 	mm_fields_write(ending_fields, &job->ending, document);
 	mm_fields_write(job_fields, job, document);
+	json_object_object_add(document, "skipped_work",
+			       job->skipping == MM_MAY_HAVE_SKIPPED ?
+				       NULL :
+				       json_object_new_boolean(job->skipping == MM_SKIPPED_WORK));
 	add_advice(&job->advice, document);
 	mm_fields_write(peak_fields, &job->peak, document);
 	mm_commands_write(&job->nodes[0], document);

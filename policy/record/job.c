@@ -1,5 +1,6 @@
 #include "record/job.h"
 
+#include "core/retry.h"
 #include "core/text.h"
 #include "record/attempts.h"
 #include "record/imbalance.h"
@@ -49,7 +50,15 @@ static enum mm_job_state state_of(const struct mm_job_record *job)
 bool mm_job_is_inconclusive(const struct mm_job_record *job)
 {
 	return job->failed || job->partial || job->ran_out || job->rereads || job->signalled ||
-	       *job->ending.step;
+	       *job->ending.step || job->skipping != MM_SKIPPED_NOTHING;
+}
+
+static enum mm_skipping skipping_of(const struct mm_job_record *job)
+{
+	if (job->state != MM_JOB_COMPLETED || !job->submission ||
+	    !mm_retry_ended_too_low(job->peak.likely_bytes[1], job->submission->retry.killed_bytes))
+		return MM_SKIPPED_NOTHING;
+	return job->partial ? MM_MAY_HAVE_SKIPPED : MM_SKIPPED_WORK;
 }
 
 uint64_t mm_job_typed_bytes(const struct mm_job_record *job, const struct mm_node_record *node)
@@ -95,6 +104,19 @@ static struct mm_memory_time memory_time_of(const struct mm_job_record *job)
 	};
 }
 
+static void take_retried_attempt(struct mm_job_record *job, const struct mm_job_record *earlier)
+{
+	job->memory_time.reserved_byte_seconds += earlier->memory_time.reserved_byte_seconds;
+	job->memory_time.retries++;
+	/* The killed node shares this store, so a node that is missing now ran nothing. */
+	if (job->skipping == MM_MAY_HAVE_SKIPPED && earlier->outgrew)
+		job->skipping = MM_SKIPPED_WORK;
+	for (struct mm_finding_cursor at = { 0 };
+	     !job->earlier_leftovers && mm_job_next_finding(earlier, &at);)
+		if (mm_finding_is(at.finding, MM_LEFTOVER_SHM))
+			job->earlier_leftovers = at.finding;
+}
+
 bool mm_job_cover_earlier(struct mm_job_record *job, struct mm_job_record *earlier)
 {
 	const struct mm_job_advice *carried = &earlier->least_advice;
@@ -108,15 +130,13 @@ bool mm_job_cover_earlier(struct mm_job_record *job, struct mm_job_record *earli
 	    strcmp(earlier->facts.cluster, job->facts.cluster) != 0)
 		return false;
 	earlier->is_continued = true;
-	if (mm_job_is_retried(earlier)) {
-		job->memory_time.reserved_byte_seconds +=
-			earlier->memory_time.reserved_byte_seconds;
-		job->memory_time.retries++;
-	}
+	if (mm_job_is_retried(earlier))
+		take_retried_attempt(job, earlier);
 	job->least_request_bytes = mm_max(job->least_request_bytes, earlier->least_request_bytes);
 	/* The advice after the kill was a guess, and the retry has measured the need. */
-	if (mm_job_is_retried(earlier) && job->state == MM_JOB_COMPLETED &&
-	    !mm_job_is_inconclusive(job) && job->peak.bytes >= earlier->peak.bytes)
+	if (mm_job_is_retried(job) ||
+	    (mm_job_is_retried(earlier) && job->state == MM_JOB_COMPLETED &&
+	     !mm_job_is_inconclusive(job) && job->peak.bytes >= earlier->peak.bytes))
 		return true;
 	if (carried->form == own->form && carried->unit_bytes > own->unit_bytes)
 		*own = (struct mm_job_advice){ .form = own->form,
@@ -201,6 +221,18 @@ static void total_times(struct mm_job_record *job)
 		job->start_time = mm_min(job->start_time, mm_sub_sat(job->end_time, longest));
 }
 
+/* The job's next run is its retry, so a second figure would only confuse. */
+static struct mm_job_advice advice_of_retry(const struct mm_job_record *job)
+{
+	uint64_t unit_bytes = job->submission->retry.next_bytes;
+	uint64_t units = mm_max(job->request_bytes / mm_max(mm_job_unit_request_bytes(job), 1), 1);
+
+	return (struct mm_job_advice){ .bytes = unit_bytes * units,
+				       .form = job->advice.form,
+				       .unit_bytes = unit_bytes,
+				       .basis = job->advice.basis };
+}
+
 void mm_job_total(struct mm_job_record *job)
 {
 	total_times(job);
@@ -232,9 +264,13 @@ void mm_job_total(struct mm_job_record *job)
 	job->complete = job->end_time != MM_UNKNOWN && !job->partial;
 	job->least_request_bytes = mm_max(job->least_request_bytes, job->peak.likely_bytes[1]);
 	job->state = state_of(job);
+	job->skipping = skipping_of(job);
 	job->memory_time = memory_time_of(job);
 	job->least_advice = mm_job_advise(job, false);
 	job->advice = mm_job_is_inconclusive(job) ? mm_job_advise(job, true) : job->least_advice;
+	if (mm_job_is_retried(job) &&
+	    job->submission->retry.next_bytes > mm_job_unit_request_bytes(job))
+		job->advice = advice_of_retry(job);
 	job->median_peak_bytes = job->nodes[(job->node_count - 1) / 2].peak.bytes / 2 +
 				 job->nodes[job->node_count / 2].peak.bytes / 2;
 	job->lowest_peak_bytes = job->nodes[job->node_count - 1].peak.bytes;

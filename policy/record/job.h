@@ -16,6 +16,13 @@ enum mm_job_state {
 
 extern const char *const mm_job_state_words[MM_JOB_STATES];
 
+/* Whether a rerun ended well under the size at which the job had been killed. */
+enum mm_skipping {
+	MM_SKIPPED_NOTHING,
+	MM_MAY_HAVE_SKIPPED, /* on the nodes that reported, which may not include the killed one */
+	MM_SKIPPED_WORK,
+};
+
 /* Memory requested times run time, over all nodes. */
 struct mm_memory_time {
 	double reserved_byte_seconds; /* by this attempt, and by those that we retried before it */
@@ -42,6 +49,9 @@ struct mm_job_record {
 	struct mm_job_advice least_advice; /* the advice if the attempt had completed */
 	struct mm_memory_time memory_time;
 	enum mm_job_state state;
+	enum mm_skipping skipping;
+	const struct mm_finding
+		*earlier_leftovers; /* of the latest retried attempt with any; or NULL */
 	struct mm_ending ending;
 	const struct mm_submission *submission; /* NULL if no node has it */
 	uint64_t reported_nodes; /* nodes whose last save was settled */

@@ -45,6 +45,7 @@ struct mm_retry_facts {
 	uint64_t next_bytes; /* of the retry that follows; MM_UNKNOWN for none */
 	bool failed_below_typed; /* an earlier attempt did, with no sign that memory was the cause
 				  */
+	uint64_t killed_bytes; /* the need at the kill that earned its last retry; 0 for none */
 	uint64_t placement; /* as in struct mm_note */
 	char refusal[200]; /* why no retry follows, if the attempt earned one */
 };

@@ -68,11 +68,21 @@ void mm_report_finding_line(const struct mm_job_record *job, const struct mm_fin
 	print_line(finding->text, 2, job->submission, out);
 }
 
+void mm_report_leftovers(const struct mm_finding *finding, const char *lead_in, FILE *out)
+{
+	const char *names = finding->details;
+	bool has_names = mm_starts_with(names, MM_LEFTOVER_NAMES);
+
+	mm_line(out, "  %s%s%s%.*s", lead_in, finding->text, has_names ? "; " : "",
+		has_names ? (int)strcspn(names, "\n") : 0, names);
+}
+
 void mm_report_findings(const struct mm_job_record *job, const char *step,
 			enum mm_audience audience, FILE *out)
 {
 	size_t most = audience == MM_FOR_READER ? SIZE_MAX : MAX_IN_OUTPUT;
-	unsigned kinds = MM_FACTS | MM_ACTIONS | (audience == MM_FOR_READER ? MM_REMEDY : 0);
+	unsigned kinds = MM_FACTS | MM_ACTIONS |
+			 (audience == MM_FOR_READER && !mm_job_is_retried(job) ? MM_REMEDY : 0);
 	size_t count = 0;
 
 	for (int kills = 1; kills >= 0; kills--) {

@@ -22,6 +22,12 @@ void mm_report_finding_details(const char *lines, unsigned kinds,
 void mm_report_finding_line(const struct mm_job_record *job, const struct mm_finding *finding,
 			    FILE *out);
 
+/* How the details of MM_LEFTOVER_SHM begin, if they name any files. */
+#define MM_LEFTOVER_NAMES "probably"
+
+/* Such a finding with its files, as one line of the job's summary. */
+void mm_report_leftovers(const struct mm_finding *finding, const char *lead_in, FILE *out);
+
 /*
  * With all their details: those of one step, or all if `step` is NULL. A job's output leaves out
  * those that it has already, and remedies, which end its summary. It lists ten at most, kills

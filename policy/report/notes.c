@@ -96,6 +96,14 @@ static void add_kills(struct page *page, const struct mm_note_subject *subject,
 		add_caution(page, mm_phrase_out_of_memory(subject->oom_kills, subject->outgrew));
 }
 
+/* Said even if there is no room: nothing else will free that memory. */
+static void add_leftovers(struct page *page, const struct mm_finding *finding)
+{
+	if (finding && page->out)
+		mm_report_leftovers(finding, "", page->out);
+	page->room = mm_sub_sat(page->room, finding != NULL);
+}
+
 uint64_t mm_report_notes(const struct mm_note_subject *subject, FILE *out)
 {
 	const struct mm_job_record *job = subject->job;
@@ -105,7 +113,7 @@ uint64_t mm_report_notes(const struct mm_note_subject *subject, FILE *out)
 	add_kills(&page, subject, &tally);
 	if (tally.printed[STARVED] == 0)
 		add_finding(&page, tally.unprinted[STARVED]);
-	add_finding(&page, tally.unprinted[LEFTOVER]);
+	add_leftovers(&page, tally.unprinted[LEFTOVER]);
 	if (!subject->ran_out && tally.printed[WARNING] == 0)
 		add_finding(&page, tally.unprinted[WARNING]);
 	if (!subject->step)

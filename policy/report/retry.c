@@ -1,8 +1,10 @@
 #include "report/retry.h"
 
 #include "core/text.h"
+#include "report/findings.h"
 
 #include <inttypes.h>
+#include <signal.h>
 
 static const char *const cause_words[] = {
 	[MM_CAUSE_NONE] = "ended",
@@ -16,8 +18,13 @@ static void add_size(struct mm_phrase *line, const struct mm_note *note, uint64_
 {
 	const struct mm_option_text option = mm_advice_option(form, bytes);
 
+	if (note->previous_bytes == 0 && note->runs_on)
+		MM_APPEND(line->text,
+			  ", and can get no more; this one has %s again, and is not stopped at a "
+			  "kill",
+			  option.text);
 	/* The user has set the size since, or another component ran out. */
-	if (note->previous_bytes == 0)
+	else if (note->previous_bytes == 0)
 		MM_APPEND(line->text, "; this one has %s", option.text);
 	else if (bytes != note->previous_bytes)
 		MM_APPEND(line->text, " with %s, so this one has %s%s",
@@ -40,7 +47,11 @@ struct mm_phrase mm_phrase_rerun(const struct mm_note *note, uint64_t attempt, u
 
 	if (note->retried_attempt > 0 && note->retried_attempt + 1 == attempt) {
 		MM_FORMAT(line.text, "retry %" PRIu64 ": attempt %" PRIu64 " %s", note->retries,
-			  note->retried_attempt, cause_words[note->cause]);
+			  note->retried_attempt,
+			  note->cause == MM_CAUSE_FAILURE && note->previous_bytes == 0 &&
+					  note->runs_on ?
+				  "was stopped at a kill" :
+				  cause_words[note->cause]);
 		add_size(&line, note, bytes, form);
 	} else if (*note->refusal && note->retries == 0) {
 		MM_FORMAT(line.text,
@@ -73,21 +84,53 @@ bool mm_report_retry(const struct mm_job_record *job, FILE *out)
 {
 	const struct mm_retry_facts *retry = job->submission ? &job->submission->retry : NULL;
 	bool is_lowered = retry && mm_job_typed_bytes(job, job->nodes) > job->request_bytes;
+	bool was_stopped = job->ending.signal == SIGKILL && !*job->ending.step;
 
 	if (!retry)
 		return false;
 	if (mm_job_is_retried(job)) {
-		mm_line(out,
-			"  requeued for retry %" PRIu64
-			", with %s%s; a retry starts again from the top",
+		mm_line(out, "  requeued for retry %" PRIu64 ", with %s%s; %s again from the top",
 			retry->retries + 1,
 			mm_advice_option(job->advice.form, retry->next_bytes).text,
-			is_lowered && !job->ran_out ? ", since it had less than you typed" : "");
+			is_lowered && !job->ran_out ? ", since it had less than you typed" : "",
+			was_stopped ? "the script was stopped here, and starts" : "a retry starts");
 		return true;
 	}
-	if (*retry->refusal && (job->outgrew || is_lowered))
+	if (*retry->refusal && (job->outgrew || is_lowered || was_stopped))
 		mm_line(out, "%s", mm_phrase_not_retried(retry->refusal).text);
 	return false;
+}
+
+void mm_report_skipping(const struct mm_job_record *job, FILE *out)
+{
+	bool is_sure = job->skipping == MM_SKIPPED_WORK;
+
+	if (job->skipping == MM_SKIPPED_NOTHING)
+		return;
+	mm_line(out,
+		"  check its results: the rerun %s work that was left half done; it was killed at "
+		"%s, and now needed only %s%s",
+		is_sure ? "probably skipped" : "may have skipped",
+		mm_size_human(job->submission->retry.killed_bytes).text,
+		mm_size_human(job->peak.bytes).text, is_sure ? "" : " on the nodes that reported");
+}
+
+void mm_report_restarts(const struct mm_job_record *job, FILE *out)
+{
+	uint64_t retries = job->submission ? job->submission->retry.retries : 0;
+	struct mm_phrase times = { "once" };
+
+	if (retries == 0 || mm_job_is_retried(job))
+		return;
+	if (retries > 1)
+		MM_FORMAT(times.text, "%" PRIu64 " times", retries);
+	mm_line(out,
+		"  restarted %s: the script ran again from the top, so check any file that it "
+		"appends to",
+		times.text);
+	mm_report_skipping(job, out);
+	if (job->earlier_leftovers)
+		mm_report_leftovers(job->earlier_leftovers, "an earlier attempt ", out);
 }
 
 void mm_report_saving(struct mm_memory_time time, FILE *out)

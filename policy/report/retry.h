@@ -21,6 +21,12 @@ struct mm_phrase mm_phrase_not_retried(const char *reason);
 /* Say that the attempt is being retried, or why not. Returns true for the first. */
 bool mm_report_retry(const struct mm_job_record *job, FILE *out);
 
+/* For a job that we have rerun: say so, and what may have gone wrong with that. */
+void mm_report_restarts(const struct mm_job_record *job, FILE *out);
+
+/* One line of that, which even a job with no summary gets: that it seems to have skipped work. */
+void mm_report_skipping(const struct mm_job_record *job, FILE *out);
+
 /* Compare what was reserved with the typed request. Prints nothing if they are equal. */
 void mm_report_saving(struct mm_memory_time time, FILE *out);
 

@@ -138,6 +138,7 @@ static struct mm_phrase headline_of(const struct mm_job_record *job)
 
 static void print_advice(FILE *out, const struct mm_job_record *job)
 {
+	mm_report_restarts(job, out);
 	if (!mm_report_retry(job, out) && (job->reported_nodes > 0 || job->ran_out || job->starved))
 		mm_report_next_time(job, out);
 }

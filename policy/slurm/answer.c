@@ -1,5 +1,6 @@
 #include "slurm/answer.h"
 
+#include "core/filename.h"
 #include "core/text.h"
 
 #include <stdlib.h>
@@ -81,6 +82,17 @@ static struct mm_request request_in(char *const columns[MM_COLUMNS])
 	};
 }
 
+static unsigned shared_streams_in(char *const columns[MM_COLUMNS])
+{
+	const char *out = columns[MM_COLUMN_STDOUT];
+	const char *err = *columns[MM_COLUMN_STDERR] ? columns[MM_COLUMN_STDERR] : out;
+
+	if (!*columns[MM_COLUMN_ARRAY_TASK])
+		return 0;
+	return (*out && !mm_filename_names_member(out) ? MM_STDOUT : 0) |
+	       (*err && !mm_filename_names_member(err) ? MM_STDERR : 0);
+}
+
 bool mm_answer_next(char **at, const char *end, const struct mm_job_facts *facts,
 		    struct mm_answer *answer)
 {
@@ -106,6 +118,7 @@ bool mm_answer_next(char **at, const char *end, const struct mm_job_facts *facts
 		.node_is_down = *columns[MM_COLUMN_NODE_IS_DOWN] == '1',
 		.is_preempted = *columns[MM_COLUMN_IS_PREEMPTED] == '1',
 		.is_cron_job = *columns[MM_COLUMN_IS_CRON_JOB] == '1',
+		.shared_streams = shared_streams_in(columns),
 		.state = columns[MM_COLUMN_STATE],
 		.node_list = columns[MM_COLUMN_NODE_LIST],
 		.partition = columns[MM_COLUMN_PARTITION],

@@ -39,6 +39,7 @@ struct mm_answer {
 	bool may_requeue;
 	bool is_completing;
 	bool has_deadline; /* or a reservation, which may end before a rerun */
+	unsigned shared_streams; /* MM_STDOUT and MM_STDERR, if its whole array has one such file */
 	const char *state;
 	const char *node_list;
 	const char *partition;

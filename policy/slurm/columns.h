@@ -49,6 +49,8 @@ enum mm_column {
 	MM_COLUMN_TASKS_PER_NODE,
 	MM_COLUMN_MIB_IF_PER_CPU, /* empty unless Slurm does not show the form of the request */
 	MM_COLUMN_HAS_DEADLINE, /* 1 if it has one, or a reservation */
+	MM_COLUMN_STDOUT, /* these two are patterns, as typed; empty for the default */
+	MM_COLUMN_STDERR,
 	MM_COLUMNS,
 };
 

@@ -1,55 +1,9 @@
 /* Retrying a job, with slurmctld and the monitor failing at each point. */
-#include "harness/harness.h"
+#include "harness/retry.h"
 
-#include "core/auto-note.h"
-
-#include <signal.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#define FAILED W_EXITCODE(1, 0)
-#define LOWERED "mem-model-auto:typed=1000,size=200,warn=970000"
 #define CALLS_IN_A_RETRY 13
-
-#define start_auto(...) \
-	with_output(start_job(.request_bytes = MIB(200), .spec = "auto", __VA_ARGS__))
-
-static struct step *with_output(struct step *batch)
-{
-	write_file(test_path("out"), "results\n");
-	advance(SECONDS(1));
-	return batch;
-}
-
-static struct mm_note note(void)
-{
-	struct mm_note found;
-
-	mm_note_parse(shared->slurm.comment, &found);
-	return found;
-}
-
-static void kill_and_fail(struct step *batch)
-{
-	oom_kill(batch->tasks[0]);
-	advance(SECONDS(2));
-	end_step(batch, FAILED);
-}
-
-static void assert_requeued_with(uint64_t mib)
-{
-	finish_job();
-	assert_string_equal(shared->slurm.job_state, "PENDING");
-	assert_int_equal(shared->slurm.memory_mib, mib);
-}
-
-static void assert_not_requeued(void)
-{
-	finish_job();
-	assert_int_equal(count_calls("slurmctld requeue*"), 0);
-	assert_int_equal(access(test_path("out.attempt-1").text, F_OK), -1);
-}
 
 MONITOR_TEST(a_job_that_succeeds_costs_one_more_read)
 {
@@ -76,17 +30,6 @@ MONITOR_TEST(the_note_precedes_the_requeue_and_the_update_follows_the_clean_up)
 	assert_int_equal(note().typed_bytes, MIB(200));
 }
 
-MONITOR_TEST(a_script_that_hides_its_kill_is_told_how_to_be_retried)
-{
-	struct step *batch = start_auto();
-
-	oom_kill(batch->tasks[0]);
-	advance(SECONDS(2));
-	end_step(batch, 0);
-	assert_contains(batch->printed, "not retried: the script exited with 0; start it with set");
-	assert_not_requeued();
-}
-
 MONITOR_TEST(a_large_output_is_renamed)
 {
 	struct step *batch = start_auto();
@@ -108,6 +51,74 @@ MONITOR_TEST(a_job_whose_output_cannot_be_saved_is_not_retried)
 	assert_contains(batch->printed, "not retried: cannot save its output as out.attempt-1");
 	assert_int_equal(count_calls("slurmctld requeue*"), 0);
 	assert_string_equal(read_file(test_path("out")), "results\n");
+}
+
+MONITOR_TEST(a_renamed_output_is_put_back_if_the_other_cannot_be_saved)
+{
+	struct step *batch = start_auto(.error_file = "err");
+	struct stat status;
+
+	assert_int_equal(truncate(test_path("out").text, MIB(70)), 0);
+	write_file(test_path("err"), "warnings\n");
+	write_file(test_path("err.attempt-1/mine"), "kept");
+	kill_and_fail(batch);
+	assert_contains(batch->printed, "not retried: cannot save its output as err.attempt-1");
+	assert_not_requeued();
+	assert_int_equal(stat(test_path("out").text, &status), 0);
+	assert_int_equal(status.st_size, MIB(70));
+	assert_string_equal(read_file(test_path("err")), "warnings\n");
+}
+
+MONITOR_TEST(a_file_that_the_array_shares_is_not_copied)
+{
+	shared->slurm.array_job_id = 5;
+	MM_COPY(shared->slurm.output_pattern, "all-%A.out");
+	kill_and_fail(start_auto());
+	assert_requeued_with(400);
+	assert_string_equal(read_file(test_path("out")), "results\n");
+	assert_int_equal(access(test_path("out.attempt-1").text, F_OK), -1);
+}
+
+MONITOR_TEST(a_retried_attempt_advises_only_the_size_of_its_retry)
+{
+	kill_and_fail(start_auto());
+	assert_int_equal(finish_job()->advice.unit_bytes, MIB(400));
+	assert_int_equal(shared->slurm.memory_mib, 400);
+}
+
+static struct step *rerun_using(uint64_t mib, enum mm_report_level report)
+{
+	struct step *batch;
+
+	MM_COPY(shared->slurm.comment, "mem-model-auto:typed=100,size=200,previous=100,retries=1,"
+				       "retried=1,cause=1,killed-at=100");
+	shared->slurm.restart_count = 1;
+	batch = start_auto(.report = report);
+	set_need(batch->tasks[0], MIB(mib));
+	advance(SECONDS(2));
+	end_step(batch, 0);
+	return batch;
+}
+
+MONITOR_TEST(a_rerun_says_that_it_is_one)
+{
+	const struct step *batch = rerun_using(110, MM_REPORT_SUMMARY);
+
+	assert_contains(batch->printed, "restarted once");
+	assert_null(strstr(batch->printed, "skipped"));
+	assert_int_equal(finish_job()->skipping, MM_SKIPPED_NOTHING);
+}
+
+MONITOR_TEST(one_that_ends_well_under_its_kill_is_flagged_and_keeps_its_request)
+{
+	assert_contains(rerun_using(70, MM_REPORT_SUMMARY)->printed,
+			"probably skipped work that was left half done; it was killed at 100 MiB");
+	assert_int_equal(finish_job()->advice.unit_bytes, MIB(200));
+}
+
+MONITOR_TEST(even_if_it_asked_for_no_summary)
+{
+	assert_contains(rerun_using(5, MM_REPORT_NONE)->printed, "probably skipped work");
 }
 
 MONITOR_TEST(a_refused_requeue_leaves_the_output_and_the_token_as_they_would_be)
@@ -173,30 +184,6 @@ MONITOR_TEST(the_count_comes_from_the_note_and_not_from_the_restarts)
 	assert_string_equal(read_file(test_path("out.attempt-8")), "results\n");
 }
 
-MONITOR_TEST(a_kill_when_the_node_runs_out_is_not_retried)
-{
-	struct step *batch = start_auto();
-
-	set_need(batch->tasks[0], MIB(50));
-	oom_kill(batch->tasks[0], .by_node = true);
-	end_step(batch, FAILED);
-	assert_not_requeued();
-}
-
-MONITOR_TEST(below_the_typed_request_a_kill_on_any_node_requeues_at_once)
-{
-	struct step *batch = start_auto(.note = LOWERED, .nodes = 2);
-
-	oom_kill(start_step(.node = 1)->tasks[0]);
-	advance(SECONDS(3));
-	assert_string_equal(shared->slurm.job_state, "PENDING");
-	end_step(batch, 0);
-	assert_contains(batch->printed, "requeued for retry 1, with --mem=400M");
-	assert_requeued_with(400);
-	assert_int_equal(note().retries, 1);
-	assert_string_equal(read_file(test_path("out.attempt-1")), "results\n");
-}
-
 MONITOR_TEST(below_it_another_failure_gets_the_typed_request)
 {
 	struct step *batch = start_auto(.note = LOWERED);
@@ -206,28 +193,7 @@ MONITOR_TEST(below_it_another_failure_gets_the_typed_request)
 	assert_requeued_with(1000);
 }
 
-MONITOR_TEST(below_it_the_job_is_requeued_just_before_its_real_time_limit)
-{
-	start_auto(.note = LOWERED, .time_limit_seconds = 20);
-	shared->slurm.time_limit_seconds = 30;
-	shared->slurm.over_time_seconds = 10;
-	advance(SECONDS(35));
-	assert_string_equal(shared->slurm.job_state, "RUNNING");
-	advance(SECONDS(3));
-	assert_requeued_with(1000);
-}
-
-MONITOR_TEST(a_time_limit_that_comes_unforeseen_gets_its_rerun_too)
-{
-	struct step *batch = start_auto(.note = LOWERED);
-
-	MM_COPY(shared->slurm.job_state, "TIMEOUT");
-	end_step(batch, SIGTERM);
-	assert_requeued_with(1000);
-	assert_int_equal(note().cause, MM_CAUSE_TIMEOUT);
-}
-
-MONITOR_TEST(a_usual_run_gets_no_warning_and_growth_does)
+MONITOR_TEST(a_usual_run_gets_no_warning_and_growth_gets_one_with_no_signal)
 {
 	struct step *batch = with_output(start_job(.request_bytes = MIB(200),
 						   .spec = "auto,signal=B:USR1", .note = LOWERED));
@@ -238,7 +204,7 @@ MONITOR_TEST(a_usual_run_gets_no_warning_and_growth_does)
 	set_need(batch->tasks[0], MIB(195));
 	advance(SECONDS(3));
 	assert_contains(batch->printed, "warning");
-	assert_int_equal(count_calls("scancel --signal USR1*"), 1);
+	assert_int_equal(count_calls("scancel*"), 0);
 }
 
 MONITOR_TEST(an_update_that_adds_cpus_is_undone)
@@ -278,19 +244,6 @@ MONITOR_TEST(broken_settings_allow_no_more_than_the_typed_request)
 {
 	kill_and_fail(start_auto(.site = "retry-max = 256 GiG"));
 	assert_not_requeued();
-}
-
-MONITOR_TEST(a_step_on_another_node_ends_only_when_its_kill_is_in_the_note)
-{
-	struct step *step;
-
-	start_auto(.nodes = 2);
-	step = start_step(.node = 1);
-	MM_COPY(shared->slurm.slow, "slurmctld family*");
-	shared->slurm.delay_ms = SECONDS(5);
-	oom_kill(step->tasks[0]);
-	end_step(step, FAILED);
-	assert_int_equal(note().killed_attempt, 1);
 }
 
 MONITOR_TEST(a_size_that_can_never_start_is_undone)
@@ -362,27 +315,27 @@ TEST(and_the_monitor_may_be_killed_there)
 
 RUN_TESTS(monitor_test(a_job_that_succeeds_costs_one_more_read),
 	  monitor_test(the_note_precedes_the_requeue_and_the_update_follows_the_clean_up),
-	  monitor_test(a_script_that_hides_its_kill_is_told_how_to_be_retried),
 	  monitor_test(a_large_output_is_renamed),
 	  monitor_test(a_job_whose_output_cannot_be_saved_is_not_retried),
+	  monitor_test(a_renamed_output_is_put_back_if_the_other_cannot_be_saved),
+	  monitor_test(a_file_that_the_array_shares_is_not_copied),
+	  monitor_test(a_retried_attempt_advises_only_the_size_of_its_retry),
+	  monitor_test(a_rerun_says_that_it_is_one),
+	  monitor_test(one_that_ends_well_under_its_kill_is_flagged_and_keeps_its_request),
+	  monitor_test(even_if_it_asked_for_no_summary),
 	  monitor_test(a_refused_requeue_leaves_the_output_and_the_token_as_they_would_be),
 	  monitor_test(a_job_with_no_summary_is_still_told_which_limit_stopped_it),
 	  monitor_test(a_step_that_asks_for_retries_is_told_where_to_ask),
 	  monitor_test(a_job_that_was_cancelled_after_its_kill_stays_cancelled),
 	  monitor_test(pre_emption_uses_no_retry_and_keeps_the_note),
 	  monitor_test(the_count_comes_from_the_note_and_not_from_the_restarts),
-	  monitor_test(a_kill_when_the_node_runs_out_is_not_retried),
-	  monitor_test(below_the_typed_request_a_kill_on_any_node_requeues_at_once),
 	  monitor_test(below_it_another_failure_gets_the_typed_request),
-	  monitor_test(below_it_the_job_is_requeued_just_before_its_real_time_limit),
-	  monitor_test(a_time_limit_that_comes_unforeseen_gets_its_rerun_too),
-	  monitor_test(a_usual_run_gets_no_warning_and_growth_does),
+	  monitor_test(a_usual_run_gets_no_warning_and_growth_gets_one_with_no_signal),
 	  monitor_test(an_update_that_adds_cpus_is_undone),
 	  monitor_test(but_not_on_the_way_back_to_the_typed_request),
 	  monitor_test(a_job_whose_note_is_dropped_is_not_requeued),
 	  monitor_test(nor_one_that_has_often_started_with_no_count),
 	  monitor_test(broken_settings_allow_no_more_than_the_typed_request),
-	  monitor_test(a_step_on_another_node_ends_only_when_its_kill_is_in_the_note),
 	  monitor_test(a_size_that_can_never_start_is_undone),
 	  monitor_test(a_size_that_the_user_sets_meanwhile_is_left),
 	  monitor_test(with_slurmctld_down_the_script_is_held_for_half_a_minute_and_retried_later),

@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "core/filename.h"
 #include "core/member-size.h"
 #include "core/own-comment.h"
 #include "core/retry.h"
@@ -114,22 +115,41 @@ static enum mm_retry_cause cause_at(uint64_t mib, struct mm_attempt_end end)
 }
 #define CAUSE(mib, ...) cause_at(mib, (struct mm_attempt_end){ .kill = __VA_ARGS__ })
 
-TEST(at_the_typed_request_only_a_failure_after_a_kill_for_memory_is_retried)
+TEST(at_the_typed_request_a_kill_for_memory_is_retried_if_the_script_fails_or_was_stopped)
 {
-	assert_int_equal(CAUSE(100, MM_CAUSE_MEMORY, true), MM_CAUSE_MEMORY);
-	assert_int_equal(CAUSE(100, MM_CAUSE_MEMORY, false), MM_CAUSE_NONE);
-	assert_int_equal(CAUSE(100, MM_CAUSE_MEMORY, true, true), MM_CAUSE_NONE);
-	assert_int_equal(CAUSE(100, MM_CAUSE_FAILURE, true), MM_CAUSE_NONE);
-	assert_int_equal(CAUSE(200, MM_CAUSE_NONE, true), MM_CAUSE_NONE);
+	assert_int_equal(CAUSE(100, MM_CAUSE_MEMORY, .failed = true), MM_CAUSE_MEMORY);
+	assert_int_equal(CAUSE(100, MM_CAUSE_MEMORY, .is_stopped = true), MM_CAUSE_MEMORY);
+	assert_int_equal(CAUSE(100, MM_CAUSE_MEMORY), MM_CAUSE_NONE);
+	assert_int_equal(
+		CAUSE(100, MM_CAUSE_MEMORY, .failed = true, .timed_out = true, .was_short = true),
+		MM_CAUSE_NONE);
+	assert_int_equal(CAUSE(100, MM_CAUSE_FAILURE, .failed = true), MM_CAUSE_NONE);
+	assert_int_equal(CAUSE(200, MM_CAUSE_NONE, .failed = true), MM_CAUSE_NONE);
 }
 
-TEST(below_it_anything_but_success_is)
+TEST(below_it_any_failure_is_and_a_time_limit_if_it_was_short)
 {
-	assert_int_equal(CAUSE(99, MM_CAUSE_MEMORY, false), MM_CAUSE_MEMORY);
-	assert_int_equal(CAUSE(99, MM_CAUSE_FAILURE, false), MM_CAUSE_FAILURE);
-	assert_int_equal(CAUSE(99, MM_CAUSE_NONE, true), MM_CAUSE_FAILURE);
-	assert_int_equal(CAUSE(99, MM_CAUSE_NONE, false, true), MM_CAUSE_TIMEOUT);
-	assert_int_equal(CAUSE(99, MM_CAUSE_NONE, false), MM_CAUSE_NONE);
+	assert_int_equal(CAUSE(99, MM_CAUSE_MEMORY), MM_CAUSE_MEMORY);
+	assert_int_equal(CAUSE(99, MM_CAUSE_FAILURE), MM_CAUSE_FAILURE);
+	assert_int_equal(CAUSE(99, MM_CAUSE_NONE, .failed = true), MM_CAUSE_FAILURE);
+	assert_int_equal(CAUSE(99, MM_CAUSE_NONE, .timed_out = true, .was_short = true),
+			 MM_CAUSE_TIMEOUT);
+	assert_int_equal(CAUSE(99, MM_CAUSE_NONE, .timed_out = true, .failed = true),
+			 MM_CAUSE_NONE);
+	assert_int_equal(CAUSE(99, MM_CAUSE_NONE), MM_CAUSE_NONE);
+}
+
+TEST(an_output_pattern_names_a_member_by_its_index_or_its_own_id)
+{
+	static const char *const own[] = { "slurm-%A_%a.out", "%j", "logs/%x/%4a.txt", "100%%_%J" };
+	static const char *const common[] = {
+		"all.out", "%A.out", "%x-%u-%N", "%%a", "\\%a", "5%"
+	};
+
+	for (size_t i = 0; i < MM_COUNT(own); i++)
+		assert_true(mm_filename_names_member(own[i]));
+	for (size_t i = 0; i < MM_COUNT(common); i++)
+		assert_false(mm_filename_names_member(common[i]));
 }
 
 TEST(retries_end_within_their_room_and_reach_the_typed_request_despite_two_lost_updates)
@@ -188,8 +208,10 @@ RUN_TESTS(
 	cmocka_unit_test(a_size_that_the_user_sets_counts_as_typed_and_keeps_the_count),
 	cmocka_unit_test(each_limit_is_converted_to_the_form_of_the_request),
 	cmocka_unit_test(retry_max_is_four_times_the_typed_request_or_with_none_the_cap),
-	cmocka_unit_test(at_the_typed_request_only_a_failure_after_a_kill_for_memory_is_retried),
-	cmocka_unit_test(below_it_anything_but_success_is),
+	cmocka_unit_test(
+		at_the_typed_request_a_kill_for_memory_is_retried_if_the_script_fails_or_was_stopped),
+	cmocka_unit_test(below_it_any_failure_is_and_a_time_limit_if_it_was_short),
+	cmocka_unit_test(an_output_pattern_names_a_member_by_its_index_or_its_own_id),
 	cmocka_unit_test(
 		retries_end_within_their_room_and_reach_the_typed_request_despite_two_lost_updates),
 	cmocka_unit_test(members_move_only_by_a_tenth_or_more),

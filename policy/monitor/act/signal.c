@@ -5,6 +5,7 @@
 #include "monitor/act/defer.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/workers.h"
+#include "monitor/detect/bound.h"
 #include "report/actions.h"
 #include "slurm/cancel.h"
 #include "store/locks.h"
@@ -131,6 +132,17 @@ static bool claim_job_signal(struct mm_job *job, struct mm_step *step,
 	return is_first;
 }
 
+/* With its typed request the job would not have been warned yet, and a trap may end it unfinished.
+ */
+static bool is_early(const struct mm_state *state, const struct mm_step *step)
+{
+	const struct mm_spec *spec = step ? &step->sample.spec : &state->sample.limits.spec;
+
+	return mm_state_is_lowered(state) && spec->sizes[MM_KEY_WARN].kind != MM_SIZE_BYTES &&
+	       (mm_bound_of(&state->sample, step ? &step->sample : NULL).is_share ||
+		(step && mm_bound_of_tasks(&state->sample, &step->sample).is_share));
+}
+
 void mm_signal_at_warning(struct mm_job *job, struct mm_step *step, const struct mm_signal *signal,
 			  size_t index)
 {
@@ -139,7 +151,8 @@ void mm_signal_at_warning(struct mm_job *job, struct mm_step *step, const struct
 	bool is_missed = !signal->batch_only && only_script_runs(&state->sample);
 	struct mm_finding *finding;
 
-	if (!*signal->name || !(is_steps_own || claim_job_signal(job, step, signal)))
+	if (!*signal->name || is_early(state, step) ||
+	    !(is_steps_own || claim_job_signal(job, step, signal)))
 		return;
 	finding = mm_notify_amend(job, index);
 	if (finding && is_missed)

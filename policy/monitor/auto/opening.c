@@ -1,7 +1,10 @@
 #include "monitor/auto/opening.h"
 
+#include "core/filename.h"
 #include "core/text.h"
 #include "monitor/act/workers.h"
+#include "monitor/auto/plan.h"
+#include "monitor/auto/stop.h"
 #include "report/retry.h"
 #include "slurm/note.h"
 #include "slurm/query.h"
@@ -9,35 +12,81 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LIMIT_MS 4000
+/* The plugin gives up on a monitor that is idle for 10 s. */
+#define LIMIT_MS 8000
 
 struct reading {
+	struct mm_answer answer; /* its text is not valid */
+	char partition[MM_NAME_SIZE];
 	struct mm_note note;
 	bool has_note;
 	bool is_in_user_comment;
-	struct mm_request request;
-	uint64_t attempt;
-	uint64_t end_time;
 };
 
-static int read_job(const void *argument)
-{
-	const struct mm_state *state = argument;
-	struct reading reading;
-	struct mm_answer answer;
-	bool is_running;
+/* From the answer to PREPARE, so that the script's start needs no second call. */
+static struct reading early_reading;
 
-	if (!mm_query_now(&state->record.job, &answer))
+static int reply_with(const struct mm_answer *answer)
+{
+	struct reading reading = { .answer = *answer };
+
+	MM_COPY(reading.partition, answer->partition);
+	reading.is_in_user_comment = mm_note_parse(answer->comment, &reading.note);
+	reading.has_note = mm_note_find(answer, &reading.note);
+	return mm_answer_is_running(answer) ? mm_subprocess_reply(&reading, sizeof(reading)) :
+					      EXIT_FAILURE;
+}
+
+static int read_job(const void *facts)
+{
+	struct mm_answer answer;
+	int status;
+
+	if (!mm_query_now(facts, &answer))
 		return EXIT_FAILURE;
-	mm_answer_take_form(&answer, &state->record);
-	reading = (struct reading){ .request = answer.request,
-				    .attempt = answer.facts.restart_count + 1,
-				    .end_time = mm_known_or(answer.end_time, 0) };
-	reading.is_in_user_comment = mm_note_parse(answer.comment, &reading.note);
-	reading.has_note = mm_note_find(&answer, &reading.note);
-	is_running = mm_answer_is_running(&answer);
+	status = reply_with(&answer);
 	free(answer.text);
-	return is_running ? mm_subprocess_reply(&reading, sizeof(reading)) : EXIT_FAILURE;
+	return status;
+}
+
+static int await_job(const void *argument)
+{
+	const struct mm_job *job = argument;
+
+	mm_subprocess_die_with_parent();
+	mm_await_slurmctld(job);
+	return read_job(&job->state->record.job);
+}
+
+static bool is_our_rerun(const struct reading *reading)
+{
+	return reading->note.retried_attempt > 0 &&
+	       reading->note.retried_attempt == reading->answer.facts.restart_count;
+}
+
+static void answer_prepare(void *context, size_t unused, const struct mm_subprocess *result)
+{
+	const struct mm_job *job = context;
+	/* In doubt, lose nothing. The plugin truncates the files of a first attempt itself. */
+	struct mm_message answer = { .type = MM_MESSAGE_PREPARED,
+				     .kept_streams = MM_STDOUT | MM_STDERR };
+
+	(void)unused;
+	if (result && mm_subprocess_read_reply(result, &early_reading, sizeof(early_reading)))
+		answer.kept_streams =
+			is_our_rerun(&early_reading) ? early_reading.answer.shared_streams : 0;
+	for (const struct mm_step *step = job->steps; step; step = step->next)
+		if (step->fd >= 0 && step->phase == MM_STEP_NEW)
+			mm_message_send(step->fd, &answer);
+}
+
+void mm_opening_prepare(struct mm_job *job, const struct mm_message *prepare)
+{
+	static const struct mm_worker_kind reading = { LIMIT_MS, read_job, answer_prepare, false };
+	const struct mm_job_facts facts = { .job_id = prepare->job_id, .uid = prepare->uid };
+
+	if (!mm_worker_start(job->workers, &reading, &facts, job, 0))
+		answer_prepare(job, 0, NULL);
 }
 
 void mm_opening_adopt(struct mm_job *job, const struct mm_note *note, uint64_t bytes)
@@ -46,7 +95,7 @@ void mm_opening_adopt(struct mm_job *job, const struct mm_note *note, uint64_t b
 	struct mm_retry_facts *facts = &state->submission.retry;
 
 	state->retry.note = *note;
-	state->retry.bytes = bytes;
+	state->retry.note.size_bytes = state->retry.bytes = bytes;
 	facts->typed_bytes = note->typed_bytes > 0 ? note->typed_bytes : MM_UNKNOWN;
 	facts->is_default = note->is_default;
 	facts->retries = note->retries;
@@ -54,62 +103,114 @@ void mm_opening_adopt(struct mm_job *job, const struct mm_note *note, uint64_t b
 	job->needs_save = true;
 }
 
-static void take_reading(struct mm_job *job, const struct reading *reading)
+/* Returns the line that opens the attempt. */
+static struct mm_phrase take_reading(struct mm_job *job, struct reading *reading)
 {
-	struct mm_retry_state *retry = &job->state->retry;
-	uint64_t bytes = reading->request.bytes;
-	struct mm_note note = mm_note_for_request(reading->note, &retry->submitted, bytes,
-						  reading->request.is_default);
+	struct mm_state *state = job->state;
+	struct mm_retry_state *retry = &state->retry;
+	struct mm_answer *answer = &reading->answer;
+	struct mm_note note;
 
-	if (bytes != note.size_bytes)
+	answer->partition = reading->partition;
+	mm_answer_take_form(answer, &state->record);
+	note = mm_note_for_request(reading->note, &retry->submitted, answer->request.bytes,
+				   answer->request.is_default);
+	if (answer->request.bytes != note.size_bytes)
 		note.warn_share = 0;
-	mm_opening_adopt(job, &note, bytes);
-	job->state->sample.usual_share = note.warn_share;
-	retry->attempt = reading->attempt;
+	mm_opening_adopt(job, &note, answer->request.bytes);
+	state->sample.usual_share = note.warn_share;
+	state->submission.retry.killed_bytes = note.killed_bytes;
+	retry->attempt = answer->facts.restart_count + 1;
 	retry->has_user_comment = reading->is_in_user_comment;
 	retry->has_comment = reading->has_note;
-	retry->deadline_time = bytes < note.typed_bytes ? reading->end_time : 0;
+	retry->shared_streams = answer->shared_streams;
+	retry->deadline_time = mm_state_is_lowered(state) ? mm_known_or(answer->end_time, 0) : 0;
+	retry->stops_at_kill = mm_plan_stops_at_kill(job, answer, answer, &note);
+	for (struct mm_step_sample *step = state->sample.steps; step; step = step->next)
+		mm_stop_prepare_step(state, mm_step_of(step));
+	return mm_phrase_rerun(&note, retry->attempt, answer->request.bytes,
+			       answer->request.is_per_cpu ? MM_PER_CPU : MM_PER_NODE);
+}
+
+static void send_to_script(const struct mm_job *job, const struct mm_message *message)
+{
+	for (const struct mm_step *step = job->steps; step; step = step->next)
+		if (step->fd >= 0 && strcmp(step->sample.record.step, "batch") == 0)
+			mm_message_send(step->fd, message);
+}
+
+static void start_script(struct mm_job *job, struct reading *reading, bool holds_tasks)
+{
+	const struct mm_phrase line = take_reading(job, reading);
+	struct mm_note note = job->state->retry.note;
+	struct mm_note_text text;
+
+	note.stops_at_kill = job->state->retry.stops_at_kill;
+	text = mm_note_format(&note);
+	send_to_script(job, &(struct mm_message){ .type = MM_MESSAGE_STARTED,
+						  .holds_tasks = holds_tasks,
+						  .text = line.text,
+						  .note = text.text,
+						  .saved_attempt = is_our_rerun(reading) ?
+									   note.retried_attempt :
+									   0 });
+}
+
+/* Once a kill or the script's end has led to a decision, this reading may be older than that. */
+static void take_late_reading(void *context, size_t unused, const struct mm_subprocess *result)
+{
+	struct mm_job *job = context;
+	struct reading reading;
+	struct mm_phrase line;
+
+	(void)unused;
+	if (!result || !mm_subprocess_read_reply(result, &reading, sizeof(reading)) ||
+	    job->retrying.script_has_ended ||
+	    reading.note.retried_attempt > reading.answer.facts.restart_count)
+		return;
+	line = take_reading(job, &reading);
+	send_to_script(job, &(struct mm_message){ .type = MM_MESSAGE_PRINT, .text = line.text });
+}
+
+static void read_later(struct mm_job *job)
+{
+	static const struct mm_worker_kind awaiting = { MM_AUTO_LIMIT_MS, await_job,
+							take_late_reading, false };
+
+	mm_worker_start(job->workers, &awaiting, job, job, 0);
 }
 
 static void answer_script(void *context, size_t holds_tasks, const struct mm_subprocess *result)
 {
 	struct mm_job *job = context;
-	const struct mm_state *state = job->state;
-	const struct mm_note *note = &state->retry.note;
-	struct mm_message answer = { .type = MM_MESSAGE_STARTED, .holds_tasks = holds_tasks };
-	struct mm_note_text note_text;
 	struct reading reading;
-	struct mm_phrase line;
 
 	if (result && mm_subprocess_read_reply(result, &reading, sizeof(reading))) {
-		take_reading(job, &reading);
-		line = mm_phrase_rerun(note, reading.attempt, reading.request.bytes,
-				       reading.request.is_per_cpu ? MM_PER_CPU : MM_PER_NODE);
-		note_text = mm_note_format(note);
-		answer.text = line.text;
-		answer.note = note_text.text;
-		if (note->retried_attempt + 1 == reading.attempt)
-			answer.saved_attempt = note->retried_attempt;
+		start_script(job, &reading, holds_tasks);
+		return;
 	}
-	for (const struct mm_step *step = job->steps; step; step = step->next)
-		if (step->fd >= 0 && strcmp(step->sample.record.step, "batch") == 0)
-			mm_message_send(step->fd, &answer);
+	send_to_script(job, &(struct mm_message){ .type = MM_MESSAGE_STARTED,
+						  .holds_tasks = holds_tasks });
+	read_later(job);
 }
 
 /* The note in a job's environment is the filter's; in a step's, the batch script's. */
 static void take_start(struct mm_state *state, const struct mm_message *start)
 {
 	struct mm_retry_facts *facts = &state->submission.retry;
+	struct mm_retry_state *retry = &state->retry;
 
 	facts->most_retries = state->sample.limits.spec.retries;
 	if (start->is_standalone && facts->most_retries > 0)
 		MM_COPY(facts->refusal, MM_ONLY_BATCH_JOBS);
-	if (state->retry.note.typed_bytes > 0 ||
-	    !mm_note_parse(start->note, &state->retry.submitted))
+	if (retry->note.typed_bytes > 0 || !mm_note_parse(start->note, &retry->submitted))
 		return;
-	state->retry.note = state->retry.submitted;
-	state->sample.usual_share = state->retry.note.warn_share;
-	facts->placement = state->retry.note.placement;
+	retry->stops_at_kill = retry->submitted.stops_at_kill && !state->launch.has_script &&
+			       facts->most_retries > 0;
+	retry->submitted.stops_at_kill = false;
+	retry->note = retry->submitted;
+	state->sample.usual_share = retry->note.warn_share;
+	facts->placement = retry->note.placement;
 }
 
 void mm_opening_answer(struct mm_job *job, struct mm_step *step, const struct mm_message *start,
@@ -119,25 +220,36 @@ void mm_opening_answer(struct mm_job *job, struct mm_step *step, const struct mm
 	struct mm_state *state = job->state;
 	const struct mm_spec *spec = &state->sample.limits.spec;
 	bool applies = spec->retries > 0 || spec->model == MM_MODEL_AUTO;
-	bool is_new_script = strcmp(start->step, "batch") == 0 && !start->is_resumed;
+	bool is_script = applies && strcmp(start->step, "batch") == 0;
 
 	if (applies)
 		take_start(state, start);
-	if (applies && is_new_script)
+	if (step->phase == MM_STEP_RUNNING)
+		mm_stop_prepare_step(state, step);
+	if (is_script)
 		MM_COPY(state->streams.groups, start->groups);
-	if (!applies || !is_new_script ||
-	    !mm_worker_start(job->workers, &reading, state, job, answer->holds_tasks))
+	if (!is_script || start->is_resumed)
 		mm_message_send(step->fd, answer);
+	else if (early_reading.answer.job_id > 0)
+		start_script(job, &early_reading, answer->holds_tasks);
+	else if (!mm_worker_start(job->workers, &reading, &state->record.job, job,
+				  answer->holds_tasks))
+		answer_script(job, answer->holds_tasks, NULL);
+	if (is_script && start->is_resumed && state->retry.attempt == 0)
+		read_later(job);
 }
 
+/* A file that the whole array shares needs no copy, since the rerun appends to it. */
 void mm_opening_take_streams(struct mm_job *job, const struct mm_message *facts)
 {
 	struct mm_state *state = job->state;
+	unsigned kept = facts->can_append ? state->retry.shared_streams : 0;
+	bool has_one_file = strcmp(facts->stderr_path, facts->stdout_path) == 0;
 
 	if (!facts->names_streams || state->sample.limits.spec.retries == 0)
 		return;
-	MM_COPY(state->streams.paths[0], facts->stdout_path);
+	MM_COPY(state->streams.paths[0], kept & MM_STDOUT ? "" : facts->stdout_path);
 	MM_COPY(state->streams.paths[1],
-		strcmp(facts->stderr_path, facts->stdout_path) != 0 ? facts->stderr_path : "");
+		(kept & MM_STDERR) || has_one_file ? "" : facts->stderr_path);
 	state->retry.knows_streams = true;
 }

@@ -4,6 +4,9 @@
 
 #include "monitor/state/job.h"
 
+/* Answer a PREPARE: which of its output files Slurm must not truncate. */
+void mm_opening_prepare(struct mm_job *job, const struct mm_message *prepare);
+
 /* Send the step this STARTED; for a script that may be retried, once slurmctld has answered. */
 void mm_opening_answer(struct mm_job *job, struct mm_step *step, const struct mm_message *start,
 		       const struct mm_message *answer);

@@ -11,6 +11,7 @@ struct mm_part {
 	struct mm_note note; /* as it stands */
 	struct mm_note next; /* for the retry */
 	enum mm_retry_cause cause;
+	uint64_t killed_bytes; /* the need on a node where more memory would have saved a kill */
 };
 
 #define MM_MAX_PARTS 128
@@ -21,12 +22,17 @@ struct mm_plan {
 	size_t count;
 	const struct mm_part *own; /* that this node belongs to */
 	enum mm_retry_cause cause; /* of the first part that has one */
+	struct mm_attempt_end end;
 };
 
 /* `end` is what this node knows. Its kill counts for its own part; the notes give the others'. */
 void mm_plan_find_causes(struct mm_plan *plan, const struct mm_job *job,
 			 const struct mm_family *family, const struct mm_answer *leader,
 			 struct mm_attempt_end end);
+
+/* Whether a kill stops this attempt. `own` and `note` are those of this node's part. */
+bool mm_plan_stops_at_kill(const struct mm_job *job, const struct mm_answer *leader,
+			   const struct mm_answer *own, const struct mm_note *note);
 
 /* Fill in each part's next note. Fails, and says why, if there can be no retry. */
 int mm_plan_sizes(struct mm_plan *plan, const struct mm_job *job, struct mm_error *error);

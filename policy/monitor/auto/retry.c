@@ -8,21 +8,17 @@
 #include "monitor/auto/grow.h"
 #include "monitor/auto/opening.h"
 #include "monitor/auto/requeue.h"
+#include "monitor/auto/stop.h"
+#include "monitor/detect/bound.h"
 #include "report/retry.h"
 
+#include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
 
 /* With the save that follows, this stays under the plugin's limit in ipc/patience.c. */
 #define HOLD_LIMIT_MS 30000
-/* In a step of more nodes, one speaks for all that have a kill. */
-#define FEW_NODES 8
-
-static void take_result(void *context, size_t occasion, const struct mm_subprocess *result);
-
-/* It counts as printing, so that a step that ends with a kill waits until that is reported. */
-static const struct mm_worker_kind requeuing = { MM_AUTO_LIMIT_MS, mm_requeue_run, take_result,
-						 true };
 
 static bool has_retries(const struct mm_job *job)
 {
@@ -39,90 +35,146 @@ static struct mm_step *script_of(const struct mm_job *job)
 	return step;
 }
 
-bool mm_retry_note_kill(struct mm_job *job, bool more_would_help, size_t index)
+static void stop_attempt(struct mm_job *job)
 {
-	struct mm_retry_state *retry = &job->state->retry;
-
-	if (!has_retries(job))
-		return false;
-	/* A later kill may be the first that oom=job applies to. */
-	if (job->state->actions.must_cancel && !job->state->actions.cancelled)
-		retry->handled_kill = MM_CAUSE_NONE;
-	retry->kill =
-		mm_worse_kill(retry->kill, more_would_help ? MM_CAUSE_MEMORY : MM_CAUSE_FAILURE);
-	retry->kill_index = index;
-	if (!job->retrying.script_has_ended)
-		job->retrying.hold_until_ms = mm_now_ms() + HOLD_LIMIT_MS;
-	return true;
+	if (job->state->launch.has_script &&
+	    !(script_of(job) && script_of(job)->phase == MM_STEP_RUNNING))
+		return;
+	job->state->retry.is_stopped = true;
+	mm_stop_here(job);
 }
 
-static void record_result(struct mm_job *job, enum mm_occasion occasion,
-			  const struct mm_requeue_result *result)
+void mm_retry_note_kill(struct mm_job *job, const struct mm_step *step,
+			const struct mm_bound *bound)
 {
+	struct mm_state *state = job->state;
+	struct mm_retry_state *retry = &state->retry;
+	bool grows = mm_bound_grows(&state->sample, step ? &step->sample : NULL, bound);
+	enum mm_retry_cause kill =
+		mm_worse_kill(retry->kill, grows ? MM_CAUSE_MEMORY : MM_CAUSE_FAILURE);
+	/* The kernel takes such a step whole even when it is the node that has run out. */
+	bool stops = mm_stop_applies(state, step, grows) ||
+		     (step && step->dies_whole && bound->kind != MM_BOUND_TASK);
+
+	if (!has_retries(job))
+		return;
+	if (stops && retry->stops_at_kill)
+		stop_attempt(job);
+	if (grows && retry->kill != MM_CAUSE_MEMORY)
+		retry->kill_peak_bytes = state->sample.meter.estimator.peak.bytes;
+	retry->changes += kill != retry->kill || (stops && !retry->has_stopping_kill);
+	retry->kill = kill;
+	retry->has_stopping_kill |= stops;
+	if (!job->retrying.script_has_ended)
+		job->retrying.hold_until_ms = mm_now_ms() + HOLD_LIMIT_MS;
+}
+
+void mm_retry_cancel_or_defer(struct mm_job *job, size_t index)
+{
+	struct mm_state *state = job->state;
+
+	if (!has_retries(job))
+		mm_cancel_job_at_kill(job, index);
+	state->retry.kill_index = index;
+	/* A later kill may be the first that oom=job applies to. */
+	state->retry.changes += state->actions.must_cancel && !state->actions.cancelled;
+}
+
+static void take_requeue(void *context, size_t unused, const struct mm_subprocess *subprocess)
+{
+	struct mm_job *job = context;
 	struct mm_state *state = job->state;
 	struct mm_retry_facts *facts = &state->submission.retry;
 	const struct mm_step *script = script_of(job);
+	struct mm_requeue_result result = { 0 };
 
-	if (result->attempt > 0) {
-		state->retry.attempt = result->attempt;
-		mm_opening_adopt(job, &result->note, result->bytes);
+	(void)unused;
+	if (subprocess)
+		mm_subprocess_read_reply(subprocess, &result, sizeof(result));
+	state->retry.is_settled = true;
+	if (result.attempt > 0) {
+		state->retry.attempt = result.attempt;
+		mm_opening_adopt(job, &result.note, result.bytes);
 	}
-	if (result->is_requeued) {
-		facts->next_bytes = result->next_bytes;
+	if (result.is_requeued) {
+		facts->next_bytes = result.next_bytes;
 		*facts->refusal = '\0';
 		state->retry.is_requeued = true;
-	} else if (*result->refusal.text && occasion == MM_AT_SCRIPT_END) {
-		MM_COPY(facts->refusal, result->refusal.text);
+	} else if (*result.refusal.text) {
+		MM_COPY(facts->refusal, result.refusal.text);
 		if (script && script->report_level == MM_REPORT_NONE)
 			mm_step_send(script, MM_MESSAGE_PRINT,
 				     mm_phrase_not_retried(facts->refusal).text);
 	}
-	if (script && *result->remark.text)
-		mm_step_send(script, MM_MESSAGE_PRINT, result->remark.text);
+	if (script && *result.remark.text)
+		mm_step_send(script, MM_MESSAGE_PRINT, result.remark.text);
 }
 
-static void take_result(void *context, size_t occasion, const struct mm_subprocess *subprocess)
+static struct mm_stop_result take_stop(struct mm_job *job, const struct mm_subprocess *subprocess)
 {
-	struct mm_job *job = context;
-	struct mm_retry_state *retry = &job->state->retry;
-	struct mm_requeue_result result = { 0 };
+	struct mm_stop_result result = { 0 };
 
 	if (subprocess)
 		mm_subprocess_read_reply(subprocess, &result, sizeof(result));
-	record_result(job, (enum mm_occasion)occasion, &result);
-	if (occasion == MM_AT_TIME_LIMIT)
-		retry->deadline_time = result.deadline_time;
-	if (occasion == MM_AT_SCRIPT_END)
-		retry->is_settled = true;
-	if (occasion != MM_AT_KILL)
-		return;
-	retry->handled_kill = job->retrying.kill;
-	if (!retry->is_requeued && !result.is_left_to_others && !job->retrying.script_has_ended)
+	if (result.stops)
+		stop_attempt(job);
+	return result;
+}
+
+static void take_time_limit(void *context, size_t unused, const struct mm_subprocess *subprocess)
+{
+	struct mm_job *job = context;
+
+	(void)unused;
+	job->state->retry.deadline_time = take_stop(job, subprocess).deadline_time;
+}
+
+static void take_kill(void *context, size_t changes, const struct mm_subprocess *subprocess)
+{
+	struct mm_job *job = context;
+	struct mm_retry_state *retry = &job->state->retry;
+
+	retry->handled_changes = changes;
+	if (!take_stop(job, subprocess).stops && !job->retrying.script_has_ended)
 		mm_cancel_job_at_kill(job, retry->kill_index);
 }
 
-static bool is_wide(const struct mm_job *job)
+enum occasion { AT_KILL, AT_TIME_LIMIT, AT_SCRIPT_END };
+
+/* They count as printing, so that a step that ends with a kill waits until that is reported. */
+static const struct mm_worker_kind workers[] = {
+	[AT_KILL] = { MM_AUTO_LIMIT_MS, mm_stop_run_at_kill, take_kill, true },
+	[AT_TIME_LIMIT] = { MM_AUTO_LIMIT_MS, mm_stop_run_at_time_limit, take_time_limit, true },
+	[AT_SCRIPT_END] = { MM_AUTO_LIMIT_MS, mm_requeue_run, take_requeue, true },
+};
+
+static void consider(struct mm_job *job, enum occasion occasion)
 {
-	for (const struct mm_step *step = job->steps; step; step = step->next)
-		if (step->node_count > FEW_NODES)
+	size_t changes = job->state->retry.changes;
+
+	if (!mm_worker_start(job->workers, &workers[occasion], job, job, changes))
+		workers[occasion].done(job, changes, NULL);
+}
+
+static bool is_considering(const struct mm_job *job)
+{
+	for (size_t i = 0; i < MM_COUNT(workers); i++)
+		if (mm_workers_are_busy(job->workers, &workers[i]))
 			return true;
 	return false;
 }
 
-static void consider(struct mm_job *job, enum mm_occasion occasion)
+static bool is_near_time_limit(const struct mm_retry_state *retry)
 {
-	const struct mm_requeue_request request = {
-		.job = job,
-		.occasion = occasion,
-		.kill = job->state->retry.kill,
-		.script_failed = job->retrying.script_failed,
-		.needs_lock =
-			occasion == MM_AT_KILL && !job->state->launch.has_script && is_wide(job),
-	};
+	return retry->deadline_time > 0 &&
+	       (uint64_t)time(NULL) + MM_TIME_LIMIT_LEAD_SECONDS >= retry->deadline_time;
+}
 
-	job->retrying.kill = request.kill;
-	if (!mm_worker_start(job->workers, &requeuing, &request, job, occasion))
-		take_result(job, occasion, NULL);
+/* Once the script's node has stopped the attempt, only the script's end is left. */
+static bool has_unhandled_kill(const struct mm_state *state)
+{
+	return state->retry.changes != state->retry.handled_changes &&
+	       !(state->launch.has_script && state->retry.is_stopped);
 }
 
 /* An array's member may have been resized as it started. */
@@ -150,10 +202,8 @@ static bool end_needs_slurm(const struct mm_job *job)
 		state->record.job.node_count == 1 && state->record.job.het_job_id == MM_UNKNOWN;
 
 	return !is_alone || retry->kill != MM_CAUSE_NONE || retry->attempt == 0 ||
-	       retry->is_requeued || must_remove_note(job) ||
-	       (job->retrying.script_failed && may_be_below_typed(state)) ||
-	       (retry->deadline_time > 0 &&
-		(uint64_t)time(NULL) + MM_TIME_LIMIT_LEAD_SECONDS >= retry->deadline_time);
+	       retry->is_stopped || must_remove_note(job) || is_near_time_limit(retry) ||
+	       (job->retrying.script_failed && may_be_below_typed(state));
 }
 
 static void consider_if_due(struct mm_job *job)
@@ -161,16 +211,24 @@ static void consider_if_due(struct mm_job *job)
 	struct mm_retry_state *retry = &job->state->retry;
 
 	if (job->retrying.script_has_ended && end_needs_slurm(job))
-		consider(job, MM_AT_SCRIPT_END);
+		consider(job, AT_SCRIPT_END);
 	else if (job->retrying.script_has_ended)
 		retry->is_settled = true;
-	else if (retry->is_requeued)
-		return;
-	else if (retry->kill != retry->handled_kill)
-		consider(job, MM_AT_KILL);
-	else if (retry->deadline_time > 0 &&
-		 (uint64_t)time(NULL) + MM_TIME_LIMIT_LEAD_SECONDS >= retry->deadline_time)
-		consider(job, MM_AT_TIME_LIMIT);
+	else if (has_unhandled_kill(job->state))
+		consider(job, AT_KILL);
+	else if (is_near_time_limit(retry))
+		consider(job, AT_TIME_LIMIT);
+}
+
+static void note_script_end(struct mm_job *job, const struct mm_step *script)
+{
+	job->retrying.script_has_ended = true;
+	job->retrying.script_failed = script->failed;
+	job->retrying.hold_until_ms = mm_now_ms() + HOLD_LIMIT_MS;
+	/* Another node can kill only the script's shell. Slurm would kill the rest after our hold.
+	 */
+	if (WIFSIGNALED(script->wait_status) && WTERMSIG(script->wait_status) == SIGKILL)
+		mm_stop_here(job);
 }
 
 void mm_retry_work(struct mm_job *job)
@@ -180,26 +238,20 @@ void mm_retry_work(struct mm_job *job)
 
 	if (!has_retries(job))
 		return;
-	if (script && script->phase == MM_STEP_ENDING && !retrying->script_has_ended) {
-		retrying->script_has_ended = true;
-		retrying->script_failed = script->failed;
-		retrying->hold_until_ms = mm_now_ms() + HOLD_LIMIT_MS;
-	}
-	if (!job->state->retry.is_settled && !mm_workers_are_busy(job->workers, &requeuing))
+	if (script && script->phase == MM_STEP_ENDING && !retrying->script_has_ended)
+		note_script_end(job, script);
+	if (!job->state->retry.is_settled && !is_considering(job))
 		consider_if_due(job);
 	/* Not a worker, which would keep the monitor from finishing with this attempt. */
 	if (job->state->retry.is_requeued && !retrying->grower.pid)
 		mm_subprocess_start(&retrying->grower, MM_AUTO_LIMIT_MS, mm_grow_run, job);
 }
 
-/* The script must not end before another node has reported its kill. */
 static bool awaits_slurm(const struct mm_job *job, const struct mm_step *step)
 {
-	const struct mm_retry_state *retry = &job->state->retry;
-
-	if (job->state->launch.has_script)
-		return step == script_of(job) && !retry->is_settled;
-	return !retry->is_requeued && retry->kill != retry->handled_kill;
+	if (step == script_of(job))
+		return !job->state->retry.is_settled;
+	return !job->retrying.script_has_ended && has_unhandled_kill(job->state);
 }
 
 bool mm_retry_holds(struct mm_job *job, struct mm_step *step)

@@ -3,14 +3,23 @@
 #define MM_MONITOR_AUTO_RETRY_H
 
 #include "monitor/state/job.h"
+#include "report/bound.h"
 
-/* A kill, with its finding at `index`. False if the job has no retries, so oom=job acts at once. */
-bool mm_retry_note_kill(struct mm_job *job, bool more_would_help, size_t index);
+/* A kill at this limit, in a step that may be NULL. Stops the attempt here, if that is due. */
+void mm_retry_note_kill(struct mm_job *job, const struct mm_step *step,
+			const struct mm_bound *bound);
+
+/* Then, with its finding at `index`: oom=job cancels the job, once it is clear that no retry
+ * follows. */
+void mm_retry_cancel_or_defer(struct mm_job *job, size_t index);
 
 /* At each turn of the loop. */
 void mm_retry_work(struct mm_job *job);
 
-/* Whether this ended step must wait. Slurm requeues cleanly only while the script's step lasts. */
+/*
+ * Whether this ended step must wait. Slurm requeues cleanly only while the script's step lasts, and
+ * an srun must not return to a script that is about to be stopped.
+ */
 bool mm_retry_holds(struct mm_job *job, struct mm_step *step);
 
 /* Whether the job's comment may hold a note that its next attempt needs. */

@@ -3,6 +3,7 @@
 #include "monitor/act/notify.h"
 #include "monitor/act/signal.h"
 #include "monitor/auto/retry.h"
+#include "monitor/detect/bound.h"
 #include "monitor/detect/growth.h"
 #include "monitor/sample/read.h"
 #include "monitor/state/snapshot.h"
@@ -15,6 +16,9 @@ static size_t list_kill(struct mm_job *job, const struct mm_kill *kill, struct m
 
 	if (oom->wants_details)
 		oom->story.advice = mm_snapshot_advice(state, &oom->finding);
+	/* The retry chooses the size. */
+	if (state->retry.is_stopped)
+		oom->story.advice.unit_bytes = MM_UNKNOWN;
 	mm_oom_add_details(&state->sample, kill, oom);
 	index = mm_notify_add(job, &oom->finding, MM_PRINT_NOW);
 	if (oom->wants_details && oom->outgrew &&
@@ -42,16 +46,6 @@ static size_t count_kill(struct mm_job *job, const struct mm_oom *oom)
 	return *index;
 }
 
-/* A step whose own --mem equals the job's meets the job's limit first, but would not gain. */
-static bool more_would_help(const struct mm_job *job, const struct mm_step *step,
-			    const struct mm_oom *oom)
-{
-	const struct mm_step_record *own = step ? &step->sample.record : NULL;
-
-	return oom->story.bound.is_share && !oom->story.bound.is_imposed &&
-	       !(own && own->own_request && own->request_bytes >= job->state->record.request_bytes);
-}
-
 static void handle_kill(const struct mm_kill *kill, void *data)
 {
 	struct mm_job *job = data;
@@ -63,15 +57,15 @@ static void handle_kill(const struct mm_kill *kill, void *data)
 	if (mm_oom_lists_next(&state->detectors.oom))
 		mm_read_ranks(&state->sample, NULL);
 	mm_detect_oom(&state->detectors.oom, &state->sample, &state->attribution, kill, &oom);
+	mm_retry_note_kill(job, step, &oom.story.bound);
 	if (oom.story.victim.pid != 0)
 		mm_attribution_add_kill(&state->attribution, &oom.story.victim);
-	state->record.outgrew_share |= more_would_help(job, step, &oom);
+	state->record.outgrew_share |= mm_bound_grows(&state->sample, kill->step, &oom.story.bound);
 	if (step)
 		step->outgrew |= oom.outgrew;
 	index = oom.is_listed ? list_kill(job, kill, &oom) : count_kill(job, &oom);
 	mm_cancel_step_at_kill(job, step, index);
-	if (!mm_retry_note_kill(job, more_would_help(job, step, &oom), index))
-		mm_cancel_job_at_kill(job, index);
+	mm_retry_cancel_or_defer(job, index);
 	mm_step_flags_save(&state->step_flags, step);
 }
 

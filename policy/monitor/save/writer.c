@@ -5,6 +5,7 @@
 #include "host/subprocess.h"
 #include "monitor/save/output.h"
 #include "monitor/save/summary.h"
+#include "report/retry.h"
 #include "store/load.h"
 #include "store/locks.h"
 #include "store/pending.h"
@@ -136,6 +137,8 @@ int mm_writer_run(const void *argument)
 		mm_store_load_traces(job);
 	if (request->report_level != MM_REPORT_NONE && prints_summary(request, job))
 		mm_summary_print(job, request->report_level, request->has_step_line, stdout);
+	else if (request->report_level == MM_REPORT_NONE && request->is_first_node)
+		mm_report_skipping(job, stdout);
 	fflush(stdout);
 	if (saved != 0)
 		report_error(request, &error,

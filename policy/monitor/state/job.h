@@ -15,7 +15,6 @@ struct mm_retrying {
 	bool script_failed;
 	uint64_t hold_until_ms;
 	bool has_said_late;
-	enum mm_retry_cause kill; /* that the worker was told of */
 	struct mm_subprocess grower;
 };
 

@@ -92,3 +92,8 @@ struct mm_state *mm_state_open(const char *folder, struct mm_error *error)
 	state->record.findings = state->findings;
 	return state;
 }
+
+bool mm_state_is_lowered(const struct mm_state *state)
+{
+	return state->retry.note.size_bytes < state->retry.note.typed_bytes;
+}

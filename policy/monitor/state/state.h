@@ -92,9 +92,15 @@ struct mm_retry_state {
 	bool has_comment; /* the note was in one of the job's comments */
 	bool has_user_comment; /* that one is not AdminComment */
 	bool knows_streams;
+	unsigned shared_streams; /* as in struct mm_answer */
 	uint64_t deadline_time; /* the time limit of a job below its typed request; else 0 */
 	enum mm_retry_cause kill; /* the worst on this node */
-	enum mm_retry_cause handled_kill;
+	uint64_t kill_peak_bytes; /* the node's peak at that kill */
+	bool stops_at_kill; /* as far as this node has been told */
+	bool has_stopping_kill; /* one that stops such an attempt */
+	bool is_stopped;
+	size_t changes; /* counts the kills that call for a new decision */
+	size_t handled_changes;
 	size_t kill_index; /* of the latest kill's finding */
 	bool is_requeued;
 	bool is_settled; /* the script has ended, and all is decided */
@@ -135,6 +141,9 @@ struct mm_state {
 	char submit_directory[PATH_MAX];
 	char arguments[MM_ARGUMENTS_SIZE]; /* only to cut them off the script's path */
 };
+
+/* Whether the job has less than its typed request. */
+bool mm_state_is_lowered(const struct mm_state *state);
 
 /* Map the state in the monitor's folder, or a blank one. Subprocesses get it read-only. */
 struct mm_state *mm_state_open(const char *folder, struct mm_error *error);

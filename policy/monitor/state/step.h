@@ -46,6 +46,7 @@ struct mm_step {
 	bool reported_task_error;
 	bool signalled; /* with the job's signal */
 	bool cancelled;
+	bool dies_whole; /* at a kill, since that stops the attempt */
 	bool outgrew; /* a kill in it was not the node's fault */
 	bool failed;
 	int wait_status; /* 0 if not known */

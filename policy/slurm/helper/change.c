@@ -1,7 +1,8 @@
-/* Updating and requeuing jobs, with the rights of whoever runs this. */
+/* Updating, requeuing and stopping jobs, with the rights of whoever runs this. */
 #include "slurm/helper/helper.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -74,4 +75,21 @@ bool mm_helper_requeue(uint32_t job_id, bool only_if_running)
 {
 	return slurm_requeue(CALL_ID(job_id), only_if_running ? JOB_RUNNING : 0) == SLURM_SUCCESS ||
 	       mm_helper_fail();
+}
+
+/* These calls go to the nodes. Through slurmctld, SIGKILL would cancel a job just requeued. */
+bool mm_helper_kill(uint32_t job_id, bool is_script)
+{
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
+	slurm_step_id_t script = { .job_id = job_id,
+				   .step_het_comp = NO_VAL,
+				   .step_id = SLURM_BATCH_SCRIPT };
+#define SCRIPT (&script)
+#else
+#define SCRIPT job_id, SLURM_BATCH_SCRIPT
+#endif
+	int code = is_script ? slurm_signal_job_step(SCRIPT, SIGKILL) :
+			       slurm_signal_job(CALL_ID(job_id), SIGKILL);
+
+	return code == SLURM_SUCCESS || mm_helper_fail();
 }

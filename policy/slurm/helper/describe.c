@@ -146,6 +146,8 @@ void mm_helper_print(const slurm_job_info_t *job)
 		[MM_COLUMN_TASKS_PER_NODE] = NUMBER(tasks_per_node(job)),
 		[MM_COLUMN_MIB_IF_PER_CPU] = NUMBER_IF(hides_form, memory_mib(job, "cpu=")),
 		[MM_COLUMN_HAS_DEADLINE] = NUMBER(job->deadline != 0 || job->resv_name),
+		[MM_COLUMN_STDOUT] = job->std_out,
+		[MM_COLUMN_STDERR] = job->std_err,
 	};
 
 	for (size_t i = 0; i < MM_COLUMNS; i++)

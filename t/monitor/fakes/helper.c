@@ -64,6 +64,7 @@ static void print_job(const struct slurm *slurm, const struct member *member)
 	MM_FORMAT(columns[MM_COLUMN_NODE_LIST], "n[1-%" PRIu64 "]", slurm->node_count);
 	MM_COPY(columns[MM_COLUMN_ADMIN_COMMENT], member ? member->comment : slurm->comment);
 	MM_COPY(columns[MM_COLUMN_COMMENT], slurm->user_comment);
+	MM_COPY(columns[MM_COLUMN_STDOUT], slurm->output_pattern);
 	for (size_t i = 0; i < MM_COLUMNS; i++)
 		printf("%s%c", columns[i], '\0');
 	fwrite(MM_END_OF_JOB, sizeof(MM_END_OF_JOB), 1, stdout);
@@ -143,6 +144,8 @@ static bool run_verb(struct slurm *slurm, char *const argv[])
 		return update(slurm, argv);
 	if (strcmp(argv[1], "requeue") == 0) {
 		requeue(slurm, argv[3]);
+	} else if (strcmp(argv[1], "kill") == 0) {
+		return is_in(slurm, "RUNNING");
 	} else if (strcmp(argv[1], "limits") == 0) {
 		printf("%" PRIu64 " 5 %" PRIu64 " 0 %" PRIu64 " 0 %" PRIu64,
 		       slurm->largest_node_mib, MM_UNLIMITED, MM_UNLIMITED,

@@ -70,6 +70,7 @@ struct slurm {
 	uint64_t completing_until_ms;
 	uint64_t array_job_id;
 	struct member members[8];
+	char output_pattern[32];
 	char user_comment[256];
 	char comment[256]; /* in slurmctld */
 	char stored_comment[256]; /* in slurmdbd */

@@ -193,6 +193,8 @@ static void send_start(const struct step *step, bool is_resumed)
 static void send_facts(const struct step *step)
 {
 	const struct path output = test_path("out");
+	const struct path errors =
+		test_path(job.options.error_file ? job.options.error_file : "out");
 	char node_list[32];
 
 	MM_FORMAT(node_list, "n[1-%zu]", job.options.nodes);
@@ -203,7 +205,8 @@ static void send_facts(const struct step *step)
 					  .start_time = FIRST_TIME,
 					  .names_streams = strcmp(step->options.name, "batch") == 0,
 					  .stdout_path = output.text,
-					  .stderr_path = output.text,
+					  .stderr_path = errors.text,
+					  .can_append = true,
 					  .restart_count = shared->slurm.restart_count });
 }
 

@@ -14,6 +14,7 @@ struct job_options {
 	const char *spec; /* --mem-model */
 	bool by_default; /* the spec is the site's */
 	const char *output; /* --mem-model-output, relative to the test's folder */
+	const char *error_file; /* --error, likewise; "out" unless set */
 	enum mm_report_level report;
 	size_t nodes; /* 1 unless set */
 	const char *site; /* the text of mem-model.conf */
