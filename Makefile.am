@@ -254,8 +254,8 @@ completiondir = $(datadir)/bash-completion/completions
 completion_DATA = contrib/completion/mem-model
 
 CLEANFILES =
-EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore README README.md autogen.sh contrib docs \
-	spank/exports.map
+EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore NEWS.md README README.md autogen.sh contrib \
+	docs spank/exports.map
 
 include policy/cgroup/control.am
 include policy/monitor/monitor.am

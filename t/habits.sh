@@ -2,7 +2,8 @@
 # Scripts as people write them, for the differential test. `big` prints 1500 lines, and needs 90 MiB
 # half-way through. Each script starts with the files "input" and "input.gz", and no "set -e".
 #
-# habit NAME OUTCOME [OPTION...] SCRIPT. OUTCOME is what a retry must leave:
+# habit NAME OUTCOME [OPTION...] SCRIPT. In an array, member 2 is the large one. OUTCOME is what a
+# retry must leave:
 #   same     the files of a run with enough memory
 #   fails    a failed job
 #   flagged  a job that is said to have skipped work

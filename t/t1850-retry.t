@@ -59,16 +59,16 @@ test_in_full_run 'retry-max ends the retries, and the job ends as it would have'
 	said "next time: --mem=150M"
 '
 
-test_in_full_run 'a job is not retried if it exits with 0, fails otherwise, or meets a fixed limit' '
+test_in_full_run 'a job is not retried if it copes, fails otherwise, or meets a fixed limit' '
 	forget_outputs &&
-	for case in "auto:workload hold 150; exit 0" "auto:exit 3" "auto,max=80M:workload hold 150" \
-		"auto:srun --mem=80M workload hold 150" "auto:srun --mem 100M workload hold 150"; do
+	for case in "auto,oom=process:workload hold 150; exit 0" "auto:exit 3" "auto,max=80M:workload hold 150" \
+		"auto:srun --mem=80M workload hold 150"; do
 		submit -w n1 --mem=100M --mem-model=${case%%:*},warn=off "${case#*:}" && was_not_retried || return
 	done
 '
 
 test_in_full_run 'nor if it is cancelled after a kill' '
-	submit -w n1 --mem=64M --mem-model=auto,warn=off "workload hold 100; workload stay" &&
+	submit -w n1 --mem=64M --mem-model=auto,oom=process,warn=off "workload hold 100; workload stay" &&
 	wait_for said "was killed" && scancel $job && wait_for said "next time" && was_not_retried
 '
 

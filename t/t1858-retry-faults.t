@@ -46,7 +46,11 @@ survives() {
 		grep -x ran out.attempt-1 && wait_for nothing_runs
 }
 
-for call in 'family *' 'limits *' 'update * admin-comment *' 'requeue *'; do
+test_expect_success 'a monitor that is killed before the requeue is replaced, and the retry counts once' '
+	survives kill_monitor "requeue *" 1
+'
+
+for call in 'family *' 'limits *' 'update * admin-comment *'; do
 	test_in_full_run "a monitor that is killed before '$call' is replaced, and the retry counts once" '
 		survives kill_monitor "$call" 1
 	'
@@ -69,7 +73,7 @@ test_in_full_run 'below the typed request, either fault still leads back to it' 
 test_in_full_run 'slurmctld is down when the script ends, and comes back' '
 	forget_outputs && submit -w n1 --mem=64M --mem-model=auto,warn=off \
 		"((SLURM_RESTART_COUNT)) || pause; workload hold 90" && paused &&
-	systemctl stop slurmctld && resume && wait_for said Killed && wait_for is_after $((EPOCHSECONDS + 12)) &&
+	systemctl stop slurmctld && resume && wait_for said "was killed" && wait_for is_after $((EPOCHSECONDS + 12)) &&
 	restart_slurmctld && wait_for has_run_out && test $state = COMPLETED && said "retry 1: "
 '
 

@@ -40,9 +40,12 @@ same_files() { diff -r -x '*.attempt-*' -x all.tmp "$1" "$2"; }
 
 # judged FOLDER SKIPPED: the summary names the restart, and the JSON says whether it skipped work.
 judged() {
-	alice mem-model report --json "$(<"$1.id")" | jq -cs 'map({retries, skipped_work})' | tee verdicts &&
+	local id
+	id=$(<"$1.id")
+	[[ $1 != array* ]] || id+=_2
+	alice mem-model report --json "$id" | jq -cs 'map({retries, skipped_work})' | tee verdicts &&
 		jq -e "any(.retries > 0) and any(.skipped_work == true) == $2" verdicts &&
-		alice mem-model report --summary "$(<"$1.id")" | grep 'restarted '
+		alice mem-model report --summary "$id" | grep 'restarted '
 }
 
 outcome_same() { ended_well "$1.short" && same_files "$1.stock" "$1.short" && judged "$1.short" false; }

@@ -68,7 +68,7 @@ fi
 
 %files
 %license COPYING
-%doc README.md docs markdown/man examples
+%doc README.md NEWS.md docs markdown/man examples
 %{_bindir}/mem-model
 %dir %{_libdir}/slurm
 %{_libdir}/slurm/mem_model*.so

@@ -106,7 +106,7 @@ bool mm_filename_names_member(const char *pattern)
 		at += 1 + strspn(at + 1, "0123456789");
 		if (!*at)
 			break;
-		if (strchr("abjJS", *at))
+		if (strchr("ajJS", *at))
 			return true;
 	}
 	return false;

@@ -142,9 +142,8 @@ TEST(below_it_any_failure_is_and_a_time_limit_if_it_was_short)
 TEST(an_output_pattern_names_a_member_by_its_index_or_its_own_id)
 {
 	static const char *const own[] = { "slurm-%A_%a.out", "%j", "logs/%x/%4a.txt", "100%%_%J" };
-	static const char *const common[] = {
-		"all.out", "%A.out", "%x-%u-%N", "%%a", "\\%a", "5%"
-	};
+	static const char *const common[] = { "all.out", "%A.out", "%x-%u-%N", "%%a",
+					      "%b.out",	 "\\%a",   "5%" };
 
 	for (size_t i = 0; i < MM_COUNT(own); i++)
 		assert_true(mm_filename_names_member(own[i]));

@@ -76,6 +76,9 @@ static void record_counts(struct mm_job *job)
 	struct mm_node_record *record = &state->record;
 	uint64_t kills = mm_sub_sat(count->events.oom_kills, count->counted_twice);
 
+	/* The processes that we had the kernel take along did not run out of memory. */
+	if (state->retry.is_stopped)
+		kills = mm_min(kills, state->earlier_kills + state->detectors.oom.kills);
 	job->needs_save |= kills != record->oom_kills;
 	record->oom_kills = kills;
 	record->node_oom_kills =
