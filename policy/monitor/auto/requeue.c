@@ -114,12 +114,15 @@ static void act(struct mm_decision *decision, struct mm_requeue_result *result)
 		save_output(decision, result);
 		return;
 	}
-	if (!may_be_requeued(decision, decision->leader))
+	if (!decision->leader->is_batch || mm_decision_is_past(decision, decision->leader))
 		return;
 	if (is_running && (is_decided || decision->end.is_stopped))
 		kill_other_nodes(decision);
-	if (is_decided || (decision->plan.cause != MM_CAUSE_NONE &&
-			   mm_plan_sizes(&decision->plan, decision->job, &result->refusal) == 0))
+	/* A job that oom=job has cancelled is still told why it had no retry. */
+	if ((is_decided ||
+	     (decision->plan.cause != MM_CAUSE_NONE &&
+	      mm_plan_sizes(&decision->plan, decision->job, &result->refusal) == 0)) &&
+	    may_be_requeued(decision, decision->leader))
 		retry(decision, result);
 	else if (is_running && decision->end.kill == MM_CAUSE_MEMORY && !decision->end.failed)
 		mm_fail(&result->refusal, "the script went on after the kill, and exited with 0");
