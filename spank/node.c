@@ -33,9 +33,19 @@ static struct {
 	int wait_status; /* of the first task that failed */
 } step;
 
-/* Without a monitor to lift memory.high, a job that reached it would stay throttled. */
-static void unthrottle(void)
+static bool stops_at_kill(void)
 {
+	const char *text = *step.opening.note ? step.opening.note : step.start.note;
+	struct mm_note note;
+
+	return text && mm_note_parse(text, &note) && note.stops_at_kill;
+}
+
+/* Without a monitor, a job would stay throttled at memory.high, or be stopped and never rerun. */
+static void undo_settings(void)
+{
+	if (*step.address.folder && stops_at_kill())
+		mm_cgroup_ungroup(step.address.cgroup_paths.step);
 	if (!*step.address.folder || !step.resolved.sets_limits)
 		return;
 	mm_cgroup_unthrottle(step.address.cgroup_paths.job);
@@ -57,7 +67,7 @@ static void connect_to_monitor(void)
 			mm_free_memory_create(MM_CGROUP_MOUNT, step.address.cgroup_paths.job);
 	step.connection = mm_connection_create(
 		&step.address, &step.start,
-		(struct mm_connection_events){ print_for_monitor, unthrottle }, &step.reason);
+		(struct mm_connection_events){ print_for_monitor, undo_settings }, &step.reason);
 }
 
 static int locate(void)
@@ -186,7 +196,7 @@ void mm_node_task_forked(spank_t spank)
 	}
 	/* Here and not in mm_node_start, which runs as the user. */
 	if (step.state == UNABLE)
-		unthrottle();
+		undo_settings();
 }
 
 /* Checked in task_init, because the task is not in its cgroup before then. */

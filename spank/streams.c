@@ -52,16 +52,6 @@ void mm_streams_prepare(spank_t spank, const struct mm_message *start,
 		mm_identity_set_append();
 }
 
-void mm_streams_truncate(uint64_t restart_count)
-{
-	unsigned truncated = restart_count > 0 ? ~kept_streams : ~0U;
-
-	if (kept_streams && (truncated & MM_STDOUT))
-		(void)!ftruncate(STDOUT_FILENO, 0);
-	if (kept_streams && (truncated & MM_STDERR))
-		(void)!ftruncate(STDERR_FILENO, 0);
-}
-
 static const char *path_of(int fd, char path[PATH_MAX])
 {
 	struct stat status;
@@ -74,6 +64,34 @@ static const char *path_of(int fd, char path[PATH_MAX])
 		       "";
 }
 
+static bool find_saved(const char *path, uint64_t attempt, char saved[PATH_MAX])
+{
+	return *path && attempt > 0 && mm_filename_of_attempt(path, attempt, saved, PATH_MAX) &&
+	       access(saved, F_OK) == 0;
+}
+
+/* A file that its array shares is never saved, which settles a doubt. */
+static void truncate_unless_kept(int fd, unsigned stream, uint64_t restart_count)
+{
+	char path[PATH_MAX] = "";
+	char saved[PATH_MAX];
+	bool is_kept =
+		kept_streams == MM_STREAMS_IN_DOUBT ?
+			restart_count > 0 && !find_saved(path_of(fd, path), restart_count, saved) :
+			kept_streams & stream;
+
+	if (!is_kept)
+		(void)!ftruncate(fd, 0);
+}
+
+void mm_streams_truncate(uint64_t restart_count)
+{
+	if (!kept_streams)
+		return;
+	truncate_unless_kept(STDOUT_FILENO, MM_STDOUT, restart_count);
+	truncate_unless_kept(STDERR_FILENO, MM_STDERR, restart_count);
+}
+
 void mm_streams_read(spank_t spank, struct mm_message *facts)
 {
 	static char paths[2][PATH_MAX];
@@ -83,12 +101,6 @@ void mm_streams_read(spank_t spank, struct mm_message *facts)
 	facts->can_append = !has_open_mode(spank);
 	facts->stdout_path = is_kept ? "" : path_of(STDOUT_FILENO, paths[0]);
 	facts->stderr_path = is_kept ? "" : path_of(STDERR_FILENO, paths[1]);
-}
-
-static bool find_saved(const char *path, uint64_t attempt, char saved[PATH_MAX])
-{
-	return *path && attempt > 0 && mm_filename_of_attempt(path, attempt, saved, PATH_MAX) &&
-	       access(saved, F_OK) == 0;
 }
 
 void mm_streams_print_opening(const struct mm_opening *opening, const struct mm_message *facts)

@@ -15,7 +15,7 @@ void mm_streams_prepare(spank_t spank, const struct mm_message *start,
 
 /* The rest are for the script's task, which is the user's and has the files open. */
 
-/* Truncate those that Slurm left alone only for the other's sake. */
+/* Truncate those that Slurm was told to append to, and that turn out not to be shared. */
 void mm_streams_truncate(uint64_t restart_count);
 
 /* Add the files that Slurm would truncate for another attempt. */

@@ -18,7 +18,7 @@ test_expect_success 'no later command, trap or background job runs, and a rerun 
 	test_when_finished "rm -f /dev/shm/half-done" &&
 	is_retried_with 128M && finish && has_marks lock && show out.attempt-1 &&
 	grep "the script was stopped here" out.attempt-1 && said "restarted once" &&
-	said "probably skipped work .* killed at 6[0-9] MiB" && said "earlier attempt left behind.*/dev/shm/half-done" &&
+	said "probably skipped work .* had reached 6[0-9] MiB" && said "earlier attempt left behind.*/dev/shm/half-done" &&
 	said "next time: --mem=128M" && alice mem-model report --json $job | jq -es ".[0].oom_kills == 1 and .[1].skipped_work"
 '
 

@@ -124,6 +124,11 @@ void mm_cgroup_unthrottle(const char *path)
 	mm_file_write_in(path, "memory.high", "max");
 }
 
+void mm_cgroup_ungroup(const char *path)
+{
+	mm_file_write_in(path, "memory.oom.group", "0");
+}
+
 void mm_cgroup_unthrottle_extern(const char *job_path)
 {
 	char path[MM_CGROUP_PATH_SIZE];

@@ -49,7 +49,10 @@ int mm_cgroup_id(const char *path, uint64_t *id, struct mm_error *error);
 /* Remove memory.high. For the plugin when it has no monitor: libcgroup is unsafe in slurmstepd. */
 void mm_cgroup_unthrottle(const char *path);
 
-/* The same for the job's extern step, which holds adopted processes such as ssh sessions. */
+/* Likewise, clear memory.oom.group. */
+void mm_cgroup_ungroup(const char *path);
+
+/* Unthrottle the job's extern step, which holds adopted processes such as ssh sessions. */
 void mm_cgroup_unthrottle_extern(const char *job_path);
 
 /* With PrologFlags=Contain there is "extern", and it keeps the job's cgroup between steps. */

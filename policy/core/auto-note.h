@@ -39,7 +39,7 @@ struct mm_note {
 	uint64_t failed_below_typed; /* with no sign that memory was the cause */
 	uint64_t placement; /* a hash of the options that choose its nodes, from the filter */
 	uint64_t kill_peak_bytes; /* on the node that reported that kill */
-	uint64_t killed_bytes; /* the need on the node whose kill earned the last retry */
+	uint64_t killed_bytes; /* the need that the last retried attempt had reached */
 	uint64_t runs_on; /* it has no room to grow, so a kill does not stop it */
 	uint64_t stops_at_kill; /* only from the script to its steps: see mm_retry_stops_at_kill */
 	char refusal[96]; /* why the job did not get size_bytes */

@@ -9,6 +9,7 @@
 #define SPARE_RETRIES 2
 /* Two runs of the same work differ a little. */
 #define SAME_WORK_PERCENT 85
+#define NOISE_BYTES (4 * MM_MIB)
 
 static const char *const limiter_words[MM_LIMITERS] = {
 	[MM_BY_RETRY_MAX] = "retry-max",
@@ -87,5 +88,5 @@ int mm_retry_plan(struct mm_note *note, uint64_t bytes, enum mm_retry_cause caus
 
 bool mm_retry_ended_too_low(uint64_t peak_bytes, uint64_t killed_bytes)
 {
-	return peak_bytes < killed_bytes / 100 * SAME_WORK_PERCENT;
+	return peak_bytes + NOISE_BYTES < killed_bytes / 100 * SAME_WORK_PERCENT;
 }

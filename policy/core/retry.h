@@ -7,7 +7,7 @@
 
 struct mm_attempt_end {
 	enum mm_retry_cause kill; /* the worst in it so far; MM_CAUSE_MEMORY is the worst */
-	uint64_t peak_bytes; /* on the node that had that kill */
+	uint64_t peak_bytes; /* of the node that had that kill, or else of this one */
 	bool is_stopped; /* by us, at a kill */
 	bool failed; /* its script did */
 	bool timed_out;

@@ -17,6 +17,9 @@
 #define MM_PACKET_SIZE 32768
 #define MM_ARGUMENTS_SIZE 256
 
+/* For kept_streams, if slurmctld has not answered. */
+#define MM_STREAMS_IN_DOUBT 4
+
 /* The monitor gets its listening socket here. */
 #define MM_LISTENER_FD 3
 
@@ -116,7 +119,7 @@ struct mm_message {
 	const char *stderr_path;
 	uint64_t can_append; /* the job leaves it to the site whether Slurm truncates them */
 	/* PREPARED */
-	uint64_t kept_streams; /* MM_STDOUT and MM_STDERR: a rerun appends to these */
+	uint64_t kept_streams; /* MM_STDOUT and MM_STDERR, to which a rerun appends; or in doubt */
 	/* STARTED */
 	uint64_t holds_tasks;
 	uint64_t saved_attempt; /* whose output was kept for this one */

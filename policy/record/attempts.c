@@ -262,6 +262,7 @@ static int merge_node_records(struct mm_node_record *into, struct mm_node_record
 	merge_peak(into, later);
 	drop_leftovers(into);
 	into->signalled |= later->signalled;
+	into->stopped |= later->stopped;
 	into->node_oom_kills =
 		mm_known_or(into->node_oom_kills, 0) + mm_known_or(later->node_oom_kills, 0);
 	into->files_bytes = mm_higher_known(into->files_bytes, later->files_bytes);

@@ -72,6 +72,7 @@ static const struct mm_field node_fields[] = {
 	NODE(kills_at_high, MARK),
 	NODE(rereads, MARK),
 	NODE(signalled, MARK),
+	NODE(stopped, MARK),
 	NODE(least_request_bytes, MAYBE),
 	NODE(hugetlb_bytes, MAYBE),
 	NODE(hugetlb_counted, MARK),

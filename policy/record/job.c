@@ -109,7 +109,8 @@ static void take_retried_attempt(struct mm_job_record *job, const struct mm_job_
 	job->memory_time.reserved_byte_seconds += earlier->memory_time.reserved_byte_seconds;
 	job->memory_time.retries++;
 	/* The killed node shares this store, so a node that is missing now ran nothing. */
-	if (job->skipping == MM_MAY_HAVE_SKIPPED && earlier->outgrew)
+	if (job->skipping == MM_MAY_HAVE_SKIPPED && earlier->outgrew && job->from_start &&
+	    job->reported_nodes == job->node_count)
 		job->skipping = MM_SKIPPED_WORK;
 	for (struct mm_finding_cursor at = { 0 };
 	     !job->earlier_leftovers && mm_job_next_finding(earlier, &at);)

@@ -45,7 +45,7 @@ struct mm_retry_facts {
 	uint64_t next_bytes; /* of the retry that follows; MM_UNKNOWN for none */
 	bool failed_below_typed; /* an earlier attempt did, with no sign that memory was the cause
 				  */
-	uint64_t killed_bytes; /* the need at the kill that earned its last retry; 0 for none */
+	uint64_t killed_bytes; /* the need that its last retried attempt had reached; or 0 */
 	uint64_t placement; /* as in struct mm_note */
 	char refusal[200]; /* why no retry follows, if the attempt earned one */
 };
@@ -175,6 +175,7 @@ struct mm_node_record {
 	bool kills_at_high; /* the user set high, and the site's at-high=kill made it the limit */
 	bool rereads; /* it waited for refaults, even if starvation is not proven */
 	bool signalled; /* at a warning, so it may have stopped early */
+	bool stopped; /* by us, to be retried */
 	bool ran_out; /* a kill, or an allocation that failed at a limit */
 	bool outgrew_share; /* it hit a limit that is a percentage of the request */
 	bool failed; /* its script or tasks failed or were signalled, or Slurm ended it */

@@ -48,8 +48,7 @@ struct mm_phrase mm_phrase_rerun(const struct mm_note *note, uint64_t attempt, u
 	if (note->retried_attempt > 0 && note->retried_attempt + 1 == attempt) {
 		MM_FORMAT(line.text, "retry %" PRIu64 ": attempt %" PRIu64 " %s", note->retries,
 			  note->retried_attempt,
-			  note->cause == MM_CAUSE_FAILURE && note->previous_bytes == 0 &&
-					  note->runs_on ?
+			  note->cause == MM_CAUSE_FAILURE && note->previous_bytes == 0 ?
 				  "was stopped at a kill" :
 				  cause_words[note->cause]);
 		add_size(&line, note, bytes, form);

@@ -194,11 +194,11 @@ int mm_call_requeue(struct mm_caller caller, uint64_t job_id, bool only_if_runni
 int mm_call_kill(struct mm_caller caller, uint64_t job_id, enum mm_kill_target target,
 		 struct mm_error *error)
 {
+	static const char *const words[] = { [MM_FREEZE_SCRIPT] = "freeze",
+					     [MM_KILL_SCRIPT] = "script",
+					     [MM_KILL_STEPS] = "steps" };
 	const struct mm_digits id = mm_digits_of(job_id);
 
-	return run_for_status(caller,
-			      (const char *[]){ NAME, "kill", id.text,
-						target == MM_KILL_SCRIPT ? "script" : "steps",
-						NULL },
-			      error);
+	return run_for_status(
+		caller, (const char *[]){ NAME, "kill", id.text, words[target], NULL }, error);
 }

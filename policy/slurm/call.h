@@ -40,8 +40,8 @@ int mm_call_resize(struct mm_caller caller, const char *target, const struct mm_
 int mm_call_requeue(struct mm_caller caller, uint64_t job_id, bool only_if_running,
 		    struct mm_error *error);
 
-/* Send SIGKILL to the batch script, or to every other step. The job's state stays as it is. */
-enum mm_kill_target { MM_KILL_SCRIPT, MM_KILL_STEPS };
+/* Freeze or kill the batch script, or kill every other step. The job's state stays as it is. */
+enum mm_kill_target { MM_FREEZE_SCRIPT, MM_KILL_SCRIPT, MM_KILL_STEPS };
 int mm_call_kill(struct mm_caller caller, uint64_t job_id, enum mm_kill_target target,
 		 struct mm_error *error);
 

@@ -112,7 +112,7 @@ MONITOR_TEST(a_rerun_says_that_it_is_one)
 MONITOR_TEST(one_that_ends_well_under_its_kill_is_flagged_and_keeps_its_request)
 {
 	assert_contains(rerun_using(70, MM_REPORT_SUMMARY)->printed,
-			"probably skipped work that was left half done; it was killed at 100 MiB");
+			"probably skipped work that was left half done; it had reached 100 MiB");
 	assert_int_equal(finish_job()->advice.unit_bytes, MIB(200));
 }
 

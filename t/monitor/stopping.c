@@ -135,6 +135,25 @@ MONITOR_TEST(either_then_runs_on)
 	assert_runs_on(start_auto());
 }
 
+MONITOR_TEST(and_is_not_retried_after_that_even_if_room_has_appeared)
+{
+	MM_COPY(shared->slurm.comment, "mem-model-auto:typed=200,size=200,retries=1,runs-on=1");
+	kill_and_fail(start_auto());
+	assert_not_requeued();
+}
+
+MONITOR_TEST(a_monitor_that_takes_over_stops_the_attempt_for_a_kill_that_it_missed)
+{
+	struct step *batch = start_auto();
+
+	monitor_kill(0);
+	oom_kill(batch->tasks[0]);
+	restart_monitor(0);
+	assert_true(was_killed(batch));
+	end_step(batch, 0);
+	assert_requeued_with(400);
+}
+
 MONITOR_TEST(a_script_that_the_kernel_took_whole_when_the_node_ran_out_is_rerun_too)
 {
 	struct step *batch = start_auto();
@@ -143,8 +162,8 @@ MONITOR_TEST(a_script_that_the_kernel_took_whole_when_the_node_ran_out_is_rerun_
 	oom_kill(batch->tasks[0], .by_node = true);
 	end_step(batch, SIGKILL);
 	assert_requeued_with(200);
-	assert_true(note().runs_on);
-	assert_int_equal(note().killed_bytes, 0);
+	assert_false(note().runs_on);
+	assert_int_equal(note().killed_bytes, MIB(50));
 }
 
 MONITOR_TEST(a_kill_after_the_script_has_ended_stops_nothing)
@@ -186,6 +205,8 @@ static void stop_from_second_node(const char *steps_note)
 MONITOR_TEST(a_step_on_another_node_does_not_end_before_the_script)
 {
 	stop_from_second_node(STOPS);
+	assert_true(call_position("slurmctld kill 7 freeze", 0) <
+		    call_position("slurmctld family*", 0));
 }
 
 MONITOR_TEST(even_if_the_script_did_not_tell_that_node)
@@ -269,6 +290,17 @@ MONITOR_TEST(if_it_then_times_out_it_is_rerun_in_case_its_heap_was_too_small)
 	assert_int_equal(note().cause, MM_CAUSE_TIMEOUT);
 }
 
+MONITOR_TEST(or_if_it_traps_the_signal_and_exits_with_0)
+{
+	struct step *batch = start_auto(.note = LOWERED, .time_limit_seconds = 20);
+
+	set_need(batch->tasks[0], MIB(60));
+	advance(SECONDS(25));
+	MM_COPY(shared->slurm.job_state, "TIMEOUT");
+	end_step(batch, 0);
+	assert_requeued_with(1000);
+}
+
 MONITOR_TEST(unless_it_used_hardly_any_of_its_memory)
 {
 	time_out_using(6);
@@ -288,6 +320,9 @@ RUN_TESTS(monitor_test(a_kill_ends_every_step_at_once_and_is_retried_whatever_th
 	  monitor_test(a_stopped_job_that_turns_out_to_have_no_room_is_rerun_as_it_is),
 	  monitor_test(a_retry_that_takes_the_last_room_needs_no_such_rerun),
 	  monitor_test(either_then_runs_on),
+	  monitor_test(and_is_not_retried_after_that_even_if_room_has_appeared),
+	  monitor_test(a_monitor_that_takes_over_stops_the_attempt_for_a_kill_that_it_missed),
+	  monitor_test(or_if_it_traps_the_signal_and_exits_with_0),
 	  monitor_test(a_script_that_the_kernel_took_whole_when_the_node_ran_out_is_rerun_too),
 	  monitor_test(a_kill_after_the_script_has_ended_stops_nothing),
 	  monitor_test(a_step_on_another_node_does_not_end_before_the_script),

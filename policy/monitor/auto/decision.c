@@ -17,8 +17,8 @@ void mm_decision_init(struct mm_decision *decision, const struct mm_job *job)
 	decision->plan.attempt = state->retry.attempt;
 	decision->end = (struct mm_attempt_end){
 		.kill = state->retry.kill,
-		.peak_bytes = state->retry.kill_peak_bytes,
-		.is_stopped = state->retry.is_stopped,
+		.peak_bytes = state->sample.meter.estimator.peak.bytes,
+		.is_stopped = state->record.stopped,
 		.was_short = events->max > 0 || events->high > 0 || state->record.rereads,
 	};
 }
@@ -36,6 +36,7 @@ static int add_stored_ends(const void *argument)
 		end.kill = mm_worse_kill(end.kill, MM_CAUSE_FAILURE);
 	end.was_short |= record && (record->rereads || record->starved);
 	for (size_t i = 0; record && i < record->node_count; i++) {
+		end.is_stopped |= record->nodes[i].stopped;
 		if (!record->nodes[i].outgrew_share)
 			continue;
 		end.kill = MM_CAUSE_MEMORY;

@@ -67,9 +67,8 @@ static bool is_our_rerun(const struct reading *reading)
 static void answer_prepare(void *context, size_t unused, const struct mm_subprocess *result)
 {
 	const struct mm_job *job = context;
-	/* In doubt, lose nothing. The plugin truncates the files of a first attempt itself. */
 	struct mm_message answer = { .type = MM_MESSAGE_PREPARED,
-				     .kept_streams = MM_STDOUT | MM_STDERR };
+				     .kept_streams = MM_STREAMS_IN_DOUBT };
 
 	(void)unused;
 	if (result && mm_subprocess_read_reply(result, &early_reading, sizeof(early_reading)))
@@ -226,6 +225,9 @@ void mm_opening_answer(struct mm_job *job, struct mm_step *step, const struct mm
 		take_start(state, start);
 	if (step->phase == MM_STEP_RUNNING)
 		mm_stop_prepare_step(state, step);
+	/* It came too late, or this monitor has taken over. */
+	if (state->record.stopped)
+		mm_stop_here(job);
 	if (is_script)
 		MM_COPY(state->streams.groups, start->groups);
 	if (!is_script || start->is_resumed)

@@ -21,7 +21,7 @@ static void add_part(struct mm_plan *plan, const struct mm_job *job, const struc
 				    answer->request.bytes, answer->request.is_default);
 	if (!is_own)
 		end.kill = MM_CAUSE_NONE;
-	part->killed_bytes = end.kill == MM_CAUSE_MEMORY ? end.peak_bytes : 0;
+	part->killed_bytes = is_own ? end.peak_bytes : 0;
 	if (note->killed_attempt == plan->attempt) {
 		end.kill = mm_worse_kill(end.kill, note->kill_cause);
 		part->killed_bytes = mm_max(part->killed_bytes, note->kill_peak_bytes);
@@ -120,6 +120,7 @@ static int size_part(struct mm_part *part, const struct mm_job *job, struct mm_e
 	const char *hosts = *answer->node_list ? answer->node_list : job->state->record.name;
 	struct mm_slurm_limits limits;
 	bool has_limits;
+	int result;
 
 	if (check_resize(answer, error) < 0)
 		return -1;
@@ -130,14 +131,13 @@ static int size_part(struct mm_part *part, const struct mm_job *job, struct mm_e
 		room = mm_plan_room(job, answer, &part->note, &limits);
 	else if (answer->request.bytes >= part->note.typed_bytes)
 		return -1;
-	if (mm_retry_plan(&part->next, answer->request.bytes, part->cause,
-			  job->state->sample.limits.spec.retries, room, error) < 0)
-		return -1;
-	part->next.runs_on = has_limits && part->next.size_bytes == room.bytes;
-	return 0;
+	result = mm_retry_plan(&part->next, answer->request.bytes, part->cause,
+			       job->state->sample.limits.spec.retries, room, error);
+	part->next.runs_on = has_limits && part->next.size_bytes >= room.bytes;
+	return result;
 }
 
-/* We may have stopped a script that would have coped, so it gets one run that we leave alone. */
+/* We may have stopped a script that would have coped, so it runs again even if it cannot grow. */
 static bool is_owed_a_rerun(const struct mm_plan *plan, const struct mm_job *job)
 {
 	return plan->end.is_stopped && !job->state->actions.must_cancel;
@@ -157,16 +157,18 @@ int mm_plan_sizes(struct mm_plan *plan, const struct mm_job *job, struct mm_erro
 		next->size_bytes = part->answer->request.bytes;
 		next->previous_bytes = 0;
 		next->cause = plan->cause;
-		if (part->cause != MM_CAUSE_NONE && size_part(part, job, error) < 0) {
-			if (!is_owed_a_rerun(plan, job))
-				return -1;
-			next->runs_on = plan->parts->next.runs_on = true;
-		}
+		if (part->cause != MM_CAUSE_NONE && size_part(part, job, error) < 0 &&
+		    !is_owed_a_rerun(plan, job))
+			return -1;
+		plan->parts->next.runs_on |= next->runs_on;
 		next->retries = retries + 1;
 		next->retried_attempt = plan->attempt;
-		next->killed_bytes = part->cause == MM_CAUSE_MEMORY ? part->killed_bytes : 0;
+		next->killed_bytes = part->killed_bytes;
 		next->killed_attempt = next->kill_cause = next->kill_peak_bytes = 0;
 	}
+	/* A limit has been raised since, but the script has gone on past its kill. */
+	if (plan->parts->note.runs_on && !plan->end.is_stopped)
+		return mm_fail(error, "it had no room to grow when it started");
 	*error->text = '\0';
 	return 0;
 }

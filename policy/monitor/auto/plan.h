@@ -11,7 +11,7 @@ struct mm_part {
 	struct mm_note note; /* as it stands */
 	struct mm_note next; /* for the retry */
 	enum mm_retry_cause cause;
-	uint64_t killed_bytes; /* the need on a node where more memory would have saved a kill */
+	uint64_t killed_bytes; /* as in its next note */
 };
 
 #define MM_MAX_PARTS 128

@@ -37,10 +37,11 @@ static struct mm_step *script_of(const struct mm_job *job)
 
 static void stop_attempt(struct mm_job *job)
 {
-	if (job->state->launch.has_script &&
-	    !(script_of(job) && script_of(job)->phase == MM_STEP_RUNNING))
+	const struct mm_step *script = script_of(job);
+
+	if (job->state->launch.final_step_has_ended || (script && script->phase != MM_STEP_RUNNING))
 		return;
-	job->state->retry.is_stopped = true;
+	job->state->record.stopped = job->needs_save = true;
 	mm_stop_here(job);
 }
 
@@ -60,8 +61,6 @@ void mm_retry_note_kill(struct mm_job *job, const struct mm_step *step,
 		return;
 	if (stops && retry->stops_at_kill)
 		stop_attempt(job);
-	if (grows && retry->kill != MM_CAUSE_MEMORY)
-		retry->kill_peak_bytes = state->sample.meter.estimator.peak.bytes;
 	retry->changes += kill != retry->kill || (stops && !retry->has_stopping_kill);
 	retry->kill = kill;
 	retry->has_stopping_kill |= stops;
@@ -126,6 +125,7 @@ static void take_time_limit(void *context, size_t unused, const struct mm_subpro
 	struct mm_job *job = context;
 
 	(void)unused;
+	job->state->retry.has_reached_deadline = true;
 	job->state->retry.deadline_time = take_stop(job, subprocess).deadline_time;
 }
 
@@ -174,7 +174,7 @@ static bool is_near_time_limit(const struct mm_retry_state *retry)
 static bool has_unhandled_kill(const struct mm_state *state)
 {
 	return state->retry.changes != state->retry.handled_changes &&
-	       !(state->launch.has_script && state->retry.is_stopped);
+	       !(state->launch.has_script && state->record.stopped);
 }
 
 /* An array's member may have been resized as it started. */
@@ -202,7 +202,8 @@ static bool end_needs_slurm(const struct mm_job *job)
 		state->record.job.node_count == 1 && state->record.job.het_job_id == MM_UNKNOWN;
 
 	return !is_alone || retry->kill != MM_CAUSE_NONE || retry->attempt == 0 ||
-	       retry->is_stopped || must_remove_note(job) || is_near_time_limit(retry) ||
+	       state->record.stopped || retry->has_reached_deadline || must_remove_note(job) ||
+	       is_near_time_limit(retry) ||
 	       (job->retrying.script_failed && may_be_below_typed(state));
 }
 

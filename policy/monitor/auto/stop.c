@@ -66,7 +66,8 @@ void mm_stop_here(const struct mm_job *job)
 static int take_lock(const void *argument)
 {
 	const struct mm_job *job = argument;
-	enum mm_lock_result lock = mm_lock_take(&job->site.store, &job->state->record, "retry", 1);
+	const char *topic = job->state->retry.has_stopping_kill ? "stop" : "retry";
+	enum mm_lock_result lock = mm_lock_take(&job->site.store, &job->state->record, topic, 1);
 
 	return mm_subprocess_reply(&lock, sizeof(lock));
 }
@@ -137,6 +138,15 @@ static bool must_stop(const struct mm_decision *decision)
 		mm_plan_stops_at_kill(decision->job, decision->leader, own->answer, &own->note));
 }
 
+/* A launcher such as mpirun sees its rank die without srun, and the decision takes several calls.
+ */
+static void freeze_script(const struct mm_job *job)
+{
+	struct mm_error ignored;
+
+	mm_call_kill(mm_owner_of(job), job->state->record.job.job_id, MM_FREEZE_SCRIPT, &ignored);
+}
+
 static bool act_on_kill(struct mm_decision *decision)
 {
 	const struct mm_job *job = decision->job;
@@ -147,11 +157,15 @@ static bool act_on_kill(struct mm_decision *decision)
 		return false;
 	if (!speaks)
 		mm_pause(FIRST_PAUSE_OF_OTHERS);
+	else if (decision->end.is_stopped && !job->state->launch.has_script)
+		freeze_script(job);
 	if (!mm_decision_examine(decision))
 		return false;
 	if (!mm_decision_is_running(decision, decision->leader))
 		return mm_decision_is_past(decision, decision->leader);
 	stops = must_stop(decision);
+	/* The node with the lock may have died. */
+	speaks |= !mm_decision_is_made(decision);
 	if (job->state->launch.has_script)
 		return stops;
 	decision->end.is_stopped = stops;

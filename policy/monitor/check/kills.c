@@ -17,7 +17,7 @@ static size_t list_kill(struct mm_job *job, const struct mm_kill *kill, struct m
 	if (oom->wants_details)
 		oom->story.advice = mm_snapshot_advice(state, &oom->finding);
 	/* The retry chooses the size. */
-	if (state->retry.is_stopped)
+	if (state->record.stopped)
 		oom->story.advice.unit_bytes = MM_UNKNOWN;
 	mm_oom_add_details(&state->sample, kill, oom);
 	index = mm_notify_add(job, &oom->finding, MM_PRINT_NOW);
@@ -77,7 +77,7 @@ static void record_counts(struct mm_job *job)
 	uint64_t kills = mm_sub_sat(count->events.oom_kills, count->counted_twice);
 
 	/* The processes that we had the kernel take along did not run out of memory. */
-	if (state->retry.is_stopped)
+	if (state->record.stopped)
 		kills = mm_min(kills, state->earlier_kills + state->detectors.oom.kills);
 	job->needs_save |= kills != record->oom_kills;
 	record->oom_kills = kills;

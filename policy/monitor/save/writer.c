@@ -127,7 +127,8 @@ int mm_writer_run(const void *argument)
 	if (request->store && saved >= 0 && is_only_record(&own))
 		own.source = (char *)request->store->path;
 	else if (request->store && saved >= 0 &&
-		 (request->report_level != MM_REPORT_NONE || *request->output.pattern))
+		 (request->report_level != MM_REPORT_NONE || *request->output.pattern ||
+		  (own.submission && own.submission->retry.killed_bytes > 0)))
 		job = load_with_peers(request, &all);
 	if (!job) {
 		alone = mm_job_record_of(&own);

@@ -94,11 +94,10 @@ struct mm_retry_state {
 	bool knows_streams;
 	unsigned shared_streams; /* as in struct mm_answer */
 	uint64_t deadline_time; /* the time limit of a job below its typed request; else 0 */
+	bool has_reached_deadline;
 	enum mm_retry_cause kill; /* the worst on this node */
-	uint64_t kill_peak_bytes; /* the node's peak at that kill */
 	bool stops_at_kill; /* as far as this node has been told */
 	bool has_stopping_kill; /* one that stops such an attempt */
-	bool is_stopped;
 	size_t changes; /* counts the kills that call for a new decision */
 	size_t handled_changes;
 	size_t kill_index; /* of the latest kill's finding */

@@ -78,7 +78,7 @@ bool mm_helper_requeue(uint32_t job_id, bool only_if_running)
 }
 
 /* These calls go to the nodes. Through slurmctld, SIGKILL would cancel a job just requeued. */
-bool mm_helper_kill(uint32_t job_id, bool is_script)
+bool mm_helper_kill(uint32_t job_id, const char *target)
 {
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
 	slurm_step_id_t script = { .job_id = job_id,
@@ -88,8 +88,10 @@ bool mm_helper_kill(uint32_t job_id, bool is_script)
 #else
 #define SCRIPT job_id, SLURM_BATCH_SCRIPT
 #endif
-	int code = is_script ? slurm_signal_job_step(SCRIPT, SIGKILL) :
-			       slurm_signal_job(CALL_ID(job_id), SIGKILL);
+	int code = strcmp(target, "steps") == 0 ?
+			   slurm_signal_job(CALL_ID(job_id), SIGKILL) :
+			   slurm_signal_job_step(SCRIPT,
+						 strcmp(target, "freeze") == 0 ? SIGSTOP : SIGKILL);
 
 	return code == SLURM_SUCCESS || mm_helper_fail();
 }

@@ -32,6 +32,6 @@ bool mm_helper_print_limits(uint32_t job_id, uint32_t node_count, uint32_t cpus_
 /* change.c. `pairs` is KEY VALUE..., and ends with NULL. */
 bool mm_helper_update(char *target, char **pairs);
 bool mm_helper_requeue(uint32_t job_id, bool only_if_running);
-bool mm_helper_kill(uint32_t job_id, bool is_script);
+bool mm_helper_kill(uint32_t job_id, const char *target);
 
 #endif

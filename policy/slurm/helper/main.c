@@ -7,7 +7,7 @@
  *   limits JOB NODES CPUS-PER-NODE HOSTS  print the limits on its memory
  *   update JOB|ARRAY_[TASKS] KEY VALUE...
  *   requeue JOB running|any
- *   kill JOB script|steps
+ *   kill JOB freeze|script|steps
  */
 #include "slurm/helper/helper.h"
 
@@ -51,7 +51,7 @@ static bool run(int argc, char **argv)
 	if (strcmp(argv[1], "requeue") == 0 && argc == 4)
 		return mm_helper_requeue(number_in(argv[2]), strcmp(argv[3], "any") != 0);
 	if (strcmp(argv[1], "kill") == 0 && argc == 4)
-		return mm_helper_kill(number_in(argv[2]), strcmp(argv[3], "script") == 0);
+		return mm_helper_kill(number_in(argv[2]), argv[3]);
 	return strcmp(argv[1], "update") == 0 && mm_helper_update(argv[2], argv + 3);
 }
 
