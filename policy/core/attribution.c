@@ -41,13 +41,17 @@ void mm_attribution_add_sample(struct mm_attribution *attribution, struct mm_nee
 		since->freed_before_top_bytes = freed_bytes(attribution, sample);
 		since->top_bytes = since->least_after_top_bytes = sample.top_bytes;
 		since->top_ms = sample.time_ms;
+		since->top_timing = attribution->sample_ms >= last->time_ms ? MM_TOP_AFTER_SCAN :
+									      MM_TOP_AROUND_SCAN;
 	}
+	attribution->sample_ms = sample.time_ms;
 	attribution->top_bytes = mm_max(attribution->top_bytes, sample.top_bytes);
 	since->least_bytes = mm_min(since->least_bytes, sample.need_bytes);
 	since->least_after_top_bytes = mm_min(since->least_after_top_bytes, sample.need_bytes);
-	since->has_moved |= since->top_bytes >= last->need_bytes + MOVEMENT_BYTES ||
+	/* The scan may have missed what came while it ran. */
+	since->has_moved |= since->top_bytes >= last->began.need_bytes + MOVEMENT_BYTES ||
 			    since->least_bytes + MOVEMENT_BYTES <= last->need_bytes;
-	since->has_faulted |= sample.faulted_bytes >= last->faulted_bytes + MOVEMENT_BYTES;
+	since->has_faulted |= sample.faulted_bytes >= last->began.faulted_bytes + MOVEMENT_BYTES;
 	if (!since->has_moved && !since->has_faulted)
 		since->still_until_ms = sample.time_ms;
 	for (size_t i = 0; since->has_moved && i < last->count; i++)
@@ -145,12 +149,13 @@ static void consider(struct mm_attribution *attribution, const struct mm_shares 
 	}
 }
 
-/* At the top since the last scan: what of that scan must still have been there. */
+/* What of `base`, a scan from before the top, must still have been there at the top. */
 static struct mm_shares shares_at_top(const struct mm_attribution *attribution,
-				      const struct mm_shares *next)
+				      const struct mm_shares *base, const struct mm_shares *next)
 {
 	const struct mm_since_scan *since = &attribution->since;
-	struct mm_shares top = attribution->last;
+	uint64_t freed = base == &attribution->last ? since->freed_before_top_bytes : MM_UNLIMITED;
+	struct mm_shares top = *base;
 
 	top.time_ms = since->top_ms;
 	top.need_bytes = since->top_bytes;
@@ -158,7 +163,7 @@ static struct mm_shares shares_at_top(const struct mm_attribution *attribution,
 		const struct mm_share *later = next ? mm_share_named(next, share->name) : NULL;
 		bool has_stayed = later && later->pids[0] == share->pids[0];
 
-		share->bytes = mm_max(mm_sub_sat(share->bytes, since->freed_before_top_bytes),
+		share->bytes = mm_max(mm_sub_sat(share->bytes, freed),
 				      has_stayed ? mm_min(share->bytes, later->bytes) : 0);
 	}
 	return top;
@@ -187,9 +192,10 @@ static void raise_share(struct mm_shares *top, const struct mm_share *share, uin
 
 /* What a command of the next scan must have held at the top. */
 static uint64_t held_at_top_bytes(const struct mm_attribution *attribution,
-				  const struct mm_shares *next, const struct mm_share *share)
+				  const struct mm_shares *base, const struct mm_shares *next,
+				  const struct mm_share *share)
 {
-	const struct mm_share *before = mm_share_named(&attribution->last, share->name);
+	const struct mm_share *before = mm_share_named(base, share->name);
 	uint64_t later_rise_bytes =
 		mm_sub_sat(next->need_bytes, attribution->since.least_after_top_bytes);
 	uint64_t bytes = mm_sub_sat(share->bytes, later_rise_bytes);
@@ -201,13 +207,14 @@ static uint64_t held_at_top_bytes(const struct mm_attribution *attribution,
 	return has_spiked ? mm_max(bytes, share->mark_bytes) : bytes;
 }
 
-static void explain_top(struct mm_attribution *attribution, const struct mm_shares *next)
+static void explain_top_from(struct mm_attribution *attribution, const struct mm_shares *base,
+			     const struct mm_shares *next)
 {
-	struct mm_shares top = shares_at_top(attribution, next);
+	struct mm_shares top = shares_at_top(attribution, base, next);
 
 	for (size_t i = 0; next && i < next->count; i++) {
 		const struct mm_share *share = &next->list[i];
-		uint64_t bytes = held_at_top_bytes(attribution, next, share);
+		uint64_t bytes = held_at_top_bytes(attribution, base, next, share);
 		uint64_t room_bytes = room_for(&top, share->name);
 
 		/* A mark that does not fit includes a mapped file, or is from another moment. */
@@ -216,6 +223,15 @@ static void explain_top(struct mm_attribution *attribution, const struct mm_shar
 	}
 	mm_shares_fit(&top);
 	consider(attribution, &top);
+}
+
+/* If the last scan overlapped the top, it may have read the new mark already. */
+static void explain_top(struct mm_attribution *attribution, const struct mm_shares *next)
+{
+	if (attribution->since.top_timing != MM_TOP_BEFORE_SCAN_ENDED)
+		explain_top_from(attribution, &attribution->last, next);
+	if (attribution->since.top_timing != MM_TOP_AFTER_SCAN && next)
+		explain_top_from(attribution, &attribution->earlier, next);
 }
 
 static void end_missing_commands(struct mm_attribution *attribution, const struct mm_shares *scan,
@@ -262,6 +278,11 @@ void mm_attribution_add_scan(struct mm_attribution *attribution, const struct mm
 {
 	const struct mm_since_scan *since = &attribution->since;
 	struct mm_shares moment = *scan;
+	struct mm_since_scan fresh = { .still_until_ms = scan->time_ms,
+				       .least_bytes = scan->need_bytes,
+				       .top_bytes = scan->need_bytes,
+				       .least_after_top_bytes = scan->need_bytes };
+	bool has_missed_top = since->top_bytes > scan->need_bytes + NOISE_BYTES;
 
 	attribution->top_bytes = mm_max(attribution->top_bytes, scan->need_bytes);
 	end_missing_commands(attribution, scan, scan->time_ms);
@@ -271,14 +292,19 @@ void mm_attribution_add_scan(struct mm_attribution *attribution, const struct mm
 	    is_near(since->least_after_top_bytes, since->top_bytes))
 		moment.time_ms = since->top_ms;
 	consider(attribution, &moment);
-	if (since->top_bytes > scan->need_bytes + NOISE_BYTES)
+	fresh.top_ms = moment.time_ms;
+	if (has_missed_top)
 		explain_top(attribution, scan);
+	/* The scan may have read the processes before that top, so the next one looks again. */
+	if (has_missed_top && since->top_ms > scan->began.time_ms) {
+		fresh.top_timing = MM_TOP_BEFORE_SCAN_ENDED;
+		fresh.top_bytes = since->top_bytes;
+		fresh.top_ms = since->top_ms;
+		fresh.least_after_top_bytes = since->least_after_top_bytes;
+	}
+	attribution->earlier = attribution->last;
 	attribution->last = *scan;
-	attribution->since = (struct mm_since_scan){ .still_until_ms = scan->time_ms,
-						     .least_bytes = scan->need_bytes,
-						     .top_bytes = scan->need_bytes,
-						     .top_ms = moment.time_ms,
-						     .least_after_top_bytes = scan->need_bytes };
+	attribution->since = fresh;
 }
 
 /* NULL if no scan saw the process, or it could belong to more than one command. */
@@ -316,7 +342,7 @@ const char *mm_attribution_script_of(const struct mm_attribution *attribution,
 void mm_attribution_add_kill(struct mm_attribution *attribution, const struct mm_process *victim)
 {
 	const struct mm_command_line line = { victim->name, "", "", 0, "" };
-	struct mm_shares top = shares_at_top(attribution, NULL);
+	struct mm_shares top = shares_at_top(attribution, &attribution->last, NULL);
 	const struct mm_share *seen = share_with(&top, victim);
 	struct mm_share share = { .process_count = 1 };
 

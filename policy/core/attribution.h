@@ -15,6 +15,8 @@ struct mm_since_scan {
 	uint64_t least_bytes;
 	uint64_t top_bytes;
 	uint64_t top_ms;
+	/* A scan takes time, and a sample shows the top of the whole period before it. */
+	enum { MM_TOP_AROUND_SCAN, MM_TOP_BEFORE_SCAN_ENDED, MM_TOP_AFTER_SCAN } top_timing;
 	uint64_t freed_before_top_bytes; /* of what the scan saw; at most */
 	uint64_t least_after_top_bytes;
 	uint64_t fell_ms[MM_MAX_SHARES]; /* when that share first seemed to have gone; or 0 */
@@ -22,8 +24,10 @@ struct mm_since_scan {
 
 /* Start from zeros. */
 struct mm_attribution {
+	struct mm_shares earlier; /* the scan before the last */
 	struct mm_shares last;
 	struct mm_since_scan since;
+	uint64_t sample_ms; /* the latest sample's time */
 	uint64_t top_bytes; /* the job's highest need so far */
 	uint64_t peak_need_bytes; /* these two are of the moment that at_peak_bytes describe */
 	uint64_t peak_ms;

@@ -215,6 +215,7 @@ bool mm_shares_follow(struct mm_shares *shares, const struct mm_process_use *pro
 	share->largest_bytes = process->private_bytes;
 	share->mark_bytes = process->mark_bytes;
 	share->age_ms += mm_sub_sat(now.time_ms, shares->time_ms);
+	shares->began = now;
 	shares->time_ms = now.time_ms;
 	shares->need_bytes = now.need_bytes;
 	shares->faulted_bytes = now.faulted_bytes;

@@ -72,6 +72,7 @@ struct mm_need_sample {
 
 /* The result of one scan. The shares never add up to more than the need. */
 struct mm_shares {
+	struct mm_need_sample began; /* the processes were read between this and the next three */
 	uint64_t time_ms; /* since the job began on this node */
 	uint64_t need_bytes;
 	uint64_t faulted_bytes; /* the job's running total */

@@ -39,11 +39,16 @@ static struct mm_share process(const char *name, uint64_t mib, uint64_t mark_mib
 }
 
 #define scan(...) \
-	scan_of((struct mm_share[]){ __VA_ARGS__ }, MM_COUNT(((struct mm_share[]){ __VA_ARGS__ })))
-static void scan_of(const struct mm_share *list, size_t count)
+	scan_of(now, 0, (struct mm_share[]){ __VA_ARGS__ }, \
+		MM_COUNT(((struct mm_share[]){ __VA_ARGS__ })))
+/* It began at an earlier sample, or at the latest, and ends before the next. */
+#define slow_scan(began, share) scan_of(began, 60, (struct mm_share[]){ share }, 1)
+static void scan_of(struct mm_need_sample began, uint64_t late_ms, const struct mm_share *list,
+		    size_t count)
 {
-	struct mm_shares shares = { .time_ms = now.time_ms,
-				    .need_bytes = now.need_bytes,
+	struct mm_shares shares = { .began = began,
+				    .time_ms = now.time_ms + late_ms,
+				    .need_bytes = mm_max(began.need_bytes, now.need_bytes),
 				    .faulted_bytes = now.faulted_bytes,
 				    .count = count };
 
@@ -96,6 +101,72 @@ TEST(a_spike_in_a_process_that_lives_on_is_found_by_its_high_water_mark)
 	assert_string_equal(peak_command(), "b");
 	assert_int_equal(result.commands[0].at_peak_bytes, MIB(230));
 	assert_int_equal(result.commands[1].at_peak_bytes, MIB(50));
+}
+
+static void assert_spike_is_found(void)
+{
+	tick(20, 20, 0);
+	scan(process("a", 20, 200));
+	assert_string_equal(peak_command(), "a");
+	assert_int_equal(result.commands[0].at_peak_bytes, MIB(200));
+}
+
+TEST(so_is_one_that_came_and_went_while_a_scan_was_held_up)
+{
+	struct mm_need_sample began;
+
+	hold("a", 20);
+	tick(120, 120, 100);
+	began = now;
+	tick(20, 200, 80);
+	slow_scan(began, process("a", 125, 125));
+	assert_spike_is_found();
+}
+
+TEST(and_one_whose_mark_a_scan_read_before_any_sample_showed_it)
+{
+	hold("a", 20);
+	tick(120, 120, 100);
+	slow_scan(now, process("a", 110, 200));
+	tick(20, 200, 80);
+	assert_spike_is_found();
+}
+
+TEST(and_one_that_was_freed_between_its_sample_and_the_scan)
+{
+	hold("a", 20);
+	tick(200, 200, 180);
+	slow_scan(now, process("a", 20, 200));
+	assert_spike_is_found();
+}
+
+TEST(a_command_that_grew_after_a_spike_within_one_scan_is_not_blamed)
+{
+	struct mm_need_sample began;
+
+	hold("a", 20);
+	began = now;
+	tick(0, 300, 280);
+	tick(200, 200, 200);
+	slow_scan(began, process("b", 200, 200));
+	tick(200, 200, 0);
+	scan(process("b", 200, 200));
+	assert_string_equal(peak_command(), "not seen");
+}
+
+TEST(growth_during_a_scan_calls_for_another)
+{
+	struct mm_need_sample began;
+
+	tick(90, 90, 90);
+	began = now;
+	tick(100, 100, 10);
+	slow_scan(began, process("a", 90, 90));
+	tick(100, 100, 0);
+	assert_true(job.since.has_moved);
+	scan(process("a", 100, 100));
+	tick(100, 100, 0);
+	assert_false(job.since.has_moved);
 }
 
 TEST(a_spike_in_a_process_that_has_gone_is_not_blamed_on_another)
@@ -238,4 +309,9 @@ RUN_TESTS(job_test(each_stage_has_its_peak_and_its_times),
 	  job_test(the_victim_of_a_kill_has_its_size_at_the_kill),
 	  job_test(a_victim_is_not_taken_for_a_worker_of_a_command_whose_pids_surround_it),
 	  job_test(a_victim_that_no_scan_saw_gets_what_the_others_leave),
-	  job_test(any_job_keeps_its_largest_commands_in_order_and_within_its_peak))
+	  job_test(any_job_keeps_its_largest_commands_in_order_and_within_its_peak),
+	  job_test(so_is_one_that_came_and_went_while_a_scan_was_held_up),
+	  job_test(and_one_whose_mark_a_scan_read_before_any_sample_showed_it),
+	  job_test(and_one_that_was_freed_between_its_sample_and_the_scan),
+	  job_test(a_command_that_grew_after_a_spike_within_one_scan_is_not_blamed),
+	  job_test(growth_during_a_scan_calls_for_another))

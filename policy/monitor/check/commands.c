@@ -1,5 +1,6 @@
 #include "monitor/check/commands.h"
 
+#include "clock.h"
 #include "host/process-uses.h"
 #include "monitor/act/defer.h"
 #include "monitor/act/workers.h"
@@ -44,6 +45,7 @@ static void take_scan(void *context, size_t index, const struct mm_subprocess *r
 					   mm_meter_latest(&state->sample.meter).time_ms);
 		return;
 	}
+	reply.shares.began = state->detectors.commands.began;
 	mm_command_scan_has_ended(&state->detectors.commands, &state->attribution, &reply.shares,
 				  reply.walked_bytes);
 	mm_attribution_add_scan(&state->attribution, &reply.shares);
@@ -58,6 +60,7 @@ static bool follow_only_process(struct mm_state *state, struct mm_need_sample no
 	if (!mm_command_scan_may_follow(&state->detectors.commands, &state->attribution) ||
 	    !mm_process_use_read(&process) || !mm_shares_follow(&shares, &process, now))
 		return false;
+	shares.time_ms = mm_now_ms() - state->sample.meter.origin_ms;
 	state->detectors.commands.needless_scans = 0;
 	mm_attribution_add_scan(&state->attribution, &shares);
 	return true;

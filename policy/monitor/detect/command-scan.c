@@ -47,6 +47,7 @@ bool mm_command_scan_is_due(struct mm_command_schedule *schedule,
 	    now.time_ms < next_scan_ms(schedule, attribution))
 		return false;
 	schedule->began_ms = now.time_ms;
+	schedule->began = now;
 	schedule->top_bytes = mm_max(schedule->top_bytes, now.need_bytes);
 	return true;
 }

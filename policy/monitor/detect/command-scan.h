@@ -7,6 +7,7 @@
 /* Start from zeros. Times are since the job began. */
 struct mm_command_schedule {
 	uint64_t began_ms; /* the last scan; 0 before the first */
+	struct mm_need_sample began; /* the job at the start of the last scan */
 	uint64_t top_bytes; /* the highest need at the start of any */
 	uint64_t full_scan_ms; /* the last that read every process */
 	uint64_t next_walk_ms; /* page tables may be read from then on */
