@@ -4,6 +4,7 @@
 #include "core/units.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 #define COMM_LENGTH 15
@@ -95,6 +96,7 @@ struct search {
 	bool is_module;
 	bool may_be_value; /* the word follows a long option that is not listed */
 	bool is_past_options; /* after -- */
+	bool is_genuine; /* the program is known to be this interpreter */
 };
 
 static void read_letters(struct search *search)
@@ -137,24 +139,34 @@ static void read_long_option(struct search *search)
 			       !lists(interpreter->plain_options, word, length);
 }
 
-/* A compiled program may be called julia, or build/node. */
-static bool may_be_other_program(const struct mm_command_line *line)
+/* Anyone may call a program julia or node. Trust the system's, and a link such as python to
+ * python3.12. */
+static bool is_installed(const struct mm_command_line *line, const struct interpreter *interpreter)
 {
-	const char *program = file_name(line->arguments);
+	const char *executable = file_name(line->executable);
 
-	return strcmp(program, "julia") == 0 || strcmp(program, "R") == 0 ||
-	       (*line->arguments != '/' && program != line->arguments);
+	return fnmatch("?(/usr)/@(bin|lib|lib64)/*", line->executable, FNM_EXTMATCH) == 0 ||
+	       (interpreter_of(executable) == interpreter &&
+		strcmp(executable, file_name(line->arguments)) != 0);
+}
+
+/* Whether the word shows by itself that it is no secret. The kernel names a process after its #!
+ * script. */
+static bool looks_like_script(const struct search *search, const char *word)
+{
+	return has_extension(search->interpreter, word) ||
+	       fnmatch("/?(*/)bin/+([!/])", word, FNM_EXTMATCH) == 0 ||
+	       strcmp(file_name(word), MM_SCRIPT_PROCESS) == 0 ||
+	       strncmp(file_name(word), search->line->comm, COMM_LENGTH) == 0;
 }
 
 static bool is_script(const struct search *search)
 {
 	const char *word = search->word;
 
-	if (strcmp(file_name(word), MM_SCRIPT_PROCESS) == 0)
-		return true;
 	/* Java reads further options from an @file. */
-	return *word != '@' && !search->may_be_value &&
-	       (has_extension(search->interpreter, word) || !may_be_other_program(search->line));
+	return strcmp(file_name(word), MM_SCRIPT_PROCESS) == 0 ||
+	       (*word != '@' && !search->may_be_value);
 }
 
 /* The first word that is no option ends the search, since the script's own arguments follow. */
@@ -169,6 +181,8 @@ static void read_word(struct search *search)
 		return;
 	}
 	search->may_be_value = false;
+	/* A class has no extension, and many a JVM is not the system's. */
+	search->is_genuine |= lists(" -cp -classpath --class-path ", word, strlen(word));
 	if (lists(interpreter->value_options, word, strlen(word)))
 		search->word = next_word(search->line, word);
 	else if (strncmp(word, "--", 2) == 0)
@@ -181,12 +195,16 @@ static void read_word(struct search *search)
 static void add_script(const struct mm_command_line *line, const struct interpreter *interpreter,
 		       struct mm_command_name *name)
 {
-	struct search search = { .line = line, .interpreter = interpreter };
+	struct search search = { .line = line,
+				 .interpreter = interpreter,
+				 .is_genuine = is_installed(line, interpreter) };
 	const char *script;
 
 	for (search.word = next_word(line, line->arguments); search.word;
 	     search.word = next_word(line, search.word))
 		read_word(&search);
+	if (search.script && !search.is_genuine && !looks_like_script(&search, search.script))
+		search.script = NULL;
 	/* Code from a pipe has no name. */
 	script = search.script && strncmp(search.script, "/dev/fd/", 8) != 0 ?
 			 file_name(search.script) :

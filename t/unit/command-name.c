@@ -37,7 +37,6 @@ TEST(a_program_has_no_argument_and_an_interpreter_only_its_script)
 		{ "java", "java|--module=app/org.Main|SECRET", "java" },
 		{ "node", "node|--run=build|--|SECRET", "node" },
 		{ "node", "node|--unknown|SECRET.js|app.js", "node" },
-		{ "node", "build/node|SECRET", "node" },
 		{ "python", "venv/bin/python|x.py|SECRET", "python x.py" },
 		{ "perl", "perl|--|-w|SECRET", "perl -w" },
 		{ "bash", "bash|-eoc|pipefail|SECRET", "bash" },
@@ -49,8 +48,6 @@ TEST(a_program_has_no_argument_and_an_interpreter_only_its_script)
 		{ "bash", "bash|--unknown|run|SECRET.sh", "bash" },
 		{ "node", "node|--no-warnings|/usr/bin/tool|SECRET.js", "node tool" },
 		{ "node", "node|--require|./tracing.js|app.js", "node app.js" },
-		{ "node", "./node|SECRET", "node" },
-		{ "julia", "/home/alice/julia|SECRET", "julia" },
 		{ "php", "php|--unknown|tool|-f|SECRET", "php" },
 		{ "php", "php|--|SECRET", "php" },
 		{ "java", "java|--enable-preview|Main|--file=SECRET", "java Main" },
@@ -72,7 +69,40 @@ TEST(a_program_has_no_argument_and_an_interpreter_only_its_script)
 	};
 
 	for (size_t i = 0; i < MM_COUNT(cases); i++)
-		assert_string_equal(name_of(cases[i][0], cases[i][1], ""), cases[i][2]);
+		assert_string_equal(name_of(cases[i][0], cases[i][1], "/usr/bin/x"), cases[i][2]);
+}
+
+TEST(a_compiled_program_that_is_named_like_an_interpreter_keeps_its_arguments_secret)
+{
+	static const char *const cases[][3] = {
+		{ "node", "build/node|SECRET", "/home/alice/build/node" },
+		{ "node", "./node|SECRET", "/home/alice/node" },
+		{ "julia", "/home/alice/julia|SECRET", "/home/alice/julia" },
+		{ "ruby", "ruby|SECRET", "/usr/local/bin/ruby" },
+		{ "python3", "/opt/lab/python3|-m|SECRET", "/opt/lab/python3" },
+		{ "perl", "perl|-w|https://host/bin/SECRET", "/home/alice/bin/perl" },
+		{ "R", "R|--file=SECRET", "/home/alice/bin/R" },
+		{ "php", "php|-f|SECRET", "/home/alice/bin/solver" },
+		{ "java", "java|SECRET", "" },
+	};
+
+	for (size_t i = 0; i < MM_COUNT(cases); i++)
+		assert_string_equal(name_of(cases[i][0], cases[i][1], cases[i][2]), cases[i][0]);
+}
+
+TEST(an_interpreter_outside_the_system_still_has_its_script)
+{
+	static const char *const cases[][4] = {
+		{ "python", "python|-m|tool|SECRET", "/env/bin/python3.12", "python -m tool" },
+		{ "perl", "perl|x.pl|SECRET", "/env/bin/perl", "perl x.pl" },
+		{ "align", "/env/bin/perl|./align|SECRET", "/env/bin/perl", "perl align" },
+		{ "node", "node|/env/bin/tool|SECRET", "/env/bin/node", "node tool" },
+		{ "java", "java|-cp|a.jar|org.Main|SECRET", "/jdk/bin/java", "java org.Main" },
+		{ "bash", "bash|/spool/slurm_script|SECRET", "/env/bin/bash", "bash job.sh" },
+	};
+
+	for (size_t i = 0; i < MM_COUNT(cases); i++)
+		assert_string_equal(name_of(cases[i][0], cases[i][1], cases[i][2]), cases[i][3]);
 }
 
 TEST(a_title_loses_its_arguments_but_a_file_name_keeps_its_spaces)
@@ -101,4 +131,7 @@ TEST(an_argument_that_was_cut_short_is_not_a_script)
 RUN_TESTS(cmocka_unit_test(a_program_has_no_argument_and_an_interpreter_only_its_script),
 	  cmocka_unit_test(a_title_loses_its_arguments_but_a_file_name_keeps_its_spaces),
 	  cmocka_unit_test(names_are_scrubbed_and_never_empty),
-	  cmocka_unit_test(an_argument_that_was_cut_short_is_not_a_script))
+	  cmocka_unit_test(an_argument_that_was_cut_short_is_not_a_script),
+	  cmocka_unit_test(
+		  a_compiled_program_that_is_named_like_an_interpreter_keeps_its_arguments_secret),
+	  cmocka_unit_test(an_interpreter_outside_the_system_still_has_its_script))
