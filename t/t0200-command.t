@@ -41,15 +41,35 @@ test_expect_success 'filters combine, and no argument means the jobs of the call
 	test_expect_code 2 report --since 2026-02-30 && test_expect_code 2 report --since 03/02/2026
 '
 
+test_expect_success 'jobs can be chosen as in sacct and squeue' '
+	test "$(ids -j 1,2 --jobs=3 -j4 5)" = "1 2 3 4 5" && test "$(ids --me -t failed)" = 4 &&
+	test "$(ids -A " Other, none")" = 5 && test "$(ids --accounts other -A lab)" = "$(ids --since 2026-01-01)" &&
+	test "$(ids --name cores,het)" = "8+0 8+1 10" && test "$(ids -u 4242,77 --name pair,sim)" = "6_2 6_1" &&
+	test "$(ids --users 4242 --me --starttime 2026-03-04 --endtime 2026-03-05)" = "4 5" &&
+	test "$(advise --option -j 1,5)" = "$(advise --option 1 5)" &&
+	test "$(advise --option -u 4242,77 --name pair)" = "$(advise --option "6_*")" &&
+	test_expect_code 2 report -u "$me,no such user" && test_expect_code 2 report -j x &&
+	test_expect_code 2 advise -j 1 job.sh
+'
+
+test_expect_success 'brackets name some members of an array' '
+	test "$(ids "6_[1-3]")" = "6_1 6_2" && test "$(ids -j "6_[0, 2,9-12%4],1")" = "6_2 1" &&
+	test "$(ids "6_[1-4294967295:2].0")" = 6_1.0 && report "6_[2]" >out && head -n 1 out | grep "^job 6 .*member 6_2" &&
+	test "$(advise --option "6_[2-5]")" = "$(advise --option 6_2)" && test_expect_code 1 report "6_[3-9]" &&
+	for id in "6_[" "6_[]" "6_[3-1]" "6_[1,]" "6_[1-3:0]" "6_[1]2" "6+[1]"; do
+		test_expect_code 2 report "$id" || return 1
+	done
+'
+
 test_expect_success 'a bad option is named, even with one dash' '
-	for option in -json -j --jason --json=1; do
+	for option in -json -x --jason --json=1; do
 		test_expect_code 2 report 1 "$option" --csv 2>error &&
 		grep "unknown option .$option.;" error || return 1
 	done
 '
 
 test_expect_success 'abbreviations keep their meaning' '
-	report --st store --json 1 | jq -e ".job_id == 1" && advise --h | grep ^usage
+	report --st store --j --sta completed --acc lab 1 | jq -e ".job_id == 1" && advise --h | grep ^usage
 '
 
 test_expect_success 'the name of an archive is no pattern' '
@@ -97,6 +117,36 @@ test_expect_success 'it warns of a fixed max that equals the request' '
 		.findings = [$(jq -c "first(.findings[] | select(.kind == \"oom\"))" "$top/t/data/record-format-1.json") +
 			{ limit: \"job\", details: [\"try --mem=6G, and remove max\"] }]" &&
 	advise -M fixed 40 | grep "job 40 hit a limit other than its request"
+'
+
+test_expect_success 'a total says how far back the records go, if that is less than was asked for' '
+	report --waste --since 2026-02-01 2>error && grep "covers only the last .*, since 2026-03-01 01:00; store-size" error &&
+	report --waste --since 2026-03-02 2>error && test ! -s error &&
+	ln -s $((march + 3 * day)) store/.pruned && test_when_finished "rm store/.pruned" &&
+	for options in --waste "--waste --json -S 2026-03-02" "--csv -S 2026-03-02"; do
+		report $options 2>error && test "$(grep -c "since 2026-03-04 00:00; store-size" error)" = 1 || return 1
+	done && report --waste --since 2026-03-05 2>error && test ! -s error
+'
+
+# whole_or_fails LIMIT OPTION...: under that ulimit, report prints all that it would without, or fails.
+whole_or_fails() {
+	local limit=$1
+	shift
+	# shellcheck disable=SC2086 # an option and its value
+	if (ulimit $limit && report -M many -u 5 "$@") >limited 2>>errors; then
+		cmp "whole$*" limited
+	fi
+}
+
+test_expect_success 'short of memory or of descriptors, it fails rather than leave jobs out' '
+	on=many record 1 5 small 100 && on=many record 3 5 small 100 &&
+	on=many record 2 5 large 100 ".later_field = [range(20000) | {}]" && : >errors &&
+	for form in --csv --waste; do
+		report -M many -u 5 $form >whole$form &&
+		for limit in "-v "{3000..24000..700} "-n "{4..16}; do
+			whole_or_fails "$limit" $form || return 1
+		done
+	done && grep "out of memory" errors && grep "cannot read .*Too many open files" errors
 '
 
 test_done

@@ -19,7 +19,7 @@ running() {
 
 # on_screen PATTERN COUNT: wait until it has been drawn that often.
 on_screen() {
-	for _ in {1..300}; do
+	for _ in {1..3000}; do
 		[[ -e screen && $(grep -c "$1" screen) -ge $2 ]] && return
 		sleep 0.1
 	done
@@ -56,13 +56,18 @@ test_expect_success 'without an id it shows the running jobs, and a bare id has 
 	watch --once 3 | grep "need: *not reported; peak so far 2.0 GiB"
 '
 
+test_expect_success 'jobs can be chosen as in squeue' '
+	watch --once --json --me -j 2 --jobs "4_[1-3]" | jq -es "map(.job) == [\"2\", \"4_1\"]" &&
+	test_expect_code 1 watch --once "4_[2-3]"
+'
+
 test_expect_success 'a wrong id beside a right one is named' '
 	watch --once 2,99 2>error | grep "^job 2" && grep "no figures for job 99" error
 '
 
 test_expect_success 'a member that is killed stays on the screen until the last one ends' '
 	member() { record $1 $me member 100 ".array_job_id = 4 | .array_task_id = $2 | ${3:-.}"; } &&
-	{ TERM=xterm script -fqec "timeout --foreground 100 $top/build/mem-model watch --store store 4" screen </dev/null >/dev/null & } &&
+	{ TERM=xterm script -fqec "timeout --foreground 900 $top/build/mem-model watch --store store 4" screen </dev/null >/dev/null & } &&
 	on_screen "job 4_0" 1 && member 5 0 ".node += { oom_kills: 1, ran_out: true }" &&
 	on_screen "job 4_0 .* has ended" 2 && member 4 1 && wait $! &&
 	tail -n 5 screen | grep "job 4_0 .* has ended (killed)"

@@ -35,8 +35,9 @@ test_expect_success 'another host has the last save, however old, while Slurm ru
 
 test_expect_success 'another user sees nothing' '
 	test_expect_code 1 as bob mem-model watch $job && test -z "$(as bob mem-model watch --once)" &&
-	alice cat /run/mem-model-live/$job.* >/dev/null &&
-	! as bob cat /run/mem-model-live/$job.* && ! alice chmod 666 /run/mem-model-live/$job.* &&
+	own=/run/mem-model-live/$(id -u alice) && alice ls $own | grep "^$job\." && alice cat $own/$job.* >/dev/null &&
+	! as bob ls /run/mem-model-live && ! as bob ls $own && ! as bob cat $own/$job.* &&
+	! alice chmod 666 $own/$job.* && mem-model watch --once --json -u bob,alice | jq -e .live &&
 	test_expect_code 1 as bob mem-model watch -u alice && test -z "$(mem-model watch --once -u bob)" &&
 	test_expect_code 1 alice mem-model metrics
 '

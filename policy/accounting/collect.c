@@ -1,5 +1,6 @@
 #include "accounting/collect.h"
 
+#include "store/folders.h"
 #include "store/load.h"
 #include "store/pending.h"
 #include "store/publish-queue.h"
@@ -115,7 +116,7 @@ static bool may_yet_be_read(const struct mm_store *store, struct mm_job_key key)
 	mm_store_name_folder(store, key, folder);
 	if (stat(folder, &status) < 0)
 		return errno != ENOENT;
-	return (uint64_t)status.st_mtime + GIVE_UP_SECONDS > (uint64_t)time(NULL);
+	return (uint64_t)status.st_mtime + GIVE_UP_SECONDS > mm_store_time(store);
 }
 
 /* sacctmgr can modify only a job's last attempt. */

@@ -1,9 +1,8 @@
 #include "accounting/recheck.h"
 
+#include "store/folders.h"
 #include "store/job-list.h"
 #include "store/pending.h"
-
-#include <time.h>
 
 /* Three times Slurm's default MinJobAge. */
 #define DUE_SECONDS 900
@@ -11,6 +10,7 @@
 struct pass {
 	struct mm_job_list list;
 	bool early;
+	uint64_t now_time;
 };
 
 static struct mm_job_list recheck_list(const struct mm_store *store)
@@ -35,7 +35,7 @@ static bool make_pending(struct mm_job_key key, void *data)
 
 	if (mm_job_list_stat(pass->list, key, &status) < 0)
 		return true;
-	is_due = status.st_mtime + DUE_SECONDS <= time(NULL);
+	is_due = (uint64_t)status.st_mtime + DUE_SECONDS <= pass->now_time;
 	if ((is_due || pass->early) && mm_pending_add(pass->list.store, key, &ignored) == 0 &&
 	    is_due)
 		mm_job_list_remove(pass->list, key);
@@ -44,7 +44,7 @@ static bool make_pending(struct mm_job_key key, void *data)
 
 void mm_recheck_make_pending(const struct mm_store *store, bool early)
 {
-	struct pass pass = { recheck_list(store), early };
+	struct pass pass = { recheck_list(store), early, mm_store_time(store) };
 	struct mm_error ignored;
 
 	mm_job_list_each(pass.list, make_pending, &pass, &ignored);

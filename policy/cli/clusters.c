@@ -1,46 +1,23 @@
 #include "cli/clusters.h"
 
 #include "cli/complain.h"
+#include "cli/names.h"
 #include "config/slurm-conf.h"
 #include "core/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Slurm's commands allow quotes round a list too. */
-#define SEPARATORS ", \t\r\n\"'"
-
-static bool next_name(const char **list, char name[MM_NAME_SIZE])
-{
-	size_t length;
-
-	*list += strspn(*list, SEPARATORS);
-	length = strcspn(*list, SEPARATORS);
-	mm_format(name, MM_NAME_SIZE, "%.*s", (int)length, *list);
-	*list += length;
-	return length > 0;
-}
-
 static bool has_names(const char *list)
 {
-	return list && list[strspn(list, SEPARATORS)];
-}
-
-static bool lists(const char *list, const char *wanted)
-{
-	char name[MM_NAME_SIZE];
-
-	while (next_name(&list, name))
-		if (strcasecmp(name, wanted) == 0)
-			return true;
-	return false;
+	return list && list[strspn(list, MM_NAME_SEPARATORS)];
 }
 
 int mm_clusters_option(struct mm_clusters *clusters, const char *list)
 {
 	if (!has_names(list))
 		return mm_complain(MM_EXIT_USAGE, "--clusters is empty; give names, or all");
-	clusters->list = list;
+	clusters->list = mm_names_join(clusters->list, list);
 	clusters->by_option = true;
 	return EXIT_SUCCESS;
 }
@@ -73,7 +50,7 @@ static void name_absent_clusters(const struct mm_clusters *clusters, const struc
 
 	for (size_t i = 0; i < clusters->stored.cluster_count; i++)
 		MM_APPEND(stored, "%s%s", i ? ", " : "", clusters->stored.clusters[i]);
-	for (const char *rest = clusters->list; *stored && next_name(&rest, name);)
+	for (const char *rest = clusters->list; *stored && mm_next_name(&rest, name);)
 		if (!is_stored(clusters, name))
 			mm_complain(0, "%s has no jobs of cluster '%s', only of %s", store->path,
 				    name, stored);
@@ -92,7 +69,7 @@ int mm_clusters_choose(struct mm_clusters *clusters, const struct mm_store *stor
 		clusters->list = own_cluster(slurm_conf);
 		if (clusters->list && is_archive && !is_stored(clusters, clusters->list))
 			clusters->list = NULL;
-	} else if (lists(clusters->list, "all")) {
+	} else if (mm_names_include(clusters->list, "all")) {
 		clusters->list = NULL;
 	} else {
 		name_absent_clusters(clusters, store);
@@ -102,7 +79,7 @@ int mm_clusters_choose(struct mm_clusters *clusters, const struct mm_store *stor
 
 bool mm_clusters_has(const struct mm_clusters *clusters, const char *name)
 {
-	return !clusters->list || strcmp(clusters->list, name) == 0 || lists(clusters->list, name);
+	return !clusters->list || mm_names_include(clusters->list, name);
 }
 
 const char *mm_clusters_next(const struct mm_clusters *clusters, size_t *cursor)

@@ -5,6 +5,7 @@
 #include "cli/settings.h"
 #include "cli/verbs.h"
 #include "store/prune.h"
+#include "store/unpublished.h"
 
 #include <getopt.h>
 #include <inttypes.h>
@@ -52,6 +53,7 @@ static int collect(const struct mm_slurm_install *slurm, const struct mm_site *s
 	if (publish(&collection, clusters, &error) < 0 ||
 	    mm_store_prune(&site->store, &pruning, &error) < 0)
 		return mm_complain(EXIT_FAILURE, "%s", error.text);
+	mm_unpublished_prune(&site->store);
 	printf("published %" PRIu64 ", field taken %" PRIu64 ", running or pending %" PRIu64 "\n"
 	       "deleted %" PRIu64 ", kept %" PRIu64 " in %s\n",
 	       jobs[MM_PUBLISHED], jobs[MM_FIELD_TAKEN], jobs[MM_NOT_YET] + jobs[MM_SLURM_FAILED],

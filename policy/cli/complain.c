@@ -4,6 +4,9 @@
 
 #include <getopt.h>
 #include <stdarg.h>
+#include <stdlib.h>
+
+static bool reading_has_failed;
 
 int mm_complain(int status, const char *format, ...)
 {
@@ -15,6 +18,17 @@ int mm_complain(int status, const char *format, ...)
 	va_end(arguments);
 	mm_line(stderr, "mem-model: %s", text);
 	return status;
+}
+
+int mm_complain_of_reading(const struct mm_error *error)
+{
+	reading_has_failed = true;
+	return mm_complain(EXIT_FAILURE, "%s", error->text);
+}
+
+bool mm_reading_has_failed(void)
+{
+	return reading_has_failed;
 }
 
 int mm_complain_of_option(int option, char **argv)

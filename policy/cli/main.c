@@ -79,5 +79,5 @@ int main(int argc, char **argv)
 	status = dispatch(argc, argv);
 	if (fflush(stdout) != 0 || ferror(stdout))
 		return mm_complain(EXIT_FAILURE, "cannot write the output");
-	return status;
+	return status == EXIT_SUCCESS && mm_reading_has_failed() ? EXIT_FAILURE : status;
 }

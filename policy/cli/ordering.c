@@ -119,12 +119,14 @@ static bool visit_row(const struct mm_selection *selection, const struct row *ro
 		      mm_job_visitor *visit, void *data)
 {
 	struct mm_attempts all = { 0 };
-	struct mm_error ignored;
+	struct mm_error error;
 	bool keep_going = true;
 
 	if (mm_store_load(&selection->site.store,
 			  (struct mm_job_key){ row->cluster, row->uid, row->job_id },
-			  *row->step ? MM_TASKS : selection->depth, &all, NULL, &ignored) >= 0)
+			  *row->step ? MM_TASKS : selection->depth, &all, NULL, &error) < 0)
+		mm_complain_of_reading(&error);
+	else
 		for (size_t i = 0; i < all.count; i++)
 			if (all.attempts[i].start_time == row->start_time)
 				keep_going = visit(&all.attempts[i], row->step, data);

@@ -26,13 +26,14 @@ static const char help[] =
 	"usage: " MM_REPORT_USAGE "\n\n"
 	"With ids, prints each job's peak, findings, timeline, steps and tasks. An id is 123, "
 	"123_4,\n"
-	"123_* (a whole array), 123+1 or 123.0. With filters, lists the jobs that you may read; "
-	"with\n"
-	"neither, your last 20.\n\n"
+	"123_[1-3], 123_* (a whole array), 123+1 or 123.0. With filters, lists the jobs that you "
+	"may\nread; with neither, your last 20. Filters take lists, such as -A a,b.\n\n"
+	"  -j, --jobs JOBID,...   these jobs, as without the option\n"
 	"  -u, --user USER        only this user's\n"
+	"      --me               only yours\n"
 	"      --name NAME        only jobs of this name\n"
 	"      --history LABEL    only jobs with that history label\n"
-	"      --state STATE,...  only those that are completed, killed, failed, cancelled, "
+	"  -t, --state STATE,...  only those that are completed, killed, failed, cancelled, "
 	"timeout\n"
 	"                         or running\n"
 	"  -A, --account ACCOUNT  only this account's\n"
@@ -182,12 +183,12 @@ static size_t print_roll_ups(const struct mm_selection *selection, bool of_bare_
 {
 	struct mm_job_ref ref;
 	size_t count = 0;
-	char id[64];
+	char id[MM_JOB_ID_SIZE];
 
 	for (int i = 0; i < selection->id_count; i++) {
 		for (const char *list = selection->ids[i]; mm_next_id(&list, id);) {
 			if (mm_job_ref_parse(id, &ref) && !*ref.step && ref.part == MM_UNKNOWN &&
-			    (ref.kind == MM_REF_MEMBER || of_bare_ids))
+			    ((ref.kind == MM_REF_MEMBER && !*ref.tasks) || of_bare_ids))
 				count += print_roll_up(selection, ref.id, of_bare_ids ? "" : "\n");
 		}
 	}
@@ -199,7 +200,7 @@ static bool has_array(const struct mm_selection *selection, const void *data)
 {
 	struct mm_gathering array = { 0 };
 	struct mm_job_ref ref;
-	char id[64];
+	char id[MM_JOB_ID_SIZE];
 
 	(void)data;
 	for (int i = 0; i < selection->id_count; i++)
@@ -239,7 +240,7 @@ static int run(struct request *request)
 	struct mm_selection *selection = &request->selection;
 	enum form form = request->form;
 
-	if (form == AS_SVG && (selection->id_count != 1 || strpbrk(selection->ids[0], ",* ")))
+	if (form == AS_SVG && (selection->id_count != 1 || strpbrk(selection->ids[0], ",* [")))
 		return mm_complain(MM_EXIT_USAGE, "--svg draws one job; name just one");
 	if (request->waste_by >= 0 && (form == AS_SVG || form == AS_SUMMARY || form == AS_ROLL_UP))
 		return mm_complain(MM_EXIT_USAGE, "--waste gives a table, --csv or --json");
@@ -249,6 +250,10 @@ static int run(struct request *request)
 		return EXIT_FAILURE;
 	if (form == AS_ROLL_UP)
 		return print_only_roll_ups(selection);
+	if (request->waste_by >= 0)
+		selection->period_note = MM_NOTE_PERIOD;
+	else if (selection->since > 0)
+		selection->period_note = MM_NOTE_PERIOD_IF_PRUNED;
 	if (request->waste_by >= 0)
 		return mm_list_waste(selection, (enum mm_waste_by)request->waste_by, form == AS_CSV,
 				     form == AS_JSON);

@@ -1,22 +1,28 @@
 #include "cli/selection.h"
 
+#include "cli/allocation.h"
 #include "cli/complain.h"
+#include "cli/names.h"
 #include "cli/settings.h"
 #include "cli/timestamp.h"
 #include "core/job-ref.h"
 #include "core/text.h"
 #include "record/step.h"
+#include "report/phrases.h"
 #include "store/catalogue.h"
+#include "store/retention.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 /* Folder times come from the file server's clock, which may differ from ours. */
 #define CLOCK_SKEW_SECONDS 3600
+#define ID_SEPARATORS ", \t\r\n"
 
 struct search {
 	const struct mm_selection *selection;
@@ -38,20 +44,103 @@ struct mm_selection mm_selection_start(void)
 					  .until = MM_UNLIMITED,
 					  .max_jobs = SIZE_MAX };
 
+	mm_exit_if_out_of_memory();
 	mm_read_settings(&selection.slurm, &selection.site);
 	return selection;
 }
 
-static int set_user(struct mm_selection *selection, const char *name)
+bool mm_selection_has_user(const struct mm_selection *selection, uint64_t uid)
 {
-	const struct passwd *user = getpwnam(name);
+	for (size_t i = 0; i < selection->user_count; i++)
+		if (selection->users[i] == uid)
+			return true;
+	return selection->user_count == 0 && uid == mm_known_or(selection->uid, uid);
+}
 
-	if (user)
-		selection->uid = user->pw_uid;
-	else if (!mm_parse_number(name, &selection->uid))
-		return mm_complain(MM_EXIT_USAGE, "there is no user '%.64s'; give one name or uid",
-				   name);
+static int add_user(struct mm_selection *selection, uint64_t uid)
+{
+	if (selection->user_count == MM_MAX_USERS)
+		return mm_complain(MM_EXIT_USAGE, "give at most %d users", MM_MAX_USERS);
+	if (selection->user_count == 0 || !mm_selection_has_user(selection, uid))
+		selection->users[selection->user_count++] = (uid_t)uid;
+	selection->uid = selection->user_count == 1 ? uid : MM_UNKNOWN;
 	return EXIT_SUCCESS;
+}
+
+/* Only commas separate them: a directory service may allow spaces in a name. */
+static int add_users(struct mm_selection *selection, char *list)
+{
+	int status = EXIT_SUCCESS;
+
+	while (list && status == EXIT_SUCCESS) {
+		const char *name = mm_trim(strsep(&list, ","));
+		const struct passwd *user = getpwnam(name);
+		uint64_t uid = user ? user->pw_uid : 0;
+
+		if (!user && !(mm_parse_number(name, &uid) && uid <= UINT32_MAX))
+			return mm_complain(
+				MM_EXIT_USAGE,
+				"there is no user '%.64s'; give names or uids, with commas", name);
+		status = add_user(selection, uid);
+	}
+	return status;
+}
+
+const char *mm_next_id(const char **list, char id[MM_JOB_ID_SIZE])
+{
+	size_t length;
+
+	*list += strspn(*list, ID_SEPARATORS);
+	length = strcspn(*list, ID_SEPARATORS "[");
+	if ((*list)[length] == '[')
+		length += strcspn(*list + length, "]");
+	length += strcspn(*list + length, ID_SEPARATORS);
+	mm_format(id, MM_JOB_ID_SIZE, "%.*s", (int)length, *list);
+	*list += length;
+	return length > 0 ? id : NULL;
+}
+
+/* Leaves the first bad one in `id`. */
+static bool check_ids(const char *list, char id[MM_JOB_ID_SIZE])
+{
+	struct mm_job_ref ref;
+
+	mm_next_id(&list, id);
+	while (mm_job_ref_parse(id, &ref))
+		if (!mm_next_id(&list, id))
+			return true;
+	return false;
+}
+
+bool mm_is_id_list(const char *list)
+{
+	char id[MM_JOB_ID_SIZE];
+
+	return check_ids(list, id);
+}
+
+static int add_ids(struct mm_selection *selection, char *list)
+{
+	char id[MM_JOB_ID_SIZE];
+
+	if (!check_ids(list, id))
+		return mm_complain(MM_EXIT_USAGE,
+				   "'%.64s' is not a job id; write 123, 123_4, 123_[1-3], 123_*, "
+				   "123+1 or 123.0",
+				   id);
+	selection->ids =
+		reallocarray(selection->ids, (size_t)selection->id_count + 1, sizeof(list));
+	selection->ids[selection->id_count++] = list;
+	return EXIT_SUCCESS;
+}
+
+int mm_selection_ids(struct mm_selection *selection, int argc, char **argv)
+{
+	int status = EXIT_SUCCESS;
+
+	for (int i = optind; i < argc && status == EXIT_SUCCESS; i++)
+		status = add_ids(selection, argv[i]);
+	return status;
 }
 
 static int set_states(struct mm_selection *selection, char *list)
@@ -81,23 +170,29 @@ int mm_selection_option(struct mm_selection *selection, int option, char **argv)
 {
 	struct mm_error error;
 
-	selection->has_filter |= option != 'D' && option != 'M';
+	selection->has_filter |= option != 'D' && option != 'M' && option != 'j';
 	switch (option) {
 	case 'u':
-		return set_user(selection, mm_trim(optarg));
+		return add_users(selection, optarg);
+	case 'm':
+		return add_user(selection, getuid());
+	case 'j':
+		return strcmp(argv[optind - 1], "-json") == 0 ?
+			       mm_complain_of_option(option, argv) :
+			       add_ids(selection, optarg);
 	case 'n':
-		selection->name = optarg;
+		selection->name = mm_names_join(selection->name, optarg);
 		return EXIT_SUCCESS;
 	case 'H':
-		selection->label = mm_trim(optarg);
+		selection->label = mm_names_join(selection->label, mm_trim(optarg));
 		return EXIT_SUCCESS;
 	case 't':
 		return set_states(selection, optarg);
 	case 'A':
-		selection->account = mm_trim(optarg);
+		selection->account = mm_names_join(selection->account, mm_trim(optarg));
 		return EXIT_SUCCESS;
 	case 'p':
-		selection->partition = mm_trim(optarg);
+		selection->partition = mm_names_join(selection->partition, mm_trim(optarg));
 		return EXIT_SUCCESS;
 	case 'M':
 		return mm_clusters_option(&selection->clusters, optarg);
@@ -120,51 +215,6 @@ int mm_selection_option(struct mm_selection *selection, int option, char **argv)
 	default:
 		return mm_complain_of_option(option, argv);
 	}
-}
-
-const char *mm_next_id(const char **list, char id[64])
-{
-	size_t length;
-
-	*list += strspn(*list, ", \t\r\n");
-	length = strcspn(*list, ", \t\r\n");
-	mm_format(id, 64, "%.*s", (int)length, *list);
-	*list += length;
-	return length > 0 ? id : NULL;
-}
-
-/* Leaves the first bad one in `id`. */
-static bool check_ids(const char *list, char id[64])
-{
-	struct mm_job_ref ref;
-
-	mm_next_id(&list, id);
-	while (mm_job_ref_parse(id, &ref))
-		if (!mm_next_id(&list, id))
-			return true;
-	return false;
-}
-
-bool mm_is_id_list(const char *list)
-{
-	char id[64];
-
-	return check_ids(list, id);
-}
-
-int mm_selection_ids(struct mm_selection *selection, int argc, char **argv)
-{
-	char id[64];
-
-	for (int i = optind; i < argc; i++)
-		if (!check_ids(argv[i], id))
-			return mm_complain(
-				MM_EXIT_USAGE,
-				"'%s' is not a job id; write 123, 123_4, 123_*, 123+1 or 123.0",
-				id);
-	selection->ids = argv + optind;
-	selection->id_count = argc - optind;
-	return EXIT_SUCCESS;
 }
 
 int mm_selection_open(struct mm_selection *selection)
@@ -200,10 +250,12 @@ static bool note_job(struct mm_job_record *job, const char *step, void *found)
 
 bool mm_selection_has_job(const struct mm_selection *selection, const void *data)
 {
+	struct mm_selection probe = *selection;
 	bool found = false;
 
 	(void)data;
-	mm_select(selection, note_job, &found);
+	probe.period_note = MM_NEVER_NOTE_PERIOD;
+	mm_select(&probe, note_job, &found);
 	return found;
 }
 
@@ -231,12 +283,14 @@ static bool matches(const struct search *search, const struct mm_job_record *job
 	const struct mm_selection *wanted = search->selection;
 	const struct mm_job_ref *ref = &search->ref;
 
-	return (!wanted->name || strcmp(job->facts.job_name, wanted->name) == 0) &&
-	       (!wanted->account || strcasecmp(job->facts.account, wanted->account) == 0) &&
-	       (!wanted->partition || (job->submission && strcasecmp(job->submission->partition,
-								     wanted->partition) == 0)) &&
+	return mm_selection_has_user(wanted, job->facts.uid) &&
+	       (!wanted->name || mm_job_names_include(wanted->name, job->facts.job_name)) &&
+	       (!wanted->account || mm_names_include(wanted->account, job->facts.account)) &&
+	       (!wanted->partition ||
+		(job->submission &&
+		 mm_names_include(wanted->partition, job->submission->partition))) &&
 	       (!wanted->label ||
-		(job->submission && strcasecmp(job->submission->label, wanted->label) == 0)) &&
+		(job->submission && mm_names_include(wanted->label, job->submission->label))) &&
 	       job->start_time <= wanted->until &&
 	       mm_known_or(job->end_time, job->saved_time) >= wanted->since &&
 	       (ref->kind != MM_REF_COMPONENT || job->facts.het_job_id == ref->id);
@@ -252,7 +306,7 @@ static void visit_attempts(struct search *search, struct mm_job_key key)
 				    selection->is_quiet ? NULL : stderr, &error);
 
 	if (damaged < 0)
-		search->status = mm_complain(EXIT_FAILURE, "%s", error.text);
+		search->status = mm_complain_of_reading(&error);
 	for (size_t i = 0; damaged >= 0 && !search->stopped && i < all.count; i++) {
 		struct mm_job_record *job =
 			&all.attempts[selection->newest_first ? all.count - 1 - i : i];
@@ -269,7 +323,7 @@ static void visit_attempts(struct search *search, struct mm_job_key key)
 			search->stopped = !search->visit(job, search->ref.step, search->data);
 		}
 	}
-	search->damaged += damaged > 0;
+	search->damaged += damaged != 0;
 	mm_attempts_release(&all);
 }
 
@@ -285,15 +339,16 @@ static void visit_ref(struct search *search)
 {
 	const struct mm_selection *selection = search->selection;
 	const struct mm_job_ref *ref = &search->ref;
+	struct mm_error error;
 
 	for (size_t at = 0; (search->cluster = mm_clusters_next(&selection->clusters, &at));) {
 		const struct mm_job_key key = { search->cluster, selection->uid, ref->id };
 
-		if (ref->kind == MM_REF_MEMBER)
-			mm_store_each_member(&selection->site.store, key, ref->part, visit_id,
-					     search);
-		else
+		if (ref->kind != MM_REF_MEMBER)
 			visit_id(ref->id + mm_known_or(ref->part, 0), search);
+		else if (mm_store_each_member(&selection->site.store, key, ref, visit_id, search,
+					      &error) < 0)
+			search->status = mm_complain_of_reading(&error);
 	}
 }
 
@@ -338,6 +393,27 @@ static void select_id(struct search *search, char *id)
 							", and not be too old");
 }
 
+/* Older releases prune without a note, so a total goes by the oldest record too. */
+static void note_period(const struct mm_selection *selection, uint64_t oldest_time)
+{
+	uint64_t from_time = mm_retention_pruned_time(&selection->site.store);
+	char date[32] = "";
+	struct tm local;
+
+	if (from_time == 0 && selection->period_note == MM_NOTE_PERIOD && selection->since > 0)
+		from_time = oldest_time;
+	if (selection->period_note == MM_NEVER_NOTE_PERIOD || selection->is_quiet ||
+	    from_time <= selection->since)
+		return;
+	if (localtime_r(&(time_t){ (time_t)from_time }, &local))
+		strftime(date, sizeof(date), "%F %R", &local);
+	mm_complain(
+		0,
+		"this covers only the last %s, since %s; store-size and store-age in " MM_SITE_PATH
+		" limit how many records are kept",
+		mm_phrase_duration(1000 * mm_sub_sat((uint64_t)time(NULL), from_time)).text, date);
+}
+
 static void select_by_filter(struct search *search)
 {
 	const struct mm_selection *selection = search->selection;
@@ -350,7 +426,8 @@ static void select_by_filter(struct search *search)
 		if (mm_catalogue_add_cluster(&selection->site.store, cluster, selection->uid,
 					     mm_sub_sat(selection->since, CLOCK_SKEW_SECONDS), &all,
 					     &error) < 0)
-			search->status = mm_complain(EXIT_FAILURE, "%s", error.text);
+			search->status = mm_complain_of_reading(&error);
+	note_period(selection, all.oldest_time);
 	count = mm_min(all.count, selection->max_jobs);
 	for (size_t i = 0; !search->stopped && i < count; i++)
 		visit_attempts(search, all.entries[selection->newest_first ? all.count - 1 - i :
@@ -362,7 +439,7 @@ static void select_by_filter(struct search *search)
 int mm_select(const struct mm_selection *selection, mm_job_visitor *visit, void *data)
 {
 	struct search search = { .selection = selection, .visit = visit, .data = data };
-	char id[64];
+	char id[MM_JOB_ID_SIZE];
 
 	if (selection->id_count == 0)
 		select_by_filter(&search);

@@ -8,30 +8,48 @@
 
 #include <getopt.h>
 
-/* --h and --st still mean --help and --store, though --history and --state make them ambiguous. */
+// clang-format off
+/* Abbreviations such as --j keep their meaning, though later options would make them ambiguous. */
+#define MM_ID_AND_USER_OPTIONS \
+	{ "h", no_argument, NULL, 'h' }, \
+	{ "j", no_argument, NULL, 'J' }, \
+	{ "jobs", required_argument, NULL, 'j' }, \
+	{ "user", required_argument, NULL, 'u' }, \
+	{ "users", required_argument, NULL, 'u' }, \
+	{ "me", no_argument, NULL, 'm' }, \
+	{ "store", required_argument, NULL, 'D' }
 #define MM_SELECTION_OPTIONS \
-	{ "h", no_argument, NULL, 'h' }, { "st", required_argument, NULL, 'D' }, \
-		{ "user", required_argument, NULL, 'u' }, \
-		{ "name", required_argument, NULL, 'n' }, \
-		{ "history", required_argument, NULL, 'H' }, \
-		{ "state", required_argument, NULL, 't' }, \
-		{ "account", required_argument, NULL, 'A' }, \
-		{ "partition", required_argument, NULL, 'p' }, \
-		{ "clusters", required_argument, NULL, 'M' }, \
-		{ "since", required_argument, NULL, 'S' }, \
-		{ "until", required_argument, NULL, 'E' }, \
-	{ \
-		"store", required_argument, NULL, 'D' \
-	}
-#define MM_SELECTION_LETTERS "u:A:p:M:S:E:"
+	MM_ID_AND_USER_OPTIONS, \
+	{ "st", required_argument, NULL, 'D' }, \
+	{ "name", required_argument, NULL, 'n' }, \
+	{ "history", required_argument, NULL, 'H' }, \
+	{ "sta", required_argument, NULL, 't' }, \
+	{ "state", required_argument, NULL, 't' }, \
+	{ "states", required_argument, NULL, 't' }, \
+	{ "account", required_argument, NULL, 'A' }, \
+	{ "accounts", required_argument, NULL, 'A' }, \
+	{ "partition", required_argument, NULL, 'p' }, \
+	{ "partitions", required_argument, NULL, 'p' }, \
+	{ "clusters", required_argument, NULL, 'M' }, \
+	{ "since", required_argument, NULL, 'S' }, \
+	{ "starttime", required_argument, NULL, 'S' }, \
+	{ "until", required_argument, NULL, 'E' }, \
+	{ "endtime", required_argument, NULL, 'E' }
+// clang-format on
+#define MM_ID_AND_USER_LETTERS "j:u:"
+#define MM_SELECTION_LETTERS MM_ID_AND_USER_LETTERS "t:A:p:M:S:E:"
+
+#define MM_MAX_USERS 256
 
 struct mm_selection {
 	struct mm_slurm_install slurm;
 	struct mm_site site;
 	bool is_archive; /* --store names another folder than the site's */
 	struct mm_clusters clusters;
-	uint64_t uid; /* MM_UNKNOWN for all that the caller may read */
-	const char *name;
+	uint64_t uid; /* whose folder to read; MM_UNKNOWN for all that the caller may */
+	uid_t users[MM_MAX_USERS]; /* as named by options */
+	size_t user_count;
+	const char *name; /* these four are lists, or NULL for any */
 	const char *label;
 	const char *account;
 	const char *partition;
@@ -44,23 +62,27 @@ struct mm_selection {
 	enum mm_depth depth;
 	size_t max_jobs; /* with filters, visit only this many of the latest jobs */
 	bool newest_first;
+	/* With filters, say so if the period asked for is longer than the records go back: */
+	enum { MM_NEVER_NOTE_PERIOD, MM_NOTE_PERIOD_IF_PRUNED, MM_NOTE_PERIOD } period_note;
 	bool is_quiet; /* report neither missing nor damaged records */
 };
 
 /* `step` is empty unless an id named one. Returns whether to go on. */
 typedef bool mm_job_visitor(struct mm_job_record *job, const char *step, void *data);
 
-/* Reads the site's settings. */
+/* Reads the site's settings. From here on, running out of memory ends the command. */
 struct mm_selection mm_selection_start(void);
 
 /* Take what getopt_long returned, with opterr off. Refuses any option that is not ours. */
 int mm_selection_option(struct mm_selection *selection, int option, char **argv);
 
+bool mm_selection_has_user(const struct mm_selection *selection, uint64_t uid);
+
 /* Copies the next id of a list and returns it, or NULL at the list's end. */
-const char *mm_next_id(const char **list, char id[64]);
+const char *mm_next_id(const char **list, char id[MM_JOB_ID_SIZE]);
 bool mm_is_id_list(const char *list);
 
-/* Take the remaining arguments as ids or lists of them. */
+/* Add the remaining arguments, as ids or lists of them. */
 int mm_selection_ids(struct mm_selection *selection, int argc, char **argv);
 
 /* After the options, enter the store and choose its clusters. Release `clusters` afterwards. */

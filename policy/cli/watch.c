@@ -23,7 +23,9 @@ static const char help[] =
 	"are live;\nelsewhere they are from its last save, and their age is shown.\n\n"
 	"      --once             show them once, and exit\n"
 	"      --json             one JSON object per line, for each job\n"
-	"  -u, --user USER        for root: only this user's\n"
+	"  -j, --jobs JOBID,...   these jobs, as without the option\n"
+	"  -u, --user USER,...    for root: only these users'\n"
+	"      --me               for root: only its own\n"
 	"      --store FOLDER     read records there, and not in the site's folder\n";
 
 struct watch {
@@ -142,7 +144,7 @@ static bool explain_unshown_ids(struct watch *watch, bool shows_others)
 {
 	const struct mm_selection *selection = &watch->selection;
 	bool has_unknown_id = false;
-	char id[64];
+	char id[MM_JOB_ID_SIZE];
 
 	for (int i = 0; i < selection->id_count; i++) {
 		for (const char *list = selection->ids[i]; mm_next_id(&list, id);) {
@@ -154,7 +156,8 @@ static bool explain_unshown_ids(struct watch *watch, bool shows_others)
 				mm_complain(0,
 					    "array %.*s has no running member; see mem-model "
 					    "report '%.*s_*'",
-					    length, id, length, id);
+					    strchr(id, '[') ? (int)strlen(id) : length, id, length,
+					    id);
 			} else if (status == MM_ID_UNKNOWN && shows_others) {
 				has_unknown_id = true;
 				mm_complain(0, "no figures for job %s so far", id);
@@ -175,6 +178,9 @@ static int run(struct watch *watch)
 		reading_ms = mm_now_ms() - began_ms;
 		if (watch->jobs.ran_out_of_memory)
 			return mm_complain(EXIT_FAILURE, "out of memory");
+		/* Otherwise the next refresh tries again. */
+		if (watch->is_once && *watch->jobs.error.text)
+			mm_complain_of_reading(&watch->jobs.error);
 		mm_queue_mark_lost_jobs(&watch->jobs);
 		tally = tally_of(&watch->jobs);
 		/* Leave time to read it before the screen is cleared. */
@@ -204,9 +210,11 @@ static int run(struct watch *watch)
 int mm_verb_watch(int argc, char **argv)
 {
 	static const struct option options[] = {
-		{ "once", no_argument, NULL, '1' },	  { "json", no_argument, NULL, 'J' },
-		{ "user", required_argument, NULL, 'u' }, { "store", required_argument, NULL, 'D' },
-		{ "help", no_argument, NULL, 'h' },	  { 0 }
+		MM_ID_AND_USER_OPTIONS,
+		{ "once", no_argument, NULL, '1' },
+		{ "json", no_argument, NULL, 'J' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
 	};
 	struct watch watch = { .selection = mm_selection_start() };
 	const char *terminal = getenv("TERM");
@@ -214,7 +222,8 @@ int mm_verb_watch(int argc, char **argv)
 	int option;
 
 	while (status == EXIT_SUCCESS &&
-	       (option = getopt_long(argc, argv, ":hu:", options, NULL)) != -1) {
+	       (option = getopt_long(argc, argv, ":h" MM_ID_AND_USER_LETTERS, options, NULL)) !=
+		       -1) {
 		if (option == 'h')
 			return fputs(help, stdout) < 0;
 		watch.is_once |= option == '1';
@@ -226,8 +235,8 @@ int mm_verb_watch(int argc, char **argv)
 		status = mm_selection_ids(&watch.selection, argc, argv);
 	if (status == EXIT_SUCCESS)
 		status = mm_selection_open(&watch.selection);
-	if (status == EXIT_SUCCESS && geteuid() != 0 &&
-	    mm_known_or(watch.selection.uid, getuid()) != getuid())
+	if (status == EXIT_SUCCESS && geteuid() != 0 && watch.selection.user_count > 0 &&
+	    watch.selection.uid != getuid())
 		status = mm_complain(EXIT_FAILURE, "only root may watch another user's jobs");
 	if (geteuid() != 0)
 		watch.selection.uid = getuid();

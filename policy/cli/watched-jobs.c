@@ -81,21 +81,20 @@ static bool is_meant(const struct mm_job_ref *ref, const struct mm_job_facts *fa
 	if (ref->kind == MM_REF_COMPONENT)
 		return facts->job_id == ref->id + ref->part;
 	return (ref->kind == MM_REF_RAW && facts->job_id == ref->id) ||
-	       (facts->array_job_id == ref->id &&
-		(ref->part == MM_UNKNOWN || ref->part == facts->array_task_id));
+	       (facts->array_job_id == ref->id && mm_job_ref_has_task(ref, facts->array_task_id));
 }
 
 static bool is_wanted(const struct mm_selection *selection, const struct mm_job_facts *facts)
 {
 	bool is_listed = selection->id_count == 0;
 	struct mm_job_ref ref;
-	char id[64];
+	char id[MM_JOB_ID_SIZE];
 
 	for (int i = 0; i < selection->id_count; i++)
 		for (const char *list = selection->ids[i]; mm_next_id(&list, id);)
 			is_listed |= mm_job_ref_parse(id, &ref) && is_meant(&ref, facts);
 	return is_listed && mm_clusters_has(&selection->clusters, facts->cluster) &&
-	       (selection->uid == MM_UNKNOWN || selection->uid == facts->uid);
+	       mm_selection_has_user(selection, facts->uid);
 }
 
 struct member_search {
@@ -123,8 +122,8 @@ static void search_for_id(struct mm_watched_jobs *jobs, const char *cluster, con
 	search.key = (struct mm_job_key){ cluster, selection->uid, ref.id };
 	search.is_named = ref.part != MM_UNKNOWN;
 	if (ref.kind != MM_REF_COMPONENT)
-		mm_store_each_member(&selection->site.store, search.key, ref.part, add_member,
-				     &search);
+		mm_store_each_member(&selection->site.store, search.key, &ref, add_member, &search,
+				     &jobs->error);
 	/* One member has the array's own id, and must not stand for the others. */
 	search.is_named = jobs->count == count;
 	if (ref.kind != MM_REF_MEMBER)
@@ -135,8 +134,7 @@ static void search_cluster(struct mm_watched_jobs *jobs, const char *cluster)
 {
 	const struct mm_selection *selection = jobs->selection;
 	struct mm_catalogue recent = { 0 };
-	struct mm_error ignored;
-	char id[64];
+	char id[MM_JOB_ID_SIZE];
 
 	for (int i = 0; i < selection->id_count; i++)
 		for (const char *list = selection->ids[i]; mm_next_id(&list, id);)
@@ -144,7 +142,7 @@ static void search_cluster(struct mm_watched_jobs *jobs, const char *cluster)
 	if (selection->id_count == 0)
 		mm_catalogue_add_cluster(&selection->site.store, cluster, selection->uid,
 					 (uint64_t)time(NULL) - MM_RECENT_SECONDS, &recent,
-					 &ignored);
+					 &jobs->error);
 	for (size_t i = 0; i < recent.count; i++)
 		add_job(jobs, recent.entries[i].key, false);
 	mm_catalogue_release(&recent);
@@ -156,11 +154,10 @@ static void search_store(struct mm_watched_jobs *jobs)
 	const struct mm_selection *selection = jobs->selection;
 	uint64_t began_ms = mm_now_ms();
 	struct mm_catalogue stored = { 0 };
-	struct mm_error ignored;
 
 	if (began_ms < jobs->next_search_ms)
 		return;
-	mm_catalogue_read_clusters(&selection->site.store, &stored, &ignored);
+	mm_catalogue_read_clusters(&selection->site.store, &stored, &jobs->error);
 	for (size_t i = 0; i < stored.cluster_count; i++)
 		if (mm_clusters_has(&selection->clusters, stored.clusters[i]))
 			search_cluster(jobs, stored.clusters[i]);
@@ -187,14 +184,17 @@ static void load_job(struct mm_watched_jobs *jobs, struct mm_watched_job *job)
 {
 	const struct mm_job_key key = { job->cluster, job->uid, job->job_id };
 	struct mm_attempts *all = &job->attempts;
-	struct mm_error ignored;
+	struct mm_error error;
 
 	/* A job that runs only here needs no store, which may be slow. */
 	if (all->record_count == 1 && all->records->job.node_count == 1)
 		jobs->ran_out_of_memory |= mm_attempts_merge(all) < 0;
-	else
-		jobs->ran_out_of_memory |= mm_store_load(&jobs->selection->site.store, key,
-							 MM_TOTALS, all, NULL, &ignored) < 0;
+	else if (mm_store_load(&jobs->selection->site.store, key, MM_TOTALS, all, NULL, &error) < 0)
+		jobs->error = error;
+	if (all->count > 0 && !mm_selection_has_user(jobs->selection, all->attempts->facts.uid)) {
+		mm_attempts_release(all);
+		*all = (struct mm_attempts){ 0 };
+	}
 }
 
 static void forget_attempts(struct mm_watched_jobs *jobs, struct mm_watched_job *job)

@@ -31,6 +31,7 @@ struct mm_watched_jobs {
 	size_t staying_count;
 	bool has_lost_job; /* one that was named */
 	bool ran_out_of_memory;
+	struct mm_error error; /* the latest failure to read the store, if any */
 };
 
 /* Read them anew. The store is searched for further jobs only now and then. */

@@ -12,6 +12,8 @@
 #include <time.h>
 
 #define SLURM_LIMIT_MS 20000
+/* For a longer range, the whole array is asked about. */
+#define MAX_LISTED_TASKS 1000
 #define QUIET_SECONDS UINT64_C(60)
 
 /* Begins with a newline, so that each line has one before it. */
@@ -36,21 +38,35 @@ static bool run_squeue(const struct mm_selection *selection, const char *format,
 	       strlen(answer) < sizeof(answer) - 1;
 }
 
+/* Not every version of squeue takes brackets. */
+static void add_id(char *ids, size_t size, const char *id)
+{
+	struct mm_job_ref ref;
+	uint64_t task = 0;
+	size_t count = 0;
+
+	mm_job_ref_parse(id, &ref);
+	while (*ref.tasks && count <= MAX_LISTED_TASKS &&
+	       (task = mm_job_ref_next_task(&ref, task)) != MM_UNKNOWN) {
+		mm_append(ids, size, "%" PRIu64 "_%" PRIu64 ",", ref.id, task++);
+		count++;
+	}
+	if (count == 0 || count > MAX_LISTED_TASKS)
+		mm_append(ids, size, "%.*s,", (int)strcspn(id, ref.part == MM_UNKNOWN ? "_." : "."),
+			  id);
+}
+
 bool mm_queue_has_named_job(const struct mm_selection *selection, const char *states)
 {
-	char ids[1024] = "--jobs=";
-	struct mm_job_ref ref;
-	char id[64];
+	char ids[32768] = "--jobs=";
+	char id[MM_JOB_ID_SIZE];
 
 	for (int i = 0; i < selection->id_count; i++)
 		for (const char *list = selection->ids[i]; mm_next_id(&list, id);)
-			if (mm_job_ref_parse(id, &ref))
-				MM_APPEND(ids, "%.*s,",
-					  (int)strcspn(id, ref.part == MM_UNKNOWN ? "_." : "."),
-					  id);
+			add_id(ids, sizeof(ids), id);
 	ids[strlen(ids) - 1] = '\0';
 	return run_squeue(selection, "--format=%U", ids, states) && answer[1] &&
-	       (selection->uid == MM_UNKNOWN || strtoull(answer, NULL, 10) == selection->uid);
+	       mm_selection_has_user(selection, strtoull(answer, NULL, 10));
 }
 
 static bool is_quiet(const struct mm_job_record *job)

@@ -73,6 +73,9 @@ static int publish_and_prune(const void *argument)
 	if (is_unpublished)
 		mm_unpublished_add(mm_job_key_of(&job->state->record.job));
 	mm_prune_if_due(job);
+	/* While Slurm fails, the list only grows. */
+	if (!is_unpublished)
+		mm_unpublished_prune(&job->site.store);
 	return EXIT_SUCCESS;
 }
 

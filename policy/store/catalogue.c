@@ -1,6 +1,7 @@
 #include "store/catalogue.h"
 
 #include "core/text.h"
+#include "store/folders.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -17,45 +18,72 @@ struct walk {
 	uint64_t uid;
 	uint64_t since;
 	struct mm_job_key key;
+	int errnum; /* of a failure that may have hidden a job */
 };
 
-static int add(const struct walk *walk, int bucket_fd, const char *name)
+static void note_failure(struct walk *walk)
+{
+	if (errno != 0 && !mm_store_is_absent(errno))
+		walk->errnum = errno;
+}
+
+static void add(struct walk *walk, int bucket_fd, const char *name)
 {
 	struct mm_catalogue *all = walk->catalogue;
 	struct stat status;
 
-	if (fstatat(bucket_fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
-	    !S_ISDIR(status.st_mode) || (uint64_t)status.st_mtime < walk->since)
-		return 0;
+	if (fstatat(bucket_fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0) {
+		note_failure(walk);
+		return;
+	}
+	if (!S_ISDIR(status.st_mode))
+		return;
+	if (all->oldest_time == 0 || (uint64_t)status.st_mtime < all->oldest_time)
+		all->oldest_time = (uint64_t)status.st_mtime;
+	if ((uint64_t)status.st_mtime < walk->since)
+		return;
 	if (all->count == all->capacity) {
 		void *grown =
 			reallocarray(all->entries, 2 * all->capacity + 64, sizeof(*all->entries));
 
-		if (!grown)
-			return -1;
+		if (!grown) {
+			note_failure(walk);
+			return;
+		}
 		all->entries = grown;
 		all->capacity = 2 * all->capacity + 64;
 	}
 	all->entries[all->count++] =
 		(struct mm_entry){ walk->key, (uint64_t)status.st_mtime * 1000 +
 						      (uint64_t)status.st_mtim.tv_nsec / 1000000 };
-	return 0;
+}
+
+static const struct dirent *next_entry(struct walk *walk, DIR *folder)
+{
+	const struct dirent *entry;
+
+	errno = 0;
+	entry = readdir(folder);
+	if (!entry)
+		note_failure(walk);
+	return entry;
 }
 
 /* Skip folders that the caller may not read: they are other users'. */
 // NOLINTNEXTLINE(misc-no-recursion): three levels
-static int descend(struct walk *walk, int parent_fd, const char *name, enum level level)
+static void descend(struct walk *walk, int parent_fd, const char *name, enum level level)
 {
 	int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+	DIR *folder = mm_store_list(fd);
 	const struct dirent *entry;
 	uint64_t bucket = walk->key.job_id;
 	uint64_t number;
-	int result = 0;
 
-	if (!folder)
-		return fd < 0 ? 0 : close(fd);
-	while (result == 0 && (entry = readdir(folder))) {
+	if (!folder) {
+		note_failure(walk);
+		return;
+	}
+	while ((entry = next_entry(walk, folder))) {
 		if (!mm_parse_number(entry->d_name, &number) ||
 		    (level == USERS && number != mm_known_or(walk->uid, number)))
 			continue;
@@ -64,11 +92,12 @@ static int descend(struct walk *walk, int parent_fd, const char *name, enum leve
 		if (level == JOBS && mm_store_bucket_of(number) != bucket)
 			continue;
 		walk->key.job_id = number;
-		result = level == JOBS ? add(walk, fd, entry->d_name) :
-					 descend(walk, fd, entry->d_name, level + 1);
+		if (level == JOBS)
+			add(walk, fd, entry->d_name);
+		else
+			descend(walk, fd, entry->d_name, level + 1);
 	}
 	closedir(folder);
-	return result;
 }
 
 static int oldest_first(const void *left, const void *right)
@@ -83,16 +112,17 @@ static int oldest_first(const void *left, const void *right)
 int mm_catalogue_add_cluster(const struct mm_store *store, const char *cluster, uint64_t uid,
 			     uint64_t since, struct mm_catalogue *catalogue, struct mm_error *error)
 {
-	struct walk walk = { catalogue, uid, since, { .cluster = cluster } };
+	struct walk walk = { catalogue, uid, since, { .cluster = cluster }, 0 };
 	char folder[PATH_MAX];
-	int result;
 
 	MM_FORMAT(folder, "%s/%s", store->path, cluster);
-	result = descend(&walk, AT_FDCWD, folder, USERS);
+	descend(&walk, AT_FDCWD, folder, USERS);
 	if (catalogue->count > 0)
 		qsort(catalogue->entries, catalogue->count, sizeof(*catalogue->entries),
 		      oldest_first);
-	return result < 0 ? mm_fail(error, "out of memory") : 0;
+	return walk.errnum ?
+		       mm_fail(error, "cannot read all of %s: %s", folder, strerror(walk.errnum)) :
+		       0;
 }
 
 /* The store may be the top of a file system. */
@@ -127,9 +157,9 @@ int mm_catalogue_read(const struct mm_store *store, uint64_t uid, uint64_t since
 {
 	int result = mm_catalogue_read_clusters(store, catalogue, error);
 
-	for (size_t i = 0; result == 0 && i < catalogue->cluster_count; i++)
-		result = mm_catalogue_add_cluster(store, catalogue->clusters[i], uid, since,
-						  catalogue, error);
+	for (size_t i = 0; i < catalogue->cluster_count; i++)
+		result |= mm_catalogue_add_cluster(store, catalogue->clusters[i], uid, since,
+						   catalogue, error);
 	return result;
 }
 

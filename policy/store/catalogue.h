@@ -12,11 +12,15 @@ struct mm_catalogue {
 	} * entries; /* oldest first */
 	size_t count;
 	size_t capacity;
+	uint64_t oldest_time; /* of any job, even one before `since`; 0 if there is none */
 	char **clusters;
 	size_t cluster_count;
 };
 
-/* The jobs of one user, or of all that the caller may read, that were saved at `since` or later. */
+/*
+ * The jobs of one user, or of all that the caller may read, that were saved at `since` or later.
+ * After a failure, the catalogue has those that could be read.
+ */
 int mm_catalogue_read(const struct mm_store *store, uint64_t uid, uint64_t since,
 		      struct mm_catalogue *catalogue, struct mm_error *error);
 

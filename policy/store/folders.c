@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
@@ -79,6 +80,22 @@ int mm_store_descend(int parent_fd, const char *name, enum mm_access access, mod
 	close(parent_fd);
 	errno = errnum;
 	return fd;
+}
+
+uint64_t mm_store_time(const struct mm_store *store)
+{
+	int fd = open(store->path, FOLDER_FLAGS);
+	struct stat status;
+	bool is_known = fd >= 0 && futimens(fd, NULL) == 0 && fstat(fd, &status) == 0;
+
+	if (fd >= 0)
+		close(fd);
+	return (uint64_t)(is_known ? status.st_mtime : time(NULL));
+}
+
+bool mm_store_is_absent(int errnum)
+{
+	return errnum == ENOENT || errnum == ESTALE || errnum == ENOTDIR || errnum == EACCES;
 }
 
 DIR *mm_store_list(int fd)

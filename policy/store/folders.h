@@ -24,6 +24,12 @@ int mm_store_open_job(const struct mm_store *store, struct mm_job_key key, enum 
 /* Open a subfolder and close `parent_fd`; fails if that is -1. `mode` is for a new folder. */
 int mm_store_descend(int parent_fd, const char *name, enum mm_access access, mode_t mode);
 
+/* The time by the clock that dates the store's files, which may not be ours. Touches a folder. */
+uint64_t mm_store_time(const struct mm_store *store);
+
+/* After a failure to read: whether the file has gone or is another user's, and so is no loss. */
+bool mm_store_is_absent(int errnum);
+
 /* For readdir. Takes over the descriptor; NULL for -1. */
 DIR *mm_store_list(int fd);
 

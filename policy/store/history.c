@@ -11,7 +11,6 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 /* The name is not a number, so the catalogue and pruning of every release skip the folder. */
@@ -52,48 +51,69 @@ static int read_file(int folder_fd, const char *name, struct mm_history *history
 	return failed ? -1 : 0;
 }
 
-static bool is_abandoned(int folder_fd, const char *temp_name)
+static bool is_still_there(int folder_fd, const char *name, const struct stat *seen)
 {
-	struct stat status;
+	struct stat now;
 
-	return fstatat(folder_fd, temp_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-	       llabs(time(NULL) - status.st_mtime) > ABANDONED_SECONDS;
+	return fstatat(folder_fd, name, &now, AT_SYMLINK_NOFOLLOW) == 0 &&
+	       now.st_ino == seen->st_ino && now.st_mtim.tv_sec == seen->st_mtim.tv_sec &&
+	       now.st_mtim.tv_nsec == seen->st_mtim.tv_nsec;
+}
+
+/* Some file systems date a file by its writer's clock, so an old one must be seen to stay, too. */
+static void remove_if_abandoned(const struct mm_store *store, int folder_fd, const char *temp_name,
+				const struct stat *seen)
+{
+	if (llabs((time_t)mm_store_time(store) - seen->st_mtime) > ABANDONED_SECONDS &&
+	    is_still_there(folder_fd, temp_name, seen))
+		unlinkat(folder_fd, temp_name, 0);
 }
 
 /* Creating the file is also the lock, since some file systems have no flock across nodes. */
-static FILE *create_temp(int folder_fd, const char *temp_name)
+static FILE *create_temp(const struct mm_store *store, int folder_fd, const char *temp_name)
 {
+	struct stat first = { 0 };
+
 	for (int tries = 0; tries < LOCK_TRIES; tries++) {
 		FILE *out = open_stream(folder_fd, temp_name, O_WRONLY | O_CREAT | O_EXCL, "w");
 
 		if (out || errno != EEXIST)
 			return out;
-		if (is_abandoned(folder_fd, temp_name))
-			unlinkat(folder_fd, temp_name, 0);
+		if (tries == 0)
+			fstatat(folder_fd, temp_name, &first, AT_SYMLINK_NOFOLLOW);
+		if (tries == LOCK_TRIES / 2)
+			remove_if_abandoned(store, folder_fd, temp_name, &first);
 		poll(NULL, 0, LOCK_PAUSE_MS);
 	}
 	return NULL;
 }
 
-static void add_to_file(int folder_fd, const struct mm_history_entry *entry)
+/* False if another writer took the lock for abandoned. The file of that name is then theirs. */
+static bool add_to_file(const struct mm_store *store, int folder_fd,
+			const struct mm_history_entry *entry)
 {
 	struct mm_history history;
+	struct stat own;
 	char name[16];
 	char temp_name[32];
+	bool has_lock;
 	bool failed;
 	FILE *out;
 
 	MM_FORMAT(name, "%03u", file_number(entry->key));
 	MM_FORMAT(temp_name, "%s" MM_TEMP_SUFFIX, name);
-	out = create_temp(folder_fd, temp_name);
+	out = create_temp(store, folder_fd, temp_name);
 	if (!out)
-		return;
+		return true;
 	failed = read_file(folder_fd, name, &history) < 0;
 	mm_history_insert(&history, entry);
 	mm_history_print(&history, out);
-	failed |= ferror(out);
-	if (fclose(out) != 0 || failed || renameat(folder_fd, temp_name, folder_fd, name) < 0)
+	failed |= fflush(out) != 0 || ferror(out);
+	has_lock = fstat(fileno(out), &own) == 0 && is_still_there(folder_fd, temp_name, &own);
+	failed |= fclose(out) != 0;
+	if (has_lock && (failed || renameat(folder_fd, temp_name, folder_fd, name) < 0))
 		unlinkat(folder_fd, temp_name, 0);
+	return has_lock;
 }
 
 void mm_history_add(const struct mm_store *store, const struct mm_job_record *job)
@@ -108,7 +128,8 @@ void mm_history_add(const struct mm_store *store, const struct mm_job_record *jo
 	folder_fd = mm_store_descend(folder_fd, FOLDER, MM_TO_WRITE, 0755);
 	if (folder_fd < 0)
 		return;
-	add_to_file(folder_fd, &entry);
+	if (!add_to_file(store, folder_fd, &entry))
+		add_to_file(store, folder_fd, &entry);
 	close(folder_fd);
 }
 

@@ -6,9 +6,12 @@
 #include "store/reader-acl.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/fsuid.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define STALE_MS 60000
@@ -21,10 +24,24 @@ static void name_layout(char layout[32])
 	mm_format(layout, 32, "%s %zu", PACKAGE_VERSION, sizeof(struct mm_live));
 }
 
-int mm_live_create(const char *name, uint64_t uid)
+static int open_folder_of(uint64_t uid)
 {
 	struct mm_error ignored;
-	int folder_fd = mm_store_open_top(&folder, MM_TO_WRITE, &ignored);
+	int fd = mm_store_open_top(&folder, MM_TO_WRITE, &ignored);
+	char name[24];
+
+	if (fd >= 0)
+		fchmod(fd, 0711);
+	MM_FORMAT(name, "%" PRIu64, uid);
+	fd = mm_store_descend(fd, name, MM_TO_WRITE, 0700);
+	if (fd >= 0)
+		mm_reader_acl_set(fd, uid, true);
+	return fd;
+}
+
+int mm_live_create(const char *name, uint64_t uid)
+{
+	int folder_fd = open_folder_of(uid);
 	int fd = -1;
 
 	if (folder_fd < 0)
@@ -107,17 +124,38 @@ static int add_record(struct mm_attempts *records, const struct mm_live *live)
 	return mm_attempts_add(records, &record);
 }
 
-int mm_live_load(struct mm_attempts *records)
+static int load_user(uint64_t uid, struct mm_attempts *records)
 {
-	DIR *files = opendir(MM_LIVE_DIR);
 	const struct dirent *entry;
 	struct mm_live live;
+	char path[64];
 	int result = 0;
+	DIR *files;
 
+	MM_FORMAT(path, MM_LIVE_DIR "/%" PRIu64, uid);
+	files = opendir(path);
 	while (files && result == 0 && (entry = readdir(files)))
 		if (*entry->d_name != '.' && read_file(dirfd(files), entry->d_name, &live))
 			result = add_record(records, &live);
 	if (files)
 		closedir(files);
+	return result;
+}
+
+int mm_live_load(struct mm_attempts *records)
+{
+	/* Root may be reading the store as store-user. */
+	int store_uid = setfsuid(geteuid());
+	DIR *users = opendir(MM_LIVE_DIR);
+	int result = users ? 0 : load_user(getuid(), records);
+	const struct dirent *entry;
+	uint64_t uid;
+
+	while (users && result == 0 && (entry = readdir(users)))
+		if (mm_parse_number(entry->d_name, &uid))
+			result = load_user(uid, records);
+	if (users)
+		closedir(users);
+	setfsuid((uid_t)store_uid);
 	return result;
 }

@@ -1,6 +1,7 @@
 /*
- * The live figures of the jobs that run on this node: a file for each in MM_LIVE_DIR, which root
- * and the job's owner can read. It is a struct and not JSON, since it is rewritten every second.
+ * The live figures of the jobs that run on this node: a file for each in MM_LIVE_DIR/UID, which
+ * only root and that user can list. It is a struct and not JSON, since it is rewritten every
+ * second.
  */
 #ifndef MM_STORE_LIVE_H
 #define MM_STORE_LIVE_H

@@ -1,7 +1,9 @@
 #include "store/load.h"
 
 #include "core/text.h"
+#include "store/folders.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <inttypes.h>
@@ -12,6 +14,7 @@
 
 #define NODES_WITH_TRACES 16
 
+/* After a failure, errno is 0 if the file itself is at fault. */
 static char *read_text(int folder_fd, const char *path, struct mm_error *error)
 {
 	int fd = openat(folder_fd, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -22,6 +25,7 @@ static char *read_text(int folder_fd, const char *path, struct mm_error *error)
 		mm_fail(error, "%m");
 		return NULL;
 	}
+	errno = 0;
 	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
 	    (uint64_t)status.st_size > MM_MAX_RECORD_BYTES) {
 		mm_fail(error, "not a regular file of at most 1 MiB");
@@ -50,6 +54,7 @@ int mm_store_read_record(int folder_fd, const char *path, enum mm_depth depth,
 	if (result == 0)
 		record->source = strdup(path);
 	free(text);
+	errno = 0;
 	return result;
 }
 
@@ -84,6 +89,21 @@ static void name_pattern(const struct mm_store *store, struct mm_job_key key,
 	mm_append(pattern, PATH_MAX, "%s", folder + strlen(store->path));
 }
 
+static int stops_search(const char *path, int errnum)
+{
+	(void)path;
+	return !mm_store_is_absent(errnum);
+}
+
+static int search(const char *pattern, glob_t *found, struct mm_error *error)
+{
+	int result = glob(pattern, GLOB_NOSORT, stops_search, found);
+
+	return result == 0 || result == GLOB_NOMATCH ?
+		       0 :
+		       mm_fail(error, "cannot list %s: %m", pattern);
+}
+
 static bool is_among(const struct mm_node_record *record, const struct mm_node_record *others,
 		     size_t count)
 {
@@ -100,17 +120,20 @@ int mm_store_load(const struct mm_store *store, struct mm_job_key key, enum mm_d
 {
 	char pattern[PATH_MAX];
 	size_t given_count = attempts->record_count;
-	glob_t found;
-	int damaged = 0;
+	glob_t found = { 0 };
+	int damaged;
 
 	name_pattern(store, key, pattern);
 	MM_APPEND(pattern, "/*.json");
-	if (glob(pattern, GLOB_NOSORT, NULL, &found) == GLOB_NOSPACE)
-		damaged = mm_fail(error, "out of memory");
+	damaged = search(pattern, &found, error);
 	for (size_t i = 0; damaged >= 0 && i < found.gl_pathc; i++) {
 		struct mm_node_record record;
 
 		if (mm_store_read_record(AT_FDCWD, found.gl_pathv[i], depth, &record, error) < 0) {
+			if (errno != 0 && !mm_store_is_absent(errno)) {
+				damaged = mm_fail(error, "cannot read %s: %m", found.gl_pathv[i]);
+				break;
+			}
 			if (errors)
 				mm_line(errors, "skipped %s: %s", found.gl_pathv[i], error->text);
 			damaged++;
@@ -142,27 +165,35 @@ static int by_version(const void *left, const void *right)
 	return strverscmp(*(char *const *)left, *(char *const *)right);
 }
 
-void mm_store_each_member(const struct mm_store *store, struct mm_job_key array, uint64_t member,
-			  void (*visit)(uint64_t job_id, void *data), void *data)
+int mm_store_each_member(const struct mm_store *store, struct mm_job_key array,
+			 const struct mm_job_ref *members,
+			 void (*visit)(uint64_t job_id, void *data), void *data,
+			 struct mm_error *error)
 {
 	char pattern[PATH_MAX];
 	glob_t found = { 0 };
+	int result;
 
 	name_pattern(store, array, pattern);
 	MM_APPEND(pattern, "/" MM_MEMBER_LINK);
-	if (member == MM_UNKNOWN)
+	if (members->part == MM_UNKNOWN)
 		MM_APPEND(pattern, "*");
 	else
-		MM_APPEND(pattern, "%" PRIu64, member);
-	if (glob(pattern, GLOB_NOSORT, NULL, &found) == 0)
+		MM_APPEND(pattern, "%" PRIu64, members->part);
+	result = search(pattern, &found, error);
+	if (found.gl_pathc > 0)
 		qsort(found.gl_pathv, found.gl_pathc, sizeof(*found.gl_pathv), by_version);
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		char id[24] = "";
 		uint64_t job_id;
+		uint64_t task;
 
-		if (readlink(found.gl_pathv[i], id, sizeof(id) - 1) > 0 &&
+		if (mm_parse_number(strrchr(found.gl_pathv[i], '.') + 1, &task) &&
+		    mm_job_ref_has_task(members, task) &&
+		    readlink(found.gl_pathv[i], id, sizeof(id) - 1) > 0 &&
 		    mm_parse_number(id, &job_id))
 			visit(job_id, data);
 	}
 	globfree(&found);
+	return result;
 }

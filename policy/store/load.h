@@ -2,13 +2,17 @@
 #ifndef MM_STORE_LOAD_H
 #define MM_STORE_LOAD_H
 
+#include "core/job-ref.h"
 #include "record/attempts.h"
 #include "record/format.h"
 #include "store/layout.h"
 
 #define MM_MAX_RECORD_BYTES MM_MIB
 
-/* One file, named as for openat. On success the caller releases the record. */
+/*
+ * One file, named as for openat. On success the caller releases the record. After a failure, errno
+ * is 0 if the record is damaged.
+ */
 int mm_store_read_record(int folder_fd, const char *path, enum mm_depth depth,
 			 struct mm_node_record *record, struct mm_error *error);
 
@@ -28,8 +32,10 @@ struct mm_job_record *mm_store_load_own(const struct mm_store *store,
 /* Add the timelines of the attempt's highest nodes. */
 void mm_store_load_traces(struct mm_job_record *job);
 
-/* Visit the raw job id of one array task, or of all in order if `member` is MM_UNKNOWN. */
-void mm_store_each_member(const struct mm_store *store, struct mm_job_key array, uint64_t member,
-			  void (*visit)(uint64_t job_id, void *data), void *data);
+/* Visit the raw job ids of these tasks of the array, in order. */
+int mm_store_each_member(const struct mm_store *store, struct mm_job_key array,
+			 const struct mm_job_ref *members,
+			 void (*visit)(uint64_t job_id, void *data), void *data,
+			 struct mm_error *error);
 
 #endif

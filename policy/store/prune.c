@@ -11,7 +11,6 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 /* rmdir fails on a folder that holds anything else. The user's folder stays: it has the ACL. */
@@ -57,6 +56,8 @@ static void keep_or_delete(struct pass *pass, const struct mm_entry *entry)
 		is_deleted = (pass->is_full || entry->changed_ms < pass->oldest_ms) &&
 			     !mm_is_pending(pass->store, entry->key) &&
 			     mm_own_files_delete(&folder) > 0;
+		if (is_deleted && pruning->deleted_jobs == 0)
+			mm_retention_note_pruned(pass->store, entry->changed_ms / 1000);
 		pruning->deleted_jobs += is_deleted;
 		pruning->kept_jobs += !is_deleted;
 		pruning->kept_bytes += is_deleted ? 0 : bytes;
@@ -72,13 +73,14 @@ int mm_store_prune(const struct mm_store *store, struct mm_pruning *pruning, str
 	struct pass pass = { .store = store,
 			     .pruning = pruning,
 			     .writer = mm_pending_owner(store),
-			     .oldest_ms = mm_sub_sat((uint64_t)time(NULL), store->max_age_seconds) *
+			     .oldest_ms = mm_sub_sat(mm_store_time(store), store->max_age_seconds) *
 					  1000 };
 	struct mm_catalogue all = { 0 };
 	int result = mm_catalogue_read(store, MM_UNKNOWN, 0, &all, error);
 
 	*pruning = (struct mm_pruning){ .max_size_bytes = mm_retention_bytes(store, &all) };
-	for (size_t i = all.count; result == 0 && i-- > 0;)
+	/* A folder that could not be read only makes the store seem smaller. */
+	for (size_t i = all.count; i-- > 0;)
 		keep_or_delete(&pass, &all.entries[i]);
 	mm_catalogue_release(&all);
 	return result;

@@ -12,40 +12,65 @@
 
 /* A symlink whose target is the size in bytes. */
 #define SIZE_LINK ".store-size"
+/* A symlink whose target is a Unix time. */
+#define PRUNED_LINK ".pruned"
 /* A symlink whose mtime is when a record of an older release was last seen. */
 #define OLDER_RELEASE_LINK ".older-release"
 #define OLDER_RELEASE_SECONDS (7L * 86400)
 #define NEWEST_JOBS 20
 
-uint64_t mm_retention_saved_bytes(const struct mm_store *store)
+/* 0 if there is no such link. */
+static uint64_t read_number(const struct mm_store *store, const char *name)
 {
 	char path[PATH_MAX];
 	char text[24] = "";
-	uint64_t bytes = 0;
+	uint64_t number = 0;
 
-	MM_FORMAT(path, "%s/" SIZE_LINK, store->path);
+	MM_FORMAT(path, "%s/%s", store->path, name);
 	if (readlink(path, text, sizeof(text) - 1) > 0)
-		mm_parse_number(text, &bytes);
-	return bytes;
+		mm_parse_number(text, &number);
+	return number;
 }
 
-void mm_retention_save_size(const struct mm_store *store)
+static void save_number(const struct mm_store *store, const char *name, uint64_t number)
 {
-	uint64_t saved_bytes = store->has_size ? mm_retention_saved_bytes(store) : 0;
+	uint64_t saved = read_number(store, name);
 	char path[PATH_MAX];
 	char temp_path[PATH_MAX];
 	char text[24];
 
-	if (!store->has_size || saved_bytes == store->max_size_bytes)
+	if (saved == number)
 		return;
-	MM_FORMAT(path, "%s/" SIZE_LINK, store->path);
+	MM_FORMAT(path, "%s/%s", store->path, name);
 	MM_FORMAT(temp_path, "%s.%d", path, (int)getpid());
-	MM_FORMAT(text, "%" PRIu64, store->max_size_bytes);
+	MM_FORMAT(text, "%" PRIu64, number);
 	/* Replace only a link that we could have made. */
-	if (saved_bytes == 0)
+	if (saved == 0)
 		(void)!symlink(text, path);
 	else if (symlink(text, temp_path) == 0 && rename(temp_path, path) < 0)
 		unlink(temp_path);
+}
+
+uint64_t mm_retention_saved_bytes(const struct mm_store *store)
+{
+	return read_number(store, SIZE_LINK);
+}
+
+void mm_retention_save_size(const struct mm_store *store)
+{
+	if (store->has_size)
+		save_number(store, SIZE_LINK, store->max_size_bytes);
+}
+
+uint64_t mm_retention_pruned_time(const struct mm_store *store)
+{
+	return read_number(store, PRUNED_LINK);
+}
+
+void mm_retention_note_pruned(const struct mm_store *store, uint64_t time)
+{
+	if (time > mm_retention_pruned_time(store))
+		save_number(store, PRUNED_LINK, time);
 }
 
 /* When a release that does not save its store-size last saved the job, or 0. */

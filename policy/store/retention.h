@@ -13,6 +13,10 @@ void mm_retention_save_size(const struct mm_store *store);
 /* The size that some node has saved, or 0. */
 uint64_t mm_retention_saved_bytes(const struct mm_store *store);
 
+/* When the newest job that pruning has deleted was last saved, or 0. Every later job is there. */
+uint64_t mm_retention_pruned_time(const struct mm_store *store);
+void mm_retention_note_pruned(const struct mm_store *store, uint64_t time);
+
 /* The size to prune to. Unlimited while an older release, which saves no size, may be in use. */
 uint64_t mm_retention_bytes(const struct mm_store *store, const struct mm_catalogue *all);
 

@@ -34,11 +34,19 @@ static bool remove_if_published(struct mm_job_key key, void *store)
 	return true;
 }
 
-static int remove_published(const void *store)
+void mm_unpublished_prune(const struct mm_store *store)
 {
+	int store_uid = setfsuid(0);
 	struct mm_error ignored;
 
 	mm_job_list_each(list, remove_if_published, (void *)store, &ignored);
+	setfsuid((uid_t)store_uid);
+	mm_subprocess_rearm_pdeathsig();
+}
+
+static int remove_published(const void *store)
+{
+	mm_unpublished_prune(store);
 	return EXIT_SUCCESS;
 }
 

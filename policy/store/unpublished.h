@@ -7,8 +7,10 @@
 
 #include "store/layout.h"
 
-/* Both are for root. This one may follow mm_store_enter. */
+/* All are for root. These two may follow mm_store_enter. */
 void mm_unpublished_add(struct mm_job_key key);
+/* Remove the jobs that have been published since. */
+void mm_unpublished_prune(const struct mm_store *store);
 
 /* How many are still pending. Removes the others, unless the store does not answer in time. */
 uint64_t mm_unpublished_count(const struct mm_store *store);

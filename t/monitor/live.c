@@ -8,7 +8,7 @@
 
 static struct path live_path(void)
 {
-	return node_path(0, MM_LIVE_DIR "/%d", JOB_ID);
+	return node_path(0, MM_LIVE_DIR "/%d/%d", (int)getuid(), JOB_ID);
 }
 
 static const struct mm_node_record *live_record(void)

@@ -5,6 +5,7 @@
 #include "store/publish-queue.h"
 #include "store/save.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define TOKEN "mem-model:v=1,peak=52428800,request=209715200,oom=0,nodes=1/1"
@@ -252,6 +253,18 @@ MONITOR_TEST(a_node_that_reports_while_a_batch_is_under_way_still_reaches_the_to
 	assert_contains(shared->slurm.stored_comment, "peak=94371840");
 }
 
+MONITOR_TEST(a_job_that_is_published_clears_the_nodes_list_of_those_that_have_been_since)
+{
+	struct path link = node_path(0, "/run/mem-model-live/.unpublished/3.1000.demo");
+	struct stat status;
+
+	start_job(.request_bytes = MIB(200), .spec = "shared");
+	assert_int_equal(mkdir(node_path(0, "/run/mem-model-live/.unpublished").text, 0700), 0);
+	assert_int_equal(symlink("owed", link.text), 0);
+	finish_job();
+	assert_int_equal(lstat(link.text, &status), -1);
+}
+
 RUN_TESTS(monitor_test(text_in_admin_comment_does_not_keep_the_token_out_of_another_field),
 	  monitor_test(a_monitor_that_cannot_reach_slurmdbd_gives_up_the_lock),
 	  monitor_test(a_node_that_reports_while_a_batch_is_under_way_still_reaches_the_token),
@@ -267,4 +280,5 @@ RUN_TESTS(monitor_test(text_in_admin_comment_does_not_keep_the_token_out_of_anot
 	  monitor_test(under_the_default_of_the_site_a_short_job_is_not_published),
 	  monitor_test(under_the_default_of_the_site_a_job_of_a_minute_is_published),
 	  monitor_test(a_token_that_replaces_an_earlier_one_is_checked_again),
-	  monitor_test(a_cancelled_job_is_published_through_slurmdbd))
+	  monitor_test(a_cancelled_job_is_published_through_slurmdbd),
+	  monitor_test(a_job_that_is_published_clears_the_nodes_list_of_those_that_have_been_since))

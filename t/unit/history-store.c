@@ -10,6 +10,7 @@
 #include <glob.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define FOLDER "store/c/1000/history"
@@ -284,6 +285,59 @@ TEST(a_writer_leaves_the_file_of_another_alone_until_that_is_abandoned)
 	assert_int_equal(read_back(), 2);
 }
 
+/* These two replace libc's. */
+static time_t clock_offset;
+static const char *lock_to_take;
+
+time_t time(time_t *copy __attribute__((unused)))
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return now.tv_sec + clock_offset;
+}
+
+int ferror(FILE *stream)
+{
+	if (lock_to_take)
+		unlink(lock_to_take);
+	lock_to_take = NULL;
+	return ferror_unlocked(stream);
+}
+
+TEST(a_clock_that_differs_from_the_file_servers_takes_no_lock_and_prunes_no_new_job)
+{
+	struct mm_store daily = store;
+	struct mm_node_record record = run(1, MIB(100));
+	struct mm_pruning pruning;
+	struct mm_error error;
+	char temp[PATH_MAX];
+
+	add(record);
+	assert_true(mm_store_save(&store, &record, &error) >= 0);
+	MM_FORMAT(temp, "%s.new", only_file());
+	assert_int_equal(close(creat(temp, 0644)), 0);
+	daily.max_age_seconds = 86400;
+	clock_offset = 100000;
+	add(run(2, MIB(100)));
+	mm_store_prune(&daily, &pruning, &error);
+	clock_offset = 0;
+	assert_int_equal(access(temp, F_OK), 0);
+	assert_int_equal(pruning.kept_jobs, 1);
+}
+
+TEST(a_writer_whose_lock_was_taken_for_abandoned_starts_again)
+{
+	static char temp[PATH_MAX];
+
+	add(run(1, MIB(100)));
+	MM_FORMAT(temp, "%s.new", only_file());
+	lock_to_take = temp;
+	add(run(2, MIB(100)));
+	assert_null(lock_to_take);
+	assert_int_equal(read_back(), 2);
+}
+
 /* Adds runs that take 70% of their request. */
 static void add_self_sizing(uint64_t array_job_id, size_t count, uint64_t request_bytes)
 {
@@ -358,4 +412,6 @@ RUN_TESTS(IN_FOLDER(a_cpu_holds_what_the_fullest_cpu_of_any_node_or_step_needs),
 	  IN_FOLDER(a_writer_leaves_the_file_of_another_alone_until_that_is_abandoned),
 	  IN_FOLDER(a_program_that_sizes_itself_stays_settled_through_arrays_that_fill_the_history),
 	  IN_FOLDER(and_its_members_get_their_request_back_if_the_filter_lowered_them),
-	  IN_FOLDER(it_outlasts_pruning))
+	  IN_FOLDER(it_outlasts_pruning),
+	  IN_FOLDER(a_clock_that_differs_from_the_file_servers_takes_no_lock_and_prunes_no_new_job),
+	  IN_FOLDER(a_writer_whose_lock_was_taken_for_abandoned_starts_again))

@@ -95,6 +95,20 @@ TEST(pruning_deletes_our_records_temp_files_links_and_folders)
 	assert_true(exists("store/c/1000/9/99999" RECORD));
 }
 
+TEST(pruning_notes_how_far_back_the_store_is_whole)
+{
+	save(1);
+	save(2);
+	age("store/c/1000/0/1", 9 * DAY);
+	age("store/c/1000/0/2", 4 * DAY);
+	assert_int_equal(mm_retention_pruned_time(&store), 0);
+	prune();
+	save(3);
+	age("store/c/1000/0/3", 20 * DAY);
+	assert_int_equal(prune().deleted_jobs, 1);
+	assert_in_range(time(NULL) - (time_t)mm_retention_pruned_time(&store), 4 * DAY, 5 * DAY);
+}
+
 TEST(files_of_others_are_neither_deleted_nor_counted)
 {
 	save(1);
@@ -229,4 +243,5 @@ RUN_TESTS(IN_FOLDER(pruning_deletes_our_records_temp_files_links_and_folders),
 	  IN_FOLDER(a_node_with_no_size_keeps_to_the_larger_of_the_stores_and_the_default),
 	  IN_FOLDER(the_default_size_holds_at_once_in_a_new_store),
 	  IN_FOLDER(the_default_size_applies_a_week_after_an_old_releases_last_record),
-	  IN_FOLDER(a_late_write_to_an_old_temp_file_does_not_reach_the_record))
+	  IN_FOLDER(a_late_write_to_an_old_temp_file_does_not_reach_the_record),
+	  IN_FOLDER(pruning_notes_how_far_back_the_store_is_whole))
