@@ -64,6 +64,7 @@ static void collect_writer(struct mm_save_queue *queue, struct mm_job *job)
 
 	if (!mm_subprocess_has_ended(&queue->writer, &succeeded))
 		return;
+	job->is_saving = false;
 	queue->has_saved_end |= succeeded && queue->saves_end;
 	if (step && succeeded && step->role == MM_ROLE_FINAL && step->reply_by_ms != 0 &&
 	    mm_publish_is_under_way(&queue->job_query, job)) {
@@ -180,6 +181,7 @@ static void start_save(struct mm_save_queue *queue, struct mm_job *job, struct m
 	bool started = start_writer(queue, job, step);
 
 	job->needs_save = false;
+	job->is_saving = started;
 	queue->schedule.last_failed = !started;
 	queue->schedule.began_ms = mm_now_ms();
 	queue->schedule.saved_peak_bytes = job->state->sample.meter.estimator.peak.bytes;
