@@ -67,6 +67,7 @@ test_in_full_run 'a record that the node could not publish is counted until it i
 	systemctl stop slurmdbd && scancel $job && finish && patience=600 wait_for no_monitor &&
 	mem-model metrics | grep -x "mem_model_unpublished_records 1" &&
 	systemctl start slurmdbd && wait_for accounted $job "CANCELLED.*" State && mem-model collect &&
+	! compgen -G "/run/mem-model-live/.unpublished/$job.*" &&
 	mem-model metrics | grep -x "mem_model_unpublished_records 0"
 '
 

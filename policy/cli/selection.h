@@ -44,7 +44,6 @@
 struct mm_selection {
 	struct mm_slurm_install slurm;
 	struct mm_site site;
-	bool is_archive; /* --store names another folder than the site's */
 	struct mm_clusters clusters;
 	uint64_t uid; /* whose folder to read; MM_UNKNOWN for all that the caller may */
 	uid_t users[MM_MAX_USERS]; /* as named by options */
@@ -56,11 +55,12 @@ struct mm_selection {
 	unsigned states; /* a bit for each enum mm_job_state; 0 for any */
 	uint64_t since;
 	uint64_t until;
-	bool has_filter;
 	char **ids;
 	int id_count;
 	enum mm_depth depth;
 	size_t max_jobs; /* with filters, visit only this many of the latest jobs */
+	bool is_archive; /* --store names another folder than the site's */
+	bool has_filter;
 	bool newest_first;
 	/* With filters, say so if the period asked for is longer than the records go back: */
 	enum { MM_NEVER_NOTE_PERIOD, MM_NOTE_PERIOD_IF_PRUNED, MM_NOTE_PERIOD } period_note;
