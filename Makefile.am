@@ -214,6 +214,7 @@ mem_model_SOURCES = \
 	policy/doctor/store.c \
 	policy/doctor/symbol.c policy/doctor/symbol.h \
 	policy/cli/advise.c \
+	policy/cli/allocation.c policy/cli/allocation.h \
 	policy/cli/child.c policy/cli/child.h \
 	policy/cli/clusters.c policy/cli/clusters.h \
 	policy/cli/collect.c \
@@ -223,6 +224,7 @@ mem_model_SOURCES = \
 	policy/cli/listing.c policy/cli/listing.h \
 	policy/cli/main.c \
 	policy/cli/metrics.c \
+	policy/cli/names.c policy/cli/names.h \
 	policy/cli/ordering.c policy/cli/ordering.h \
 	policy/cli/proposal.c policy/cli/proposal.h \
 	policy/cli/remembered.c policy/cli/remembered.h \

@@ -23,9 +23,8 @@ static const char help[] =
 	"  --option  only the option, or nothing if there is no history:\n"
 	"            sbatch $(mem-model advise --option job.sh) job.sh\n"
 	"  --json    one JSON object, with advice_mem_bytes and auto_mem_bytes\n\n"
-	"--user, --account, --partition, --clusters, --state, --since, --until and --store are as "
-	"for\n"
-	"mem-model report.\n";
+	"--jobs, --user, --me, --account, --partition, --clusters, --state, --since, --until and\n"
+	"--store are as for mem-model report.\n";
 
 enum form { AS_TEXT, AS_JSON = 'J', AS_OPTION = 'O' };
 
@@ -184,8 +183,8 @@ static int advise(struct request *request)
 	bool has_array;
 	int status;
 
-	if (selection->id_count == 0)
-		selection->uid = mm_known_or(selection->uid, getuid());
+	if (selection->id_count == 0 && selection->user_count == 0)
+		selection->uid = getuid();
 	status = selection->id_count > 0 ?
 			 mm_gather_listed(selection, &gathering) :
 			 mm_gather_history(selection, request->path ? &request->script : NULL,
@@ -238,7 +237,8 @@ int mm_verb_advise(int argc, char **argv)
 		else
 			request.form = (enum form)option;
 	}
-	if (optind == argc - 1 && *argv[optind] && !mm_is_id_list(argv[optind]))
+	if (request.selection.id_count == 0 && optind == argc - 1 && *argv[optind] &&
+	    !mm_is_id_list(argv[optind]))
 		request.path = argv[optind++];
 	if (request.path)
 		mm_script_read(request.path, &request.script);

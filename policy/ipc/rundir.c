@@ -3,16 +3,36 @@
 #include "core/text.h"
 #include "store/live.h"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
+
+/* Its owner is not known here. A user's folder goes with their last job. */
+static void remove_live_file(const char *name)
+{
+	DIR *users = opendir(MM_LIVE_DIR);
+	const struct dirent *entry;
+	char path[PATH_MAX];
+
+	if (!users)
+		return;
+	/* A monitor of release 0.4 may have begun the job. */
+	unlinkat(dirfd(users), name, 0);
+	while ((entry = readdir(users))) {
+		MM_FORMAT(path, "%s/%s", entry->d_name, name);
+		if (*entry->d_name != '.' && unlinkat(dirfd(users), path, 0) == 0)
+			unlinkat(dirfd(users), entry->d_name, AT_REMOVEDIR);
+	}
+	closedir(users);
+}
 
 void mm_rundir_remove(const char *folder)
 {
 	char path[PATH_MAX];
 
-	MM_FORMAT(path, MM_LIVE_DIR "/%s", basename(folder));
-	unlink(path);
+	remove_live_file(basename(folder));
 	/* The state first: once the socket is gone, a step may start a new monitor here. */
 	MM_FORMAT(path, "%s/" MM_STATE_NAME, folder);
 	unlink(path);

@@ -171,5 +171,7 @@ void mm_end_job(struct mm_job *job, struct mm_step *extern_step)
 	/* An allocation may reach its time limit between two steps. */
 	job->needs_end_query |= job->state && !job->state->launch.has_final_step;
 	extern_step->node_index = MM_UNKNOWN;
-	mm_step_queue_or_release(extern_step, mm_job_has_started(job) && job->needs_save);
+	/* A save dies with its monitor, and once this step has gone nobody would start another. */
+	mm_step_queue_or_release(extern_step,
+				 mm_job_has_started(job) && (job->needs_save || job->is_saving));
 }

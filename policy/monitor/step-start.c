@@ -148,7 +148,6 @@ static void run_step(struct mm_job *job, struct mm_step *step, const struct mm_m
 		mm_cgroup_unthrottle_extern(state->sample.limits.path);
 	/* The stored record must stop saying that nothing runs here. */
 	job->needs_save |= !mm_job_has_running_step(job);
-	state->started = true;
 	state->launch.is_first_node |= is_extern(start) && start->node_index == 0;
 	if (is_extern(start))
 		return;
@@ -182,6 +181,8 @@ void mm_start_step(struct mm_job *job, struct mm_step *step, const struct mm_mes
 		return;
 	}
 	answer.holds_tasks = holds_tasks(job, &step->sample.task_limit);
+	/* Before the answer: if we die just after it, the next monitor must keep this state. */
+	job->state->started = true;
 	mm_opening_answer(job, step, start, &answer);
 	run_step(job, step, start);
 }

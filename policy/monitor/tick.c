@@ -121,7 +121,8 @@ static uint64_t run_checks(struct mm_job *job, enum mm_tick tick, uint64_t now_m
 	struct mm_state *state = job->state;
 	uint64_t wait_ms = MM_SLOW_TICK_MS;
 
-	if (!mm_check_kills(job))
+	/* Slurm kills what outlives the script anyway, and the summary has given its count. */
+	if (!state->launch.final_step_has_ended && !mm_check_kills(job))
 		wait_ms = mm_interval_until_ms(&state->sample.meter.estimator,
 					       mm_check_warnings(job, now_ms), elapsed_ms);
 	mm_defer_review(job);

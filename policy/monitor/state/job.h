@@ -34,6 +34,7 @@ struct mm_job {
 	uint64_t next_tick_ms;
 	uint64_t next_enforce_ms;
 	bool needs_save; /* for more than a higher peak */
+	bool is_saving;
 	bool needs_end_query; /* Slurm is to be asked whether it has ended the job */
 	bool over; /* no more steps will come */
 };

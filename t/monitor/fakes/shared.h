@@ -95,6 +95,7 @@ struct shared {
 	bool store_hangs;
 	uint64_t store_delay_ms; /* for each file or folder that is opened there */
 	bool logs_reads;
+	bool stops_after_start; /* just as it has told a step that it may start */
 	struct slurm slurm;
 	size_t call_count;
 	struct call calls[MAX_CALLS];

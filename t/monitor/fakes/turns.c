@@ -2,10 +2,13 @@
 
 #include "wrap.h"
 
+#include "ipc/protocol.h"
+
 #include <err.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -17,6 +20,7 @@ WRAP(clock_gettime);
 WRAP(fork);
 WRAP(kill);
 WRAP(poll);
+WRAP(send);
 WRAP(time);
 
 struct process *this_process;
@@ -66,6 +70,17 @@ void wait_while(const bool *flag)
 	while (*flag)
 		end_turn(NEVER);
 	this_process->has_worked = true;
+}
+
+ssize_t fake_send(int fd, const void *packet, size_t size, int flags)
+{
+	ssize_t sent = real_send(fd, packet, size, flags);
+	struct mm_message message;
+
+	if (shared->stops_after_start && mm_message_decode(packet, size, &message) == 0 &&
+	    message.type == MM_MESSAGE_STARTED)
+		wait_while(&shared->stops_after_start);
+	return sent;
 }
 
 pid_t fake_fork(void)
