@@ -107,7 +107,7 @@ void mm_report_skipping(const struct mm_job_record *job, FILE *out)
 	if (job->skipping == MM_SKIPPED_NOTHING)
 		return;
 	mm_line(out,
-		"  check its results: the rerun %s work that was left half done; it was killed at "
+		"  check its results: the rerun %s work that was left half done; it had reached "
 		"%s, and now needed only %s%s",
 		is_sure ? "probably skipped" : "may have skipped",
 		mm_size_human(job->submission->retry.killed_bytes).text,
