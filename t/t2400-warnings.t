@@ -45,6 +45,12 @@ test_expect_success 'with B: it reaches the script' '
 	said "^script got it" && said "next time: --mem=140M \(.*signal"
 '
 
+test_expect_success 'a script that frees its memory at the signal gets another when it runs away again' '
+	completes --mem=160M --mem-model=shared,warn=50%,signal=B:USR1 "trap \"kill \\\$!\" USR1
+		for cell in 1 2; do workload hold 90 stay & wait; wait; workload samples 4; echo freed; done" &&
+	test "$(grep -c "warning:" out) $(grep -c ^freed out)" = "2 2"
+'
+
 test_in_full_run 'a signal that reached no one does not count as an early stop' '
 	submit --mem=200M --mem-model=shared,warn=50%,signal=USR1 "workload hold 120 meet missed 2" &&
 	wait_for holds ".job_name == \"script\"" && release missed "none runs here" && finish &&

@@ -29,6 +29,69 @@ MONITOR_TEST(a_job_is_warned_once_at_nine_tenths_of_its_limit)
 	assert_int_equal(times_printed(batch, warning), 1);
 }
 
+/* Three times up to `bytes`, and down to a third of that. */
+static void saw(struct cgroup *task, uint64_t bytes)
+{
+	for (int i = 0; i < 3; i++) {
+		set_need(task, bytes);
+		advance(SECONDS(3));
+		set_need(task, bytes / 3);
+		advance(SECONDS(3));
+	}
+}
+
+MONITOR_TEST(a_job_that_frees_its_memory_at_the_signal_gets_another_each_time)
+{
+	struct step *batch = start_job(.request_bytes = MIB(300), .spec = "shared,signal=B:USR1");
+
+	saw(batch->tasks[0], MIB(280));
+	assert_string_equal(finding_kinds(finish_job()), "near-limit near-limit near-limit");
+	assert_int_equal(count_calls("scancel --signal USR1 --batch 7"), 3);
+}
+
+MONITOR_TEST(so_does_a_step_at_its_own_limit)
+{
+	start_job(.request_bytes = MIB(900), .spec = "shared,signal=USR1");
+	saw(start_step(.request_bytes = MIB(300))->tasks[0], MIB(280));
+	assert_int_equal(count_calls("scancel --signal USR1 7.0"), 3);
+}
+
+MONITOR_TEST(and_a_task_at_its_own)
+{
+	start_job(.request_bytes = MIB(600), .spec = "per-task,signal=USR1");
+	saw(start_step(.tasks = 2)->tasks[1], MIB(280));
+	assert_int_equal(count_calls("scancel --signal USR1 7.0"), 3);
+}
+
+MONITOR_TEST(the_second_signal_is_sent_once_from_whichever_node_runs_away)
+{
+	struct step *steps[2];
+
+	start_job(.request_bytes = MIB(300), .spec = "shared,signal=USR1", .nodes = 2);
+	for (size_t node = 0; node < 2; node++)
+		steps[node] = start_step(.node = node);
+	advance(SECONDS(3));
+	for (size_t node = 0; node < 2; node++) {
+		set_need(steps[node]->tasks[0], MIB(280));
+		advance(SECONDS(2));
+	}
+	assert_int_equal(count_calls("scancel *"), 1);
+	for (size_t node = 0; node < 2; node++)
+		set_need(steps[node]->tasks[0], MIB(50));
+	advance(SECONDS(2));
+	for (size_t node = 2; node-- > 0;) {
+		set_need(steps[node]->tasks[0], MIB(280));
+		advance(SECONDS(2));
+		assert_int_equal(count_calls("scancel *"), 2);
+	}
+}
+
+MONITOR_TEST(without_a_signal_a_need_that_saws_is_warned_of_twice)
+{
+	saw(start_job(.request_bytes = MIB(300), .spec = "shared")->tasks[0], MIB(280));
+	assert_string_equal(finding_kinds(finish_job()), "near-limit near-limit");
+}
+
 MONITOR_TEST(warn_off_gives_no_warning)
 {
 	struct step *batch = start_job(.request_bytes = MIB(200), .spec = "shared,warn=off");
@@ -176,6 +239,10 @@ MONITOR_TEST(the_warnings_of_many_steps_leave_room_for_that_of_the_job)
 }
 
 RUN_TESTS(monitor_test(a_job_is_warned_once_at_nine_tenths_of_its_limit),
+	  monitor_test(a_job_that_frees_its_memory_at_the_signal_gets_another_each_time),
+	  monitor_test(so_does_a_step_at_its_own_limit), monitor_test(and_a_task_at_its_own),
+	  monitor_test(the_second_signal_is_sent_once_from_whichever_node_runs_away),
+	  monitor_test(without_a_signal_a_need_that_saws_is_warned_of_twice),
 	  monitor_test(warn_off_gives_no_warning),
 	  monitor_test(a_percentage_is_of_the_hard_limit_even_above_the_request),
 	  monitor_test(a_size_is_the_need_at_which_to_warn_and_the_largest_process_is_named),

@@ -16,6 +16,22 @@ static size_t add_with_trend(struct mm_job *job, const struct mm_step_sample *st
 	return mm_notify_add(job, finding, urgency);
 }
 
+static bool is_warned(const struct mm_near_limit_detector *detector)
+{
+	return detector->warned || detector->task_warned;
+}
+
+/* The job's signal is sent once for all the warnings that are in force together. */
+static void rearm_signal(struct mm_job *job)
+{
+	struct mm_state *state = job->state;
+
+	for (const struct mm_step *step = job->steps; step; step = step->next)
+		if (step->phase == MM_STEP_RUNNING && is_warned(&step->near_limit))
+			return;
+	state->actions.signalled &= is_warned(&state->detectors.near_limit);
+}
+
 /* Returns the need at which the next warning of the step, or of the job if NULL, is due. */
 static uint64_t check_limit(struct mm_job *job, struct mm_step *step)
 {
@@ -25,6 +41,12 @@ static uint64_t check_limit(struct mm_job *job, struct mm_step *step)
 	const struct mm_step_sample *sample = step ? &step->sample : NULL;
 	struct mm_warning warning;
 
+	if (mm_near_limit_rearm(detector, &state->sample, sample)) {
+		if (step)
+			step->signalled = false;
+		mm_step_flags_save(&state->step_flags, step);
+		rearm_signal(job);
+	}
 	if (mm_detect_near_limit(detector, &state->sample, sample, &warning)) {
 		size_t index = add_with_trend(job, sample, &warning.finding, MM_PRINT_NOW);
 

@@ -4,6 +4,9 @@
 #include "monitor/detect/bound.h"
 #include "report/warnings.h"
 
+/* Without a signal to send, a need that saws up and down would only fill the output. */
+#define MAX_SILENT_REARMS 1
+
 /* The job's spec, with the `warn` and `signal` that the step sets. */
 static struct mm_spec spec_of(const struct mm_job_sample *job, const struct mm_step_sample *step)
 {
@@ -64,17 +67,28 @@ static uint64_t warn_bytes(const struct mm_job_sample *job, const struct mm_spec
 	return mm_max(bytes, mm_size_bytes(usual, bound->bytes));
 }
 
+static uint64_t level_bytes(const struct mm_job_sample *job, const struct mm_step_sample *step)
+{
+	struct mm_spec spec = spec_of(job, step);
+	struct mm_bound bound = bound_of(job, step);
+
+	return warn_bytes(job, &spec, &bound, bound.request_bytes);
+}
+
+static uint64_t task_level_bytes(const struct mm_job_sample *job, const struct mm_step_sample *step)
+{
+	struct mm_spec spec = spec_of(job, step);
+	struct mm_bound bound = mm_bound_of_tasks(job, step);
+
+	if (spec.sizes[MM_KEY_WARN].kind == MM_SIZE_BYTES)
+		spec.sizes[MM_KEY_WARN].kind = MM_SIZE_UNSET;
+	return warn_bytes(job, &spec, &bound, MM_UNKNOWN);
+}
+
 uint64_t mm_near_limit_threshold(const struct mm_near_limit_detector *detector,
 				 const struct mm_job_sample *job, const struct mm_step_sample *step)
 {
-	struct mm_spec spec;
-	struct mm_bound bound;
-
-	if (detector->warned || !gets_warning(job, step))
-		return MM_UNLIMITED;
-	spec = spec_of(job, step);
-	bound = bound_of(job, step);
-	return warn_bytes(job, &spec, &bound, bound.request_bytes);
+	return detector->warned || !gets_warning(job, step) ? MM_UNLIMITED : level_bytes(job, step);
 }
 
 /* A step may get two warnings, for its own limit and for a task's. Only the first signals. */
@@ -125,24 +139,43 @@ bool mm_detect_task_near_limit(struct mm_near_limit_detector *detector,
 	const struct mm_task_sample *task;
 	struct mm_growth growth;
 	struct mm_bound bound;
-	struct mm_spec spec;
 
 	if (step->task_limit.max_bytes == MM_UNLIMITED || detector->task_warned)
 		return false;
 	task = largest_unharmed_task(step);
-	spec = spec_of(job, step);
-	if (spec.sizes[MM_KEY_WARN].kind == MM_SIZE_BYTES)
-		spec.sizes[MM_KEY_WARN].kind = MM_SIZE_UNSET;
-	bound = mm_bound_of_tasks(job, step);
-	if (!task ||
-	    task->meter.estimator.resident_need_bytes < warn_bytes(job, &spec, &bound, MM_UNKNOWN))
+	if (!task || task->meter.estimator.resident_need_bytes < task_level_bytes(job, step))
 		return false;
+	bound = mm_bound_of_tasks(job, step);
 	begin_warning(detector, job, step, warning);
 	detector->task_warned = true;
 	warning->finding.rank = task->rank;
 	mm_explain_warning(&bound, mm_meter_latest(&task->meter), &warning->finding);
 	if (mm_growth_find(&task->meter.timeline, MM_AT_WARNING_OR_KILL, &growth))
 		mm_explain_time_left(&growth, &warning->finding);
+	return true;
+}
+
+static bool is_well_below(const struct mm_meter *meter, uint64_t level)
+{
+	return level != MM_UNLIMITED && meter->estimator.resident_need_bytes < level / 4 * 3;
+}
+
+bool mm_near_limit_rearm(struct mm_near_limit_detector *detector, const struct mm_job_sample *job,
+			 const struct mm_step_sample *step)
+{
+	const struct mm_task_sample *task;
+
+	if (!detector->warned && !detector->task_warned)
+		return false;
+	if (!*spec_of(job, step).signal.name &&
+	    (detector->rearms >= MAX_SILENT_REARMS || job->kills.events.oom_kills > 0))
+		return false;
+	if (detector->warned && !is_well_below(mm_sample_meter(job, step), level_bytes(job, step)))
+		return false;
+	task = step && detector->task_warned ? largest_unharmed_task(step) : NULL;
+	if (task && !is_well_below(&task->meter, task_level_bytes(job, step)))
+		return false;
+	*detector = (struct mm_near_limit_detector){ .rearms = detector->rearms + 1 };
 	return true;
 }
 

@@ -1,6 +1,6 @@
 /*
  * The finding `near-limit`: a warning before a kill. The job gets one, and so does each step that
- * has a limit or options of its own.
+ * has a limit or options of its own. It gets another only after its need has fallen.
  */
 #ifndef MM_MONITOR_DETECT_NEAR_LIMIT_H
 #define MM_MONITOR_DETECT_NEAR_LIMIT_H
@@ -11,6 +11,7 @@
 struct mm_near_limit_detector {
 	bool warned;
 	bool task_warned;
+	unsigned rearms;
 };
 
 struct mm_warning {
@@ -22,6 +23,10 @@ struct mm_warning {
 uint64_t mm_near_limit_threshold(const struct mm_near_limit_detector *detector,
 				 const struct mm_job_sample *job,
 				 const struct mm_step_sample *step);
+
+/* Allow another warning if the need has fallen well below the last. True if it did. */
+bool mm_near_limit_rearm(struct mm_near_limit_detector *detector, const struct mm_job_sample *job,
+			 const struct mm_step_sample *step);
 
 /* True once, when the last sample has reached that threshold. */
 bool mm_detect_near_limit(struct mm_near_limit_detector *detector, const struct mm_job_sample *job,
