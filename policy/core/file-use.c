@@ -16,6 +16,8 @@ void mm_file_use_add_sample(struct mm_file_use *use, const struct mm_sample *sam
 {
 	use->age_ms = job_age_ms;
 	use->cached_bytes = mm_max(use->cached_bytes, sample->file_cache_bytes);
+	use->filled_bytes =
+		mm_max(use->filled_bytes, sample->file_cache_bytes + sample->reclaimed_bytes);
 	use->mapped_bytes = mm_max(use->mapped_bytes, sample->mapped_bytes);
 	use->locked_bytes = mm_max(use->locked_bytes, sample->locked_file_bytes);
 }
@@ -47,13 +49,25 @@ static uint64_t hit_bytes(const struct mm_process_totals *totals, uint64_t misse
 }
 
 /*
+ * Bytes that read() had to fetch. FUSE does not count its reads as I/O, but whatever is in the
+ * job's cache and was not written by it has been fetched.
+ */
+static uint64_t miss_bytes(const struct mm_file_use *use)
+{
+	const struct mm_process_totals *totals = &use->totals;
+
+	return mm_max(mm_sub_sat(totals->fetched_bytes, use->mapped_bytes + use->locked_bytes),
+		      mm_sub_sat(use->filled_bytes, totals->dirtied_bytes + use->mapped_bytes));
+}
+
+/*
  * Estimated from I/O totals, because with the multi-generational LRU, read() does not put pages on
  * the active list.
  */
 struct mm_file_need mm_file_need_of(const struct mm_file_use *use, uint64_t peak_bytes)
 {
 	const struct mm_process_totals *totals = &use->totals;
-	uint64_t missed = mm_sub_sat(totals->fetched_bytes, use->mapped_bytes + use->locked_bytes);
+	uint64_t missed = miss_bytes(use);
 	uint64_t hits = hit_bytes(totals, missed);
 	uint64_t inputs = hits >= missed / MISSES_PER_HIT ? missed : 0;
 	/* Reading an output file back once looks the same as reading a cached input. */
@@ -71,6 +85,9 @@ struct mm_file_need mm_file_need_of(const struct mm_file_use *use, uint64_t peak
 	return (struct mm_file_need){
 		.reused_bytes = read_again + mm_sub_sat(buffered, outputs) +
 				mm_max(mapped, use->mapped_bytes),
-		.unexplained_bytes = read_again < LIBRARY_BYTES ? hits : 0,
+		/* What went on into a file was read once, perhaps from a device such as /dev/zero.
+		 */
+		.unexplained_bytes =
+			read_again < LIBRARY_BYTES ? mm_sub_sat(hits, totals->dirtied_bytes) : 0,
 	};
 }

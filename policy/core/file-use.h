@@ -19,6 +19,7 @@ struct mm_file_use {
 	uint64_t cached_bytes; /* these three are charged to the job */
 	uint64_t mapped_bytes;
 	uint64_t locked_bytes;
+	uint64_t filled_bytes; /* all that it has put in the cache, with what was reclaimed since */
 	uint64_t resident_bytes; /* mapped by its processes, whichever cgroup is charged */
 	struct mm_process_totals totals;
 	uint64_t age_ms;
@@ -26,7 +27,7 @@ struct mm_file_use {
 
 struct mm_file_need {
 	uint64_t reused_bytes; /* mapped, re-read, or waiting for writeback */
-	uint64_t unexplained_bytes; /* cache hits that reused_bytes does not account for */
+	uint64_t unexplained_bytes; /* cache hits that neither reused_bytes nor copying explains */
 };
 
 void mm_file_use_add_sample(struct mm_file_use *use, const struct mm_sample *sample,

@@ -9,12 +9,13 @@
 #include <unistd.h>
 
 struct io {
-	uint64_t read, written, fetched, dirtied, discarded, cached, mapped, age_ms;
+	uint64_t read, written, fetched, dirtied, discarded, cached, mapped, age_ms, reclaimed;
 };
 
 static struct mm_file_need need_of(struct io io)
 {
 	const struct mm_file_use use = { .cached_bytes = MIB(io.cached),
+					 .filled_bytes = MIB(io.cached + io.reclaimed),
 					 .mapped_bytes = MIB(io.mapped),
 					 .age_ms = io.age_ms,
 					 .totals = { MIB(io.read), MIB(io.written), MIB(io.fetched),
@@ -74,6 +75,24 @@ TEST(what_another_job_cached_is_seen_if_mapped_and_is_unexplained_if_read)
 	assert_int_equal(need_of((struct io){ .read = 1500 }).unexplained_bytes, MIB(1500));
 }
 
+TEST(files_count_alike_on_a_file_system_that_reports_no_io)
+{
+	/* 70 MiB through FUSE, from an image of 40 that a daemon reads. */
+	assert_int_equal(REUSED(.read = 5 * 70, .cached = 70 + 40), 110);
+	assert_int_equal(REUSED(.read = 70, .cached = 70 + 40), 0);
+	assert_int_equal(REUSED(.read = 9000, .cached = 500, .reclaimed = 8500), 0);
+}
+
+TEST(what_is_copied_to_a_file_is_not_taken_for_cached_files)
+{
+	const struct io zeros = { .read = 700, .written = 700, .dirtied = 700, .cached = 700 };
+	struct io and_more = zeros;
+
+	assert_int_equal(need_of(zeros).unexplained_bytes, 0);
+	and_more.read += 200;
+	assert_int_equal(need_of(and_more).unexplained_bytes, MIB(200));
+}
+
 TEST(a_file_that_many_processes_map_counts_once)
 {
 	int fd = open("/proc/self/exe", O_RDONLY);
@@ -97,4 +116,6 @@ RUN_TESTS(cmocka_unit_test(a_file_that_is_read_once_adds_nothing),
 	  cmocka_unit_test(
 		  the_jobs_own_files_count_if_it_reads_them_twice_or_they_never_reach_the_disk),
 	  cmocka_unit_test(what_another_job_cached_is_seen_if_mapped_and_is_unexplained_if_read),
+	  cmocka_unit_test(files_count_alike_on_a_file_system_that_reports_no_io),
+	  cmocka_unit_test(what_is_copied_to_a_file_is_not_taken_for_cached_files),
 	  cmocka_unit_test(a_file_that_many_processes_map_counts_once))
