@@ -1,9 +1,11 @@
 #include "core/self-sizing.h"
 
 #include "core/series.h"
+#include "core/text.h"
 #include "core/units.h"
 
 #include <math.h>
+#include <string.h>
 
 /* The fall of the peak over the fall of the request, in logarithms: 1 is exact proportion. */
 #define MIN_ELASTICITY 0.5
@@ -11,6 +13,20 @@
 /* A smaller fall, in standard deviations of the runs that were not lowered, may be noise. */
 #define MIN_FALL_STDDEVS 2
 #define MIN_FOLLOWING_PERCENT 75
+
+bool mm_sizer_is_final(const struct mm_sizer *sizer)
+{
+	return *sizer->source && strcmp(sizer->source, MM_SIZED_BY_JAVA) != 0;
+}
+
+bool mm_sizer_add(struct mm_sizer *sizer, const char *source, const char *command)
+{
+	if (!*source || mm_sizer_is_final(sizer) || strcmp(sizer->source, source) == 0)
+		return false;
+	MM_COPY(sizer->source, source);
+	MM_COPY(sizer->command, command);
+	return true;
+}
 
 /* The runs that lowered ones are compared with. */
 struct baseline {
