@@ -173,4 +173,60 @@ test_expect_success 'advise --option warns when a limit below the request killed
 	[[ $(advise --option 900 2>error) =~ ^--mem=[0-9]+M$ ]] && grep "more memory alone will not help" error
 '
 
+# with MIB: a filter for that request.
+with() { echo ".node.request_bytes = $1 * 1048576"; }
+fails='.node += { failed: true, exit_status: 1 }'
+reads='.node += { sized_by: "request", sized_command: "python3 pool.py" }'
+
+test_expect_success 'one or two runs give the figure of their summaries, at any size' '
+	for peak in 950 3010 11000; do
+		run_of $((peak + 1)) size$peak.sh $peak "$(with 16384)" &&
+			run_of $((peak + 2)) size$peak.sh $peak "$(with 16384)" && touch size$peak.sh &&
+			test "$(advise --option size$peak.sh)" = "$(report --json $((peak + 2)) | jq -r .advice_option)" ||
+			return 1
+	done
+'
+
+test_expect_success 'a history that failed with less goes back to what worked, and stays there' '
+	touch pool.sh && run_of 700 pool.sh 600 "$(with 1700)" && test "$(advise --option pool.sh)" = --mem=690M &&
+	run_of 701 pool.sh 400 "$(with 690) | $fails" && advise pool.sh >out && grep -- "--mem=1700M$" out &&
+	grep "the last request that worked; it has failed with --mem=690M" out &&
+	for id in {702..730}; do run_of $id pool.sh 600 "$(with 1700)" || return 1; done &&
+	test "$(advise --option pool.sh) $(advise --option 700 701)" = "--mem=1700M --mem=1700M"
+'
+
+test_expect_success 'until it completes with as little' '
+	run_of 731 pool.sh 600 "$(with 690)" && test "$(advise --option pool.sh)" = --mem=680M
+'
+
+test_expect_success 'the same holds per CPU' '
+	touch cpus.sh && run_of 740 cpus.sh 600 "$(with 1700) | .node.request_per_cpu_bytes = 425 * 1048576" &&
+	run_of 741 cpus.sh 400 "$(with 692) | .node.request_per_cpu_bytes = 173 * 1048576 | $fails" &&
+	advise cpus.sh >out && grep -- "--mem-per-cpu=425M$" out && grep "failed with --mem-per-cpu=173M" out
+'
+
+test_expect_success 'one member that failed with less sets the figure of its array in every form' '
+	knows=".script = \"/a\" | .failed_mem_bytes = 690 * 1048576 | .worked_mem_bytes = 1700 * 1048576" &&
+	member 750 1 400 "$(with 690) | $fails | $knows" && member 750 2 500 "$(with 690)" &&
+	report --summary 750_1 | grep "next time: --mem=1700M (the last request that worked" &&
+	report --roll-up 750 | grep "next time, for all: --mem=1700M (the last request that worked" &&
+	report --waste --json --name array750 | jq -e ".advice_option == \"--mem=1700M\"" &&
+	test "$(advise --option "750_*")" = --mem=1700M
+'
+
+test_expect_success 'a script that reads its request keeps its last one in every form, until it is changed' '
+	touch reads.sh && run_of 760 reads.sh 600 "$(with 9000) | $reads" &&
+	for id in 761 762 763; do run_of $id reads.sh 600 "$(with 1700) | $reads" || return 1; done &&
+	line="python3 pool.py. reads its request; --mem=690M fits if you pin its size" &&
+	report --summary 763 | grep "next time: --mem=1700M (.$line)" && advise reads.sh | grep "$line" &&
+	advise --json reads.sh | jq -e ".option == \"--mem=1700M\" and .auto_mem_bytes == 1700 * 1048576" &&
+	run_of 764 reads.sh 600 "$(with 1700)" && test "$(advise --option reads.sh)" = --mem=680M
+'
+
+test_expect_success 'after two kills, advise says that the memory may follow the request' '
+	touch buffer.sh && run_of 770 buffer.sh 100 "$killed" && advise buffer.sh >out && ! grep "own option" out &&
+	run_of 771 buffer.sh 150 "$killed | $(with 150)" &&
+	advise buffer.sh | grep "killed at 100 MiB too; its memory may follow the request or the node"
+'
+
 test_done

@@ -37,6 +37,8 @@ static struct mm_node_record record_of(const struct mm_history_entry *entry)
 		record.files_bytes = mm_max(record.reused_file_bytes, 1);
 	record.ran_out = entry->kind == MM_RUN_KILLED;
 	record.failed = entry->state != MM_JOB_COMPLETED;
+	if (entry->sizes_itself)
+		MM_COPY(record.sizer.source, MM_SIZED_BY_LIMIT);
 	record.settled = true;
 	record.from_start = entry->kind != MM_RUN_INCONCLUSIVE;
 	return record;
@@ -52,6 +54,8 @@ static void add_runs(const struct mm_history *history, struct mm_gathering *gath
 		if (!run)
 			break;
 		run->entry = history->entries[i];
+		run->failed_bytes = run->entry.failed_bytes * run->entry.most_units;
+		run->was_lowered = run->entry.request_bytes < run->entry.typed_bytes;
 		run->has_entry = gathering->has_ended = true;
 	}
 	mm_runs_sort_unique(&gathering->runs);

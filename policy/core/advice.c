@@ -9,6 +9,8 @@
 #define MIN_FILE_HEADROOM_BYTES (16 * MM_MIB)
 /* Caps the increase after starvation: a job's files may be far larger than any node. */
 #define MAX_STARVATION_FACTOR 4
+/* A JVM's classes, compiled code and stacks. The headroom covers what grows with the heap. */
+#define JAVA_OVERHEAD_BYTES (64 * MM_MIB)
 
 static uint64_t with_headroom(uint64_t bytes)
 {
@@ -30,6 +32,22 @@ static uint64_t round_up(uint64_t bytes)
 static uint64_t round_for_option(uint64_t bytes)
 {
 	return bytes <= MM_FLOOR_BYTES ? MM_FLOOR_BYTES : round_up(bytes);
+}
+
+uint64_t mm_advise_for_peak_bytes(uint64_t peak_bytes)
+{
+	return round_for_option(with_headroom(peak_bytes));
+}
+
+/* One array must fit in the old generation, which is two thirds of the heap. */
+uint64_t mm_advise_java_heap_bytes(uint64_t peak_bytes)
+{
+	return round_for_option(peak_bytes / 2 * 3);
+}
+
+uint64_t mm_java_most_bytes(uint64_t heap_bytes)
+{
+	return heap_bytes + JAVA_OVERHEAD_BYTES;
 }
 
 uint64_t mm_advise_for_files_bytes(uint64_t peak_bytes, uint64_t file_bytes, uint64_t request_bytes)
@@ -64,8 +82,8 @@ static uint64_t after_kill(const struct mm_evidence *evidence)
 
 	/* A step's limit or max= was hit, below the request: base the advice on that limit. */
 	if (limit > 0 && limit < request)
-		return round_for_option(
-			with_headroom(peak_or_limit(evidence->peak_bytes, limit) + limit / 2));
+		return mm_advise_for_peak_bytes(peak_or_limit(evidence->peak_bytes, limit) +
+						limit / 2);
 	previous_bytes = peak_or_limit(evidence->peak_bytes, mm_max(limit, request));
 	/* Round per CPU or GPU, so that nodes of any size give the same advice. */
 	return mm_max(round_up(previous_bytes / units / 2 * 3) * units, MM_FLOOR_BYTES);
@@ -95,8 +113,7 @@ struct mm_advice mm_advise(const struct mm_evidence *evidence)
 	if (evidence->ran_out)
 		raise_to(&advice, after_kill(evidence), MM_BY_KILL);
 	else
-		raise_to(&advice, round_for_option(with_headroom(evidence->peak_bytes)),
-			 MM_BY_PEAK);
+		raise_to(&advice, mm_advise_for_peak_bytes(evidence->peak_bytes), MM_BY_PEAK);
 	if (evidence->starved_file_bytes > 0)
 		raise_to(&advice, after_starvation(evidence), MM_BY_STARVATION);
 	if (evidence->reused_file_bytes > 0 && !evidence->ran_out)

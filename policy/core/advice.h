@@ -31,6 +31,8 @@ enum mm_basis {
 	MM_BY_STARVATION,
 	MM_BY_KILL,
 	MM_BY_EARLIER_ATTEMPT,
+	MM_BY_SELF_SIZING,
+	MM_BY_SETBACK,
 };
 
 struct mm_advice {
@@ -39,6 +41,13 @@ struct mm_advice {
 };
 
 struct mm_advice mm_advise(const struct mm_evidence *evidence);
+
+/* Enough for the peak, with the margin of a single run. */
+uint64_t mm_advise_for_peak_bytes(uint64_t peak_bytes);
+
+/* A heap that holds what a JVM with this peak kept, and the most that a JVM with it may use. */
+uint64_t mm_advise_java_heap_bytes(uint64_t peak_bytes);
+uint64_t mm_java_most_bytes(uint64_t heap_bytes);
 
 /* Enough for the peak plus the file data, capped at the request. */
 uint64_t mm_advise_for_files_bytes(uint64_t peak_bytes, uint64_t file_bytes,

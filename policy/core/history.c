@@ -29,28 +29,28 @@ static void project(struct mm_series all, struct mm_forecast *forecast)
 
 	recent.count = mm_min(all.count, MM_RECENT_RUNS);
 	if (forecast->counts[MM_RUN_COMPLETE] < MIN_RUNS) {
+		/* The same figure as the summary of that run gave. */
 		forecast->basis_bytes = mm_series_percentile_bytes(all, 100);
+		forecast->advice_bytes = mm_advise_for_peak_bytes(forecast->basis_bytes);
+		return;
+	}
+	forecast->drift_per_run = mm_series_remove_drift(&recent);
+	forecast->pattern = forecast->drift_per_run != 0 ? MM_DRIFTING : MM_STEADY;
+	forecast->basis_bytes = mm_series_percentile_bytes(recent, 90);
+	if (mm_series_stddev(&recent) > MM_MAX_STEADY_STDDEV) {
+		forecast->pattern = MM_SCATTERED;
+		forecast->drift_per_run = 0;
+		forecast->basis_bytes = mm_series_percentile_bytes(all, 90);
+		/* If the last two runs both exceed it, treat that as a lasting increase. */
+		forecast->stepped_up =
+			fmin(all.logs[0], all.logs[1]) > log((double)forecast->basis_bytes + 1);
+		if (forecast->stepped_up)
+			forecast->basis_bytes = (uint64_t)exp(fmax(all.logs[0], all.logs[1]));
 	} else {
-		forecast->drift_per_run = mm_series_remove_drift(&recent);
-		forecast->pattern = forecast->drift_per_run != 0 ? MM_DRIFTING : MM_STEADY;
-		forecast->basis_bytes = mm_series_percentile_bytes(recent, 90);
-		if (mm_series_stddev(&recent) > MM_MAX_STEADY_STDDEV) {
-			forecast->pattern = MM_SCATTERED;
-			forecast->drift_per_run = 0;
-			forecast->basis_bytes = mm_series_percentile_bytes(all, 90);
-			/* If the last two runs both exceed it, treat that as a lasting increase. */
-			forecast->stepped_up = fmin(all.logs[0], all.logs[1]) >
-					       log((double)forecast->basis_bytes + 1);
-			if (forecast->stepped_up)
-				forecast->basis_bytes =
-					(uint64_t)exp(fmax(all.logs[0], all.logs[1]));
-		} else {
-			forecast->stepped_up =
-				exp(recent.logs[0]) > (double)forecast->basis_bytes + 1;
-			if (forecast->stepped_up)
-				forecast->basis_bytes = (uint64_t)exp(recent.logs[0]);
-			margin = fmax(STEADY_MARGIN, exp(2 * mm_series_stddev(&recent)));
-		}
+		forecast->stepped_up = exp(recent.logs[0]) > (double)forecast->basis_bytes + 1;
+		if (forecast->stepped_up)
+			forecast->basis_bytes = (uint64_t)exp(recent.logs[0]);
+		margin = fmax(STEADY_MARGIN, exp(2 * mm_series_stddev(&recent)));
 	}
 	forecast->advice_bytes = with_margin(forecast->basis_bytes, margin);
 }

@@ -39,6 +39,49 @@ static size_t runs_like(const struct mm_history *history, const struct mm_histor
 	return count;
 }
 
+/* The last completed run counts, with its array and all since: the user may have fixed the size. */
+static bool was_seen_to_size_itself(const struct mm_history *history,
+				    const struct mm_history_entry *job)
+{
+	const struct mm_history_entry *last = NULL;
+
+	for (size_t i = 0; i < history->count; i++) {
+		const struct mm_history_entry *entry = &history->entries[i];
+
+		if (!mm_history_is_like(entry, job) ||
+		    (last && (last->array_job_id == MM_UNKNOWN ||
+			      last->array_job_id != entry->array_job_id)))
+			continue;
+		if (entry->sizes_itself)
+			return true;
+		if (!last && entry->kind == MM_RUN_COMPLETE)
+			last = entry;
+	}
+	return false;
+}
+
+/* The least that the job may be given, whatever its peaks were; 0 for any. */
+static uint64_t held_bytes(const struct mm_history *history, const struct mm_history_entry *job)
+{
+	struct mm_setback setback = mm_history_setback(history, job);
+
+	if (setback.worked_bytes > 0 && job->typed_bytes <= setback.failed_bytes)
+		return setback.worked_bytes;
+	return setback.worked_bytes > 0 || was_seen_to_size_itself(history, job) ?
+		       job->typed_bytes :
+		       0;
+}
+
+static struct mm_unit_sizing hold(struct mm_unit_sizing sizing, uint64_t bytes,
+				  uint64_t typed_bytes)
+{
+	if (mm_known_or(sizing.bytes, typed_bytes) >= bytes)
+		return sizing;
+	return (struct mm_unit_sizing){ bytes > typed_bytes ? mm_divide_up(bytes, MM_MIB) * MM_MIB :
+							      MM_UNKNOWN,
+					0, sizing.run_count };
+}
+
 struct mm_unit_sizing mm_auto_size(const struct mm_history *history,
 				   const struct mm_history_entry *job)
 {
@@ -57,7 +100,9 @@ struct mm_unit_sizing mm_auto_size(const struct mm_history *history,
 	} else if (sizing.warn_bytes != MM_UNKNOWN) {
 		result.warn_share = share_of((double)sizing.warn_bytes, job->typed_bytes * units);
 	}
-	return result;
+	/* --mem=0 is the whole node. */
+	return job->typed_bytes == 0 ? result :
+				       hold(result, held_bytes(history, job), job->typed_bytes);
 }
 
 bool mm_auto_is_self_sizing(const struct mm_history *history, const struct mm_history_entry *job)
@@ -72,14 +117,12 @@ bool mm_auto_is_self_sizing(const struct mm_history *history, const struct mm_hi
 struct mm_unit_sizing mm_auto_size_members(struct mm_history *history,
 					   const struct mm_history_entry *member)
 {
-	bool is_self_sizing = mm_auto_is_self_sizing(history, member);
-	struct mm_unit_sizing sizing;
+	bool keeps_request =
+		mm_auto_is_self_sizing(history, member) || held_bytes(history, member) > 0;
 
 	mm_history_keep_array(history, member->array_job_id);
-	sizing = mm_auto_size(history, member);
-	if (is_self_sizing && sizing.bytes < member->typed_bytes)
-		return (struct mm_unit_sizing){ MM_UNKNOWN, 0, sizing.run_count };
-	return sizing;
+	return hold(mm_auto_size(history, member), keeps_request ? member->typed_bytes : 0,
+		    member->typed_bytes);
 }
 
 /* A limit on a whole job counts all its tasks, so the run must have had as many. */

@@ -119,6 +119,8 @@ bool mm_history_entry_of(const struct mm_job_record *job, struct mm_history_entr
 		.is_default = retry->is_default,
 		.typed_bytes = mm_known_or(retry->typed_bytes, request_bytes),
 		.request_bytes = request_bytes,
+		.failed_bytes = mm_min(mm_job_failed_unit_bytes(job), MM_MAX_UNIT_BYTES),
+		.sizes_itself = *mm_job_sizer(job).source != '\0',
 	};
 	set_shape(entry, job, submission);
 	set_needs(entry, job, retry);

@@ -34,6 +34,8 @@ struct mm_history_entry {
 	uint64_t peak_bytes; /* these three are as in struct mm_sizing_run */
 	uint64_t floor_bytes;
 	uint64_t file_bytes;
+	uint64_t failed_bytes; /* as in struct mm_run_end */
+	uint64_t sizes_itself;
 };
 
 /* The label in any case; else the name and the script; else the name and the directory. */

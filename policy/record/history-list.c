@@ -117,6 +117,49 @@ void mm_history_insert(struct mm_history *history, const struct mm_history_entry
 		drop(history, least_useful(history));
 }
 
+static struct mm_run_end end_of(const struct mm_history_entry *entry)
+{
+	return (struct mm_run_end){ .kind = (enum mm_run_kind)entry->kind,
+				    .request_bytes = entry->request_bytes,
+				    .need_bytes = entry->peak_bytes + entry->file_bytes,
+				    .failed_bytes = entry->failed_bytes,
+				    .array_job_id = entry->array_job_id,
+				    .array_task_id = entry->array_task_id,
+				    .was_lowered = was_lowered(entry) };
+}
+
+/* If a job fails with more memory too, its earlier failure says nothing about memory. */
+static bool is_replaced_by(const struct mm_history_entry *entry, const struct mm_history_entry *job)
+{
+	return entry->job_id == job->job_id && (entry->restart_count == job->restart_count ||
+						(job->failed_bytes > 0 && was_lowered(entry)));
+}
+
+struct mm_past mm_history_past_of(const struct mm_history *history,
+				  const struct mm_history_entry *job)
+{
+	struct mm_run_end runs[MM_MAX_ENTRIES + 1] = { end_of(job) };
+	size_t count = 1;
+
+	for (size_t i = 0; i < history->count; i++)
+		if (mm_history_is_like(&history->entries[i], job) &&
+		    !is_replaced_by(&history->entries[i], job))
+			runs[count++] = end_of(&history->entries[i]);
+	return (struct mm_past){ mm_setback_of(runs, count, NULL),
+				 mm_earlier_kill_bytes(runs, count) };
+}
+
+struct mm_setback mm_history_setback(const struct mm_history *history,
+				     const struct mm_history_entry *job)
+{
+	struct mm_history_entry next = *job;
+
+	next.job_id = MM_UNKNOWN;
+	next.kind = MM_RUN_INCONCLUSIVE;
+	next.failed_bytes = 0;
+	return mm_history_past_of(history, &next).setback;
+}
+
 void mm_history_keep_key(struct mm_history *history, uint64_t key)
 {
 	for (size_t i = history->count; i-- > 0;)

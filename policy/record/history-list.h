@@ -24,6 +24,14 @@ bool mm_history_is_like(const struct mm_history_entry *a, const struct mm_histor
 /* The entry replaces that of an earlier attempt of its job. */
 void mm_history_insert(struct mm_history *history, const struct mm_history_entry *entry);
 
+/* What the runs like `job` say, which has just ended and need not be in the list. */
+struct mm_past mm_history_past_of(const struct mm_history *history,
+				  const struct mm_history_entry *job);
+
+/* The same for a job that has yet to run. */
+struct mm_setback mm_history_setback(const struct mm_history *history,
+				     const struct mm_history_entry *job);
+
 /* These drop all other entries. */
 void mm_history_keep_key(struct mm_history *history, uint64_t key);
 void mm_history_keep_array(struct mm_history *history, uint64_t array_job_id);

@@ -1,10 +1,12 @@
 #include "record/job-advice.h"
 
+#include "core/size-clues.h"
 #include "core/text.h"
 #include "record/job.h"
 
 #include <ctype.h>
 #include <math.h>
+#include <string.h>
 
 struct request_form {
 	enum mm_form form;
@@ -43,7 +45,7 @@ static uint64_t killing_limit_bytes(const struct mm_node_record *node)
 }
 
 static struct mm_evidence evidence_of(const struct mm_node_record *node, struct request_form form,
-				      bool keeps_request)
+				      bool keeps_request, uint64_t growth_bytes)
 {
 	uint64_t likely_bytes = mm_max(node->peak.likely_bytes[1], 1);
 	struct mm_evidence evidence = {
@@ -64,6 +66,9 @@ static struct mm_evidence evidence_of(const struct mm_node_record *node, struct 
 		(uint64_t)fmin((double)mm_known_or(node->reused_file_bytes, 0) *
 				       ((double)evidence.peak_bytes / (double)likely_bytes),
 			       0x1p60);
+	evidence.peak_bytes += (uint64_t)fmin(
+		(double)growth_bytes * ((double)evidence.peak_bytes / (double)likely_bytes),
+		0x1p60);
 	return evidence;
 }
 
@@ -109,14 +114,50 @@ static void raise_advice_for_step(struct mm_job_advice *advice, const struct mm_
 	raise_advice(advice, node, part, units_of(form, step->request_bytes));
 }
 
-struct mm_job_advice mm_job_advise(const struct mm_job_record *job, bool keeps_request)
+/* The heap for the largest JVM of any node. What no scan saw may have been Java's. */
+static uint64_t java_heap_bytes(const struct mm_job_record *job)
+{
+	uint64_t bytes = 0;
+
+	for (const struct mm_node_record *node = job->nodes; node < job->nodes + job->node_count;
+	     node++) {
+		uint64_t unseen_bytes = mm_commands_unseen_bytes(
+			node->commands, node->command_count, node->peak.bytes);
+
+		for (size_t i = 0; i < node->command_count; i++)
+			if (mm_command_is_java(node->commands[i].name))
+				bytes = mm_max(bytes, node->commands[i].peak_bytes + unseen_bytes);
+	}
+	return bytes > 0 ? mm_advise_java_heap_bytes(bytes) : 0;
+}
+
+/* What the node's peak would rise by, if all its JVMs filled such a heap at once. */
+static uint64_t java_growth_bytes(const struct mm_node_record *node, uint64_t heap_bytes)
+{
+	double bytes = 0;
+
+	for (size_t i = 0; heap_bytes > 0 && i < node->command_count; i++) {
+		const struct mm_command *command = &node->commands[i];
+
+		if (mm_command_is_java(command->name))
+			bytes += (double)mm_max(command->process_count, 1) *
+					 (double)mm_java_most_bytes(heap_bytes) -
+				 (double)command->at_peak_bytes;
+	}
+	return (uint64_t)fmin(fmax(bytes, 0), 0x1p60);
+}
+
+/* From the job's measurements alone. With a `heap_bytes`, its JVMs are given that heap. */
+static struct mm_job_advice advise_nodes(const struct mm_job_record *job, bool keeps_request,
+					 uint64_t heap_bytes)
 {
 	const struct request_form form = form_of(job);
 	struct mm_job_advice advice = { .form = form.form };
 
 	for (const struct mm_node_record *node = job->nodes; node < job->nodes + job->node_count;
 	     node++) {
-		const struct mm_evidence evidence = evidence_of(node, form, keeps_request);
+		const struct mm_evidence evidence =
+			evidence_of(node, form, keeps_request, java_growth_bytes(node, heap_bytes));
 		const struct mm_advice part = mm_advise(&evidence);
 
 		advice.bytes = mm_max(advice.bytes, part.bytes);
@@ -125,6 +166,74 @@ struct mm_job_advice mm_job_advise(const struct mm_job_record *job, bool keeps_r
 			raise_advice_for_step(&advice, node, &node->steps[i], form);
 	}
 	return advice;
+}
+
+struct mm_sizer mm_job_sizer(const struct mm_job_record *job)
+{
+	struct mm_sizer sizer = { "", "" };
+
+	for (size_t i = 0; i < job->node_count; i++)
+		mm_sizer_add(&sizer, job->nodes[i].sizer.source, job->nodes[i].sizer.command);
+	return sizer;
+}
+
+/* The peak of a program that sizes itself says what it was given, and not what it needs. */
+static void hold_for_sizer(const struct mm_job_record *job, struct mm_job_advice *advice)
+{
+	const struct mm_sizer sizer = mm_job_sizer(job);
+	bool is_java = strcmp(sizer.source, MM_SIZED_BY_JAVA) == 0;
+	struct mm_job_advice held;
+	uint64_t pinned_bytes;
+
+	if (!*sizer.source)
+		return;
+	held = advise_nodes(job, true, 0);
+	if (held.bytes == MM_UNKNOWN || held.unit_bytes <= advice->unit_bytes)
+		return;
+	held.basis = MM_BY_SELF_SIZING;
+	held.measured_bytes = advice->bytes;
+	held.sizer = sizer;
+	held.heap_bytes = is_java ? java_heap_bytes(job) : 0;
+	pinned_bytes = advise_nodes(job, false, held.heap_bytes).unit_bytes;
+	if (pinned_bytes <= held.unit_bytes / 10 * 9 && (!is_java || held.heap_bytes > 0))
+		held.pinned_unit_bytes = pinned_bytes;
+	*advice = held;
+}
+
+static void hold_for_setback(const struct mm_job_record *job, struct mm_job_advice *advice)
+{
+	const struct mm_setback *setback = job->submission ? &job->submission->past.setback : NULL;
+	uint64_t units = units_of(form_of(job), job->request_bytes);
+
+	if (setback && advice->pinned_unit_bytes <= setback->failed_bytes)
+		advice->pinned_unit_bytes = 0;
+	if (!setback || setback->worked_bytes <= advice->unit_bytes)
+		return;
+	*advice = (struct mm_job_advice){
+		.bytes = mm_max(
+			advice->bytes,
+			(uint64_t)fmin((double)setback->worked_bytes * (double)units, 0x1p60)),
+		.form = advice->form,
+		.unit_bytes = setback->worked_bytes,
+		.basis = MM_BY_SETBACK,
+		.measured_bytes =
+			mm_advice_is_held(advice) ? advice->measured_bytes : advice->bytes,
+		.failed_unit_bytes = setback->failed_bytes,
+	};
+}
+
+struct mm_job_advice mm_job_advise(const struct mm_job_record *job, bool keeps_request)
+{
+	struct mm_job_advice advice = advise_nodes(job, keeps_request, 0);
+
+	hold_for_sizer(job, &advice);
+	hold_for_setback(job, &advice);
+	return advice;
+}
+
+bool mm_advice_is_held(const struct mm_job_advice *advice)
+{
+	return advice->basis == MM_BY_SELF_SIZING || advice->basis == MM_BY_SETBACK;
 }
 
 uint64_t mm_job_units(const struct mm_job_record *job)

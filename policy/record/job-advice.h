@@ -14,6 +14,12 @@ struct mm_job_advice {
 	enum mm_basis basis; /* of unit_bytes */
 	uint64_t file_bytes; /* if files set it; else 0 */
 	char floor_cause[MM_WORD_SIZE]; /* if a floor set it */
+	/* The rest is set only with MM_BY_SELF_SIZING or MM_BY_SETBACK. */
+	uint64_t measured_bytes; /* the advice without those rules, per node */
+	uint64_t failed_unit_bytes;
+	struct mm_sizer sizer;
+	uint64_t pinned_unit_bytes; /* enough once that command's size is fixed; 0 if no less */
+	uint64_t heap_bytes; /* the size to fix, for Java */
 };
 
 struct mm_option_text {
@@ -24,6 +30,12 @@ struct mm_job_record;
 
 /* With `keeps_request`, the advice is never below the job's request. */
 struct mm_job_advice mm_job_advise(const struct mm_job_record *job, bool keeps_request);
+
+/* Whether one of those two rules set it. */
+bool mm_advice_is_held(const struct mm_job_advice *advice);
+
+/* The command that sizes itself, on any node. */
+struct mm_sizer mm_job_sizer(const struct mm_job_record *job);
 
 /* The number of CPUs, GPUs or nodes (by the request's form) over all nodes that reported. */
 uint64_t mm_job_units(const struct mm_job_record *job);

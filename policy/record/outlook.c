@@ -105,6 +105,89 @@ static void raise_to_cover_runs(const struct mm_runs *runs, bool covers_all,
 	}
 }
 
+static void hold_at(struct mm_outlook *outlook, const struct mm_past_run *run,
+		    struct mm_job_advice advice)
+{
+	struct mm_past_run held = *run;
+	uint64_t unit_bytes;
+
+	held.advice = advice;
+	unit_bytes = mm_run_unit_bytes(&held, outlook->last);
+	if (unit_bytes < outlook->unit_bytes)
+		return;
+	outlook->unit_bytes = unit_bytes;
+	outlook->held = advice;
+	outlook->set_by = run;
+	outlook->forecast.advice_bytes = mm_max(outlook->forecast.advice_bytes, advice.bytes);
+	outlook->forecast.basis_bytes = run->run.peak_bytes;
+	outlook->forecast.file_bytes = 0;
+}
+
+/* Only the last completed run counts: the user may have fixed the program's size since. */
+static void hold_for_sizer(const struct mm_runs *runs, struct mm_outlook *outlook)
+{
+	const struct mm_past_run *run = runs->list;
+
+	while (run < runs->list + runs->count &&
+	       (run->state == MM_JOB_RUNNING || run->run.kind != MM_RUN_COMPLETE))
+		run++;
+	if (run < runs->list + runs->count && run->advice.basis == MM_BY_SELF_SIZING)
+		hold_at(outlook, run, run->advice);
+}
+
+static struct mm_run_end end_of(const struct mm_past_run *run)
+{
+	return (struct mm_run_end){ .kind = run->state == MM_JOB_RUNNING ? MM_RUN_INCONCLUSIVE :
+									   run->run.kind,
+				    .request_bytes = run->run.request_bytes,
+				    .need_bytes = run->run.peak_bytes + run->run.file_bytes,
+				    .failed_bytes = run->failed_bytes,
+				    .array_job_id = run->array_job_id,
+				    .array_task_id = run->array_task_id,
+				    .was_lowered = run->was_lowered };
+}
+
+/* The request of the run that worked, as advice. */
+static struct mm_job_advice advice_after(struct mm_setback setback,
+					 const struct mm_past_run *worked)
+{
+	double per_unit = (double)worked->unit_request_bytes / (double)setback.worked_bytes;
+
+	return (struct mm_job_advice){
+		.bytes = setback.worked_bytes,
+		.form = worked->advice.form,
+		.unit_bytes = worked->unit_request_bytes,
+		.basis = MM_BY_SETBACK,
+		.failed_unit_bytes =
+			(uint64_t)llround((double)setback.failed_bytes * per_unit / MM_MIB) * MM_MIB
+	};
+}
+
+/* Without the memory for the list there is no advice, since it might be a size that has failed. */
+static void hold_for_setback(const struct mm_runs *runs, struct mm_outlook *outlook)
+{
+	const struct mm_past_run *last = outlook->last;
+	size_t count = runs->count - (size_t)(last - runs->list);
+	struct mm_run_end *ends = calloc(count + 1, sizeof(*ends));
+	struct mm_setback setback;
+	size_t worked;
+
+	if (!ends) {
+		outlook->set_by = last;
+		outlook->unit_bytes = MM_UNKNOWN;
+		return;
+	}
+	for (size_t i = 0; i < count; i++)
+		ends[i] = end_of(&last[i]);
+	setback = mm_setback_of(ends, count, &worked);
+	if (setback.worked_bytes > 0)
+		hold_at(outlook, &last[worked], advice_after(setback, &last[worked]));
+	if (last->run.kind == MM_RUN_KILLED)
+		outlook->killed_bytes =
+			mm_max(last->killed_bytes, mm_earlier_kill_bytes(ends, count));
+	free(ends);
+}
+
 static int ascending(const void *left, const void *right)
 {
 	return mm_compare(*(const uint64_t *)left, *(const uint64_t *)right);
@@ -162,6 +245,11 @@ struct mm_outlook mm_outlook_of(const struct mm_runs *runs, bool covers_all)
 	/* The 90th percentile is not enough for an array: all its tasks could be killed. */
 	if (covers_all || outlook.last->array_job_id != MM_UNKNOWN)
 		raise_to_cover_runs(runs, covers_all, &outlook);
+	if (outlook.set_by && mm_advice_is_held(&outlook.set_by->advice) &&
+	    outlook.forecast.advice_bytes >= outlook.set_by->advice.bytes)
+		outlook.held = outlook.set_by->advice;
+	hold_for_sizer(runs, &outlook);
+	hold_for_setback(runs, &outlook);
 	count_jobs(runs, &outlook.forecast);
 	outlook.form = outlook.last->advice.form;
 	if (outlook.set_by && outlook.set_by->is_unbounded)

@@ -11,6 +11,8 @@ struct mm_outlook {
 	enum mm_form form;
 	uint64_t unit_bytes; /* MM_UNKNOWN if it depends on a run with is_unbounded */
 	const struct mm_past_run *set_by; /* the run whose advice was adopted, or NULL */
+	struct mm_job_advice held; /* the reason, if mm_advice_is_held */
+	uint64_t killed_bytes; /* if the last two runs were killed, the earlier one's request */
 	size_t running;
 };
 

@@ -16,6 +16,10 @@ struct mm_past_run {
 	uint64_t peak_bytes;
 	uint64_t units; /* see mm_job_units */
 	struct mm_run run;
+	uint64_t unit_request_bytes; /* in the form of its advice */
+	uint64_t failed_bytes; /* as in struct mm_run_end, per node */
+	uint64_t killed_bytes; /* as in struct mm_past, per node */
+	bool was_lowered;
 	struct mm_memory_time memory_time;
 	bool is_retried; /* its next attempt has not started yet */
 	struct mm_job_advice advice; /* always has a figure */
@@ -36,6 +40,9 @@ struct mm_runs {
 };
 
 enum mm_run_kind mm_run_kind_of(const struct mm_job_record *job);
+
+/* The request, by the job's form, at which it failed or knew of a failure; or 0. */
+uint64_t mm_job_failed_unit_bytes(const struct mm_job_record *job);
 
 /* Returns NULL if memory ran out. */
 struct mm_past_run *mm_runs_add(struct mm_runs *runs, const struct mm_job_record *job);

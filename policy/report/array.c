@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "record/outlook.h"
+#include "report/next-time.h"
 #include "report/retry.h"
 
 #include <inttypes.h>
@@ -192,11 +193,15 @@ void mm_report_roll_up(const struct mm_runs *members, FILE *out)
 	mm_report_saving(time, out);
 	if (list && counts[MM_JOB_RUNNING] < members->count) {
 		const struct mm_outlook outlook = mm_outlook_of(members, true);
+		struct mm_phrase reason = { "" };
 
 		print_rerun(members, outlook.last, list, out);
+		if (mm_advice_is_held(&outlook.held))
+			MM_FORMAT(reason.text, " (%s)", mm_phrase_held(&outlook.held).text);
 		if (outlook.unit_bytes != MM_UNKNOWN)
-			mm_line(out, "  next time, for all: %s",
-				mm_advice_option(outlook.form, outlook.unit_bytes).text);
+			mm_line(out, "  next time, for all: %s%s",
+				mm_advice_option(outlook.form, outlook.unit_bytes).text,
+				reason.text);
 		mm_report_split(members, outlook.last, out);
 	}
 	free(list);

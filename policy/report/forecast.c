@@ -160,6 +160,12 @@ static void print_basis(const struct mm_outlook *outlook, FILE *out)
 	bool is_by_peak = forecast->file_bytes == 0 && (!run || run->advice.basis == MM_BY_PEAK);
 	const char *least = "";
 
+	if (mm_advice_is_held(&outlook->held)) {
+		mm_line(out, "  %s%s",
+			outlook->held.basis == MM_BY_SETBACK ? "this is " : "not lowered: ",
+			mm_phrase_held(&outlook->held).text);
+		return;
+	}
 	if (is_by_peak && forecast->basis_bytes < MM_MIN_HEADROOM_BYTES)
 		least = " (the advice is never under 64 MiB)";
 	else if (is_by_peak && forecast->basis_bytes < 8 * MM_MIN_HEADROOM_BYTES)
@@ -173,6 +179,9 @@ static void print_basis(const struct mm_outlook *outlook, FILE *out)
 		mm_line(out, "  " MM_ADD_FILES_NOTE);
 	if (run && run->hit_fixed_limit)
 		mm_line(out, "  " MM_FIXED_LIMIT_NOTE, run->id.text, run->id.text);
+	else if (outlook->killed_bytes > 0)
+		mm_line(out, "  it was killed at %s too; " MM_OWN_OPTION_NOTE,
+			mm_size_human(outlook->killed_bytes).text);
 }
 
 void mm_report_forecast(const char *name, const struct mm_runs *runs,
@@ -185,6 +194,8 @@ void mm_report_forecast(const char *name, const struct mm_runs *runs,
 		mm_report_split(runs, outlook->last, out);
 	print_runs(outlook, out);
 	print_basis(outlook, out);
+	if (mm_advice_is_held(&outlook->held))
+		return;
 	if (outlook->forecast.pattern == MM_TOO_FEW_RUNS && !is_array)
 		mm_line(out, "  a rough figure: it takes three completed %s to see how they vary",
 			outlook->last->array_job_id == MM_UNKNOWN ? "runs" : "arrays");

@@ -1,5 +1,6 @@
 #include "report/next-time.h"
 
+#include "core/size-clues.h"
 #include "core/text.h"
 #include "report/remedy.h"
 
@@ -136,6 +137,64 @@ uint64_t mm_unexplained_read_bytes(const struct mm_job_record *job)
 	return bytes > job->advice.bytes ? bytes : 0;
 }
 
+struct mm_phrase mm_phrase_held(const struct mm_job_advice *advice)
+{
+	const struct mm_sizer *sizer = &advice->sizer;
+	const struct mm_option_text pinned =
+		mm_advice_option(advice->form, advice->pinned_unit_bytes);
+	bool is_java = strcmp(sizer->source, MM_SIZED_BY_JAVA) == 0;
+	struct mm_phrase who = { "a program" };
+	struct mm_phrase reason;
+
+	if (advice->basis == MM_BY_SETBACK) {
+		MM_FORMAT(reason.text, "the last request that worked; it has failed with %s",
+			  mm_advice_option(advice->form, advice->failed_unit_bytes).text);
+		return reason;
+	}
+	if (*sizer->command)
+		who = mm_phrase_process(sizer->command);
+	if (is_java)
+		MM_COPY(reason.text, "Java's heap follows the request");
+	else
+		MM_FORMAT(reason.text, "%s %s", who.text,
+			  strcmp(sizer->source, MM_SIZED_BY_REQUEST) == 0 ?
+				  "reads its request" :
+				  "reads its memory limit");
+	if (advice->pinned_unit_bytes > 0 && is_java)
+		MM_APPEND(reason.text, "; or use %s with java -Xmx%" PRIu64 "m", pinned.text,
+			  advice->heap_bytes / MM_MIB);
+	else if (advice->pinned_unit_bytes > 0)
+		MM_APPEND(reason.text, "; %s fits if you pin its size", pinned.text);
+	return reason;
+}
+
+static bool ran_java(const struct mm_job_record *job)
+{
+	for (const struct mm_node_record *node = job->nodes; node < job->nodes + job->node_count;
+	     node++)
+		for (size_t i = 0; i < node->command_count; i++)
+			if (mm_command_is_java(node->commands[i].name))
+				return true;
+	return strcmp(mm_job_sizer(job).source, MM_SIZED_BY_JAVA) == 0;
+}
+
+/* A program that has a limit of its own exits with an error there, and is not killed. */
+static void add_own_limit_hint(const struct mm_job_record *job, struct mm_phrase *remark)
+{
+	const struct mm_sizer sizer = mm_job_sizer(job);
+
+	if (*job->ending.stopped_by || job->request_bytes == MM_UNKNOWN ||
+	    job->least_request_bytes > job->request_bytes / 10 * 9)
+		return;
+	if (ran_java(job))
+		MM_APPEND(remark->text, "; --mem was not reached, but Java has its own limit: "
+					"after an OutOfMemoryError, raise -Xmx");
+	else if (*sizer.source)
+		MM_APPEND(remark->text,
+			  "; --mem was not reached, but %s may take its own limit from it",
+			  mm_phrase_process(sizer.command).text);
+}
+
 /* For a job that finished, and was measured from start to end. */
 static struct mm_phrase remark_on_basis(const struct mm_job_record *job)
 {
@@ -145,7 +204,9 @@ static struct mm_phrase remark_on_basis(const struct mm_job_record *job)
 
 	if (advice->basis == MM_BY_FILES && unexplained_bytes == 0)
 		return remark;
-	if (advice->basis == MM_BY_FLOOR)
+	if (mm_advice_is_held(advice))
+		MM_FORMAT(remark.text, " (%s)", mm_phrase_held(advice).text);
+	else if (advice->basis == MM_BY_FLOOR)
 		MM_FORMAT(remark.text, " (%s)", floor_words(advice->floor_cause));
 	else if (advice->basis == MM_BY_EARLIER_ATTEMPT)
 		MM_COPY(remark.text, " (an earlier attempt needed more than this one)");
@@ -174,6 +235,7 @@ static bool was_growing(const struct mm_job_record *job)
 struct mm_phrase mm_phrase_after_kill(const struct mm_job_record *job,
 				      const struct mm_remedies *remedies, bool outgrew)
 {
+	uint64_t killed_bytes = job->submission ? job->submission->past.killed_bytes : 0;
 	struct mm_phrase remark = remedies->limits;
 
 	if (!outgrew && *remedies->other.text) {
@@ -186,6 +248,9 @@ struct mm_phrase mm_phrase_after_kill(const struct mm_job_record *job,
 		MM_APPEND(remark.text, " (not lowered, since the node ran out of memory)");
 	else if (*remark.text)
 		MM_APPEND(remark.text, " (a guess: it ran out of memory)");
+	else if (killed_bytes > 0)
+		MM_FORMAT(remark.text, " (a guess: killed at %s too; " MM_OWN_OPTION_NOTE ")",
+			  mm_size_option(killed_bytes).text);
 	else if (was_growing(job))
 		MM_COPY(remark.text, " (a guess: it was still growing when it ran out of memory)");
 	else
@@ -207,7 +272,10 @@ static struct mm_phrase remark_on(const struct mm_job_record *job)
 	/* A kill explains a failure or a cancel, but not a time limit. */
 	if (job->ran_out)
 		has_failure = strcmp(job->ending.stopped_by, MM_TIMEOUT) == 0;
-	if (job->ran_out)
+	if (job->advice.basis == MM_BY_SETBACK)
+		MM_FORMAT(remark.text, "%s (%s)", remedies.limits.text,
+			  mm_phrase_held(&job->advice).text);
+	else if (job->ran_out)
 		remark = mm_phrase_after_kill(job, &remedies, job->outgrew);
 	else if (job->starved)
 		MM_APPEND(remark.text, " (with room for the %s of files that it keeps re-reading)",
@@ -239,6 +307,8 @@ static struct mm_phrase remark_on(const struct mm_job_record *job)
 		 job->reported_nodes < mm_known_or(job->facts.node_count, 0))
 		MM_APPEND(remark.text, "; if another node ran out, see mem-model report %" PRIu64,
 			  job->facts.job_id);
+	if (has_failure && !job->ran_out)
+		add_own_limit_hint(job, &remark);
 	return remark;
 }
 

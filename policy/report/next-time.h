@@ -16,6 +16,12 @@ struct mm_phrase mm_phrase_after_kill(const struct mm_job_record *job,
 /* "it hit its time limit", "step 0 failed with exit status 3". */
 struct mm_phrase mm_phrase_ending(const struct mm_ending *ending);
 
+/* Why the advice is more than the peak calls for, where mm_advice_is_held. */
+struct mm_phrase mm_phrase_held(const struct mm_job_advice *advice);
+
+#define MM_OWN_OPTION_NOTE \
+	"its memory may follow the request or the node, so look for its own option"
+
 #define MM_ADD_FILES_NOTE "add the size of any file that it reads twice"
 
 /* What it read of files that were cached already, if that is more than its advice; else 0. */

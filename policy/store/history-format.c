@@ -8,6 +8,8 @@
 #define LINE_SIZE 1024
 #define MAX_LINES (2 * MM_MAX_ENTRIES)
 #define NONE "-"
+/* The first release wrote these. Any later column is 0 where it is missing. */
+#define REQUIRED_COLUMNS 22
 #define MAX_KEY (MM_HISTORY_KEYS - 1)
 
 /* Releases share these files, so add a column only at the end. */
@@ -42,6 +44,8 @@ static const struct column {
 	COLUMN(peak_bytes, 0, MM_MAX_UNIT_BYTES),
 	COLUMN(floor_bytes, 0, MM_MAX_UNIT_BYTES),
 	COLUMN(file_bytes, 0, MM_MAX_UNIT_BYTES),
+	COLUMN(failed_bytes, 0, MM_MAX_UNIT_BYTES),
+	COLUMN(sizes_itself, 0, 1),
 };
 
 static bool parse_line(char *line, struct mm_history_entry *entry)
@@ -54,6 +58,8 @@ static bool parse_line(char *line, struct mm_history_entry *entry)
 		const char *word = strsep(&line, " \n");
 		uint64_t value = MM_UNKNOWN;
 
+		if (column >= columns + REQUIRED_COLUMNS && (!word || !*word))
+			word = "0";
 		if (!word || (strcmp(word, NONE) != 0 && !mm_parse_number(word, &value)) ||
 		    value < column->least || value > column->most)
 			return false;

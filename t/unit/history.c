@@ -40,7 +40,7 @@ TEST(a_killed_run_is_a_lower_bound_until_complete_ones_overtake_it)
 	assert_int_equal(FORECAST(killed, COMPLETE(500), COMPLETE(500), COMPLETE(500)).advice_bytes,
 			 MIB(1500));
 	assert_int_equal(FORECAST(COMPLETE(100), killed).advice_bytes, MIB(1500));
-	assert_in_range(FORECAST(COMPLETE(1050), killed).advice_bytes, MIB(1200), MIB(1220));
+	assert_int_equal(FORECAST(COMPLETE(1050), killed).advice_bytes, MIB(1300));
 }
 
 TEST(a_starved_run_sets_the_advice_despite_later_low_peaks)

@@ -27,8 +27,9 @@ static int learn(const void *argument)
 
 void mm_learn(const struct mm_job *job)
 {
-	if (!job->state->launch.has_script || !job->state->sample.has_spec ||
-	    !(job->site.rules.models & 1U << MM_MODEL_AUTO))
+	const struct mm_launch *launch = &job->state->launch;
+
+	if (!launch->is_lead || !launch->has_final_step || !job->state->sample.has_spec)
 		return;
 	/* Only an array's member calls slurmctld here. */
 	if (job->state->sample.limits.spec.model == MM_MODEL_AUTO)

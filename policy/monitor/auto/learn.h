@@ -1,4 +1,5 @@
-/* After a batch job: adding it to its user's history, and sizing its array from that. */
+/* After a job of sbatch or srun: adding it to its user's history, and sizing its array from that.
+ */
 #ifndef MM_MONITOR_AUTO_LEARN_H
 #define MM_MONITOR_AUTO_LEARN_H
 
