@@ -53,7 +53,7 @@ PYTHON
 
 make_inputs() {
 	local peer
-	mkdir input
+	mkdir -p input
 	for peer in "${peers[@]}"; do
 		workload write "input/${node_of[$peer]}.big" 500 write "input/${node_of[$peer]}.small" 100
 		seq -f %1000g 80000 >"input/${node_of[$peer]}.text"
