@@ -35,6 +35,7 @@ core_sources = \
 	policy/core/rules.c policy/core/rules.h \
 	policy/core/signals.c policy/core/signals.h \
 	policy/core/size.c policy/core/size.h \
+	policy/core/size-clues.c policy/core/size-clues.h \
 	policy/core/spec.c policy/core/spec.h \
 	policy/core/starvation.c policy/core/starvation.h \
 	policy/core/text.c policy/core/text.h \
@@ -51,6 +52,7 @@ plain_sources = $(core_sources) \
 	policy/cgroup/free-memory.c policy/cgroup/free-memory.h \
 	policy/cgroup/tree.c policy/cgroup/tree.h \
 	policy/host/children.c policy/host/children.h \
+	policy/host/script-text.c policy/host/script-text.h \
 	policy/clock.h \
 	policy/ipc/address.c policy/ipc/address.h \
 	policy/ipc/connect.c policy/ipc/connect.h \
@@ -74,6 +76,7 @@ record_sources = \
 	policy/core/history.c policy/core/history.h \
 	policy/core/self-sizing.c policy/core/self-sizing.h \
 	policy/core/series.c policy/core/series.h \
+	policy/core/setbacks.c policy/core/setbacks.h \
 	policy/core/shares.c policy/core/shares.h \
 	policy/core/sizing.c policy/core/sizing.h \
 	policy/config/plugstack.c policy/config/plugstack.h \
@@ -90,6 +93,7 @@ record_sources = \
 	policy/host/program.c policy/host/program.h \
 	policy/host/scope.c policy/host/scope.h \
 	policy/host/shm.c policy/host/shm.h \
+	policy/host/sizers.c policy/host/sizers.h \
 	policy/host/subprocess.c policy/host/subprocess.h \
 	policy/record/attempts.c policy/record/attempts.h \
 	policy/record/auto-size.c policy/record/auto-size.h \

@@ -1,6 +1,7 @@
 #include "facts.h"
 
 #include "core/text.h"
+#include "host/script-text.h"
 
 #include <slurm/slurm.h>
 #include <string.h>
@@ -46,6 +47,16 @@ static void read_batch_ids(spank_t spank, uint64_t job_id, struct mm_message *fa
 		facts->het_job_id = job_id;
 }
 
+/* The task is the user by now, and its first word is Slurm's copy of the script. */
+static bool script_reads_request(spank_t spank)
+{
+	char **words = NULL;
+	int count = 0;
+
+	spank_get_item(spank, S_JOB_ARGV, &count, &words);
+	return count > 0 && words[0] && mm_script_reads_request(words[0]);
+}
+
 struct mm_message mm_facts_read(spank_t spank, const struct mm_message *start)
 {
 	static char node_list[MM_PACKET_SIZE / 2];
@@ -66,6 +77,7 @@ struct mm_message mm_facts_read(spank_t spank, const struct mm_message *start)
 	if (is_batch(start)) {
 		facts.node_count = number_in(spank, "SLURM_JOB_NUM_NODES");
 		read_batch_ids(spank, start->job_id, &facts);
+		facts.reads_request = script_reads_request(spank);
 	} else if (start->role == MM_ROLE_FINAL && strcmp(start->step, "0") == 0) {
 		facts.node_count = start->node_count;
 	}

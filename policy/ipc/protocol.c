@@ -81,6 +81,7 @@ static const struct field fields[] = {
 	NUMBER(het_job_id),
 	NUMBER(has_own_memory),
 	TEXT(note),
+	NUMBER(reads_request),
 	NUMBER(names_streams),
 	TEXT(stdout_path),
 	TEXT(stderr_path),

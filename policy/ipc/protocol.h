@@ -109,6 +109,7 @@ struct mm_message {
 	uint64_t array_job_id;
 	uint64_t array_task_id;
 	uint64_t het_job_id;
+	uint64_t reads_request; /* the batch script does */
 	uint64_t names_streams; /* from a batch script's task, with the next two */
 	const char *stdout_path; /* empty unless it is a file that Slurm would truncate */
 	const char *stderr_path;

@@ -6,6 +6,7 @@
 #include "monitor/act/workers.h"
 #include "monitor/auto/retry.h"
 #include "monitor/check/commands.h"
+#include "monitor/check/sizers.h"
 #include "monitor/detect/growth.h"
 #include "monitor/limits/own-tree.h"
 #include "monitor/sample/read.h"
@@ -98,6 +99,7 @@ void mm_end_step(struct mm_job *job, struct mm_step *step, const struct mm_messa
 	if (mm_detect_growth_at_end(&state->sample, &step->sample, &growth) &&
 	    mm_findings_have_room_for_growth(&state->record, growth.step, MM_AT_CLEAN_END))
 		mm_notify_add(job, &growth, MM_PRINT_AT_END);
+	mm_sizers_unwatch_step(job, step);
 	mm_step_end(step, end);
 	mm_step_flags_forget(&state->step_flags, step);
 	mm_file_use_add_step(&state->file_use, &end->totals);

@@ -3,6 +3,7 @@
 #include "core/path.h"
 #include "core/text.h"
 #include "monitor/auto/opening.h"
+#include "monitor/check/sizers.h"
 #include "monitor/limits/own-tree.h"
 #include "monitor/resize.h"
 #include "monitor/sample/read.h"
@@ -182,6 +183,8 @@ void mm_start_step(struct mm_job *job, struct mm_step *step, const struct mm_mes
 		return;
 	}
 	answer.holds_tasks = holds_tasks(job, &step->sample.task_limit);
+	if (!is_extern(start))
+		mm_sizers_watch_step(job, start);
 	mm_opening_answer(job, step, start, &answer);
 	run_step(job, step, start);
 }
@@ -213,7 +216,9 @@ void mm_start_task(struct mm_job *job, struct mm_step *step, const struct mm_mes
 
 	if ((state->launch.is_standalone || mm_sample_is_script(&step->sample)) && task->pid != 0)
 		state->launch.command_pid = task->pid;
-	if (!placed)
+	if (placed)
+		mm_sizers_watch_task(job, step, cgroup);
+	else
 		state->record.from_start = false;
 	if (!placed && state->launch.is_standalone) {
 		mm_message_send(step->fd, &(struct mm_message){ .type = MM_MESSAGE_TASKS_READY,

@@ -9,6 +9,7 @@
 #include "monitor/check/cache.h"
 #include "monitor/check/commands.h"
 #include "monitor/check/kills.h"
+#include "monitor/check/sizers.h"
 #include "monitor/check/warnings.h"
 #include "monitor/sample/read.h"
 
@@ -132,6 +133,8 @@ static uint64_t run_checks(struct mm_job *job, enum mm_tick tick, uint64_t now_m
 	if (tick == MM_TICK_ROUTINE)
 		mm_commands_scan_if_due(job);
 	mm_check_cache(job, now_ms);
+	if (tick == MM_TICK_ROUTINE)
+		mm_check_sizers(job, now_ms);
 	return wait_ms;
 }
 

@@ -272,6 +272,7 @@ static int merge_node_records(struct mm_node_record *into, struct mm_node_record
 	into->cpus = mm_higher_known(into->cpus, later->cpus);
 	into->concurrent_tasks = mm_higher_known(into->concurrent_tasks, later->concurrent_tasks);
 	mm_node_record_raise_floor(into, mm_known_or(later->floor_bytes, 0), later->floor_cause);
+	mm_sizer_add(&into->sizer, later->sizer.source, later->sizer.command);
 	mm_ending_merge(&into->ending, &later->ending);
 	into->outgrew_share |= later->outgrew_share;
 	into->least_request_bytes =

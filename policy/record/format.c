@@ -68,6 +68,8 @@ static const struct mm_field node_fields[] = {
 	NODE(unexplained_read_bytes, MAYBE),
 	NODE(floor_bytes, MAYBE),
 	NODE(floor_cause, TEXT),
+	MM_FIELD("sized_by", TEXT, mm_node_record, sizer.source),
+	MM_FIELD("sized_command", TEXT, mm_node_record, sizer.command),
 	NODE(outgrew_share, MARK),
 	NODE(kills_at_high, MARK),
 	NODE(rereads, MARK),
@@ -105,6 +107,9 @@ static const struct mm_field submission_fields[] = {
 	MM_FIELD("retry_mem_bytes", MAYBE, mm_submission, retry.next_bytes),
 	MM_FIELD("not_retried", TEXT, mm_submission, retry.refusal),
 	MM_FIELD("failed_below_typed", MARK, mm_submission, retry.failed_below_typed),
+	MM_FIELD("failed_mem_bytes", COUNT, mm_submission, past.setback.failed_bytes),
+	MM_FIELD("worked_mem_bytes", COUNT, mm_submission, past.setback.worked_bytes),
+	MM_FIELD("killed_mem_bytes", COUNT, mm_submission, past.killed_bytes),
 	MM_FIELD("placement", COUNT, mm_submission, retry.placement),
 	{ 0 },
 };

@@ -4,6 +4,8 @@
 
 #include "core/commands.h"
 #include "core/limits.h"
+#include "core/self-sizing.h"
+#include "core/setbacks.h"
 #include "core/timeline.h"
 #include "record/finding.h"
 
@@ -56,6 +58,12 @@ struct mm_retry_facts {
 		.typed_bytes = MM_UNKNOWN, .next_bytes = MM_UNKNOWN \
 	}
 
+/* What a job's history said when it ended. Sizes are as above, and 0 for none. */
+struct mm_past {
+	struct mm_setback setback;
+	uint64_t killed_bytes; /* the run before it had less, and was killed */
+};
+
 /* Identifies repeated runs of the same job. Any field may be empty. */
 struct mm_submission {
 	char script[PATH_MAX];
@@ -67,6 +75,7 @@ struct mm_submission {
 	uint64_t cpus_per_task;
 	uint64_t least_cpus_per_node; /* MaxMemPerCPU may have raised this */
 	struct mm_retry_facts retry;
+	struct mm_past past;
 };
 
 /* Values of `stopped_by`. */
@@ -167,6 +176,7 @@ struct mm_node_record {
 	uint64_t unexplained_read_bytes; /* cache hits that reused_file_bytes does not explain */
 	uint64_t floor_bytes; /* the smallest request that the job can run with unchanged */
 	char floor_cause[MM_WORD_SIZE];
+	struct mm_sizer sizer;
 	uint64_t hugetlb_bytes;
 	uint64_t least_request_bytes; /* the smallest sufficient request, with percentage limits */
 	struct mm_sums sums;

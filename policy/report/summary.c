@@ -270,7 +270,8 @@ static void print_step_advice(const struct mm_step_view *view, const struct mm_j
 		.request_bytes = view->step->request_bytes,
 		.ran_out = view->outgrew,
 		.keep_request = view->node_count > 1 || view->failed || view->step->oom_kills > 0 ||
-				view->node->rereads || view->node->signalled,
+				view->node->rereads || view->node->signalled ||
+				*view->node->sizer.source,
 		.reused_file_bytes = view->reused_file_bytes,
 		.starved_file_bytes = mm_known_or(view->node->files_bytes, 0),
 		.floor_bytes = view->floor_bytes,
@@ -286,6 +287,10 @@ static void print_step_advice(const struct mm_step_view *view, const struct mm_j
 		remark = mm_phrase_after_kill(job, &remedies, view->outgrew);
 	else if (view->failed)
 		MM_APPEND(remark.text, " (%s)", mm_phrase_ending(&view->ending).text);
+	else if (advice.basis == MM_BY_REQUEST && *view->node->sizer.source)
+		MM_APPEND(
+			remark.text, " (%s)",
+			mm_phrase_held(&(struct mm_job_advice){ .sizer = view->node->sizer }).text);
 	else if (advice.basis == MM_BY_FILES)
 		MM_APPEND(remark.text, "%s",
 			  mm_phrase_room_for_files(view->reused_file_bytes).text);

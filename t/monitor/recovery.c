@@ -56,8 +56,8 @@ MONITOR_TEST(no_warning_kill_or_signal_is_repeated)
 	set_need(batch->tasks[0], MIB(185));
 	advance(SECONDS(2));
 	oom_kill(batch->tasks[0]);
-	advance(SECONDS(1));
 	set_need(batch->tasks[0], MIB(185));
+	advance(SECONDS(1));
 	replace_monitor();
 	advance(SECONDS(3));
 

@@ -24,7 +24,7 @@ MONITOR_TEST(the_steps_get_one_signal_after_the_warning_is_printed)
 	advance(SECONDS(1));
 	assert_int_equal(count_calls("scancel *"), 0);
 	pass_the_warning(step);
-	set_need(step->tasks[0], MIB(10));
+	set_need(step->tasks[0], MIB(90));
 	advance(SECONDS(1));
 	pass_the_warning(step);
 

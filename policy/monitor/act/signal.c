@@ -20,6 +20,7 @@ struct request {
 	const char *step; /* empty for the job */
 	struct mm_signal signal; /* zeros to cancel */
 	bool needs_lock;
+	unsigned round; /* of warnings: each has its own lock */
 };
 
 static int take_lock(const void *argument)
@@ -30,6 +31,8 @@ static int take_lock(const void *argument)
 
 	MM_FORMAT(topic, "%s-%s", *request->signal.name ? "signal" : "cancel",
 		  *request->step ? request->step : "job");
+	if (*request->signal.name && request->round > 0)
+		MM_APPEND(topic, "-%u", request->round);
 	lock = mm_lock_take(request->store, &request->state->record, topic, 1);
 	return mm_subprocess_reply(&lock, sizeof(lock));
 }
@@ -93,12 +96,14 @@ static void start_sending(struct mm_job *job, const struct mm_step *step, struct
 {
 	static const struct mm_worker_kind sending = { MM_CANCEL_LIMIT_MS, deliver, report_failure,
 						       false };
-	const struct request request = { .store = &job->site.store,
-					 .state = job->state,
-					 .step = step ? step->sample.record.step : "",
-					 .signal = signal,
-					 .needs_lock = other_nodes_may_send(&job->state->record.job,
-									    step) };
+	const struct request request = {
+		.store = &job->site.store,
+		.state = job->state,
+		.step = step ? step->sample.record.step : "",
+		.signal = signal,
+		.round = step ? step->near_limit.rearms : job->state->detectors.near_limit.rearms,
+		.needs_lock = other_nodes_may_send(&job->state->record.job, step)
+	};
 
 	mm_defer_renew(job);
 	/* The reason must reach the user before the signal does. */

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "host/subprocess.h"
 #include "monitor/save/output.h"
+#include "monitor/save/recall.h"
 #include "monitor/save/summary.h"
 #include "store/load.h"
 #include "store/locks.h"
@@ -90,6 +91,7 @@ static int save(const struct mm_save_request *request, const struct mm_node_reco
 		return -1;
 	if (request->clears_locks)
 		mm_locks_clear(request->store, own);
+	mm_recall(request->store, own);
 	saved = mm_store_save(request->store, own, error);
 	if (saved < 0)
 		return saved;

@@ -53,6 +53,8 @@ void mm_facts_from_task(struct mm_job *job, const struct mm_step *step,
 
 	if (facts->slurm_start_time == MM_UNKNOWN && message->start_time > 0)
 		facts->slurm_start_time = message->start_time;
+	if (message->reads_request)
+		mm_sizer_add(&state->record.sizer, MM_SIZED_BY_REQUEST, MM_SCRIPT_PROCESS);
 	if (!step->is_lead || state->launch.has_answer || facts->is_provisional)
 		return;
 	facts->is_provisional = true;

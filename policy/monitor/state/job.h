@@ -4,6 +4,7 @@
 
 #include "config/site.h"
 #include "host/subprocess.h"
+#include "monitor/state/sizer-search.h"
 #include "monitor/state/state.h"
 #include "monitor/state/step.h"
 
@@ -29,6 +30,7 @@ struct mm_job {
 	struct mm_kill_source kill_source;
 	struct mm_workers *workers;
 	struct mm_retrying retrying;
+	struct mm_sizer_search sizer_search;
 	uint64_t kills_at_smaps_read;
 	uint64_t interval_ms;
 	uint64_t next_tick_ms;

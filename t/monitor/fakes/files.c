@@ -18,11 +18,14 @@
 #include <poll.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/fanotify.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <unistd.h>
 
 WRAP(access);
+WRAP(fanotify_init);
+WRAP(fanotify_mark);
 WRAP(fopen);
 WRAP(fstatat);
 WRAP(fsync);
@@ -190,6 +193,22 @@ int fake_nftw(const char *path, int (*visit)(const char *, const struct stat *, 
 int fake_access(const char *path, int mode)
 {
 	return real_access(redirect(path).text, mode);
+}
+
+/* A test that makes this file adds the events to it. */
+int fake_fanotify_init(unsigned flags, unsigned file_flags)
+{
+	(void)flags;
+	return real_open(redirect("/dev/fanotify").text, (int)file_flags);
+}
+
+int fake_fanotify_mark(int fd, unsigned flags, uint64_t mask, int folder_fd, const char *path)
+{
+	(void)fd;
+	(void)mask;
+	(void)folder_fd;
+	shared_log(this_process->node, "%s %s", flags & FAN_MARK_ADD ? "watch" : "unwatch", path);
+	return 0;
 }
 
 FILE *fake_fopen(const char *path, const char *mode)
