@@ -19,7 +19,9 @@ test_expect_success 'no later command, trap or background job runs, and a rerun 
 	is_retried_with 128M && finish && has_marks lock && show out.attempt-1 &&
 	grep "the script was stopped here" out.attempt-1 && said "restarted once" &&
 	said "probably skipped work .* had reached 6[0-9] MiB" && said "earlier attempt left behind.*/dev/shm/half-done" &&
-	said "next time: --mem=128M" && alice mem-model report --json $job | jq -es ".[0].oom_kills == 1 and .[1].skipped_work"
+	said "next time: --mem=128M" && alice mem-model report --json $job | jq -es ".[0].oom_kills == 1 and .[1].skipped_work" &&
+	wait_for no_monitor && awk -v job=$job "\$2 == job { print \$5 }" /var/lib/mem-model/demo/*/history/* >learned &&
+	test "$(<learned)" = 0
 '
 
 test_expect_success 'nor after an srun on another node, and a task that ignores SIGTERM ends too' '

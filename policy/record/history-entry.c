@@ -101,8 +101,8 @@ bool mm_history_entry_of(const struct mm_job_record *job, struct mm_history_entr
 	uint64_t end_time = mm_known_or(job->end_time, job->saved_time);
 	bool is_retried_kill = job->ran_out && retry->next_bytes != MM_UNKNOWN;
 
-	if (job->advice.form == MM_PER_GPU || request_bytes == 0 ||
-	    request_bytes > MM_MAX_UNIT_BYTES)
+	if (job->skipping == MM_SKIPPED_WORK || job->advice.form == MM_PER_GPU ||
+	    request_bytes == 0 || request_bytes > MM_MAX_UNIT_BYTES)
 		return false;
 	*entry = (struct mm_history_entry){
 		.key = mm_history_key(job->facts.job_name, submission),

@@ -41,7 +41,8 @@ struct mm_history_entry {
 /* The label in any case; else the name and the script; else the name and the directory. */
 uint64_t mm_history_key(const char *job_name, const struct mm_submission *submission);
 
-/* False for a job that `auto` cannot size: one that asks per GPU, or has no memory allocated. */
+/* False for a job that teaches nothing: it skipped work, asks per GPU, or has no memory allocated.
+ */
 bool mm_history_entry_of(const struct mm_job_record *job, struct mm_history_entry *entry);
 
 #endif

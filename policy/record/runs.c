@@ -102,14 +102,15 @@ struct mm_past_run *mm_runs_add(struct mm_runs *runs, const struct mm_job_record
 		.failed_bytes = node_bytes(job, mm_job_failed_unit_bytes(job)),
 		.killed_bytes =
 			job->submission ? node_bytes(job, job->submission->past.killed_bytes) : 0,
-		.was_lowered =
-			job->request_bytes<mm_job_typed_bytes(job, job->nodes), .advice = *advice,
-					   .memory_time = job->memory_time,
-					   .is_retried = mm_job_is_retried(job),
-					   .may_be_starved = job->rereads,
-					   .needs_more_than_peak = job->least_request_bytes>
-				job->peak.likely_bytes[1] /
-			10 * 11,
+		.was_lowered = (job->request_bytes < mm_job_typed_bytes(job, job->nodes)),
+		.advice = *advice,
+		.memory_time = job->memory_time,
+		.is_retried = mm_job_is_retried(job),
+		.was_restarted = mm_known_or(job->facts.restart_count, 0) > 0,
+		.skipping = job->skipping,
+		.may_be_starved = job->rereads,
+		.needs_more_than_peak =
+			(job->least_request_bytes > job->peak.likely_bytes[1] / 10 * 11),
 		.is_unbounded = job->state != MM_JOB_RUNNING && job->advice.bytes == MM_UNKNOWN
 	};
 	MM_COPY(runs->list[runs->count].cluster, job->facts.cluster);

@@ -22,6 +22,8 @@ struct mm_past_run {
 	bool was_lowered;
 	struct mm_memory_time memory_time;
 	bool is_retried; /* its next attempt has not started yet */
+	bool was_restarted;
+	enum mm_skipping skipping;
 	struct mm_job_advice advice; /* always has a figure */
 	struct mm_history_entry entry; /* for `auto`, if has_entry */
 	bool has_entry;

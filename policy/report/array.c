@@ -170,6 +170,22 @@ static void print_rerun(const struct mm_runs *members, const struct mm_past_run 
 		mm_line(out, "  " MM_FIXED_LIMIT_NOTE, held->id.text, held->id.text);
 }
 
+static void print_restarted(const struct mm_runs *members, enum mm_skipping least,
+			    const char *label, struct member *list, FILE *out)
+{
+	size_t count = 0;
+
+	for (const struct mm_past_run *run = members->list; run < members->list + members->count;
+	     run++)
+		if (run->was_restarted && run->skipping >= least)
+			list[count++].task_id = run->array_task_id;
+	if (count == 0)
+		return;
+	fprintf(out, "  %s: ", label);
+	print_ranges(list, count, out);
+	fputc('\n', out);
+}
+
 void mm_report_roll_up(const struct mm_runs *members, FILE *out)
 {
 	struct member *list = calloc(members->count, sizeof(*list));
@@ -188,8 +204,13 @@ void mm_report_roll_up(const struct mm_runs *members, FILE *out)
 	if (waiting > 0)
 		mm_line(out, "  %zu of them %s requeued; squeue shows any retry that still waits",
 			waiting, waiting == 1 ? "was" : "were");
-	if (list)
+	if (list) {
+		print_restarted(members, MM_SKIPPED_NOTHING, "restarted from the top", list, out);
+		print_restarted(members, MM_MAY_HAVE_SKIPPED,
+				"check their results, since the rerun seems to have skipped work",
+				list, out);
 		print_spread(members, list, out);
+	}
 	mm_report_saving(time, out);
 	if (list && counts[MM_JOB_RUNNING] < members->count) {
 		const struct mm_outlook outlook = mm_outlook_of(members, true);

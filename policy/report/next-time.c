@@ -281,6 +281,8 @@ static struct mm_phrase remark_on(const struct mm_job_record *job)
 		MM_APPEND(remark.text, " (with room for the %s of files that it keeps re-reading)",
 			  mm_size_human(most_of(job, offsetof(struct mm_node_record, files_bytes)))
 				  .text);
+	else if (job->skipping == MM_SKIPPED_WORK)
+		MM_COPY(remark.text, " (not lowered, since it probably skipped work)");
 	else if (job->signalled)
 		MM_COPY(remark.text, " (or more, if the signal stopped it early)");
 	else if (has_failure)
