@@ -37,12 +37,6 @@ local function can_be_sized(options)
 	return not options["export-file"] and not options.clusters
 end
 
--- An expedited job cannot be resized, and a reservation or a deadline may end before a rerun.
-local function may_miss_rerun(options)
-	return options.requeue == "no-requeue" or options.requeue == "expedite" or
-		options.reservation ~= nil or (options.deadline or "Unknown") ~= "Unknown"
-end
-
 local function quoted(text)
 	return "'" .. text:gsub("'", [['\'']]) .. "'"
 end
@@ -62,8 +56,10 @@ local function command_line(command, options, spec)
 	add("chdir", options.chdir)
 	add("partition", options.partition)
 	add("nodes", count(options.nodes))
-	add("requeue", options.requeue == "requeue" and not may_miss_rerun(options))
-	add("no-requeue", may_miss_rerun(options))
+	add("requeue", options.requeue == "requeue")
+	-- An expedited job cannot be resized.
+	add("no-requeue", options.requeue == "no-requeue" or options.requeue == "expedite")
+	add("deadline", options.deadline ~= "Unknown" and options.deadline)
 	add("exclusive", options.exclusive ~= "unset" and options.exclusive ~= "oversubscribe")
 	-- sbatch turns this into --cpus-per-task only after the filter has run.
 	add("cpus-per-task", ("," .. (options["tres-per-task"] or "")):match(",cpu[=:](%d+)"))

@@ -30,13 +30,15 @@ filter() {
 	local lua
 	for lua in lua5.1 lua5.4; do
 		: >note && $lua "$top"/{t/contrib/filter,contrib/mem_model_filter}.lua \
-			"argv={[[$1.sh]]}, $2" "${3-auto}" "${@:4}" >out 2>err &&
+			"argv={[[$1.sh]]}, $2" "${3-auto,lower=yes}" "${@:4}" >out 2>err &&
 			sed "s/^log: .*;/log:/" out | cat - err note >$lua.out || return
 	done
 	cat lua5.4.out && cmp lua5.1.out lua5.4.out
 }
 sets() { filter "${@:2}" && test "$(<out)" = "$1" && grep -q size= note; }
 keeps() { filter "$@" && ! test -s out && ! test -s err && grep -qx '.*:placement=[0-9]*' note; }
+# holds_back OBSTACLE ...: it would be lowered but for that one of enum mm_obstacle.
+holds_back() { filter "${@:2}" && ! test -s out && ! test -s err && grep -qx ".*:obstacle=$1,placement=[0-9]*" note; }
 skips() { filter "$@" && ! test -s lua5.4.out; }
 gives_up() { filter "$@" && test "$(grep -vc 'the request is unchanged$' lua5.4.out)" = 0 && test -s out; }
 placement() { grep -oP 'placement=\K\d+' note; }
@@ -59,7 +61,7 @@ test_expect_success 'a job gets what advise says, and is told in one line' '
 	test $mib -gt 1010 && test $mib -lt 1400 && sets $small sim $m4 &&
 	test "$(<err)" = "mem-model: submitting with --$small instead of 4G, going by 3 completed runs" &&
 	grep -x "mem-model-auto:typed=4096,size=$mib,warn=9[0-9]\{5\},placement=$usual" note &&
-	sets $small sim "$m4, quiet=[[1]]" " AUTO ,retry=1" && ! test -s err
+	sets $small sim "$m4, quiet=[[1]]" " AUTO ,retry=1, Lower = Yes" && ! test -s err
 '
 
 test_expect_success 'only sbatch with auto and the plugin is handled' '
@@ -71,23 +73,76 @@ test_expect_success 'only sbatch with auto and the plugin is handled' '
 	done
 '
 
-test_expect_success 'a job that could not get its request back is not sized down' '
-	keeps sim $m4 auto,retry=0 && keeps sim "$m4, requeue=[[no-requeue]]" &&
-	keeps sim "$m4, exclusive=[[exclusive]]" && keeps sim "mem=[[0?]]" && keeps sim "" &&
-	keeps sim "$m4, requeue=[[expedite]]" && keeps sim "$m4, reservation=[[class]]" &&
-	keeps sim "$m4, deadline=[[2030-01-01T00:00:00]]" && sets $small sim "$m4, deadline=[[Unknown]]" &&
-	keeps sim "[\"mem-per-gpu\"]=[[4G]]" && keeps sim "$m4, [\"mem-per-cpu\"]=[[4G]]" &&
-	test_when_finished "site \"\"" && site "" JobRequeue=0 && keeps sim $m4 &&
-	sets $small sim "$m4, requeue=[[requeue]]" &&
-	site "" JobAcctGatherParams=UsePSS,overmemorykill && keeps sim $m4 &&
-	site "" SchedulerParameters=defer,Requeue_Delay=9 && keeps sim $m4 &&
-	site "" SchedulerParameters=requeue_delay=10 && sets $small sim $m4
+test_expect_success 'without lower=yes a job keeps its request, with no remark' '
+	keeps sim $m4 auto && keeps sim $m4 auto,lower=no && keeps sim "$m4, requeue=[[no-requeue]]" auto
 '
 
-test_expect_success 'nor below what its keys need, nor by under a tenth' '
-	sets mem=2G sim $m4 auto,max=2G && keeps sim $m4 auto,high=3800M &&
-	sets mem=3200M sim $m4 auto,high=2% && sets mem=2000M sim $m4 auto,task-max=0.2% &&
-	test_when_finished "site \"\"" && site floor=2G && sets mem=2G sim $m4 auto,max=100%
+test_expect_success 'a job that could not get its request back is not lowered, and its note says why' '
+	holds_back 1 sim "$m4, requeue=[[no-requeue]]" && holds_back 1 sim "$m4, requeue=[[expedite]]" &&
+	holds_back 2 sim "$m4, exclusive=[[exclusive]]" && keeps sim "mem=[[0?]]" && keeps sim "" &&
+	holds_back 3 sim "$m4, reservation=[[class]]" &&
+	holds_back 3 sim "$m4, deadline=[[2030-01-01T00:00:00]]" && sets $small sim "$m4, deadline=[[Unknown]]" &&
+	keeps sim "[\"mem-per-gpu\"]=[[4G]]" && keeps sim "$m4, [\"mem-per-cpu\"]=[[4G]]" &&
+	test_when_finished "site \"\"" && site "" JobRequeue=0 && holds_back 1 sim $m4 &&
+	sets $small sim "$m4, requeue=[[requeue]]" &&
+	site "" JobAcctGatherParams=UsePSS,overmemorykill && holds_back 5 sim $m4 &&
+	site "" SchedulerParameters=defer,Requeue_Delay=9 && holds_back 6 sim $m4 &&
+	site "" SchedulerParameters=requeue_delay=10 && sets $small sim $m4 &&
+	site "" AuthInfo=cred_expire=7 && holds_back 6 sim $m4 &&
+	site "" AuthInfo=cred_expire=10 && sets $small sim $m4 &&
+	site "" AuthInfo=cred_expire=4 && sets $small sim $m4
+'
+
+test_expect_success 'nor is any beside a job_submit plugin, until the site allows it' '
+	test_when_finished "site \"\"" && site "" JobSubmitPlugins=lua && holds_back 7 sim $m4 &&
+	site lower-with-job-submit=yes JobSubmitPlugins=lua && sets $small sim $m4
+'
+
+# with_slurm NAME=VALUE... COMMAND...: run it against the slurmctld of t/contrib/mock-slurm.c.
+with_slurm() (
+	while [[ $1 = MOCK_* ]]; do export "${1?}" && shift; done
+	export LD_PRELOAD=$here/mock-slurm.so MOCK_HELPER=$top/build/mem-model-slurmctld
+	"$@"
+)
+
+test_expect_success 'nor under the minimum of a QOS that it may get' '
+	cc -shared -fPIC -o mock-slurm.so "$top/t/contrib/mock-slurm.c" -lslurm &&
+	test_when_finished "site \"\"" && site "" AccountingStorageType=accounting_storage/slurmdbd &&
+	with_slurm sets $small sim $m4 && with_slurm MOCK_MIB=3000 sets mem=3000M sim "$m4, qos=[[Big]]" &&
+	with_slurm MOCK_MIB=3000 sets mem=1500M sim "$m4, qos=[[big]], nodes=[[2]]" &&
+	with_slurm MOCK_MIB=3900 holds_back 12 sim "$m4, qos=[[normal]], partition=[[main,bigmem]]" &&
+	with_slurm MOCK_MIB=3900 holds_back 12 sim "$m4, account=[[genomes]]" &&
+	with_slurm MOCK_MIB=3900 holds_back 12 sim $m4 &&
+	with_slurm MOCK_MIB=3900 sets $small sim "$m4, account=[[lab]]" &&
+	with_slurm MOCK_BILLING=2 holds_back 12 sim "$m4, qos=[[big]], partition=[[billed]]" &&
+	with_slurm MOCK_BILLING=2 sets $small sim "$m4, qos=[[big]]"
+'
+
+test_expect_success 'nor in a federation, or if slurmctld does not answer' '
+	test_when_finished "site \"\"" && site "" AccountingStorageType=accounting_storage/slurmdbd &&
+	with_slurm MOCK_ORIGIN=c holds_back 11 sim $m4 && with_slurm MOCK_IS_DOWN=1 holds_back 10 sim $m4
+'
+
+test_expect_success 'the helper sees that a job runs away from its own cluster' '
+	last_column() { with_slurm "$@" mem-model-slurmctld family 7 | tr "\0" "\n" | tail -n 2 | head -n 1; } &&
+	test $(last_column MOCK_ORIGIN=d) = 1 && test $(last_column MOCK_ORIGIN=c) = 0 && test $(last_column) = 0
+'
+
+test_expect_success 'for a user whom the node cannot resolve, it asks for their associations or for none' '
+	with_slurm MOCK_USER_NAME=carol mem-model-slurmctld limits 7 1 1 n1 2>err &&
+	test "$(<err)" = "associations of carol" && with_slurm mem-model-slurmctld limits 7 1 1 n1 2>err && ! test -s err
+'
+
+test_expect_success 'a script whose lowered runs are often rerun is lowered no more' '
+	lowered() { ran erratic 500 ".typed_mem_bytes = 4 * GiB | .node.request_bytes = $1 * GiB | .restart_count = $2"; } &&
+	lowered 1 0 && lowered 2 1 && lowered 2 1 && filter erratic $m4 && grep mem= out &&
+	lowered 2 1 && holds_back 8 erratic $m4
+'
+
+test_expect_success 'a job is not lowered below what its keys need, nor by under a tenth' '
+	sets mem=2G sim $m4 auto,lower=yes,max=2G && keeps sim $m4 auto,lower=yes,high=3800M &&
+	sets mem=3200M sim $m4 auto,lower=yes,high=2% && sets mem=2000M sim $m4 auto,lower=yes,task-max=0.2% &&
+	test_when_finished "site \"\"" && site floor=2G && sets mem=2G sim $m4 auto,lower=yes,max=100%
 '
 
 test_expect_success 'a job that usually fills its request keeps it, and gets a later warning' '
@@ -98,12 +153,12 @@ test_expect_success 'a job that usually fills its request keeps it, and gets a l
 test_expect_success 'another name, script, shape or a higher request has no history' '
 	keeps sim "$m4, [\"job-name\"]=[[x]]" && keeps other "$m4, [\"job-name\"]=[[sim.sh]]" &&
 	keeps sim "$m4, [\"cpus-per-task\"]=[[2]]" && keeps sim "$m4, [\"tres-per-task\"]=[[cpu=2]]" &&
-	keeps sim "mem=[[8G]]" && keeps sim "[\"mem-per-cpu\"]=[[4G]]" && keeps sim $m4 auto,history=x &&
+	keeps sim "mem=[[8G]]" && keeps sim "[\"mem-per-cpu\"]=[[4G]]" && keeps sim $m4 auto,lower=yes,history=x &&
 	sets $small ./x/../sim "$m4, chdir=[[/tmp]]"
 '
 
 test_expect_success 'a label in any case names a history, and --wrap goes by its folder' '
-	ran a 1000 ".history_label = \"Align\"" && sets $(advised a) b $m4 auto,history=aLIGN &&
+	ran a 1000 ".history_label = \"Align\"" && sets $(advised a) b $m4 auto,lower=yes,history=aLIGN &&
 	ran w 1000 ".script = null | .job_name = \"wrap\"" &&
 	sets $(advised a) "" "$m4, argv={}, wrap=[[true]]" &&
 	keeps "" "$m4, argv={}, wrap=[[true]], chdir=[[/tmp]]" && keeps "" "$m4, argv={}"
@@ -112,7 +167,7 @@ test_expect_success 'a label in any case names a history, and --wrap goes by its
 test_expect_success "users' text stays text" '
 	text="-x '\''\$(touch run)\`touch run\`;touch run" && ran "$text" 1000 &&
 	sets $(advised a) "$text" "$m4, [\"job-name\"]=[[$text.sh]]" &&
-	keeps sim "$m4, chdir=[[$text]], partition=[[$text]]" "auto,history=$text" && ! test -e run
+	keeps sim "$m4, chdir=[[$text]], partition=[[$text]]" "auto,lower=yes,history=$text" && ! test -e run
 '
 
 test_expect_success 'memory per CPU is sized per CPU, however the tasks are given' '
@@ -122,7 +177,7 @@ test_expect_success 'memory per CPU is sized per CPU, however the tasks are give
 	c1="[\"mem-per-cpu\"]=[[1G]]" && sets $per_cpu mpi "$c1, [\"ntasks-per-node\"]=[[4]]" &&
 	sets $per_cpu mpi "$c1, ntasks=[[11]], nodes=[[3]]" && sets $per_cpu mpi "$c1, ntasks=[[8]]" &&
 	keeps mpi "$c1, ntasks=[[4]]" && keeps mpi "$c1, ntasks=[[8]], nodes=[[1]]" &&
-	sets $per_cpu mpi "$c1, ntasks=[[4]], nodes=[[1]]" auto,max=2G && keeps mpi "$c1, ntasks=[[8]]" auto,max=2G
+	sets $per_cpu mpi "$c1, ntasks=[[4]], nodes=[[1]]" auto,lower=yes,max=2G && keeps mpi "$c1, ntasks=[[8]]" auto,lower=yes,max=2G
 '
 
 retried='.typed_mem_bytes = GiB | .placement = '
@@ -139,7 +194,7 @@ test_expect_success "and within retry-max, the site's cap and what its keys allo
 	sets mem=2G big "mem=[[1G]]" auto,retry-max=2G && keeps big "mem=[[1G]]" auto,retry-max=1100M &&
 	ran far 3000 "$retried $usual" && ran far 400 "$retried $usual | .node.request_bytes = .typed_mem_bytes / 2 |
 		.typed_mem_bytes /= 2" && sets mem=2G far "mem=[[512]]" && test $(advised far) = mem=2048M &&
-	keeps big "mem=[[1G]]" auto,high=80%,max=1G &&
+	keeps big "mem=[[1G]]" auto,lower=yes,high=80%,max=1G &&
 	test_when_finished "site \"\"" && site retry-max=1500M,main:2500M && sets mem=1500M big "mem=[[1G]]" &&
 	site retry-max=1500M,main:2500M "PartitionName=main Default=YES" "PartitionName=b Default=NO" &&
 	sets mem=2500M big "mem=[[1G]]"
@@ -154,7 +209,7 @@ test_expect_success 'a job with no request rises from runs that had none, and ne
 
 test_expect_success 'a failure of any kind leaves the request alone' '
 	gives_up sim $m4 auto "command=[[missing]]" && gives_up sim $m4 auto "command={}" &&
-	gives_up sim $m4 auto,max=lots && SLURM_MEM_MODEL_FILTER=/dev/full gives_up sim $m4 &&
+	gives_up sim $m4 auto,lower=yes,max=lots && SLURM_MEM_MODEL_FILTER=/dev/full gives_up sim $m4 &&
 	SLURM_MEM_MODEL_FILTER=no/folder gives_up sim $m4 &&
 	test_when_finished "site \"\"" && site floor=lots && gives_up sim $m4 &&
 	site models=shared && gives_up sim $m4

@@ -104,10 +104,12 @@ test_expect_success 'every bad key has its own line' '
 test_expect_success 'retries want a cap beside a job_submit plugin, and requeueing' '
 	slurm JobRequeue=1 && says && ! grep retry out &&
 	slurm SchedulerParameters=requeue_delay=0 && says "note retry: with a requeue_delay" &&
+	slurm AuthInfo=socket=/run/m,cred_expire=5 && says "note retry: with a cred_expire" &&
 	slurm JobSubmitPlugins=lua JobRequeue=0 &&
 	says "note retry: .*JobSubmitPlugins=lua" " fix: set retry-max" "note retry: with JobRequeue=0" &&
+	says "note retry: lower=yes lowers no job" " fix: .* set lower-with-job-submit = yes" &&
 	keys models=shared && says && ! grep retry out &&
-	keys retry-max=256G,big:2T,test:unlimited &&
+	keys "retry-max=256G,big:2T,test:unlimited lower-with-job-submit=yes" &&
 	says "ok policy: .* retry-max=256G,big:2T,test:unlimited;" && ! grep JobSubmitPlugins out
 '
 

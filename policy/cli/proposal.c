@@ -1,5 +1,8 @@
 #include "cli/proposal.h"
 
+#include "record/payoff.h"
+#include "slurm/lowering.h"
+
 /* With --ntasks alone Slurm picks the nodes, so expect what it last did. 0 if it never has. */
 static uint64_t tasks_per_node(const struct mm_new_job *job, const struct mm_history *history)
 {
@@ -53,14 +56,29 @@ static bool has_sizable_request(const struct mm_new_job *job)
 							    job->forms == 1U << MM_PER_CPU));
 }
 
-static bool may_lower(const struct mm_new_job *job, const struct mm_slurm_conf *conf)
+static struct mm_lowering lowering_of(const struct mm_new_job *job,
+				      const struct mm_history *history,
+				      const struct mm_history_entry *entry,
+				      const struct mm_site *site, const struct mm_slurm_conf *conf)
 {
-	bool may_requeue = job->requeue == MM_REQUEUE_BY_SITE ?
-				   conf && mm_slurm_conf_requeues(conf) :
-				   job->requeue == MM_REQUEUE_YES;
+	uint64_t nodes = mm_max(job->nodes, 1);
+	uint64_t tasks = job->tasks > 1 ? job->tasks : nodes * mm_max(job->tasks_per_node, 1);
+	const struct mm_lowering_facts facts = {
+		.spec = &job->spec,
+		.typed_bytes = entry->typed_bytes,
+		.units = mm_min(entry->form == MM_PER_CPU ?
+					mm_min(tasks, UINT32_MAX) * mm_max(job->cpus_per_task, 1) :
+					nodes,
+				UINT32_MAX),
+		.may_requeue = job->requeue == MM_REQUEUE_BY_SITE ?
+				       conf && mm_slurm_conf_requeues(conf) :
+				       job->requeue == MM_REQUEUE_YES,
+		.is_exclusive = job->is_exclusive,
+		.has_deadline = job->has_deadline,
+		.reruns_often = mm_payoff_reruns_often(history, entry->typed_bytes),
+	};
 
-	return may_requeue && job->spec.may_lower && !job->is_exclusive &&
-	       !(conf && mm_slurm_conf_hinders_rerun(conf));
+	return mm_lowering_decide(facts, site, conf, &job->place);
 }
 
 /* Slurm may spread the tasks unevenly, and leave one alone on a node. */
@@ -76,8 +94,8 @@ static uint64_t most_unit_bytes(const struct mm_new_job *job, const struct mm_hi
 				const struct mm_site *site, const struct mm_slurm_conf *conf)
 {
 	const char *usual = conf ? conf->default_partition : "";
-	uint64_t cap_bytes =
-		mm_retry_cap_bytes(&site->retry_caps, job->partitions ? job->partitions : usual);
+	uint64_t cap_bytes = mm_retry_cap_bytes(
+		&site->retry_caps, *job->place.partitions ? job->place.partitions : usual);
 	struct mm_room room =
 		mm_room_by_settings(job->spec.retry_max, cap_bytes,
 				    entry->typed_bytes * entry->most_units, entry->is_default);
@@ -105,15 +123,22 @@ struct mm_proposal mm_propose(const struct mm_new_job *job, const struct mm_hist
 	struct mm_proposal proposal = { .note.placement = job->placement };
 	struct mm_history_entry entry;
 	struct mm_unit_sizing sizing;
-	uint64_t least_bytes = MM_UNLIMITED;
+	uint64_t least_bytes;
+	uint64_t most_bytes;
 
 	if (!has_sizable_request(job) || !describe(job, history, &entry))
 		return proposal;
-	if (may_lower(job, conf))
-		least_bytes = mm_divide_up(mm_limits_least_accepted_bytes(&job->spec, &site->rules),
-					   fewest_units(job, &entry));
-	sizing = mm_auto_size_submission(history, &entry, least_bytes,
-					 most_unit_bytes(job, &entry, site, conf));
+	least_bytes = mm_divide_up(mm_limits_least_accepted_bytes(&job->spec, &site->rules),
+				   fewest_units(job, &entry));
+	most_bytes = most_unit_bytes(job, &entry, site, conf);
+	sizing = mm_auto_size_submission(history, &entry, least_bytes, most_bytes);
+	if (sizing.bytes < entry.typed_bytes) {
+		const struct mm_lowering lowering = lowering_of(job, history, &entry, site, conf);
+
+		proposal.note.obstacle = lowering.obstacle;
+		sizing = mm_auto_size_submission(
+			history, &entry, mm_max(least_bytes, lowering.least_bytes), most_bytes);
+	}
 	/* A job whose usual run nearly fills its request keeps that, with a later warning. */
 	if (sizing.bytes == MM_UNKNOWN && sizing.warn_share > MM_NOTABLE_WARN_SHARE)
 		sizing.bytes = entry.typed_bytes;

@@ -5,6 +5,7 @@
 #include "config/site.h"
 #include "config/slurm-conf.h"
 #include "record/auto-size.h"
+#include "slurm/call.h"
 
 enum mm_requeue { MM_REQUEUE_BY_SITE, MM_REQUEUE_YES, MM_REQUEUE_NO };
 
@@ -17,10 +18,11 @@ struct mm_new_job {
 	uint64_t tasks;
 	uint64_t tasks_per_node;
 	uint64_t cpus_per_task;
-	const char *partitions; /* NULL for the default */
+	struct mm_place place;
 	uint32_t placement;
 	enum mm_requeue requeue;
 	bool is_exclusive;
+	bool has_deadline; /* or a reservation */
 };
 
 struct mm_proposal {
@@ -29,7 +31,7 @@ struct mm_proposal {
 	size_t run_count;
 };
 
-/* `conf` is NULL if slurm.conf could not be read. */
+/* `conf` is NULL if slurm.conf could not be read. To lower a job, this may wait for slurmctld. */
 struct mm_proposal mm_propose(const struct mm_new_job *job, const struct mm_history *history,
 			      const struct mm_site *site, const struct mm_slurm_conf *conf);
 

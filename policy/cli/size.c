@@ -8,6 +8,7 @@
 #include "core/path.h"
 #include "core/text.h"
 #include "host/subprocess.h"
+#include "report/phrases.h"
 #include "store/history.h"
 
 #include <getopt.h>
@@ -22,11 +23,12 @@ static const char help[] =
 	"Works out the request that --mem-model=auto gives a new job, from your history. This\n"
 	"is for mem_model_filter.lua; to see the figure yourself, use mem-model advise.\n"
 	"It prints a note for the plugin and, if the request should change, an option and a\n"
-	"message. It gives up after a second.\n\n"
-	"  --placement=TEXT  an option that chooses the job's nodes or limits; give each\n\n"
+	"message. It gives up if the store takes over a second.\n\n"
+	"  --placement=TEXT  an option that chooses the job's nodes or limits, such as qos=long;\n"
+	"                    give each\n\n"
 	"These are as for sbatch: --mem-model, --mem, --mem-per-cpu, --mem-per-gpu, --job-name,\n"
 	"--chdir, --partition, --nodes, --ntasks, --ntasks-per-node, --cpus-per-task, --requeue,\n"
-	"--no-requeue and --exclusive.\n";
+	"--no-requeue, --exclusive and --deadline.\n";
 
 struct request {
 	struct mm_new_job job;
@@ -37,8 +39,12 @@ struct request {
 	uint64_t placement_hash;
 };
 
+/* All that comes from files, any of which may hang. */
 struct reply {
-	struct mm_proposal proposal;
+	struct mm_history history;
+	struct mm_site site;
+	struct mm_slurm_conf conf;
+	bool has_conf;
 	struct mm_error error; /* empty on success */
 };
 
@@ -74,27 +80,23 @@ static void read_history(const struct request *request, const struct mm_store *s
 	mm_clusters_release(&clusters);
 }
 
-static int propose(const struct request *request, struct mm_proposal *proposal,
-		   struct mm_error *error)
+static int read_files(const struct request *request, struct reply *reply)
 {
 	const char *given = getenv("SLURM_CONF");
-	struct mm_history history = { .count = 0 };
+	struct mm_site *site = &reply->site;
 	struct mm_slurm_install slurm;
-	struct mm_slurm_conf conf;
 	struct mm_error ignored;
-	struct mm_site site;
-	bool has_conf;
 
 	/* sbatch sets this, which saves a search through /proc. */
 	if (!given || !MM_COPY(slurm.conf, given))
 		mm_slurm_install_find(&slurm);
-	if (mm_plugstack_read_site(slurm.conf, &site, error) < 0 ||
-	    mm_rules_check(&site.rules, &request->job.spec, error) < 0 ||
-	    mm_store_enter(&site.store, error) < 0)
+	if (mm_plugstack_read_site(slurm.conf, site, &reply->error) < 0 ||
+	    mm_rules_check(&site->rules, &request->job.spec, &reply->error) < 0 ||
+	    mm_store_enter(&site->store, &reply->error) < 0)
 		return -1;
-	has_conf = mm_slurm_conf_read(slurm.conf, &conf, &ignored) == 0;
-	read_history(request, &site.store, slurm.conf, &history);
-	*proposal = mm_propose(&request->job, &history, &site, has_conf ? &conf : NULL);
+	site->arguments = (struct mm_arguments){ 0 };
+	reply->has_conf = mm_slurm_conf_read(slurm.conf, &reply->conf, &ignored) == 0;
+	read_history(request, &site->store, slurm.conf, &reply->history);
 	return 0;
 }
 
@@ -105,7 +107,7 @@ static int work(const void *request)
 
 	if (!freopen("/dev/null", "r", stdin) || !freopen("/dev/null", "w", stderr))
 		return EXIT_FAILURE;
-	if (propose(request, &reply.proposal, &reply.error) == 0)
+	if (read_files(request, &reply) == 0)
 		*reply.error.text = '\0';
 	return mm_subprocess_reply(&reply, sizeof(reply));
 }
@@ -147,6 +149,20 @@ static int set_count(uint64_t *count, const char *text)
 	return EXIT_SUCCESS;
 }
 
+static void add_placement(struct request *request, const char *text)
+{
+	const char *value = text + strcspn(text, "=");
+	struct mm_new_job *job = &request->job;
+
+	request->placement_hash = mm_hash_add(request->placement_hash, text);
+	if (mm_starts_with(text, "qos="))
+		job->place.qos = value + 1;
+	else if (mm_starts_with(text, "account="))
+		job->place.account = value + 1;
+	else if (mm_starts_with(text, "reservation="))
+		job->has_deadline = true;
+}
+
 static int take_option(struct request *request, int option, char **argv)
 {
 	struct mm_new_job *job = &request->job;
@@ -176,14 +192,17 @@ static int take_option(struct request *request, int option, char **argv)
 		request->directory = optarg;
 		break;
 	case 'p':
-		job->partitions = optarg;
+		job->place.partitions = optarg;
 		break;
 	case 'P':
-		request->placement_hash = mm_hash_add(request->placement_hash, optarg);
+		add_placement(request, optarg);
 		break;
 	case 'r':
 	case 'R':
 		job->requeue = option == 'r' ? MM_REQUEUE_YES : MM_REQUEUE_NO;
+		break;
+	case 'd':
+		job->has_deadline = true;
 		break;
 	case 'x':
 		job->is_exclusive = true;
@@ -196,6 +215,7 @@ static int take_option(struct request *request, int option, char **argv)
 
 static int size(struct request *request)
 {
+	struct mm_proposal proposal;
 	struct reply reply;
 
 	if (mm_spec_parse(request->spec, &request->job.spec, &reply.error) < 0)
@@ -212,7 +232,9 @@ static int size(struct request *request)
 				   TIME_LIMIT_MS);
 	if (*reply.error.text)
 		return mm_complain(EXIT_FAILURE, "%s", reply.error.text);
-	print_proposal(&reply.proposal);
+	proposal = mm_propose(&request->job, &reply.history, &reply.site,
+			      reply.has_conf ? &reply.conf : NULL);
+	print_proposal(&proposal);
 	return EXIT_SUCCESS;
 }
 
@@ -233,11 +255,13 @@ int mm_verb_size(int argc, char **argv)
 		{ "requeue", no_argument, NULL, 'r' },
 		{ "no-requeue", no_argument, NULL, 'R' },
 		{ "exclusive", no_argument, NULL, 'x' },
+		{ "deadline", required_argument, NULL, 'd' },
 		{ "placement", required_argument, NULL, 'P' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
-	struct request request = { .spec = "auto",
+	struct request request = { .job.place = { getuid(), "", "", "" },
+				   .spec = "auto",
 				   .directory = ".",
 				   .placement_hash = MM_EMPTY_HASH };
 	int option;

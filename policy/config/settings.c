@@ -21,6 +21,7 @@ enum key {
 	AT_HIGH,
 	SWAP,
 	RETRY_MAX,
+	LOWER_WITH_JOB_SUBMIT,
 	COMMENT_FIELD,
 	PUBLISH_AFTER,
 	PUBLISH_WAIT,
@@ -41,6 +42,7 @@ static const char *const key_words[MM_SETTING_COUNT] = {
 	[AT_HIGH] = "at-high",
 	[SWAP] = "swap",
 	[RETRY_MAX] = "retry-max",
+	[LOWER_WITH_JOB_SUBMIT] = "lower-with-job-submit",
 	[COMMENT_FIELD] = "comment-field",
 	[PUBLISH_AFTER] = "publish-after",
 	[PUBLISH_WAIT] = "publish-wait",
@@ -227,6 +229,9 @@ int mm_settings_set(struct mm_site *site, int key, char *value, struct mm_error 
 		if (*spec.history)
 			return mm_fail(error, "history here would give all of a user's jobs the "
 					      "same label; leave it out of the default");
+		if (spec.may_lower)
+			return mm_fail(error, "only a job's owner knows that its script may be "
+					      "stopped; leave lower=yes out of the default");
 		MM_COPY(site->default_spec, spec.model == MM_MODEL_OFF ? "" : value);
 		site->default_model = spec.model;
 		return 0;
@@ -235,6 +240,10 @@ int mm_settings_set(struct mm_site *site, int key, char *value, struct mm_error 
 	case OPT_OUT:
 		word = mm_vocabulary_find(&answers, value, error);
 		site->may_opt_out = word % 2 == 0;
+		return word;
+	case LOWER_WITH_JOB_SUBMIT:
+		word = mm_vocabulary_find(&answers, value, error);
+		site->lowers_with_job_submit = word % 2 == 0;
 		return word;
 	case REPORT:
 		return mm_report_level_parse(value, &site->report_level, error);

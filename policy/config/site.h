@@ -38,6 +38,7 @@ struct mm_site {
 	enum mm_report_level report_level;
 	struct mm_rules rules;
 	struct mm_retry_caps retry_caps;
+	bool lowers_with_job_submit;
 	struct mm_store store;
 	enum mm_comment_field comment_field;
 	uint64_t publish_after_seconds;

@@ -6,17 +6,20 @@
 #include <ctype.h>
 #include <errno.h>
 #include <libgen.h>
+#include <slurm/slurm.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define SPACES " \t\n\v\f\r"
-#define DELAY_KEY "requeue_delay="
 /* A requeued job must wait long enough to be resized. */
 #define LEAST_DELAY_SECONDS 10
+/* Slurm ignores a lower cred_expire. */
+#define LEAST_EXPIRY_SECONDS 5
 
 static const char *const key_words[MM_CONF_KEY_COUNT] = {
+	[MM_CONF_AUTH_INFO] = "AuthInfo",
 	[MM_CONF_CLUSTER_NAME] = "ClusterName",
 	[MM_CONF_FILTER_PLUGINS] = "CliFilterPlugins",
 	[MM_CONF_GATHER_PARAMS] = "JobAcctGatherParams",
@@ -312,14 +315,28 @@ bool mm_slurm_conf_requeues(const struct mm_slurm_conf *conf)
 	return !*value || strtoul(value, NULL, 0) != 0;
 }
 
-const char *mm_slurm_conf_hinders_rerun(const struct mm_slurm_conf *conf)
+/* The number after `name` in the key's value, or -1. */
+static long number_after(const struct mm_slurm_conf *conf, enum mm_conf_key key, const char *name)
 {
-	const char *delay = strcasestr(conf->values[MM_CONF_SCHEDULER_PARAMS], DELAY_KEY);
+	const char *found = strcasestr(conf->values[key], name);
+
+	return found ? strtol(found + strlen(name), NULL, 10) : -1;
+}
+
+/* A requeued job waits for cred_expire, unless this Slurm has requeue_delay and that is set. */
+struct mm_hindrance mm_slurm_conf_hinders_rerun(const struct mm_slurm_conf *conf)
+{
+	long delay = number_after(conf, MM_CONF_SCHEDULER_PARAMS, "requeue_delay=");
+	long expiry = number_after(conf, MM_CONF_AUTH_INFO, "cred_expire=");
+	bool uses_expiry = delay < 0 || SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(25, 11, 0);
 
 	/* It cancels the job, which is then not retried. */
 	if (mm_slurm_conf_lists(conf, MM_CONF_GATHER_PARAMS, "OverMemoryKill"))
-		return "OverMemoryKill";
-	if (delay && strtol(delay + strlen(DELAY_KEY), NULL, 10) < LEAST_DELAY_SECONDS)
-		return "a requeue_delay under 10 s";
-	return NULL;
+		return (struct mm_hindrance){ "OverMemoryKill", MM_OBSTACLE_OVER_MEMORY_KILL };
+	if (delay >= 0 && delay < LEAST_DELAY_SECONDS)
+		return (struct mm_hindrance){ "a requeue_delay under 10 s",
+					      MM_OBSTACLE_SHORT_DELAY };
+	if (uses_expiry && expiry >= LEAST_EXPIRY_SECONDS && expiry < LEAST_DELAY_SECONDS)
+		return (struct mm_hindrance){ "a cred_expire under 10 s", MM_OBSTACLE_SHORT_DELAY };
+	return (struct mm_hindrance){ NULL, MM_OBSTACLE_NONE };
 }

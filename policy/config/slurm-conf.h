@@ -2,7 +2,7 @@
 #ifndef MM_CONFIG_SLURM_CONF_H
 #define MM_CONFIG_SLURM_CONF_H
 
-#include "core/error.h"
+#include "core/lowering.h"
 
 #include <limits.h>
 #include <stdbool.h>
@@ -13,6 +13,7 @@
 #define MM_CONF_MAX_DEPTH 16
 
 enum mm_conf_key {
+	MM_CONF_AUTH_INFO,
 	MM_CONF_CLUSTER_NAME,
 	MM_CONF_FILTER_PLUGINS,
 	MM_CONF_GATHER_PARAMS,
@@ -66,8 +67,13 @@ bool mm_slurm_conf_is_yes(const struct mm_slurm_conf *conf, enum mm_conf_key key
 /* Whether a batch job may be requeued without --requeue. */
 bool mm_slurm_conf_requeues(const struct mm_slurm_conf *conf);
 
-/* The setting with which a job that was sized down might not get its request back; or NULL. */
-const char *mm_slurm_conf_hinders_rerun(const struct mm_slurm_conf *conf);
+/* A setting with which a job that was lowered might not get its request back. */
+struct mm_hindrance {
+	const char *setting; /* NULL for none */
+	enum mm_obstacle obstacle;
+};
+
+struct mm_hindrance mm_slurm_conf_hinders_rerun(const struct mm_slurm_conf *conf);
 
 /* Resolve `name` relative to the folder that contains `file`. */
 void mm_slurm_conf_beside(const char *file, const char *name, char path[PATH_MAX]);

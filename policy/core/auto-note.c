@@ -24,6 +24,7 @@ static const struct field {
 	FIELD("size", size_bytes, MM_MIB, UINT32_MAX),
 	FIELD("previous", previous_bytes, MM_MIB, UINT32_MAX),
 	FIELD("warn", warn_share, 1, MM_FULL_SHARE),
+	FIELD("obstacle", obstacle, 1, UINT16_MAX),
 	FIELD("retries", retries, 1, UINT16_MAX),
 	FIELD("retried", retried_attempt, 1, UINT32_MAX),
 	FIELD("cause", cause, 1, MM_CAUSE_TIMEOUT),

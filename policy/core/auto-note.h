@@ -31,6 +31,7 @@ struct mm_note {
 	uint64_t size_bytes; /* what we gave the job, or are about to */
 	uint64_t previous_bytes; /* what it had before that */
 	uint64_t warn_share; /* of size_bytes: a usual run stays under it */
+	uint64_t obstacle; /* enum mm_obstacle: why it was not lowered */
 	uint64_t retries;
 	uint64_t retried_attempt; /* the last that we requeued; the first attempt is 1 */
 	uint64_t cause; /* of that retry */

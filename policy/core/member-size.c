@@ -7,9 +7,7 @@ uint64_t mm_member_size_bytes(const struct mm_member_facts *facts, uint64_t hist
 {
 	uint64_t typed_bytes = facts->typed_bytes;
 	uint64_t peak_bytes = facts->running_peak_bytes;
-	uint64_t least_bytes =
-		mm_max(peak_bytes,
-		       facts->may_lower ? mm_min(facts->floor_bytes, typed_bytes) : typed_bytes);
+	uint64_t least_bytes = mm_max(peak_bytes, mm_min(facts->floor_bytes, typed_bytes));
 	uint64_t most_bytes =
 		mm_max(facts->proven_bytes, mm_max(typed_bytes, current_bytes)) / MM_MIB * MM_MIB;
 	uint64_t bytes = mm_max(mm_known_or(history_bytes, typed_bytes), least_bytes);

@@ -9,8 +9,7 @@
 
 struct mm_member_facts {
 	uint64_t typed_bytes;
-	bool may_lower; /* below the typed request */
-	uint64_t floor_bytes;
+	uint64_t floor_bytes; /* the typed request, if they may not be lowered */
 	uint64_t running_peak_bytes; /* the highest so far of any running member */
 	uint64_t proven_bytes; /* the most that Slurm has started a member with, within our caps */
 };

@@ -19,7 +19,7 @@ void mm_check_retry(struct mm_doctor_context *context)
 {
 	const struct mm_retry_caps *caps = &context->site.retry_caps;
 	const char *plugins = context->slurm.values[MM_CONF_SUBMIT_PLUGINS];
-	const char *setting = mm_slurm_conf_hinders_rerun(&context->slurm);
+	const char *setting = mm_slurm_conf_hinders_rerun(&context->slurm).setting;
 
 	if (!allows_auto(context))
 		return;
@@ -29,6 +29,15 @@ void mm_check_retry(struct mm_doctor_context *context)
 				 "submit hook of JobSubmitPlugins=%s",
 				 plugins);
 		mm_doctor_fix("set retry-max in mem-model.conf to the most that the hook allows");
+	}
+	if (*plugins && !context->site.lowers_with_job_submit) {
+		mm_doctor_report(
+			context, MM_NOTE,
+			"lower=yes lowers no job, since JobSubmitPlugins=%s might not give "
+			"the memory back",
+			plugins);
+		mm_doctor_fix("if it lets owners raise a queued job's memory, and routes no job by "
+			      "memory, set lower-with-job-submit = yes in mem-model.conf");
 	}
 	if (setting) {
 		mm_doctor_report(context, MM_NOTE,

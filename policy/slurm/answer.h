@@ -39,9 +39,11 @@ struct mm_answer {
 	bool may_requeue;
 	bool is_completing;
 	bool has_deadline; /* or a reservation, which may end before a rerun */
+	bool is_on_sibling; /* of the federated cluster that it was submitted to */
 	const char *state;
 	const char *node_list;
 	const char *partition;
+	const char *qos;
 	const char *command; /* empty for none; in Slurm 22.05, with its arguments */
 	const char *directory;
 	const char *admin_comment;

@@ -118,6 +118,11 @@ static bool read_number(char **text, uint64_t *number)
 	return word && mm_parse_number(word, number);
 }
 
+static uint64_t bytes_of(uint64_t mib)
+{
+	return mib > MM_UNLIMITED / MM_GIB ? MM_UNLIMITED : mib * MM_MIB;
+}
+
 static bool read_room(char **text, struct mm_room *room)
 {
 	uint64_t mib;
@@ -125,21 +130,20 @@ static bool read_room(char **text, struct mm_room *room)
 
 	if (!read_number(text, &mib) || !read_number(text, &limiter) || limiter >= MM_LIMITERS)
 		return false;
-	*room = (struct mm_room){ mib > MM_UNLIMITED / MM_GIB ? MM_UNLIMITED : mib * MM_MIB,
-				  (enum mm_limiter)limiter };
+	*room = (struct mm_room){ bytes_of(mib), (enum mm_limiter)limiter };
 	return true;
 }
 
-int mm_call_limits(uint64_t job_id, const char *hosts, const struct mm_layout *layout,
-		   struct mm_slurm_limits *limits)
+int mm_call_limits(const struct mm_answer *job, const char *hosts, struct mm_slurm_limits *limits)
 {
-	const struct mm_digits words[] = { mm_digits_of(job_id), mm_digits_of(layout->nodes),
-					   mm_digits_of(layout->cpus_per_node) };
+	const struct mm_layout layout = mm_answer_layout(job);
+	const struct mm_digits words[] = { mm_digits_of(job->job_id), mm_digits_of(layout.nodes),
+					   mm_digits_of(layout.cpus_per_node) };
 	struct mm_error ignored;
 	size_t length;
 	char *text = run(MM_AS_ROOT,
 			 (const char *[]){ NAME, "limits", words[0].text, words[1].text,
-					   words[2].text, hosts, NULL },
+					   words[2].text, hosts, job->partition, NULL },
 			 &length, &ignored);
 	char *rest = text;
 	bool is_read = read_room(&rest, &limits->per_node) && read_room(&rest, &limits->per_cpu) &&
@@ -148,6 +152,24 @@ int mm_call_limits(uint64_t job_id, const char *hosts, const struct mm_layout *l
 
 	free(text);
 	return is_read ? 0 : -1;
+}
+
+struct mm_slurm_terms mm_call_terms(const struct mm_place *place)
+{
+	const struct mm_digits uid = mm_digits_of(place->uid);
+	struct mm_error ignored;
+	size_t length;
+	char *text = run(MM_AS_ROOT,
+			 (const char *[]){ NAME, "terms", uid.text, place->partitions, place->qos,
+					   place->account, NULL },
+			 &length, &ignored);
+	char *rest = text;
+	uint64_t mib = 0;
+	uint64_t is_federated = 0;
+	bool is_read = read_number(&rest, &mib) && read_number(&rest, &is_federated);
+
+	free(text);
+	return (struct mm_slurm_terms){ !is_read, is_federated > 0, bytes_of(mib) };
 }
 
 int mm_call_update(struct mm_caller caller, const char *target, const char *const pairs[],

@@ -3,6 +3,7 @@
 #ifndef MM_SLURM_CALL_H
 #define MM_SLURM_CALL_H
 
+#include "core/lowering.h"
 #include "core/room.h"
 #include "slurm/answer.h"
 
@@ -25,9 +26,18 @@ int mm_family_load(struct mm_family *family, uint64_t job_id, const struct mm_jo
 const struct mm_answer *mm_family_find(const struct mm_family *family, uint64_t job_id);
 void mm_family_release(struct mm_family *family);
 
-/* `hosts` and `layout` are where and how the job, or one like it, has run. */
-int mm_call_limits(uint64_t job_id, const char *hosts, const struct mm_layout *layout,
-		   struct mm_slurm_limits *limits);
+/* In the partitions that `job` lists. `hosts` is where it, or one like it, has run. */
+int mm_call_limits(const struct mm_answer *job, const char *hosts, struct mm_slurm_limits *limits);
+
+/* What chooses a job's limits. An empty text stands for the default. */
+struct mm_place {
+	uint64_t uid;
+	const char *partitions;
+	const char *qos;
+	const char *account;
+};
+
+struct mm_slurm_terms mm_call_terms(const struct mm_place *place);
 
 /* `target` is a raw id or ARRAY_[TASKS]. helper/change.c has the keys; `pairs` ends with NULL. */
 int mm_call_update(struct mm_caller caller, const char *target, const char *const pairs[],

@@ -49,6 +49,8 @@ enum mm_column {
 	MM_COLUMN_TASKS_PER_NODE,
 	MM_COLUMN_MIB_IF_PER_CPU, /* empty unless Slurm does not show the form of the request */
 	MM_COLUMN_HAS_DEADLINE, /* 1 if it has one, or a reservation */
+	MM_COLUMN_QOS,
+	MM_COLUMN_IS_ON_SIBLING, /* 1 if a federation runs it away from its own cluster */
 	MM_COLUMNS,
 };
 
@@ -56,7 +58,7 @@ enum mm_column {
 enum mm_wait {
 	MM_WAIT_UNEXAMINED = 0, /* the scheduler has not tried it yet */
 	MM_WAIT_FOR_TURN = 1,
-	MM_WAIT_FOR_EVER = 2, /* at a limit that its memory may have passed */
+	MM_WAIT_FOR_EVER = 2, /* at a limit or a minimum that its memory may have passed */
 };
 
 #endif

@@ -2,6 +2,7 @@
 #include "harness/harness.h"
 
 #include "../unit/records.h"
+#include "core/lowering.h"
 #include "store/history.h"
 #include "store/save.h"
 
@@ -9,6 +10,9 @@
 #include <unistd.h>
 
 #define ARRAY_ID 5
+
+#define LOWERS "auto,lower=yes"
+#define ACCOUNTING "AccountingStorageType=accounting_storage/slurmdbd\n"
 
 static bool is_per_cpu;
 
@@ -42,30 +46,56 @@ static struct mm_store test_store(void)
 	return store;
 }
 
-/* This member ends after `earlier` others, all with the same peak. 9,990 are queued. */
-static void run_member(size_t earlier, uint64_t peak_bytes)
+static void remember(struct mm_node_record record)
 {
 	const struct mm_store store = test_store();
+	const struct mm_job_record job = mm_job_record_of(&record);
+
+	mm_history_add(&store, &job);
+}
+
+static void set_slurm_conf(const char *text)
+{
+	write_file(test_path("slurm.conf"), "%s", text);
+}
+
+/* This member is task 1, and ends after `earlier` others with the same peak. 9,990 are queued. */
+static void run_member_with(struct job_options options, size_t earlier, uint64_t peak_bytes)
+{
 	struct step *batch;
 
-	for (size_t i = 0; i < earlier; i++) {
-		struct mm_node_record record = member_record(100 + i, peak_bytes);
-		const struct mm_job_record job = mm_job_record_of(&record);
-
-		mm_history_add(&store, &job);
-	}
+	for (size_t i = 0; i < earlier; i++)
+		remember(member_record(100 + i, peak_bytes));
+	set_slurm_conf(ACCOUNTING);
 	shared->slurm.array_job_id = ARRAY_ID;
 	shared->slurm.members[0] =
 		(struct member){ ARRAY_ID, "PENDING", "11-10000%4", .memory_mib = 1000 };
-	batch = start_job(.request_bytes = MIB(1000), .spec = "auto", .is_per_cpu = is_per_cpu);
+	options.request_bytes = MIB(1000);
+	options.is_per_cpu = is_per_cpu;
+	allocate_job_with(options);
+	batch = start_step(.name = "batch");
 	set_need(batch->tasks[0], peak_bytes);
 	advance(SECONDS(2));
+}
+
+static void run_member(size_t earlier, uint64_t peak_bytes)
+{
+	run_member_with((struct job_options){ .spec = LOWERS }, earlier, peak_bytes);
 }
 
 static uint64_t queued_mib(void)
 {
 	finish_job();
 	return shared->slurm.members[0].memory_mib;
+}
+
+static void assert_kept(enum mm_obstacle obstacle)
+{
+	struct mm_note note;
+
+	assert_int_equal(queued_mib(), 1000);
+	assert_true(mm_note_parse(shared->slurm.members[0].comment, &note));
+	assert_int_equal(note.obstacle, obstacle);
 }
 
 MONITOR_TEST(two_members_are_too_few_to_ask_slurm)
@@ -133,14 +163,148 @@ MONITOR_TEST(members_that_cannot_be_requeued_keep_their_request)
 {
 	run_member(2, MIB(200));
 	shared->slurm.forbids_requeue = true;
-	assert_int_equal(queued_mib(), 1000);
+	assert_kept(MM_OBSTACLE_NO_REQUEUE);
 }
 
 MONITOR_TEST(and_so_do_those_whose_reservation_may_end_before_a_rerun)
 {
 	run_member(2, MIB(200));
 	shared->slurm.has_deadline = true;
+	assert_kept(MM_OBSTACLE_DEADLINE);
+}
+
+MONITOR_TEST(plain_auto_lowers_none_and_makes_no_remark)
+{
+	run_member_with((struct job_options){ .spec = "auto" }, 2, MIB(200));
 	assert_int_equal(queued_mib(), 1000);
+	assert_int_equal(count_calls("slurmctld update 5_*") + count_calls("slurmctld terms*"), 0);
+}
+
+MONITOR_TEST(nor_does_a_default_of_the_site)
+{
+	run_member_with((struct job_options){ .spec = LOWERS, .by_default = true }, 2, MIB(200));
+	assert_int_equal(queued_mib(), 1000);
+}
+
+MONITOR_TEST(a_job_submit_plugin_keeps_their_request)
+{
+	run_member(2, MIB(200));
+	set_slurm_conf("JobSubmitPlugins=lua\n");
+	assert_kept(MM_OBSTACLE_JOB_SUBMIT);
+}
+
+MONITOR_TEST(until_the_site_vouches_for_it)
+{
+	run_member_with((struct job_options){ .spec = LOWERS, .site = "lower-with-job-submit=yes" },
+			2, MIB(200));
+	set_slurm_conf("JobSubmitPlugins=lua\n");
+	assert_in_range(queued_mib(), 230, 260);
+}
+
+MONITOR_TEST(so_does_a_short_cred_expire)
+{
+	run_member(2, MIB(200));
+	set_slurm_conf("AuthInfo=cred_expire=6\n");
+	assert_kept(MM_OBSTACLE_SHORT_DELAY);
+}
+
+MONITOR_TEST(they_fall_no_further_than_the_minimum_of_their_qos)
+{
+	run_member(2, MIB(200));
+	shared->slurm.minimum_mib = 640;
+	assert_int_equal(queued_mib(), 640);
+}
+
+MONITOR_TEST(and_not_at_all_if_that_is_near_their_request)
+{
+	run_member(2, MIB(200));
+	shared->slurm.minimum_mib = 950;
+	assert_kept(MM_OBSTACLE_MINIMUM);
+}
+
+MONITOR_TEST(or_is_not_known)
+{
+	run_member(2, MIB(200));
+	MM_COPY(shared->slurm.failing, "slurmctld terms*");
+	assert_kept(MM_OBSTACLE_NO_ANSWER);
+}
+
+MONITOR_TEST(a_change_that_strands_them_is_undone)
+{
+	run_member(2, MIB(200));
+	shared->slurm.least_startable_mib = 500;
+	assert_kept(MM_OBSTACLE_UNDONE);
+	assert_int_equal(count_calls("slurmctld update 5_* mem *"), 2);
+}
+
+MONITOR_TEST(and_is_not_made_again)
+{
+	run_member(2, MIB(200));
+	MM_COPY(shared->slurm.members[0].comment,
+		"mem-model-auto:typed=1000,size=240,previous=1000,obstacle=13,refusal=no");
+	assert_kept(MM_OBSTACLE_UNDONE);
+}
+
+/* Members 2 and 3 have ended too. */
+static void run_first_of(uint64_t first_mib, uint64_t second_mib, uint64_t third_mib)
+{
+	remember(member_record(2, MIB(second_mib)));
+	remember(member_record(3, MIB(third_mib)));
+	run_member(0, MIB(first_mib));
+}
+
+MONITOR_TEST(members_whose_need_rises_with_their_number_are_not_lowered)
+{
+	run_first_of(10, 25, 50);
+	assert_kept(MM_OBSTACLE_RISING);
+}
+
+MONITOR_TEST(but_those_that_only_differ_are)
+{
+	run_first_of(25, 10, 50);
+	assert_in_range(queued_mib(), 64, 100);
+}
+
+/* The queued members have 250M. Some earlier ones fitted in that, and others started again. */
+static void run_after_restarts(size_t fitted, size_t restarted, uint64_t restarted_mib)
+{
+	for (size_t i = 0; i < fitted + restarted; i++) {
+		struct mm_node_record record = member_record(100 + i, MIB(200));
+
+		record.submission->retry.typed_bytes = MIB(1000);
+		record.job.restart_count = i < restarted;
+		record.request_bytes = MIB(i < restarted ? restarted_mib : 250);
+		remember(record);
+		record.submission->retry.typed_bytes = MM_UNKNOWN;
+	}
+	run_member(0, MIB(20));
+	shared->slurm.members[0].memory_mib = 250;
+	MM_COPY(shared->slurm.members[0].comment, "mem-model-auto:typed=1000,size=250");
+}
+
+MONITOR_TEST(once_many_lowered_members_were_rerun_the_rest_get_their_request_back)
+{
+	run_after_restarts(2, 3, 500);
+	assert_kept(MM_OBSTACLE_RERUNS);
+}
+
+MONITOR_TEST(and_keep_it_when_the_history_has_forgotten_those)
+{
+	run_member(2, MIB(200));
+	MM_COPY(shared->slurm.members[0].comment, "mem-model-auto:typed=1000,size=1000,obstacle=8");
+	assert_kept(MM_OBSTACLE_RERUNS);
+}
+
+MONITOR_TEST(a_few_outliers_do_not_end_the_lowering)
+{
+	run_after_restarts(12, 3, 500);
+	assert_in_range(queued_mib(), 200, 300);
+}
+
+MONITOR_TEST(nor_do_members_that_were_preempted)
+{
+	run_after_restarts(2, 3, 250);
+	assert_in_range(queued_mib(), 200, 300);
 }
 
 MONITOR_TEST(they_rise_for_a_running_member_only_as_far_as_their_own_nodes_allow)
@@ -179,6 +343,19 @@ RUN_TESTS(monitor_test(two_members_are_too_few_to_ask_slurm),
 	  monitor_test(they_stay_above_a_running_member),
 	  monitor_test(members_that_cannot_be_requeued_keep_their_request),
 	  monitor_test(and_so_do_those_whose_reservation_may_end_before_a_rerun),
+	  monitor_test(plain_auto_lowers_none_and_makes_no_remark),
+	  monitor_test(nor_does_a_default_of_the_site),
+	  monitor_test(a_job_submit_plugin_keeps_their_request),
+	  monitor_test(until_the_site_vouches_for_it), monitor_test(so_does_a_short_cred_expire),
+	  monitor_test(they_fall_no_further_than_the_minimum_of_their_qos),
+	  monitor_test(and_not_at_all_if_that_is_near_their_request), monitor_test(or_is_not_known),
+	  monitor_test(a_change_that_strands_them_is_undone), monitor_test(and_is_not_made_again),
+	  monitor_test(members_whose_need_rises_with_their_number_are_not_lowered),
+	  monitor_test(but_those_that_only_differ_are),
+	  monitor_test(once_many_lowered_members_were_rerun_the_rest_get_their_request_back),
+	  monitor_test(and_keep_it_when_the_history_has_forgotten_those),
+	  monitor_test(a_few_outliers_do_not_end_the_lowering),
+	  monitor_test(nor_do_members_that_were_preempted),
 	  monitor_test(they_rise_for_a_running_member_only_as_far_as_their_own_nodes_allow),
 	  monitor_test(members_that_nearly_fill_their_request_get_a_later_warning),
 	  monitor_test(a_member_leaves_the_sizing_to_one_whose_turn_is_coming))

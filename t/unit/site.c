@@ -144,6 +144,18 @@ TEST(retry_needs_auto_among_the_models)
 	assert_true(allows("shared,retry=0"));
 }
 
+TEST(a_default_may_not_lower_and_a_site_may_vouch_for_its_job_submit_plugin)
+{
+	assert_int_equal(read_text("default = auto,lower=yes\n"), -1);
+	assert_contains(error.text, "leave lower=yes out of the default");
+	assert_int_equal(read_text("default = auto,lower=no\n"), 0);
+	assert_false(site.lowers_with_job_submit);
+	assert_int_equal(read_text("Lower_With_Job_Submit = Yes\n"), 0);
+	assert_true(site.lowers_with_job_submit);
+	assert_int_equal(read_text("lower-with-job-submit = perhaps\n"), -1);
+	assert_false(site.lowers_with_job_submit);
+}
+
 TEST(the_cap_for_retries_may_differ_by_partition)
 {
 	static const char *const bad[] = {
@@ -191,6 +203,7 @@ TEST(keys_in_plugstack_conf_win_and_a_bad_one_is_named)
 }
 
 RUN_TESTS(cmocka_unit_test(retry_needs_auto_among_the_models),
+	  cmocka_unit_test(a_default_may_not_lower_and_a_site_may_vouch_for_its_job_submit_plugin),
 	  cmocka_unit_test(the_cap_for_retries_may_differ_by_partition),
 	  cmocka_unit_test(the_site_says_what_users_may_pick),
 	  cmocka_unit_test(keys_in_plugstack_conf_win_and_a_bad_one_is_named),

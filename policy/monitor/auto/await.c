@@ -6,11 +6,17 @@
 
 #define FIRST_PAUSE_MS 250
 #define LONGEST_PAUSE_MS 20000
+#define FIRST_LOOK_PAUSE 5
 
 void mm_pause(unsigned tries)
 {
 	poll(NULL, 0,
 	     (int)mm_min(FIRST_PAUSE_MS * (1 + (uint64_t)tries * tries / 4), LONGEST_PAUSE_MS));
+}
+
+void mm_pause_for_scheduler(unsigned look)
+{
+	mm_pause(FIRST_LOOK_PAUSE + 2 * look);
 }
 
 void mm_await_family(struct mm_family *family, const struct mm_job *job, uint64_t job_id)

@@ -14,6 +14,9 @@
 /* Pause before another try: briefly at first, and longer as `tries` grows. */
 void mm_pause(unsigned tries);
 
+/* Pause before the next look at jobs that the scheduler has yet to try. `look` counts from 0. */
+void mm_pause_for_scheduler(unsigned look);
+
 /* As mm_family_load, until slurmctld answers. */
 void mm_await_family(struct mm_family *family, const struct mm_job *job, uint64_t job_id);
 

@@ -1,7 +1,8 @@
 #include "monitor/auto/grow.h"
 
+#include "core/sizing.h"
 #include "monitor/auto/keep-output.h"
-#include "monitor/auto/plan.h"
+#include "monitor/auto/partitions.h"
 #include "monitor/auto/resize.h"
 #include "slurm/note.h"
 
@@ -10,7 +11,6 @@
 
 /* Slurm's delay before a requeued job may start is two minutes by default. */
 #define LOOKS 30
-#define FIRST_LOOK_PAUSE 5
 /* Well within that delay. */
 #define LONGEST_CLEANUP_PAUSE 8
 
@@ -39,80 +39,99 @@ static bool find_change(const struct mm_job *job, const struct mm_answer *part,
 	       change->note.previous_bytes > 0 && !*change->note.refusal;
 }
 
-/* While it ran, the job showed one partition. Now it may list others, with lower limits. */
-static bool fit_other_partitions(const struct mm_job *job, struct mm_change *change)
+/*
+ * Whether the size came from the limits of the partition that the job ran in, and it lists others.
+ * That partition may have left no room at all. In a heterogeneous job, the same note is also that
+ * of a component that did not run out.
+ */
+static bool may_fit_elsewhere(const struct mm_job *job, const struct mm_answer *part,
+			      struct mm_note *note)
 {
-	const struct mm_state *state = job->state;
-	struct mm_slurm_limits limits;
-	struct mm_error error;
-	uint64_t bytes = change->note.typed_bytes;
-
-	if (!strchr(change->before->partition, ','))
-		return true;
-	if (mm_plan_limits(job, change->before,
-			   *state->node_list ? state->node_list : state->record.name, &limits,
-			   &error) == 0)
-		bytes = mm_plan_room(job, change->before, &change->note, &limits).bytes;
-	if (bytes <= change->note.previous_bytes) {
-		mm_change_undo(job, change, change->before,
-			       "another of its partitions allows no more");
+	if (!strchr(part->partition, ',') || !mm_note_find(part, note) ||
+	    note->retried_attempt != job->state->retry.attempt || note->cause != MM_CAUSE_MEMORY ||
+	    part->request.bytes < note->typed_bytes)
 		return false;
+	if (note->previous_bytes > 0)
+		return part->request.bytes == note->previous_bytes && !*note->refusal;
+	return part->request.bytes == note->size_bytes && part->facts.het_job_id == MM_UNKNOWN;
+}
+
+static void grow_in_any_partition(const struct mm_job *job, struct mm_change *change)
+{
+	const struct mm_answer *part = change->before;
+	struct mm_note *note = &change->note;
+	uint64_t bytes = mm_partitions_narrow(
+		job, part, note,
+		mm_sizing_after_kill_bytes(part->request.bytes, note->typed_bytes, note->retries));
+	struct mm_family family = { 0 };
+	struct mm_error ignored;
+
+	if (bytes <= part->request.bytes) {
+		if (note->previous_bytes > 0)
+			mm_change_undo(job, change, part, "its partitions allow no more");
+		return;
 	}
-	if (bytes >= change->note.size_bytes)
-		return true;
-	change->note.size_bytes = bytes;
-	return mm_await_note_write(job, change->target, change->before, &change->note, &error) == 0;
+	note->previous_bytes = part->request.bytes;
+	note->size_bytes = bytes;
+	*note->refusal = '\0';
+	mm_await_family(&family, job, part->job_id);
+	change->before = mm_family_find(&family, part->job_id);
+	if (!change->before ||
+	    mm_await_note_write(job, change->target, change->before, note, &ignored) < 0 ||
+	    mm_change_apply(job, change) < 0)
+		mm_partitions_restore(job, part);
+	mm_family_release(&family);
 }
 
 /* If its size is no longer the old one, the user or another node has set it. */
 static void grow_part(const struct mm_job *job, const struct mm_answer *part)
 {
 	const struct mm_digits id = mm_digits_of(part->job_id);
-	struct mm_change change = { .target = id.text };
+	struct mm_change change = { .target = id.text, .before = part };
 
-	if (find_change(job, part, &change) && part->request.bytes == change.note.previous_bytes &&
-	    fit_other_partitions(job, &change))
+	if (may_fit_elsewhere(job, part, &change.note))
+		grow_in_any_partition(job, &change);
+	else if (find_change(job, part, &change) &&
+		 part->request.bytes == change.note.previous_bytes)
 		mm_change_apply(job, &change);
 }
 
-static void shrink_part(const struct mm_job *job, const struct mm_answer *part)
+/* `queued` is the part as it was before it grew, or NULL. */
+static void undo_part(const struct mm_job *job, const struct mm_answer *part,
+		      const struct mm_answer *queued)
 {
 	const struct mm_digits id = mm_digits_of(part->job_id);
 	struct mm_change change = { .target = id.text };
 
-	if (find_change(job, part, &change) && part->request.bytes == change.note.size_bytes)
-		mm_change_undo(job, &change, part, "the job could never have started with it");
-}
-
-static void each_part(const struct mm_job *job, const struct mm_family *family,
-		      const struct mm_answer *leader,
-		      void (*visit)(const struct mm_job *job, const struct mm_answer *part))
-{
-	for (const struct mm_answer *part = family->jobs; part < family->jobs + family->count;
-	     part++)
-		if (mm_is_part_of(leader, part))
-			visit(job, part);
+	if (!find_change(job, part, &change) || part->request.bytes != change.note.size_bytes)
+		return;
+	mm_change_undo(job, &change, part, MM_NEVER_STARTS);
+	if (queued && strcmp(queued->partition, part->partition) != 0)
+		mm_partitions_restore(job, queued);
 }
 
 /* Slurm accepts sizes that it can never start, as under a limit on billing. */
-static void see_it_scheduled(const struct mm_job *job, struct mm_family *family)
+static void see_it_scheduled(const struct mm_job *job, const struct mm_family *queued)
 {
-	for (unsigned look = 0; look < LOOKS; look++) {
-		const struct mm_answer *leader;
-		enum mm_wait wait = MM_WAIT_UNEXAMINED;
+	struct mm_family family = { 0 };
+	enum mm_wait wait = MM_WAIT_UNEXAMINED;
 
-		mm_pause(FIRST_LOOK_PAUSE + 2 * look);
-		leader = mm_await_leader(family, job);
+	for (unsigned look = 0; look < LOOKS && wait == MM_WAIT_UNEXAMINED; look++) {
+		const struct mm_answer *leader;
+
+		mm_pause_for_scheduler(look);
+		leader = mm_await_leader(&family, job);
 		if (!waits_for_retry(job, leader))
-			return;
-		for (size_t i = 0; i < family->count; i++)
-			if (mm_is_part_of(leader, &family->jobs[i]) && family->jobs[i].wait > wait)
-				wait = family->jobs[i].wait;
-		if (wait == MM_WAIT_FOR_EVER)
-			each_part(job, family, leader, shrink_part);
-		if (wait != MM_WAIT_UNEXAMINED)
-			return;
+			break;
+		for (size_t i = 0; i < family.count; i++)
+			if (mm_is_part_of(leader, &family.jobs[i]) && family.jobs[i].wait > wait)
+				wait = family.jobs[i].wait;
+		for (size_t i = 0; wait == MM_WAIT_FOR_EVER && i < family.count; i++)
+			if (mm_is_part_of(leader, &family.jobs[i]))
+				undo_part(job, &family.jobs[i],
+					  mm_family_find(queued, family.jobs[i].job_id));
 	}
+	mm_family_release(&family);
 }
 
 int mm_grow_run(const void *argument)
@@ -129,7 +148,9 @@ int mm_grow_run(const void *argument)
 		leader = mm_await_leader(&family, job);
 	} while (waits_for_retry(job, leader) && is_cleaning_up(&family, leader));
 	if (waits_for_retry(job, leader)) {
-		each_part(job, &family, leader, grow_part);
+		for (size_t i = 0; i < family.count; i++)
+			if (mm_is_part_of(leader, &family.jobs[i]))
+				grow_part(job, &family.jobs[i]);
 		mm_keep_output(job->state, job->state->retry.attempt, MM_KEEP_FINISH, &ignored);
 		see_it_scheduled(job, &family);
 	}

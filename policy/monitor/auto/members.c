@@ -1,14 +1,16 @@
 #include "monitor/auto/members.h"
 
-#include "config/slurm-conf.h"
 #include "core/member-size.h"
 #include "monitor/auto/plan.h"
 #include "monitor/auto/resize.h"
+#include "record/payoff.h"
+#include "slurm/lowering.h"
 #include "slurm/note.h"
 #include "store/array-turns.h"
 #include "store/history.h"
 #include "store/load.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,15 +19,27 @@
 #define MAX_GROUPS 4
 /* The kernel's limit on one argument is 128 KiB. */
 #define MAX_TARGET_LENGTH 100000
+/* These take 18 s. */
+#define LOOKS 4
 
 struct pass {
 	const struct mm_job *job;
 	struct mm_family family;
 	struct mm_member_facts facts;
+	struct mm_history history; /* of this array alone */
 	struct mm_unit_sizing sizing;
 	uint64_t units; /* of the request, on the largest node */
 	bool is_per_cpu;
 	bool *is_handled; /* for each job of the family */
+};
+
+/* Queued members that are alike. */
+struct group {
+	const struct mm_answer *member; /* the first */
+	char *target; /* ARRAY_[TASKS] */
+	uint64_t last_task_id;
+	enum mm_wait wait; /* the worst; the scheduler may have tried only one of them */
+	struct mm_note note; /* as it stands */
 };
 
 static uint64_t units_of(const struct mm_node_record *node, uint64_t unit_bytes)
@@ -98,47 +112,82 @@ static bool is_like(const struct mm_answer *a, const struct mm_answer *b)
 	return a->request.bytes == b->request.bytes && a->may_requeue == b->may_requeue &&
 	       a->request.is_exclusive == b->request.is_exclusive &&
 	       a->has_deadline == b->has_deadline && strcmp(a->partition, b->partition) == 0 &&
-	       strcmp(a->comment, b->comment) == 0 &&
+	       strcmp(a->qos, b->qos) == 0 && strcmp(a->comment, b->comment) == 0 &&
 	       strcmp(a->admin_comment, b->admin_comment) == 0;
 }
 
-/* ARRAY_[TASKS] for the members like `first`. A whole record's range leaves that in one piece. */
-static char *name_group(struct pass *pass, size_t first)
+/* Slurm lists a record's tasks in rising order, as in "1,4-20:2%3". */
+static uint64_t last_task_id(const struct mm_answer *member)
 {
-	char *target = NULL;
-	size_t length;
-	FILE *out = open_memstream(&target, &length);
+	const char *tasks = member->queued_tasks;
+	const char *digits = tasks + strcspn(tasks, ":%");
 
+	while (digits > tasks && isdigit((unsigned char)digits[-1]))
+		digits--;
+	return *tasks ? strtoull(digits, NULL, 10) : member->facts.array_task_id;
+}
+
+/* Take the members like `first`. A whole record's range leaves that in one piece. */
+static struct group take_group(struct pass *pass, size_t first)
+{
+	struct group group = { .member = &pass->family.jobs[first] };
+	size_t length;
+	FILE *out = open_memstream(&group.target, &length);
+
+	mm_note_find(group.member, &group.note);
 	if (!out)
-		return NULL;
+		return group;
 	fprintf(out, "%" PRIu64 "_[", pass->job->state->record.job.array_job_id);
 	for (size_t i = first; i < pass->family.count && ftell(out) < MAX_TARGET_LENGTH; i++) {
 		const struct mm_answer *member = &pass->family.jobs[i];
 		const char *tasks = member->queued_tasks;
 
-		if (pass->is_handled[i] || !is_like(member, &pass->family.jobs[first]))
+		if (pass->is_handled[i] || !is_like(member, group.member))
 			continue;
 		pass->is_handled[i] = true;
+		group.last_task_id = mm_max(group.last_task_id, last_task_id(member));
+		group.wait = member->wait > group.wait ? member->wait : group.wait;
 		fprintf(out, "%s%.*s%s", i > first ? "," : "", (int)strcspn(tasks, "%"), tasks,
 			*tasks ? "" : mm_digits_of(member->facts.array_task_id).text);
 	}
 	fputc(']', out);
 	fclose(out);
-	return target;
+	return group;
 }
 
-static bool may_lower(const struct mm_job *job, const struct mm_answer *member)
+static bool read_slurm_conf(struct mm_slurm_conf *conf)
 {
-	const struct mm_spec *spec = &job->state->sample.limits.spec;
-	const char *path = getenv("SLURM_CONF");
-	struct mm_slurm_conf conf;
+	const char *given = getenv("SLURM_CONF");
 	struct mm_error ignored;
+	char path[PATH_MAX];
 
-	if (path && mm_slurm_conf_read(path, &conf, &ignored) == 0 &&
-	    mm_slurm_conf_hinders_rerun(&conf))
-		return false;
-	return spec->may_lower && !spec->by_default && member->may_requeue &&
-	       !member->request.is_exclusive && !member->has_deadline;
+	return (given || mm_slurm_conf_find(path)) &&
+	       mm_slurm_conf_read(given ? given : path, conf, &ignored) == 0;
+}
+
+static struct mm_lowering lowering_to(const struct pass *pass, const struct group *group,
+				      uint64_t bytes)
+{
+	const struct mm_answer *member = group->member;
+	const struct mm_place place = { member->facts.uid, member->partition, member->qos,
+					member->facts.account };
+	const struct mm_lowering_facts facts = {
+		.spec = &pass->job->state->sample.limits.spec,
+		.typed_bytes = pass->facts.typed_bytes,
+		.units = pass->is_per_cpu ? member->request.cpus : mm_answer_layout(member).nodes,
+		.may_requeue = member->may_requeue,
+		.is_exclusive = member->request.is_exclusive,
+		.has_deadline = member->has_deadline,
+		.is_array = true,
+		/* The history soon forgets the reruns, once none is lowered. */
+		.reruns_often = group->note.obstacle == MM_OBSTACLE_RERUNS ||
+				mm_payoff_reruns_often(&pass->history, member->request.bytes),
+		.is_rising = mm_payoff_is_rising(&pass->history, group->last_task_id, bytes),
+	};
+	struct mm_slurm_conf conf;
+
+	return mm_lowering_decide(facts, &pass->job->site, read_slurm_conf(&conf) ? &conf : NULL,
+				  bytes < member->request.bytes ? &place : NULL);
 }
 
 /* The member that ran with more may have been moved to another partition or QOS. */
@@ -154,8 +203,9 @@ static uint64_t room_bytes(const struct mm_job *job, const struct mm_answer *mem
 	return mm_plan_room(job, member, &state->retry.note, &limits).bytes;
 }
 
-static uint64_t size_for(const struct pass *pass, const struct mm_answer *member)
+static uint64_t size_for(const struct pass *pass, const struct group *group, uint64_t *obstacle)
 {
+	const struct mm_answer *member = group->member;
 	const struct mm_job *job = pass->job;
 	struct mm_member_facts facts = pass->facts;
 	const struct mm_room room = mm_room_by_settings(
@@ -165,11 +215,15 @@ static uint64_t size_for(const struct pass *pass, const struct mm_answer *member
 	uint64_t bytes;
 
 	facts.proven_bytes = mm_min(facts.proven_bytes, room.bytes / pass->units);
-	facts.may_lower = may_lower(job, member);
 	bytes = mm_member_size_bytes(&facts, pass->sizing.bytes, member->request.bytes);
-	if (bytes <= mm_max(facts.typed_bytes, member->request.bytes))
-		return bytes;
-	facts.proven_bytes = mm_min(facts.proven_bytes, room_bytes(job, member));
+	if (bytes < facts.typed_bytes) {
+		const struct mm_lowering lowering = lowering_to(pass, group, bytes);
+
+		facts.floor_bytes = mm_max(facts.floor_bytes, lowering.least_bytes);
+		*obstacle = lowering.obstacle;
+	} else if (bytes > mm_max(facts.typed_bytes, member->request.bytes)) {
+		facts.proven_bytes = mm_min(facts.proven_bytes, room_bytes(job, member));
+	}
 	return mm_member_size_bytes(&facts, pass->sizing.bytes, member->request.bytes);
 }
 
@@ -182,52 +236,114 @@ static uint64_t warn_share_at(const struct pass *pass, uint64_t bytes)
 			  (double)bytes);
 }
 
-/* The note goes first: a member must never run below its typed request without one. */
-static void size_group(struct pass *pass, size_t first)
+static struct mm_change change_to(const struct pass *pass, const struct group *group,
+				  uint64_t bytes)
 {
-	const struct mm_answer *member = &pass->family.jobs[first];
-	uint64_t bytes = size_for(pass, member);
-	bool is_resized = bytes != member->request.bytes;
-	char *target = name_group(pass, first);
-	const struct mm_change change = { target,
-					  member,
-					  { .typed_bytes = pass->facts.typed_bytes,
-					    .is_default = pass->job->state->retry.note.is_default,
-					    .size_bytes = bytes,
-					    .previous_bytes =
-						    is_resized ? member->request.bytes : 0,
-					    .warn_share = warn_share_at(pass, bytes) } };
-	struct mm_error ignored;
-	struct mm_note old;
-	/* Members that nearly fill their request keep it, with a later warning. */
-	bool moves_warning =
-		change.note.warn_share > MM_NOTABLE_WARN_SHARE && !mm_note_find(member, &old);
-
-	if (target && (is_resized || moves_warning) &&
-	    mm_note_write(&pass->job->site, target, member, &change.note, &ignored) == 0 &&
-	    is_resized)
-		mm_change_apply(pass->job, &change);
-	free(target);
+	return (struct mm_change){ group->target,
+				   group->member,
+				   { .typed_bytes = pass->facts.typed_bytes,
+				     .is_default = pass->job->state->retry.note.is_default,
+				     .size_bytes = bytes } };
 }
 
-static void size_queued(struct pass *pass)
+/* The note goes first: a member must never run below its typed request without one. */
+static uint64_t size_group(const struct pass *pass, const struct group *group)
 {
-	size_t groups = 0;
+	const struct mm_answer *member = group->member;
+	uint64_t obstacle = group->note.obstacle;
+	struct mm_change change = change_to(pass, group, size_for(pass, group, &obstacle));
+	struct mm_note *note = &change.note;
+	bool is_resized = note->size_bytes != member->request.bytes;
+	struct mm_error ignored;
+	bool has_news;
+
+	note->previous_bytes = is_resized ? member->request.bytes : 0;
+	note->warn_share = warn_share_at(pass, note->size_bytes);
+	note->obstacle = obstacle;
+	/* Members that nearly fill their request keep it, with a later warning. */
+	has_news = obstacle != group->note.obstacle ||
+		   (note->warn_share > MM_NOTABLE_WARN_SHARE && group->note.typed_bytes == 0);
+	if ((is_resized || has_news) &&
+	    mm_note_write(&pass->job->site, group->target, member, note, &ignored) == 0 &&
+	    is_resized)
+		mm_change_apply(pass->job, &change);
+	return note->size_bytes;
+}
+
+/* Slurm does not check every limit at an update. The note then keeps later passes away. */
+static void undo_group(const struct pass *pass, const struct group *group)
+{
+	struct mm_change change = change_to(pass, group, group->member->request.bytes);
+
+	change.note.previous_bytes = pass->facts.typed_bytes;
+	mm_change_undo(pass->job, &change, group->member, MM_NEVER_STARTS);
+}
+
+static bool is_other_running(const struct pass *pass, const struct mm_answer *member)
+{
+	return mm_answer_is_running(member) &&
+	       member->job_id != pass->job->state->record.job.job_id;
+}
+
+/*
+ * The first round sizes the members, and each round frees those that their size has stranded.
+ * Returns whether another is due: the scheduler has yet to try a size, and no later member would
+ * look.
+ */
+static bool run_round(struct pass *pass, bool is_first)
+{
 	bool has_any = false;
+	bool has_running = false;
+	bool is_untried = false;
 
 	for (size_t i = 0; i < pass->family.count; i++) {
 		pass->is_handled[i] = !is_ours_to_size(pass, &pass->family.jobs[i]);
 		has_any |= !pass->is_handled[i];
+		has_running |= is_other_running(pass, &pass->family.jobs[i]);
 	}
-	for (size_t i = 0; has_any && i < pass->family.count; i++)
+	for (size_t i = 0; is_first && has_any && i < pass->family.count; i++)
 		if (mm_answer_is_running(&pass->family.jobs[i]))
 			add_running_member(pass, &pass->family.jobs[i]);
-	for (size_t i = 0; i < pass->family.count && groups < MAX_GROUPS; i++) {
+	for (size_t i = 0, groups = 0; i < pass->family.count && groups < MAX_GROUPS; i++) {
+		bool is_sized = pass->family.jobs[i].request.bytes != pass->facts.typed_bytes;
+		struct group group;
+
 		if (pass->is_handled[i])
 			continue;
-		size_group(pass, i);
+		group = take_group(pass, i);
+		if (group.target && is_sized && group.wait == MM_WAIT_FOR_EVER)
+			undo_group(pass, &group);
+		else if (group.target && is_first)
+			is_untried |= size_group(pass, &group) != pass->facts.typed_bytes;
+		else
+			is_untried |= is_sized && group.wait == MM_WAIT_UNEXAMINED;
+		free(group.target);
 		groups++;
 	}
+	return is_untried && !has_running;
+}
+
+static bool load_and_run_round(struct pass *pass, bool is_first)
+{
+	bool needs_another;
+
+	mm_await_family(&pass->family, pass->job, pass->job->state->record.job.array_job_id);
+	pass->is_handled = calloc(pass->family.count + 1, sizeof(*pass->is_handled));
+	needs_another = pass->is_handled && run_round(pass, is_first);
+	free(pass->is_handled);
+	mm_family_release(&pass->family);
+	return needs_another;
+}
+
+static void read_history(struct pass *pass, const struct mm_job_record *record)
+{
+	struct mm_history_entry own;
+
+	if (!mm_history_entry_of(record, &own))
+		return;
+	mm_history_read(&pass->job->site.store, record->facts.cluster, record->facts.uid, own.key,
+			&pass->history);
+	mm_history_keep_array(&pass->history, own.array_job_id);
 }
 
 void mm_members_size(const struct mm_job *job, const struct mm_job_record *record)
@@ -249,10 +365,7 @@ void mm_members_size(const struct mm_job *job, const struct mm_job_record *recor
 		return;
 	pass.sizing = mm_history_size_members(store, record);
 	add_floors(&pass, record);
-	mm_await_family(&pass.family, job, array.job_id);
-	pass.is_handled = calloc(pass.family.count + 1, sizeof(*pass.is_handled));
-	if (pass.is_handled)
-		size_queued(&pass);
-	free(pass.is_handled);
-	mm_family_release(&pass.family);
+	read_history(&pass, record);
+	for (unsigned look = 0; load_and_run_round(&pass, look == 0) && look < LOOKS; look++)
+		mm_pause_for_scheduler(look);
 }

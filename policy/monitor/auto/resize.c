@@ -14,11 +14,13 @@ static bool has_same_cpus(const struct mm_answer *a, const struct mm_answer *b)
 }
 
 /* A job that the change was for, and that is still pending; or NULL. */
-static const struct mm_answer *find_changed(const struct mm_family *family,
-					    const struct mm_change *change)
+static const struct mm_answer *read_back(struct mm_family *family, const struct mm_job *own,
+					 const struct mm_change *change)
 {
 	bool is_range = strchr(change->target, '_');
 
+	mm_await_family(family, own,
+			is_range ? own->state->record.job.array_job_id : change->before->job_id);
 	for (const struct mm_answer *job = family->jobs; job < family->jobs + family->count;
 	     job++) {
 		struct mm_note note;
@@ -34,21 +36,44 @@ static const struct mm_answer *find_changed(const struct mm_family *family,
 	return NULL;
 }
 
+/* The note of a lowered job that was sent back to its typed request instead. */
+static void note_return(const struct mm_job *job, const struct mm_change *change,
+			struct mm_note *note)
+{
+	struct mm_family family = { 0 };
+	const struct mm_answer *now = read_back(&family, job, change);
+
+	/* For a retry, that is as good as the size that failed. */
+	if (now && now->request.bytes >= note->typed_bytes &&
+	    (note->retries > 0 || note->size_bytes == note->typed_bytes)) {
+		note->size_bytes = note->typed_bytes;
+		*note->refusal = '\0';
+	} else if (now) {
+		note->previous_bytes = now->request.bytes;
+	}
+	mm_family_release(&family);
+}
+
 void mm_change_undo(const struct mm_job *job, const struct mm_change *change,
 		    const struct mm_answer *now, const char *reason)
 {
 	struct mm_note note = change->note;
+	uint64_t bytes = mm_max(note.previous_bytes, note.typed_bytes);
 	bool lost_cpus = !has_same_cpus(now, change->before);
 	struct mm_error error;
 	int result = 0;
 
 	MM_COPY(note.refusal, reason);
-	if (lost_cpus || now->request.bytes != note.previous_bytes ||
+	if (note.retries == 0 && note.size_bytes < note.typed_bytes)
+		note.obstacle = MM_OBSTACLE_UNDONE;
+	if (lost_cpus || now->request.bytes != bytes ||
 	    now->request.is_per_cpu != change->before->request.is_per_cpu)
-		result = mm_call_resize(mm_owner_of(job), change->target, change->before,
-					note.previous_bytes, lost_cpus, &error);
+		result = mm_call_resize(mm_owner_of(job), change->target, change->before, bytes,
+					lost_cpus, &error);
 	syslog(LOG_DAEMON | LOG_NOTICE, "job %.64s was not resized: %s%s%s", change->target, reason,
 	       result < 0 ? "; nor was it restored: " : "", result < 0 ? error.text : "");
+	if (bytes != note.previous_bytes)
+		note_return(job, change, &note);
 	mm_await_note_write(job, change->target, now, &note, &error);
 }
 
@@ -75,8 +100,6 @@ static int check(const struct mm_change *change, const struct mm_answer *now,
 int mm_change_apply(const struct mm_job *job, const struct mm_change *change)
 {
 	const struct mm_answer *before = change->before;
-	uint64_t family_id =
-		strchr(change->target, '_') ? job->state->record.job.array_job_id : before->job_id;
 	const struct mm_answer *now = before;
 	struct mm_family family = { 0 };
 	struct mm_error error;
@@ -90,8 +113,7 @@ int mm_change_apply(const struct mm_job *job, const struct mm_change *change)
 	     tries++) {
 		sent = mm_call_resize(mm_owner_of(job), change->target, before,
 				      change->note.size_bytes, false, &refusal);
-		mm_await_family(&family, job, family_id);
-		now = find_changed(&family, change);
+		now = read_back(&family, job, change);
 		result = now ? check(change, now, &error) : 0;
 	}
 	if (result < 0)

@@ -4,6 +4,8 @@
 
 #include "monitor/auto/await.h"
 
+#define MM_NEVER_STARTS "the job could never have started with it"
+
 struct mm_change {
 	const char *target; /* as for mm_call_update */
 	const struct mm_answer *before; /* the job, or one of the members */
@@ -13,7 +15,10 @@ struct mm_change {
 /* Give them the note's size, and read it back. Fails if that had to be undone. */
 int mm_change_apply(const struct mm_job *job, const struct mm_change *change);
 
-/* Put back the size and the CPUs, and give the reason in the note. `now` is the job as it is. */
+/*
+ * Put back the CPUs and the size, but no less than the typed request, and give the reason in the
+ * note. `now` is the job as it is.
+ */
 void mm_change_undo(const struct mm_job *job, const struct mm_change *change,
 		    const struct mm_answer *now, const char *reason);
 

@@ -4,7 +4,6 @@
 #include "core/units.h"
 
 #include <pwd.h>
-#include <slurm/slurmdb.h>
 #include <string.h>
 
 #define MAX_ACCOUNT_DEPTH 32
@@ -87,17 +86,23 @@ static void add_associations(struct tally *tally, const assoc_mgr_info_msg_t *in
 	}
 }
 
-/* With a user's name, the reply leaves out other users' associations, which may be many. */
-static const assoc_mgr_info_msg_t *load(uid_t uid)
+const char *mm_helper_name_of(uint32_t uid)
 {
-	assoc_mgr_info_request_msg_t request = { .flags = ASSOC_MGR_INFO_FLAG_ASSOC |
-							  ASSOC_MGR_INFO_FLAG_QOS };
 	const struct passwd *user = getpwuid(uid);
+
+	return user ? user->pw_name : NULL;
+}
+
+/* Asked for associations with no name, slurmctld would pack those of every user. */
+const assoc_mgr_info_msg_t *mm_helper_load_accounting(const char *user)
+{
+	assoc_mgr_info_request_msg_t request = { .flags = ASSOC_MGR_INFO_FLAG_QOS };
 	assoc_mgr_info_msg_t *info = NULL;
 
 	if (user) {
+		request.flags |= ASSOC_MGR_INFO_FLAG_ASSOC;
 		request.user_list = slurm_list_create(NULL);
-		slurm_list_append(request.user_list, user->pw_name);
+		slurm_list_append(request.user_list, (char *)user);
 	}
 	return slurm_load_assoc_mgr_info(&request, &info) == SLURM_SUCCESS ? info : NULL;
 }
@@ -117,7 +122,9 @@ static void add_all(struct tally *tally, const assoc_mgr_info_msg_t *info,
 bool mm_helper_add_accounting_limits(const slurm_job_info_t *job, const partition_info_t *partition,
 				     struct mm_slurm_limits *limits)
 {
-	const assoc_mgr_info_msg_t *info = load(job->user_id);
+	const assoc_mgr_info_msg_t *info = mm_helper_load_accounting(
+		job->user_name && *job->user_name ? job->user_name :
+						    mm_helper_name_of(job->user_id));
 	struct tally tally = { 0 };
 	struct mm_room *minutes = &tally.rooms[MINUTES_PER_JOB];
 

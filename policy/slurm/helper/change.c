@@ -20,6 +20,8 @@ static bool set_field(job_desc_msg_t *update, const char *key, char *value)
 		update->admin_comment = value;
 	else if (strcmp(key, "comment") == 0)
 		update->comment = value;
+	else if (strcmp(key, "partition") == 0)
+		update->partition = value;
 	else if (strcmp(key, "mem") == 0)
 		update->pn_min_memory = number;
 	else if (strcmp(key, "mem-per-cpu") == 0)

@@ -36,6 +36,11 @@ static const char *state_of(const slurm_job_info_t *job)
 
 static enum mm_wait wait_of(const slurm_job_info_t *job)
 {
+	/* Slurm keeps one reason for all of a job's partitions. If none will do, it holds the job.
+	 */
+	bool has_other_partition =
+		job->priority > 0 && job->partition && strchr(job->partition, ',');
+
 	switch (job->state_reason) {
 	case WAIT_NO_REASON:
 	case WAIT_PRIORITY: /* Slurm checks a job's limits only once its turn has come */
@@ -44,16 +49,22 @@ static enum mm_wait wait_of(const slurm_job_info_t *job)
 		return MM_WAIT_UNEXAMINED;
 	case FAIL_BAD_CONSTRAINTS:
 	case WAIT_PART_CONFIG:
+	case WAIT_PART_NODE_LIMIT:
+	case WAIT_PART_TIME_LIMIT:
+	case WAIT_QOS_MAX_WALL_PER_JOB:
 	case WAIT_PN_MEM_LIMIT:
 	case WAIT_QOS_MAX_MEM_PER_JOB:
 	case WAIT_QOS_MAX_MEM_PER_NODE:
 	case WAIT_QOS_MAX_MEM_MINS_PER_JOB:
-	case WAIT_QOS_MAX_BILLING_PER_JOB:
-	case WAIT_QOS_MAX_BILLING_PER_NODE:
-	case WAIT_QOS_MAX_BILLING_MINS_PER_JOB:
 	case WAIT_ASSOC_MAX_MEM_PER_JOB:
 	case WAIT_ASSOC_MAX_MEM_PER_NODE:
 	case WAIT_ASSOC_MAX_MEM_MINS_PER_JOB:
+		return has_other_partition ? MM_WAIT_FOR_TURN : MM_WAIT_FOR_EVER;
+	case WAIT_QOS_MIN_MEM:
+	case WAIT_QOS_MIN_BILLING:
+	case WAIT_QOS_MAX_BILLING_PER_JOB:
+	case WAIT_QOS_MAX_BILLING_PER_NODE:
+	case WAIT_QOS_MAX_BILLING_MINS_PER_JOB:
 	case WAIT_ASSOC_MAX_BILLING_PER_JOB:
 	case WAIT_ASSOC_MAX_BILLING_PER_NODE:
 	case WAIT_ASSOC_MAX_BILLING_MINS_PER_JOB:
@@ -89,20 +100,39 @@ static uint64_t requested(const slurm_job_info_t *job, const char *key, uint64_t
 }
 
 /* If a job has memory per GPU, even an unused default, libslurm shows that as its request. */
+static bool hides_form(const slurm_job_info_t *job)
+{
+	return job->mem_per_tres && *job->mem_per_tres;
+}
+
 static uint64_t memory_mib(const slurm_job_info_t *job, const char *unit_key)
 {
 	uint64_t units = requested(job, unit_key, 0);
 
-	if (!job->mem_per_tres || !*job->mem_per_tres)
+	if (!hides_form(job))
 		return job->pn_min_memory & ~MEM_PER_CPU;
 	return (job->bitflags & JOB_MEM_SET) && units > 0 ? requested(job, "mem=", 0) / units : 0;
 }
 
+struct mm_helper_request mm_helper_request_of(const slurm_job_info_t *job, bool seems_per_cpu)
+{
+	bool is_per_cpu = hides_form(job) ? seems_per_cpu : (job->pn_min_memory & MEM_PER_CPU) != 0;
+
+	return (struct mm_helper_request){ memory_mib(job, is_per_cpu ? "cpu=" : "node="),
+					   is_per_cpu };
+}
+
+bool mm_helper_is_on_sibling(const slurm_job_info_t *job)
+{
+	return job->fed_origin_str && job->cluster &&
+	       strcmp(job->fed_origin_str, job->cluster) != 0;
+}
+
 void mm_helper_print(const slurm_job_info_t *job)
 {
-	bool hides_form = job->mem_per_tres && *job->mem_per_tres;
+	const struct mm_helper_request request = mm_helper_request_of(job, false);
 	bool is_member = job->array_task_id != NO_VAL;
-	uint64_t mib = memory_mib(job, "node=");
+	uint64_t mib = request.mib;
 	const char *const columns[MM_COLUMNS] = {
 		[MM_COLUMN_UID] = NUMBER(job->user_id),
 		[MM_COLUMN_NODE_COUNT] = NUMBER(job->num_nodes),
@@ -128,7 +158,7 @@ void mm_helper_print(const slurm_job_info_t *job)
 		[MM_COLUMN_COMMENT] = job->comment,
 		[MM_COLUMN_QUEUED_TASKS] = job->array_task_str,
 		[MM_COLUMN_MEMORY_MIB] = NUMBER_IF(mib <= UINT32_MAX, mib),
-		[MM_COLUMN_IS_PER_CPU] = NUMBER(!hides_form && (job->pn_min_memory & MEM_PER_CPU)),
+		[MM_COLUMN_IS_PER_CPU] = NUMBER(request.is_per_cpu),
 		[MM_COLUMN_IS_MEMORY_TYPED] = NUMBER((job->bitflags & JOB_MEM_SET) != 0),
 		[MM_COLUMN_IS_BATCH] = NUMBER(job->batch_flag != 0),
 		[MM_COLUMN_MAY_REQUEUE] =
@@ -144,8 +174,10 @@ void mm_helper_print(const slurm_job_info_t *job)
 			NUMBER_IF(job->cpus_per_task < NO_VAL16, job->cpus_per_task),
 		[MM_COLUMN_TASKS] = NUMBER_IF(job->num_tasks < NO_VAL, job->num_tasks),
 		[MM_COLUMN_TASKS_PER_NODE] = NUMBER(tasks_per_node(job)),
-		[MM_COLUMN_MIB_IF_PER_CPU] = NUMBER_IF(hides_form, memory_mib(job, "cpu=")),
+		[MM_COLUMN_MIB_IF_PER_CPU] = NUMBER_IF(hides_form(job), memory_mib(job, "cpu=")),
 		[MM_COLUMN_HAS_DEADLINE] = NUMBER(job->deadline != 0 || job->resv_name),
+		[MM_COLUMN_QOS] = job->qos,
+		[MM_COLUMN_IS_ON_SIBLING] = NUMBER(mm_helper_is_on_sibling(job)),
 	};
 
 	for (size_t i = 0; i < MM_COLUMNS; i++)

@@ -22,12 +22,25 @@ const slurm_job_info_t *mm_helper_load(uint32_t job_id);
 void mm_helper_print(const slurm_job_info_t *job);
 /* Print the job, its other components, and the members of its array that have not ended. */
 bool mm_helper_print_family(uint32_t job_id);
+bool mm_helper_is_on_sibling(const slurm_job_info_t *job);
+struct mm_helper_request {
+	uint64_t mib;
+	bool is_per_cpu;
+};
+/* `seems_per_cpu` counts only where Slurm hides the form of the request. */
+struct mm_helper_request mm_helper_request_of(const slurm_job_info_t *job, bool seems_per_cpu);
 /* Prints Slurm's text for errno, and returns false. */
 bool mm_helper_fail(void);
 
-/* limits.c. `hosts` is where the job, or one like it, has run. */
+/* limits.c. `hosts` is where the job, or one like it, has run. `names` may be NULL for its own. */
 bool mm_helper_print_limits(uint32_t job_id, uint32_t node_count, uint32_t cpus_per_node,
-			    const char *hosts);
+			    const char *hosts, const char *names);
+
+/* terms.c. Print the least MiB that a job may have, and 1 if the cluster is in a federation. */
+bool mm_helper_print_terms(uint32_t uid, const char *names, const char *qos, const char *account);
+
+/* restore.c. True if the job was below its typed request, and has been requeued. */
+bool mm_helper_restore(char *id, uint32_t job_id, bool seems_per_cpu, const char *script_note);
 
 /* change.c. `pairs` is KEY VALUE..., and ends with NULL. */
 bool mm_helper_update(char *target, char **pairs);

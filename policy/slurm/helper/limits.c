@@ -5,11 +5,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-static bool is_listed(const char *name, const char *list)
+bool mm_helper_is_listed(const char *name, const char *list)
 {
-	size_t length = strlen(name);
+	size_t length = name ? strlen(name) : 0;
 
-	for (const char *at = list; at && (at = strstr(at, name)); at++)
+	for (const char *at = list; length > 0 && at && (at = strcasestr(at, name)); at++)
 		if ((at == list || at[-1] == ',') && (at[length] == ',' || !at[length]))
 			return true;
 	return false;
@@ -29,14 +29,25 @@ static void add_partition_limits(const partition_info_t *partition, const slurm_
 	limits->over_time_seconds = minutes == INFINITE16 ? MM_UNLIMITED : minutes * UINT64_C(60);
 }
 
+/* Slurm keeps a partition on a job's list even if the job can never start there. */
+static bool is_open_to(const partition_info_t *partition, const slurm_job_info_t *job,
+		       uint32_t node_count)
+{
+	if (!strchr(job->partition, ','))
+		return true;
+	return partition->state_up == PARTITION_UP && node_count >= partition->min_nodes &&
+	       node_count <= partition->max_nodes &&
+	       (job->time_limit >= NO_VAL || job->time_limit <= partition->max_time);
+}
+
 static void print_room(struct mm_room room)
 {
 	printf("%" PRIu64 " %d ", room.bytes, (int)room.limiter);
 }
 
-/* A queued job may list several partitions. It must keep to the limits of all, and fit in one. */
+/* With several partitions, the job keeps to the limits of all, and fits in one. */
 bool mm_helper_print_limits(uint32_t job_id, uint32_t node_count, uint32_t cpus_per_node,
-			    const char *hosts)
+			    const char *hosts, const char *names)
 {
 	const struct mm_room none = { .bytes = MM_UNLIMITED };
 	const struct mm_node_need need = { node_count, cpus_per_node, hosts };
@@ -53,13 +64,14 @@ bool mm_helper_print_limits(uint32_t job_id, uint32_t node_count, uint32_t cpus_
 		return mm_helper_fail();
 	for (const partition_info_t *partition = partitions->partition_array;
 	     partition < partitions->partition_array + partitions->record_count; partition++) {
-		if (!is_listed(partition->name, job->partition))
+		if (!mm_helper_is_listed(partition->name, names ? names : job->partition))
 			continue;
 		add_partition_limits(partition, conf, &limits);
 		if (!mm_helper_add_accounting_limits(job, partition, &limits))
 			return mm_helper_fail();
-		node_mib =
-			mm_max(node_mib, mm_helper_largest_nodes_mib(job, partition, nodes, need));
+		if (is_open_to(partition, job, node_count))
+			node_mib = mm_max(node_mib,
+					  mm_helper_largest_nodes_mib(job, partition, nodes, need));
 	}
 	mm_helper_lower(&limits.per_node, node_mib, MM_BY_NODE);
 	print_room(limits.per_node);

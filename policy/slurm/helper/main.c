@@ -4,12 +4,15 @@
  *
  *   JOB                                 print the job; then set its AdminComment from stdin
  *   family JOB                          print it, and its components or members
- *   limits JOB NODES CPUS-PER-NODE HOSTS  print the limits on its memory
+ *   limits JOB NODES CPUS-PER-NODE HOSTS [PARTITIONS]  print the limits on its memory
+ *   terms UID PARTITIONS QOS ACCOUNT    print what may keep such a job from being lowered
+ *   restore JOB node|cpu NOTE           requeue a lowered job with its typed request
  *   update JOB|ARRAY_[TASKS] KEY VALUE...
  *   requeue JOB running|any
  */
 #include "slurm/helper/helper.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -44,9 +47,14 @@ static bool run(int argc, char **argv)
 		return describe_then_comment(argv[1]);
 	if (strcmp(argv[1], "family") == 0)
 		return mm_helper_print_family(number_in(argv[2]));
-	if (strcmp(argv[1], "limits") == 0 && argc == 6)
+	if (strcmp(argv[1], "limits") == 0 && argc >= 6)
 		return mm_helper_print_limits(number_in(argv[2]), number_in(argv[3]),
-					      number_in(argv[4]), argv[5]);
+					      number_in(argv[4]), argv[5], argv[6]);
+	if (strcmp(argv[1], "terms") == 0 && argc == 6)
+		return mm_helper_print_terms(number_in(argv[2]), argv[3], argv[4], argv[5]);
+	if (strcmp(argv[1], "restore") == 0 && argc == 5)
+		return mm_helper_restore(argv[2], number_in(argv[2]), strcmp(argv[3], "cpu") == 0,
+					 argv[4]);
 	if (strcmp(argv[1], "requeue") == 0 && argc == 4)
 		return mm_helper_requeue(number_in(argv[2]), strcmp(argv[3], "any") != 0);
 	return strcmp(argv[1], "update") == 0 && mm_helper_update(argv[2], argv + 3);
@@ -56,7 +64,7 @@ int main(int argc, char **argv)
 {
 	bool succeeded;
 
-	if (argc < 2 || number_in(argv[argc == 2 ? 1 : 2]) == 0) {
+	if (argc < 2 || !isdigit((unsigned char)*argv[argc == 2 ? 1 : 2])) {
 		fputs("mem-model-slurmctld is started by mem-model-monitor, not by hand\n", stderr);
 		return 2;
 	}
