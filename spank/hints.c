@@ -60,8 +60,8 @@ void mm_hints_read(spank_t spank, uint32_t step_id, struct mm_message *start)
 
 	start->request_per_cpu_bytes = size_in(spank, "SLURM_MEM_PER_CPU");
 	start->request_per_gpu_bytes = size_in(spank, "SLURM_MEM_PER_GPU");
-	start->has_own_memory =
-		step_id < SLURM_MAX_NORMAL_STEP_ID && number_in(spank, MM_STEP_MEMORY_VARIABLE) > 0;
+	if (step_id < SLURM_MAX_NORMAL_STEP_ID)
+		start->has_own_memory = number_in(spank, MM_STEP_MEMORY_VARIABLE);
 	spank_getenv(spank, MM_NOTE_VARIABLE, note, sizeof(note));
 	start->note = note;
 	start->address_limit_bytes = address_limit_bytes(spank, start);

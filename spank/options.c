@@ -39,16 +39,15 @@ const struct mm_option_info mm_options[MM_OPTION_COUNT] = {
 	[MM_OPTION_MODEL] = { "mem-model", "MODEL[,KEY=VALUE...]",
 			      "Report the job's true memory peak. MODEL is shared (limit all its "
 			      "processes on a node as one pool), per-task (and give each task an "
-			      "even share), auto (shared, sized from earlier runs, and rerun with "
-			      "more "
-			      "memory if it runs out), observe (change no limit) or off. The keys "
-			      "are "
+			      "even share), auto (shared, and rerun with more memory if it runs "
+			      "out), observe (change no limit) or off. The keys are "
 			      "max=SIZE (the hard limit), high=SIZE (trim page cache above it), "
 			      "task-max=SIZE (each task's limit), warn=SIZE|off (90% of max by "
 			      "default), "
 			      "signal=[B:]NAME (sent at the warning), oom=process|task|job (what "
 			      "an OOM kill ends), retry=N (how often to rerun with more memory), "
-			      "retry-max=SIZE (the most for a rerun) "
+			      "retry-max=SIZE (the most for a rerun), lower=yes (auto may give "
+			      "it less than you ask, and stop and rerun it if that is too little) "
 			      "and history=LABEL (which runs are advised together). "
 			      "SIZE is " MM_SIZE_FORMS ".",
 			      check_model, "SLURM_MEM_MODEL", SLURM_VARIABLES("mem_model") },

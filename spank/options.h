@@ -35,7 +35,9 @@ extern const struct mm_option_info mm_options[MM_OPTION_COUNT];
 
 /* The job's note: from the filter, and then as the monitor has it. */
 #define MM_NOTE_VARIABLE "SLURM_MEM_MODEL_NOTE"
-/* Set if srun has a memory option of its own. */
+/* Slurm's copy of the script, on the job's first node. */
+#define MM_SCRIPT_COPY_VARIABLE "SLURM_MEM_MODEL_SCRIPT_COPY"
+/* An enum mm_step_memory, if srun has a memory option of its own. */
 #define MM_STEP_MEMORY_VARIABLE "SLURM_MEM_MODEL_STEP_MEMORY"
 /* Set if SLURM_OPEN_MODE may be left from the job that submitted this one. */
 #define MM_OLD_MODE_VARIABLE "SLURM_MEM_MODEL_OLD_OPEN_MODE"

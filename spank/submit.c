@@ -3,6 +3,7 @@
 #include "filter.h"
 #include "options.h"
 #include "refused-step.h"
+#include "step-memory.h"
 
 #include "core/text.h"
 
@@ -48,8 +49,10 @@ void mm_submit_begin(struct mm_arguments settings)
 		mm_parse_number(id, &enclosing_job_id);
 	unsetenv(MM_SCRIPT_VARIABLE);
 	unsetenv(MM_STEP_MEMORY_VARIABLE);
-	if (!id || spank_context() == S_CTX_ALLOCATOR)
+	if (!id || spank_context() == S_CTX_ALLOCATOR) {
 		unsetenv(MM_NOTE_VARIABLE);
+		unsetenv(MM_SCRIPT_COPY_VARIABLE);
+	}
 	if (is_command("sbatch") && getenv("SLURM_OPEN_MODE"))
 		setenv(MM_OLD_MODE_VARIABLE, "1", 1);
 	if (is_command("sbatch"))
@@ -116,39 +119,6 @@ static void export_script(void)
 	fclose(arguments);
 }
 
-/* The text after the option's name, or NULL if it is no option for memory. */
-static const char *after_memory_option(const char *argument)
-{
-	static const char *const names[] = { "--mem", "--mem-per-cpu", "--mem-per-gpu" };
-	size_t length = strcspn(argument, "=");
-
-	for (size_t i = 0; i < MM_COUNT(names); i++)
-		if (strlen(names[i]) == length && strncmp(argument, names[i], length) == 0)
-			return argument + length;
-	return NULL;
-}
-
-/* A step's --mem that equals the job's looks the same on the node as none. 0 means the job's. */
-static void export_step_memory(void)
-{
-	FILE *arguments = fopen("/proc/self/cmdline", "re");
-	char *argument = NULL;
-	bool awaits_value = false;
-	size_t size = 0;
-
-	if (!arguments)
-		return;
-	for (int i = 0; i < optind && getdelim(&argument, &size, '\0', arguments) > 0; i++) {
-		const char *rest = awaits_value ? argument : after_memory_option(argument);
-
-		if (rest && *rest && strtod(rest + (*rest == '='), NULL) > 0)
-			setenv(MM_STEP_MEMORY_VARIABLE, "1", 1);
-		awaits_value = !awaits_value && rest && !*rest;
-	}
-	free(argument);
-	fclose(arguments);
-}
-
 /* srun skips SPANK's exit hook if it created no step. */
 static void check_step_at_exit(void)
 {
@@ -162,8 +132,7 @@ void mm_submit_options_read(void)
 		export_script();
 		mm_filter_export();
 	} else if (is_command("srun") && enclosing_job_id) {
-		export_step_memory();
-		if (getenv(MM_STEP_MEMORY_VARIABLE) && arguments_after_jobid() < 0)
+		if (mm_step_memory_export() && arguments_after_jobid() < 0)
 			atexit(check_step_at_exit);
 	}
 	/* A batch step, or salloc's interactive step, later marks itself as the final step. */

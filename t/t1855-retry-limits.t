@@ -10,6 +10,29 @@ stops_at() {
 		has_failed && said "not retried: $2 allows no more memory"
 }
 
+test_expect_success 'a job with several partitions queues for the one that allows its new size' '
+	add_partition small MaxMemPerNode=80 PriorityTier=2 &&
+	submit -p small,main --mem=64M --mem-model=auto,warn=off "echo \$SLURM_JOB_PARTITION >>places; workload hold 90" &&
+	is_retried_with 128M && finish && test $state = COMPLETED && test "$(xargs <places)" = "small main"
+'
+
+test_in_full_run 'but not for one in which it could never start' '
+	add_partition first MaxMemPerNode=100 PriorityTier=2 && add_partition brief MaxTime=1 &&
+	stops_at 100M "the partition.s limit" -p first,brief -t 9 --mem=64M
+'
+
+test_in_full_run 'a step whose --mem is that of the job is retried on any node, and its advice falls' '
+	for srun in "srun -N1 -r1 --mem=\$SLURM_MEM_PER_NODE" "exec srun --mem \${SLURM_MEM_PER_NODE}M"; do
+		submit -N2 --mem=100M --mem-model=auto,warn=off "$srun workload hold 110" && is_retried_with 200M &&
+		finish && test $state = COMPLETED && said "next time: --mem=1[3-7].M" || return
+	done
+'
+
+test_in_full_run 'a literal --mem equal to that of the job is named at the first kill' '
+	forget_outputs && submit --mem=100M --mem-model=auto,warn=off "srun --mem=100 workload hold 110" &&
+	was_not_retried && said "next time: .*, and use srun --mem=150M for step 0"
+'
+
 test_in_full_run 'the cap of the site may differ by partition' '
 	site comment-field=none "retry-max = 1G, main:90M" && test_when_finished "site comment-field=none" &&
 	stops_at 90M "the site.s cap for retries" --mem=64M

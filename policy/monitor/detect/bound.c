@@ -21,6 +21,13 @@ static const char *limiting_key(const struct mm_enforcer *limits)
 	return is_set_by(MM_KEY_MAX, limits) ? mm_keys.words[MM_KEY_MAX] : NULL;
 }
 
+bool mm_bound_is_repeated_by(const struct mm_job_sample *job, const struct mm_step_sample *step)
+{
+	return step && step->record.own_request &&
+	       step->record.request_bytes >= job->limits.request_bytes &&
+	       step->limits.planned.max_bytes >= job->limits.planned.max_bytes;
+}
+
 struct mm_bound mm_bound_of(const struct mm_job_sample *job, const struct mm_step_sample *step)
 {
 	const struct mm_enforcer *limits = &job->limits;
@@ -37,6 +44,11 @@ struct mm_bound mm_bound_of(const struct mm_job_sample *job, const struct mm_ste
 	bound.is_imposed = bound.kind == MM_BOUND_JOB && limits->outer_max_bytes != MM_UNLIMITED &&
 			   bound.bytes + MM_MIB > limits->outer_max_bytes;
 	bound.key = limiting_key(limits);
+	if (!bound.key && step && mm_bound_is_repeated_by(job, step)) {
+		bound.is_repeated = true;
+		MM_COPY(bound.step, step->record.step);
+		return bound;
+	}
 	/* If only the step has the option, the advice is for the step's request. */
 	if (bound.kind == MM_BOUND_JOB || (step && !step->record.own_request && job->has_spec))
 		bound.is_share =

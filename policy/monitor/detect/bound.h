@@ -5,6 +5,9 @@
 #include "monitor/sample/sample.h"
 #include "report/bound.h"
 
+/* Whether the step has a fixed --mem as large as the job's, and so would not gain from more. */
+bool mm_bound_is_repeated_by(const struct mm_job_sample *job, const struct mm_step_sample *step);
+
 /* The step's own limit if that is the lower, else the job's. */
 struct mm_bound mm_bound_of(const struct mm_job_sample *job, const struct mm_step_sample *step);
 

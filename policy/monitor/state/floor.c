@@ -1,5 +1,6 @@
 #include "monitor/state/floor.h"
 
+#include "core/step-memory.h"
 #include "core/text.h"
 
 #include <math.h>
@@ -10,7 +11,7 @@
 #define UNSEEN_RESIDENT_BYTES (16 * MM_MIB)
 
 /* With memory per CPU or GPU, a step gets its CPUs' or GPUs' share, unless srun asks otherwise. */
-static bool has_own_request(const struct mm_node_record *record, const struct mm_message *start)
+static bool has_less_than_share(const struct mm_node_record *record, const struct mm_message *start)
 {
 	uint64_t bytes = start->step_request_bytes;
 	bool by_cpu = start->request_per_cpu_bytes == record->request_per_cpu_bytes &&
@@ -18,9 +19,14 @@ static bool has_own_request(const struct mm_node_record *record, const struct mm
 	bool by_gpu = start->request_per_gpu_bytes == record->request_per_gpu_bytes &&
 		      bytes % record->request_per_gpu_bytes == 0;
 
-	if (start->has_own_memory && record->request_bytes != MM_UNKNOWN)
-		return true;
 	return bytes < mm_known_or(record->request_bytes, 0) && !by_cpu && !by_gpu;
+}
+
+static bool has_own_request(const struct mm_node_record *record, const struct mm_message *start)
+{
+	if (start->has_own_memory == MM_STEP_MEMORY_FOLLOWS || record->request_bytes == MM_UNKNOWN)
+		return false;
+	return start->has_own_memory || has_less_than_share(record, start);
 }
 
 /* With less than their sum, steps that ran side by side would wait for each other, or fail. */
@@ -46,6 +52,9 @@ void mm_floor_add_step(struct mm_node_record *record, struct mm_address_space *s
 
 	step->record.own_request = has_own_request(record, start);
 	add_running_steps(record, job);
+	/* The script computes this step's part, and what it would make of less is not known. */
+	if (!step->record.own_request && has_less_than_share(record, start))
+		mm_node_record_raise_floor(record, record->request_bytes, MM_FLOOR_STEPS);
 	mm_node_record_raise_floor(record, mm_limits_fixed_bytes(&job->limits.spec), MM_FLOOR_KEYS);
 	record->concurrent_tasks = mm_max(record->concurrent_tasks, start->planned_tasks);
 	if (record->request_per_cpu_bytes != MM_UNKNOWN)
