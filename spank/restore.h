@@ -1,0 +1,13 @@
+/* With no monitor, nothing would see a kill. So a lowered job first gets its typed request back. */
+#ifndef MM_SPANK_RESTORE_H
+#define MM_SPANK_RESTORE_H
+
+#include "ipc/protocol.h"
+
+/* In user_init, for a step that cannot be measured. True if the job was requeued for that. */
+bool mm_restore_request(const struct mm_message *start);
+
+/* In a task of such a job: wait for Slurm's signal. A script would run on after a failed srun. */
+void mm_restore_await_end(void);
+
+#endif
