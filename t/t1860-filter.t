@@ -22,11 +22,11 @@ echo CliFilterPlugins=lua >>/etc/slurm/slurm.conf
 cleanup 'cp usual.conf /etc/slurm/slurm.conf && rm /etc/slurm/{,n1/,n2/}cli_filter.lua'
 
 is_remembered() { grep -sqE "^[0-9]+ $job - - ${1:-0} " /var/lib/mem-model/*/*/history/[0-9]*; }
-learns() { completes --mem-model=auto "$@" && wait_for is_remembered; }
+learns() { completes --mem-model=auto,lower=yes "$@" && wait_for is_remembered; }
 
 # The filter's option for this submission, which is then cancelled. Sets $option.
 proposes() {
-	job=$(alice sbatch --parsable --hold --mem-model=auto "$@" 2>err) && scancel "$job" &&
+	job=$(alice sbatch --parsable --hold --mem-model=auto,lower=yes "$@" 2>err) && scancel "$job" &&
 		show err && option=$(sed -n 's/^mem-model: submitting with \(\S*\) .*/\1/p' err)
 }
 lowers() { proposes "$@" && [ -n "$option" ]; }
@@ -35,17 +35,38 @@ keeps() { proposes "$@" && ! test -s err; }
 test_expect_success 'the second run gets what advise says, and remembers its typed request' '
 	learns -J node --mem=800M "workload hold 60" 2>err && ! test -s err &&
 	mib=$(($(alice mem-model advise --json script | jq .auto_mem_bytes) >> 20)) && ((mib < 200)) &&
-	completes -J node --mem=800M --mem-model=auto "workload hold 60" 2>err && show err &&
+	completes -J node --mem=800M --mem-model=auto,lower=yes "workload hold 60" 2>err && show err &&
 	grep -x "mem-model: submitting with --mem=${mib}M instead of 800M, going by 1 completed run" err &&
 	holds ".request_bytes == $mib * MiB and .typed_mem_bytes == 800 * MiB and .placement > 0 and
 		.findings == []"
+'
+
+test_expect_success 'it keeps its request without lower=yes, and report says why if it cannot be requeued' '
+	keeps -J node --mem=800M --mem-model=auto script &&
+	learns -J node --mem=800M --no-requeue "workload hold 60" && holds ".request_bytes == 800 * MiB" &&
+	reported "auto did not lower the request, since Slurm may not requeue it"
+'
+
+test_in_full_run 'it stays above the minimum of a QOS, or of the default one' '
+	sacctmgr -i add qos least MinTRESPerJob=mem=500 && test_when_finished "sacctmgr -i delete qos least" &&
+	wait_for knows_qos least && add_partition floored QOS=least && same="-J node --mem=800M" &&
+	lowers $same -p main,floored script && test $option = --mem=500M &&
+	sacctmgr -i add account genomes && sacctmgr -i add user alice account=genomes qos=normal,least defaultqos=least &&
+	test_when_finished "wait_for nothing_runs; sacctmgr -i delete user alice; sacctmgr -i delete account genomes" &&
+	wait_for eval "scontrol show assoc_mgr flags=assoc | grep UserName=alice" &&
+	lowers $same script && test $option = --mem=500M
+'
+
+test_in_full_run 'on a node that cannot measure it, its script starts only with the typed request' '
+	without_monitor && submit -J node --mem=800M --mem-model=auto,lower=yes "echo \$SLURM_MEM_PER_NODE >>starts" 2>err &&
+	grep "instead of 800M" err && is_retried_with 800M && finish && test $state = COMPLETED && test "$(<starts)" = 800
 '
 
 test_in_full_run 'the options that Slurm shows the filter are read rightly' '
 	same="-J node --mem=800M" && lowers $same script && mib=${option//[!0-9]} &&
 	lowers $same -N1 -n1 -c1 -D /tmp ./script &&
 	lowers $same --export=NONE --requeue script && SBATCH_MEM_PER_NODE=800 lowers -J node script &&
-	alice sbatch --quiet --hold --mem-model=auto $same script 2>err && ! test -s err &&
+	alice sbatch --quiet --hold --mem-model=auto,lower=yes $same script 2>err && ! test -s err &&
 	test "$(squeue -hn node -t pending -o %m)" = ${mib}M && scancel -n node &&
 	keeps $same -t9 --deadline=now+1hour script && keeps $same --no-requeue script && keeps $same --exclusive script &&
 	keeps $same -c2 script && keeps $same --mincpus=1 script && keeps -J node --mem=0 script &&
@@ -56,7 +77,7 @@ test_in_full_run '--wrap and a label have their histories too' '
 	job=$(alice sbatch --parsable -o out --mem=800M --mem-model=auto --wrap true) && finish &&
 	wait_for is_remembered && lowers --mem=800M --wrap false && keeps --mem=800M -D /tmp --wrap true &&
 	learns -n2 --mem=800M --mem-model=auto,history=Sort true &&
-	lowers -n2 --mem=800M --mem-model=auto,history=sort --wrap true
+	lowers -n2 --mem=800M --mem-model=auto,lower=yes,history=sort --wrap true
 '
 
 test_in_full_run 'memory per CPU is sized for the fullest CPU of two unequal nodes' '

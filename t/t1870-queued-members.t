@@ -8,7 +8,7 @@ site
 
 # start_array OPTION... SCRIPT: members 1 to 3 run, and the rest are held. Sets $array.
 start_array() {
-	rm -f member-* && submit -H -o member-%a --mem-model=auto "$@" && array=$job &&
+	rm -f member-* && submit -H -o member-%a --mem-model=auto,lower=yes "$@" && array=$job &&
 		scontrol release "${array}_[1-3]"
 }
 
@@ -19,17 +19,68 @@ run_member() { scontrol release "${array}_$1"; }
 retried_member() { wait_for queued_with "$2" "${array}_$1" && start_now "${array}_$1"; }
 end_array() { scancel "$array" && wait_for nothing_runs; }
 
-is_not_lowered() {
+keeps_request() {
 	start_array --array=1-4 --mem=400M "$@" &&
 		wait_for is_done 1 && wait_for is_done 2 && wait_for is_done 3 &&
-		wait_for eval "! pgrep -f /mem-model-monitor" && has_size 4 400M && end_array
+		wait_for eval "! pgrep -f /mem-model-monitor" && has_size 4 400M
+}
+is_not_lowered() { keeps_request "$@" && end_array; }
+
+# says_why MEMBER TEXT: the member runs, and its report has that reason.
+says_why() {
+	wait_for is_done "$1" && job=${array}_$1 && reported "auto did not lower the request, since $2"
 }
 
-test_expect_success 'they are sized down in one record, and one that needs more is retried' '
+# qos_partition NAME LIMIT [KEY=VALUE...]: a partition with a QOS of that name, for one test.
+qos_partition() {
+	sacctmgr -i add qos "$1" "$2" && test_when_finished "sacctmgr -i delete qos $1" &&
+		wait_for knows_qos "$1" && add_partition "$1" QOS="$1" "${@:3}"
+}
+
+test_expect_success 'plain auto lowers none of them' 'is_not_lowered --mem-model=auto true'
+
+test_expect_success 'with lower=yes they are lowered in one record, and one that needs more gets it' '
 	start_array --array=1-1000 --mem=400M "workload hold \$((SLURM_ARRAY_TASK_ID == 4 ? 110 : 40))" &&
 	test_when_finished end_array && wait_for has_size 1000 "[6-9].M" && size=$(size_of 4) &&
 	test "$(squeue -hj $array | wc -l)" = 1 && run_member 4 && retried_member 4 $((2 * ${size%M}))M &&
 	wait_for is_done 4 && show member-4 && grep "resized from 400 MiB" member-4
+'
+
+test_expect_success 'they are not lowered under the minimum of a QOS, and report says so' '
+	qos_partition least MinTRESPerJob=mem=380 && test_when_finished end_array &&
+	keeps_request -p least true && run_member 4 && says_why 4 "its QOS has a minimum"
+'
+
+test_in_full_run 'a lower minimum of memory is as far as they fall, and one of billing keeps their request' '
+	qos_partition some MinTRESPerJob=mem=300 && qos_partition billed MinTRESPerJob=billing=200 TRESBillingWeights=Mem=1 &&
+	test_when_finished end_array && start_array --array=1-4 --mem=400M -N2 -p some "srun true" &&
+	wait_for has_size 4 150M && end_array && is_not_lowered -p billed true
+'
+
+test_in_full_run 'members that a new minimum strands get their request back' '
+	sacctmgr -i add qos late && test_when_finished "sacctmgr -i delete qos late" &&
+	sacctmgr -i add account late && sacctmgr -i add user alice account=late qos=late &&
+	test_when_finished "sacctmgr -i delete user alice; sacctmgr -i delete account late" &&
+	configure AccountingStorageEnforce=limits,qos && test_when_finished end_array &&
+	start_array --array=1-6 --mem=400M "((SLURM_ARRAY_TASK_ID != 4)) || pause" && wait_for has_size 6 64M &&
+	run_member 4 && paused && sacctmgr -i modify qos late set MinTRESPerJob=mem=200 &&
+	wait_for eval "scontrol show assoc_mgr flags=qos | grep MinTRESPJ=mem=200" && run_member "[5-6]" &&
+	wait_for eval "squeue -hj $array -o %r | grep QOSMinMemory" && resume &&
+	says_why 6 "Slurm would not take or start it with less" && holds ".request_bytes == 400 * MiB"
+'
+
+test_in_full_run 'members whose need grows with their number are each started once' '
+	rm -f member-* && submit -o member-%a --mem-model=auto,lower=yes --array=1-7%1 --mem=400M \
+		"workload hold \$((4 * SLURM_ARRAY_TASK_ID ** 2))" && array=$job && test_when_finished end_array &&
+	wait_for is_done 5 && says_why 7 "the later members of its array need more" && ! ls member-*.attempt-*
+'
+
+test_in_full_run 'a lowered member gets its typed request if a node cannot measure it, or one of its steps' '
+	start_array --array=1-5 --mem=400M -N2 "((SLURM_ARRAY_TASK_ID != 5 || SLURM_MEM_PER_NODE == 400)) || pause
+		srun true; echo \$SLURM_MEM_PER_NODE >>ran-\$SLURM_ARRAY_TASK_ID" && test_when_finished end_array &&
+	wait_for has_size 5 64M && run_member 5 && paused && without_monitor && resume && run_member 4 &&
+	retried_member 4 400M && retried_member 5 400M && wait_for is_done 4 && wait_for is_done 5 &&
+	test "$(cat ran-4 ran-5 | xargs)" = "400 400"
 '
 
 test_in_full_run 'per CPU, on two nodes, with no warning in a usual run' '
@@ -47,7 +98,7 @@ test_in_full_run 'they are sized up, but not one that the user has resized' '
 '
 
 test_in_full_run 'they stay above the peak of a member that still runs' '
-	rm -f member-* && submit -H -o member-%a --mem-model=auto --array=1-6 --mem=400M \
+	rm -f member-* && submit -H -o member-%a --mem-model=auto,lower=yes --array=1-6 --mem=400M \
 		"((SLURM_ARRAY_TASK_ID == 4)) && exec workload hold 200 stay; workload hold 20" && array=$job &&
 	test_when_finished end_array && run_member 4 && job=${array}_4 && wait_for holds ".peak_bytes > 200 * MiB" &&
 	run_member "[1-3]" && wait_for has_size 6 "2[23].M"
@@ -77,7 +128,7 @@ test_in_full_run 'and so is a time limit, in time for a dependant' '
 '
 
 test_in_full_run 'never down with no requeue, whole nodes or a deadline, or below a fixed size or the --mem of a step' '
-	for options in --no-requeue --exclusive --mem-model=auto,{retry=0,max=400M} "-t9 --deadline=now+1hour"; do
+	for options in --no-requeue --exclusive --mem-model=auto,{lower=no,lower=yes\,max=400M} "-t9 --deadline=now+1hour"; do
 		is_not_lowered $options "workload hold 20" || return
 	done && is_not_lowered "srun --mem=400M workload hold 20"
 '

@@ -45,7 +45,8 @@ for _ = 1, tonumber(arg[2]) do
 			table.insert(parts, math.random(2, #parts + 1), spell(key) .. space() .. "=" .. space() .. value)
 		end
 	end
-	table.insert(parts, pick({ "", "", "", "oom=job", "signal=B:USR1", "history=run_1.2", "history=a/b c" }))
+	table.insert(parts, pick({ "", "", "", "oom=job", "signal=B:USR1", "history=run_1.2", "history=a/b c",
+		"lower=yes", "Lower = NO" }))
 	local spec = table.concat(parts, space() .. "," .. space())
 	print(("%.0f|%g%%|%dM|%s"):format(request_mib, ceiling, floor,
 		math.random(10) == 1 and spec or (spec:gsub(", *$", ""))))

@@ -44,6 +44,9 @@ TEST(a_refusal_names_the_value_and_the_remedy)
 		{ "auto,retry=-1", "retry=-1 is not a count" },
 		{ "auto,retry-max=50%", "retry-max=50% leaves no room to grow" },
 		{ "auto,retry-max=4", "or retry=N for a number of retries" },
+		{ "auto,lower=maybe", "no or yes" },
+		{ "shared,retry=2,lower=yes", "only auto lowers a request; write auto,lower=yes" },
+		{ "auto,lower=yes,retry=0", "a lowered job needs a retry" },
 		{ "shared,retry-max=4G", "there are none; add retry=2" },
 		{ "shraed", "unknown model 'shraed' (did you mean 'shared'?); use shared, "
 			    "per-task, auto, observe or off" },
@@ -52,8 +55,9 @@ TEST(a_refusal_names_the_value_and_the_remedy)
 		{ "", "does not start with a model" },
 		{ "max=4G", "such as shared,max=4G" },
 		{ "shared max=4G", "a model and a comma" },
-		{ "shared,mx=4G", "unknown key 'mx' (did you mean 'max'?); use max, high, "
-				  "task-max, warn, signal, oom, history, retry or retry-max" },
+		{ "shared,mx=4G",
+		  "unknown key 'mx' (did you mean 'max'?); use max, high, "
+		  "task-max, warn, signal, oom, history, retry, retry-max or lower" },
 		{ "shared,hihg=4G", "did you mean 'high'" },
 		{ "shared,max", "max needs a size" },
 		{ "shared,max=4X", "'4X' is not a size; write 4096 (MiB), 512M, 4G" },
@@ -108,6 +112,22 @@ TEST(specs_are_equal_by_meaning)
 
 	assert_true(mm_spec_equal(&a, &b));
 	assert_false(mm_spec_equal(&a, &c));
+}
+
+static bool may_lower(const char *text)
+{
+	struct mm_error error;
+	struct mm_spec spec;
+
+	assert_int_equal(mm_spec_parse(text, &spec, &error), 0);
+	return spec.may_lower;
+}
+
+TEST(only_lower_yes_lets_auto_lower_a_request)
+{
+	assert_true(may_lower("auto,lower=yes") && may_lower(" AUTO , Lower = YES ,retry=1"));
+	assert_false(may_lower("auto") || may_lower("auto,lower=no") ||
+		     may_lower("shared,lower=no"));
 }
 
 TEST(every_spelling_of_a_signal_is_the_same)
@@ -170,6 +190,7 @@ RUN_TESTS(cmocka_unit_test(every_spelling_of_a_size_gives_the_same_bytes),
 	  cmocka_unit_test(a_refusal_names_the_value_and_the_remedy),
 	  cmocka_unit_test(a_value_past_the_length_limit_is_refused),
 	  cmocka_unit_test(specs_are_equal_by_meaning),
+	  cmocka_unit_test(only_lower_yes_lets_auto_lower_a_request),
 	  cmocka_unit_test(every_spelling_of_a_signal_is_the_same),
 	  cmocka_unit_test(report_levels_are_words_too),
 	  cmocka_unit_test(sizes_print_as_people_read_and_type_them),
