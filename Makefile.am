@@ -29,6 +29,7 @@ core_sources = \
 	policy/core/job-ref.c policy/core/job-ref.h \
 	policy/core/kmsg.c policy/core/kmsg.h \
 	policy/core/limits.c policy/core/limits.h \
+	policy/core/lowering.c policy/core/lowering.h \
 	policy/core/mappings.c policy/core/mappings.h \
 	policy/core/path.c policy/core/path.h \
 	policy/core/peak.c policy/core/peak.h \
@@ -37,6 +38,7 @@ core_sources = \
 	policy/core/size.c policy/core/size.h \
 	policy/core/spec.c policy/core/spec.h \
 	policy/core/starvation.c policy/core/starvation.h \
+	policy/core/step-memory.c policy/core/step-memory.h \
 	policy/core/text.c policy/core/text.h \
 	policy/core/timeline.c policy/core/timeline.h \
 	policy/core/units.h \
@@ -105,6 +107,7 @@ record_sources = \
 	policy/record/missing.c policy/record/missing.h \
 	policy/record/node.c policy/record/node.h \
 	policy/record/outlook.c policy/record/outlook.h \
+	policy/record/payoff.c policy/record/payoff.h \
 	policy/record/runs.c policy/record/runs.h \
 	policy/record/step.c policy/record/step.h \
 	policy/record/traces.c policy/record/traces.h \
@@ -133,6 +136,7 @@ record_sources = \
 	policy/slurm/cancel.c policy/slurm/cancel.h \
 	policy/slurm/command.c policy/slurm/command.h \
 	policy/slurm/comment.c policy/slurm/comment.h \
+	policy/slurm/lowering.c policy/slurm/lowering.h \
 	policy/slurm/note.c policy/slurm/note.h \
 	policy/slurm/query.c policy/slurm/query.h \
 	policy/accounting/collect.c policy/accounting/collect.h \
@@ -182,6 +186,8 @@ mem_model_la_SOURCES = \
 	spank/print.c spank/print.h \
 	spank/prolog-note.c spank/prolog-note.h \
 	spank/resize.c spank/resize.h \
+	spank/restore.c spank/restore.h \
+	spank/step-memory.c spank/step-memory.h \
 	spank/streams.c spank/streams.h \
 	spank/refused-step.c spank/refused-step.h \
 	spank/submit.c spank/submit.h

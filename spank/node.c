@@ -7,6 +7,8 @@
 #include "print.h"
 #include "resize.h"
 #include "resolve-options.h"
+#include "restore.h"
+#include "step-memory.h"
 #include "streams.h"
 
 #include "ipc/connection.h"
@@ -18,7 +20,7 @@
 
 /* One slurmstepd runs one step. */
 static struct {
-	enum { INACTIVE, MONITORED, REFUSED, UNABLE } state;
+	enum { INACTIVE, MONITORED, REFUSED, UNABLE, REQUEUED } state;
 	struct mm_error reason;
 	struct mm_site site;
 	struct mm_resolved_options resolved;
@@ -113,6 +115,8 @@ void mm_node_prepare(spank_t spank, struct mm_arguments settings)
 	if (!step.resolved.asked && !(located && mm_address_is_monitored(&step.address)))
 		return;
 	mm_hints_read(spank, step_id, &step.start);
+	if (step_id == SLURM_BATCH_SCRIPT)
+		mm_step_memory_name_script(spank);
 	step.start.job_cgroup = step.address.cgroup_paths.job;
 	step.start.cgroup = step.address.cgroup_paths.step;
 	step.start.describes_job = mm_facts_will_suffice(spank, &step.start);
@@ -157,6 +161,10 @@ void mm_node_start(spank_t spank)
 
 		mm_fail(&line, "not started: %s", step.reason.text);
 		mm_print_to_user(line.text);
+	} else if (step.state == UNABLE && mm_restore_request(&step.start)) {
+		step.state = REQUEUED;
+		report_failure(
+			"requeued with the request that you typed, as it cannot be measured");
 	} else if (step.state == UNABLE) {
 		report_failure("running unmeasured, under Slurm's own limits,");
 	}
@@ -211,7 +219,10 @@ int mm_node_init_task(spank_t spank)
 {
 	uint32_t local_rank = 0;
 
-	if (step.state == REFUSED || (step.state == MONITORED && lacks_own_cgroup(spank)))
+	if (step.state == REQUEUED)
+		mm_restore_await_end();
+	if (step.state == REFUSED || step.state == REQUEUED ||
+	    (step.state == MONITORED && lacks_own_cgroup(spank)))
 		return -1;
 	spank_get_item(spank, S_TASK_ID, &local_rank);
 	if (step.state == MONITORED && local_rank == 0) {

@@ -44,4 +44,12 @@ configure() {
 		restart_slurm
 }
 
+knows_qos() { scontrol show assoc_mgr flags=qos | grep -q "^QOS=$1("; }
+
+# No node can start a monitor, until the test ends.
+without_monitor() {
+	local program=/usr/local/libexec/mem-model-monitor
+	mv $program $program.away && test_when_finished "mv $program.away $program"
+}
+
 forget_outputs() { rm -f out.attempt-* err.attempt-*; }

@@ -73,7 +73,7 @@ struct mm_message {
 	uint64_t planned_tasks; /* on this node */
 	const char *submit_directory;
 	const char *script; /* as typed after sbatch */
-	uint64_t has_own_memory; /* srun was given a memory option */
+	uint64_t has_own_memory; /* enum mm_step_memory, of srun's memory option */
 	const char *note; /* as mm_note_format writes it; also in STARTED */
 	uint64_t cpus; /* the step's on this node */
 	uint64_t address_limit_bytes; /* that its tasks start under, if any */

@@ -104,6 +104,7 @@ static const struct mm_field submission_fields[] = {
 	MM_FIELD("retry_limit", COUNT, mm_submission, retry.most_retries),
 	MM_FIELD("retry_mem_bytes", MAYBE, mm_submission, retry.next_bytes),
 	MM_FIELD("not_retried", TEXT, mm_submission, retry.refusal),
+	MM_FIELD("not_lowered", TEXT, mm_submission, retry.not_lowered),
 	MM_FIELD("failed_below_typed", MARK, mm_submission, retry.failed_below_typed),
 	MM_FIELD("placement", COUNT, mm_submission, retry.placement),
 	{ 0 },

@@ -30,7 +30,7 @@ static struct mm_phrase changes_for(const struct mm_bound *bound, uint64_t wante
 	} else if (bound->kind == MM_BOUND_TASK) {
 		MM_FORMAT(changes.text, AND "raise each task's limit to %s", size.text);
 	} else {
-		if (bound->kind == MM_BOUND_STEP)
+		if (bound->kind == MM_BOUND_STEP || bound->is_repeated)
 			MM_FORMAT(changes.text, STEP_REQUEST "%s" FOR_STEP "%s", size.text,
 				  bound->step);
 		if (bound->key)

@@ -215,6 +215,9 @@ void mm_report_job(const struct mm_job_record *job, enum mm_audience audience, F
 	mm_report_caution(mm_phrase_huge_pages(&job->nodes[0]), out);
 	print_disagreement(out, &job->nodes[0]);
 	print_age_if_unsettled(out, &job->nodes[0]);
+	if (job->submission && *job->submission->retry.not_lowered)
+		mm_line(out, "  auto did not lower the request, since %s",
+			job->submission->retry.not_lowered);
 	if (job->ran_out)
 		mm_report_caution(mm_phrase_out_of_memory(job->oom_kills, job->outgrew), out);
 	mm_report_findings(job, NULL, audience, out);

@@ -166,18 +166,18 @@ static uint64_t member_mib(struct mm_member_facts facts, uint64_t history_mib, u
 
 TEST(members_move_only_by_a_tenth_or_more)
 {
-	assert_int_equal(MEMBER(200, 1000, .may_lower = true), 200);
-	assert_int_equal(MEMBER(219, 200, .may_lower = true), 200);
-	assert_int_equal(MEMBER(220, 200, .may_lower = true), 220);
-	assert_int_equal(MEMBER(0, 200, .may_lower = true), 1000);
+	assert_int_equal(MEMBER(200, 1000, .floor_bytes = 0), 200);
+	assert_int_equal(MEMBER(219, 200, .floor_bytes = 0), 200);
+	assert_int_equal(MEMBER(220, 200, .floor_bytes = 0), 220);
+	assert_int_equal(MEMBER(0, 200, .floor_bytes = 0), 1000);
 }
 
 TEST(members_keep_above_floors_and_running_peaks_and_under_what_has_started)
 {
-	assert_int_equal(MEMBER(200, 1000, .may_lower = false), 1000);
-	assert_int_equal(MEMBER(200, 1000, .may_lower = true, .floor_bytes = MIB(500)), 500);
-	assert_int_equal(MEMBER(200, 1000, .may_lower = true, .running_peak_bytes = MIB(600)), 660);
-	assert_int_equal(MEMBER(200, 950, .may_lower = true, .running_peak_bytes = MIB(960)), 1000);
+	assert_int_equal(MEMBER(200, 1000, .floor_bytes = MIB(1000)), 1000);
+	assert_int_equal(MEMBER(200, 1000, .floor_bytes = MIB(500)), 500);
+	assert_int_equal(MEMBER(200, 1000, .running_peak_bytes = MIB(600)), 660);
+	assert_int_equal(MEMBER(200, 950, .running_peak_bytes = MIB(960)), 1000);
 	assert_int_equal(MEMBER(3000, 1000, .proven_bytes = MIB(2000)), 2000);
 	assert_int_equal(MEMBER(3000, 1000, .proven_bytes = MIB(200)), 1000);
 }

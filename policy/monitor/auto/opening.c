@@ -50,6 +50,7 @@ void mm_opening_adopt(struct mm_job *job, const struct mm_note *note, uint64_t b
 	facts->typed_bytes = note->typed_bytes > 0 ? note->typed_bytes : MM_UNKNOWN;
 	facts->is_default = note->is_default;
 	facts->retries = note->retries;
+	MM_COPY(facts->not_lowered, mm_obstacle_text(note->obstacle));
 	facts->failed_below_typed = note->failed_below_typed;
 	job->needs_save = true;
 }

@@ -46,10 +46,8 @@ void mm_plan_find_causes(struct mm_plan *plan, const struct mm_job *job,
 int mm_plan_limits(const struct mm_job *job, const struct mm_answer *answer, const char *hosts,
 		   struct mm_slurm_limits *limits, struct mm_error *error)
 {
-	const struct mm_layout layout = mm_answer_layout(answer);
-
 	for (unsigned tries = 0; tries < MM_CALL_TRIES; tries++) {
-		if (mm_call_limits(answer->job_id, hosts, &layout, limits) == 0)
+		if (mm_call_limits(answer, hosts, limits) == 0)
 			return 0;
 		mm_await_slurmctld(job);
 	}
@@ -73,6 +71,11 @@ static int check_requeue(const struct mm_answer *leader, struct mm_error *error)
 {
 	if (leader->is_cron_job)
 		return mm_fail(error, "Slurm cannot resize a scrontab job");
+	/* The cluster that it came from sees a pending job, and ignores the requeue. */
+	if (leader->is_on_sibling)
+		return mm_fail(error,
+			       "it ran on another cluster of the federation; submit it there, "
+			       "with --clusters");
 	if (!leader->may_requeue)
 		return mm_fail(error, "it may not be requeued; submit it with --requeue");
 	return 0;

@@ -13,9 +13,8 @@
 
 static struct mm_kill_story story_of(const struct mm_job_sample *job, const struct mm_kill *kill)
 {
-	struct mm_kill_story story = {
-		.bound = mm_bound_of(job, kill->limit == MM_BOUND_STEP ? kill->step : NULL)
-	};
+	bool is_steps = kill->limit == MM_BOUND_STEP || mm_bound_is_repeated_by(job, kill->step);
+	struct mm_kill_story story = { .bound = mm_bound_of(job, is_steps ? kill->step : NULL) };
 	const struct mm_meter *meter =
 		mm_sample_meter(job, story.bound.kind == MM_BOUND_STEP ? kill->step : NULL);
 

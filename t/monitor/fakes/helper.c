@@ -36,7 +36,15 @@ static void print_job(const struct slurm *slurm, const struct member *member)
 					  [MM_COLUMN_NAME] = "analysis",
 					  [MM_COLUMN_COMMAND] = "/home/alice/analysis.sh",
 					  [MM_COLUMN_DIRECTORY] = "/home/alice" };
+	uint64_t mib = member ? member->memory_mib : slurm->memory_mib;
+	bool is_stranded = mib > slurm->startable_mib || mib < slurm->least_startable_mib;
 
+	if (*slurm->partitions)
+		MM_FORMAT(columns[MM_COLUMN_PARTITION], "%.*s",
+			  (int)strcspn(slurm->partitions,
+				       strcmp(slurm->job_state, "PENDING") ? "," : ""),
+			  slurm->partitions);
+	SET(IS_ON_SIBLING, slurm->is_on_sibling);
 	SET(UID, getuid());
 	SET(JOB_ID, member ? member->job_id : JOB_ID);
 	SET(NODE_COUNT, slurm->node_count);
@@ -52,8 +60,8 @@ static void print_job(const struct slurm *slurm, const struct member *member)
 	SET(HAS_DEADLINE, slurm->has_deadline);
 	SET(MAY_REQUEUE, !slurm->forbids_requeue);
 	SET(IS_COMPLETING, !member && shared->now_ms < slurm->completing_until_ms);
-	SET(WAIT, slurm->memory_mib > slurm->startable_mib ? MM_WAIT_FOR_EVER : MM_WAIT_FOR_TURN);
-	SET(MEMORY_MIB, member ? member->memory_mib : slurm->memory_mib);
+	SET(WAIT, is_stranded ? MM_WAIT_FOR_EVER : MM_WAIT_FOR_TURN);
+	SET(MEMORY_MIB, mib);
 	SET(REQUESTED_CPUS, 1 + slurm->added_cpus);
 	if (slurm->array_job_id > 0) {
 		SET(ARRAY_JOB, slurm->array_job_id);
@@ -121,6 +129,8 @@ static bool update(struct slurm *slurm, char *const argv[])
 	} else if (is_memory) {
 		slurm->memory_mib = strtoull(argv[4], NULL, 10);
 		slurm->added_cpus = slurm->adds_cpus && strcmp(argv[5], "cpus-per-task") != 0;
+	} else if (strcmp(argv[3], "partition") == 0) {
+		MM_COPY(slurm->partitions, argv[4]);
 	} else if (!slurm->drops_comments) {
 		mm_format(*argv[3] == 'a' ? slurm->comment : slurm->user_comment,
 			  sizeof(slurm->comment), "%s", argv[4]);
@@ -143,10 +153,12 @@ static bool run_verb(struct slurm *slurm, char *const argv[])
 		return update(slurm, argv);
 	if (strcmp(argv[1], "requeue") == 0) {
 		requeue(slurm, argv[3]);
+	} else if (strcmp(argv[1], "terms") == 0) {
+		printf("%" PRIu64 " 0", slurm->minimum_mib);
 	} else if (strcmp(argv[1], "limits") == 0) {
 		printf("%" PRIu64 " 5 %" PRIu64 " 0 %" PRIu64 " 0 %" PRIu64,
-		       slurm->largest_node_mib, MM_UNLIMITED, MM_UNLIMITED,
-		       slurm->over_time_seconds);
+		       strstr(argv[6], "small") ? slurm->small_mib : slurm->largest_node_mib,
+		       MM_UNLIMITED, MM_UNLIMITED, slurm->over_time_seconds);
 	} else {
 		print_job(slurm, NULL);
 		for (const struct member *member = slurm->members; member->job_id; member++)
@@ -159,7 +171,7 @@ int fake_helper(char *const argv[])
 {
 	struct slurm *slurm = &shared->slurm;
 	char line[1024] = "slurmctld";
-	char *words[] = { "", "", "", "", "", "" };
+	char *words[] = { "", "", "", "", "", "", "" };
 
 	if (!argv[2])
 		return describe_then_comment(slurm);

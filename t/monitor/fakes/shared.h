@@ -65,6 +65,11 @@ struct slurm {
 	uint64_t memory_mib;
 	uint64_t largest_node_mib;
 	uint64_t startable_mib; /* with more, the job pends for ever */
+	uint64_t least_startable_mib; /* and so it does with less */
+	uint64_t minimum_mib; /* that its QOS shows */
+	char partitions[32]; /* "main" unless set; the job runs in the first */
+	uint64_t small_mib; /* the limit of the partition "small" */
+	bool is_on_sibling;
 	uint64_t time_limit_seconds;
 	uint64_t over_time_seconds;
 	uint64_t completing_until_ms;

@@ -175,7 +175,7 @@ static _Noreturn void become_monitor(size_t slot, int listener, const char *run_
 	char self[PATH_MAX] = "";
 	char program[PATH_MAX];
 	char store[PATH_MAX];
-	char variables[2][PATH_MAX];
+	char variables[3][PATH_MAX];
 
 	dup2(listener, MM_LISTENER_FD);
 	fcntl(MM_LISTENER_FD, F_SETFD, 0);
@@ -187,8 +187,9 @@ static _Noreturn void become_monitor(size_t slot, int listener, const char *run_
 	MM_FORMAT(store, "store=%s", test_path("store").text);
 	MM_FORMAT(variables[0], SHARED_VARIABLE "=%s", test_path("shared").text);
 	MM_FORMAT(variables[1], SLOT_VARIABLE "=%zu", slot);
+	MM_FORMAT(variables[2], "SLURM_CONF=%s", test_path("slurm.conf").text);
 	execle(program, program, run_folder, "", store, NULL,
-	       (char *[]){ variables[0], variables[1], NULL });
+	       (char *[]){ variables[0], variables[1], variables[2], NULL });
 	perror(program);
 	_exit(EXIT_FAILURE);
 }

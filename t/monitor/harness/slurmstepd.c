@@ -172,6 +172,7 @@ static void send_start(const struct step *step, bool is_resumed)
 			.step_request_bytes = options->request_bytes,
 			.request_per_cpu_bytes =
 				job.options.is_per_cpu ? job.options.request_bytes : 0,
+			.has_own_memory = options->memory,
 			.cpus = options->tasks,
 			.by_default = job.options.by_default,
 			.note = job.options.note,

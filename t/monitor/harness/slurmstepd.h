@@ -31,6 +31,7 @@ struct step_options {
 	size_t nodes; /* how many the step spans; the job's unless set */
 	size_t tasks; /* on this node; 1 unless set */
 	uint64_t request_bytes; /* the job's unless set */
+	uint64_t memory; /* enum mm_step_memory */
 	const char *spec;
 	const char *output;
 	enum mm_role role; /* a batch script's is always MM_ROLE_FINAL */
