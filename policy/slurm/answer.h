@@ -40,9 +40,11 @@ struct mm_answer {
 	bool is_completing;
 	bool has_deadline; /* or a reservation, which may end before a rerun */
 	unsigned shared_streams; /* MM_STDOUT and MM_STDERR, if its whole array has one such file */
+	bool is_on_sibling; /* of the federated cluster that it was submitted to */
 	const char *state;
 	const char *node_list;
 	const char *partition;
+	const char *qos;
 	const char *command; /* empty for none; in Slurm 22.05, with its arguments */
 	const char *directory;
 	const char *admin_comment;
