@@ -69,6 +69,13 @@ test_expect_success 'a report opens with the roll-up, which stays out of CSV and
 	test_expect_code 1 report --roll-up 999
 '
 
+test_expect_success 'the roll-up and the JSON name restarted members, and those that skipped work' '
+	rerun() { echo ".restart_count = 1 | .script = \"/s\" | .retries = 1 | .earlier_kill_bytes = $1 * 1048576"; } &&
+	member 820 1 300 && member 820 2 300 "$(rerun 290)" && member 820 3 20 "$(rerun 290)" &&
+	report --roll-up 820 >out && grep -x "  restarted from the top: 2-3" out && grep "skipped work: 3$" out &&
+	report --json "820_*" | jq -es "map(.skipped_work) == [false, false, true]" && rm -r store/c/*/0/82[0-3]
+'
+
 test_expect_success 'lists are filtered by state and sorted' '
 	test "$(ids --state killed "300_*")" = "300_1 300_2 300_12" &&
 	test "$(ids --state " Failed, TIMEOUT")" = "300_13 300_14" &&

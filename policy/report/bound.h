@@ -24,4 +24,10 @@ struct mm_bound {
 void mm_bound_enter(const struct mm_bound *bound, struct mm_level level,
 		    struct mm_finding *finding);
 
+/* Whether a larger request would raise it. */
+static inline bool mm_bound_grows(const struct mm_bound *bound)
+{
+	return bound->is_share && !bound->is_imposed;
+}
+
 #endif

@@ -73,6 +73,7 @@ static void grow_in_any_partition(const struct mm_job *job, struct mm_change *ch
 	}
 	note->previous_bytes = part->request.bytes;
 	note->size_bytes = bytes;
+	note->runs_on = false;
 	*note->refusal = '\0';
 	mm_await_family(&family, job, part->job_id);
 	change->before = mm_family_find(&family, part->job_id);

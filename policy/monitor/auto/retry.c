@@ -9,7 +9,6 @@
 #include "monitor/auto/opening.h"
 #include "monitor/auto/requeue.h"
 #include "monitor/auto/stop.h"
-#include "monitor/detect/bound.h"
 #include "report/retry.h"
 
 #include <signal.h>
@@ -50,7 +49,7 @@ void mm_retry_note_kill(struct mm_job *job, const struct mm_step *step,
 {
 	struct mm_state *state = job->state;
 	struct mm_retry_state *retry = &state->retry;
-	bool grows = mm_bound_grows(&state->sample, step ? &step->sample : NULL, bound);
+	bool grows = mm_bound_grows(bound);
 	enum mm_retry_cause kill =
 		mm_worse_kill(retry->kill, grows ? MM_CAUSE_MEMORY : MM_CAUSE_FAILURE);
 	/* The kernel takes such a step whole even when it is the node that has run out. */

@@ -30,8 +30,7 @@ static bool group(const struct mm_state *state, const struct mm_step *step, stru
 {
 	struct mm_error error;
 
-	if (!state->retry.stops_at_kill ||
-	    !mm_stop_applies(state, step, mm_bound_grows(&state->sample, &step->sample, &bound)))
+	if (!state->retry.stops_at_kill || !mm_stop_applies(state, step, mm_bound_grows(&bound)))
 		return false;
 	if (mm_cgroup_set_oom_group(cgroup, &error) == 0)
 		return true;

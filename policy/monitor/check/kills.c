@@ -3,7 +3,6 @@
 #include "monitor/act/notify.h"
 #include "monitor/act/signal.h"
 #include "monitor/auto/retry.h"
-#include "monitor/detect/bound.h"
 #include "monitor/detect/growth.h"
 #include "monitor/sample/read.h"
 #include "monitor/state/snapshot.h"
@@ -60,7 +59,7 @@ static void handle_kill(const struct mm_kill *kill, void *data)
 	mm_retry_note_kill(job, step, &oom.story.bound);
 	if (oom.story.victim.pid != 0)
 		mm_attribution_add_kill(&state->attribution, &oom.story.victim);
-	state->record.outgrew_share |= mm_bound_grows(&state->sample, kill->step, &oom.story.bound);
+	state->record.outgrew_share |= mm_bound_grows(&oom.story.bound);
 	if (step)
 		step->outgrew |= oom.outgrew;
 	index = oom.is_listed ? list_kill(job, kill, &oom) : count_kill(job, &oom);

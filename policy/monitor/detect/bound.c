@@ -74,12 +74,3 @@ struct mm_bound mm_bound_of_tasks(const struct mm_job_sample *job,
 	MM_COPY(bound.step, step->record.step);
 	return bound;
 }
-
-/* A step whose own --mem equals the job's meets the job's limit first, but would not gain. */
-bool mm_bound_grows(const struct mm_job_sample *job, const struct mm_step_sample *step,
-		    const struct mm_bound *bound)
-{
-	return bound->is_share && !bound->is_imposed &&
-	       !(step && step->record.own_request &&
-		 step->record.request_bytes >= job->limits.request_bytes);
-}

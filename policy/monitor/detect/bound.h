@@ -15,8 +15,4 @@ struct mm_bound mm_bound_of(const struct mm_job_sample *job, const struct mm_ste
 struct mm_bound mm_bound_of_tasks(const struct mm_job_sample *job,
 				  const struct mm_step_sample *step);
 
-/* Whether a larger request would raise it. `step` has the kill, and may be NULL. */
-bool mm_bound_grows(const struct mm_job_sample *job, const struct mm_step_sample *step,
-		    const struct mm_bound *bound);
-
 #endif
