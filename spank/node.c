@@ -152,6 +152,15 @@ static void report_failure(const char *consequence)
 		slurm_info("mem-model: %s", line.text);
 }
 
+static void go_unmeasured(void)
+{
+	step.state = mm_restore_request(&step.start) ? REQUEUED : UNABLE;
+	report_failure(
+		step.state == REQUEUED ?
+			"requeued with the request that you typed, as it cannot be measured" :
+			"running unmeasured, under Slurm's own limits,");
+}
+
 void mm_node_start(spank_t spank)
 {
 	if (step.resolved.may_not_opt_out && step.start.is_lead)
@@ -173,12 +182,8 @@ void mm_node_start(spank_t spank)
 
 		mm_fail(&line, "not started: %s", step.reason.text);
 		mm_print_to_user(line.text);
-	} else if (step.state == UNABLE && mm_restore_request(&step.start)) {
-		step.state = REQUEUED;
-		report_failure(
-			"requeued with the request that you typed, as it cannot be measured");
 	} else if (step.state == UNABLE) {
-		report_failure("running unmeasured, under Slurm's own limits,");
+		go_unmeasured();
 	}
 }
 
@@ -198,10 +203,8 @@ void mm_node_task_forked(spank_t spank)
 	spank_get_item(spank, S_TASK_PID, &pid);
 	if (step.state == MONITORED &&
 	    (!finishes_start() ||
-	     mm_connection_add_task(step.connection, rank, pid, &step.reason) < 0)) {
-		step.state = UNABLE;
-		report_failure("running unmeasured, under Slurm's own limits,");
-	}
+	     mm_connection_add_task(step.connection, rank, pid, &step.reason) < 0))
+		go_unmeasured();
 	/* Here and not in mm_node_start, which runs as the user. */
 	if (step.state == UNABLE)
 		undo_settings();

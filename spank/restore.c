@@ -4,10 +4,11 @@
 #include "core/spec.h"
 #include "core/text.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -15,6 +16,9 @@
 #include <unistd.h>
 
 #define LIMIT_SECONDS 120
+/* Under UnkillableStepTimeout, after which Slurm would drain the node. */
+#define HELPER_LIMIT_MS 30000
+#define POLL_MS 20
 
 /* A member's note is in its comment, so a script must ask. A step has the script's note. */
 static bool may_be_lowered(const struct mm_message *start)
@@ -44,6 +48,22 @@ static _Noreturn void exec_helper(const struct mm_message *start, char *const ar
 	_exit(EXIT_FAILURE);
 }
 
+/* It is the user's process, so they could stop it. slurmstepd reaps one that we kill. */
+static bool succeeds(pid_t helper)
+{
+	int status;
+
+	for (int waited_ms = 0; waited_ms < HELPER_LIMIT_MS; waited_ms += POLL_MS) {
+		pid_t ended = waitpid(helper, &status, WNOHANG);
+
+		if (ended != 0)
+			return ended == helper && status == 0;
+		poll(NULL, 0, POLL_MS);
+	}
+	kill(helper, SIGKILL);
+	return false;
+}
+
 bool mm_restore_request(const struct mm_message *start)
 {
 	const char *slurm_conf = getenv("SLURM_CONF"); /* slurmd's, not the job's */
@@ -54,9 +74,9 @@ bool mm_restore_request(const struct mm_message *start)
 			       id,
 			       start->request_per_cpu_bytes > 0 ? "cpu" : "node",
 			       (char *)start->note,
+			       (char *)start->step,
 			       NULL };
 	char *const environment[] = { slurm_conf ? setting : NULL, NULL };
-	int status = EXIT_FAILURE;
 	pid_t helper;
 
 	if (!may_be_lowered(start))
@@ -66,9 +86,7 @@ bool mm_restore_request(const struct mm_message *start)
 	helper = fork();
 	if (helper == 0)
 		exec_helper(start, argv, environment);
-	if (helper < 0)
-		return false;
-	return TEMP_FAILURE_RETRY(waitpid(helper, &status, 0)) == helper && status == 0;
+	return helper > 0 && succeeds(helper);
 }
 
 void mm_restore_await_end(void)

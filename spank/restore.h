@@ -4,7 +4,8 @@
 
 #include "ipc/protocol.h"
 
-/* In user_init, for a step that cannot be measured. True if the job was requeued for that. */
+/* Before the tasks run, for a step that cannot be measured. True if the job was requeued for that.
+ */
 bool mm_restore_request(const struct mm_message *start);
 
 /* In a task of such a job: wait for Slurm's signal. A script would run on after a failed srun. */

@@ -77,7 +77,7 @@ test_in_full_run 'members whose need grows with their number are each started on
 
 test_in_full_run 'a lowered member gets its typed request if a node cannot measure it, or one of its steps' '
 	start_array --array=1-5 --mem=400M -N2 "((SLURM_ARRAY_TASK_ID != 5 || SLURM_MEM_PER_NODE == 400)) || pause
-		srun true; echo \$SLURM_MEM_PER_NODE >>ran-\$SLURM_ARRAY_TASK_ID" && test_when_finished end_array &&
+		trap : TERM; srun true; echo \$SLURM_MEM_PER_NODE >>ran-\$SLURM_ARRAY_TASK_ID" && test_when_finished end_array &&
 	wait_for has_size 5 64M && run_member 5 && paused && without_monitor && resume && run_member 4 &&
 	retried_member 4 400M && retried_member 5 400M && wait_for is_done 4 && wait_for is_done 5 &&
 	test "$(cat ran-4 ran-5 | xargs)" = "400 400"

@@ -20,17 +20,51 @@ static bool starts_with(const char *text, const char *start)
 	return strncmp(text, start, strlen(start)) == 0;
 }
 
-/* A comment, or a line that only logs or removes a variable. */
+/* The first of these characters outside quotes, or the line's end. */
+static const char *find_unquoted(const char *line, const char *characters)
+{
+	for (char quote = '\0'; *line && (quote || !strchr(characters, *line)); line++)
+		if (*line == quote)
+			quote = '\0';
+		else if (!quote && strchr("\"'", *line))
+			quote = *line;
+	return line;
+}
+
+static const char *start_of_comment(const char *line)
+{
+	const char *at = find_unquoted(line, "#");
+
+	while (*at && at > line && !strchr(" \t", at[-1]))
+		at = find_unquoted(at + 1, "#");
+	return starts_with(line, "//") ? line : at;
+}
+
+/* A line that only logs or removes a variable. What goes to a file may be a program's input. */
 static bool is_inert(const char *line)
 {
 	static const char *const starts[] = { "echo ", "printf ", "print(", "unset " };
+	const char *rest = find_unquoted(line, ">|;&");
 
-	if (*line == '#' || starts_with(line, "//"))
-		return true;
+	if (starts_with(rest, ">&2"))
+		rest = find_unquoted(rest + strlen(">&2"), ">|;&");
 	for (size_t i = 0; i < MM_COUNT(starts); i++)
 		if (starts_with(line, starts[i]))
-			return !strpbrk(line, ">|;&");
-	return false;
+			return !*rest;
+	return starts_with(line, "env | grep") || starts_with(line, "printenv ");
+}
+
+static bool takes_value(const char *option)
+{
+	static const char *const names[] = { "--account ",  "--constraint ", "--error ",
+					     "--gres ",	    "--job-name ",   "--mpi ",
+					     "--nodelist ", "--output ",     "--partition ",
+					     "--qos " };
+
+	for (size_t i = 0; i < MM_COUNT(names); i++)
+		if (starts_with(option, names[i]))
+			return true;
+	return strcspn(option, " \t") == 2 && *option == '-' && strchr("ACJeopqwx", option[1]);
 }
 
 /* `srun --mem=$SLURM_MEM_PER_NODE` hands the request to a step, and not to its program. */
@@ -47,7 +81,7 @@ static bool is_for_srun(const char *line, const char *word)
 		at += strspn(at, " \t");
 		if (!is_value && !strchr("-$\"0123456789", *at))
 			return false;
-		is_value = strcspn(at, " \t") == 2 && *at == '-' && strchr("ACJeopqwx", at[1]);
+		is_value = takes_value(at);
 	}
 	return true;
 }
@@ -57,7 +91,9 @@ bool mm_line_reads_request(const char *line)
 	line += strspn(line, " \t");
 	for (size_t i = 0; i < MM_COUNT(request_words); i++)
 		for (const char *at = line; (at = strstr(at, request_words[i])); at++)
-			if (!is_inert(line) && !is_for_srun(line, at))
+			/* With a dash it names something else, such as a conda environment. */
+			if (at < start_of_comment(line) && at[strlen(request_words[i])] != '-' &&
+			    !is_inert(line) && !is_for_srun(line, at))
 				return true;
 	return false;
 }

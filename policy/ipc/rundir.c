@@ -18,8 +18,6 @@ static void remove_live_file(const char *name)
 
 	if (!users)
 		return;
-	/* A monitor of release 0.4 may have begun the job. */
-	unlinkat(dirfd(users), name, 0);
 	while ((entry = readdir(users))) {
 		MM_FORMAT(path, "%s/%s", entry->d_name, name);
 		if (*entry->d_name != '.' && unlinkat(dirfd(users), path, 0) == 0)

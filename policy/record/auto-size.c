@@ -60,26 +60,18 @@ static bool was_seen_to_size_itself(const struct mm_history *history,
 	return false;
 }
 
-/* The least that the job may be given, whatever its peaks were; 0 for any. */
-static uint64_t held_bytes(const struct mm_history *history, const struct mm_history_entry *job)
+/* A failure is no reason to raise it: no run could then show that the typed request works. */
+static bool keeps_typed(const struct mm_history *history, const struct mm_history_entry *job)
 {
-	struct mm_setback setback = mm_history_setback(history, job);
-
-	if (setback.worked_bytes > 0 && job->typed_bytes <= setback.failed_bytes)
-		return setback.worked_bytes;
-	return setback.worked_bytes > 0 || was_seen_to_size_itself(history, job) ?
-		       job->typed_bytes :
-		       0;
+	return mm_history_setback(history, job).worked_bytes > 0 ||
+	       was_seen_to_size_itself(history, job);
 }
 
-static struct mm_unit_sizing hold(struct mm_unit_sizing sizing, uint64_t bytes,
-				  uint64_t typed_bytes)
+static struct mm_unit_sizing hold(struct mm_unit_sizing sizing, bool keeps, uint64_t typed_bytes)
 {
-	if (mm_known_or(sizing.bytes, typed_bytes) >= bytes)
-		return sizing;
-	return (struct mm_unit_sizing){ bytes > typed_bytes ? mm_divide_up(bytes, MM_MIB) * MM_MIB :
-							      MM_UNKNOWN,
-					0, sizing.run_count };
+	return keeps && sizing.bytes < typed_bytes ?
+		       (struct mm_unit_sizing){ MM_UNKNOWN, 0, sizing.run_count } :
+		       sizing;
 }
 
 struct mm_unit_sizing mm_auto_size(const struct mm_history *history,
@@ -102,7 +94,7 @@ struct mm_unit_sizing mm_auto_size(const struct mm_history *history,
 	}
 	/* --mem=0 is the whole node. */
 	return job->typed_bytes == 0 ? result :
-				       hold(result, held_bytes(history, job), job->typed_bytes);
+				       hold(result, keeps_typed(history, job), job->typed_bytes);
 }
 
 bool mm_auto_is_self_sizing(const struct mm_history *history, const struct mm_history_entry *job)
@@ -118,11 +110,10 @@ struct mm_unit_sizing mm_auto_size_members(struct mm_history *history,
 					   const struct mm_history_entry *member)
 {
 	bool keeps_request =
-		mm_auto_is_self_sizing(history, member) || held_bytes(history, member) > 0;
+		mm_auto_is_self_sizing(history, member) || keeps_typed(history, member);
 
 	mm_history_keep_array(history, member->array_job_id);
-	return hold(mm_auto_size(history, member), keeps_request ? member->typed_bytes : 0,
-		    member->typed_bytes);
+	return hold(mm_auto_size(history, member), keeps_request, member->typed_bytes);
 }
 
 /* A limit on a whole job counts all its tasks, so the run must have had as many. */

@@ -135,6 +135,13 @@ static bool is_replaced_by(const struct mm_history_entry *entry, const struct mm
 						(job->failed_bytes > 0 && was_lowered(entry)));
 }
 
+/* Only its rerun shows whether memory was the cause, so no other run may pass that failure on. */
+static bool awaits_rerun(const struct mm_history_entry *entry, const struct mm_history_entry *job)
+{
+	return job->job_id != MM_UNKNOWN && entry->job_id != job->job_id && was_lowered(entry) &&
+	       entry->state != MM_JOB_COMPLETED && entry->failed_bytes > 0;
+}
+
 struct mm_past mm_history_past_of(const struct mm_history *history,
 				  const struct mm_history_entry *job)
 {
@@ -143,7 +150,8 @@ struct mm_past mm_history_past_of(const struct mm_history *history,
 
 	for (size_t i = 0; i < history->count; i++)
 		if (mm_history_is_like(&history->entries[i], job) &&
-		    !is_replaced_by(&history->entries[i], job))
+		    !is_replaced_by(&history->entries[i], job) &&
+		    !awaits_rerun(&history->entries[i], job))
 			runs[count++] = end_of(&history->entries[i]);
 	return (struct mm_past){ mm_setback_of(runs, count, NULL),
 				 mm_earlier_kill_bytes(runs, count) };

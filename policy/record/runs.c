@@ -26,7 +26,9 @@ static bool has_failed(const struct mm_job_record *job)
 	case MM_JOB_COMPLETED:
 		return *job->ending.step;
 	case MM_JOB_CANCELLED:
-		return mm_job_is_retried(job) || *mm_job_sizer(job).source;
+		return mm_job_is_retried(job) ||
+		       (*mm_job_sizer(job).source &&
+			strcmp(job->ending.stopped_by, MM_CANCELLED) == 0);
 	case MM_JOB_KILLED:
 		return job->outgrew && *mm_job_sizer(job).source;
 	default:

@@ -72,13 +72,15 @@ TEST(a_second_kill_counts_only_straight_after_one_of_the_same_work_with_less)
 }
 
 static struct mm_history history;
+static uint64_t last_id;
 
 /* As the monitor does: a run that was typed with 1500 learns from the history, and joins it. */
-static struct mm_history_entry add(uint64_t array_job_id, uint64_t request, bool fails,
-				   bool sizes_itself)
+static struct mm_history_entry add_attempt(uint64_t id, uint64_t restart_count,
+					   uint64_t array_job_id, uint64_t request, bool fails,
+					   bool sizes_itself)
 {
-	static uint64_t id;
-	struct mm_history_entry entry = { .job_id = ++id,
+	struct mm_history_entry entry = { .job_id = id,
+					  .restart_count = restart_count,
 					  .array_job_id = array_job_id,
 					  .state = fails ? MM_JOB_FAILED : MM_JOB_COMPLETED,
 					  .kind = fails ? MM_RUN_INCONCLUSIVE : MM_RUN_COMPLETE,
@@ -89,11 +91,22 @@ static struct mm_history_entry add(uint64_t array_job_id, uint64_t request, bool
 					  .failed_bytes = fails ? MIB(request) : 0,
 					  .sizes_itself = sizes_itself };
 
-	entry.end_time = id;
+	entry.end_time = ++last_id;
 	entry.failed_bytes = mm_max(entry.failed_bytes,
 				    mm_history_past_of(&history, &entry).setback.failed_bytes);
 	mm_history_insert(&history, &entry);
 	return entry;
+}
+
+static struct mm_history_entry add(uint64_t array_job_id, uint64_t request, bool fails,
+				   bool sizes_itself)
+{
+	return add_attempt(last_id + 1, 0, array_job_id, request, fails, sizes_itself);
+}
+
+static struct mm_history_entry rerun(struct mm_history_entry job, bool fails)
+{
+	return add_attempt(job.job_id, 1, job.array_job_id, 1500, fails, false);
 }
 
 static uint64_t auto_mib(struct mm_history_entry job)
@@ -109,13 +122,35 @@ TEST(one_failure_ends_the_lowering_of_a_history_however_long_it_gets)
 	assert_in_range(auto_mib(add(MM_UNKNOWN, 1500, false, false)), 700, 800);
 	job = add(MM_UNKNOWN, 780, true, false);
 	assert_int_equal(auto_mib(job), 1500);
-	job.typed_bytes = MIB(780);
-	assert_int_equal(auto_mib(job), 1500);
+	rerun(job, false);
 	for (int i = 0; i < 3 * MM_MAX_RUNS; i++)
 		assert_int_equal(auto_mib(add(MM_UNKNOWN, 1500, false, false)), 1500);
 }
 
-TEST(and_of_its_array)
+TEST(but_raises_no_request_which_could_then_never_be_shown_to_work)
+{
+	struct mm_history_entry job;
+
+	history.count = 0;
+	add(MM_UNKNOWN, 3000, false, false);
+	job = add(MM_UNKNOWN, 1500, true, false);
+	assert_int_equal(mm_history_setback(&history, &job).worked_bytes, MIB(3000));
+	assert_int_equal(auto_mib(job), 1500);
+}
+
+TEST(a_member_that_fails_with_its_typed_request_too_leaves_no_trace_in_its_siblings)
+{
+	struct mm_history_entry bad;
+
+	history.count = 0;
+	add(9, 1500, false, false);
+	bad = add(9, 710, true, false);
+	add(9, 710, false, false);
+	rerun(bad, true);
+	assert_in_range(auto_mib(add(MM_UNKNOWN, 1500, false, false)), 650, 800);
+}
+
+TEST(one_failure_ends_the_lowering_of_its_array)
 {
 	struct mm_history_entry member;
 
@@ -167,7 +202,10 @@ RUN_TESTS(cmocka_unit_test(a_failure_with_less_goes_back_to_the_last_request_tha
 	  cmocka_unit_test(but_not_for_another_member_of_its_array_or_a_run_that_auto_had_lowered),
 	  cmocka_unit_test(a_second_kill_counts_only_straight_after_one_of_the_same_work_with_less),
 	  cmocka_unit_test(one_failure_ends_the_lowering_of_a_history_however_long_it_gets),
-	  cmocka_unit_test(and_of_its_array),
+	  cmocka_unit_test(but_raises_no_request_which_could_then_never_be_shown_to_work),
+	  cmocka_unit_test(
+		  a_member_that_fails_with_its_typed_request_too_leaves_no_trace_in_its_siblings),
+	  cmocka_unit_test(one_failure_ends_the_lowering_of_its_array),
 	  cmocka_unit_test(
 		  auto_does_not_lower_a_program_that_was_seen_to_size_itself_until_it_has_stopped),
 	  cmocka_unit_test(a_history_of_22_columns_opens_whole_and_gains_the_new_ones))

@@ -15,6 +15,8 @@ TEST(a_line_that_passes_the_request_to_a_program_reads_it)
 		"limit=$(cat /sys/fs/cgroup/$own/memory.max)",
 		"cluster = LocalCluster(n_workers=4)",
 		"import duckdb",
+		"tool -n ${#files} -m $SLURM_MEM_PER_NODE # all of it",
+		"echo starting >&2; tool -m $SLURM_MEM_PER_NODE",
 	};
 
 	for (size_t i = 0; i < MM_COUNT(lines); i++)
@@ -30,6 +32,11 @@ TEST(one_that_logs_it_removes_it_or_gives_it_to_srun_does_not)
 		"  # -Xmx used to be $SLURM_MEM_PER_NODE",
 		"echo \"running with $SLURM_MEM_PER_NODE MiB\"\n",
 		"ulimit -m unlimited",
+		"echo \"memory: $SLURM_MEM_PER_NODE; starting\" >&2",
+		"env | grep SLURM_MEM_PER_",
+		"sort -S 1G big # was $SLURM_MEM_PER_NODE",
+		"conda activate duckdb-env",
+		"srun --partition gpu --mem=$SLURM_MEM_PER_NODE solver",
 		"unset SLURM_MEM_PER_CPU SLURM_MEM_PER_NODE",
 		"srun --mem=$SLURM_MEM_PER_NODE solver",
 		"time srun -w n2 -n 4  --mem \"$SLURM_MEM_PER_NODE\" solver",

@@ -1,6 +1,19 @@
 #include "monitor/save/recall.h"
 
 #include "store/history.h"
+#include "store/load.h"
+
+/* From here, a kill on another node looks like any other failure. */
+static bool was_killed_elsewhere(const struct mm_store *store, const struct mm_node_record *own)
+{
+	struct mm_attempts all = { 0 };
+	const struct mm_job_record *job =
+		own->job.node_count == 1 ? NULL : mm_store_load_own(store, own, MM_TOTALS, &all);
+	bool was_killed = job && job->ran_out;
+
+	mm_attempts_release(&all);
+	return was_killed;
+}
 
 void mm_recall(const struct mm_store *store, const struct mm_node_record *own)
 {
@@ -13,6 +26,7 @@ void mm_recall(const struct mm_store *store, const struct mm_node_record *own)
 		return;
 	/* The other nodes may not have reported yet, which says nothing of how the job ended. */
 	alone.job.node_count = 1;
+	alone.ran_out |= own->failed && was_killed_elsewhere(store, own);
 	job = mm_job_record_of(&alone);
 	if (!mm_history_entry_of(&job, &entry))
 		return;

@@ -40,7 +40,8 @@ bool mm_helper_print_limits(uint32_t job_id, uint32_t node_count, uint32_t cpus_
 bool mm_helper_print_terms(uint32_t uid, const char *names, const char *qos, const char *account);
 
 /* restore.c. True if the job was below its typed request, and has been requeued. */
-bool mm_helper_restore(char *id, uint32_t job_id, bool seems_per_cpu, const char *script_note);
+bool mm_helper_restore(char *id, uint32_t job_id, bool seems_per_cpu, const char *script_note,
+		       const char *step);
 
 /* change.c. `pairs` is KEY VALUE..., and ends with NULL. */
 bool mm_helper_update(char *target, char **pairs);

@@ -6,7 +6,7 @@
  *   family JOB                          print it, and its components or members
  *   limits JOB NODES CPUS-PER-NODE HOSTS [PARTITIONS]  print the limits on its memory
  *   terms UID PARTITIONS QOS ACCOUNT    print what may keep such a job from being lowered
- *   restore JOB node|cpu NOTE           requeue a lowered job with its typed request
+ *   restore JOB node|cpu NOTE STEP      requeue a lowered job with its typed request
  *   update JOB|ARRAY_[TASKS] KEY VALUE...
  *   requeue JOB running|any
  *   kill JOB freeze|script|steps
@@ -53,9 +53,9 @@ static bool run(int argc, char **argv)
 					      number_in(argv[4]), argv[5], argv[6]);
 	if (strcmp(argv[1], "terms") == 0 && argc == 6)
 		return mm_helper_print_terms(number_in(argv[2]), argv[3], argv[4], argv[5]);
-	if (strcmp(argv[1], "restore") == 0 && argc == 5)
+	if (strcmp(argv[1], "restore") == 0 && argc == 6)
 		return mm_helper_restore(argv[2], number_in(argv[2]), strcmp(argv[3], "cpu") == 0,
-					 argv[4]);
+					 argv[4], argv[5]);
 	if (strcmp(argv[1], "requeue") == 0 && argc == 4)
 		return mm_helper_requeue(number_in(argv[2]), strcmp(argv[3], "any") != 0);
 	if (strcmp(argv[1], "kill") == 0 && argc == 4)
