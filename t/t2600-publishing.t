@@ -1,8 +1,8 @@
 #!/bin/bash
 # shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
 test_description='Accounting across nodes, through outages, and in completion logs'
-# shellcheck source=t/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=t/retry-lib.sh
+. "$(dirname "$0")/retry-lib.sh"
 
 rm /usr/local/etc/slurm/mem-model.conf
 is_unpublished() { compgen -G "/var/lib/mem-model/.owed/${job:?}.*"; }
@@ -78,6 +78,12 @@ test_in_full_run 'the mail for an array says how to rerun its killed members' '
 		"workload hold \$((SLURM_ARRAY_TASK_ID == 1 ? 150 : 10))" &&
 	wait_for grep "to rerun the killed ones: --array=1 --mem=150M" /var/log/slurm/mail &&
 	grep "^array $job: 2 members: 1 fitted, 1 killed" /var/log/slurm/mail
+'
+
+test_in_full_run 'the mail for a rerun says so, and that it skipped work' '
+	submit -w n1 --mem=64M --mem-model=auto --mail-type=END "mkdir lock || exit 0; workload hold 90" &&
+	is_retried_with 128M && wait_for grep "probably skipped work" /var/log/slurm/mail &&
+	grep "restarted once" /var/log/slurm/mail
 '
 
 test_expect_success 'the usual slurm.conf is back' '
