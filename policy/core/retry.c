@@ -1,5 +1,6 @@
 #include "core/retry.h"
 
+#include "core/peak.h"
 #include "core/sizing.h"
 #include "core/units.h"
 
@@ -7,9 +8,8 @@
 
 /* A crash can cost a retry and leave the size as it was. The job must still reach its request. */
 #define SPARE_RETRIES 2
-/* Two runs of the same work differ a little. */
+/* Two runs of the same work may differ this much, if their parts overlap differently. */
 #define SAME_WORK_PERCENT 85
-#define NOISE_BYTES (4 * MM_MIB)
 
 static const char *const limiter_words[MM_LIMITERS] = {
 	[MM_BY_RETRY_MAX] = "retry-max",
@@ -86,7 +86,12 @@ int mm_retry_plan(struct mm_note *note, uint64_t bytes, enum mm_retry_cause caus
 	return 0;
 }
 
-bool mm_retry_ended_too_low(uint64_t peak_bytes, uint64_t killed_bytes)
+enum mm_skipping mm_retry_skipping(uint64_t peak_bytes, uint64_t killed_bytes)
 {
-	return peak_bytes + NOISE_BYTES < killed_bytes / 100 * SAME_WORK_PERCENT;
+	uint64_t bytes = peak_bytes + mm_peak_tolerance_bytes(peak_bytes);
+
+	if (bytes >= killed_bytes)
+		return MM_SKIPPED_NOTHING;
+	return bytes < killed_bytes / 100 * SAME_WORK_PERCENT ? MM_SKIPPED_WORK :
+								MM_MAY_HAVE_SKIPPED;
 }

@@ -31,7 +31,9 @@ enum mm_retry_cause mm_retry_cause_of(struct mm_attempt_end end, const struct mm
 int mm_retry_plan(struct mm_note *note, uint64_t bytes, enum mm_retry_cause cause,
 		  uint64_t most_retries, struct mm_room room, struct mm_error *error);
 
-/* A rerun that does the same work needs at least what the killed attempt had reached. */
-bool mm_retry_ended_too_low(uint64_t peak_bytes, uint64_t killed_bytes);
+enum mm_skipping { MM_SKIPPED_NOTHING, MM_MAY_HAVE_SKIPPED, MM_SKIPPED_WORK };
+
+/* A rerun that does the same work needs at least what the retried attempt had reached. */
+enum mm_skipping mm_retry_skipping(uint64_t peak_bytes, uint64_t killed_bytes);
 
 #endif

@@ -1,6 +1,5 @@
 #include "record/job.h"
 
-#include "core/retry.h"
 #include "core/text.h"
 #include "record/attempts.h"
 #include "record/imbalance.h"
@@ -53,12 +52,16 @@ bool mm_job_is_inconclusive(const struct mm_job_record *job)
 	       *job->ending.step || job->skipping != MM_SKIPPED_NOTHING;
 }
 
-static enum mm_skipping skipping_of(const struct mm_job_record *job)
+/* Unless it `sees_all` the nodes that ran anything, the work may have been done on another. */
+static enum mm_skipping skipping_of(const struct mm_job_record *job, bool sees_all)
 {
-	if (job->state != MM_JOB_COMPLETED || !job->submission ||
-	    !mm_retry_ended_too_low(job->peak.likely_bytes[1], job->submission->retry.killed_bytes))
+	enum mm_skipping skipping;
+
+	if (job->state != MM_JOB_COMPLETED || !job->submission)
 		return MM_SKIPPED_NOTHING;
-	return job->partial ? MM_MAY_HAVE_SKIPPED : MM_SKIPPED_WORK;
+	skipping =
+		mm_retry_skipping(job->peak.likely_bytes[1], job->submission->retry.killed_bytes);
+	return skipping == MM_SKIPPED_WORK && !sees_all ? MM_MAY_HAVE_SKIPPED : skipping;
 }
 
 uint64_t mm_job_typed_bytes(const struct mm_job_record *job, const struct mm_node_record *node)
@@ -109,9 +112,8 @@ static void take_retried_attempt(struct mm_job_record *job, const struct mm_job_
 	job->memory_time.reserved_byte_seconds += earlier->memory_time.reserved_byte_seconds;
 	job->memory_time.retries++;
 	/* The killed node shares this store, so a node that is missing now ran nothing. */
-	if (job->skipping == MM_MAY_HAVE_SKIPPED && earlier->outgrew && job->from_start &&
-	    job->reported_nodes == job->node_count)
-		job->skipping = MM_SKIPPED_WORK;
+	if (earlier->outgrew && job->from_start && job->reported_nodes == job->node_count)
+		job->skipping = skipping_of(job, true);
 	for (struct mm_finding_cursor at = { 0 };
 	     !job->earlier_leftovers && mm_job_next_finding(earlier, &at);)
 		if (mm_finding_is(at.finding, MM_LEFTOVER_SHM))
@@ -265,7 +267,7 @@ void mm_job_total(struct mm_job_record *job)
 	job->complete = job->end_time != MM_UNKNOWN && !job->partial;
 	job->least_request_bytes = mm_max(job->least_request_bytes, job->peak.likely_bytes[1]);
 	job->state = state_of(job);
-	job->skipping = skipping_of(job);
+	job->skipping = skipping_of(job, !job->partial);
 	job->memory_time = memory_time_of(job);
 	job->least_advice = mm_job_advise(job, false);
 	job->advice = mm_job_is_inconclusive(job) ? mm_job_advise(job, true) : job->least_advice;

@@ -2,6 +2,7 @@
 #ifndef MM_RECORD_JOB_H
 #define MM_RECORD_JOB_H
 
+#include "core/retry.h"
 #include "record/job-advice.h"
 
 enum mm_job_state {
@@ -15,13 +16,6 @@ enum mm_job_state {
 };
 
 extern const char *const mm_job_state_words[MM_JOB_STATES];
-
-/* Whether a rerun ended well under the size at which the job had been killed. */
-enum mm_skipping {
-	MM_SKIPPED_NOTHING,
-	MM_MAY_HAVE_SKIPPED, /* on the nodes that reported, which may not include the killed one */
-	MM_SKIPPED_WORK,
-};
 
 /* Memory requested times run time, over all nodes. */
 struct mm_memory_time {

@@ -205,10 +205,11 @@ void mm_report_roll_up(const struct mm_runs *members, FILE *out)
 		mm_line(out, "  %zu of them %s requeued; squeue shows any retry that still waits",
 			waiting, waiting == 1 ? "was" : "were");
 	if (list) {
-		print_restarted(members, MM_SKIPPED_NOTHING, "restarted from the top", list, out);
+		print_restarted(members, MM_SKIPPED_NOTHING, "members that were restarted", list,
+				out);
 		print_restarted(members, MM_MAY_HAVE_SKIPPED,
-				"check their results, since the rerun seems to have skipped work",
-				list, out);
+				"members to check, whose rerun seems to have skipped work", list,
+				out);
 		print_spread(members, list, out);
 	}
 	mm_report_saving(time, out);

@@ -188,7 +188,7 @@ static void add_own_limit_hint(const struct mm_job_record *job, struct mm_phrase
 		return;
 	if (ran_java(job))
 		MM_APPEND(remark->text, "; --mem was not reached, but Java has its own limit: "
-					"after an OutOfMemoryError, raise -Xmx");
+					"after an OutOfMemoryError, set a higher -Xmx");
 	else if (*sizer.source)
 		MM_APPEND(remark->text,
 			  "; --mem was not reached, but %s may take its own limit from it",

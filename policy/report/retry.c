@@ -111,7 +111,8 @@ void mm_report_skipping(const struct mm_job_record *job, FILE *out)
 		"%s, and now needed only %s%s",
 		is_sure ? "probably skipped" : "may have skipped",
 		mm_size_human(job->submission->retry.killed_bytes).text,
-		mm_size_human(job->peak.bytes).text, is_sure ? "" : " on the nodes that reported");
+		mm_size_human(job->peak.bytes).text,
+		is_sure || !job->partial ? "" : " on the nodes that reported");
 }
 
 void mm_report_restarts(const struct mm_job_record *job, FILE *out)
@@ -124,8 +125,8 @@ void mm_report_restarts(const struct mm_job_record *job, FILE *out)
 	if (retries > 1)
 		MM_FORMAT(times.text, "%" PRIu64 " times", retries);
 	mm_line(out,
-		"  restarted %s: the script ran again from the top, so check any file that it "
-		"appends to",
+		"  restarted %s: the script ran again from the top, over the files that it had "
+		"left",
 		times.text);
 	mm_report_skipping(job, out);
 	if (job->earlier_leftovers)

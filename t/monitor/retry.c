@@ -116,6 +116,12 @@ MONITOR_TEST(one_that_ends_well_under_its_kill_is_flagged_and_keeps_its_request)
 	assert_int_equal(finish_job()->advice.unit_bytes, MIB(200));
 }
 
+MONITOR_TEST(one_that_ends_a_little_under_it_may_have_skipped_work)
+{
+	assert_contains(rerun_using(88, MM_REPORT_SUMMARY)->printed,
+			"check its results: the rerun may have skipped");
+}
+
 MONITOR_TEST(even_if_it_asked_for_no_summary)
 {
 	assert_contains(rerun_using(5, MM_REPORT_NONE)->printed, "probably skipped work");
@@ -322,6 +328,7 @@ RUN_TESTS(monitor_test(a_job_that_succeeds_costs_one_more_read),
 	  monitor_test(a_retried_attempt_advises_only_the_size_of_its_retry),
 	  monitor_test(a_rerun_says_that_it_is_one),
 	  monitor_test(one_that_ends_well_under_its_kill_is_flagged_and_keeps_its_request),
+	  monitor_test(one_that_ends_a_little_under_it_may_have_skipped_work),
 	  monitor_test(even_if_it_asked_for_no_summary),
 	  monitor_test(a_refused_requeue_leaves_the_output_and_the_token_as_they_would_be),
 	  monitor_test(a_job_with_no_summary_is_still_told_which_limit_stopped_it),

@@ -106,7 +106,10 @@ MONITOR_TEST(a_job_with_no_retry_left_runs_on)
 
 MONITOR_TEST(a_job_at_its_retry_max_runs_on)
 {
-	assert_runs_on(start_auto(.site = "retry-max = 200M"));
+	struct step *batch = start_auto(.site = "retry-max = 200M");
+
+	assert_runs_on(batch);
+	assert_contains(batch->printed, "not retried: the site's cap for retries allows no more");
 }
 
 MONITOR_TEST(a_stopped_job_that_turns_out_to_have_no_room_is_rerun_as_it_is)
@@ -228,15 +231,27 @@ MONITOR_TEST(where_the_script_runs_on_such_a_step_ends_once_its_kill_is_in_the_n
 	assert_int_equal(count_calls("slurmctld kill*"), 0);
 }
 
-MONITOR_TEST(a_script_that_started_while_slurmctld_was_away_is_covered_once_it_is_back)
+MONITOR_TEST(a_script_that_starts_while_slurmctld_is_away_is_stopped_all_the_same)
 {
 	struct step *batch;
 
 	shared->slurm.down_until_ms = shared->now_ms + SECONDS(20);
 	batch = start_auto();
-	assert_false(dies_whole(batch->cgroup));
-	advance(SECONDS(40));
 	assert_true(dies_whole(batch->cgroup));
+	oom_kill(batch->tasks[0]);
+	end_step(batch, SIGKILL);
+	assert_requeued_with(400);
+}
+
+MONITOR_TEST(until_slurmctld_says_that_it_cannot_be_requeued)
+{
+	struct step *batch;
+
+	shared->slurm.down_until_ms = shared->now_ms + SECONDS(20);
+	shared->slurm.forbids_requeue = true;
+	batch = start_auto();
+	advance(SECONDS(40));
+	assert_runs_on(batch);
 }
 
 MONITOR_TEST(a_lowered_job_is_stopped_even_with_oom_process)
@@ -328,7 +343,8 @@ RUN_TESTS(monitor_test(a_kill_ends_every_step_at_once_and_is_retried_whatever_th
 	  monitor_test(a_step_on_another_node_does_not_end_before_the_script),
 	  monitor_test(even_if_the_script_did_not_tell_that_node),
 	  monitor_test(where_the_script_runs_on_such_a_step_ends_once_its_kill_is_in_the_note),
-	  monitor_test(a_script_that_started_while_slurmctld_was_away_is_covered_once_it_is_back),
+	  monitor_test(a_script_that_starts_while_slurmctld_is_away_is_stopped_all_the_same),
+	  monitor_test(until_slurmctld_says_that_it_cannot_be_requeued),
 	  monitor_test(a_lowered_job_is_stopped_even_with_oom_process),
 	  monitor_test(one_that_was_short_of_cache_is_stopped_just_before_its_real_time_limit),
 	  monitor_test(one_that_was_not_may_use_all_its_time),

@@ -103,6 +103,13 @@ void mm_opening_adopt(struct mm_job *job, const struct mm_note *note, uint64_t b
 	job->needs_save = true;
 }
 
+static void set_stops_at_kill(struct mm_state *state, bool stops)
+{
+	state->retry.stops_at_kill = stops;
+	for (struct mm_step_sample *step = state->sample.steps; step; step = step->next)
+		mm_stop_prepare_step(state, mm_step_of(step));
+}
+
 /* Returns the line that opens the attempt. */
 static struct mm_phrase take_reading(struct mm_job *job, struct reading *reading)
 {
@@ -125,9 +132,7 @@ static struct mm_phrase take_reading(struct mm_job *job, struct reading *reading
 	retry->has_comment = reading->has_note;
 	retry->shared_streams = answer->shared_streams;
 	retry->deadline_time = mm_state_is_lowered(state) ? mm_known_or(answer->end_time, 0) : 0;
-	retry->stops_at_kill = mm_plan_stops_at_kill(job, answer, answer, &note);
-	for (struct mm_step_sample *step = state->sample.steps; step; step = step->next)
-		mm_stop_prepare_step(state, mm_step_of(step));
+	set_stops_at_kill(state, mm_plan_stops_at_kill(job, answer, answer, &note));
 	return mm_phrase_rerun(&note, retry->attempt, answer->request.bytes,
 			       answer->request.is_per_cpu ? MM_PER_CPU : MM_PER_NODE);
 }
@@ -180,6 +185,15 @@ static void read_later(struct mm_job *job)
 	mm_worker_start(job->workers, &awaiting, job, job, 0);
 }
 
+/* Nearly every job may be requeued, and a script that is left to run on may delete its input. */
+static void assume_retry(struct mm_state *state)
+{
+	const struct mm_note *note = &state->retry.note;
+
+	set_stops_at_kill(state, mm_retry_stops_at_kill(&state->sample.limits.spec, note,
+							note->size_bytes, MM_UNLIMITED));
+}
+
 static void answer_script(void *context, size_t holds_tasks, const struct mm_subprocess *result)
 {
 	struct mm_job *job = context;
@@ -189,6 +203,7 @@ static void answer_script(void *context, size_t holds_tasks, const struct mm_sub
 		start_script(job, &reading, holds_tasks);
 		return;
 	}
+	assume_retry(job->state);
 	send_to_script(job, &(struct mm_message){ .type = MM_MESSAGE_STARTED,
 						  .holds_tasks = holds_tasks });
 	read_later(job);

@@ -97,6 +97,18 @@ static void kill_other_nodes(const struct mm_decision *decision)
 			     &ignored);
 }
 
+/* If a failure would have had no retry either, that is why the script was left to go on. */
+static void explain_running_on(struct mm_decision *decision, struct mm_error *reason)
+{
+	struct mm_attempt_end failure = decision->end;
+
+	failure.failed = true;
+	mm_plan_find_causes(&decision->plan, decision->job, &decision->family, decision->leader,
+			    failure);
+	if (mm_plan_sizes(&decision->plan, decision->job, reason) == 0)
+		mm_fail(reason, "the script went on after the kill, and exited with 0");
+}
+
 static void act(struct mm_decision *decision, struct mm_requeue_result *result)
 {
 	const struct mm_part *own = decision->plan.own;
@@ -125,7 +137,7 @@ static void act(struct mm_decision *decision, struct mm_requeue_result *result)
 	    may_be_requeued(decision, decision->leader))
 		retry(decision, result);
 	else if (is_running && decision->end.kill == MM_CAUSE_MEMORY && !decision->end.failed)
-		mm_fail(&result->refusal, "the script went on after the kill, and exited with 0");
+		explain_running_on(decision, &result->refusal);
 }
 
 int mm_requeue_run(const void *argument)

@@ -41,8 +41,12 @@ static bool group(const struct mm_state *state, const struct mm_step *step, stru
 
 void mm_stop_prepare_step(const struct mm_state *state, struct mm_step *step)
 {
+	bool died_whole = step->dies_whole;
+
 	step->dies_whole = group(state, step, mm_bound_of(&state->sample, &step->sample),
 				 step->sample.limits.path);
+	if (died_whole && !step->dies_whole && !step->sample.task_limit.kills_task)
+		mm_cgroup_ungroup(step->sample.limits.path);
 }
 
 /* The kernel looks no higher than the cgroup whose limit was hit. */
