@@ -7,8 +7,9 @@ test_description='The queued members of an array are sized from those that have 
 site
 
 # start_array OPTION... SCRIPT: members 1 to 3 run, and the rest are held. Sets $array.
+# Each has a history of its own, since one failure ends the lowering of a history.
 start_array() {
-	rm -f member-* && submit -H -o member-%a --mem-model=auto,lower=yes "$@" && array=$job &&
+	rm -f member-* && submit -H -J "array-$((++arrays))" -o member-%a --mem-model=auto,lower=yes "$@" && array=$job &&
 		scontrol release "${array}_[1-3]"
 }
 
@@ -76,8 +77,9 @@ test_in_full_run 'members whose need grows with their number are each started on
 '
 
 test_in_full_run 'a lowered member gets its typed request if a node cannot measure it, or one of its steps' '
-	start_array --array=1-5 --mem=400M -N2 "((SLURM_ARRAY_TASK_ID != 5 || SLURM_MEM_PER_NODE == 400)) || pause
-		trap : TERM; srun true; echo \$SLURM_MEM_PER_NODE >>ran-\$SLURM_ARRAY_TASK_ID" && test_when_finished end_array &&
+	start_array --array=1-5 --mem=400M -N2 "((SLURM_ARRAY_TASK_ID != 5 || SLURM_RESTART_COUNT)) || pause
+		trap : TERM; srun true
+		printenv SLURM_MEM_PER_NODE >>ran-\$SLURM_ARRAY_TASK_ID" && test_when_finished end_array &&
 	wait_for has_size 5 64M && run_member 5 && paused && without_monitor && resume && run_member 4 &&
 	retried_member 4 400M && retried_member 5 400M && wait_for is_done 4 && wait_for is_done 5 &&
 	test "$(cat ran-4 ran-5 | xargs)" = "400 400"
@@ -98,7 +100,7 @@ test_in_full_run 'they are sized up, but not one that the user has resized' '
 '
 
 test_in_full_run 'they stay above the peak of a member that still runs' '
-	rm -f member-* && submit -H -o member-%a --mem-model=auto,lower=yes --array=1-6 --mem=400M \
+	rm -f member-* && submit -H -J running -o member-%a --mem-model=auto,lower=yes --array=1-6 --mem=400M \
 		"((SLURM_ARRAY_TASK_ID == 4)) && exec workload hold 200 stay; workload hold 20" && array=$job &&
 	test_when_finished end_array && run_member 4 && job=${array}_4 && wait_for holds ".peak_bytes > 200 * MiB" &&
 	run_member "[1-3]" && wait_for has_size 6 "2[23].M"
@@ -106,7 +108,7 @@ test_in_full_run 'they stay above the peak of a member that still runs' '
 
 test_in_full_run 'below the typed request, a failure and a kill that the script hides are both rerun' '
 	start_array --array=1-5 --mem=400M "case \$SLURM_ARRAY_TASK_ID in
-		4) test \$SLURM_MEM_PER_NODE = 400 ;;
+		4) ((SLURM_RESTART_COUNT)) ;;
 		5) workload hold 100 || workload stay ;;
 		*) workload hold 20 ;;
 		esac" && test_when_finished end_array && wait_for has_size 5 64M && run_member "[4-5]" &&
@@ -120,8 +122,8 @@ test_in_full_run 'so is a step whose own --mem no longer fits, even if the scrip
 	wait_for is_done 4 && grep -x ran member-4 && grep "stopping the job" member-4.attempt-1
 '
 
-test_in_full_run 'and so is a time limit, in time for a dependant' '
-	start_array --array=1-4 --mem=400M --time=1 "((SLURM_ARRAY_TASK_ID < 4 || SLURM_MEM_PER_NODE == 400)) || workload stay" &&
+test_in_full_run 'and so is one that is short of cache at its time limit, in time for a dependant' '
+	start_array --array=1-4 --mem=400M --time=1 "((SLURM_ARRAY_TASK_ID < 4 || SLURM_RESTART_COUNT)) || workload write cache 150 stay" &&
 	test_when_finished end_array && job=$(alice sbatch --parsable -d afterok:$array -o /dev/null --wrap true) &&
 	wait_for has_size 4 64M && run_member 4 && retried_member 4 400M && wait_for has_ended &&
 	test $state = COMPLETED && grep "attempt 1 reached its time limit" member-4
