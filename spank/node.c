@@ -234,8 +234,6 @@ int mm_node_init_task(spank_t spank)
 {
 	uint32_t local_rank = 0;
 
-	if (step.state == REQUEUED)
-		mm_restore_await_end();
 	if (step.state == REFUSED || step.state == REQUEUED ||
 	    (step.state == MONITORED && lacks_own_cgroup(spank)))
 		return -1;

@@ -15,7 +15,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define LIMIT_SECONDS 120
 /* Under UnkillableStepTimeout, after which Slurm would drain the node. */
 #define HELPER_LIMIT_MS 30000
 #define POLL_MS 20
@@ -87,10 +86,4 @@ bool mm_restore_request(const struct mm_message *start)
 	if (helper == 0)
 		exec_helper(start, argv, environment);
 	return helper > 0 && succeeds(helper);
-}
-
-void mm_restore_await_end(void)
-{
-	for (unsigned left = LIMIT_SECONDS; left > 0;)
-		left = sleep(left);
 }

@@ -8,7 +8,4 @@
  */
 bool mm_restore_request(const struct mm_message *start);
 
-/* In a task of such a job: wait for Slurm's signal. A script would run on after a failed srun. */
-void mm_restore_await_end(void);
-
 #endif

@@ -82,7 +82,7 @@ test_in_full_run 'a lowered member gets its typed request if a node cannot measu
 		printenv SLURM_MEM_PER_NODE >>ran-\$SLURM_ARRAY_TASK_ID" && test_when_finished end_array &&
 	wait_for has_size 5 64M && run_member 5 && paused && without_monitor && resume && run_member 4 &&
 	retried_member 4 400M && retried_member 5 400M && wait_for is_done 4 && wait_for is_done 5 &&
-	test "$(cat ran-4 ran-5 | xargs)" = "400 400"
+	test "$(cat ran-4 ran-5 | xargs)" = "400 400" && ! grep "steps did not complete quickly" /var/log/slurm/slurmd-*.log
 '
 
 test_in_full_run 'per CPU, on two nodes, with no warning in a usual run' '
