@@ -2,9 +2,13 @@
 #include "slurm/helper/helper.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define BUSY_TRIES 20
+#define BUSY_PAUSE_MS 300
 
 /*
  * From 26.05, Slurm shrinks a running job. It refuses cpus-per-task for one, so an update that
@@ -54,6 +58,17 @@ static bool update_members(job_desc_msg_t *update)
 	return true;
 }
 
+/* Just after a requeue, slurmctld may ask to be called again. */
+static bool update_job(job_desc_msg_t *update)
+{
+	for (int tries = 1; slurm_update_job(update) != SLURM_SUCCESS; tries++) {
+		if (errno != EAGAIN || tries == BUSY_TRIES)
+			return mm_helper_fail();
+		poll(NULL, 0, BUSY_PAUSE_MS);
+	}
+	return true;
+}
+
 bool mm_helper_update(char *target, char **pairs)
 {
 	job_desc_msg_t update;
@@ -69,7 +84,7 @@ bool mm_helper_update(char *target, char **pairs)
 	}
 	/* By number: as text, the id of an array's last member would name all its members. */
 	JOB_ID_OF(&update) = (uint32_t)strtoul(target, NULL, 10);
-	return slurm_update_job(&update) == SLURM_SUCCESS || mm_helper_fail();
+	return update_job(&update);
 }
 
 /* JOB_RUNNING is scontrol's `requeue incomplete`, which does not bring a cancelled job back. */
