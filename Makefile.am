@@ -29,6 +29,8 @@ core_sources = \
 	policy/core/job-ref.c policy/core/job-ref.h \
 	policy/core/kmsg.c policy/core/kmsg.h \
 	policy/core/limits.c policy/core/limits.h \
+	policy/core/list.h \
+	policy/core/log.c policy/core/log.h \
 	policy/core/lowering.c policy/core/lowering.h \
 	policy/core/mappings.c policy/core/mappings.h \
 	policy/core/path.c policy/core/path.h \

@@ -109,6 +109,8 @@ void mm_node_prepare(spank_t spank, struct mm_arguments settings)
 	step.address = mm_identity_address(settings);
 	if (mm_site_read(MM_SITE_PATH, settings, &step.site, &step.reason) < 0)
 		slurm_info("mem-model: %s", step.reason.text);
+	mm_log_set_level(step.site.log_level);
+	mm_log_set_job(job_id, MM_UNKNOWN);
 	mm_identity_read(spank, step_id, &step.start);
 	located = locate() == 0;
 	if (located && joins_unmonitored_job(step_id))

@@ -22,14 +22,13 @@
 /* A member's note is in its comment, so a script must ask. A step has the script's note. */
 static bool may_be_lowered(const struct mm_message *start)
 {
-	struct mm_error ignored;
 	struct mm_note note;
 	struct mm_spec spec;
 
 	if (mm_note_parse(start->note, &note) && note.size_bytes < note.typed_bytes)
 		return true;
 	return strcmp(start->step, "batch") == 0 && start->job_spec &&
-	       mm_spec_parse(start->job_spec, &spec, &ignored) == 0 && spec.may_lower;
+	       mm_spec_parse(start->job_spec, &spec, MM_LOG_ONLY) == 0 && spec.may_lower;
 }
 
 /* In the child of a multithreaded process. So far only its effective ids are the user's. */

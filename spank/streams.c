@@ -40,12 +40,11 @@ void mm_streams_prepare(spank_t spank, const struct mm_message *start,
 			struct mm_connection *connection)
 {
 	uint32_t array_task_id = NO_VAL;
-	struct mm_error ignored;
 	struct mm_spec spec;
 
 	spank_get_item(spank, S_JOB_ARRAY_TASK_ID, &array_task_id);
 	if (array_task_id == NO_VAL || has_open_mode(spank) || appends(spank) || !start->job_spec ||
-	    mm_spec_parse(start->job_spec, &spec, &ignored) < 0 || spec.retries == 0)
+	    mm_spec_parse(start->job_spec, &spec, MM_LOG_ONLY) < 0 || spec.retries == 0)
 		return;
 	kept_streams = mm_connection_prepare(connection);
 	if (kept_streams)

@@ -33,11 +33,10 @@ static void reopen_if_changed(const struct mm_store *store, const struct mm_comm
 {
 	const struct mm_job_key key = mm_job_key_of(&job->facts);
 	struct mm_attempts all = { 0 };
-	struct mm_error ignored;
 
-	if (mm_store_load(store, key, MM_TOTALS, &all, NULL, &ignored) >= 0 && all.count > 0 &&
+	if (mm_store_load(store, key, MM_TOTALS, &all, NULL, MM_LOG_ONLY) >= 0 && all.count > 0 &&
 	    strcmp(mm_token_of(&all.attempts[all.count - 1]).text, job->new_comment) != 0)
-		mm_pending_add(store, key, &ignored);
+		mm_pending_add(store, key, MM_LOG_ONLY);
 	mm_attempts_release(&all);
 }
 
@@ -126,11 +125,10 @@ static bool add_job(struct mm_job_key key, void *data)
 	struct mm_collection *collection = batch->collection;
 	const struct mm_store *store = &collection->site->store;
 	struct mm_attempts all = { 0 };
-	struct mm_error ignored;
 
 	if (collection->cluster && strcmp(key.cluster, collection->cluster) != 0)
 		return true;
-	if (mm_store_load(store, key, MM_TOTALS, &all, stderr, &ignored) < 0 ||
+	if (mm_store_load(store, key, MM_TOTALS, &all, stderr, MM_LOG_ONLY) < 0 ||
 	    (all.count == 0 && may_yet_be_read(store, key))) {
 		collection->jobs[MM_NOT_YET]++;
 	} else if (all.count > 0) {

@@ -20,23 +20,20 @@ static struct mm_job_list recheck_list(const struct mm_store *store)
 
 void mm_recheck_add(const struct mm_store *store, struct mm_job_key key)
 {
-	struct mm_error ignored;
-
-	mm_job_list_add(recheck_list(store), key, &ignored);
+	mm_job_list_add(recheck_list(store), key, MM_LOG_ONLY);
 }
 
 /* An early check is not the last: slurmctld may yet restart. */
 static bool make_pending(struct mm_job_key key, void *data)
 {
 	const struct pass *pass = data;
-	struct mm_error ignored;
 	struct stat status;
 	bool is_due;
 
 	if (mm_job_list_stat(pass->list, key, &status) < 0)
 		return true;
 	is_due = (uint64_t)status.st_mtime + DUE_SECONDS <= pass->now_time;
-	if ((is_due || pass->early) && mm_pending_add(pass->list.store, key, &ignored) == 0 &&
+	if ((is_due || pass->early) && mm_pending_add(pass->list.store, key, MM_LOG_ONLY) == 0 &&
 	    is_due)
 		mm_job_list_remove(pass->list, key);
 	return true;
@@ -45,7 +42,6 @@ static bool make_pending(struct mm_job_key key, void *data)
 void mm_recheck_make_pending(const struct mm_store *store, bool early)
 {
 	struct pass pass = { recheck_list(store), early, mm_store_time(store) };
-	struct mm_error ignored;
 
-	mm_job_list_each(pass.list, make_pending, &pass, &ignored);
+	mm_job_list_each(pass.list, make_pending, &pass, MM_LOG_ONLY);
 }

@@ -34,8 +34,7 @@ static bool sets_limit(const char *text)
 
 static void add_limits(const char *path, struct mm_ancestor_limits *ancestors)
 {
-	struct mm_error ignored;
-	int fd = mm_cgroup_open(path, &ignored);
+	int fd = mm_cgroup_open(path, MM_LOG_ONLY);
 	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
 	const struct dirent *entry;
 	uint64_t number;

@@ -19,10 +19,9 @@ static int own_cgroup_fd(void)
 {
 	static int fd = -1;
 	char path[MM_CGROUP_PATH_SIZE];
-	struct mm_error ignored;
 
-	if (fd < 0 && mm_cgroup_of_process(getpid(), path, &ignored) == 0)
-		fd = mm_cgroup_open(path, &ignored);
+	if (fd < 0 && mm_cgroup_of_process(getpid(), path, MM_LOG_ONLY) == 0)
+		fd = mm_cgroup_open(path, MM_LOG_ONLY);
 	return fd;
 }
 

@@ -27,9 +27,8 @@ static const char *own_cluster(const char *slurm_conf)
 {
 	static struct mm_slurm_conf conf;
 	const char *name = conf.values[MM_CONF_CLUSTER_NAME];
-	struct mm_error ignored;
 
-	mm_slurm_conf_read(slurm_conf, &conf, &ignored);
+	mm_slurm_conf_read(slurm_conf, &conf, MM_LOG_ONLY);
 	if (!has_names(name))
 		name = getenv("SLURM_CLUSTER_NAME");
 	return has_names(name) ? name : NULL;

@@ -112,9 +112,8 @@ static bool node_accepts(const struct mm_spec *spec, const struct mm_rules *rule
 						.slurm_max_bytes = INT64_MAX,
 						.outer_max_bytes = MM_UNLIMITED,
 						.rules = *rules };
-	struct mm_error ignored;
 
-	return mm_limits_check(spec, &allowance, &ignored) == 0;
+	return mm_limits_check(spec, &allowance, MM_LOG_ONLY) == 0;
 }
 
 struct mm_proposal mm_propose(const struct mm_new_job *job, const struct mm_history *history,

@@ -85,7 +85,6 @@ static int read_files(const struct request *request, struct reply *reply)
 	const char *given = getenv("SLURM_CONF");
 	struct mm_site *site = &reply->site;
 	struct mm_slurm_install slurm;
-	struct mm_error ignored;
 
 	/* sbatch sets this, which saves a search through /proc. */
 	if (!given || !MM_COPY(slurm.conf, given))
@@ -95,7 +94,7 @@ static int read_files(const struct request *request, struct reply *reply)
 	    mm_store_enter(&site->store, &reply->error) < 0)
 		return -1;
 	site->arguments = (struct mm_arguments){ 0 };
-	reply->has_conf = mm_slurm_conf_read(slurm.conf, &reply->conf, &ignored) == 0;
+	reply->has_conf = mm_slurm_conf_read(slurm.conf, &reply->conf, MM_LOG_ONLY) == 0;
 	read_history(request, &site->store, slurm.conf, &reply->history);
 	return 0;
 }

@@ -27,14 +27,13 @@ static bool run_squeue(const struct mm_selection *selection, const char *format,
 						    "SQUEUE_QOS",     "SQUEUE_USERS" };
 	const char *argv[] = { "squeue", "--noheader", "--all", "--states",
 			       states,	 format,       filter,	NULL };
-	struct mm_error ignored;
 
 	for (size_t i = 0; i < MM_COUNT(user_filters); i++)
 		unsetenv(user_filters[i]);
 	answer[0] = '\n';
 	mm_slurm_install_export(&selection->slurm);
 	return mm_slurm_run(selection->slurm.squeue, argv, SLURM_LIMIT_MS, answer + 1,
-			    sizeof(answer) - 1, &ignored) == 0 &&
+			    sizeof(answer) - 1, MM_LOG_ONLY) == 0 &&
 	       strlen(answer) < sizeof(answer) - 1;
 }
 

@@ -16,6 +16,7 @@ enum key {
 	MODELS,
 	OPT_OUT,
 	REPORT,
+	LOG_LEVEL,
 	CEILING,
 	FLOOR,
 	AT_HIGH,
@@ -37,6 +38,7 @@ static const char *const key_words[MM_SETTING_COUNT] = {
 	[MODELS] = "models",
 	[OPT_OUT] = "opt-out",
 	[REPORT] = "report",
+	[LOG_LEVEL] = "log-level",
 	[CEILING] = "ceiling",
 	[FLOOR] = "floor",
 	[AT_HIGH] = "at-high",
@@ -69,6 +71,10 @@ static const char *const action_words[] = {
 };
 const struct mm_vocabulary mm_at_high_actions = { "at-high value", action_words,
 						  MM_COUNT(action_words) };
+
+/* In the order of enum mm_log_level. */
+static const char *const level_words[] = { "off", "error", "warning", "info", "debug" };
+static const struct mm_vocabulary log_levels = { "log level", level_words, MM_COUNT(level_words) };
 
 /* Yes/no pairs. on/off is not accepted, because `off` is the model that opts out. */
 static const char *const answer_words[] = { "yes", "no", "true", "false", "1", "0" };
@@ -247,6 +253,11 @@ int mm_settings_set(struct mm_site *site, int key, char *value, struct mm_error 
 		return word;
 	case REPORT:
 		return mm_report_level_parse(value, &site->report_level, error);
+	case LOG_LEVEL:
+		word = mm_vocabulary_find(&log_levels, value, error);
+		if (word >= 0)
+			site->log_level = (enum mm_log_level)word;
+		return word;
 	case RETRY_MAX:
 		return mm_retry_caps_parse(value, &site->retry_caps, error);
 	case CEILING:
@@ -263,6 +274,7 @@ void mm_settings_begin(struct mm_site *site)
 {
 	*site = (struct mm_site){ .default_model = MM_MODEL_OFF,
 				  .may_opt_out = true,
+				  .log_level = MM_LOG_INFO,
 				  .rules = MM_DEFAULT_RULES,
 				  .store = { .path = MM_STORE_DIR,
 					     .max_size_bytes = MM_GIB,

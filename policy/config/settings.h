@@ -4,7 +4,7 @@
 
 #include "config/site.h"
 
-#define MM_SETTING_COUNT 18
+#define MM_SETTING_COUNT 19
 
 extern const struct mm_vocabulary mm_settings;
 

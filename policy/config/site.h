@@ -2,6 +2,7 @@
 #ifndef MM_CONFIG_SITE_H
 #define MM_CONFIG_SITE_H
 
+#include "core/log.h"
 #include "core/room.h"
 #include "core/rules.h"
 
@@ -36,6 +37,7 @@ struct mm_site {
 	enum mm_model default_model;
 	bool may_opt_out;
 	enum mm_report_level report_level;
+	enum mm_log_level log_level;
 	struct mm_rules rules;
 	struct mm_retry_caps retry_caps;
 	bool lowers_with_job_submit;

@@ -1,5 +1,6 @@
 #include "core/error.h"
 
+#include "core/log.h"
 #include "core/text.h"
 
 #include <errno.h>
@@ -15,6 +16,7 @@ int mm_fail(struct mm_error *error, const char *format, ...)
 	vsnprintf(error->text, sizeof(error->text), format, arguments);
 	va_end(arguments);
 	mm_scrub(error->text);
+	mm_log(MM_LOG_DEBUG, "%s", error->text);
 	errno = cause;
 	return -1;
 }

@@ -39,9 +39,8 @@ bool mm_retry_stops_at_kill(const struct mm_spec *spec, const struct mm_note *no
 			    uint64_t room_bytes)
 {
 	bool may_cope = spec->oom != MM_OOM_JOB && (spec->survives_kills || spec->by_default);
-	struct mm_error ignored;
 
-	if (check_retry_left(note, bytes, spec->retries, &ignored) < 0)
+	if (check_retry_left(note, bytes, spec->retries, MM_LOG_ONLY) < 0)
 		return false;
 	return bytes < note->typed_bytes || (!may_cope && !note->runs_on && bytes < room_bytes);
 }

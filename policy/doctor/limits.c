@@ -105,10 +105,9 @@ void mm_check_slurm_limits(struct mm_doctor_context *context)
 
 static bool default_needs_task_cgroups(const struct mm_site *site)
 {
-	struct mm_error ignored;
 	struct mm_spec spec;
 
-	return *site->default_spec && mm_spec_parse(site->default_spec, &spec, &ignored) == 0 &&
+	return *site->default_spec && mm_spec_parse(site->default_spec, &spec, MM_LOG_ONLY) == 0 &&
 	       (mm_spec_limits_tasks(&spec) || spec.oom == MM_OOM_TASK);
 }
 

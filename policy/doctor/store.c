@@ -113,13 +113,12 @@ static int probe_store(const void *argument)
 	const struct mm_store *store = &context->site.store;
 	const char *cluster = context->slurm.values[MM_CONF_CLUSTER_NAME];
 	struct probe probe = { .errnum = 0 };
-	struct mm_error ignored;
 	char inner[PATH_MAX];
 
 	/* If this child is stuck for good, it must not hold a pipe from doctor open. */
 	dup2(STDOUT_FILENO, STDERR_FILENO);
 	probe.lacks_user =
-		(*store->user && !getpwnam(store->user)) || mm_store_enter(store, &ignored) < 0;
+		(*store->user && !getpwnam(store->user)) || mm_store_enter(store, MM_LOG_ONLY) < 0;
 	MM_COPY(probe.folder, store->path);
 	probe.errnum = stat_folder(&probe);
 	if (!probe.errnum && stat(store->path, &probe.status) == 0)

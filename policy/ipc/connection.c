@@ -199,14 +199,14 @@ static int exchange_messages(struct mm_connection *connection)
 	while (has_work(connection)) {
 		struct pollfd slots[] = { { .fd = connection->socket_fd, .events = POLLIN },
 					  { .fd = connection->to_thread_fd, .events = POLLIN } };
-		eventfd_t ignored;
+		eventfd_t count;
 		int received;
 
 		if (send_pending(connection, &sent) < 0)
 			return -1;
 		poll(slots, MM_COUNT(slots),
 		     connection->read_request_bytes ? REQUEST_INTERVAL_MS : -1);
-		eventfd_read(connection->to_thread_fd, &ignored);
+		eventfd_read(connection->to_thread_fd, &count);
 		received = mm_message_receive(connection->socket_fd, packet, &message);
 		if (received < 0 || (received > 0 && handle(connection, &message) < 0))
 			return -1;
@@ -359,7 +359,7 @@ static int await(struct mm_connection *connection, const atomic_int *answer, str
 
 	wake_thread(connection);
 	while (!*answer && !is_postponed(connection, answer)) {
-		eventfd_t ignored;
+		eventfd_t count;
 
 		if (connection->broken || !mm_patience_wait(&patience, connection->to_hooks_fd)) {
 			connection->stopping = true;
@@ -367,7 +367,7 @@ static int await(struct mm_connection *connection, const atomic_int *answer, str
 			return mm_fail(error, connection->broken ? "the monitor has failed" :
 								   "the monitor does not answer");
 		}
-		eventfd_read(connection->to_hooks_fd, &ignored);
+		eventfd_read(connection->to_hooks_fd, &count);
 	}
 	return 0;
 }
@@ -390,10 +390,8 @@ void mm_connection_send_from_task(const struct mm_connection *connection,
 
 unsigned mm_connection_prepare(struct mm_connection *connection)
 {
-	struct mm_error ignored;
-
 	connection->wants_prepare = true;
-	await(connection, &connection->prepared, &ignored);
+	await(connection, &connection->prepared, MM_LOG_ONLY);
 	return connection->kept_streams;
 }
 

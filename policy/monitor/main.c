@@ -20,7 +20,6 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <syslog.h>
 #include <unistd.h>
 
 #define AFTERMATH_LIMIT_MS 3600000
@@ -60,10 +59,9 @@ static int publish_and_prune(const void *argument)
 	const struct aftermath *aftermath = argument;
 	const struct mm_job *job = aftermath->job;
 	const struct mm_save_queue *saves = aftermath->saves;
-	struct mm_error ignored;
 	bool is_unpublished;
 
-	if (mm_store_enter(&job->site.store, &ignored) < 0)
+	if (mm_store_enter(&job->site.store, MM_LOG_ONLY) < 0)
 		return EXIT_FAILURE;
 	mm_learn(job);
 	/* Only the last attempt gets a token. */
@@ -99,11 +97,14 @@ int main(int argc, char **argv)
 		job.base = *argv[2] ? argv[2] : NULL;
 		settings = (struct mm_arguments){ argc - 3, argv + 3 };
 	}
-	if (mm_site_read(MM_SITE_PATH, settings, &job.site, &job.site_error) < 0)
-		syslog(LOG_DAEMON | LOG_ERR, "%s", job.site_error.text);
+	mm_site_read(MM_SITE_PATH, settings, &job.site, &job.site_error);
+	mm_log_set_level(job.site.log_level);
+	if (job.site.is_broken)
+		mm_log(MM_LOG_ERROR, "%s", job.site_error.text);
 	if (!job.base || mm_own_tree_enter(job.base, &job.error) == 0)
 		job.state = mm_state_open(argv[1], &job.error);
 	if (mm_job_has_started(&job)) {
+		mm_log_set_job(job.state->record.job.job_id, job.state->record.job.array_job_id);
 		job.needs_save = true;
 		if (mm_tick_first(&job, &error) < 0) {
 			mm_job_mark_ended(&job);

@@ -40,6 +40,7 @@ static int describe_job(struct mm_state *state, const struct mm_message *start,
 
 	MM_COPY(record->job.cluster, start->cluster);
 	record->job.job_id = start->job_id;
+	mm_log_set_job(start->job_id, MM_UNKNOWN);
 	record->job.uid = start->uid;
 	MM_COPY(record->name, start->node);
 	MM_COPY(record->release, PACKAGE_VERSION);

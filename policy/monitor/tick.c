@@ -72,13 +72,11 @@ static void sample_some_steps(struct mm_job *job, uint64_t now_ms, bool throttle
 
 static void enforce_limits(struct mm_job_sample *job)
 {
-	struct mm_error ignored;
-
-	mm_enforce(&job->limits, job->meter.reader, &job->meter.estimator, &ignored);
+	mm_enforce(&job->limits, job->meter.reader, &job->meter.estimator, MM_LOG_ONLY);
 	for (struct mm_step_sample *step = job->steps; step; step = step->next)
 		if (step->limits.mode != MM_ENFORCE_NOTHING)
 			mm_enforce(&step->limits, step->meter.reader, &step->meter.estimator,
-				   &ignored);
+				   MM_LOG_ONLY);
 }
 
 /* Our own tree has no extern step to end it, so a stray process must not keep it alive. */

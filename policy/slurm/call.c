@@ -71,14 +71,13 @@ static int run_for_status(struct mm_caller caller, const char *const argv[], str
 int mm_family_load(struct mm_family *family, uint64_t job_id, const struct mm_job_facts *facts)
 {
 	const struct mm_digits id = mm_digits_of(job_id);
-	struct mm_error ignored;
 	size_t length;
 	size_t capacity = 0;
 	char *at;
 
 	mm_family_release(family);
 	at = family->text = run(MM_AS_ROOT, (const char *[]){ NAME, "family", id.text, NULL },
-				&length, &ignored);
+				&length, MM_LOG_ONLY);
 	while (at && at < family->text + length) {
 		if (family->count == capacity) {
 			void *grown = reallocarray(family->jobs, capacity = 2 * capacity + 1,
@@ -139,12 +138,11 @@ int mm_call_limits(const struct mm_answer *job, const char *hosts, struct mm_slu
 	const struct mm_layout layout = mm_answer_layout(job);
 	const struct mm_digits words[] = { mm_digits_of(job->job_id), mm_digits_of(layout.nodes),
 					   mm_digits_of(layout.cpus_per_node) };
-	struct mm_error ignored;
 	size_t length;
 	char *text = run(MM_AS_ROOT,
 			 (const char *[]){ NAME, "limits", words[0].text, words[1].text,
 					   words[2].text, hosts, job->partition, NULL },
-			 &length, &ignored);
+			 &length, MM_LOG_ONLY);
 	char *rest = text;
 	bool is_read = read_room(&rest, &limits->per_node) && read_room(&rest, &limits->per_cpu) &&
 		       read_room(&rest, &limits->per_job) &&
@@ -157,12 +155,11 @@ int mm_call_limits(const struct mm_answer *job, const char *hosts, struct mm_slu
 struct mm_slurm_terms mm_call_terms(const struct mm_place *place)
 {
 	const struct mm_digits uid = mm_digits_of(place->uid);
-	struct mm_error ignored;
 	size_t length;
 	char *text = run(MM_AS_ROOT,
 			 (const char *[]){ NAME, "terms", uid.text, place->partitions, place->qos,
 					   place->account, NULL },
-			 &length, &ignored);
+			 &length, MM_LOG_ONLY);
 	char *rest = text;
 	uint64_t mib = 0;
 	uint64_t is_federated = 0;

@@ -13,8 +13,7 @@
 
 bool mm_array_has_request(const struct mm_store *store, struct mm_job_key array, uint64_t bytes)
 {
-	struct mm_error ignored;
-	int fd = mm_store_open_job(store, array, MM_TO_WRITE, &ignored);
+	int fd = mm_store_open_job(store, array, MM_TO_WRITE, MM_LOG_ONLY);
 	char first[24] = "";
 	char own[24];
 
@@ -30,8 +29,7 @@ bool mm_array_has_request(const struct mm_store *store, struct mm_job_key array,
 /* A turn starts only at the start of its interval, so that two are never close together. */
 bool mm_array_await_turn(const struct mm_store *store, struct mm_job_key array)
 {
-	struct mm_error ignored;
-	int fd = mm_store_open_job(store, array, MM_TO_WRITE, &ignored);
+	int fd = mm_store_open_job(store, array, MM_TO_WRITE, MM_LOG_ONLY);
 	uint64_t now = (uint64_t)time(NULL);
 	char name[48];
 	bool has_turn;

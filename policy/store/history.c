@@ -119,12 +119,11 @@ static bool add_to_file(const struct mm_store *store, int folder_fd,
 void mm_history_add(const struct mm_store *store, const struct mm_job_record *job)
 {
 	struct mm_history_entry entry;
-	struct mm_error ignored;
 	int folder_fd;
 
 	if (!job->submission || !mm_history_entry_of(job, &entry))
 		return;
-	folder_fd = mm_store_open_user(store, mm_job_key_of(&job->facts), MM_TO_WRITE, &ignored);
+	folder_fd = mm_store_open_user(store, mm_job_key_of(&job->facts), MM_TO_WRITE, MM_LOG_ONLY);
 	folder_fd = mm_store_descend(folder_fd, FOLDER, MM_TO_WRITE, 0755);
 	if (folder_fd < 0)
 		return;

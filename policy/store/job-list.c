@@ -15,9 +15,7 @@
 
 static int open_folder(struct mm_job_list list, enum mm_access access)
 {
-	struct mm_error ignored;
-
-	return mm_store_descend(mm_store_open_top(list.store, access, &ignored), list.folder,
+	return mm_store_descend(mm_store_open_top(list.store, access, MM_LOG_ONLY), list.folder,
 				access, 0700);
 }
 

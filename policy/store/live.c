@@ -26,8 +26,7 @@ static void name_layout(char layout[32])
 
 static int open_folder_of(uint64_t uid)
 {
-	struct mm_error ignored;
-	int fd = mm_store_open_top(&folder, MM_TO_WRITE, &ignored);
+	int fd = mm_store_open_top(&folder, MM_TO_WRITE, MM_LOG_ONLY);
 	char name[24];
 
 	if (fd >= 0)

@@ -63,10 +63,10 @@ void mm_store_load_traces(struct mm_job_record *job)
 	for (size_t i = 0; i < mm_min(job->node_count, NODES_WITH_TRACES); i++) {
 		struct mm_node_record *node = &job->nodes[i];
 		struct mm_node_record full;
-		struct mm_error ignored;
 
 		if (node->trace_count > 0 || !node->source ||
-		    mm_store_read_record(AT_FDCWD, node->source, MM_TIMELINES, &full, &ignored) < 0)
+		    mm_store_read_record(AT_FDCWD, node->source, MM_TIMELINES, &full, MM_LOG_ONLY) <
+			    0)
 			continue;
 		free(node->traces);
 		node->traces = full.traces;
@@ -152,10 +152,8 @@ struct mm_job_record *mm_store_load_own(const struct mm_store *store,
 					const struct mm_node_record *own, enum mm_depth depth,
 					struct mm_attempts *attempts)
 {
-	struct mm_error ignored;
-
-	if (mm_store_enter(store, &ignored) < 0 ||
-	    mm_store_load(store, mm_job_key_of(&own->job), depth, attempts, NULL, &ignored) < 0)
+	if (mm_store_enter(store, MM_LOG_ONLY) < 0 ||
+	    mm_store_load(store, mm_job_key_of(&own->job), depth, attempts, NULL, MM_LOG_ONLY) < 0)
 		return NULL;
 	return mm_attempt_on(attempts, own->name, own->start_time);
 }

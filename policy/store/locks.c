@@ -49,11 +49,10 @@ enum mm_lock_result mm_lock_take(const struct mm_store *store, const struct mm_n
 {
 	const struct mm_job_key key = mm_job_key_of(&record->job);
 	char folder[PATH_MAX];
-	struct mm_error ignored;
 	enum mm_lock_result lock;
-	int fd = mm_store_enter(store, &ignored) < 0 ?
+	int fd = mm_store_enter(store, MM_LOG_ONLY) < 0 ?
 			 -1 :
-			 mm_store_open_job(store, key, MM_TO_WRITE, &ignored);
+			 mm_store_open_job(store, key, MM_TO_WRITE, MM_LOG_ONLY);
 
 	if (fd < 0)
 		return MM_LOCK_UNKNOWN;
@@ -69,9 +68,8 @@ enum mm_lock_result mm_lock_take(const struct mm_store *store, const struct mm_n
 void mm_locks_clear(const struct mm_store *store, const struct mm_node_record *record)
 {
 	const struct mm_job_key key = mm_job_key_of(&record->job);
-	struct mm_error ignored;
 	const struct mm_job_folder folder = { mm_store_list(mm_store_open_job(
-						      store, key, MM_TO_WRITE, &ignored)),
+						      store, key, MM_TO_WRITE, MM_LOG_ONLY)),
 					      key, mm_pending_owner(store) };
 
 	if (folder.entries) {

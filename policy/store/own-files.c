@@ -77,10 +77,9 @@ uint64_t mm_own_files_disk_usage(const struct mm_job_folder *folder)
 static bool is_record_of_job(const struct mm_job_folder *folder, const char *name)
 {
 	struct mm_node_record record;
-	struct mm_error ignored;
 	bool is_same;
 
-	if (mm_store_read_record(dirfd(folder->entries), name, MM_TOTALS, &record, &ignored) < 0)
+	if (mm_store_read_record(dirfd(folder->entries), name, MM_TOTALS, &record, MM_LOG_ONLY) < 0)
 		return false;
 	is_same = record.job.job_id == folder->key.job_id && record.job.uid == folder->key.uid &&
 		  strcmp(record.job.cluster, folder->key.cluster) == 0;

@@ -49,8 +49,7 @@ int mm_each_pending(const struct mm_store *store, bool (*visit)(struct mm_job_ke
 
 void mm_pending_mark_partial(const struct mm_store *store, struct mm_job_key key)
 {
-	struct mm_error ignored;
-	int fd = mm_store_open_job(store, key, MM_TO_WRITE, &ignored);
+	int fd = mm_store_open_job(store, key, MM_TO_WRITE, MM_LOG_ONLY);
 
 	if (fd >= 0) {
 		(void)!symlinkat("yes", fd, MM_PARTIAL_LINK);
@@ -60,12 +59,11 @@ void mm_pending_mark_partial(const struct mm_store *store, struct mm_job_key key
 
 void mm_pending_add_if_partial(const struct mm_store *store, struct mm_job_key key)
 {
-	struct mm_error ignored;
 	char path[PATH_MAX];
 	struct stat status;
 
 	mm_store_name_folder(store, key, path);
 	MM_APPEND(path, "/" MM_PARTIAL_LINK);
 	if (lstat(path, &status) == 0)
-		mm_pending_add(store, key, &ignored);
+		mm_pending_add(store, key, MM_LOG_ONLY);
 }

@@ -16,8 +16,7 @@
 /* rmdir fails on a folder that holds anything else. The user's folder stays: it has the ACL. */
 static void remove_empty_folders(const struct mm_store *store, struct mm_job_key key)
 {
-	struct mm_error ignored;
-	int fd = mm_store_open_bucket(store, key, MM_TO_DELETE, &ignored);
+	int fd = mm_store_open_bucket(store, key, MM_TO_DELETE, MM_LOG_ONLY);
 	char name[24];
 	bool is_gone;
 
@@ -42,11 +41,10 @@ struct pass {
 static void keep_or_delete(struct pass *pass, const struct mm_entry *entry)
 {
 	struct mm_pruning *pruning = pass->pruning;
-	struct mm_error ignored;
-	const struct mm_job_folder folder = {
-		mm_store_list(mm_store_open_job(pass->store, entry->key, MM_TO_DELETE, &ignored)),
-		entry->key, pass->writer
-	};
+	const struct mm_job_folder folder = { mm_store_list(
+						      mm_store_open_job(pass->store, entry->key,
+									MM_TO_DELETE, MM_LOG_ONLY)),
+					      entry->key, pass->writer };
 	uint64_t bytes = folder.entries ? mm_own_files_disk_usage(&folder) : 0;
 	bool is_deleted = false;
 

@@ -15,13 +15,12 @@
 
 static int open_queue(const struct mm_store *store, const char *cluster, enum mm_access access)
 {
-	struct mm_error ignored;
 	char name[NAME_MAX];
 
 	if (strchr(cluster, '/'))
 		return -1;
 	MM_FORMAT(name, ".ended.%s", cluster);
-	return mm_store_descend(mm_store_open_top(store, access, &ignored), name, access, 0700);
+	return mm_store_descend(mm_store_open_top(store, access, MM_LOG_ONLY), name, access, 0700);
 }
 
 void mm_publish_queue_add(const struct mm_store *store, struct mm_job_key key)

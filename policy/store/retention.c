@@ -76,8 +76,7 @@ void mm_retention_note_pruned(const struct mm_store *store, uint64_t time)
 /* When a release that does not save its store-size last saved the job, or 0. */
 static uint64_t saved_by_older_release(const struct mm_store *store, struct mm_job_key key)
 {
-	struct mm_error ignored;
-	DIR *folder = mm_store_list(mm_store_open_job(store, key, MM_TO_DELETE, &ignored));
+	DIR *folder = mm_store_list(mm_store_open_job(store, key, MM_TO_DELETE, MM_LOG_ONLY));
 	const struct dirent *entry;
 	uint64_t saved_time = 0;
 
@@ -86,7 +85,7 @@ static uint64_t saved_by_older_release(const struct mm_store *store, struct mm_j
 
 		if (entry->d_type == DT_LNK ||
 		    mm_store_read_record(dirfd(folder), entry->d_name, MM_TOTALS, &record,
-					 &ignored) < 0)
+					 MM_LOG_ONLY) < 0)
 			continue;
 		if (!*record.release)
 			saved_time = mm_max(saved_time, record.saved_time);

@@ -34,14 +34,13 @@ static int write_durably(int folder_fd, const char *name, const struct mm_node_r
 static void link_member(const struct mm_store *store, const struct mm_job_facts *facts)
 {
 	struct mm_job_key array = { facts->cluster, facts->uid, facts->array_job_id };
-	struct mm_error ignored;
 	char name[48];
 	char id[24];
 	int fd;
 
 	if (facts->array_task_id == MM_UNKNOWN)
 		return;
-	fd = mm_store_open_job(store, array, MM_TO_WRITE, &ignored);
+	fd = mm_store_open_job(store, array, MM_TO_WRITE, MM_LOG_ONLY);
 	if (fd < 0)
 		return;
 	/* The links must not be pruned before the members are. */

@@ -16,17 +16,15 @@ static const struct mm_job_list list = { &folder, ".unpublished" };
 void mm_unpublished_add(struct mm_job_key key)
 {
 	int store_uid = setfsuid(0);
-	struct mm_error ignored;
 
-	mm_job_list_add(list, key, &ignored);
+	mm_job_list_add(list, key, MM_LOG_ONLY);
 	setfsuid((uid_t)store_uid);
 }
 
 /* The store is read as store-user, and the list is root's. */
 static bool remove_if_published(struct mm_job_key key, void *store)
 {
-	struct mm_error ignored;
-	bool is_pending = mm_store_enter(store, &ignored) < 0 || mm_is_pending(store, key);
+	bool is_pending = mm_store_enter(store, MM_LOG_ONLY) < 0 || mm_is_pending(store, key);
 
 	setfsuid(0);
 	if (!is_pending)
@@ -37,9 +35,8 @@ static bool remove_if_published(struct mm_job_key key, void *store)
 void mm_unpublished_prune(const struct mm_store *store)
 {
 	int store_uid = setfsuid(0);
-	struct mm_error ignored;
 
-	mm_job_list_each(list, remove_if_published, (void *)store, &ignored);
+	mm_job_list_each(list, remove_if_published, (void *)store, MM_LOG_ONLY);
 	setfsuid((uid_t)store_uid);
 	mm_subprocess_rearm_pdeathsig();
 }
@@ -59,10 +56,9 @@ static bool count_job(struct mm_job_key key, void *count)
 
 static uint64_t count_listed(void)
 {
-	struct mm_error ignored;
 	uint64_t count = 0;
 
-	mm_job_list_each(list, count_job, &count, &ignored);
+	mm_job_list_each(list, count_job, &count, MM_LOG_ONLY);
 	return count;
 }
 

@@ -114,11 +114,10 @@ int mm_decision_write(const struct mm_decision *decision, struct mm_error *error
 void mm_decision_remove_notes(const struct mm_decision *decision)
 {
 	const struct mm_plan *plan = &decision->plan;
-	struct mm_error ignored;
 	struct mm_note note;
 
 	for (const struct mm_part *part = plan->parts; part < plan->parts + plan->count; part++)
 		if (mm_note_find(part->answer, &note))
 			mm_note_write(&decision->job->site, mm_digits_of(part->answer->job_id).text,
-				      part->answer, NULL, &ignored);
+				      part->answer, NULL, MM_LOG_ONLY);
 }

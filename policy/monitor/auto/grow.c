@@ -64,7 +64,6 @@ static void grow_in_any_partition(const struct mm_job *job, struct mm_change *ch
 		job, part, note,
 		mm_sizing_after_kill_bytes(part->request.bytes, note->typed_bytes, note->retries));
 	struct mm_family family = { 0 };
-	struct mm_error ignored;
 
 	if (bytes <= part->request.bytes) {
 		if (note->previous_bytes > 0)
@@ -78,7 +77,7 @@ static void grow_in_any_partition(const struct mm_job *job, struct mm_change *ch
 	mm_await_family(&family, job, part->job_id);
 	change->before = mm_family_find(&family, part->job_id);
 	if (!change->before ||
-	    mm_await_note_write(job, change->target, change->before, note, &ignored) < 0 ||
+	    mm_await_note_write(job, change->target, change->before, note, MM_LOG_ONLY) < 0 ||
 	    mm_change_apply(job, change) < 0)
 		mm_partitions_restore(job, part);
 	mm_family_release(&family);
@@ -140,7 +139,6 @@ int mm_grow_run(const void *argument)
 	const struct mm_job *job = argument;
 	struct mm_family family = { 0 };
 	const struct mm_answer *leader;
-	struct mm_error ignored;
 	unsigned tries = 0;
 
 	/* An earlier update would go into the old attempt's row in sacct. */
@@ -152,7 +150,7 @@ int mm_grow_run(const void *argument)
 		for (size_t i = 0; i < family.count; i++)
 			if (mm_is_part_of(leader, &family.jobs[i]))
 				grow_part(job, &family.jobs[i]);
-		mm_keep_output(job->state, job->state->retry.attempt, MM_KEEP_FINISH, &ignored);
+		mm_keep_output(job->state, job->state->retry.attempt, MM_KEEP_FINISH, MM_LOG_ONLY);
 		see_it_scheduled(job, &family);
 	}
 	mm_family_release(&family);

@@ -71,11 +71,10 @@ static void add_running_member(struct pass *pass, const struct mm_answer *member
 	struct mm_member_facts *facts = &pass->facts;
 	const struct mm_job_record *last;
 	struct mm_attempts all = { 0 };
-	struct mm_error ignored;
 
 	key.job_id = member->job_id;
 	facts->proven_bytes = mm_max(facts->proven_bytes, member->request.bytes);
-	mm_store_load(&pass->job->site.store, key, MM_TOTALS, &all, NULL, &ignored);
+	mm_store_load(&pass->job->site.store, key, MM_TOTALS, &all, NULL, MM_LOG_ONLY);
 	last = all.count > 0 ? &all.attempts[all.count - 1] : NULL;
 	for (size_t i = 0; last && i < last->node_count; i++) {
 		const struct mm_node_record *node = &last->nodes[i];
@@ -158,11 +157,10 @@ static struct group take_group(struct pass *pass, size_t first)
 static bool read_slurm_conf(struct mm_slurm_conf *conf)
 {
 	const char *given = getenv("SLURM_CONF");
-	struct mm_error ignored;
 	char path[PATH_MAX];
 
 	return (given || mm_slurm_conf_find(path)) &&
-	       mm_slurm_conf_read(given ? given : path, conf, &ignored) == 0;
+	       mm_slurm_conf_read(given ? given : path, conf, MM_LOG_ONLY) == 0;
 }
 
 static struct mm_lowering lowering_to(const struct pass *pass, const struct group *group,
@@ -195,10 +193,9 @@ static uint64_t room_bytes(const struct mm_job *job, const struct mm_answer *mem
 {
 	const struct mm_state *state = job->state;
 	struct mm_slurm_limits limits;
-	struct mm_error ignored;
 
 	if (mm_plan_limits(job, member, *state->node_list ? state->node_list : state->record.name,
-			   &limits, &ignored) < 0)
+			   &limits, MM_LOG_ONLY) < 0)
 		return 0;
 	return mm_plan_room(job, member, &state->retry.note, &limits).bytes;
 }
@@ -254,7 +251,6 @@ static uint64_t size_group(const struct pass *pass, const struct group *group)
 	struct mm_change change = change_to(pass, group, size_for(pass, group, &obstacle));
 	struct mm_note *note = &change.note;
 	bool is_resized = note->size_bytes != member->request.bytes;
-	struct mm_error ignored;
 	bool has_news;
 
 	note->previous_bytes = is_resized ? member->request.bytes : 0;
@@ -264,7 +260,7 @@ static uint64_t size_group(const struct pass *pass, const struct group *group)
 	has_news = obstacle != group->note.obstacle ||
 		   (note->warn_share > MM_NOTABLE_WARN_SHARE && group->note.typed_bytes == 0);
 	if ((is_resized || has_news) &&
-	    mm_note_write(&pass->job->site, group->target, member, note, &ignored) == 0 &&
+	    mm_note_write(&pass->job->site, group->target, member, note, MM_LOG_ONLY) == 0 &&
 	    is_resized)
 		mm_change_apply(pass->job, &change);
 	return note->size_bytes;

@@ -12,21 +12,18 @@ static uint64_t room_bytes(const struct mm_job *job, struct mm_answer queued, co
 {
 	const struct mm_state *state = job->state;
 	struct mm_slurm_limits limits;
-	struct mm_error ignored;
 
 	queued.partition = partition;
 	if (mm_plan_limits(job, &queued, *state->node_list ? state->node_list : state->record.name,
-			   &limits, &ignored) < 0)
+			   &limits, MM_LOG_ONLY) < 0)
 		return note->typed_bytes;
 	return mm_plan_room(job, &queued, note, &limits).bytes;
 }
 
 static int set_list(const struct mm_job *job, const struct mm_answer *queued, const char *list)
 {
-	struct mm_error ignored;
-
 	return mm_call_update(mm_owner_of(job), mm_digits_of(queued->job_id).text,
-			      (const char *[]){ "partition", list, NULL }, &ignored);
+			      (const char *[]){ "partition", list, NULL }, MM_LOG_ONLY);
 }
 
 /* Slurm would not keep the job out of them: it knows no retry-max, and adds CPUs for memory. */

@@ -104,14 +104,13 @@ bool mm_plan_stops_at_kill(const struct mm_job *job, const struct mm_answer *lea
 {
 	const struct mm_room any = { MM_UNLIMITED, MM_BY_NODE };
 	const struct mm_slurm_limits unread = { .per_node = any, .per_cpu = any, .per_job = any };
-	struct mm_error ignored;
 
 	/* A monitor that took over without the state cannot save the output, and so cannot retry.
 	 */
 	if (job->state->launch.has_script && job->state->history_lost)
 		return false;
-	return leader->is_batch && check_requeue(leader, note->retries, &ignored) == 0 &&
-	       check_resize(own, &ignored) == 0 &&
+	return leader->is_batch && check_requeue(leader, note->retries, MM_LOG_ONLY) == 0 &&
+	       check_resize(own, MM_LOG_ONLY) == 0 &&
 	       mm_retry_stops_at_kill(&job->state->sample.limits.spec, note, own->request.bytes,
 				      mm_plan_room(job, own, note, &unread).bytes);
 }

@@ -68,7 +68,6 @@ static void retry(const struct mm_decision *decision, struct mm_requeue_result *
 	const struct mm_part *own = decision->plan.own;
 	bool is_running = mm_answer_is_running(decision->leader);
 	bool needs_notes = !mm_decision_is_made(decision);
-	struct mm_error ignored;
 
 	if (save_output(decision, result) == 0 &&
 	    (!needs_notes || !is_running ||
@@ -76,11 +75,11 @@ static void retry(const struct mm_decision *decision, struct mm_requeue_result *
 	      check_note(decision->job, &result->refusal) == 0)))
 		result->is_requeued = requeue(decision, &result->refusal);
 	if (!result->is_requeued) {
-		mm_keep_output(decision->job->state, result->attempt, MM_KEEP_UNDO, &ignored);
+		mm_keep_output(decision->job->state, result->attempt, MM_KEEP_UNDO, MM_LOG_ONLY);
 		return;
 	}
 	if (needs_notes && !is_running)
-		mm_decision_write(decision, &ignored);
+		mm_decision_write(decision, MM_LOG_ONLY);
 	result->next_bytes = needs_notes ? own->next.size_bytes : own->note.size_bytes;
 }
 
@@ -88,13 +87,12 @@ static void retry(const struct mm_decision *decision, struct mm_requeue_result *
 static void kill_other_nodes(const struct mm_decision *decision)
 {
 	const struct mm_plan *plan = &decision->plan;
-	struct mm_error ignored;
 
 	if (plan->count == 1 && decision->leader->facts.node_count == 1)
 		return;
 	for (const struct mm_part *part = plan->parts; part < plan->parts + plan->count; part++)
 		mm_call_kill(mm_owner_of(decision->job), part->answer->job_id, MM_KILL_STEPS,
-			     &ignored);
+			     MM_LOG_ONLY);
 }
 
 /* If a failure would have had no retry either, that is why the script was left to go on. */

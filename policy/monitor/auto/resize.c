@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <syslog.h>
 
 static bool has_same_cpus(const struct mm_answer *a, const struct mm_answer *b)
 {
@@ -70,7 +69,7 @@ void mm_change_undo(const struct mm_job *job, const struct mm_change *change,
 	    now->request.is_per_cpu != change->before->request.is_per_cpu)
 		result = mm_call_resize(mm_owner_of(job), change->target, change->before, bytes,
 					lost_cpus, &error);
-	syslog(LOG_DAEMON | LOG_NOTICE, "job %.64s was not resized: %s%s%s", change->target, reason,
+	mm_log(MM_LOG_WARNING, "job %.64s was not resized: %s%s%s", change->target, reason,
 	       result < 0 ? "; nor was it restored: " : "", result < 0 ? error.text : "");
 	if (bytes != note.previous_bytes)
 		note_return(job, change, &note);

@@ -11,7 +11,6 @@
 
 #include <inttypes.h>
 #include <signal.h>
-#include <syslog.h>
 #include <time.h>
 
 #define SUSPENDED_RECHECK_SECONDS 60
@@ -34,8 +33,7 @@ static bool group(const struct mm_state *state, const struct mm_step *step, stru
 		return false;
 	if (mm_cgroup_set_oom_group(cgroup, &error) == 0)
 		return true;
-	syslog(LOG_DAEMON | LOG_WARNING, "job %" PRIu64 ": %s", state->record.job.job_id,
-	       error.text);
+	mm_log(MM_LOG_WARNING, "%s", error.text);
 	return false;
 }
 
@@ -91,7 +89,6 @@ static bool is_left_to_others(const struct mm_job *job)
 static void report_kill(const struct mm_decision *decision)
 {
 	const struct mm_answer *own = decision->plan.own->answer;
-	struct mm_error ignored;
 	struct mm_note note;
 
 	mm_note_find(own, &note);
@@ -101,30 +98,27 @@ static void report_kill(const struct mm_decision *decision)
 	note.killed_attempt = decision->plan.attempt;
 	note.kill_cause = MM_CAUSE_MEMORY;
 	note.kill_peak_bytes = decision->end.peak_bytes;
-	mm_note_write(&decision->job->site, mm_digits_of(own->job_id).text, own, &note, &ignored);
+	mm_note_write(&decision->job->site, mm_digits_of(own->job_id).text, own, &note,
+		      MM_LOG_ONLY);
 }
 
 static bool decide(struct mm_decision *decision)
 {
-	struct mm_error ignored;
-
 	return mm_decision_is_made(decision) ||
 	       (decision->plan.cause != MM_CAUSE_NONE &&
-		mm_plan_sizes(&decision->plan, decision->job, &ignored) == 0 &&
-		mm_decision_write(decision, &ignored) == 0);
+		mm_plan_sizes(&decision->plan, decision->job, MM_LOG_ONLY) == 0 &&
+		mm_decision_write(decision, MM_LOG_ONLY) == 0);
 }
 
 /* The script's node kills all that the script has started before it requeues the job. */
 static void await_end(struct mm_decision *decision, bool kills_script)
 {
-	struct mm_error ignored;
-
 	for (unsigned tries = kills_script ? 0 : FIRST_PAUSE_OF_OTHERS;
 	     mm_decision_is_running(decision, decision->leader); tries++) {
 		if (kills_script)
 			kills_script =
 				mm_call_kill(mm_owner_of(decision->job), decision->leader->job_id,
-					     MM_KILL_SCRIPT, &ignored) < 0;
+					     MM_KILL_SCRIPT, MM_LOG_ONLY) < 0;
 		mm_pause(tries);
 		mm_decision_examine(decision);
 	}
@@ -145,9 +139,8 @@ static bool must_stop(const struct mm_decision *decision)
  */
 static void freeze_script(const struct mm_job *job)
 {
-	struct mm_error ignored;
-
-	mm_call_kill(mm_owner_of(job), job->state->record.job.job_id, MM_FREEZE_SCRIPT, &ignored);
+	mm_call_kill(mm_owner_of(job), job->state->record.job.job_id, MM_FREEZE_SCRIPT,
+		     MM_LOG_ONLY);
 }
 
 static bool act_on_kill(struct mm_decision *decision)
@@ -190,12 +183,11 @@ static uint64_t real_deadline_time(const struct mm_decision *decision, uint64_t 
 {
 	const struct mm_answer *leader = decision->leader;
 	struct mm_slurm_limits limits;
-	struct mm_error ignored;
 
 	if (mm_answer_is_in(leader, "SUSPENDED"))
 		return now + SUSPENDED_RECHECK_SECONDS;
 	if (leader->end_time == MM_UNKNOWN ||
-	    mm_plan_limits(decision->job, leader, leader->node_list, &limits, &ignored) < 0 ||
+	    mm_plan_limits(decision->job, leader, leader->node_list, &limits, MM_LOG_ONLY) < 0 ||
 	    limits.over_time_seconds == MM_UNLIMITED)
 		return 0;
 	return leader->end_time + limits.over_time_seconds;

@@ -64,11 +64,10 @@ static void limit_swap(const struct mm_enforcer *enforcer, const struct mm_reade
 {
 	struct mm_allowance allowance = allowance_of(enforcer);
 	uint64_t bytes = mm_limits_swap_bytes(&allowance);
-	struct mm_error ignored;
 
 	if (enforcer->mode == MM_ENFORCE_LIMITS && bytes != MM_UNLIMITED &&
 	    mm_reader_swap_limit(reader) > bytes)
-		mm_cgroup_limit_swap(enforcer->path, bytes, &ignored);
+		mm_cgroup_limit_swap(enforcer->path, bytes, MM_LOG_ONLY);
 }
 
 int mm_enforce(struct mm_enforcer *enforcer, const struct mm_reader *reader,

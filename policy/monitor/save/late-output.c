@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <syslog.h>
 
 #define LIMIT_MS 60000
 
@@ -38,8 +37,7 @@ static void report_failure(void *context, size_t index, const struct mm_subproce
 		mm_subprocess_read_reply(result, &error, sizeof(error));
 	if (!*error.text)
 		return;
-	syslog(LOG_DAEMON | LOG_WARNING, "job %" PRIu64 ": %s", job->state->record.job.job_id,
-	       error.text);
+	mm_log(MM_LOG_WARNING, "%s", error.text);
 	while (step && (step->reply_by_ms == 0 || step->node_index != 0))
 		step = step->next;
 	if (step)

@@ -7,7 +7,6 @@
 #include "store/prune.h"
 #include "store/retention.h"
 
-#include <syslog.h>
 #include <unistd.h>
 
 #define LEFT_TO_NODE_SECONDS 120
@@ -35,6 +34,6 @@ void mm_prune_if_due(const struct mm_job *job)
 	if (mm_collect(&collection, &error) < 0 ||
 	    ((store->max_size_bytes != MM_UNLIMITED || store->max_age_seconds != MM_UNLIMITED) &&
 	     mm_store_prune(store, &pruning, &error) < 0))
-		syslog(LOG_DAEMON | LOG_WARNING, "%s", error.text);
+		mm_log(MM_LOG_WARNING, "%s", error.text);
 	mm_prune_release(store, mm_now_ms() - began_ms);
 }

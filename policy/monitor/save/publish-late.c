@@ -10,7 +10,6 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <string.h>
-#include <syslog.h>
 #include <unistd.h>
 
 /* Each is lengthened by up to a quarter, so that an array's members do not come all at once. */
@@ -113,8 +112,7 @@ bool mm_publish_late(const struct mm_job *job, struct mm_token published, bool f
 		progress = review(job, &published, field_is_taken, &token);
 	}
 	if (progress != FINISHED)
-		syslog(LOG_DAEMON | LOG_NOTICE,
-		       "job %" PRIu64 " is left to another node or to mem-model collect: %s",
-		       key.job_id, error.text);
+		mm_log(MM_LOG_INFO, "the token is left to another node or to mem-model collect: %s",
+		       error.text);
 	return progress != UNPUBLISHED;
 }

@@ -16,7 +16,6 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <syslog.h>
 
 #define PEERS_POLL_MS 100
 /* A node saves the end of an ssh session within a tick, and a second after its last save. */
@@ -78,8 +77,7 @@ static void report_error(const struct mm_save_request *request, const struct mm_
 	if (request->is_first_node)
 		mm_line(stdout, "%s%s", error->text, advice);
 	fflush(stdout);
-	syslog(LOG_DAEMON | LOG_WARNING, "job %" PRIu64 ": %s", request->record.job.job_id,
-	       error->text);
+	mm_log(MM_LOG_WARNING, "%s", error->text);
 }
 
 static int save(const struct mm_save_request *request, const struct mm_node_record *own,

@@ -68,6 +68,7 @@ void mm_facts_from_task(struct mm_job *job, const struct mm_step *step,
 	facts->restart_count = message->restart_count;
 	if (message->array_job_id > 0) {
 		facts->array_job_id = message->array_job_id;
+		mm_log_set_job(facts->job_id, facts->array_job_id);
 		facts->array_task_id = message->array_task_id;
 	}
 	if (message->het_job_id > 0)

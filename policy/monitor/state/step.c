@@ -99,7 +99,6 @@ int mm_step_add_task(struct mm_step *step, uint64_t rank, const char *cgroup,
 	struct mm_step_sample *sample = &step->sample;
 	uint64_t task_count = sample->record.task_count;
 	struct mm_task_sample *task;
-	struct mm_error ignored;
 	int result;
 
 	if (sample->known_tasks == task_count)
@@ -111,8 +110,8 @@ int mm_step_add_task(struct mm_step *step, uint64_t rank, const char *cgroup,
 				     error);
 	if (sample->task_limit.max_bytes != MM_UNLIMITED ||
 	    (task_count > 1 && task->number != MM_UNKNOWN))
-		task->has_cgroup =
-			mm_meter_open(&task->meter, cgroup, sample->meter.origin_ms, &ignored) == 0;
+		task->has_cgroup = mm_meter_open(&task->meter, cgroup, sample->meter.origin_ms,
+						 MM_LOG_ONLY) == 0;
 	if (step->is_resumed)
 		task->kills.handled = mm_reader_count(task->meter.reader, false).oom_kills;
 	return result;

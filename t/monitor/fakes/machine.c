@@ -2,17 +2,18 @@
 #include "turns.h"
 #include "wrap.h"
 
-#include <stdarg.h>
-#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
 #include <sys/sysinfo.h>
 #include <syslog.h>
 #include <unistd.h>
 
 WRAP(get_nprocs);
 WRAP(nice);
+WRAP(sendto);
 WRAP(sysconf);
 WRAP(sysinfo);
-WRAP(syslog);
 
 int fake_get_nprocs(void)
 {
@@ -37,14 +38,18 @@ int fake_nice(int increment)
 	return increment;
 }
 
-__attribute__((format(printf, 2, 3))) void fake_syslog(int priority, const char *format, ...)
+/* Only the log calls it. "<30>mem-model[7]: TEXT" becomes "syslog info TEXT". */
+ssize_t fake_sendto(int fd, const void *line, size_t size, int flags, __CONST_SOCKADDR_ARG to,
+		    socklen_t to_size)
 {
-	char line[1024];
-	va_list arguments;
+	static const char *const levels[] = { [LOG_ERR] = "error",
+					      [LOG_WARNING] = "warning",
+					      [LOG_INFO] = "info",
+					      [LOG_DEBUG] = "debug" };
+	long priority = strtol((const char *)line + 1, NULL, 10);
 
-	(void)priority;
-	va_start(arguments, format);
-	vsnprintf(line, sizeof(line), format, arguments);
-	va_end(arguments);
-	shared_log(this_process->node, "syslog %s", line);
+	(void)fd, (void)flags, (void)to, (void)to_size;
+	shared_log(this_process->node, "syslog %s %s", levels[LOG_PRI(priority)],
+		   strstr(line, "]: ") + 3);
+	return (ssize_t)size;
 }

@@ -33,7 +33,7 @@ bool is_pending(void);
 
 /*
  * Calls are matched with a glob. Besides Slurm's command lines, they are:
- *   print STEP               write CGROUP/FILE VALUE   syslog TEXT
+ *   print STEP               write CGROUP/FILE VALUE   syslog LEVEL TEXT
  *   save, or failed save     kill -NUMBER PID          nice NUMBER
  * and, while shared->logs_reads is set: read PATH, open PATH, child opens PATH.
  */
