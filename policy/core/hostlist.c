@@ -3,6 +3,7 @@
 #include "core/text.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,7 +18,7 @@ struct expansion {
 // NOLINTNEXTLINE(misc-no-recursion): each level lengthens the name, which has a fixed size
 static bool expand(struct expansion *all, const char *text, size_t used)
 {
-	size_t plain = strcspn(text, "[,");
+	size_t plain = strcspn(text, "[],");
 	const char *after = text[plain] == '[' ? strchr(text + plain, ']') : NULL;
 	char *at = (char *)text + plain;
 
@@ -27,14 +28,16 @@ static bool expand(struct expansion *all, const char *text, size_t used)
 	if (*at != '[') {
 		all->end = at;
 		all->visit(all->name, all->data);
-		return used > 0 && ++all->count <= MM_HOSTLIST_MAX_NODES;
+		return used > 0 && *at != ']' && ++all->count <= MM_HOSTLIST_MAX_NODES;
 	}
-	while (after && (*at == '[' || *at == ',') && isdigit((unsigned char)at[1])) {
+	for (char before = '['; after && *at == before && isdigit((unsigned char)at[1]);
+	     before = ',') {
 		int width = (int)strspn(at + 1, "0123456789");
 		unsigned long long first = strtoull(at + 1, &at, 10);
-		unsigned long long last = *at == '-' ? strtoull(at + 1, &at, 10) : first;
+		bool is_range = *at == '-' && isdigit((unsigned char)at[1]);
+		unsigned long long last = is_range ? strtoull(at + 1, &at, 10) : first;
 
-		if (last < first)
+		if (last < first || last == ULLONG_MAX)
 			return false;
 		for (unsigned long long number = first; number <= last; number++)
 			if (!mm_format(all->name + used, sizeof(all->name) - used, "%0*llu", width,

@@ -23,8 +23,9 @@ static void add_name(const char *name, void *data)
 
 TEST(a_node_list_is_spelt_out)
 {
-	static const char *const malformed[] = { "",	  "n[",	  "n[2-1]",
-						 "n[1,]", "n[a]", "n[0-99999999999]" };
+	static const char *const malformed[] = { "",	  "n[",	   "n[2-1]",
+						 "n[1,]", "n[a]",  "n[0-99999999999]",
+						 "n]",	  "n[0-]", "n[1[2]" };
 
 	assert_true(mm_hostlist_each("a,n[08-10,7],r[1-2]g[0-1]x", add_name, NULL));
 	assert_string_equal(names, "a n08 n09 n10 n7 r1g0x r1g1x r2g0x r2g1x ");

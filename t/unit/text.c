@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "core/filename.h"
+#include "core/list.h"
 #include "core/text.h"
 
 static void assert_scrubbed(const char *typed, const char *expected)
@@ -25,6 +26,21 @@ TEST(scrubbing_keeps_good_utf8_only)
 {
 	assert_scrubbed("größe 模型 🧬", "größe 模型 🧬");
 	assert_scrubbed("\xc0\x8a \xed\xa0\x80 \xff cut\xe6\xa8", "?? ??? ? cut??");
+}
+
+TEST(a_list_keeps_its_elements_as_it_grows_and_after_it_is_cut)
+{
+	size_t *list = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < 100; i++)
+		*MM_PUSH(list, count) = i;
+	count = 3;
+	for (size_t i = 3; i < 300; i++)
+		*MM_PUSH(list, count) += i;
+	for (size_t i = 0; i < 300; i++)
+		assert_int_equal(list[i], i);
+	free(list);
 }
 
 TEST(numbers_are_digits_alone)
@@ -75,6 +91,7 @@ TEST(bad_file_names_are_refused_with_the_cause)
 
 RUN_TESTS(cmocka_unit_test(scrubbing_removes_what_steers_a_terminal),
 	  cmocka_unit_test(scrubbing_keeps_good_utf8_only),
+	  cmocka_unit_test(a_list_keeps_its_elements_as_it_grows_and_after_it_is_cut),
 	  cmocka_unit_test(numbers_are_digits_alone),
 	  cmocka_unit_test(file_names_expand_as_in_slurm),
 	  cmocka_unit_test(bad_file_names_are_refused_with_the_cause))
