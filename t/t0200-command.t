@@ -68,10 +68,6 @@ test_expect_success 'a bad option is named, even with one dash' '
 	done
 '
 
-test_expect_success 'abbreviations keep their meaning' '
-	report --st store --j --sta completed --acc lab 1 | jq -e ".job_id == 1" && advise --h | grep ^usage
-'
-
 test_expect_success 'the name of an archive is no pattern' '
 	cp -a store "old [2026]" &&
 	test "$(ids --store "old [2026]" 1 "6_*")" = "1 6_1 6_2" &&

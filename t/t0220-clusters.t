@@ -48,8 +48,8 @@ test_expect_success 'with several, each job is shown with its cluster' '
 	report -M all --csv 3 >csv && grep ",notes,cluster$" csv && grep ",\"far\"$" csv
 '
 
-test_expect_success 'older scripts keep their columns and abbreviations' '
-	SLURM_CLUSTERS=all report --c | head -1 | grep ",notes$"
+test_expect_success 'without -M, the CSV has no column for the cluster' '
+	SLURM_CLUSTERS=all report --csv | head -1 | grep ",notes$"
 '
 
 test_expect_success 'what is only on another cluster is pointed out' '

@@ -8,35 +8,45 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum verb { REPORT, WATCH, ADVISE, COLLECT, METRICS, DOCTOR, RUN, SIZE, HELP };
+static int print_help(int argc, char **argv);
 
-static const char *const verb_words[] = {
-	[REPORT] = "report", [WATCH] = "watch",	    [METRICS] = "metrics",
-	[ADVISE] = "advise", [COLLECT] = "collect", [DOCTOR] = "doctor",
-	[RUN] = "run",	     [SIZE] = "size",	    [HELP] = "help"
+static const struct verb {
+	const char *word;
+	int (*run)(int argc, char **argv);
+	const char *usage;
+} verbs[] = {
+	{ "report", mm_verb_report, MM_REPORT_USAGE },
+	{ "watch", mm_verb_watch, MM_WATCH_USAGE },
+	{ "advise", mm_verb_advise, MM_ADVISE_USAGE },
+	{ "collect", mm_verb_collect, MM_COLLECT_USAGE },
+	{ "metrics", mm_verb_metrics, MM_METRICS_USAGE },
+	{ "doctor", mm_verb_doctor, MM_DOCTOR_USAGE },
+	{ "run", mm_verb_run, MM_RUN_USAGE },
+	{ "size", mm_verb_size, MM_SIZE_USAGE },
+	{ "help", print_help, "mem-model --version" },
 };
-static const struct mm_vocabulary verbs = { "verb", verb_words, MM_COUNT(verb_words) };
 
 static int print_usage(FILE *out, int status)
 {
-	fputs("usage: " MM_REPORT_USAGE "\n"
-	      "       " MM_WATCH_USAGE "\n"
-	      "       " MM_ADVISE_USAGE "\n"
-	      "       " MM_COLLECT_USAGE "\n"
-	      "       " MM_METRICS_USAGE "\n"
-	      "       " MM_DOCTOR_USAGE "\n"
-	      "       " MM_RUN_USAGE "\n"
-	      "       " MM_SIZE_USAGE "\n"
-	      "       mem-model --version\n\n"
-	      "Shows how much memory a job that ran with --mem-model really needed, and what "
+	for (size_t i = 0; i < MM_COUNT(verbs); i++)
+		fprintf(out, "%s %s\n", i == 0 ? "usage:" : "      ", verbs[i].usage);
+	fputs("\nShows how much memory a job that ran with --mem-model really needed, and what "
 	      "to\nask for next time. Each verb has its own --help.\n",
 	      out);
 	return status;
 }
 
+static int print_help(int argc, char **argv)
+{
+	(void)argc, (void)argv;
+	return print_usage(stdout, EXIT_SUCCESS);
+}
+
 static int dispatch(int argc, char **argv)
 {
+	const char *words[MM_COUNT(verbs)];
 	struct mm_error error;
+	int found;
 
 	if (argc < 2)
 		return print_usage(stderr, MM_EXIT_USAGE);
@@ -46,28 +56,12 @@ static int dispatch(int argc, char **argv)
 		puts("mem-model " PACKAGE_VERSION);
 		return EXIT_SUCCESS;
 	}
-	switch (mm_vocabulary_find(&verbs, argv[1], &error)) {
-	case REPORT:
-		return mm_verb_report(argc - 1, argv + 1);
-	case WATCH:
-		return mm_verb_watch(argc - 1, argv + 1);
-	case ADVISE:
-		return mm_verb_advise(argc - 1, argv + 1);
-	case COLLECT:
-		return mm_verb_collect(argc - 1, argv + 1);
-	case METRICS:
-		return mm_verb_metrics(argc - 1, argv + 1);
-	case DOCTOR:
-		return mm_verb_doctor(argc - 1, argv + 1);
-	case RUN:
-		return mm_verb_run(argc - 1, argv + 1);
-	case SIZE:
-		return mm_verb_size(argc - 1, argv + 1);
-	case HELP:
-		return print_usage(stdout, EXIT_SUCCESS);
-	default:
-		return mm_complain(MM_EXIT_USAGE, "%s", error.text);
-	}
+	for (size_t i = 0; i < MM_COUNT(verbs); i++)
+		words[i] = verbs[i].word;
+	found = mm_vocabulary_find(&(struct mm_vocabulary){ "verb", words, MM_COUNT(words) },
+				   argv[1], &error);
+	return found < 0 ? mm_complain(MM_EXIT_USAGE, "%s", error.text) :
+			   verbs[found].run(argc - 1, argv + 1);
 }
 
 int main(int argc, char **argv)

@@ -1,6 +1,7 @@
 #include "cli/ordering.h"
 
 #include "cli/complain.h"
+#include "core/list.h"
 #include "core/text.h"
 #include "record/step.h"
 
@@ -30,8 +31,6 @@ struct rows {
 	struct mm_ordering ordering;
 	struct row *list;
 	size_t count;
-	size_t capacity;
-	bool failed;
 };
 
 int mm_ordering_parse(char *text, struct mm_ordering *ordering)
@@ -74,31 +73,19 @@ static bool add_row(struct mm_job_record *job, const char *step, void *data)
 	struct rows *rows = data;
 	enum key key = (enum key)rows->ordering.key;
 	const struct mm_job_name id = mm_job_name_of(&job->facts);
-	struct row *row;
+	struct row *row = MM_PUSH(rows->list, rows->count);
 
-	if (rows->count == rows->capacity) {
-		void *grown =
-			reallocarray(rows->list, 2 * rows->capacity + 64, sizeof(*rows->list));
-
-		rows->failed = !grown;
-		if (!grown)
-			return false;
-		rows->list = grown;
-		rows->capacity = 2 * rows->capacity + 64;
-	}
-	row = &rows->list[rows->count];
 	*row = (struct row){ .number = number_of(job, step, key),
 			     .text = strdup(key == JOB	? id.text :
 					    key == NAME ? job->facts.job_name :
 							  ""),
-			     .index = rows->count++,
+			     .index = rows->count,
 			     .cluster = strdup(job->facts.cluster),
 			     .uid = job->facts.uid,
 			     .job_id = job->facts.job_id,
 			     .start_time = job->start_time };
 	MM_COPY(row->step, step);
-	rows->failed = !row->text || !row->cluster;
-	return !rows->failed;
+	return true;
 }
 
 static int compare(const void *left, const void *right, void *descends)
@@ -138,14 +125,13 @@ int mm_select_in_order(const struct mm_selection *selection, struct mm_ordering 
 		       mm_job_visitor *visit, void *data)
 {
 	struct rows rows = { .ordering = ordering };
-	bool keep_going;
+	bool keep_going = true;
 	int status;
 
 	if (ordering.key < 0)
 		return mm_select(selection, visit, data);
 	status = mm_select(selection, add_row, &rows);
-	keep_going = !rows.failed;
-	if (keep_going && rows.count > 0)
+	if (rows.count > 0)
 		qsort_r(rows.list, rows.count, sizeof(*rows.list), compare, &ordering.descends);
 	for (size_t i = 0; i < rows.count; i++) {
 		keep_going = keep_going && visit_row(selection, &rows.list[i], visit, data);
@@ -153,5 +139,5 @@ int mm_select_in_order(const struct mm_selection *selection, struct mm_ordering 
 		free(rows.list[i].cluster);
 	}
 	free(rows.list);
-	return rows.failed ? mm_complain(EXIT_FAILURE, "out of memory") : status;
+	return status;
 }

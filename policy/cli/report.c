@@ -71,7 +71,6 @@ struct request {
 	int waste_by; /* -1 without --waste */
 	char cluster[MM_NAME_SIZE]; /* of the last job printed */
 	size_t printed;
-	int status;
 };
 
 /* A bare id means one job, as it does to scripts; to sacct it would mean the whole array. */
@@ -82,7 +81,7 @@ static void hint_at_array(const struct request *request, const struct mm_job_fac
 	MM_FORMAT(id, "%" PRIu64, facts->array_job_id);
 	if (request->selection.states != 0)
 		return;
-	for (int i = 0; facts->job_id == facts->array_job_id && i < request->selection.id_count;
+	for (size_t i = 0; facts->job_id == facts->array_job_id && i < request->selection.id_count;
 	     i++)
 		if (strcmp(request->selection.ids[i], id) == 0)
 			mm_complain(0, "that was %s alone; for the whole array, ask for '%s_*'",
@@ -112,8 +111,7 @@ static bool print_attempt(struct mm_job_record *job, const char *step, void *dat
 	if (request->form == AS_JSON) {
 		mm_job_record_write(job, stdout);
 	} else if (request->form == AS_SVG) {
-		if (mm_report_svg(job, stdout) < 0)
-			request->status = mm_complain(EXIT_FAILURE, "out of memory");
+		mm_report_svg(job, stdout);
 	} else if (*step) {
 		mm_report_stored_step(job, step, stdout);
 	} else {
@@ -183,14 +181,13 @@ static size_t print_roll_ups(const struct mm_selection *selection, bool of_bare_
 {
 	struct mm_job_ref ref;
 	size_t count = 0;
-	char id[MM_JOB_ID_SIZE];
 
-	for (int i = 0; i < selection->id_count; i++) {
-		for (const char *list = selection->ids[i]; mm_next_id(&list, id);) {
-			if (mm_job_ref_parse(id, &ref) && !*ref.step && ref.part == MM_UNKNOWN &&
-			    ((ref.kind == MM_REF_MEMBER && !*ref.tasks) || of_bare_ids))
-				count += print_roll_up(selection, ref.id, of_bare_ids ? "" : "\n");
-		}
+	for (size_t i = 0; i < selection->id_count; i++) {
+		const char *id = selection->ids[i];
+
+		if (mm_job_ref_parse(id, &ref) && !*ref.step && ref.part == MM_UNKNOWN &&
+		    ((ref.kind == MM_REF_MEMBER && !*ref.tasks) || of_bare_ids))
+			count += print_roll_up(selection, ref.id, of_bare_ids ? "" : "\n");
 	}
 	fflush(stdout);
 	return count;
@@ -200,13 +197,11 @@ static bool has_array(const struct mm_selection *selection, const void *data)
 {
 	struct mm_gathering array = { 0 };
 	struct mm_job_ref ref;
-	char id[MM_JOB_ID_SIZE];
 
 	(void)data;
-	for (int i = 0; i < selection->id_count; i++)
-		for (const char *list = selection->ids[i]; mm_next_id(&list, id);)
-			if (mm_job_ref_parse(id, &ref))
-				mm_gather_array(selection, ref.id, &array);
+	for (size_t i = 0; i < selection->id_count; i++)
+		if (mm_job_ref_parse(selection->ids[i], &ref))
+			mm_gather_array(selection, ref.id, &array);
 	mm_runs_release(&array.runs);
 	return array.runs.count > 0;
 }
@@ -240,7 +235,7 @@ static int run(struct request *request)
 	struct mm_selection *selection = &request->selection;
 	enum form form = request->form;
 
-	if (form == AS_SVG && (selection->id_count != 1 || strpbrk(selection->ids[0], ",* [")))
+	if (form == AS_SVG && (selection->id_count != 1 || strpbrk(selection->ids[0], "*[")))
 		return mm_complain(MM_EXIT_USAGE, "--svg draws one job; name just one");
 	if (request->waste_by >= 0 && (form == AS_SVG || form == AS_SUMMARY || form == AS_ROLL_UP))
 		return mm_complain(MM_EXIT_USAGE, "--waste gives a table, --csv or --json");
@@ -272,7 +267,7 @@ static int run(struct request *request)
 		return EXIT_FAILURE;
 	if (request->printed == 0 && selection->id_count == 0)
 		mm_hint_at_other_clusters(selection, "such jobs", mm_selection_has_job, NULL);
-	return request->status;
+	return EXIT_SUCCESS;
 }
 
 int mm_verb_report(int argc, char **argv)
@@ -282,7 +277,6 @@ int mm_verb_report(int argc, char **argv)
 		{ "json", no_argument, NULL, AS_JSON },
 		{ "svg", no_argument, NULL, AS_SVG },
 		{ "csv", no_argument, NULL, AS_CSV },
-		{ "c", no_argument, NULL, AS_CSV }, /* or --clusters would make it ambiguous */
 		{ "table", no_argument, NULL, AS_TABLE },
 		{ "summary", no_argument, NULL, AS_SUMMARY },
 		{ "roll-up", no_argument, NULL, AS_ROLL_UP },

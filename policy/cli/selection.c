@@ -6,6 +6,7 @@
 #include "cli/settings.h"
 #include "cli/timestamp.h"
 #include "core/job-ref.h"
+#include "core/list.h"
 #include "core/text.h"
 #include "record/step.h"
 #include "report/phrases.h"
@@ -86,7 +87,8 @@ static int add_users(struct mm_selection *selection, char *list)
 	return status;
 }
 
-const char *mm_next_id(const char **list, char id[MM_JOB_ID_SIZE])
+/* Copies the next id of a list and returns it, or NULL at the list's end. */
+static const char *next_id(const char **list, char id[MM_JOB_ID_SIZE])
 {
 	size_t length;
 
@@ -105,9 +107,9 @@ static bool check_ids(const char *list, char id[MM_JOB_ID_SIZE])
 {
 	struct mm_job_ref ref;
 
-	mm_next_id(&list, id);
+	next_id(&list, id);
 	while (mm_job_ref_parse(id, &ref))
-		if (!mm_next_id(&list, id))
+		if (!next_id(&list, id))
 			return true;
 	return false;
 }
@@ -119,7 +121,7 @@ bool mm_is_id_list(const char *list)
 	return check_ids(list, id);
 }
 
-static int add_ids(struct mm_selection *selection, char *list)
+static int add_ids(struct mm_selection *selection, const char *list)
 {
 	char id[MM_JOB_ID_SIZE];
 
@@ -128,9 +130,8 @@ static int add_ids(struct mm_selection *selection, char *list)
 				   "'%.64s' is not a job id; write 123, 123_4, 123_[1-3], 123_*, "
 				   "123+1 or 123.0",
 				   id);
-	selection->ids =
-		reallocarray(selection->ids, (size_t)selection->id_count + 1, sizeof(list));
-	selection->ids[selection->id_count++] = list;
+	while (next_id(&list, id))
+		*MM_PUSH(selection->ids, selection->id_count) = strdup(id);
 	return EXIT_SUCCESS;
 }
 
@@ -393,7 +394,7 @@ static void select_id(struct search *search, char *id)
 							", and not be too old");
 }
 
-/* Older releases prune without a note, so a total goes by the oldest record too. */
+/* A store that was never pruned may be new, so a total goes by the oldest record too. */
 static void note_period(const struct mm_selection *selection, uint64_t oldest_time)
 {
 	uint64_t from_time = mm_retention_pruned_time(&selection->site.store);
@@ -439,13 +440,10 @@ static void select_by_filter(struct search *search)
 int mm_select(const struct mm_selection *selection, mm_job_visitor *visit, void *data)
 {
 	struct search search = { .selection = selection, .visit = visit, .data = data };
-	char id[MM_JOB_ID_SIZE];
 
 	if (selection->id_count == 0)
 		select_by_filter(&search);
-	for (int i = 0; i < selection->id_count; i++)
-		for (const char *list = selection->ids[i];
-		     !search.stopped && mm_next_id(&list, id);)
-			select_id(&search, id);
+	for (size_t i = 0; i < selection->id_count && !search.stopped; i++)
+		select_id(&search, selection->ids[i]);
 	return search.status;
 }

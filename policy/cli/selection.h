@@ -9,10 +9,7 @@
 #include <getopt.h>
 
 // clang-format off
-/* Abbreviations such as --j keep their meaning, though later options would make them ambiguous. */
 #define MM_ID_AND_USER_OPTIONS \
-	{ "h", no_argument, NULL, 'h' }, \
-	{ "j", no_argument, NULL, 'J' }, \
 	{ "jobs", required_argument, NULL, 'j' }, \
 	{ "user", required_argument, NULL, 'u' }, \
 	{ "users", required_argument, NULL, 'u' }, \
@@ -20,10 +17,8 @@
 	{ "store", required_argument, NULL, 'D' }
 #define MM_SELECTION_OPTIONS \
 	MM_ID_AND_USER_OPTIONS, \
-	{ "st", required_argument, NULL, 'D' }, \
 	{ "name", required_argument, NULL, 'n' }, \
 	{ "history", required_argument, NULL, 'H' }, \
-	{ "sta", required_argument, NULL, 't' }, \
 	{ "state", required_argument, NULL, 't' }, \
 	{ "states", required_argument, NULL, 't' }, \
 	{ "account", required_argument, NULL, 'A' }, \
@@ -55,8 +50,8 @@ struct mm_selection {
 	unsigned states; /* a bit for each enum mm_job_state; 0 for any */
 	uint64_t since;
 	uint64_t until;
-	char **ids;
-	int id_count;
+	char **ids; /* each a single id, and valid */
+	size_t id_count;
 	enum mm_depth depth;
 	size_t max_jobs; /* with filters, visit only this many of the latest jobs */
 	bool is_archive; /* --store names another folder than the site's */
@@ -78,8 +73,6 @@ int mm_selection_option(struct mm_selection *selection, int option, char **argv)
 
 bool mm_selection_has_user(const struct mm_selection *selection, uint64_t uid);
 
-/* Copies the next id of a list and returns it, or NULL at the list's end. */
-const char *mm_next_id(const char **list, char id[MM_JOB_ID_SIZE]);
 bool mm_is_id_list(const char *list);
 
 /* Add the remaining arguments, as ids or lists of them. */

@@ -1,5 +1,6 @@
 #include "cli/waste-totals.h"
 
+#include "core/list.h"
 #include "core/text.h"
 #include "record/runs.h"
 
@@ -55,21 +56,11 @@ static struct mm_waste *total_for(struct mm_waste_totals *totals, const struct m
 	found = tfind(&key, &totals->tree, by_key);
 	if (found)
 		return *found;
-	if (totals->count == totals->capacity) {
-		void *grown = reallocarray(totals->list, 2 * totals->capacity + 64,
-					   sizeof(struct mm_waste *));
-
-		if (!grown)
-			return NULL;
-		totals->list = grown;
-		totals->capacity = 2 * totals->capacity + 64;
-	}
 	total = malloc(sizeof(*total));
-	if (!total)
-		return NULL;
 	*total = key;
-	totals->list[totals->count++] = total;
-	return tsearch(total, &totals->tree, by_key) ? total : NULL;
+	*MM_PUSH(totals->list, totals->count) = total;
+	tsearch(total, &totals->tree, by_key);
+	return total;
 }
 
 /*
@@ -93,17 +84,16 @@ static void cover_run(struct mm_waste *total, const struct mm_job_record *job)
 }
 
 /* --mem is the same on every node, so only what lies above the highest node's peak is waste. */
-bool mm_waste_add(struct mm_waste_totals *totals, const struct mm_job_record *job)
+bool mm_waste_add(struct mm_job_record *job, const char *step, void *totals)
 {
 	double hours = (double)mm_sub_sat(job->end_time, job->start_time) / 3600;
 	double node_hours = hours * (double)mm_known_or(job->facts.node_count, job->node_count);
 	struct mm_waste *total;
 
+	(void)step;
 	if (job->end_time == MM_UNKNOWN || job->request_bytes == MM_UNKNOWN)
 		return true;
 	total = total_for(totals, job);
-	if (!total)
-		return false;
 	total->jobs++;
 	total->asked_gib_hours += node_hours * (double)job->request_bytes / MM_GIB;
 	if (!mm_job_is_inconclusive(job))

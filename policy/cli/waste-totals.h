@@ -32,11 +32,10 @@ struct mm_waste_totals {
 	void *tree;
 	struct mm_waste **list;
 	size_t count;
-	size_t capacity;
 };
 
-/* False if memory ran out. */
-bool mm_waste_add(struct mm_waste_totals *totals, const struct mm_job_record *job);
+/* A visitor for mm_select. */
+bool mm_waste_add(struct mm_job_record *job, const char *step, void *totals);
 
 /* After the last job: leave one total for each group, the most wasteful first. */
 void mm_waste_rank(struct mm_waste_totals *totals);

@@ -43,20 +43,6 @@ static const enum column layouts[MM_WASTE_KINDS][8] = {
 				    ADVICE },
 };
 
-struct tally {
-	struct mm_waste_totals totals;
-	bool failed;
-};
-
-static bool add_job(struct mm_job_record *job, const char *step, void *data)
-{
-	struct tally *tally = data;
-
-	(void)step;
-	tally->failed = !mm_waste_add(&tally->totals, job);
-	return !tally->failed;
-}
-
 static uint64_t wasted_percent(const struct mm_waste *row)
 {
 	return row->asked_gib_hours > 0 ?
@@ -138,20 +124,18 @@ static int print_table(const struct mm_waste_totals *totals, bool as_csv)
 int mm_list_waste(const struct mm_selection *selection, enum mm_waste_by by, bool as_csv,
 		  bool as_json)
 {
-	struct tally tally = { .totals.by = by };
-	int status = mm_select(selection, add_job, &tally);
+	struct mm_waste_totals totals = { .by = by };
+	int status = mm_select(selection, mm_waste_add, &totals);
 
-	mm_waste_rank(&tally.totals);
-	if (tally.totals.count == 0 && status == EXIT_SUCCESS &&
+	mm_waste_rank(&totals);
+	if (totals.count == 0 && status == EXIT_SUCCESS &&
 	    (mm_selection_has_job(selection, NULL) ||
 	     !mm_hint_at_other_clusters(selection, "such jobs", mm_selection_has_job, NULL)))
 		mm_complain(0, "no such finished jobs in %s", selection->site.store.path);
-	if (tally.failed)
-		status = mm_complain(EXIT_FAILURE, "out of memory");
-	else if (!as_json)
-		status |= print_table(&tally.totals, as_csv);
-	for (size_t i = 0; as_json && !tally.failed && i < tally.totals.count; i++)
-		print_json(by, tally.totals.list[i]);
-	mm_waste_release(&tally.totals);
+	if (!as_json)
+		status |= print_table(&totals, as_csv);
+	for (size_t i = 0; as_json && i < totals.count; i++)
+		print_json(by, totals.list[i]);
+	mm_waste_release(&totals);
 	return status;
 }

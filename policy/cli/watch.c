@@ -144,24 +144,21 @@ static bool explain_unshown_ids(struct watch *watch, bool shows_others)
 {
 	const struct mm_selection *selection = &watch->selection;
 	bool has_unknown_id = false;
-	char id[MM_JOB_ID_SIZE];
 
-	for (int i = 0; i < selection->id_count; i++) {
-		for (const char *list = selection->ids[i]; mm_next_id(&list, id);) {
-			enum mm_id_status status = mm_watched_status_of(&watch->jobs, id);
-			int length = (int)strcspn(id, "_.");
+	for (size_t i = 0; i < selection->id_count; i++) {
+		const char *id = selection->ids[i];
+		enum mm_id_status status = mm_watched_status_of(&watch->jobs, id);
+		int length = (int)strcspn(id, "_.");
 
-			if (status == MM_ID_IDLE_ARRAY) {
-				watch->has_idle_array = true;
-				mm_complain(0,
-					    "array %.*s has no running member; see mem-model "
-					    "report '%.*s_*'",
-					    strchr(id, '[') ? (int)strlen(id) : length, id, length,
-					    id);
-			} else if (status == MM_ID_UNKNOWN && shows_others) {
-				has_unknown_id = true;
-				mm_complain(0, "no figures for job %s so far", id);
-			}
+		if (status == MM_ID_IDLE_ARRAY) {
+			watch->has_idle_array = true;
+			mm_complain(0,
+				    "array %.*s has no running member; see mem-model "
+				    "report '%.*s_*'",
+				    strchr(id, '[') ? (int)strlen(id) : length, id, length, id);
+		} else if (status == MM_ID_UNKNOWN && shows_others) {
+			has_unknown_id = true;
+			mm_complain(0, "no figures for job %s so far", id);
 		}
 	}
 	return has_unknown_id || watch->has_idle_array;
@@ -176,8 +173,6 @@ static int run(struct watch *watch)
 
 		mm_watched_jobs_refresh(&watch->jobs);
 		reading_ms = mm_now_ms() - began_ms;
-		if (watch->jobs.ran_out_of_memory)
-			return mm_complain(EXIT_FAILURE, "out of memory");
 		/* Otherwise the next refresh tries again. */
 		if (watch->is_once && *watch->jobs.error.text)
 			mm_complain_of_reading(&watch->jobs.error);

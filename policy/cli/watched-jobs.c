@@ -2,6 +2,7 @@
 
 #include "clock.h"
 #include "core/job-ref.h"
+#include "core/list.h"
 #include "core/text.h"
 #include "store/live.h"
 
@@ -33,18 +34,10 @@ static struct mm_watched_job blank_job(struct mm_job_key key)
 
 static void add_job(struct mm_watched_jobs *jobs, struct mm_job_key key, bool is_named)
 {
-	if (jobs->count == jobs->capacity) {
-		void *grown =
-			reallocarray(jobs->list, 2 * jobs->capacity + 16, sizeof(*jobs->list));
+	struct mm_watched_job *job = MM_PUSH(jobs->list, jobs->count);
 
-		jobs->ran_out_of_memory |= !grown;
-		if (!grown)
-			return;
-		jobs->list = grown;
-		jobs->capacity = 2 * jobs->capacity + 16;
-	}
-	jobs->list[jobs->count] = blank_job(key);
-	jobs->list[jobs->count++].is_named = is_named;
+	*job = blank_job(key);
+	job->is_named = is_named;
 }
 
 /* No job has attempts at this point. */
@@ -88,11 +81,9 @@ static bool is_wanted(const struct mm_selection *selection, const struct mm_job_
 {
 	bool is_listed = selection->id_count == 0;
 	struct mm_job_ref ref;
-	char id[MM_JOB_ID_SIZE];
 
-	for (int i = 0; i < selection->id_count; i++)
-		for (const char *list = selection->ids[i]; mm_next_id(&list, id);)
-			is_listed |= mm_job_ref_parse(id, &ref) && is_meant(&ref, facts);
+	for (size_t i = 0; i < selection->id_count; i++)
+		is_listed |= mm_job_ref_parse(selection->ids[i], &ref) && is_meant(&ref, facts);
 	return is_listed && mm_clusters_has(&selection->clusters, facts->cluster) &&
 	       mm_selection_has_user(selection, facts->uid);
 }
@@ -134,11 +125,9 @@ static void search_cluster(struct mm_watched_jobs *jobs, const char *cluster)
 {
 	const struct mm_selection *selection = jobs->selection;
 	struct mm_catalogue recent = { 0 };
-	char id[MM_JOB_ID_SIZE];
 
-	for (int i = 0; i < selection->id_count; i++)
-		for (const char *list = selection->ids[i]; mm_next_id(&list, id);)
-			search_for_id(jobs, cluster, id);
+	for (size_t i = 0; i < selection->id_count; i++)
+		search_for_id(jobs, cluster, selection->ids[i]);
 	if (selection->id_count == 0)
 		mm_catalogue_add_cluster(&selection->site.store, cluster, selection->uid,
 					 (uint64_t)time(NULL) - MM_RECENT_SECONDS, &recent,
@@ -177,7 +166,7 @@ static void add_live_record(struct mm_watched_jobs *jobs, struct mm_node_record 
 		return;
 	}
 	job->is_over &= record->end_time != MM_UNKNOWN;
-	jobs->ran_out_of_memory |= mm_attempts_add(&job->attempts, record) < 0;
+	mm_attempts_add(&job->attempts, record);
 }
 
 static void load_job(struct mm_watched_jobs *jobs, struct mm_watched_job *job)
@@ -188,7 +177,7 @@ static void load_job(struct mm_watched_jobs *jobs, struct mm_watched_job *job)
 
 	/* A job that runs only here needs no store, which may be slow. */
 	if (all->record_count == 1 && all->records->job.node_count == 1)
-		jobs->ran_out_of_memory |= mm_attempts_merge(all) < 0;
+		mm_attempts_merge(all);
 	else if (mm_store_load(&jobs->selection->site.store, key, MM_TOTALS, all, NULL, &error) < 0)
 		jobs->error = error;
 	if (all->count > 0 && !mm_selection_has_user(jobs->selection, all->attempts->facts.uid)) {
@@ -222,7 +211,7 @@ void mm_watched_jobs_refresh(struct mm_watched_jobs *jobs)
 	for (size_t i = 0; i < jobs->count; i++)
 		forget_attempts(jobs, &jobs->list[i]);
 	search_store(jobs);
-	jobs->ran_out_of_memory |= mm_live_load(&live) < 0;
+	mm_live_load(&live);
 	for (size_t i = 0; i < live.record_count; i++)
 		if (is_wanted(jobs->selection, &live.records[i].job))
 			add_job(jobs, mm_job_key_of(&live.records[i].job), false);

@@ -25,12 +25,10 @@ struct mm_watched_jobs {
 		struct mm_attempts attempts;
 	} * list; /* in order of id */
 	size_t count;
-	size_t capacity;
 	uint64_t next_search_ms;
 	uint64_t next_check_ms; /* for jobs that Slurm no longer runs */
 	size_t staying_count;
 	bool has_lost_job; /* one that was named */
-	bool ran_out_of_memory;
 	struct mm_error error; /* the latest failure to read the store, if any */
 };
 

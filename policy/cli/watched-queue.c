@@ -58,11 +58,9 @@ static void add_id(char *ids, size_t size, const char *id)
 bool mm_queue_has_named_job(const struct mm_selection *selection, const char *states)
 {
 	char ids[32768] = "--jobs=";
-	char id[MM_JOB_ID_SIZE];
 
-	for (int i = 0; i < selection->id_count; i++)
-		for (const char *list = selection->ids[i]; mm_next_id(&list, id);)
-			add_id(ids, sizeof(ids), id);
+	for (size_t i = 0; i < selection->id_count; i++)
+		add_id(ids, sizeof(ids), selection->ids[i]);
 	ids[strlen(ids) - 1] = '\0';
 	return run_squeue(selection, "--format=%U", ids, states) && answer[1] &&
 	       mm_selection_has_user(selection, strtoull(answer, NULL, 10));
