@@ -144,7 +144,6 @@ record_sources = \
 	policy/slurm/comment.c policy/slurm/comment.h \
 	policy/slurm/lowering.c policy/slurm/lowering.h \
 	policy/slurm/note.c policy/slurm/note.h \
-	policy/slurm/query.c policy/slurm/query.h \
 	policy/accounting/collect.c policy/accounting/collect.h \
 	policy/accounting/publish.c policy/accounting/publish.h \
 	policy/accounting/recheck.c policy/accounting/recheck.h \

@@ -1,6 +1,7 @@
 #include "host/subprocess.h"
 
 #include "clock.h"
+#include "core/log.h"
 #include "core/units.h"
 
 #include <limits.h>
@@ -71,6 +72,7 @@ int mm_subprocess_start_with_input(struct mm_subprocess *subprocess, uint64_t li
 	if (pid == 0)
 		run_child(parent, input_fd, output_fd, work, argument);
 	if (pid < 0) {
+		mm_log(MM_LOG_WARNING, "cannot start a subprocess: %m");
 		if (output)
 			fclose(output);
 		else if (output_fd >= 0)
@@ -92,11 +94,16 @@ bool mm_subprocess_has_ended(struct mm_subprocess *subprocess, bool *succeeded)
 
 	if (subprocess->pid == 0)
 		return false;
-	if (!subprocess->killed && mm_now_ms() > subprocess->deadline_ms)
+	if (!subprocess->killed && mm_now_ms() > subprocess->deadline_ms) {
+		mm_log(MM_LOG_WARNING, "subprocess %d is killed at its time limit",
+		       subprocess->pid);
 		subprocess->killed = kill(subprocess->pid, SIGKILL) == 0;
+	}
 	ended = waitpid(subprocess->pid, &status, WNOHANG);
 	if (ended == 0)
 		return false;
+	if (WIFSIGNALED(status) && !subprocess->killed)
+		mm_log(MM_LOG_WARNING, "subprocess %d died of signal %d", ended, WTERMSIG(status));
 	*succeeded = ended > 0 && WIFEXITED(status) && WEXITSTATUS(status) == 0;
 	rewind(subprocess->output);
 	return true;

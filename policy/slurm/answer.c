@@ -3,18 +3,7 @@
 #include "core/filename.h"
 #include "core/text.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-char *mm_answer_text(FILE *output, size_t *length)
-{
-	long size = fseek(output, 0, SEEK_END) == 0 ? ftell(output) : -1;
-	char *text = size >= 0 ? calloc(1, (size_t)size + 1) : NULL;
-
-	rewind(output);
-	*length = text ? fread(text, 1, (size_t)size, output) : 0;
-	return text;
-}
 
 static bool split_columns(char **at, const char *end, char *columns[MM_COLUMNS])
 {
@@ -131,20 +120,6 @@ bool mm_answer_next(char **at, const char *end, const struct mm_job_facts *facts
 		.queued_tasks = columns[MM_COLUMN_QUEUED_TASKS]
 	};
 	parse_facts(columns, &answer->facts);
-	return true;
-}
-
-bool mm_answer_read(FILE *output, const struct mm_job_facts *facts, struct mm_answer *answer)
-{
-	size_t length;
-	char *text = mm_answer_text(output, &length);
-	char *at = text;
-
-	if (!text || !mm_answer_next(&at, text + length, facts, answer)) {
-		free(text);
-		return false;
-	}
-	answer->text = text;
 	return true;
 }
 

@@ -6,8 +6,6 @@
 #include "record/node.h"
 #include "slurm/columns.h"
 
-#include <stdio.h>
-
 /* What a job asks for. No count is 0. */
 struct mm_request {
 	uint64_t bytes; /* per node or per CPU; 0 for whole nodes, or for memory per GPU */
@@ -53,13 +51,10 @@ struct mm_answer {
 	char *text; /* that those point into; the caller frees it */
 };
 
-/* Read the helper's output. Fails if it is cut short, or about another user's job. */
-bool mm_answer_read(FILE *output, const struct mm_job_facts *facts, struct mm_answer *answer);
-
-/* For output with many jobs: all of it, with a NUL added, on the heap; or NULL. */
-char *mm_answer_text(FILE *output, size_t *length);
-
-/* Read the job at *at, and move past it. The answer's `text` is NULL. */
+/*
+ * Read the job at *at in the helper's output, and move past it. Fails if that is cut short, or
+ * about another user's job. The answer's `text` is NULL.
+ */
 bool mm_answer_next(char **at, const char *end, const struct mm_job_facts *facts,
 		    struct mm_answer *answer);
 

@@ -1,12 +1,15 @@
 #include "slurm/call.h"
 
+#include "core/list.h"
+#include "core/log.h"
 #include "core/text.h"
 #include "host/owner.h"
-#include "host/subprocess.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define LIMIT_MS 30000
@@ -37,60 +40,178 @@ static int exec_helper(const void *argument)
 	return EXIT_FAILURE;
 }
 
-/* Returns all that it printed, which the caller frees; or NULL. */
-static char *run(struct mm_caller caller, const char *const argv[], size_t *length,
-		 struct mm_error *error)
+/* The helper's stdin is a packet socket, on which it can wait for a comment. */
+static int start(struct mm_query *query, struct mm_caller caller, const char *const argv[])
 {
-	struct mm_subprocess helper;
-	char *text = NULL;
+	int ends[2];
 
-	if (mm_subprocess_start(&helper, LIMIT_MS, exec_helper, &(struct call){ caller, argv }) <
-	    0) {
-		mm_fail(error, "%m");
-		return NULL;
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return -1;
+	if (mm_subprocess_start_with_input(&query->subprocess, LIMIT_MS, ends[1], exec_helper,
+					   &(struct call){ caller, argv }) < 0) {
+		close(ends[0]);
+	} else {
+		query->socket_fd = ends[0];
+		query->phase = MM_QUERY_ASKING;
 	}
-	if (mm_subprocess_wait(&helper))
-		text = mm_answer_text(helper.output, length);
-	mm_subprocess_peek(&helper, error->text, sizeof(error->text));
-	if (!*error->text)
-		mm_fail(error, "slurmctld does not answer");
-	mm_subprocess_clear(&helper);
+	close(ends[1]);
+	return query->phase == MM_QUERY_ASKING ? 0 : -1;
+}
+
+static void forget(struct mm_query *query)
+{
+	if (query->phase == MM_QUERY_ASKING || query->phase == MM_QUERY_ANSWERED)
+		close(query->socket_fd);
+	mm_subprocess_clear(&query->subprocess);
+	query->phase = MM_QUERY_IDLE;
+}
+
+/* All that the helper has printed, with a NUL added, on the heap; or NULL. */
+static char *output_of(const struct mm_query *query, size_t *length)
+{
+	struct stat status;
+	char *text = fstat(fileno(query->subprocess.output), &status) == 0 ?
+			     calloc(1, (size_t)status.st_size + 1) :
+			     NULL;
+
+	*length = text ? (size_t)status.st_size : 0;
+	if (text)
+		mm_subprocess_peek(&query->subprocess, text, *length + 1);
 	return text;
 }
 
-static int run_for_status(struct mm_caller caller, const char *const argv[], struct mm_error *error)
+/* Takes over `text`, which may be NULL. */
+static bool read_job(char *text, size_t length, const struct mm_job_facts *facts,
+		     struct mm_answer *answer)
+{
+	char *at = text;
+
+	if (!text || !mm_answer_next(&at, text + length, facts, answer)) {
+		free(text);
+		return false;
+	}
+	answer->text = text;
+	return true;
+}
+
+void mm_query_start(struct mm_query *query, uint64_t job_id)
+{
+	if (start(query, MM_AS_ROOT, (const char *[]){ NAME, mm_digits_of(job_id).text, NULL }) < 0)
+		mm_log(MM_LOG_WARNING, "cannot start " NAME ": %m");
+}
+
+int mm_query_fd(const struct mm_query *query)
+{
+	if (query->phase == MM_QUERY_IDLE)
+		return -1;
+	return query->phase == MM_QUERY_ASKING ? query->socket_fd : query->subprocess.exit_fd;
+}
+
+bool mm_query_collect(struct mm_query *query, const struct mm_job_facts *facts,
+		      struct mm_answer *answer)
+{
+	size_t length;
+	char *text;
+	char byte;
+
+	if (query->phase != MM_QUERY_ASKING || recv(query->socket_fd, &byte, 1, MSG_DONTWAIT) != 0)
+		return false;
+	query->phase = MM_QUERY_ANSWERED;
+	text = output_of(query, &length);
+	if (read_job(text, length, facts, answer))
+		return true;
+	mm_log(MM_LOG_DEBUG, "slurmctld did not describe the job");
+	mm_query_finish(query, NULL);
+	return false;
+}
+
+bool mm_query_reap(struct mm_query *query)
+{
+	bool was_updating = query->phase == MM_QUERY_UPDATING;
+	bool succeeded;
+
+	if (!mm_subprocess_has_ended(&query->subprocess, &succeeded))
+		return false;
+	forget(query);
+	return was_updating && succeeded;
+}
+
+void mm_query_finish(struct mm_query *query, const char *comment)
+{
+	if (query->phase != MM_QUERY_ANSWERED)
+		return;
+	query->phase = comment && send(query->socket_fd, comment, strlen(comment),
+				       MSG_NOSIGNAL | MSG_DONTWAIT) > 0 ?
+			       MM_QUERY_UPDATING :
+			       MM_QUERY_ENDING;
+	close(query->socket_fd);
+}
+
+/* Run it and wait. Returns what it printed, which the caller frees; or NULL. */
+static char *run(struct mm_caller caller, const char *const argv[], size_t *length,
+		 struct mm_error *error)
+{
+	struct mm_query query = { 0 };
+	char reason[256];
+	char *text = NULL;
+
+	*length = 0;
+	mm_log(MM_LOG_DEBUG, "calling slurmctld: %s %.200s", argv[1], argv[2] ? argv[2] : "");
+	if (start(&query, caller, argv) < 0) {
+		mm_fail(error, "cannot start " NAME ": %m");
+		return NULL;
+	}
+	shutdown(query.socket_fd, SHUT_WR);
+	if (mm_subprocess_wait(&query.subprocess))
+		text = output_of(&query, length);
+	mm_subprocess_peek(&query.subprocess, reason, sizeof(reason));
+	if (!text)
+		mm_fail(error, "%s", *reason ? reason : "slurmctld does not answer");
+	forget(&query);
+	return text;
+}
+
+/* For the verbs that change a job, whose words begin VERB JOB WHAT. */
+static int change(struct mm_caller caller, const char *const argv[], struct mm_error *error)
 {
 	size_t length;
 	char *text = run(caller, argv, &length, error);
-	int result = text ? 0 : -1;
 
+	if (!text) {
+		mm_log(MM_LOG_WARNING, "Slurm did not %s job %.200s (%s): %s", argv[1], argv[2],
+		       argv[3], error->text);
+		return -1;
+	}
 	free(text);
-	return result;
+	return 0;
+}
+
+bool mm_query_now(const struct mm_job_facts *facts, struct mm_answer *answer)
+{
+	size_t length;
+	char *text =
+		run(MM_AS_ROOT, (const char *[]){ NAME, mm_digits_of(facts->job_id).text, NULL },
+		    &length, MM_LOG_ONLY);
+
+	return read_job(text, length, facts, answer);
 }
 
 int mm_family_load(struct mm_family *family, uint64_t job_id, const struct mm_job_facts *facts)
 {
 	const struct mm_digits id = mm_digits_of(job_id);
+	struct mm_answer answer;
 	size_t length;
-	size_t capacity = 0;
 	char *at;
 
 	mm_family_release(family);
 	at = family->text = run(MM_AS_ROOT, (const char *[]){ NAME, "family", id.text, NULL },
 				&length, MM_LOG_ONLY);
-	while (at && at < family->text + length) {
-		if (family->count == capacity) {
-			void *grown = reallocarray(family->jobs, capacity = 2 * capacity + 1,
-						   sizeof(*family->jobs));
+	while (at && mm_answer_next(&at, family->text + length, facts, &answer)) {
+		struct mm_answer *job = MM_PUSH(family->jobs, family->count);
 
-			if (!grown)
-				return -1;
-			family->jobs = grown;
-		}
-		if (!mm_answer_next(&at, family->text + length, facts,
-				    &family->jobs[family->count]))
-			break;
-		family->count++;
+		if (!job)
+			return -1;
+		*job = answer;
 	}
 	return family->text ? 0 : -1;
 }
@@ -176,7 +297,7 @@ int mm_call_update(struct mm_caller caller, const char *target, const char *cons
 
 	for (size_t i = 0; pairs[i] && i + 4 < MAX_WORDS; i++)
 		argv[i + 3] = pairs[i];
-	return run_for_status(caller, argv, error);
+	return change(caller, argv, error);
 }
 
 int mm_call_resize(struct mm_caller caller, const char *target, const struct mm_answer *job,
@@ -204,10 +325,10 @@ int mm_call_requeue(struct mm_caller caller, uint64_t job_id, bool only_if_runni
 {
 	const struct mm_digits id = mm_digits_of(job_id);
 
-	return run_for_status(caller,
-			      (const char *[]){ NAME, "requeue", id.text,
-						only_if_running ? "running" : "any", NULL },
-			      error);
+	return change(caller,
+		      (const char *[]){ NAME, "requeue", id.text,
+					only_if_running ? "running" : "any", NULL },
+		      error);
 }
 
 int mm_call_kill(struct mm_caller caller, uint64_t job_id, enum mm_kill_target target,
@@ -218,6 +339,6 @@ int mm_call_kill(struct mm_caller caller, uint64_t job_id, enum mm_kill_target t
 					     [MM_KILL_STEPS] = "steps" };
 	const struct mm_digits id = mm_digits_of(job_id);
 
-	return run_for_status(
-		caller, (const char *[]){ NAME, "kill", id.text, words[target], NULL }, error);
+	return change(caller, (const char *[]){ NAME, "kill", id.text, words[target], NULL },
+		      error);
 }

@@ -2,8 +2,8 @@
 
 #include "core/text.h"
 #include "record/job.h"
+#include "slurm/call.h"
 #include "slurm/command.h"
-#include "slurm/query.h"
 
 #include <inttypes.h>
 #include <poll.h>

@@ -212,6 +212,45 @@ MONITOR_TEST(a_step_on_another_node_does_not_end_before_the_script)
 		    call_position("slurmctld family*", 0));
 }
 
+MONITOR_TEST(a_frozen_script_is_killed_even_while_it_is_being_preempted)
+{
+	struct step *step;
+
+	start_auto(.nodes = 2, .note = STOPS);
+	step = start_step(.node = 1);
+	shared->slurm.is_preempted = true;
+	oom_kill(step->tasks[0]);
+	advance(SECONDS(2));
+	assert_int_equal(count_calls("slurmctld kill 7 freeze"), 1);
+	assert_int_equal(count_calls("slurmctld kill 7 script"), 1);
+	assert_int_equal(count_calls("slurmctld update*"), 0);
+}
+
+MONITOR_TEST(the_log_tells_the_story_of_a_retry)
+{
+	kill_and_fail(start_auto());
+	assert_requeued_with(400);
+	assert_true(
+		call_position("syslog info job 7: stopping its steps*", 0) <
+		call_position("syslog info job 7: attempt 1 had 200M and is requeued, to get 400M",
+			      0));
+	assert_int_equal(count_calls("syslog info job 7: job 7 now asks for 400M instead of 200M"),
+			 1);
+	assert_int_equal(count_calls("syslog warning*") + count_calls("syslog debug*"), 0);
+}
+
+MONITOR_TEST(and_why_there_was_none)
+{
+	MM_COPY(shared->slurm.failing, "slurmctld requeue*");
+	kill_and_fail(start_auto());
+	finish_job();
+	assert_true(
+		count_calls("syslog warning job 7: Slurm did not requeue job 7 *Access denied") >
+		0);
+	assert_int_equal(count_calls("syslog info job 7: not retried: Slurm refused to requeue*"),
+			 1);
+}
+
 MONITOR_TEST(even_if_the_script_did_not_tell_that_node)
 {
 	stop_from_second_node(NULL);
@@ -341,6 +380,8 @@ RUN_TESTS(monitor_test(a_kill_ends_every_step_at_once_and_is_retried_whatever_th
 	  monitor_test(a_script_that_the_kernel_took_whole_when_the_node_ran_out_is_rerun_too),
 	  monitor_test(a_kill_after_the_script_has_ended_stops_nothing),
 	  monitor_test(a_step_on_another_node_does_not_end_before_the_script),
+	  monitor_test(a_frozen_script_is_killed_even_while_it_is_being_preempted),
+	  monitor_test(the_log_tells_the_story_of_a_retry), monitor_test(and_why_there_was_none),
 	  monitor_test(even_if_the_script_did_not_tell_that_node),
 	  monitor_test(where_the_script_runs_on_such_a_step_ends_once_its_kill_is_in_the_note),
 	  monitor_test(a_script_that_starts_while_slurmctld_is_away_is_stopped_all_the_same),

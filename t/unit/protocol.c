@@ -37,15 +37,13 @@ TEST(a_newer_peer_may_add_keys_but_not_change_version)
 static bool parse(const char *text, struct mm_answer *answer)
 {
 	struct mm_job_facts facts = mm_node_record_blank().job;
-	FILE *output = tmpfile();
-	bool found;
+	static char output[1024];
+	size_t length = strlen(text);
 
-	for (; *text; text++)
-		fputc(*text == '~' ? '\0' : *text, output);
+	for (size_t i = 0; i <= length; i++)
+		output[i] = (char)(text[i] == '~' ? '\0' : text[i]);
 	facts.uid = 1000;
-	found = mm_answer_read(output, &facts, answer);
-	fclose(output);
-	return found;
+	return mm_answer_next(&(char *){ output }, output + length, &facts, answer);
 }
 
 #define COLUMNS_AFTER_UID \
@@ -66,7 +64,6 @@ TEST(the_answer_about_a_plain_job_is_parsed)
 	assert_string_equal(answer.command, "");
 	assert_string_equal(answer.directory, "/two\nlines");
 	assert_string_equal(answer.admin_comment, "note");
-	free(answer.text);
 }
 
 TEST(an_answer_that_is_cut_short_or_about_another_user_is_refused)

@@ -8,11 +8,15 @@
  * full. */
 #define LEAST_SHARE_THAT_SLOWS 5
 
-void mm_decision_init(struct mm_decision *decision, const struct mm_job *job)
+struct mm_decision *mm_decision_begin(const struct mm_job *job)
 {
+	static struct mm_decision only;
+	struct mm_decision *decision = &only;
 	const struct mm_state *state = job->state;
 	const struct mm_events *events = &state->sample.kills.events;
 
+	/* A monitor that replaces ours starts this again. */
+	mm_subprocess_die_with_parent();
 	decision->job = job;
 	decision->plan.attempt = state->retry.attempt;
 	decision->end = (struct mm_attempt_end){
@@ -21,6 +25,13 @@ void mm_decision_init(struct mm_decision *decision, const struct mm_job *job)
 		.is_stopped = state->record.stopped,
 		.was_short = events->max > 0 || events->high > 0 || state->record.rereads,
 	};
+	return decision;
+}
+
+int mm_decision_reply(struct mm_decision *decision, const void *reply, size_t size)
+{
+	mm_family_release(&decision->family);
+	return mm_subprocess_reply(reply, size);
 }
 
 static int add_stored_ends(const void *argument)
@@ -88,10 +99,15 @@ bool mm_decision_is_past(const struct mm_decision *decision, const struct mm_ans
 	return !mm_answer_is_of_attempt(leader, decision->plan.attempt - 1);
 }
 
+bool mm_decision_is_active(const struct mm_decision *decision, const struct mm_answer *leader)
+{
+	return leader && leader->is_batch && !mm_decision_is_past(decision, leader) &&
+	       mm_answer_is_running(leader);
+}
+
 bool mm_decision_is_running(const struct mm_decision *decision, const struct mm_answer *leader)
 {
-	return leader && leader->is_batch && !leader->is_preempted &&
-	       !mm_decision_is_past(decision, leader) && mm_answer_is_running(leader);
+	return mm_decision_is_active(decision, leader) && !leader->is_preempted;
 }
 
 /* The leader's goes last, since it says that the retry is decided. */

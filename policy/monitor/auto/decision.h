@@ -18,8 +18,11 @@ struct mm_decision {
 	struct mm_plan plan;
 };
 
-/* Start from what this node knows of the attempt's end. Release `family` afterwards. */
-void mm_decision_init(struct mm_decision *decision, const struct mm_job *job);
+/* Once in a subprocess: start from what this node knows of the attempt's end. */
+struct mm_decision *mm_decision_begin(const struct mm_job *job);
+
+/* Release it, and do as mm_subprocess_reply. */
+int mm_decision_reply(struct mm_decision *decision, const void *reply, size_t size);
 
 /* Add what the other nodes have saved. A node's note may be late, and its record may not be. */
 void mm_decision_read_store(struct mm_decision *decision);
@@ -33,7 +36,8 @@ bool mm_decision_is_made(const struct mm_decision *decision);
 /* Whether `leader`, which may be a later reading, is of another attempt or waits for one. */
 bool mm_decision_is_past(const struct mm_decision *decision, const struct mm_answer *leader);
 
-/* Whether `leader` is of this attempt, which runs and is not being pre-empted. */
+/* Whether `leader` is of this attempt, which runs; and then, whether it is not being pre-empted. */
+bool mm_decision_is_active(const struct mm_decision *decision, const struct mm_answer *leader);
 bool mm_decision_is_running(const struct mm_decision *decision, const struct mm_answer *leader);
 
 /* After mm_plan_sizes. Fails, and says why, if Slurm refuses. */

@@ -152,6 +152,8 @@ int mm_grow_run(const void *argument)
 				grow_part(job, &family.jobs[i]);
 		mm_keep_output(job->state, job->state->retry.attempt, MM_KEEP_FINISH, MM_LOG_ONLY);
 		see_it_scheduled(job, &family);
+	} else {
+		mm_log(MM_LOG_INFO, "not resized for its retry: it is no longer pending");
 	}
 	mm_family_release(&family);
 	return EXIT_SUCCESS;

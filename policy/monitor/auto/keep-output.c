@@ -1,6 +1,7 @@
 #include "monitor/auto/keep-output.h"
 
 #include "core/filename.h"
+#include "core/log.h"
 #include "core/text.h"
 #include "host/subprocess.h"
 
@@ -108,5 +109,7 @@ int mm_keep_output(const struct mm_state *state, uint64_t attempt, enum mm_keepi
 		return mm_fail(error, "its output file is not known, so cannot be saved");
 	if (mm_subprocess_call(LIMIT_MS, keep_all, &request, error, sizeof(*error)) < 0)
 		return mm_fail(error, "its output could not be saved in time");
+	if (*error->text && what != MM_KEEP_BEGIN)
+		mm_log(MM_LOG_WARNING, "%s", error->text);
 	return *error->text ? -1 : 0;
 }

@@ -6,9 +6,10 @@
 #include "monitor/auto/plan.h"
 #include "monitor/auto/stop.h"
 #include "report/retry.h"
+#include "slurm/call.h"
 #include "slurm/note.h"
-#include "slurm/query.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -133,6 +134,10 @@ static struct mm_phrase take_reading(struct mm_job *job, struct reading *reading
 	retry->shared_streams = answer->shared_streams;
 	retry->deadline_time = mm_state_is_lowered(state) ? mm_known_or(answer->end_time, 0) : 0;
 	set_stops_at_kill(state, mm_plan_stops_at_kill(job, answer, answer, &note));
+	mm_log(note.retries > 0 || mm_state_is_lowered(state) ? MM_LOG_INFO : MM_LOG_DEBUG,
+	       "attempt %" PRIu64 " starts with %s, where %s was typed; a kill %s", retry->attempt,
+	       mm_size_option(answer->request.bytes).text, mm_size_option(note.typed_bytes).text,
+	       retry->stops_at_kill ? "stops it" : "does not stop it");
 	return mm_phrase_rerun(&note, retry->attempt, answer->request.bytes,
 			       answer->request.is_per_cpu ? MM_PER_CPU : MM_PER_NODE);
 }
@@ -203,6 +208,8 @@ static void answer_script(void *context, size_t holds_tasks, const struct mm_sub
 		start_script(job, &reading, holds_tasks);
 		return;
 	}
+	mm_log(MM_LOG_WARNING,
+	       "slurmctld has not answered, so the script starts without its retry state");
 	assume_retry(job->state);
 	send_to_script(job, &(struct mm_message){ .type = MM_MESSAGE_STARTED,
 						  .holds_tasks = holds_tasks });

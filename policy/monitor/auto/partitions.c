@@ -22,6 +22,7 @@ static uint64_t room_bytes(const struct mm_job *job, struct mm_answer queued, co
 
 static int set_list(const struct mm_job *job, const struct mm_answer *queued, const char *list)
 {
+	mm_log(MM_LOG_INFO, "setting its partitions to %s, to suit its size", list);
 	return mm_call_update(mm_owner_of(job), mm_digits_of(queued->job_id).text,
 			      (const char *[]){ "partition", list, NULL }, MM_LOG_ONLY);
 }

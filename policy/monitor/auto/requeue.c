@@ -140,25 +140,21 @@ static void act(struct mm_decision *decision, struct mm_requeue_result *result)
 
 int mm_requeue_run(const void *argument)
 {
-	static struct mm_decision decision;
 	const struct mm_job *job = argument;
+	struct mm_decision *decision = mm_decision_begin(job);
 	struct mm_requeue_result result = { 0 };
 	bool was_running;
 
-	/* A monitor that replaces ours starts this again. */
-	mm_subprocess_die_with_parent();
-	mm_decision_init(&decision, job);
-	decision.end.failed = job->retrying.script_failed;
-	mm_decision_read_store(&decision);
-	if (mm_decision_examine(&decision))
-		act(&decision, &result);
-	was_running = mm_decision_is_running(&decision, decision.leader);
+	decision->end.failed = job->retrying.script_failed;
+	mm_decision_read_store(decision);
+	if (mm_decision_examine(decision))
+		act(decision, &result);
+	was_running = mm_decision_is_running(decision, decision->leader);
 	/* While slurmctld was away, the job may have ended, which calls for another order. */
-	if (was_running && *result.refusal.text && mm_decision_examine(&decision) &&
-	    !mm_answer_is_running(decision.leader) && may_be_requeued(&decision, decision.leader))
-		act(&decision, &result);
-	if (!result.is_requeued && may_be_requeued(&decision, decision.leader))
-		mm_decision_remove_notes(&decision);
-	mm_family_release(&decision.family);
-	return mm_subprocess_reply(&result, sizeof(result));
+	if (was_running && *result.refusal.text && mm_decision_examine(decision) &&
+	    !mm_answer_is_running(decision->leader) && may_be_requeued(decision, decision->leader))
+		act(decision, &result);
+	if (!result.is_requeued && may_be_requeued(decision, decision->leader))
+		mm_decision_remove_notes(decision);
+	return mm_decision_reply(decision, &result, sizeof(result));
 }

@@ -117,6 +117,13 @@ int mm_change_apply(const struct mm_job *job, const struct mm_change *change)
 	}
 	if (result < 0)
 		mm_change_undo(job, change, now, sent < 0 ? refusal.text : error.text);
+	else if (now)
+		mm_log(MM_LOG_INFO, "job %.200s now asks for %s instead of %s", change->target,
+		       mm_size_option(now->request.bytes).text,
+		       mm_size_option(before->request.bytes).text);
+	else
+		mm_log(MM_LOG_INFO, "job %.200s was no longer pending after it was resized",
+		       change->target);
 	mm_family_release(&family);
 	return result;
 }

@@ -11,8 +11,8 @@
 #include "monitor/auto/stop.h"
 #include "report/retry.h"
 
+#include <inttypes.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -25,21 +25,14 @@ static bool has_retries(const struct mm_job *job)
 	       !job->state->launch.is_standalone;
 }
 
-static struct mm_step *script_of(const struct mm_job *job)
-{
-	struct mm_step *step = job->steps;
-
-	while (step && strcmp(step->sample.record.step, "batch") != 0)
-		step = step->next;
-	return step;
-}
-
 static void stop_attempt(struct mm_job *job)
 {
-	const struct mm_step *script = script_of(job);
+	const struct mm_step *script = mm_job_script(job);
 
 	if (job->state->launch.final_step_has_ended || (script && script->phase != MM_STEP_RUNNING))
 		return;
+	if (!job->state->record.stopped)
+		mm_log(MM_LOG_INFO, "stopping its steps on this node, so that it can be retried");
 	job->state->record.stopped = job->needs_save = true;
 	mm_stop_here(job);
 }
@@ -83,27 +76,33 @@ static void take_requeue(void *context, size_t unused, const struct mm_subproces
 	struct mm_job *job = context;
 	struct mm_state *state = job->state;
 	struct mm_retry_facts *facts = &state->submission.retry;
-	const struct mm_step *script = script_of(job);
+	const struct mm_step *script = mm_job_script(job);
 	struct mm_requeue_result result = { 0 };
 
 	(void)unused;
-	if (subprocess)
-		mm_subprocess_read_reply(subprocess, &result, sizeof(result));
+	if (!subprocess || !mm_subprocess_read_reply(subprocess, &result, sizeof(result)))
+		mm_log(MM_LOG_WARNING, "any retry is lost: the process that decides it failed");
 	state->retry.is_settled = true;
 	if (result.attempt > 0) {
 		state->retry.attempt = result.attempt;
 		mm_opening_adopt(job, &result.note, result.bytes);
 	}
 	if (result.is_requeued) {
+		mm_log(MM_LOG_INFO, "attempt %" PRIu64 " had %s and is requeued, to get %s",
+		       result.attempt, mm_size_option(result.bytes).text,
+		       mm_size_option(result.next_bytes).text);
 		facts->next_bytes = result.next_bytes;
 		*facts->refusal = '\0';
 		state->retry.is_requeued = true;
 	} else if (*result.refusal.text) {
+		mm_log(MM_LOG_INFO, "not retried: %s", result.refusal.text);
 		MM_COPY(facts->refusal, result.refusal.text);
 		if (script && script->report_level == MM_REPORT_NONE)
 			mm_step_send(script, MM_MESSAGE_PRINT,
 				     mm_phrase_not_retried(facts->refusal).text);
 	}
+	if (*result.remark.text)
+		mm_log(MM_LOG_WARNING, "%s", result.remark.text);
 	if (script && *result.remark.text)
 		mm_step_send(script, MM_MESSAGE_PRINT, result.remark.text);
 }
@@ -233,7 +232,7 @@ static void note_script_end(struct mm_job *job, const struct mm_step *script)
 
 void mm_retry_work(struct mm_job *job)
 {
-	const struct mm_step *script = script_of(job);
+	const struct mm_step *script = mm_job_script(job);
 	struct mm_retrying *retrying = &job->retrying;
 
 	if (!has_retries(job))
@@ -249,7 +248,7 @@ void mm_retry_work(struct mm_job *job)
 
 static bool awaits_slurm(const struct mm_job *job, const struct mm_step *step)
 {
-	if (step == script_of(job))
+	if (step == mm_job_script(job))
 		return !job->state->retry.is_settled;
 	return !job->retrying.script_has_ended && has_unhandled_kill(job->state);
 }
@@ -268,6 +267,8 @@ bool mm_retry_holds(struct mm_job *job, struct mm_step *step)
 		mm_step_send(step, MM_MESSAGE_PRINT,
 			     "a retry may still follow, since Slurm has not answered yet; check "
 			     "squeue before you resubmit this job");
+	if (!retrying->has_said_late)
+		mm_log(MM_LOG_WARNING, "a step ends before slurmctld has answered about a retry");
 	retrying->has_said_late = true;
 	return false;
 }

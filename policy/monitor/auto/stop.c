@@ -104,17 +104,22 @@ static void report_kill(const struct mm_decision *decision)
 
 static bool decide(struct mm_decision *decision)
 {
-	return mm_decision_is_made(decision) ||
-	       (decision->plan.cause != MM_CAUSE_NONE &&
-		mm_plan_sizes(&decision->plan, decision->job, MM_LOG_ONLY) == 0 &&
-		mm_decision_write(decision, MM_LOG_ONLY) == 0);
+	struct mm_error error;
+
+	if (mm_decision_is_made(decision) || decision->plan.cause == MM_CAUSE_NONE)
+		return mm_decision_is_made(decision);
+	if (mm_plan_sizes(&decision->plan, decision->job, &error) == 0 &&
+	    mm_decision_write(decision, &error) == 0)
+		return true;
+	mm_log(MM_LOG_INFO, "cannot decide on a retry now: %s", error.text);
+	return false;
 }
 
 /* The script's node kills all that the script has started before it requeues the job. */
 static void await_end(struct mm_decision *decision, bool kills_script)
 {
 	for (unsigned tries = kills_script ? 0 : FIRST_PAUSE_OF_OTHERS;
-	     mm_decision_is_running(decision, decision->leader); tries++) {
+	     mm_decision_is_active(decision, decision->leader); tries++) {
 		if (kills_script)
 			kills_script =
 				mm_call_kill(mm_owner_of(decision->job), decision->leader->job_id,
@@ -135,14 +140,6 @@ static bool must_stop(const struct mm_decision *decision)
 		mm_plan_stops_at_kill(decision->job, decision->leader, own->answer, &own->note));
 }
 
-/* A launcher such as mpirun sees its rank die without srun, and the decision takes several calls.
- */
-static void freeze_script(const struct mm_job *job)
-{
-	mm_call_kill(mm_owner_of(job), job->state->record.job.job_id, MM_FREEZE_SCRIPT,
-		     MM_LOG_ONLY);
-}
-
 static bool act_on_kill(struct mm_decision *decision)
 {
 	const struct mm_job *job = decision->job;
@@ -153,12 +150,18 @@ static bool act_on_kill(struct mm_decision *decision)
 		return false;
 	if (!speaks)
 		mm_pause(FIRST_PAUSE_OF_OTHERS);
+	/* mpirun sees its rank die without srun, and the decision takes several calls. */
 	else if (decision->end.is_stopped && !job->state->launch.has_script)
-		freeze_script(job);
+		mm_call_kill(mm_owner_of(job), job->state->record.job.job_id, MM_FREEZE_SCRIPT,
+			     MM_LOG_ONLY);
 	if (!mm_decision_examine(decision))
 		return false;
+	/* Slurm will requeue or cancel it, and would first wake the frozen script. */
+	if (decision->leader->is_preempted && decision->end.is_stopped &&
+	    !job->state->launch.has_script)
+		await_end(decision, speaks);
 	if (!mm_decision_is_running(decision, decision->leader))
-		return mm_decision_is_past(decision, decision->leader);
+		return decision->leader && mm_decision_is_past(decision, decision->leader);
 	stops = must_stop(decision);
 	/* The node with the lock may have died. */
 	speaks |= !mm_decision_is_made(decision);
@@ -169,6 +172,8 @@ static bool act_on_kill(struct mm_decision *decision)
 			    decision->end);
 	if (speaks && !(stops && decide(decision)))
 		report_kill(decision);
+	mm_log(MM_LOG_INFO, "after a kill on this node, the script %s",
+	       stops ? "is stopped" : "is left to go on");
 	if (!stops)
 		return false;
 	/* The kill's own line must reach the user before srun ends. */
@@ -209,28 +214,18 @@ static struct mm_stop_result act_on_time_limit(struct mm_decision *decision)
 	return (struct mm_stop_result){ .stops = decide(decision) };
 }
 
-static int run(const struct mm_job *job, bool is_at_kill)
-{
-	static struct mm_decision decision;
-	struct mm_stop_result result = { 0 };
-
-	/* A monitor that replaces ours starts this again. */
-	mm_subprocess_die_with_parent();
-	mm_decision_init(&decision, job);
-	if (is_at_kill)
-		result.stops = act_on_kill(&decision);
-	else
-		result = act_on_time_limit(&decision);
-	mm_family_release(&decision.family);
-	return mm_subprocess_reply(&result, sizeof(result));
-}
-
 int mm_stop_run_at_kill(const void *argument)
 {
-	return run(argument, true);
+	struct mm_decision *decision = mm_decision_begin(argument);
+	const struct mm_stop_result result = { .stops = act_on_kill(decision) };
+
+	return mm_decision_reply(decision, &result, sizeof(result));
 }
 
 int mm_stop_run_at_time_limit(const void *argument)
 {
-	return run(argument, false);
+	struct mm_decision *decision = mm_decision_begin(argument);
+	const struct mm_stop_result result = act_on_time_limit(decision);
+
+	return mm_decision_reply(decision, &result, sizeof(result));
 }

@@ -6,7 +6,7 @@
 #define MM_MONITOR_SAVE_JOB_QUERY_H
 
 #include "monitor/state/job.h"
-#include "slurm/query.h"
+#include "slurm/call.h"
 
 /* What the answer at the job's end says of its AdminComment. */
 enum mm_comment_access {

@@ -47,6 +47,9 @@ bool mm_job_is_open(const struct mm_job *job);
 
 bool mm_job_has_running_step(const struct mm_job *job);
 
+/* The batch script's step, or NULL. */
+struct mm_step *mm_job_script(const struct mm_job *job);
+
 /* Record the time of the job's end on this node, unless it has one. */
 void mm_job_mark_ended(struct mm_job *job);
 

@@ -86,6 +86,16 @@ static void add_associations(struct tally *tally, const assoc_mgr_info_msg_t *in
 	}
 }
 
+bool mm_helper_is_listed(const char *name, const char *list)
+{
+	size_t length = name ? strlen(name) : 0;
+
+	for (const char *at = list; length > 0 && at && (at = strcasestr(at, name)); at++)
+		if ((at == list || at[-1] == ',') && (at[length] == ',' || !at[length]))
+			return true;
+	return false;
+}
+
 const char *mm_helper_name_of(uint32_t uid)
 {
 	const struct passwd *user = getpwuid(uid);

@@ -42,29 +42,20 @@ static bool set_field(job_desc_msg_t *update, const char *key, char *value)
 	return true;
 }
 
-/* Some may have started or ended since the caller listed them. */
-static bool update_members(job_desc_msg_t *update)
+/* Sets errno on failure. Some members may have started or ended since the caller listed them. */
+static bool try_update(job_desc_msg_t *update)
 {
 	job_array_resp_msg_t *reply = NULL;
 
+	if (!update->job_id_str)
+		return slurm_update_job(update) == SLURM_SUCCESS;
 	if (slurm_update_job2(update, &reply) != SLURM_SUCCESS)
-		return mm_helper_fail();
+		return false;
 	for (uint32_t i = 0; reply && i < reply->job_array_count; i++) {
 		errno = (int)reply->error_code[i];
 		if (errno != SLURM_SUCCESS && errno != ESLURM_JOB_NOT_PENDING &&
 		    errno != ESLURM_JOB_FINISHED && errno != ESLURM_INVALID_JOB_ID)
-			return mm_helper_fail();
-	}
-	return true;
-}
-
-/* Just after a requeue, slurmctld may ask to be called again. */
-static bool update_job(job_desc_msg_t *update)
-{
-	for (int tries = 1; slurm_update_job(update) != SLURM_SUCCESS; tries++) {
-		if (errno != EAGAIN || tries == BUSY_TRIES)
-			return mm_helper_fail();
-		poll(NULL, 0, BUSY_PAUSE_MS);
+			return false;
 	}
 	return true;
 }
@@ -78,13 +69,18 @@ bool mm_helper_update(char *target, char **pairs)
 	for (; *pairs; pairs += 2)
 		if (!pairs[1] || !set_field(&update, pairs[0], pairs[1]))
 			return mm_helper_fail();
-	if (strchr(target, '_')) {
+	/* As text, the id of an array's last member would name all its members. */
+	if (strchr(target, '_'))
 		update.job_id_str = target;
-		return update_members(&update);
+	else
+		JOB_ID_OF(&update) = (uint32_t)strtoul(target, NULL, 10);
+	/* Just after a requeue, slurmctld may ask to be called again. */
+	for (int tries = 1; !try_update(&update); tries++) {
+		if (errno != EAGAIN || tries == BUSY_TRIES)
+			return mm_helper_fail();
+		poll(NULL, 0, BUSY_PAUSE_MS);
 	}
-	/* By number: as text, the id of an array's last member would name all its members. */
-	JOB_ID_OF(&update) = (uint32_t)strtoul(target, NULL, 10);
-	return update_job(&update);
+	return true;
 }
 
 /* JOB_RUNNING is scontrol's `requeue incomplete`, which does not bring a cancelled job back. */

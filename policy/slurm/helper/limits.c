@@ -5,16 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-bool mm_helper_is_listed(const char *name, const char *list)
-{
-	size_t length = name ? strlen(name) : 0;
-
-	for (const char *at = list; length > 0 && at && (at = strcasestr(at, name)); at++)
-		if ((at == list || at[-1] == ',') && (at[length] == ',' || !at[length]))
-			return true;
-	return false;
-}
-
 static void add_partition_limits(const partition_info_t *partition, const slurm_conf_t *conf,
 				 struct mm_slurm_limits *limits)
 {

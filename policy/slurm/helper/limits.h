@@ -14,10 +14,9 @@ static inline void mm_helper_lower(struct mm_room *room, uint64_t mib, enum mm_l
 		*room = (struct mm_room){ mib, limiter };
 }
 
-/* limits.c. Whether a list with commas has the name, in any case. Either may be NULL. */
+/* accounting.c. Whether a list with commas has the name, in any case. Either may be NULL. */
 bool mm_helper_is_listed(const char *name, const char *list);
-
-/* accounting.c. NULL if this host cannot resolve the user. */
+/* NULL if this host cannot resolve the user. */
 const char *mm_helper_name_of(uint32_t uid);
 /* Every QOS and, unless `user` is NULL, the associations of that user and of the accounts. */
 const assoc_mgr_info_msg_t *mm_helper_load_accounting(const char *user);

@@ -15,7 +15,6 @@
 
 #define MAX_WORDS 32
 
-WRAP(execl);
 WRAP(execvp);
 
 /* The word after the option, or NULL. */
@@ -99,17 +98,4 @@ int fake_execvp(const char *program, char *const argv[])
 	(void)program;
 	fflush(stdout);
 	_exit(status);
-}
-
-int fake_execl(const char *program, const char *first, ...)
-{
-	char *argv[MAX_WORDS + 1] = { (char *)first };
-	va_list rest;
-
-	va_start(rest, first);
-	for (size_t i = 1; i < MAX_WORDS; i++)
-		if (!(argv[i] = va_arg(rest, char *)))
-			break;
-	va_end(rest);
-	return fake_execvp(program, argv);
 }
