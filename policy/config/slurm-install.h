@@ -12,7 +12,11 @@ struct mm_slurm_install {
 	bool conf_is_unusual; /* Slurm's commands find it only through SLURM_CONF */
 };
 
-/* mem-model(1) gives the order of the search. */
+/*
+ * The commands are taken from the PATH, or else from the prefix of a running daemon, the prefix of
+ * this build, or /opt/slurm. slurm.conf is SLURM_CONF, or else the default of those commands, the
+ * one in a usual folder, that of a running daemon, or the one under the commands' prefix.
+ */
 void mm_slurm_install_find(struct mm_slurm_install *slurm);
 
 /* Set SLURM_CONF if Slurm's commands need it. */

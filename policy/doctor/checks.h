@@ -1,4 +1,4 @@
-/* doctor's checks. Each prints its verdicts, and changes nothing. mem-model(1) lists them. */
+/* doctor's checks. Each prints its verdicts, and changes nothing. cli/doctor.c lists them. */
 #ifndef MM_DOCTOR_CHECKS_H
 #define MM_DOCTOR_CHECKS_H
 
