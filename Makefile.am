@@ -112,12 +112,14 @@ record_sources = \
 	policy/record/job.c policy/record/job.h \
 	policy/record/missing.c policy/record/missing.h \
 	policy/record/node.c policy/record/node.h \
+	policy/record/old-findings.c policy/record/old-findings.h \
 	policy/record/outlook.c policy/record/outlook.h \
 	policy/record/payoff.c policy/record/payoff.h \
 	policy/record/runs.c policy/record/runs.h \
 	policy/record/step.c policy/record/step.h \
 	policy/record/traces.c policy/record/traces.h \
 	policy/record/watch.c policy/record/watch.h \
+	policy/record/wording.c policy/record/wording.h \
 	policy/store/array-turns.c policy/store/array-turns.h \
 	policy/store/catalogue.c policy/store/catalogue.h \
 	policy/store/folders.c policy/store/folders.h \
@@ -148,7 +150,6 @@ record_sources = \
 	policy/accounting/publish.c policy/accounting/publish.h \
 	policy/accounting/recheck.c policy/accounting/recheck.h \
 	policy/accounting/token.c policy/accounting/token.h \
-	policy/report/actions.c policy/report/actions.h \
 	policy/report/array.c policy/report/array.h \
 	policy/report/bound.c policy/report/bound.h \
 	policy/report/cautions.c policy/report/cautions.h \
@@ -157,7 +158,6 @@ record_sources = \
 	policy/report/details.c policy/report/details.h \
 	policy/report/findings.c policy/report/findings.h \
 	policy/report/forecast.c policy/report/forecast.h \
-	policy/report/killed.c policy/report/killed.h \
 	policy/report/metrics.c policy/report/metrics.h \
 	policy/report/next-time.c policy/report/next-time.h \
 	policy/report/notes.c policy/report/notes.h \

@@ -96,8 +96,8 @@ void mm_end_step(struct mm_job *job, struct mm_step *step, const struct mm_messa
 	mm_tick(job, MM_TICK_URGENT);
 	mm_read_step(&state->sample, &step->sample, true);
 	mm_commands_take_sample(state);
-	if (mm_detect_growth_at_end(&state->sample, &step->sample, &growth) &&
-	    mm_findings_have_room_for_growth(&state->record, growth.step, MM_AT_CLEAN_END))
+	if (mm_detect_growth(&state->sample, &step->sample, &state->record, MM_AT_CLEAN_END,
+			     &growth))
 		mm_notify_add(job, &growth, MM_PRINT_AT_END);
 	mm_sizers_unwatch_step(job, step);
 	mm_step_end(step, end);

@@ -4,7 +4,6 @@
 #include "core/units.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Beyond any real size, count or time, and small enough that sums and margins cannot overflow. */
 #define MAX_NUMBER (INT64_C(1) << 60)
@@ -38,15 +37,6 @@ struct json_object *mm_numbers_write(const uint64_t *numbers, size_t count)
 	return array;
 }
 
-static struct json_object *new_lines(const char *text)
-{
-	struct json_object *array = json_object_new_array();
-
-	for (const char *end; (end = strchr(text, '\n')); text = end + 1)
-		json_object_array_add(array, json_object_new_string_len(text, (int)(end - text)));
-	return array;
-}
-
 static struct json_object *new_value(const struct mm_field *field, const void *member)
 {
 	const uint64_t *numbers = member;
@@ -54,8 +44,6 @@ static struct json_object *new_value(const struct mm_field *field, const void *m
 	switch (field->type) {
 	case MM_FIELD_RANGE:
 		return mm_numbers_write(numbers, 2);
-	case MM_FIELD_LINES:
-		return new_lines(member);
 	case MM_FIELD_TEXT:
 		return new_text(member);
 	case MM_FIELD_FLAG:
@@ -97,23 +85,6 @@ static bool read_text(struct json_object *value, char *text, size_t size)
 	return !value || json_object_is_type(value, json_type_string);
 }
 
-static bool read_lines(struct json_object *array, char *text, size_t size)
-{
-	bool valid = json_object_is_type(array, json_type_array);
-
-	*text = '\0';
-	for (size_t i = 0; valid && i < json_object_array_length(array); i++) {
-		size_t used = strlen(text);
-
-		if (used + 2 > size)
-			break;
-		valid = read_text(json_object_array_get_idx(array, i), text + used,
-				  size - used - 1);
-		mm_append(text, size, "\n");
-	}
-	return valid || !array;
-}
-
 static bool read_value(const struct mm_field *field, void *member, struct json_object *value)
 {
 	uint64_t *numbers = member;
@@ -129,8 +100,6 @@ static bool read_value(const struct mm_field *field, void *member, struct json_o
 		return mm_numbers_read(value, numbers, 2);
 	case MM_FIELD_TEXT:
 		return read_text(value, member, field->size);
-	case MM_FIELD_LINES:
-		return read_lines(value, member, field->size);
 	case MM_FIELD_FLAG:
 	case MM_FIELD_MARK:
 		*(bool *)member = json_object_get_boolean(value);

@@ -17,7 +17,6 @@ enum mm_field_type {
 	MM_FIELD_TEXT, /* char[]; empty is null */
 	MM_FIELD_FLAG, /* bool */
 	MM_FIELD_MARK, /* bool; absent is false */
-	MM_FIELD_LINES, /* char[] of lines, as an array; absent is none */
 };
 
 /* A table ends with a field that has no name. */

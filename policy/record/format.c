@@ -4,7 +4,9 @@
 #include "record/commands.h"
 #include "record/fields.h"
 #include "record/missing.h"
+#include "record/old-findings.h"
 #include "record/traces.h"
+#include "record/wording.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -157,7 +159,6 @@ static const struct mm_field finding_fields[] = {
 	FINDING(rank, MAYBE),
 	FINDING(bytes, MAYBE),
 	FINDING(text, TEXT),
-	FINDING(details, LINES),
 	FINDING(elapsed_ms, MAYBE),
 	FINDING(private_bytes, MAYBE),
 	FINDING(shared_bytes, MAYBE),
@@ -169,7 +170,19 @@ static const struct mm_field finding_fields[] = {
 	FINDING(process, TEXT),
 	/* The stored key "told" is part of the format, and must not be renamed. */
 	MM_FIELD("told", MARK, mm_finding, printed),
+	FINDING(names_files, MARK),
 	{ 0 },
+};
+
+#define REMEDY(member, type) MM_FIELD(#member, type, mm_remedy, member)
+static const struct mm_field remedy_fields[] = {
+	REMEDY(kind, TEXT), REMEDY(line, MAYBE), REMEDY(option, TEXT),	   REMEDY(bytes, MAYBE),
+	REMEDY(step, TEXT), REMEDY(key, TEXT),	 REMEDY(remove_key, TEXT), { 0 },
+};
+
+#define ACTION(member, type) MM_FIELD(#member, type, mm_action, member)
+static const struct mm_field action_fields[] = {
+	ACTION(kind, TEXT), ACTION(line, NUMBER), ACTION(signal, TEXT), ACTION(step, TEXT), { 0 },
 };
 
 #define JOB(member, type) MM_FIELD(#member, type, mm_job_record, member)
@@ -219,9 +232,23 @@ static struct json_object *new_node(const struct mm_node_record *record)
 	return node;
 }
 
-static void add_findings(const struct mm_finding *findings, size_t count, struct json_object *array)
+/* The details have the remedy and the actions too, for a reader that does not know their kind. */
+static void add_finding(const struct mm_finding *finding, struct json_object *array)
 {
-	mm_fields_write_list(finding_fields, findings, sizeof(*findings), count, array);
+	struct json_object *object = json_object_new_object();
+	struct json_object *remedy = *finding->remedy.kind ? json_object_new_object() : NULL;
+	struct json_object *details;
+
+	mm_fields_write(finding_fields, finding, object);
+	details = add_array(object, "details");
+	for (struct mm_detail detail = { 0 }; mm_finding_next_detail(finding, &detail);)
+		json_object_array_add(details, json_object_new_string(detail.text));
+	if (remedy)
+		mm_fields_write(remedy_fields, &finding->remedy, remedy);
+	json_object_object_add(object, "remedy", remedy);
+	mm_fields_write_list(action_fields, finding->actions, sizeof(*finding->actions),
+			     finding->action_count, add_array(object, "actions"));
+	json_object_array_add(array, object);
 }
 
 static const char *text_of(struct json_object *object)
@@ -232,13 +259,16 @@ static const char *text_of(struct json_object *object)
 void mm_node_record_write(const struct mm_node_record *record, FILE *out)
 {
 	struct json_object *document = new_document(&record->job);
+	struct json_object *findings;
 
 	if (record->submission)
 		mm_fields_write(submission_fields, record->submission, document);
 	if (record->node_list)
 		json_object_object_add(document, "node_list",
 				       json_object_new_string(record->node_list));
-	add_findings(record->findings, record->finding_count, add_array(document, "findings"));
+	findings = add_array(document, "findings");
+	for (size_t i = 0; i < record->finding_count; i++)
+		add_finding(&record->findings[i], findings);
 	json_object_object_add(document, "node", new_node(record));
 	json_object_object_add(document, MM_TRACES_KEY, mm_traces_write(record));
 	fprintf(out, "%s\n", text_of(document));
@@ -305,7 +335,7 @@ void mm_job_record_write(const struct mm_job_record *job, FILE *out)
 	json_object_object_add(document, "missing_nodes", new_missing_nodes(job));
 	findings = add_array(document, "findings");
 	for (struct mm_finding_cursor at = { 0 }; mm_job_next_finding(job, &at);)
-		add_findings(at.finding, 1, findings);
+		add_finding(at.finding, findings);
 	/* Write one node at a time: a large job's full JSON tree would take hundreds of MiB. */
 	head = text_of(document);
 	fprintf(out, "%.*s,\"nodes\":[", (int)strlen(head) - 1, head);
@@ -329,6 +359,46 @@ static int read_submission(struct json_object *document, struct mm_node_record *
 	return record->submission ?
 		       mm_fields_read(submission_fields, record->submission, document, error) :
 		       mm_fail(error, "%m");
+}
+
+static int read_details(struct json_object *lines, struct mm_finding *finding,
+			struct mm_error *error)
+{
+	bool valid = json_object_is_type(lines, json_type_array);
+
+	for (size_t i = 0; valid && i < json_object_array_length(lines); i++) {
+		struct json_object *line = json_object_array_get_idx(lines, i);
+
+		valid = json_object_is_type(line, json_type_string);
+		if (valid && mm_finding_add(finding, "%s", json_object_get_string(line)) != i)
+			break;
+	}
+	return valid || !lines ? 0 : mm_fail(error, "\"details\" is missing or invalid");
+}
+
+/* The parts that are not in finding_fields. */
+static int read_finding(struct json_object *object, struct mm_finding *finding,
+			struct mm_error *error)
+{
+	struct json_object *remedy = json_object_object_get(object, "remedy");
+	void *actions = NULL;
+	int result;
+
+	if (read_details(json_object_object_get(object, "details"), finding, error) < 0)
+		return -1;
+	if (!json_object_object_get(object, "actions")) {
+		mm_old_finding_convert(finding);
+		return 0;
+	}
+	if (remedy && mm_fields_read(remedy_fields, &finding->remedy, remedy, error) < 0)
+		return -1;
+	result = mm_fields_read_list(action_fields, object, "actions", sizeof(*finding->actions),
+				     MM_MAX_ACTIONS, &actions, &finding->action_count, error);
+	if (actions)
+		memcpy(finding->actions, actions,
+		       finding->action_count * sizeof(*finding->actions));
+	free(actions);
+	return result;
 }
 
 static int read_document(struct json_object *document, struct mm_node_record *record,
@@ -367,6 +437,10 @@ static int read_document(struct json_object *document, struct mm_node_record *re
 	record->steps = steps;
 	record->tasks = tasks;
 	record->findings = findings;
+	for (size_t i = 0; !failed && i < record->finding_count; i++)
+		failed = read_finding(json_object_array_get_idx(
+					      json_object_object_get(document, "findings"), i),
+				      &record->findings[i], error) < 0;
 	return failed ? -1 : 0;
 }
 

@@ -315,10 +315,7 @@ bool mm_job_next_finding(const struct mm_job_record *job, struct mm_finding_curs
 
 struct mm_job_record mm_job_record_of(struct mm_node_record *record)
 {
-	struct mm_job_record job = { .facts = record->job,
-				     .start_time = record->start_time,
-				     .nodes = record,
-				     .node_count = 1 };
+	struct mm_job_record job = { .facts = record->job, .nodes = record, .node_count = 1 };
 
 	mm_job_total(&job);
 	return job;

@@ -115,6 +115,21 @@ void mm_node_record_raise_floor(struct mm_node_record *record, uint64_t bytes, c
 	}
 }
 
+size_t mm_ranks_keep_largest(struct mm_rank_need *ranks, size_t count, const char *step,
+			     uint64_t rank, uint64_t need_bytes)
+{
+	size_t at = count;
+
+	while (at > 0 && need_bytes > ranks[at - 1].need_bytes)
+		at--;
+	if (at < count) {
+		memmove(ranks + at + 1, ranks + at, (count - at - 1) * sizeof(*ranks));
+		ranks[at] = (struct mm_rank_need){ "", rank, need_bytes };
+		MM_COPY(ranks[at].step, step);
+	}
+	return at;
+}
+
 /* Append an item; if the list is full, drop the one with the lowest peak. Keeps the order. */
 static bool append_or_replace(char *items, size_t *count, size_t capacity, size_t item_size,
 			      size_t peak_offset, const void *item)

@@ -219,6 +219,10 @@ struct mm_node_record {
 /* Both are scrubbed, and the name ends at a newline. */
 void mm_job_facts_set_names(struct mm_job_facts *facts, const char *job_name, const char *account);
 
+/* Insert a rank into a list that starts as zeros, largest first. Returns its place, or `count`. */
+size_t mm_ranks_keep_largest(struct mm_rank_need *ranks, size_t count, const char *step,
+			     uint64_t rank, uint64_t need_bytes);
+
 /* An empty record with no room for lists. */
 struct mm_node_record mm_node_record_blank(void);
 

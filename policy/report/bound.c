@@ -10,6 +10,7 @@ static const char *const kinds[] = { [MM_BOUND_TASK] = "task",
 void mm_bound_enter(const struct mm_bound *bound, struct mm_level level, struct mm_finding *finding)
 {
 	MM_COPY(finding->limit, kinds[bound->kind]);
+	MM_COPY(finding->step, bound->step);
 	finding->limit_bytes = bound->bytes;
 	finding->bytes = mm_level_bytes(level);
 	finding->private_bytes = level.private_bytes;

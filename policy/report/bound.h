@@ -2,7 +2,6 @@
 #ifndef MM_REPORT_BOUND_H
 #define MM_REPORT_BOUND_H
 
-#include "record/job-advice.h"
 #include "report/phrases.h"
 
 enum mm_bound_kind { MM_BOUND_TASK, MM_BOUND_STEP, MM_BOUND_JOB, MM_BOUND_NODE };
@@ -20,7 +19,7 @@ struct mm_bound {
 	bool is_steps_key; /* that key is in srun's option, and not in the job's */
 };
 
-/* Fill in the finding's limit, and the level that it was at. */
+/* Fill in the finding's limit and step, and the level that it was at. */
 void mm_bound_enter(const struct mm_bound *bound, struct mm_level level,
 		    struct mm_finding *finding);
 

@@ -1,8 +1,7 @@
 #include "report/findings.h"
 
 #include "core/text.h"
-#include "report/actions.h"
-#include "report/remedy.h"
+#include "report/phrases.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -20,7 +19,7 @@ static void print_line(const char *text, int indent, const struct mm_submission 
 
 	if (submission && *submission->script)
 		MM_FORMAT(script.text, "'%.64s'", basename(submission->script));
-	while (*text && *text != '\n') {
+	while (*text) {
 		size_t i = 0;
 
 		while (i < MM_COUNT(aliases) && !mm_starts_with(text, aliases[i]))
@@ -35,19 +34,12 @@ static void print_line(const char *text, int indent, const struct mm_submission 
 	mm_line(out, "%*s%s", indent, "", line);
 }
 
-static enum mm_detail kind_of(const char *line)
+static void print_details(const struct mm_finding *finding, size_t skipped, unsigned roles,
+			  int indent, const struct mm_submission *submission, FILE *out)
 {
-	if (mm_is_action(line))
-		return MM_ACTIONS;
-	return mm_is_remedy(line) ? MM_REMEDY : MM_FACTS;
-}
-
-static void print_details(const char *lines, unsigned kinds, int indent,
-			  const struct mm_submission *submission, FILE *out)
-{
-	for (const char *end; (end = strchr(lines, '\n')); lines = end + 1)
-		if (kinds & kind_of(lines))
-			print_line(lines, indent, submission, out);
+	for (struct mm_detail detail = { 0 }; mm_finding_next_detail(finding, &detail);)
+		if (detail.length > skipped && (roles & detail.role))
+			print_line(detail.text, indent, submission, out);
 }
 
 void mm_report_finding_text(const struct mm_finding *finding,
@@ -56,10 +48,10 @@ void mm_report_finding_text(const struct mm_finding *finding,
 	print_line(finding->text, 0, submission, out);
 }
 
-void mm_report_finding_details(const char *lines, unsigned kinds,
+void mm_report_finding_details(const struct mm_finding *finding, size_t skipped, unsigned roles,
 			       const struct mm_submission *submission, FILE *out)
 {
-	print_details(lines, kinds, 2, submission, out);
+	print_details(finding, skipped, roles, 2, submission, out);
 }
 
 void mm_report_finding_line(const struct mm_job_record *job, const struct mm_finding *finding,
@@ -70,18 +62,17 @@ void mm_report_finding_line(const struct mm_job_record *job, const struct mm_fin
 
 void mm_report_leftovers(const struct mm_finding *finding, const char *lead_in, FILE *out)
 {
-	const char *names = finding->details;
-	bool has_names = mm_starts_with(names, MM_LEFTOVER_NAMES);
+	struct mm_detail names = { 0 };
+	bool has_names = finding->names_files && mm_finding_next_detail(finding, &names);
 
-	mm_line(out, "  %s%s%s%.*s", lead_in, finding->text, has_names ? "; " : "",
-		has_names ? (int)strcspn(names, "\n") : 0, names);
+	mm_line(out, "  %s%s%s%s", lead_in, finding->text, has_names ? "; " : "", names.text);
 }
 
 void mm_report_findings(const struct mm_job_record *job, const char *step,
 			enum mm_audience audience, FILE *out)
 {
 	size_t most = audience == MM_FOR_READER ? SIZE_MAX : MAX_IN_OUTPUT;
-	unsigned kinds = MM_FACTS | MM_ACTIONS |
+	unsigned roles = MM_FACTS | MM_ACTIONS |
 			 (audience == MM_FOR_READER && !mm_job_is_retried(job) ? MM_REMEDY : 0);
 	size_t count = 0;
 
@@ -95,7 +86,7 @@ void mm_report_findings(const struct mm_job_record *job, const char *step,
 			    (step && strcmp(finding->step, step) != 0) || ++count > most)
 				continue;
 			mm_report_finding_line(job, finding, out);
-			print_details(finding->details, kinds, 4, job->submission, out);
+			print_details(finding, 0, roles, 4, job->submission, out);
 		}
 	}
 	if (count > most)

@@ -3,29 +3,25 @@
 #define MM_REPORT_FINDINGS_H
 
 #include "record/job.h"
+#include "record/wording.h"
 
 #include <stdio.h>
 
 /* A job's own output has some findings already, and must stay short. */
 enum mm_audience { MM_FOR_OUTPUT, MM_FOR_FULL_OUTPUT, MM_FOR_READER };
 
-/* The kinds of line in a finding's details. They combine as flags. */
-enum mm_detail { MM_FACTS = 1, MM_ACTIONS = 2, MM_REMEDY = 4 };
-
 /* These two print a finding as it happens. `submission` may be NULL. */
 void mm_report_finding_text(const struct mm_finding *finding,
 			    const struct mm_submission *submission, FILE *out);
-void mm_report_finding_details(const char *lines, unsigned kinds,
+/* Those with one of these `roles`, after the first `skipped` bytes of its details. */
+void mm_report_finding_details(const struct mm_finding *finding, size_t skipped, unsigned roles,
 			       const struct mm_submission *submission, FILE *out);
 
 /* Its text alone, as a line of the job's summary. */
 void mm_report_finding_line(const struct mm_job_record *job, const struct mm_finding *finding,
 			    FILE *out);
 
-/* How the details of MM_LEFTOVER_SHM begin, if they name any files. */
-#define MM_LEFTOVER_NAMES "probably"
-
-/* Such a finding with its files, as one line of the job's summary. */
+/* A `leftover-shm` with its files, as one line of the job's summary. */
 void mm_report_leftovers(const struct mm_finding *finding, const char *lead_in, FILE *out);
 
 /*

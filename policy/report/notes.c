@@ -1,6 +1,5 @@
 #include "report/notes.h"
 
-#include "report/actions.h"
 #include "report/cautions.h"
 #include "report/findings.h"
 
@@ -10,16 +9,10 @@
 #define TROUBLED_LINES 6
 #define FIXED_LINES 2 /* the summary's first line, and its advice */
 
-enum kind { KILL, STARVED, LEFTOVER, WARNING, GROWTH, IMBALANCE, KINDS };
-
-static const char *const kind_names[KINDS] = {
-	[KILL] = MM_OOM,	   [STARVED] = MM_CACHE_STARVED, [LEFTOVER] = MM_LEFTOVER_SHM,
-	[WARNING] = MM_NEAR_LIMIT, [GROWTH] = MM_GROWTH,	 [IMBALANCE] = MM_IMBALANCE,
-};
-
+/* Of one kind of finding. */
 struct tally {
-	const struct mm_finding *unprinted[KINDS]; /* the first of each kind */
-	uint64_t printed[KINDS];
+	const struct mm_finding *unprinted; /* the first */
+	uint64_t printed;
 	uint64_t printed_lines;
 };
 
@@ -29,40 +22,38 @@ struct page {
 	uint64_t room;
 };
 
-static struct tally tally_of(const struct mm_note_subject *subject)
+static struct tally tally_of(const struct mm_note_subject *subject, const char *kind)
 {
 	struct tally tally = { 0 };
 
 	for (struct mm_finding_cursor at = { 0 }; mm_job_next_finding(subject->job, &at);) {
 		const struct mm_finding *finding = at.finding;
-		size_t kind = 0;
 
-		while (kind < KINDS && !mm_finding_is(finding, kind_names[kind]))
-			kind++;
-		if (kind == KINDS ||
+		if (!mm_finding_is(finding, kind) ||
 		    (subject->step && *finding->step && strcmp(finding->step, subject->step) != 0))
 			continue;
 		if (finding->printed) {
-			tally.printed[kind]++;
-			tally.printed_lines += 1 + mm_count_actions(finding);
-		} else if (!tally.unprinted[kind] && (!subject->step || *finding->step)) {
-			tally.unprinted[kind] = finding;
+			tally.printed++;
+			tally.printed_lines += 1 + finding->action_count;
+		} else if (!tally.unprinted && (!subject->step || *finding->step)) {
+			tally.unprinted = finding;
 		}
 	}
 	return tally;
 }
 
-static bool has(const struct tally *tally, enum kind kind)
+static uint64_t room_for_notes(const struct mm_note_subject *subject)
 {
-	return tally->printed[kind] > 0 || tally->unprinted[kind];
-}
+	uint64_t used = FIXED_LINES + subject->has_step_line;
+	bool in_trouble = subject->ran_out;
 
-static uint64_t room_for_notes(const struct mm_note_subject *subject, const struct tally *tally)
-{
-	bool in_trouble = subject->ran_out || has(tally, STARVED) || has(tally, LEFTOVER);
+	for (const struct mm_finding_kind *kind = mm_finding_kinds; kind->name; kind++) {
+		const struct tally tally = tally_of(subject, kind->name);
 
-	return mm_sub_sat(in_trouble ? TROUBLED_LINES : HEALTHY_LINES,
-			  FIXED_LINES + subject->has_step_line + tally->printed_lines);
+		in_trouble |= kind->is_trouble && (tally.printed > 0 || tally.unprinted);
+		used += tally.printed_lines;
+	}
+	return mm_sub_sat(in_trouble ? TROUBLED_LINES : HEALTHY_LINES, used);
 }
 
 static void add_finding(struct page *page, const struct mm_finding *finding)
@@ -84,16 +75,23 @@ static void add_caution(struct page *page, struct mm_phrase caution)
 }
 
 /* That it ran out is said even if there is no room. */
-static void add_kills(struct page *page, const struct mm_note_subject *subject,
-		      const struct tally *tally)
+static void add_kills(struct page *page, const struct mm_note_subject *subject)
 {
-	if (subject->ran_out && tally->printed[KILL] == 0) {
+	const struct tally kills = tally_of(subject, MM_OOM);
+
+	if (kills.printed == 0) {
 		page->room = mm_max(page->room, 1);
-		add_finding(page, tally->unprinted[KILL]);
+		add_finding(page, kills.unprinted);
 	}
-	if (subject->ran_out &&
-	    (!has(tally, KILL) || subject->oom_kills > mm_max(tally->printed[KILL], 1)))
+	if ((kills.printed == 0 && !kills.unprinted) ||
+	    subject->oom_kills > mm_max(kills.printed, 1))
 		add_caution(page, mm_phrase_out_of_memory(subject->oom_kills, subject->outgrew));
+}
+
+static void add_if_none_printed(struct page *page, struct tally tally)
+{
+	if (tally.printed == 0)
+		add_finding(page, tally.unprinted);
 }
 
 /* Said even if there is no room: nothing else will free that memory. */
@@ -107,19 +105,18 @@ static void add_leftovers(struct page *page, const struct mm_finding *finding)
 uint64_t mm_report_notes(const struct mm_note_subject *subject, FILE *out)
 {
 	const struct mm_job_record *job = subject->job;
-	const struct tally tally = tally_of(subject);
-	struct page page = { job, out, room_for_notes(subject, &tally) };
+	struct page page = { job, out, room_for_notes(subject) };
 
-	add_kills(&page, subject, &tally);
-	if (tally.printed[STARVED] == 0)
-		add_finding(&page, tally.unprinted[STARVED]);
-	add_leftovers(&page, tally.unprinted[LEFTOVER]);
-	if (!subject->ran_out && tally.printed[WARNING] == 0)
-		add_finding(&page, tally.unprinted[WARNING]);
+	if (subject->ran_out)
+		add_kills(&page, subject);
+	add_if_none_printed(&page, tally_of(subject, MM_CACHE_STARVED));
+	add_leftovers(&page, tally_of(subject, MM_LEFTOVER_SHM).unprinted);
+	if (!subject->ran_out)
+		add_if_none_printed(&page, tally_of(subject, MM_NEAR_LIMIT));
 	if (!subject->step)
 		add_caution(&page, mm_phrase_missing_nodes(job));
-	add_finding(&page, tally.unprinted[GROWTH]);
-	add_finding(&page, tally.unprinted[IMBALANCE]);
+	add_finding(&page, tally_of(subject, MM_GROWTH).unprinted);
+	add_finding(&page, tally_of(subject, MM_IMBALANCE).unprinted);
 	if (!subject->ran_out)
 		add_caution(&page, mm_phrase_peak_range(subject->peak));
 	if (!job->nodes[0].hugetlb_counted)

@@ -66,27 +66,6 @@ struct mm_phrase mm_phrase_rate(double bytes_per_second)
 	return phrase;
 }
 
-struct mm_phrase mm_phrase_who(const char *step, uint64_t rank)
-{
-	struct mm_phrase phrase;
-
-	if (!*step)
-		MM_COPY(phrase.text, "the job");
-	else if (strcmp(step, "batch") == 0)
-		MM_COPY(phrase.text, MM_BATCH_SCRIPT);
-	else if (strcmp(step, "command") == 0)
-		MM_COPY(phrase.text, "the command");
-	else if (strcmp(step, "interactive") == 0)
-		MM_COPY(phrase.text, "the interactive shell");
-	else if (strcmp(step, "extern") == 0)
-		MM_COPY(phrase.text, "an ssh session or Slurm's extern step");
-	else if (rank == MM_UNKNOWN)
-		MM_FORMAT(phrase.text, "step %s", step);
-	else
-		MM_FORMAT(phrase.text, "rank %" PRIu64 " of step %s", rank, step);
-	return phrase;
-}
-
 struct mm_phrase mm_phrase_level(struct mm_level level)
 {
 	struct mm_phrase phrase;

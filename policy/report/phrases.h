@@ -4,11 +4,7 @@
 
 #include "core/command-name.h"
 #include "core/timeline.h"
-
-/* Returned by value, so that it can stand in a list of printf arguments. */
-struct mm_phrase {
-	char text[256];
-};
+#include "record/wording.h"
 
 bool mm_starts_with(const char *text, const char *start);
 
@@ -23,9 +19,6 @@ struct mm_phrase mm_phrase_seconds(uint64_t seconds);
 
 /* "20 MiB/s", "3.0 GiB/h" */
 struct mm_phrase mm_phrase_rate(double bytes_per_second);
-
-/* "rank 1 of step 0", "step 0", "the batch script"; with no step, "the job". */
-struct mm_phrase mm_phrase_who(const char *step, uint64_t rank);
 
 /* "private 1.1 GiB, shared memory 400 MiB, kernel and sockets 12 MiB" */
 struct mm_phrase mm_phrase_level(struct mm_level level);

@@ -77,29 +77,22 @@ static struct mm_phrase say_end(const struct mm_job_record *job)
 
 static void print_ranks(const struct mm_job_record *job, FILE *out)
 {
-	const struct mm_rank_need *printed[MM_CURRENT_RANKS] = { 0 };
+	struct mm_rank_need largest[MM_CURRENT_RANKS] = { 0 };
 	const char *nodes[MM_CURRENT_RANKS] = { 0 };
 
 	for (size_t i = 0; i < job->node_count * MM_CURRENT_RANKS; i++) {
 		const struct mm_node_record *node = &job->nodes[i / MM_CURRENT_RANKS];
 		const struct mm_rank_need *rank = &node->current.ranks[i % MM_CURRENT_RANKS];
-		size_t at = MM_CURRENT_RANKS;
+		size_t at = mm_ranks_keep_largest(largest, MM_CURRENT_RANKS, rank->step, rank->rank,
+						  rank->need_bytes);
 
-		for (; at > 0 &&
-		       rank->need_bytes > (printed[at - 1] ? printed[at - 1]->need_bytes : 0);
-		     at--) {
-			if (at < MM_CURRENT_RANKS) {
-				printed[at] = printed[at - 1];
-				nodes[at] = nodes[at - 1];
-			}
-			printed[at - 1] = rank;
-			nodes[at - 1] = node->name;
-		}
+		for (size_t k = MM_CURRENT_RANKS; k-- > at;)
+			nodes[k] = k > at ? nodes[k - 1] : node->name;
 	}
-	for (size_t i = 0; i < MM_CURRENT_RANKS && printed[i]; i++)
+	for (size_t i = 0; i < MM_CURRENT_RANKS && nodes[i]; i++)
 		mm_line(out, "  %-9s %s on %s, %s", i == 0 ? "ranks:" : "",
-			mm_phrase_who(printed[i]->step, printed[i]->rank).text, nodes[i],
-			mm_size_human(printed[i]->need_bytes).text);
+			mm_phrase_who(largest[i].step, largest[i].rank).text, nodes[i],
+			mm_size_human(largest[i].need_bytes).text);
 }
 
 static void print_nodes(const struct mm_job_record *job, uint64_t now_time, FILE *out)

@@ -1,6 +1,7 @@
 #include "store/locks.h"
 
 #include "core/text.h"
+#include "host/subprocess.h"
 #include "store/folders.h"
 #include "store/own-files.h"
 #include "store/pending.h"
@@ -62,6 +63,24 @@ enum mm_lock_result mm_lock_take(const struct mm_store *store, const struct mm_n
 	return lock == MM_LOCK_ACQUIRED && !has_other_nodes_record(folder, record->name) ?
 		       MM_LOCK_UNKNOWN :
 		       lock;
+}
+
+int mm_lock_reply(const void *request)
+{
+	const struct mm_lock_request *r = request;
+	enum mm_lock_result lock = mm_lock_take(r->store, r->record, r->topic, r->locks);
+
+	return mm_subprocess_reply(&lock, sizeof(lock));
+}
+
+enum mm_lock_result mm_lock_take_within(uint64_t limit_ms, const struct mm_store *store,
+					const struct mm_node_record *record, const char *topic)
+{
+	const struct mm_lock_request request = { store, record, topic, 1 };
+	enum mm_lock_result lock = MM_LOCK_UNKNOWN;
+
+	mm_subprocess_call(limit_ms, mm_lock_reply, &request, &lock, sizeof(lock));
+	return lock;
 }
 
 /* Open with MM_TO_WRITE, as when they were created: the path may include a symlink of root's. */

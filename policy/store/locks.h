@@ -19,6 +19,20 @@ enum mm_lock_result {
 enum mm_lock_result mm_lock_take(const struct mm_store *store, const struct mm_node_record *record,
 				 const char *topic, unsigned locks);
 
+struct mm_lock_request {
+	const struct mm_store *store;
+	const struct mm_node_record *record;
+	const char *topic;
+	unsigned locks;
+};
+
+/* The same as the work of a subprocess, since the store may hang. It replies with the result. */
+int mm_lock_reply(const void *request);
+
+/* Take a topic's only lock in such a subprocess, and wait for it. */
+enum mm_lock_result mm_lock_take_within(uint64_t limit_ms, const struct mm_store *store,
+					const struct mm_node_record *record, const char *topic);
+
 /* Remove the job's locks, before a new attempt. */
 void mm_locks_clear(const struct mm_store *store, const struct mm_node_record *record);
 

@@ -26,7 +26,7 @@ static const struct pattern {
 	{ LINK, MM_PARTIAL_LINK, "yes" },
 	{ LINK, MM_REQUEST_LINK, NUMBER },
 	{ LINK, MM_TURN_LINK NUMBER, "yes" },
-	{ LOCK, MM_LOCK_LINK "@(summary|publish|kills|warnings|retry|signal-*|cancel-*).[0-9]",
+	{ LOCK, MM_LOCK_LINK "@(summary|publish|kills|warnings|retry|stop|signal-*|cancel-*).[0-9]",
 	  "*" },
 };
 

@@ -39,6 +39,9 @@ MONITOR_TEST(a_kill_is_seen_at_once_and_printed_once_while_the_job_runs)
 	assert_int_equal(kill->elapsed_ms, 1030);
 	assert_int_equal(kill->pid, batch->tasks[0]->pid);
 	assert_string_equal(kill->process, "solver");
+	assert_contains(kill->details, " resident\n");
+	assert_string_equal(kill->remedy.kind, MM_REMEDY_REQUEST);
+	assert_string_equal(kill->remedy.option, "--mem=150M");
 	assert_true(kill->printed);
 	assert_int_equal(times_printed(batch, kill), 1);
 	assert_int_equal(job->state, MM_JOB_KILLED);
@@ -182,8 +185,21 @@ MONITOR_TEST(when_the_node_runs_out_the_job_is_not_blamed)
 	job = finish_job();
 	assert_kill(job, "batch", 0, "node", MM_UNLIMITED);
 	assert_int_equal(job->node_oom_kills, 1);
+	assert_string_equal(finding_of(job, MM_OOM, 0)->remedy.kind, MM_REMEDY_RERUN);
 	assert_false(job->outgrew);
 	assert_int_equal(job->advice.bytes, MIB(1000));
+}
+
+MONITOR_TEST(nor_when_the_numa_memory_that_it_is_bound_to_runs_out)
+{
+	struct cgroup *task = start_small_job("shared")->tasks[0];
+
+	kernel_log(0, 6,
+		   "oom-kill:constraint=CONSTRAINT_CPUSET,global_oom,task_memcg=%s,task=solver,"
+		   "pid=%llu,uid=1000",
+		   task->path, (unsigned long long)task->pid);
+	oom_kill(task, .by_node = true, .unlogged = true);
+	assert_string_equal(finding_of(finish_job(), MM_OOM, 0)->remedy.kind, MM_REMEDY_UNBIND);
 }
 
 MONITOR_TEST(oom_task_has_each_task_killed_whole_and_its_victim_counts_once)
@@ -212,6 +228,7 @@ MONITOR_TEST(oom_job_cancels_the_job_once_after_the_kill_is_printed)
 	}
 	assert_int_equal(count_calls("scancel *"), 1);
 	assert_true(call_position("print batch", 0) < call_position("scancel 7", 0));
+	assert_int_equal(count_calls("syslog info job 7: out of memory: cancelling the job*"), 1);
 }
 
 MONITOR_TEST(oom_job_on_a_step_cancels_that_step)
@@ -270,6 +287,7 @@ RUN_TESTS(monitor_test(a_kill_in_a_later_part_of_a_heterogeneous_step_has_its_ra
 	  monitor_test(a_kill_from_before_the_option_was_given_is_not_reported),
 	  monitor_test(a_process_name_stays_text),
 	  monitor_test(when_the_node_runs_out_the_job_is_not_blamed),
+	  monitor_test(nor_when_the_numa_memory_that_it_is_bound_to_runs_out),
 	  monitor_test(oom_task_has_each_task_killed_whole_and_its_victim_counts_once),
 	  monitor_test(oom_job_cancels_the_job_once_after_the_kill_is_printed),
 	  monitor_test(oom_job_on_a_step_cancels_that_step),

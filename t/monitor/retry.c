@@ -211,6 +211,7 @@ MONITOR_TEST(a_usual_run_gets_no_warning_and_growth_gets_one_with_no_signal)
 	advance(SECONDS(3));
 	assert_contains(batch->printed, "warning");
 	assert_int_equal(count_calls("scancel*"), 0);
+	assert_int_equal(count_calls("syslog info job 7: SIGUSR1 was not sent *was lowered*"), 1);
 }
 
 MONITOR_TEST(an_update_that_adds_cpus_is_undone)

@@ -37,6 +37,7 @@ MONITOR_TEST(with_b_the_signal_goes_to_the_batch_script)
 {
 	pass_the_warning(start_job_with_spec("shared,warn=50%,signal=B:SIGUSR1"));
 	assert_int_equal(count_calls("scancel --signal USR1 --batch 7"), 1);
+	assert_int_equal(count_calls("syslog info job 7: *sending SIGUSR1 to the batch script"), 1);
 	assert_true(finish_job()->signalled);
 }
 
@@ -67,6 +68,9 @@ MONITOR_TEST(a_step_that_was_signalled_is_not_signalled_again_with_its_job)
 	pass_the_warning(batch);
 
 	assert_string_equal(finding_kinds(finish_job()), "near-limit near-limit");
+	assert_contains(finding_of(stored_job(), MM_NEAR_LIMIT, 1)->details,
+			"SIGUSR1 was not sent");
+	assert_int_equal(count_calls("syslog info job 7: SIGUSR1 was not sent *already"), 1);
 	assert_int_equal(count_calls("scancel *"), 1);
 }
 
@@ -79,6 +83,7 @@ MONITOR_TEST(a_signal_that_fails_is_reported_and_not_sent_again)
 	advance(SECONDS(20));
 
 	assert_contains(batch->printed, "Connection refused");
+	assert_int_equal(count_calls("syslog warning job 7: *Connection refused"), 1);
 	assert_int_equal(count_calls("scancel *"), 1);
 }
 

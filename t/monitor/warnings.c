@@ -236,6 +236,7 @@ MONITOR_TEST(the_warnings_of_many_steps_leave_room_for_that_of_the_job)
 	job = finish_job();
 	assert_string_equal(finding_kinds(job), "near-limit near-limit near-limit near-limit");
 	assert_string_equal(finding_of(job, MM_NEAR_LIMIT, 3)->limit, "job");
+	assert_int_equal(count_calls("syslog info job 7: not printed or recorded*"), 1);
 }
 
 RUN_TESTS(monitor_test(a_job_is_warned_once_at_nine_tenths_of_its_limit),

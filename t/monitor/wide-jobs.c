@@ -73,6 +73,7 @@ MONITOR_TEST(one_node_sends_the_signal_for_all)
 	advance(SECONDS(2));
 	assert_int_equal(count_findings(stored_job(), MM_NEAR_LIMIT), 3);
 	assert_int_equal(count_calls("scancel --signal USR1 7"), 1);
+	assert_int_equal(count_calls("syslog info job 7: leaving the signal to another node*"), 2);
 }
 
 MONITOR_TEST(oom_job_cancels_from_the_node_that_had_the_kill)

@@ -1,7 +1,8 @@
 #include "records.h"
 
+#include "monitor/detect/leftover-shm.h"
 #include "record/imbalance.h"
-#include "report/killed.h"
+#include "report/remedy.h"
 #include "report/warnings.h"
 
 /* Eight ranks of 100 MiB on two nodes, the last `large` of them with more. */
@@ -87,6 +88,7 @@ TEST(what_will_go_with_the_job_is_no_leftover)
 	assert_true(mm_explain_leftovers(&leftovers, &finding));
 	assert_int_equal(finding.bytes, MIB(100));
 	assert_contains(finding.details, "probably among: /dev/shm/x");
+	assert_true(finding.names_files);
 }
 
 /* The summary of a job of 400 MiB with these findings, each of a kill. */
@@ -106,122 +108,107 @@ static const char *summary_with(enum mm_audience audience, struct mm_finding *fi
 	return summary_for(audience, record);
 }
 
-static struct mm_kill_story story_at(enum mm_bound_kind kind, uint64_t bytes, const char *key)
+static struct mm_bound bound_at(enum mm_bound_kind kind, uint64_t bytes, const char *key)
 {
-	return (struct mm_kill_story){
-		.victim = { .pid = 716, .name = "sim", .resident_bytes = MIB(90) },
-		.bound = { .kind = kind,
-			   .step = "0",
-			   .bytes = bytes,
-			   .request_bytes = key || kind >= MM_BOUND_JOB ? MIB(400) : bytes,
-			   .key = key },
-		.advice.unit_bytes = MIB(400),
-		.before.private_bytes = MIB(100),
-	};
+	return (struct mm_bound){ .kind = kind,
+				  .step = "0",
+				  .bytes = bytes,
+				  .request_bytes = key || kind >= MM_BOUND_JOB ? MIB(400) : bytes,
+				  .key = key };
 }
 
-static struct mm_finding kill_in(const char *step, struct mm_kill_story story)
+/* Its remedy is half as much again. */
+static struct mm_finding kill_at(struct mm_bound bound)
 {
 	struct mm_finding finding = mm_finding_blank(MM_OOM, "n1");
 
-	MM_COPY(finding.step, step);
-	finding.rank = 0;
-	mm_explain_kill(&story, &finding);
-	mm_explain_kill_details(&story, &finding);
+	mm_bound_enter(&bound, (struct mm_level){ .private_bytes = MIB(100) }, &finding);
+	MM_COPY(finding.text, "out of memory: " MM_BATCH_SCRIPT " was killed on n1");
+	mm_finding_set_remedy(&finding, mm_remedy_for(&bound, bound.bytes / 2 * 3));
 	return finding;
 }
 
-static void assert_advice(struct mm_kill_story story, const char *advice)
+static void assert_advice(struct mm_finding kill, const char *advice)
 {
-	struct mm_finding finding = kill_in("0", story);
-
-	assert_string_equal(strstr(summary_with(MM_FOR_OUTPUT, &finding, 1, ""), "--mem="), advice);
+	assert_string_equal(strstr(summary_with(MM_FOR_OUTPUT, &kill, 1, ""), "--mem="), advice);
 }
 
 TEST(the_advice_names_the_limit_that_more_memory_would_not_raise)
 {
-	struct mm_kill_story story = story_at(MM_BOUND_JOB, MIB(100), "max");
+	struct mm_bound bound = bound_at(MM_BOUND_JOB, MIB(100), "max");
 
-	assert_advice(story, "--mem=400M, and set max=150M (a guess: it ran out of memory)\n");
-	story.bound.is_imposed = true;
-	assert_advice(story, "--mem=400M, and raise the limit of the cgroup that it was started in "
-			     "(a guess: it ran out of memory)\n");
-	assert_advice(story_at(MM_BOUND_JOB, MIB(300), "high"),
+	assert_advice(kill_at(bound),
+		      "--mem=400M, and set max=150M (a guess: it ran out of memory)\n");
+	bound.is_imposed = true;
+	assert_advice(kill_at(bound),
+		      "--mem=400M, and raise the limit of the cgroup that it was started in "
+		      "(a guess: it ran out of memory)\n");
+	assert_advice(kill_at(bound_at(MM_BOUND_JOB, MIB(300), "high")),
 		      "--mem=520M, and remove high (a guess: it ran out of memory)\n");
-	assert_advice(story_at(MM_BOUND_TASK, MIB(100), "task-max"),
+	assert_advice(kill_at(bound_at(MM_BOUND_TASK, MIB(100), "task-max")),
 		      "--mem=400M, and set task-max=150M (a guess: it ran out of memory)\n");
 	assert_advice(
-		story_at(MM_BOUND_STEP, MIB(100), NULL),
+		kill_at(bound_at(MM_BOUND_STEP, MIB(100), NULL)),
 		"--mem=400M, and use srun --mem=150M for step 0 (a guess: it ran out of memory)\n");
-	assert_advice(story_at(MM_BOUND_JOB, MIB(400), NULL),
+	assert_advice(kill_at(bound_at(MM_BOUND_JOB, MIB(400), NULL)),
 		      "--mem=600M (a guess: it ran out of memory, so its real need is unknown)\n");
 }
 
 TEST(the_advice_says_when_more_memory_will_not_help)
 {
-	struct mm_kill_story story = story_at(MM_BOUND_NODE, MM_UNLIMITED, NULL);
+	struct mm_finding kill = kill_at(bound_at(MM_BOUND_NODE, MM_UNLIMITED, NULL));
 
-	assert_advice(story, "--mem=400M (more --mem will not help: run it again, and tell the "
-			     "cluster's admins)\n");
-	story.is_numa_bound = true;
-	assert_advice(story, "--mem=400M (more --mem will not help: loosen --mem-bind or numactl "
-			     "--membind)\n");
+	MM_COPY(kill.remedy.kind, MM_REMEDY_RERUN);
+	assert_advice(kill, "--mem=400M (more --mem will not help: run it again, and tell the "
+			    "cluster's admins)\n");
+	MM_COPY(kill.remedy.kind, MM_REMEDY_UNBIND);
+	assert_advice(kill, "--mem=400M (more --mem will not help: loosen --mem-bind or numactl "
+			    "--membind)\n");
 }
 
 TEST(each_limit_is_advised_once_for_its_highest_kill)
 {
-	struct mm_finding kills[] = { kill_in("0", story_at(MM_BOUND_TASK, MIB(40), "task-max")),
-				      kill_in("0", story_at(MM_BOUND_TASK, MIB(100), "task-max")),
-				      kill_in("0", story_at(MM_BOUND_STEP, MIB(120), NULL)) };
+	struct mm_finding kills[] = { kill_at(bound_at(MM_BOUND_TASK, MIB(40), "task-max")),
+				      kill_at(bound_at(MM_BOUND_TASK, MIB(100), "task-max")),
+				      kill_at(bound_at(MM_BOUND_STEP, MIB(120), NULL)) };
 
 	assert_contains(summary_with(MM_FOR_OUTPUT, kills, MM_COUNT(kills), ""),
 			"--mem=400M, and set task-max=150M, and use srun --mem=180M for step 0 (");
 }
 
-TEST(a_rank_is_named_only_among_several)
+TEST(a_fact_that_reads_like_a_remedy_is_not_one)
 {
-	struct mm_kill_story story = story_at(MM_BOUND_JOB, MIB(400), NULL);
-	struct mm_finding finding = kill_in("0", story);
+	struct mm_finding kill = kill_at(bound_at(MM_BOUND_JOB, MIB(400), NULL));
 
-	assert_contains(finding.text, "'sim' in rank 0 of step 0 was killed");
-	story.is_only_task = true;
-	finding = kill_in("0", story);
-	assert_string_equal(
-		finding.text,
-		"out of memory: 'sim' in step 0 was killed on n1, at the job's limit of 400 MiB");
-	assert_contains(finding.details, "it was pid 716, and had 90 MiB resident\n");
+	mm_finding_add(&kill, "try --mem=1G, and set max=1G");
+	mm_finding_add(&kill, MM_MEM_WILL_NOT_HELP "run it again");
+	assert_advice(kill,
+		      "--mem=600M (a guess: it ran out of memory, so its real need is unknown)\n");
 }
 
 TEST(the_batch_script_is_called_by_its_name)
 {
-	struct mm_kill_story story = story_at(MM_BOUND_JOB, MIB(400), NULL);
-	struct mm_finding finding;
+	struct mm_finding finding = kill_at(bound_at(MM_BOUND_JOB, MIB(400), NULL));
 
-	MM_COPY(story.victim.name, "slurm_script");
-	finding = kill_in("batch", story);
-	assert_string_equal(finding.process, "slurm_script");
 	assert_contains(summary_with(MM_FOR_OUTPUT, &finding, 1, "/a/align-all-the-reads.sh"),
 			"out of memory: 'align-all-the-reads.sh' was killed on n1");
 	assert_contains(summary_with(MM_FOR_OUTPUT, &finding, 1, ""),
 			"out of memory: the batch script was killed on n1");
 	assert_contains(summary_with(MM_FOR_READER, &finding, 1, "/a/%s\033[2J\n.sh"),
 			"out of memory: '%s?[2J?.sh' was killed on n1");
-}
-
-TEST(a_kill_stored_by_an_older_release_keeps_its_remedy_and_gets_the_scripts_name)
-{
-	struct mm_finding finding = mm_finding_blank(MM_OOM, "n1");
-
-	MM_COPY(finding.limit, "node");
-	MM_COPY(finding.text,
-		"out of memory: the kernel killed 'slurm_script' (pid 7) in the batch "
-		"script on n1, because the node itself ran out");
-	mm_finding_add(&finding, "this is not your job's fault, and more --mem will not help: run "
-				 "it again, and tell the cluster's admins");
+	/* As release 0.2 stored it. */
+	MM_COPY(finding.text, "the kernel killed 'slurm_script' (pid 7) in the batch script on n1");
 	assert_contains(summary_with(MM_FOR_OUTPUT, &finding, 1, "/a/job.sh"),
 			"killed 'job.sh' (pid 7) in 'job.sh' on n1");
-	assert_contains(last_report,
-			"next time: --mem=400M (more --mem will not help: run it again");
+}
+
+TEST(the_kinds_fill_a_record_exactly)
+{
+	size_t count = 0;
+
+	for (const struct mm_finding_kind *kind = mm_finding_kinds; kind->name; kind++)
+		count += kind->most;
+	assert_int_equal(count, MM_MAX_FINDINGS);
 }
 
 TEST(rates_and_durations_get_a_readable_unit)
@@ -236,8 +223,7 @@ RUN_TESTS(cmocka_unit_test(imbalance_is_one_rank_far_above_the_rest_in_its_own_m
 	  cmocka_unit_test(the_advice_names_the_limit_that_more_memory_would_not_raise),
 	  cmocka_unit_test(the_advice_says_when_more_memory_will_not_help),
 	  cmocka_unit_test(each_limit_is_advised_once_for_its_highest_kill),
-	  cmocka_unit_test(a_rank_is_named_only_among_several),
+	  cmocka_unit_test(a_fact_that_reads_like_a_remedy_is_not_one),
 	  cmocka_unit_test(the_batch_script_is_called_by_its_name),
-	  cmocka_unit_test(
-		  a_kill_stored_by_an_older_release_keeps_its_remedy_and_gets_the_scripts_name),
+	  cmocka_unit_test(the_kinds_fill_a_record_exactly),
 	  cmocka_unit_test(rates_and_durations_get_a_readable_unit))

@@ -88,6 +88,7 @@ TEST(pruning_deletes_our_records_temp_files_links_and_folders)
 	record.job.array_task_id = 7;
 	assert_true(mm_store_save(&store, &record, &error) >= 0);
 	mm_lock_take(&store, &record, "signal-job", 1);
+	mm_lock_take(&store, &record, "stop", 1);
 	mm_pending_mark_partial(&store, mm_job_key_of(&record.job));
 	shell("echo half >store/c/1000/0/1" RECORD ".new");
 	assert_int_equal(prune().deleted_jobs, 2);

@@ -2,8 +2,8 @@
 
 #include "clock.h"
 #include "core/interval.h"
+#include "core/log.h"
 #include "monitor/act/defer.h"
-#include "monitor/act/remedy-place.h"
 #include "monitor/act/workers.h"
 #include "report/findings.h"
 #include "store/locks.h"
@@ -22,20 +22,35 @@ static const char *const topics[] = {
 	[MM_TOPIC_KILLS] = "kills", [MM_TOPIC_WARNINGS] = "warnings"
 };
 
-struct lock_request {
-	const struct mm_job *job;
-	enum mm_topic topic;
-	unsigned locks;
-};
+/* A remedy is printed at once only if no summary will have it. */
+enum remedy_place { IN_SUMMARY, IN_SUMMARY_IF_STORE_IS_SHARED, WITH_FINDING };
+
+static bool has_room(const struct mm_node_record *record, const struct mm_finding *finding)
+{
+	/* Steps must leave room for the job's own two: its warning, and reaching memory.high. */
+	size_t count = mm_finding_is(finding, MM_NEAR_LIMIT) && *finding->step ? 2 : 0;
+
+	for (size_t i = 0; i < record->finding_count; i++)
+		count += mm_finding_is(&record->findings[i], finding->kind);
+	return count < mm_finding_kind_of(finding)->most && record->finding_count < MM_MAX_FINDINGS;
+}
 
 size_t mm_notify_add(struct mm_job *job, const struct mm_finding *finding, enum mm_urgency urgency)
 {
-	size_t index = mm_findings_add(&job->state->record, finding);
+	struct mm_print_queue *queue = &job->state->print_queue;
+	size_t index = job->state->record.finding_count;
 
-	if (index == MM_NO_FINDING)
-		return index;
+	if (!has_room(&job->state->record, finding)) {
+		/* A job of thousands of steps may drop one for each. */
+		mm_log(queue->has_dropped ? MM_LOG_DEBUG : MM_LOG_INFO,
+		       "not printed or recorded, since this node has enough of its kind: %s",
+		       finding->text);
+		queue->has_dropped = true;
+		return MM_NO_FINDING;
+	}
+	mm_node_record_add_finding(&job->state->record, finding);
 	job->needs_save = true;
-	job->state->print_queue.only_if_full[index] = urgency == MM_PRINT_NOW_IF_FULL;
+	queue->only_if_full[index] = urgency == MM_PRINT_NOW_IF_FULL;
 	if (urgency != MM_PRINT_AT_END)
 		mm_notify_amend(job, index);
 	return index;
@@ -69,16 +84,6 @@ static const struct mm_step *printer_for(const struct mm_job *job, const char *s
 	return printer;
 }
 
-static int take_lock(const void *argument)
-{
-	const struct lock_request *request = argument;
-	const struct mm_job *job = request->job;
-	enum mm_lock_result lock = mm_lock_take(&job->site.store, &job->state->record,
-						topics[request->topic], request->locks);
-
-	return mm_subprocess_reply(&lock, sizeof(lock));
-}
-
 static void set_permit(void *context, size_t topic, const struct mm_subprocess *result)
 {
 	struct mm_job *job = context;
@@ -98,20 +103,33 @@ static void set_permit(void *context, size_t topic, const struct mm_subprocess *
 
 static void ask_for_permit(struct mm_job *job, enum mm_topic topic, unsigned locks)
 {
-	static const struct mm_worker_kind locking = { LOCK_LIMIT_MS, take_lock, set_permit, true };
-	const struct lock_request request = { job, topic, locks };
+	static const struct mm_worker_kind locking = { LOCK_LIMIT_MS, mm_lock_reply, set_permit,
+						       true };
+	const struct mm_lock_request request = { &job->site.store, &job->state->record,
+						 topics[topic], locks };
 
 	job->state->print_queue.permits[topic] = MM_PERMIT_ASKING;
 	if (!mm_worker_start(job->workers, &locking, &request, job, topic))
 		set_permit(job, topic, NULL);
 }
 
-/* Growth is printed at once only if it led to a kill. */
-static enum mm_topic topic_of(const struct mm_finding *finding)
+static enum remedy_place remedy_place_of(const struct mm_step *printer,
+					 const struct mm_finding *finding)
 {
-	bool is_of_kill = mm_finding_is(finding, MM_OOM) || mm_finding_is(finding, MM_GROWTH);
-
-	return is_of_kill ? MM_TOPIC_KILLS : MM_TOPIC_WARNINGS;
+	if (!*finding->remedy.kind)
+		return IN_SUMMARY;
+	/* Such a step's summary covers only its own kills. */
+	if (printer->role == MM_ROLE_STEP_ONLY && mm_finding_is(finding, MM_OOM) &&
+	    strcmp(finding->step, printer->sample.record.step) != 0)
+		return WITH_FINDING;
+	if (printer->role == MM_ROLE_INNER)
+		return printer->job_report_level == MM_REPORT_NONE ? WITH_FINDING :
+								     IN_SUMMARY_IF_STORE_IS_SHARED;
+	if (printer->report_level == MM_REPORT_NONE)
+		return WITH_FINDING;
+	if (printer->node_index == 0)
+		return IN_SUMMARY;
+	return mm_step_peers(printer) > 0 ? IN_SUMMARY_IF_STORE_IS_SHARED : WITH_FINDING;
 }
 
 /* A step's own `full` holds for its findings, even where the batch script prints them. */
@@ -125,7 +143,7 @@ static bool wants_full(const struct mm_job *job, const struct mm_step *printer,
 	return false;
 }
 
-static void print(struct mm_job *job, const struct mm_step *printer, size_t index, unsigned kinds)
+static void print(struct mm_job *job, const struct mm_step *printer, size_t index, unsigned roles)
 {
 	struct mm_state *state = job->state;
 	struct mm_finding *finding = &state->findings[index];
@@ -134,21 +152,23 @@ static void print(struct mm_job *job, const struct mm_step *printer, size_t inde
 	size_t length;
 	FILE *out = open_memstream(&lines, &length);
 
-	if (!out)
+	if (!out) {
+		mm_log(MM_LOG_WARNING, "cannot print \"%s\": %m", finding->text);
 		return;
+	}
 	if (!finding->printed)
 		mm_report_finding_text(finding, &state->submission, out);
-	mm_report_finding_details(finding->details + queue->printed_details[index],
-				  kinds & ~MM_REMEDY, &state->submission, out);
-	if ((kinds & MM_REMEDY) && !queue->printed_remedy[index])
-		mm_report_finding_details(finding->details, MM_REMEDY, &state->submission, out);
+	mm_report_finding_details(finding, queue->printed_details[index], roles & ~MM_REMEDY,
+				  &state->submission, out);
+	if ((roles & MM_REMEDY) && !queue->printed_remedy[index])
+		mm_report_finding_details(finding, 0, MM_REMEDY, &state->submission, out);
 	fclose(out);
 	if (*lines)
 		mm_step_send(printer, MM_MESSAGE_PRINT, lines);
 	free(lines);
 	finding->printed = true;
 	queue->printed_details[index] = strlen(finding->details);
-	queue->printed_remedy[index] |= (kinds & MM_REMEDY) != 0;
+	queue->printed_remedy[index] |= (roles & MM_REMEDY) != 0;
 	job->needs_save = true;
 }
 
@@ -166,32 +186,35 @@ static bool try_to_print(struct mm_job *job, const struct mm_step *printer, size
 {
 	struct mm_state *state = job->state;
 	const struct mm_finding *finding = &state->findings[index];
-	enum mm_topic topic = topic_of(finding);
+	enum mm_topic topic =
+		mm_finding_kind_of(finding)->goes_with_kills ? MM_TOPIC_KILLS : MM_TOPIC_WARNINGS;
 	enum mm_permit *permit = &state->print_queue.permits[topic];
-	enum mm_remedy_place place = mm_remedy_place_of(printer, finding);
+	enum remedy_place place = remedy_place_of(printer, finding);
 	bool is_full = wants_full(job, printer, finding);
 	bool from_one_node = topic == MM_TOPIC_WARNINGS && !is_full;
 	bool needs_lock =
 		from_one_node ? spans_nodes(job) : printer->node_index >= NODES_WITHOUT_LOCK;
-	unsigned kinds = MM_ACTIONS | (is_full ? MM_FACTS : 0);
+	unsigned roles = MM_ACTIONS | (is_full ? MM_FACTS : 0);
 
 	if (state->print_queue.only_if_full[index] && !is_full)
 		return true;
 	/* Taking a lock also shows whether the store is shared. */
-	if ((needs_lock || place == MM_IN_SUMMARY_IF_STORE_IS_SHARED) &&
-	    *permit == MM_PERMIT_UNASKED)
+	if ((needs_lock || place == IN_SUMMARY_IF_STORE_IS_SHARED) && *permit == MM_PERMIT_UNASKED)
 		ask_for_permit(job, topic, from_one_node ? 1 : LOCKS_PER_TOPIC);
 	if (printer->phase == MM_STEP_RUNNING && mm_defer_is_on(&state->deferral))
 		return false;
-	if (place == MM_IN_SUMMARY_IF_STORE_IS_SHARED && *permit != MM_PERMIT_ASKING)
-		place = state->print_queue.store_is_shared ? MM_IN_SUMMARY : MM_WITH_FINDING;
+	if (place == IN_SUMMARY_IF_STORE_IS_SHARED && *permit != MM_PERMIT_ASKING)
+		place = state->print_queue.store_is_shared ? IN_SUMMARY : WITH_FINDING;
 	if (!needs_lock || *permit == MM_PERMIT_ALL) {
-		print(job, printer, index, kinds | (place == MM_WITH_FINDING ? MM_REMEDY : 0));
-		return place != MM_IN_SUMMARY_IF_STORE_IS_SHARED;
+		print(job, printer, index, roles | (place == WITH_FINDING ? MM_REMEDY : 0));
+		return place != IN_SUMMARY_IF_STORE_IS_SHARED;
 	}
 	if (*permit == MM_PERMIT_ONE_LINE) {
 		print(job, printer, index, 0);
 		*permit = MM_PERMIT_NONE;
+	} else if (*permit == MM_PERMIT_NONE) {
+		mm_log(MM_LOG_DEBUG, "not printed, since other nodes print the job's %s: %s",
+		       topics[topic], finding->text);
 	}
 	return *permit != MM_PERMIT_ASKING;
 }

@@ -6,8 +6,10 @@
 #ifndef MM_MONITOR_ACT_NOTIFY_H
 #define MM_MONITOR_ACT_NOTIFY_H
 
-#include "monitor/state/findings.h"
 #include "monitor/state/job.h"
+
+/* In place of a finding's index. */
+#define MM_NO_FINDING MM_MAX_FINDINGS
 
 enum mm_urgency {
 	MM_PRINT_NOW,

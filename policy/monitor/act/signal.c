@@ -1,12 +1,13 @@
 #include "monitor/act/signal.h"
 
 #include "cgroup/subtree.h"
+#include "core/log.h"
 #include "core/text.h"
 #include "monitor/act/defer.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/workers.h"
 #include "monitor/detect/bound.h"
-#include "report/actions.h"
+#include "record/wording.h"
 #include "slurm/cancel.h"
 #include "store/locks.h"
 
@@ -24,18 +25,17 @@ struct request {
 	unsigned round; /* of warnings: each has its own lock */
 };
 
-static int take_lock(const void *argument)
+static bool is_left_to_others(const struct request *request)
 {
-	const struct request *request = argument;
-	enum mm_lock_result lock;
 	char topic[64];
 
 	MM_FORMAT(topic, "%s-%s", *request->signal.name ? "signal" : "cancel",
 		  *request->step ? request->step : "job");
 	if (*request->signal.name && request->round > 0)
 		MM_APPEND(topic, "-%u", request->round);
-	lock = mm_lock_take(request->store, &request->state->record, topic, 1);
-	return mm_subprocess_reply(&lock, sizeof(lock));
+	return request->needs_lock &&
+	       mm_lock_take_within(LOCK_LIMIT_MS, request->store, &request->state->record, topic) ==
+		       MM_LOCK_BUSY;
 }
 
 static void signal_without_slurm(const struct mm_state *state, const struct mm_signal *signal)
@@ -43,45 +43,58 @@ static void signal_without_slurm(const struct mm_state *state, const struct mm_s
 	if (!signal->batch_only)
 		mm_subtree_signal(state->sample.limits.path,
 				  *signal->name ? signal->number : SIGKILL);
-	else if (state->launch.command_pid != 0)
-		kill((pid_t)state->launch.command_pid, signal->number);
+	else if (state->launch.command_pid != 0 &&
+		 kill((pid_t)state->launch.command_pid, signal->number) < 0)
+		mm_log(MM_LOG_WARNING, "cannot send SIG%s to the command: %m", signal->name);
 }
 
 static int deliver(const void *argument)
 {
 	const struct request *request = argument;
 	const struct mm_state *state = request->state;
-	enum mm_lock_result lock = MM_LOCK_UNKNOWN;
 	struct mm_error error = { "" };
 
-	if (request->needs_lock)
-		mm_subprocess_call(LOCK_LIMIT_MS, take_lock, request, &lock, sizeof(lock));
+	if (is_left_to_others(request)) {
+		mm_log(MM_LOG_INFO, "leaving the %s to another node, which was first",
+		       *request->signal.name ? "signal" : "cancel");
+		return mm_subprocess_reply(&error, sizeof(error));
+	}
 	mm_notify_wait(&state->print_queue);
 	mm_defer_wait(&state->deferral);
 	if (state->launch.is_standalone)
 		signal_without_slurm(state, &request->signal);
 	else if (mm_drop_privileges(state->record.job.uid, state->launch.gid, "") < 0)
 		mm_fail(&error, "cannot become the job's owner: %m");
-	else if (lock != MM_LOCK_BUSY)
+	else
 		mm_slurm_cancel(state->launch.squeue, state->record.job, request->step,
 				&request->signal, (pid_t)state->launch.command_pid, &error);
 	return mm_subprocess_reply(&error, sizeof(error));
+}
+
+static void add_action(struct mm_job *job, size_t index, struct mm_action action, const char *words)
+{
+	struct mm_finding *finding = mm_notify_amend(job, index);
+
+	if (finding)
+		mm_finding_add_action(finding, action, words);
 }
 
 static void report_failure(void *context, size_t index, const struct mm_subprocess *result)
 {
 	struct mm_job *job = context;
 	struct mm_error error = { "scancel did not run to its end" };
-	struct mm_finding *finding;
+	/* Slurm refuses to signal a job that has ended, which does no harm. */
+	bool matters = mm_job_has_running_step(job);
+	char words[MM_DETAIL_SIZE];
 
 	if (result)
 		mm_subprocess_read_reply(result, &error, sizeof(error));
-	/* Slurm refuses to signal a job that has ended, which does no harm. */
-	if (!*error.text || !mm_job_has_running_step(job))
+	if (!*error.text)
 		return;
-	finding = mm_notify_amend(job, index);
-	if (finding)
-		mm_explain_failed_action(error.text, finding);
+	MM_FORMAT(words, "Slurm did not carry out the signal or cancel: %s", error.text);
+	mm_log(matters ? MM_LOG_WARNING : MM_LOG_DEBUG, "%s", words);
+	if (matters)
+		add_action(job, index, (struct mm_action){ .kind = MM_ACTION_FAILURE }, words);
 }
 
 /* A second signal does harm, so an unknown node count (MM_UNKNOWN) counts as several. */
@@ -93,7 +106,7 @@ static bool other_nodes_may_send(const struct mm_job_facts *facts, const struct 
 }
 
 static void start_sending(struct mm_job *job, const struct mm_step *step, struct mm_signal signal,
-			  size_t index)
+			  const char *kind, size_t index)
 {
 	static const struct mm_worker_kind sending = { MM_CANCEL_LIMIT_MS, deliver, report_failure,
 						       false };
@@ -105,7 +118,16 @@ static void start_sending(struct mm_job *job, const struct mm_step *step, struct
 		.round = step ? step->near_limit.rearms : job->state->detectors.near_limit.rearms,
 		.needs_lock = other_nodes_may_send(&job->state->record.job, step)
 	};
+	struct mm_action action = { 0 };
 
+	MM_COPY(action.kind, kind);
+	MM_COPY(action.signal, signal.name);
+	MM_COPY(action.step, signal.batch_only ? "batch" : request.step);
+	if (*signal.name && job->state->launch.is_standalone)
+		MM_COPY(action.step, "command");
+	mm_log(MM_LOG_INFO, "%s: %s", *signal.name ? "near a memory limit" : "out of memory",
+	       mm_phrase_action(&action).text);
+	add_action(job, index, action, "");
 	mm_defer_renew(job);
 	/* The reason must reach the user before the signal does. */
 	mm_notify_flush(job);
@@ -148,35 +170,42 @@ static bool is_early(const struct mm_state *state, const struct mm_step *step)
 		(step && mm_bound_of_tasks(&state->sample, &step->sample).is_share));
 }
 
+static void withhold(struct mm_job *job, size_t index, const struct mm_signal *signal,
+		     const char *reason)
+{
+	struct mm_finding *finding = mm_notify_amend(job, index);
+	struct mm_phrase line;
+
+	MM_FORMAT(line.text, "SIG%s was not sent at this warning, since %s", signal->name, reason);
+	mm_log(MM_LOG_INFO, "%s", line.text);
+	if (finding)
+		mm_finding_add(finding, "%s", line.text);
+}
+
 void mm_signal_at_warning(struct mm_job *job, struct mm_step *step, const struct mm_signal *signal,
 			  size_t index)
 {
 	struct mm_state *state = job->state;
 	bool is_steps_own = step && *step->sample.spec.signal.name;
 	bool is_missed = !signal->batch_only && only_script_runs(&state->sample);
-	struct mm_finding *finding;
+	bool is_to_all = state->launch.is_standalone && !signal->batch_only;
 
-	if (!*signal->name || is_early(state, step) ||
-	    !(is_steps_own || claim_job_signal(job, step, signal)))
+	if (!*signal->name)
 		return;
-	finding = mm_notify_amend(job, index);
-	if (finding && is_missed)
-		mm_explain_missed_signal(signal, finding);
-	else if (finding)
-		mm_explain_signal(signal, step ? step->sample.record.step : "",
-				  state->launch.is_standalone, finding);
-	state->actions.signal_missed |= is_missed;
-	state->record.signalled |= !is_missed;
-	start_sending(job, step, *signal, index);
-}
-
-static void cancel(struct mm_job *job, const struct mm_step *step, size_t index)
-{
-	struct mm_finding *finding = mm_notify_amend(job, index);
-
-	if (finding)
-		mm_explain_cancel(step ? step->sample.record.step : "", finding);
-	start_sending(job, step, (struct mm_signal){ 0 }, index);
+	if (is_early(state, step)) {
+		withhold(job, index, signal,
+			 "the request was lowered, and the typed one would give no warning yet");
+	} else if (!is_steps_own && !claim_job_signal(job, step, signal)) {
+		withhold(job, index, signal, "some of the same processes have had it already");
+	} else {
+		state->actions.signal_missed |= is_missed;
+		state->record.signalled |= !is_missed;
+		start_sending(job, step, *signal,
+			      is_missed ? MM_ACTION_MISSED_SIGNAL :
+			      is_to_all ? MM_ACTION_SIGNAL_ALL :
+					  MM_ACTION_SIGNAL,
+			      index);
+	}
 }
 
 void mm_cancel_job_at_kill(struct mm_job *job, size_t index)
@@ -186,7 +215,7 @@ void mm_cancel_job_at_kill(struct mm_job *job, size_t index)
 	if (!actions->must_cancel || actions->cancelled)
 		return;
 	actions->cancelled = true;
-	cancel(job, NULL, index);
+	start_sending(job, NULL, (struct mm_signal){ 0 }, MM_ACTION_CANCEL, index);
 }
 
 void mm_cancel_step_at_kill(struct mm_job *job, struct mm_step *step, size_t index)
@@ -198,6 +227,6 @@ void mm_cancel_step_at_kill(struct mm_job *job, struct mm_step *step, size_t ind
 	if (!state->actions.must_cancel && step && step->sample.spec.oom == MM_OOM_JOB &&
 	    !step->cancelled) {
 		step->cancelled = true;
-		cancel(job, step, index);
+		start_sending(job, step, (struct mm_signal){ 0 }, MM_ACTION_CANCEL, index);
 	}
 }

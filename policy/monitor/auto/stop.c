@@ -64,25 +64,16 @@ void mm_stop_here(const struct mm_job *job)
 				mm_subtree_signal(step->sample.limits.path, SIGKILL);
 }
 
-static int take_lock(const void *argument)
-{
-	const struct mm_job *job = argument;
-	const char *topic = job->state->retry.has_stopping_kill ? "stop" : "retry";
-	enum mm_lock_result lock = mm_lock_take(&job->site.store, &job->state->record, topic, 1);
-
-	return mm_subprocess_reply(&lock, sizeof(lock));
-}
-
 static bool is_left_to_others(const struct mm_job *job)
 {
-	enum mm_lock_result lock = MM_LOCK_UNKNOWN;
+	const char *topic = job->state->retry.has_stopping_kill ? "stop" : "retry";
 	const struct mm_step *step = job->steps;
 
 	while (step && step->node_count <= FEW_NODES)
 		step = step->next;
-	if (step && !job->state->launch.has_script)
-		mm_subprocess_call(MM_AUTO_STORE_LIMIT_MS, take_lock, job, &lock, sizeof(lock));
-	return lock == MM_LOCK_BUSY;
+	return step && !job->state->launch.has_script &&
+	       mm_lock_take_within(MM_AUTO_STORE_LIMIT_MS, &job->site.store, &job->state->record,
+				   topic) == MM_LOCK_BUSY;
 }
 
 /* The script's node decides at the script's end, and the nodes may share no store. */

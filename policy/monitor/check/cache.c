@@ -13,11 +13,11 @@
 static void report_starvation(struct mm_job *job)
 {
 	struct mm_state *state = job->state;
-	const struct mm_job_advice advice = mm_snapshot_advice(state, NULL);
 	struct mm_finding finding;
 
 	mm_read_step_limit_hits(&state->sample);
-	finding = mm_starvation_finding(&state->detectors.starvation, &state->sample, &advice);
+	finding = mm_starvation_finding(&state->detectors.starvation, &state->sample);
+	mm_snapshot_advise(state, &finding);
 	mm_notify_add(job, &finding, MM_PRINT_NOW);
 }
 

@@ -1,5 +1,6 @@
 #include "monitor/check/kills.h"
 
+#include "core/text.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/signal.h"
 #include "monitor/auto/retry.h"
@@ -7,22 +8,20 @@
 #include "monitor/sample/read.h"
 #include "monitor/state/snapshot.h"
 
-static size_t list_kill(struct mm_job *job, const struct mm_kill *kill, struct mm_oom *oom)
+static size_t list_kill(struct mm_job *job, struct mm_oom *oom)
 {
 	struct mm_state *state = job->state;
+	bool has_new_cause = *oom->finding.remedy.kind;
 	struct mm_finding growth;
 	size_t index;
 
-	if (oom->wants_details)
-		oom->story.advice = mm_snapshot_advice(state, &oom->finding);
-	/* The retry chooses the size. */
-	if (state->record.stopped)
-		oom->story.advice.unit_bytes = MM_UNKNOWN;
-	mm_oom_add_details(&state->sample, kill, oom);
+	/* If the attempt is stopped, the retry chooses the size. */
+	if (has_new_cause && !state->record.stopped)
+		mm_snapshot_advise(state, &oom->finding);
 	index = mm_notify_add(job, &oom->finding, MM_PRINT_NOW);
-	if (oom->wants_details && oom->outgrew &&
-	    mm_detect_growth_at_kill(&state->sample, oom->step, &growth) &&
-	    mm_findings_have_room_for_growth(&state->record, growth.step, MM_AT_WARNING_OR_KILL))
+	if (has_new_cause && oom->outgrew &&
+	    mm_detect_growth(&state->sample, oom->step, &state->record, MM_AT_WARNING_OR_KILL,
+			     &growth))
 		mm_notify_add(job, &growth, MM_PRINT_NOW_IF_FULL);
 	return index;
 }
@@ -37,7 +36,7 @@ static size_t count_kill(struct mm_job *job, const struct mm_oom *oom)
 
 	if (kills == MM_MAX_OOM_FINDINGS)
 		*index = mm_notify_add(job, &oom->finding, MM_PRINT_NOW);
-	mm_explain_kill_count(kills, &state->findings[*index]);
+	MM_COPY(state->findings[*index].text, oom->finding.text);
 	while (power < kills)
 		power *= 10;
 	if (power == kills)
@@ -56,13 +55,13 @@ static void handle_kill(const struct mm_kill *kill, void *data)
 	if (mm_oom_lists_next(&state->detectors.oom))
 		mm_read_ranks(&state->sample, NULL);
 	mm_detect_oom(&state->detectors.oom, &state->sample, &state->attribution, kill, &oom);
-	mm_retry_note_kill(job, step, &oom.story.bound);
-	if (oom.story.victim.pid != 0)
-		mm_attribution_add_kill(&state->attribution, &oom.story.victim);
-	state->record.outgrew_share |= mm_bound_grows(&oom.story.bound);
+	mm_retry_note_kill(job, step, &oom.bound);
+	if (kill->logged && kill->logged->victim.pid != 0)
+		mm_attribution_add_kill(&state->attribution, &kill->logged->victim);
+	state->record.outgrew_share |= mm_bound_grows(&oom.bound);
 	if (step)
 		step->outgrew |= oom.outgrew;
-	index = oom.is_listed ? list_kill(job, kill, &oom) : count_kill(job, &oom);
+	index = oom.is_listed ? list_kill(job, &oom) : count_kill(job, &oom);
 	mm_cancel_step_at_kill(job, step, index);
 	mm_retry_cancel_or_defer(job, index);
 	mm_step_flags_save(&state->step_flags, step);

@@ -6,16 +6,6 @@
 #include "monitor/detect/growth.h"
 #include "monitor/sample/read.h"
 
-static size_t add_with_trend(struct mm_job *job, const struct mm_step_sample *step,
-			     struct mm_finding *finding, enum mm_urgency urgency)
-{
-	struct mm_job_sample *sample = &job->state->sample;
-
-	mm_read_ranks(sample, step);
-	mm_detect_add_trend(sample, step, finding);
-	return mm_notify_add(job, finding, urgency);
-}
-
 static bool is_warned(const struct mm_near_limit_detector *detector)
 {
 	return detector->warned || detector->task_warned;
@@ -30,6 +20,16 @@ static void rearm_signal(struct mm_job *job)
 		if (step->phase == MM_STEP_RUNNING && is_warned(&step->near_limit))
 			return;
 	state->actions.signalled &= is_warned(&state->detectors.near_limit);
+}
+
+/* Returns the finding's index. */
+static size_t warn(struct mm_job *job, struct mm_step *step, const struct mm_warning *warning)
+{
+	size_t index = mm_notify_add(job, &warning->finding, MM_PRINT_NOW);
+
+	mm_signal_at_warning(job, step, &warning->signal, index);
+	mm_step_flags_save(&job->state->step_flags, step);
+	return index;
 }
 
 /* Returns the need at which the next warning of the step, or of the job if NULL, is due. */
@@ -48,26 +48,12 @@ static uint64_t check_limit(struct mm_job *job, struct mm_step *step)
 		rearm_signal(job);
 	}
 	if (mm_detect_near_limit(detector, &state->sample, sample, &warning)) {
-		size_t index = add_with_trend(job, sample, &warning.finding, MM_PRINT_NOW);
-
-		mm_signal_at_warning(job, step, &warning.signal, index);
-		mm_step_flags_save(&state->step_flags, step);
+		mm_read_ranks(&state->sample, sample);
+		mm_growth_add_trend(&state->sample, sample, true, &warning.finding);
 		mm_inspect_largest(job, sample ? sample->limits.path : state->sample.limits.path,
-				   index);
+				   warn(job, step, &warning));
 	}
 	return mm_near_limit_threshold(detector, &state->sample, sample);
-}
-
-static void check_task_limit(struct mm_job *job, struct mm_step *step)
-{
-	struct mm_warning warning;
-
-	if (!mm_detect_task_near_limit(&step->near_limit, &job->state->sample, &step->sample,
-				       &warning))
-		return;
-	mm_signal_at_warning(job, step, &warning.signal,
-			     mm_notify_add(job, &warning.finding, MM_PRINT_NOW));
-	mm_step_flags_save(&job->state->step_flags, step);
 }
 
 uint64_t mm_check_warnings(struct mm_job *job, uint64_t since_ms)
@@ -76,13 +62,16 @@ uint64_t mm_check_warnings(struct mm_job *job, uint64_t since_ms)
 	uint64_t next_bytes = check_limit(job, NULL);
 
 	for (struct mm_step_sample *step = sample->steps; step; step = step->next) {
+		struct mm_warning warning;
 		uint64_t threshold_bytes;
 		uint64_t left_bytes;
 
 		if (step->read_ms < since_ms)
 			continue;
 		threshold_bytes = check_limit(job, mm_step_of(step));
-		check_task_limit(job, mm_step_of(step));
+		if (mm_detect_task_near_limit(&mm_step_of(step)->near_limit, sample, step,
+					      &warning))
+			warn(job, mm_step_of(step), &warning);
 		if (threshold_bytes == MM_UNLIMITED)
 			continue;
 		left_bytes = mm_sub_sat(threshold_bytes, step->meter.estimator.resident_need_bytes);
@@ -101,9 +90,10 @@ void mm_check_high(struct mm_job *job, struct mm_step_sample *step)
 	if (mm_enforce_high(limits, meter->reader, &meter->estimator)) {
 		struct mm_finding finding = mm_near_limit_at_high(sample, step);
 
+		mm_read_ranks(sample, step);
+		mm_growth_add_trend(sample, step, false, &finding);
 		/* Once it is lifted, the user has nothing to do. */
-		add_with_trend(job, step, &finding,
-			       limits->lifted ? MM_PRINT_NOW_IF_FULL : MM_PRINT_NOW);
+		mm_notify_add(job, &finding, limits->lifted ? MM_PRINT_NOW_IF_FULL : MM_PRINT_NOW);
 		mm_step_flags_save(&job->state->step_flags, mm_step_of(step));
 	}
 }

@@ -2,7 +2,7 @@
 
 #include "core/text.h"
 #include "monitor/detect/bound.h"
-#include "report/warnings.h"
+#include "monitor/detect/growth.h"
 
 /* Without a signal to send, a need that saws up and down would only fill the output. */
 #define MAX_SILENT_REARMS 1
@@ -91,6 +91,23 @@ uint64_t mm_near_limit_threshold(const struct mm_near_limit_detector *detector,
 	return detector->warned || !gets_warning(job, step) ? MM_UNLIMITED : level_bytes(job, step);
 }
 
+static void explain_warning(const struct mm_bound *bound, struct mm_level level,
+			    struct mm_finding *finding)
+{
+	uint64_t limit_bytes = mm_known_or(bound->bytes, bound->request_bytes);
+
+	mm_bound_enter(bound, level, finding);
+	MM_FORMAT(finding->text, "warning: %s on %s is using %s",
+		  mm_phrase_who(bound->step, bound->is_only_task ? MM_UNKNOWN : finding->rank).text,
+		  finding->node, mm_size_human(finding->bytes).text);
+	if (limit_bytes != MM_UNKNOWN && limit_bytes > 0)
+		MM_APPEND(finding->text, ", %.0f%% of its %s of %s",
+			  100 * (double)finding->bytes / (double)limit_bytes,
+			  bound->bytes == MM_UNLIMITED ? "request" : "limit",
+			  mm_size_human(limit_bytes).text);
+	mm_finding_add(finding, "%s", mm_phrase_level(level).text);
+}
+
 /* A step may get two warnings, for its own limit and for a task's. Only the first signals. */
 static void begin_warning(const struct mm_near_limit_detector *detector,
 			  const struct mm_job_sample *job, const struct mm_step_sample *step,
@@ -112,7 +129,7 @@ bool mm_detect_near_limit(struct mm_near_limit_detector *detector, const struct 
 	begin_warning(detector, job, step, warning);
 	detector->warned = true;
 	bound = bound_of(job, step);
-	mm_explain_warning(&bound, mm_meter_latest(meter), &warning->finding);
+	explain_warning(&bound, mm_meter_latest(meter), &warning->finding);
 	return true;
 }
 
@@ -149,9 +166,9 @@ bool mm_detect_task_near_limit(struct mm_near_limit_detector *detector,
 	begin_warning(detector, job, step, warning);
 	detector->task_warned = true;
 	warning->finding.rank = task->rank;
-	mm_explain_warning(&bound, mm_meter_latest(&task->meter), &warning->finding);
+	explain_warning(&bound, mm_meter_latest(&task->meter), &warning->finding);
 	if (mm_growth_find(&task->meter.timeline, MM_AT_WARNING_OR_KILL, &growth))
-		mm_explain_time_left(&growth, &warning->finding);
+		mm_growth_add_time_left(&growth, true, &warning->finding);
 	return true;
 }
 
@@ -179,6 +196,28 @@ bool mm_near_limit_rearm(struct mm_near_limit_detector *detector, const struct m
 	return true;
 }
 
+static void explain_high(const struct mm_bound *bound, struct mm_limits limits, bool lifted,
+			 struct mm_level level, struct mm_finding *finding)
+{
+	bool is_request = limits.high_bytes == bound->request_bytes;
+
+	mm_bound_enter(bound, level, finding);
+	MM_FORMAT(finding->text, "%s on %s has reached its %s of %s; ",
+		  mm_phrase_who(bound->step, MM_UNKNOWN).text, finding->node,
+		  is_request ? "request" : "soft limit (high)",
+		  mm_size_human(limits.high_bytes).text);
+	if (!lifted)
+		MM_APPEND(finding->text, "above that it runs very slowly: raise %s",
+			  limits.high_bytes < bound->request_bytes ? "high" : "--mem");
+	else if (limits.max_bytes == MM_UNLIMITED)
+		MM_APPEND(finding->text, "it may go on");
+	else
+		MM_APPEND(finding->text, "it may go on up to %s",
+			  mm_size_human(limits.max_bytes).text);
+	mm_finding_add(finding, "that is its memory.high, which %s",
+		       lifted ? "was lifted to keep full speed" : "this site does not lift");
+}
+
 struct mm_finding mm_near_limit_at_high(const struct mm_job_sample *job,
 					const struct mm_step_sample *step)
 {
@@ -186,7 +225,7 @@ struct mm_finding mm_near_limit_at_high(const struct mm_job_sample *job,
 	struct mm_finding finding = mm_sample_finding(job, MM_NEAR_LIMIT);
 	struct mm_bound bound = bound_of(job, step);
 
-	mm_explain_high(&bound, limits->planned, limits->lifted,
-			mm_meter_latest(mm_sample_meter(job, step)), &finding);
+	explain_high(&bound, limits->planned, limits->lifted,
+		     mm_meter_latest(mm_sample_meter(job, step)), &finding);
 	return finding;
 }

@@ -4,10 +4,6 @@
 
 #include "core/attribution.h"
 #include "monitor/sample/kills.h"
-#include "report/killed.h"
-
-/* The last of these stands for all later kills. */
-#define MM_MAX_OOM_FINDINGS 6
 
 /* Start from zeros. */
 struct mm_oom_detector {
@@ -19,11 +15,10 @@ struct mm_oom_detector {
 };
 
 struct mm_oom {
-	struct mm_kill_story story;
-	struct mm_finding finding;
+	struct mm_finding finding; /* only the first kill with each cause has a remedy */
+	struct mm_bound bound;
 	const struct mm_step_sample *step; /* whose limit or task's limit it was; else NULL */
-	bool is_listed; /* else it is only counted, and there is no finding */
-	bool wants_details;
+	bool is_listed; /* else the finding gives only the count of all kills */
 	bool outgrew; /* it was not the node's fault */
 };
 
@@ -33,9 +28,5 @@ bool mm_oom_lists_next(const struct mm_oom_detector *detector);
 void mm_detect_oom(struct mm_oom_detector *detector, const struct mm_job_sample *job,
 		   const struct mm_attribution *attribution, const struct mm_kill *kill,
 		   struct mm_oom *oom);
-
-/* Complete a listed kill's finding. If it wants details, set oom->story.advice first. */
-void mm_oom_add_details(const struct mm_job_sample *job, const struct mm_kill *kill,
-			struct mm_oom *oom);
 
 #endif

@@ -1,7 +1,9 @@
 #include "monitor/detect/starvation.h"
 
+#include "core/advice.h"
+#include "core/text.h"
 #include "monitor/detect/bound.h"
-#include "report/warnings.h"
+#include "report/remedy.h"
 
 #define INTERVAL_MS 1000
 
@@ -38,14 +40,31 @@ static const struct mm_step_sample *limited_step(const struct mm_job_sample *job
 	return found;
 }
 
+static void explain(const struct mm_starvation *starvation, struct mm_finding *finding)
+{
+	struct mm_phrase waited = { "" };
+
+	MM_FORMAT(finding->text,
+		  "slow: %s on %s keeps re-reading about %s of files, and has room for only %s",
+		  mm_phrase_who(finding->step, MM_UNKNOWN).text, finding->node,
+		  mm_size_human(starvation->files_bytes).text,
+		  mm_size_human(starvation->cache_bytes).text);
+	if (starvation->stalled_ms != MM_UNKNOWN)
+		MM_FORMAT(waited.text, ", and waited %s for it",
+			  mm_phrase_duration(starvation->stalled_ms).text);
+	mm_finding_add(finding, "it has read %s again in %s%s",
+		       mm_size_human(starvation->reread_bytes).text,
+		       mm_phrase_duration(starvation->rereading_ms).text, waited.text);
+}
+
 struct mm_finding mm_starvation_finding(const struct mm_starvation_detector *detector,
-					const struct mm_job_sample *job,
-					const struct mm_job_advice *advice)
+					const struct mm_job_sample *job)
 {
 	const struct mm_step_sample *step = limited_step(job);
 	const struct mm_enforcer *limits = step ? &step->limits : &job->limits;
 	struct mm_finding finding = mm_sample_finding(job, MM_CACHE_STARVED);
 	struct mm_bound bound = mm_bound_of(job, step);
+	struct mm_evidence need = { .starved_file_bytes = detector->evidence.files_bytes };
 
 	if (limits->in_force.high_bytes < mm_min(bound.bytes, bound.request_bytes) &&
 	    limits->spec.sizes[MM_KEY_HIGH].kind != MM_SIZE_UNSET) {
@@ -53,7 +72,10 @@ struct mm_finding mm_starvation_finding(const struct mm_starvation_detector *det
 		bound.is_share = false;
 		bound.bytes = limits->in_force.high_bytes;
 	}
-	mm_explain_starvation(&detector->evidence, &bound,
-			      mm_meter_recent(mm_sample_meter(job, step)), advice, &finding);
+	mm_bound_enter(&bound, mm_meter_recent(mm_sample_meter(job, step)), &finding);
+	explain(&detector->evidence, &finding);
+	need.peak_bytes = finding.bytes;
+	need.request_bytes = bound.key ? bound.bytes : bound.request_bytes;
+	mm_finding_set_remedy(&finding, mm_remedy_for(&bound, mm_advise(&need).bytes));
 	return finding;
 }

@@ -4,7 +4,6 @@
 
 #include "core/starvation.h"
 #include "monitor/sample/sample.h"
-#include "record/job-advice.h"
 
 /* Start from zeros. */
 struct mm_starvation_detector {
@@ -19,7 +18,6 @@ bool mm_detect_starvation(struct mm_starvation_detector *detector, const struct 
 
 /* For a job whose verdict is MM_STARVED. */
 struct mm_finding mm_starvation_finding(const struct mm_starvation_detector *detector,
-					const struct mm_job_sample *job,
-					const struct mm_job_advice *advice);
+					const struct mm_job_sample *job);
 
 #endif

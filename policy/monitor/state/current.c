@@ -1,33 +1,16 @@
 #include "monitor/state/current.h"
 
-#include "core/text.h"
 #include "monitor/detect/growth.h"
 
 #include <string.h>
 
-static void keep_largest(struct mm_rank_need ranks[MM_CURRENT_RANKS], struct mm_rank_need rank)
-{
-	for (size_t i = 0; i < MM_CURRENT_RANKS; i++) {
-		struct mm_rank_need displaced = ranks[i];
-
-		if (rank.need_bytes > displaced.need_bytes) {
-			ranks[i] = rank;
-			rank = displaced;
-		}
-	}
-}
-
 static void add_ranks(const struct mm_job_sample *job, struct mm_current *current)
 {
-	for (struct mm_rank_cursor at = { .step = job->steps }; mm_sample_next_rank(&at);) {
-		struct mm_rank_need rank = { "", at.rank, mm_meter_need_bytes(at.meter) };
-
-		if (at.step->has_one_task || at.rank == MM_UNKNOWN ||
-		    rank.need_bytes <= current->ranks[MM_CURRENT_RANKS - 1].need_bytes)
-			continue;
-		MM_COPY(rank.step, at.step->record.step);
-		keep_largest(current->ranks, rank);
-	}
+	for (struct mm_rank_cursor at = { .step = job->steps }; mm_sample_next_rank(&at);)
+		if (!at.step->has_one_task && at.rank != MM_UNKNOWN)
+			mm_ranks_keep_largest(current->ranks, MM_CURRENT_RANKS,
+					      at.step->record.step, at.rank,
+					      mm_meter_need_bytes(at.meter));
 }
 
 static void add_commands(const struct mm_state *state, struct mm_node_record *record)

@@ -1,5 +1,6 @@
 #include "monitor/state/snapshot.h"
 
+#include "core/text.h"
 #include "monitor/state/current.h"
 #include "monitor/state/step-record.h"
 #include "record/job.h"
@@ -62,19 +63,19 @@ int mm_snapshot(struct mm_state *state, struct mm_node_record *record)
 	return 0;
 }
 
-struct mm_job_advice mm_snapshot_advice(struct mm_state *state, const struct mm_finding *kill)
+void mm_snapshot_advise(struct mm_state *state, struct mm_finding *finding)
 {
-	struct mm_job_advice advice = { .bytes = MM_UNKNOWN, .unit_bytes = MM_UNKNOWN };
+	struct mm_job_advice advice;
 	struct mm_node_record record;
 
 	if (mm_snapshot(state, &record) < 0)
-		return advice;
-	if (kill) {
-		mm_node_record_add_finding(&record, kill);
+		return;
+	if (mm_finding_is(finding, MM_OOM)) {
+		mm_node_record_add_finding(&record, finding);
 		record.ran_out = true;
 		record.node_oom_kills = 0;
 	}
 	advice = mm_job_record_of(&record).advice;
+	MM_COPY(finding->remedy.option, mm_advice_option(advice.form, advice.unit_bytes).text);
 	mm_node_record_release(&record);
-	return advice;
 }

@@ -7,7 +7,7 @@
 /* The caller releases it. */
 int mm_snapshot(struct mm_state *state, struct mm_node_record *record);
 
-/* What the job's summary would advise if it ended now. `kill` is not in its record yet, or NULL. */
-struct mm_job_advice mm_snapshot_advice(struct mm_state *state, const struct mm_finding *kill);
+/* Give a new finding's remedy the request that the summary would advise if the job ended now. */
+void mm_snapshot_advise(struct mm_state *state, struct mm_finding *finding);
 
 #endif

@@ -62,6 +62,7 @@ struct mm_print_queue {
 	size_t printed_details[MM_MAX_FINDINGS]; /* in bytes */
 	bool printed_remedy[MM_MAX_FINDINGS];
 	enum mm_permit permits[MM_TOPICS];
+	bool has_dropped; /* a finding, for lack of room */
 	bool store_is_shared; /* false until a lock has shown it */
 	bool has_step_line; /* the job's output has a step's peak */
 };
