@@ -76,6 +76,12 @@ test_expect_success 'the roll-up and the JSON name restarted members, and those 
 	report --json "820_*" | jq -es "map(.skipped_work) == [false, false, true]" && rm -r store/c/*/0/82[0-3]
 '
 
+test_expect_success 'the roll-up says why auto did not lower its members' '
+	early=".script = \"/s\" | .not_lowered = \"it started early\"" &&
+	member 830 1 300 "$early" && member 830 2 300 "$early" && member 830 3 300 &&
+	report --roll-up 830 | grep -x "  auto did not lower 2 of them; for each, it started early" && rm -r store/c/*/0/83[0-2]
+'
+
 test_expect_success 'lists are filtered by state and sorted' '
 	test "$(ids --state killed "300_*")" = "300_1 300_2 300_12" &&
 	test "$(ids --state " Failed, TIMEOUT")" = "300_13 300_14" &&
@@ -227,7 +233,7 @@ test_expect_success 'a script that reads its request keeps its last one in every
 	line="python3 pool.py. reads its request; --mem=690M fits if you pin its size" &&
 	report --summary 763 | grep "next time: --mem=1700M (.$line)" && advise reads.sh | grep "$line" &&
 	advise --json reads.sh | jq -e ".option == \"--mem=1700M\" and .auto_mem_bytes == 1700 * 1048576" &&
-	run_of 764 reads.sh 600 "$(with 1700)" && test "$(advise --option reads.sh)" = --mem=680M
+	run_of 764 reads.sh 600 "$(with 1700)" && test "$(advise --option reads.sh)" = --mem=690M
 '
 
 test_expect_success 'after two kills, advise says that the memory may follow the request' '

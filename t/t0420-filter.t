@@ -11,7 +11,7 @@ export SLURM_CONF=$here/slurm.conf SLURM_MEM_MODEL_FILTER=$here/note PATH=$top/b
 
 # site KEYS [LINE...]: the plugin's keys, and lines of slurm.conf.
 site() {
-	echo "required mem_model.so store=$here/store $1" >plugstack.conf &&
+	echo "required mem_model.so store=$here/store log-level=off $1" >plugstack.conf &&
 		printf '%s\n' ClusterName=c "${@:2}" >slurm.conf
 }
 site ''
@@ -37,7 +37,7 @@ filter() {
 }
 sets() { filter "${@:2}" && test "$(<out)" = "$1" && grep -q size= note; }
 keeps() { filter "$@" && ! test -s out && ! test -s err && grep -qx '.*:placement=[0-9]*' note; }
-# holds_back OBSTACLE ...: it would be lowered but for that one of enum mm_obstacle.
+# holds_back OBSTACLE ...: it keeps its request, and its note has that one of enum mm_obstacle.
 holds_back() { filter "${@:2}" && ! test -s out && ! test -s err && grep -qx ".*:obstacle=$1,placement=[0-9]*" note; }
 skips() { filter "$@" && ! test -s lua5.4.out; }
 gives_up() { filter "$@" && test "$(grep -vc 'the request is unchanged$' lua5.4.out)" = 0 && test -s out; }
@@ -140,14 +140,14 @@ test_expect_success 'a script whose lowered runs are often rerun is lowered no m
 '
 
 test_expect_success 'a job is not lowered below what its keys need, nor by under a tenth' '
-	sets mem=2G sim $m4 auto,lower=yes,max=2G && keeps sim $m4 auto,lower=yes,high=3800M &&
+	sets mem=2G sim $m4 auto,lower=yes,max=2G && holds_back 16 sim $m4 auto,lower=yes,high=3800M &&
 	sets mem=3200M sim $m4 auto,lower=yes,high=2% && sets mem=2000M sim $m4 auto,lower=yes,task-max=0.2% &&
 	test_when_finished "site \"\"" && site floor=2G && sets mem=2G sim $m4 auto,lower=yes,max=100%
 '
 
 test_expect_success 'a job that usually fills its request keeps it, and gets a later warning' '
 	ran snug 3900 && filter snug $m4 && ! test -s out && ! test -s err &&
-	grep -x "mem-model-auto:typed=4096,size=4096,warn=9[6-9][0-9]\{4\},placement=$usual" note
+	grep -x "mem-model-auto:typed=4096,size=4096,warn=9[6-9][0-9]\{4\},obstacle=16,placement=$usual" note
 '
 
 test_expect_success 'another name, script, shape or a higher request has no history' '
@@ -177,7 +177,7 @@ test_expect_success 'memory per CPU is sized per CPU, however the tasks are give
 	c1="[\"mem-per-cpu\"]=[[1G]]" && sets $per_cpu mpi "$c1, [\"ntasks-per-node\"]=[[4]]" &&
 	sets $per_cpu mpi "$c1, ntasks=[[11]], nodes=[[3]]" && sets $per_cpu mpi "$c1, ntasks=[[8]]" &&
 	keeps mpi "$c1, ntasks=[[4]]" && keeps mpi "$c1, ntasks=[[8]], nodes=[[1]]" &&
-	sets $per_cpu mpi "$c1, ntasks=[[4]], nodes=[[1]]" auto,lower=yes,max=2G && keeps mpi "$c1, ntasks=[[8]]" auto,lower=yes,max=2G
+	sets $per_cpu mpi "$c1, ntasks=[[4]], nodes=[[1]]" auto,lower=yes,max=2G && holds_back 16 mpi "$c1, ntasks=[[8]]" auto,lower=yes,max=2G
 '
 
 retried='.typed_mem_bytes = GiB | .placement = '
@@ -185,7 +185,7 @@ retried='.typed_mem_bytes = GiB | .placement = '
 test_expect_success 'a request rises only as far as a run in the same place has completed' '
 	ran big 3000 "$retried $usual" && large=$(advised big) && mib=${large//[!0-9]} &&
 	test $mib -gt 3000 && test $mib -lt 4096 && sets $large big "mem=[[1G]]" auto,retry=0 &&
-	keeps big "mem=[[1G]], qos=[[other]]" &&
+	holds_back 20 big "mem=[[1G]], qos=[[other]]" &&
 	ran full 2000 "$retried $usual | .node.request_bytes = 2 * GiB" &&
 	sets mem=2G full "mem=[[1G]]" && grep warn=990000 note && test $(advised full) = mem=2048M
 '
@@ -203,7 +203,7 @@ test_expect_success "and within retry-max, the site's cap and what its keys allo
 test_expect_success 'a job with no request rises from runs that had none, and never falls' '
 	keeps big "" && ran bare 3000 "$retried $usual | .typed_by_default = true" &&
 	sets $large bare "" && grep typed=1024,default=1, note && grep "instead of the default of 1G" err &&
-	ran tiny 100 "$retried $usual | .typed_by_default = true" && keeps tiny "" &&
+	ran tiny 100 "$retried $usual | .typed_by_default = true" && holds_back 21 tiny "" &&
 	test $(advised tiny) = mem=1024M
 '
 

@@ -35,20 +35,20 @@ struct request {
 	enum form form;
 };
 
-static void print_array_advice(const struct mm_gathering *array, const struct mm_outlook *outlook,
-			       FILE *out)
+static void print_array_advice(const struct mm_gathering *array,
+			       const struct mm_history_advice *advice, FILE *out)
 {
-	uint64_t id = outlook->last->array_job_id;
+	uint64_t id = advice->last->run.array_job_id;
 	size_t killed = 0;
 
 	for (size_t i = 0; i < array->runs.count; i++)
-		killed += array->runs.list[i].state == MM_JOB_KILLED;
+		killed += array->runs.list[i].run.state == MM_JOB_KILLED;
 	mm_line(out,
 		"%s%" PRIu64
 		" is also an array of %zu members, %zu of them killed; for all of them: "
 		"%s (see mem-model advise '%" PRIu64 "_*')",
 		out == stderr ? "mem-model: " : "", id, array->runs.count, killed,
-		mm_outlook_option(outlook).text, id);
+		mm_history_advice_option(advice).text, id);
 }
 
 static bool has_history(const struct mm_selection *selection, const void *script)
@@ -88,11 +88,11 @@ static int fail_without_history(const struct request *request, const struct mm_r
 /* A script that was edited to ask for more may have new work, which its history cannot show. */
 static bool was_raised(const struct mm_script *script, const struct mm_runs *runs)
 {
-	for (const struct mm_past_run *run = runs->list; run < runs->list + runs->count; run++) {
-		double units = script->form == MM_PER_NODE ? 1 : mm_run_units_per_node(run);
-		uint64_t had_bytes = mm_max(run->run.request_bytes, run->advice.bytes);
+	for (const struct mm_past_job *job = runs->list; job < runs->list + runs->count; job++) {
+		double units = script->form == MM_PER_NODE ? 1 : mm_units_per_node(job);
+		uint64_t had_bytes = mm_max(mm_node_request_bytes(job), job->advice.bytes);
 
-		if (script->changed_time <= run->start_time ||
+		if (script->changed_time <= job->start_time ||
 		    (double)script->request_bytes * units <= 1.1 * (double)had_bytes)
 			return false;
 	}
@@ -109,21 +109,21 @@ static bool mixes_clusters(const struct mm_runs *runs)
 
 /* With --json or --option they go to stderr, since a program reads stdout. */
 static void print_cautions(const struct request *request, const struct mm_gathering *gathering,
-			   const struct mm_outlook *outlook)
+			   const struct mm_history_advice *advice)
 {
 	FILE *out = request->form == AS_TEXT ? stdout : stderr;
 	const char *start = out == stdout ? "  " : "mem-model: ";
-	const struct mm_past_run *last = outlook->last;
+	const struct mm_past_job *last = advice->last;
 
 	/* Not if an earlier run, with a cold cache, has already measured those files. */
 	if (last->unexplained_bytes > 0 &&
-	    outlook->forecast.file_bytes <= last->run.file_bytes + MM_MIN_HEADROOM_BYTES)
+	    advice->file_bytes <= last->file_bytes + MM_MIN_HEADROOM_BYTES)
 		mm_line(out, "%sjob %s read %s of cached files; " MM_ADD_FILES_NOTE, start,
 			last->id.text, mm_size_human(last->unexplained_bytes).text);
 	/* The text form has this among its reasons. */
-	if (out != stdout && outlook->set_by && outlook->set_by->hit_fixed_limit)
-		mm_line(out, "%s" MM_FIXED_LIMIT_NOTE, start, outlook->set_by->id.text,
-			outlook->set_by->id.text);
+	if (out != stdout && advice->set_by && advice->set_by->hit_fixed_limit)
+		mm_line(out, "%s" MM_FIXED_LIMIT_NOTE, start, advice->set_by->id.text,
+			advice->set_by->id.text);
 	if (gathering->mixes_labels)
 		mm_line(out,
 			"%sthese runs have different history labels; for one, use --history LABEL",
@@ -139,38 +139,38 @@ static void print_cautions(const struct request *request, const struct mm_gather
 }
 
 static int print_advice(const struct request *request, const struct mm_gathering *gathering,
-			const struct mm_outlook *array)
+			const struct mm_history_advice *array)
 {
-	struct mm_outlook outlook = mm_outlook_of(
+	struct mm_history_advice advice = mm_advise_history(
 		&gathering->runs, request->selection.id_count > 0 || gathering->mixes_labels);
 	int failure = request->form == AS_OPTION ? EXIT_SUCCESS : EXIT_FAILURE;
 
-	if (outlook.unit_bytes == MM_UNKNOWN)
+	if (advice.unit_bytes == MM_UNKNOWN)
 		return mm_complain(failure,
 				   "no advice: job %s did not finish, and had no memory request",
-				   outlook.set_by->id.text);
+				   advice.set_by->id.text);
 	if (was_raised(&request->script, &gathering->runs))
 		return mm_complain(failure, "no advice: the script now asks for more memory than "
 					    "its runs had; run it once as it is");
 	/* sbatch refuses two forms at once. */
-	if (request->script.has_form && request->script.form != outlook.form) {
+	if (request->script.has_form && request->script.form != advice.form) {
 		if (request->script.form != MM_PER_NODE)
 			return mm_complain(failure,
 					   "no advice: the script now asks for memory in another "
 					   "form than its last run did; run it once as it is");
-		outlook.form = MM_PER_NODE;
-		outlook.unit_bytes = outlook.forecast.advice_bytes;
+		advice.form = MM_PER_NODE;
+		advice.unit_bytes = advice.bytes;
 	}
 	if (request->form == AS_OPTION) {
-		puts(mm_outlook_option(&outlook).text);
+		puts(mm_history_advice_option(&advice).text);
 	} else if (request->form == AS_JSON) {
-		mm_write_forecast(gathering->name, &outlook, array,
-				  mm_auto_request_after(&gathering->runs, !gathering->mixes_labels),
-				  stdout);
+		mm_write_advice(gathering->name, &gathering->runs, &advice, array,
+				mm_auto_request_after(&gathering->runs, !gathering->mixes_labels),
+				stdout);
 	} else {
-		mm_report_forecast(gathering->name, &gathering->runs, &outlook, stdout);
+		mm_report_advice(gathering->name, &gathering->runs, &advice, stdout);
 	}
-	print_cautions(request, gathering, &outlook);
+	print_cautions(request, gathering, &advice);
 	return EXIT_SUCCESS;
 }
 
@@ -179,7 +179,7 @@ static int advise(struct request *request)
 	struct mm_selection *selection = &request->selection;
 	struct mm_gathering gathering = { 0 };
 	struct mm_gathering array = { 0 };
-	struct mm_outlook of_array;
+	struct mm_history_advice of_array;
 	bool has_array;
 	int status;
 
@@ -196,7 +196,7 @@ static int advise(struct request *request)
 	has_array = array.has_ended && (array.runs.count > 1 || !gathering.has_ended) &&
 		    !mixes_clusters(&array.runs);
 	if (has_array)
-		of_array = mm_outlook_of(&array.runs, true);
+		of_array = mm_advise_history(&array.runs, true);
 	has_array = has_array && of_array.unit_bytes != MM_UNKNOWN;
 	if (gathering.names_step)
 		status = mm_complain(MM_EXIT_USAGE, "advice is for whole jobs; leave out the step");

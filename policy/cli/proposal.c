@@ -1,6 +1,5 @@
 #include "cli/proposal.h"
 
-#include "record/payoff.h"
 #include "slurm/lowering.h"
 
 /* With --ntasks alone Slurm picks the nodes, so expect what it last did. 0 if it never has. */
@@ -18,11 +17,11 @@ static uint64_t tasks_per_node(const struct mm_new_job *job, const struct mm_his
 	return 0;
 }
 
-/* Describe the job as an entry. The newest run like it supplies what the options do not. */
+/* Describe the job as its run will be. The newest run like it supplies what the options do not. */
 static bool describe(const struct mm_new_job *job, const struct mm_history *history,
-		     struct mm_history_entry *entry)
+		     struct mm_run *next)
 {
-	*entry = (struct mm_history_entry){
+	*next = (struct mm_run){
 		.form = job->forms == 1U << MM_PER_CPU ? MM_PER_CPU : MM_PER_NODE,
 		.tasks = job->tasks > 1 ? job->tasks : 0,
 		.tasks_per_node = tasks_per_node(job, history),
@@ -30,20 +29,20 @@ static bool describe(const struct mm_new_job *job, const struct mm_history *hist
 		.is_default = job->forms == 0,
 		.typed_bytes = job->typed_bytes,
 	};
-	entry->cpus_per_node = entry->tasks_per_node * mm_max(job->cpus_per_task, 1);
+	next->cpus_per_node = next->tasks_per_node * mm_max(job->cpus_per_task, 1);
 	for (size_t i = 0; i < history->count; i++) {
-		const struct mm_history_entry *run = &history->entries[i];
+		const struct mm_run *run = &history->entries[i];
 
-		if (entry->is_default) {
+		if (next->is_default) {
 			/* Each partition may have its own default. */
 			if (!run->is_default || run->placement != job->placement)
 				continue;
-			entry->form = run->form;
-			entry->typed_bytes = run->typed_bytes;
+			next->form = run->form;
+			next->typed_bytes = run->typed_bytes;
 		}
-		entry->least_units = run->least_units;
-		entry->most_units = run->most_units;
-		if (mm_history_is_like(run, entry))
+		next->least_units = run->least_units;
+		next->most_units = run->most_units;
+		if (mm_history_is_like(run, next))
 			return true;
 	}
 	return false;
@@ -57,40 +56,41 @@ static bool has_sizable_request(const struct mm_new_job *job)
 }
 
 static struct mm_lowering lowering_of(const struct mm_new_job *job,
-				      const struct mm_history *history,
-				      const struct mm_history_entry *entry,
+				      const struct mm_history *history, const struct mm_run *next,
 				      const struct mm_site *site, const struct mm_slurm_conf *conf)
 {
 	uint64_t nodes = mm_max(job->nodes, 1);
 	uint64_t tasks = job->tasks > 1 ? job->tasks : nodes * mm_max(job->tasks_per_node, 1);
-	const struct mm_lowering_facts facts = {
+	uint64_t cpus = mm_min(tasks, UINT32_MAX) * mm_max(job->cpus_per_task, 1);
+
+	return mm_lowering_of(&(struct mm_lowering_facts){
 		.spec = &job->spec,
-		.typed_bytes = entry->typed_bytes,
-		.units = mm_min(entry->form == MM_PER_CPU ?
-					mm_min(tasks, UINT32_MAX) * mm_max(job->cpus_per_task, 1) :
-					nodes,
-				UINT32_MAX),
+		.site = site,
+		.conf = conf,
+		.history = history,
+		.place = job->place,
+		.typed_bytes = next->typed_bytes,
+		.request_bytes = next->typed_bytes,
+		.units = mm_min(next->form == MM_PER_CPU ? cpus : nodes, UINT32_MAX),
+		.last_task_id = MM_UNKNOWN,
 		.may_requeue = job->requeue == MM_REQUEUE_BY_SITE ?
 				       conf && mm_slurm_conf_requeues(conf) :
 				       job->requeue == MM_REQUEUE_YES,
 		.is_exclusive = job->is_exclusive,
 		.has_deadline = job->has_deadline,
-		.reruns_often = mm_payoff_reruns_often(history, entry->typed_bytes),
-	};
-
-	return mm_lowering_decide(facts, site, conf, &job->place);
+	});
 }
 
 /* Slurm may spread the tasks unevenly, and leave one alone on a node. */
-static uint64_t fewest_units(const struct mm_new_job *job, const struct mm_history_entry *entry)
+static uint64_t fewest_units(const struct mm_new_job *job, const struct mm_run *next)
 {
-	if (entry->form == MM_PER_NODE)
+	if (next->form == MM_PER_NODE)
 		return 1;
-	return job->nodes == 1 || job->tasks <= 1 ? entry->cpus_per_node :
+	return job->nodes == 1 || job->tasks <= 1 ? next->cpus_per_node :
 						    mm_max(job->cpus_per_task, 1);
 }
 
-static uint64_t most_unit_bytes(const struct mm_new_job *job, const struct mm_history_entry *entry,
+static uint64_t most_unit_bytes(const struct mm_new_job *job, const struct mm_run *next,
 				const struct mm_site *site, const struct mm_slurm_conf *conf)
 {
 	const char *usual = conf ? conf->default_partition : "";
@@ -98,9 +98,9 @@ static uint64_t most_unit_bytes(const struct mm_new_job *job, const struct mm_hi
 		&site->retry_caps, *job->place.partitions ? job->place.partitions : usual);
 	struct mm_room room =
 		mm_room_by_settings(job->spec.retry_max, cap_bytes,
-				    entry->typed_bytes * entry->most_units, entry->is_default);
+				    next->typed_bytes * next->most_units, next->is_default);
 
-	return room.bytes / entry->most_units;
+	return room.bytes / next->most_units;
 }
 
 /* A larger request can break a spec too: high=80% may pass max=4G. */
@@ -116,40 +116,63 @@ static bool node_accepts(const struct mm_spec *spec, const struct mm_rules *rule
 	return mm_limits_check(spec, &allowance, MM_LOG_ONLY) == 0;
 }
 
-struct mm_proposal mm_propose(const struct mm_new_job *job, const struct mm_history *history,
-			      const struct mm_site *site, const struct mm_slurm_conf *conf)
+static struct mm_auto_size size_within_limits(const struct mm_new_job *job,
+					      const struct mm_history *history,
+					      const struct mm_run *next, const struct mm_site *site,
+					      const struct mm_slurm_conf *conf)
 {
-	struct mm_proposal proposal = { .note.placement = job->placement };
-	struct mm_history_entry entry;
-	struct mm_unit_sizing sizing;
-	uint64_t least_bytes;
-	uint64_t most_bytes;
+	uint64_t least_bytes = mm_divide_up(
+		mm_limits_least_accepted_bytes(&job->spec, &site->rules), fewest_units(job, next));
+	uint64_t most_bytes = most_unit_bytes(job, next, site, conf);
+	struct mm_auto_size size = mm_auto_size_submission(history, next, least_bytes, most_bytes);
+	struct mm_lowering lowering;
 
-	if (!has_sizable_request(job) || !describe(job, history, &entry))
-		return proposal;
-	least_bytes = mm_divide_up(mm_limits_least_accepted_bytes(&job->spec, &site->rules),
-				   fewest_units(job, &entry));
-	most_bytes = most_unit_bytes(job, &entry, site, conf);
-	sizing = mm_auto_size_submission(history, &entry, least_bytes, most_bytes);
-	if (sizing.bytes < entry.typed_bytes) {
-		const struct mm_lowering lowering = lowering_of(job, history, &entry, site, conf);
+	if (size.bytes >= next->typed_bytes)
+		return size;
+	lowering = lowering_of(job, history, next, site, conf);
+	size = mm_auto_size_submission(history, next, mm_max(least_bytes, lowering.least_bytes),
+				       most_bytes);
+	if (lowering.obstacle != MM_OBSTACLE_NONE)
+		size.obstacle = lowering.obstacle;
+	return size;
+}
 
-		proposal.note.obstacle = lowering.obstacle;
-		sizing = mm_auto_size_submission(
-			history, &entry, mm_max(least_bytes, lowering.least_bytes), most_bytes);
+struct mm_new_size mm_size_new_job(const struct mm_new_job *job, const struct mm_history *history,
+				   const struct mm_site *site, const struct mm_slurm_conf *conf)
+{
+	struct mm_new_size result = { .note.placement = job->placement };
+	struct mm_auto_size size;
+	struct mm_run next;
+
+	if (!has_sizable_request(job)) {
+		result.reason = "it asks for all of a node's memory, per GPU, or in two forms";
+		return result;
 	}
+	if (!describe(job, history, &next)) {
+		result.reason =
+			"its history has no run with the same tasks, CPUs and form of request";
+		return result;
+	}
+	size = size_within_limits(job, history, &next, site, conf);
+	result.form = (enum mm_form)next.form;
+	result.run_count = size.run_count;
+	result.basis_bytes = size.basis_bytes;
+	result.reason = mm_obstacle_text(size.obstacle);
+	/* Its array may yet be sized, so a lack of history is not its last word. */
+	if (size.obstacle != MM_OBSTACLE_NO_HISTORY)
+		result.note.obstacle = mm_obstacle_to_note(&job->spec, size.obstacle);
 	/* A job whose usual run nearly fills its request keeps that, with a later warning. */
-	if (sizing.bytes == MM_UNKNOWN && sizing.warn_share > MM_NOTABLE_WARN_SHARE)
-		sizing.bytes = entry.typed_bytes;
-	if (sizing.bytes == MM_UNKNOWN ||
-	    !node_accepts(&job->spec, &site->rules, sizing.bytes * entry.most_units))
-		return proposal;
-	proposal.form = (enum mm_form)entry.form;
-	/* The run that lets a request rise may have completed while short of cache. */
-	proposal.run_count = mm_max(sizing.run_count, 1);
-	proposal.note.typed_bytes = entry.typed_bytes;
-	proposal.note.is_default = entry.is_default;
-	proposal.note.size_bytes = sizing.bytes;
-	proposal.note.warn_share = sizing.warn_share;
-	return proposal;
+	if (size.bytes == MM_UNKNOWN && size.warn_share > MM_NOTABLE_WARN_SHARE)
+		size.bytes = next.typed_bytes;
+	if (size.bytes == MM_UNKNOWN)
+		return result;
+	if (!node_accepts(&job->spec, &site->rules, size.bytes * next.most_units)) {
+		result.reason = "the sizes in its --mem-model would not fit the new request";
+		return result;
+	}
+	result.note.typed_bytes = next.typed_bytes;
+	result.note.is_default = next.is_default;
+	result.note.size_bytes = size.bytes;
+	result.note.warn_share = size.warn_share;
+	return result;
 }

@@ -1,4 +1,4 @@
-/* The request that `auto` proposes for a job that sbatch is about to submit. */
+/* The request that `auto` gives a job that sbatch is about to submit. */
 #ifndef MM_CLI_PROPOSAL_H
 #define MM_CLI_PROPOSAL_H
 
@@ -25,14 +25,16 @@ struct mm_new_job {
 	bool has_deadline; /* or a reservation */
 };
 
-struct mm_proposal {
+struct mm_new_size {
 	struct mm_note note; /* the request changes if size_bytes differs from typed_bytes */
 	enum mm_form form;
-	size_t run_count;
+	size_t run_count; /* complete runs */
+	uint64_t basis_bytes;
+	const char *reason; /* why the request stays, if it does */
 };
 
 /* `conf` is NULL if slurm.conf could not be read. To lower a job, this may wait for slurmctld. */
-struct mm_proposal mm_propose(const struct mm_new_job *job, const struct mm_history *history,
-			      const struct mm_site *site, const struct mm_slurm_conf *conf);
+struct mm_new_size mm_size_new_job(const struct mm_new_job *job, const struct mm_history *history,
+				   const struct mm_site *site, const struct mm_slurm_conf *conf);
 
 #endif

@@ -35,6 +35,12 @@ enum mm_basis {
 	MM_BY_SETBACK,
 };
 
+/* A failure with less than a run that worked. Zeros for none. */
+struct mm_setback {
+	uint64_t failed_bytes;
+	uint64_t worked_bytes; /* the last request that worked, which is higher */
+};
+
 struct mm_advice {
 	uint64_t bytes; /* MM_UNKNOWN if keep_request is set and there was no request */
 	enum mm_basis basis;

@@ -1,18 +1,19 @@
-/* Predicts --mem for the next run from earlier runs. mem-model(1) has the rule. */
+/* A run: what `auto` and `advise` both know of one job that has ended. */
 #ifndef MM_CORE_HISTORY_H
 #define MM_CORE_HISTORY_H
 
+#include "core/units.h"
+
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
+/* How many runs a figure goes by. */
 #define MM_MAX_RUNS 50
-/*
- * Complete runs after which an older run's file use and floor are ignored. That is many, because a
- * run that finds its files cached does not show them.
- */
-#define MM_RUNS_TO_FORGET_FILES 20
+/* Larger sizes count as this, so that a sum cannot overflow. */
+#define MM_MAX_RUN_BYTES (UINT64_C(1) << 60)
 
+/* History files hold these numbers, so they never change. */
 enum mm_run_kind {
 	MM_RUN_COMPLETE,
 	MM_RUN_KILLED,
@@ -21,33 +22,57 @@ enum mm_run_kind {
 	MM_RUN_KINDS,
 };
 
-struct mm_run {
-	enum mm_run_kind kind;
-	uint64_t peak_bytes;
-	uint64_t floor_bytes; /* this run's own advice; 0 if the peak and files alone decided it */
-	uint64_t file_bytes; /* file data that it mapped or re-read */
-	uint64_t request_bytes; /* or MM_UNKNOWN */
-};
-
-enum mm_pattern { MM_TOO_FEW_RUNS, MM_STEADY, MM_DRIFTING, MM_SCATTERED };
-
-struct mm_forecast {
-	enum mm_pattern pattern;
-	size_t counts[MM_RUN_KINDS];
-	uint64_t lowest_bytes; /* these three cover complete runs; MM_UNKNOWN if there are none */
-	uint64_t median_bytes;
-	uint64_t highest_bytes;
-	double drift_per_run; /* 0.03 for 3% up */
-	bool stepped_up; /* the latest runs were higher, so basis_bytes comes from them */
-	uint64_t basis_bytes; /* what the margin is added to */
-	uint64_t advice_bytes;
-	uint64_t file_bytes; /* if files set the advice; else 0 */
-	const struct mm_run *raised_by; /* the run whose floor_bytes set the advice, or NULL */
-};
-
 /*
- * `runs` is newest first and not empty, with at most MM_MAX_RUNS complete runs and as many others.
+ * Each member is a column of the history file. Sizes are per unit: per node, CPU or GPU, as the job
+ * asked. Every list of runs is newest first.
  */
-struct mm_forecast mm_forecast_from(const struct mm_run *runs, size_t count);
+struct mm_run {
+	uint64_t key; /* runs with the same key share a history */
+	uint64_t job_id;
+	uint64_t array_job_id; /* these two are MM_UNKNOWN outside an array */
+	uint64_t array_task_id;
+	uint64_t restart_count;
+	uint64_t end_time;
+	uint64_t seconds;
+	uint64_t state; /* enum mm_job_state */
+	uint64_t kind; /* enum mm_run_kind */
+	uint64_t form; /* enum mm_form */
+	uint64_t tasks; /* in all; 0 if not known */
+	uint64_t tasks_per_node; /* these two are what it asked for */
+	uint64_t cpus_per_node;
+	uint64_t least_units; /* that its smallest node had */
+	uint64_t most_units;
+	uint64_t placement; /* these two are as in struct mm_note */
+	uint64_t is_default;
+	uint64_t typed_bytes; /* the request before `auto` changed it; MM_UNKNOWN for none */
+	uint64_t request_bytes; /* or MM_UNKNOWN */
+	uint64_t peak_bytes;
+	uint64_t floor_bytes; /* the least that it can run with, whatever its peak */
+	uint64_t file_bytes; /* file data that it mapped or re-read */
+	uint64_t failed_bytes; /* the request at which it failed, or knew of a failure; or 0 */
+	uint64_t sizes_itself;
+};
+
+static inline bool mm_run_was_lowered(const struct mm_run *run)
+{
+	return run->request_bytes < run->typed_bytes;
+}
+
+static inline bool mm_runs_share_array(const struct mm_run *a, const struct mm_run *b)
+{
+	return a->array_job_id != MM_UNKNOWN && a->array_job_id == b->array_job_id;
+}
+
+/* With its sizes multiplied, as from a CPU to a node. */
+static inline struct mm_run mm_run_scaled(struct mm_run run, double factor)
+{
+	uint64_t *sizes[] = { &run.typed_bytes, &run.request_bytes, &run.peak_bytes,
+			      &run.floor_bytes, &run.file_bytes,    &run.failed_bytes };
+
+	for (size_t i = 0; i < MM_COUNT(sizes); i++)
+		if (*sizes[i] != MM_UNKNOWN)
+			*sizes[i] = (uint64_t)fmin((double)*sizes[i] * factor, MM_MAX_RUN_BYTES);
+	return run;
+}
 
 #endif

@@ -1,4 +1,4 @@
-/* Whether a job may get less than its typed request, and if not, why. */
+/* The reasons why a job keeps its typed request. */
 #ifndef MM_CORE_LOWERING_H
 #define MM_CORE_LOWERING_H
 
@@ -20,39 +20,24 @@ enum mm_obstacle {
 	MM_OBSTACLE_FEDERATION = 11,
 	MM_OBSTACLE_MINIMUM = 12,
 	MM_OBSTACLE_UNDONE = 13,
+	MM_OBSTACLE_NOT_ASKED = 14,
+	MM_OBSTACLE_NO_HISTORY = 15,
+	MM_OBSTACLE_SMALL_SAVING = 16,
+	MM_OBSTACLE_SIZES_ITSELF = 17,
+	MM_OBSTACLE_FAILED_WITH_LESS = 18,
+	MM_OBSTACLE_STARTED_EARLY = 19,
+	MM_OBSTACLE_NO_ROOM = 20,
+	MM_OBSTACLE_DEFAULT = 21,
 };
 
 /* What only slurmctld knows. */
 struct mm_slurm_terms {
 	bool is_unknown; /* it was asked, and did not answer */
 	bool is_federated;
-	uint64_t least_bytes; /* for the whole job; MM_UNLIMITED if any less memory may be too
-				 little */
+	uint64_t least_bytes; /* for the whole job; MM_UNLIMITED if it may need all that it has */
 };
 
-/* Sizes are per node or per CPU, as the job asks. */
-struct mm_lowering_facts {
-	const struct mm_spec *spec;
-	uint64_t typed_bytes;
-	uint64_t units; /* the fewest nodes or CPUs that it may get; not 0 */
-	bool may_requeue;
-	bool is_exclusive;
-	bool has_deadline; /* or a reservation */
-	bool is_array; /* which never leaves its cluster */
-	bool reruns_often; /* these two are from record/payoff.h */
-	bool is_rising;
-	enum mm_obstacle of_site;
-	struct mm_slurm_terms terms;
-};
-
-struct mm_lowering {
-	uint64_t least_bytes; /* the typed request, if it may not be lowered */
-	enum mm_obstacle obstacle; /* none if it may, or if the user did not ask */
-};
-
-struct mm_lowering mm_lowering_of(const struct mm_lowering_facts *facts);
-
-/* For the job's owner. Empty for none, or for a number of a later release. */
+/* For the job's owner and the log. Empty for none, or for a number of a later release. */
 const char *mm_obstacle_text(uint64_t obstacle);
 
 #endif

@@ -1,6 +1,6 @@
 #include "core/member-size.h"
 
-#include "core/units.h"
+#include "core/sizing.h"
 
 uint64_t mm_member_size_bytes(const struct mm_member_facts *facts, uint64_t history_bytes,
 			      uint64_t current_bytes)
@@ -12,13 +12,10 @@ uint64_t mm_member_size_bytes(const struct mm_member_facts *facts, uint64_t hist
 		mm_max(facts->proven_bytes, mm_max(typed_bytes, current_bytes)) / MM_MIB * MM_MIB;
 	uint64_t bytes = mm_max(mm_known_or(history_bytes, typed_bytes), least_bytes);
 
-	/* A running member may not have reached its peak, but that is no reason to pass the
-	 * request. */
+	/* A running member may still grow, but that is no reason to pass the request. */
 	bytes = mm_max(bytes, mm_min(peak_bytes + peak_bytes / 10, typed_bytes));
 	bytes = mm_min(mm_divide_up(bytes, MM_MIB) * MM_MIB, most_bytes);
-	if (current_bytes >= least_bytes &&
-	    mm_sub_sat(bytes, current_bytes) + mm_sub_sat(current_bytes, bytes) <
-		    current_bytes / 10)
-		return current_bytes;
-	return bytes;
+	return current_bytes >= least_bytes && mm_is_small_change(current_bytes, bytes) ?
+		       current_bytes :
+		       bytes;
 }

@@ -1,12 +1,11 @@
-/*
- * Detects a program that takes a share of whatever it is given, such as a JVM whose heap is set
- * from the request. Sizing it by its peak would shrink it further on every run.
- */
+/* A command that takes a share of whatever its job is given, such as a JVM with no fixed heap. */
 #ifndef MM_CORE_SELF_SIZING_H
 #define MM_CORE_SELF_SIZING_H
 
 #include "core/command-name.h"
-#include "core/sizing.h"
+#include "core/units.h"
+
+#include <stdbool.h>
 
 /* Values of `source`. */
 #define MM_SIZED_BY_JAVA "java" /* a JVM with no fixed heap */
@@ -24,11 +23,5 @@ bool mm_sizer_add(struct mm_sizer *sizer, const char *source, const char *comman
 
 /* Whether no other command can change it. */
 bool mm_sizer_is_final(const struct mm_sizer *sizer);
-
-/*
- * Whether the peak fell with the request in the runs that had less than the typed request.
- * Only complete runs of exactly this shape count. `runs` is newest first.
- */
-bool mm_is_self_sizing(const struct mm_sizing_run *runs, size_t count, struct mm_shape shape);
 
 #endif

@@ -4,13 +4,8 @@
 
 #include "core/history.h"
 
-/* Drift and noise are judged on this many runs. */
-#define MM_RECENT_RUNS 20
-/* Peaks that vary by more than this are scattered, and have no trend. */
-#define MM_MAX_STEADY_STDDEV 0.1
-
 struct mm_series {
-	double logs[2 * MM_MAX_RUNS]; /* newest first */
+	double logs[MM_MAX_RUNS]; /* newest first */
 	size_t count;
 };
 

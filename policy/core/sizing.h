@@ -1,37 +1,52 @@
-/* The request that `auto` gives a job, from its earlier runs. mem-model(1) has the rule. */
+/* The one rule that turns a history into a size, for `auto` and for `advise`. Sizes are per node.
+ */
 #ifndef MM_CORE_SIZING_H
 #define MM_CORE_SIZING_H
 
 #include "core/history.h"
+#include "core/lowering.h"
 
-/* What a job asks for on one node. Any of these may be MM_UNKNOWN. */
-struct mm_shape {
-	uint64_t typed_bytes; /* the request before `auto` changed it */
-	uint64_t cpus;
-	uint64_t tasks;
+/* All that differs between the rule's two users. */
+struct mm_margin {
+	double least_factor; /* the size is at least this times the 90th percentile of the needs */
+	bool has_retry; /* a job that gets too little is rerun with more */
 };
 
-struct mm_sizing_run {
-	struct mm_run run; /* its floor_bytes is a hard floor, and never a guess after a kill */
-	struct mm_shape shape;
-	uint64_t seconds;
-};
+extern const struct mm_margin mm_auto_margin;
+extern const struct mm_margin mm_advice_margin;
 
-struct mm_sizing {
-	uint64_t bytes; /* MM_UNKNOWN if the history gives no reason to leave the typed request */
-	/*
-	 * Under `bytes`, and above the peak of a usual run. If `bytes` is MM_UNKNOWN, this is for
-	 * the typed request, or MM_UNKNOWN too.
-	 */
-	uint64_t warn_bytes;
+enum mm_pattern { MM_TOO_FEW_RUNS, MM_STEADY, MM_DRIFTING, MM_SCATTERED };
+
+struct mm_estimate {
+	uint64_t basis_bytes; /* the most that a usual run needs */
+	uint64_t bytes; /* with the margin */
+	uint64_t floor_bytes; /* the highest floor, or room for files, of a recent run */
+	const struct mm_run *floor_run; /* that run, or NULL */
+	bool floor_is_for_files;
+	enum mm_pattern pattern;
+	double drift_per_run; /* 0.03 for 3% up */
 	size_t run_count; /* how many complete runs it rests on */
+	bool may_lower; /* a complete run typed at least as much as the job */
+	bool outgrew_typed; /* the basis is above the typed request, and so was a real run */
 };
 
-/* `runs` is newest first, and may be empty or of any length. */
-struct mm_sizing mm_sizing_from(const struct mm_sizing_run *runs, size_t count,
-				struct mm_shape shape);
+/* For the next run, with that typed request; give 0 to ignore what was typed. */
+struct mm_estimate mm_estimate_from(const struct mm_run *runs, size_t count, uint64_t typed_bytes,
+				    const struct mm_margin *margin);
 
-/* The request after a kill at `bytes`, before any cap. `retry` counts from 1. */
-uint64_t mm_sizing_after_kill_bytes(uint64_t bytes, uint64_t typed_bytes, uint64_t retry);
+/* What `auto` makes of the estimate. */
+struct mm_auto_size {
+	uint64_t bytes; /* whole MiB; MM_UNKNOWN to keep the typed request */
+	uint64_t warn_share; /* as in struct mm_note; of the typed request, if that is kept */
+	uint64_t basis_bytes;
+	size_t run_count;
+	enum mm_obstacle obstacle; /* why the typed request is kept */
+};
+
+struct mm_auto_size mm_auto_size_from(const struct mm_run *runs, size_t count,
+				      uint64_t typed_bytes);
+
+/* Whether the two differ by under a tenth of the first. No request is changed by so little. */
+bool mm_is_small_change(uint64_t from_bytes, uint64_t to_bytes);
 
 #endif

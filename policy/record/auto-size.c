@@ -1,129 +1,87 @@
 #include "record/auto-size.h"
 
 #include "core/room.h"
-#include "core/self-sizing.h"
+#include "core/setbacks.h"
 
 #define MAX_WARN_SHARE (MM_FULL_SHARE / 100 * 99)
 
-static struct mm_sizing_run run_on_node(const struct mm_history_entry *entry, uint64_t units)
+/* A failure is no reason to raise a request: no run could then show that the typed one works. */
+static enum mm_obstacle hidden_need_of(const struct mm_history *history, const struct mm_run *job)
 {
-	return (struct mm_sizing_run){
-		.run = { .kind = (enum mm_run_kind)entry->kind,
-			 .peak_bytes = entry->peak_bytes * units,
-			 .floor_bytes = entry->floor_bytes * units,
-			 .file_bytes = entry->file_bytes * units,
-			 .request_bytes = entry->request_bytes * units },
-		.shape = { .typed_bytes = entry->typed_bytes * units,
-			   .cpus = entry->cpus_per_node,
-			   .tasks = entry->tasks_per_node },
-		.seconds = entry->seconds,
-	};
+	struct mm_run runs[MM_MAX_ENTRIES];
+	size_t count = 0;
+
+	for (size_t i = 0; i < history->count; i++)
+		if (mm_history_is_like(&history->entries[i], job))
+			runs[count++] = history->entries[i];
+	if (mm_last_sizer(runs, count))
+		return MM_OBSTACLE_SIZES_ITSELF;
+	return mm_setback_of(runs, count, NULL).worked_bytes > 0 ? MM_OBSTACLE_FAILED_WITH_LESS :
+								   MM_OBSTACLE_NONE;
 }
 
-static uint64_t share_of(double part, uint64_t whole)
+static struct mm_auto_size kept(struct mm_auto_size size, enum mm_obstacle obstacle)
 {
-	return (uint64_t)(part / (double)whole * MM_FULL_SHARE);
+	return (struct mm_auto_size){ MM_UNKNOWN, 0, size.basis_bytes, size.run_count, obstacle };
 }
 
-static size_t runs_like(const struct mm_history *history, const struct mm_history_entry *job,
-			struct mm_sizing_run runs[MM_MAX_ENTRIES])
+static struct mm_auto_size unless(enum mm_obstacle obstacle, struct mm_auto_size size,
+				  uint64_t typed_bytes)
+{
+	return obstacle != MM_OBSTACLE_NONE && size.bytes < typed_bytes ? kept(size, obstacle) :
+									  size;
+}
+
+/* The rule's least headroom is a size per node, which the smallest node must get too. */
+static size_t runs_on_node(const struct mm_history *history, const struct mm_run *job,
+			   struct mm_run runs[MM_MAX_ENTRIES])
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < history->count; i++) {
-		const struct mm_history_entry *entry = &history->entries[i];
-
-		if (mm_history_is_like(entry, job) && (entry->is_default || !job->is_default))
-			runs[count++] = run_on_node(entry, job->least_units);
-	}
+	for (const struct mm_run *run = history->entries; run < history->entries + history->count;
+	     run++)
+		if (mm_history_is_like(run, job) && (run->is_default || !job->is_default))
+			runs[count++] = mm_run_scaled(*run, (double)job->least_units);
 	return count;
 }
 
-/* The last completed run counts, with its array and all since: the user may have fixed the size. */
-static bool was_seen_to_size_itself(const struct mm_history *history,
-				    const struct mm_history_entry *job)
+struct mm_auto_size mm_auto_size(const struct mm_history *history, const struct mm_run *job)
 {
-	const struct mm_history_entry *last = NULL;
-
-	for (size_t i = 0; i < history->count; i++) {
-		const struct mm_history_entry *entry = &history->entries[i];
-
-		if (!mm_history_is_like(entry, job) ||
-		    (last && (last->array_job_id == MM_UNKNOWN ||
-			      last->array_job_id != entry->array_job_id)))
-			continue;
-		if (entry->sizes_itself)
-			return true;
-		if (!last && entry->kind == MM_RUN_COMPLETE)
-			last = entry;
-	}
-	return false;
-}
-
-/* A failure is no reason to raise it: no run could then show that the typed request works. */
-static bool keeps_typed(const struct mm_history *history, const struct mm_history_entry *job)
-{
-	return mm_history_setback(history, job).worked_bytes > 0 ||
-	       was_seen_to_size_itself(history, job);
-}
-
-static struct mm_unit_sizing hold(struct mm_unit_sizing sizing, bool keeps, uint64_t typed_bytes)
-{
-	return keeps && sizing.bytes < typed_bytes ?
-		       (struct mm_unit_sizing){ MM_UNKNOWN, 0, sizing.run_count } :
-		       sizing;
-}
-
-struct mm_unit_sizing mm_auto_size(const struct mm_history *history,
-				   const struct mm_history_entry *job)
-{
-	/* The rule's least headroom is a size per node, which the smallest node must get too. */
 	uint64_t units = job->least_units;
-	struct mm_unit_sizing result = { .bytes = MM_UNKNOWN };
-	struct mm_sizing_run runs[MM_MAX_ENTRIES];
-	size_t count = runs_like(history, job, runs);
-	struct mm_sizing sizing = mm_sizing_from(runs, count, run_on_node(job, units).shape);
+	struct mm_run runs[MM_MAX_ENTRIES];
+	size_t count = runs_on_node(history, job, runs);
+	struct mm_auto_size size = mm_auto_size_from(runs, count, job->typed_bytes * units);
 
-	for (size_t i = 0; i < count && result.run_count < MM_MAX_RUNS; i++)
-		result.run_count += runs[i].run.kind == MM_RUN_COMPLETE;
-	if (sizing.bytes != MM_UNKNOWN) {
-		result.bytes = mm_divide_up(sizing.bytes, units * MM_MIB) * MM_MIB;
-		result.warn_share = share_of((double)sizing.warn_bytes, sizing.bytes);
-	} else if (sizing.warn_bytes != MM_UNKNOWN) {
-		result.warn_share = share_of((double)sizing.warn_bytes, job->typed_bytes * units);
-	}
-	/* --mem=0 is the whole node. */
-	return job->typed_bytes == 0 ? result :
-				       hold(result, keeps_typed(history, job), job->typed_bytes);
-}
-
-bool mm_auto_is_self_sizing(const struct mm_history *history, const struct mm_history_entry *job)
-{
-	struct mm_sizing_run runs[MM_MAX_ENTRIES];
-	size_t count = runs_like(history, job, runs);
-
-	return mm_is_self_sizing(runs, count, run_on_node(job, job->least_units).shape);
+	size.run_count = 0;
+	for (size_t i = 0; i < count && size.run_count < MM_MAX_RUNS; i++)
+		size.run_count += runs[i].kind == MM_RUN_COMPLETE;
+	size.basis_bytes /= units;
+	if (size.bytes != MM_UNKNOWN)
+		size.bytes = mm_divide_up(size.bytes, units * MM_MIB) * MM_MIB;
+	return unless(hidden_need_of(history, job), size, job->typed_bytes);
 }
 
 /* If the filter lowered the array, only earlier jobs show what it does with its typed request. */
-struct mm_unit_sizing mm_auto_size_members(struct mm_history *history,
-					   const struct mm_history_entry *member)
+struct mm_auto_size mm_auto_size_members(struct mm_history *history, const struct mm_run *member)
 {
-	bool keeps_request =
-		mm_auto_is_self_sizing(history, member) || keeps_typed(history, member);
+	struct mm_run runs[MM_MAX_ENTRIES];
+	size_t count = runs_on_node(history, member, runs);
+	enum mm_obstacle obstacle =
+		mm_peak_follows_request(runs, count, member->typed_bytes * member->least_units) ?
+			MM_OBSTACLE_SIZES_ITSELF :
+			hidden_need_of(history, member);
 
 	mm_history_keep_array(history, member->array_job_id);
-	return hold(mm_auto_size(history, member), keeps_request, member->typed_bytes);
+	return unless(obstacle, mm_auto_size(history, member), member->typed_bytes);
 }
 
 /* A limit on a whole job counts all its tasks, so the run must have had as many. */
-static uint64_t highest_completed_bytes(const struct mm_history *history,
-					const struct mm_history_entry *job)
+static uint64_t highest_completed_bytes(const struct mm_history *history, const struct mm_run *job)
 {
 	uint64_t bytes = 0;
 
 	for (size_t i = 0; i < history->count; i++) {
-		const struct mm_history_entry *entry = &history->entries[i];
+		const struct mm_run *entry = &history->entries[i];
 
 		if (entry->state == MM_JOB_COMPLETED && entry->placement == job->placement &&
 		    entry->tasks >= job->tasks && mm_history_is_like(entry, job))
@@ -133,53 +91,51 @@ static uint64_t highest_completed_bytes(const struct mm_history *history,
 }
 
 /* Keep the warning at the same size, so that a usual run still stays under it. */
-static void lower_to(struct mm_unit_sizing *sizing, uint64_t bytes)
+static void lower_to(struct mm_auto_size *size, uint64_t bytes)
 {
-	double warn_bytes = (double)sizing->bytes * (double)sizing->warn_share / MM_FULL_SHARE;
-
-	if (bytes >= sizing->bytes)
+	if (bytes >= size->bytes)
 		return;
-	sizing->warn_share = mm_min(share_of(warn_bytes, bytes), MAX_WARN_SHARE);
-	sizing->bytes = bytes;
+	size->warn_share =
+		mm_min(mm_scale_down(size->warn_share, size->bytes, bytes), MAX_WARN_SHARE);
+	size->bytes = bytes;
 }
 
-struct mm_unit_sizing mm_auto_size_submission(const struct mm_history *history,
-					      const struct mm_history_entry *job,
-					      uint64_t least_bytes, uint64_t most_bytes)
+struct mm_auto_size mm_auto_size_submission(const struct mm_history *history,
+					    const struct mm_run *job, uint64_t least_bytes,
+					    uint64_t most_bytes)
 {
-	struct mm_unit_sizing sizing = mm_auto_size(history, job);
+	struct mm_auto_size size = mm_auto_size(history, job);
 	uint64_t typed_bytes = job->typed_bytes;
-	uint64_t change_bytes;
+	bool is_raised = size.bytes > typed_bytes;
 
-	if (sizing.bytes == MM_UNKNOWN)
-		return sizing;
-	least_bytes = job->is_default ? typed_bytes : mm_min(least_bytes, typed_bytes);
+	if (size.bytes == MM_UNKNOWN)
+		return size;
+	if (job->is_default && !is_raised)
+		return kept(size, MM_OBSTACLE_DEFAULT);
 	if (job->placement != 0)
 		most_bytes = mm_min(most_bytes, highest_completed_bytes(history, job));
-	lower_to(&sizing, mm_max(most_bytes / MM_MIB * MM_MIB, typed_bytes));
-	sizing.bytes = mm_max(sizing.bytes, mm_divide_up(least_bytes, MM_MIB) * MM_MIB);
-	change_bytes = mm_max(sizing.bytes, typed_bytes) - mm_min(sizing.bytes, typed_bytes);
-	if (change_bytes < mm_divide_up(typed_bytes, 10))
-		return (struct mm_unit_sizing){ MM_UNKNOWN, 0, sizing.run_count };
-	return sizing;
+	lower_to(&size, mm_max(most_bytes / MM_MIB * MM_MIB, typed_bytes));
+	size.bytes =
+		mm_max(size.bytes, mm_divide_up(mm_min(least_bytes, typed_bytes), MM_MIB) * MM_MIB);
+	if (mm_is_small_change(typed_bytes, size.bytes))
+		return kept(size, is_raised ? MM_OBSTACLE_NO_ROOM : MM_OBSTACLE_SMALL_SAVING);
+	return size;
 }
 
-/* Runs are sorted by their start, and only those with an entry have the time of their end. */
-static const struct mm_past_run *last_ended(const struct mm_runs *runs)
+/* The list is sorted by the jobs' starts. */
+static const struct mm_past_job *last_ended(const struct mm_runs *runs)
 {
-	const struct mm_past_run *last = NULL;
+	const struct mm_past_job *last = NULL;
 
-	for (const struct mm_past_run *run = runs->list; run < runs->list + runs->count; run++) {
-		if (run->state == MM_JOB_RUNNING || (last && !(last->has_entry && run->has_entry)))
-			continue;
-		if (!last || mm_history_is_newer(&run->entry, &last->entry))
-			last = run;
-	}
+	for (const struct mm_past_job *job = runs->list; job < runs->list + runs->count; job++)
+		if (job->run.state != MM_JOB_RUNNING &&
+		    (!last || mm_history_is_newer(&job->run, &last->run)))
+			last = job;
 	return last;
 }
 
 /* Records do not give the job's retry-max: it is the default, unless the job has had more. */
-static uint64_t likely_room_bytes(const struct mm_history_entry *job)
+static uint64_t likely_room_bytes(const struct mm_run *job)
 {
 	const struct mm_size unset = { .kind = MM_SIZE_UNSET };
 
@@ -190,20 +146,20 @@ static uint64_t likely_room_bytes(const struct mm_history_entry *job)
 
 struct mm_auto_request mm_auto_request_after(const struct mm_runs *runs, bool pools_keys)
 {
-	const struct mm_past_run *last = last_ended(runs);
+	const struct mm_past_job *last = last_ended(runs);
 	struct mm_history history = { .count = 0 };
-	const struct mm_history_entry *job;
+	const struct mm_run *job;
 	uint64_t bytes;
 
-	if (!last || !last->has_entry)
+	if (!last || !last->suits_auto)
 		return (struct mm_auto_request){ MM_UNKNOWN, MM_UNKNOWN };
-	job = &last->entry;
+	job = &last->run;
 	for (size_t i = 0; i < runs->count; i++) {
-		struct mm_history_entry entry = runs->list[i].entry;
+		struct mm_run entry = runs->list[i].run;
 
 		if (pools_keys)
 			entry.key = job->key;
-		if (runs->list[i].has_entry && entry.key == job->key)
+		if (runs->list[i].suits_auto && entry.key == job->key)
 			mm_history_insert(&history, &entry);
 	}
 	bytes = mm_known_or(mm_auto_size_submission(&history, job, 0, likely_room_bytes(job)).bytes,

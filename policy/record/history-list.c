@@ -1,5 +1,7 @@
 #include "record/history-list.h"
 
+#include "core/setbacks.h"
+
 #include <string.h>
 
 /* Some workflow tools give every job a new script. Those jobs must not crowd out the rest. */
@@ -10,17 +12,17 @@
 
 static void drop(struct mm_history *history, size_t index)
 {
-	struct mm_history_entry *entry = &history->entries[index];
+	struct mm_run *entry = &history->entries[index];
 
 	memmove(entry, entry + 1, (--history->count - index) * sizeof(*entry));
 }
 
-bool mm_history_is_newer(const struct mm_history_entry *a, const struct mm_history_entry *b)
+bool mm_history_is_newer(const struct mm_run *a, const struct mm_run *b)
 {
 	return a->end_time != b->end_time ? a->end_time > b->end_time : a->job_id > b->job_id;
 }
 
-bool mm_history_is_like(const struct mm_history_entry *a, const struct mm_history_entry *b)
+bool mm_history_is_like(const struct mm_run *a, const struct mm_run *b)
 {
 	return a->form == b->form && a->tasks_per_node == b->tasks_per_node &&
 	       a->cpus_per_node == b->cpus_per_node;
@@ -35,28 +37,23 @@ static size_t count_key(const struct mm_history *history, uint64_t key, size_t e
 	return count;
 }
 
-static bool was_lowered(const struct mm_history_entry *entry)
-{
-	return entry->request_bytes < entry->typed_bytes;
-}
-
 /*
  * A program that sizes itself is detected by comparing runs that were lowered with runs that were
  * not. So the last few of each kind stay for as long as a recent run is of the other.
  */
 static bool is_reference(const struct mm_history *history, size_t index)
 {
-	const struct mm_history_entry *entry = &history->entries[index];
+	const struct mm_run *entry = &history->entries[index];
 	size_t age = 0;
 	size_t same_kind = 0;
 	bool has_other_kind = false;
 
-	for (const struct mm_history_entry *newer = history->entries; newer < entry; newer++) {
+	for (const struct mm_run *newer = history->entries; newer < entry; newer++) {
 		age += newer->key == entry->key;
 		if (newer->key != entry->key || newer->kind != MM_RUN_COMPLETE ||
 		    newer->typed_bytes != entry->typed_bytes || !mm_history_is_like(newer, entry))
 			continue;
-		if (was_lowered(newer) == was_lowered(entry))
+		if (mm_run_was_lowered(newer) == mm_run_was_lowered(entry))
 			same_kind++;
 		else
 			has_other_kind |= age <= MM_MAX_RUNS;
@@ -94,9 +91,9 @@ static size_t least_useful(const struct mm_history *history)
 	return single_count > MANY_SINGLE_RUNS ? oldest_single : oldest;
 }
 
-void mm_history_insert(struct mm_history *history, const struct mm_history_entry *entry)
+void mm_history_insert(struct mm_history *history, const struct mm_run *entry)
 {
-	struct mm_history_entry *entries = history->entries;
+	struct mm_run *entries = history->entries;
 	size_t index;
 
 	for (size_t i = history->count; i-- > 0;) {
@@ -117,55 +114,33 @@ void mm_history_insert(struct mm_history *history, const struct mm_history_entry
 		drop(history, least_useful(history));
 }
 
-static struct mm_run_end end_of(const struct mm_history_entry *entry)
-{
-	return (struct mm_run_end){ .kind = (enum mm_run_kind)entry->kind,
-				    .request_bytes = entry->request_bytes,
-				    .need_bytes = entry->peak_bytes + entry->file_bytes,
-				    .failed_bytes = entry->failed_bytes,
-				    .array_job_id = entry->array_job_id,
-				    .array_task_id = entry->array_task_id,
-				    .was_lowered = was_lowered(entry) };
-}
-
 /* If a job fails with more memory too, its earlier failure says nothing about memory. */
-static bool is_replaced_by(const struct mm_history_entry *entry, const struct mm_history_entry *job)
+static bool is_replaced_by(const struct mm_run *entry, const struct mm_run *job)
 {
-	return entry->job_id == job->job_id && (entry->restart_count == job->restart_count ||
-						(job->failed_bytes > 0 && was_lowered(entry)));
+	return entry->job_id == job->job_id &&
+	       (entry->restart_count == job->restart_count ||
+		(job->failed_bytes > 0 && mm_run_was_lowered(entry)));
 }
 
 /* Only its rerun shows whether memory was the cause, so no other run may pass that failure on. */
-static bool awaits_rerun(const struct mm_history_entry *entry, const struct mm_history_entry *job)
+static bool awaits_rerun(const struct mm_run *entry, const struct mm_run *job)
 {
-	return job->job_id != MM_UNKNOWN && entry->job_id != job->job_id && was_lowered(entry) &&
+	return entry->job_id != job->job_id && mm_run_was_lowered(entry) &&
 	       entry->state != MM_JOB_COMPLETED && entry->failed_bytes > 0;
 }
 
-struct mm_past mm_history_past_of(const struct mm_history *history,
-				  const struct mm_history_entry *job)
+struct mm_past mm_history_past_of(const struct mm_history *history, const struct mm_run *job)
 {
-	struct mm_run_end runs[MM_MAX_ENTRIES + 1] = { end_of(job) };
+	struct mm_run runs[MM_MAX_ENTRIES + 1] = { *job };
 	size_t count = 1;
 
 	for (size_t i = 0; i < history->count; i++)
 		if (mm_history_is_like(&history->entries[i], job) &&
 		    !is_replaced_by(&history->entries[i], job) &&
 		    !awaits_rerun(&history->entries[i], job))
-			runs[count++] = end_of(&history->entries[i]);
+			runs[count++] = history->entries[i];
 	return (struct mm_past){ mm_setback_of(runs, count, NULL),
 				 mm_earlier_kill_bytes(runs, count) };
-}
-
-struct mm_setback mm_history_setback(const struct mm_history *history,
-				     const struct mm_history_entry *job)
-{
-	struct mm_history_entry next = *job;
-
-	next.job_id = MM_UNKNOWN;
-	next.kind = MM_RUN_INCONCLUSIVE;
-	next.failed_bytes = 0;
-	return mm_history_past_of(history, &next).setback;
 }
 
 void mm_history_keep_key(struct mm_history *history, uint64_t key)

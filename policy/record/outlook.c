@@ -1,51 +1,60 @@
 #include "record/outlook.h"
 
-#include <math.h>
+#include "core/peak.h"
+#include "core/setbacks.h"
+#include "core/spec.h"
+
 #include <stdlib.h>
 
-/* What a forecast is made from. */
+/* Complete runs after which an older kill is ignored. */
+#define RUNS_TO_FORGET_KILL 3
+
+/* What the rule is given. Sizes are per node. */
 struct series {
 	struct mm_run runs[2 * MM_MAX_RUNS];
-	const struct mm_past_run *sources[2 * MM_MAX_RUNS];
+	const struct mm_past_job *jobs[2 * MM_MAX_RUNS];
 	size_t count;
 	size_t complete_count;
 };
 
-static struct mm_run scaled(struct mm_run run, double factor)
+/* A running job has shown only a part of its need. */
+static struct mm_run run_on_node(const struct mm_past_job *job)
 {
-	uint64_t *sizes[] = { &run.peak_bytes, &run.floor_bytes, &run.file_bytes,
-			      &run.request_bytes };
+	struct mm_run run = mm_run_scaled(job->run, (double)job->run.most_units);
 
-	for (size_t i = 0; i < MM_COUNT(sizes); i++)
-		if (*sizes[i] != MM_UNKNOWN)
-			*sizes[i] = (uint64_t)fmin((double)*sizes[i] * factor, 0x1p60);
+	run.peak_bytes = job->need_bytes;
+	run.file_bytes = job->file_bytes;
+	run.floor_bytes = job->floor_bytes;
+	if (run.state == MM_JOB_RUNNING && run.kind == MM_RUN_COMPLETE)
+		run.kind = MM_RUN_INCONCLUSIVE;
 	return run;
 }
 
 /*
- * An array gets one entry for each kind of run. Its complete entry goes last, so that it does not
- * make the array's killed or failed tasks look outdated.
+ * All of an array's members get the same request, so it counts as one run of each kind. Its
+ * complete run goes last, so that it does not make its killed or failed members look outdated.
  */
-static void add(struct series *series, const struct mm_past_run *source, struct mm_run run)
+static void add(struct series *series, const struct mm_past_job *job, struct mm_run run)
 {
 	bool is_complete = run.kind == MM_RUN_COMPLETE;
 	size_t index = series->count;
 
-	for (size_t i = 0; source->array_job_id != MM_UNKNOWN && i < series->count; i++) {
-		struct mm_run *entry = &series->runs[i];
+	for (size_t i = 0; i < series->count; i++) {
+		struct mm_run *array = &series->runs[i];
 
-		if (series->sources[i]->array_job_id != source->array_job_id)
+		if (!mm_runs_share_array(array, &run))
 			continue;
-		if (entry->kind == MM_RUN_COMPLETE && !is_complete)
+		if (array->kind == MM_RUN_COMPLETE && !is_complete)
 			index = i;
-		if (entry->kind != run.kind)
+		if (array->kind != run.kind)
 			continue;
-		if (run.floor_bytes > entry->floor_bytes)
-			series->sources[i] = source;
-		entry->peak_bytes = mm_max(entry->peak_bytes, run.peak_bytes);
-		entry->floor_bytes = mm_max(entry->floor_bytes, run.floor_bytes);
-		entry->file_bytes = mm_max(entry->file_bytes, run.file_bytes);
-		entry->request_bytes = mm_max(entry->request_bytes, run.request_bytes);
+		if (run.floor_bytes > array->floor_bytes)
+			series->jobs[i] = job;
+		array->peak_bytes = mm_max(array->peak_bytes, run.peak_bytes);
+		array->floor_bytes = mm_max(array->floor_bytes, run.floor_bytes);
+		array->file_bytes = mm_max(array->file_bytes, run.file_bytes);
+		array->request_bytes = mm_max(array->request_bytes, run.request_bytes);
+		array->seconds = mm_max(array->seconds, run.seconds);
 		return;
 	}
 	if (series->complete_count == MM_MAX_RUNS ||
@@ -53,206 +62,202 @@ static void add(struct series *series, const struct mm_past_run *source, struct 
 		return;
 	for (size_t i = series->count++; i > index; i--) {
 		series->runs[i] = series->runs[i - 1];
-		series->sources[i] = series->sources[i - 1];
+		series->jobs[i] = series->jobs[i - 1];
 	}
 	series->runs[index] = run;
-	series->sources[index] = source;
+	series->jobs[index] = job;
 	series->complete_count += is_complete;
 }
 
-/* If `model` is given, scale each run to that run's CPUs or GPUs per node. */
-static struct mm_forecast forecast_of(const struct mm_runs *runs, const struct mm_past_run *model,
-				      const struct mm_past_run **set_by)
+/* The summary of a run that was cut short stands until complete runs have shown more. */
+static bool summary_stands(const struct series *series, const struct mm_run *run)
 {
-	struct series series = { .count = 0 };
-	struct mm_forecast forecast;
+	size_t complete_since = 0;
 
-	for (const struct mm_past_run *run = runs->list; run < runs->list + runs->count; run++) {
-		double factor = model ? (double)mm_run_unit_bytes(run, model) *
-						mm_run_units_per_node(model) /
-						(double)run->advice.bytes :
-					1;
+	for (const struct mm_run *other = series->runs; other < series->runs + series->count;
+	     other++) {
+		uint64_t peak_bytes = other->peak_bytes;
 
-		add(&series, run, scaled(run->run, factor));
+		if (other->kind != MM_RUN_COMPLETE)
+			continue;
+		if (run->kind == MM_RUN_INCONCLUSIVE &&
+		    run->peak_bytes <= peak_bytes + mm_peak_tolerance_bytes(peak_bytes))
+			return false;
+		if (other < run &&
+		    (++complete_since == RUNS_TO_FORGET_KILL || peak_bytes >= run->peak_bytes))
+			return false;
 	}
-	forecast = mm_forecast_from(series.runs, series.count);
-	*set_by = forecast.raised_by ? series.sources[forecast.raised_by - series.runs] : NULL;
-	forecast.raised_by = NULL;
-	return forecast;
+	return run->kind == MM_RUN_KILLED || run->kind == MM_RUN_INCONCLUSIVE;
 }
 
-/* Raise the advice to cover every run, or else the conclusive tasks of the latest run's array. */
-static void raise_to_cover_runs(const struct mm_runs *runs, bool covers_all,
-				struct mm_outlook *outlook)
+static void adopt_floor(struct mm_history_advice *advice, const struct series *series,
+			const struct mm_run *run)
 {
-	struct mm_forecast *forecast = &outlook->forecast;
+	if (run->floor_bytes < advice->bytes)
+		return;
+	advice->bytes = run->floor_bytes;
+	advice->basis_bytes = run->peak_bytes;
+	advice->file_bytes = 0;
+	advice->set_by = series->jobs[run - series->runs];
+}
 
-	for (const struct mm_past_run *run = runs->list; run < runs->list + runs->count; run++) {
-		uint64_t unit_bytes = mm_run_unit_bytes(run, outlook->last);
+/* A size to type. With few runs, it is the figure of the highest one's summary. */
+static uint64_t rounded_bytes(const struct mm_estimate *estimate)
+{
+	uint64_t bytes = mm_max(estimate->bytes, estimate->basis_bytes + MM_MIN_HEADROOM_BYTES);
+	uint64_t step = bytes > 10000 * MM_MIB ? 100 * MM_MIB : 10 * MM_MIB;
 
-		if (!covers_all && (run->array_job_id != outlook->last->array_job_id ||
-				    run->run.kind == MM_RUN_INCONCLUSIVE))
+	if (estimate->pattern == MM_TOO_FEW_RUNS)
+		return mm_advise_for_peak_bytes(estimate->basis_bytes);
+	return bytes <= MM_FLOOR_BYTES ? MM_FLOOR_BYTES : mm_divide_up(bytes, step) * step;
+}
+
+/* For a node. If `model` is given, each run is scaled to that job's CPUs or GPUs per node. */
+static struct mm_history_advice apply_rule(const struct mm_runs *runs,
+					   const struct mm_past_job *model)
+{
+	struct series series = { .count = 0 };
+	struct mm_history_advice advice;
+	struct mm_estimate estimate;
+
+	for (const struct mm_past_job *job = runs->list; job < runs->list + runs->count; job++) {
+		double factor = model ? (double)mm_advice_as(job, model) *
+						mm_units_per_node(model) /
+						(double)job->advice.bytes :
+					1;
+
+		add(&series, job, mm_run_scaled(run_on_node(job), factor));
+	}
+	estimate = mm_estimate_from(series.runs, series.count, 0, &mm_advice_margin);
+	advice = (struct mm_history_advice){ .bytes = rounded_bytes(&estimate),
+					     .basis_bytes = estimate.basis_bytes,
+					     .pattern = estimate.pattern,
+					     .drift_per_run = estimate.drift_per_run };
+	if (estimate.floor_is_for_files && estimate.floor_bytes > advice.bytes) {
+		advice.bytes = estimate.floor_bytes;
+		advice.file_bytes = estimate.floor_run->file_bytes;
+	} else if (estimate.floor_run && !estimate.floor_is_for_files) {
+		adopt_floor(&advice, &series, estimate.floor_run);
+	}
+	for (const struct mm_run *run = series.runs; run < series.runs + series.count; run++)
+		if (run->kind != MM_RUN_COMPLETE && summary_stands(&series, run))
+			adopt_floor(&advice, &series, run);
+	return advice;
+}
+
+/* Cover every job, or else the conclusive members of the latest job's array. */
+static void cover_jobs(const struct mm_runs *runs, bool covers_all,
+		       struct mm_history_advice *advice)
+{
+	for (const struct mm_past_job *job = runs->list; job < runs->list + runs->count; job++) {
+		uint64_t unit_bytes = mm_advice_as(job, advice->last);
+
+		if (!covers_all && (!mm_runs_share_array(&job->run, &advice->last->run) ||
+				    job->run.kind == MM_RUN_INCONCLUSIVE))
 			continue;
-		forecast->advice_bytes = mm_max(forecast->advice_bytes, run->advice.bytes);
-		if (unit_bytes > outlook->unit_bytes ||
-		    (unit_bytes == outlook->unit_bytes && outlook->set_by &&
-		     run->run.peak_bytes > outlook->set_by->run.peak_bytes)) {
-			outlook->unit_bytes = unit_bytes;
-			outlook->set_by = run;
-			forecast->basis_bytes = run->run.peak_bytes;
-			forecast->file_bytes = run->advice.file_bytes;
+		advice->bytes = mm_max(advice->bytes, job->advice.bytes);
+		if (unit_bytes > advice->unit_bytes ||
+		    (unit_bytes == advice->unit_bytes && advice->set_by &&
+		     job->need_bytes > advice->set_by->need_bytes)) {
+			advice->unit_bytes = unit_bytes;
+			advice->set_by = job;
+			advice->basis_bytes = job->need_bytes;
+			advice->file_bytes = job->advice.file_bytes;
 		}
 	}
 }
 
-static void hold_at(struct mm_outlook *outlook, const struct mm_past_run *run,
-		    struct mm_job_advice advice)
+static void hold_at(struct mm_history_advice *advice, const struct mm_past_job *job,
+		    struct mm_job_advice reason)
 {
-	struct mm_past_run held = *run;
+	struct mm_past_job held = *job;
 	uint64_t unit_bytes;
 
-	held.advice = advice;
-	unit_bytes = mm_run_unit_bytes(&held, outlook->last);
-	if (unit_bytes < outlook->unit_bytes)
+	held.advice = reason;
+	unit_bytes = mm_advice_as(&held, advice->last);
+	if (unit_bytes < advice->unit_bytes)
 		return;
-	outlook->unit_bytes = unit_bytes;
-	outlook->held = advice;
-	outlook->set_by = run;
-	outlook->forecast.advice_bytes = mm_max(outlook->forecast.advice_bytes, advice.bytes);
-	outlook->forecast.basis_bytes = run->run.peak_bytes;
-	outlook->forecast.file_bytes = 0;
-}
-
-/* Only the last completed run counts: the user may have fixed the program's size since. */
-static void hold_for_sizer(const struct mm_runs *runs, struct mm_outlook *outlook)
-{
-	const struct mm_past_run *run = runs->list;
-
-	while (run < runs->list + runs->count &&
-	       (run->state == MM_JOB_RUNNING || run->run.kind != MM_RUN_COMPLETE))
-		run++;
-	if (run < runs->list + runs->count && run->advice.basis == MM_BY_SELF_SIZING)
-		hold_at(outlook, run, run->advice);
-}
-
-static struct mm_run_end end_of(const struct mm_past_run *run)
-{
-	return (struct mm_run_end){ .kind = run->state == MM_JOB_RUNNING ? MM_RUN_INCONCLUSIVE :
-									   run->run.kind,
-				    .request_bytes = run->run.request_bytes,
-				    .need_bytes = run->run.peak_bytes + run->run.file_bytes,
-				    .failed_bytes = run->failed_bytes,
-				    .array_job_id = run->array_job_id,
-				    .array_task_id = run->array_task_id,
-				    .was_lowered = run->was_lowered };
+	advice->unit_bytes = unit_bytes;
+	advice->held = reason;
+	advice->set_by = job;
+	advice->bytes = mm_max(advice->bytes, reason.bytes);
+	advice->basis_bytes = job->need_bytes;
+	advice->file_bytes = 0;
 }
 
 /* The request of the run that worked, as advice. */
 static struct mm_job_advice advice_after(struct mm_setback setback,
-					 const struct mm_past_run *worked)
+					 const struct mm_past_job *worked)
 {
-	double per_unit = (double)worked->unit_request_bytes / (double)setback.worked_bytes;
+	double failed_mib = (double)setback.failed_bytes / (double)worked->run.most_units / MM_MIB;
 
-	return (struct mm_job_advice){
-		.bytes = setback.worked_bytes,
-		.form = worked->advice.form,
-		.unit_bytes = worked->unit_request_bytes,
-		.basis = MM_BY_SETBACK,
-		.failed_unit_bytes =
-			(uint64_t)llround((double)setback.failed_bytes * per_unit / MM_MIB) * MM_MIB
-	};
+	return (struct mm_job_advice){ .bytes = setback.worked_bytes,
+				       .form = worked->advice.form,
+				       .unit_bytes = worked->run.request_bytes,
+				       .basis = MM_BY_SETBACK,
+				       .failed_unit_bytes =
+					       (uint64_t)llround(failed_mib) * MM_MIB };
 }
 
 /* Without the memory for the list there is no advice, since it might be a size that has failed. */
-static void hold_for_setback(const struct mm_runs *runs, struct mm_outlook *outlook)
+static void hold_for_hidden_need(const struct mm_runs *all, struct mm_history_advice *advice)
 {
-	const struct mm_past_run *last = outlook->last;
-	size_t count = runs->count - (size_t)(last - runs->list);
-	struct mm_run_end *ends = calloc(count + 1, sizeof(*ends));
+	const struct mm_past_job *jobs = advice->last;
+	size_t count = all->count - (size_t)(jobs - all->list);
+	struct mm_run *runs = calloc(count + 1, sizeof(*runs));
+	const struct mm_run *sizer;
 	struct mm_setback setback;
 	size_t worked;
 
-	if (!ends) {
-		outlook->set_by = last;
-		outlook->unit_bytes = MM_UNKNOWN;
+	if (!runs) {
+		advice->set_by = jobs;
+		advice->unit_bytes = MM_UNKNOWN;
 		return;
 	}
 	for (size_t i = 0; i < count; i++)
-		ends[i] = end_of(&last[i]);
-	setback = mm_setback_of(ends, count, &worked);
+		runs[i] = run_on_node(&jobs[i]);
+	sizer = mm_last_sizer(runs, count);
+	if (sizer && jobs[sizer - runs].advice.basis == MM_BY_SELF_SIZING)
+		hold_at(advice, &jobs[sizer - runs], jobs[sizer - runs].advice);
+	setback = mm_setback_of(runs, count, &worked);
 	if (setback.worked_bytes > 0)
-		hold_at(outlook, &last[worked], advice_after(setback, &last[worked]));
-	if (last->run.kind == MM_RUN_KILLED)
-		outlook->killed_bytes =
-			mm_max(last->killed_bytes, mm_earlier_kill_bytes(ends, count));
-	free(ends);
+		hold_at(advice, &jobs[worked], advice_after(setback, &jobs[worked]));
+	if (runs->kind == MM_RUN_KILLED)
+		advice->killed_bytes =
+			mm_max(jobs->killed_bytes, mm_earlier_kill_bytes(runs, count));
+	free(runs);
 }
 
-static int ascending(const void *left, const void *right)
+struct mm_history_advice mm_advise_history(const struct mm_runs *runs, bool covers_all)
 {
-	return mm_compare(*(const uint64_t *)left, *(const uint64_t *)right);
-}
+	struct mm_history_advice advice = apply_rule(runs, NULL);
+	const struct mm_past_job *last = runs->list;
 
-/* Recompute the counts and peaks per job: the forecast counts an array as one run. */
-static void count_jobs(const struct mm_runs *runs, struct mm_forecast *forecast)
-{
-	uint64_t *peaks = calloc(runs->count + 1, sizeof(*peaks));
-	size_t complete = 0;
+	while (last->run.state == MM_JOB_RUNNING && last + 1 < runs->list + runs->count)
+		last++;
+	advice.last = last;
+	advice.form = last->advice.form;
+	advice.unit_bytes = advice.bytes;
+	if (advice.form != MM_PER_NODE) {
+		const struct mm_history_advice scaled = apply_rule(runs, last);
 
-	for (size_t kind = 0; kind < MM_RUN_KINDS; kind++)
-		forecast->counts[kind] = 0;
-	for (const struct mm_past_run *run = runs->list; run < runs->list + runs->count; run++) {
-		if (run->state == MM_JOB_RUNNING)
-			continue;
-		forecast->counts[run->run.kind]++;
-		if (peaks && run->run.kind == MM_RUN_COMPLETE)
-			peaks[complete++] = run->run.peak_bytes;
-	}
-	if (complete > 0) {
-		qsort(peaks, complete, sizeof(*peaks), ascending);
-		forecast->lowest_bytes = peaks[0];
-		forecast->median_bytes = peaks[(complete - 1) / 2];
-		forecast->highest_bytes = peaks[complete - 1];
-	}
-	free(peaks);
-}
-
-struct mm_outlook mm_outlook_of(const struct mm_runs *runs, bool covers_all)
-{
-	struct mm_outlook outlook = { .last = runs->list };
-
-	for (size_t i = runs->count; i-- > 0;) {
-		if (runs->list[i].state == MM_JOB_RUNNING)
-			outlook.running++;
-		else
-			outlook.last = &runs->list[i];
-	}
-	outlook.forecast = forecast_of(runs, NULL, &outlook.set_by);
-	outlook.unit_bytes = outlook.forecast.advice_bytes;
-	if (outlook.last->advice.form != MM_PER_NODE) {
-		uint64_t bytes = forecast_of(runs, outlook.last, &outlook.set_by).advice_bytes;
-
+		advice.set_by = scaled.set_by;
 		/* Subtract a byte, so that a floating-point error cannot add a MiB. */
-		outlook.unit_bytes =
-			(uint64_t)ceil(((double)bytes / mm_run_units_per_node(outlook.last) - 1) /
+		advice.unit_bytes =
+			(uint64_t)ceil(((double)scaled.bytes / mm_units_per_node(last) - 1) /
 				       MM_MIB) *
 			MM_MIB;
 	}
 	if (runs->count == 1 || mm_runs_are_one_array(runs)) {
-		outlook.forecast.advice_bytes = outlook.unit_bytes = 0;
+		advice.bytes = advice.unit_bytes = 0;
 		covers_all = true;
 	}
-	/* The 90th percentile is not enough for an array: all its tasks could be killed. */
-	if (covers_all || outlook.last->array_job_id != MM_UNKNOWN)
-		raise_to_cover_runs(runs, covers_all, &outlook);
-	if (outlook.set_by && mm_advice_is_held(&outlook.set_by->advice) &&
-	    outlook.forecast.advice_bytes >= outlook.set_by->advice.bytes)
-		outlook.held = outlook.set_by->advice;
-	hold_for_sizer(runs, &outlook);
-	hold_for_setback(runs, &outlook);
-	count_jobs(runs, &outlook.forecast);
-	outlook.form = outlook.last->advice.form;
-	if (outlook.set_by && outlook.set_by->is_unbounded)
-		outlook.unit_bytes = MM_UNKNOWN;
-	return outlook;
+	cover_jobs(runs, covers_all, &advice);
+	if (advice.set_by && mm_advice_is_held(&advice.set_by->advice) &&
+	    advice.bytes >= advice.set_by->advice.bytes)
+		advice.held = advice.set_by->advice;
+	hold_for_hidden_need(runs, &advice);
+	if (advice.set_by && advice.set_by->is_unbounded)
+		advice.unit_bytes = MM_UNKNOWN;
+	return advice;
 }

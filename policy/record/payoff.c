@@ -10,9 +10,9 @@
  * A retry's entry replaces that of the killed attempt. It differs from that of a pre-empted job in
  * its request, which has doubled or is the typed one again.
  */
-static bool was_rerun(const struct mm_history_entry *run, uint64_t lowest_bytes)
+static bool was_rerun(const struct mm_run *run, uint64_t lowest_bytes)
 {
-	if (run->kind == MM_RUN_KILLED && run->request_bytes < run->typed_bytes)
+	if (run->kind == MM_RUN_KILLED && mm_run_was_lowered(run))
 		return true;
 	return run->restart_count > 0 && lowest_bytes < run->typed_bytes &&
 	       run->request_bytes <= run->typed_bytes &&
@@ -21,33 +21,32 @@ static bool was_rerun(const struct mm_history_entry *run, uint64_t lowest_bytes)
 
 bool mm_payoff_reruns_often(const struct mm_history *history, uint64_t bytes)
 {
-	const struct mm_history_entry *end = history->entries + mm_min(history->count, MM_MAX_RUNS);
-	const struct mm_history_entry *run;
+	const struct mm_run *end = history->entries + mm_min(history->count, MM_MAX_RUNS);
+	const struct mm_run *run;
 	size_t lowered = 0;
 	size_t reruns = 0;
 
 	for (run = history->entries; run < end; run++)
-		if (run->request_bytes < run->typed_bytes)
+		if (mm_run_was_lowered(run))
 			bytes = mm_min(bytes, run->request_bytes);
 	for (run = history->entries; run < end; run++) {
 		reruns += was_rerun(run, bytes);
-		lowered += was_rerun(run, bytes) || run->request_bytes < run->typed_bytes;
+		lowered += was_rerun(run, bytes) || mm_run_was_lowered(run);
 	}
 	return reruns >= LEAST_RERUNS && reruns * RUNS_PER_RERUN > lowered;
 }
 
-static bool is_above(const struct mm_history_entry *a, const struct mm_history_entry *b)
+static bool is_above(const struct mm_run *a, const struct mm_run *b)
 {
 	return a->peak_bytes > b->peak_bytes + mm_peak_tolerance_bytes(b->peak_bytes);
 }
 
 /* The complete member with the lowest task id from that one on; or NULL. */
-static const struct mm_history_entry *member_from(const struct mm_history *array, uint64_t task_id)
+static const struct mm_run *member_from(const struct mm_history *array, uint64_t task_id)
 {
-	const struct mm_history_entry *found = NULL;
+	const struct mm_run *found = NULL;
 
-	for (const struct mm_history_entry *run = array->entries;
-	     run < array->entries + array->count; run++)
+	for (const struct mm_run *run = array->entries; run < array->entries + array->count; run++)
 		if (run->kind == MM_RUN_COMPLETE && run->array_task_id != MM_UNKNOWN &&
 		    run->array_task_id >= task_id &&
 		    (!found || run->array_task_id < found->array_task_id))
@@ -58,11 +57,11 @@ static const struct mm_history_entry *member_from(const struct mm_history *array
 /* One rise is a step or an outlier, and any fall shows that the order means nothing. */
 bool mm_payoff_is_rising(const struct mm_history *array, uint64_t task_id, uint64_t bytes)
 {
-	const struct mm_history_entry *level = member_from(array, 0);
+	const struct mm_run *level = member_from(array, 0);
 	size_t rises = 0;
 	double slope = 0;
 
-	for (const struct mm_history_entry *run = level; run;
+	for (const struct mm_run *run = level; run;
 	     run = member_from(array, run->array_task_id + 1)) {
 		if (is_above(level, run))
 			return false;

@@ -1,128 +1,127 @@
 #include "record/runs.h"
 
+#include "core/list.h"
 #include "core/text.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum mm_run_kind mm_run_kind_of(const struct mm_job_record *job)
+/* Whether a request is still held is decided anew from the later runs. */
+static uint64_t floor_of(const struct mm_run *run, const struct mm_job_advice *advice)
 {
-	if (job->outgrew)
-		return MM_RUN_KILLED;
-	if (job->starved)
-		return MM_RUN_STARVED;
-	return mm_job_is_inconclusive(job) ? MM_RUN_INCONCLUSIVE : MM_RUN_COMPLETE;
+	if (mm_advice_is_held(advice))
+		return run->kind == MM_RUN_COMPLETE ? 0 : advice->measured_bytes;
+	if (run->kind == MM_RUN_COMPLETE &&
+	    (advice->basis == MM_BY_PEAK || advice->basis == MM_BY_FILES))
+		return 0;
+	return advice->bytes;
 }
 
-/* A kill has its own rule, unless the program may have hung or grown because of its request. */
-static bool has_failed(const struct mm_job_record *job)
+struct mm_past_job *mm_runs_add(struct mm_runs *runs, const struct mm_job_record *job)
 {
-	switch (job->state) {
-	case MM_JOB_FAILED:
-		return !*job->ending.stopped_by;
-	case MM_JOB_TIMED_OUT:
-		return true;
-	case MM_JOB_COMPLETED:
-		return *job->ending.step;
-	case MM_JOB_CANCELLED:
-		return mm_job_is_retried(job) ||
-		       (*mm_job_sizer(job).source &&
-			strcmp(job->ending.stopped_by, MM_CANCELLED) == 0);
-	case MM_JOB_KILLED:
-		return job->outgrew && *mm_job_sizer(job).source;
-	default:
-		return false;
-	}
-}
+	struct mm_past_job *past = MM_PUSH(runs->list, runs->count);
+	bool is_running = job->state == MM_JOB_RUNNING;
 
-uint64_t mm_job_failed_unit_bytes(const struct mm_job_record *job)
-{
-	return mm_max(has_failed(job) ? mm_known_or(mm_job_unit_request_bytes(job), 0) : 0,
-		      job->submission ? job->submission->past.setback.failed_bytes : 0);
-}
-
-static struct mm_run run_of(const struct mm_job_record *job, const struct mm_job_advice *advice)
-{
-	struct mm_run run = { .kind = mm_run_kind_of(job),
-			      .peak_bytes = job->least_request_bytes,
-			      .floor_bytes = mm_advice_is_held(advice) ? advice->measured_bytes :
-									 advice->bytes,
-			      .request_bytes = job->request_bytes };
-
-	/* Whether a request is still held is decided anew from the later runs. */
-	if (run.kind == MM_RUN_COMPLETE &&
-	    (advice->basis == MM_BY_PEAK || advice->basis == MM_BY_FILES ||
-	     mm_advice_is_held(advice)))
-		run.floor_bytes = 0;
-	for (const struct mm_node_record *node = job->nodes; node < job->nodes + job->node_count;
-	     node++) {
-		uint64_t floor_mib = (mm_known_or(node->floor_bytes, 0) + MM_MIB - 1) / MM_MIB;
-
-		run.file_bytes = mm_max(run.file_bytes, mm_known_or(node->reused_file_bytes, 0));
-		run.floor_bytes = mm_max(run.floor_bytes, floor_mib * MM_MIB);
-	}
-	return run;
-}
-
-/* From a size in the job's own form. */
-static uint64_t node_bytes(const struct mm_job_record *job, uint64_t unit_bytes)
-{
-	return (uint64_t)fmin((double)unit_bytes *
-				      ((double)job->request_bytes /
-				       (double)mm_max(mm_job_unit_request_bytes(job), 1)),
-			      0x1p60);
-}
-
-struct mm_past_run *mm_runs_add(struct mm_runs *runs, const struct mm_job_record *job)
-{
-	/* For a running job, use its peak so far and ignore its request. */
-	const struct mm_job_advice *advice =
-		job->advice.bytes == MM_UNKNOWN || job->state == MM_JOB_RUNNING ?
-			&job->least_advice :
-			&job->advice;
-
-	if (runs->count == runs->capacity) {
-		void *grown =
-			reallocarray(runs->list, 2 * runs->capacity + 64, sizeof(*runs->list));
-
-		if (!grown)
-			return NULL;
-		runs->list = grown;
-		runs->capacity = 2 * runs->capacity + 64;
-	}
-	runs->list[runs->count] = (struct mm_past_run){
+	if (!past)
+		return NULL;
+	*past = (struct mm_past_job){
 		.id = mm_job_name_of(&job->facts),
-		.array_job_id = job->facts.array_job_id,
-		.array_task_id = job->facts.array_task_id,
 		.start_time = job->start_time,
-		.state = job->state,
 		.peak_bytes = job->peak.bytes,
+		.need_bytes = job->least_request_bytes,
 		.units = mm_job_units(job),
-		.run = run_of(job, advice),
-		.unit_request_bytes = mm_job_unit_request_bytes(job),
-		.failed_bytes = node_bytes(job, mm_job_failed_unit_bytes(job)),
-		.killed_bytes =
-			job->submission ? node_bytes(job, job->submission->past.killed_bytes) : 0,
-		.was_lowered = (job->request_bytes < mm_job_typed_bytes(job, job->nodes)),
-		.advice = *advice,
+		/* For a running job, use its peak so far and ignore its request. */
+		.advice = job->advice.bytes == MM_UNKNOWN || is_running ? job->least_advice :
+									  job->advice,
 		.memory_time = job->memory_time,
 		.is_retried = mm_job_is_retried(job),
-		.was_restarted = mm_known_or(job->facts.restart_count, 0) > 0,
 		.skipping = job->skipping,
 		.may_be_starved = job->rereads,
 		.needs_more_than_peak =
 			(job->least_request_bytes > job->peak.likely_bytes[1] / 10 * 11),
-		.is_unbounded = job->state != MM_JOB_RUNNING && job->advice.bytes == MM_UNKNOWN
+		.is_unbounded = !is_running && job->advice.bytes == MM_UNKNOWN,
 	};
-	MM_COPY(runs->list[runs->count].cluster, job->facts.cluster);
-	return &runs->list[runs->count++];
+	MM_COPY(past->cluster, job->facts.cluster);
+	past->suits_auto = mm_run_of(job, &past->run) && !is_running;
+	past->floor_bytes = floor_of(&past->run, &past->advice);
+	for (const struct mm_node_record *node = job->nodes; node < job->nodes + job->node_count;
+	     node++) {
+		past->file_bytes =
+			mm_max(past->file_bytes, mm_known_or(node->reused_file_bytes, 0));
+		past->floor_bytes =
+			mm_max(past->floor_bytes,
+			       mm_divide_up(mm_known_or(node->floor_bytes, 0), MM_MIB) * MM_MIB);
+	}
+	if (job->submission) {
+		past->killed_bytes = job->submission->past.killed_bytes * past->run.most_units;
+		MM_COPY(past->not_lowered, job->submission->retry.not_lowered);
+	}
+	return past;
+}
+
+/* As near as its run can tell to what the job's summary said. */
+static struct mm_job_advice advice_of(const struct mm_run *run)
+{
+	const struct mm_run node = mm_run_scaled(*run, (double)run->most_units);
+	struct mm_evidence evidence = {
+		.peak_bytes = node.peak_bytes,
+		.request_bytes = node.request_bytes,
+		.units = run->most_units,
+		.ran_out = run->kind == MM_RUN_KILLED,
+		.keep_request = run->kind != MM_RUN_COMPLETE,
+		.reused_file_bytes = node.file_bytes,
+		.floor_bytes = node.floor_bytes,
+	};
+	const struct mm_advice measured = mm_advise(&evidence);
+	struct mm_job_advice advice = { .bytes = measured.bytes,
+					.form = (enum mm_form)run->form,
+					.basis = measured.basis,
+					.file_bytes =
+						measured.basis == MM_BY_FILES ? node.file_bytes : 0,
+					.measured_bytes = measured.bytes };
+
+	/* This floor is the summary's figure, which may be above the request. */
+	if (run->kind == MM_RUN_STARVED)
+		advice.bytes = mm_max(advice.bytes, node.floor_bytes);
+	if (run->sizes_itself && node.request_bytes > advice.bytes) {
+		advice.bytes = node.request_bytes;
+		advice.basis = MM_BY_SELF_SIZING;
+		MM_COPY(advice.sizer.source, MM_SIZED_BY_LIMIT);
+	}
+	advice.unit_bytes = mm_divide_up(advice.bytes, run->most_units * MM_MIB) * MM_MIB;
+	return advice;
+}
+
+struct mm_past_job *mm_runs_add_run(struct mm_runs *runs, const struct mm_run *run)
+{
+	const struct mm_job_facts facts = { .job_id = run->job_id,
+					    .array_job_id = run->array_job_id,
+					    .array_task_id = run->array_task_id,
+					    .het_job_id = MM_UNKNOWN };
+	const struct mm_run node = mm_run_scaled(*run, (double)run->most_units);
+	struct mm_past_job *past = MM_PUSH(runs->list, runs->count);
+
+	if (!past)
+		return NULL;
+	*past = (struct mm_past_job){ .run = *run,
+				      .id = mm_job_name_of(&facts),
+				      .start_time = mm_sub_sat(run->end_time, run->seconds),
+				      .peak_bytes = node.peak_bytes,
+				      .need_bytes = node.peak_bytes,
+				      .file_bytes = node.file_bytes,
+				      .units = run->most_units,
+				      .advice = advice_of(run),
+				      .suits_auto = true };
+	past->floor_bytes = mm_max(floor_of(run, &past->advice),
+				   mm_divide_up(node.floor_bytes, MM_MIB) * MM_MIB);
+	return past;
 }
 
 static int newest_first(const void *left, const void *right)
 {
-	const struct mm_past_run *a = left;
-	const struct mm_past_run *b = right;
+	const struct mm_past_job *a = left;
+	const struct mm_past_job *b = right;
 	int order = mm_compare(b->start_time, a->start_time);
 
 	if (order == 0)
@@ -145,25 +144,30 @@ void mm_runs_sort_unique(struct mm_runs *runs)
 bool mm_runs_are_one_array(const struct mm_runs *runs)
 {
 	for (size_t i = 0; i < runs->count; i++)
-		if (runs->list[i].array_job_id != runs->list[0].array_job_id ||
+		if (!mm_runs_share_array(&runs->list[i].run, &runs->list[0].run) ||
 		    strcmp(runs->list[i].cluster, runs->list[0].cluster) != 0)
 			return false;
-	return runs->count > 0 && runs->list[0].array_job_id != MM_UNKNOWN;
+	return runs->count > 0;
 }
 
-double mm_run_units_per_node(const struct mm_past_run *run)
+double mm_units_per_node(const struct mm_past_job *job)
 {
-	return (double)run->advice.bytes / (double)mm_max(run->advice.unit_bytes, 1);
+	return (double)job->advice.bytes / (double)mm_max(job->advice.unit_bytes, 1);
 }
 
-uint64_t mm_run_unit_bytes(const struct mm_past_run *run, const struct mm_past_run *model)
+uint64_t mm_advice_as(const struct mm_past_job *job, const struct mm_past_job *model)
 {
 	if (model->advice.form == MM_PER_NODE)
-		return run->advice.bytes;
-	if (run->advice.form == model->advice.form && run->units == model->units)
-		return run->advice.unit_bytes;
-	return (uint64_t)ceil((double)run->advice.bytes / mm_run_units_per_node(model) / MM_MIB) *
+		return job->advice.bytes;
+	if (job->advice.form == model->advice.form && job->units == model->units)
+		return job->advice.unit_bytes;
+	return (uint64_t)ceil((double)job->advice.bytes / mm_units_per_node(model) / MM_MIB) *
 	       MM_MIB;
+}
+
+uint64_t mm_node_request_bytes(const struct mm_past_job *job)
+{
+	return mm_run_scaled(job->run, (double)job->run.most_units).request_bytes;
 }
 
 void mm_runs_release(struct mm_runs *runs)

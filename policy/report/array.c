@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Past this many ranges, a sentence gives a count in place of the members. */
 #define MAX_NAMED_RANGES 6
@@ -74,17 +75,17 @@ static size_t lower_tier(const struct member *members, size_t count)
 }
 
 /* Only those that have ended: one that still runs has not shown that it fits. */
-void mm_report_split(const struct mm_runs *members, const struct mm_past_run *model, FILE *out)
+void mm_report_split(const struct mm_runs *members, const struct mm_past_job *model, FILE *out)
 {
 	struct member *list = calloc(members->count, sizeof(*list));
 	size_t count = 0;
 	size_t lower;
 
-	for (const struct mm_past_run *run = members->list;
-	     list && run < members->list + members->count; run++)
-		if (run->state != MM_JOB_RUNNING)
-			list[count++] = (struct member){ run->array_task_id,
-							 mm_run_unit_bytes(run, model) };
+	for (const struct mm_past_job *job = members->list;
+	     list && job < members->list + members->count; job++)
+		if (job->run.state != MM_JOB_RUNNING)
+			list[count++] =
+				(struct member){ job->run.array_task_id, mm_advice_as(job, model) };
 	if (count > 0)
 		qsort(list, count, sizeof(*list), by_bytes);
 	lower = count > 0 ? lower_tier(list, count) : 0;
@@ -127,7 +128,7 @@ static void print_counts(const struct mm_runs *members, const size_t counts[MM_J
 	mm_line(out,
 		"array %" PRIu64
 		": %zu %s: %zu fitted, %zu killed for lack of memory, %zu failed%s",
-		members->list->array_job_id, members->count,
+		members->list->run.array_job_id, members->count,
 		members->count == 1 ? "member" : "members", counts[MM_JOB_COMPLETED],
 		counts[MM_JOB_KILLED], counts[MM_JOB_FAILED], others.text);
 }
@@ -137,7 +138,7 @@ static void print_spread(const struct mm_runs *members, struct member *list, FIL
 	size_t count = members->count;
 
 	for (size_t i = 0; i < count; i++)
-		list[i] = (struct member){ members->list[i].array_task_id,
+		list[i] = (struct member){ members->list[i].run.array_task_id,
 					   members->list[i].peak_bytes };
 	qsort(list, count, sizeof(*list), by_bytes);
 	mm_line(out, "  peaks: lowest %s, median %s, highest %s (member %" PRIu64 ")",
@@ -145,21 +146,21 @@ static void print_spread(const struct mm_runs *members, struct member *list, FIL
 		mm_size_human(list[count - 1].bytes).text, list[count - 1].task_id);
 }
 
-static void print_rerun(const struct mm_runs *members, const struct mm_past_run *model,
+static void print_rerun(const struct mm_runs *members, const struct mm_past_job *model,
 			struct member *list, FILE *out)
 {
-	const struct mm_past_run *held = NULL;
+	const struct mm_past_job *held = NULL;
 	uint64_t bytes = 0;
 	size_t count = 0;
 
-	for (const struct mm_past_run *run = members->list; run < members->list + members->count;
-	     run++) {
-		if (run->state != MM_JOB_KILLED || run->is_retried)
+	for (const struct mm_past_job *job = members->list; job < members->list + members->count;
+	     job++) {
+		if (job->run.state != MM_JOB_KILLED || job->is_retried)
 			continue;
-		list[count++].task_id = run->array_task_id;
-		bytes = mm_max(bytes, mm_run_unit_bytes(run, model));
-		if (run->hit_fixed_limit)
-			held = run;
+		list[count++].task_id = job->run.array_task_id;
+		bytes = mm_max(bytes, mm_advice_as(job, model));
+		if (job->hit_fixed_limit)
+			held = job;
 	}
 	if (count == 0)
 		return;
@@ -175,15 +176,29 @@ static void print_restarted(const struct mm_runs *members, enum mm_skipping leas
 {
 	size_t count = 0;
 
-	for (const struct mm_past_run *run = members->list; run < members->list + members->count;
-	     run++)
-		if (run->was_restarted && run->skipping >= least)
-			list[count++].task_id = run->array_task_id;
+	for (const struct mm_past_job *job = members->list; job < members->list + members->count;
+	     job++)
+		if (job->run.restart_count > 0 && job->skipping >= least)
+			list[count++].task_id = job->run.array_task_id;
 	if (count == 0)
 		return;
 	fprintf(out, "  %s: ", label);
 	print_ranges(list, count, out);
 	fputc('\n', out);
+}
+
+/* Gives the reason of the latest member that has one. */
+static void print_not_lowered(const struct mm_runs *members, FILE *out)
+{
+	const char *reason = "";
+	size_t count = 0;
+
+	for (size_t i = 0; i < members->count; i++) {
+		reason = *reason ? reason : members->list[i].not_lowered;
+		count += *reason && strcmp(reason, members->list[i].not_lowered) == 0;
+	}
+	if (count > 0)
+		mm_line(out, "  auto did not lower %zu of them; for each, %s", count, reason);
 }
 
 void mm_report_roll_up(const struct mm_runs *members, FILE *out)
@@ -193,12 +208,12 @@ void mm_report_roll_up(const struct mm_runs *members, FILE *out)
 	struct mm_memory_time time = { 0 };
 	size_t waiting = 0;
 
-	for (const struct mm_past_run *run = members->list; run < members->list + members->count;
-	     run++) {
-		counts[run->state]++;
-		waiting += run->is_retried;
-		if (run->state != MM_JOB_RUNNING && !run->is_retried)
-			mm_memory_time_add(&time, run->memory_time);
+	for (const struct mm_past_job *job = members->list; job < members->list + members->count;
+	     job++) {
+		counts[job->run.state]++;
+		waiting += job->is_retried;
+		if (job->run.state != MM_JOB_RUNNING && !job->is_retried)
+			mm_memory_time_add(&time, job->memory_time);
 	}
 	print_counts(members, counts, out);
 	if (waiting > 0)
@@ -212,19 +227,19 @@ void mm_report_roll_up(const struct mm_runs *members, FILE *out)
 				out);
 		print_spread(members, list, out);
 	}
+	print_not_lowered(members, out);
 	mm_report_saving(time, out);
 	if (list && counts[MM_JOB_RUNNING] < members->count) {
-		const struct mm_outlook outlook = mm_outlook_of(members, true);
+		const struct mm_history_advice advice = mm_advise_history(members, true);
 		struct mm_phrase reason = { "" };
 
-		print_rerun(members, outlook.last, list, out);
-		if (mm_advice_is_held(&outlook.held))
-			MM_FORMAT(reason.text, " (%s)", mm_phrase_held(&outlook.held).text);
-		if (outlook.unit_bytes != MM_UNKNOWN)
+		print_rerun(members, advice.last, list, out);
+		if (mm_advice_is_held(&advice.held))
+			MM_FORMAT(reason.text, " (%s)", mm_phrase_held(&advice.held).text);
+		if (advice.unit_bytes != MM_UNKNOWN)
 			mm_line(out, "  next time, for all: %s%s",
-				mm_advice_option(outlook.form, outlook.unit_bytes).text,
-				reason.text);
-		mm_report_split(members, outlook.last, out);
+				mm_advice_option(advice.form, advice.unit_bytes).text, reason.text);
+		mm_report_split(members, advice.last, out);
 	}
 	free(list);
 }

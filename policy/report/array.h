@@ -15,6 +15,6 @@
 void mm_report_roll_up(const struct mm_runs *members, FILE *out);
 
 /* If few members need much more than the rest: which, and how to submit them separately. */
-void mm_report_split(const struct mm_runs *members, const struct mm_past_run *model, FILE *out);
+void mm_report_split(const struct mm_runs *members, const struct mm_past_job *model, FILE *out);
 
 #endif

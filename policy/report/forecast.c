@@ -9,6 +9,7 @@
 
 #include <json.h>
 #include <math.h>
+#include <stdlib.h>
 
 static const char *const patterns[] = { [MM_TOO_FEW_RUNS] = "thin",
 					[MM_STEADY] = "steady",
@@ -24,31 +25,71 @@ static const struct {
 	[MM_RUN_INCONCLUSIVE] = { "weak_runs", "unfinished or partly measured" },
 };
 
-struct mm_option_text mm_outlook_option(const struct mm_outlook *outlook)
+struct mm_option_text mm_history_advice_option(const struct mm_history_advice *advice)
 {
-	return mm_advice_option(outlook->form, outlook->unit_bytes);
+	return mm_advice_option(advice->form, advice->unit_bytes);
 }
 
-static double margin_of(const struct mm_forecast *forecast)
+static double margin_of(const struct mm_history_advice *advice)
 {
-	return (double)forecast->advice_bytes / (double)mm_max(forecast->basis_bytes, 1) - 1;
+	return (double)advice->bytes / (double)mm_max(advice->basis_bytes, 1) - 1;
 }
 
-static void print_counts(const struct mm_outlook *outlook, FILE *out)
+/* Each member of an array counts here. */
+struct tally {
+	size_t counts[MM_RUN_KINDS];
+	size_t ended;
+	size_t running;
+	uint64_t lowest_bytes; /* these three cover complete runs; MM_UNKNOWN if there are none */
+	uint64_t median_bytes;
+	uint64_t highest_bytes;
+};
+
+static int ascending(const void *left, const void *right)
 {
-	const size_t *counts = outlook->forecast.counts;
+	return mm_compare(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+static struct tally tally_of(const struct mm_runs *runs)
+{
+	struct tally tally = { .lowest_bytes = MM_UNKNOWN,
+			       .median_bytes = MM_UNKNOWN,
+			       .highest_bytes = MM_UNKNOWN };
+	uint64_t *peaks = calloc(runs->count + 1, sizeof(*peaks));
+	size_t complete = 0;
+
+	for (const struct mm_past_job *job = runs->list; job < runs->list + runs->count; job++) {
+		if (job->run.state == MM_JOB_RUNNING)
+			continue;
+		tally.ended++;
+		tally.counts[job->run.kind]++;
+		if (peaks && job->run.kind == MM_RUN_COMPLETE)
+			peaks[complete++] = job->need_bytes;
+	}
+	tally.running = runs->count - tally.ended;
+	if (complete > 0) {
+		qsort(peaks, complete, sizeof(*peaks), ascending);
+		tally.lowest_bytes = peaks[0];
+		tally.median_bytes = peaks[(complete - 1) / 2];
+		tally.highest_bytes = peaks[complete - 1];
+	}
+	free(peaks);
+	return tally;
+}
+
+static void print_counts(const struct tally *tally, FILE *out)
+{
+	const size_t *counts = tally->counts;
 	struct mm_phrase list = { "" };
 	struct mm_phrase running = { "" };
-	size_t total = 0;
+	size_t total = tally->ended;
 
-	for (size_t i = 0; i < MM_RUN_KINDS; i++) {
-		total += counts[i];
+	for (size_t i = 0; i < MM_RUN_KINDS; i++)
 		if (counts[i] > 0)
 			MM_APPEND(list.text, "%s%zu %s", *list.text ? ", " : "", counts[i],
 				  kinds[i].words);
-	}
-	if (outlook->running > 0)
-		MM_FORMAT(running.text, " (%zu more still running)", outlook->running);
+	if (tally->running > 0)
+		MM_FORMAT(running.text, " (%zu more still running)", tally->running);
 	if (total == counts[MM_RUN_COMPLETE])
 		mm_line(out, "  from %zu completed %s%s", total, total == 1 ? "run" : "runs",
 			running.text);
@@ -57,30 +98,29 @@ static void print_counts(const struct mm_outlook *outlook, FILE *out)
 			running.text);
 }
 
-static void print_runs(const struct mm_outlook *outlook, FILE *out)
+static void print_runs(const struct mm_runs *runs, const struct mm_past_job *last, FILE *out)
 {
-	const struct mm_forecast *forecast = &outlook->forecast;
-	const struct mm_past_run *last = outlook->last;
+	const struct tally tally = tally_of(runs);
 
-	print_counts(outlook, out);
-	if (last->run.request_bytes == MM_UNKNOWN)
+	print_counts(&tally, out);
+	if (mm_node_request_bytes(last) == MM_UNKNOWN)
 		mm_line(out, "  the last run was job %s", last->id.text);
 	else
 		mm_line(out, "  the last run, job %s, asked for %s per node", last->id.text,
-			mm_size_human(last->run.request_bytes).text);
-	if (forecast->counts[MM_RUN_COMPLETE] > 1)
+			mm_size_human(mm_node_request_bytes(last)).text);
+	if (tally.counts[MM_RUN_COMPLETE] > 1)
 		mm_line(out, "  completed runs needed %s to %s (median %s)",
-			mm_size_human(forecast->lowest_bytes).text,
-			mm_size_human(forecast->highest_bytes).text,
-			mm_size_human(forecast->median_bytes).text);
+			mm_size_human(tally.lowest_bytes).text,
+			mm_size_human(tally.highest_bytes).text,
+			mm_size_human(tally.median_bytes).text);
 }
 
-static bool is_lower_bound(const struct mm_outlook *outlook)
+static bool is_lower_bound(const struct mm_history_advice *advice)
 {
-	return outlook->set_by && outlook->set_by->run.kind != MM_RUN_COMPLETE;
+	return advice->set_by && advice->set_by->run.kind != MM_RUN_COMPLETE;
 }
 
-static const char *fate_of(const struct mm_past_run *run)
+static const char *fate_of(const struct mm_past_job *job)
 {
 	static const char *const fates[MM_JOB_STATES] = {
 		[MM_JOB_RUNNING] = "is still running",
@@ -91,153 +131,146 @@ static const char *fate_of(const struct mm_past_run *run)
 		[MM_JOB_TIMED_OUT] = "hit its time limit",
 	};
 
-	if (run->run.kind == MM_RUN_STARVED)
+	if (job->run.kind == MM_RUN_STARVED)
 		return "was slowed by too little memory";
-	if (run->may_be_starved && run->state == MM_JOB_COMPLETED)
+	if (job->may_be_starved && job->run.state == MM_JOB_COMPLETED)
 		return "waited for files";
-	return fates[run->state];
+	return fates[job->run.state];
 }
 
-static struct mm_phrase use_of(const struct mm_past_run *run, uint64_t basis_bytes)
+static struct mm_phrase use_of(const struct mm_past_job *job, uint64_t basis_bytes)
 {
 	struct mm_phrase use;
 
-	if (run->needs_more_than_peak)
+	if (job->needs_more_than_peak)
 		MM_FORMAT(use.text, "%s, which takes a request of %s",
-			  mm_size_human(run->peak_bytes).text, mm_size_human(basis_bytes).text);
+			  mm_size_human(job->peak_bytes).text, mm_size_human(basis_bytes).text);
 	else
 		MM_COPY(use.text, mm_size_human(basis_bytes).text);
 	return use;
 }
 
-static struct mm_phrase basis_of(const struct mm_outlook *outlook)
+static struct mm_phrase basis_of(const struct mm_history_advice *advice)
 {
-	const struct mm_forecast *forecast = &outlook->forecast;
-	const struct mm_past_run *run = outlook->set_by;
-	struct mm_size_text size = mm_size_human(forecast->basis_bytes);
+	const struct mm_past_job *job = advice->set_by;
+	struct mm_size_text size = mm_size_human(advice->basis_bytes);
 	struct mm_phrase basis;
 
-	if (is_lower_bound(outlook))
+	if (is_lower_bound(advice))
 		MM_FORMAT(basis.text, "job %s %s after using %s, so its real need is unknown",
-			  run->id.text, fate_of(run), use_of(run, forecast->basis_bytes).text);
-	else if (run && run->advice.basis == MM_BY_FLOOR)
+			  job->id.text, fate_of(job), use_of(job, advice->basis_bytes).text);
+	else if (job && job->advice.basis == MM_BY_FLOOR)
 		MM_FORMAT(basis.text,
 			  "job %s used %s, but needs more to start (see mem-model report %s)",
-			  run->id.text, mm_size_human(run->peak_bytes).text, run->id.text);
-	else if (run || forecast->pattern == MM_TOO_FEW_RUNS)
+			  job->id.text, mm_size_human(job->peak_bytes).text, job->id.text);
+	else if (job || advice->pattern == MM_TOO_FEW_RUNS)
 		MM_FORMAT(basis.text, "the highest peak %s %s",
-			  (run ? run : outlook->last)->needs_more_than_peak ? "takes a request of" :
-									      "was",
+			  (job ? job : advice->last)->needs_more_than_peak ? "takes a request of" :
+									     "was",
 			  size.text);
-	else if (forecast->pattern == MM_DRIFTING)
+	else if (advice->pattern == MM_DRIFTING)
 		MM_FORMAT(basis.text, "peaks %s by %.1f%% a run, so expect %s",
-			  forecast->drift_per_run > 0 ? "rise" : "fall",
-			  100 * fabs(forecast->drift_per_run), size.text);
-	else if (forecast->stepped_up)
-		MM_FORMAT(basis.text, "a recent run needed %s", size.text);
+			  advice->drift_per_run > 0 ? "rise" : "fall",
+			  100 * fabs(advice->drift_per_run), size.text);
 	else
-		MM_FORMAT(basis.text, "9 in 10 runs need %s or less", size.text);
+		MM_FORMAT(basis.text, "a usual run needs %s or less", size.text);
 	return basis;
 }
 
 /* A size says more than "2033%" does. */
-static struct mm_phrase say_margin(const struct mm_forecast *forecast)
+static struct mm_phrase say_margin(const struct mm_history_advice *advice)
 {
-	uint64_t bytes = mm_sub_sat(forecast->advice_bytes, forecast->basis_bytes);
+	uint64_t bytes = mm_sub_sat(advice->bytes, advice->basis_bytes);
 	struct mm_phrase margin;
 
-	if (bytes < forecast->basis_bytes)
-		MM_FORMAT(margin.text, "%.0f%%", 100 * fmax(margin_of(forecast), 0));
+	if (bytes < advice->basis_bytes)
+		MM_FORMAT(margin.text, "%.0f%%", 100 * fmax(margin_of(advice), 0));
 	else
 		MM_COPY(margin.text, mm_size_human(bytes).text);
 	return margin;
 }
 
-static void print_basis(const struct mm_outlook *outlook, FILE *out)
+static void print_basis(const struct mm_history_advice *advice, FILE *out)
 {
-	const struct mm_forecast *forecast = &outlook->forecast;
-	const struct mm_past_run *run = outlook->set_by;
-	bool is_by_peak = forecast->file_bytes == 0 && (!run || run->advice.basis == MM_BY_PEAK);
+	const struct mm_past_job *job = advice->set_by;
+	bool is_by_peak = advice->file_bytes == 0 && (!job || job->advice.basis == MM_BY_PEAK);
 	const char *least = "";
 
-	if (mm_advice_is_held(&outlook->held)) {
+	if (mm_advice_is_held(&advice->held)) {
 		mm_line(out, "  %s%s",
-			outlook->held.basis == MM_BY_SETBACK ? "this is " : "not lowered: ",
-			mm_phrase_held(&outlook->held).text);
+			advice->held.basis == MM_BY_SETBACK ? "this is " : "not lowered: ",
+			mm_phrase_held(&advice->held).text);
 		return;
 	}
-	if (is_by_peak && forecast->basis_bytes < MM_MIN_HEADROOM_BYTES)
+	if (is_by_peak && advice->basis_bytes < MM_MIN_HEADROOM_BYTES)
 		least = " (the advice is never under 64 MiB)";
-	else if (is_by_peak && forecast->basis_bytes < 8 * MM_MIN_HEADROOM_BYTES)
+	else if (is_by_peak && advice->basis_bytes < 8 * MM_MIN_HEADROOM_BYTES)
 		least = " (at least 32 MiB, then rounded up)";
-	mm_line(out, "  %s; this adds %s%s", basis_of(outlook).text, say_margin(forecast).text,
-		least);
-	if (forecast->file_bytes > 0)
+	mm_line(out, "  %s; this adds %s%s", basis_of(advice).text, say_margin(advice).text, least);
+	if (advice->file_bytes > 0)
 		mm_line(out, "  that leaves room for %s of files that it reuses or writes",
-			mm_size_human(forecast->file_bytes).text);
-	if (is_lower_bound(outlook) && run->may_be_starved && run->run.kind == MM_RUN_INCONCLUSIVE)
+			mm_size_human(advice->file_bytes).text);
+	if (is_lower_bound(advice) && job->may_be_starved && job->run.kind == MM_RUN_INCONCLUSIVE)
 		mm_line(out, "  " MM_ADD_FILES_NOTE);
-	if (run && run->hit_fixed_limit)
-		mm_line(out, "  " MM_FIXED_LIMIT_NOTE, run->id.text, run->id.text);
-	else if (outlook->killed_bytes > 0)
+	if (job && job->hit_fixed_limit)
+		mm_line(out, "  " MM_FIXED_LIMIT_NOTE, job->id.text, job->id.text);
+	else if (advice->killed_bytes > 0)
 		mm_line(out, "  it was killed at %s too; " MM_OWN_OPTION_NOTE,
-			mm_size_human(outlook->killed_bytes).text);
+			mm_size_human(advice->killed_bytes).text);
 }
 
-void mm_report_forecast(const char *name, const struct mm_runs *runs,
-			const struct mm_outlook *outlook, FILE *out)
+void mm_report_advice(const char *name, const struct mm_runs *runs,
+		      const struct mm_history_advice *advice, FILE *out)
 {
 	bool is_array = runs->count > 1 && mm_runs_are_one_array(runs);
 
-	mm_line(out, "next run of '%s': %s", name, mm_outlook_option(outlook).text);
+	mm_line(out, "next run of '%s': %s", name, mm_history_advice_option(advice).text);
 	if (is_array)
-		mm_report_split(runs, outlook->last, out);
-	print_runs(outlook, out);
-	print_basis(outlook, out);
-	if (mm_advice_is_held(&outlook->held))
+		mm_report_split(runs, advice->last, out);
+	print_runs(runs, advice->last, out);
+	print_basis(advice, out);
+	if (mm_advice_is_held(&advice->held))
 		return;
-	if (outlook->forecast.pattern == MM_TOO_FEW_RUNS && !is_array)
+	if (advice->pattern == MM_TOO_FEW_RUNS && !is_array)
 		mm_line(out, "  a rough figure: it takes three completed %s to see how they vary",
-			outlook->last->array_job_id == MM_UNKNOWN ? "runs" : "arrays");
-	if (outlook->forecast.pattern == MM_SCATTERED) {
-		mm_line(out, "  the runs vary widely, so 1 in 10 may still run out of memory");
+			advice->last->run.array_job_id == MM_UNKNOWN ? "runs" : "arrays");
+	if (advice->pattern == MM_SCATTERED) {
+		mm_line(out, "  the runs vary widely, so some may still run out of memory");
 		mm_line(out, "  if they do different work, give each kind its own --job-name");
 	}
 }
 
-void mm_write_forecast(const char *name, const struct mm_outlook *outlook,
-		       const struct mm_outlook *array, struct mm_auto_request by_auto, FILE *out)
+void mm_write_advice(const char *name, const struct mm_runs *runs,
+		     const struct mm_history_advice *advice, const struct mm_history_advice *array,
+		     struct mm_auto_request by_auto, FILE *out)
 {
-	const struct mm_forecast *forecast = &outlook->forecast;
 	struct json_object *object = json_object_new_object();
-	enum mm_form form = outlook->form;
-	size_t runs = 0;
+	enum mm_form form = advice->form;
+	const struct tally tally = tally_of(runs);
 
-	for (size_t i = 0; i < MM_RUN_KINDS; i++)
-		runs += forecast->counts[i];
 	mm_json_add_text(object, "name", name);
-	mm_json_add_number(object, "advice_mem_bytes", forecast->advice_bytes);
+	mm_json_add_number(object, "advice_mem_bytes", advice->bytes);
 	mm_json_add_number(object, "advice_mem_per_cpu_bytes",
-			   form == MM_PER_CPU ? outlook->unit_bytes : MM_UNKNOWN);
+			   form == MM_PER_CPU ? advice->unit_bytes : MM_UNKNOWN);
 	mm_json_add_number(object, "advice_mem_per_gpu_bytes",
-			   form == MM_PER_GPU ? outlook->unit_bytes : MM_UNKNOWN);
-	mm_json_add_number(object, "advice_file_bytes", forecast->file_bytes);
+			   form == MM_PER_GPU ? advice->unit_bytes : MM_UNKNOWN);
+	mm_json_add_number(object, "advice_file_bytes", advice->file_bytes);
 	mm_json_add_number(object, "auto_mem_bytes", by_auto.node_bytes);
 	mm_json_add_number(object, "auto_mem_per_cpu_bytes", by_auto.cpu_bytes);
-	mm_json_add_text(object, "option", mm_outlook_option(outlook).text);
-	mm_json_add_text(object, "array_option", array ? mm_outlook_option(array).text : "");
-	mm_json_add_text(object, "history", patterns[forecast->pattern]);
-	mm_json_add_number(object, "runs", runs);
+	mm_json_add_text(object, "option", mm_history_advice_option(advice).text);
+	mm_json_add_text(object, "array_option", array ? mm_history_advice_option(array).text : "");
+	mm_json_add_text(object, "history", patterns[advice->pattern]);
+	mm_json_add_number(object, "runs", tally.ended);
 	for (size_t i = 0; i < MM_RUN_KINDS; i++)
-		mm_json_add_number(object, kinds[i].key, forecast->counts[i]);
-	mm_json_add_number(object, "lowest_peak_bytes", forecast->lowest_bytes);
-	mm_json_add_number(object, "median_peak_bytes", forecast->median_bytes);
-	mm_json_add_number(object, "highest_peak_bytes", forecast->highest_bytes);
-	mm_json_add_number(object, "basis_bytes", forecast->basis_bytes);
+		mm_json_add_number(object, kinds[i].key, tally.counts[i]);
+	mm_json_add_number(object, "lowest_peak_bytes", tally.lowest_bytes);
+	mm_json_add_number(object, "median_peak_bytes", tally.median_bytes);
+	mm_json_add_number(object, "highest_peak_bytes", tally.highest_bytes);
+	mm_json_add_number(object, "basis_bytes", advice->basis_bytes);
 	json_object_object_add(object, "basis_is_lower_bound",
-			       json_object_new_boolean(is_lower_bound(outlook)));
+			       json_object_new_boolean(is_lower_bound(advice)));
 	mm_json_add_number(object, "margin_percent",
-			   (uint64_t)llround(100 * fmax(margin_of(forecast), 0)));
+			   (uint64_t)llround(100 * fmax(margin_of(advice), 0)));
 	fprintf(out, "%s\n",
 		json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
 	json_object_put(object);

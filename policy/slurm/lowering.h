@@ -1,17 +1,39 @@
-/* Completing the facts of core/lowering.h from the site's settings and from slurmctld. */
+/* The one place that decides whether a job may get less than its typed request. */
 #ifndef MM_SLURM_LOWERING_H
 #define MM_SLURM_LOWERING_H
 
 #include "config/site.h"
 #include "config/slurm-conf.h"
+#include "record/history-list.h"
 #include "slurm/call.h"
 
-/*
- * `conf` is NULL if slurm.conf could not be read. If nothing else is in the way, this waits for
- * slurmctld. With no `place` it does not ask, which suits a size that Slurm has already.
- */
-struct mm_lowering mm_lowering_decide(struct mm_lowering_facts facts, const struct mm_site *site,
-				      const struct mm_slurm_conf *conf,
-				      const struct mm_place *place);
+/* A new job, or an array's queued members. Sizes are per node or per CPU, as the job asks. */
+struct mm_lowering_facts {
+	const struct mm_spec *spec;
+	const struct mm_site *site;
+	const struct mm_slurm_conf *conf; /* NULL if slurm.conf could not be read */
+	const struct mm_history *history; /* for members, of their array alone */
+	struct mm_place place;
+	uint64_t typed_bytes;
+	uint64_t request_bytes; /* what it has now */
+	uint64_t wanted_bytes;
+	uint64_t units; /* the fewest nodes or CPUs that it may get; not 0 */
+	uint64_t last_task_id; /* of the members; MM_UNKNOWN for a new job */
+	enum mm_obstacle earlier; /* as its note has it */
+	bool may_requeue;
+	bool is_exclusive;
+	bool has_deadline; /* or a reservation */
+};
+
+struct mm_lowering {
+	uint64_t least_bytes; /* the typed request, if there is an obstacle */
+	enum mm_obstacle obstacle;
+};
+
+/* If nothing else is in the way of a smaller request, this waits for slurmctld. */
+struct mm_lowering mm_lowering_of(const struct mm_lowering_facts *facts);
+
+/* What the job's note and record say: nothing, unless its owner asked for lowering. */
+enum mm_obstacle mm_obstacle_to_note(const struct mm_spec *spec, enum mm_obstacle obstacle);
 
 #endif

@@ -1,5 +1,6 @@
 #include "store/history-format.h"
 
+#include "core/log.h"
 #include "core/text.h"
 
 #include <inttypes.h>
@@ -20,7 +21,7 @@ static const struct column {
 } columns[] = {
 #define COLUMN(member, least, most) \
 	{ \
-		offsetof(struct mm_history_entry, member), least, most \
+		offsetof(struct mm_run, member), least, most \
 	}
 	COLUMN(key, 0, MAX_KEY),
 	COLUMN(job_id, 0, UINT32_MAX),
@@ -48,7 +49,7 @@ static const struct column {
 	COLUMN(sizes_itself, 0, 1),
 };
 
-static bool parse_line(char *line, struct mm_history_entry *entry)
+static bool parse_line(char *line, struct mm_run *entry)
 {
 	/* A line that was cut short may end in half a number. */
 	if (!strchr(line, '\n'))
@@ -70,12 +71,15 @@ static bool parse_line(char *line, struct mm_history_entry *entry)
 
 void mm_history_parse(FILE *in, struct mm_history *history)
 {
-	struct mm_history_entry entry;
+	struct mm_run entry;
 	char line[LINE_SIZE];
 
 	for (int i = 0; i < MAX_LINES && fgets(line, sizeof(line), in); i++)
 		if (parse_line(line, &entry))
 			mm_history_insert(history, &entry);
+		else
+			mm_log(MM_LOG_DEBUG, "line %d of the history is damaged, and skipped",
+			       i + 1);
 }
 
 void mm_history_print(const struct mm_history *history, FILE *out)

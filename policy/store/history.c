@@ -1,6 +1,7 @@
 #include "store/history.h"
 
 #include "core/hash.h"
+#include "core/log.h"
 #include "core/text.h"
 #include "store/folders.h"
 #include "store/history-format.h"
@@ -13,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The name is not a number, so the catalogue and pruning of every release skip the folder. */
+/* The name is not a number, so the catalogue and pruning skip the folder. */
 #define FOLDER "history"
 #define FILE_COUNT 256
 #define LOCK_TRIES 300
@@ -65,8 +66,8 @@ static void remove_if_abandoned(const struct mm_store *store, int folder_fd, con
 				const struct stat *seen)
 {
 	if (llabs((time_t)mm_store_time(store) - seen->st_mtime) > ABANDONED_SECONDS &&
-	    is_still_there(folder_fd, temp_name, seen))
-		unlinkat(folder_fd, temp_name, 0);
+	    is_still_there(folder_fd, temp_name, seen) && unlinkat(folder_fd, temp_name, 0) == 0)
+		mm_log(MM_LOG_INFO, "removed the abandoned lock " FOLDER "/%s", temp_name);
 }
 
 /* Creating the file is also the lock, since some file systems have no flock across nodes. */
@@ -88,9 +89,9 @@ static FILE *create_temp(const struct mm_store *store, int folder_fd, const char
 	return NULL;
 }
 
-/* False if another writer took the lock for abandoned. The file of that name is then theirs. */
-static bool add_to_file(const struct mm_store *store, int folder_fd,
-			const struct mm_history_entry *entry)
+/* Returns 1 if another writer took the lock for abandoned. The file of that name is then theirs. */
+static int add_to_file(const struct mm_store *store, int folder_fd, const struct mm_run *run,
+		       struct mm_error *error)
 {
 	struct mm_history history;
 	struct stat own;
@@ -100,36 +101,46 @@ static bool add_to_file(const struct mm_store *store, int folder_fd,
 	bool failed;
 	FILE *out;
 
-	MM_FORMAT(name, "%03u", file_number(entry->key));
+	MM_FORMAT(name, "%03u", file_number(run->key));
 	MM_FORMAT(temp_name, "%s" MM_TEMP_SUFFIX, name);
 	out = create_temp(store, folder_fd, temp_name);
 	if (!out)
-		return true;
+		return mm_fail(error, "cannot create " FOLDER "/%s: %m", temp_name);
 	failed = read_file(folder_fd, name, &history) < 0;
-	mm_history_insert(&history, entry);
+	mm_history_insert(&history, run);
 	mm_history_print(&history, out);
 	failed |= fflush(out) != 0 || ferror(out);
 	has_lock = fstat(fileno(out), &own) == 0 && is_still_there(folder_fd, temp_name, &own);
 	failed |= fclose(out) != 0;
-	if (has_lock && (failed || renameat(folder_fd, temp_name, folder_fd, name) < 0))
-		unlinkat(folder_fd, temp_name, 0);
-	return has_lock;
+	if (!has_lock)
+		return 1;
+	if (!failed && renameat(folder_fd, temp_name, folder_fd, name) == 0)
+		return 0;
+	mm_fail(error, "cannot rewrite " FOLDER "/%s: %m", name);
+	unlinkat(folder_fd, temp_name, 0);
+	return -1;
 }
 
-void mm_history_add(const struct mm_store *store, const struct mm_job_record *job)
+int mm_history_add(const struct mm_store *store, const struct mm_job_record *job,
+		   struct mm_error *error)
 {
-	struct mm_history_entry entry;
+	struct mm_run run;
 	int folder_fd;
+	int result;
 
-	if (!job->submission || !mm_history_entry_of(job, &entry))
-		return;
-	folder_fd = mm_store_open_user(store, mm_job_key_of(&job->facts), MM_TO_WRITE, MM_LOG_ONLY);
+	if (!job->submission || !mm_run_of(job, &run))
+		return 0;
+	folder_fd = mm_store_open_user(store, mm_job_key_of(&job->facts), MM_TO_WRITE, error);
+	if (folder_fd < 0)
+		return -1;
 	folder_fd = mm_store_descend(folder_fd, FOLDER, MM_TO_WRITE, 0755);
 	if (folder_fd < 0)
-		return;
-	if (!add_to_file(store, folder_fd, &entry))
-		add_to_file(store, folder_fd, &entry);
+		return mm_fail(error, "cannot open the user's folder " FOLDER ": %m");
+	result = add_to_file(store, folder_fd, &run, error);
+	if (result > 0)
+		result = add_to_file(store, folder_fd, &run, error);
 	close(folder_fd);
+	return result > 0 ? mm_fail(error, "other writers took its lock twice") : result;
 }
 
 void mm_history_read(const struct mm_store *store, const char *cluster, uint64_t uid, uint64_t key,
@@ -139,19 +150,9 @@ void mm_history_read(const struct mm_store *store, const char *cluster, uint64_t
 
 	MM_FORMAT(path, "%s/%s/%" PRIu64 "/" FOLDER "/%03u", store->path, cluster, uid,
 		  file_number(key));
-	if (read_file(AT_FDCWD, path, history) < 0)
+	if (read_file(AT_FDCWD, path, history) < 0) {
+		mm_log(MM_LOG_WARNING, "the history counts as empty: cannot read %s: %m", path);
 		history->count = 0;
+	}
 	mm_history_keep_key(history, key);
-}
-
-struct mm_unit_sizing mm_history_size_members(const struct mm_store *store,
-					      const struct mm_job_record *job)
-{
-	struct mm_history_entry member;
-	struct mm_history history;
-
-	if (!mm_history_entry_of(job, &member))
-		return (struct mm_unit_sizing){ .bytes = MM_UNKNOWN };
-	mm_history_read(store, job->facts.cluster, job->facts.uid, member.key, &history);
-	return mm_auto_size_members(&history, &member);
 }

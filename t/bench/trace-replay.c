@@ -4,6 +4,8 @@
  */
 #include "../unit/replay.h"
 
+#include "core/list.h"
+#include "core/setbacks.h"
 #include "record/auto-size.h"
 
 #include <err.h>
@@ -59,7 +61,7 @@ struct score {
 /* How one task is run. */
 struct plan {
 	enum trace_rule rule;
-	struct mm_sizing sizing;
+	struct mm_auto_size size;
 	uint64_t fallback_bytes; /* the request after a kill below it; 0 if the rule has none */
 };
 
@@ -109,14 +111,10 @@ static struct task parse_task(char *line, struct place place)
 
 static void append(struct tasks *tasks, struct task task)
 {
-	/* The list doubles whenever its length is a power of two. */
-	if ((tasks->count & (tasks->count - 1)) == 0) {
-		tasks->list = reallocarray(tasks->list, 2 * tasks->count + 1, sizeof(task));
-		if (!tasks->list)
-			err(EXIT_FAILURE, "cannot hold the tasks");
-	}
 	task.row = tasks->count;
-	tasks->list[tasks->count++] = task;
+	if (!MM_PUSH(tasks->list, tasks->count))
+		err(EXIT_FAILURE, "cannot hold the tasks");
+	tasks->list[task.row] = task;
 }
 
 static void read_tasks(const char *path, struct tasks *tasks)
@@ -206,30 +204,29 @@ static void fill_in_requests(struct tasks rest)
 	}
 }
 
-static uint64_t highest_peak_bytes(const struct mm_sizing_run *runs, size_t count)
+static uint64_t highest_peak_bytes(const struct mm_run *runs, size_t count)
 {
 	uint64_t bytes = 0;
 
 	for (size_t i = 0; i < count; i++)
-		bytes = mm_max(bytes, runs[i].run.peak_bytes);
+		bytes = mm_max(bytes, runs[i].peak_bytes);
 	return bytes;
 }
 
 /* The peak that would have reserved least, had each run above it been repeated at the highest. */
-static uint64_t least_waste_bytes(const struct mm_sizing_run *runs, size_t count)
+static uint64_t least_waste_bytes(const struct mm_run *runs, size_t count)
 {
 	uint64_t highest_bytes = highest_peak_bytes(runs, count);
 	uint64_t best_bytes = 0;
 	double least_cost = INFINITY;
 
 	for (size_t i = 0; i < count; i++) {
-		uint64_t bytes = runs[i].run.peak_bytes;
+		uint64_t bytes = runs[i].peak_bytes;
 		double cost = 0;
 
-		for (const struct mm_sizing_run *past = runs; past < runs + count; past++)
+		for (const struct mm_run *past = runs; past < runs + count; past++)
 			cost += (double)past->seconds *
-				(double)(bytes +
-					 (past->run.peak_bytes > bytes ? highest_bytes : 0));
+				(double)(bytes + (past->peak_bytes > bytes ? highest_bytes : 0));
 		if (cost < least_cost) {
 			least_cost = cost;
 			best_bytes = bytes;
@@ -239,7 +236,7 @@ static uint64_t least_waste_bytes(const struct mm_sizing_run *runs, size_t count
 }
 
 /* MM_UNKNOWN leaves the user's request. */
-static uint64_t peer_bytes(enum trace_rule rule, const struct mm_sizing_run *runs, size_t count)
+static uint64_t peer_bytes(enum trace_rule rule, const struct mm_run *runs, size_t count)
 {
 	if (rule == BY_USER || count < (rule == BY_ADVISE ? 1 : MIN_RUNS_FOR_PEERS))
 		return MM_UNKNOWN;
@@ -252,7 +249,7 @@ static uint64_t after_kill_bytes(const struct task *task, const struct plan *pla
 				 uint64_t retry)
 {
 	if (plan->rule == BY_AUTO)
-		return mm_sizing_after_kill_bytes(bytes, task->typed_bytes, retry);
+		return mm_retry_after_kill_bytes(bytes, task->typed_bytes, retry);
 	return plan->fallback_bytes > bytes ? plan->fallback_bytes :
 					      mm_advise_after_kill_bytes(bytes);
 }
@@ -260,8 +257,10 @@ static uint64_t after_kill_bytes(const struct task *task, const struct plan *pla
 /* Returns the request with which the task succeeds. */
 static uint64_t run_task(const struct task *task, const struct plan *plan, struct totals *totals)
 {
-	uint64_t bytes = mm_known_or(plan->sizing.bytes, task->typed_bytes);
-	uint64_t warn_bytes = mm_known_or(plan->sizing.warn_bytes, bytes / 10 * 9);
+	uint64_t bytes = mm_known_or(plan->size.bytes, task->typed_bytes);
+	uint64_t warn_bytes = plan->size.warn_share > 0 ?
+				      mm_scale_down(bytes, plan->size.warn_share, MM_FULL_SHARE) :
+				      bytes / 10 * 9;
 	uint64_t retries = 0;
 
 	for (; bytes < task->peak_bytes; bytes = after_kill_bytes(task, plan, bytes, ++retries))
@@ -276,39 +275,20 @@ static uint64_t run_task(const struct task *task, const struct plan *plan, struc
 	return bytes;
 }
 
-static struct mm_history_entry entry_of(const struct mm_sizing_run *past, size_t index)
+static struct mm_auto_size auto_size(const struct mm_history *kept, uint64_t typed_bytes,
+				     struct totals *totals)
 {
-	return (struct mm_history_entry){ .job_id = index,
-					  .end_time = index,
-					  .seconds = past->seconds,
-					  .kind = MM_RUN_COMPLETE,
-					  .least_units = 1,
-					  .typed_bytes = past->shape.typed_bytes,
-					  .request_bytes = past->run.request_bytes,
-					  .peak_bytes = past->run.peak_bytes };
-}
+	const struct mm_run job = { .least_units = 1, .typed_bytes = typed_bytes };
 
-static struct mm_sizing auto_sizing(const struct mm_history *kept, uint64_t typed_bytes,
-				    struct totals *totals)
-{
-	const struct mm_history_entry job = { .least_units = 1, .typed_bytes = typed_bytes };
-	struct mm_unit_sizing sizing = mm_auto_size(kept, &job);
-	double share = (double)sizing.warn_share / MM_FULL_SHARE;
-
-	totals->self_sizing += mm_auto_is_self_sizing(kept, &job);
-	return (struct mm_sizing){
-		.bytes = sizing.bytes,
-		.warn_bytes = share > 0 ? (uint64_t)(share * (double)mm_known_or(sizing.bytes,
-										 typed_bytes)) :
-					  MM_UNKNOWN
-	};
+	totals->self_sizing += mm_peak_follows_request(kept->entries, kept->count, typed_bytes);
+	return mm_auto_size(kept, &job);
 }
 
 /* A task sees the runs that started at least `at_once` places before it. */
 static void replay_kind(struct tasks kind, enum trace_rule rule, size_t at_once,
 			struct totals *totals)
 {
-	struct mm_sizing_run *runs = calloc(kind.count, sizeof(*runs));
+	struct mm_run *runs = calloc(kind.count, sizeof(*runs));
 	struct mm_history kept = { .count = 0 };
 
 	if (!runs)
@@ -316,16 +296,14 @@ static void replay_kind(struct tasks kind, enum trace_rule rule, size_t at_once,
 	for (size_t i = 0; i < kind.count; i++) {
 		const struct task *task = &kind.list[i];
 		size_t seen = mm_sub_sat(i + 1, at_once);
-		const struct mm_sizing_run *history = runs + kind.count - seen;
-		struct plan plan = { .rule = rule, .sizing.warn_bytes = MM_UNKNOWN };
+		const struct mm_run *history = runs + kind.count - seen;
+		struct plan plan = { .rule = rule };
 
 		if (rule == BY_AUTO && seen > 0) {
-			const struct mm_history_entry entry = entry_of(history, seen);
-
-			mm_history_insert(&kept, &entry);
-			plan.sizing = auto_sizing(&kept, task->typed_bytes, totals);
+			mm_history_insert(&kept, history);
+			plan.size = auto_size(&kept, task->typed_bytes, totals);
 		} else {
-			plan.sizing.bytes = peer_bytes(rule, history, seen);
+			plan.size.bytes = peer_bytes(rule, history, seen);
 		}
 		if (rule == BY_TOVAR)
 			plan.fallback_bytes =
@@ -333,6 +311,7 @@ static void replay_kind(struct tasks kind, enum trace_rule rule, size_t at_once,
 		runs[kind.count - 1 - i] = complete_run(
 			task->peak_bytes, run_task(task, &plan, totals), task->typed_bytes);
 		runs[kind.count - 1 - i].seconds = (uint64_t)task->seconds;
+		runs[kind.count - 1 - i].job_id = runs[kind.count - 1 - i].end_time = i;
 	}
 	free(runs);
 }

@@ -2,6 +2,7 @@
 #include "folder.h"
 #include "records.h"
 
+#include "record/auto-size.h"
 #include "store/history.h"
 #include "store/prune.h"
 #include "store/save.h"
@@ -54,7 +55,7 @@ static void add(struct mm_node_record record)
 {
 	const struct mm_job_record job = mm_job_record_of(&record);
 
-	mm_history_add(&store, &job);
+	mm_history_add(&store, &job, MM_LOG_ONLY);
 }
 
 static size_t read_back(void)
@@ -63,21 +64,22 @@ static size_t read_back(void)
 	return history.count;
 }
 
-static struct mm_history_entry entry_of(struct mm_node_record *nodes, size_t count)
+static struct mm_run entry_of(struct mm_node_record *nodes, size_t count)
 {
 	struct mm_job_record job = { .facts = nodes->job, .nodes = nodes, .node_count = count };
-	struct mm_history_entry entry;
+	struct mm_run entry;
 
 	mm_job_total(&job);
-	assert_true(mm_history_entry_of(&job, &entry));
+	assert_true(mm_run_of(&job, &entry));
 	return entry;
 }
 
-static struct mm_unit_sizing size_members(struct mm_node_record record)
+static struct mm_auto_size size_members(struct mm_node_record record)
 {
-	const struct mm_job_record job = mm_job_record_of(&record);
+	const struct mm_run own = entry_of(&record, 1);
 
-	return mm_history_size_members(&store, &job);
+	read_back();
+	return mm_auto_size_members(&history, &own);
 }
 
 static const char *only_file(void)
@@ -96,7 +98,7 @@ TEST(a_cpu_holds_what_the_fullest_cpu_of_any_node_or_step_needs)
 {
 	struct mm_node_record nodes[] = { run(1, MIB(1200)), node_record("n2", 1001, MIB(500)) };
 	struct mm_step_record step = { "0", .request_bytes = MIB(2048), .peak_bytes = MIB(1100) };
-	struct mm_history_entry entry;
+	struct mm_run entry;
 
 	nodes[0].request_per_cpu_bytes = nodes[1].request_bytes = MM_GIB;
 	entry = entry_of(nodes, 2);
@@ -114,12 +116,30 @@ TEST(a_cpu_holds_what_the_fullest_cpu_of_any_node_or_step_needs)
 TEST(the_node_with_fewest_cpus_gets_the_least_headroom_too)
 {
 	struct mm_node_record nodes[] = { run(1, MIB(100)), node_record("n2", 1001, MIB(50)) };
-	struct mm_history_entry entry;
+	struct mm_run entry;
 
 	nodes[0].request_per_cpu_bytes = nodes[1].request_bytes = MIB(256);
 	entry = entry_of(nodes, 2);
 	mm_history_insert(&history, &entry);
 	assert_in_range(mm_auto_size(&history, &entry).bytes, MIB(50 + 32), MIB(128));
+}
+
+TEST(only_runs_with_the_same_tasks_and_cpus_lower_a_job)
+{
+	struct mm_node_record record = run(1, MIB(100));
+	const struct mm_run past = entry_of(&record, 1);
+	struct mm_run others[] = { past, past, past };
+
+	others[0].cpus_per_node++;
+	others[1].tasks_per_node++;
+	others[2].form = MM_PER_CPU;
+	mm_history_insert(&history, &past);
+	assert_int_equal(mm_auto_size(&history, &past).obstacle, MM_OBSTACLE_NONE);
+	for (size_t i = 0; i < MM_COUNT(others); i++) {
+		assert_int_equal(mm_auto_size(&history, &others[i]).bytes, MM_UNKNOWN);
+		assert_int_equal(mm_auto_size(&history, &others[i]).obstacle,
+				 MM_OBSTACLE_NO_HISTORY);
+	}
 }
 
 TEST(only_hard_floors_are_kept)
@@ -174,7 +194,8 @@ TEST(a_later_attempt_replaces_an_earlier_one_in_either_order)
 TEST(members_are_sized_from_their_own_array_and_counted_without_a_figure)
 {
 	struct mm_node_record per_gpu = member(100, 1, MIB(1000));
-	struct mm_unit_sizing sizing;
+	struct mm_auto_size sizing;
+	struct mm_job_record job;
 
 	assert_int_equal(size_members(member(100, 1, MIB(1000))).run_count, 0);
 	for (uint64_t task = 1; task <= 3; task++) {
@@ -190,13 +211,14 @@ TEST(members_are_sized_from_their_own_array_and_counted_without_a_figure)
 	assert_int_equal(sizing.bytes, MM_UNKNOWN);
 	assert_int_equal(sizing.run_count, 3);
 	per_gpu.request_per_gpu_bytes = per_gpu.request_bytes;
-	assert_int_equal(size_members(per_gpu).bytes, MM_UNKNOWN);
+	job = mm_job_record_of(&per_gpu);
+	assert_false(mm_run_of(&job, history.entries));
 }
 
 static void insert(uint64_t key, uint64_t job_id)
 {
-	mm_history_insert(&history, &(struct mm_history_entry){
-					    .key = key, .job_id = job_id, .end_time = job_id });
+	mm_history_insert(&history,
+			  &(struct mm_run){ .key = key, .job_id = job_id, .end_time = job_id });
 }
 
 TEST(a_flood_of_new_scripts_neither_grows_a_file_nor_crowds_out_a_history)
@@ -401,6 +423,7 @@ TEST(it_outlasts_pruning)
 
 RUN_TESTS(IN_FOLDER(a_cpu_holds_what_the_fullest_cpu_of_any_node_or_step_needs),
 	  IN_FOLDER(the_node_with_fewest_cpus_gets_the_least_headroom_too),
+	  IN_FOLDER(only_runs_with_the_same_tasks_and_cpus_lower_a_job),
 	  IN_FOLDER(only_hard_floors_are_kept),
 	  IN_FOLDER(an_older_record_has_the_shape_that_it_ran_in),
 	  IN_FOLDER(a_later_attempt_replaces_an_earlier_one_in_either_order),

@@ -2,8 +2,7 @@
 #ifndef MM_TEST_REPLAY_H
 #define MM_TEST_REPLAY_H
 
-#include "core/advice.h"
-#include "core/sizing.h"
+#include "record/outlook.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -45,42 +44,51 @@ static inline int lower_first(const void *left, const void *right)
 	return mm_compare(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-static inline struct mm_shape shape_typed(uint64_t typed_bytes)
+static inline struct mm_run complete_run(uint64_t peak_bytes, uint64_t request_bytes,
+					 uint64_t typed_bytes)
 {
-	return (struct mm_shape){ .typed_bytes = typed_bytes, .cpus = 1, .tasks = 1 };
+	return (struct mm_run){ .array_job_id = MM_UNKNOWN,
+				.array_task_id = MM_UNKNOWN,
+				.seconds = 600,
+				.state = MM_JOB_COMPLETED,
+				.kind = MM_RUN_COMPLETE,
+				.least_units = 1,
+				.most_units = 1,
+				.typed_bytes = typed_bytes,
+				.request_bytes = request_bytes,
+				.peak_bytes = peak_bytes };
 }
 
-static inline struct mm_sizing_run complete_run(uint64_t peak_bytes, uint64_t request_bytes,
-						uint64_t typed_bytes)
+/* What mem-model advise says after these runs. Its pointers are not valid. */
+static inline struct mm_history_advice advice_from(const struct mm_run *history, size_t count)
 {
-	return (struct mm_sizing_run){
-		.run = { .kind = MM_RUN_COMPLETE,
-			 .peak_bytes = peak_bytes,
-			 .request_bytes = request_bytes },
-		.shape = shape_typed(typed_bytes),
-		.seconds = 600,
-	};
+	struct mm_runs runs = { 0 };
+	struct mm_history_advice advice;
+
+	for (size_t i = 0; i < count; i++)
+		if (!mm_runs_add_run(&runs, &history[i]))
+			abort();
+	advice = mm_advise_history(&runs, false);
+	mm_runs_release(&runs);
+	return advice;
 }
 
 /* `history` is newest first and not empty. */
-static inline uint64_t request_by_rule(enum rule rule, const struct mm_sizing_run *history,
-				       size_t seen, uint64_t typed_bytes)
+static inline uint64_t request_by_rule(enum rule rule, const struct mm_run *history, size_t seen,
+				       uint64_t typed_bytes)
 {
 	size_t count = mm_min(seen, MM_MAX_RUNS);
-	struct mm_run runs[MM_MAX_RUNS];
 	uint64_t peaks[MM_MAX_RUNS];
 
 	if (rule == AUTO)
-		return mm_known_or(mm_sizing_from(history, seen, shape_typed(typed_bytes)).bytes,
+		return mm_known_or(mm_auto_size_from(history, seen, typed_bytes).bytes,
 				   typed_bytes);
-	if (rule == LAST_PEAK)
-		return history->run.peak_bytes / 100 * 120;
-	for (size_t i = 0; i < count; i++) {
-		runs[i] = history[i].run;
-		peaks[i] = runs[i].peak_bytes;
-	}
 	if (rule == OURS)
-		return mm_forecast_from(runs, count).advice_bytes;
+		return advice_from(history, count).bytes;
+	if (rule == LAST_PEAK)
+		return history->peak_bytes / 100 * 120;
+	for (size_t i = 0; i < count; i++)
+		peaks[i] = history[i].peak_bytes;
 	qsort(peaks, count, sizeof(*peaks), lower_first);
 	return peaks[(count * 9 + 9) / 10 - 1] / 100 * 115;
 }
@@ -99,13 +107,13 @@ static inline uint64_t typed_for(const uint64_t needs[REPLAY_RUNS])
 static inline struct cost replay_history(const uint64_t needs[REPLAY_RUNS], enum rule rule)
 {
 	uint64_t typed_bytes = typed_for(needs);
-	struct mm_sizing_run runs[REPLAY_RUNS];
+	struct mm_run runs[REPLAY_RUNS];
 	double kills = 0;
 	double granted = 0;
 	double needed = 0;
 
 	for (size_t i = 0; i < REPLAY_RUNS; i++) {
-		struct mm_sizing_run *next = &runs[REPLAY_RUNS - 1 - i];
+		struct mm_run *next = &runs[REPLAY_RUNS - 1 - i];
 		uint64_t request = typed_bytes;
 
 		if (i >= REPLAY_WARM_UP) {

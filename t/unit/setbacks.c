@@ -1,6 +1,7 @@
 /* What failures say about the next request, and how the history keeps that. Sizes are MiB. */
 #include "unit.h"
 
+#include "core/setbacks.h"
 #include "record/auto-size.h"
 #include "store/history-format.h"
 
@@ -10,15 +11,15 @@
 #define NO_ARRAY MEMBER(MM_UNKNOWN, MM_UNKNOWN)
 #define RUN(how, request, need, ...) \
 	{ \
-		.kind = (how), .request_bytes = MIB(request), .need_bytes = MIB(need), __VA_ARGS__ \
+		.kind = (how), .request_bytes = MIB(request), .peak_bytes = MIB(need), __VA_ARGS__ \
 	}
 #define WORKED(request, need, ...) RUN(MM_RUN_COMPLETE, request, need, __VA_ARGS__)
 #define FAILED(request, ...) \
 	RUN(MM_RUN_INCONCLUSIVE, request, 0, .failed_bytes = MIB(request), __VA_ARGS__)
 #define KILLED(request, ...) RUN(MM_RUN_KILLED, request, request, __VA_ARGS__)
 #define RUNS(...) \
-	(const struct mm_run_end[]){ __VA_ARGS__ }, \
-		sizeof((const struct mm_run_end[]){ __VA_ARGS__ }) / sizeof(struct mm_run_end)
+	(const struct mm_run[]){ __VA_ARGS__ }, \
+		sizeof((const struct mm_run[]){ __VA_ARGS__ }) / sizeof(struct mm_run)
 #define HELD_AT(...) (mm_setback_of(RUNS(__VA_ARGS__), NULL).worked_bytes / MM_MIB)
 
 TEST(a_failure_with_less_goes_back_to_the_last_request_that_worked)
@@ -51,7 +52,7 @@ TEST(but_not_for_another_member_of_its_array_or_a_run_that_auto_had_lowered)
 	assert_int_equal(HELD_AT(WORKED(700, 500, MEMBER(9, 2)), FAILED(700, MEMBER(9, 1)),
 				 WORKED(1500, 600, MEMBER(5, 1))),
 			 1500);
-	assert_int_equal(HELD_AT(WORKED(700, 500, NO_ARRAY, .was_lowered = true),
+	assert_int_equal(HELD_AT(WORKED(700, 500, NO_ARRAY, .typed_bytes = MIB(1500)),
 				 FAILED(700, NO_ARRAY), WORKED(1500, 600, NO_ARRAY)),
 			 1500);
 }
@@ -75,21 +76,20 @@ static struct mm_history history;
 static uint64_t last_id;
 
 /* As the monitor does: a run that was typed with 1500 learns from the history, and joins it. */
-static struct mm_history_entry add_attempt(uint64_t id, uint64_t restart_count,
-					   uint64_t array_job_id, uint64_t request, bool fails,
-					   bool sizes_itself)
+static struct mm_run add_attempt(uint64_t id, uint64_t restart_count, uint64_t array_job_id,
+				 uint64_t request, bool fails, bool sizes_itself)
 {
-	struct mm_history_entry entry = { .job_id = id,
-					  .restart_count = restart_count,
-					  .array_job_id = array_job_id,
-					  .state = fails ? MM_JOB_FAILED : MM_JOB_COMPLETED,
-					  .kind = fails ? MM_RUN_INCONCLUSIVE : MM_RUN_COMPLETE,
-					  .least_units = 1,
-					  .typed_bytes = MIB(1500),
-					  .request_bytes = MIB(request),
-					  .peak_bytes = MIB(600),
-					  .failed_bytes = fails ? MIB(request) : 0,
-					  .sizes_itself = sizes_itself };
+	struct mm_run entry = { .job_id = id,
+				.restart_count = restart_count,
+				.array_job_id = array_job_id,
+				.state = fails ? MM_JOB_FAILED : MM_JOB_COMPLETED,
+				.kind = fails ? MM_RUN_INCONCLUSIVE : MM_RUN_COMPLETE,
+				.least_units = 1,
+				.typed_bytes = MIB(1500),
+				.request_bytes = MIB(request),
+				.peak_bytes = MIB(600),
+				.failed_bytes = fails ? MIB(request) : 0,
+				.sizes_itself = sizes_itself };
 
 	entry.end_time = ++last_id;
 	entry.failed_bytes = mm_max(entry.failed_bytes,
@@ -98,25 +98,24 @@ static struct mm_history_entry add_attempt(uint64_t id, uint64_t restart_count,
 	return entry;
 }
 
-static struct mm_history_entry add(uint64_t array_job_id, uint64_t request, bool fails,
-				   bool sizes_itself)
+static struct mm_run add(uint64_t array_job_id, uint64_t request, bool fails, bool sizes_itself)
 {
 	return add_attempt(last_id + 1, 0, array_job_id, request, fails, sizes_itself);
 }
 
-static struct mm_history_entry rerun(struct mm_history_entry job, bool fails)
+static struct mm_run rerun(struct mm_run job, bool fails)
 {
 	return add_attempt(job.job_id, 1, job.array_job_id, 1500, fails, false);
 }
 
-static uint64_t auto_mib(struct mm_history_entry job)
+static uint64_t auto_mib(struct mm_run job)
 {
 	return mm_known_or(mm_auto_size(&history, &job).bytes, job.typed_bytes) / MM_MIB;
 }
 
 TEST(one_failure_ends_the_lowering_of_a_history_however_long_it_gets)
 {
-	struct mm_history_entry job;
+	struct mm_run job;
 
 	history.count = 0;
 	assert_in_range(auto_mib(add(MM_UNKNOWN, 1500, false, false)), 700, 800);
@@ -129,18 +128,19 @@ TEST(one_failure_ends_the_lowering_of_a_history_however_long_it_gets)
 
 TEST(but_raises_no_request_which_could_then_never_be_shown_to_work)
 {
-	struct mm_history_entry job;
+	struct mm_run job;
 
 	history.count = 0;
 	add(MM_UNKNOWN, 3000, false, false);
 	job = add(MM_UNKNOWN, 1500, true, false);
-	assert_int_equal(mm_history_setback(&history, &job).worked_bytes, MIB(3000));
+	assert_int_equal(mm_setback_of(history.entries, history.count, NULL).worked_bytes,
+			 MIB(3000));
 	assert_int_equal(auto_mib(job), 1500);
 }
 
 TEST(a_member_that_fails_with_its_typed_request_too_leaves_no_trace_in_its_siblings)
 {
-	struct mm_history_entry bad;
+	struct mm_run bad;
 
 	history.count = 0;
 	add(9, 1500, false, false);
@@ -152,7 +152,7 @@ TEST(a_member_that_fails_with_its_typed_request_too_leaves_no_trace_in_its_sibli
 
 TEST(one_failure_ends_the_lowering_of_its_array)
 {
-	struct mm_history_entry member;
+	struct mm_run member;
 
 	history.count = 0;
 	for (int i = 0; i < 3; i++)

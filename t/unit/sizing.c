@@ -2,7 +2,7 @@
 
 #include "replay.h"
 
-#include "core/self-sizing.h"
+#include "core/setbacks.h"
 #include "core/spec.h"
 
 #define TYPED MIB(8000)
@@ -10,16 +10,16 @@
 
 /* The newest run is at `CAPACITY - count`. */
 struct history {
-	struct mm_sizing_run runs[CAPACITY];
+	struct mm_run runs[CAPACITY];
 	size_t count;
 };
 
-static struct mm_sizing_run *newest(struct history *history)
+static struct mm_run *newest(struct history *history)
 {
 	return history->runs + CAPACITY - history->count;
 }
 
-static void add(struct history *history, size_t times, struct mm_sizing_run run)
+static void add(struct history *history, size_t times, struct mm_run run)
 {
 	for (; times > 0; times--) {
 		assert_true(++history->count <= CAPACITY);
@@ -27,21 +27,21 @@ static void add(struct history *history, size_t times, struct mm_sizing_run run)
 	}
 }
 
-static struct mm_sizing_run complete(uint64_t peak_mib)
+static struct mm_run complete(uint64_t peak_mib)
 {
 	return complete_run(MIB(peak_mib), TYPED, TYPED);
 }
 
-static struct mm_sizing_run unfinished(enum mm_run_kind kind, uint64_t peak_mib)
+static struct mm_run unfinished(enum mm_run_kind kind, uint64_t peak_mib)
 {
-	struct mm_sizing_run run = complete_run(MIB(peak_mib), MIB(peak_mib), TYPED);
+	struct mm_run run = complete_run(MIB(peak_mib), MIB(peak_mib), TYPED);
 
-	run.run.kind = kind;
+	run.kind = kind;
 	run.seconds = 1;
 	return run;
 }
 
-static struct history history_of(size_t times, struct mm_sizing_run run)
+static struct history history_of(size_t times, struct mm_run run)
 {
 	struct history history = { .count = 0 };
 
@@ -49,21 +49,29 @@ static struct history history_of(size_t times, struct mm_sizing_run run)
 	return history;
 }
 
-static struct mm_sizing sizing_for(struct history *history, uint64_t typed_bytes)
+static struct mm_auto_size size_for(struct history *history, uint64_t typed_bytes)
 {
-	return mm_sizing_from(newest(history), history->count, shape_typed(typed_bytes));
+	return mm_auto_size_from(newest(history), history->count, typed_bytes);
+}
+
+static uint64_t warn_bytes(struct mm_auto_size size, uint64_t typed_bytes)
+{
+	uint64_t bytes = mm_known_or(size.bytes, typed_bytes);
+
+	return size.warn_share > 0 ? mm_scale_down(bytes, size.warn_share, MM_FULL_SHARE) :
+				     MM_UNKNOWN;
 }
 
 static uint64_t request_for(struct history *history, uint64_t typed_bytes)
 {
-	return mm_known_or(sizing_for(history, typed_bytes).bytes, typed_bytes);
+	return mm_known_or(size_for(history, typed_bytes).bytes, typed_bytes);
 }
 
-static uint64_t bytes_after(size_t times, struct mm_sizing_run run)
+static uint64_t bytes_after(size_t times, struct mm_run run)
 {
 	struct history history = history_of(times, run);
 
-	return sizing_for(&history, TYPED).bytes;
+	return size_for(&history, TYPED).bytes;
 }
 
 TEST(the_margin_is_wide_at_first_and_narrows)
@@ -86,23 +94,18 @@ TEST(only_the_last_fifty_runs_count)
 
 	add(&history, 50, complete(1000));
 	assert_int_equal(request_for(&history, TYPED), bytes_after(50, complete(1000)));
-	assert_int_equal(sizing_for(&history, TYPED).run_count, 50);
+	assert_int_equal(size_for(&history, TYPED).run_count, 50);
 }
 
-TEST(a_job_is_lowered_only_by_runs_of_its_shape_that_typed_no_less)
+TEST(a_job_is_lowered_only_by_runs_that_typed_no_less)
 {
-	static const struct mm_shape others[] = {
-		{ TYPED, 2, 1 },	  { TYPED, 1, 2 },	{ TYPED, MM_UNKNOWN, 1 },
-		{ TYPED - MM_MIB, 1, 1 }, { MM_UNKNOWN, 1, 1 },
-	};
-	struct mm_sizing_run run = complete(1000);
+	struct mm_run run = complete(1000);
 
-	for (size_t i = 0; i < MM_COUNT(others); i++) {
-		run.shape = others[i];
-		assert_int_equal(bytes_after(10, run), MM_UNKNOWN);
-	}
-	run.shape = shape_typed(2 * TYPED);
-	run.run.request_bytes = 2 * TYPED;
+	run.typed_bytes = run.request_bytes = TYPED - MM_MIB;
+	assert_int_equal(bytes_after(10, run), MM_UNKNOWN);
+	run.typed_bytes = run.request_bytes = MM_UNKNOWN;
+	assert_int_equal(bytes_after(10, run), MM_UNKNOWN);
+	run.typed_bytes = run.request_bytes = 2 * TYPED;
 	assert_int_equal(bytes_after(10, run), bytes_after(10, complete(1000)));
 	for (enum mm_run_kind kind = MM_RUN_KILLED; kind < MM_RUN_KINDS; kind++)
 		assert_int_equal(bytes_after(10, unfinished(kind, 1000)), MM_UNKNOWN);
@@ -112,8 +115,8 @@ TEST(a_job_with_no_request_is_sized_and_one_that_asks_for_the_node_is_not)
 {
 	struct history history = history_of(10, complete_run(MIB(1000), MM_UNKNOWN, MM_UNKNOWN));
 
-	assert_int_equal(sizing_for(&history, MM_UNKNOWN).bytes, bytes_after(10, complete(1000)));
-	assert_int_equal(sizing_for(&history, 0).bytes, MM_UNKNOWN);
+	assert_int_equal(size_for(&history, MM_UNKNOWN).bytes, bytes_after(10, complete(1000)));
+	assert_int_equal(size_for(&history, 0).bytes, MM_UNKNOWN);
 }
 
 TEST(a_job_is_raised_for_need_and_never_for_margin)
@@ -129,13 +132,13 @@ TEST(a_job_that_uses_most_of_its_request_keeps_it_and_is_warned_only_above_its_p
 {
 	struct history history = history_of(50, complete(7500));
 
-	assert_int_equal(sizing_for(&history, TYPED).bytes, MM_UNKNOWN);
-	assert_in_range(sizing_for(&history, TYPED).warn_bytes, MIB(7600), MIB(7900));
+	assert_int_equal(size_for(&history, TYPED).bytes, MM_UNKNOWN);
+	assert_in_range(warn_bytes(size_for(&history, TYPED), TYPED), MIB(7600), MIB(7900));
 }
 
 TEST(one_outlier_lifts_little_and_common_ones_lift_the_figure)
 {
-	const struct mm_sizing_run outliers[] = {
+	const struct mm_run outliers[] = {
 		unfinished(MM_RUN_KILLED, 1040),
 		unfinished(MM_RUN_INCONCLUSIVE, 1400),
 		complete(1400),
@@ -149,7 +152,7 @@ TEST(one_outlier_lifts_little_and_common_ones_lift_the_figure)
 		assert_in_range(request_for(&history, TYPED), MIB(1035), MIB(1101));
 		add(&history, 14, outliers[i]);
 		assert_true(request_for(&history, TYPED) >
-			    mm_max(outliers[i].run.peak_bytes, MIB(1400)));
+			    mm_max(outliers[i].peak_bytes, MIB(1400)));
 	}
 }
 
@@ -165,12 +168,12 @@ TEST(a_long_run_weighs_more_than_a_short_one)
 
 TEST(a_floor_holds_for_twenty_complete_runs)
 {
-	struct mm_sizing_run runs[] = { complete(1000), unfinished(MM_RUN_STARVED, 500) };
+	struct mm_run runs[] = { complete(1000), unfinished(MM_RUN_STARVED, 500) };
 
 	for (size_t i = 0; i < MM_COUNT(runs); i++) {
 		struct history history;
 
-		runs[i].run.floor_bytes = MIB(3000);
+		runs[i].floor_bytes = MIB(3000);
 		history = history_of(1, runs[i]);
 		add(&history, 19, complete(1000));
 		assert_int_equal(request_for(&history, TYPED), MIB(3000));
@@ -181,19 +184,19 @@ TEST(a_floor_holds_for_twenty_complete_runs)
 
 TEST(starvation_at_the_typed_request_raises_it)
 {
-	struct mm_sizing_run starved = unfinished(MM_RUN_STARVED, 500);
+	struct mm_run starved = unfinished(MM_RUN_STARVED, 500);
 
-	starved.run.floor_bytes = 2 * TYPED;
+	starved.floor_bytes = 2 * TYPED;
 	assert_int_equal(bytes_after(1, starved), 2 * TYPED);
 }
 
 TEST(files_are_allowed_for_up_to_the_typed_request)
 {
-	struct mm_sizing_run cold = complete_run(MIB(100), MIB(200), TYPED);
+	struct mm_run cold = complete_run(MIB(100), MIB(200), TYPED);
 
-	cold.run.file_bytes = MIB(900);
+	cold.file_bytes = MIB(900);
 	assert_int_equal(bytes_after(3, cold), MIB(1100));
-	cold.run.file_bytes = 10 * TYPED;
+	cold.file_bytes = 10 * TYPED;
 	assert_int_equal(bytes_after(3, cold), MM_UNKNOWN);
 }
 
@@ -204,29 +207,26 @@ TEST(other_runs_never_lower_the_figure_and_every_figure_is_well_formed)
 		uint64_t spread_mib = 1 + random_below(&seed, 9000);
 		struct history own = { .count = 0 };
 		struct history mixed = { .count = 0 };
-		struct mm_sizing sizing;
+		struct mm_auto_size size;
 
 		for (uint64_t left = random_below(&seed, 120); left > 0; left--) {
-			struct mm_sizing_run run = complete(500 + random_below(&seed, spread_mib));
-			uint64_t choice = random_below(&seed, 4);
+			struct mm_run run = complete(500 + random_below(&seed, spread_mib));
+			uint64_t choice = random_below(&seed, 3);
 
 			if (choice == 0)
 				add(&own, 1, run);
 			else if (choice == 1)
-				run.shape.typed_bytes /= 2;
-			else if (choice == 2)
-				run.shape.cpus++;
+				run.typed_bytes /= 2;
 			else
-				run.run.kind =
-					MM_RUN_KILLED + random_below(&seed, MM_RUN_KINDS - 1);
+				run.kind = MM_RUN_KILLED + random_below(&seed, MM_RUN_KINDS - 1);
 			add(&mixed, 1, run);
 		}
 		assert_true(request_for(&mixed, TYPED) >= request_for(&own, TYPED));
-		sizing = sizing_for(&mixed, TYPED);
-		if (sizing.bytes == MM_UNKNOWN)
+		size = size_for(&mixed, TYPED);
+		if (size.bytes == MM_UNKNOWN)
 			continue;
-		assert_int_equal(sizing.bytes % MM_MIB, 0);
-		assert_in_range(sizing.warn_bytes, sizing.bytes / 10 * 9, sizing.bytes - 1);
+		assert_int_equal(size.bytes % MM_MIB, 0);
+		assert_in_range(size.warn_share, MM_FULL_SHARE / 10 * 9, MM_FULL_SHARE - 1);
 	}
 }
 
@@ -234,7 +234,7 @@ TEST(absurd_sizes_do_not_wrap_around)
 {
 	assert_true(bytes_after(9, complete_run(MM_UNKNOWN - 1, TYPED, TYPED)) > MM_TIB);
 	assert_int_equal(bytes_after(9, complete_run(MM_UNKNOWN, TYPED, TYPED)), MM_UNKNOWN);
-	assert_true(mm_sizing_after_kill_bytes(UINT64_C(1) << 63, TYPED, 1) > MM_TIB);
+	assert_true(mm_retry_after_kill_bytes(UINT64_C(1) << 63, TYPED, 1) > MM_TIB);
 }
 
 /* 500 runs of a program that takes a share of its request; each sees at most `kept` earlier ones.
@@ -247,11 +247,11 @@ static void run_self_sizing(double share, double noise, size_t at_once, size_t k
 
 	for (size_t i = 0; i < 500; i++) {
 		size_t seen = mm_sub_sat(i + 1, at_once);
-		struct mm_sizing sizing = mm_sizing_from(history.runs + CAPACITY - seen,
-							 mm_min(seen, kept), shape_typed(TYPED));
+		struct mm_auto_size size = mm_auto_size_from(history.runs + CAPACITY - seen,
+							     mm_min(seen, kept), TYPED);
 		double peak;
 
-		requests[i] = mm_known_or(sizing.bytes, TYPED);
+		requests[i] = mm_known_or(size.bytes, TYPED);
 		peak = (double)requests[i] * share * exp(noise * normal(seed));
 		add(&history, 1, complete_run((uint64_t)peak + MIB(30), requests[i], TYPED));
 	}
@@ -290,7 +290,7 @@ TEST(it_is_not_raised_to_what_it_took_of_a_larger_request)
 	struct history history = history_of(1, complete(4000));
 
 	add(&history, 1, complete_run(MIB(2600), MIB(5200), TYPED));
-	assert_int_equal(sizing_for(&history, MIB(3000)).bytes, MM_UNKNOWN);
+	assert_int_equal(size_for(&history, MIB(3000)).bytes, MM_UNKNOWN);
 }
 
 TEST(a_need_that_rose_after_the_lowered_runs_is_not_self_sizing)
@@ -318,13 +318,12 @@ TEST(usual_runs_are_rarely_warned_or_taken_for_self_sizing)
 		generate_history(kinds[round % 2], seed, needs);
 		typed_bytes = typed_for(needs) / 3 * 2;
 		for (size_t i = 0; i < REPLAY_RUNS; i++, total++) {
-			struct mm_sizing sizing = sizing_for(&history, typed_bytes);
+			struct mm_auto_size size = size_for(&history, typed_bytes);
 
-			warned += needs[i] >= sizing.warn_bytes;
-			mistaken +=
-				mm_is_self_sizing(newest(&history), i, shape_typed(typed_bytes));
+			warned += needs[i] >= warn_bytes(size, typed_bytes);
+			mistaken += mm_peak_follows_request(newest(&history), i, typed_bytes);
 			add(&history, 1,
-			    complete_run(needs[i], mm_known_or(sizing.bytes, typed_bytes),
+			    complete_run(needs[i], mm_known_or(size.bytes, typed_bytes),
 					 typed_bytes));
 		}
 	}
@@ -336,31 +335,30 @@ TEST(growth_is_warned_of_before_the_limit)
 {
 	struct history history = history_of(50, complete(1000));
 
-	assert_in_range(sizing_for(&history, TYPED).warn_bytes, MIB(1020), MIB(1035));
+	assert_in_range(warn_bytes(size_for(&history, TYPED), TYPED), MIB(1020), MIB(1035));
 }
 
-TEST(drifting_histories_cost_no_more_than_with_advise)
+TEST(drifting_histories_are_followed_with_few_kills_and_little_waste)
 {
-	struct cost automatic = replay(DRIFTING, AUTO, 300);
-	struct cost advised = replay(DRIFTING, OURS, 300);
+	struct cost cost = replay(DRIFTING, AUTO, 300);
 
-	assert_true(automatic.kill_percent <= advised.kill_percent);
-	assert_true(automatic.waste_percent <= advised.waste_percent);
+	assert_true(cost.kill_percent <= 0.03);
+	assert_true(cost.waste_percent <= 15.6);
 }
 
 TEST(a_kill_doubles_the_request_and_the_second_restores_the_typed_one)
 {
-	assert_int_equal(mm_sizing_after_kill_bytes(MIB(1000), TYPED, 1), MIB(2000));
-	assert_int_equal(mm_sizing_after_kill_bytes(MIB(5000), TYPED, 1), TYPED);
-	assert_int_equal(mm_sizing_after_kill_bytes(MIB(2000), TYPED, 2), TYPED);
-	assert_int_equal(mm_sizing_after_kill_bytes(TYPED, TYPED, 3), 2 * TYPED);
-	assert_int_equal(mm_sizing_after_kill_bytes(MIB(1000), MM_UNKNOWN, 2), MIB(2000));
+	assert_int_equal(mm_retry_after_kill_bytes(MIB(1000), TYPED, 1), MIB(2000));
+	assert_int_equal(mm_retry_after_kill_bytes(MIB(5000), TYPED, 1), TYPED);
+	assert_int_equal(mm_retry_after_kill_bytes(MIB(2000), TYPED, 2), TYPED);
+	assert_int_equal(mm_retry_after_kill_bytes(TYPED, TYPED, 3), 2 * TYPED);
+	assert_int_equal(mm_retry_after_kill_bytes(MIB(1000), MM_UNKNOWN, 2), MIB(2000));
 }
 
 RUN_TESTS(cmocka_unit_test(the_margin_is_wide_at_first_and_narrows),
 	  cmocka_unit_test(a_small_job_gets_the_minimum_headroom_and_the_floor),
 	  cmocka_unit_test(only_the_last_fifty_runs_count),
-	  cmocka_unit_test(a_job_is_lowered_only_by_runs_of_its_shape_that_typed_no_less),
+	  cmocka_unit_test(a_job_is_lowered_only_by_runs_that_typed_no_less),
 	  cmocka_unit_test(a_job_with_no_request_is_sized_and_one_that_asks_for_the_node_is_not),
 	  cmocka_unit_test(a_job_is_raised_for_need_and_never_for_margin),
 	  cmocka_unit_test(
@@ -378,5 +376,5 @@ RUN_TESTS(cmocka_unit_test(the_margin_is_wide_at_first_and_narrows),
 	  cmocka_unit_test(a_need_that_rose_after_the_lowered_runs_is_not_self_sizing),
 	  cmocka_unit_test(usual_runs_are_rarely_warned_or_taken_for_self_sizing),
 	  cmocka_unit_test(growth_is_warned_of_before_the_limit),
-	  cmocka_unit_test(drifting_histories_cost_no_more_than_with_advise),
+	  cmocka_unit_test(drifting_histories_are_followed_with_few_kills_and_little_waste),
 	  cmocka_unit_test(a_kill_doubles_the_request_and_the_second_restores_the_typed_one))

@@ -18,7 +18,7 @@ static bool was_killed_elsewhere(const struct mm_store *store, const struct mm_n
 void mm_recall(const struct mm_store *store, const struct mm_node_record *own)
 {
 	struct mm_node_record alone = *own;
-	struct mm_history_entry entry;
+	struct mm_run entry;
 	struct mm_history history;
 	struct mm_job_record job;
 
@@ -28,7 +28,7 @@ void mm_recall(const struct mm_store *store, const struct mm_node_record *own)
 	alone.job.node_count = 1;
 	alone.ran_out |= own->failed && was_killed_elsewhere(store, own);
 	job = mm_job_record_of(&alone);
-	if (!mm_history_entry_of(&job, &entry))
+	if (!mm_run_of(&job, &entry))
 		return;
 	mm_history_read(store, own->job.cluster, own->job.uid, entry.key, &history);
 	own->submission->past = mm_history_past_of(&history, &entry);
