@@ -5,6 +5,7 @@
 #include "config/plugstack.h"
 #include "config/slurm-install.h"
 #include "core/hash.h"
+#include "core/log.h"
 #include "core/path.h"
 #include "core/text.h"
 #include "host/subprocess.h"
@@ -45,6 +46,7 @@ struct reply {
 	struct mm_site site;
 	struct mm_slurm_conf conf;
 	bool has_conf;
+	enum mm_log_level log_level; /* off if the site's settings could not be read */
 	struct mm_error error; /* empty on success */
 };
 
@@ -89,8 +91,11 @@ static int read_files(const struct request *request, struct reply *reply)
 	/* sbatch sets this, which saves a search through /proc. */
 	if (!given || !MM_COPY(slurm.conf, given))
 		mm_slurm_install_find(&slurm);
-	if (mm_plugstack_read_site(slurm.conf, site, &reply->error) < 0 ||
-	    mm_rules_check(&site->rules, &request->job.spec, &reply->error) < 0 ||
+	if (mm_plugstack_read_site(slurm.conf, site, &reply->error) < 0)
+		return -1;
+	reply->log_level = site->log_level;
+	mm_log_set_level(site->log_level);
+	if (mm_rules_check(&site->rules, &request->job.spec, &reply->error) < 0 ||
 	    mm_store_enter(&site->store, &reply->error) < 0)
 		return -1;
 	site->arguments = (struct mm_arguments){ 0 };
@@ -111,10 +116,12 @@ static int work(const void *request)
 	return mm_subprocess_reply(&reply, sizeof(reply));
 }
 
-static void print_proposal(const struct mm_proposal *proposal)
+static void print_size(const struct mm_new_size *size)
 {
-	const struct mm_note *note = &proposal->note;
-	struct mm_option_text option = mm_advice_option(proposal->form, note->size_bytes);
+	const struct mm_note *note = &size->note;
+	struct mm_option_text option = mm_advice_option(size->form, note->size_bytes);
+	/* The run that lets a request rise may have completed while short of cache. */
+	size_t run_count = mm_max(size->run_count, 1);
 
 	puts(mm_note_format(note).text);
 	if (note->size_bytes == note->typed_bytes)
@@ -122,8 +129,25 @@ static void print_proposal(const struct mm_proposal *proposal)
 	puts(option.text);
 	printf("mem-model: submitting with %s instead of %s%s, going by %zu completed run%s\n",
 	       option.text, note->is_default ? "the default of " : "",
-	       mm_size_option(note->typed_bytes).text, proposal->run_count,
-	       proposal->run_count == 1 ? "" : "s");
+	       mm_size_option(note->typed_bytes).text, run_count, run_count == 1 ? "" : "s");
+}
+
+/* The job has no id yet. */
+static void log_size(const struct request *request, const struct mm_new_size *size)
+{
+	const struct mm_note *note = &size->note;
+	char text[256];
+
+	if (note->size_bytes == note->typed_bytes)
+		MM_FORMAT(text, "keeps its request, since %s", size->reason);
+	else
+		MM_FORMAT(text, "goes from %s to %s",
+			  mm_advice_option(size->form, note->typed_bytes).text,
+			  mm_size_option(note->size_bytes).text);
+	if (size->run_count > 0)
+		MM_APPEND(text, " (completed runs: %zu, of which a usual one needs %s)",
+			  size->run_count, mm_size_human(size->basis_bytes).text);
+	mm_log(MM_LOG_INFO, "new job '%.64s' of uid %u %s", request->job_name, getuid(), text);
 }
 
 static int set_memory(struct mm_new_job *job, enum mm_form form, const char *text)
@@ -214,7 +238,7 @@ static int take_option(struct request *request, int option, char **argv)
 
 static int size(struct request *request)
 {
-	struct mm_proposal proposal;
+	struct mm_new_size result;
 	struct reply reply;
 
 	if (mm_spec_parse(request->spec, &request->job.spec, &reply.error) < 0)
@@ -229,11 +253,16 @@ static int size(struct request *request)
 				   "the history could not be read, or not within %d ms; "
 				   "mem-model doctor checks the store",
 				   TIME_LIMIT_MS);
-	if (*reply.error.text)
+	mm_log_set_level(reply.log_level);
+	if (*reply.error.text) {
+		mm_log(MM_LOG_WARNING, "new job '%.64s' of uid %u keeps its request: %s",
+		       request->job_name, getuid(), reply.error.text);
 		return mm_complain(EXIT_FAILURE, "%s", reply.error.text);
-	proposal = mm_propose(&request->job, &reply.history, &reply.site,
-			      reply.has_conf ? &reply.conf : NULL);
-	print_proposal(&proposal);
+	}
+	result = mm_size_new_job(&request->job, &reply.history, &reply.site,
+				 reply.has_conf ? &reply.conf : NULL);
+	log_size(request, &result);
+	print_size(&result);
 	return EXIT_SUCCESS;
 }
 

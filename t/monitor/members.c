@@ -3,6 +3,7 @@
 
 #include "../unit/records.h"
 #include "core/lowering.h"
+#include "store/array-turns.h"
 #include "store/history.h"
 #include "store/save.h"
 
@@ -51,7 +52,7 @@ static void remember(struct mm_node_record record)
 	const struct mm_store store = test_store();
 	const struct mm_job_record job = mm_job_record_of(&record);
 
-	mm_history_add(&store, &job);
+	assert_int_equal(mm_history_add(&store, &job, MM_LOG_ONLY), 0);
 }
 
 static void set_slurm_conf(const char *text)
@@ -89,11 +90,24 @@ static uint64_t queued_mib(void)
 	return shared->slurm.members[0].memory_mib;
 }
 
+static void assert_logged(const char *level, const char *text)
+{
+	char pattern[256];
+
+	MM_FORMAT(pattern, "syslog %s job 7 (array 5): %s", level, text);
+	assert_int_equal(count_calls(pattern), 1);
+}
+
 static void assert_kept(enum mm_obstacle obstacle)
 {
 	struct mm_note note;
+	char line[192];
 
 	assert_int_equal(queued_mib(), 1000);
+	MM_FORMAT(line, "queued members 5_?11-10000? *, since %s (typed 1000M; *",
+		  mm_obstacle_text(obstacle));
+	if (obstacle != MM_OBSTACLE_UNDONE)
+		assert_logged("info", line);
 	assert_true(mm_note_parse(shared->slurm.members[0].comment, &note));
 	assert_int_equal(note.obstacle, obstacle);
 }
@@ -103,6 +117,115 @@ MONITOR_TEST(two_members_are_too_few_to_ask_slurm)
 	run_member(1, MIB(200));
 	assert_int_equal(queued_mib(), 1000);
 	assert_int_equal(count_calls("slurmctld family*"), 0);
+	assert_logged(
+		"info",
+		"the array is not sized yet, since that takes 3 completed members and it has 2");
+}
+
+MONITOR_TEST(a_member_that_started_before_the_sizing_has_that_in_its_record)
+{
+	run_member(0, MIB(200));
+	assert_string_equal(finish_job()->submission->retry.not_lowered,
+			    mm_obstacle_text(MM_OBSTACLE_STARTED_EARLY));
+}
+
+MONITOR_TEST(what_another_member_has_logged_is_not_repeated)
+{
+	const struct mm_store store = test_store();
+	const struct mm_job_key array = { .cluster = "demo", .uid = getuid(), .job_id = ARRAY_ID };
+
+	run_member_with((struct job_options){ .spec = "auto", .site = "log-level=debug" }, 2,
+			MIB(200));
+	assert_true(mm_array_is_news(&store, array, MM_OBSTACLE_NOT_ASKED));
+	finish_job();
+	assert_int_equal(count_calls("syslog info *"), 0);
+	assert_logged("debug", "queued members * lower=yes *");
+}
+
+MONITOR_TEST(the_log_says_when_none_is_queued)
+{
+	run_member(2, MIB(200));
+	MM_COPY(shared->slurm.members[0].state, "COMPLETED");
+	finish_job();
+	assert_logged("info", "the array is not sized, since no member is queued");
+}
+
+MONITOR_TEST(or_only_members_that_their_owner_has_changed)
+{
+	run_member(2, MIB(200));
+	shared->slurm.members[0].memory_mib = 900;
+	assert_int_equal(queued_mib(), 900);
+	assert_logged("info", "the array is not sized, since each queued member was *");
+}
+
+MONITOR_TEST(or_this_member_was_changed)
+{
+	const struct mm_store store = test_store();
+	const struct mm_job_key array = { .cluster = "demo", .uid = getuid(), .job_id = ARRAY_ID };
+	uint64_t bytes;
+
+	run_member(2, MIB(200));
+	assert_int_equal(mm_array_request(&store, array, MIB(2000), &bytes, MM_LOG_ONLY), 0);
+	assert_int_equal(queued_mib(), 1000);
+	assert_logged("info", "* it has --mem=1000M and the first to end had 2000M");
+}
+
+MONITOR_TEST(or_slurm_refuses_their_note)
+{
+	run_member(2, MIB(200));
+	MM_COPY(shared->slurm.failing, "slurmctld update 5_*");
+	assert_int_equal(queued_mib(), 1000);
+	assert_logged("warning", "queued members * Slurm refused their comment: *");
+}
+
+MONITOR_TEST(or_slurmctld_does_not_answer)
+{
+	run_member(2, MIB(200));
+	MM_COPY(shared->slurm.failing, "slurmctld family*");
+	assert_int_equal(queued_mib(), 1000);
+	assert_logged("warning", "auto may not have sized this job's array*");
+}
+
+MONITOR_TEST(or_the_history_cannot_be_written)
+{
+	char name[64];
+
+	run_member(0, MIB(200));
+	MM_FORMAT(name, "store/demo/%u/history", getuid());
+	write_file(test_path(name), "in the way");
+	finish_job();
+	assert_logged("warning", "this job is missing from its history: *");
+}
+
+MONITOR_TEST(or_the_change_is_small)
+{
+	run_member(2, MIB(200));
+	shared->slurm.members[0].memory_mib = 250;
+	MM_COPY(shared->slurm.members[0].comment, "mem-model-auto:typed=1000,size=250");
+	assert_int_equal(queued_mib(), 250);
+	assert_logged("info",
+		      "queued members * keep --mem=250M, since the change would be under a tenth*");
+}
+
+MONITOR_TEST(members_that_size_themselves_keep_their_request)
+{
+	struct mm_node_record sizer = member_record(50, MIB(200));
+
+	MM_COPY(sizer.sizer.source, MM_SIZED_BY_LIMIT);
+	remember(sizer);
+	run_member(1, MIB(200));
+	assert_kept(MM_OBSTACLE_SIZES_ITSELF);
+}
+
+MONITOR_TEST(and_so_do_those_of_which_one_failed_with_less)
+{
+	struct mm_node_record failed = member_record(50, MIB(100));
+
+	failed.failed = true;
+	failed.request_bytes = MIB(250);
+	remember(failed);
+	run_member(2, MIB(200));
+	assert_kept(MM_OBSTACLE_FAILED_WITH_LESS);
 }
 
 MONITOR_TEST(the_third_sizes_all_that_are_queued_in_one_update_after_their_note)
@@ -112,6 +235,8 @@ MONITOR_TEST(the_third_sizes_all_that_are_queued_in_one_update_after_their_note)
 	assert_int_equal(count_calls("slurmctld update 5_*"), 2);
 	assert_true(call_position("slurmctld update 5_?11-10000? admin-comment *typed=1000,*", 0) <
 		    call_position("slurmctld update 5_?11-10000? mem *", 0));
+	assert_logged("info", "queued members 5_?11-10000? go from --mem=1000M to 2??M (typed "
+			      "1000M; 3 completed members, of which a usual one needs 20? MiB*");
 }
 
 MONITOR_TEST(also_per_cpu_and_if_slurmctld_did_not_answer_at_its_start)
@@ -178,6 +303,10 @@ MONITOR_TEST(plain_auto_lowers_none_and_makes_no_remark)
 	run_member_with((struct job_options){ .spec = "auto" }, 2, MIB(200));
 	assert_int_equal(queued_mib(), 1000);
 	assert_int_equal(count_calls("slurmctld update 5_*") + count_calls("slurmctld terms*"), 0);
+	assert_logged(
+		"info",
+		"queued members * keep --mem=1000M, since it was not submitted with lower=yes *");
+	assert_string_equal(stored_job()->submission->retry.not_lowered, "");
 }
 
 MONITOR_TEST(nor_does_a_default_of_the_site)
@@ -235,6 +364,7 @@ MONITOR_TEST(a_change_that_strands_them_is_undone)
 	shared->slurm.least_startable_mib = 500;
 	assert_kept(MM_OBSTACLE_UNDONE);
 	assert_int_equal(count_calls("slurmctld update 5_* mem *"), 2);
+	assert_logged("warning", "job 5_?11-10000? was not resized: *");
 }
 
 MONITOR_TEST(and_is_not_made_again)
@@ -318,7 +448,7 @@ MONITOR_TEST(they_rise_for_a_running_member_only_as_far_as_their_own_nodes_allow
 MONITOR_TEST(members_that_nearly_fill_their_request_get_a_later_warning)
 {
 	run_member(2, MIB(920));
-	assert_int_equal(queued_mib(), 1000);
+	assert_kept(MM_OBSTACLE_SMALL_SAVING);
 	assert_contains(shared->slurm.members[0].comment, "typed=1000,size=1000,warn=9");
 }
 
@@ -334,9 +464,19 @@ MONITOR_TEST(a_member_leaves_the_sizing_to_one_whose_turn_is_coming)
 	}
 	assert_int_equal(queued_mib(), 1000);
 	assert_int_equal(count_calls("slurmctld family*"), 0);
+	assert_logged("info", "this member does not size the array, since another is about to");
 }
 
 RUN_TESTS(monitor_test(two_members_are_too_few_to_ask_slurm),
+	  monitor_test(a_member_that_started_before_the_sizing_has_that_in_its_record),
+	  monitor_test(what_another_member_has_logged_is_not_repeated),
+	  monitor_test(the_log_says_when_none_is_queued),
+	  monitor_test(or_only_members_that_their_owner_has_changed),
+	  monitor_test(or_this_member_was_changed), monitor_test(or_slurm_refuses_their_note),
+	  monitor_test(or_slurmctld_does_not_answer),
+	  monitor_test(or_the_history_cannot_be_written), monitor_test(or_the_change_is_small),
+	  monitor_test(members_that_size_themselves_keep_their_request),
+	  monitor_test(and_so_do_those_of_which_one_failed_with_less),
 	  monitor_test(the_third_sizes_all_that_are_queued_in_one_update_after_their_note),
 	  monitor_test(also_per_cpu_and_if_slurmctld_did_not_answer_at_its_start),
 	  monitor_test(members_that_were_retried_or_resized_by_their_owner_are_left_out),

@@ -1,9 +1,11 @@
 #include "monitor/auto/members.h"
 
+#include "core/log.h"
 #include "core/member-size.h"
+#include "core/text.h"
 #include "monitor/auto/plan.h"
 #include "monitor/auto/resize.h"
-#include "record/payoff.h"
+#include "record/auto-size.h"
 #include "slurm/lowering.h"
 #include "slurm/note.h"
 #include "store/array-turns.h"
@@ -22,12 +24,27 @@
 /* These take 18 s. */
 #define LOOKS 4
 
+/* What the log says once for each array. An enum mm_obstacle is a topic too. */
+enum topic {
+	NO_REQUEST = 100,
+	OTHER_REQUEST,
+	OTHER_TURN,
+	NONE_QUEUED,
+	NONE_OURS,
+	MANY_GROUPS,
+	NO_RECORD,
+	NO_LIMITS,
+	NO_NOTE,
+	TOO_FEW, /* plus the number that have completed */
+};
+
 struct pass {
 	const struct mm_job *job;
+	struct mm_job_key array;
 	struct mm_family family;
 	struct mm_member_facts facts;
 	struct mm_history history; /* of this array alone */
-	struct mm_unit_sizing sizing;
+	struct mm_auto_size size;
 	uint64_t units; /* of the request, on the largest node */
 	bool is_per_cpu;
 	bool *is_handled; /* for each job of the family */
@@ -41,6 +58,19 @@ struct group {
 	enum mm_wait wait; /* the worst; the scheduler may have tried only one of them */
 	struct mm_note note; /* as it stands */
 };
+
+/* An array of 10,000 would repeat itself, so only the first member to say a thing is heard. */
+static enum mm_log_level once(const struct pass *pass, unsigned topic, enum mm_log_level level)
+{
+	return mm_array_is_news(&pass->job->site.store, pass->array, (uint16_t)topic) ?
+		       level :
+		       MM_LOG_DEBUG;
+}
+
+static struct mm_option_text option_of(const struct pass *pass, uint64_t bytes)
+{
+	return mm_advice_option(pass->is_per_cpu ? MM_PER_CPU : MM_PER_NODE, bytes);
+}
 
 static uint64_t units_of(const struct mm_node_record *node, uint64_t unit_bytes)
 {
@@ -67,14 +97,18 @@ static void add_floors(struct pass *pass, const struct mm_job_record *record)
 
 static void add_running_member(struct pass *pass, const struct mm_answer *member)
 {
-	struct mm_job_key key = mm_job_key_of(&pass->job->state->record.job);
+	struct mm_job_key key = pass->array;
 	struct mm_member_facts *facts = &pass->facts;
 	const struct mm_job_record *last;
 	struct mm_attempts all = { 0 };
+	struct mm_error error;
 
 	key.job_id = member->job_id;
 	facts->proven_bytes = mm_max(facts->proven_bytes, member->request.bytes);
-	mm_store_load(&pass->job->site.store, key, MM_TOTALS, &all, NULL, MM_LOG_ONLY);
+	if (mm_store_load(&pass->job->site.store, key, MM_TOTALS, &all, NULL, &error) < 0)
+		mm_log(once(pass, NO_RECORD, MM_LOG_WARNING),
+		       "the array is sized without the peak of running job %" PRIu64 ": %s",
+		       key.job_id, error.text);
 	last = all.count > 0 ? &all.attempts[all.count - 1] : NULL;
 	for (size_t i = 0; last && i < last->node_count; i++) {
 		const struct mm_node_record *node = &last->nodes[i];
@@ -136,7 +170,7 @@ static struct group take_group(struct pass *pass, size_t first)
 	mm_note_find(group.member, &group.note);
 	if (!out)
 		return group;
-	fprintf(out, "%" PRIu64 "_[", pass->job->state->record.job.array_job_id);
+	fprintf(out, "%" PRIu64 "_[", pass->array.job_id);
 	for (size_t i = first; i < pass->family.count && ftell(out) < MAX_TARGET_LENGTH; i++) {
 		const struct mm_answer *member = &pass->family.jobs[i];
 		const char *tasks = member->queued_tasks;
@@ -167,40 +201,54 @@ static struct mm_lowering lowering_to(const struct pass *pass, const struct grou
 				      uint64_t bytes)
 {
 	const struct mm_answer *member = group->member;
-	const struct mm_place place = { member->facts.uid, member->partition, member->qos,
-					member->facts.account };
-	const struct mm_lowering_facts facts = {
+	struct mm_slurm_conf conf;
+
+	return mm_lowering_of(&(struct mm_lowering_facts){
 		.spec = &pass->job->state->sample.limits.spec,
+		.site = &pass->job->site,
+		.conf = read_slurm_conf(&conf) ? &conf : NULL,
+		.history = &pass->history,
+		.place = { member->facts.uid, member->partition, member->qos,
+			   member->facts.account },
 		.typed_bytes = pass->facts.typed_bytes,
+		.request_bytes = member->request.bytes,
+		.wanted_bytes = bytes,
 		.units = pass->is_per_cpu ? member->request.cpus : mm_answer_layout(member).nodes,
+		.last_task_id = group->last_task_id,
+		.earlier = (enum mm_obstacle)group->note.obstacle,
 		.may_requeue = member->may_requeue,
 		.is_exclusive = member->request.is_exclusive,
 		.has_deadline = member->has_deadline,
-		.is_array = true,
-		/* The history soon forgets the reruns, once none is lowered. */
-		.reruns_often = group->note.obstacle == MM_OBSTACLE_RERUNS ||
-				mm_payoff_reruns_often(&pass->history, member->request.bytes),
-		.is_rising = mm_payoff_is_rising(&pass->history, group->last_task_id, bytes),
-	};
-	struct mm_slurm_conf conf;
-
-	return mm_lowering_decide(facts, &pass->job->site, read_slurm_conf(&conf) ? &conf : NULL,
-				  bytes < member->request.bytes ? &place : NULL);
+	});
 }
 
 /* The member that ran with more may have been moved to another partition or QOS. */
-static uint64_t room_bytes(const struct mm_job *job, const struct mm_answer *member)
+static uint64_t room_bytes(const struct pass *pass, const struct mm_answer *member)
 {
-	const struct mm_state *state = job->state;
+	const struct mm_state *state = pass->job->state;
 	struct mm_slurm_limits limits;
+	struct mm_error error;
 
-	if (mm_plan_limits(job, member, *state->node_list ? state->node_list : state->record.name,
-			   &limits, MM_LOG_ONLY) < 0)
-		return 0;
-	return mm_plan_room(job, member, &state->retry.note, &limits).bytes;
+	if (mm_plan_limits(pass->job, member,
+			   *state->node_list ? state->node_list : state->record.name, &limits,
+			   &error) == 0)
+		return mm_plan_room(pass->job, member, &state->retry.note, &limits).bytes;
+	mm_log(once(pass, NO_LIMITS, MM_LOG_WARNING),
+	       "the array is not raised, since its limits are not known: %s", error.text);
+	return 0;
 }
 
-static uint64_t size_for(const struct pass *pass, const struct group *group, uint64_t *obstacle)
+/* Why members that are not even due for less have their typed request. */
+static enum mm_obstacle obstacle_of_size(const struct pass *pass)
+{
+	if (pass->size.bytes == MM_UNKNOWN)
+		return pass->size.obstacle;
+	return pass->size.bytes > pass->facts.typed_bytes ? MM_OBSTACLE_NO_ROOM :
+							    MM_OBSTACLE_SMALL_SAVING;
+}
+
+static uint64_t size_for(const struct pass *pass, const struct group *group,
+			 enum mm_obstacle *obstacle)
 {
 	const struct mm_answer *member = group->member;
 	const struct mm_job *job = pass->job;
@@ -209,27 +257,31 @@ static uint64_t size_for(const struct pass *pass, const struct group *group, uin
 		job->state->sample.limits.spec.retry_max,
 		mm_retry_cap_bytes(&job->site.retry_caps, member->partition),
 		facts.typed_bytes * pass->units, job->state->retry.note.is_default);
+	struct mm_lowering lowering = { 0, MM_OBSTACLE_NONE };
 	uint64_t bytes;
 
 	facts.proven_bytes = mm_min(facts.proven_bytes, room.bytes / pass->units);
-	bytes = mm_member_size_bytes(&facts, pass->sizing.bytes, member->request.bytes);
-	if (bytes < facts.typed_bytes) {
-		const struct mm_lowering lowering = lowering_to(pass, group, bytes);
-
-		facts.floor_bytes = mm_max(facts.floor_bytes, lowering.least_bytes);
-		*obstacle = lowering.obstacle;
-	} else if (bytes > mm_max(facts.typed_bytes, member->request.bytes)) {
-		facts.proven_bytes = mm_min(facts.proven_bytes, room_bytes(job, member));
-	}
-	return mm_member_size_bytes(&facts, pass->sizing.bytes, member->request.bytes);
+	bytes = mm_member_size_bytes(&facts, pass->size.bytes, member->request.bytes);
+	if (bytes < facts.typed_bytes)
+		lowering = lowering_to(pass, group, bytes);
+	else if (bytes > mm_max(facts.typed_bytes, member->request.bytes))
+		facts.proven_bytes = mm_min(facts.proven_bytes, room_bytes(pass, member));
+	facts.floor_bytes = mm_max(facts.floor_bytes, lowering.least_bytes);
+	bytes = mm_member_size_bytes(&facts, pass->size.bytes, member->request.bytes);
+	*obstacle = lowering.obstacle;
+	if (*obstacle == MM_OBSTACLE_NONE && group->note.obstacle == MM_OBSTACLE_RERUNS)
+		*obstacle = MM_OBSTACLE_RERUNS;
+	else if (*obstacle == MM_OBSTACLE_NONE && bytes == facts.typed_bytes)
+		*obstacle = obstacle_of_size(pass);
+	return bytes;
 }
 
 /* A share of `bytes`. The history's is of its own size or, with none, of the typed request. */
 static uint64_t warn_share_at(const struct pass *pass, uint64_t bytes)
 {
-	uint64_t basis_bytes = mm_known_or(pass->sizing.bytes, pass->facts.typed_bytes);
+	uint64_t basis_bytes = mm_known_or(pass->size.bytes, pass->facts.typed_bytes);
 
-	return (uint64_t)((double)pass->sizing.warn_share * (double)mm_min(basis_bytes, bytes) /
+	return (uint64_t)((double)pass->size.warn_share * (double)mm_min(basis_bytes, bytes) /
 			  (double)bytes);
 }
 
@@ -243,25 +295,61 @@ static struct mm_change change_to(const struct pass *pass, const struct group *g
 				     .size_bytes = bytes } };
 }
 
+static void log_decision(const struct pass *pass, const struct group *group, uint64_t bytes,
+			 enum mm_obstacle obstacle)
+{
+	const struct mm_member_facts *facts = &pass->facts;
+	uint64_t old_bytes = group->member->request.bytes;
+	char figures[256];
+
+	MM_FORMAT(figures, "typed %s; %zu completed members, of which a usual one needs %s",
+		  mm_size_option(facts->typed_bytes).text, pass->size.run_count,
+		  mm_size_human(pass->size.basis_bytes).text);
+	if (facts->running_peak_bytes > 0)
+		MM_APPEND(figures, "; a running one has reached %s",
+			  mm_size_human(facts->running_peak_bytes).text);
+	if (facts->floor_bytes > pass->size.basis_bytes)
+		MM_APPEND(figures, "; they need %s to start",
+			  mm_size_human(facts->floor_bytes).text);
+	if (bytes != old_bytes)
+		mm_log(MM_LOG_INFO, "queued members %.64s go from %s to %s%s%s (%s)", group->target,
+		       option_of(pass, old_bytes).text, mm_size_option(bytes).text,
+		       obstacle == MM_OBSTACLE_NONE ? "" : ", since ", mm_obstacle_text(obstacle),
+		       figures);
+	else
+		mm_log(once(pass, obstacle, MM_LOG_INFO),
+		       "queued members %.64s keep %s, since %s (%s)", group->target,
+		       option_of(pass, bytes).text,
+		       obstacle == MM_OBSTACLE_NONE ?
+			       "the change would be under a tenth or over its cap" :
+			       mm_obstacle_text(obstacle),
+		       figures);
+}
+
 /* The note goes first: a member must never run below its typed request without one. */
 static uint64_t size_group(const struct pass *pass, const struct group *group)
 {
 	const struct mm_answer *member = group->member;
-	uint64_t obstacle = group->note.obstacle;
+	enum mm_obstacle obstacle;
 	struct mm_change change = change_to(pass, group, size_for(pass, group, &obstacle));
 	struct mm_note *note = &change.note;
 	bool is_resized = note->size_bytes != member->request.bytes;
-	bool has_news;
+	struct mm_error error;
 
+	log_decision(pass, group, note->size_bytes, obstacle);
 	note->previous_bytes = is_resized ? member->request.bytes : 0;
 	note->warn_share = warn_share_at(pass, note->size_bytes);
-	note->obstacle = obstacle;
+	note->obstacle = mm_obstacle_to_note(&pass->job->state->sample.limits.spec, obstacle);
 	/* Members that nearly fill their request keep it, with a later warning. */
-	has_news = obstacle != group->note.obstacle ||
-		   (note->warn_share > MM_NOTABLE_WARN_SHARE && group->note.typed_bytes == 0);
-	if ((is_resized || has_news) &&
-	    mm_note_write(&pass->job->site, group->target, member, note, MM_LOG_ONLY) == 0 &&
-	    is_resized)
+	if (!is_resized && note->obstacle == group->note.obstacle &&
+	    (note->warn_share <= MM_NOTABLE_WARN_SHARE || group->note.typed_bytes > 0))
+		return note->size_bytes;
+	if (mm_note_write(&pass->job->site, group->target, member, note, &error) < 0)
+		mm_log(once(pass, NO_NOTE, MM_LOG_WARNING),
+		       "queued members %.64s are left as they were, since Slurm refused their "
+		       "comment: %s",
+		       group->target, error.text);
+	else if (is_resized)
 		mm_change_apply(pass->job, &change);
 	return note->size_bytes;
 }
@@ -281,6 +369,19 @@ static bool is_other_running(const struct pass *pass, const struct mm_answer *me
 	       member->job_id != pass->job->state->record.job.job_id;
 }
 
+static void log_none_to_size(const struct pass *pass)
+{
+	bool has_queued = false;
+
+	for (size_t i = 0; i < pass->family.count; i++)
+		has_queued |= mm_answer_is_in(&pass->family.jobs[i], "PENDING");
+	mm_log(once(pass, has_queued ? NONE_OURS : NONE_QUEUED, MM_LOG_INFO),
+	       "the array is not sized, since %s",
+	       has_queued ?
+		       "each queued member was retried, changed by its owner, or refused a size" :
+		       "no member is queued");
+}
+
 /*
  * The first round sizes the members, and each round frees those that their size has stranded.
  * Returns whether another is due: the scheduler has yet to try a size, and no later member would
@@ -297,24 +398,34 @@ static bool run_round(struct pass *pass, bool is_first)
 		has_any |= !pass->is_handled[i];
 		has_running |= is_other_running(pass, &pass->family.jobs[i]);
 	}
+	if (is_first && !has_any)
+		log_none_to_size(pass);
 	for (size_t i = 0; is_first && has_any && i < pass->family.count; i++)
 		if (mm_answer_is_running(&pass->family.jobs[i]))
 			add_running_member(pass, &pass->family.jobs[i]);
-	for (size_t i = 0, groups = 0; i < pass->family.count && groups < MAX_GROUPS; i++) {
+	for (size_t i = 0, groups = 0; i < pass->family.count; i++) {
 		bool is_sized = pass->family.jobs[i].request.bytes != pass->facts.typed_bytes;
 		struct group group;
 
 		if (pass->is_handled[i])
 			continue;
+		if (groups++ == MAX_GROUPS) {
+			mm_log(once(pass, MANY_GROUPS, MM_LOG_INFO),
+			       "some queued members are not sized, since they differ in over %d "
+			       "ways",
+			       MAX_GROUPS);
+			break;
+		}
 		group = take_group(pass, i);
-		if (group.target && is_sized && group.wait == MM_WAIT_FOR_EVER)
+		if (!group.target)
+			mm_log(MM_LOG_WARNING, "some queued members are not sized: out of memory");
+		else if (is_sized && group.wait == MM_WAIT_FOR_EVER)
 			undo_group(pass, &group);
-		else if (group.target && is_first)
+		else if (is_first)
 			is_untried |= size_group(pass, &group) != pass->facts.typed_bytes;
 		else
 			is_untried |= is_sized && group.wait == MM_WAIT_UNEXAMINED;
 		free(group.target);
-		groups++;
 	}
 	return is_untried && !has_running;
 }
@@ -323,45 +434,100 @@ static bool load_and_run_round(struct pass *pass, bool is_first)
 {
 	bool needs_another;
 
-	mm_await_family(&pass->family, pass->job, pass->job->state->record.job.array_job_id);
+	mm_await_family(&pass->family, pass->job, pass->array.job_id);
 	pass->is_handled = calloc(pass->family.count + 1, sizeof(*pass->is_handled));
+	if (!pass->is_handled)
+		mm_log(MM_LOG_WARNING, "the array is not sized: out of memory");
 	needs_another = pass->is_handled && run_round(pass, is_first);
 	free(pass->is_handled);
 	mm_family_release(&pass->family);
 	return needs_another;
 }
 
-static void read_history(struct pass *pass, const struct mm_job_record *record)
+static void read_history(struct pass *pass, const struct mm_run *own)
 {
-	struct mm_history_entry own;
-
-	if (!mm_history_entry_of(record, &own))
-		return;
-	mm_history_read(&pass->job->site.store, record->facts.cluster, record->facts.uid, own.key,
+	mm_history_read(&pass->job->site.store, pass->array.cluster, pass->array.uid, own->key,
 			&pass->history);
-	mm_history_keep_array(&pass->history, own.array_job_id);
+	pass->size = mm_auto_size_members(&pass->history, own);
+}
+
+/* Returns 1 when this member is to size the array, 0 if it is not, and -1 if the store fails. */
+static int await_turn(struct pass *pass, const struct mm_run *own, struct mm_error *error)
+{
+	const struct mm_store *store = &pass->job->site.store;
+	uint64_t typed_bytes = pass->facts.typed_bytes;
+	uint64_t array_bytes;
+	int result;
+
+	if (mm_array_request(store, pass->array, typed_bytes, &array_bytes, error) < 0)
+		return -1;
+	if (array_bytes != typed_bytes) {
+		mm_log(once(pass, OTHER_REQUEST, MM_LOG_INFO),
+		       "this member does not size the array, since it has %s and the first to end "
+		       "had %s",
+		       option_of(pass, typed_bytes).text, mm_size_option(array_bytes).text);
+		return 0;
+	}
+	read_history(pass, own);
+	if (pass->size.run_count < MM_MEMBERS_BEFORE_SIZING) {
+		mm_log(once(pass, TOO_FEW + (unsigned)pass->size.run_count, MM_LOG_INFO),
+		       "the array is not sized yet, since that takes %d completed members and it "
+		       "has %zu",
+		       MM_MEMBERS_BEFORE_SIZING, pass->size.run_count);
+		return 0;
+	}
+	result = mm_array_await_turn(store, pass->array, error);
+	if (result == 0)
+		mm_log(once(pass, OTHER_TURN, MM_LOG_INFO),
+		       "this member does not size the array, since another is about to");
+	return result;
 }
 
 void mm_members_size(const struct mm_job *job, const struct mm_job_record *record)
 {
 	const struct mm_state *state = job->state;
-	const struct mm_store *store = &job->site.store;
-	struct mm_job_key array = mm_job_key_of(&state->record.job);
 	struct pass pass = { .job = job,
+			     .array = mm_job_key_of(&state->record.job),
 			     .is_per_cpu = record->advice.form == MM_PER_CPU,
 			     .facts = { .typed_bytes = state->retry.note.typed_bytes,
 					.proven_bytes = state->retry.bytes } };
+	struct mm_error error;
+	struct mm_run own;
+	int turn;
 
-	array.job_id = state->record.job.array_job_id;
-	if (state->sample.limits.spec.model != MM_MODEL_AUTO || array.job_id == MM_UNKNOWN ||
-	    state->retry.bytes == 0 ||
-	    !mm_array_has_request(store, array, pass.facts.typed_bytes) ||
-	    mm_history_size_members(store, record).run_count < MM_MEMBERS_BEFORE_SIZING ||
-	    !mm_array_await_turn(store, array))
+	pass.array.job_id = state->record.job.array_job_id;
+	if (pass.array.job_id == MM_UNKNOWN)
 		return;
-	pass.sizing = mm_history_size_members(store, record);
+	if (state->sample.limits.spec.model != MM_MODEL_AUTO) {
+		mm_log(MM_LOG_DEBUG, "the array is not sized, since its model is not auto");
+		return;
+	}
+	if (state->retry.bytes == 0 || !mm_run_of(record, &own)) {
+		mm_log(once(&pass, NO_REQUEST, MM_LOG_INFO),
+		       "this member does not size the array, since %s",
+		       record->skipping == MM_SKIPPED_WORK ?
+			       "its rerun skipped work" :
+			       "slurmctld gave no request per node or per CPU for it");
+		return;
+	}
+	turn = await_turn(&pass, &own, &error);
+	if (turn < 0)
+		mm_log(MM_LOG_WARNING, "the array is not sized: %s", error.text);
+	if (turn <= 0)
+		return;
+	/* More members have ended during the wait. */
+	read_history(&pass, &own);
 	add_floors(&pass, record);
-	read_history(&pass, record);
 	for (unsigned look = 0; load_and_run_round(&pass, look == 0) && look < LOOKS; look++)
 		mm_pause_for_scheduler(look);
+}
+
+void mm_members_explain(const struct mm_state *state, const struct mm_answer *answer,
+			struct mm_note *note)
+{
+	if (answer->facts.array_job_id != MM_UNKNOWN && note->obstacle == MM_OBSTACLE_NONE &&
+	    note->retries == 0 && note->typed_bytes > 0 &&
+	    answer->request.bytes == note->typed_bytes)
+		note->obstacle =
+			mm_obstacle_to_note(&state->sample.limits.spec, MM_OBSTACLE_STARTED_EARLY);
 }
