@@ -168,12 +168,19 @@ static uint64_t follow_step(const struct mm_series *needs, bool is_steady, uint6
 							       basis_bytes;
 }
 
+static void cover_usual_runs(struct mm_estimate *estimate, struct mm_series needs, double factor)
+{
+	uint64_t usual_bytes = mm_series_percentile_bytes(needs, USUAL_PERCENT);
+
+	estimate->basis_bytes = mm_max(estimate->basis_bytes, usual_bytes);
+	estimate->bytes = mm_max(estimate->bytes, to_bytes((double)usual_bytes * factor));
+}
+
 static struct mm_estimate estimate_of(const struct mm_run *runs, size_t count, struct filter filter)
 {
 	struct window window = window_of(runs, count, filter);
 	struct mm_estimate estimate = { .run_count = window.complete_count };
 	struct mm_series recent = window.needs;
-	uint64_t usual_bytes;
 	double margin;
 	double drift;
 	bool is_steady;
@@ -194,9 +201,10 @@ static struct mm_estimate estimate_of(const struct mm_run *runs, size_t count, s
 	if (is_steady)
 		margin = fmax(margin, drift != 0 ? WIDE_MARGIN :
 						   noise_margin(&recent, estimate.basis_bytes));
-	usual_bytes = mm_series_percentile_bytes(is_steady ? recent : window.needs, USUAL_PERCENT);
-	estimate.bytes = to_bytes(fmax((double)estimate.basis_bytes * (1 + margin),
-				       (double)usual_bytes * filter.margin->least_factor));
+	estimate.bytes = to_bytes((double)estimate.basis_bytes * (1 + margin));
+	if (filter.margin->least_factor > 0)
+		cover_usual_runs(&estimate, is_steady ? recent : window.needs,
+				 filter.margin->least_factor);
 	estimate.outgrew_typed = window.outgrew_typed && estimate.basis_bytes > filter.typed_bytes;
 	return estimate;
 }
