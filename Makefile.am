@@ -77,7 +77,7 @@ record_sources = \
 	policy/core/own-comment.c policy/core/own-comment.h \
 	policy/core/retry.c policy/core/retry.h \
 	policy/core/room.c policy/core/room.h \
-	policy/core/history.c policy/core/history.h \
+	policy/core/history.h \
 	policy/core/self-sizing.c policy/core/self-sizing.h \
 	policy/core/series.c policy/core/series.h \
 	policy/core/setbacks.c policy/core/setbacks.h \

@@ -96,9 +96,9 @@ test_expect_success 'by account and partition, with the share and the request fo
 '
 
 test_expect_success 'advice comes with its evidence, and a failed run does not lower it' '
-	advise --name sim --json | jq -e ".advice_mem_bytes == 1150 * 1048576 and .history == \"steady\" and
+	advise --name sim --json | jq -e ".advice_mem_bytes == 1210 * 1048576 and .history == \"steady\" and
 		.runs == 4 and .weak_runs == 1 and .highest_peak_bytes == 1024 * 1048576" &&
-	advise --name sim >out && grep -F -- "--mem=1150M" out && grep "3 completed, 1 unfinished" out &&
+	advise --name sim >out && grep -F -- "--mem=1210M" out && grep "3 completed, 1 unfinished" out &&
 	advise 1,1 | grep "takes three completed runs" && advise 1 2 6_2 | grep "vary widely" &&
 	advise "6_*" | grep "job 6_1 was killed after using" &&
 	test_expect_code 1 advise --name none

@@ -9,7 +9,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 /* Stop adding jobs and arrays to a history once it has this many jobs. */
 #define MAX_JOBS 2000
@@ -34,7 +33,7 @@ struct history_search {
 static bool add_run(struct mm_job_record *job, const char *step, void *data)
 {
 	struct mm_gathering *gathering = data;
-	struct mm_past_run *run;
+	struct mm_past_job *run;
 
 	gathering->names_step = *step;
 	if (*step || job->is_continued)
@@ -45,7 +44,6 @@ static bool add_run(struct mm_job_record *job, const char *step, void *data)
 		return false;
 	run->hit_fixed_limit = *mm_phrase_fixed_limit(job).text ||
 			       (job->outgrew && *mm_remedies_of(job, NULL).limits.text);
-	run->has_entry = job->state != MM_JOB_RUNNING && mm_history_entry_of(job, &run->entry);
 	run->unexplained_bytes = mm_unexplained_read_bytes(job);
 	if (job->state != MM_JOB_RUNNING &&
 	    (!gathering->has_ended || job->start_time > gathering->name_time)) {
@@ -113,19 +111,15 @@ static bool is_run_of_script(const struct history_search *search, const struct m
 	       mm_script_was_run(search->script, submission_of(job));
 }
 
-/* A label overrides the name and the script. A job with no script is matched by directory. */
+/* A script may also have been submitted through a link, which gives it another key. */
 static bool shares_history(const struct history_search *search, const struct mm_job_record *job)
 {
 	const struct mm_submission *own = submission_of(job);
-	const struct mm_submission *key = &search->key;
 
-	if (*own->label || *key->label)
-		return strcasecmp(own->label, key->label) == 0;
-	if (search->script)
+	if (search->script && !*own->label && !*search->key.label)
 		return is_run_of_script(search, job);
-	return strcmp(job->facts.job_name, search->key_name) == 0 &&
-	       strcmp(own->script, key->script) == 0 &&
-	       (*own->script || strcmp(own->directory, key->directory) == 0);
+	return mm_history_key(job->facts.job_name, own) ==
+	       mm_history_key(search->key_name, &search->key);
 }
 
 static bool is_of_known_array(const struct history_search *search, const struct mm_job_facts *facts)

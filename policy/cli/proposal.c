@@ -150,7 +150,9 @@ struct mm_new_size mm_size_new_job(const struct mm_new_job *job, const struct mm
 	}
 	if (!describe(job, history, &next)) {
 		result.reason =
-			"its history has no run with the same tasks, CPUs and form of request";
+			history->count == 0 ?
+				"it has no history yet" :
+				"no earlier run had the same tasks, CPUs and form of request";
 		return result;
 	}
 	size = size_within_limits(job, history, &next, site, conf);

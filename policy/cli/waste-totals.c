@@ -2,7 +2,7 @@
 
 #include "core/list.h"
 #include "core/text.h"
-#include "record/runs.h"
+#include "record/history-entry.h"
 
 #include <search.h>
 #include <stdlib.h>

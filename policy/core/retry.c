@@ -1,7 +1,6 @@
 #include "core/retry.h"
 
 #include "core/peak.h"
-#include "core/sizing.h"
 #include "core/units.h"
 
 #include <inttypes.h>
@@ -10,6 +9,17 @@
 #define SPARE_RETRIES 2
 /* Two runs of the same work may differ this much, if their parts overlap differently. */
 #define SAME_WORK_PERCENT 85
+/* The retry from which a lowered job has its typed request back. */
+#define RETRY_AT_TYPED 2
+
+uint64_t mm_retry_after_kill_bytes(uint64_t bytes, uint64_t typed_bytes, uint64_t retry)
+{
+	uint64_t doubled_bytes = 2 * mm_min(bytes, UINT64_C(1) << 60);
+
+	if (typed_bytes == MM_UNKNOWN || bytes >= typed_bytes)
+		return doubled_bytes;
+	return retry >= RETRY_AT_TYPED ? typed_bytes : mm_min(doubled_bytes, typed_bytes);
+}
 
 static const char *const limiter_words[MM_LIMITERS] = {
 	[MM_BY_RETRY_MAX] = "retry-max",
@@ -70,7 +80,7 @@ int mm_retry_plan(struct mm_note *note, uint64_t bytes, enum mm_retry_cause caus
 	if (check_retry_left(note, bytes, most_retries, error) < 0)
 		return -1;
 	if (cause == MM_CAUSE_MEMORY)
-		wanted_bytes = mm_max(mm_sizing_after_kill_bytes(bytes, note->typed_bytes, retry),
+		wanted_bytes = mm_max(mm_retry_after_kill_bytes(bytes, note->typed_bytes, retry),
 				      retry >= most_retries ? note->typed_bytes : 0);
 	wanted_bytes = mm_min(mm_divide_up(wanted_bytes, MM_MIB) * MM_MIB, room.bytes);
 	if (wanted_bytes <= bytes)

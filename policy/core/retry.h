@@ -31,6 +31,9 @@ enum mm_retry_cause mm_retry_cause_of(struct mm_attempt_end end, const struct mm
 int mm_retry_plan(struct mm_note *note, uint64_t bytes, enum mm_retry_cause cause,
 		  uint64_t most_retries, struct mm_room room, struct mm_error *error);
 
+/* The request after a kill at `bytes`, before any cap. `retry` counts from 1. */
+uint64_t mm_retry_after_kill_bytes(uint64_t bytes, uint64_t typed_bytes, uint64_t retry);
+
 enum mm_skipping { MM_SKIPPED_NOTHING, MM_MAY_HAVE_SKIPPED, MM_SKIPPED_WORK };
 
 /* A rerun that does the same work needs at least what the retried attempt had reached. */

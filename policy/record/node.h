@@ -2,10 +2,10 @@
 #ifndef MM_RECORD_NODE_H
 #define MM_RECORD_NODE_H
 
+#include "core/advice.h"
 #include "core/commands.h"
 #include "core/limits.h"
 #include "core/self-sizing.h"
-#include "core/setbacks.h"
 #include "core/timeline.h"
 #include "record/finding.h"
 

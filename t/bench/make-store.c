@@ -60,7 +60,7 @@ static void remember(const struct mm_store *store, struct mm_node_record *record
 
 	record->job.scheduled_time = record->start_time;
 	job = mm_job_record_of(record);
-	mm_history_add(store, &job);
+	mm_history_add(store, &job, MM_LOG_ONLY);
 }
 
 int main(int argc, char **argv)

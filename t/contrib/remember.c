@@ -22,7 +22,7 @@ int main(int argc, char **argv)
 	    attempts.count == 0)
 		errx(EXIT_FAILURE, "job %s has no sound record", argv[4]);
 	for (size_t i = 0; i < attempts.count; i++)
-		mm_history_add(&store, &attempts.attempts[i]);
+		mm_history_add(&store, &attempts.attempts[i], MM_LOG_ONLY);
 	mm_attempts_release(&attempts);
 	return EXIT_SUCCESS;
 }

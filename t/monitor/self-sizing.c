@@ -132,7 +132,7 @@ static void remember(uint64_t request_bytes, enum mm_job_state state)
 	record.ran_out = state == MM_JOB_KILLED;
 	record.submission = &submission;
 	job = mm_job_record_of(&record);
-	mm_history_add(&store, &job);
+	mm_history_add(&store, &job, MM_LOG_ONLY);
 }
 
 MONITOR_TEST(a_job_that_fails_with_less_is_given_the_last_request_that_worked)

@@ -243,7 +243,7 @@ static const char *advice_for(struct mm_node_record *records, size_t count)
 {
 	FILE *out = fmemopen(last_report, sizeof(last_report), "w");
 	struct mm_runs runs = { 0 };
-	struct mm_outlook outlook;
+	struct mm_history_advice advice;
 
 	for (size_t i = 0; i < count; i++) {
 		struct mm_job_record job;
@@ -253,8 +253,8 @@ static const char *advice_for(struct mm_node_record *records, size_t count)
 		mm_runs_add(&runs, &job);
 	}
 	mm_runs_sort_unique(&runs);
-	outlook = mm_outlook_of(&runs, false);
-	mm_report_forecast("sim.sh", &runs, &outlook, out);
+	advice = mm_advise_history(&runs, false);
+	mm_report_advice("sim.sh", &runs, &advice, out);
 	fclose(out);
 	mm_runs_release(&runs);
 	return last_report;
@@ -267,11 +267,11 @@ TEST(advise_says_which_runs_it_used_and_what_it_added)
 	assert_contains(advice_for(records, 3), "  from 3 completed runs\n");
 	records[3].failed = true;
 	assert_string_equal(advice_for(records, 4),
-			    "next run of 'sim.sh': --mem=1730M\n"
+			    "next run of 'sim.sh': --mem=1810M\n"
 			    "  from 4 runs: 3 completed, 1 unfinished or partly measured\n"
 			    "  the last run, job 4, asked for 4.0 GiB per node\n"
 			    "  completed runs needed 1.5 GiB to 1.5 GiB (median 1.5 GiB)\n"
-			    "  9 in 10 runs need 1.5 GiB or less; this adds 13%\n");
+			    "  a usual run needs 1.5 GiB or less; this adds 18%\n");
 }
 
 TEST(advise_gives_a_large_margin_as_a_size)

@@ -1,6 +1,6 @@
 #include "monitor/auto/grow.h"
 
-#include "core/sizing.h"
+#include "core/retry.h"
 #include "monitor/auto/keep-output.h"
 #include "monitor/auto/partitions.h"
 #include "monitor/auto/resize.h"
@@ -62,7 +62,7 @@ static void grow_in_any_partition(const struct mm_job *job, struct mm_change *ch
 	struct mm_note *note = &change->note;
 	uint64_t bytes = mm_partitions_narrow(
 		job, part, note,
-		mm_sizing_after_kill_bytes(part->request.bytes, note->typed_bytes, note->retries));
+		mm_retry_after_kill_bytes(part->request.bytes, note->typed_bytes, note->retries));
 	struct mm_family family = { 0 };
 
 	if (bytes <= part->request.bytes) {

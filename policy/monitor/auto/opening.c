@@ -3,6 +3,7 @@
 #include "core/filename.h"
 #include "core/text.h"
 #include "monitor/act/workers.h"
+#include "monitor/auto/members.h"
 #include "monitor/auto/plan.h"
 #include "monitor/auto/stop.h"
 #include "report/retry.h"
@@ -125,6 +126,7 @@ static struct mm_phrase take_reading(struct mm_job *job, struct reading *reading
 				   answer->request.is_default);
 	if (answer->request.bytes != note.size_bytes)
 		note.warn_share = 0;
+	mm_members_explain(state, answer, &note);
 	mm_opening_adopt(job, &note, answer->request.bytes);
 	state->sample.usual_share = note.warn_share;
 	state->submission.retry.killed_bytes = note.killed_bytes;

@@ -148,6 +148,7 @@ void mm_facts_from_answer(struct mm_job *job, const struct mm_answer *answer)
 			mm_min(own->restart_count, mm_sub_sat(facts.restart_count, 1));
 	}
 	*own = facts;
+	mm_log_set_job(own->job_id, own->array_job_id);
 	correct_request_per_gpu(&state->record, answer);
 	record_submission(state, answer);
 	state->launch.has_answer = true;
