@@ -17,7 +17,7 @@
 #define RECENT_RUNS 20
 /* Peaks that vary by more than this are scattered, and have no trend. */
 #define MAX_STEADY_STDDEV 0.1
-/* The margin for a trend, and the most for noise. */
+/* The margin for a trend or for the advice on scattered runs, and the most for noise. */
 #define WIDE_MARGIN 0.1
 /* The room above the mean of a steady history. */
 #define NOISE_STDDEVS 4
@@ -32,7 +32,7 @@
 /* A job is lowered only if that saving leaves it this margin. */
 #define MIN_ROOM_PERCENT 15
 
-/* `auto` moves the warning itself. The advice keeps 9 in 10 runs under the default one, at 90%. */
+/* `auto` moves the warning itself. The advice keeps steady runs under the default one, at 90%. */
 const struct mm_margin mm_auto_margin = { .has_retry = true };
 const struct mm_margin mm_advice_margin = { .least_factor = 1.12 };
 
@@ -161,11 +161,9 @@ static double noise_margin(const struct mm_series *needs, uint64_t basis_bytes)
 /* The quantile takes many runs to follow a large step. One shows it among steady runs, else two. */
 static uint64_t follow_step(const struct mm_series *needs, bool is_steady, uint64_t basis_bytes)
 {
-	uint64_t last_bytes = to_bytes(exp(needs->logs[0]));
-	uint64_t other_bytes = is_steady ? last_bytes : to_bytes(exp(needs->logs[1]));
+	double step = is_steady ? needs->logs[0] : fmin(needs->logs[0], needs->logs[1]);
 
-	return mm_min(last_bytes, other_bytes) > basis_bytes ? mm_max(last_bytes, other_bytes) :
-							       basis_bytes;
+	return mm_max(basis_bytes, to_bytes(exp(step)));
 }
 
 static void cover_usual_runs(struct mm_estimate *estimate, struct mm_series needs, double factor)
@@ -204,7 +202,7 @@ static struct mm_estimate estimate_of(const struct mm_run *runs, size_t count, s
 	estimate.bytes = to_bytes((double)estimate.basis_bytes * (1 + margin));
 	if (filter.margin->least_factor > 0)
 		cover_usual_runs(&estimate, is_steady ? recent : window.needs,
-				 filter.margin->least_factor);
+				 is_steady ? filter.margin->least_factor : 1 + WIDE_MARGIN);
 	estimate.outgrew_typed = window.outgrew_typed && estimate.basis_bytes > filter.typed_bytes;
 	return estimate;
 }

@@ -8,7 +8,7 @@
 
 /* All that differs between the rule's two users. */
 struct mm_margin {
-	double least_factor; /* the size is at least this times the 90th percentile of the needs */
+	double least_factor; /* over the 90th percentile of steady runs; 0 to ignore that */
 	bool has_retry; /* a job that gets too little is rerun with more */
 };
 

@@ -137,10 +137,7 @@ TEST(no_simple_rule_does_better_on_synthetic_histories)
 			struct cost plain = replay(kind, rule, 100);
 
 			assert_true(ours.kill_percent <= plain.kill_percent + 0.3);
-			/* With heavy tails, the advice pays a little waste for fewer kills. */
 			assert_true(ours.waste_percent <= plain.waste_percent + 2 ||
-				    (ours.kill_percent < plain.kill_percent &&
-				     ours.waste_percent <= 1.04 * plain.waste_percent) ||
 				    ours.kill_percent < plain.kill_percent / 3);
 		}
 	}
