@@ -1,6 +1,6 @@
 #!/bin/bash
 # shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
-# Beside the release of commit 119d429
+# Beside the release of commit 3608a85
 test_description='An upgrade under a running job, with one node left on the old release and the same store'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -28,38 +28,24 @@ reads_the_same() {
 
 test_expect_success 'the old release runs one job to its end, and starts another' '
 	mkdir new && (cd /usr/local && cp --parents "${files[@]}" "$OLDPWD/new") && install_from $old &&
-	site comment-field=none store=/var/lib/upgraded store-size=50G &&
+	site store=/var/lib/upgraded &&
 	completes -w n1 --mem=200M --mem-model=shared "workload hold 50" && before=$job &&
 	submit -N2 --mem=400M --mem-model=shared,max=300M \
 		"srun workload hold 100; pause; srun workload hold 20; srun limits job" && paused
 '
 
-test_expect_success 'upgraded under it, that job keeps its limits and its peak' '
+test_expect_success 'upgraded under it, that job keeps its limits, its peak and its token' '
 	keep_n2_old && install_from new && resume && finish && test $state = COMPLETED &&
 	test "$(grep -cx "job 300 300" out)" = 2 && said "job $job peak 10. MiB .*highest of 2 nodes" &&
-	holds .complete && reads_the_same $job && reads_the_same $before
+	holds .complete && reads_the_same $job && reads_the_same $before &&
+	wait_for accounted $job "${token/1\/1/2/2}"
 '
 
-test_expect_success 'a job on both releases has one summary, and each release reads the records of both' '
+test_expect_success 'a job on both releases has one summary and one token' '
 	ranks "0 workload hold 20" "1 workload hold 80" &&
 	completes -N2 --mem=400M --mem-model=shared "srun --multi-prog ranks" &&
 	said "job $job peak 8. MiB .* on n2 \(highest of 2 nodes\)" && advises --mem=120M &&
-	holds "[.nodes[].release != null] == [false, true] and .format == 1" && reads_the_same $job
-'
-
-test_expect_success 'the old node still runs jobs of its own, which are advised by name' '
-	completes -w n2 -J legacy --mem=200M --mem-model=shared "workload hold 50" &&
-	test "$(alice mem-model advise --name legacy --option)" = --mem=90M
-'
-
-test_expect_success 'the old node no longer prunes, and a new one deletes its records and no other file' '
-	completes -w n1 --mem-model=shared true && nothing_is_left &&
-	cd /var/lib/upgraded && mkdir -p sim/42/0/1 && touch sim/42/0/1/checkpoint.h5 &&
-	touch -d "2 days ago" sim/42/0/1 demo/*/0/$before && cd - &&
-	site comment-field=none store=/var/lib/upgraded store-age=1d &&
-	completes -w n2 --mem-model=shared true && nothing_is_left && mem-model report $before &&
-	mem-model collect | grep "^deleted 1," && test_expect_code 1 mem-model report $before &&
-	test -e /var/lib/upgraded/sim/42/0/1/checkpoint.h5
+	holds .complete && wait_for accounted $job "${token/1\/1/2/2}"
 '
 
 cleanup 'on_n2 umount -l /usr/local/lib/slurm /usr/local/libexec'

@@ -1,11 +1,12 @@
 #include "accounting/collect.h"
 
-#include "store/folders.h"
+#include "accounting/migration.h"
+#include "accounting/queue.h"
 #include "store/load.h"
 #include "store/pending.h"
-#include "store/publish-queue.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -28,44 +29,38 @@ static uint64_t seconds_since(uint64_t saved_time)
 	return mm_sub_sat((uint64_t)time(NULL), saved_time);
 }
 
-/* A node that saved while the batch was under way did not know to make the job pending again. */
-static void reopen_if_changed(const struct mm_store *store, const struct mm_commented_job *job)
+static void give_up(struct mm_collection *collection, struct mm_job_key key, const char *reason)
 {
-	const struct mm_job_key key = mm_job_key_of(&job->facts);
-	struct mm_attempts all = { 0 };
-
-	if (mm_store_load(store, key, MM_TOTALS, &all, NULL, MM_LOG_ONLY) >= 0 && all.count > 0 &&
-	    strcmp(mm_token_of(&all.attempts[all.count - 1]).text, job->new_comment) != 0)
-		mm_pending_add(store, key, MM_LOG_ONLY);
-	mm_attempts_release(&all);
+	mm_token_log(MM_LOG_WARNING, key, "is given up: %s", reason);
+	mm_pending_remove(&collection->site->store, key);
+	collection->jobs[MM_NOTHING_PENDING]++;
 }
 
 static void conclude(struct mm_collection *collection, const struct mm_publication *item)
 {
-	enum mm_outcome outcome = item->outcome;
-
-	if (outcome == MM_NOT_YET && seconds_since(item->saved_time) > GIVE_UP_SECONDS)
-		outcome = MM_NOTHING_PENDING;
-	if (outcome < MM_NOT_YET)
-		mm_publish_close(&collection->site->store, mm_job_key_of(&item->job.facts),
-				 item->is_partial);
-	if (outcome < MM_FIELD_TAKEN && item->is_partial)
-		reopen_if_changed(&collection->site->store, &item->job);
-	collection->jobs[outcome]++;
+	if (item->outcome == MM_NOT_YET && seconds_since(item->saved_time) > GIVE_UP_SECONDS) {
+		give_up(collection, mm_job_key_of(&item->job.facts),
+			"after 30 days, slurmdbd still lacks the job's end or does not take it");
+		return;
+	}
+	mm_publish_conclude(collection->site, item);
+	collection->jobs[item->outcome]++;
 }
 
 static void publish_some(struct mm_collection *collection, struct mm_publication *list,
 			 size_t count)
 {
 	if (collection->failures_in_a_row >= MAX_FAILURES) {
-		collection->jobs[MM_SLURM_FAILED] += count;
-		return;
-	}
-	if (mm_publish_ended(collection->site, collection->squeue, list, count,
-			     &collection->failure) < 0)
+		for (size_t i = 0; i < count; i++) {
+			list[i].outcome = MM_SLURM_FAILED;
+			list[i].reason = "Slurm has just failed for other jobs";
+		}
+	} else if (mm_publish_ended(collection->site, collection->squeue, list, count,
+				    &collection->failure) < 0) {
 		collection->failures_in_a_row++;
-	else
+	} else {
 		collection->failures_in_a_row = 0;
+	}
 	for (size_t i = 0; i < count; i++)
 		conclude(collection, &list[i]);
 }
@@ -97,10 +92,11 @@ static void add_attempt(struct batch *batch, const struct mm_job_record *job)
 	struct mm_collection *collection = batch->collection;
 	struct mm_publication item = mm_publication_of(job);
 
+	item.reason = mm_token_why_none(collection->site, job);
 	if (seconds_since(job->saved_time) <
 	    (job->end_time == MM_UNKNOWN ? STALE_SECONDS : collection->quiet_seconds))
 		collection->jobs[MM_NOT_YET]++;
-	else if (!mm_publish_is_wanted(collection->site, job))
+	else if (item.reason)
 		conclude(collection, &item);
 	else
 		batch->list[batch->count++] = item;
@@ -119,52 +115,67 @@ static bool may_yet_be_read(const struct mm_store *store, struct mm_job_key key)
 }
 
 /* sacctmgr can modify only a job's last attempt. */
-static bool add_job(struct mm_job_key key, void *data)
+static void add_job(struct mm_job_key key, void *data)
 {
 	struct batch *batch = data;
 	struct mm_collection *collection = batch->collection;
 	const struct mm_store *store = &collection->site->store;
 	struct mm_attempts all = { 0 };
 
-	if (collection->cluster && strcmp(key.cluster, collection->cluster) != 0)
-		return true;
 	if (mm_store_load(store, key, MM_TOTALS, &all, stderr, MM_LOG_ONLY) < 0 ||
 	    (all.count == 0 && may_yet_be_read(store, key))) {
+		mm_token_log(MM_LOG_INFO, key,
+			     "is put off until the next pruning: its record cannot be read");
 		collection->jobs[MM_NOT_YET]++;
 	} else if (all.count > 0) {
 		add_attempt(batch, &all.attempts[all.count - 1]);
 	} else {
-		mm_pending_remove(store, key);
-		collection->jobs[MM_NOTHING_PENDING]++;
+		give_up(collection, key, "its record is gone, or has been unreadable for 30 days");
 	}
 	mm_attempts_release(&all);
 	if (batch->count == MM_PUBLISH_BATCH)
 		flush(batch);
+}
+
+static bool add_pending_job(struct mm_job_list list, struct mm_job_key key, void *data)
+{
+	const struct mm_collection *collection = ((struct batch *)data)->collection;
+
+	(void)list;
+	if (!collection->cluster || strcmp(key.cluster, collection->cluster) == 0)
+		add_job(key, data);
 	return collection->jobs[MM_PUBLISHED] < collection->max_jobs;
 }
 
-/* A monitor queues its job again until it sees it published. */
-static bool add_if_pending(struct mm_job_key key, void *data)
+void mm_collect_prepare(const struct mm_store *store, bool early)
 {
-	const struct batch *batch = data;
+	struct mm_error error;
 
-	return !mm_is_pending(&batch->collection->site->store, key) || add_job(key, data);
+	mm_migrate_checks(store);
+	if (mm_queue_reopen(store, early, &error) < 0)
+		mm_log(MM_LOG_WARNING, "published tokens are not checked: %s", error.text);
 }
 
 int mm_collect(struct mm_collection *collection, struct mm_error *error)
 {
 	struct batch batch = { .collection = collection };
-	int result = mm_each_pending(&collection->site->store, add_job, &batch, error);
+	int result = mm_job_list_each(mm_pending_list(&collection->site->store), add_pending_job,
+				      &batch, error);
 
 	flush(&batch);
+	if (collection->jobs[MM_SLURM_FAILED] > 0)
+		mm_log(MM_LOG_WARNING,
+		       "tokens put off until the next pruning or mem-model collect: %" PRIu64
+		       "; %s",
+		       collection->jobs[MM_SLURM_FAILED], collection->failure.text);
 	return result;
 }
 
 size_t mm_collect_queued(struct mm_collection *collection)
 {
 	struct batch batch = { .collection = collection };
-	size_t count = mm_publish_queue_drain(&collection->site->store, collection->cluster,
-					      add_if_pending, &batch);
+	size_t count =
+		mm_queue_take(&collection->site->store, collection->cluster, add_job, &batch);
 
 	flush(&batch);
 	return count;

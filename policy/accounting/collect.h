@@ -16,10 +16,13 @@ struct mm_collection {
 	struct mm_error failure; /* the last, if any job has MM_SLURM_FAILED */
 };
 
+/* Before mm_collect: make the jobs pending whose turn in the queue has come; if `early`, all. */
+void mm_collect_prepare(const struct mm_store *store, bool early);
+
 /* Stops calling Slurm after a few consecutive failures, since it is probably down. */
 int mm_collect(struct mm_collection *collection, struct mm_error *error);
 
-/* The same for the publishing queue of its one cluster. Returns how many it took. */
+/* The same for the jobs that monitors of its one cluster have queued. Returns how many it took. */
 size_t mm_collect_queued(struct mm_collection *collection);
 
 #endif

@@ -8,6 +8,7 @@
 #include "store/layout.h"
 
 #define MM_PUBLISH_BATCH 100
+#define MM_OTHER_TEXT "the job's comment has other text; comment-field can choose another field"
 
 /* From the best to the worst. */
 enum mm_outcome {
@@ -22,8 +23,9 @@ enum mm_outcome {
 struct mm_publication {
 	struct mm_commented_job job;
 	uint64_t saved_time;
-	bool is_partial; /* some node has not reported */
+	uint64_t reported_nodes;
 	enum mm_outcome outcome;
+	const char *reason; /* of that outcome, for the log */
 };
 
 bool mm_publish_is_wanted(const struct mm_site *site, const struct mm_job_record *job);
@@ -37,7 +39,7 @@ struct mm_publication mm_publication_of(const struct mm_job_record *job);
 int mm_publish_ended(const struct mm_site *site, const char *squeue, struct mm_publication *list,
 		     size_t count, struct mm_error *error);
 
-/* Remove the job from the pending list. If it is partial, a late node will put it back. */
-void mm_publish_close(const struct mm_store *store, struct mm_job_key key, bool is_partial);
+/* Log the outcome. If that settles the token, take the job off the pending list. */
+void mm_publish_conclude(const struct mm_site *site, const struct mm_publication *item);
 
 #endif

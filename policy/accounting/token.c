@@ -3,6 +3,7 @@
 #include "core/text.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 
 struct mm_token mm_token_of(const struct mm_job_record *job)
 {
@@ -16,4 +17,38 @@ struct mm_token mm_token_of(const struct mm_job_record *job)
 		MM_APPEND(token.text, ",nodes=%" PRIu64 "/%" PRIu64, job->reported_nodes,
 			  job->facts.node_count);
 	return token;
+}
+
+const char *mm_token_why_none(const struct mm_site *site, const struct mm_job_record *job)
+{
+	uint64_t last_time = 0;
+	bool by_default = true;
+	bool of_job = false;
+
+	for (const struct mm_node_record *node = job->nodes; node < job->nodes + job->node_count;
+	     node++) {
+		last_time = mm_max(last_time, mm_known_or(node->end_time, node->saved_time));
+		by_default &= node->by_default;
+		of_job |= !node->steps_only;
+	}
+	if (site->comment_field == MM_NO_COMMENT)
+		return "comment-field is none";
+	if (!of_job)
+		return "only some of the job's steps had --mem-model";
+	if (by_default && !job->ran_out &&
+	    last_time < job->start_time + site->publish_after_seconds)
+		return "the job had no --mem-model, and was shorter than publish-after";
+	return NULL;
+}
+
+void mm_token_log(enum mm_log_level level, struct mm_job_key key, const char *format, ...)
+{
+	char text[1024];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	mm_log(level, "the token of job %" PRIu64 " of cluster %s %s", key.job_id, key.cluster,
+	       text);
 }

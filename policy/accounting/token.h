@@ -2,8 +2,10 @@
 #ifndef MM_ACCOUNTING_TOKEN_H
 #define MM_ACCOUNTING_TOKEN_H
 
+#include "core/log.h"
 #include "core/own-comment.h"
 #include "record/job.h"
+#include "store/layout.h"
 
 struct mm_token {
 	char text[192];
@@ -11,5 +13,12 @@ struct mm_token {
 
 /* A key whose value is not known is left out. */
 struct mm_token mm_token_of(const struct mm_job_record *job);
+
+/* Why the job is to have no token, or NULL if it is to have one. */
+const char *mm_token_why_none(const struct mm_site *site, const struct mm_job_record *job);
+
+/* Log "the token of job 12 of cluster a ", and then the text. */
+void mm_token_log(enum mm_log_level level, struct mm_job_key key, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
 
 #endif

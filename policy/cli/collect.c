@@ -1,5 +1,4 @@
 #include "accounting/collect.h"
-#include "accounting/recheck.h"
 #include "cli/clusters.h"
 #include "cli/complain.h"
 #include "cli/settings.h"
@@ -49,7 +48,7 @@ static int collect(const struct mm_slurm_install *slurm, const struct mm_site *s
 	if (clusters->by_option &&
 	    mm_clusters_choose(clusters, &site->store, slurm->conf, false) != EXIT_SUCCESS)
 		return EXIT_FAILURE;
-	mm_recheck_make_pending(&site->store, true);
+	mm_collect_prepare(&site->store, true);
 	if (publish(&collection, clusters, &error) < 0 ||
 	    mm_store_prune(&site->store, &pruning, &error) < 0)
 		return mm_complain(EXIT_FAILURE, "%s", error.text);
@@ -96,6 +95,7 @@ int mm_verb_collect(int argc, char **argv)
 		return mm_complain(
 			EXIT_FAILURE,
 			"collect changes accounting and deletes records; run it as root");
+	mm_log_set_level(site.log_level);
 	mm_slurm_install_export(&slurm);
 	status = collect(&slurm, &site, &clusters);
 	mm_clusters_release(&clusters);

@@ -10,7 +10,6 @@
 #include "monitor/tick.h"
 #include "monitor/watchdog.h"
 #include "store/layout.h"
-#include "store/unpublished.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -59,21 +58,13 @@ static int publish_and_prune(const void *argument)
 	const struct aftermath *aftermath = argument;
 	const struct mm_job *job = aftermath->job;
 	const struct mm_save_queue *saves = aftermath->saves;
-	bool is_unpublished;
 
 	if (mm_store_enter(&job->site.store, MM_LOG_ONLY) < 0)
 		return EXIT_FAILURE;
 	mm_learn(job);
-	/* Only the last attempt gets a token. */
-	is_unpublished = job->state->launch.is_lead && !job->state->retry.is_requeued &&
-			 !mm_publish_late(job, saves->publisher.published,
-					  saves->job_query.comment == MM_COMMENT_TAKEN);
-	if (is_unpublished)
-		mm_unpublished_add(mm_job_key_of(&job->state->record.job));
+	mm_publish_late(job, saves->publisher.published,
+			saves->job_query.comment == MM_COMMENT_TAKEN);
 	mm_prune_if_due(job);
-	/* While Slurm fails, the list only grows. */
-	if (!is_unpublished)
-		mm_unpublished_prune(&job->site.store);
 	return EXIT_SUCCESS;
 }
 
@@ -107,6 +98,8 @@ int main(int argc, char **argv)
 		mm_log_set_job(job.state->record.job.job_id, job.state->record.job.array_job_id);
 		job.needs_save = true;
 		if (mm_tick_first(&job, &error) < 0) {
+			mm_log(MM_LOG_WARNING, "the job is not measured any further: %s",
+			       error.text);
 			mm_job_mark_ended(&job);
 			job.over = true;
 		}

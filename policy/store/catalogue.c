@@ -1,5 +1,6 @@
 #include "store/catalogue.h"
 
+#include "core/list.h"
 #include "core/text.h"
 #include "store/folders.h"
 
@@ -30,6 +31,7 @@ static void note_failure(struct walk *walk)
 static void add(struct walk *walk, int bucket_fd, const char *name)
 {
 	struct mm_catalogue *all = walk->catalogue;
+	struct mm_entry *entry;
 	struct stat status;
 
 	if (fstatat(bucket_fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0) {
@@ -42,20 +44,14 @@ static void add(struct walk *walk, int bucket_fd, const char *name)
 		all->oldest_time = (uint64_t)status.st_mtime;
 	if ((uint64_t)status.st_mtime < walk->since)
 		return;
-	if (all->count == all->capacity) {
-		void *grown =
-			reallocarray(all->entries, 2 * all->capacity + 64, sizeof(*all->entries));
-
-		if (!grown) {
-			note_failure(walk);
-			return;
-		}
-		all->entries = grown;
-		all->capacity = 2 * all->capacity + 64;
+	entry = MM_PUSH(all->entries, all->count);
+	if (!entry) {
+		note_failure(walk);
+		return;
 	}
-	all->entries[all->count++] =
-		(struct mm_entry){ walk->key, (uint64_t)status.st_mtime * 1000 +
-						      (uint64_t)status.st_mtim.tv_nsec / 1000000 };
+	entry->key = walk->key;
+	entry->changed_ms =
+		(uint64_t)status.st_mtime * 1000 + (uint64_t)status.st_mtim.tv_nsec / 1000000;
 }
 
 static const struct dirent *next_entry(struct walk *walk, DIR *folder)

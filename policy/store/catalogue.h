@@ -11,7 +11,6 @@ struct mm_catalogue {
 		uint64_t changed_ms; /* Unix time of the last save; no record in it ended later */
 	} * entries; /* oldest first */
 	size_t count;
-	size_t capacity;
 	uint64_t oldest_time; /* of any job, even one before `since`; 0 if there is none */
 	char **clusters;
 	size_t cluster_count;

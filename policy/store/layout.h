@@ -13,8 +13,9 @@
 
 /* In an array's folder, the symlink member.TASK points to that task's raw job id. */
 #define MM_MEMBER_LINK "member."
-/* The prefix of a lock's name. Older releases share the store, so it stays "seat.". */
+/* The prefix of a lock's name. */
 #define MM_LOCK_LINK "seat."
+/* Only releases 0.3 and 0.4 made this one. */
 #define MM_PARTIAL_LINK "published-in-part"
 /* In an array's folder, for store/array-turns.h. */
 #define MM_REQUEST_LINK "typed-request"

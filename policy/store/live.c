@@ -48,10 +48,12 @@ int mm_live_create(const char *name, uint64_t uid)
 	/* An earlier monitor's file may have another size. */
 	unlinkat(folder_fd, name, 0);
 	fd = openat(folder_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (fd < 0)
+		mm_fail(MM_LOG_ONLY, "cannot create the live file in " MM_LIVE_DIR ": %m");
 	close(folder_fd);
 	/* Without the ACL, root still has the metrics, and the owner has the last save. */
-	if (fd >= 0)
-		mm_reader_acl_set(fd, uid, false);
+	if (fd >= 0 && mm_reader_acl_set(fd, uid, false) < 0)
+		mm_fail(MM_LOG_ONLY, "cannot let the job's owner read the live file: %m");
 	return fd;
 }
 

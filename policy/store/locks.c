@@ -37,8 +37,10 @@ static enum mm_lock_result take_free_lock(int folder_fd, const char *node, const
 
 		MM_FORMAT(name, MM_LOCK_LINK "%s.%u", topic, lock);
 		if ((symlinkat(node, folder_fd, name) < 0 && errno != EEXIST) ||
-		    readlinkat(folder_fd, name, holder, sizeof(holder) - 1) < 0)
+		    readlinkat(folder_fd, name, holder, sizeof(holder) - 1) < 0) {
+			mm_fail(MM_LOG_ONLY, "cannot take the lock %s: %m", name);
 			return MM_LOCK_UNKNOWN;
+		}
 		if (strcmp(holder, node) == 0)
 			return MM_LOCK_ACQUIRED;
 	}

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -107,9 +108,13 @@ static size_t delete_kinds(const struct mm_job_folder *folder, enum kind first, 
 	while ((entry = readdir(folder->entries))) {
 		enum kind kind = kind_of(folder, entry->d_name, &status);
 
-		count += kind >= first && kind <= last &&
-			 is_safe_to_delete(folder, entry->d_name, kind) &&
-			 unlinkat(dirfd(folder->entries), entry->d_name, 0) == 0;
+		if (kind < first || kind > last || !is_safe_to_delete(folder, entry->d_name, kind))
+			continue;
+		if (unlinkat(dirfd(folder->entries), entry->d_name, 0) == 0)
+			count++;
+		else
+			mm_fail(MM_LOG_ONLY, "cannot delete %s of job %" PRIu64 ": %m",
+				entry->d_name, folder->key.job_id);
 	}
 	return count;
 }

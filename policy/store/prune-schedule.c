@@ -1,30 +1,34 @@
 #include "store/prune-schedule.h"
 
+#include "core/log.h"
 #include "core/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-/* Each file's mtime is when the next pruning is due. "sweep" is the stored name for pruning. */
+/* Its mtime is when the next pruning is due. */
 #define SCHEDULE_FILE ".sweep"
-#define OLD_SCHEDULE_FILE ".next-sweep"
 /* Wait this many times as long as pruning took, however large or slow the store is. */
 #define DELAY_FACTOR 50
 #define MIN_DELAY_SECONDS 10
 #define MAX_PRUNE_SECONDS 3600
 #define MAX_DELAY_SECONDS 86400
-#define CLOCK_SKEW_SECONDS 3600
 
-static int open_schedule(const struct mm_store *store, const char *name)
+static int open_schedule(const struct mm_store *store)
 {
 	char path[PATH_MAX];
+	int fd;
 
-	MM_FORMAT(path, "%s/%s", store->path, name);
-	return open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+	MM_FORMAT(path, "%s/" SCHEDULE_FILE, store->path);
+	fd = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+	if (fd < 0 && errno != ENOENT)
+		mm_log(MM_LOG_WARNING, "the store is not pruned: cannot open %s: %m", path);
+	return fd;
 }
 
 static bool is_due(int fd)
@@ -43,22 +47,15 @@ static int postpone(int fd, uint64_t seconds)
 	const struct timespec when = { .tv_sec = time(NULL) +
 						 (time_t)mm_min(seconds, MAX_DELAY_SECONDS) };
 
-	return futimens(fd, (struct timespec[]){ when, when });
-}
-
-static void reschedule(const struct mm_store *store, const char *name, uint64_t seconds)
-{
-	int fd = open_schedule(store, name);
-
-	if (fd >= 0) {
-		postpone(fd, seconds);
-		close(fd);
-	}
+	if (futimens(fd, (struct timespec[]){ when, when }) == 0)
+		return 0;
+	mm_log(MM_LOG_WARNING, "cannot set the time of the next pruning on " SCHEDULE_FILE ": %m");
+	return -1;
 }
 
 bool mm_prune_claim(const struct mm_store *store)
 {
-	int fd = open_schedule(store, SCHEDULE_FILE);
+	int fd = open_schedule(store);
 	bool claimed;
 
 	if (fd < 0)
@@ -72,11 +69,14 @@ bool mm_prune_claim(const struct mm_store *store)
 
 void mm_prune_release(const struct mm_store *store, uint64_t took_ms)
 {
-	reschedule(store, SCHEDULE_FILE, mm_max(took_ms * DELAY_FACTOR / 1000, MIN_DELAY_SECONDS));
-}
+	uint64_t seconds = mm_max(took_ms * DELAY_FACTOR / 1000, MIN_DELAY_SECONDS);
+	int fd = open_schedule(store);
 
-/* Older releases ignore a time that is more than a day ahead. */
-void mm_prune_delay_old_releases(const struct mm_store *store)
-{
-	reschedule(store, OLD_SCHEDULE_FILE, MAX_DELAY_SECONDS - CLOCK_SKEW_SECONDS);
+	if (fd < 0)
+		return;
+	if (postpone(fd, seconds) == 0)
+		mm_log(MM_LOG_DEBUG,
+		       "pruning took %" PRIu64 " ms, so the next is due in %" PRIu64 " s", took_ms,
+		       mm_min(seconds, MAX_DELAY_SECONDS));
+	close(fd);
 }

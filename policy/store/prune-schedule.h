@@ -8,7 +8,4 @@
 bool mm_prune_claim(const struct mm_store *store);
 void mm_prune_release(const struct mm_store *store, uint64_t took_ms);
 
-/* Older releases delete any file at a job's path. This stops them from pruning for a day. */
-void mm_prune_delay_old_releases(const struct mm_store *store);
-
 #endif

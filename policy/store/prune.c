@@ -1,5 +1,6 @@
 #include "store/prune.h"
 
+#include "core/log.h"
 #include "core/text.h"
 #include "store/catalogue.h"
 #include "store/folders.h"
@@ -36,24 +37,45 @@ struct pass {
 	uid_t writer;
 	uint64_t oldest_ms;
 	bool is_full;
+	uint64_t aged_jobs; /* of those deleted */
+	uint64_t pending_jobs; /* these two are past a limit, but kept */
+	uint64_t stuck_jobs;
 };
+
+static bool delete_job(struct pass *pass, const struct mm_job_folder *folder, bool is_aged)
+{
+	const char *verdict = "deleted";
+	bool is_deleted = false;
+
+	if (mm_is_pending(pass->store, folder->key)) {
+		pass->pending_jobs++;
+		verdict = "kept, because it runs or its token is owed";
+	} else if (mm_own_files_delete(folder) == 0) {
+		pass->stuck_jobs++;
+		verdict = "kept, because its files are damaged or cannot be deleted";
+	} else {
+		pass->aged_jobs += is_aged;
+		is_deleted = true;
+	}
+	mm_log(MM_LOG_DEBUG, "pruning: job %" PRIu64 " of cluster %s is past %s, and is %s",
+	       folder->key.job_id, folder->key.cluster, is_aged ? "store-age" : "store-size",
+	       verdict);
+	return is_deleted;
+}
 
 static void keep_or_delete(struct pass *pass, const struct mm_entry *entry)
 {
 	struct mm_pruning *pruning = pass->pruning;
-	const struct mm_job_folder folder = { mm_store_list(
-						      mm_store_open_job(pass->store, entry->key,
-									MM_TO_DELETE, MM_LOG_ONLY)),
-					      entry->key, pass->writer };
+	int fd = mm_store_open_job(pass->store, entry->key, MM_TO_DELETE, MM_LOG_ONLY);
+	const struct mm_job_folder folder = { mm_store_list(fd), entry->key, pass->writer };
 	uint64_t bytes = folder.entries ? mm_own_files_disk_usage(&folder) : 0;
+	bool is_aged = entry->changed_ms < pass->oldest_ms;
 	bool is_deleted = false;
 
 	if (bytes > 0) {
 		pass->is_full |= pruning->kept_bytes + bytes > pruning->max_size_bytes &&
 				 pruning->kept_jobs > 0;
-		is_deleted = (pass->is_full || entry->changed_ms < pass->oldest_ms) &&
-			     !mm_is_pending(pass->store, entry->key) &&
-			     mm_own_files_delete(&folder) > 0;
+		is_deleted = (pass->is_full || is_aged) && delete_job(pass, &folder, is_aged);
 		if (is_deleted && pruning->deleted_jobs == 0)
 			mm_retention_note_pruned(pass->store, entry->changed_ms / 1000);
 		pruning->deleted_jobs += is_deleted;
@@ -66,6 +88,20 @@ static void keep_or_delete(struct pass *pass, const struct mm_entry *entry)
 		remove_empty_folders(pass->store, entry->key);
 }
 
+static void log_summary(const struct pass *pass)
+{
+	const struct mm_pruning *pruning = pass->pruning;
+	uint64_t past_limit = pruning->deleted_jobs + pass->pending_jobs + pass->stuck_jobs;
+
+	mm_log(past_limit > 0 ? MM_LOG_INFO : MM_LOG_DEBUG,
+	       "pruned %s: deleted %" PRIu64 " jobs for store-size and %" PRIu64
+	       " for store-age; kept %" PRIu64 " in %s; past a limit but kept: %" PRIu64
+	       " that run or are owed a token, %" PRIu64 " that cannot be deleted",
+	       pass->store->path, pruning->deleted_jobs - pass->aged_jobs, pass->aged_jobs,
+	       pruning->kept_jobs, mm_size_human(pruning->kept_bytes).text, pass->pending_jobs,
+	       pass->stuck_jobs);
+}
+
 int mm_store_prune(const struct mm_store *store, struct mm_pruning *pruning, struct mm_error *error)
 {
 	struct pass pass = { .store = store,
@@ -76,10 +112,11 @@ int mm_store_prune(const struct mm_store *store, struct mm_pruning *pruning, str
 	struct mm_catalogue all = { 0 };
 	int result = mm_catalogue_read(store, MM_UNKNOWN, 0, &all, error);
 
-	*pruning = (struct mm_pruning){ .max_size_bytes = mm_retention_bytes(store, &all) };
+	*pruning = (struct mm_pruning){ .max_size_bytes = mm_retention_bytes(store) };
 	/* A folder that could not be read only makes the store seem smaller. */
 	for (size_t i = all.count; i-- > 0;)
 		keep_or_delete(&pass, &all.entries[i]);
 	mm_catalogue_release(&all);
+	log_summary(&pass);
 	return result;
 }

@@ -5,7 +5,7 @@
 #ifndef MM_STORE_RETENTION_H
 #define MM_STORE_RETENTION_H
 
-#include "store/catalogue.h"
+#include "store/layout.h"
 
 /* Save this node's store-size in the store, if it has one. */
 void mm_retention_save_size(const struct mm_store *store);
@@ -17,7 +17,7 @@ uint64_t mm_retention_saved_bytes(const struct mm_store *store);
 uint64_t mm_retention_pruned_time(const struct mm_store *store);
 void mm_retention_note_pruned(const struct mm_store *store, uint64_t time);
 
-/* The size to prune to. Unlimited while an older release, which saves no size, may be in use. */
-uint64_t mm_retention_bytes(const struct mm_store *store, const struct mm_catalogue *all);
+/* The size to prune to. */
+uint64_t mm_retention_bytes(const struct mm_store *store);
 
 #endif

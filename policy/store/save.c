@@ -1,9 +1,11 @@
 #include "store/save.h"
 
+#include "core/log.h"
 #include "core/text.h"
 #include "record/format.h"
 #include "store/folders.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -44,10 +46,13 @@ static void link_member(const struct mm_store *store, const struct mm_job_facts 
 	if (fd < 0)
 		return;
 	/* The links must not be pruned before the members are. */
-	futimens(fd, NULL);
+	if (futimens(fd, NULL) < 0)
+		mm_fail(MM_LOG_ONLY, "cannot touch the array's folder: %m");
 	MM_FORMAT(name, MM_MEMBER_LINK "%" PRIu64, facts->array_task_id);
 	MM_FORMAT(id, "%" PRIu64, facts->job_id);
-	(void)!symlinkat(id, fd, name);
+	if (symlinkat(id, fd, name) < 0 && errno != EEXIST)
+		mm_log(MM_LOG_WARNING, "its array's report may lack it: cannot create %s: %m",
+		       name);
 	close(fd);
 }
 

@@ -1,7 +1,6 @@
 #include "store/unpublished.h"
 
 #include "host/subprocess.h"
-#include "store/job-list.h"
 #include "store/live.h"
 #include "store/pending.h"
 
@@ -11,7 +10,7 @@
 #define STORE_LIMIT_MS 5000
 
 static const struct mm_store folder = { .path = MM_LIVE_DIR };
-static const struct mm_job_list list = { &folder, ".unpublished" };
+static const struct mm_job_list list = { &folder, ".unpublished", "" };
 
 void mm_unpublished_add(struct mm_job_key key)
 {
@@ -22,13 +21,13 @@ void mm_unpublished_add(struct mm_job_key key)
 }
 
 /* The store is read as store-user, and the list is root's. */
-static bool remove_if_published(struct mm_job_key key, void *store)
+static bool remove_if_published(struct mm_job_list link, struct mm_job_key key, void *store)
 {
 	bool is_pending = mm_store_enter(store, MM_LOG_ONLY) < 0 || mm_is_pending(store, key);
 
 	setfsuid(0);
 	if (!is_pending)
-		mm_job_list_remove(list, key);
+		mm_job_list_remove(link, key);
 	return true;
 }
 
@@ -47,8 +46,9 @@ static int remove_published(const void *store)
 	return EXIT_SUCCESS;
 }
 
-static bool count_job(struct mm_job_key key, void *count)
+static bool count_job(struct mm_job_list link, struct mm_job_key key, void *count)
 {
+	(void)link;
 	(void)key;
 	++*(uint64_t *)count;
 	return true;

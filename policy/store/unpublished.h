@@ -1,6 +1,6 @@
 /*
- * The jobs whose tokens this node gave up publishing. The list is in /run, because the store's list
- * of pending jobs is the whole cluster's, and too long for every node to read.
+ * For `metrics` only: the jobs whose tokens this node gave up publishing. The list is in /run,
+ * because the store's lists are the whole cluster's, and too long for every node to read.
  */
 #ifndef MM_STORE_UNPUBLISHED_H
 #define MM_STORE_UNPUBLISHED_H

@@ -1,8 +1,8 @@
 /* Writing the job's figures into Slurm's accounting. */
 #include "harness/harness.h"
 
+#include "accounting/queue.h"
 #include "store/pending.h"
-#include "store/publish-queue.h"
 #include "store/save.h"
 
 #include <sys/stat.h>
@@ -41,6 +41,7 @@ MONITOR_TEST(slurmctld_has_the_token_before_the_job_ends_and_slurmdbd_is_not_ask
 	finish_job();
 	assert_int_equal(count_calls("slurmctld *"), 2);
 	assert_int_equal(count_calls("sacct*"), 0);
+	assert_int_equal(count_calls("syslog *"), 0);
 	assert_false(is_pending());
 }
 
@@ -98,6 +99,7 @@ MONITOR_TEST(a_comment_that_someone_else_wrote_is_left_alone)
 	MM_COPY(shared->slurm.comment, "billing=42");
 	finish_job();
 	assert_string_equal(shared->slurm.stored_comment, "billing=42");
+	assert_int_equal(count_calls("syslog info job 7: the token of job 7 *other text*"), 1);
 	assert_false(is_pending());
 }
 
@@ -111,8 +113,10 @@ MONITOR_TEST(comment_field_none_publishes_nothing)
 
 MONITOR_TEST(under_the_default_of_the_site_a_short_job_is_not_published)
 {
-	run_job_with((struct job_options){ .by_default = true }, SECONDS(59));
+	run_job_with((struct job_options){ .by_default = true, .site = "log-level = debug" },
+		     SECONDS(59));
 	assert_true(finish_job()->complete);
+	assert_int_equal(count_calls("syslog debug * is skipped: *shorter than publish-after"), 1);
 	assert_string_equal(shared->slurm.stored_comment, "");
 	assert_false(is_pending());
 }
@@ -124,9 +128,13 @@ MONITOR_TEST(under_the_default_of_the_site_a_job_of_a_minute_is_published)
 	assert_string_equal(shared->slurm.stored_comment, TOKEN);
 }
 
-static bool is_checked_again(void)
+static bool is_queued_as(const char *label)
 {
-	return access(test_path("store/.recheck").text, F_OK) == 0;
+	struct stat status;
+	char name[64];
+
+	MM_FORMAT(name, "store/.queue/%s:%d.%u.demo", label, JOB_ID, getuid());
+	return lstat(test_path(name).text, &status) == 0;
 }
 
 MONITOR_TEST(a_token_that_replaces_an_earlier_one_is_checked_again)
@@ -135,7 +143,7 @@ MONITOR_TEST(a_token_that_replaces_an_earlier_one_is_checked_again)
 	MM_COPY(shared->slurm.comment, "mem-model:v=1,peak=5");
 	finish_job();
 	assert_string_equal(shared->slurm.stored_comment, TOKEN);
-	assert_true(is_checked_again());
+	assert_true(is_queued_as("900"));
 }
 
 MONITOR_TEST(a_cancelled_job_is_published_through_slurmdbd)
@@ -145,7 +153,7 @@ MONITOR_TEST(a_cancelled_job_is_published_through_slurmdbd)
 	finish_job();
 	assert_int_equal(count_calls("slurmctld update"), 0);
 	assert_string_equal(shared->slurm.stored_comment, TOKEN);
-	assert_false(is_checked_again());
+	assert_false(is_queued_as("900"));
 }
 
 static struct mm_store test_store(void)
@@ -156,19 +164,28 @@ static struct mm_store test_store(void)
 	return store;
 }
 
-/* As the monitors of other cancelled jobs leave them. */
-static void queue_other_jobs(uint64_t count)
+static struct mm_job_key save_other_job(uint64_t job_id, uint64_t age_seconds)
 {
 	const struct mm_store store = test_store();
 	struct mm_node_record record = stored_job()->nodes[0];
 	struct mm_error error;
 
+	record.job.job_id = job_id;
+	record.saved_time -= age_seconds;
 	record.end_time = record.saved_time;
-	for (record.job.job_id = 1000; record.job.job_id < 1000 + count; record.job.job_id++) {
-		assert_true(mm_store_save(&store, &record, &error) >= 0);
-		assert_int_equal(mm_pending_add(&store, mm_job_key_of(&record.job), &error), 0);
-		mm_publish_queue_add(&store, mm_job_key_of(&record.job));
-	}
+	record.settled = true;
+	assert_true(mm_store_save(&store, &record, &error) >= 0);
+	return (struct mm_job_key){ "demo", getuid(), job_id };
+}
+
+/* As the monitors of other cancelled jobs leave them. */
+static void queue_other_jobs(uint64_t count)
+{
+	const struct mm_store store = test_store();
+	struct mm_error error;
+
+	for (uint64_t i = 0; i < count; i++)
+		assert_int_equal(mm_queue_add(&store, save_other_job(1000 + i, 0), &error), 0);
 }
 
 MONITOR_TEST(one_monitor_publishes_the_cancelled_jobs_of_all_a_hundred_at_a_time)
@@ -193,7 +210,7 @@ MONITOR_TEST(a_monitor_calls_nothing_while_another_publishes)
 
 	run_job(NULL);
 	queue_other_jobs(1);
-	lock_fd = mm_publish_queue_lock(&store, "demo");
+	lock_fd = mm_queue_lock(&store, "demo");
 	MM_COPY(shared->slurm.job_state, "CANCELLED");
 	end_job();
 	advance(SECONDS(20));
@@ -227,7 +244,7 @@ MONITOR_TEST(a_monitor_that_cannot_reach_slurmdbd_gives_up_the_lock)
 	for (int i = 0; i < 100 && count_calls("sacct *") == 0; i++)
 		advance(100);
 	assert_int_equal(count_calls("sacct *"), 1);
-	lock_fd = mm_publish_queue_lock(&store, "demo");
+	lock_fd = mm_queue_lock(&store, "demo");
 	assert_true(lock_fd >= 0);
 	close(lock_fd);
 }
@@ -265,7 +282,69 @@ MONITOR_TEST(a_job_that_is_published_clears_the_nodes_list_of_those_that_have_be
 	assert_int_equal(lstat(link.text, &status), -1);
 }
 
-RUN_TESTS(monitor_test(text_in_admin_comment_does_not_keep_the_token_out_of_another_field),
+MONITOR_TEST(a_token_that_lacks_a_node_waits_for_it_in_the_queue)
+{
+	run_job_with((struct job_options){ .nodes = 2 }, SECONDS(2));
+	finish_job();
+	assert_contains(shared->slurm.stored_comment, "nodes=1/2");
+	assert_int_equal(count_calls("sacct*"), 0);
+	assert_true(is_queued_as("900+1"));
+	assert_false(is_pending());
+}
+
+static void link_in_store(const char *target, const char *start)
+{
+	char name[64];
+
+	MM_FORMAT(name, "store/%s.%u%s", start, getuid(), strcmp(target, "owed") ? "" : ".demo");
+	make_folders_for(test_path(name));
+	assert_int_equal(symlink(target, test_path(name).text), 0);
+}
+
+MONITOR_TEST(a_job_that_an_earlier_release_left_queued_is_published_by_a_later_job)
+{
+	const struct mm_store store = test_store();
+	struct mm_job_key other;
+
+	run_job(NULL);
+	other = save_other_job(1000, 600);
+	link_in_store("owed", ".owed/1000");
+	link_in_store("ended", ".ended.demo/1000");
+	finish_job();
+	assert_string_equal(shared->slurm.other_comments[1000 % MAX_OTHER_JOBS], TOKEN);
+	assert_false(mm_is_pending(&store, other));
+}
+
+MONITOR_TEST(the_log_says_what_pruning_deleted_and_kept_and_why)
+{
+	const struct mm_store store = test_store();
+	struct mm_error error;
+
+	run_job("store-size = 1K\nlog-level = debug");
+	save_other_job(1000, 0);
+	assert_int_equal(mm_pending_add(&store, save_other_job(1001, 0), &error), 0);
+	save_other_job(1002, 0);
+	end_job();
+	wait_for_monitors();
+	assert_int_equal(count_calls("syslog debug *job 1000 *store-size, and is deleted"), 1);
+	assert_int_equal(count_calls("syslog debug *job 1001 *kept, *token is owed"), 1);
+	assert_int_equal(count_calls("syslog info *deleted 2 jobs for store-size*: 1 that run*"),
+			 1);
+}
+
+MONITOR_TEST(a_token_whose_record_is_gone_is_given_up_with_a_warning)
+{
+	run_job(NULL);
+	link_in_store("owed", ".owed/1000");
+	finish_job();
+	assert_int_equal(count_calls("syslog warning *job 1000 *given up: its record is gone*"), 1);
+}
+
+RUN_TESTS(monitor_test(a_token_that_lacks_a_node_waits_for_it_in_the_queue),
+	  monitor_test(a_job_that_an_earlier_release_left_queued_is_published_by_a_later_job),
+	  monitor_test(the_log_says_what_pruning_deleted_and_kept_and_why),
+	  monitor_test(a_token_whose_record_is_gone_is_given_up_with_a_warning),
+	  monitor_test(text_in_admin_comment_does_not_keep_the_token_out_of_another_field),
 	  monitor_test(a_monitor_that_cannot_reach_slurmdbd_gives_up_the_lock),
 	  monitor_test(a_node_that_reports_while_a_batch_is_under_way_still_reaches_the_token),
 	  monitor_test(one_monitor_publishes_the_cancelled_jobs_of_all_a_hundred_at_a_time),

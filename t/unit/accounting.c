@@ -1,14 +1,15 @@
+#include "folder.h"
 #include "records.h"
 
 #include "accounting/collect.h"
-#include "accounting/recheck.h"
+#include "accounting/migration.h"
+#include "accounting/queue.h"
 #include "core/hostlist.h"
 #include "slurm/comment.h"
-#include "store/folders.h"
 #include "store/pending.h"
+#include "store/save.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -110,63 +111,171 @@ TEST(a_resized_job_has_its_last_row)
 	assert_false(row_in("4182#4182#1000#100000#RESIZING##\n", false).has_ended);
 }
 
-static int remove_entry(const char *path, const struct stat *status __attribute__((unused)),
-			int kind __attribute__((unused)), struct FTW *walk __attribute__((unused)))
+static const struct mm_job_key key = { "c", 1000, 4182 };
+static const struct mm_store store = { .path = "store", .open_to_all = true };
+
+static int enter_empty_folder(void **state __attribute__((unused)))
 {
-	return remove(path);
+	return make_folder();
+}
+
+static bool exists(const char *path)
+{
+	struct stat status;
+
+	return lstat(path, &status) == 0;
+}
+
+static void age(const char *link, long seconds)
+{
+	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { time(NULL) - seconds, 0 } };
+
+	assert_int_equal(utimensat(AT_FDCWD, link, times, AT_SYMLINK_NOFOLLOW), 0);
+}
+
+/* The job has three nodes, of which n1 leads. */
+static void report_from(const char *node)
+{
+	struct mm_node_record record = node_record(node, 1000, 5);
+	struct mm_error error;
+
+	if (strcmp(node, "n1") == 0)
+		record = as_lead(record, 3, 0);
+	assert_true(mm_store_save(&store, &record, &error) >= 0);
+}
+
+static bool becomes_pending(bool early)
+{
+	mm_pending_remove(&store, key);
+	mm_collect_prepare(&store, early);
+	return mm_is_pending(&store, key);
 }
 
 TEST(a_damaged_record_stays_pending_and_does_not_hide_why_slurm_failed)
 {
-	const struct mm_job_key key = { "c", 1000, 4182 };
-	struct mm_site site = { .store.path = "/tmp/mem-model-store-XXXXXX" };
+	const struct mm_site site = { .store = store };
 	struct mm_collection collection = { .site = &site, .max_jobs = 1, .failure = { "down" } };
 	struct mm_error error;
-	char path[PATH_MAX];
 
-	assert_non_null(mkdtemp(site.store.path));
-	assert_int_equal(close(mm_store_open_job(&site.store, key, MM_TO_WRITE, &error)), 0);
-	mm_store_name_folder(&site.store, key, path);
-	MM_APPEND(path, "/n1.1.1.json");
-	assert_int_equal(mknod(path, S_IFREG | 0600, 0), 0);
-	assert_int_equal(mm_pending_add(&site.store, key, &error), 0);
+	assert_int_equal(close(mm_store_open_job(&store, key, MM_TO_WRITE, &error)), 0);
+	assert_int_equal(mknod("store/c/1000/0/4182/n1.1.1.json", S_IFREG | 0600, 0), 0);
+	assert_int_equal(mm_pending_add(&store, key, &error), 0);
 	assert_int_equal(mm_collect(&collection, &error), 0);
-	assert_true(mm_is_pending(&site.store, key));
+	assert_true(mm_is_pending(&store, key));
 	assert_string_equal(collection.failure.text, "down");
-	nftw(site.store.path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-}
-
-static bool becomes_pending(const struct mm_store *store, struct mm_job_key key, bool early)
-{
-	mm_pending_remove(store, key);
-	mm_recheck_make_pending(store, early);
-	return mm_is_pending(store, key);
 }
 
 TEST(a_token_is_checked_once_more_after_15_minutes_even_if_it_was_checked_early)
 {
-	const struct mm_job_key key = { "c", 1000, 4182 };
-	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { time(NULL) - 901, 0 } };
-	struct mm_store store = { .path = "/tmp/mem-model-store-XXXXXX" };
-	char link[PATH_MAX];
-
-	assert_non_null(mkdtemp(store.path));
-	mm_recheck_add(&store, key);
-	assert_false(becomes_pending(&store, key, false));
-	assert_true(becomes_pending(&store, key, true));
-	MM_FORMAT(link, "%s/.recheck/4182.1000.c", store.path);
-	assert_int_equal(utimensat(AT_FDCWD, link, times, AT_SYMLINK_NOFOLLOW), 0);
-	assert_true(becomes_pending(&store, key, false));
-	assert_false(becomes_pending(&store, key, true));
-	nftw(store.path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	mm_queue_add_check(&store, key);
+	assert_false(becomes_pending(false));
+	assert_true(becomes_pending(true));
+	age("store/.queue/900:4182.1000.c", 901);
+	assert_true(becomes_pending(false));
+	assert_false(becomes_pending(true));
 }
 
-RUN_TESTS(cmocka_unit_test(
-		  a_token_is_checked_once_more_after_15_minutes_even_if_it_was_checked_early),
+TEST(a_late_node_makes_the_job_pending_again)
+{
+	report_from("n1");
+	mm_queue_add_partial(&store, key, 1);
+	assert_false(becomes_pending(true));
+	age("store/.queue/900+1:4182.1000.c", 901);
+	assert_false(becomes_pending(false));
+	report_from("n2");
+	assert_false(becomes_pending(false));
+	age("store/.queue/1800+1:4182.1000.c", 1801);
+	assert_true(becomes_pending(false));
+	assert_int_equal(rmdir("store/.queue"), 0);
+}
+
+TEST(late_nodes_are_awaited_for_a_day_and_no_longer)
+{
+	long waited = 0;
+	char link[64];
+
+	report_from("n1");
+	mm_queue_add_partial(&store, key, 1);
+	for (long wait = 900; waited < 86400; waited += wait, wait *= 2) {
+		MM_FORMAT(link, "store/.queue/%ld+1:4182.1000.c", wait);
+		age(link, wait + 1);
+		assert_false(becomes_pending(false));
+	}
+	assert_int_equal(rmdir("store/.queue"), 0);
+}
+
+TEST(a_job_that_awaits_both_a_node_and_a_check_is_pending_only_once)
+{
+	report_from("n1");
+	report_from("n2");
+	mm_queue_add_partial(&store, key, 1);
+	mm_queue_add_check(&store, key);
+	age("store/.queue/900+1:4182.1000.c", 901);
+	assert_false(becomes_pending(false));
+	age("store/.queue/900:4182.1000.c", 901);
+	assert_true(becomes_pending(false));
+	assert_int_equal(rmdir("store/.queue"), 0);
+}
+
+static void count_job(struct mm_job_key job, void *count)
+{
+	assert_string_equal(job.cluster, "c");
+	++*(int *)count;
+}
+
+TEST(taking_a_job_leaves_it_pending_and_leaves_later_entries_and_other_clusters)
+{
+	struct mm_error error;
+	int count = 0;
+
+	assert_int_equal(mm_queue_add(&store, key, &error), 0);
+	assert_int_equal(mm_queue_add(&store, (struct mm_job_key){ "c:d.e", 1, 2 }, &error), 0);
+	mm_queue_add_check(&store, key);
+	mm_collect_prepare(&store, false);
+	assert_int_equal(mm_queue_take(&store, "c", count_job, &count), 1);
+	assert_int_equal(mm_queue_take(&store, "c", count_job, &count), 0);
+	assert_int_equal(count, 1);
+	assert_true(mm_is_pending(&store, key) && exists("store/.queue/900:4182.1000.c"));
+	assert_true(exists("store/.queue/0:2.1.c:d.e"));
+	mm_pending_remove(&store, (struct mm_job_key){ "c:d.e", 1, 2 });
+	mm_collect_prepare(&store, false);
+	assert_false(exists("store/.queue/0:2.1.c:d.e"));
+}
+
+TEST(a_check_that_an_earlier_release_lists_is_made_even_after_the_first_migration)
+{
+	assert_int_equal(mkdir("store", 0755) | mkdir("store/.recheck", 0700), 0);
+	assert_false(becomes_pending(true));
+	assert_int_equal(symlink("owed", "store/.recheck/4182.1000.c"), 0);
+	assert_true(becomes_pending(true));
+	assert_false(exists("store/.recheck/4182.1000.c"));
+	age("store/.queue/900:4182.1000.c", 901);
+	assert_true(becomes_pending(false));
+}
+
+TEST(a_late_node_reopens_a_job_that_an_earlier_release_published_in_part)
+{
+	report_from("n1");
+	mm_migrate_partial(&store, key);
+	assert_false(mm_is_pending(&store, key));
+	assert_int_equal(symlink("yes", "store/c/1000/0/4182/published-in-part"), 0);
+	mm_migrate_partial(&store, key);
+	assert_true(mm_is_pending(&store, key));
+}
+
+#define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_empty_folder, remove_folder)
+
+RUN_TESTS(IN_FOLDER(a_token_is_checked_once_more_after_15_minutes_even_if_it_was_checked_early),
+	  IN_FOLDER(a_late_node_makes_the_job_pending_again),
+	  IN_FOLDER(late_nodes_are_awaited_for_a_day_and_no_longer),
+	  IN_FOLDER(a_job_that_awaits_both_a_node_and_a_check_is_pending_only_once),
+	  IN_FOLDER(taking_a_job_leaves_it_pending_and_leaves_later_entries_and_other_clusters),
+	  IN_FOLDER(a_check_that_an_earlier_release_lists_is_made_even_after_the_first_migration),
+	  IN_FOLDER(a_late_node_reopens_a_job_that_an_earlier_release_published_in_part),
 	  cmocka_unit_test(a_start_that_slurmctld_did_not_confirm_may_be_after_that_of_the_row),
 	  cmocka_unit_test(a_resized_job_has_its_last_row),
 	  cmocka_unit_test(a_node_list_is_spelt_out),
 	  cmocka_unit_test(only_a_bare_token_may_be_replaced),
 	  cmocka_unit_test(a_short_job_under_the_sites_default_is_not_published),
 	  cmocka_unit_test(the_row_is_that_of_this_member_and_attempt),
-	  cmocka_unit_test(a_damaged_record_stays_pending_and_does_not_hide_why_slurm_failed))
+	  IN_FOLDER(a_damaged_record_stays_pending_and_does_not_hide_why_slurm_failed))

@@ -51,20 +51,14 @@ static void age(const char *path, long seconds)
 		0);
 }
 
-static struct mm_node_record save_as(uint64_t job_id, const char *release)
+static struct mm_node_record save(uint64_t job_id)
 {
 	struct mm_node_record record = node_record("n1", 1000, MIB(100));
 	struct mm_error error;
 
 	record.job.job_id = job_id;
-	MM_COPY(record.release, release);
 	assert_true(mm_store_save(&store, &record, &error) >= 0);
 	return record;
-}
-
-static struct mm_node_record save(uint64_t job_id)
-{
-	return save_as(job_id, "9.9");
 }
 
 /* Saves a newer job first, since pruning always keeps the newest. */
@@ -89,7 +83,7 @@ TEST(pruning_deletes_our_records_temp_files_links_and_folders)
 	assert_true(mm_store_save(&store, &record, &error) >= 0);
 	mm_lock_take(&store, &record, "signal-job", 1);
 	mm_lock_take(&store, &record, "stop", 1);
-	mm_pending_mark_partial(&store, mm_job_key_of(&record.job));
+	shell("ln -s yes store/c/1000/0/1/published-in-part");
 	shell("echo half >store/c/1000/0/1" RECORD ".new");
 	assert_int_equal(prune().deleted_jobs, 2);
 	assert_false(exists("store/c/1000/0"));
@@ -171,9 +165,8 @@ TEST(only_our_own_pending_links_and_locks_are_removed)
 
 TEST(the_prune_schedule_is_not_written_through_a_link)
 {
-	shell("mkdir store && ln -s ../victim store/.sweep && ln -s ../victim store/.next-sweep");
+	shell("mkdir store && ln -s ../victim store/.sweep");
 	assert_false(mm_prune_claim(&store));
-	mm_prune_delay_old_releases(&store);
 	assert_false(exists("victim"));
 }
 
@@ -199,20 +192,14 @@ TEST(the_default_size_holds_at_once_in_a_new_store)
 	assert_int_equal(prune().deleted_jobs, 1);
 }
 
-TEST(the_default_size_applies_a_week_after_an_old_releases_last_record)
+TEST(a_pending_job_is_kept_until_its_token_is_settled)
 {
-	struct mm_node_record record = save_as(1, "");
+	const struct mm_node_record record = save(1);
 	struct mm_error error;
 
-	store.has_size = false;
+	assert_int_equal(mm_pending_add(&store, mm_job_key_of(&record.job), &error), 0);
 	assert_int_equal(prune().deleted_jobs, 0);
-	age("store/.older-release", 6 * DAY);
-	assert_int_equal(prune().deleted_jobs, 0);
-	age("store/.older-release", 8 * DAY);
-	record.saved_time = (uint64_t)time(NULL) - 7 * DAY - 3600;
-	assert_true(mm_store_save(&store, &record, &error) >= 0);
-	assert_int_equal(prune().deleted_jobs, 0);
-	age("store/.older-release", 7 * DAY + 60);
+	mm_pending_remove(&store, mm_job_key_of(&record.job));
 	assert_int_equal(prune().deleted_jobs, 1);
 }
 
@@ -243,6 +230,6 @@ RUN_TESTS(IN_FOLDER(pruning_deletes_our_records_temp_files_links_and_folders),
 	  IN_FOLDER(the_prune_schedule_is_not_written_through_a_link),
 	  IN_FOLDER(a_node_with_no_size_keeps_to_the_larger_of_the_stores_and_the_default),
 	  IN_FOLDER(the_default_size_holds_at_once_in_a_new_store),
-	  IN_FOLDER(the_default_size_applies_a_week_after_an_old_releases_last_record),
+	  IN_FOLDER(a_pending_job_is_kept_until_its_token_is_settled),
 	  IN_FOLDER(a_late_write_to_an_old_temp_file_does_not_reach_the_record),
 	  IN_FOLDER(pruning_notes_how_far_back_the_store_is_whole))

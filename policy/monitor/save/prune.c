@@ -1,11 +1,9 @@
 #include "monitor/save/prune.h"
 
 #include "accounting/collect.h"
-#include "accounting/recheck.h"
 #include "clock.h"
 #include "store/prune-schedule.h"
 #include "store/prune.h"
-#include "store/retention.h"
 
 #include <unistd.h>
 
@@ -25,15 +23,12 @@ void mm_prune_if_due(const struct mm_job *job)
 
 	/* The node may have its next job already. */
 	(void)!nice(19);
-	/* Until the store has noted its size limit, leave pruning open to older releases. */
-	if (mm_retention_saved_bytes(store) > 0)
-		mm_prune_delay_old_releases(store);
 	if (!mm_prune_claim(store))
 		return;
-	mm_recheck_make_pending(store, false);
+	mm_collect_prepare(store, false);
 	if (mm_collect(&collection, &error) < 0 ||
 	    ((store->max_size_bytes != MM_UNLIMITED || store->max_age_seconds != MM_UNLIMITED) &&
 	     mm_store_prune(store, &pruning, &error) < 0))
-		mm_log(MM_LOG_WARNING, "%s", error.text);
+		mm_log(MM_LOG_WARNING, "the store is not fully pruned: %s", error.text);
 	mm_prune_release(store, mm_now_ms() - began_ms);
 }

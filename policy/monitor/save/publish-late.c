@@ -1,13 +1,15 @@
 #include "monitor/save/publish-late.h"
 
 #include "accounting/collect.h"
+#include "accounting/migration.h"
+#include "accounting/queue.h"
 #include "clock.h"
+#include "core/text.h"
 #include "store/load.h"
 #include "store/locks.h"
 #include "store/pending.h"
-#include "store/publish-queue.h"
+#include "store/unpublished.h"
 
-#include <inttypes.h>
 #include <poll.h>
 #include <string.h>
 #include <unistd.h>
@@ -34,27 +36,38 @@ static bool is_left_to_another_node(const struct mm_job *job)
 	return lock == MM_LOCK_BUSY || (lock == MM_LOCK_UNKNOWN && !launch->led_first_step);
 }
 
-/* Sets `token` to what the job should have. Slurm's comment can describe only the last attempt. */
+/*
+ * Compare the store's token with the one that Slurm has. If nothing is to be written, `item` says
+ * why. Slurm's comment can describe only the last attempt.
+ */
 static enum progress review(const struct mm_job *job, const struct mm_token *published,
-			    bool field_is_taken, struct mm_token *token)
+			    bool field_is_taken, struct mm_publication *item)
 {
-	const struct mm_store *store = &job->site.store;
 	struct mm_attempts all = { 0 };
 	const struct mm_job_record *record =
-		mm_store_load_own(store, &job->state->record, MM_TOTALS, &all);
+		mm_store_load_own(&job->site.store, &job->state->record, MM_TOTALS, &all);
 	enum progress progress = FINISHED;
 
-	if (record && record == &all.attempts[all.count - 1]) {
-		*token = mm_token_of(record);
-		if (field_is_taken || !mm_publish_is_wanted(&job->site, record))
-			progress = FINISHED;
-		else if (strcmp(token->text, published->text) != 0)
-			progress = UNPUBLISHED;
-		else if (record->reported_nodes < record->node_count)
-			progress = LACKS_NODES;
-		if (progress != UNPUBLISHED)
-			mm_publish_close(store, mm_job_key_of(&record->facts),
-					 record->reported_nodes < record->facts.node_count);
+	if (!record || record != &all.attempts[all.count - 1]) {
+		item->job.facts = job->state->record.job;
+		item->outcome = MM_NOT_YET;
+		item->reason = record ? "the job has a later attempt" : "its record cannot be read";
+		mm_attempts_release(&all);
+		return FINISHED;
+	}
+	*item = mm_publication_of(record);
+	item->reason = mm_token_why_none(&job->site, record);
+	if (item->reason) {
+		item->outcome = MM_NOTHING_PENDING;
+	} else if (field_is_taken) {
+		item->outcome = MM_FIELD_TAKEN;
+		item->reason = MM_OTHER_TEXT;
+	} else if (strcmp(item->job.new_comment, published->text) == 0) {
+		item->outcome = MM_PUBLISHED;
+		item->reason = "slurmctld has it";
+		progress = record->reported_nodes < record->node_count ? LACKS_NODES : FINISHED;
+	} else {
+		progress = UNPUBLISHED;
 	}
 	mm_attempts_release(&all);
 	return progress;
@@ -64,7 +77,7 @@ static enum progress review(const struct mm_job *job, const struct mm_token *pub
 static void publish_queued_jobs(const struct mm_job *job, struct mm_error *error)
 {
 	const char *cluster = job->state->record.job.cluster;
-	int lock_fd = mm_publish_queue_lock(&job->site.store, cluster);
+	int lock_fd = mm_queue_lock(&job->site.store, cluster);
 	bool may_grow = lock_fd >= 0;
 
 	while (may_grow) {
@@ -84,35 +97,57 @@ static void publish_queued_jobs(const struct mm_job *job, struct mm_error *error
 		close(lock_fd);
 }
 
-bool mm_publish_late(const struct mm_job *job, struct mm_token published, bool field_is_taken)
+/* False if it gave up. */
+static bool publish(const struct mm_job *job, struct mm_token published, bool field_is_taken)
 {
 	const struct mm_store *store = &job->site.store;
 	const struct mm_job_key key = mm_job_key_of(&job->state->record.job);
-	struct mm_error error = {
-		"slurmdbd does not have its end yet, or a node has not reported"
-	};
-	enum progress progress;
-	struct mm_token token;
+	struct mm_error error = { "slurmdbd does not have the job's end, or the queue is busy" };
+	struct mm_publication item;
+	enum progress progress = review(job, &published, field_is_taken, &item);
 
-	if (is_left_to_another_node(job))
-		return true;
-	progress = review(job, &published, field_is_taken, &token);
+	if (progress == UNPUBLISHED)
+		mm_token_log(MM_LOG_DEBUG, key,
+			     "is queued for slurmdbd: slurmctld does not have it");
+	else
+		mm_publish_conclude(&job->site, &item);
 	for (size_t i = 0; progress != FINISHED && i < MM_COUNT(pauses_ms); i++) {
-		if (progress == UNPUBLISHED && mm_pending_add(store, key, &error) < 0)
+		if (progress == UNPUBLISHED && mm_queue_add(store, key, &error) < 0)
 			break;
-		if (progress == UNPUBLISHED)
-			mm_publish_queue_add(store, key);
 		poll(NULL, 0,
 		     pauses_ms[i] + (int)((mm_now_ms() + key.job_id * 7919) %
 					  (uint64_t)(pauses_ms[i] / 4)));
 		if (progress == UNPUBLISHED && mm_is_pending(store, key))
 			publish_queued_jobs(job, &error);
 		if (!mm_is_pending(store, key))
-			published = token;
-		progress = review(job, &published, field_is_taken, &token);
+			MM_COPY(published.text, item.job.new_comment);
+		progress = review(job, &published, field_is_taken, &item);
 	}
-	if (progress != FINISHED)
-		mm_log(MM_LOG_INFO, "the token is left to another node or to mem-model collect: %s",
-		       error.text);
+	if (progress == UNPUBLISHED)
+		mm_token_log(MM_LOG_INFO, key,
+			     "is put off until a later pruning or mem-model collect: %s",
+			     error.text);
+	else if (progress == LACKS_NODES)
+		mm_token_log(MM_LOG_INFO, key,
+			     "may be too low: a node has not saved the job's end");
 	return progress != UNPUBLISHED;
+}
+
+void mm_publish_late(const struct mm_job *job, struct mm_token published, bool field_is_taken)
+{
+	const struct mm_store *store = &job->site.store;
+	const struct mm_job_key key = mm_job_key_of(&job->state->record.job);
+
+	if (!job->state->launch.is_lead) {
+		mm_migrate_partial(store, key);
+	} else if (job->state->retry.is_requeued) {
+		mm_token_log(MM_LOG_DEBUG, key, "is put off until the job's last attempt");
+	} else if (is_left_to_another_node(job)) {
+		mm_token_log(MM_LOG_DEBUG, key, "is left to another of the job's nodes");
+	} else if (!publish(job, published, field_is_taken)) {
+		/* While Slurm fails, that list only grows. */
+		mm_unpublished_add(key);
+		return;
+	}
+	mm_unpublished_prune(store);
 }

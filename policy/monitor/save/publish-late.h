@@ -5,7 +5,7 @@
 #include "accounting/token.h"
 #include "monitor/state/job.h"
 
-/* This blocks, so call it in a subprocess. `published` may be empty. False if it gave up. */
-bool mm_publish_late(const struct mm_job *job, struct mm_token published, bool field_is_taken);
+/* This blocks, so call it in a subprocess. `published` may be empty. */
+void mm_publish_late(const struct mm_job *job, struct mm_token published, bool field_is_taken);
 
 #endif
