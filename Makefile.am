@@ -134,7 +134,6 @@ record_sources = \
 	policy/store/pending.c policy/store/pending.h \
 	policy/store/prune-schedule.c policy/store/prune-schedule.h \
 	policy/store/prune.c policy/store/prune.h \
-	policy/store/publish-queue.c policy/store/publish-queue.h \
 	policy/store/reader-acl.c policy/store/reader-acl.h \
 	policy/store/retention.c policy/store/retention.h \
 	policy/store/save.c policy/store/save.h \
@@ -147,8 +146,9 @@ record_sources = \
 	policy/slurm/lowering.c policy/slurm/lowering.h \
 	policy/slurm/note.c policy/slurm/note.h \
 	policy/accounting/collect.c policy/accounting/collect.h \
+	policy/accounting/migration.c policy/accounting/migration.h \
 	policy/accounting/publish.c policy/accounting/publish.h \
-	policy/accounting/recheck.c policy/accounting/recheck.h \
+	policy/accounting/queue.c policy/accounting/queue.h \
 	policy/accounting/token.c policy/accounting/token.h \
 	policy/report/array.c policy/report/array.h \
 	policy/report/bound.c policy/report/bound.h \

@@ -30,7 +30,7 @@ test_expect_success 'a token that a restarted slurmctld overwrites with the note
 
 test_expect_success 'and by the node of a later job, once slurmctld should have forgotten it' '
 	overwritten=$job && is_overwritten &&
-	touch -hd "16 minutes ago" /var/lib/mem-model/{.recheck/$job.*,.sweep} &&
+	touch -hd "16 minutes ago" /var/lib/mem-model/{.queue/*:$job.*,.sweep} &&
 	sed -i "s/\"saved_time\":[0-9]*/\"saved_time\":$((EPOCHSECONDS - 960))/" /var/lib/mem-model/demo/*/0/$job/*.json &&
 	completes -w n1 --mem-model=shared true && job=$overwritten && wait_for has_attempts AdminComment ".* $token"
 '

@@ -91,12 +91,22 @@ static void add_attempt(struct batch *batch, const struct mm_job_record *job)
 {
 	struct mm_collection *collection = batch->collection;
 	struct mm_publication item = mm_publication_of(job);
+	const struct mm_job_key key = mm_job_key_of(&job->facts);
+	bool has_end = job->end_time != MM_UNKNOWN;
 
-	item.reason = mm_token_why_none(collection->site, job);
 	if (seconds_since(job->saved_time) <
-	    (job->end_time == MM_UNKNOWN ? STALE_SECONDS : collection->quiet_seconds))
+	    (has_end ? collection->quiet_seconds : STALE_SECONDS)) {
+		if (has_end)
+			mm_token_log(MM_LOG_DEBUG, key, "is left to its node: it has just ended");
 		collection->jobs[MM_NOT_YET]++;
-	else if (item.reason)
+		return;
+	}
+	if (!has_end)
+		mm_token_log(
+			MM_LOG_INFO, key,
+			"will have the last saved figures: its node has been silent for 2 hours");
+	item.reason = mm_token_why_none(collection->site, job);
+	if (item.reason)
 		conclude(collection, &item);
 	else
 		batch->list[batch->count++] = item;

@@ -97,8 +97,6 @@ static int save(const struct mm_save_request *request, const struct mm_node_reco
 	mm_retention_save_size(request->store);
 	if (request->is_lead)
 		return mm_pending_add(request->store, key, error) < 0 ? 1 : saved;
-	if (own->settled)
-		mm_pending_add_if_partial(request->store, key);
 	return saved;
 }
 
