@@ -1,8 +1,12 @@
 #include "core/size-clues.h"
 
+#include "core/text.h"
 #include "core/units.h"
 
 #include <string.h>
+
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+#define MAX_NAMES 16
 
 /*
  * Nothing shows that a library reads a variable or an rlimit, so two are known by name. Dask reads
@@ -67,23 +71,87 @@ static bool takes_value(const char *option)
 	return strcspn(option, " \t") == 2 && *option == '-' && strchr("ACJeopqwx", option[1]);
 }
 
+const char *mm_after_memory_option(const char *text)
+{
+	static const char *const options[] = { "--mem", "--mem-per-cpu", "--mem-per-gpu" };
+	size_t length = strcspn(text, "= \t");
+
+	for (size_t i = 0; i < MM_COUNT(options); i++)
+		if (strlen(options[i]) == length && strncmp(text, options[i], length) == 0)
+			return text + length;
+	return NULL;
+}
+
+struct word {
+	char text[256]; /* without its quotes */
+	const char *end;
+};
+
+/* The shell's word at the start of the text. */
+static struct word word_at(const char *text)
+{
+	struct word word = { "", text };
+	bool in_backquotes = false;
+	size_t length = 0;
+	int depth = 0;
+
+	for (; *text && (depth > 0 || in_backquotes || !strchr(" \t\r\n;&|)", *text)); text++) {
+		depth += (*text == '(') - (*text == ')');
+		in_backquotes ^= *text == '`';
+		if (!strchr("\"'", *text) && length < sizeof(word.text) - 1)
+			word.text[length++] = *text;
+	}
+	word.end = text;
+	return word;
+}
+
+/* An option for memory, of any program. */
+struct memory_option {
+	const char *start;
+	struct word value;
+};
+
+/* Finds the first in the text. */
+static bool find_memory_option(const char *text, struct memory_option *option)
+{
+	for (; (text = strstr(text, "--mem")); text++) {
+		const char *rest = mm_after_memory_option(text);
+
+		if (rest) {
+			*option = (struct memory_option){ text,
+							  word_at(rest + strspn(rest, "= \t")) };
+			return true;
+		}
+	}
+	return false;
+}
+
+/* The first word that is neither an option nor its value is the program. A variable may be either.
+ */
+static const char *end_of_srun_options(const char *srun)
+{
+	const char *at = srun + strlen("srun");
+
+	for (bool is_value = false;; at = word_at(at).end) {
+		at += strspn(at, " \t");
+		if (word_at(at).end == at || (!is_value && !strchr("-$\"0123456789", *at)))
+			return at;
+		is_value = takes_value(at);
+	}
+}
+
 /* `srun --mem=$SLURM_MEM_PER_NODE` hands the request to a step, and not to its program. */
 static bool is_for_srun(const char *line, const char *word)
 {
-	const char *srun = strstr(line, "srun ");
-	bool is_value = false;
-	const char *at;
+	for (const char *srun = line; (srun = strstr(srun, "srun ")) && srun < word; srun++) {
+		const char *end = end_of_srun_options(srun);
+		struct memory_option option = { .value.end = srun };
 
-	if (!srun || srun > word)
-		return false;
-	/* The first word that is neither an option nor its value is the program. */
-	for (at = srun + strlen("srun "); at < word; at += strcspn(at, " \t")) {
-		at += strspn(at, " \t");
-		if (!is_value && !strchr("-$\"0123456789", *at))
-			return false;
-		is_value = takes_value(at);
+		while (find_memory_option(option.value.end, &option) && option.start < end)
+			if (option.start < word && word < option.value.end)
+				return true;
 	}
-	return true;
+	return false;
 }
 
 bool mm_line_reads_request(const char *line)
@@ -96,6 +164,83 @@ bool mm_line_reads_request(const char *line)
 			    !is_inert(line) && !is_for_srun(line, at))
 				return true;
 	return false;
+}
+
+/* The variables that hold the job's request, or a figure computed from it. */
+struct names {
+	char list[MAX_NAMES][64];
+	size_t count;
+};
+
+static size_t find_name(const struct names *names, const char *name, size_t length)
+{
+	size_t i = 0;
+
+	while (i < names->count &&
+	       (strlen(names->list[i]) != length || strncmp(names->list[i], name, length) != 0))
+		i++;
+	return i;
+}
+
+static bool follows(const struct names *names, const char *word)
+{
+	for (word = strpbrk(word, "$`"); word && *word;) {
+		size_t length = strspn(word, NAME_CHARACTERS);
+
+		if (length > 0 && find_name(names, word, length) < names->count)
+			return true;
+		word += mm_max(length, 1);
+	}
+	return false;
+}
+
+/* A line's later assignments may be in another branch, so they only add doubt. */
+static void take_assignment(struct names *names, const char *line, const char *equals)
+{
+	const char *name = equals;
+	size_t index;
+
+	while (name > line && strchr(NAME_CHARACTERS, name[-1]))
+		name--;
+	if (name == equals || (name > line && !strchr(" \t;&|(", name[-1])))
+		return;
+	index = find_name(names, name, (size_t)(equals - name));
+	if (!follows(names, word_at(equals + 1).text)) {
+		if (index < names->count)
+			*names->list[index] = '\0';
+	} else if (index == names->count && index < MAX_NAMES && equals == strchr(line, '=')) {
+		MM_FORMAT(names->list[index], "%.*s", (int)(equals - name), name);
+		names->count++;
+	}
+}
+
+/* Nothing says which line started this step, so no other option may be able to give its value. */
+enum mm_step_memory mm_step_memory_in(char *script, const char *value)
+{
+	struct names names = { { "SLURM_MEM_PER_NODE", "SLURM_MEM_PER_CPU", "SLURM_MEM_PER_GPU" },
+			       3 };
+	enum mm_step_memory found = MM_STEP_MEMORY_NONE;
+
+	while (script) {
+		char *line = mm_trim(strsep(&script, "\n"));
+		struct memory_option option;
+
+		line[start_of_comment(line) - line] = '\0';
+		for (const char *at = line; (at = strchr(at, '=')); at++)
+			take_assignment(&names, line, at);
+		for (const char *at = line; find_memory_option(at, &option);
+		     at = option.start + 1) {
+			const char *text = option.value.text;
+
+			if (follows(&names, text))
+				found = MM_STEP_MEMORY_FOLLOWS;
+			else if (strpbrk(text, "$`\\") || strcmp(text, value) == 0)
+				return MM_STEP_MEMORY_FIXED;
+			else if (found == MM_STEP_MEMORY_NONE)
+				found = MM_STEP_MEMORY_FIXED;
+		}
+	}
+	return found;
 }
 
 bool mm_command_is_java(const char *name)

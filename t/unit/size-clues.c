@@ -15,6 +15,9 @@ TEST(a_line_that_passes_the_request_to_a_program_reads_it)
 		"limit=$(cat /sys/fs/cgroup/$own/memory.max)",
 		"cluster = LocalCluster(n_workers=4)",
 		"import duckdb",
+		"srun \"$solver\" -m $SLURM_MEM_PER_NODE",
+		"srun --export=ALL,HEAP=$SLURM_MEM_PER_NODE solver",
+		"srun $prepare; tool --mem $SLURM_MEM_PER_NODE",
 		"tool -n ${#files} -m $SLURM_MEM_PER_NODE # all of it",
 		"echo starting >&2; tool -m $SLURM_MEM_PER_NODE",
 	};
@@ -39,6 +42,7 @@ TEST(one_that_logs_it_removes_it_or_gives_it_to_srun_does_not)
 		"srun --partition gpu --mem=$SLURM_MEM_PER_NODE solver",
 		"unset SLURM_MEM_PER_CPU SLURM_MEM_PER_NODE",
 		"srun --mem=$SLURM_MEM_PER_NODE solver",
+		"srun --mem=$(( SLURM_MEM_PER_NODE / 2 )) a & srun --mem=$SLURM_MEM_PER_NODE b",
 		"time srun -w n2 -n 4  --mem \"$SLURM_MEM_PER_NODE\" solver",
 	};
 

@@ -1,7 +1,7 @@
 /* Whether a script shows that srun's --mem follows the job's request. */
 #include "unit.h"
 
-#include "core/step-memory.h"
+#include "core/size-clues.h"
 #include "core/text.h"
 
 static enum mm_step_memory kind_of(const char *script)
@@ -45,6 +45,9 @@ TEST(a_literal_size_or_one_in_doubt_is_fixed)
 		"# srun --mem=$SLURM_MEM_PER_NODE big\nsrun --mem=1G big",
 		"srun --mem=$SLURM_MEM_PER_NODE_TOO big",
 		"srun --mem=$((",
+		"m=$SLURM_MEM_PER_NODE; m=700\nsrun --mem=$m big",
+		"if big; then m=700; else m=$SLURM_MEM_PER_NODE; fi\nsrun --mem=$m big",
+		"srun --mem=1G big # not --mem=$SLURM_MEM_PER_NODE",
 	};
 
 	assert_all(scripts, MM_COUNT(scripts), MM_STEP_MEMORY_FIXED);
