@@ -41,7 +41,6 @@ core_sources = \
 	policy/core/size-clues.c policy/core/size-clues.h \
 	policy/core/spec.c policy/core/spec.h \
 	policy/core/starvation.c policy/core/starvation.h \
-	policy/core/step-memory.c policy/core/step-memory.h \
 	policy/core/text.c policy/core/text.h \
 	policy/core/timeline.c policy/core/timeline.h \
 	policy/core/units.h \
@@ -75,6 +74,7 @@ record_sources = \
 	policy/core/commands.c policy/core/commands.h \
 	policy/core/member-size.c policy/core/member-size.h \
 	policy/core/own-comment.c policy/core/own-comment.h \
+	policy/core/process-info.h \
 	policy/core/retry.c policy/core/retry.h \
 	policy/core/room.c policy/core/room.h \
 	policy/core/history.h \
@@ -88,11 +88,9 @@ record_sources = \
 	policy/cgroup/ancestor-limits.c policy/cgroup/ancestor-limits.h \
 	policy/cgroup/members.c policy/cgroup/members.h \
 	policy/cgroup/subtree.c policy/cgroup/subtree.h \
-	policy/host/held-files.c policy/host/held-files.h \
 	policy/host/kernel-log.c policy/host/kernel-log.h \
 	policy/host/mapped-files.c policy/host/mapped-files.h \
 	policy/host/owner.c policy/host/owner.h \
-	policy/host/process-uses.c policy/host/process-uses.h \
 	policy/host/processes.c policy/host/processes.h \
 	policy/host/program.c policy/host/program.h \
 	policy/host/scope.c policy/host/scope.h \

@@ -2,7 +2,7 @@
 
 #include "options.h"
 
-#include "core/step-memory.h"
+#include "core/size-clues.h"
 #include "core/text.h"
 
 #include <limits.h>

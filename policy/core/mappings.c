@@ -63,7 +63,8 @@ static void begin_mapping(struct mm_mappings *mappings, const char *line)
 	mappings->uses_mpi |= strstr(name, "/libmpi") != NULL;
 }
 
-bool mm_kib_line(const char *line, const char *key, uint64_t *bytes)
+/* The value of a line such as "Rss:  12 kB", if it has that key. */
+static bool kib_line(const char *line, const char *key, uint64_t *bytes)
 {
 	if (strncmp(line, key, strlen(key)) != 0)
 		return false;
@@ -77,14 +78,14 @@ void mm_mappings_read(struct mm_mappings *mappings, const char *line)
 
 	if (!isupper((unsigned char)*line)) {
 		begin_mapping(mappings, line);
-	} else if (mm_kib_line(line, "Rss:", &mappings->mapping_bytes)) {
+	} else if (kib_line(line, "Rss:", &mappings->mapping_bytes)) {
 		mappings->resident_bytes[mappings->group] += mappings->mapping_bytes;
-	} else if (mm_kib_line(line, "Anonymous:", &bytes)) {
+	} else if (kib_line(line, "Anonymous:", &bytes)) {
 		/* Copy-on-write pages of a file mapping are anonymous memory. */
 		bytes = mm_min(bytes, mappings->resident_bytes[mappings->group]);
 		mappings->resident_bytes[mappings->group] -= bytes;
 		mappings->resident_bytes[MM_MAPPED_HEAP] += bytes;
-	} else if (mm_kib_line(line, "Locked:", &bytes) && bytes > 0) {
+	} else if (kib_line(line, "Locked:", &bytes) && bytes > 0) {
 		mappings->locked_bytes += mappings->mapping_bytes;
 	}
 }

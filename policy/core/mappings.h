@@ -30,9 +30,6 @@ struct mm_mappings {
 
 void mm_mappings_read(struct mm_mappings *mappings, const char *line);
 
-/* The value of a line such as "Rss:  12 kB", if it has that key. */
-bool mm_kib_line(const char *line, const char *key, uint64_t *bytes);
-
 /* A line of /proc/PID/maps. */
 struct mm_file_mapping {
 	uint64_t inode;

@@ -13,44 +13,45 @@
 
 static int by_pid(const void *pid, const void *process)
 {
-	return mm_compare(*(const uint64_t *)pid, ((const struct mm_process_use *)process)->pid);
+	return mm_compare(*(const uint64_t *)pid, ((const struct mm_process_info *)process)->pid);
 }
 
 static int by_name_then_pid(const void *left, const void *right)
 {
-	const struct mm_process_use *a = left;
-	const struct mm_process_use *b = right;
+	const struct mm_process_info *a = left;
+	const struct mm_process_info *b = right;
 	int order = strcmp(a->name.text, b->name.text);
 
 	return order ? order : mm_compare(a->pid, b->pid);
 }
 
-const struct mm_process_use *mm_process_parent(const struct mm_process_use *processes, size_t count,
-					       const struct mm_process_use *child)
+const struct mm_process_info *mm_process_parent(const struct mm_process_info *processes,
+						size_t count, const struct mm_process_info *child)
 {
 	return bsearch(&child->parent_pid, processes, count, sizeof(*processes), by_pid);
 }
 
-bool mm_process_is_fork_of(const struct mm_process_use *child, const struct mm_process_use *parent)
+bool mm_process_is_fork_of(const struct mm_process_info *child,
+			   const struct mm_process_info *parent)
 {
 	return parent && child->is_forked && child->image == parent->image;
 }
 
 /* Python's multiprocessing may start its workers as `python3 -c CODE`. */
-static bool is_worker_of(const struct mm_process_use *child, const struct mm_process_use *parent)
+static bool is_worker_of(const struct mm_process_info *child, const struct mm_process_info *parent)
 {
 	return mm_process_is_fork_of(child, parent) ||
 	       (parent && child->name.lacks_script && strncmp(child->name.text, "py", 2) == 0 &&
 		strncmp(parent->name.text, "py", 2) == 0);
 }
 
-static void name_workers(struct mm_process_use *processes, size_t count)
+static void name_workers(struct mm_process_info *processes, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		const struct mm_process_use *first = &processes[i];
+		const struct mm_process_info *first = &processes[i];
 
 		for (int depth = 0; depth < MAX_ANCESTORS; depth++) {
-			const struct mm_process_use *parent =
+			const struct mm_process_info *parent =
 				mm_process_parent(processes, count, first);
 
 			if (!is_worker_of(first, parent))
@@ -62,13 +63,13 @@ static void name_workers(struct mm_process_use *processes, size_t count)
 	}
 }
 
-static struct mm_process_group group_of(const struct mm_process_use *processes, size_t count)
+static struct mm_process_group group_of(const struct mm_process_info *processes, size_t count)
 {
 	struct mm_process_group group = { .processes = processes, .count = count };
 	uint64_t *range = group.private_range_bytes;
 	uint64_t unshared_bytes = 0;
 
-	for (const struct mm_process_use *process = processes; process < processes + count;
+	for (const struct mm_process_info *process = processes; process < processes + count;
 	     process++) {
 		/* After exec, a process shares private pages only with its own forks. */
 		unshared_bytes += process->is_forked ? 0 : process->private_bytes;
@@ -80,7 +81,7 @@ static struct mm_process_group group_of(const struct mm_process_use *processes, 
 	return group;
 }
 
-size_t mm_processes_group(struct mm_process_use *processes, size_t count,
+size_t mm_processes_group(struct mm_process_info *processes, size_t count,
 			  struct mm_process_group *groups)
 {
 	size_t group_count = 0;
@@ -131,12 +132,12 @@ uint64_t mm_groups_doubt_bytes(const struct mm_process_group *groups, size_t cou
 /* Without its private and shared pages. */
 static struct mm_share share_of(const struct mm_process_group *group)
 {
-	const struct mm_process_use *largest = group->processes;
+	const struct mm_process_info *largest = group->processes;
 	struct mm_share share = { .process_count = group->count,
 				  .pids = { largest->pid, largest[group->count - 1].pid } };
 
 	for (size_t i = 0; i < group->count; i++) {
-		const struct mm_process_use *process = &group->processes[i];
+		const struct mm_process_info *process = &group->processes[i];
 
 		share.bytes += process->table_bytes;
 		share.age_ms = mm_max(share.age_ms, process->age_ms);
@@ -200,7 +201,7 @@ void mm_shares_divide(const struct mm_process_group *groups, size_t count, struc
 	mm_shares_fit(shares);
 }
 
-bool mm_shares_follow(struct mm_shares *shares, const struct mm_process_use *process,
+bool mm_shares_follow(struct mm_shares *shares, const struct mm_process_info *process,
 		      struct mm_need_sample now)
 {
 	struct mm_share *share = shares->list;

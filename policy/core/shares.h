@@ -3,47 +3,33 @@
 #define MM_CORE_SHARES_H
 
 #include "core/commands.h"
-#include "core/kmsg.h"
 #include "core/peak.h"
+#include "core/process-info.h"
 
 #define MM_MAX_SHARES 24
 
-struct mm_process_use {
-	uint64_t pid;
-	uint64_t parent_pid;
-	uint64_t age_ms;
-	uint64_t image; /* addresses that fork keeps and exec changes */
-	bool is_forked; /* and has not called exec, so it may share private pages */
-	char comm[MM_PROCESS_NAME_SIZE];
-	struct mm_command_name name;
-	uint64_t private_bytes; /* anonymous pages, resident or in swap */
-	uint64_t mark_bytes; /* the most that those have been, by the kernel's high-water mark */
-	uint64_t huge_bytes;
-	uint64_t table_bytes; /* page tables */
-	uint64_t shared_bytes; /* the shared memory that it has touched */
-};
-
 /* The processes of one command. */
 struct mm_process_group {
-	const struct mm_process_use *processes;
+	const struct mm_process_info *processes;
 	size_t count;
-	uint64_t private_range_bytes[2]; /* counting each page once; an exact figure may replace it
-					  */
+	/* Each page counts once. An exact figure may replace the range. */
+	uint64_t private_range_bytes[2];
 	uint64_t shared_bytes; /* at most; lower it to what is not a file in a tmpfs */
 };
 
 /* The processes must be sorted by pid. NULL if the parent is not among them. */
-const struct mm_process_use *mm_process_parent(const struct mm_process_use *processes, size_t count,
-					       const struct mm_process_use *child);
+const struct mm_process_info *mm_process_parent(const struct mm_process_info *processes,
+						size_t count, const struct mm_process_info *child);
 
 /* Whether the child is a fork of the program that its parent still runs. */
-bool mm_process_is_fork_of(const struct mm_process_use *child, const struct mm_process_use *parent);
+bool mm_process_is_fork_of(const struct mm_process_info *child,
+			   const struct mm_process_info *parent);
 
 /*
  * Name workers after their parents, and sort the processes, which were in order of pid, by name.
  * `groups` needs room for as many. Returns the number of groups.
  */
-size_t mm_processes_group(struct mm_process_use *processes, size_t count,
+size_t mm_processes_group(struct mm_process_info *processes, size_t count,
 			  struct mm_process_group *groups);
 
 /* How much of the job's private memory could belong to more than one group. */
@@ -93,7 +79,7 @@ void mm_shares_divide(const struct mm_process_group *groups, size_t count, struc
  * Bring the result of a scan that found one process up to date from that process alone. False if
  * it has become another program, or no longer accounts for the job's need.
  */
-bool mm_shares_follow(struct mm_shares *shares, const struct mm_process_use *process,
+bool mm_shares_follow(struct mm_shares *shares, const struct mm_process_info *process,
 		      struct mm_need_sample now);
 
 /* NULL if there is none. */

@@ -1,27 +1,46 @@
-/* Reads a cgroup's processes from /proc. These calls may block: use a subprocess. */
+/* The reader of /proc for a job's processes. Most calls may block: use a subprocess. */
 #ifndef MM_HOST_PROCESSES_H
 #define MM_HOST_PROCESSES_H
 
-#include "core/kmsg.h"
 #include "core/mappings.h"
+#include "core/process-info.h"
 
-/* The sums that other tools would report. */
-struct mm_process_scan {
-	uint64_t count;
-	uint64_t resident_bytes;
-	uint64_t virtual_bytes;
-	uint64_t hugetlb_bytes; /* an upper bound: a shared page counts once per process */
-	uint64_t mapped_file_bytes; /* resident, each page once */
-	uint64_t top_resident_bytes; /* these two are the highest VmHWM and VmPeak of any process */
-	uint64_t top_virtual_bytes;
-	uint64_t address_limit_bytes; /* the lowest of any, or MM_UNLIMITED */
-	struct mm_process largest;
-	uint64_t largest_pinned_bytes;
+#include <stdio.h>
+
+/* Each includes those before it. */
+enum mm_process_detail {
+	MM_READ_PIDS,
+	MM_READ_SIZES, /* status */
+	MM_READ_COMMANDS, /* stat, cmdline and exe */
 };
 
-void mm_process_scan_cgroup(const char *cgroup, struct mm_process_scan *scan);
+/* `batch_script` is as in struct mm_command_line. Free the list. */
+struct mm_processes mm_processes_read(const char *cgroup, enum mm_process_detail detail,
+				      const char *batch_script);
 
-/* Returns 1 if it stopped before the last mapping, and -1 if the process is gone. */
-int mm_process_mappings(uint64_t pid, struct mm_mappings *mappings);
+/* Sets the sizes of process->pid; false if it is exiting. This waits for no lock of the process. */
+bool mm_process_read_sizes(struct mm_process_info *process);
+
+/* Its part of the private pages that it maps, or MM_UNKNOWN. Walks page tables: slow. */
+uint64_t mm_process_read_proportional_bytes(uint64_t pid);
+
+/* As slow. Returns 1 if it stopped before the last mapping, and -1 if the process is gone. */
+int mm_process_read_mappings(uint64_t pid, struct mm_mappings *mappings);
+
+/* A file of /proc/PID that is read in items: lines, or the words of cmdline and environ. */
+struct mm_proc_file {
+	FILE *file;
+	char separator;
+	char *item;
+	size_t size;
+};
+
+/* A file that cannot be opened has no items, but must be closed too. */
+struct mm_proc_file mm_proc_open(uint64_t pid, const char *name, char separator);
+bool mm_proc_next(struct mm_proc_file *file);
+void mm_proc_close(struct mm_proc_file *file);
+
+/* Huge pages in use on the node, at most; MM_UNKNOWN if the kernel does not say. */
+uint64_t mm_node_hugetlb_bytes(void);
 
 #endif

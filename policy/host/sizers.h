@@ -5,9 +5,11 @@
 #ifndef MM_HOST_SIZERS_H
 #define MM_HOST_SIZERS_H
 
+#include "core/process-info.h"
 #include "core/self-sizing.h"
 
 /* `readers` are the pids that have read a limit of the job, whether or not they belong to it. */
-struct mm_sizer mm_sizer_find(const char *cgroup, const uint64_t *readers, size_t reader_count);
+struct mm_sizer mm_sizer_find(const struct mm_processes *processes, const uint64_t *readers,
+			      size_t reader_count);
 
 #endif

@@ -185,8 +185,10 @@ void mm_start_step(struct mm_job *job, struct mm_step *step, const struct mm_mes
 		return;
 	}
 	answer.holds_tasks = holds_tasks(job, &step->sample.task_limit);
-	if (!is_extern(start))
+	if (!is_extern(start)) {
+		MM_COPY(job->groups, start->groups);
 		mm_sizers_watch_step(job, start);
+	}
 	/* First: if we die just after the answer, the next monitor must keep this state. */
 	run_step(job, step, start);
 	mm_opening_answer(job, step, start, &answer);

@@ -4,12 +4,10 @@
 #include "clock.h"
 #include "core/interval.h"
 #include "monitor/act/defer.h"
-#include "monitor/act/inspect.h"
 #include "monitor/act/notify.h"
 #include "monitor/check/cache.h"
 #include "monitor/check/commands.h"
 #include "monitor/check/kills.h"
-#include "monitor/check/sizers.h"
 #include "monitor/check/warnings.h"
 #include "monitor/sample/read.h"
 
@@ -128,12 +126,8 @@ static uint64_t run_checks(struct mm_job *job, enum mm_tick tick, uint64_t now_m
 	if (mm_defer_is_on(&state->deferral))
 		wait_ms = MM_FAST_TICK_MS;
 	mm_notify_flush(job);
-	mm_inspect_processes_if_due(job);
-	if (tick == MM_TICK_ROUTINE)
-		mm_commands_scan_if_due(job);
+	mm_check_processes(job, tick == MM_TICK_ROUTINE);
 	mm_check_cache(job, now_ms);
-	if (tick == MM_TICK_ROUTINE)
-		mm_check_sizers(job, now_ms);
 	return wait_ms;
 }
 

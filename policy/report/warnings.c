@@ -10,7 +10,7 @@
 void mm_explain_smaps(const struct mm_smaps_result *smaps, struct mm_finding *finding)
 {
 	const struct mm_mappings *mappings = &smaps->mappings;
-	uint64_t fixed_bytes = mm_max(mappings->locked_bytes, smaps->scan.largest_pinned_bytes);
+	uint64_t fixed_bytes = mm_max(mappings->locked_bytes, smaps->largest.pinned_bytes);
 	struct mm_phrase groups = { "" };
 
 	for (size_t i = 0; i < MM_MAPPED_GROUPS; i++)
@@ -22,8 +22,8 @@ void mm_explain_smaps(const struct mm_smaps_result *smaps, struct mm_finding *fi
 		MM_APPEND(groups.text, "; of these, %s locked or pinned",
 			  mm_size_human(fixed_bytes).text);
 	mm_finding_add(finding, "largest process, %s (pid %" PRIu64 "): %s%s",
-		       mm_phrase_process(smaps->scan.largest.name).text, smaps->scan.largest.pid,
-		       groups.text, smaps->cut_short ? " (its first mappings only)" : "");
+		       mm_phrase_process(smaps->largest.comm).text, smaps->largest.pid, groups.text,
+		       smaps->cut_short ? " (its first mappings only)" : "");
 	if (mappings->uses_mpi)
 		mm_finding_add(finding,
 			       "the heap includes MPI's copies of messages not yet received");

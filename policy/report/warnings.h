@@ -7,7 +7,7 @@
 
 /* The largest process, and its mappings from smaps. */
 struct mm_smaps_result {
-	struct mm_process_scan scan;
+	struct mm_process_info largest;
 	struct mm_mappings mappings;
 	bool cut_short;
 };

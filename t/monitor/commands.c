@@ -4,6 +4,8 @@
 #include "record/commands.h"
 #include "report/commands.h"
 
+#include <inttypes.h>
+
 #define SCAN "child opens /proc/*/stat"
 #define FOLLOW "open /proc/*/status"
 
@@ -132,6 +134,48 @@ MONITOR_TEST(a_replacement_monitor_keeps_the_commands)
 	assert_short_output(3, "sort 600 MiB");
 }
 
+MONITOR_TEST(commands_and_sums_that_are_due_together_read_each_process_once)
+{
+	struct cgroup *task = start_script();
+
+	/* The first sums are due at 1 s. */
+	advance(990);
+	shared->logs_reads = true;
+	run_stage(task, "sort", MIB(300), 100);
+	assert_int_equal(count_calls(SCAN), 1);
+	assert_int_equal(count_calls("child opens /proc/*/status"), 1);
+	assert_int_equal(finish_job()->nodes->sums.resident_bytes, MIB(300));
+}
+
+MONITOR_TEST(a_user_with_thousands_of_groups_has_commands_too)
+{
+	struct cgroup *task = start_script();
+	FILE *status;
+
+	run_stage(task, "sort", MIB(100), 1);
+	status = fopen(node_path(task->node, "/proc/%" PRIu64 "/status", task->pid).text, "w");
+	fputs("Name:\tsort\nGroups:\t", status);
+	for (int i = 0; i < 5000; i++)
+		fprintf(status, "%d ", 1000000000 + i);
+	fputs("\nVmRSS:\t102400 kB\nRssAnon:\t102400 kB\n", status);
+	fclose(status);
+	advance(SECONDS(3));
+	assert_short_output(3, "sort 100 MiB");
+}
+
+MONITOR_TEST(a_scan_that_hangs_is_logged_once_and_the_commands_are_seen_again_later)
+{
+	struct cgroup *task = start_script();
+
+	shared->proc_hangs = true;
+	run_stage(task, "a", MIB(100), SECONDS(60));
+	assert_int_equal(count_calls("syslog warning job 7: a scan for * timed out, *"), 1);
+	assert_int_equal(count_calls("syslog warning *"), 1);
+	shared->proc_hangs = false;
+	run_stage(task, "sort", MIB(600), SECONDS(45));
+	assert_short_output(3, "sort 600 MiB");
+}
+
 RUN_TESTS(monitor_test(the_output_names_the_heavy_stage_and_the_report_says_that_it_stands_alone),
 	  monitor_test(every_command_that_holds_its_memory_for_a_second_is_measured),
 	  monitor_test(a_quiet_job_is_not_scanned_and_a_moving_one_about_once_a_second),
@@ -139,4 +183,7 @@ RUN_TESTS(monitor_test(the_output_names_the_heavy_stage_and_the_report_says_that
 	  monitor_test(a_job_that_only_reuses_its_memory_is_scanned_ever_more_rarely),
 	  monitor_test(a_spike_between_two_ticks_is_not_seen),
 	  monitor_test(a_warned_job_names_the_command_without_a_further_line),
+	  monitor_test(commands_and_sums_that_are_due_together_read_each_process_once),
+	  monitor_test(a_user_with_thousands_of_groups_has_commands_too),
+	  monitor_test(a_scan_that_hangs_is_logged_once_and_the_commands_are_seen_again_later),
 	  monitor_test(a_replacement_monitor_keeps_the_commands))

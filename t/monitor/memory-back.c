@@ -2,7 +2,7 @@
 #include "harness/harness.h"
 
 #include "core/auto-note.h"
-#include "core/step-memory.h"
+#include "core/size-clues.h"
 
 #include <sys/wait.h>
 

@@ -47,6 +47,7 @@ MONITOR_TEST(a_jvm_with_no_heap_size_keeps_its_request_and_is_offered_a_pair)
 		    "java -cp lib Main -Xmx1g", MIB(300));
 	assert_short_output(3, "next time: --mem=1600M (Java's heap follows the request; or use "
 			       "--mem=600M with java -Xmx450m)");
+	assert_int_equal(count_calls("syslog info job 7: 'java Main' sizes itself (*-Xmx)*"), 1);
 }
 
 MONITOR_TEST(one_with_a_heap_size_is_advised_by_its_peak_though_it_reads_the_limit)

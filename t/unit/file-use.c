@@ -97,15 +97,15 @@ TEST(a_file_that_many_processes_map_counts_once)
 {
 	int fd = open("/proc/self/exe", O_RDONLY);
 	void *mapping = mmap(NULL, MIB(500), PROT_READ, MAP_SHARED, fd, 0);
-	struct mm_mappers mappers = { 0 };
+	struct mm_process_info processes[103];
 
 	assert_ptr_not_equal(mapping, MAP_FAILED);
-	for (int i = 0; i < 3; i++)
-		mm_mappers_add(&mappers, (uint64_t)getpid(), MIB(100));
-	assert_int_equal(mm_mappers_distinct_bytes(&mappers), MIB(300));
-	for (int i = 0; i < 100; i++)
-		mm_mappers_add(&mappers, (uint64_t)getpid(), MIB(100));
-	assert_in_range(mm_mappers_distinct_bytes(&mappers), MIB(500), MIB(600));
+	for (size_t i = 0; i < MM_COUNT(processes); i++)
+		processes[i] = (struct mm_process_info){ .pid = (uint64_t)getpid(),
+							 .file_bytes = MIB(100) };
+	assert_int_equal(mm_mapped_resident_bytes(processes, 3), MIB(300));
+	assert_in_range(mm_mapped_resident_bytes(processes, MM_COUNT(processes)), MIB(500),
+			MIB(600));
 	munmap(mapping, MIB(500));
 	close(fd);
 }

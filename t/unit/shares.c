@@ -3,25 +3,25 @@
 #include "core/shares.h"
 #include "core/text.h"
 
-static struct mm_process_use processes[64];
+static struct mm_process_info processes[64];
 static struct mm_process_group groups[64];
 static size_t count;
 static size_t group_count;
 
-static struct mm_process_use *start(const char *name, uint64_t private_bytes)
+static struct mm_process_info *start(const char *name, uint64_t private_bytes)
 {
-	struct mm_process_use *process = &processes[count++];
+	struct mm_process_info *process = &processes[count++];
 
-	*process = (struct mm_process_use){ .pid = count,
-					    .image = count,
-					    .private_bytes = private_bytes };
+	*process = (struct mm_process_info){ .pid = count,
+					     .image = count,
+					     .private_bytes = private_bytes };
 	MM_COPY(process->name.text, name);
 	return process;
 }
 
-static void fork_from(const struct mm_process_use *parent, uint64_t own_bytes)
+static void fork_from(const struct mm_process_info *parent, uint64_t own_bytes)
 {
-	struct mm_process_use *child = start("renamed", parent->private_bytes + own_bytes);
+	struct mm_process_info *child = start("renamed", parent->private_bytes + own_bytes);
 
 	child->parent_pid = parent->pid;
 	child->image = parent->image;
@@ -50,7 +50,7 @@ static void assert_share(const struct mm_shares *shares, const char *name, uint6
 
 TEST(forked_workers_are_one_command_and_their_shared_pages_count_once)
 {
-	const struct mm_process_use *parent = start("python3 align.py", MIB(200));
+	const struct mm_process_info *parent = start("python3 align.py", MIB(200));
 	struct mm_shares shares;
 
 	for (int i = 0; i < 4; i++)
@@ -67,7 +67,7 @@ TEST(forked_workers_are_one_command_and_their_shared_pages_count_once)
 TEST(workers_that_python_spawns_join_their_parent)
 {
 	uint64_t parent = start("python3 align.py", MIB(20))->pid;
-	struct mm_process_use *worker = start("python3", MIB(50));
+	struct mm_process_info *worker = start("python3", MIB(50));
 	struct mm_shares shares;
 
 	worker->parent_pid = parent;
@@ -93,7 +93,7 @@ TEST(two_commands_that_fork_get_lower_bounds_and_are_in_doubt)
 
 TEST(memory_of_no_process_has_entries_of_its_own)
 {
-	struct mm_process_use *process = start("a", MIB(10));
+	struct mm_process_info *process = start("a", MIB(10));
 	struct mm_shares shares;
 
 	process->shared_bytes = MIB(20);
@@ -117,7 +117,7 @@ TEST(no_command_gets_more_than_it_has_whatever_the_forks_share)
 
 		for (size_t i = 0; i < commands; i++) {
 			const char name[] = { (char)('A' + i), '\0' };
-			const struct mm_process_use *parent =
+			const struct mm_process_info *parent =
 				start(name, random_below(&seed, MM_GIB));
 
 			truth_bytes[i] = parent->private_bytes;
@@ -149,7 +149,7 @@ TEST(shares_are_scaled_down_to_the_jobs_need)
 TEST(one_process_is_followed_only_while_it_is_the_same_program_and_the_whole_job)
 {
 	const struct mm_need_sample now = { .need_bytes = MIB(202) };
-	struct mm_process_use *process = start("a", MIB(100));
+	struct mm_process_info *process = start("a", MIB(100));
 	struct mm_shares shares;
 
 	process->mark_bytes = MIB(300);

@@ -1,6 +1,7 @@
 #include "monitor/act/inspect.h"
 
-#include "cgroup/members.h"
+#include "clock.h"
+#include "core/log.h"
 #include "monitor/act/defer.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/workers.h"
@@ -12,115 +13,139 @@
 /* Reading smaps holds the process's mmap lock. */
 #define MAX_SMAPS_READS 3
 
-struct scan_reply {
-	struct mm_process_scan scan;
-	bool charges_hugetlb;
+struct running_scan {
+	struct mm_scan scan;
+	uint64_t deadline_ms;
+	max_align_t result[];
 };
 
-struct smaps_request {
-	const struct mm_state *state;
-	const char *cgroup;
-	uint64_t need_bytes; /* the job's, at the warning */
-};
-
-static int scan_processes(const void *cgroup)
+/* A scan that has no result succeeds without a reply. */
+static int run_scan(const void *argument)
 {
-	struct scan_reply reply = { 0 };
+	struct running_scan *running = (struct running_scan *)argument;
+	const struct mm_scan *scan = &running->scan;
+	const struct mm_state *state = scan->job->state;
+	struct mm_processes processes;
+	bool has_result;
 
-	mm_process_scan_cgroup(cgroup, &reply.scan);
-	reply.charges_hugetlb = reply.scan.hugetlb_bytes > 0 && mm_cgroup_charges_hugetlb();
-	return mm_subprocess_reply(&reply, sizeof(reply));
+	if (scan->kind->as_owner &&
+	    mm_drop_privileges(state->record.job.uid, state->launch.gid, scan->job->groups) < 0) {
+		mm_log(MM_LOG_DEBUG, "cannot become the job's owner: %m");
+		return EXIT_FAILURE;
+	}
+	if (scan->kind->wait && !scan->kind->wait(scan))
+		return EXIT_SUCCESS;
+	processes = mm_processes_read(scan->cgroup ? scan->cgroup : state->sample.limits.path,
+				      scan->detail, state->submission.script);
+	has_result = scan->kind->read(scan, &processes, running->result);
+	free(processes.list);
+	return has_result ? mm_subprocess_reply(running->result, scan->kind->result_size) :
+			    EXIT_SUCCESS;
 }
 
-static void record_maxima(struct mm_state *state, const struct mm_process_scan *scan)
+/* Scans are repeated, so only the job's first failure is a warning. */
+static void log_failure(const struct mm_scan *scan, const char *fate)
 {
-	struct mm_address_space *space = &state->address_space;
-	struct mm_ending *ending = &state->record.ending;
-
-	state->file_use.resident_bytes =
-		mm_max(state->file_use.resident_bytes, scan->mapped_file_bytes);
-	space->top_virtual_bytes = mm_max(space->top_virtual_bytes, scan->top_virtual_bytes);
-	space->top_resident_bytes = mm_max(space->top_resident_bytes, scan->top_resident_bytes);
-	if (scan->address_limit_bytes < MM_KIB * MM_TIB)
-		ending->address_limit_bytes =
-			mm_min(ending->address_limit_bytes, scan->address_limit_bytes);
+	mm_log(scan->job->has_failed_scan ? MM_LOG_DEBUG : MM_LOG_WARNING,
+	       "a scan for %s %s, so the job's report may be incomplete", scan->kind->purpose,
+	       fate);
+	scan->job->has_failed_scan = true;
 }
 
-static void record_scan(void *context, size_t index, const struct mm_subprocess *result)
+static void end_scan(void *context, size_t index, const struct mm_subprocess *reply)
 {
-	struct mm_state *state = context;
-	struct mm_node_record *record = &state->record;
-	struct mm_sums *sums = &record->sums;
-	struct scan_reply reply;
+	struct running_scan *running = context;
+	const struct mm_scan *scan = &running->scan;
+	bool has_result =
+		reply && mm_subprocess_read_reply(reply, running->result, scan->kind->result_size);
 
 	(void)index;
-	if (!result || !mm_subprocess_read_reply(result, &reply, sizeof(reply)))
-		return;
-	record_maxima(state, &reply.scan);
-	if (reply.scan.resident_bytes > mm_known_or(sums->resident_bytes, 0)) {
-		sums->resident_bytes = reply.scan.resident_bytes;
-		sums->process_count = reply.scan.count;
-	}
-	sums->virtual_bytes = mm_max(mm_known_or(sums->virtual_bytes, 0), reply.scan.virtual_bytes);
-	/* Where the cgroup has its own figure for huge pages, that one is exact. */
-	if (state->sample.meter.estimator.last.hugetlb_bytes == 0 && !record->hugetlb_counted &&
-	    reply.scan.hugetlb_bytes > mm_known_or(record->hugetlb_bytes, 0)) {
-		record->hugetlb_bytes = reply.scan.hugetlb_bytes;
-		record->hugetlb_counted = reply.charges_hugetlb;
-	}
+	if (!reply)
+		log_failure(scan, mm_now_ms() > running->deadline_ms ? "timed out" : "failed");
+	else if (!has_result)
+		mm_log(MM_LOG_DEBUG, "a scan for %s came too late", scan->kind->purpose);
+	scan->kind->take(scan, has_result ? running->result : NULL);
+	free(running);
 }
 
-void mm_inspect_processes_if_due(struct mm_job *job)
+bool mm_scan_start(struct mm_scan scan)
 {
-	static const struct mm_worker_kind scanning = { LIMIT_MS, scan_processes, record_scan,
-							false };
-	struct mm_state *state = job->state;
+	static const struct mm_worker_kind silent = { LIMIT_MS, run_scan, end_scan, false };
+	static const struct mm_worker_kind printing = { LIMIT_MS, run_scan, end_scan, true };
+	struct running_scan *running = calloc(1, sizeof(*running) + scan.kind->result_size);
 
-	if (!job->over && mm_job_has_running_step(job) &&
-	    !mm_workers_are_busy(job->workers, &scanning) &&
-	    mm_process_scan_is_due(&state->detectors.scans, &state->sample,
-				   state->address_space.request_ratio > 0))
-		mm_worker_start(job->workers, &scanning, state->sample.limits.path, state, 0);
+	if (running) {
+		running->scan = scan;
+		running->deadline_ms = mm_now_ms() + LIMIT_MS;
+		if (mm_worker_start(scan.job->workers, scan.kind->prints ? &printing : &silent,
+				    running, running, 0))
+			return true;
+	}
+	free(running);
+	log_failure(&scan, "could not start");
+	return false;
 }
 
-static int read_smaps(const void *argument)
+bool mm_scan_is_running(const struct mm_job *job, const struct mm_scan_kind *kind)
 {
-	const struct smaps_request *request = argument;
-	const struct mm_estimator *estimator = &request->state->sample.meter.estimator;
-	struct mm_smaps_result smaps;
+	for (size_t i = 0; i < MM_WORKERS; i++) {
+		const struct mm_worker *worker = &job->workers->list[i];
+		const struct running_scan *running = worker->context;
+
+		if (worker->kind && worker->kind->work == run_scan && running->scan.kind == kind)
+			return true;
+	}
+	return false;
+}
+
+/* If the memory has been freed meanwhile, the largest process now is the wrong one. */
+static bool wait_for_headroom(const struct mm_scan *scan)
+{
+	const struct mm_state *state = scan->job->state;
+	const uint64_t *warned_bytes = scan->argument;
+
+	mm_defer_wait(&state->deferral);
+	return state->sample.meter.estimator.resident_need_bytes >= *warned_bytes / 4 * 3;
+}
+
+static bool read_smaps(const struct mm_scan *scan, struct mm_processes *processes, void *result)
+{
+	struct mm_smaps_result *smaps = result;
 	int status;
 
-	mm_defer_wait(&request->state->deferral);
-	/* If the memory has been freed meanwhile, the largest process now is the wrong one. */
-	if (estimator->resident_need_bytes < request->need_bytes / 4 * 3)
-		return EXIT_FAILURE;
-	mm_process_scan_cgroup(request->cgroup, &smaps.scan);
-	status = mm_process_mappings(smaps.scan.largest.pid, &smaps.mappings);
-	smaps.cut_short = status > 0;
-	return status < 0 ? EXIT_FAILURE : mm_subprocess_reply(&smaps, sizeof(smaps));
+	(void)scan;
+	for (size_t i = 0; i < processes->count; i++)
+		if (processes->list[i].resident_bytes > smaps->largest.resident_bytes)
+			smaps->largest = processes->list[i];
+	status = mm_process_read_mappings(smaps->largest.pid, &smaps->mappings);
+	smaps->cut_short = status > 0;
+	return status >= 0;
 }
 
-static void report_smaps(void *context, size_t index, const struct mm_subprocess *result)
+static void report_smaps(const struct mm_scan *scan, const void *smaps)
 {
-	struct mm_job *job = context;
-	struct mm_smaps_result smaps;
+	struct mm_job *job = scan->job;
 
 	/* After a kill, the largest process may be the wrong one. */
-	if (result && mm_subprocess_read_reply(result, &smaps, sizeof(smaps)) &&
-	    job->state->detectors.oom.kills == job->kills_at_smaps_read)
-		mm_explain_smaps(&smaps, mm_notify_amend(job, index));
+	if (smaps && job->state->detectors.oom.kills == job->kills_at_smaps_read)
+		mm_explain_smaps(smaps, mm_notify_amend(job, scan->tag));
 }
 
 void mm_inspect_largest(struct mm_job *job, const char *cgroup, size_t index)
 {
-	static const struct mm_worker_kind reading = { LIMIT_MS, read_smaps, report_smaps, true };
+	static const struct mm_scan_kind largest = { .purpose = "the largest process",
+						     .prints = true,
+						     .result_size = sizeof(struct mm_smaps_result),
+						     .wait = wait_for_headroom,
+						     .read = read_smaps,
+						     .take = report_smaps };
 	struct mm_state *state = job->state;
-	const struct smaps_request request = { state, cgroup,
-					       state->sample.meter.estimator.resident_need_bytes };
+	const uint64_t warned_bytes = state->sample.meter.estimator.resident_need_bytes;
 
 	if (index == MM_NO_FINDING || state->actions.smaps_reads == MAX_SMAPS_READS)
 		return;
 	state->actions.smaps_reads++;
 	job->kills_at_smaps_read = state->detectors.oom.kills;
-	mm_worker_start(job->workers, &reading, &request, job, index);
+	mm_scan_start(
+		(struct mm_scan){ &largest, job, MM_READ_SIZES, cgroup, &warned_bytes, index });
 }

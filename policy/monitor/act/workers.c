@@ -1,5 +1,7 @@
 #include "monitor/act/workers.h"
 
+#include "core/log.h"
+
 bool mm_worker_start(struct mm_workers *workers, const struct mm_worker_kind *kind,
 		     const void *argument, void *context, size_t index)
 {
@@ -9,13 +11,16 @@ bool mm_worker_start(struct mm_workers *workers, const struct mm_worker_kind *ki
 		if (worker->subprocess.pid)
 			continue;
 		if (mm_subprocess_start(&worker->subprocess, kind->limit_ms, kind->work, argument) <
-		    0)
+		    0) {
+			mm_log(MM_LOG_DEBUG, "cannot start a subprocess: %m");
 			return false;
+		}
 		worker->kind = kind;
 		worker->context = context;
 		worker->index = index;
 		return true;
 	}
+	mm_log(MM_LOG_DEBUG, "cannot start a subprocess: all %d are busy", MM_WORKERS);
 	return false;
 }
 

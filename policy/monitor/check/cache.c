@@ -1,14 +1,10 @@
 #include "monitor/check/cache.h"
 
-#include "host/held-files.h"
+#include "host/mapped-files.h"
+#include "monitor/act/inspect.h"
 #include "monitor/act/notify.h"
-#include "monitor/act/workers.h"
 #include "monitor/sample/read.h"
 #include "monitor/state/snapshot.h"
-
-#include <stdlib.h>
-
-#define SCAN_LIMIT_MS 10000
 
 static void report_starvation(struct mm_job *job)
 {
@@ -35,26 +31,20 @@ static void record_verdict(struct mm_job *job)
 	}
 }
 
-static int scan_open_files(const void *argument)
+static bool find_open_files(const struct mm_scan *scan, struct mm_processes *processes, void *held)
 {
-	const struct mm_state *state = argument;
-	struct mm_held_files held;
-
-	if (mm_drop_privileges(state->record.job.uid, state->launch.gid, "") < 0)
-		return EXIT_FAILURE;
-	held = mm_held_files_find(state->sample.limits.path);
-	return mm_subprocess_reply(&held, sizeof(held));
+	(void)scan;
+	*(struct mm_held_files *)held = mm_held_files_find(processes->list, processes->count);
+	return true;
 }
 
-static void add_open_files(void *context, size_t index, const struct mm_subprocess *result)
+static void add_open_files(const struct mm_scan *scan, const void *held)
 {
-	struct mm_job *job = context;
+	struct mm_job *job = scan->job;
 	struct mm_starvation *evidence = &job->state->detectors.starvation.evidence;
-	struct mm_held_files held;
 
-	(void)index;
-	if (result && mm_subprocess_read_reply(result, &held, sizeof(held)))
-		mm_starvation_note_files(evidence, held);
+	if (held)
+		mm_starvation_note_files(evidence, *(const struct mm_held_files *)held);
 	else
 		evidence->has_scanned_files = true;
 	record_verdict(job);
@@ -62,14 +52,17 @@ static void add_open_files(void *context, size_t index, const struct mm_subproce
 
 void mm_check_cache(struct mm_job *job, uint64_t now_ms)
 {
-	static const struct mm_worker_kind scanning = { SCAN_LIMIT_MS, scan_open_files,
-							add_open_files, false };
+	static const struct mm_scan_kind open_files = { .purpose = "open files",
+							.as_owner = true,
+							.result_size = sizeof(struct mm_held_files),
+							.read = find_open_files,
+							.take = add_open_files };
 	struct mm_state *state = job->state;
 
 	if (!mm_starvation_is_due(&state->detectors.starvation, now_ms))
 		return;
 	mm_read_pressure(&state->sample);
 	if (mm_detect_starvation(&state->detectors.starvation, &state->sample))
-		mm_worker_start(job->workers, &scanning, state, job, 0);
+		mm_scan_start((struct mm_scan){ .kind = &open_files, .job = job });
 	record_verdict(job);
 }

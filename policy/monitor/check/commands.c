@@ -1,14 +1,18 @@
 #include "monitor/check/commands.h"
 
 #include "clock.h"
-#include "host/process-uses.h"
 #include "monitor/act/defer.h"
+#include "monitor/act/inspect.h"
 #include "monitor/act/workers.h"
+#include "monitor/check/sizers.h"
 #include "monitor/sample/shares.h"
+#include "monitor/sample/sums.h"
 
-#include <stdlib.h>
-
-#define LIMIT_MS 10000
+/* Commands and sums come from the same files, so they share a scan. Its tag has their topics. */
+struct usage {
+	struct mm_shares_reply commands;
+	struct mm_process_sums sums;
+};
 
 static struct mm_need_sample sample_of(const struct mm_meter *meter)
 {
@@ -26,71 +30,146 @@ void mm_commands_take_sample(struct mm_state *state)
 	state->sample.meter.unread_top_bytes = 0;
 }
 
-static int scan(const void *request)
+/* The commands come first, since they must match the job's total at that moment. */
+static bool read_usage(const struct mm_scan *scan, struct mm_processes *processes, void *result)
 {
-	struct mm_shares_reply reply;
+	struct usage *usage = result;
 
-	return mm_shares_read(request, &reply) ? mm_subprocess_reply(&reply, sizeof(reply)) :
-						 EXIT_FAILURE;
+	if (scan->tag & MM_SCAN_COMMANDS &&
+	    !mm_shares_read(scan->argument, processes, &usage->commands))
+		return false;
+	if (scan->tag & MM_SCAN_SUMS)
+		usage->sums = mm_sums_read(processes);
+	return true;
 }
 
-static void take_scan(void *context, size_t index, const struct mm_subprocess *result)
+static void take_commands(struct mm_state *state, struct mm_shares_reply reply)
 {
-	struct mm_state *state = context;
-	struct mm_shares_reply reply;
+	struct mm_command_schedule *schedule = &state->detectors.scans.commands;
 
-	(void)index;
-	if (!result || !mm_subprocess_read_reply(result, &reply, sizeof(reply))) {
-		mm_command_scan_has_failed(&state->detectors.commands,
-					   mm_meter_latest(&state->sample.meter).time_ms);
-		return;
-	}
-	reply.shares.began = state->detectors.commands.began;
-	mm_command_scan_has_ended(&state->detectors.commands, &state->attribution, &reply.shares,
-				  reply.walked_bytes);
+	reply.shares.began = schedule->began;
+	mm_command_scan_has_ended(schedule, &state->attribution, &reply.shares, reply.walked_bytes);
 	mm_attribution_add_scan(&state->attribution, &reply.shares);
+}
+
+static void take_sums(struct mm_state *state, const struct mm_process_sums *sums)
+{
+	struct mm_address_space *space = &state->address_space;
+	struct mm_node_record *record = &state->record;
+
+	state->file_use.resident_bytes =
+		mm_max(state->file_use.resident_bytes, sums->mapped_file_bytes);
+	space->top_virtual_bytes = mm_max(space->top_virtual_bytes, sums->top_virtual_bytes);
+	space->top_resident_bytes = mm_max(space->top_resident_bytes, sums->top_resident_bytes);
+	if (sums->address_limit_bytes < MM_KIB * MM_TIB)
+		record->ending.address_limit_bytes =
+			mm_min(record->ending.address_limit_bytes, sums->address_limit_bytes);
+	if (sums->resident_bytes > mm_known_or(record->sums.resident_bytes, 0)) {
+		record->sums.resident_bytes = sums->resident_bytes;
+		record->sums.process_count = sums->count;
+	}
+	record->sums.virtual_bytes =
+		mm_higher_known(record->sums.virtual_bytes, sums->virtual_bytes);
+	/* Where the cgroup has its own figure for huge pages, that one is exact. */
+	if (state->sample.meter.estimator.last.hugetlb_bytes == 0 && !record->hugetlb_counted &&
+	    sums->hugetlb_bytes > mm_known_or(record->hugetlb_bytes, 0)) {
+		record->hugetlb_bytes = sums->hugetlb_bytes;
+		record->hugetlb_counted = sums->charges_hugetlb;
+	}
+}
+
+static void take_usage(const struct mm_scan *scan, const void *result)
+{
+	struct mm_state *state = scan->job->state;
+	const struct usage *usage = result;
+
+	if (usage && scan->tag & MM_SCAN_SUMS)
+		take_sums(state, &usage->sums);
+	if (usage && scan->tag & MM_SCAN_COMMANDS)
+		take_commands(state, usage->commands);
+	else if (scan->tag & MM_SCAN_COMMANDS)
+		mm_command_scan_has_failed(&state->detectors.scans.commands,
+					   mm_meter_latest(&state->sample.meter).time_ms);
+}
+
+static const struct mm_scan_kind usage_kind = { .purpose = "the memory of each process",
+						.result_size = sizeof(struct usage),
+						.read = read_usage,
+						.take = take_usage };
+
+static void scan_usage(struct mm_job *job, unsigned topics, struct mm_need_sample now)
+{
+	const struct mm_command_schedule *schedule = &job->state->detectors.scans.commands;
+	const struct mm_job_sample *sample = &job->state->sample;
+	/* A copy, since the subprocess sees the state change. */
+	const struct mm_shares_request request = {
+		.cgroup = sample->limits.path,
+		.before = sample->meter.estimator.last,
+		.need_bytes = now.need_bytes,
+		.origin_ms = sample->meter.origin_ms,
+		.is_near_max = &schedule->is_near_max,
+		.may_walk_tables = !schedule->is_near_max &&
+				   sample->meter.estimator.rise_bytes < MM_MIB &&
+				   now.time_ms >= schedule->next_walk_ms,
+	};
+
+	mm_scan_start((struct mm_scan){ .kind = &usage_kind,
+					.job = job,
+					.detail = topics & MM_SCAN_COMMANDS ? MM_READ_COMMANDS :
+									      MM_READ_SIZES,
+					.argument = &request,
+					.tag = topics });
 }
 
 /* Most jobs are one process for long stretches, and a subprocess would be most of their cost. */
 static bool follow_only_process(struct mm_state *state, struct mm_need_sample now)
 {
 	struct mm_shares shares = state->attribution.last;
-	struct mm_process_use process = { .pid = shares.list->largest_pid };
+	struct mm_process_info process = { .pid = shares.list->largest_pid };
 
-	if (!mm_command_scan_may_follow(&state->detectors.commands, &state->attribution) ||
-	    !mm_process_use_read(&process) || !mm_shares_follow(&shares, &process, now))
+	if (!mm_command_scan_may_follow(&state->detectors.scans.commands, &state->attribution) ||
+	    !mm_process_read_sizes(&process) || !mm_shares_follow(&shares, &process, now))
 		return false;
 	shares.time_ms = mm_now_ms() - state->sample.meter.origin_ms;
-	state->detectors.commands.needless_scans = 0;
+	state->detectors.scans.commands.needless_scans = 0;
 	mm_attribution_add_scan(&state->attribution, &shares);
 	return true;
 }
 
-void mm_commands_scan_if_due(struct mm_job *job)
+static unsigned allowed_topics(struct mm_job *job, bool is_routine)
 {
-	static const struct mm_worker_kind scanning = { LIMIT_MS, scan, take_scan, false };
-	struct mm_state *state = job->state;
-	const struct mm_meter *meter = &state->sample.meter;
-	const struct mm_need_sample now = sample_of(meter);
-	struct mm_command_schedule *schedule = &state->detectors.commands;
+	/* While a worker is stuck, leave the others for warnings, kills and the rare sums. */
+	bool may_scan_often = is_routine && !mm_workers_are_stuck(job->workers);
+	bool has_step = mm_job_has_running_step(job);
+	unsigned topics = 0;
 
-	schedule->is_near_max = mm_is_near_max(&state->sample);
-	/* While a worker is stuck, leave the remaining ones for warnings and kills. */
-	if (job->over || state->launch.final_step_has_ended ||
-	    mm_workers_are_busy(job->workers, &scanning) || mm_workers_are_stuck(job->workers) ||
-	    !mm_command_scan_is_due(schedule, &state->attribution, now) ||
-	    follow_only_process(state, now))
-		return;
-	mm_worker_start(job->workers, &scanning,
-			&(struct mm_shares_request){
-				.cgroup = state->sample.limits.path,
-				.batch_script = state->submission.script,
-				.before = meter->estimator.last,
-				.need_bytes = now.need_bytes,
-				.origin_ms = meter->origin_ms,
-				.is_near_max = &schedule->is_near_max,
-				.may_walk_tables = !schedule->is_near_max &&
-						   meter->estimator.rise_bytes < MM_MIB &&
-						   now.time_ms >= schedule->next_walk_ms },
-			state, 0);
+	if (is_routine && mm_sizers_need_search(job) && may_scan_often && has_step)
+		topics |= MM_SCAN_SIZERS;
+	if (job->over || mm_scan_is_running(job, &usage_kind))
+		return topics;
+	if (may_scan_often && !job->state->launch.final_step_has_ended)
+		topics |= MM_SCAN_COMMANDS;
+	return has_step ? topics | MM_SCAN_SUMS : topics;
+}
+
+void mm_check_processes(struct mm_job *job, bool is_routine)
+{
+	struct mm_state *state = job->state;
+	const struct mm_scan_facts facts = {
+		.allowed = allowed_topics(job, is_routine),
+		.now = sample_of(&state->sample.meter),
+		.estimator = &state->sample.meter.estimator,
+		.attribution = &state->attribution,
+		.limits_virtual_size = state->address_space.request_ratio > 0,
+	};
+	unsigned due;
+
+	state->detectors.scans.commands.is_near_max = mm_is_near_max(&state->sample);
+	due = mm_scans_due(&state->detectors.scans, &facts);
+	if (due & MM_SCAN_COMMANDS && follow_only_process(state, facts.now))
+		due &= ~(unsigned)MM_SCAN_COMMANDS;
+	if (due & (MM_SCAN_COMMANDS | MM_SCAN_SUMS))
+		scan_usage(job, due, facts.now);
+	if (due & MM_SCAN_SIZERS)
+		mm_sizers_search(job);
 }

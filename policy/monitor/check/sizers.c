@@ -2,19 +2,15 @@
 
 #include "cgroup/limit-readers.h"
 #include "core/hash.h"
+#include "core/log.h"
 #include "core/size-clues.h"
 #include "core/text.h"
 #include "host/sizers.h"
-#include "monitor/act/workers.h"
+#include "monitor/act/inspect.h"
 
+#include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
-
-#define LIMIT_MS 10000
-/* A job may start thousands of JVMs, so searches become rarer with its age. */
-#define AGE_PER_PAUSE 32
-#define MAX_PAUSE_MS 10000
 
 void mm_sizers_watch_step(struct mm_job *job, const struct mm_message *start)
 {
@@ -23,9 +19,12 @@ void mm_sizers_watch_step(struct mm_job *job, const struct mm_message *start)
 	if (!search->has_started) {
 		search->has_started = true;
 		search->readers_fd = mm_limit_readers_open(job->state->record.job.uid);
+		/* EMFILE is this job's loss. Other errors mean that no job here has fanotify. */
+		if (search->readers_fd < 0)
+			mm_log(errno == EMFILE ? MM_LOG_WARNING : MM_LOG_DEBUG,
+			       "cannot watch which programs read the memory limit: fanotify: %m");
 		mm_limit_readers_watch(search->readers_fd, start->job_cgroup);
 	}
-	MM_COPY(search->groups, start->groups);
 	mm_limit_readers_watch(search->readers_fd, start->cgroup);
 }
 
@@ -78,48 +77,60 @@ static void add_commands(struct mm_sizer_search *search, const struct mm_shares 
 							   mm_hash_add(MM_EMPTY_HASH, share->name));
 }
 
-static int find(const void *argument)
+static bool find(const struct mm_scan *scan, struct mm_processes *processes, void *result)
 {
-	const struct mm_job *job = argument;
-	const struct mm_sizer_search *search = &job->sizer_search;
-	const struct mm_state *state = job->state;
-	struct mm_sizer sizer;
+	const struct mm_recent *readers = &scan->job->sizer_search.readers;
+	struct mm_sizer *sizer = result;
 
-	if (mm_drop_privileges(state->record.job.uid, state->launch.gid, search->groups) < 0)
-		return EXIT_FAILURE;
-	sizer = mm_sizer_find(state->sample.limits.path, search->readers.keys,
-			      MM_COUNT(search->readers.keys));
-	return mm_subprocess_reply(&sizer, sizeof(sizer));
+	*sizer = mm_sizer_find(processes, readers->keys, MM_COUNT(readers->keys));
+	return true;
 }
 
-static void take_result(void *context, size_t index, const struct mm_subprocess *result)
+static const char *evidence_of(const struct mm_sizer *sizer)
 {
-	struct mm_job *job = context;
-	struct mm_sizer sizer;
-
-	(void)index;
-	if (result && mm_subprocess_read_reply(result, &sizer, sizeof(sizer)))
-		job->needs_save |=
-			mm_sizer_add(&job->state->record.sizer, sizer.source, sizer.command);
+	if (strcmp(sizer->source, MM_SIZED_BY_JAVA) == 0)
+		return "it is Java without -Xmx";
+	if (strcmp(sizer->source, MM_SIZED_BY_LIMIT) == 0)
+		return "it read its memory limit";
+	return "its script uses the memory request";
 }
 
-void mm_check_sizers(struct mm_job *job, uint64_t now_ms)
+static void take_sizer(const struct mm_scan *scan, const void *result)
 {
-	static const struct mm_worker_kind finding = { LIMIT_MS, find, take_result, true };
+	const struct mm_sizer *sizer = result;
+	struct mm_job *job = scan->job;
+
+	if (!sizer || !mm_sizer_add(&job->state->record.sizer, sizer->source, sizer->command))
+		return;
+	job->needs_save = true;
+	mm_log(MM_LOG_INFO, "'%s' sizes itself (%s), so its peak is no reason to lower the request",
+	       sizer->command, evidence_of(sizer));
+}
+
+static const struct mm_scan_kind search_kind = { .purpose = "programs that size themselves",
+						 .as_owner = true,
+						 .prints = true,
+						 .result_size = sizeof(struct mm_sizer),
+						 .read = find,
+						 .take = take_sizer };
+
+bool mm_sizers_need_search(struct mm_job *job)
+{
 	struct mm_sizer_search *search = &job->sizer_search;
 	const struct mm_state *state = job->state;
-	const struct mm_meter *meter = &state->sample.meter;
+	uint64_t faulted_bytes = state->sample.meter.estimator.last.faulted_bytes;
 
 	/* A program that starts has page faults, so a quiet job costs no system call. */
-	if (search->has_started && search->faulted_bytes != meter->estimator.last.faulted_bytes)
+	if (search->has_started && search->faulted_bytes != faulted_bytes)
 		mm_limit_readers_each(search->readers_fd, add_reader, search);
-	search->faulted_bytes = meter->estimator.last.faulted_bytes;
+	search->faulted_bytes = faulted_bytes;
 	add_commands(search, &state->attribution.last);
-	if (!search->is_due || now_ms < search->next_ms || !mm_job_has_running_step(job) ||
-	    mm_sizer_is_final(&state->record.sizer) || mm_workers_are_stuck(job->workers) ||
-	    mm_workers_are_busy(job->workers, &finding))
-		return;
-	search->is_due = !mm_worker_start(job->workers, &finding, job, job, 0);
-	search->next_ms =
-		now_ms + mm_min(mm_meter_latest(meter).time_ms / AGE_PER_PAUSE, MAX_PAUSE_MS);
+	return search->is_due && !mm_sizer_is_final(&state->record.sizer) &&
+	       !mm_scan_is_running(job, &search_kind);
+}
+
+void mm_sizers_search(struct mm_job *job)
+{
+	job->sizer_search.is_due = !mm_scan_start(
+		(struct mm_scan){ .kind = &search_kind, .job = job, .detail = MM_READ_COMMANDS });
 }

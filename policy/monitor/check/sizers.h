@@ -10,7 +10,9 @@ void mm_sizers_watch_task(struct mm_job *job, const struct mm_step *step, const 
 
 void mm_sizers_unwatch_step(struct mm_job *job, const struct mm_step *step);
 
-/* At a tick: look at the job's processes if one has read a limit, or a new command runs. */
-void mm_check_sizers(struct mm_job *job, uint64_t now_ms);
+/* Call at each routine tick. True once a process has read a limit, or a new command runs. */
+bool mm_sizers_need_search(struct mm_job *job);
+
+void mm_sizers_search(struct mm_job *job);
 
 #endif

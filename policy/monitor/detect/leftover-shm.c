@@ -6,6 +6,7 @@
 #include "host/processes.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define LEAST_BYTES (4 * MM_MIB)
@@ -53,11 +54,12 @@ bool mm_explain_leftovers(const struct mm_leftovers *leftovers, struct mm_findin
 
 static bool has_processes(const char *cgroup)
 {
-	struct mm_process_scan scan;
-
-	mm_process_scan_cgroup(cgroup, &scan);
+	struct mm_processes processes = mm_processes_read(cgroup, MM_READ_SIZES, "");
 	/* Older versions of Slurm keep one sleep in the extern step. */
-	return scan.count > (strcmp(scan.largest.name, "sleep") == 0);
+	bool has_sleep = processes.count > 0 && strcmp(processes.list->comm, "sleep") == 0;
+
+	free(processes.list);
+	return processes.count > has_sleep || processes.is_incomplete;
 }
 
 bool mm_detect_leftover_shm(const struct mm_leftover_search *search,

@@ -3,7 +3,8 @@
 #include "cgroup/stat.h"
 #include "clock.h"
 #include "core/units.h"
-#include "host/process-uses.h"
+#include "host/mapped-files.h"
+#include "host/processes.h"
 
 #include <stdlib.h>
 
@@ -35,6 +36,23 @@ static uint64_t width_of(const struct mm_process_group *group)
 	return group->private_range_bytes[1] - group->private_range_bytes[0];
 }
 
+/* The group's private pages, each once; MM_UNKNOWN if it fails or stops. */
+static uint64_t walk(const struct mm_process_group *group, const volatile bool *must_stop)
+{
+	uint64_t sum_bytes = 0;
+
+	for (size_t i = 0; i < group->count; i++) {
+		uint64_t bytes =
+			*must_stop ? MM_UNKNOWN :
+				     mm_process_read_proportional_bytes(group->processes[i].pid);
+
+		if (bytes == MM_UNKNOWN)
+			return MM_UNKNOWN;
+		sum_bytes += bytes;
+	}
+	return sum_bytes;
+}
+
 /* The job's total then settles the group that is left, so that is the one with the widest range. */
 static uint64_t walk_all_but_one(struct mm_process_group *groups, size_t count,
 				 const volatile bool *must_stop)
@@ -53,18 +71,18 @@ static uint64_t walk_all_but_one(struct mm_process_group *groups, size_t count,
 		    walked_bytes + range[1] > MAX_WALKED_BYTES)
 			continue;
 		walked_bytes += range[1];
-		bytes = mm_group_read_private_bytes(group, must_stop);
+		bytes = walk(group, must_stop);
 		if (bytes != MM_UNKNOWN)
 			range[0] = range[1] = mm_max(bytes, range[0]);
 	}
 	return walked_bytes;
 }
 
-static void divide(const struct mm_shares_request *request, struct mm_process_uses *uses,
+static void divide(const struct mm_shares_request *request, struct mm_processes *processes,
 		   struct mm_parts job, struct mm_process_group *groups,
 		   struct mm_shares_reply *reply)
 {
-	size_t count = mm_processes_group(uses->list, uses->count, groups);
+	size_t count = mm_processes_group(processes->list, processes->count, groups);
 	uint64_t private_bytes = job.private_bytes + job.swap_bytes;
 	bool has_forks = false;
 
@@ -72,9 +90,10 @@ static void divide(const struct mm_shares_request *request, struct mm_process_us
 		has_forks |= width_of(group) >= SMALL_BYTES;
 		if (mm_min(group->shared_bytes, job.shared_bytes) >= SMALL_BYTES)
 			group->shared_bytes =
-				mm_min(group->shared_bytes, mm_group_read_unnamed_bytes(group));
+				mm_min(group->shared_bytes,
+				       mm_mapped_unnamed_bytes(group->processes, group->count));
 	}
-	if (uses->is_incomplete) {
+	if (processes->is_incomplete) {
 		/* What the exiting process still holds must not go to another command. */
 		private_bytes = 0;
 		reply->shares.is_rough = has_forks;
@@ -86,12 +105,15 @@ static void divide(const struct mm_shares_request *request, struct mm_process_us
 	mm_shares_divide(groups, count, job, private_bytes, &reply->shares);
 }
 
-bool mm_shares_read(const struct mm_shares_request *request, struct mm_shares_reply *reply)
+bool mm_shares_read(const struct mm_shares_request *request, const struct mm_processes *processes,
+		    struct mm_shares_reply *reply)
 {
-	struct mm_process_uses uses = mm_process_uses_read(request->cgroup, request->batch_script);
-	struct mm_process_group *groups = calloc(uses.count + 1, sizeof(*groups));
+	/* Grouping renames and reorders them. */
+	struct mm_processes copy = { calloc(processes->count + 1, sizeof(*copy.list)),
+				     processes->count, processes->is_incomplete };
+	struct mm_process_group *groups = calloc(copy.count + 1, sizeof(*groups));
 	struct mm_sample after = { 0 };
-	bool has_read = groups && mm_stat_read(request->cgroup, &after) == 0;
+	bool has_read = copy.list && groups && mm_stat_read(request->cgroup, &after) == 0;
 	uint64_t listed_bytes = need_of(&request->before);
 	/* Before Linux 6.13, memory.stat does not list the huge pages that are charged. */
 	uint64_t huge_bytes = after.hugetlb_bytes + mm_sub_sat(request->need_bytes, listed_bytes);
@@ -101,13 +123,15 @@ bool mm_shares_read(const struct mm_shares_request *request, struct mm_shares_re
 								     mm_sub_sat(need_of(&after),
 										listed_bytes),
 						       .faulted_bytes = after.faulted_bytes,
-						       .process_count = uses.count } };
+						       .process_count = copy.count } };
 	/* Huge pages are part of the need only on a node that charges them. */
-	for (size_t i = 0; i < uses.count; i++)
-		uses.list[i].huge_bytes = mm_min(uses.list[i].huge_bytes, huge_bytes);
+	for (size_t i = 0; has_read && i < copy.count; i++) {
+		copy.list[i] = processes->list[i];
+		copy.list[i].huge_bytes = mm_min(copy.list[i].huge_bytes, huge_bytes);
+	}
 	if (has_read)
-		divide(request, &uses, lasting_parts(&request->before, &after), groups, reply);
+		divide(request, &copy, lasting_parts(&request->before, &after), groups, reply);
 	free(groups);
-	free(uses.list);
+	free(copy.list);
 	return has_read;
 }

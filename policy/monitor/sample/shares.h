@@ -6,7 +6,6 @@
 
 struct mm_shares_request {
 	const char *cgroup;
-	const char *batch_script;
 	struct mm_sample before; /* the job's latest */
 	uint64_t need_bytes; /* at that sample */
 	uint64_t origin_ms;
@@ -19,7 +18,8 @@ struct mm_shares_reply {
 	uint64_t walked_bytes; /* of resident memory, in those page tables */
 };
 
-/* False if the job's cgroup has gone. */
-bool mm_shares_read(const struct mm_shares_request *request, struct mm_shares_reply *reply);
+/* Call it right after reading the processes. False if the job's cgroup has gone. */
+bool mm_shares_read(const struct mm_shares_request *request, const struct mm_processes *processes,
+		    struct mm_shares_reply *reply);
 
 #endif

@@ -1,6 +1,7 @@
 #include "monitor/state/facts.h"
 
 #include "core/hostlist.h"
+#include "core/log.h"
 #include "core/path.h"
 #include "core/text.h"
 
@@ -53,8 +54,11 @@ void mm_facts_from_task(struct mm_job *job, const struct mm_step *step,
 
 	if (facts->slurm_start_time == MM_UNKNOWN && message->start_time > 0)
 		facts->slurm_start_time = message->start_time;
-	if (message->reads_request)
-		mm_sizer_add(&state->record.sizer, MM_SIZED_BY_REQUEST, MM_SCRIPT_PROCESS);
+	if (message->reads_request &&
+	    mm_sizer_add(&state->record.sizer, MM_SIZED_BY_REQUEST, MM_SCRIPT_PROCESS))
+		mm_log(MM_LOG_INFO,
+		       "the batch script sizes itself (it uses the memory request), so its "
+		       "peak is no reason to lower the request");
 	if (!step->is_lead || state->launch.has_answer || facts->is_provisional)
 		return;
 	facts->is_provisional = true;

@@ -1,6 +1,6 @@
 #include "monitor/state/floor.h"
 
-#include "core/step-memory.h"
+#include "core/size-clues.h"
 #include "core/text.h"
 
 #include <math.h>

@@ -3,6 +3,7 @@
 #define MM_MONITOR_STATE_JOB_H
 
 #include "config/site.h"
+#include "host/owner.h"
 #include "host/subprocess.h"
 #include "monitor/state/sizer-search.h"
 #include "monitor/state/state.h"
@@ -30,6 +31,8 @@ struct mm_job {
 	struct mm_workers *workers;
 	struct mm_retrying retrying;
 	struct mm_sizer_search sizer_search;
+	char groups[MM_GROUPS_SIZE]; /* of the job's owner */
+	bool has_failed_scan;
 	uint64_t kills_at_smaps_read;
 	uint64_t interval_ms;
 	uint64_t next_tick_ms;

@@ -3,7 +3,6 @@
 #define MM_MONITOR_STATE_SIZER_SEARCH_H
 
 #include "core/commands.h"
-#include "host/owner.h"
 
 /* Start from zeros. */
 struct mm_sizer_search {
@@ -11,14 +10,11 @@ struct mm_sizer_search {
 	bool is_due;
 	int readers_fd; /* -1 if the readers of the limits cannot be watched */
 	uint64_t faulted_bytes; /* the job's, when that was last read */
-	uint64_t next_ms;
-	/* The latest pids that read a limit, and the latest commands. Each overwrites the oldest.
-	 */
+	/* The latest pids that read a limit, and the latest commands. */
 	struct mm_recent {
 		uint64_t keys[2 * MM_MAX_COMMANDS];
 		size_t added;
 	} readers, commands;
-	char groups[MM_GROUPS_SIZE]; /* of the job's owner */
 };
 
 #endif

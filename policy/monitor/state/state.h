@@ -6,7 +6,6 @@
 #define MM_MONITOR_STATE_STATE_H
 
 #include "core/retry.h"
-#include "monitor/detect/command-scan.h"
 #include "monitor/detect/near-limit.h"
 #include "monitor/detect/oom.h"
 #include "monitor/detect/process-scan.h"
@@ -41,7 +40,6 @@ struct mm_detectors {
 	struct mm_oom_detector oom;
 	struct mm_starvation_detector starvation;
 	struct mm_scan_schedule scans;
-	struct mm_command_schedule commands;
 };
 
 enum mm_topic { MM_TOPIC_KILLS, MM_TOPIC_WARNINGS, MM_TOPICS };

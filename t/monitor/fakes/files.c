@@ -92,6 +92,8 @@ static int open_at(int folder_fd, const char *path, int flags, va_list rest)
 
 	if (starts_with(path, shared->folder) && strstr(path, "/store"))
 		wait_while(&shared->store_hangs);
+	if (starts_with(path, "/proc/") && getppid() != shared->test_pid)
+		wait_while(&shared->proc_hangs);
 	if (shared->store_delay_ms > 0 &&
 	    (folder_fd != AT_FDCWD ? is_in_store(folder_fd) : strstr(path, "/store") != NULL))
 		poll(NULL, 0, (int)shared->store_delay_ms);

@@ -100,6 +100,7 @@ struct shared {
 	bool store_is_full;
 	bool store_hangs;
 	uint64_t store_delay_ms; /* for each file or folder that is opened there */
+	bool proc_hangs; /* for the monitor's children */
 	bool logs_reads;
 	bool stops_after_start; /* just as it has told a step that it may start */
 	struct slurm slurm;
