@@ -18,11 +18,6 @@
 /* More than the number of keys, so that a truncated list is still rejected. */
 #define MAX_SETTINGS 60
 
-static pid_t clone_process(struct clone_args arguments)
-{
-	return (pid_t)syscall(SYS_clone3, &arguments, sizeof(arguments));
-}
-
 /* Runs in the child of a multithreaded process: only async-signal-safe calls are allowed. */
 static _Noreturn void exec_monitor(int listener, char *const argv[], char *const environment[])
 {
@@ -51,6 +46,18 @@ static void link_process(const char *link, pid_t pid)
 	start = memcpy(start - strlen(folder), folder, sizeof(folder) - 1);
 	unlink(link);
 	(void)!symlink(start, link);
+}
+
+/* vfork, since a second copy of slurmstepd's memory would take 2 ms to make and free. */
+static _Noreturn void run_intermediate(int listener, const char *link, char *const argv[],
+				       char *const environment[])
+{
+	pid_t monitor = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+
+	if (monitor == 0)
+		exec_monitor(listener, argv, environment); /* NOLINT(clang-analyzer-unix.Vfork) */
+	link_process(link, monitor);
+	_exit(EXIT_SUCCESS);
 }
 
 int mm_spawn_monitor(const struct mm_address *address, int listener, struct mm_error *error)
@@ -83,15 +90,9 @@ int mm_spawn_monitor(const struct mm_address *address, int listener, struct mm_e
 	 * Starting the monitor outside the job's cgroup charges the job nothing. The intermediate
 	 * child has no exit signal, which hides it from slurmstepd's wait3.
 	 */
-	intermediate = clone_process(clone_arguments);
-	if (intermediate == 0) {
-		pid_t monitor = clone_process((struct clone_args){ .exit_signal = SIGCHLD });
-
-		if (monitor == 0)
-			exec_monitor(listener, argv, environment);
-		link_process(link, monitor);
-		_exit(EXIT_SUCCESS);
-	}
+	intermediate = (pid_t)syscall(SYS_clone3, &clone_arguments, sizeof(clone_arguments));
+	if (intermediate == 0)
+		run_intermediate(listener, link, argv, environment);
 	if (intermediate < 0)
 		mm_fail(error, "cannot start the monitor in cgroup %s: %m",
 			address->cgroup_paths.system);
