@@ -73,6 +73,7 @@ struct mm_message mm_facts_read(spank_t spank, const struct mm_message *start)
 	facts.account = TEXT_IN(spank, "SLURM_JOB_ACCOUNT", account);
 	facts.partition = TEXT_IN(spank, "SLURM_JOB_PARTITION", partition);
 	facts.restart_count = number_in(spank, "SLURM_RESTART_COUNT");
+	facts.has_gpus = number_in(spank, "SLURM_GPUS_ON_NODE") > 0;
 	facts.node_list = TEXT_IN(spank, "SLURM_JOB_NODELIST", node_list);
 	if (is_batch(start)) {
 		facts.node_count = number_in(spank, "SLURM_JOB_NUM_NODES");

@@ -225,8 +225,8 @@ int mm_resolve_options(spank_t spank, uint32_t step_id, const struct mm_site *si
 			"signal=B:%s is for a batch script, and this job has none; leave out B:",
 			job.spec.signal.name);
 	start->report_level = report_level(&job, &step, site->report_level, resolved->asked);
-	start->job_report_level =
-		1 + report_level(&job, &(struct choice){ 0 }, site->report_level, job_asked);
+	start->job_prints_summary = report_level(&job, &(struct choice){ 0 }, site->report_level,
+						 job_asked) != MM_REPORT_NONE;
 	start->reports_step = step_asked || has_own_report(&job, &step);
 	start->job_spec = job_asked ? job.values[MM_OPTION_MODEL] : NULL;
 	start->by_default = job.by_default;

@@ -3,11 +3,11 @@
 #include "clock.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "ipc/patience.h"
 #include "ipc/protocol.h"
 #include "ipc/rundir.h"
 #include "ipc/spawn.h"
 #include "ipc/spawner.h"
+#include "ipc/timeout.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -101,14 +101,14 @@ enum attempt { CONNECTED, FAILED, TIMED_OUT };
 
 static enum attempt await_hello(int fd, const struct mm_address *address, struct mm_error *error)
 {
-	int status_fd = mm_patience_open_status(address);
-	struct mm_patience patience = mm_patience_begin(address, status_fd);
+	int status_fd = mm_timeout_open_status(address);
+	struct mm_timeout timeout = mm_timeout_begin(address, status_fd);
 	char packet[MM_PACKET_SIZE];
 	struct mm_message message;
 	int received;
 
 	while ((received = mm_message_receive(fd, packet, &message)) == 0 &&
-	       mm_patience_wait(&patience, fd))
+	       mm_timeout_wait(&timeout, fd))
 		continue;
 	if (status_fd >= 0)
 		close(status_fd);

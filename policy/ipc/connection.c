@@ -1,10 +1,11 @@
 #include "ipc/connection.h"
 
+#include "core/log.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "host/children.h"
-#include "ipc/patience.h"
 #include "ipc/thread.h"
+#include "ipc/timeout.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -223,6 +224,7 @@ static void give_up(struct mm_connection *connection, const char *cause)
 	if (connection->verdict == MM_MESSAGE_STARTED && !connection->wants_end) {
 		mm_fail(&line, "lost the monitor on %s: %s; the job continues, unmeasured",
 			connection->start->node, cause);
+		mm_log(MM_LOG_WARNING, "%s", line.text);
 		connection->events.print(line.text);
 	}
 }
@@ -230,7 +232,7 @@ static void give_up(struct mm_connection *connection, const char *cause)
 /* Under the same number, since a hook may be reading it. */
 static void reopen_status(const struct mm_connection *connection)
 {
-	int fd = mm_patience_open_status(connection->address);
+	int fd = mm_timeout_open_status(connection->address);
 
 	if (fd < 0)
 		return;
@@ -279,6 +281,7 @@ static void *run_thread(void *argument)
 
 	for (int reconnects = 0; exchange_messages(connection) < 0 && has_work(connection);
 	     reconnects++) {
+		mm_log(MM_LOG_DEBUG, "lost the connection to the monitor");
 		if (reconnect(connection, reconnects < MAX_RECONNECTS, &error) < 0) {
 			give_up(connection, error.text);
 			break;
@@ -319,7 +322,7 @@ struct mm_connection *mm_connection_create(const struct mm_address *address,
 	connection->start = start;
 	connection->events = events;
 	connection->socket_fd = mm_connect(address, error);
-	connection->status_fd = mm_patience_open_status(address);
+	connection->status_fd = mm_timeout_open_status(address);
 	connection->to_thread_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	connection->to_hooks_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (connection->socket_fd >= 0) {
@@ -355,13 +358,13 @@ static bool is_postponed(const struct mm_connection *connection, const atomic_in
 
 static int await(struct mm_connection *connection, const atomic_int *answer, struct mm_error *error)
 {
-	struct mm_patience patience = mm_patience_begin(connection->address, connection->status_fd);
+	struct mm_timeout timeout = mm_timeout_begin(connection->address, connection->status_fd);
 
 	wake_thread(connection);
 	while (!*answer && !is_postponed(connection, answer)) {
 		eventfd_t count;
 
-		if (connection->broken || !mm_patience_wait(&patience, connection->to_hooks_fd)) {
+		if (connection->broken || !mm_timeout_wait(&timeout, connection->to_hooks_fd)) {
 			connection->stopping = true;
 			wake_thread(connection);
 			return mm_fail(error, connection->broken ? "the monitor has failed" :
@@ -385,7 +388,8 @@ void mm_connection_watch_request(struct mm_connection *connection, uint64_t (*re
 void mm_connection_send_from_task(const struct mm_connection *connection,
 				  const struct mm_message *message)
 {
-	mm_message_send(connection->socket_fd, message);
+	if (mm_message_send(connection->socket_fd, message) < 0)
+		mm_log(MM_LOG_DEBUG, "cannot send the job's facts to the monitor: %m");
 }
 
 unsigned mm_connection_prepare(struct mm_connection *connection)

@@ -14,91 +14,20 @@ struct field {
 	bool is_text;
 };
 
-#define NUMBER(member) \
-	{ \
-#member, offsetof(struct mm_message, member), false \
-	}
-#define TEXT(member) \
-	{ \
-#member, offsetof(struct mm_message, member), true \
-	}
+/* clang-format off */
+#define NUMBER(member) { #member, offsetof(struct mm_message, member), false },
+#define TEXT(member) { #member, offsetof(struct mm_message, member), true },
 
 static const struct field fields[] = {
-	NUMBER(version),
-	NUMBER(type),
-	NUMBER(job_id),
-	NUMBER(uid),
-	NUMBER(gid),
-	NUMBER(umask),
-	NUMBER(role),
-	NUMBER(report_level),
-	NUMBER(job_report_level),
-	NUMBER(reports_step),
-	NUMBER(is_lead),
-	NUMBER(describes_job),
-	NUMBER(is_resumed),
-	NUMBER(node_index),
-	NUMBER(node_count),
-	NUMBER(task_count),
-	NUMBER(job_request_bytes),
-	NUMBER(step_request_bytes),
-	NUMBER(request_per_cpu_bytes),
-	NUMBER(request_per_gpu_bytes),
-	NUMBER(planned_tasks),
-	TEXT(submit_directory),
-	TEXT(script),
-	NUMBER(cpus),
-	NUMBER(address_limit_bytes),
-	NUMBER(vsize_factor),
-	TEXT(arguments),
-	NUMBER(by_default),
-	NUMBER(is_implied),
-	NUMBER(is_standalone),
-	NUMBER(outer_max_bytes),
-	TEXT(origin),
-	TEXT(cluster),
-	TEXT(node),
-	TEXT(step),
-	TEXT(job_cgroup),
-	TEXT(job_spec),
-	TEXT(step_spec),
-	TEXT(job_output),
-	TEXT(step_output),
-	TEXT(directory),
-	TEXT(groups),
-	TEXT(squeue),
-	TEXT(cgroup),
-	NUMBER(rank),
-	NUMBER(pid),
-	TEXT(job_name),
-	TEXT(account),
-	TEXT(partition),
-	TEXT(node_list),
-	NUMBER(start_time),
-	NUMBER(restart_count),
-	NUMBER(array_job_id),
-	NUMBER(array_task_id),
-	NUMBER(het_job_id),
-	NUMBER(has_own_memory),
-	TEXT(note),
-	NUMBER(reads_request),
-	NUMBER(names_streams),
-	TEXT(stdout_path),
-	TEXT(stderr_path),
-	NUMBER(can_append),
-	NUMBER(kept_streams),
-	NUMBER(holds_tasks),
-	NUMBER(saved_attempt),
-	NUMBER(failed),
-	NUMBER(wait_status),
-	NUMBER(totals.read_bytes),
-	NUMBER(totals.written_bytes),
-	NUMBER(totals.fetched_bytes),
-	NUMBER(totals.dirtied_bytes),
-	NUMBER(totals.discarded_bytes),
-	NUMBER(totals.largest_resident_bytes),
-	TEXT(text),
+	MM_MESSAGE_FIELDS(NUMBER, TEXT)
+	NUMBER(totals.read_bytes)
+	NUMBER(totals.written_bytes)
+	NUMBER(totals.fetched_bytes)
+	NUMBER(totals.dirtied_bytes)
+	NUMBER(totals.discarded_bytes)
+	NUMBER(totals.largest_resident_bytes)
 };
+/* clang-format on */
 
 static void *member_of(struct mm_message *message, const struct field *field)
 {

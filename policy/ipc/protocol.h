@@ -1,7 +1,7 @@
 /*
  * Messages between the plugin and the monitor: one packet each, of NUL-terminated key=value
  * fields. Upgrades happen under running jobs, so unknown keys and types are ignored, an absent
- * field is 0 or "", and the numbers below never change.
+ * field is 0 or "", and the keys and numbers below never change their meaning.
  */
 #ifndef MM_IPC_PROTOCOL_H
 #define MM_IPC_PROTOCOL_H
@@ -52,85 +52,95 @@ enum mm_role {
 	MM_ROLE_STEP_ONLY = 3, /* the step has --mem-model, and its job does not */
 };
 
+/* Each field's name is its key. */
+/* clang-format off */
+#define MM_MESSAGE_FIELDS(NUMBER, TEXT) \
+	NUMBER(version) \
+	NUMBER(type) \
+	/* START */ \
+	NUMBER(job_id) \
+	NUMBER(uid) \
+	NUMBER(gid) \
+	NUMBER(umask) \
+	NUMBER(role) \
+	NUMBER(report_level) /* the step's */ \
+	NUMBER(job_prints_summary) \
+	NUMBER(reports_step) /* this srun has a model or a report option of its own */ \
+	NUMBER(is_lead) /* this node asks Slurm about the job */ \
+	NUMBER(describes_job) /* FACTS will say enough until the job ends */ \
+	NUMBER(is_resumed) /* its tasks run already, and an earlier monitor died */ \
+	NUMBER(node_index) \
+	NUMBER(node_count) \
+	NUMBER(task_count) \
+	NUMBER(job_request_bytes) \
+	NUMBER(step_request_bytes) \
+	/* These seven come from the job's environment, so they affect only its own advice. */ \
+	NUMBER(request_per_cpu_bytes) \
+	NUMBER(request_per_gpu_bytes) \
+	NUMBER(planned_tasks) /* on this node */ \
+	TEXT(submit_directory) \
+	TEXT(script) /* as typed after sbatch */ \
+	NUMBER(has_own_memory) /* enum mm_step_memory, of srun's memory option */ \
+	TEXT(note) /* as mm_note_format writes it; also in STARTED */ \
+	NUMBER(cpus) /* the step's on this node */ \
+	NUMBER(address_limit_bytes) /* that its tasks start under, if any */ \
+	NUMBER(vsize_factor) /* Slurm's VSizeFactor */ \
+	TEXT(arguments) /* the batch script's, each after a space; may be truncated */ \
+	NUMBER(by_default) /* job_spec is the site's */ \
+	NUMBER(is_implied) /* the model is `observe`, implied by another option */ \
+	NUMBER(is_standalone) /* from `mem-model run`: there is no Slurm, and no store */ \
+	NUMBER(outer_max_bytes) /* an ancestor cgroup's limit, if any */ \
+	TEXT(origin) /* in a tree of our own: the cgroup that tasks come from */ \
+	TEXT(cluster) \
+	TEXT(node) \
+	TEXT(step) \
+	TEXT(job_cgroup) \
+	TEXT(job_spec) \
+	TEXT(step_spec) \
+	TEXT(job_output) \
+	TEXT(step_output) \
+	TEXT(directory) \
+	TEXT(groups) \
+	TEXT(squeue) \
+	/* START and TASK */ \
+	TEXT(cgroup) \
+	NUMBER(rank) \
+	NUMBER(pid) /* of a task that has not run yet */ \
+	/* FACTS; it may also give node_count, for the job */ \
+	TEXT(job_name) \
+	TEXT(account) \
+	TEXT(partition) \
+	TEXT(node_list) \
+	NUMBER(start_time) \
+	NUMBER(restart_count) \
+	NUMBER(array_job_id) \
+	NUMBER(array_task_id) \
+	NUMBER(het_job_id) \
+	NUMBER(has_gpus) \
+	NUMBER(reads_request) /* the batch script does */ \
+	NUMBER(names_streams) /* from a batch script's task, with the next two */ \
+	TEXT(stdout_path) /* empty unless it is a file that Slurm would truncate */ \
+	TEXT(stderr_path) \
+	NUMBER(can_append) /* the job leaves it to the site whether Slurm truncates them */ \
+	/* PREPARED */ \
+	NUMBER(kept_streams) /* MM_STDOUT and MM_STDERR, to which a rerun appends; or in doubt */ \
+	/* STARTED */ \
+	NUMBER(holds_tasks) \
+	NUMBER(saved_attempt) /* whose output was kept for this one */ \
+	/* END and TASKS_READY */ \
+	NUMBER(failed) \
+	/* END */ \
+	NUMBER(wait_status) /* of the first task that failed */ \
+	/* From the monitor: lines for the user. In a standalone START: the job's name. */ \
+	TEXT(text)
+/* clang-format on */
+
+#define MM_DECLARE_NUMBER(name) uint64_t name;
+#define MM_DECLARE_TEXT(name) const char *name;
+
 struct mm_message {
-	uint64_t version;
-	uint64_t type;
-	/* START */
-	uint64_t job_id;
-	uint64_t uid;
-	uint64_t gid;
-	uint64_t umask;
-	uint64_t role;
-	uint64_t report_level; /* the step's */
-	uint64_t job_report_level; /* plus one, since older plugins send none */
-	uint64_t reports_step; /* this srun has a model or a report option of its own */
-	uint64_t is_lead; /* this node asks Slurm about the job */
-	uint64_t describes_job; /* FACTS will say enough until the job ends */
-	uint64_t is_resumed; /* its tasks run already, and an earlier monitor died */
-	uint64_t node_index;
-	uint64_t node_count;
-	uint64_t task_count;
-	uint64_t job_request_bytes;
-	uint64_t step_request_bytes;
-	/* These seven come from the job's environment, so they affect only its own advice. */
-	uint64_t request_per_cpu_bytes;
-	uint64_t request_per_gpu_bytes;
-	uint64_t planned_tasks; /* on this node */
-	const char *submit_directory;
-	const char *script; /* as typed after sbatch */
-	uint64_t has_own_memory; /* enum mm_step_memory, of srun's memory option */
-	const char *note; /* as mm_note_format writes it; also in STARTED */
-	uint64_t cpus; /* the step's on this node */
-	uint64_t address_limit_bytes; /* that its tasks start under, if any */
-	uint64_t vsize_factor; /* Slurm's VSizeFactor */
-	const char *arguments; /* the batch script's, each after a space; may be truncated */
-	uint64_t by_default; /* job_spec is the site's */
-	uint64_t is_implied; /* the model is `observe`, implied by another option */
-	uint64_t is_standalone; /* from `mem-model run`: there is no Slurm, and no store */
-	uint64_t outer_max_bytes; /* an ancestor cgroup's limit, if any */
-	const char *origin; /* in a tree of our own: the cgroup that tasks come from */
-	const char *cluster;
-	const char *node;
-	const char *step;
-	const char *job_cgroup;
-	const char *job_spec;
-	const char *step_spec;
-	const char *job_output;
-	const char *step_output;
-	const char *directory;
-	const char *groups;
-	const char *squeue;
-	/* START and TASK */
-	const char *cgroup;
-	uint64_t rank;
-	uint64_t pid; /* of a task that has not run yet */
-	/* FACTS; it may also give node_count, for the job */
-	const char *job_name;
-	const char *account;
-	const char *partition;
-	const char *node_list;
-	uint64_t start_time;
-	uint64_t restart_count;
-	uint64_t array_job_id;
-	uint64_t array_task_id;
-	uint64_t het_job_id;
-	uint64_t reads_request; /* the batch script does */
-	uint64_t names_streams; /* from a batch script's task, with the next two */
-	const char *stdout_path; /* empty unless it is a file that Slurm would truncate */
-	const char *stderr_path;
-	uint64_t can_append; /* the job leaves it to the site whether Slurm truncates them */
-	/* PREPARED */
-	uint64_t kept_streams; /* MM_STDOUT and MM_STDERR, to which a rerun appends; or in doubt */
-	/* STARTED */
-	uint64_t holds_tasks;
-	uint64_t saved_attempt; /* whose output was kept for this one */
-	/* END and TASKS_READY */
-	uint64_t failed;
-	/* END */
-	uint64_t wait_status; /* of the first task that failed */
-	struct mm_process_totals totals;
-	/* From the monitor: lines for the user. In a standalone START: the job's name. */
-	const char *text;
+	MM_MESSAGE_FIELDS(MM_DECLARE_NUMBER, MM_DECLARE_TEXT)
+	struct mm_process_totals totals; /* in END */
 };
 
 /* Returns the packet's length, or -1 if it does not fit. */

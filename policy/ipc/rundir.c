@@ -1,5 +1,6 @@
 #include "ipc/rundir.h"
 
+#include "core/log.h"
 #include "core/text.h"
 #include "store/live.h"
 
@@ -38,5 +39,6 @@ void mm_rundir_remove(const char *folder)
 	unlink(path);
 	MM_FORMAT(path, "%s/" MM_SOCKET_NAME, folder);
 	unlink(path);
-	rmdir(folder);
+	if (rmdir(folder) < 0)
+		mm_log(MM_LOG_DEBUG, "cannot remove %s: %m", folder);
 }

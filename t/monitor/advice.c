@@ -182,12 +182,12 @@ MONITOR_TEST(the_advice_for_a_step_on_two_nodes_says_that_it_knows_only_one)
 			"at least srun --mem=100M; more, if another node ran out of memory\n");
 }
 
-MONITOR_TEST(under_an_older_plugin_a_far_kill_with_no_summary_keeps_its_advice)
+MONITOR_TEST(a_far_kill_with_no_summary_keeps_its_advice)
 {
 	struct step *step;
 
 	start_job(.request_bytes = MIB(200), .spec = "shared,warn=off", .nodes = 2,
-		  .report = MM_REPORT_NONE, .old_plugin = true);
+		  .report = MM_REPORT_NONE);
 	step = start_step(.node = 1);
 	advance(SECONDS(3));
 	kill_at_once(step->tasks[0], (struct kill_options){ 0 });
@@ -210,4 +210,4 @@ RUN_TESTS(monitor_test(a_kill_at_a_steps_own_limit_advises_that_step),
 	  monitor_test(the_advice_says_when_a_killed_step_was_only_counted),
 	  monitor_test(a_kill_outside_the_only_step_with_the_option_gets_its_own_advice),
 	  monitor_test(the_advice_for_a_step_on_two_nodes_says_that_it_knows_only_one),
-	  monitor_test(under_an_older_plugin_a_far_kill_with_no_summary_keeps_its_advice))
+	  monitor_test(a_far_kill_with_no_summary_keeps_its_advice))

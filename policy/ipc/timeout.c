@@ -1,4 +1,4 @@
-#include "ipc/patience.h"
+#include "ipc/timeout.h"
 
 #include "cgroup/file.h"
 #include "clock.h"
@@ -22,7 +22,7 @@
 static _Atomic uint64_t waited_ms;
 static _Atomic uint64_t last_wait_ms;
 
-int mm_patience_open_status(const struct mm_address *address)
+int mm_timeout_open_status(const struct mm_address *address)
 {
 	char path[PATH_MAX];
 
@@ -30,16 +30,16 @@ int mm_patience_open_status(const struct mm_address *address)
 	return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-struct mm_patience mm_patience_begin(const struct mm_address *address, int status_fd)
+struct mm_timeout mm_timeout_begin(const struct mm_address *address, int status_fd)
 {
 	uint64_t limit_ms = address->wait_limit_ms ? address->wait_limit_ms : DEFAULT_LIMIT_MS;
 	uint64_t now_ms = mm_now_ms();
 
 	if (now_ms > last_wait_ms + limit_ms)
 		waited_ms = 0;
-	return (struct mm_patience){ .status_fd = status_fd,
-				     .deadline_ms = now_ms + mm_max(mm_sub_sat(limit_ms, waited_ms),
-								    LEAST_LIMIT_MS) };
+	return (struct mm_timeout){ .status_fd = status_fd,
+				    .deadline_ms = now_ms + mm_max(mm_sub_sat(limit_ms, waited_ms),
+								   LEAST_LIMIT_MS) };
 }
 
 /* R is running or waiting for a CPU; D is waiting for a disk or a kernel lock. */
@@ -52,15 +52,15 @@ static bool is_busy(int status_fd)
 	return name_end && name_end[1] == ' ' && (name_end[2] == 'R' || name_end[2] == 'D');
 }
 
-bool mm_patience_wait(struct mm_patience *patience, int fd)
+bool mm_timeout_wait(struct mm_timeout *timeout, int fd)
 {
 	uint64_t began_ms = mm_now_ms();
 
-	if (patience->idle_checks == MAX_IDLE_CHECKS || began_ms >= patience->deadline_ms)
+	if (timeout->idle_checks == MAX_IDLE_CHECKS || began_ms >= timeout->deadline_ms)
 		return false;
 	if (poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, CHECK_INTERVAL_MS) == 0 &&
-	    !is_busy(patience->status_fd))
-		patience->idle_checks++;
+	    !is_busy(timeout->status_fd))
+		timeout->idle_checks++;
 	last_wait_ms = mm_now_ms();
 	waited_ms += last_wait_ms - began_ms;
 	return true;

@@ -3,23 +3,23 @@
  * only while it sleeps, is stopped or cannot be seen. Waits that follow each other share one
  * overall limit, because Slurm drains a node where a cancelled step takes too long in all.
  */
-#ifndef MM_IPC_PATIENCE_H
-#define MM_IPC_PATIENCE_H
+#ifndef MM_IPC_TIMEOUT_H
+#define MM_IPC_TIMEOUT_H
 
 #include "ipc/address.h"
 
-struct mm_patience {
+struct mm_timeout {
 	int status_fd;
 	uint64_t deadline_ms;
 	unsigned idle_checks;
 };
 
 /* Open the monitor's /proc/PID/stat, which needs its owner's rights. Returns -1 if it cannot. */
-int mm_patience_open_status(const struct mm_address *address);
+int mm_timeout_open_status(const struct mm_address *address);
 
-struct mm_patience mm_patience_begin(const struct mm_address *address, int status_fd);
+struct mm_timeout mm_timeout_begin(const struct mm_address *address, int status_fd);
 
 /* Wait a while for `fd` to be readable. False when it is time to give up. */
-bool mm_patience_wait(struct mm_patience *patience, int fd);
+bool mm_timeout_wait(struct mm_timeout *timeout, int fd);
 
 #endif
