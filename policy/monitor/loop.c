@@ -45,6 +45,7 @@ static void accept_steps(struct loop *loop)
 			*end = mm_step_create(fd);
 		}
 		if (!*end) {
+			mm_log(MM_LOG_WARNING, "turned a step away: the monitor is out of memory");
 			close(fd);
 			continue;
 		}
@@ -57,6 +58,7 @@ static void take_facts(struct mm_job *job, const struct mm_step *step,
 		       const struct mm_message *facts)
 {
 	mm_facts_from_task(job, step, facts);
+	job->quick_end.is_ruled_out |= facts->has_gpus != 0;
 	mm_opening_take_streams(job, facts);
 }
 
@@ -92,6 +94,8 @@ static void receive_from(struct mm_job *job, struct mm_step *step)
 	step->fd = -1;
 	if (step->phase != MM_STEP_RUNNING)
 		return;
+	mm_log(MM_LOG_INFO, "lost the connection to step %s, which now counts as failed",
+	       step->sample.record.step);
 	/* `run` was killed. Its command must not run on without its limits. */
 	if (job->state->launch.is_standalone)
 		mm_subtree_signal(job->state->sample.limits.path, SIGKILL);
@@ -157,6 +161,8 @@ void mm_loop_run(struct mm_job *job, struct mm_save_queue *saves, int listener)
 
 	if (!loop.slots)
 		return;
+	if (mm_job_has_started(job))
+		mm_log(MM_LOG_WARNING, "the monitor died; a new one goes on from its last sample");
 	do {
 		size_t slot = FIRST_STEP;
 

@@ -10,6 +10,7 @@
 #include "monitor/detect/growth.h"
 #include "monitor/limits/own-tree.h"
 #include "monitor/sample/read.h"
+#include "monitor/save/quick-end.h"
 #include "monitor/save/summary.h"
 #include "monitor/state/step-record.h"
 #include "monitor/tick.h"
@@ -139,10 +140,14 @@ static void record_ending(struct mm_job *job, const struct mm_step *step)
 static void conclude(struct mm_job *job, struct mm_step *step)
 {
 	record_ending(job, step);
-	if (step->role == MM_ROLE_FINAL)
+	/* When Slurm stops a job, a step may die before the script gets its signal. */
+	job->quick_end.is_ruled_out |= step->failed;
+	if (step->role == MM_ROLE_FINAL) {
 		mm_job_mark_ended(job);
-	else if (gets_report(step))
+		mm_quick_end_consider(job, step);
+	} else if (gets_report(step)) {
 		report_step(job, step);
+	}
 	job->over |= job->base && step->role == MM_ROLE_FINAL;
 	job->needs_save |= !mm_job_has_running_step(job);
 	/* A node with no step left saves now, so that another node's summary can include it. */

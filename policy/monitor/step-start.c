@@ -41,6 +41,9 @@ static int describe_job(struct mm_state *state, const struct mm_message *start,
 	MM_COPY(record->job.cluster, start->cluster);
 	record->job.job_id = start->job_id;
 	mm_log_set_job(start->job_id, MM_UNKNOWN);
+	if (start->is_resumed)
+		mm_log(MM_LOG_WARNING, "the monitor died, and its figures are lost; a new one "
+				       "measures the rest of the job");
 	record->job.uid = start->uid;
 	MM_COPY(record->name, start->node);
 	MM_COPY(record->release, PACKAGE_VERSION);
@@ -221,6 +224,8 @@ void mm_start_task(struct mm_job *job, struct mm_step *step, const struct mm_mes
 
 	if ((state->launch.is_standalone || mm_sample_is_script(&step->sample)) && task->pid != 0)
 		state->launch.command_pid = task->pid;
+	if (step->role == MM_ROLE_FINAL && !step->is_resumed && step->sample.known_tasks == 0)
+		job->quick_end.task_pid = task->pid;
 	if (placed)
 		mm_sizers_watch_task(job, step, cgroup);
 	else
@@ -233,7 +238,7 @@ void mm_start_task(struct mm_job *job, struct mm_step *step, const struct mm_mes
 		return;
 	}
 	if ((mm_step_add_task(step, task->rank, placed ? cgroup : "", &error) < 0 || !placed) &&
-	    !step->reported_task_error && step->node_index < 2) {
+	    !step->reported_task_error) {
 		step->reported_task_error = true;
 		mm_fail(&line, "%s on %s runs without its %s: %s",
 			mm_phrase_who(step->sample.record.step,
@@ -241,7 +246,9 @@ void mm_start_task(struct mm_job *job, struct mm_step *step, const struct mm_mes
 				.text,
 			state->record.name,
 			placed ? "own limit or oom=task" : "limits, and unmeasured", error.text);
-		mm_step_send(step, MM_MESSAGE_PRINT, line.text);
+		mm_log(MM_LOG_WARNING, "%s", line.text);
+		if (step->node_index < 2)
+			mm_step_send(step, MM_MESSAGE_PRINT, line.text);
 	}
 	if (placed)
 		mm_stop_prepare_task(state, step, cgroup);

@@ -10,6 +10,7 @@
 #include "monitor/check/kills.h"
 #include "monitor/check/warnings.h"
 #include "monitor/sample/read.h"
+#include "monitor/save/quick-end.h"
 
 /* Not inotify: root has 128 instances by default, and a node may run more jobs than that. */
 #define ENFORCE_INTERVAL_MS 1000
@@ -68,13 +69,26 @@ static void sample_some_steps(struct mm_job *job, uint64_t now_ms, bool throttle
 		sample_step(job, step);
 }
 
-static void enforce_limits(struct mm_job_sample *job)
+/* Slurm may be removing a cgroup that is empty. */
+static bool enforces(struct mm_enforcer *limits, const struct mm_meter *meter,
+		     struct mm_error *error)
 {
-	mm_enforce(&job->limits, job->meter.reader, &job->meter.estimator, MM_LOG_ONLY);
-	for (struct mm_step_sample *step = job->steps; step; step = step->next)
+	return mm_enforce(limits, meter->reader, &meter->estimator, error) == 0 || !meter->reader ||
+	       !mm_reader_has_processes(meter->reader);
+}
+
+static void enforce_limits(struct mm_job *job)
+{
+	struct mm_job_sample *sample = &job->state->sample;
+	struct mm_error error;
+	bool fails = !enforces(&sample->limits, &sample->meter, &error);
+
+	for (struct mm_step_sample *step = sample->steps; step; step = step->next)
 		if (step->limits.mode != MM_ENFORCE_NOTHING)
-			mm_enforce(&step->limits, step->meter.reader, &step->meter.estimator,
-				   MM_LOG_ONLY);
+			fails |= !enforces(&step->limits, &step->meter, &error);
+	if (fails && !job->fails_to_enforce)
+		mm_log(MM_LOG_WARNING, "%s; trying again each second", error.text);
+	job->fails_to_enforce = fails;
 }
 
 /* Our own tree has no extern step to end it, so a stray process must not keep it alive. */
@@ -128,6 +142,8 @@ static uint64_t run_checks(struct mm_job *job, enum mm_tick tick, uint64_t now_m
 	mm_notify_flush(job);
 	mm_check_processes(job, tick == MM_TICK_ROUTINE);
 	mm_check_cache(job, now_ms);
+	if (tick == MM_TICK_ROUTINE)
+		mm_quick_end_watch(job);
 	return wait_ms;
 }
 
@@ -168,7 +184,7 @@ void mm_tick(struct mm_job *job, enum mm_tick tick)
 	 */
 	if (throttled || now_ms >= job->next_enforce_ms) {
 		job->next_enforce_ms = now_ms + ENFORCE_INTERVAL_MS;
-		enforce_limits(sample);
+		enforce_limits(job);
 		if (is_abandoned(job))
 			close_job(job);
 	}

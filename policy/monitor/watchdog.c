@@ -1,6 +1,7 @@
 #include "monitor/watchdog.h"
 
 #include "clock.h"
+#include "core/log.h"
 
 #include <signal.h>
 #include <stdbool.h>
@@ -29,6 +30,8 @@ void mm_watchdog_reset(void)
 		sigaction(SIGCONT,
 			  &(struct sigaction){ .sa_handler = wake, .sa_flags = SA_RESTART }, NULL);
 		has_timer = timer_create(CLOCK_MONOTONIC, &event, &timer) == 0;
+		if (!has_timer)
+			mm_log(MM_LOG_DEBUG, "cannot create the watchdog's timer: %m");
 	}
 	if (has_timer)
 		timer_settime(timer, 0, &period, NULL);

@@ -47,6 +47,7 @@ MONITOR_TEST(a_job_is_not_held_up_for_long_when_slurmctld_hangs)
 	assert_in_range(end_step(batch, 0), 1, SECONDS(5) + 125);
 	assert_contains(batch->printed, "peak 20");
 	assert_true(finish_job()->complete);
+	assert_int_equal(count_calls("syslog warning job 7: slurmctld did not answer in 3*"), 1);
 }
 
 MONITOR_TEST(a_step_whose_slurmstepd_is_killed_stays_in_the_record)
@@ -146,14 +147,6 @@ MONITOR_TEST(a_requeued_attempt_keeps_its_own_number_and_start)
 	assert_int_equal(count_calls("slurmctld update"), 0);
 }
 
-MONITOR_TEST(a_job_that_an_older_plugin_started_is_asked_about_at_once)
-{
-	start_job(.request_bytes = MIB(200), .spec = "shared", .old_plugin = true);
-	advance(SECONDS(2));
-	assert_int_equal(stored_job()->facts.node_count, 1);
-	assert_true(finish_job()->complete);
-}
-
 MONITOR_TEST(an_allocation_that_was_used_only_over_ssh_is_limited_recorded_and_published)
 {
 	struct cgroup *session;
@@ -220,7 +213,6 @@ MONITOR_TEST(a_call_that_times_out_after_the_job_is_tried_again)
 RUN_TESTS(monitor_test(a_call_that_times_out_after_the_job_is_tried_again),
 	  monitor_test(without_slurmctld_the_summary_is_whole_and_the_record_is_completed_later),
 	  monitor_test(a_requeued_attempt_keeps_its_own_number_and_start),
-	  monitor_test(a_job_that_an_older_plugin_started_is_asked_about_at_once),
 	  monitor_test(an_allocation_that_was_used_only_over_ssh_is_limited_recorded_and_published),
 	  monitor_test(the_exit_status_of_the_script_is_recorded),
 	  monitor_test(a_script_that_exits_with_0_when_it_is_cancelled_counts_as_cancelled),

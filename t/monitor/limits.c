@@ -199,6 +199,16 @@ MONITOR_TEST(a_limit_that_cannot_be_written_is_the_fault_of_the_node)
 			"not allowed");
 }
 
+MONITOR_TEST(a_limit_that_cannot_be_set_again_is_logged_once)
+{
+	struct step *batch = start_job(.request_bytes = MIB(400), .spec = "shared,max=200M");
+
+	shared->limits_are_read_only = true;
+	write_limits(batch->job, (struct mm_limits){ MIB(400), MIB(400) });
+	advance(SECONDS(5));
+	assert_int_equal(count_calls("syslog warning job 7: cannot set the limits of *"), 1);
+}
+
 MONITOR_TEST(under_a_broken_site_file_a_job_is_measured_but_not_limited_or_published)
 {
 	struct step *batch = start_job(.request_bytes = MIB(400), .spec = "shared,max=200M",
@@ -274,7 +284,8 @@ MONITOR_TEST(so_does_off)
 	assert_default_gives_way(NULL, MM_UNLIMITED);
 }
 
-RUN_TESTS(monitor_test(an_option_that_the_extern_step_did_not_see_replaces_the_default),
+RUN_TESTS(monitor_test(a_limit_that_cannot_be_set_again_is_logged_once),
+	  monitor_test(an_option_that_the_extern_step_did_not_see_replaces_the_default),
 	  monitor_test(so_does_off),
 	  monitor_test(where_the_site_kills_at_high_the_advice_names_high_and_not_max),
 	  monitor_test(the_limits_the_summary_and_the_token_follow_a_resize),

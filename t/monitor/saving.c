@@ -153,6 +153,7 @@ MONITOR_TEST(the_monitor_exits_even_if_the_store_never_answers)
 	end_job();
 	advance(SECONDS(5500));
 	assert_int_equal(process_count(), 0);
+	assert_true(count_calls("syslog warning job 7: gave up saving the record*") > 0);
 }
 
 MONITOR_TEST(the_output_file_is_written_before_the_job_ends_and_not_earlier)

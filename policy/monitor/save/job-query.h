@@ -19,6 +19,7 @@ enum mm_comment_access {
 struct mm_job_query {
 	struct mm_query query;
 	bool is_about_ending; /* the latest query asks how the job ended */
+	bool is_put_off; /* a query is due after a quick end */
 	bool lacks_answer; /* the latest query has not been answered */
 	unsigned tries;
 	uint64_t retry_ms;
@@ -34,7 +35,7 @@ void mm_job_query_ask(struct mm_job_query *job_query, struct mm_job *job);
 /* Whether a first try is under way, which a save may wait for. */
 bool mm_job_query_is_fresh(const struct mm_job_query *job_query);
 
-/* Whether the helper runs, or will be tried again. */
+/* Whether the helper runs, or has yet to. */
 bool mm_job_query_is_busy(const struct mm_job_query *job_query);
 
 #endif

@@ -4,9 +4,6 @@
 #include "monitor/save/output.h"
 #include "monitor/state/snapshot.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-
 #define LIMIT_MS 60000
 
 struct request {

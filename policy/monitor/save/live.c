@@ -34,8 +34,15 @@ void mm_live_update(struct mm_live_writer *writer, const struct mm_job *job)
 		return;
 	writer->next_ms = now_ms + INTERVAL_MS;
 	writer->has_written_end = has_ended;
-	if (writer->fd <= 0)
+	if (writer->fd <= 0) {
+		bool is_first_try = writer->fd == 0;
+
 		writer->fd = mm_live_create(writer->name, job->state->record.job.uid);
+		if (writer->fd < 0 && is_first_try)
+			mm_log(MM_LOG_WARNING,
+			       "watch and metrics will lag: cannot create a file in %s: %m",
+			       MM_LIVE_DIR);
+	}
 	if (writer->fd > 0)
 		write_figures(writer->fd, job->state);
 }

@@ -39,6 +39,11 @@ static struct mm_token own_token(const struct mm_job *job)
 	return token;
 }
 
+bool mm_publish_has_token(const struct mm_job *job)
+{
+	return *own_token(job).text;
+}
+
 static int load_token(const void *argument)
 {
 	const struct mm_job *job = argument;
@@ -72,9 +77,14 @@ void mm_publish_work(struct mm_publisher *publisher, struct mm_job_query *job_qu
 	static const struct mm_worker_kind loading = { LOAD_LIMIT_MS, load_token,
 						       offer_loaded_token, false };
 	bool is_alone = mm_node_record_is_whole_job(&job->state->record);
+	bool was_updating = job_query->query.phase == MM_QUERY_UPDATING;
 
-	if (mm_query_reap(&job_query->query))
+	if (mm_query_reap(&job_query->query)) {
 		publisher->published = publisher->offered;
+		mm_log(MM_LOG_DEBUG, "slurmctld has the token %s", publisher->offered.text);
+	} else if (was_updating && job_query->query.phase == MM_QUERY_IDLE) {
+		mm_log(MM_LOG_INFO, "slurmctld did not take the token, so it goes to slurmdbd");
+	}
 	if (publisher->query || job_query->comment != MM_COMMENT_OPEN)
 		return;
 	if (publishes_early(job) && !is_alone && !is_saved)
@@ -91,6 +101,7 @@ bool mm_publish_is_under_way(const struct mm_job_query *job_query, const struct 
 {
 	enum mm_query_phase phase = job_query->query.phase;
 
-	return publishes_early(job) && (phase == MM_QUERY_ANSWERED || phase == MM_QUERY_UPDATING ||
-					mm_job_query_is_fresh(job_query));
+	return publishes_early(job) && job->quick_end.query_ms == 0 &&
+	       (phase == MM_QUERY_ANSWERED || phase == MM_QUERY_UPDATING ||
+		mm_job_query_is_fresh(job_query));
 }

@@ -16,6 +16,9 @@ struct mm_publisher {
 void mm_publish_work(struct mm_publisher *publisher, struct mm_job_query *job_query,
 		     struct mm_job *job, bool is_saved);
 
+/* For a job that has ended, and ran only on this node. */
+bool mm_publish_has_token(const struct mm_job *job);
+
 /* Whether the token may yet reach slurmctld, if the last step keeps the job running. */
 bool mm_publish_is_under_way(const struct mm_job_query *job_query, const struct mm_job *job);
 

@@ -20,29 +20,26 @@ static struct mm_step *first_step_in(const struct mm_job *job, enum mm_step_phas
 	return step;
 }
 
-/* The writer prints the summary before it opens the user's file, where it may hang. */
-static void reply_from_writer(const struct mm_save_queue *queue, struct mm_job *job,
-			      struct mm_step *step, bool succeeded, bool is_late)
+static void release(struct mm_step *step)
 {
-	char lines[MM_PACKET_SIZE / 2];
-
-	mm_subprocess_peek(&queue->writer, lines, sizeof(lines));
-	if (*lines || succeeded)
-		mm_step_reply(step, lines);
-	else
-		mm_summary_reply_without_store(job, step, is_late);
+	mm_step_reply(step);
+	mm_step_finish(step);
 }
 
-static void wait_for_publisher(const struct mm_save_queue *queue, const struct mm_job *job,
-			       struct mm_step *step)
+/* The writer prints the summary before it opens the user's file, where it may hang. */
+static void print_from_writer(const struct mm_save_queue *queue, struct mm_job *job,
+			      const struct mm_step *step, enum mm_save_result result)
 {
-	char lines[MM_PACKET_SIZE / 2];
+	char lines[MM_PACKET_SIZE / 2] = "";
 
-	mm_subprocess_peek(&queue->writer, lines, sizeof(lines));
-	mm_step_send(step, MM_MESSAGE_PRINT, lines);
-	/* One tick less, since the deadline is only checked at ticks. */
-	mm_step_await_publishing(step, mm_now_ms() + job->site.publish_wait_seconds * 1000 -
-					       MM_SLOW_TICK_MS);
+	if (step->reply_by_ms == 0)
+		return;
+	if (step->phase == MM_STEP_SAVING)
+		mm_subprocess_peek(&queue->writer, lines, sizeof(lines));
+	if (*lines)
+		mm_step_send(step, MM_MESSAGE_PRINT, lines);
+	else if (result != MM_SAVED)
+		mm_summary_send_without_store(job, step, result);
 }
 
 static void release_published_step(const struct mm_save_queue *queue, struct mm_job *job,
@@ -51,28 +48,46 @@ static void release_published_step(const struct mm_save_queue *queue, struct mm_
 	struct mm_step *step = first_step_in(job, MM_STEP_PUBLISHING);
 
 	if (step &&
-	    (!mm_publish_is_under_way(&queue->job_query, job) || now_ms >= step->reply_by_ms)) {
-		mm_step_reply(step, NULL);
-		mm_step_finish(step);
+	    (!mm_publish_is_under_way(&queue->job_query, job) || now_ms >= step->reply_by_ms))
+		release(step);
+}
+
+static void end_save(const struct mm_save_queue *queue, struct mm_job *job, struct mm_step *step,
+		     bool succeeded)
+{
+	if (!succeeded && queue->precedes_answer) {
+		/* End in the ordinary way, within the same deadline. */
+		job->quick_end.query_ms = 0;
+		mm_step_save_again(step);
+		return;
 	}
+	print_from_writer(queue, job, step, succeeded ? MM_SAVED : MM_SAVE_FAILED);
+	if (succeeded && step->role == MM_ROLE_FINAL && step->reply_by_ms != 0 &&
+	    mm_publish_is_under_way(&queue->job_query, job))
+		/* One tick less, since the deadline is only checked at ticks. */
+		mm_step_await_publishing(step, mm_now_ms() + job->site.publish_wait_seconds * 1000 -
+						       MM_SLOW_TICK_MS);
+	else
+		release(step);
 }
 
 static void collect_writer(struct mm_save_queue *queue, struct mm_job *job)
 {
 	struct mm_step *step = first_step_in(job, MM_STEP_SAVING);
+	bool was_killed = queue->writer.killed;
 	bool succeeded;
+	bool has_ended = mm_subprocess_has_ended(&queue->writer, &succeeded);
 
-	if (!mm_subprocess_has_ended(&queue->writer, &succeeded))
+	if (queue->writer.killed && !was_killed)
+		mm_log(MM_LOG_WARNING,
+		       "gave up saving the record: %s has not answered in %d minutes",
+		       job->site.store.path, WRITER_LIMIT_MS / 60000);
+	if (!has_ended)
 		return;
 	job->is_saving = false;
 	queue->has_saved_end |= succeeded && queue->saves_end;
-	if (step && succeeded && step->role == MM_ROLE_FINAL && step->reply_by_ms != 0 &&
-	    mm_publish_is_under_way(&queue->job_query, job)) {
-		wait_for_publisher(queue, job, step);
-	} else if (step) {
-		reply_from_writer(queue, job, step, succeeded, false);
-		mm_step_finish(step);
-	}
+	if (step)
+		end_save(queue, job, step, succeeded);
 	if (queue->writes_job_output)
 		*job->state->output.pattern = '\0';
 	queue->schedule.last_failed = !succeeded;
@@ -124,10 +139,10 @@ static void release_overdue_steps(const struct mm_save_queue *queue, struct mm_j
 		if (mm_step_waits_for_store(step) && step->reply_by_ms != 0 &&
 		    (now_ms >= step->reply_by_ms ||
 		     (gives_up && !waits_for_slurm(queue, step, now_ms)))) {
-			if (step->phase == MM_STEP_SAVING)
-				reply_from_writer(queue, job, step, false, true);
-			else
-				mm_summary_reply_without_store(job, step, true);
+			mm_log(MM_LOG_DEBUG, "step %s ends before its record is saved",
+			       step->sample.record.step);
+			print_from_writer(queue, job, step, MM_SAVE_IS_LATE);
+			mm_step_reply(step);
 		}
 		/* Steps must not pile up behind a hung store; the next save covers them all. */
 		if (step->phase == MM_STEP_QUEUED && step->reply_by_ms == 0 &&
@@ -145,7 +160,8 @@ static bool start_writer(struct mm_save_queue *queue, struct mm_job *job,
 	const struct mm_job_sample *sample = &state->sample;
 	struct mm_save_request request = {
 		.store = state->launch.is_standalone ? NULL : &job->site.store,
-		.is_lead = state->launch.is_lead,
+		.is_lead = state->launch.is_lead && job->quick_end.query_ms == 0,
+		.precedes_answer = step && queue->job_query.is_put_off,
 		.is_first_node = step && step->node_index == 0,
 		.peers = step ? mm_step_peers(step) : 0,
 		.peers_saved_by_ms = sample->meter.origin_ms + 2 * MM_FIRST_SAVE_MS,
@@ -155,6 +171,7 @@ static bool start_writer(struct mm_save_queue *queue, struct mm_job *job,
 	};
 	bool started;
 
+	queue->precedes_answer = request.precedes_answer;
 	queue->saves_end = state->record.end_time != MM_UNKNOWN;
 	queue->writes_job_output = !(step && step->output) && state->record.end_time != MM_UNKNOWN;
 	if (step && step->output)
@@ -180,6 +197,8 @@ static void start_save(struct mm_save_queue *queue, struct mm_job *job, struct m
 {
 	bool started = start_writer(queue, job, step);
 
+	if (!started)
+		mm_log(MM_LOG_WARNING, "cannot start to save the record: %m");
 	job->needs_save = false;
 	job->is_saving = started;
 	queue->schedule.last_failed = !started;
@@ -190,8 +209,8 @@ static void start_save(struct mm_save_queue *queue, struct mm_job *job, struct m
 	if (step && started) {
 		mm_step_begin_save(step);
 	} else if (step) {
-		mm_summary_reply_without_store(job, step, false);
-		mm_step_finish(step);
+		print_from_writer(queue, job, step, MM_SAVE_FAILED);
+		release(step);
 	}
 }
 

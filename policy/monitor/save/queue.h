@@ -13,6 +13,7 @@ struct mm_save_queue {
 	struct mm_subprocess writer;
 	bool saves_end; /* the save under way has the job's end */
 	bool writes_job_output; /* it also writes that file */
+	bool precedes_answer; /* it is that of a quick end */
 	bool has_saved_end;
 	struct mm_job_query job_query;
 	struct mm_publisher publisher;

@@ -33,7 +33,8 @@ void mm_summary_print(const struct mm_job_record *job, enum mm_report_level leve
 	}
 }
 
-void mm_summary_reply_without_store(struct mm_job *job, struct mm_step *step, bool is_late)
+void mm_summary_send_without_store(struct mm_job *job, const struct mm_step *step,
+				   enum mm_save_result result)
 {
 	struct mm_node_record record;
 	char *lines = NULL;
@@ -45,7 +46,7 @@ void mm_summary_reply_without_store(struct mm_job *job, struct mm_step *step, bo
 
 		mm_summary_print(&alone, mm_summary_level(step),
 				 job->state->print_queue.has_step_line, out);
-		if (!is_late)
+		if (result == MM_SAVE_FAILED)
 			mm_line(out, "the record could not be saved in %s", job->site.store.path);
 		else if (mm_summary_level(step) != MM_REPORT_NONE &&
 			 !job->state->launch.is_standalone)
@@ -55,6 +56,7 @@ void mm_summary_reply_without_store(struct mm_job *job, struct mm_step *step, bo
 	}
 	if (out)
 		fclose(out);
-	mm_step_reply(step, lines);
+	if (lines && *lines)
+		mm_step_send(step, MM_MESSAGE_PRINT, lines);
 	free(lines);
 }

@@ -16,8 +16,10 @@ enum mm_report_level mm_summary_level(const struct mm_step *step);
 void mm_summary_print(const struct mm_job_record *job, enum mm_report_level level,
 		      bool has_step_line, FILE *out);
 
-/* Release the step with a summary from this node's record alone. The save is late, or has failed.
- */
-void mm_summary_reply_without_store(struct mm_job *job, struct mm_step *step, bool is_late);
+enum mm_save_result { MM_SAVED, MM_SAVE_IS_LATE, MM_SAVE_FAILED };
+
+/* Have the step print a summary from this node's record alone, and what became of the save. */
+void mm_summary_send_without_store(struct mm_job *job, const struct mm_step *step,
+				   enum mm_save_result result);
 
 #endif

@@ -13,7 +13,6 @@
 #include "store/retention.h"
 #include "store/save.h"
 
-#include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
 
@@ -90,8 +89,11 @@ static int save(const struct mm_save_request *request, const struct mm_node_reco
 		return -1;
 	if (request->clears_locks)
 		mm_locks_clear(request->store, own);
-	mm_recall(request->store, own);
-	saved = mm_store_save(request->store, own, error);
+	/* Only slurmctld knows the tasks and CPUs by which runs are matched. */
+	if (mm_recall(request->store, own) && request->precedes_answer)
+		return mm_fail(error, "an earlier run has failed, so the advice needs slurmctld");
+	saved = request->precedes_answer ? mm_store_save_unsynced(request->store, own, error) :
+					   mm_store_save(request->store, own, error);
 	if (saved < 0)
 		return saved;
 	mm_retention_save_size(request->store);
@@ -122,6 +124,8 @@ int mm_writer_run(const void *argument)
 	if (mm_detect_leftover_shm(&request->leftovers, &own, &leftovers))
 		mm_node_record_add_finding(&own, &leftovers);
 	saved = request->store ? save(request, &own, &error) : 0;
+	if (saved < 0 && request->precedes_answer)
+		return EXIT_FAILURE;
 	if (request->store && saved >= 0 && is_only_record(&own))
 		own.source = (char *)request->store->path;
 	else if (request->store && saved >= 0 &&

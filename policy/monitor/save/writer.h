@@ -9,7 +9,9 @@
 struct mm_save_request {
 	const struct mm_store *store; /* NULL to keep no record */
 	struct mm_node_record record;
-	bool is_lead;
+	bool is_lead; /* and the job may need a token */
+	bool precedes_answer; /* of slurmctld; a failure prints nothing, since the save is repeated
+			       */
 	bool is_first_node; /* of the step that waits for this save */
 	uint64_t peers; /* as from mm_step_peers */
 	uint64_t peers_saved_by_ms; /* each peer that shares the store has a record by then */
