@@ -1,6 +1,7 @@
 #include "extern.h"
 
 #include "identity.h"
+#include "print.h"
 #include "prolog-note.h"
 #include "resize.h"
 #include "resolve-options.h"
@@ -22,7 +23,15 @@ static struct {
 /* This step has no stderr. */
 static void log_lines(const char *lines)
 {
-	slurm_info("mem-model: %s", lines);
+	mm_print_to_admin(MM_LOG_DEBUG, lines);
+}
+
+static void report_failure(const char *consequence, const struct mm_error *cause)
+{
+	struct mm_error line;
+
+	mm_fail(&line, "%s: %s", consequence, cause->text);
+	mm_print_to_admin(MM_LOG_WARNING, line.text);
 }
 
 static void unthrottle(void)
@@ -40,14 +49,13 @@ static struct mm_connection *connect_to_monitor(struct mm_error *error)
 }
 
 /* Processes that ssh starts belong to no other step, so watch the job from its start. */
-static void prepare_to_watch(spank_t spank, struct mm_arguments settings)
+static void prepare_to_watch(spank_t spank)
 {
 	static char option[MM_PROLOG_NOTE_SIZE];
 	struct mm_error error;
 	uint32_t node_index = 0;
 
-	if (!mm_prolog_note_take(step.start.job_id, option) ||
-	    mm_site_read(MM_SITE_PATH, settings, &step.site, &error) < 0 ||
+	if (!mm_prolog_note_take(step.start.job_id, option) || step.site.is_broken ||
 	    !mm_resolve_extern_options(option, &step.site, &step.start, &step.sets_limits))
 		return;
 	spank_get_item(spank, S_JOB_NODEID, &node_index);
@@ -57,7 +65,7 @@ static void prepare_to_watch(spank_t spank, struct mm_arguments settings)
 	step.start.job_cgroup = step.address.cgroup_paths.job;
 	step.connection = connect_to_monitor(&error);
 	if (!step.connection)
-		log_lines(error.text);
+		report_failure("its ssh sessions may be unmeasured", &error);
 	mm_resize_watch(spank, step.connection);
 }
 
@@ -69,15 +77,16 @@ void mm_extern_prepare(spank_t spank, struct mm_arguments settings)
 	spank_get_item(spank, S_JOB_ID, &job_id);
 	step.start = (struct mm_message){ .type = MM_MESSAGE_START, .job_id = job_id };
 	step.address = mm_identity_address(settings);
+	mm_identity_read_site(job_id, settings, &step.site);
 	step.is_located = mm_address_find(job_id, &step.address, &error) == 0;
 	if (!step.is_located)
 		return;
 	if (mm_identity_has_namespaces()) {
 		step.spawner = mm_spawner_create(&step.address, &error);
 		if (!step.spawner)
-			log_lines(error.text);
+			report_failure("its monitor may be killed with its pid namespace", &error);
 	}
-	prepare_to_watch(spank, settings);
+	prepare_to_watch(spank);
 }
 
 void mm_extern_start(void)
@@ -85,7 +94,7 @@ void mm_extern_start(void)
 	struct mm_error error;
 
 	if (step.connection && mm_connection_start(step.connection, &error) != MM_MESSAGE_STARTED)
-		log_lines(error.text);
+		report_failure("its ssh sessions may be unmeasured", &error);
 }
 
 /* The job's cgroup is removed with this step, so read it one last time. */
@@ -103,7 +112,7 @@ static void end_job(void)
 		step.connection = connect_to_monitor(&error);
 	if (!step.connection ||
 	    mm_connection_end(step.connection, MM_MESSAGE_JOB_END, 0, &error) < 0) {
-		slurm_error("mem-model: the job's record may be unfinished: %s", error.text);
+		report_failure("the job's record may be unfinished", &error);
 		mm_connect_abandon(&step.address);
 	}
 }

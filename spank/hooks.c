@@ -4,6 +4,8 @@
 #include "options.h"
 #include "submit.h"
 
+#include "core/log.h"
+
 #include <slurm/slurm.h>
 #include <slurm/spank.h>
 
@@ -35,8 +37,11 @@ HOOK(init)
 	struct mm_error error;
 
 	if (spank_context() == S_CTX_SLURMD &&
-	    mm_site_read(MM_SITE_PATH, SETTINGS, &site, &error) < 0)
+	    mm_site_read(MM_SITE_PATH, SETTINGS, &site, &error) < 0) {
 		slurm_error("mem-model: %s", error.text);
+		mm_log_set_level(site.log_level);
+		mm_log(MM_LOG_ERROR, "%s", error.text);
+	}
 	if (is_submitting())
 		mm_submit_begin(SETTINGS);
 	if (is_submitting() || spank_context() == S_CTX_REMOTE)

@@ -1,5 +1,7 @@
 #include "identity.h"
 
+#include "print.h"
+
 #include "core/text.h"
 #include "core/units.h"
 
@@ -101,6 +103,17 @@ void mm_identity_read(spank_t spank, uint32_t step_id, struct mm_message *start)
 	start->step_request_bytes =
 		mm_known_or(memory_item_bytes(spank, S_STEP_ALLOC_MEM), start->job_request_bytes);
 	start->squeue = squeue_path();
+}
+
+void mm_identity_read_site(uint64_t job_id, struct mm_arguments settings, struct mm_site *site)
+{
+	struct mm_error error;
+	bool is_broken = mm_site_read(MM_SITE_PATH, settings, site, &error) < 0;
+
+	mm_log_set_level(site->log_level);
+	mm_log_set_job(job_id, MM_UNKNOWN);
+	if (is_broken)
+		mm_print_to_admin(MM_LOG_ERROR, error.text);
 }
 
 /* Slurm drains a node where a cancelled step lasts for UnkillableStepTimeout. */

@@ -28,4 +28,7 @@ bool mm_identity_appends_by_default(void);
 /* Set JobFileAppend in this slurmstepd, which runs only this step. */
 void mm_identity_set_append(void);
 
+/* Read the site's settings, and start to log about the job at their level. Logs a bad file. */
+void mm_identity_read_site(uint64_t job_id, struct mm_arguments settings, struct mm_site *site);
+
 #endif

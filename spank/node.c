@@ -107,14 +107,14 @@ void mm_node_prepare(spank_t spank, struct mm_arguments settings)
 					  .job_id = job_id,
 					  .node_index = node_index };
 	step.address = mm_identity_address(settings);
-	if (mm_site_read(MM_SITE_PATH, settings, &step.site, &step.reason) < 0)
-		slurm_info("mem-model: %s", step.reason.text);
-	mm_log_set_level(step.site.log_level);
-	mm_log_set_job(job_id, MM_UNKNOWN);
+	mm_identity_read_site(job_id, settings, &step.site);
 	mm_identity_read(spank, step_id, &step.start);
 	located = locate() == 0;
-	if (located && joins_unmonitored_job(step_id))
+	if (located && *step.site.default_spec && joins_unmonitored_job(step_id)) {
+		mm_log(MM_LOG_DEBUG, "step %s gets no default, since its job runs without one",
+		       step.start.step);
 		*step.site.default_spec = '\0';
+	}
 	if (mm_resolve_options(spank, step_id, &step.site, &step.resolved, &step.start,
 			       &step.reason) < 0) {
 		step.state = REFUSED;
@@ -142,16 +142,25 @@ void mm_node_prepare(spank_t spank, struct mm_arguments settings)
 	step.state = step.connection ? MONITORED : UNABLE;
 }
 
-/* Only a step's first two nodes print the failure; the others log it. */
+/* Only a step's first two nodes print the failure. */
 static void report_failure(const char *consequence)
 {
 	struct mm_error line;
 
 	mm_fail(&line, "%s on %s: %s", consequence, step.start.node, step.reason.text);
+	mm_print_to_admin(MM_LOG_WARNING, line.text);
 	if (step.resolved.asked && step.start.node_index < 2)
 		mm_print_to_user(line.text);
-	else
-		slurm_info("mem-model: %s", line.text);
+}
+
+static void report_refusal(bool prints)
+{
+	struct mm_error line;
+
+	mm_log(MM_LOG_INFO, "refused step %s: %s", step.start.step, step.reason.text);
+	mm_fail(&line, "not started: %s", step.reason.text);
+	if (prints)
+		mm_print_to_user(line.text);
 }
 
 static void go_unmeasured(void)
@@ -165,8 +174,10 @@ static void go_unmeasured(void)
 
 void mm_node_start(spank_t spank)
 {
-	if (step.resolved.may_not_opt_out && step.start.is_lead)
+	if (step.resolved.may_not_opt_out && step.start.is_lead) {
+		mm_log(MM_LOG_INFO, "it gets the default, since the site does not allow 'off'");
 		mm_print_to_user("this node does not allow 'off'; the site's default applies");
+	}
 	if (step.state == MONITORED) {
 		enum mm_message_type verdict = mm_connection_start(step.connection, &step.reason);
 
@@ -179,14 +190,10 @@ void mm_node_start(spank_t spank)
 				spank_setenv(spank, MM_NOTE_VARIABLE, step.opening.note, 1);
 		}
 	}
-	if (step.state == REFUSED) {
-		struct mm_error line;
-
-		mm_fail(&line, "not started: %s", step.reason.text);
-		mm_print_to_user(line.text);
-	} else if (step.state == UNABLE) {
+	if (step.state == REFUSED)
+		report_refusal(true);
+	else if (step.state == UNABLE)
 		go_unmeasured();
-	}
 }
 
 /* The tasks have not run yet, but it is too late to tell them of a refusal. */
@@ -216,19 +223,19 @@ void mm_node_task_forked(spank_t spank)
 static bool lacks_own_cgroup(spank_t spank)
 {
 	char cgroup[MM_CGROUP_PATH_SIZE];
-	struct mm_error line;
 	uint32_t rank = 0;
 
 	if (!step.resolved.needs_task_cgroups || step.start.task_count == 1 || *step.address.base ||
-	    mm_cgroup_of_process(getpid(), cgroup, &line) < 0 || mm_cgroup_is_one_task(cgroup))
+	    mm_cgroup_of_process(getpid(), cgroup, MM_LOG_ONLY) < 0 ||
+	    mm_cgroup_is_one_task(cgroup))
 		return false;
 	spank_get_item(spank, S_TASK_ID, &rank);
-	mm_fail(&line,
-		"not started: %s needs a cgroup for each task, and Slurm makes none here; "
+	mm_fail(&step.reason,
+		"%s needs a cgroup for each task, and Slurm makes none here; "
 		"do without it, or ask the admin for JobAcctGatherType=jobacct_gather/cgroup",
 		step.resolved.needs_task_cgroups);
-	if (rank == 0 && step.start.node_index < 2)
-		mm_print_to_user(line.text);
+	if (rank == 0)
+		report_refusal(step.start.node_index < 2);
 	return true;
 }
 

@@ -65,3 +65,10 @@ void mm_print_to_user(const char *lines)
 		lines += length + (lines[length] == '\n');
 	}
 }
+
+/* Not slurm_error, which a step also prints to its user. */
+void mm_print_to_admin(enum mm_log_level level, const char *line)
+{
+	mm_log(level, "%s", line);
+	slurm_info("mem-model: %s", line);
+}

@@ -2,6 +2,7 @@
 #define MM_SPANK_PRINT_H
 
 #include "cgroup/free-memory.h"
+#include "core/log.h"
 
 /*
  * Wait, for a bounded time, while the job has no memory for a write; `job` may be NULL. The monitor
@@ -11,5 +12,8 @@ void mm_print_await_memory(struct mm_free_memory *job);
 
 /* Print each line, scrubbed and after "mem-model: ", on the user's stderr. */
 void mm_print_to_user(const char *lines);
+
+/* To our log, and to slurmd's, which a node has even without syslog. */
+void mm_print_to_admin(enum mm_log_level level, const char *line);
 
 #endif

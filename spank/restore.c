@@ -1,6 +1,7 @@
 #include "restore.h"
 
 #include "core/auto-note.h"
+#include "core/log.h"
 #include "core/spec.h"
 #include "core/text.h"
 
@@ -84,5 +85,9 @@ bool mm_restore_request(const struct mm_message *start)
 	helper = fork();
 	if (helper == 0)
 		exec_helper(start, argv, environment);
-	return helper > 0 && succeeds(helper);
+	if (helper > 0 && succeeds(helper))
+		return true;
+	mm_log(MM_LOG_INFO, "not requeued with its typed request: it has that already, or "
+			    "slurmctld refused or did not answer");
+	return false;
 }

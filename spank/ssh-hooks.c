@@ -4,6 +4,9 @@
  */
 #include "prolog-note.h"
 
+#include "config/site.h"
+#include "core/log.h"
+
 #include <slurm/slurm.h>
 #include <slurm/spank.h>
 #include <stdlib.h>
@@ -29,10 +32,17 @@ int slurm_spank_job_prolog(spank_t spank, int argc __attribute__((unused)),
 			   char **argv __attribute__((unused)))
 {
 	const char *option = getenv("SPANK__SLURM_SPANK_OPTION_mem_model_mem_model");
+	struct mm_error error;
+	struct mm_site site;
 	uint32_t job_id = 0;
 
 	spank_get_item(spank, S_JOB_ID, &job_id);
-	if (extern_step_follows() && mm_prolog_note_leave(job_id, option ? option : "") < 0)
-		slurm_error("mem-model: job %u's ssh sessions will be unmeasured: %m", job_id);
+	if (!extern_step_follows() || mm_prolog_note_leave(job_id, option ? option : "") == 0)
+		return 0;
+	mm_fail(&error, "job %u's ssh sessions will be unmeasured: %m", job_id);
+	slurm_error("mem-model: %s", error.text);
+	mm_site_read(MM_SITE_PATH, (struct mm_arguments){ 0 }, &site, MM_LOG_ONLY);
+	mm_log_set_level(site.log_level);
+	mm_log(MM_LOG_WARNING, "%s", error.text);
 	return 0;
 }

@@ -4,6 +4,7 @@
 #include "options.h"
 
 #include "core/filename.h"
+#include "core/log.h"
 #include "core/spec.h"
 #include "core/text.h"
 
@@ -79,8 +80,8 @@ static void truncate_unless_kept(int fd, unsigned stream, uint64_t restart_count
 			restart_count > 0 && !find_saved(path_of(fd, path), restart_count, saved) :
 			kept_streams & stream;
 
-	if (!is_kept)
-		(void)!ftruncate(fd, 0);
+	if (!is_kept && ftruncate(fd, 0) < 0)
+		mm_log(MM_LOG_DEBUG, "cannot truncate the job's output: %m");
 }
 
 void mm_streams_truncate(uint64_t restart_count)

@@ -1,8 +1,10 @@
 #include "cgroup/limit-readers.h"
 
 #include "cgroup/tree.h"
+#include "core/log.h"
 #include "core/text.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/securebits.h>
 #include <stdlib.h>
@@ -16,7 +18,13 @@
 
 static int open_group(void)
 {
-	return fanotify_init(FAN_CLASS_NOTIF | FAN_CLOEXEC | FAN_NONBLOCK, O_RDONLY | O_CLOEXEC);
+	int fd = fanotify_init(FAN_CLASS_NOTIF | FAN_CLOEXEC | FAN_NONBLOCK, O_RDONLY | O_CLOEXEC);
+
+	/* Any other failure holds for every job, or comes from `mem-model run` without root. */
+	if (fd < 0)
+		mm_log(errno == EMFILE ? MM_LOG_WARNING : MM_LOG_DEBUG,
+		       "a program that sizes itself from its limit may be missed: fanotify: %m");
+	return fd;
 }
 
 /*
@@ -51,8 +59,9 @@ static void mark(int fd, unsigned action, const char *cgroup)
 {
 	char path[MM_CGROUP_PATH_SIZE + 64];
 
-	if (fd >= 0 && MM_FORMAT(path, MM_CGROUP_MOUNT "%s/memory.max", cgroup))
-		fanotify_mark(fd, action, FAN_CLOSE_NOWRITE, AT_FDCWD, path);
+	if (fd >= 0 && MM_FORMAT(path, MM_CGROUP_MOUNT "%s/memory.max", cgroup) &&
+	    fanotify_mark(fd, action, FAN_CLOSE_NOWRITE, AT_FDCWD, path) < 0)
+		mm_log(MM_LOG_DEBUG, "cannot change the fanotify mark of %s: %m", path);
 }
 
 void mm_limit_readers_watch(int fd, const char *cgroup)

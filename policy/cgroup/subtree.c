@@ -2,6 +2,7 @@
 
 #include "cgroup/file.h"
 #include "cgroup/members.h"
+#include "core/log.h"
 #include "core/text.h"
 
 #include <errno.h>
@@ -104,8 +105,8 @@ static int remove_folder(const char *path, const struct stat *status, int type, 
 {
 	(void)status;
 	(void)walk;
-	if (type == FTW_DP)
-		rmdir(path);
+	if (type == FTW_DP && rmdir(path) < 0)
+		mm_log(MM_LOG_DEBUG, "cannot remove %s: %m", path);
 	return 0;
 }
 
@@ -130,8 +131,8 @@ static void signal_process(uint64_t pid, void *number)
 
 void mm_subtree_signal(const char *path, int number)
 {
-	if (number == SIGKILL)
-		mm_file_write_in(path, "cgroup.kill", "1");
-	else
+	if (number != SIGKILL)
 		mm_cgroup_each_process(path, signal_process, &number);
+	else if (mm_file_write_in(path, "cgroup.kill", "1") < 0 && errno != ENOENT)
+		mm_log(MM_LOG_WARNING, "cannot kill the processes of %s: %m", path);
 }

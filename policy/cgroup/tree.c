@@ -1,9 +1,11 @@
 #include "cgroup/tree.h"
 
 #include "cgroup/file.h"
+#include "core/log.h"
 #include "core/text.h"
 #include "core/units.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -119,14 +121,22 @@ int mm_cgroup_id(const char *path, uint64_t *id, struct mm_error *error)
 	return result;
 }
 
+/* A step may have no cgroup, or none yet. */
+static void reset(const char *path, const char *file, const char *value)
+{
+	if (mm_file_write_in(path, file, value) < 0)
+		mm_log(errno == ENOENT ? MM_LOG_DEBUG : MM_LOG_WARNING,
+		       "cannot set %s of %s to %s: %m", file, path, value);
+}
+
 void mm_cgroup_unthrottle(const char *path)
 {
-	mm_file_write_in(path, "memory.high", "max");
+	reset(path, "memory.high", "max");
 }
 
 void mm_cgroup_ungroup(const char *path)
 {
-	mm_file_write_in(path, "memory.oom.group", "0");
+	reset(path, "memory.oom.group", "0");
 }
 
 void mm_cgroup_unthrottle_extern(const char *job_path)
