@@ -60,7 +60,7 @@ plain_sources = $(core_sources) \
 	policy/ipc/address.c policy/ipc/address.h \
 	policy/ipc/connect.c policy/ipc/connect.h \
 	policy/ipc/connection.c policy/ipc/connection.h \
-	policy/ipc/patience.c policy/ipc/patience.h \
+	policy/ipc/timeout.c policy/ipc/timeout.h \
 	policy/ipc/protocol.c policy/ipc/protocol.h \
 	policy/ipc/rundir.c policy/ipc/rundir.h \
 	policy/ipc/spawn.c policy/ipc/spawn.h \

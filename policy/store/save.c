@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 /* Always a new file: a killed writer's last write may still reach the old one. */
-static int write_durably(int folder_fd, const char *name, const struct mm_node_record *record,
-			 struct stat *status)
+static int write_file(int folder_fd, const char *name, const struct mm_node_record *record,
+		      bool syncs, struct stat *status)
 {
 	FILE *out;
 	bool failed;
@@ -29,7 +29,8 @@ static int write_durably(int folder_fd, const char *name, const struct mm_node_r
 		return -1;
 	}
 	mm_node_record_write(record, out);
-	failed = fflush(out) != 0 || ferror(out) || fsync(fd) < 0 || fstat(fd, status) < 0;
+	failed = fflush(out) != 0 || ferror(out) || (syncs && fsync(fd) < 0) ||
+		 fstat(fd, status) < 0;
 	return fclose(out) != 0 || failed ? -1 : 0;
 }
 
@@ -56,8 +57,8 @@ static void link_member(const struct mm_store *store, const struct mm_job_facts 
 	close(fd);
 }
 
-int mm_store_save(const struct mm_store *store, const struct mm_node_record *record,
-		  struct mm_error *error)
+static int save(const struct mm_store *store, const struct mm_node_record *record, bool syncs,
+		struct mm_error *error)
 {
 	const struct mm_job_key key = mm_job_key_of(&record->job);
 	char folder[PATH_MAX];
@@ -75,7 +76,7 @@ int mm_store_save(const struct mm_store *store, const struct mm_node_record *rec
 	fd = mm_store_open_job(store, key, MM_TO_WRITE, error);
 	if (fd < 0)
 		return -1;
-	if (write_durably(fd, temp_name, record, &status) < 0 ||
+	if (write_file(fd, temp_name, record, syncs, &status) < 0 ||
 	    renameat(fd, temp_name, fd, name) < 0) {
 		mm_fail(error, "cannot write the record in %s: %m", folder);
 		unlinkat(fd, temp_name, 0);
@@ -85,4 +86,16 @@ int mm_store_save(const struct mm_store *store, const struct mm_node_record *rec
 	close(fd);
 	link_member(store, &record->job);
 	return mm_store_grant_read(store, key, status.st_uid, error) < 0;
+}
+
+int mm_store_save(const struct mm_store *store, const struct mm_node_record *record,
+		  struct mm_error *error)
+{
+	return save(store, record, true, error);
+}
+
+int mm_store_save_unsynced(const struct mm_store *store, const struct mm_node_record *record,
+			   struct mm_error *error)
+{
+	return save(store, record, false, error);
 }

@@ -8,4 +8,8 @@
 int mm_store_save(const struct mm_store *store, const struct mm_node_record *record,
 		  struct mm_error *error);
 
+/* The same, without waiting for the disk. Readers see it at once; save it again soon. */
+int mm_store_save_unsynced(const struct mm_store *store, const struct mm_node_record *record,
+			   struct mm_error *error);
+
 #endif

@@ -74,10 +74,9 @@ MONITOR_TEST(the_record_reaches_the_disk_even_if_slurmctld_is_down)
 	assert_int_equal(count_calls("save"), 1);
 }
 
-MONITOR_TEST(a_site_with_no_tokens_has_quick_ends_for_jobs_that_name_a_model)
+MONITOR_TEST(a_job_that_names_a_model_waits_even_if_it_gets_no_token)
 {
-	assert_int_equal(end_step(run_job(.site = "comment-field = none"), 0), 0);
-	assert_false(finish_job()->facts.is_provisional);
+	assert_waits_for_slurm(run_job(.site = "comment-field = none"), 0);
 }
 
 MONITOR_TEST(a_slow_store_does_not_make_it_wait_for_slurmctld_too)
@@ -224,7 +223,7 @@ MONITOR_TEST(a_broken_store_is_reported_once)
 RUN_TESTS(
 	monitor_test(the_record_reaches_the_disk_even_if_slurmctld_is_down),
 	monitor_test(the_record_is_saved_then_the_job_ends_and_then_slurmctld_completes_the_record),
-	monitor_test(a_site_with_no_tokens_has_quick_ends_for_jobs_that_name_a_model),
+	monitor_test(a_job_that_names_a_model_waits_even_if_it_gets_no_token),
 	monitor_test(a_slow_store_does_not_make_it_wait_for_slurmctld_too),
 	monitor_test(a_monitor_that_dies_before_it_has_asked_is_made_up_for),
 	monitor_test(a_script_that_requeues_itself_is_recorded_as_requeued),

@@ -123,8 +123,7 @@ static enum remedy_place remedy_place_of(const struct mm_step *printer,
 	    strcmp(finding->step, printer->sample.record.step) != 0)
 		return WITH_FINDING;
 	if (printer->role == MM_ROLE_INNER)
-		return printer->job_report_level == MM_REPORT_NONE ? WITH_FINDING :
-								     IN_SUMMARY_IF_STORE_IS_SHARED;
+		return printer->job_prints_summary ? IN_SUMMARY_IF_STORE_IS_SHARED : WITH_FINDING;
 	if (printer->report_level == MM_REPORT_NONE)
 		return WITH_FINDING;
 	if (printer->node_index == 0)

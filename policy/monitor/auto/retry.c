@@ -16,7 +16,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
-/* With the save that follows, this stays under the plugin's limit in ipc/patience.c. */
+/* With the save that follows, this stays under the plugin's limit in ipc/timeout.c. */
 #define HOLD_LIMIT_MS 30000
 
 static bool has_retries(const struct mm_job *job)

@@ -59,7 +59,7 @@ void mm_stop_here(const struct mm_job *job)
 {
 	for (int scripts = 1; scripts >= 0; scripts--)
 		for (const struct mm_step *step = job->steps; step; step = step->next)
-			if (mm_step_can_print(step) &&
+			if (mm_step_is_active(step) &&
 			    mm_sample_is_script(&step->sample) == scripts)
 				mm_subtree_signal(step->sample.limits.path, SIGKILL);
 }

@@ -22,7 +22,7 @@ static bool is_candidate(const struct mm_job *job)
 
 	return job->quick_end.task_pid != 0 && !job->quick_end.is_ruled_out &&
 	       mm_now_ms() < state->sample.meter.origin_ms + SHORT_JOB_MS &&
-	       (state->record.by_default || job->site.comment_field == MM_NO_COMMENT);
+	       state->record.by_default;
 }
 
 static bool has_sigterm(const char *status, const char *key)

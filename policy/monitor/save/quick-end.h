@@ -1,7 +1,7 @@
 /*
- * A short job that succeeds and gets no token ends as soon as its record is saved. slurmctld is
- * asked afterwards, and the record is saved again, this time to the disk. This is only for jobs
- * whose summary does not depend on that answer.
+ * A short job under the site's default that succeeds and gets no token ends as soon as its record
+ * is saved. slurmctld is asked afterwards, and the record is saved again, this time to the disk.
+ * This is only for jobs whose summary does not depend on that answer.
  */
 #ifndef MM_MONITOR_SAVE_QUICK_END_H
 #define MM_MONITOR_SAVE_QUICK_END_H

@@ -15,7 +15,7 @@ static bool was_killed_elsewhere(const struct mm_store *store, const struct mm_n
 	return was_killed;
 }
 
-void mm_recall(const struct mm_store *store, const struct mm_node_record *own)
+bool mm_recall(const struct mm_store *store, const struct mm_node_record *own)
 {
 	struct mm_node_record alone = *own;
 	struct mm_run entry;
@@ -23,13 +23,17 @@ void mm_recall(const struct mm_store *store, const struct mm_node_record *own)
 	struct mm_job_record job;
 
 	if (!own->submission || own->end_time == MM_UNKNOWN)
-		return;
+		return false;
 	/* The other nodes may not have reported yet, which says nothing of how the job ended. */
 	alone.job.node_count = 1;
 	alone.ran_out |= own->failed && was_killed_elsewhere(store, own);
 	job = mm_job_record_of(&alone);
 	if (!mm_run_of(&job, &entry))
-		return;
+		return false;
 	mm_history_read(store, own->job.cluster, own->job.uid, entry.key, &history);
 	own->submission->past = mm_history_past_of(&history, &entry);
+	for (size_t i = 0; i < history.count; i++)
+		if (history.entries[i].failed_bytes > 0)
+			return true;
+	return false;
 }

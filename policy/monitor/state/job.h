@@ -20,6 +20,15 @@ struct mm_retrying {
 	struct mm_subprocess grower;
 };
 
+/* For save/quick-end. */
+struct mm_quick_end {
+	uint64_t task_pid; /* of a task of the final step; 0 if unknown */
+	bool survives_sigterm; /* that task, when it was last seen */
+	bool is_ruled_out; /* a step has failed, or the job has GPUs */
+	uint64_t query_ms; /* when to ask slurmctld about the end; 0 unless the job ends without it
+			    */
+};
+
 struct mm_job {
 	struct mm_state *state; /* NULL if the monitor cannot work; `error` says why */
 	struct mm_error error;
@@ -30,6 +39,7 @@ struct mm_job {
 	struct mm_kill_source kill_source;
 	struct mm_workers *workers;
 	struct mm_retrying retrying;
+	struct mm_quick_end quick_end;
 	struct mm_sizer_search sizer_search;
 	char groups[MM_GROUPS_SIZE]; /* of the job's owner */
 	bool has_failed_scan;
@@ -37,6 +47,7 @@ struct mm_job {
 	uint64_t interval_ms;
 	uint64_t next_tick_ms;
 	uint64_t next_enforce_ms;
+	bool fails_to_enforce;
 	bool needs_save; /* for more than a higher peak */
 	bool is_saving;
 	bool needs_end_query; /* Slurm is to be asked whether it has ended the job */

@@ -65,9 +65,7 @@ int mm_step_open(struct mm_step *step, struct mm_job_sample *job, const struct m
 	step->is_resumed = start->is_resumed;
 	step->role = (enum mm_role)start->role;
 	step->report_level = (enum mm_report_level)start->report_level;
-	step->job_report_level = start->job_report_level > 0 ?
-					 (enum mm_report_level)(start->job_report_level - 1) :
-					 step->report_level;
+	step->job_prints_summary = start->job_prints_summary;
 	step->is_lead = start->is_lead;
 	step->reports_step = start->reports_step;
 	step->node_index = start->node_index;
@@ -143,12 +141,17 @@ void mm_step_queue_or_release(struct mm_step *step, bool needs_save)
 		step->reply_by_ms = mm_now_ms() + MM_REPLY_LIMIT_MS;
 	set_phase(step, needs_save ? MM_STEP_QUEUED : MM_STEP_DONE);
 	if (!needs_save)
-		mm_step_reply(step, NULL);
+		mm_step_reply(step);
 }
 
 void mm_step_begin_save(struct mm_step *step)
 {
 	set_phase(step, MM_STEP_SAVING);
+}
+
+void mm_step_save_again(struct mm_step *step)
+{
+	set_phase(step, MM_STEP_QUEUED);
 }
 
 void mm_step_await_publishing(struct mm_step *step, uint64_t until_ms)
@@ -175,9 +178,14 @@ bool mm_step_waits_for_store(const struct mm_step *step)
 	return step->phase == MM_STEP_QUEUED || step->phase == MM_STEP_SAVING;
 }
 
+bool mm_step_is_active(const struct mm_step *step)
+{
+	return step->phase == MM_STEP_RUNNING || step->phase == MM_STEP_ENDING;
+}
+
 bool mm_step_can_print(const struct mm_step *step)
 {
-	return step->fd >= 0 && (step->phase == MM_STEP_RUNNING || step->phase == MM_STEP_ENDING);
+	return step->fd >= 0 && mm_step_is_active(step);
 }
 
 bool mm_step_can_be_dropped(const struct mm_step *step, bool store_is_stuck)
@@ -192,12 +200,10 @@ void mm_step_send(const struct mm_step *step, enum mm_message_type type, const c
 		mm_message_send(step->fd, &(struct mm_message){ .type = type, .text = text });
 }
 
-void mm_step_reply(struct mm_step *step, const char *lines)
+void mm_step_reply(struct mm_step *step)
 {
 	if (step->reply_by_ms == 0)
 		return;
 	step->reply_by_ms = 0;
-	if (lines && *lines)
-		mm_step_send(step, MM_MESSAGE_PRINT, lines);
 	mm_step_send(step, MM_MESSAGE_ENDED, NULL);
 }

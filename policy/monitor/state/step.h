@@ -34,7 +34,7 @@ struct mm_step {
 	/* From its START message. */
 	enum mm_role role;
 	enum mm_report_level report_level;
-	enum mm_report_level job_report_level;
+	bool job_prints_summary;
 	bool is_lead;
 	bool reports_step;
 	uint64_t node_index;
@@ -81,6 +81,9 @@ void mm_step_queue_or_release(struct mm_step *step, bool needs_save);
 /* To SAVING. */
 void mm_step_begin_save(struct mm_step *step);
 
+/* From SAVING back to QUEUED. */
+void mm_step_save_again(struct mm_step *step);
+
 /* To PUBLISHING, until that time at the latest. */
 void mm_step_await_publishing(struct mm_step *step, uint64_t until_ms);
 
@@ -92,6 +95,9 @@ uint64_t mm_step_peers(const struct mm_step *step);
 
 bool mm_step_waits_for_store(const struct mm_step *step);
 
+/* Whether it has started, and its end is not settled yet. */
+bool mm_step_is_active(const struct mm_step *step);
+
 /* Whether its slurmstepd can still print lines before the step's end is settled. */
 bool mm_step_can_print(const struct mm_step *step);
 
@@ -101,7 +107,7 @@ bool mm_step_can_be_dropped(const struct mm_step *step, bool store_is_stuck);
 /* Never blocks; a slurmstepd that does not read loses the message. */
 void mm_step_send(const struct mm_step *step, enum mm_message_type type, const char *text);
 
-/* Print the lines, if any, and let slurmstepd go on. Only the first call has an effect. */
-void mm_step_reply(struct mm_step *step, const char *lines);
+/* Let slurmstepd go on. Only the first call has an effect. */
+void mm_step_reply(struct mm_step *step);
 
 #endif

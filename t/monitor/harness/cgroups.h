@@ -47,6 +47,7 @@ struct cgroup {
 	struct cgroup *parent; /* NULL for the job's */
 	uint64_t pid; /* of its one process, if it is a task's */
 	const char *program; /* that process's name */
+	bool traps_sigterm; /* from its next run_program() */
 	uint64_t total[COUNTERS]; /* with its descendants' */
 	uint64_t own[COUNTERS];
 	uint64_t peak_bytes;

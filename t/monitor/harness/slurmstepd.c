@@ -14,7 +14,7 @@
 
 #define MAX_STEPS 64
 /* How long the plugin waits for an answer. */
-#define PATIENCE_MS 10000
+#define TIMEOUT_MS 10000
 #define LONGEST_AFTERMATH_MS 600000
 
 static struct {
@@ -150,45 +150,43 @@ static void send_start(const struct step *step, bool is_resumed)
 	char node[16];
 
 	MM_FORMAT(node, "n%zu", options->node + 1);
-	send_message(
-		step,
-		(struct mm_message){
-			.type = MM_MESSAGE_START,
-			.job_id = JOB_ID,
-			.uid = getuid(),
-			.gid = getgid(),
-			.umask = 022,
-			.role = options->role,
-			.report_level = job.options.report,
-			.job_report_level = job.options.old_plugin ? 0 : 1 + job.options.report,
-			.reports_step = options->spec != NULL,
-			.is_lead = is_lead,
-			.describes_job = !job.options.old_plugin && options->role == MM_ROLE_FINAL,
-			.is_resumed = is_resumed,
-			.node_index = options->node,
-			.node_count = options->nodes,
-			.task_count = options->tasks,
-			.job_request_bytes = job.options.request_bytes,
-			.step_request_bytes = options->request_bytes,
-			.request_per_cpu_bytes =
-				job.options.is_per_cpu ? job.options.request_bytes : 0,
-			.has_own_memory = options->memory,
-			.cpus = options->tasks,
-			.by_default = job.options.by_default,
-			.note = job.options.note,
-			.cluster = "demo",
-			.node = node,
-			.step = options->name,
-			.job_cgroup = step->job->path,
-			.cgroup = step->cgroup->path,
-			.job_spec = job.options.spec,
-			.step_spec = options->spec,
-			.job_output = is_lead ? job.options.output : NULL,
-			.step_output = options->output,
-			.directory = shared->folder,
-			.submit_directory = "/home/alice",
-			.script = job.options.old_plugin ? NULL : "analysis.sh",
-			.squeue = "/usr/bin/squeue" });
+	send_message(step, (struct mm_message){
+				   .type = MM_MESSAGE_START,
+				   .job_id = JOB_ID,
+				   .uid = getuid(),
+				   .gid = getgid(),
+				   .umask = 022,
+				   .role = options->role,
+				   .report_level = job.options.report,
+				   .job_prints_summary = job.options.report != MM_REPORT_NONE,
+				   .reports_step = options->spec != NULL,
+				   .is_lead = is_lead,
+				   .describes_job = options->role == MM_ROLE_FINAL,
+				   .is_resumed = is_resumed,
+				   .node_index = options->node,
+				   .node_count = options->nodes,
+				   .task_count = options->tasks,
+				   .job_request_bytes = job.options.request_bytes,
+				   .step_request_bytes = options->request_bytes,
+				   .request_per_cpu_bytes =
+					   job.options.is_per_cpu ? job.options.request_bytes : 0,
+				   .has_own_memory = options->memory,
+				   .cpus = options->tasks,
+				   .by_default = job.options.by_default,
+				   .note = job.options.note,
+				   .cluster = "demo",
+				   .node = node,
+				   .step = options->name,
+				   .job_cgroup = step->job->path,
+				   .cgroup = step->cgroup->path,
+				   .job_spec = job.options.spec,
+				   .step_spec = options->spec,
+				   .job_output = is_lead ? job.options.output : NULL,
+				   .step_output = options->output,
+				   .directory = shared->folder,
+				   .submit_directory = "/home/alice",
+				   .script = "analysis.sh",
+				   .squeue = "/usr/bin/squeue" });
 }
 
 static void send_facts(const struct step *step)
@@ -204,6 +202,7 @@ static void send_facts(const struct step *step)
 					  .job_name = "analysis",
 					  .node_list = node_list,
 					  .start_time = FIRST_TIME,
+					  .has_gpus = job.options.has_gpus,
 					  .names_streams = strcmp(step->options.name, "batch") == 0,
 					  .stdout_path = output.text,
 					  .stderr_path = errors.text,
@@ -228,7 +227,7 @@ static void introduce(struct step *step, bool is_resumed)
 							.rank = options->node * options->tasks + i,
 							.pid = is_resumed ? 0 : step->tasks[i]->pid,
 							.cgroup = step->tasks[i]->path });
-	if (!is_resumed && !job.options.old_plugin)
+	if (!is_resumed)
 		send_facts(step);
 	settle();
 }
@@ -306,7 +305,7 @@ static uint64_t wait_until_ended(struct step *step, struct mm_message end)
 	send_message(step, end);
 	step->answered_ms = began_ms;
 	settle();
-	while (step->last_answer != MM_MESSAGE_ENDED && now_ms() < step->answered_ms + PATIENCE_MS)
+	while (step->last_answer != MM_MESSAGE_ENDED && now_ms() < step->answered_ms + TIMEOUT_MS)
 		advance(1);
 	assert_int_equal(step->last_answer, MM_MESSAGE_ENDED);
 	return now_ms() - began_ms;

@@ -19,7 +19,7 @@ struct job_options {
 	size_t nodes; /* 1 unless set */
 	const char *site; /* the text of mem-model.conf */
 	uint64_t allowed_percent; /* AllowedRAMSpace; 100 unless set */
-	bool old_plugin; /* of release 0.3.0, which sends fewer fields */
+	bool has_gpus;
 	const char *note; /* from the filter, or on other nodes from the script */
 	uint64_t time_limit_seconds;
 	bool unconstrained; /* ConstrainRAMSpace=no */
