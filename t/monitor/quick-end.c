@@ -200,7 +200,7 @@ MONITOR_TEST(a_job_that_has_failed_with_less_waits_and_keeps_its_request)
 	earlier.failed = earlier.settled = true;
 	failure = mm_job_record_of(&earlier);
 	MM_COPY(store.path, test_path("store").text);
-	mm_history_add(&store, &failure);
+	assert_int_equal(mm_history_add(&store, &failure, MM_LOG_ONLY), 0);
 
 	assert_waits_for_slurm(batch, 0);
 	assert_contains(batch->printed, "next time: --mem=200M (the last request that worked");
