@@ -95,8 +95,7 @@ bool mm_subprocess_has_ended(struct mm_subprocess *subprocess, bool *succeeded)
 	if (subprocess->pid == 0)
 		return false;
 	if (!subprocess->killed && mm_now_ms() > subprocess->deadline_ms) {
-		mm_log(MM_LOG_WARNING, "subprocess %d is killed at its time limit",
-		       subprocess->pid);
+		mm_log(MM_LOG_DEBUG, "subprocess %d is killed at its time limit", subprocess->pid);
 		subprocess->killed = kill(subprocess->pid, SIGKILL) == 0;
 	}
 	ended = waitpid(subprocess->pid, &status, WNOHANG);
