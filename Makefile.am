@@ -17,42 +17,27 @@ AM_LDFLAGS = -Wl,-z,relro,-z,now
 core_sources = \
 	policy/core/advice.c policy/core/advice.h \
 	policy/core/auto-note.c policy/core/auto-note.h \
-	policy/core/duration.c policy/core/duration.h \
-	policy/core/error.c policy/core/error.h \
-	policy/core/file-use.c policy/core/file-use.h \
-	policy/core/filename.c policy/core/filename.h \
+	policy/core/units.c policy/core/units.h \
+	policy/core/log.c policy/core/log.h \
+	policy/core/page-cache.c policy/core/page-cache.h \
+	policy/core/path.c policy/core/path.h \
 	policy/core/growth.c policy/core/growth.h \
-	policy/core/hash.h \
-	policy/core/headroom.c policy/core/headroom.h \
-	policy/core/hostlist.c policy/core/hostlist.h \
-	policy/core/interval.c policy/core/interval.h \
-	policy/core/job-ref.c policy/core/job-ref.h \
+	policy/core/text.c policy/core/text.h \
+	policy/core/peak.c policy/core/peak.h \
+	policy/core/notation.c policy/core/notation.h \
 	policy/core/kmsg.c policy/core/kmsg.h \
 	policy/core/limits.c policy/core/limits.h \
 	policy/core/list.h \
-	policy/core/log.c policy/core/log.h \
-	policy/core/lowering.c policy/core/lowering.h \
 	policy/core/mappings.c policy/core/mappings.h \
-	policy/core/path.c policy/core/path.h \
-	policy/core/peak.c policy/core/peak.h \
-	policy/core/rules.c policy/core/rules.h \
-	policy/core/signals.c policy/core/signals.h \
-	policy/core/size.c policy/core/size.h \
-	policy/core/size-clues.c policy/core/size-clues.h \
 	policy/core/spec.c policy/core/spec.h \
-	policy/core/starvation.c policy/core/starvation.h \
-	policy/core/text.c policy/core/text.h \
-	policy/core/timeline.c policy/core/timeline.h \
-	policy/core/units.h \
+	policy/core/size-clues.c policy/core/size-clues.h \
 	policy/core/vocabulary.c policy/core/vocabulary.h
 
 # All that the plugin may use. It runs inside slurmstepd, and links to libc and inih alone.
 plain_sources = $(core_sources) \
-	policy/config/retry-caps.c policy/config/retry-caps.h \
 	policy/config/settings.c policy/config/settings.h \
 	policy/config/site.c policy/config/site.h \
 	policy/cgroup/file.c policy/cgroup/file.h \
-	policy/cgroup/free-memory.c policy/cgroup/free-memory.h \
 	policy/cgroup/tree.c policy/cgroup/tree.h \
 	policy/host/children.c policy/host/children.h \
 	policy/host/script-text.c policy/host/script-text.h \
@@ -60,113 +45,75 @@ plain_sources = $(core_sources) \
 	policy/ipc/address.c policy/ipc/address.h \
 	policy/ipc/connect.c policy/ipc/connect.h \
 	policy/ipc/connection.c policy/ipc/connection.h \
-	policy/ipc/timeout.c policy/ipc/timeout.h \
 	policy/ipc/protocol.c policy/ipc/protocol.h \
-	policy/ipc/rundir.c policy/ipc/rundir.h \
-	policy/ipc/spawn.c policy/ipc/spawn.h \
-	policy/ipc/spawner.c policy/ipc/spawner.h \
-	policy/ipc/thread.c policy/ipc/thread.h
+	policy/ipc/spawn.c policy/ipc/spawn.h
 
 # What the monitor and the command share.
 record_sources = \
 	policy/core/attribution.c policy/core/attribution.h \
 	policy/core/command-name.c policy/core/command-name.h \
 	policy/core/commands.c policy/core/commands.h \
-	policy/core/member-size.c policy/core/member-size.h \
-	policy/core/own-comment.c policy/core/own-comment.h \
-	policy/core/process-info.h \
+	policy/record/auto-size.c policy/record/auto-size.h \
+	policy/accounting/token.c policy/accounting/token.h \
+	policy/core/shares.c policy/core/shares.h \
 	policy/core/retry.c policy/core/retry.h \
-	policy/core/room.c policy/core/room.h \
-	policy/core/history.h \
-	policy/core/self-sizing.c policy/core/self-sizing.h \
+	policy/record/history-entry.c policy/record/history-entry.h \
 	policy/core/series.c policy/core/series.h \
 	policy/core/setbacks.c policy/core/setbacks.h \
-	policy/core/shares.c policy/core/shares.h \
 	policy/core/sizing.c policy/core/sizing.h \
 	policy/config/plugstack.c policy/config/plugstack.h \
 	policy/config/slurm-conf.c policy/config/slurm-conf.h \
-	policy/cgroup/ancestor-limits.c policy/cgroup/ancestor-limits.h \
-	policy/cgroup/members.c policy/cgroup/members.h \
 	policy/cgroup/subtree.c policy/cgroup/subtree.h \
-	policy/host/kernel-log.c policy/host/kernel-log.h \
-	policy/host/mapped-files.c policy/host/mapped-files.h \
-	policy/host/owner.c policy/host/owner.h \
+	policy/cgroup/members.c policy/cgroup/members.h \
 	policy/host/processes.c policy/host/processes.h \
-	policy/host/program.c policy/host/program.h \
+	policy/host/subprocess.c policy/host/subprocess.h \
 	policy/host/scope.c policy/host/scope.h \
 	policy/host/shm.c policy/host/shm.h \
 	policy/host/sizers.c policy/host/sizers.h \
-	policy/host/subprocess.c policy/host/subprocess.h \
 	policy/record/attempts.c policy/record/attempts.h \
-	policy/record/auto-size.c policy/record/auto-size.h \
 	policy/record/commands.c policy/record/commands.h \
 	policy/record/fields.c policy/record/fields.h \
 	policy/record/finding.c policy/record/finding.h \
 	policy/record/format.c policy/record/format.h \
-	policy/record/history-entry.c policy/record/history-entry.h \
-	policy/record/history-list.c policy/record/history-list.h \
+	policy/store/history.c policy/store/history.h \
 	policy/record/imbalance.c policy/record/imbalance.h \
 	policy/record/job-advice.c policy/record/job-advice.h \
 	policy/record/job.c policy/record/job.h \
-	policy/record/missing.c policy/record/missing.h \
+	policy/record/totals.c policy/record/totals.h \
 	policy/record/node.c policy/record/node.h \
 	policy/record/old-findings.c policy/record/old-findings.h \
 	policy/record/outlook.c policy/record/outlook.h \
-	policy/record/payoff.c policy/record/payoff.h \
+	policy/slurm/lowering.c policy/slurm/lowering.h \
 	policy/record/runs.c policy/record/runs.h \
-	policy/record/step.c policy/record/step.h \
-	policy/record/traces.c policy/record/traces.h \
-	policy/record/watch.c policy/record/watch.h \
-	policy/record/wording.c policy/record/wording.h \
-	policy/store/array-turns.c policy/store/array-turns.h \
+	policy/store/locks.c policy/store/locks.h \
 	policy/store/catalogue.c policy/store/catalogue.h \
 	policy/store/folders.c policy/store/folders.h \
-	policy/store/history-format.c policy/store/history-format.h \
-	policy/store/history.c policy/store/history.h \
-	policy/store/job-list.c policy/store/job-list.h \
+	policy/store/pending.c policy/store/pending.h \
 	policy/store/layout.c policy/store/layout.h \
 	policy/store/live.c policy/store/live.h \
-	policy/store/load.c policy/store/load.h \
-	policy/store/locks.c policy/store/locks.h \
+	policy/store/records.c policy/store/records.h \
 	policy/store/own-files.c policy/store/own-files.h \
-	policy/store/pending.c policy/store/pending.h \
-	policy/store/prune-schedule.c policy/store/prune-schedule.h \
 	policy/store/prune.c policy/store/prune.h \
-	policy/store/reader-acl.c policy/store/reader-acl.h \
-	policy/store/retention.c policy/store/retention.h \
-	policy/store/save.c policy/store/save.h \
-	policy/store/unpublished.c policy/store/unpublished.h \
+	policy/accounting/collect.c policy/accounting/collect.h \
 	policy/slurm/answer.c policy/slurm/answer.h policy/slurm/columns.h \
 	policy/slurm/call.c policy/slurm/call.h \
-	policy/slurm/cancel.c policy/slurm/cancel.h \
 	policy/slurm/command.c policy/slurm/command.h \
-	policy/slurm/comment.c policy/slurm/comment.h \
-	policy/slurm/lowering.c policy/slurm/lowering.h \
-	policy/slurm/note.c policy/slurm/note.h \
-	policy/accounting/collect.c policy/accounting/collect.h \
-	policy/accounting/migration.c policy/accounting/migration.h \
 	policy/accounting/publish.c policy/accounting/publish.h \
+	policy/accounting/migration.c policy/accounting/migration.h \
 	policy/accounting/queue.c policy/accounting/queue.h \
-	policy/accounting/token.c policy/accounting/token.h \
 	policy/report/array.c policy/report/array.h \
-	policy/report/bound.c policy/report/bound.h \
-	policy/report/cautions.c policy/report/cautions.h \
-	policy/report/charts.c policy/report/charts.h \
-	policy/report/commands.c policy/report/commands.h \
-	policy/report/details.c policy/report/details.h \
 	policy/report/findings.c policy/report/findings.h \
+	policy/report/notes.c policy/report/notes.h \
+	policy/report/charts.c policy/report/charts.h \
+	policy/report/details.c policy/report/details.h \
 	policy/report/forecast.c policy/report/forecast.h \
 	policy/report/metrics.c policy/report/metrics.h \
 	policy/report/next-time.c policy/report/next-time.h \
-	policy/report/notes.c policy/report/notes.h \
 	policy/report/phrases.c policy/report/phrases.h \
 	policy/report/plot.c policy/report/plot.h \
-	policy/report/remedy.c policy/report/remedy.h \
 	policy/report/retry.c policy/report/retry.h \
 	policy/report/summary.c policy/report/summary.h \
 	policy/report/svg.c policy/report/svg.h \
-	policy/report/ticks.c policy/report/ticks.h \
-	policy/report/warnings.c policy/report/warnings.h \
 	policy/report/watch.c policy/report/watch.h
 
 noinst_LTLIBRARIES = libplain.la librecord.la
@@ -178,9 +125,8 @@ librecord_la_LIBADD = -lm
 plugin_LTLIBRARIES = mem_model.la mem_model_ssh.la
 mem_model_la_SOURCES = \
 	spank/extern.c spank/extern.h \
-	spank/facts.c spank/facts.h \
-	spank/filter.c spank/filter.h \
-	spank/hints.c spank/hints.h \
+	spank/environment.c spank/environment.h \
+	spank/submit.c spank/submit.h \
 	spank/hooks.c \
 	spank/identity.c spank/identity.h \
 	spank/node.c spank/node.h \
@@ -188,12 +134,8 @@ mem_model_la_SOURCES = \
 	spank/resolve-options.c spank/resolve-options.h \
 	spank/print.c spank/print.h \
 	spank/prolog-note.c spank/prolog-note.h \
-	spank/resize.c spank/resize.h \
-	spank/restore.c spank/restore.h \
-	spank/step-memory.c spank/step-memory.h \
-	spank/streams.c spank/streams.h \
-	spank/refused-step.c spank/refused-step.h \
-	spank/submit.c spank/submit.h
+	spank/rerun.c spank/rerun.h \
+	spank/step-memory.c spank/step-memory.h
 mem_model_la_LIBADD = libplain.la
 mem_model_la_LDFLAGS = -module -avoid-version -pthread -Wl,-z,relro \
 	-Wl,--version-script=$(srcdir)/spank/exports.map
@@ -206,52 +148,38 @@ EXTRA_mem_model_ssh_la_DEPENDENCIES = spank/exports.map
 
 bin_PROGRAMS = mem-model
 mem_model_SOURCES = \
-	policy/cgroup/features.c policy/cgroup/features.h \
-	policy/cgroup/jobs.c policy/cgroup/jobs.h \
-	policy/config/slurm-daemon.c policy/config/slurm-daemon.h \
+	policy/cgroup/node.c policy/cgroup/node.h \
 	policy/config/slurm-install.c policy/config/slurm-install.h \
 	policy/doctor/auto.c \
-	policy/doctor/checks.h \
+	policy/doctor/checks.c policy/doctor/checks.h \
 	policy/doctor/comments.c \
-	policy/doctor/context.c policy/doctor/context.h \
-	policy/doctor/install.c \
+	policy/doctor/install.c policy/doctor/install.h \
 	policy/doctor/kernel.c \
 	policy/doctor/limits.c \
-	policy/doctor/mail.c \
+	policy/doctor/store.c \
 	policy/doctor/settings.c \
 	policy/doctor/slurm.c \
-	policy/doctor/store.c \
-	policy/doctor/symbol.c policy/doctor/symbol.h \
 	policy/cli/advise.c \
-	policy/cli/allocation.c policy/cli/allocation.h \
-	policy/cli/child.c policy/cli/child.h \
+	policy/cli/complain.c policy/cli/complain.h \
+	policy/cli/run-setup.c policy/cli/run-setup.h \
 	policy/cli/clusters.c policy/cli/clusters.h \
 	policy/cli/collect.c \
-	policy/cli/complain.c policy/cli/complain.h \
 	policy/cli/doctor.c \
 	policy/cli/gather.c policy/cli/gather.h \
 	policy/cli/listing.c policy/cli/listing.h \
 	policy/cli/main.c \
 	policy/cli/metrics.c \
-	policy/cli/names.c policy/cli/names.h \
-	policy/cli/ordering.c policy/cli/ordering.h \
+	policy/cli/filters.c policy/cli/filters.h \
 	policy/cli/proposal.c policy/cli/proposal.h \
-	policy/cli/remembered.c policy/cli/remembered.h \
 	policy/cli/report.c \
-	policy/cli/run-cgroup.c policy/cli/run-cgroup.h \
 	policy/cli/run.c \
-	policy/cli/script.c policy/cli/script.h \
 	policy/cli/selection.c policy/cli/selection.h \
-	policy/cli/settings.c policy/cli/settings.h \
 	policy/cli/size.c \
 	policy/cli/table.c policy/cli/table.h \
-	policy/cli/timestamp.c policy/cli/timestamp.h \
 	policy/cli/verbs.h \
-	policy/cli/waste-totals.c policy/cli/waste-totals.h \
 	policy/cli/waste.c policy/cli/waste.h \
 	policy/cli/watch.c \
-	policy/cli/watched-jobs.c policy/cli/watched-jobs.h \
-	policy/cli/watched-queue.c policy/cli/watched-queue.h
+	policy/cli/watched-jobs.c policy/cli/watched-jobs.h
 mem_model_LDADD = librecord.la libplain.la $(JSON_LIBS) $(SMARTCOLS_LIBS)
 
 # Slurm has no use for libtool's description of the plugin.

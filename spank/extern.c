@@ -3,10 +3,9 @@
 #include "identity.h"
 #include "print.h"
 #include "prolog-note.h"
-#include "resize.h"
 #include "resolve-options.h"
 
-#include "ipc/spawner.h"
+#include "ipc/spawn.h"
 
 #include <slurm/slurm.h>
 

@@ -1,9 +1,8 @@
 #include "identity.h"
 
-#include "print.h"
-
 #include "core/text.h"
 #include "core/units.h"
+#include "print.h"
 
 #include <inttypes.h>
 #include <libgen.h>
@@ -32,7 +31,7 @@ static uint64_t memory_item_bytes(spank_t spank, spank_item_t item)
 	return mib == 0 || mib > UINT32_MAX ? MM_UNKNOWN : mib * MM_MIB;
 }
 
-uint64_t mm_identity_job_request_bytes(spank_t spank)
+static uint64_t identity_job_request_bytes(spank_t spank)
 {
 	return memory_item_bytes(spank, S_JOB_ALLOC_MEM);
 }
@@ -99,7 +98,7 @@ void mm_identity_read(spank_t spank, uint32_t step_id, struct mm_message *start)
 	start->task_count = count_item(spank, S_JOB_LOCAL_TASK_COUNT);
 	start->cpus = cpus;
 	start->vsize_factor = &slurm_conf ? slurm_conf.vsize_factor : 0;
-	start->job_request_bytes = mm_identity_job_request_bytes(spank);
+	start->job_request_bytes = identity_job_request_bytes(spank);
 	start->step_request_bytes =
 		mm_known_or(memory_item_bytes(spank, S_STEP_ALLOC_MEM), start->job_request_bytes);
 	start->squeue = squeue_path();
@@ -157,4 +156,25 @@ void mm_identity_set_append(void)
 {
 	if (&slurm_conf)
 		slurm_conf.job_file_append = 1;
+}
+
+/*
+ * Only S_JOB_ALLOC_MEM shows the change, and a handle lasts only for its hook. It is 48 bytes on
+ * the hook's stack, which point to what slurmstepd keeps until it unloads us, so a copy stays
+ * valid.
+ * Its size is private, so we copy more of that stack than it needs.
+ */
+static void *handle[16];
+
+static uint64_t read_request_bytes(void)
+{
+	return identity_job_request_bytes((spank_t)handle);
+}
+
+void mm_resize_watch(spank_t spank, struct mm_connection *connection)
+{
+	if (SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(26, 5, 0) || !connection)
+		return;
+	memcpy(handle, spank, sizeof(handle));
+	mm_connection_watch_request(connection, read_request_bytes);
 }

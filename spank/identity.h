@@ -1,8 +1,9 @@
-/* What slurmstepd itself knows of the job and the step. None of it comes from the user. */
+/* What slurmstepd itself knows of the job and the step. */
 #ifndef MM_SPANK_IDENTITY_H
 #define MM_SPANK_IDENTITY_H
 
 #include "ipc/address.h"
+#include "ipc/connection.h"
 #include "ipc/protocol.h"
 
 #include <slurm/spank.h>
@@ -10,8 +11,6 @@
 
 /* The START message's ids, counts, requests and names. */
 void mm_identity_read(spank_t spank, uint32_t step_id, struct mm_message *start);
-
-uint64_t mm_identity_job_request_bytes(spank_t spank);
 
 /* An address whose paths are yet to be found. */
 struct mm_address mm_identity_address(struct mm_arguments settings);
@@ -30,5 +29,10 @@ void mm_identity_set_append(void);
 
 /* Read the site's settings, and start to log about the job at their level. Logs a bad file. */
 void mm_identity_read_site(uint64_t job_id, struct mm_arguments settings, struct mm_site *site);
+
+/* From 26.05, Slurm can lower a running job's memory. It calls no hook, and may write no limit. */
+
+/* From init_post_opt: have the connection's thread tell the monitor of any change. */
+void mm_resize_watch(spank_t spank, struct mm_connection *connection);
 
 #endif

@@ -1,18 +1,15 @@
 #include "node.h"
 
-#include "facts.h"
-#include "hints.h"
+#include "environment.h"
 #include "identity.h"
 #include "options.h"
 #include "print.h"
-#include "resize.h"
+#include "rerun.h"
 #include "resolve-options.h"
-#include "restore.h"
 #include "step-memory.h"
-#include "streams.h"
 
 #include "ipc/connection.h"
-#include "ipc/spawner.h"
+#include "ipc/spawn.h"
 
 #include <slurm/slurm.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "print.h"
 
-#include "core/filename.h"
+#include "core/path.h"
 #include "core/spec.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef MM_SPANK_OPTIONS_H
 #define MM_SPANK_OPTIONS_H
 
-#include "core/error.h"
+#include "core/log.h"
 
 #include <slurm/spank.h>
 

@@ -1,7 +1,7 @@
 #ifndef MM_SPANK_PRINT_H
 #define MM_SPANK_PRINT_H
 
-#include "cgroup/free-memory.h"
+#include "cgroup/file.h"
 #include "core/log.h"
 
 /*

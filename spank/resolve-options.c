@@ -2,7 +2,7 @@
 
 #include "options.h"
 
-#include "core/filename.h"
+#include "core/path.h"
 #include "core/spec.h"
 #include "core/text.h"
 

@@ -1,17 +1,83 @@
 #include "submit.h"
 
-#include "filter.h"
+#include "core/auto-note.h"
+#include "core/text.h"
+#include "core/units.h"
 #include "options.h"
-#include "refused-step.h"
+#include "print.h"
 #include "step-memory.h"
 
-#include "core/text.h"
-
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define PATH_VARIABLE "SLURM_MEM_MODEL_FILTER"
+
+static int note_fd = -1;
+
+/* Before cli_filter runs: name the file in SLURM_MEM_MODEL_FILTER. */
+static void filter_open(void)
+{
+	char path[48];
+
+	unsetenv(PATH_VARIABLE);
+	note_fd = memfd_create("mem-model-note", MFD_CLOEXEC);
+	MM_FORMAT(path, "/proc/self/fd/%d", note_fd);
+	if (note_fd >= 0)
+		setenv(PATH_VARIABLE, path, 1);
+}
+
+/* After it: put the note, if there is one, in the job's environment. */
+static void filter_export(void)
+{
+	char text[MM_NOTE_SIZE] = "";
+	struct mm_note note;
+
+	unsetenv(PATH_VARIABLE);
+	if (note_fd < 0)
+		return;
+	if (pread(note_fd, text, sizeof(text) - 1, 0) > 0 && mm_note_parse(mm_trim(text), &note))
+		setenv(MM_NOTE_VARIABLE, mm_note_format(&note).text, 1);
+	close(note_fd);
+	note_fd = -1;
+}
+
+static bool read_number(const char *variable, uint64_t *number)
+{
+	const char *text = getenv(variable);
+
+	return text && mm_parse_number(text, number);
+}
+
+static bool is_below_typed(void)
+{
+	const char *text = getenv(MM_NOTE_VARIABLE);
+	struct mm_note note;
+	uint64_t mib;
+
+	return text && mm_note_parse(text, &note) && note.size_bytes < note.typed_bytes &&
+	       (read_number("SLURM_MEM_PER_CPU", &mib) ||
+		read_number("SLURM_MEM_PER_NODE", &mib)) &&
+	       mib == note.size_bytes / MM_MIB;
+}
+
+/* If `auto` has sized the job down, kill its script, so that it is rerun with its typed request. */
+static void refused_step_fail_job(void)
+{
+	uint64_t pid;
+
+	/* In a container, or on another host, that number is not the script's. */
+	if (!is_below_typed() || !read_number("SLURM_TASK_PID", &pid) || pid < 2 ||
+	    pid > INT32_MAX || getsid((pid_t)pid) != getsid(0))
+		return;
+	mm_print_to_user("this step may need more memory than auto gave the job; stopping the job, "
+			 "to rerun it with the request that you typed\n");
+	kill((pid_t)pid, SIGKILL);
+}
 
 /* The job in whose environment this command was started, or 0. */
 static uint64_t enclosing_job_id;
@@ -56,7 +122,7 @@ void mm_submit_begin(struct mm_arguments settings)
 	if (is_command("sbatch") && getenv("SLURM_OPEN_MODE"))
 		setenv(MM_OLD_MODE_VARIABLE, "1", 1);
 	if (is_command("sbatch"))
-		mm_filter_open();
+		filter_open();
 	/* An option inherited from the enclosing job would override a new job's #SBATCH line. */
 	for (size_t i = 0; i < MM_OPTION_COUNT; i++) {
 		unsetenv(mm_options[i].slurm_variable);
@@ -123,14 +189,14 @@ static void export_script(void)
 static void check_step_at_exit(void)
 {
 	if (!has_step)
-		mm_refused_step_fail_job();
+		refused_step_fail_job();
 }
 
 void mm_submit_options_read(void)
 {
 	if (is_command("sbatch")) {
 		export_script();
-		mm_filter_export();
+		filter_export();
 	} else if (is_command("srun") && enclosing_job_id) {
 		if (mm_step_memory_export() && arguments_after_jobid() < 0)
 			atexit(check_step_at_exit);

@@ -2,7 +2,7 @@
 
 #include "accounting/queue.h"
 #include "core/text.h"
-#include "store/job-list.h"
+#include "store/pending.h"
 
 static bool move_check(struct mm_job_list list, struct mm_job_key key, void *data)
 {

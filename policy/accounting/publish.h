@@ -1,11 +1,47 @@
-/* Writes ended jobs' tokens to their comments in slurmdbd. Blocks. */
+/* Writing ended jobs' tokens to their comments in slurmdbd. */
 #ifndef MM_ACCOUNTING_PUBLISH_H
 #define MM_ACCOUNTING_PUBLISH_H
 
 #include "accounting/token.h"
+#include "config/site.h"
 #include "record/attempts.h"
-#include "slurm/comment.h"
+#include "record/job.h"
 #include "store/layout.h"
+
+/* Reading and writing the comment fields that slurmdbd keeps, for many jobs at once. These wait. */
+
+#define MM_COMMENT_SIZE 256
+
+/* One attempt, as Slurm has it. */
+struct mm_slurm_row {
+	struct mm_job_name id; /* empty if Slurm has no such attempt */
+	uint64_t distance; /* how well it matches; 0 is best */
+	bool has_ended;
+	bool is_resized; /* Slurm goes on with it in another row */
+	/* A later attempt has the same id, and sacctmgr can modify only that one. */
+	bool is_superseded;
+	char comment[MM_COMMENT_SIZE]; /* one with a newline reads as "?" */
+};
+
+struct mm_commented_job {
+	struct mm_job_facts facts;
+	uint64_t start_time; /* on its nodes */
+	char new_comment[MM_COMMENT_SIZE];
+	struct mm_slurm_row row;
+};
+
+/* Jobs of one cluster. Slurm's commands are found beside `squeue`. */
+struct mm_comment_batch {
+	const char *squeue;
+	enum mm_comment_field field;
+	struct mm_commented_job **jobs;
+	size_t count;
+};
+
+/* Fill in the rows from lines of RAW_ID, ID, UID, START, STATE and COMMENT. Changes the text. */
+void mm_comments_match(const struct mm_comment_batch *batch, char *lines, const char *marker);
+
+/* Writes ended jobs' tokens to their comments in slurmdbd. Blocks. */
 
 #define MM_PUBLISH_BATCH 100
 #define MM_OTHER_TEXT "the job's comment has other text; comment-field can choose another field"

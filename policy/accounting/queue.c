@@ -2,8 +2,8 @@
 
 #include "accounting/token.h"
 #include "core/text.h"
-#include "store/load.h"
 #include "store/pending.h"
+#include "store/records.h"
 
 #include <errno.h>
 #include <fcntl.h>

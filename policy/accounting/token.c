@@ -1,9 +1,39 @@
 #include "accounting/token.h"
 
+#include "core/auto-note.h"
 #include "core/text.h"
+#include "core/units.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
+#include <string.h>
+
+#define MM_TOKEN_PREFIX "mem-model:v="
+
+static bool is_empty_or_token(const char *comment)
+{
+	static const char *const keys[] = { MM_TOKEN_PREFIX, ",peak=",	",request=",
+					    ",oom=",	     ",nodes=", "/" };
+	const char *rest = comment;
+
+	for (size_t i = 0; i < MM_COUNT(keys); i++) {
+		if (strncmp(rest, keys[i], strlen(keys[i])) == 0) {
+			rest += strlen(keys[i]);
+			rest += strspn(rest, "0123456789");
+		} else if (i == 0) {
+			break;
+		}
+	}
+	return !*rest;
+}
+
+bool mm_comment_is_ours(const char *comment)
+{
+	struct mm_note note;
+
+	return is_empty_or_token(comment) ||
+	       (strstr(comment, MM_NOTE_PREFIX) == comment && mm_note_parse(comment, &note));
+}
 
 struct mm_token mm_token_of(const struct mm_job_record *job)
 {

@@ -1,11 +1,19 @@
-/* The token in a job's comment: mem-model:v=1,peak=BYTES,request=BYTES,oom=N,nodes=REPORTED/ALL. */
+/* The token, and telling it from other text in a job's comment. */
 #ifndef MM_ACCOUNTING_TOKEN_H
 #define MM_ACCOUNTING_TOKEN_H
 
 #include "core/log.h"
-#include "core/own-comment.h"
 #include "record/job.h"
 #include "store/layout.h"
+
+#include <stdbool.h>
+
+/* Telling our own text in a job's comment from anyone else's. */
+
+/* Whether it is empty, or a token or a note and nothing else. If so, we may replace it. */
+bool mm_comment_is_ours(const char *comment);
+
+/* The token in a job's comment: mem-model:v=1,peak=BYTES,request=BYTES,oom=N,nodes=REPORTED/ALL. */
 
 struct mm_token {
 	char text[192];

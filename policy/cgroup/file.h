@@ -1,4 +1,4 @@
-/* Reading and writing cgroup interface files. For this folder, and for /proc files of that form. */
+/* Reading and writing cgroup interface files. */
 #ifndef MM_CGROUP_FILE_H
 #define MM_CGROUP_FILE_H
 
@@ -19,5 +19,16 @@ int mm_file_write_in(const char *cgroup, const char *name, const char *text);
 
 /* The value of a key in lines of "key value"; 0 if this kernel lacks the key. */
 uint64_t mm_file_key(const char *text, const char *key);
+
+/* How much a cgroup can still allocate. For a process inside it: a reading allocates nothing. */
+
+struct mm_free_memory;
+
+/* NULL if the cgroup has no memory controller. */
+struct mm_free_memory *mm_free_memory_create(const char *mount, const char *path);
+void mm_free_memory_destroy(struct mm_free_memory *memory);
+
+/* What is left under memory.max, plus the caches. MM_UNLIMITED if it cannot be read. */
+uint64_t mm_free_memory_bytes(struct mm_free_memory *memory);
 
 #endif

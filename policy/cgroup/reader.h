@@ -1,9 +1,22 @@
-/* Reading one cgroup, through descriptors that stay open. Calls fail once it has been removed. */
+/* Reading one cgroup's memory. */
 #ifndef MM_CGROUP_READER_H
 #define MM_CGROUP_READER_H
 
 #include "core/limits.h"
 #include "core/peak.h"
+
+#include <stdint.h>
+
+/* What memory.stat says about need and cache. */
+
+/* Fill in the sample's items and its totals of faults and reclaim. */
+void mm_stat_parse(const char *text, uint64_t swap_current_bytes, uint64_t page_bytes,
+		   struct mm_sample *sample);
+
+/* The same from the files of that cgroup, for a caller that keeps none open. */
+int mm_stat_read(const char *cgroup, struct mm_sample *sample);
+
+/* Reading one cgroup, through descriptors that stay open. Calls fail once it has been removed. */
 
 struct mm_reader;
 
@@ -51,5 +64,20 @@ uint64_t mm_reader_slack_bytes(void);
  * memory.stat, since they would be mistaken for it.
  */
 uint64_t mm_reader_max_precharged_bytes(const struct mm_reader *reader);
+
+/*
+ * Forces the kernel to update memory.stat.
+ *
+ * A read flushes the counters only after 64 updates per CPU are pending. In newer kernels (seen on
+ * 7.2), an update that races with a flush can stop a cgroup from propagating its pending count. Its
+ * ancestors' memory.stat is then stale until the periodic flush, up to 2 s later. No file forces a
+ * flush, so we cause updates ourselves and read the common ancestor of us and the job.
+ */
+
+/* Refresh every cgroup under the parent of the caller's own. */
+void mm_cgroup_flush_stats(void);
+
+/* The minimum time between flushes. It grows with the CPU count, as their cost does. */
+uint64_t mm_cgroup_flush_gap_ms(void);
 
 #endif

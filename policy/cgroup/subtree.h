@@ -1,11 +1,13 @@
-/*
- * Our own cgroup tree, under a delegated base cgroup. A cgroup that enables the memory controller
- * for its children cannot hold processes, so ours run in BASE/system.
- */
+/* The cgroups that we make ourselves, and the limits above them. */
 #ifndef MM_CGROUP_SUBTREE_H
 #define MM_CGROUP_SUBTREE_H
 
 #include "cgroup/tree.h"
+
+/*
+ * Our own cgroup tree, under a delegated base cgroup. A cgroup that enables the memory controller
+ * for its children cannot hold processes, so ours run in BASE/system.
+ */
 
 /* Whether the caller is the only process in `base`, and may create cgroups under it. */
 bool mm_subtree_is_possible(const char *base);
@@ -27,5 +29,17 @@ void mm_subtree_remove(const char *path, const char *destination);
 
 /* Signal every process in the cgroup and below it. */
 void mm_subtree_signal(const char *path, int number);
+
+/* The limits that a cgroup and its ancestors put on a process. */
+
+struct mm_ancestor_limits {
+	uint64_t max_bytes; /* these two are the lowest; or MM_UNLIMITED */
+	uint64_t max_tasks;
+	/* Describes the first limit found, other than pids.max; empty if none. */
+	char limit[MM_CGROUP_PATH_SIZE + 32];
+};
+
+/* The limits that a process would escape by moving from `path` to below `kept`; all if NULL. */
+struct mm_ancestor_limits mm_ancestor_limits_of(const char *path, const char *kept);
 
 #endif

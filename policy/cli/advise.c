@@ -1,6 +1,5 @@
 #include "cli/complain.h"
 #include "cli/gather.h"
-#include "cli/remembered.h"
 #include "cli/verbs.h"
 #include "core/text.h"
 #include "report/array.h"

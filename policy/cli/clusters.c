@@ -1,7 +1,7 @@
 #include "cli/clusters.h"
 
 #include "cli/complain.h"
-#include "cli/names.h"
+#include "cli/filters.h"
 #include "config/slurm-conf.h"
 #include "core/text.h"
 

@@ -1,10 +1,8 @@
 #include "accounting/collect.h"
 #include "cli/clusters.h"
 #include "cli/complain.h"
-#include "cli/settings.h"
 #include "cli/verbs.h"
 #include "store/prune.h"
-#include "store/unpublished.h"
 
 #include <getopt.h>
 #include <inttypes.h>

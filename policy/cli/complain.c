@@ -1,10 +1,13 @@
 #include "cli/complain.h"
 
+#include "config/plugstack.h"
 #include "core/text.h"
 
+#include <dlfcn.h>
 #include <getopt.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static bool reading_has_failed;
 
@@ -40,4 +43,76 @@ int mm_complain_of_option(int option, char **argv)
 	return mm_complain(MM_EXIT_USAGE, "%s '%.64s'; see mem-model %s --help",
 			   option == ':' ? "no value for" : "unknown option",
 			   is_in_next ? next : argv[optind - 1], argv[0]);
+}
+
+#define EXPORTED __attribute__((visibility("default")))
+
+static bool exits;
+
+void mm_exit_if_out_of_memory(void)
+{
+	exits = true;
+}
+
+static void *checked(void *block)
+{
+	static const char message[] =
+		"mem-model: out of memory; raise ulimit -v, or ask for fewer jobs\n";
+
+	if (!block && exits) {
+		(void)!write(STDERR_FILENO, message, sizeof(message) - 1);
+		_exit(EXIT_FAILURE);
+	}
+	return block;
+}
+
+/* libc's function, or that of a preloaded allocator. */
+static void find_next(void **function, const char *name)
+{
+	if (!*function)
+		*function = dlsym(RTLD_NEXT, name);
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved
+EXPORTED void *malloc(size_t size)
+{
+	static void *(*next)(size_t);
+
+	find_next((void **)&next, "malloc");
+	return checked(next(size));
+}
+
+EXPORTED void *calloc(size_t count, size_t size)
+{
+	static void *(*next)(size_t, size_t);
+
+	find_next((void **)&next, "calloc");
+	return checked(next(count, size));
+}
+
+EXPORTED void *realloc(void *block, size_t size)
+{
+	static void *(*next)(void *, size_t);
+
+	find_next((void **)&next, "realloc");
+	return size == 0 ? next(block, 0) : checked(next(block, size));
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+static void print_error(const char *text, void *data)
+{
+	(void)data;
+	mm_complain(0, "%s", text);
+}
+
+int mm_read_settings(struct mm_slurm_install *slurm, struct mm_site *site)
+{
+	struct mm_error error;
+
+	mm_slurm_install_find(slurm);
+	if (mm_plugstack_read_site(slurm->conf, site, &error) == 0)
+		return EXIT_SUCCESS;
+	if (mm_site_each_error(MM_SITE_PATH, site->arguments, print_error, NULL) == 0)
+		mm_complain(0, "%s", error.text);
+	return EXIT_FAILURE;
 }

@@ -1,10 +1,14 @@
-/* The command's error messages. */
+/* The command's errors, and the start-up checks that report them. */
 #ifndef MM_CLI_COMPLAIN_H
 #define MM_CLI_COMPLAIN_H
 
-#include "core/error.h"
+#include "config/site.h"
+#include "config/slurm-install.h"
+#include "core/log.h"
 
 #include <stdbool.h>
+
+/* The command's error messages. */
 
 #define MM_EXIT_USAGE 2
 
@@ -17,5 +21,18 @@ int mm_complain(int status, const char *format, ...) __attribute__((format(print
 /* Part of the store could not be read. The command fails, whatever it goes on to print. */
 int mm_complain_of_reading(const struct mm_error *error);
 bool mm_reading_has_failed(void);
+
+/*
+ * json-c and libc hide some failures to allocate, and a total would then silently lack jobs. So
+ * this program wraps malloc, for the libraries too.
+ */
+
+/* From now on, exit with an error if any allocation fails. */
+void mm_exit_if_out_of_memory(void);
+
+/* Reading the site's settings for a verb. */
+
+/* Find Slurm, and read the settings. Prints every error, and returns an exit status. */
+int mm_read_settings(struct mm_slurm_install *slurm, struct mm_site *site);
 
 #endif

@@ -1,10 +1,26 @@
-/* Reading the runs that advice and roll-ups are made from. Functions return an exit status. */
+/* Reading the runs that advice and roll-ups are made from. */
 #ifndef MM_CLI_GATHER_H
 #define MM_CLI_GATHER_H
 
-#include "cli/script.h"
 #include "cli/selection.h"
+#include "record/job-advice.h"
 #include "record/runs.h"
+
+/* The batch script that `advise` is asked about; or, for --wrap, the working directory. */
+
+struct mm_script {
+	char path[PATH_MAX]; /* as sbatch would name it */
+	char real_path[PATH_MAX]; /* with no link in it */
+	char job_name[2 * MM_NAME_SIZE]; /* that sbatch would give it */
+	bool has_form; /* an #SBATCH line asks for memory */
+	enum mm_form form;
+	uint64_t request_bytes; /* in that form; 0 if it cannot be read */
+	uint64_t changed_time;
+	bool is_directory;
+};
+
+/* The file need not exist any more. */
+void mm_script_read(const char *path, struct mm_script *script);
 
 /* Zero-initialize, and release `runs` afterwards. The runs end up sorted, newest first. */
 struct mm_gathering {
@@ -37,5 +53,11 @@ void mm_gather_array_of_bare_id(const struct mm_selection *selection, struct mm_
  */
 int mm_gather_history(const struct mm_selection *selection, const struct mm_script *script,
 		      struct mm_gathering *gathering);
+
+/* What advise takes from the history that `auto` keeps. */
+
+/* For a script or label with no records left, gather its runs from the history instead. */
+void mm_gather_remembered(const struct mm_selection *selection, const struct mm_script *script,
+			  struct mm_gathering *gathering);
 
 #endif

@@ -1,11 +1,10 @@
 #include "report/metrics.h"
-#include "cgroup/jobs.h"
+#include "accounting/collect.h"
+#include "cgroup/node.h"
 #include "cli/complain.h"
-#include "cli/settings.h"
 #include "cli/table.h"
 #include "cli/verbs.h"
 #include "store/live.h"
-#include "store/unpublished.h"
 
 #include <getopt.h>
 #include <stdlib.h>

@@ -1,11 +1,9 @@
 /* `mem-model run` does the work of slurmstepd and the plugin, and uses the same monitor. */
-#include "cgroup/ancestor-limits.h"
-#include "cli/child.h"
+#include "cgroup/subtree.h"
 #include "cli/complain.h"
-#include "cli/run-cgroup.h"
-#include "cli/settings.h"
+#include "cli/run-setup.h"
 #include "cli/verbs.h"
-#include "core/filename.h"
+#include "core/path.h"
 #include "core/text.h"
 #include "ipc/connection.h"
 

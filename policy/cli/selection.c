@@ -1,17 +1,14 @@
 #include "cli/selection.h"
 
-#include "cli/allocation.h"
 #include "cli/complain.h"
-#include "cli/names.h"
-#include "cli/settings.h"
-#include "cli/timestamp.h"
-#include "core/job-ref.h"
+#include "cli/filters.h"
 #include "core/list.h"
+#include "core/notation.h"
 #include "core/text.h"
-#include "record/step.h"
+#include "record/totals.h"
 #include "report/phrases.h"
 #include "store/catalogue.h"
-#include "store/retention.h"
+#include "store/prune.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,7 +4,7 @@
 
 #include "cli/clusters.h"
 #include "config/slurm-install.h"
-#include "store/load.h"
+#include "store/records.h"
 
 #include <getopt.h>
 

@@ -4,7 +4,6 @@
 #include "cli/verbs.h"
 #include "config/plugstack.h"
 #include "config/slurm-install.h"
-#include "core/hash.h"
 #include "core/log.h"
 #include "core/path.h"
 #include "core/text.h"

@@ -1,7 +1,6 @@
 #include "cli/table.h"
 
 #include "cli/complain.h"
-#include "core/size.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "report/phrases.h"

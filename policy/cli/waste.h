@@ -3,7 +3,19 @@
 #define MM_CLI_WASTE_H
 
 #include "cli/selection.h"
-#include "cli/waste-totals.h"
+#include "record/job.h"
+
+/* Adding up the memory that jobs asked for and did not need. */
+
+enum mm_waste_by {
+	MM_WASTE_BY_USER,
+	MM_WASTE_BY_NAME,
+	MM_WASTE_BY_ACCOUNT,
+	MM_WASTE_BY_PARTITION,
+	MM_WASTE_KINDS,
+};
+
+extern const char *const mm_waste_words[MM_WASTE_KINDS];
 
 /* Returns an exit status. */
 int mm_list_waste(const struct mm_selection *selection, enum mm_waste_by by, bool as_csv,

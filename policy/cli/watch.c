@@ -1,9 +1,9 @@
-#include "record/watch.h"
+#include "report/watch.h"
 #include "cli/complain.h"
 #include "cli/verbs.h"
-#include "cli/watched-queue.h"
+#include "cli/watched-jobs.h"
 #include "clock.h"
-#include "report/watch.h"
+#include "record/totals.h"
 
 #include <poll.h>
 #include <stdlib.h>

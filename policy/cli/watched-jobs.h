@@ -1,11 +1,8 @@
-/* Finds the jobs that `mem-model watch` shows, among this node's live files and in the store. */
+/* Finds the jobs that `mem-model watch` shows. */
 #ifndef MM_CLI_WATCHED_JOBS_H
 #define MM_CLI_WATCHED_JOBS_H
 
 #include "cli/selection.h"
-
-/* A running step is saved every hour, and the file server's clock may differ from ours. */
-#define MM_RECENT_SECONDS 7200
 
 /* Zero-initialize, and set the selection. */
 struct mm_watched_jobs {
@@ -47,5 +44,16 @@ enum mm_id_status mm_watched_status_of(const struct mm_watched_jobs *jobs, const
 bool mm_watched_read_has_failed(const struct mm_watched_job *job);
 
 void mm_watched_jobs_release(struct mm_watched_jobs *jobs);
+
+/* What `mem-model watch` asks Slurm about its jobs. */
+
+/* Whether Slurm has one of the named jobs in one of the states, which are as for squeue. */
+bool mm_queue_has_named_job(const struct mm_selection *selection, const char *states);
+
+/*
+ * A node that crashed leaves a record with no end. Mark and report such jobs, if Slurm no longer
+ * has them. Asks Slurm at most once a minute, and only about jobs that have not saved for as long.
+ */
+void mm_queue_mark_lost_jobs(struct mm_watched_jobs *jobs);
 
 #endif

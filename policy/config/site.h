@@ -2,9 +2,9 @@
 #ifndef MM_CONFIG_SITE_H
 #define MM_CONFIG_SITE_H
 
+#include "core/limits.h"
 #include "core/log.h"
-#include "core/room.h"
-#include "core/rules.h"
+#include "core/retry.h"
 
 #define MM_STORE_PATH_SIZE 200
 

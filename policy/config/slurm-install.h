@@ -1,9 +1,28 @@
-/* Finds Slurm's commands and slurm.conf, under any prefix, without running anything. */
+/* Finds Slurm's daemons, commands and slurm.conf, under any prefix. */
 #ifndef MM_CONFIG_SLURM_INSTALL_H
 #define MM_CONFIG_SLURM_INSTALL_H
 
 #include <limits.h>
 #include <stdbool.h>
+#include <sys/types.h>
+
+/* What /proc shows of a Slurm daemon that runs on this host. */
+
+enum mm_daemon_kind { MM_SLURMD, MM_SLURMCTLD, MM_SACKD, MM_SLURMDBD, MM_DAEMON_KINDS };
+
+/* Either is empty if it is unknown, or hidden from the caller. */
+struct mm_slurm_daemon {
+	char program[PATH_MAX];
+	char conf[PATH_MAX]; /* from -f or SLURM_CONF */
+};
+
+/*
+ * Finds only those accounts' processes, since any user can give a process such a name. Only the
+ * first call scans /proc.
+ */
+bool mm_slurm_daemon_find(enum mm_daemon_kind kind, struct mm_slurm_daemon *daemon);
+
+/* Finds Slurm's commands and slurm.conf, under any prefix, without running anything. */
 
 struct mm_slurm_install {
 	char squeue[PATH_MAX]; /* just "squeue" if it is on the PATH, or was not found */

@@ -139,8 +139,10 @@ static void read_long_option(struct search *search)
 			       !lists(interpreter->plain_options, word, length);
 }
 
-/* Anyone may call a program julia or node. Trust the system's, and a link such as python to
- * python3.12. */
+/*
+ * Anyone may call a program julia or node. Trust the system's, and a link such as python to
+ * python3.12.
+ */
 static bool is_installed(const struct mm_command_line *line, const struct interpreter *interpreter)
 {
 	const char *executable = file_name(line->executable);
@@ -150,8 +152,10 @@ static bool is_installed(const struct mm_command_line *line, const struct interp
 		strcmp(executable, file_name(line->arguments)) != 0);
 }
 
-/* Whether the word shows by itself that it is no secret. The kernel names a process after its #!
- * script. */
+/*
+ * Whether the word shows by itself that it is no secret. The kernel names a process after its #!
+ * script.
+ */
 static bool looks_like_script(const struct search *search, const char *word)
 {
 	return has_extension(search->interpreter, word) ||

@@ -1,6 +1,6 @@
 #include "core/commands.h"
 
-#include "core/units.h"
+#include "core/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -124,4 +124,18 @@ const struct mm_command *mm_commands_at_peak(const struct mm_command *commands, 
 		if (commands[i].at_peak_bytes > (top ? top->at_peak_bytes : 0))
 			top = &commands[i];
 	return top && unseen_bytes <= mm_max(top->at_peak_bytes, peak_bytes / 10) ? top : NULL;
+}
+
+bool mm_sizer_is_final(const struct mm_sizer *sizer)
+{
+	return *sizer->source && strcmp(sizer->source, MM_SIZED_BY_JAVA) != 0;
+}
+
+bool mm_sizer_add(struct mm_sizer *sizer, const char *source, const char *command)
+{
+	if (!*source || mm_sizer_is_final(sizer) || strcmp(sizer->source, source) == 0)
+		return false;
+	MM_COPY(sizer->source, source);
+	MM_COPY(sizer->command, command);
+	return true;
 }

@@ -1,9 +1,11 @@
-/* What each command of a job used. Processes with the same name are one command. */
+/* What each command of a job used, and whether it sizes itself. */
 #ifndef MM_CORE_COMMANDS_H
 #define MM_CORE_COMMANDS_H
 
 #include "core/command-name.h"
+#include "core/units.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define MM_MAX_COMMANDS 32
@@ -52,5 +54,24 @@ uint64_t mm_commands_unseen_bytes(const struct mm_command *commands, size_t coun
 /* The largest at the job's peak; NULL if one that was not seen may have been larger. */
 const struct mm_command *mm_commands_at_peak(const struct mm_command *commands, size_t count,
 					     uint64_t peak_bytes);
+
+/* A command that takes a share of whatever its job is given, such as a JVM with no fixed heap. */
+
+/* Values of `source`. */
+#define MM_SIZED_BY_JAVA "java" /* a JVM with no fixed heap */
+#define MM_SIZED_BY_LIMIT "limit" /* a process read the cgroup's limit */
+#define MM_SIZED_BY_REQUEST "request" /* a script uses the request */
+
+/* A command that was seen to size itself. Both are empty for none. */
+struct mm_sizer {
+	char source[16];
+	char command[MM_COMMAND_NAME_SIZE];
+};
+
+/* Java has a remedy, which is of no use if anything else sizes itself. True if it changed. */
+bool mm_sizer_add(struct mm_sizer *sizer, const char *source, const char *command);
+
+/* Whether no other command can change it. */
+bool mm_sizer_is_final(const struct mm_sizer *sizer);
 
 #endif

@@ -1,5 +1,41 @@
 #include "core/limits.h"
 
+/* The least that max, high or task-max may be. */
+static uint64_t rules_floor(const struct mm_rules *rules, enum mm_key key)
+{
+	return key == MM_KEY_TASK_MAX ? MM_MIN_TASK_BYTES : rules->floor_bytes;
+}
+
+static int refuse_model(const struct mm_rules *rules, enum mm_model model, struct mm_error *error)
+{
+	const char *words[MM_MODEL_OFF + 1];
+	struct mm_vocabulary allowed = { .words = words };
+
+	for (size_t i = 0; i < mm_models.count; i++)
+		if (rules->models & 1U << i)
+			words[allowed.count++] = mm_models.words[i];
+	return mm_fail(error, "this site does not allow '%s'; leave the option out%s%s",
+		       mm_models.words[model], allowed.count ? ", or use " : "",
+		       mm_vocabulary_list(&allowed).text);
+}
+
+int mm_rules_check(const struct mm_rules *rules, const struct mm_spec *spec, struct mm_error *error)
+{
+	if (!(rules->models & 1U << spec->model))
+		return refuse_model(rules, spec->model, error);
+	if (spec->retries > 0 && !(rules->models & 1U << MM_MODEL_AUTO))
+		return mm_fail(error, "this site does not allow retry; leave it out");
+	for (enum mm_key key = MM_KEY_MAX; key <= MM_KEY_TASK_MAX; key++) {
+		struct mm_size size = spec->sizes[key];
+
+		if (size.kind == MM_SIZE_BYTES && size.amount < rules_floor(rules, key))
+			return mm_fail(error, "%s=%s is under the floor; give at least %s",
+				       mm_keys.words[key], mm_size_typed(size).text,
+				       mm_size_option(rules_floor(rules, key)).text);
+	}
+	return 0;
+}
+
 #define MARGIN_BYTES (4 * MM_MIB)
 #define DEFAULT_WARN_SHARE (MM_FULL_SHARE / 10 * 9)
 
@@ -56,7 +92,7 @@ static int check_key(const struct mm_spec *spec, enum mm_key key,
 	const char *name = mm_keys.words[key];
 	bool is_share = spec->sizes[key].kind == MM_SIZE_SHARE;
 	struct mm_size_text typed = mm_size_typed(spec->sizes[key]);
-	uint64_t floor_bytes = mm_rules_floor(&allowance->rules, key);
+	uint64_t floor_bytes = rules_floor(&allowance->rules, key);
 	uint64_t bytes = key_bytes(spec, key, allowance, 0);
 
 	if (spec->sizes[key].kind == MM_SIZE_UNSET)
@@ -188,9 +224,8 @@ uint64_t mm_limits_least_accepted_bytes(const struct mm_spec *spec, const struct
 
 	for (enum mm_key key = MM_KEY_MAX; key <= MM_KEY_TASK_MAX; key++)
 		if (spec->sizes[key].kind == MM_SIZE_SHARE)
-			bytes = mm_max(bytes,
-				       mm_divide_up(mm_rules_floor(rules, key) * MM_FULL_SHARE,
-						    spec->sizes[key].amount));
+			bytes = mm_max(bytes, mm_divide_up(rules_floor(rules, key) * MM_FULL_SHARE,
+							   spec->sizes[key].amount));
 	return bytes;
 }
 

@@ -1,10 +1,33 @@
-/* From a request to memory.high and memory.max. */
+/* From a request and the site's rules to memory.high and memory.max. */
 #ifndef MM_CORE_LIMITS_H
 #define MM_CORE_LIMITS_H
 
-#include "core/rules.h"
+#include "core/spec.h"
 
 #include <stdbool.h>
+
+/* What a site allows and imposes on a node. */
+
+enum mm_at_high { MM_AT_HIGH_LIFT, MM_AT_HIGH_KILL, MM_AT_HIGH_THROTTLE };
+
+struct mm_rules {
+	unsigned models; /* bitmask of the models that users may pick, including `off` */
+	struct mm_size ceiling; /* a share of the request, where Slurm sets no limit */
+	uint64_t floor_bytes;
+	enum mm_at_high at_high;
+	struct mm_size swap; /* unset to leave it to Slurm */
+};
+
+#define MM_DEFAULT_RULES \
+	((struct mm_rules){ .models = ~0U, \
+			    .ceiling = { MM_SIZE_SHARE, MM_FULL_SHARE }, \
+			    .floor_bytes = MM_FLOOR_BYTES })
+
+/* Refuse a user's spec that the site does not allow, whatever the request. */
+int mm_rules_check(const struct mm_rules *rules, const struct mm_spec *spec,
+		   struct mm_error *error);
+
+/* From a request to memory.high and memory.max. */
 
 struct mm_limits {
 	uint64_t high_bytes; /* either may be MM_UNLIMITED */

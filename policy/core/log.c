@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -70,4 +71,18 @@ void mm_log(enum mm_log_level level, const char *format, ...)
 	mm_scrub(line);
 	send_line(line);
 	errno = cause;
+}
+
+int mm_fail(struct mm_error *error, const char *format, ...)
+{
+	int cause = errno;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(error->text, sizeof(error->text), format, arguments);
+	va_end(arguments);
+	mm_scrub(error->text);
+	mm_log(MM_LOG_DEBUG, "%s", error->text);
+	errno = cause;
+	return -1;
 }

@@ -341,3 +341,58 @@ void mm_peak_combine(struct mm_peak *peak, const struct mm_peak *other)
 	peak->likely_bytes[0] = mm_max(peak->likely_bytes[0], other->likely_bytes[0]);
 	raise_bounds(peak, other->likely_bytes[1], other->range_bytes[1]);
 }
+
+/*
+ * While the cache size is constant, memory.peak gives the exact peak, so slow sampling loses
+ * nothing. Otherwise the error is at most the cache's change in one tick: keep that under a quarter
+ * of the tolerance.
+ */
+uint64_t mm_interval_next_ms(const struct mm_estimator *estimator, uint64_t interval_ms,
+			     uint64_t elapsed_ms)
+{
+	uint64_t allowed_bytes = mm_peak_tolerance_bytes(estimator->peak.bytes) / 4;
+	/* Slow down gradually, because file I/O comes in bursts. */
+	uint64_t next_ms = interval_ms + interval_ms / 8 + 1;
+
+	if (estimator->cache_moved_bytes > allowed_bytes)
+		next_ms =
+			mm_min(next_ms, elapsed_ms * allowed_bytes / estimator->cache_moved_bytes);
+	return mm_min(mm_max(next_ms, MM_FAST_TICK_MS), MM_SLOW_TICK_MS);
+}
+
+uint64_t mm_interval_until_ms(const struct mm_estimator *estimator, uint64_t mark_bytes,
+			      uint64_t elapsed_ms)
+{
+	uint64_t left_bytes = mm_sub_sat(mark_bytes, estimator->resident_need_bytes);
+
+	if (estimator->rise_bytes < MM_MIB || left_bytes / estimator->rise_bytes > MM_SLOW_TICK_MS)
+		return MM_SLOW_TICK_MS;
+	return mm_max(elapsed_ms * left_bytes / estimator->rise_bytes, MM_FAST_TICK_MS);
+}
+
+#define PERIOD_MS 250
+#define MARGIN_BYTES (2 * MM_MIB)
+
+void mm_headroom_add(struct mm_headroom *headroom, const struct mm_sample *sample)
+{
+	uint64_t *least = headroom->least_bytes;
+	/* Use usage, not need: a dying process's pages leave the LRU before they are freed. */
+	uint64_t bytes =
+		mm_sub_sat(sample->usage_after_bytes, sample->cache_bytes + sample->lazy_bytes);
+
+	least[1] = mm_min(least[1], bytes);
+	if (sample->time_ms >= headroom->period_end_ms) {
+		headroom->period_end_ms = sample->time_ms + PERIOD_MS;
+		least[0] = least[1];
+		least[1] = bytes;
+	}
+	headroom->held_bytes = bytes;
+}
+
+bool mm_headroom_is_low(const struct mm_headroom *headroom, uint64_t max_bytes)
+{
+	uint64_t rise_bytes =
+		headroom->held_bytes - mm_min(headroom->least_bytes[0], headroom->least_bytes[1]);
+
+	return headroom->held_bytes + rise_bytes + MARGIN_BYTES >= max_bytes;
+}

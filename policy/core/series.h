@@ -2,7 +2,7 @@
 #ifndef MM_CORE_SERIES_H
 #define MM_CORE_SERIES_H
 
-#include "core/history.h"
+#include "record/history-entry.h"
 
 struct mm_series {
 	double logs[MM_MAX_RUNS]; /* newest first */

@@ -6,7 +6,7 @@
 #define MM_CORE_SETBACKS_H
 
 #include "core/advice.h"
-#include "core/history.h"
+#include "record/history-entry.h"
 
 /* Sets `*worked`, unless that is NULL, to the index of the run that worked. */
 struct mm_setback mm_setback_of(const struct mm_run *runs, size_t count, size_t *worked);

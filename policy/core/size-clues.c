@@ -126,7 +126,8 @@ static bool find_memory_option(const char *text, struct memory_option *option)
 	return false;
 }
 
-/* The first word that is neither an option nor its value is the program. A variable may be either.
+/*
+ * The first word that is neither an option nor its value is the program. A variable may be either.
  */
 static const char *end_of_srun_options(const char *srun)
 {

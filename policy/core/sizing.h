@@ -1,10 +1,11 @@
-/* The one rule that turns a history into a size, for `auto` and for `advise`. Sizes are per node.
+/*
+ * The one rule that turns a history into a size, for `auto` and for `advise`. Sizes are per node.
  */
 #ifndef MM_CORE_SIZING_H
 #define MM_CORE_SIZING_H
 
-#include "core/history.h"
-#include "core/lowering.h"
+#include "core/auto-note.h"
+#include "record/history-entry.h"
 
 /* All that differs between the rule's two users. */
 struct mm_margin {

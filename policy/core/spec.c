@@ -3,8 +3,52 @@
 #include "core/text.h"
 
 #include <ctype.h>
+#include <signal.h>
 #include <string.h>
 #include <strings.h>
+
+#define MM_AUTO_RETRIES 4
+#define MM_MAX_RETRIES 10
+
+/* Those that scancel knows by name and that a program can catch. */
+static const char *const names[] = { "USR1", "USR2", "TERM", "INT", "HUP",
+				     "QUIT", "ABRT", "ALRM", "URG", "XCPU" };
+static const int numbers[MM_COUNT(names)] = { SIGUSR1, SIGUSR2, SIGTERM, SIGINT, SIGHUP,
+					      SIGQUIT, SIGABRT, SIGALRM, SIGURG, SIGXCPU };
+static const struct mm_vocabulary signals = { "signal", names, MM_COUNT(names) };
+
+/* Parse [B:]NAME, where NAME is USR1, SIGUSR1 or 10. Changes the text. */
+static int signal_parse(char *text, struct mm_signal *signal, struct mm_error *error)
+{
+	char *name = strchr(text, ':');
+	uint64_t number;
+	int found;
+
+	if (strchr(text, '@'))
+		return mm_fail(error,
+			       "signal=%s has a time, but it is sent when need passes warn; "
+			       "write signal=[B:]NAME",
+			       text);
+	signal->batch_only = name != NULL;
+	if (name) {
+		*name++ = '\0';
+		if (strcasecmp(mm_trim(text), "B") != 0)
+			return mm_fail(error, "signal has the prefix '%s:'; write signal=[B:]NAME",
+				       text);
+	}
+	name = mm_trim(name ? name : text);
+	if (strncasecmp(name, "SIG", 3) == 0)
+		name += 3;
+	found = mm_vocabulary_find(&signals, name, error);
+	for (size_t i = 0; mm_parse_number(name, &number) && i < MM_COUNT(numbers); i++)
+		if (number == (uint64_t)numbers[i])
+			found = (int)i;
+	if (found < 0)
+		return -1;
+	MM_COPY(signal->name, names[found]);
+	signal->number = numbers[found];
+	return 0;
+}
 
 static const char *const model_words[] = {
 	[MM_MODEL_SHARED] = "shared",	[MM_MODEL_PER_TASK] = "per-task", [MM_MODEL_AUTO] = "auto",
@@ -128,7 +172,7 @@ static int parse_value(enum mm_key key, char *value, struct mm_spec *spec, struc
 	case MM_KEY_WARN:
 		return parse_warn(value, spec, error);
 	case MM_KEY_SIGNAL:
-		return mm_signal_parse(value, &spec->signal, error);
+		return signal_parse(value, &spec->signal, error);
 	case MM_KEY_HISTORY:
 		if (!MM_COPY(spec->history, value))
 			return mm_fail(error, "a history label may have %d bytes at most",

@@ -2,12 +2,19 @@
 #ifndef MM_CORE_SPEC_H
 #define MM_CORE_SPEC_H
 
-#include "core/signals.h"
-#include "core/size.h"
+#include "core/log.h"
 #include "core/units.h"
 #include "core/vocabulary.h"
 
 #include <stdbool.h>
+
+/* The value of the key `signal`. */
+
+struct mm_signal {
+	char name[8]; /* without "SIG"; empty for none */
+	int number;
+	bool batch_only;
+};
 
 #define MM_SPEC_MAX_LENGTH 256
 #define MM_LABEL_SIZE 129
@@ -15,9 +22,6 @@
 /* The default lowest limit. slurmstepd runs inside the job's cgroup, and needs room too. */
 #define MM_FLOOR_BYTES (64 * MM_MIB)
 #define MM_MIN_TASK_BYTES (4 * MM_MIB)
-
-#define MM_AUTO_RETRIES 4
-#define MM_MAX_RETRIES 10
 
 enum mm_model { MM_MODEL_SHARED, MM_MODEL_PER_TASK, MM_MODEL_AUTO, MM_MODEL_OBSERVE, MM_MODEL_OFF };
 enum mm_key {

@@ -2,7 +2,7 @@
 #ifndef MM_CORE_VOCABULARY_H
 #define MM_CORE_VOCABULARY_H
 
-#include "core/error.h"
+#include "core/log.h"
 
 #include <stddef.h>
 

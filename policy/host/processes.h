@@ -1,9 +1,10 @@
-/* The reader of /proc for a job's processes. Most calls may block: use a subprocess. */
+/* The reader of /proc for a job's processes and their files. */
 #ifndef MM_HOST_PROCESSES_H
 #define MM_HOST_PROCESSES_H
 
 #include "core/mappings.h"
-#include "core/process-info.h"
+#include "core/page-cache.h"
+#include "core/shares.h"
 
 #include <stdio.h>
 
@@ -42,5 +43,16 @@ void mm_proc_close(struct mm_proc_file *file);
 
 /* Huge pages in use on the node, at most; MM_UNKNOWN if the kernel does not say. */
 uint64_t mm_node_hugetlb_bytes(void);
+
+/* The files that processes have mapped or open, each counted once. May block: use a subprocess. */
+
+/* An overestimate: only smaps, which is slow, shows which pages each process has resident. */
+uint64_t mm_mapped_resident_bytes(const struct mm_process_info *processes, size_t count);
+
+/* The size of their shared mappings that are not of a file with a name. */
+uint64_t mm_mapped_unnamed_bytes(const struct mm_process_info *processes, size_t count);
+
+/* Open files too, so call it as their owner. Returns zeros if there are too many to track. */
+struct mm_held_files mm_held_files_find(const struct mm_process_info *processes, size_t count);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "clock.h"
 #include "core/text.h"
-#include "host/program.h"
+#include "host/subprocess.h"
 
 #include <inttypes.h>
 #include <poll.h>

@@ -2,7 +2,6 @@
 
 #include "core/text.h"
 #include "core/units.h"
-#include "host/owner.h"
 #include "host/subprocess.h"
 
 #include <fts.h>

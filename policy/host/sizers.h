@@ -5,8 +5,8 @@
 #ifndef MM_HOST_SIZERS_H
 #define MM_HOST_SIZERS_H
 
-#include "core/process-info.h"
-#include "core/self-sizing.h"
+#include "core/commands.h"
+#include "core/shares.h"
 
 /* `readers` are the pids that have read a limit of the job, whether or not they belong to it. */
 struct mm_sizer mm_sizer_find(const struct mm_processes *processes, const uint64_t *readers,

@@ -1,14 +1,17 @@
 #include "host/subprocess.h"
 
 #include "clock.h"
-#include "core/log.h"
+#include "core/text.h"
 #include "core/units.h"
 
+#include <grp.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -173,4 +176,81 @@ void mm_subprocess_clear(struct mm_subprocess *subprocess)
 bool mm_subprocess_is_alive(const struct mm_subprocess *subprocess)
 {
 	return subprocess->pid != 0 && !subprocess->killed;
+}
+
+int mm_drop_privileges(uint64_t uid, uint64_t gid, const char *groups)
+{
+	char list[MM_GROUPS_SIZE];
+	char *rest = list;
+	gid_t ids[MM_GROUPS_SIZE / 2];
+	size_t count = 0;
+	uint64_t group;
+
+	/* Already that user, as under an unprivileged `mem-model run`. */
+	if (uid != 0 && geteuid() == uid)
+		return 0;
+	MM_COPY(list, groups);
+	while (rest)
+		if (mm_parse_number(strsep(&rest, ","), &group))
+			ids[count++] = (gid_t)group;
+	if (setgroups(count, ids) < 0 || setresgid((gid_t)gid, (gid_t)gid, (gid_t)gid) < 0 ||
+	    setresuid((uid_t)uid, (uid_t)uid, (uid_t)uid) < 0)
+		return -1;
+	mm_subprocess_rearm_pdeathsig();
+	return prctl(PR_SET_DUMPABLE, 0);
+}
+
+static int execute(const void *argument)
+{
+	const struct mm_call *call = argument;
+
+	dup2(STDOUT_FILENO, STDERR_FILENO);
+	if (call->variable)
+		putenv((char *)call->variable);
+	execvp(call->program, (char *const *)call->argv);
+	printf("cannot run %s: %m\n", call->program);
+	return EXIT_FAILURE;
+}
+
+static int run(const struct mm_call *call, int input_fd, char *output, size_t size,
+	       struct mm_error *error)
+{
+	struct mm_subprocess subprocess;
+	const char *last_line;
+	bool succeeded;
+
+	*output = '\0';
+	if (mm_subprocess_start_with_input(&subprocess, call->limit_ms, input_fd, execute, call) <
+	    0)
+		return mm_fail(error, "cannot run %s: %m", call->argv[0]);
+	succeeded = mm_subprocess_wait(&subprocess);
+	mm_subprocess_peek(&subprocess, output, size);
+	if (subprocess.killed) {
+		mm_fail(error, "%s got no answer in %" PRIu64 " s", call->argv[0],
+			call->limit_ms / 1000);
+	} else if (!succeeded) {
+		last_line = strrchr(mm_trim(output), '\n');
+		mm_fail(error, "%s", last_line ? last_line + 1 : output);
+	}
+	mm_subprocess_clear(&subprocess);
+	return succeeded ? 0 : -1;
+}
+
+int mm_program_run(const struct mm_call *call, char *output, size_t size, struct mm_error *error)
+{
+	return run(call, STDIN_FILENO, output, size, error);
+}
+
+int mm_program_run_with_input(const struct mm_call *call, const char *input, char *output,
+			      size_t size, struct mm_error *error)
+{
+	int fd = memfd_create("input", MFD_CLOEXEC);
+	size_t length = strlen(input);
+	int result = fd >= 0 && pwrite(fd, input, length, 0) == (ssize_t)length ?
+			     run(call, fd, output, size, error) :
+			     mm_fail(error, "cannot run %s: %m", call->argv[0]);
+
+	if (fd >= 0)
+		close(fd);
+	return result;
 }

@@ -2,7 +2,10 @@
 #ifndef MM_HOST_SUBPROCESS_H
 #define MM_HOST_SUBPROCESS_H
 
+#include "core/log.h"
+
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/types.h>
@@ -54,5 +57,28 @@ void mm_subprocess_clear(struct mm_subprocess *subprocess);
 
 /* False once killed: a child stuck on a dead file system may never exit, so do not wait. */
 bool mm_subprocess_is_alive(const struct mm_subprocess *subprocess);
+
+/* Switching to the job owner's uid and groups. */
+
+#define MM_GROUPS_SIZE 8192
+
+/* Drop root permanently. `groups` is a comma-separated list of gids. Only for a child process. */
+int mm_drop_privileges(uint64_t uid, uint64_t gid, const char *groups);
+
+/* Running another program to its end, with a time limit. */
+
+struct mm_call {
+	const char *program;
+	const char *const *argv;
+	const char *variable; /* NAME=VALUE to add to its environment, or NULL */
+	uint64_t limit_ms;
+};
+
+/* Capture the start of its stdout and stderr. On failure, `error` is the last line of that. */
+int mm_program_run(const struct mm_call *call, char *output, size_t size, struct mm_error *error);
+
+/* The same, with that text as its stdin. */
+int mm_program_run_with_input(const struct mm_call *call, const char *input, char *output,
+			      size_t size, struct mm_error *error);
 
 #endif

@@ -1,9 +1,19 @@
-/* Where a job's monitor and its cgroups are, or would be. */
+/* Where a job's monitor, its files and its cgroups are. */
 #ifndef MM_IPC_ADDRESS_H
 #define MM_IPC_ADDRESS_H
 
 #include "cgroup/tree.h"
 #include "config/site.h"
+
+/* A monitor's folder in /run. Its existence tells steps that the job is monitored. */
+
+#define MM_SOCKET_NAME "socket"
+#define MM_STATE_NAME "state"
+#define MM_PROCESS_NAME "process" /* a symlink to the monitor's folder in /proc */
+
+void mm_rundir_remove(const char *folder);
+
+/* Where a job's monitor and its cgroups are, or would be. */
 
 #define MM_RUN_DIR "/run/mem-model"
 

@@ -4,8 +4,8 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "host/children.h"
-#include "ipc/thread.h"
-#include "ipc/timeout.h"
+#include "ipc/connect.h"
+#include "ipc/spawn.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -1,8 +1,16 @@
-/* The monitor's one poll loop. It touches only cgroup files and /run, so it never blocks. */
+/* The monitor's one poll loop, and its watchdog. */
 #ifndef MM_MONITOR_LOOP_H
 #define MM_MONITOR_LOOP_H
 
 #include "monitor/save/queue.h"
+
+/*
+ * A stopped monitor would leave its job throttled at memory.high, and never end. So a timer sends
+ * it SIGCONT whenever it has not run for two seconds.
+ */
+
+/* Start the timer, or restart it. Cheap enough for every turn of the loop. */
+void mm_watchdog_reset(void);
 
 /* Returns when the job is over and its record is saved. */
 void mm_loop_run(struct mm_job *job, struct mm_save_queue *saves, int listener);

@@ -1,14 +1,11 @@
 /* mem-model-monitor FOLDER [BASE [KEY=VALUE...]]: started once per job and node. */
-#include "ipc/rundir.h"
+#include "ipc/address.h"
 #include "monitor/act/workers.h"
-#include "monitor/auto/learn.h"
 #include "monitor/auto/retry.h"
 #include "monitor/limits/own-tree.h"
 #include "monitor/loop.h"
-#include "monitor/save/prune.h"
-#include "monitor/save/publish-late.h"
+#include "monitor/save/after.h"
 #include "monitor/tick.h"
-#include "monitor/watchdog.h"
 #include "store/layout.h"
 
 #include <fcntl.h>

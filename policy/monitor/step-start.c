@@ -4,16 +4,161 @@
 #include "core/text.h"
 #include "monitor/auto/opening.h"
 #include "monitor/auto/stop.h"
-#include "monitor/check/sizers.h"
+#include "monitor/check/processes.h"
 #include "monitor/limits/own-tree.h"
-#include "monitor/resize.h"
 #include "monitor/sample/read.h"
-#include "monitor/step-options.h"
 #include "monitor/tick.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <time.h>
+
+void mm_resize_job(struct mm_job *job, uint64_t request_bytes)
+{
+	struct mm_node_record *record = &job->state->record;
+	struct mm_job_sample *sample = &job->state->sample;
+
+	if (request_bytes == 0 || request_bytes >= record->request_bytes)
+		return;
+	record->request_bytes = sample->limits.request_bytes = request_bytes;
+	/* The new request is for the node, however the first was given. */
+	record->request_per_cpu_bytes = record->request_per_gpu_bytes = MM_UNKNOWN;
+	record->floor_bytes = record->floor_bytes == MM_UNKNOWN ?
+				      MM_UNKNOWN :
+				      mm_min(record->floor_bytes, request_bytes);
+	for (struct mm_step_sample *step = sample->steps; step; step = step->next)
+		step->record.request_bytes = step->limits.request_bytes =
+			mm_min(step->record.request_bytes, request_bytes);
+	job->needs_save = true;
+	job->next_enforce_ms = job->next_tick_ms = 0;
+}
+
+/* With the site's settings broken, we cannot know which limits are allowed. */
+static void drop_limits(const struct mm_job *job, const struct mm_step *step,
+			const struct mm_message *start, struct mm_spec *spec)
+{
+	struct mm_error line;
+
+	spec->model = MM_MODEL_OBSERVE;
+	for (enum mm_key key = MM_KEY_MAX; key <= MM_KEY_TASK_MAX; key++)
+		spec->sizes[key].kind = MM_SIZE_UNSET;
+	mm_fail(&line, "measuring only, under Slurm's own limits, on %s: %s", start->node,
+		job->site_error.text);
+	if (start->node_index < 2)
+		mm_step_send(step, MM_MESSAGE_PRINT, line.text);
+}
+
+static int check_spec(const struct mm_job *job, const struct mm_step *step,
+		      const struct mm_message *start, const struct mm_enforcer *enforcer,
+		      struct mm_spec *spec, struct mm_error *error)
+{
+	bool limits = mm_model_limits(spec->model);
+
+	/* `run` has no other limits to fall back on. */
+	if (limits && job->site.is_broken && !start->is_standalone) {
+		drop_limits(job, step, start, spec);
+		return 0;
+	}
+	if (start->is_resumed || spec->by_default)
+		return 0;
+	if (!start->is_standalone &&
+	    (limits || !(job->state->sample.has_spec || start->is_implied)) &&
+	    mm_rules_check(&enforcer->rules, spec, error) < 0)
+		return -1;
+	return limits ? mm_enforcer_check(enforcer, spec, error) : 0;
+}
+
+static bool kills_at_high(const struct mm_enforcer *enforcer)
+{
+	return enforcer->rules.at_high == MM_AT_HIGH_KILL &&
+	       enforcer->spec.sizes[MM_KEY_HIGH].kind != MM_SIZE_UNSET;
+}
+
+/* The extern step applies the default without seeing the options in a job's environment. */
+static bool overrides_default(const struct mm_state *state, const struct mm_message *start)
+{
+	return state->record.by_default && !state->launch.has_run_step && !start->by_default &&
+	       !start->is_resumed && (*start->job_spec || strcmp(start->step, "batch") == 0);
+}
+
+/* MM_ENFORCE_LIFT puts Slurm's own limits back. */
+static void drop_default(struct mm_state *state)
+{
+	state->sample.has_spec = state->record.by_default = state->record.kills_at_high = false;
+	state->sample.limits.spec = (struct mm_spec){ .model = MM_MODEL_OFF };
+	if (state->sample.limits.mode == MM_ENFORCE_LIMITS)
+		state->sample.limits.mode = MM_ENFORCE_LIFT;
+}
+
+/*
+ * These two fail if the user's option does not fit. The first spec to arrive is kept, so no later
+ * step can loosen it.
+ */
+static int adopt_job_options(struct mm_job *job, const struct mm_step *step,
+			     const struct mm_message *start, struct mm_error *error)
+{
+	struct mm_state *state = job->state;
+	struct mm_spec spec;
+
+	if (overrides_default(state, start))
+		drop_default(state);
+	/* A site default is ignored once some step has run without it. */
+	if (state->sample.has_spec || !*start->job_spec || (start->by_default && state->started))
+		return 0;
+	if (mm_spec_parse(start->job_spec, &spec, error) < 0)
+		return -1;
+	spec.by_default = start->by_default;
+	if (check_spec(job, step, start, &state->sample.limits, &spec, error) < 0)
+		return -1;
+	state->sample.has_spec = true;
+	state->record.by_default = start->by_default;
+	state->sample.limits.spec = spec;
+	state->record.kills_at_high |= kills_at_high(&state->sample.limits);
+	MM_COPY(state->submission.label, spec.history);
+	if (mm_model_limits(spec.model))
+		state->sample.limits.mode = MM_ENFORCE_LIMITS;
+	state->record.from_start = !state->history_lost && !start->is_resumed;
+	/* The cgroup will go with this step, and the allocation may go on. */
+	if (start->role == MM_ROLE_OPEN_ENDED && !mm_cgroup_has_step(start->job_cgroup, "extern"))
+		state->record.from_start = false;
+	MM_COPY(state->record.job.model, mm_models.words[spec.model]);
+	return 0;
+}
+
+static int adopt_step_options(struct mm_job *job, struct mm_step *step,
+			      const struct mm_message *start, struct mm_error *error)
+{
+	struct mm_state *state = job->state;
+	struct mm_enforcer *enforcer = &step->sample.limits;
+	struct mm_spec spec = { .model = MM_MODEL_OFF };
+
+	enforcer->outer_max_bytes = state->sample.limits.planned.max_bytes;
+	if (*start->step_spec && (mm_spec_parse(start->step_spec, &spec, error) < 0 ||
+				  check_spec(job, step, start, enforcer, &spec, error) < 0))
+		return -1;
+	if (!state->sample.has_spec && spec.model != MM_MODEL_OFF)
+		MM_COPY(state->record.job.model, mm_models.words[spec.model]);
+	step->sample.has_spec = spec.model != MM_MODEL_OFF;
+	step->sample.spec = spec;
+	step->sample.task_limit.kills_task =
+		spec.oom == MM_OOM_TASK ||
+		mm_sample_job_spec(&state->sample, &step->sample).oom == MM_OOM_TASK;
+	if (mm_model_limits(spec.model)) {
+		enforcer->spec = spec;
+		enforcer->mode = MM_ENFORCE_LIMITS;
+		state->record.kills_at_high |= kills_at_high(enforcer);
+		/* Else the job's memory.high would throttle the step for ever. */
+		if (state->sample.limits.mode == MM_ENFORCE_NOTHING)
+			state->sample.limits.mode = MM_ENFORCE_LIFT;
+	} else if (state->sample.limits.mode == MM_ENFORCE_LIMITS) {
+		/*
+		 * Only the job's memory.high should count, so lift the one Slurm set on the step.
+		 */
+		enforcer->mode = MM_ENFORCE_LIFT;
+		enforcer->lifted = true;
+	}
+	return 0;
+}
 
 /* There is no Slurm to ask for these. */
 static void describe_standalone_job(struct mm_state *state, const struct mm_message *start)
@@ -122,7 +267,7 @@ static enum mm_message_type set_up(struct mm_job *job, struct mm_step *step,
 	if (open_job(job, start, error) < 0 ||
 	    enforce(&job_sample->limits, &job_sample->meter, error) < 0)
 		return MM_MESSAGE_UNABLE;
-	if (mm_adopt_job_options(job, step, start, error) < 0)
+	if (adopt_job_options(job, step, start, error) < 0)
 		return MM_MESSAGE_REFUSED;
 	if (enforce(&job_sample->limits, &job_sample->meter, error) < 0)
 		return MM_MESSAGE_UNABLE;
@@ -131,7 +276,7 @@ static enum mm_message_type set_up(struct mm_job *job, struct mm_step *step,
 	if (mm_step_open(step, job_sample, start, error) < 0 ||
 	    enforce(&sample->limits, &sample->meter, error) < 0)
 		return MM_MESSAGE_UNABLE;
-	if (mm_adopt_step_options(job, step, start, error) < 0)
+	if (adopt_step_options(job, step, start, error) < 0)
 		return MM_MESSAGE_REFUSED;
 	if (step->is_resumed)
 		mm_step_flags_restore(&job->state->step_flags, step);

@@ -1,8 +1,15 @@
-/* A step's start: opening its cgroups and setting their limits, before its tasks run. */
+/* A step's start: checking its options, opening its cgroups and setting their limits. */
 #ifndef MM_MONITOR_STEP_START_H
 #define MM_MONITOR_STEP_START_H
 
 #include "monitor/state/job.h"
+
+/* Following Slurm when it lowers a running job's memory. */
+
+/* For an open job. Slurm never raises a request, so a larger one is old news, and is ignored. */
+void mm_resize_job(struct mm_job *job, uint64_t request_bytes);
+
+/* A step's start: opening its cgroups and setting their limits, before its tasks run. */
 
 /* Act on a START message, and answer it. */
 void mm_start_step(struct mm_job *job, struct mm_step *step, const struct mm_message *start);

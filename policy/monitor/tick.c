@@ -2,13 +2,10 @@
 
 #include "cgroup/members.h"
 #include "clock.h"
-#include "core/interval.h"
-#include "monitor/act/defer.h"
+#include "core/peak.h"
 #include "monitor/act/notify.h"
-#include "monitor/check/cache.h"
-#include "monitor/check/commands.h"
-#include "monitor/check/kills.h"
-#include "monitor/check/warnings.h"
+#include "monitor/check/findings.h"
+#include "monitor/check/processes.h"
 #include "monitor/sample/read.h"
 #include "monitor/save/quick-end.h"
 
@@ -180,7 +177,8 @@ void mm_tick(struct mm_job *job, enum mm_tick tick)
 	if (!has_final_peak(job))
 		mm_commands_take_sample(job->state);
 	wait_ms = run_checks(job, tick, now_ms, elapsed_ms);
-	/* Slurm lowers memory.high at each step launch, which can throttle it before it calls us.
+	/*
+	 * Slurm lowers memory.high at each step launch, which can throttle it before it calls us.
 	 */
 	if (throttled || now_ms >= job->next_enforce_ms) {
 		job->next_enforce_ms = now_ms + ENFORCE_INTERVAL_MS;

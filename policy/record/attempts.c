@@ -1,6 +1,6 @@
 #include "record/attempts.h"
 
-#include "core/hostlist.h"
+#include "core/notation.h"
 
 #include <stdlib.h>
 #include <string.h>

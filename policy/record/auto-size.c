@@ -1,6 +1,6 @@
 #include "record/auto-size.h"
 
-#include "core/room.h"
+#include "core/retry.h"
 #include "core/setbacks.h"
 
 #define MAX_WARN_SHARE (MM_FULL_SHARE / 100 * 99)
@@ -166,4 +166,22 @@ struct mm_auto_request mm_auto_request_after(const struct mm_runs *runs, bool po
 			    job->typed_bytes);
 	return (struct mm_auto_request){ bytes * job->most_units,
 					 job->form == MM_PER_CPU ? bytes : MM_UNKNOWN };
+}
+
+uint64_t mm_member_size_bytes(const struct mm_member_facts *facts, uint64_t history_bytes,
+			      uint64_t current_bytes)
+{
+	uint64_t typed_bytes = facts->typed_bytes;
+	uint64_t peak_bytes = facts->running_peak_bytes;
+	uint64_t least_bytes = mm_max(peak_bytes, mm_min(facts->floor_bytes, typed_bytes));
+	uint64_t most_bytes =
+		mm_max(facts->proven_bytes, mm_max(typed_bytes, current_bytes)) / MM_MIB * MM_MIB;
+	uint64_t bytes = mm_max(mm_known_or(history_bytes, typed_bytes), least_bytes);
+
+	/* A running member may still grow, but that is no reason to pass the request. */
+	bytes = mm_max(bytes, mm_min(peak_bytes + peak_bytes / 10, typed_bytes));
+	bytes = mm_min(mm_divide_up(bytes, MM_MIB) * MM_MIB, most_bytes);
+	return current_bytes >= least_bytes && mm_is_small_change(current_bytes, bytes) ?
+		       current_bytes :
+		       bytes;
 }

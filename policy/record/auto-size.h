@@ -1,10 +1,13 @@
-/* The size that `auto` gives a job: the rule of core/sizing.h, per node or per CPU as it asks. */
+/* The size that `auto` gives a job, or an array's queued members. */
 #ifndef MM_RECORD_AUTO_SIZE_H
 #define MM_RECORD_AUTO_SIZE_H
 
 #include "core/sizing.h"
-#include "record/history-list.h"
 #include "record/runs.h"
+#include "store/history.h"
+
+#include <stdbool.h>
+#include <stdint.h>
 
 /* For a job that asks for what `job` did. One with no typed request uses only such runs. */
 struct mm_auto_size mm_auto_size(const struct mm_history *history, const struct mm_run *job);
@@ -32,5 +35,20 @@ struct mm_auto_request {
  * count as one history.
  */
 struct mm_auto_request mm_auto_request_after(const struct mm_runs *runs, bool pools_keys);
+
+/* The size for an array's queued members. Sizes are per node or per CPU, as they ask. */
+
+#define MM_MEMBERS_BEFORE_SIZING 3
+
+struct mm_member_facts {
+	uint64_t typed_bytes;
+	uint64_t floor_bytes; /* the typed request, if they may not be lowered */
+	uint64_t running_peak_bytes; /* the highest so far of any running member */
+	uint64_t proven_bytes; /* the most that Slurm has started a member with, within our caps */
+};
+
+/* `history_bytes` may be MM_UNKNOWN. Returns `current_bytes` if a change is not worth a call. */
+uint64_t mm_member_size_bytes(const struct mm_member_facts *facts, uint64_t history_bytes,
+			      uint64_t current_bytes);
 
 #endif

@@ -3,13 +3,89 @@
 #include "core/text.h"
 #include "record/commands.h"
 #include "record/fields.h"
-#include "record/missing.h"
+#include "record/finding.h"
 #include "record/old-findings.h"
-#include "record/traces.h"
-#include "record/wording.h"
+#include "record/totals.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+#define MM_TRACES_KEY "timelines"
+
+#define MM_RECORD_FORMAT 1
+
+static const struct mm_field trace_fields[] = {
+	MM_FIELD("step", TEXT, mm_trace, step),
+	MM_FIELD("rank", MAYBE, mm_trace, rank),
+	{ 0 },
+};
+
+static struct json_object *new_point(struct mm_level level)
+{
+	const uint64_t numbers[] = { level.time_ms, level.private_bytes, level.shared_bytes,
+				     level.kernel_bytes };
+
+	return mm_numbers_write(numbers, MM_COUNT(numbers));
+}
+
+/* NULL if the record has none. */
+static struct json_object *traces_write(const struct mm_node_record *record)
+{
+	struct json_object *array = record->trace_count ? json_object_new_array() : NULL;
+
+	for (size_t i = 0; i < record->trace_count; i++) {
+		const struct mm_timeline *timeline = &record->traces[i].timeline;
+		struct json_object *object = json_object_new_object();
+		struct json_object *points = json_object_new_array();
+
+		mm_fields_write(trace_fields, &record->traces[i], object);
+		for (size_t k = 0; k < timeline->count; k++)
+			json_object_array_add(points, new_point(mm_timeline_at(timeline, k)));
+		json_object_object_add(object, "points", points);
+		json_object_array_add(array, object);
+	}
+	return array;
+}
+
+static bool read_points(struct json_object *points, struct mm_timeline *timeline)
+{
+	if (!json_object_is_type(points, json_type_array))
+		return false;
+	for (size_t i = 0; i < json_object_array_length(points); i++) {
+		uint64_t numbers[4];
+
+		if (!mm_numbers_read(json_object_array_get_idx(points, i), numbers,
+				     MM_COUNT(numbers)) ||
+		    !mm_timeline_restore(timeline, (struct mm_level){ numbers[0], numbers[1],
+								      numbers[2], numbers[3] }))
+			return false;
+	}
+	return true;
+}
+
+static int traces_read(struct json_object *array, struct mm_node_record *record,
+		       struct mm_error *error)
+{
+	size_t count;
+
+	if (!array)
+		return 0;
+	if (!json_object_is_type(array, json_type_array))
+		return mm_fail(error, "\"" MM_TRACES_KEY "\" is invalid");
+	count = mm_min(json_object_array_length(array), MM_MAX_TRACES);
+	record->traces = calloc(MM_MAX_TRACES, sizeof(*record->traces));
+	if (!record->traces)
+		return mm_fail(error, "%m");
+	for (; record->trace_count < count; record->trace_count++) {
+		struct json_object *object = json_object_array_get_idx(array, record->trace_count);
+		struct mm_trace *trace = &record->traces[record->trace_count];
+
+		if (mm_fields_read(trace_fields, trace, object, error) < 0 ||
+		    !read_points(json_object_object_get(object, "points"), &trace->timeline))
+			return mm_fail(error, "\"" MM_TRACES_KEY "\" is invalid");
+	}
+	return 0;
+}
 
 #define FACT(member, type) MM_FIELD(#member, type, mm_job_facts, member)
 static const struct mm_field fact_fields[] = {
@@ -270,7 +346,7 @@ void mm_node_record_write(const struct mm_node_record *record, FILE *out)
 	for (size_t i = 0; i < record->finding_count; i++)
 		add_finding(&record->findings[i], findings);
 	json_object_object_add(document, "node", new_node(record));
-	json_object_object_add(document, MM_TRACES_KEY, mm_traces_write(record));
+	json_object_object_add(document, MM_TRACES_KEY, traces_write(record));
 	fprintf(out, "%s\n", text_of(document));
 	json_object_put(document);
 }
@@ -343,7 +419,7 @@ void mm_job_record_write(const struct mm_job_record *job, FILE *out)
 	for (size_t i = 0; i < job->node_count; i++) {
 		struct json_object *node = new_node(&job->nodes[i]);
 
-		json_object_object_add(node, MM_TRACES_KEY, mm_traces_write(&job->nodes[i]));
+		json_object_object_add(node, MM_TRACES_KEY, traces_write(&job->nodes[i]));
 		fprintf(out, "%s%s", i ? "," : "", text_of(node));
 		json_object_put(node);
 	}
@@ -429,7 +505,7 @@ static int read_document(struct json_object *document, struct mm_node_record *re
 		 mm_fields_read_list(finding_fields, document, "findings",
 				     sizeof(*record->findings), MM_MAX_FINDINGS, &findings,
 				     &record->finding_count, error) < 0 ||
-		 mm_traces_read(json_object_object_get(document, MM_TRACES_KEY), record, error) < 0;
+		 traces_read(json_object_object_get(document, MM_TRACES_KEY), record, error) < 0;
 	if (json_object_is_type(node_list, json_type_string))
 		record->node_list = strndup(json_object_get_string(node_list), MM_NODE_LIST_SIZE);
 	if (record->node_list)

@@ -1,12 +1,14 @@
-/* Records as JSON, one object per line. docs/records.md describes both forms. */
+/* Records as JSON, one object per line. */
 #ifndef MM_RECORD_FORMAT_H
 #define MM_RECORD_FORMAT_H
 
 #include "record/job.h"
+#include "record/node.h"
 
+#include <json.h>
 #include <stdio.h>
 
-#define MM_RECORD_FORMAT 1
+/* Timelines as JSON. Private to this folder. */
 
 /* The stored form: one node. Write errors show in the stream. */
 void mm_node_record_write(const struct mm_node_record *record, FILE *out);

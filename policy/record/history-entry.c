@@ -1,6 +1,5 @@
 #include "record/history-entry.h"
 
-#include "core/hash.h"
 #include "core/text.h"
 
 #include <string.h>

@@ -4,9 +4,8 @@
 
 #include "core/advice.h"
 #include "core/commands.h"
+#include "core/growth.h"
 #include "core/limits.h"
-#include "core/self-sizing.h"
-#include "core/timeline.h"
 #include "record/finding.h"
 
 #include <limits.h>

@@ -1,7 +1,6 @@
 /* The words in this file are those of stored records, and must not follow today's wording. */
 #include "record/old-findings.h"
 
-#include "core/size.h"
 #include "core/text.h"
 #include "core/units.h"
 

@@ -3,7 +3,6 @@
 #include "core/text.h"
 #include "report/phrases.h"
 #include "report/plot.h"
-#include "report/ticks.h"
 
 #include <inttypes.h>
 #include <string.h>

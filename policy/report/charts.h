@@ -1,4 +1,5 @@
-/* The timeline and the ranks in plain ASCII. With "mem-model: " before it, a line fits 80 columns.
+/*
+ * The timeline and the ranks in plain ASCII. With "mem-model: " before it, a line fits 80 columns.
  */
 #ifndef MM_REPORT_CHARTS_H
 #define MM_REPORT_CHARTS_H

@@ -1,10 +1,115 @@
 #include "report/findings.h"
 
 #include "core/text.h"
-#include "report/phrases.h"
+#include "core/units.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+static const char *const kinds[] = { [MM_BOUND_TASK] = "task",
+				     [MM_BOUND_STEP] = "step",
+				     [MM_BOUND_JOB] = "job",
+				     [MM_BOUND_NODE] = "node" };
+
+void mm_bound_enter(const struct mm_bound *bound, struct mm_level level, struct mm_finding *finding)
+{
+	MM_COPY(finding->limit, kinds[bound->kind]);
+	MM_COPY(finding->step, bound->step);
+	finding->limit_bytes = bound->bytes;
+	finding->bytes = mm_level_bytes(level);
+	finding->private_bytes = level.private_bytes;
+	finding->shared_bytes = level.shared_bytes;
+	finding->kernel_bytes = level.kernel_bytes;
+}
+
+#define MAX_LIMITS 3
+
+struct mm_remedy mm_remedy_for(const struct mm_bound *bound, uint64_t wanted_bytes)
+{
+	struct mm_remedy remedy = { MM_REMEDY_REQUEST, .bytes = wanted_bytes };
+
+	if (bound->is_imposed)
+		return (struct mm_remedy){ MM_REMEDY_OUTER_LIMIT, .bytes = MM_UNKNOWN };
+	if (bound->is_share)
+		return (struct mm_remedy){ MM_REMEDY_REQUEST, .bytes = MM_UNKNOWN };
+	if (bound->key && (wanted_bytes <= bound->request_bytes || bound->kind == MM_BOUND_TASK)) {
+		MM_COPY(remedy.kind, MM_REMEDY_KEY);
+		MM_COPY(remedy.key, bound->key);
+		MM_COPY(remedy.step, bound->is_steps_key ? bound->step : "");
+		return remedy;
+	}
+	if (bound->kind == MM_BOUND_TASK) {
+		MM_COPY(remedy.kind, MM_REMEDY_TASK_LIMIT);
+	} else if (bound->kind == MM_BOUND_STEP || bound->is_repeated) {
+		MM_COPY(remedy.kind, MM_REMEDY_STEP_REQUEST);
+		MM_COPY(remedy.step, bound->step);
+	} else {
+		remedy.bytes = MM_UNKNOWN;
+	}
+	MM_COPY(remedy.remove_key, bound->key ? bound->key : "");
+	return remedy;
+}
+
+static bool is_same_limit(const struct mm_finding *a, const struct mm_finding *b)
+{
+	return strcmp(a->limit, b->limit) == 0 &&
+	       (strcmp(a->step, b->step) == 0 || (!*a->remedy.step && !*b->remedy.step));
+}
+
+/* A limit may differ between nodes, and the remedy for the highest suits all. False if full. */
+static bool keep_highest(const struct mm_finding *kept[MAX_LIMITS],
+			 const struct mm_finding *finding)
+{
+	for (size_t i = 0; i < MAX_LIMITS; i++) {
+		if (kept[i] && !is_same_limit(kept[i], finding))
+			continue;
+		if (!kept[i] || finding->limit_bytes > kept[i]->limit_bytes)
+			kept[i] = finding;
+		return true;
+	}
+	return false;
+}
+
+/* A node lists only its first few kills, so a later step's may have no finding. */
+static bool has_unlisted_step_kill(const struct mm_job_record *job)
+{
+	for (const struct mm_node_record *node = job->nodes; node < job->nodes + job->node_count;
+	     node++)
+		for (size_t i = 0; i < node->step_count; i++)
+			if (node->steps[i].oom_kills > 0 &&
+			    node->steps[i].limit_max_bytes < node->limits.max_bytes &&
+			    !mm_node_record_lists_kill(node, node->steps[i].step))
+				return true;
+	return false;
+}
+
+struct mm_remedies mm_remedies_of(const struct mm_job_record *job, const char *step)
+{
+	const struct mm_finding *kept[MAX_LIMITS] = { 0 };
+	struct mm_remedies remedies = { 0 };
+	bool has_more = !step && has_unlisted_step_kill(job);
+
+	for (struct mm_finding_cursor at = { 0 }; mm_job_next_finding(job, &at);) {
+		const struct mm_finding *finding = at.finding;
+
+		if (step && strcmp(finding->step, step) != 0)
+			continue;
+		if (!*remedies.other.text)
+			remedies.other = mm_phrase_other_remedy(&finding->remedy);
+		if (*mm_phrase_limit_change(&finding->remedy).text && !keep_highest(kept, finding))
+			has_more = true;
+	}
+	for (size_t i = 0; i < MAX_LIMITS && kept[i]; i++) {
+		struct mm_remedy remedy = kept[i]->remedy;
+
+		if (step && strcmp(remedy.kind, MM_REMEDY_STEP_REQUEST) == 0)
+			MM_COPY(remedy.kind, MM_REMEDY_REQUEST);
+		MM_APPEND(remedies.limits.text, "%s", mm_phrase_limit_change(&remedy).text);
+	}
+	if (has_more && *remedies.limits.text)
+		MM_APPEND(remedies.limits.text, ", and give more to the other killed steps too");
+	return remedies;
+}
 
 #define MAX_IN_OUTPUT 10
 
@@ -92,4 +197,26 @@ void mm_report_findings(const struct mm_job_record *job, const char *step,
 	if (count > most)
 		mm_line(out, "  and %zu more findings: see mem-model report %" PRIu64, count - most,
 			job->facts.job_id);
+}
+
+void mm_explain_smaps(const struct mm_smaps_result *smaps, struct mm_finding *finding)
+{
+	const struct mm_mappings *mappings = &smaps->mappings;
+	uint64_t fixed_bytes = mm_max(mappings->locked_bytes, smaps->largest.pinned_bytes);
+	struct mm_phrase groups = { "" };
+
+	for (size_t i = 0; i < MM_MAPPED_GROUPS; i++)
+		if (i == MM_MAPPED_HEAP || mappings->resident_bytes[i] >= MM_MIB)
+			MM_APPEND(groups.text, "%s%s %s", *groups.text ? ", " : "",
+				  mm_mapping_group_names[i],
+				  mm_size_human(mappings->resident_bytes[i]).text);
+	if (fixed_bytes >= MM_MIB)
+		MM_APPEND(groups.text, "; of these, %s locked or pinned",
+			  mm_size_human(fixed_bytes).text);
+	mm_finding_add(finding, "largest process, %s (pid %" PRIu64 "): %s%s",
+		       mm_phrase_process(smaps->largest.comm).text, smaps->largest.pid, groups.text,
+		       smaps->cut_short ? " (its first mappings only)" : "");
+	if (mappings->uses_mpi)
+		mm_finding_add(finding,
+			       "the heap includes MPI's copies of messages not yet received");
 }

@@ -2,7 +2,7 @@
 
 #include "core/size-clues.h"
 #include "core/text.h"
-#include "report/remedy.h"
+#include "report/findings.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -3,7 +3,7 @@
 #define MM_REPORT_NEXT_TIME_H
 
 #include "record/job.h"
-#include "report/remedy.h"
+#include "report/findings.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,5 @@
 #include "report/phrases.h"
 
-#include "core/size.h"
 #include "core/text.h"
 #include "core/units.h"
 

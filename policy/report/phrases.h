@@ -3,8 +3,8 @@
 #define MM_REPORT_PHRASES_H
 
 #include "core/command-name.h"
-#include "core/timeline.h"
-#include "record/wording.h"
+#include "core/growth.h"
+#include "record/finding.h"
 
 bool mm_starts_with(const char *text, const char *start);
 

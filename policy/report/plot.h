@@ -2,7 +2,18 @@
 #ifndef MM_REPORT_PLOT_H
 #define MM_REPORT_PLOT_H
 
+#include "core/units.h"
 #include "record/job.h"
+
+/* Round numbers for the axes of a chart. */
+
+/* The smallest round step of which `count` reach the value. */
+uint64_t mm_tick_step_bytes(uint64_t bytes, uint64_t count);
+uint64_t mm_tick_step_ms(uint64_t time_ms, uint64_t count);
+
+/* A multiple of the step, exactly and in the step's unit: "90 s", "1.5 GiB". */
+struct mm_size_text mm_tick_label_bytes(uint64_t bytes, uint64_t step_bytes);
+struct mm_size_text mm_tick_label_ms(uint64_t time_ms, uint64_t step_ms);
 
 #define MM_MAX_BARS 16
 #define MM_MAX_PLOTTED_COMMANDS 6

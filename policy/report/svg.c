@@ -5,7 +5,6 @@
 #include "report/phrases.h"
 #include "report/plot.h"
 #include "report/summary.h"
-#include "report/ticks.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,11 +1,11 @@
 #include "report/watch.h"
 
-#include "core/size.h"
 #include "core/text.h"
-#include "record/watch.h"
-#include "report/cautions.h"
+#include "core/units.h"
+#include "record/totals.h"
 #include "report/charts.h"
-#include "report/commands.h"
+#include "report/details.h"
+#include "report/notes.h"
 
 #include <inttypes.h>
 #include <time.h>

@@ -1,6 +1,6 @@
 #include "slurm/answer.h"
 
-#include "core/filename.h"
+#include "core/path.h"
 #include "core/text.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef MM_SLURM_ANSWER_H
 #define MM_SLURM_ANSWER_H
 
-#include "core/room.h"
+#include "core/retry.h"
 #include "record/node.h"
 #include "slurm/columns.h"
 

@@ -3,7 +3,7 @@
 #include "core/list.h"
 #include "core/log.h"
 #include "core/text.h"
-#include "host/owner.h"
+#include "host/subprocess.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

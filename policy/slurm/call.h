@@ -2,8 +2,8 @@
 #ifndef MM_SLURM_CALL_H
 #define MM_SLURM_CALL_H
 
-#include "core/lowering.h"
-#include "core/room.h"
+#include "core/auto-note.h"
+#include "core/retry.h"
 #include "host/subprocess.h"
 #include "slurm/answer.h"
 

@@ -2,10 +2,13 @@
 #ifndef MM_SLURM_COMMAND_H
 #define MM_SLURM_COMMAND_H
 
-#include "core/error.h"
+#include "core/log.h"
+#include "core/spec.h"
+#include "record/node.h"
 
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 /*
  * Run argv[0] from the folder that holds `squeue`, and capture the start of its stdout and stderr.
@@ -22,5 +25,16 @@ struct mm_marker {
 
 /* A random separator, so that users cannot put it in a job name or a comment. */
 struct mm_marker mm_slurm_marker(void);
+
+/* Signalling or cancelling a job through Slurm, which reaches all its nodes. Waits. */
+
+#define MM_CANCEL_LIMIT_MS 270000
+
+/*
+ * Signal the step, or the whole job if `step` is empty. An empty signal name means cancel. `script`
+ * is the batch script's pid, or 0 on other nodes.
+ */
+int mm_slurm_cancel(const char *squeue, struct mm_job_facts facts, const char *step,
+		    const struct mm_signal *signal, pid_t script, struct mm_error *error);
 
 #endif

@@ -1,11 +1,13 @@
-/* The one place that decides whether a job may get less than its typed request. */
+/* Whether a job may get less than its typed request. */
 #ifndef MM_SLURM_LOWERING_H
 #define MM_SLURM_LOWERING_H
 
 #include "config/site.h"
 #include "config/slurm-conf.h"
-#include "record/history-list.h"
 #include "slurm/call.h"
+#include "store/history.h"
+
+/* The one place that decides whether a job may get less than its typed request. */
 
 /* A new job, or an array's queued members. Sizes are per node or per CPU, as the job asks. */
 struct mm_lowering_facts {

@@ -1,10 +1,19 @@
-/* Opens store paths one component at a time, so that a user's symlink cannot redirect root. */
+/* Opening the store's folders, and letting their users read them. */
 #ifndef MM_STORE_FOLDERS_H
 #define MM_STORE_FOLDERS_H
 
 #include "store/layout.h"
 
 #include <dirent.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A job's owner may read what we keep of it but must not own it, which needs an ACL. */
+
+/* Let that user, and no other but its owner, read the file or folder. Sets errno on failure. */
+int mm_reader_acl_set(int fd, uint64_t uid, bool is_folder);
+
+/* Opens store paths one component at a time, so that a user's symlink cannot redirect root. */
 
 /* The store's own path may always be a symlink. */
 enum mm_access {

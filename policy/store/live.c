@@ -3,7 +3,6 @@
 #include "clock.h"
 #include "core/text.h"
 #include "store/folders.h"
-#include "store/reader-acl.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,11 +1,13 @@
-/*
- * Cross-node locks, as symlinks in the job's store folder. Nodes do not talk to each other, so they
- * use these to let only a few of them print, and only one signal the job.
- */
+/* How nodes agree through symlinks in a job's folder. */
 #ifndef MM_STORE_LOCKS_H
 #define MM_STORE_LOCKS_H
 
 #include "store/layout.h"
+
+/*
+ * Cross-node locks, as symlinks in the job's store folder. Nodes do not talk to each other, so they
+ * use these to let only a few of them print, and only one signal the job.
+ */
 
 enum mm_lock_result {
 	MM_LOCK_UNKNOWN, /* the store failed or may not be shared, so exclusion is not certain */
@@ -35,5 +37,21 @@ enum mm_lock_result mm_lock_take_within(uint64_t limit_ms, const struct mm_store
 
 /* Remove the job's locks, before a new attempt. */
 void mm_locks_clear(const struct mm_store *store, const struct mm_node_record *record);
+
+/* How an array's members agree on its sizing: through symlinks in the array's folder. */
+
+/* The request that the array was submitted with, which the first member to end gives. */
+int mm_array_request(const struct mm_store *store, struct mm_job_key array, uint64_t own_bytes,
+		     uint64_t *bytes, struct mm_error *error);
+
+/*
+ * One member sizes the array in each few seconds. Returns 1 when it is this one's turn, or 0 at
+ * once if another has a turn coming, and so will see all that this one has stored.
+ */
+int mm_array_await_turn(const struct mm_store *store, struct mm_job_key array,
+			struct mm_error *error);
+
+/* False if a member has already asked about this topic. */
+bool mm_array_is_news(const struct mm_store *store, struct mm_job_key array, uint16_t topic);
 
 #endif

@@ -1,7 +1,7 @@
 #include "store/own-files.h"
 
 #include "core/text.h"
-#include "store/load.h"
+#include "store/records.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>

@@ -1,7 +1,7 @@
 /* remember STORE CLUSTER UID JOB: add a stored job to the history, as its monitor would. */
 #include "core/text.h"
 #include "store/history.h"
-#include "store/load.h"
+#include "store/records.h"
 
 #include <err.h>
 #include <stdlib.h>

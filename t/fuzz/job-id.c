@@ -1,7 +1,7 @@
 /* The tasks of an array, as its owner typed them, come in order and belong to it. */
 #include "fuzz.h"
 
-#include "core/job-ref.h"
+#include "core/notation.h"
 #include "core/units.h"
 
 static void try_text(char *text, size_t length)

@@ -1,4 +1,5 @@
-/* Users can write any retry state. It must read back unchanged, and never earn more than the cap.
+/*
+ * Users can write any retry state. It must read back unchanged, and never earn more than the cap.
  */
 #include "fuzz.h"
 

@@ -1,4 +1,5 @@
-/* No text in a script hides a use of the request, or makes a step's fixed size seem to follow it.
+/*
+ * No text in a script hides a use of the request, or makes a step's fixed size seem to follow it.
  */
 #include "fuzz.h"
 

@@ -2,7 +2,7 @@
 #include "harness/output.h"
 
 #include "record/commands.h"
-#include "report/commands.h"
+#include "report/details.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* What `watch` can know of a running job: its live file, and the saves that follow its need. */
 #include "harness/harness.h"
 
-#include "record/watch.h"
+#include "record/totals.h"
 #include "store/live.h"
 
 #include <unistd.h>

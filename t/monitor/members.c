@@ -2,10 +2,10 @@
 #include "harness/harness.h"
 
 #include "../unit/records.h"
-#include "core/lowering.h"
-#include "store/array-turns.h"
+#include "core/auto-note.h"
 #include "store/history.h"
-#include "store/save.h"
+#include "store/locks.h"
+#include "store/records.h"
 
 #include <inttypes.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
 
 #include "accounting/queue.h"
 #include "store/pending.h"
-#include "store/save.h"
+#include "store/records.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -3,11 +3,11 @@
 
 #include "accounting/collect.h"
 #include "accounting/migration.h"
+#include "accounting/publish.h"
 #include "accounting/queue.h"
-#include "core/hostlist.h"
-#include "slurm/comment.h"
+#include "core/notation.h"
 #include "store/pending.h"
-#include "store/save.h"
+#include "store/records.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "cgroup/stat.h"
+#include "cgroup/reader.h"
 #include "cgroup/tree.h"
 
 TEST(paths_come_from_slurmstepds_own_cgroup)

@@ -1,8 +1,8 @@
 /* Which files count, from totals as /proc/PID/io gives them. Sizes are MiB. */
 #include "unit.h"
 
-#include "core/file-use.h"
-#include "host/mapped-files.h"
+#include "core/page-cache.h"
+#include "host/processes.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -2,8 +2,7 @@
 
 #include "monitor/detect/leftover-shm.h"
 #include "record/imbalance.h"
-#include "report/remedy.h"
-#include "report/warnings.h"
+#include "report/findings.h"
 
 /* Eight ranks of 100 MiB on two nodes, the last `large` of them with more. */
 static bool is_imbalance(size_t large, uint64_t more_private, uint64_t more_shared,

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "cgroup/free-memory.h"
+#include "cgroup/file.h"
 #include "core/text.h"
 
 #include <unistd.h>

@@ -5,7 +5,7 @@
 #include "record/auto-size.h"
 #include "store/history.h"
 #include "store/prune.h"
-#include "store/save.h"
+#include "store/records.h"
 
 #include <fcntl.h>
 #include <glob.h>

@@ -1,8 +1,8 @@
 /* The real meter on a simulated kernel, whose memory.stat lags as Linux's does with many CPUs. */
 #include "unit.h"
 
-#include "cgroup/flush.h"
-#include "core/interval.h"
+#include "cgroup/reader.h"
+#include "core/peak.h"
 #include "monitor/sample/meter.h"
 
 #include <inttypes.h>

@@ -1,9 +1,9 @@
 #include "unit.h"
 
-#include "core/filename.h"
-#include "core/member-size.h"
-#include "core/own-comment.h"
+#include "accounting/token.h"
+#include "core/path.h"
 #include "core/retry.h"
+#include "record/auto-size.h"
 
 static const struct mm_room endless = { MM_UNLIMITED, MM_BY_NODE };
 static const struct mm_note no_note;

@@ -3,7 +3,7 @@
 
 #include "core/setbacks.h"
 #include "record/auto-size.h"
-#include "store/history-format.h"
+#include "store/history.h"
 
 #include <string.h>
 

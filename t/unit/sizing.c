@@ -237,7 +237,8 @@ TEST(absurd_sizes_do_not_wrap_around)
 	assert_true(mm_retry_after_kill_bytes(UINT64_C(1) << 63, TYPED, 1) > MM_TIB);
 }
 
-/* 500 runs of a program that takes a share of its request; each sees at most `kept` earlier ones.
+/*
+ * 500 runs of a program that takes a share of its request; each sees at most `kept` earlier ones.
  */
 static void run_self_sizing(double share, double noise, size_t at_once, size_t kept,
 			    uint64_t requests[500])

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "core/starvation.h"
+#include "core/page-cache.h"
 
 /* A job that reads. Sizes are MiB. */
 struct reading {

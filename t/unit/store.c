@@ -2,13 +2,10 @@
 #include "folder.h"
 #include "records.h"
 
-#include "store/load.h"
 #include "store/locks.h"
 #include "store/pending.h"
-#include "store/prune-schedule.h"
 #include "store/prune.h"
-#include "store/retention.h"
-#include "store/save.h"
+#include "store/records.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,6 +1,5 @@
 #include "unit.h"
 
-#include "host/program.h"
 #include "host/subprocess.h"
 
 #include <signal.h>

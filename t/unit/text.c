@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "core/filename.h"
 #include "core/list.h"
+#include "core/path.h"
 #include "core/text.h"
 
 static void assert_scrubbed(const char *typed, const char *expected)

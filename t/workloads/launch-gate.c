@@ -1,4 +1,5 @@
-/* A SPANK plugin, listed before ours. It holds a step in user_init, where slurmstepd is the user.
+/*
+ * A SPANK plugin, listed before ours. It holds a step in user_init, where slurmstepd is the user.
  */
 #include <fcntl.h>
 #include <slurm/spank.h>

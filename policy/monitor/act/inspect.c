@@ -2,10 +2,9 @@
 
 #include "clock.h"
 #include "core/log.h"
-#include "monitor/act/defer.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/workers.h"
-#include "report/warnings.h"
+#include "report/findings.h"
 
 #include <stdlib.h>
 

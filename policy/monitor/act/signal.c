@@ -3,12 +3,11 @@
 #include "cgroup/subtree.h"
 #include "core/log.h"
 #include "core/text.h"
-#include "monitor/act/defer.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/workers.h"
 #include "monitor/detect/bound.h"
-#include "record/wording.h"
-#include "slurm/cancel.h"
+#include "record/finding.h"
+#include "slurm/command.h"
 #include "store/locks.h"
 
 #include <signal.h>
@@ -159,7 +158,8 @@ static bool claim_job_signal(struct mm_job *job, struct mm_step *step,
 	return is_first;
 }
 
-/* With its typed request the job would not have been warned yet, and a trap may end it unfinished.
+/*
+ * With its typed request the job would not have been warned yet, and a trap may end it unfinished.
  */
 static bool is_early(const struct mm_state *state, const struct mm_step *step)
 {

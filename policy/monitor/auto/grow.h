@@ -2,6 +2,10 @@
 #ifndef MM_MONITOR_AUTO_GROW_H
 #define MM_MONITOR_AUTO_GROW_H
 
+#include "monitor/auto/calls.h"
+
+/* Retrying a job that lists several partitions. While it ran, Slurm showed only one of them. */
+
 /* For a subprocess. Takes the struct mm_job. The notes say what to do. */
 int mm_grow_run(const void *argument);
 

@@ -1,7 +1,7 @@
 #include "monitor/auto/keep-output.h"
 
-#include "core/filename.h"
 #include "core/log.h"
+#include "core/path.h"
 #include "core/text.h"
 #include "host/subprocess.h"
 

@@ -1,16 +1,15 @@
 #include "monitor/auto/members.h"
 
 #include "core/log.h"
-#include "core/member-size.h"
 #include "core/text.h"
+#include "monitor/auto/calls.h"
 #include "monitor/auto/plan.h"
 #include "monitor/auto/resize.h"
 #include "record/auto-size.h"
 #include "slurm/lowering.h"
-#include "slurm/note.h"
-#include "store/array-turns.h"
 #include "store/history.h"
-#include "store/load.h"
+#include "store/locks.h"
+#include "store/records.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -520,14 +519,4 @@ void mm_members_size(const struct mm_job *job, const struct mm_job_record *recor
 	add_floors(&pass, record);
 	for (unsigned look = 0; load_and_run_round(&pass, look == 0) && look < LOOKS; look++)
 		mm_pause_for_scheduler(look);
-}
-
-void mm_members_explain(const struct mm_state *state, const struct mm_answer *answer,
-			struct mm_note *note)
-{
-	if (answer->facts.array_job_id != MM_UNKNOWN && note->obstacle == MM_OBSTACLE_NONE &&
-	    note->retries == 0 && note->typed_bytes > 0 &&
-	    answer->request.bytes == note->typed_bytes)
-		note->obstacle =
-			mm_obstacle_to_note(&state->sample.limits.spec, MM_OBSTACLE_STARTED_EARLY);
 }

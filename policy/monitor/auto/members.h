@@ -9,8 +9,4 @@
 /* After this member has been added to the history. Waits, so call it in a subprocess. */
 void mm_members_size(const struct mm_job *job, const struct mm_job_record *record);
 
-/* At a job's start: if it is a member that no other has decided about yet, say so in its note. */
-void mm_members_explain(const struct mm_state *state, const struct mm_answer *answer,
-			struct mm_note *note);
-
 #endif

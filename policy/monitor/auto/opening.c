@@ -1,14 +1,14 @@
 #include "monitor/auto/opening.h"
 
-#include "core/filename.h"
+#include "core/path.h"
 #include "core/text.h"
 #include "monitor/act/workers.h"
-#include "monitor/auto/members.h"
+#include "monitor/auto/calls.h"
 #include "monitor/auto/plan.h"
 #include "monitor/auto/stop.h"
 #include "report/retry.h"
 #include "slurm/call.h"
-#include "slurm/note.h"
+#include "slurm/lowering.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -112,6 +112,17 @@ static void set_stops_at_kill(struct mm_state *state, bool stops)
 		mm_stop_prepare_step(state, mm_step_of(step));
 }
 
+/* A member that no other has decided about yet says so in its note. */
+static void explain_early_start(const struct mm_state *state, const struct mm_answer *answer,
+				struct mm_note *note)
+{
+	if (answer->facts.array_job_id != MM_UNKNOWN && note->obstacle == MM_OBSTACLE_NONE &&
+	    note->retries == 0 && note->typed_bytes > 0 &&
+	    answer->request.bytes == note->typed_bytes)
+		note->obstacle =
+			mm_obstacle_to_note(&state->sample.limits.spec, MM_OBSTACLE_STARTED_EARLY);
+}
+
 /* Returns the line that opens the attempt. */
 static struct mm_phrase take_reading(struct mm_job *job, struct reading *reading)
 {
@@ -126,7 +137,7 @@ static struct mm_phrase take_reading(struct mm_job *job, struct reading *reading
 				   answer->request.is_default);
 	if (answer->request.bytes != note.size_bytes)
 		note.warn_share = 0;
-	mm_members_explain(state, answer, &note);
+	explain_early_start(state, answer, &note);
 	mm_opening_adopt(job, &note, answer->request.bytes);
 	state->sample.usual_share = note.warn_share;
 	state->submission.retry.killed_bytes = note.killed_bytes;

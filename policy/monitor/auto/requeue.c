@@ -1,8 +1,8 @@
 #include "monitor/auto/requeue.h"
 
-#include "monitor/auto/decision.h"
+#include "monitor/auto/calls.h"
 #include "monitor/auto/keep-output.h"
-#include "slurm/note.h"
+#include "monitor/auto/plan.h"
 
 /* An empty state means that the script's end reached slurmctld before we did. */
 static bool may_be_requeued(const struct mm_decision *decision, const struct mm_answer *leader)

@@ -1,5 +1,7 @@
-/* At the batch script's end: decide a retry if no node has yet, save the output and requeue the
- * job. */
+/*
+ * At the batch script's end: decide a retry if no node has yet, save the output and requeue the
+ * job.
+ */
 #ifndef MM_MONITOR_AUTO_REQUEUE_H
 #define MM_MONITOR_AUTO_REQUEUE_H
 

@@ -1,7 +1,7 @@
 #include "monitor/auto/resize.h"
 
 #include "core/text.h"
-#include "slurm/note.h"
+#include "monitor/auto/calls.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef MM_MONITOR_AUTO_RESIZE_H
 #define MM_MONITOR_AUTO_RESIZE_H
 
-#include "monitor/auto/await.h"
+#include "monitor/auto/calls.h"
 
 #define MM_NEVER_STARTS "the job could never have started with it"
 

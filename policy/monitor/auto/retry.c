@@ -4,7 +4,7 @@
 #include "core/text.h"
 #include "monitor/act/signal.h"
 #include "monitor/act/workers.h"
-#include "monitor/auto/await.h"
+#include "monitor/auto/calls.h"
 #include "monitor/auto/grow.h"
 #include "monitor/auto/opening.h"
 #include "monitor/auto/requeue.h"
@@ -224,7 +224,8 @@ static void note_script_end(struct mm_job *job, const struct mm_step *script)
 	job->retrying.script_has_ended = true;
 	job->retrying.script_failed = script->failed;
 	job->retrying.hold_until_ms = mm_now_ms() + HOLD_LIMIT_MS;
-	/* Another node can kill only the script's shell. Slurm would kill the rest after our hold.
+	/*
+	 * Another node can kill only the script's shell. Slurm would kill the rest after our hold.
 	 */
 	if (WIFSIGNALED(script->wait_status) && WTERMSIG(script->wait_status) == SIGKILL)
 		mm_stop_here(job);

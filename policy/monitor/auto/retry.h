@@ -3,14 +3,16 @@
 #define MM_MONITOR_AUTO_RETRY_H
 
 #include "monitor/state/job.h"
-#include "report/bound.h"
+#include "report/findings.h"
 
 /* A kill at this limit, in a step that may be NULL. Stops the attempt here, if that is due. */
 void mm_retry_note_kill(struct mm_job *job, const struct mm_step *step,
 			const struct mm_bound *bound);
 
-/* Then, with its finding at `index`: oom=job cancels the job, once it is clear that no retry
- * follows. */
+/*
+ * Then, with its finding at `index`: oom=job cancels the job, once it is clear that no retry
+ * follows.
+ */
 void mm_retry_cancel_or_defer(struct mm_job *job, size_t index);
 
 /* At each turn of the loop. */

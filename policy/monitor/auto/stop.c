@@ -2,11 +2,10 @@
 
 #include "cgroup/control.h"
 #include "cgroup/subtree.h"
-#include "monitor/act/defer.h"
 #include "monitor/act/notify.h"
-#include "monitor/auto/decision.h"
+#include "monitor/auto/calls.h"
+#include "monitor/auto/plan.h"
 #include "monitor/detect/bound.h"
-#include "slurm/note.h"
 #include "store/locks.h"
 
 #include <inttypes.h>

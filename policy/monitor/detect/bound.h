@@ -3,7 +3,7 @@
 #define MM_MONITOR_DETECT_BOUND_H
 
 #include "monitor/sample/sample.h"
-#include "report/bound.h"
+#include "report/findings.h"
 
 /* Whether the step has a fixed --mem as large as the job's, and so would not gain from more. */
 bool mm_bound_is_repeated_by(const struct mm_job_sample *job, const struct mm_step_sample *step);

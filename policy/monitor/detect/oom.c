@@ -4,7 +4,7 @@
 #include "core/advice.h"
 #include "core/text.h"
 #include "monitor/detect/bound.h"
-#include "report/remedy.h"
+#include "report/findings.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "core/advice.h"
 #include "core/text.h"
 #include "monitor/detect/bound.h"
-#include "report/remedy.h"
+#include "report/findings.h"
 
 #define INTERVAL_MS 1000
 

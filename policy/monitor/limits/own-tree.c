@@ -1,6 +1,5 @@
 #include "monitor/limits/own-tree.h"
 
-#include "cgroup/ancestor-limits.h"
 #include "cgroup/control.h"
 #include "cgroup/subtree.h"
 #include "core/text.h"

@@ -3,7 +3,44 @@
 #include "clock.h"
 #include "core/text.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
+
+#define RECORD_SIZE 8192
+/* Per call, so that a flood of kernel messages cannot stall the caller. */
+#define MAX_RECORDS 20000
+
+void mm_kernel_log_open(struct mm_kernel_log *log, const char *job_cgroup)
+{
+	log->reader = (struct mm_kmsg_reader){ .job_cgroup = job_cgroup,
+					       .page_bytes = (uint64_t)sysconf(_SC_PAGESIZE) };
+	log->fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (log->fd >= 0)
+		lseek(log->fd, 0, SEEK_END);
+}
+
+/* The job's next event, or MM_KMSG_NOTHING at the end of the log. */
+static enum mm_kmsg_event kernel_log_next(struct mm_kernel_log *log)
+{
+	char record[RECORD_SIZE];
+	enum mm_kmsg_event event = MM_KMSG_NOTHING;
+
+	for (int i = 0; log->fd >= 0 && event == MM_KMSG_NOTHING && i < MAX_RECORDS; i++) {
+		ssize_t length = read(log->fd, record, sizeof(record) - 1);
+
+		if (length < 0 && errno == EPIPE) {
+			mm_kmsg_note_gap(&log->reader);
+			continue;
+		}
+		if (length <= 0)
+			break;
+		record[length] = '\0';
+		event = mm_kmsg_read(&log->reader, record);
+	}
+	return event;
+}
 
 /* Reading the log as we go leaves little of it to read at a kill. */
 #define LOG_INTERVAL_MS 1000
@@ -79,7 +116,7 @@ static void read_log(const struct pass *pass, struct mm_kill_source *source)
 	enum mm_kmsg_event news;
 
 	source->next_log_ms = mm_now_ms() + LOG_INTERVAL_MS;
-	while ((news = mm_kernel_log_next(&source->log)) != MM_KMSG_NOTHING) {
+	while ((news = kernel_log_next(&source->log)) != MM_KMSG_NOTHING) {
 		struct mm_kill kill = locate(pass->job, &source->log.reader.kill);
 
 		if (news == MM_KMSG_KILL) {

@@ -1,14 +1,26 @@
+/* Finding each OOM kill exactly once. */
+#ifndef MM_MONITOR_SAMPLE_KILLS_H
+#define MM_MONITOR_SAMPLE_KILLS_H
+
+#include "core/kmsg.h"
+#include "monitor/sample/sample.h"
+#include "report/findings.h"
+
+/* Following /dev/kmsg for one job's OOM kills. Never blocks. */
+
+struct mm_kernel_log {
+	int fd; /* -1 if the log cannot be read */
+	struct mm_kmsg_reader reader;
+};
+
+/* Start at the end of the log. `job_cgroup` must outlive `log`. */
+void mm_kernel_log_open(struct mm_kernel_log *log, const char *job_cgroup);
+
 /*
  * Finding each OOM kill exactly once. The kernel's log names the victim, but is rate-limited and
  * may be closed to us. The counters miss nothing, but name only a cgroup. So the log is read first,
  * and the counters account for the rest.
  */
-#ifndef MM_MONITOR_SAMPLE_KILLS_H
-#define MM_MONITOR_SAMPLE_KILLS_H
-
-#include "host/kernel-log.h"
-#include "monitor/sample/sample.h"
-#include "report/bound.h"
 
 struct mm_kill {
 	char step_name[MM_WORD_SIZE];

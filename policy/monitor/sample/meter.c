@@ -1,6 +1,6 @@
 #include "monitor/sample/meter.h"
 
-#include "cgroup/flush.h"
+#include "cgroup/reader.h"
 
 #define RECENT_MS 1000
 /* For this long after a flush, we take every cgroup's figures as current. */

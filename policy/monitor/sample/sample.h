@@ -6,7 +6,7 @@
 #define MM_MONITOR_SAMPLE_SAMPLE_H
 
 #include "core/growth.h"
-#include "monitor/limits/task-limit.h"
+#include "monitor/limits/enforce.h"
 #include "monitor/sample/meter.h"
 #include "record/node.h"
 
@@ -72,7 +72,8 @@ bool mm_sample_is_script(const struct mm_step_sample *step);
 /* A blank finding of that kind, dated now. */
 struct mm_finding mm_sample_finding(const struct mm_job_sample *job, const char *kind);
 
-/* An iterator over ranks. Start with `step` as the job's first; `only` may narrow it to one step.
+/*
+ * An iterator over ranks. Start with `step` as the job's first; `only` may narrow it to one step.
  */
 struct mm_rank_cursor {
 	const struct mm_step_sample *only;

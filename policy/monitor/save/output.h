@@ -2,11 +2,20 @@
 #ifndef MM_MONITOR_SAVE_OUTPUT_H
 #define MM_MONITOR_SAVE_OUTPUT_H
 
-#include "monitor/state/output-file.h"
+#include "monitor/state/job.h"
+#include "monitor/state/step.h"
 #include "record/job.h"
 
 /* Become the job's owner for good, then write the file. For a subprocess only. */
 int mm_output_write(const struct mm_output *output, const struct mm_job_record *job,
 		    const char *node, struct mm_error *error);
+
+/* Writing the file of --mem-model-output when the store does not answer in time. */
+
+/* We stop waiting for the store this long before a step's deadline, to write the file in time. */
+#define MM_LATE_OUTPUT_MS 1500
+
+/* Write it from this node's record alone, in a worker, and clear its pattern. */
+void mm_late_output_write(struct mm_job *job, struct mm_output *output);
 
 #endif

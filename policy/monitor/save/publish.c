@@ -1,11 +1,148 @@
 #include "monitor/save/publish.h"
 
 #include "accounting/publish.h"
+#include "clock.h"
+#include "core/text.h"
 #include "monitor/act/workers.h"
+#include "monitor/auto/calls.h"
+#include "monitor/auto/retry.h"
+#include "monitor/state/facts.h"
 #include "monitor/state/snapshot.h"
-#include "store/load.h"
+#include "store/records.h"
 
 #include <stdlib.h>
+
+/* How long a killed helper may take to exit, before we give up the next try. */
+#define EXIT_LIMIT_MS 5000
+
+/* From the start of one try to the next. slurmctld forgets an ended job after five minutes. */
+static const uint64_t retry_pauses_ms[] = { 3000, 15000 };
+
+static void record_ending(struct mm_job *job, const struct mm_answer *answer, bool holds_job)
+{
+	struct mm_node_record *record = &job->state->record;
+	/* A script may requeue its job, and end before Slurm's signal comes. */
+	bool has_requeued_itself = job->quick_end.query_ms != 0 && !answer->is_cron_job &&
+				   !mm_answer_is_of_attempt(answer, record->job.restart_count);
+	const char *stopped_by = mm_answer_stopped_by(answer, record->job.restart_count,
+						      holds_job || has_requeued_itself);
+
+	if (!*stopped_by)
+		return;
+	MM_COPY(record->ending.stopped_by, stopped_by);
+	record->failed = true;
+	job->needs_save = true;
+}
+
+/* Why the token cannot go through slurmctld, or NULL. */
+static const char *obstacle(const struct mm_job *job, const struct mm_answer *answer)
+{
+	if (job->site.comment_field != MM_ADMIN_COMMENT)
+		return "comment-field is not AdminComment";
+	if (!mm_answer_is_running(answer) ||
+	    !mm_answer_is_of_attempt(answer, job->state->record.job.restart_count))
+		return "this attempt has ended there";
+	if (answer->is_cron_job)
+		return "it does not change a scrontab job";
+	if (mm_retry_needs_comment(job) ||
+	    (answer->is_preempted && mm_note_find(answer, &(struct mm_note){ 0 })))
+		return "the comment holds the state of a retry";
+	return NULL;
+}
+
+static enum mm_comment_access comment_access(const struct mm_job *job,
+					     const struct mm_answer *answer)
+{
+	const char *reason = obstacle(job, answer);
+
+	if (reason) {
+		mm_log(MM_LOG_DEBUG, "slurmctld gets no token, since %s", reason);
+		return MM_COMMENT_CLOSED;
+	}
+	if (mm_comment_is_ours(answer->admin_comment))
+		return MM_COMMENT_OPEN;
+	mm_log(MM_LOG_DEBUG, "slurmctld gets no token, since AdminComment has other text");
+	return MM_COMMENT_TAKEN;
+}
+
+void mm_job_query_collect(struct mm_job_query *job_query, struct mm_job *job, bool holds_job)
+{
+	struct mm_answer answer;
+
+	if (!mm_query_collect(&job_query->query, &job->state->record.job, &answer))
+		return;
+	job_query->lacks_answer = false;
+	if (!job->state->launch.has_answer)
+		mm_facts_from_answer(job, &answer);
+	if (job_query->is_about_ending)
+		record_ending(job, &answer, holds_job);
+	if (job_query->is_about_ending && job->state->launch.has_final_step)
+		job_query->comment = comment_access(job, &answer);
+	if (job_query->comment != MM_COMMENT_OPEN)
+		mm_query_finish(&job_query->query, NULL);
+	free(answer.text);
+}
+
+static bool has_tries_left(const struct mm_job_query *job_query)
+{
+	return job_query->lacks_answer && job_query->tries <= MM_COUNT(retry_pauses_ms);
+}
+
+static void ask(struct mm_job_query *job_query, const struct mm_job *job)
+{
+	if (job_query->tries < MM_COUNT(retry_pauses_ms))
+		job_query->retry_ms = mm_now_ms() + retry_pauses_ms[job_query->tries];
+	job_query->tries++;
+	job_query->lacks_answer = true;
+	mm_query_start(&job_query->query, job->state->record.job.job_id);
+}
+
+void mm_job_query_ask(struct mm_job_query *job_query, struct mm_job *job)
+{
+	const struct mm_launch *launch = &job->state->launch;
+	bool has_ended = job->state->record.end_time != MM_UNKNOWN;
+	bool is_first_due = !launch->has_answer && job_query->tries == 0 &&
+			    (has_ended || !launch->describes_job);
+
+	if (!launch->is_lead || launch->is_standalone || job_query->query.phase != MM_QUERY_IDLE)
+		return;
+	if (mm_now_ms() < job->quick_end.query_ms) {
+		job_query->is_put_off = true;
+		job->next_tick_ms = mm_min(job->next_tick_ms, job->quick_end.query_ms);
+	} else if (job->needs_end_query || is_first_due) {
+		/* The record of a quick end is not synced yet, and Slurm may never answer. */
+		job->needs_save |= job_query->is_put_off;
+		job_query->is_put_off = false;
+		job_query->is_about_ending = job->needs_end_query || has_ended;
+		job_query->tries = 0;
+		job->needs_end_query = false;
+		ask(job_query, job);
+	} else if (has_tries_left(job_query) && mm_now_ms() >= job_query->retry_ms) {
+		ask(job_query, job);
+	} else if (job_query->lacks_answer && !has_tries_left(job_query)) {
+		job_query->lacks_answer = false;
+		mm_log(MM_LOG_WARNING,
+		       "slurmctld did not answer in %u tries, so the record may not say whether "
+		       "Slurm stopped the job",
+		       job_query->tries);
+	}
+}
+
+bool mm_job_query_is_fresh(const struct mm_job_query *job_query)
+{
+	return job_query->query.phase == MM_QUERY_ASKING && job_query->tries == 1 &&
+	       mm_subprocess_is_alive(&job_query->query.subprocess);
+}
+
+bool mm_job_query_is_busy(const struct mm_job_query *job_query)
+{
+	const struct mm_subprocess *helper = &job_query->query.subprocess;
+
+	if (job_query->is_put_off || mm_subprocess_is_alive(helper))
+		return true;
+	return has_tries_left(job_query) &&
+	       (!helper->killed || mm_now_ms() < helper->deadline_ms + EXIT_LIMIT_MS);
+}
 
 #define LOAD_LIMIT_MS 10000
 

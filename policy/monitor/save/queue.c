@@ -1,9 +1,9 @@
 #include "monitor/save/queue.h"
 
 #include "clock.h"
-#include "core/interval.h"
+#include "core/peak.h"
 #include "monitor/act/workers.h"
-#include "monitor/save/late-output.h"
+#include "monitor/save/output.h"
 #include "monitor/save/summary.h"
 #include "monitor/save/writer.h"
 #include "monitor/state/snapshot.h"

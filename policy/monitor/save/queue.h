@@ -2,8 +2,6 @@
 #ifndef MM_MONITOR_SAVE_QUEUE_H
 #define MM_MONITOR_SAVE_QUEUE_H
 
-#include "monitor/save/job-query.h"
-#include "monitor/save/live.h"
 #include "monitor/save/publish.h"
 #include "monitor/save/schedule.h"
 

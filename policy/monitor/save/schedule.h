@@ -1,8 +1,10 @@
-/* When to save the record of a job that no step is waiting on. Saves become rarer as it ages. */
+/* When to save a running job's record and its live file. */
 #ifndef MM_MONITOR_SAVE_SCHEDULE_H
 #define MM_MONITOR_SAVE_SCHEDULE_H
 
 #include "monitor/state/job.h"
+
+/* When to save the record of a job that no step is waiting on. Saves become rarer as it ages. */
 
 /* A job shorter than this is saved only at its end. */
 #define MM_FIRST_SAVE_MS 1000
@@ -27,5 +29,18 @@ bool mm_save_is_due(struct mm_save_schedule *schedule, const struct mm_job *job,
 
 /* The job has started: the first interval runs from now, unless one runs already. */
 void mm_save_schedule_start(struct mm_save_schedule *schedule, uint64_t now_ms);
+
+/* Keeping the job's live file up to date, for `mem-model watch` and `mem-model metrics`. */
+
+/* Start from zeros, and set the name. */
+struct mm_live_writer {
+	const char *name; /* that of the monitor's folder */
+	int fd; /* 0 or less while there is no file */
+	uint64_t next_ms;
+	bool has_written_end;
+};
+
+/* At each turn of the loop. */
+void mm_live_update(struct mm_live_writer *writer, const struct mm_job *job);
 
 #endif

@@ -3,7 +3,6 @@
 #include "core/text.h"
 #include "monitor/state/snapshot.h"
 #include "report/charts.h"
-#include "report/commands.h"
 #include "report/details.h"
 #include "report/summary.h"
 

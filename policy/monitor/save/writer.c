@@ -4,17 +4,55 @@
 #include "core/text.h"
 #include "host/subprocess.h"
 #include "monitor/save/output.h"
-#include "monitor/save/recall.h"
 #include "monitor/save/summary.h"
 #include "report/retry.h"
-#include "store/load.h"
+#include "store/history.h"
 #include "store/locks.h"
 #include "store/pending.h"
-#include "store/retention.h"
-#include "store/save.h"
+#include "store/prune.h"
+#include "store/records.h"
 
 #include <poll.h>
 #include <stdlib.h>
+
+/* From here, a kill on another node looks like any other failure. */
+static bool was_killed_elsewhere(const struct mm_store *store, const struct mm_node_record *own)
+{
+	struct mm_attempts all = { 0 };
+	const struct mm_job_record *job =
+		own->job.node_count == 1 ? NULL : mm_store_load_own(store, own, MM_TOTALS, &all);
+	bool was_killed = job && job->ran_out;
+
+	mm_attempts_release(&all);
+	return was_killed;
+}
+
+/*
+ * Changes the submission, if the record has one. Call it in a subprocess that is in the store.
+ * Returns whether any of those runs has failed, whatever its tasks and CPUs.
+ */
+static bool recall(const struct mm_store *store, const struct mm_node_record *own)
+{
+	struct mm_node_record alone = *own;
+	struct mm_run entry;
+	struct mm_history history;
+	struct mm_job_record job;
+
+	if (!own->submission || own->end_time == MM_UNKNOWN)
+		return false;
+	/* The other nodes may not have reported yet, which says nothing of how the job ended. */
+	alone.job.node_count = 1;
+	alone.ran_out |= own->failed && was_killed_elsewhere(store, own);
+	job = mm_job_record_of(&alone);
+	if (!mm_run_of(&job, &entry))
+		return false;
+	mm_history_read(store, own->job.cluster, own->job.uid, entry.key, &history);
+	own->submission->past = mm_history_past_of(&history, &entry);
+	for (size_t i = 0; i < history.count; i++)
+		if (history.entries[i].failed_bytes > 0)
+			return true;
+	return false;
+}
 
 #define PEERS_POLL_MS 100
 /* A node saves the end of an ssh session within a tick, and a second after its last save. */
@@ -90,7 +128,7 @@ static int save(const struct mm_save_request *request, const struct mm_node_reco
 	if (request->clears_locks)
 		mm_locks_clear(request->store, own);
 	/* Only slurmctld knows the tasks and CPUs by which runs are matched. */
-	if (mm_recall(request->store, own) && request->precedes_answer)
+	if (recall(request->store, own) && request->precedes_answer)
 		return mm_fail(error, "an earlier run has failed, so the advice needs slurmctld");
 	saved = request->precedes_answer ? mm_store_save_unsynced(request->store, own, error) :
 					   mm_store_save(request->store, own, error);

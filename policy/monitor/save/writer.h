@@ -1,10 +1,14 @@
-/* The subprocess that saves the record, prints the job's summary and writes the user's file. */
+/* The subprocess that saves the record. */
 #ifndef MM_MONITOR_SAVE_WRITER_H
 #define MM_MONITOR_SAVE_WRITER_H
 
 #include "config/site.h"
 #include "monitor/detect/leftover-shm.h"
-#include "monitor/state/output-file.h"
+#include "monitor/state/step.h"
+#include "record/node.h"
+#include "store/layout.h"
+
+/* Adding to an ended job's record what its earlier runs say, so that its advice knows them. */
 
 struct mm_save_request {
 	const struct mm_store *store; /* NULL to keep no record */

@@ -1,7 +1,7 @@
 #include "monitor/state/facts.h"
 
-#include "core/hostlist.h"
 #include "core/log.h"
+#include "core/notation.h"
 #include "core/path.h"
 #include "core/text.h"
 

@@ -1,13 +1,27 @@
-/* The job that a monitor watches: its lasting state, and what belongs to this process alone. */
+/* The job that a monitor watches. */
 #ifndef MM_MONITOR_STATE_JOB_H
 #define MM_MONITOR_STATE_JOB_H
 
 #include "config/site.h"
-#include "host/owner.h"
+#include "core/commands.h"
 #include "host/subprocess.h"
-#include "monitor/state/sizer-search.h"
 #include "monitor/state/state.h"
 #include "monitor/state/step.h"
+
+/* For check/sizers. A monitor that takes over starts anew, when it is told of the steps again. */
+
+/* Start from zeros. */
+struct mm_sizer_search {
+	bool has_started;
+	bool is_due;
+	int readers_fd; /* -1 if the readers of the limits cannot be watched */
+	uint64_t faulted_bytes; /* the job's, when that was last read */
+	/* The latest pids that read a limit, and the latest commands. */
+	struct mm_recent {
+		uint64_t keys[2 * MM_MAX_COMMANDS];
+		size_t added;
+	} readers, commands;
+};
 
 struct mm_workers;
 

@@ -1,19 +1,43 @@
-/*
- * What the monitor knows of its job. It lives in a file mapped from /run, so a monitor that
- * replaces a dead one goes on from the very last sample.
- */
+/* What the monitor knows of its job. */
 #ifndef MM_MONITOR_STATE_STATE_H
 #define MM_MONITOR_STATE_STATE_H
 
+#include "core/page-cache.h"
 #include "core/retry.h"
+#include "ipc/protocol.h"
 #include "monitor/detect/near-limit.h"
 #include "monitor/detect/oom.h"
 #include "monitor/detect/process-scan.h"
 #include "monitor/detect/starvation.h"
-#include "monitor/state/floor.h"
-#include "monitor/state/step-flags.h"
+#include "monitor/sample/sample.h"
+#include "monitor/state/step.h"
 
 #include <stdatomic.h>
+
+/*
+ * What a job's next request must fit besides its peak: its steps, its keys and its address space.
+ */
+
+/* Start from zeros. */
+struct mm_address_space {
+	double request_ratio; /* the request over the lowest limit that VSizeFactor set; else 0 */
+	uint64_t top_virtual_bytes; /* these two are the most that a scan saw in any one process */
+	uint64_t top_resident_bytes;
+};
+
+/* Call this once the step is in the job's list. */
+void mm_floor_add_step(struct mm_node_record *record, struct mm_address_space *space,
+		       const struct mm_job_sample *job, struct mm_step_sample *step,
+		       const struct mm_message *start);
+
+/* Under VSizeFactor, raise the record's floor to what the largest address space needs. */
+void mm_floor_add_address_space(struct mm_node_record *record, const struct mm_address_space *space,
+				const struct mm_file_use *use);
+
+/*
+ * What the monitor knows of its job. It lives in a file mapped from /run, so a monitor that
+ * replaces a dead one goes on from the very last sample.
+ */
 
 /* From the steps' START and TASK messages. */
 struct mm_launch {

@@ -1,3 +1,25 @@
+/* One connected slurmstepd. */
+#ifndef MM_MONITOR_STATE_STEP_H
+#define MM_MONITOR_STATE_STEP_H
+
+#include "core/path.h"
+#include "ipc/protocol.h"
+#include "monitor/detect/near-limit.h"
+
+#include <limits.h>
+
+/* The file that --mem-model-output names, and who is to own it. */
+
+struct mm_output {
+	char pattern[MM_FILENAME_MAX_LENGTH + 1]; /* empty if there is nothing to write */
+	char directory[PATH_MAX];
+	char groups[MM_GROUPS_SIZE];
+	uint64_t gid;
+	uint64_t umask;
+};
+
+void mm_output_set(struct mm_output *output, const char *pattern, const struct mm_message *start);
+
 /*
  * One connected slurmstepd. Only this module changes a step's phase:
  *
@@ -5,11 +27,6 @@
  *
  * Any phase may go straight to DONE, and the extern step goes from NEW to QUEUED.
  */
-#ifndef MM_MONITOR_STATE_STEP_H
-#define MM_MONITOR_STATE_STEP_H
-
-#include "monitor/detect/near-limit.h"
-#include "monitor/state/output-file.h"
 
 /* An ended step waits no longer than this for Slurm's answer and the store together. */
 #define MM_REPLY_LIMIT_MS 6000
@@ -109,5 +126,34 @@ void mm_step_send(const struct mm_step *step, enum mm_message_type type, const c
 
 /* Let slurmstepd go on. Only the first call has an effect. */
 void mm_step_reply(struct mm_step *step);
+
+/*
+ * What has been done for each running step, kept in the state so that a monitor that takes over
+ * does not warn, signal or cancel a second time.
+ */
+
+/* A step that finds no free entry is not remembered. Most steps never need one. */
+#define MM_MAX_FLAGGED_STEPS 64
+
+/* Start from zeros. */
+struct mm_step_flags {
+	struct mm_flagged_step {
+		char step[MM_WORD_SIZE]; /* empty in a free entry */
+		struct mm_near_limit_detector near_limit;
+		bool lifted;
+		bool throttled;
+		bool signalled;
+		bool cancelled;
+		bool outgrew;
+	} entries[MM_MAX_FLAGGED_STEPS];
+};
+
+/* After a warning or a kill in the step. Does nothing for NULL. */
+void mm_step_flags_save(struct mm_step_flags *flags, const struct mm_step *step);
+
+void mm_step_flags_restore(struct mm_step_flags *flags, struct mm_step *step);
+
+/* At the step's end. */
+void mm_step_flags_forget(struct mm_step_flags *flags, const struct mm_step *step);
 
 #endif

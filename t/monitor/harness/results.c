@@ -5,8 +5,8 @@
 
 #include "core/text.h"
 #include "report/findings.h"
-#include "store/load.h"
 #include "store/pending.h"
+#include "store/records.h"
 
 #include <fnmatch.h>
 #include <unistd.h>

@@ -6,7 +6,7 @@
 #include "scheduler.h"
 
 #include "core/text.h"
-#include "ipc/rundir.h"
+#include "ipc/address.h"
 
 #include <sys/socket.h>
 #include <sys/un.h>

@@ -1,0 +1,78 @@
+#include "cgroup/node.h"
+
+#include "cgroup/file.h"
+#include "cgroup/tree.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool lists_memory(char *controllers)
+{
+	while (controllers)
+		if (strcmp(strsep(&controllers, " \n"), "memory") == 0)
+			return true;
+	return false;
+}
+
+static void probe_cgroup(int fd, struct mm_cgroup_features *features)
+{
+	struct stat status;
+	char text[256];
+
+	if (faccessat(fd, "memory.current", F_OK, 0) < 0)
+		return;
+	features->has_memory_cgroup = true;
+	features->has_peak = fstatat(fd, "memory.peak", &status, 0) == 0;
+	features->can_reset_peak = features->has_peak && (status.st_mode & S_IWUSR);
+	/* With psi=0, some kernels have the file and refuse the read. */
+	features->has_pressure = mm_file_read_at(fd, "memory.pressure", text, sizeof(text)) == 0;
+	features->counts_swap = faccessat(fd, "memory.swap.current", F_OK, 0) == 0;
+}
+
+struct mm_cgroup_features mm_cgroup_features(void)
+{
+	struct mm_cgroup_features features = { .is_v2 = false };
+	DIR *top = opendir(MM_CGROUP_MOUNT);
+	const struct dirent *entry;
+	char text[256];
+
+	if (!top)
+		return features;
+	features.is_v2 = mm_file_read_at(dirfd(top), "cgroup.controllers", text, sizeof(text)) == 0;
+	features.has_memory = features.is_v2 && lists_memory(text);
+	/* The host's root cgroup has no memory files. A container's root (".") has them. */
+	while (features.has_memory && !features.has_memory_cgroup && (entry = readdir(top))) {
+		int fd = openat(dirfd(top), entry->d_name, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+		if (fd >= 0) {
+			probe_cgroup(fd, &features);
+			close(fd);
+		}
+	}
+	closedir(top);
+	return features;
+}
+
+void mm_cgroup_each_job(void (*visit)(uint64_t cgroup_id, void *data), void *data)
+{
+	glob_t found = { 0 };
+
+	/* With several slurmd on one host, the scope's name begins with the node's. */
+	glob(MM_CGROUP_MOUNT "/*/*slurmstepd*.scope/*", GLOB_NOSORT | GLOB_ONLYDIR, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		const char *path = found.gl_pathv[i] + strlen(MM_CGROUP_MOUNT);
+		char events[128];
+		uint64_t id;
+
+		if (strcmp(basename(path), "system") != 0 &&
+		    mm_file_read_in(path, "cgroup.events", events, sizeof(events)) == 0 &&
+		    mm_file_key(events, "populated") > 0 &&
+		    mm_cgroup_id(path, &id, MM_LOG_ONLY) == 0)
+			visit(id, data);
+	}
+	globfree(&found);
+}

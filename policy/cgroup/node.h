@@ -1,0 +1,27 @@
+/* What this node's cgroups offer, and which jobs have one. */
+#ifndef MM_CGROUP_NODE_H
+#define MM_CGROUP_NODE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Detects the kernel's cgroup features. Read-only, and needs no privileges. */
+
+struct mm_cgroup_features {
+	bool is_v2;
+	bool has_memory;
+	bool has_memory_cgroup; /* some cgroup uses the controller; if not, the rest is unknown */
+	bool has_peak;
+	bool can_reset_peak;
+	bool has_pressure;
+	bool counts_swap;
+};
+
+struct mm_cgroup_features mm_cgroup_features(void);
+
+/* Lists the jobs that have a cgroup of Slurm's on this node. */
+
+/* Visits each that has a process, with its id as from mm_cgroup_id. */
+void mm_cgroup_each_job(void (*visit)(uint64_t cgroup_id, void *data), void *data);
+
+#endif
