@@ -19,7 +19,7 @@ local function tell(format, ...)
 	slurm.log_user("%s", "mem-model: " .. format:format(...))
 end
 
--- Sizes are { bytes, text } or { share, text }, as in policy/core/size.c; nil if unreadable.
+-- Sizes are { bytes, text } or { share, text }, as in policy/base/units.c; nil if unreadable.
 local function read_size(text)
 	local digits, unit = text:lower():match("^(%d*%.?%d*)[ \t]*(.*)$")
 	-- As a float, since Lua's integers wrap round.

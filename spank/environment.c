@@ -1,9 +1,9 @@
 #include "environment.h"
 
-#include "core/auto-note.h"
-#include "core/text.h"
-#include "core/units.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "host/script-text.h"
+#include "limits/retry-state.h"
 #include "options.h"
 
 #include <limits.h>

@@ -4,7 +4,7 @@
 #include "options.h"
 #include "submit.h"
 
-#include "core/log.h"
+#include "base/log.h"
 
 #include <slurm/slurm.h>
 #include <slurm/spank.h>

@@ -2,8 +2,8 @@
 
 #include "print.h"
 
-#include "core/path.h"
-#include "core/spec.h"
+#include "base/path.h"
+#include "limits/spec.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef MM_SPANK_OPTIONS_H
 #define MM_SPANK_OPTIONS_H
 
-#include "core/log.h"
+#include "base/log.h"
 
 #include <slurm/spank.h>
 

@@ -1,8 +1,8 @@
 #include "print.h"
 
+#include "base/text.h"
+#include "base/units.h"
 #include "clock.h"
-#include "core/text.h"
-#include "core/units.h"
 
 #include <poll.h>
 #include <slurm/spank.h>

@@ -1,8 +1,8 @@
 #ifndef MM_SPANK_PRINT_H
 #define MM_SPANK_PRINT_H
 
+#include "base/log.h"
 #include "cgroup/file.h"
-#include "core/log.h"
 
 /*
  * Wait, for a bounded time, while the job has no memory for a write; `job` may be NULL. The monitor

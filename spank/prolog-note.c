@@ -1,6 +1,6 @@
 #include "prolog-note.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "ipc/address.h"
 
 #include <errno.h>

@@ -1,11 +1,11 @@
 #include "rerun.h"
 
-#include "core/auto-note.h"
-#include "core/log.h"
-#include "core/path.h"
-#include "core/spec.h"
-#include "core/text.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "base/text.h"
 #include "identity.h"
+#include "limits/retry-state.h"
+#include "limits/spec.h"
 #include "options.h"
 
 #include <fcntl.h>

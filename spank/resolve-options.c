@@ -2,9 +2,9 @@
 
 #include "options.h"
 
-#include "core/path.h"
-#include "core/spec.h"
-#include "core/text.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "limits/spec.h"
 
 #include <inttypes.h>
 #include <slurm/slurm.h>

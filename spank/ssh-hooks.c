@@ -4,8 +4,8 @@
  */
 #include "prolog-note.h"
 
+#include "base/log.h"
 #include "config/site.h"
-#include "core/log.h"
 
 #include <slurm/slurm.h>
 #include <slurm/spank.h>

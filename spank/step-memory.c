@@ -2,8 +2,8 @@
 
 #include "options.h"
 
-#include "core/size-clues.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "measure/size-clues.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "submit.h"
 
-#include "core/auto-note.h"
-#include "core/text.h"
-#include "core/units.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "limits/retry-state.h"
 #include "options.h"
 #include "print.h"
 #include "step-memory.h"

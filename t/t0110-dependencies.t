@@ -5,8 +5,8 @@ test_description='Dependencies between folders and between files run one way'
 . "$(dirname "$0")/host-lib.sh"
 
 # Each may use only those before it.
-folders=(core config cgroup host record store slurm accounting report ipc monitor doctor cli)
-monitor_folders=(limits sample detect state act auto check save)
+folders=(base measure limits config cgroup host record store slurm sizing publish report ipc monitor doctor cli)
+monitor_folders=(limits sample detect state act retry check save after)
 
 # late_includes PREFIX FOLDER...: each #include in policy/PREFIX that goes against that order.
 late_includes() {

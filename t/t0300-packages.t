@@ -142,9 +142,9 @@ test_expect_success 'the manual pages format with no warning, and give the insta
 test_expect_success 'they have every verb, option, model and key' '
 	has_all mem-model.1 $(verbs) $(for verb in $(verbs); do options_of $verb; done) &&
 	has_all mem_model.8 $(plugin_options) &&
-	has_all mem_model.8 $(words policy/core/spec.c model_words) &&
+	has_all mem_model.8 $(words policy/limits/spec.c model_words) &&
 	grep -oP "^ +\K[\w-]+(?==)" mem_model.8 >keys &&
-	has_all keys $(words policy/core/spec.c key_words) &&
+	has_all keys $(words policy/limits/spec.c key_words) &&
 	grep -oP "^ +\K[\w-]+(?= \[)" mem-model.conf.5 >keys &&
 	has_all keys $(words policy/config/settings.c key_words)
 '
@@ -158,9 +158,9 @@ test_expect_success 'completion offers every verb, option, model and key' '
 		has_all offered --help $(options_of $verb) || return 1
 	done &&
 	offers "run --mem-model=" >offered &&
-	has_all offered $(words policy/core/spec.c model_words) &&
+	has_all offered $(words policy/limits/spec.c model_words) &&
 	offers "run --mem-model=shared," >offered &&
-	has_all offered $(words policy/core/spec.c key_words)
+	has_all offered $(words policy/limits/spec.c key_words)
 '
 
 test_expect_success 'and what fits the word at hand' '

@@ -12,7 +12,7 @@ anchors() { sed -nE '/^```/,/^```/d; s/^#+ (.*)/\L\1/p' "$1" | tr -cd 'a-z0-9_ \
 broken_links() {
 	local page link file
 	for page; do
-		grep -oP '\]\(\K(?!https?:)[^)]*[^/)](?=\))' "$page" | while read -r link; do
+		grep -oP '\]\(\K(?!https?:)[^)]+(?=\))' "$page" | while read -r link; do
 			file=${page%/*}/${link%#*}
 			[[ $link != '#'* ]] || file=$page
 			if [[ $link = *'#'* ]]; then

@@ -2,7 +2,7 @@
 #ifndef MM_CGROUP_CONTROL_BACKEND_H
 #define MM_CGROUP_CONTROL_BACKEND_H
 
-#include "core/log.h"
+#include "base/log.h"
 
 #include <sys/types.h>
 

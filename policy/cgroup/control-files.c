@@ -1,8 +1,8 @@
 /* The back end for systems without libcgroup, such as RHEL 9. */
+#include "base/text.h"
 #include "cgroup/control-backend.h"
 #include "cgroup/file.h"
 #include "cgroup/subtree.h"
-#include "core/text.h"
 
 #include <errno.h>
 

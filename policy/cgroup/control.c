@@ -1,7 +1,7 @@
 #include "cgroup/control.h"
 
+#include "base/text.h"
 #include "cgroup/control-backend.h"
-#include "core/text.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #ifndef MM_CGROUP_CONTROL_H
 #define MM_CGROUP_CONTROL_H
 
-#include "core/limits.h"
+#include "limits/limits.h"
 
 #include <sys/types.h>
 

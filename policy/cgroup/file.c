@@ -1,8 +1,8 @@
 #include "cgroup/file.h"
 
+#include "base/text.h"
+#include "base/units.h"
 #include "cgroup/tree.h"
-#include "core/text.h"
-#include "core/units.h"
 
 #include <fcntl.h>
 #include <limits.h>

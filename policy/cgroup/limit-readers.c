@@ -1,8 +1,8 @@
 #include "cgroup/limit-readers.h"
 
+#include "base/log.h"
+#include "base/text.h"
 #include "cgroup/tree.h"
-#include "core/log.h"
-#include "core/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

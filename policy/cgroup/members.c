@@ -1,7 +1,7 @@
 #include "cgroup/members.h"
 
+#include "base/text.h"
 #include "cgroup/tree.h"
-#include "core/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>

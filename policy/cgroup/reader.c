@@ -1,10 +1,10 @@
 #include "cgroup/reader.h"
 
+#include "base/units.h"
 #include "cgroup/file.h"
 #include "cgroup/members.h"
 #include "cgroup/tree.h"
 #include "clock.h"
-#include "core/units.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

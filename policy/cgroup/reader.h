@@ -2,8 +2,8 @@
 #ifndef MM_CGROUP_READER_H
 #define MM_CGROUP_READER_H
 
-#include "core/limits.h"
-#include "core/peak.h"
+#include "limits/limits.h"
+#include "measure/peak.h"
 
 #include <stdint.h>
 

@@ -1,10 +1,10 @@
 #include "cgroup/subtree.h"
 
+#include "base/log.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "cgroup/file.h"
 #include "cgroup/members.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "core/units.h"
 
 #include <ctype.h>
 #include <dirent.h>

@@ -1,9 +1,9 @@
 #include "cgroup/tree.h"
 
+#include "base/log.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "cgroup/file.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "core/units.h"
 
 #include <errno.h>
 #include <fcntl.h>

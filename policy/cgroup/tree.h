@@ -2,7 +2,7 @@
 #ifndef MM_CGROUP_TREE_H
 #define MM_CGROUP_TREE_H
 
-#include "core/log.h"
+#include "base/log.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,9 +1,9 @@
+#include "base/text.h"
 #include "cli/complain.h"
 #include "cli/gather.h"
 #include "cli/verbs.h"
-#include "core/text.h"
+#include "report/advice.h"
 #include "report/array.h"
-#include "report/forecast.h"
 #include "report/next-time.h"
 
 #include <inttypes.h>

@@ -1,9 +1,9 @@
 #include "cli/clusters.h"
 
+#include "base/text.h"
 #include "cli/complain.h"
 #include "cli/filters.h"
 #include "config/slurm-conf.h"
-#include "core/text.h"
 
 #include <stdlib.h>
 #include <string.h>

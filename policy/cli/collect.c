@@ -1,4 +1,4 @@
-#include "accounting/collect.h"
+#include "publish/collect.h"
 #include "cli/clusters.h"
 #include "cli/complain.h"
 #include "cli/verbs.h"

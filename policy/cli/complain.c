@@ -1,7 +1,7 @@
 #include "cli/complain.h"
 
+#include "base/text.h"
 #include "config/plugstack.h"
-#include "core/text.h"
 
 #include <dlfcn.h>
 #include <getopt.h>

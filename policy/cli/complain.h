@@ -2,9 +2,9 @@
 #ifndef MM_CLI_COMPLAIN_H
 #define MM_CLI_COMPLAIN_H
 
+#include "base/log.h"
 #include "config/site.h"
 #include "config/slurm-install.h"
-#include "core/log.h"
 
 #include <stdbool.h>
 

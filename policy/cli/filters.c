@@ -1,7 +1,7 @@
 #include "cli/filters.h"
 
-#include "core/text.h"
-#include "core/units.h"
+#include "base/text.h"
+#include "base/units.h"
 
 #include <string.h>
 #include <strings.h>

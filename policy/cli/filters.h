@@ -2,7 +2,7 @@
 #ifndef MM_CLI_FILTERS_H
 #define MM_CLI_FILTERS_H
 
-#include "core/log.h"
+#include "base/log.h"
 #include "record/node.h"
 
 #include <stdbool.h>

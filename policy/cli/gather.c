@@ -1,13 +1,13 @@
 #include "cli/gather.h"
 
+#include "base/notation.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "cli/complain.h"
-#include "core/notation.h"
-#include "core/path.h"
-#include "core/text.h"
-#include "core/units.h"
 #include "report/findings.h"
 #include "report/next-time.h"
-#include "store/history.h"
+#include "sizing/history.h"
 
 #include <inttypes.h>
 #include <regex.h>

@@ -4,7 +4,7 @@
 
 #include "cli/selection.h"
 #include "record/job-advice.h"
-#include "record/runs.h"
+#include "sizing/past-jobs.h"
 
 /* The batch script that `advise` is asked about; or, for --wrap, the working directory. */
 

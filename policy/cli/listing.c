@@ -1,9 +1,9 @@
 #include "cli/listing.h"
 
+#include "base/list.h"
+#include "base/text.h"
 #include "cli/complain.h"
 #include "cli/table.h"
-#include "core/list.h"
-#include "core/text.h"
 #include "record/totals.h"
 
 #include <stdlib.h>

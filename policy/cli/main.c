@@ -1,8 +1,8 @@
+#include "base/text.h"
+#include "base/units.h"
+#include "base/vocabulary.h"
 #include "cli/complain.h"
 #include "cli/verbs.h"
-#include "core/text.h"
-#include "core/units.h"
-#include "core/vocabulary.h"
 
 #include <locale.h>
 #include <stdlib.h>

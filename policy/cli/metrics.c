@@ -1,9 +1,9 @@
 #include "report/metrics.h"
-#include "accounting/collect.h"
 #include "cgroup/node.h"
 #include "cli/complain.h"
 #include "cli/table.h"
 #include "cli/verbs.h"
+#include "publish/collect.h"
 #include "store/live.h"
 
 #include <getopt.h>

@@ -1,10 +1,10 @@
 #include "cli/run-setup.h"
 
+#include "base/text.h"
+#include "base/units.h"
 #include "cgroup/subtree.h"
 #include "cli/complain.h"
 #include "clock.h"
-#include "core/text.h"
-#include "core/units.h"
 #include "host/scope.h"
 
 #include <errno.h>

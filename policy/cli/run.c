@@ -1,10 +1,10 @@
 /* `mem-model run` does the work of slurmstepd and the plugin, and uses the same monitor. */
+#include "base/path.h"
+#include "base/text.h"
 #include "cgroup/subtree.h"
 #include "cli/complain.h"
 #include "cli/run-setup.h"
 #include "cli/verbs.h"
-#include "core/path.h"
-#include "core/text.h"
 #include "ipc/connection.h"
 
 #include <getopt.h>

@@ -1,10 +1,10 @@
 #include "cli/selection.h"
 
+#include "base/list.h"
+#include "base/notation.h"
+#include "base/text.h"
 #include "cli/complain.h"
 #include "cli/filters.h"
-#include "core/list.h"
-#include "core/notation.h"
-#include "core/text.h"
 #include "record/totals.h"
 #include "report/phrases.h"
 #include "store/catalogue.h"

@@ -1,15 +1,15 @@
+#include "base/log.h"
+#include "base/path.h"
+#include "base/text.h"
 #include "cli/clusters.h"
 #include "cli/complain.h"
-#include "cli/proposal.h"
 #include "cli/verbs.h"
 #include "config/plugstack.h"
 #include "config/slurm-install.h"
-#include "core/log.h"
-#include "core/path.h"
-#include "core/text.h"
 #include "host/subprocess.h"
 #include "report/phrases.h"
-#include "store/history.h"
+#include "sizing/history.h"
+#include "sizing/submission.h"
 
 #include <getopt.h>
 #include <stdlib.h>

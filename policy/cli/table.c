@@ -1,8 +1,8 @@
 #include "cli/table.h"
 
+#include "base/text.h"
+#include "base/units.h"
 #include "cli/complain.h"
-#include "core/text.h"
-#include "core/units.h"
 #include "report/phrases.h"
 
 #include <inttypes.h>

@@ -1,11 +1,11 @@
 #include "cli/waste.h"
 
+#include "base/list.h"
+#include "base/text.h"
 #include "cli/complain.h"
 #include "cli/table.h"
-#include "core/list.h"
-#include "core/text.h"
 #include "record/fields.h"
-#include "record/history-entry.h"
+#include "sizing/run.h"
 
 #include <search.h>
 #include <stdlib.h>

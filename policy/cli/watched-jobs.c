@@ -1,10 +1,10 @@
 #include "cli/watched-jobs.h"
 
+#include "base/list.h"
+#include "base/notation.h"
+#include "base/text.h"
 #include "cli/complain.h"
 #include "clock.h"
-#include "core/list.h"
-#include "core/notation.h"
-#include "core/text.h"
 #include "slurm/command.h"
 #include "store/live.h"
 

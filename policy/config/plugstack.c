@@ -1,7 +1,7 @@
 #include "config/plugstack.h"
 
+#include "base/text.h"
 #include "config/settings.h"
-#include "core/text.h"
 
 #include <errno.h>
 #include <fnmatch.h>

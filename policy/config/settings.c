@@ -1,8 +1,8 @@
 #include "config/settings.h"
 
-#include "core/spec.h"
-#include "core/text.h"
-#include "core/units.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "limits/spec.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #define MM_CONFIG_SETTINGS_H
 
 #include "config/site.h"
-#include "core/retry.h"
+#include "limits/retry.h"
 
 /* The value of the site's retry-max. Private to this folder. */
 

@@ -2,9 +2,9 @@
 #ifndef MM_CONFIG_SITE_H
 #define MM_CONFIG_SITE_H
 
-#include "core/limits.h"
-#include "core/log.h"
-#include "core/retry.h"
+#include "base/log.h"
+#include "limits/limits.h"
+#include "limits/retry.h"
 
 #define MM_STORE_PATH_SIZE 200
 

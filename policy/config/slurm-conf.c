@@ -1,7 +1,7 @@
 #include "config/slurm-conf.h"
 
-#include "core/text.h"
-#include "core/units.h"
+#include "base/text.h"
+#include "base/units.h"
 
 #include <ctype.h>
 #include <errno.h>

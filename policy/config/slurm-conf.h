@@ -2,7 +2,7 @@
 #ifndef MM_CONFIG_SLURM_CONF_H
 #define MM_CONFIG_SLURM_CONF_H
 
-#include "core/auto-note.h"
+#include "limits/retry-state.h"
 
 #include <limits.h>
 #include <stdbool.h>

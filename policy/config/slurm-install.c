@@ -1,8 +1,8 @@
 #include "config/slurm-install.h"
 
+#include "base/text.h"
+#include "base/units.h"
 #include "config/slurm-conf.h"
-#include "core/text.h"
-#include "core/units.h"
 
 #include <dirent.h>
 #include <libgen.h>

@@ -1,5 +1,5 @@
 /* What retry and `auto` need from Slurm's settings. */
-#include "core/text.h"
+#include "base/text.h"
 #include "doctor/checks.h"
 
 #include <regex.h>

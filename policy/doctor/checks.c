@@ -1,6 +1,6 @@
 #include "doctor/checks.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "slurm/command.h"
 
 #include <errno.h>

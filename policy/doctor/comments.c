@@ -1,8 +1,8 @@
 /* Checks whether other tools write the comment field that our token goes in. */
-#include "accounting/token.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "doctor/checks.h"
 #include "host/subprocess.h"
+#include "publish/token.h"
 #include "slurm/command.h"
 
 #include <errno.h>

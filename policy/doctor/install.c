@@ -1,6 +1,6 @@
 #include "doctor/install.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "doctor/checks.h"
 #include "host/subprocess.h"
 

@@ -1,5 +1,5 @@
 /* Checks mem-model.conf, and prints the resulting policy. */
-#include "core/text.h"
+#include "base/text.h"
 #include "doctor/checks.h"
 
 #include <errno.h>

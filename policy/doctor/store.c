@@ -1,5 +1,5 @@
 /* Tests the store by using it as a job's monitor would, and as the mail program would. */
-#include "core/text.h"
+#include "base/text.h"
 #include "doctor/checks.h"
 #include "host/subprocess.h"
 #include "report/phrases.h"

@@ -1,7 +1,7 @@
 #include "host/children.h"
 
+#include "base/units.h"
 #include "cgroup/file.h"
-#include "core/units.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>

@@ -1,11 +1,11 @@
 #include "host/processes.h"
 
+#include "base/list.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "cgroup/members.h"
 #include "clock.h"
-#include "core/list.h"
-#include "core/log.h"
-#include "core/text.h"
-#include "core/units.h"
 
 #include <dirent.h>
 #include <errno.h>

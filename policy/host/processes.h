@@ -2,9 +2,9 @@
 #ifndef MM_HOST_PROCESSES_H
 #define MM_HOST_PROCESSES_H
 
-#include "core/mappings.h"
-#include "core/page-cache.h"
-#include "core/shares.h"
+#include "measure/mappings.h"
+#include "measure/page-cache.h"
+#include "measure/per-command.h"
 
 #include <stdio.h>
 

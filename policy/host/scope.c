@@ -1,7 +1,7 @@
 #include "host/scope.h"
 
+#include "base/text.h"
 #include "clock.h"
-#include "core/text.h"
 #include "host/subprocess.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "host/script-text.h"
 
-#include "core/size-clues.h"
+#include "measure/size-clues.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "host/shm.h"
 
-#include "core/text.h"
-#include "core/units.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "host/subprocess.h"
 
 #include <fts.h>

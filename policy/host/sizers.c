@@ -1,9 +1,9 @@
 #include "host/sizers.h"
 
-#include "core/size-clues.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "host/processes.h"
 #include "host/script-text.h"
+#include "measure/size-clues.h"
 
 #include <inttypes.h>
 #include <limits.h>

@@ -5,8 +5,8 @@
 #ifndef MM_HOST_SIZERS_H
 #define MM_HOST_SIZERS_H
 
-#include "core/commands.h"
-#include "core/shares.h"
+#include "measure/commands.h"
+#include "measure/per-command.h"
 
 /* `readers` are the pids that have read a limit of the job, whether or not they belong to it. */
 struct mm_sizer mm_sizer_find(const struct mm_processes *processes, const uint64_t *readers,

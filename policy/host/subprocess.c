@@ -1,8 +1,8 @@
 #include "host/subprocess.h"
 
+#include "base/text.h"
+#include "base/units.h"
 #include "clock.h"
-#include "core/text.h"
-#include "core/units.h"
 
 #include <grp.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef MM_HOST_SUBPROCESS_H
 #define MM_HOST_SUBPROCESS_H
 
-#include "core/log.h"
+#include "base/log.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,7 +1,7 @@
 #include "ipc/address.h"
 
-#include "core/log.h"
-#include "core/text.h"
+#include "base/log.h"
+#include "base/text.h"
 #include "store/live.h"
 
 #include <dirent.h>

@@ -1,9 +1,9 @@
 #include "ipc/connect.h"
 
+#include "base/text.h"
+#include "base/units.h"
 #include "cgroup/file.h"
 #include "clock.h"
-#include "core/text.h"
-#include "core/units.h"
 #include "ipc/protocol.h"
 #include "ipc/spawn.h"
 

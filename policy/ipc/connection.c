@@ -1,8 +1,8 @@
 #include "ipc/connection.h"
 
-#include "core/log.h"
-#include "core/text.h"
-#include "core/units.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "host/children.h"
 #include "ipc/connect.h"
 #include "ipc/spawn.h"

@@ -6,9 +6,9 @@
 #ifndef MM_IPC_CONNECTION_H
 #define MM_IPC_CONNECTION_H
 
-#include "core/auto-note.h"
 #include "ipc/connect.h"
 #include "ipc/protocol.h"
+#include "limits/retry-state.h"
 
 struct mm_connection;
 

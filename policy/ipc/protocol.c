@@ -1,7 +1,7 @@
 #include "ipc/protocol.h"
 
-#include "core/text.h"
-#include "core/units.h"
+#include "base/text.h"
+#include "base/units.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -6,8 +6,8 @@
 #ifndef MM_IPC_PROTOCOL_H
 #define MM_IPC_PROTOCOL_H
 
-#include "core/page-cache.h"
 #include "host/subprocess.h"
+#include "measure/page-cache.h"
 
 #include <stddef.h>
 #include <stdint.h>

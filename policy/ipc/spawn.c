@@ -1,6 +1,6 @@
 #include "ipc/spawn.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "ipc/protocol.h"
 
 #include <errno.h>

@@ -1,10 +1,10 @@
 /* mem-model-monitor FOLDER [BASE [KEY=VALUE...]]: started once per job and node. */
 #include "ipc/address.h"
 #include "monitor/act/workers.h"
-#include "monitor/auto/retry.h"
+#include "monitor/after/after.h"
 #include "monitor/limits/own-tree.h"
 #include "monitor/loop.h"
-#include "monitor/save/after.h"
+#include "monitor/retry/retry.h"
 #include "monitor/tick.h"
 #include "store/layout.h"
 

@@ -1,11 +1,11 @@
 #include "monitor/step-start.h"
 
-#include "core/path.h"
-#include "core/text.h"
-#include "monitor/auto/opening.h"
-#include "monitor/auto/stop.h"
+#include "base/path.h"
+#include "base/text.h"
 #include "monitor/check/processes.h"
 #include "monitor/limits/own-tree.h"
+#include "monitor/retry/start.h"
+#include "monitor/retry/stop.h"
 #include "monitor/sample/read.h"
 #include "monitor/tick.h"
 

@@ -2,7 +2,7 @@
 
 #include "cgroup/members.h"
 #include "clock.h"
-#include "core/peak.h"
+#include "measure/peak.h"
 #include "monitor/act/notify.h"
 #include "monitor/check/findings.h"
 #include "monitor/check/processes.h"

@@ -1,6 +1,6 @@
 #include "record/attempts.h"
 
-#include "core/notation.h"
+#include "base/notation.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef MM_RECORD_COMMANDS_H
 #define MM_RECORD_COMMANDS_H
 
-#include "core/log.h"
+#include "base/log.h"
 #include "record/node.h"
 
 #include <json.h>

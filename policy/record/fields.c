@@ -1,7 +1,7 @@
 #include "record/fields.h"
 
-#include "core/text.h"
-#include "core/units.h"
+#include "base/text.h"
+#include "base/units.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef MM_RECORD_FIELDS_H
 #define MM_RECORD_FIELDS_H
 
-#include "core/log.h"
+#include "base/log.h"
 
 #include <json.h>
 #include <stdbool.h>

@@ -1,8 +1,8 @@
 #include "record/finding.h"
 
-#include "core/command-name.h"
-#include "core/text.h"
-#include "core/units.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "measure/command-name.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

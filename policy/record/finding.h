@@ -2,7 +2,7 @@
 #ifndef MM_RECORD_FINDING_H
 #define MM_RECORD_FINDING_H
 
-#include "core/kmsg.h"
+#include "measure/kmsg.h"
 
 /*
  * Something that went wrong with a job's memory. Its text and its facts are words for people,

@@ -1,6 +1,6 @@
 #include "record/format.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "record/commands.h"
 #include "record/fields.h"
 #include "record/finding.h"

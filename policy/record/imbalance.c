@@ -1,6 +1,6 @@
 #include "record/imbalance.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

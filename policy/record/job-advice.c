@@ -1,7 +1,7 @@
 #include "record/job-advice.h"
 
-#include "core/size-clues.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "measure/size-clues.h"
 #include "record/job.h"
 
 #include <ctype.h>

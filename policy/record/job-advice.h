@@ -2,7 +2,7 @@
 #ifndef MM_RECORD_JOB_ADVICE_H
 #define MM_RECORD_JOB_ADVICE_H
 
-#include "core/advice.h"
+#include "limits/advice.h"
 #include "record/node.h"
 
 enum mm_form { MM_PER_NODE, MM_PER_CPU, MM_PER_GPU };

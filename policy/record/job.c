@@ -1,6 +1,6 @@
 #include "record/job.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "record/attempts.h"
 #include "record/imbalance.h"
 

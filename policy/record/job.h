@@ -2,7 +2,7 @@
 #ifndef MM_RECORD_JOB_H
 #define MM_RECORD_JOB_H
 
-#include "core/retry.h"
+#include "limits/retry.h"
 #include "record/job-advice.h"
 
 enum mm_job_state {

@@ -1,6 +1,6 @@
 #include "record/node.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>

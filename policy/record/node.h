@@ -2,10 +2,10 @@
 #ifndef MM_RECORD_NODE_H
 #define MM_RECORD_NODE_H
 
-#include "core/advice.h"
-#include "core/commands.h"
-#include "core/growth.h"
-#include "core/limits.h"
+#include "limits/advice.h"
+#include "limits/limits.h"
+#include "measure/commands.h"
+#include "measure/growth.h"
 #include "record/finding.h"
 
 #include <limits.h>

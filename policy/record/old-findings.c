@@ -1,8 +1,8 @@
 /* The words in this file are those of stored records, and must not follow today's wording. */
 #include "record/old-findings.h"
 
-#include "core/text.h"
-#include "core/units.h"
+#include "base/text.h"
+#include "base/units.h"
 
 #include <fnmatch.h>
 #include <string.h>

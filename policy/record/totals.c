@@ -1,6 +1,6 @@
 #include "record/totals.h"
 
-#include "core/notation.h"
+#include "base/notation.h"
 #include "record/commands.h"
 #include "record/fields.h"
 

@@ -1,9 +1,9 @@
 #include "report/array.h"
 
-#include "core/text.h"
-#include "record/outlook.h"
+#include "base/text.h"
 #include "report/next-time.h"
 #include "report/retry.h"
+#include "sizing/advice.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef MM_REPORT_ARRAY_H
 #define MM_REPORT_ARRAY_H
 
-#include "record/runs.h"
+#include "sizing/past-jobs.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "report/charts.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "report/phrases.h"
 #include "report/plot.h"
 

@@ -1,7 +1,7 @@
 #include "report/details.h"
 
-#include "core/text.h"
-#include "core/units.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "record/commands.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "report/metrics.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "report/next-time.h"
 
-#include "core/size-clues.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "measure/size-clues.h"
 #include "report/findings.h"
 
 #include <inttypes.h>

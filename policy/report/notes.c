@@ -1,6 +1,6 @@
 #include "report/notes.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "record/totals.h"
 #include "report/findings.h"
 

@@ -1,7 +1,7 @@
 #include "report/phrases.h"
 
-#include "core/text.h"
-#include "core/units.h"
+#include "base/text.h"
+#include "base/units.h"
 
 #include <inttypes.h>
 #include <string.h>

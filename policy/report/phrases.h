@@ -2,8 +2,8 @@
 #ifndef MM_REPORT_PHRASES_H
 #define MM_REPORT_PHRASES_H
 
-#include "core/command-name.h"
-#include "core/growth.h"
+#include "measure/command-name.h"
+#include "measure/growth.h"
 #include "record/finding.h"
 
 bool mm_starts_with(const char *text, const char *start);

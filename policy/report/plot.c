@@ -1,6 +1,6 @@
 #include "report/plot.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "record/totals.h"
 
 #include <stdlib.h>

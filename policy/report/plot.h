@@ -2,7 +2,7 @@
 #ifndef MM_REPORT_PLOT_H
 #define MM_REPORT_PLOT_H
 
-#include "core/units.h"
+#include "base/units.h"
 #include "record/job.h"
 
 /* Round numbers for the axes of a chart. */

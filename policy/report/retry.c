@@ -1,6 +1,6 @@
 #include "report/retry.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "report/findings.h"
 
 #include <inttypes.h>

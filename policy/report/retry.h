@@ -2,7 +2,7 @@
 #ifndef MM_REPORT_RETRY_H
 #define MM_REPORT_RETRY_H
 
-#include "core/auto-note.h"
+#include "limits/retry-state.h"
 #include "record/job.h"
 #include "report/phrases.h"
 

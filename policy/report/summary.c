@@ -1,7 +1,7 @@
 #include "report/summary.h"
 
-#include "core/advice.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "limits/advice.h"
 #include "record/commands.h"
 #include "record/totals.h"
 #include "report/details.h"

@@ -1,6 +1,6 @@
 #include "report/svg.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "record/commands.h"
 #include "report/phrases.h"
 #include "report/plot.h"

@@ -1,7 +1,7 @@
 #include "report/watch.h"
 
-#include "core/text.h"
-#include "core/units.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "record/totals.h"
 #include "report/charts.h"
 #include "report/details.h"

@@ -1,8 +1,8 @@
 #include "slurm/call.h"
 
-#include "core/list.h"
-#include "core/log.h"
-#include "core/text.h"
+#include "base/list.h"
+#include "base/log.h"
+#include "base/text.h"
 #include "host/subprocess.h"
 
 #include <inttypes.h>

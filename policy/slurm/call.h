@@ -2,10 +2,10 @@
 #ifndef MM_SLURM_CALL_H
 #define MM_SLURM_CALL_H
 
-#include "core/auto-note.h"
-#include "core/retry.h"
 #include "host/subprocess.h"
-#include "slurm/answer.h"
+#include "limits/retry-state.h"
+#include "limits/retry.h"
+#include "slurm/description.h"
 
 /* Asking about a job, and then perhaps setting its AdminComment: one call each. Zero-initialize. */
 struct mm_query {

@@ -1,6 +1,6 @@
 #include "slurm/command.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "host/subprocess.h"
 #include "record/job.h"
 #include "slurm/call.h"

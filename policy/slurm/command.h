@@ -2,8 +2,8 @@
 #ifndef MM_SLURM_COMMAND_H
 #define MM_SLURM_COMMAND_H
 
-#include "core/log.h"
-#include "core/spec.h"
+#include "base/log.h"
+#include "limits/spec.h"
 #include "record/node.h"
 
 #include <stddef.h>

@@ -1,7 +1,7 @@
 #include "store/catalogue.h"
 
-#include "core/list.h"
-#include "core/text.h"
+#include "base/list.h"
+#include "base/text.h"
 #include "store/folders.h"
 
 #include <dirent.h>

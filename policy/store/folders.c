@@ -1,6 +1,6 @@
 #include "store/folders.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 #include <endian.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "store/layout.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "host/subprocess.h"
 
 #include <inttypes.h>

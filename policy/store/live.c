@@ -1,7 +1,7 @@
 #include "store/live.h"
 
+#include "base/text.h"
 #include "clock.h"
-#include "core/text.h"
 #include "store/folders.h"
 
 #include <fcntl.h>

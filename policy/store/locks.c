@@ -1,6 +1,6 @@
 #include "store/locks.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "host/subprocess.h"
 #include "store/folders.h"
 #include "store/own-files.h"

@@ -1,6 +1,6 @@
 #include "store/own-files.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "store/records.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "store/pending.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 #include <dirent.h>
 #include <errno.h>

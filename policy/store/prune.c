@@ -1,7 +1,7 @@
 #include "store/prune.h"
 
-#include "core/log.h"
-#include "core/text.h"
+#include "base/log.h"
+#include "base/text.h"
 #include "store/catalogue.h"
 #include "store/folders.h"
 #include "store/own-files.h"

@@ -1,7 +1,7 @@
 #include "store/records.h"
 
-#include "core/log.h"
-#include "core/text.h"
+#include "base/log.h"
+#include "base/text.h"
 #include "store/folders.h"
 
 #include <errno.h>

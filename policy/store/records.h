@@ -2,7 +2,7 @@
 #ifndef MM_STORE_RECORDS_H
 #define MM_STORE_RECORDS_H
 
-#include "core/notation.h"
+#include "base/notation.h"
 #include "record/attempts.h"
 #include "record/format.h"
 #include "store/layout.h"

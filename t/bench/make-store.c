@@ -3,10 +3,10 @@
  * t/bench/store-scale. With SCRIPTS, they are the caller's runs of /job0.sh and so on, and have a
  * history.
  */
-#include "core/text.h"
+#include "base/text.h"
 #include "record/format.h"
+#include "sizing/history.h"
 #include "store/folders.h"
-#include "store/history.h"
 
 #include <err.h>
 #include <inttypes.h>

@@ -2,8 +2,8 @@
  * mimic-steps FOLDER STEPD TASK COUNT: tell a running monitor of that many steps, as slurmstepd
  * would. All borrow the cgroups of those two pids: real steps would take hours under emulation.
  */
-#include "core/text.h"
-#include "core/units.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "ipc/connection.h"
 
 #include <err.h>

@@ -4,9 +4,9 @@
  */
 #include "../unit/replay.h"
 
-#include "core/list.h"
-#include "core/setbacks.h"
-#include "record/auto-size.h"
+#include "base/list.h"
+#include "sizing/setbacks.h"
+#include "sizing/size.h"
 
 #include <err.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
  * judge: for each line REQUEST_MIB|CEILING|FLOOR|SPEC on stdin, print what a node with no limit
  * from Slurm would say: "fits", "too-large" or, for any other fault, "invalid".
  */
-#include "core/limits.h"
+#include "limits/limits.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* remember STORE CLUSTER UID JOB: add a stored job to the history, as its monitor would. */
-#include "core/text.h"
-#include "store/history.h"
+#include "base/text.h"
+#include "sizing/history.h"
 #include "store/records.h"
 
 #include <err.h>

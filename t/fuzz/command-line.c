@@ -1,8 +1,8 @@
 /* A command's name is plain text, and shows no argument but its script. */
 #include "fuzz.h"
 
-#include "core/command-name.h"
-#include "core/size-clues.h"
+#include "measure/command-name.h"
+#include "measure/size-clues.h"
 
 /* A string literal of words, and its length with the last NUL. */
 #define WORDS(literal) literal, sizeof(literal)

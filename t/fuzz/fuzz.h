@@ -2,7 +2,7 @@
 #ifndef MM_FUZZ_H
 #define MM_FUZZ_H
 
-#include "core/text.h"
+#include "base/text.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* A list that is accepted has as many nodes as its ranges say, and each is a plain name. */
 #include "fuzz.h"
 
-#include "core/notation.h"
+#include "base/notation.h"
 
 #include <setjmp.h>
 

@@ -1,8 +1,8 @@
 /* The tasks of an array, as its owner typed them, come in order and belong to it. */
 #include "fuzz.h"
 
-#include "core/notation.h"
-#include "core/units.h"
+#include "base/notation.h"
+#include "base/units.h"
 
 static void try_text(char *text, size_t length)
 {

@@ -1,7 +1,7 @@
 /* Only a line of the kernel's own about our cgroup is a kill, and its names are plain text. */
 #include "fuzz.h"
 
-#include "core/kmsg.h"
+#include "measure/kmsg.h"
 
 static void try_text(char *text, size_t length)
 {

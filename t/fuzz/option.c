@@ -1,7 +1,7 @@
 /* No value of --mem-model plans more than Slurm allows, and no refusal can steer a terminal. */
 #include "fuzz.h"
 
-#include "core/limits.h"
+#include "limits/limits.h"
 
 static void try_text(char *text, size_t length)
 {

@@ -3,7 +3,7 @@
  */
 #include "fuzz.h"
 
-#include "core/retry.h"
+#include "limits/retry.h"
 
 static void assert_reads_back(const struct mm_note *note)
 {

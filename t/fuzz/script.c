@@ -3,7 +3,7 @@
  */
 #include "fuzz.h"
 
-#include "core/size-clues.h"
+#include "measure/size-clues.h"
 
 static char joined[1 << 16];
 

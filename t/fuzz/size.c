@@ -1,7 +1,7 @@
 /* A size that is accepted reads back as itself, to the KiB. */
 #include "fuzz.h"
 
-#include "core/units.h"
+#include "base/units.h"
 
 static void try_text(char *text, size_t length)
 {

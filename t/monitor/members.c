@@ -2,8 +2,8 @@
 #include "harness/harness.h"
 
 #include "../unit/records.h"
-#include "core/auto-note.h"
-#include "store/history.h"
+#include "limits/retry-state.h"
+#include "sizing/history.h"
 #include "store/locks.h"
 #include "store/records.h"
 

@@ -1,8 +1,8 @@
 /* A retry among several partitions, on a sibling cluster, and for a step with its own --mem. */
 #include "harness/harness.h"
 
-#include "core/auto-note.h"
-#include "core/size-clues.h"
+#include "limits/retry-state.h"
+#include "measure/size-clues.h"
 
 #include <sys/wait.h>
 

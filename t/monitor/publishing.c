@@ -1,7 +1,7 @@
 /* Writing the job's figures into Slurm's accounting. */
 #include "harness/harness.h"
 
-#include "accounting/queue.h"
+#include "publish/queue.h"
 #include "store/pending.h"
 #include "store/records.h"
 

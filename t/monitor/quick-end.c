@@ -1,7 +1,7 @@
 /* A short job with no token ends once its record is saved, unless its summary needs slurmctld. */
 #include "harness/harness.h"
 
-#include "store/history.h"
+#include "sizing/history.h"
 
 #include <signal.h>
 #include <sys/wait.h>

@@ -2,7 +2,7 @@
 #include "harness/output.h"
 
 #include "../unit/records.h"
-#include "store/history.h"
+#include "sizing/history.h"
 
 #include <inttypes.h>
 #include <sys/fanotify.h>

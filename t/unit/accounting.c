@@ -1,11 +1,11 @@
 #include "folder.h"
 #include "records.h"
 
-#include "accounting/collect.h"
-#include "accounting/migration.h"
-#include "accounting/publish.h"
-#include "accounting/queue.h"
-#include "core/notation.h"
+#include "base/notation.h"
+#include "publish/collect.h"
+#include "publish/migration.h"
+#include "publish/queue.h"
+#include "publish/slurmdbd.h"
 #include "store/pending.h"
 #include "store/records.h"
 

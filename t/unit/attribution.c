@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "core/attribution.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "measure/attribution.h"
 
 static struct mm_attribution job;
 static struct mm_attribution result;

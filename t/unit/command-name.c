@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "core/command-name.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "measure/command-name.h"
 
 /* The arguments are separated by |. */
 static const char *name_of(const char *comm, const char *words, const char *executable)

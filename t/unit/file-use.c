@@ -1,8 +1,8 @@
 /* Which files count, from totals as /proc/PID/io gives them. Sizes are MiB. */
 #include "unit.h"
 
-#include "core/page-cache.h"
 #include "host/processes.h"
+#include "measure/page-cache.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -4,7 +4,7 @@
 
 #include "unit.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 #include <ftw.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "unit.h"
 
+#include "base/text.h"
 #include "cgroup/file.h"
-#include "core/text.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "core/peak.h"
+#include "measure/peak.h"
 
 #define MAX_BYTES MIB(1000)
 

@@ -2,8 +2,8 @@
 #include "folder.h"
 #include "records.h"
 
-#include "record/auto-size.h"
-#include "store/history.h"
+#include "sizing/history.h"
+#include "sizing/size.h"
 #include "store/prune.h"
 #include "store/records.h"
 

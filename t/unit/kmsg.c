@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "core/kmsg.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "measure/kmsg.h"
 
 #define JOB "/scope/job_7"
 #define RANK JOB "/step_0/user/task_1"

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "cgroup/reader.h"
-#include "core/peak.h"
+#include "measure/peak.h"
 #include "monitor/sample/meter.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "core/limits.h"
+#include "limits/limits.h"
 
 #define NONE MM_UNLIMITED
 

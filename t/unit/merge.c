@@ -1,6 +1,6 @@
 #include "records.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "record/attempts.h"
 #include "record/commands.h"
 

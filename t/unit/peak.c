@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "core/peak.h"
+#include "measure/peak.h"
 #include "simulation.h"
 
 static struct simulation holding_50(bool can_reset, uint64_t limit)

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "ipc/protocol.h"
-#include "slurm/answer.h"
+#include "slurm/description.h"
 
 TEST(a_message_decodes_to_what_was_encoded)
 {

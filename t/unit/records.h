@@ -4,7 +4,7 @@
 
 #include "unit.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "record/job.h"
 #include "report/summary.h"
 

@@ -2,7 +2,7 @@
 #ifndef MM_TEST_REPLAY_H
 #define MM_TEST_REPLAY_H
 
-#include "record/outlook.h"
+#include "sizing/advice.h"
 
 #include <math.h>
 #include <stdlib.h>

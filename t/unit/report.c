@@ -1,7 +1,7 @@
 #include "records.h"
 
+#include "report/advice.h"
 #include "report/details.h"
-#include "report/forecast.h"
 #include "report/summary.h"
 
 #include <signal.h>

@@ -1,9 +1,9 @@
 #include "unit.h"
 
-#include "accounting/token.h"
-#include "core/path.h"
-#include "core/retry.h"
-#include "record/auto-size.h"
+#include "base/path.h"
+#include "limits/retry.h"
+#include "publish/token.h"
+#include "sizing/size.h"
 
 static const struct mm_room endless = { MM_UNLIMITED, MM_BY_NODE };
 static const struct mm_note no_note;

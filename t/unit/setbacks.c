@@ -1,9 +1,9 @@
 /* What failures say about the next request, and how the history keeps that. Sizes are MiB. */
 #include "unit.h"
 
-#include "core/setbacks.h"
-#include "record/auto-size.h"
-#include "store/history.h"
+#include "sizing/history.h"
+#include "sizing/setbacks.h"
+#include "sizing/size.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "core/shares.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "measure/per-command.h"
 
 static struct mm_process_info processes[64];
 static struct mm_process_group groups[64];

@@ -2,8 +2,8 @@
 #ifndef MM_TEST_SIMULATION_H
 #define MM_TEST_SIMULATION_H
 
-#include "core/peak.h"
-#include "core/units.h"
+#include "base/units.h"
+#include "measure/peak.h"
 
 struct simulation {
 	bool can_reset; /* Linux 6.12 */

@@ -1,7 +1,7 @@
 /* Which lines of a script use the request, and which options fix a JVM's heap. */
 #include "unit.h"
 
-#include "core/size-clues.h"
+#include "measure/size-clues.h"
 
 TEST(a_line_that_passes_the_request_to_a_program_reads_it)
 {

@@ -2,8 +2,8 @@
 
 #include "replay.h"
 
-#include "core/setbacks.h"
-#include "core/spec.h"
+#include "limits/spec.h"
+#include "sizing/setbacks.h"
 
 #define TYPED MIB(8000)
 #define CAPACITY 600

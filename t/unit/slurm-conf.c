@@ -1,7 +1,7 @@
 #include "unit.h"
 
+#include "base/text.h"
 #include "config/plugstack.h"
-#include "core/text.h"
 
 #include <errno.h>
 #include <ftw.h>

@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "core/spec.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "limits/spec.h"
 
 static struct mm_spec parsed(const char *text)
 {

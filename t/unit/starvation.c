@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "core/page-cache.h"
+#include "measure/page-cache.h"
 
 /* A job that reads. Sizes are MiB. */
 struct reading {

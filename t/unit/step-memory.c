@@ -1,8 +1,8 @@
 /* Whether a script shows that srun's --mem follows the job's request. */
 #include "unit.h"
 
-#include "core/size-clues.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "measure/size-clues.h"
 
 static enum mm_step_memory kind_of(const char *script)
 {

@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "core/list.h"
-#include "core/path.h"
-#include "core/text.h"
+#include "base/list.h"
+#include "base/path.h"
+#include "base/text.h"
 
 static void assert_scrubbed(const char *typed, const char *expected)
 {

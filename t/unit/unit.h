@@ -12,7 +12,7 @@
 
 #include <cmocka.h>
 
-#include "core/units.h"
+#include "base/units.h"
 
 #define MIB(count) ((uint64_t)(count)*MM_MIB)
 

@@ -1,7 +1,7 @@
 #include "monitor/act/inspect.h"
 
+#include "base/log.h"
 #include "clock.h"
-#include "core/log.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/workers.h"
 #include "report/findings.h"

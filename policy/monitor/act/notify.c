@@ -1,8 +1,8 @@
 #include "monitor/act/notify.h"
 
+#include "base/log.h"
 #include "clock.h"
-#include "core/log.h"
-#include "core/peak.h"
+#include "measure/peak.h"
 #include "monitor/act/workers.h"
 #include "report/findings.h"
 #include "store/locks.h"

@@ -1,8 +1,8 @@
 #include "monitor/act/signal.h"
 
+#include "base/log.h"
+#include "base/text.h"
 #include "cgroup/subtree.h"
-#include "core/log.h"
-#include "core/text.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/workers.h"
 #include "monitor/detect/bound.h"

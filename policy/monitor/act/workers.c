@@ -1,6 +1,6 @@
 #include "monitor/act/workers.h"
 
-#include "core/log.h"
+#include "base/log.h"
 
 bool mm_worker_start(struct mm_workers *workers, const struct mm_worker_kind *kind,
 		     const void *argument, void *context, size_t index)

@@ -1,12 +1,12 @@
 #include "monitor/check/findings.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "host/processes.h"
 #include "monitor/act/inspect.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/signal.h"
-#include "monitor/auto/retry.h"
 #include "monitor/detect/growth.h"
+#include "monitor/retry/retry.h"
 #include "monitor/sample/read.h"
 #include "monitor/state/snapshot.h"
 

@@ -1,6 +1,6 @@
 #include "monitor/detect/bound.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 /* A size that equals the request would still hold the job if the request were raised. */
 static bool is_set_by(enum mm_key key, const struct mm_enforcer *limits)

@@ -1,6 +1,6 @@
 #include "monitor/detect/growth.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "report/phrases.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 #include "monitor/detect/leftover-shm.h"
 
-#include "core/log.h"
-#include "core/text.h"
-#include "core/units.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "host/processes.h"
 
 #include <inttypes.h>

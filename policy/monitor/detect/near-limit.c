@@ -1,6 +1,6 @@
 #include "monitor/detect/near-limit.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "monitor/detect/bound.h"
 #include "monitor/detect/growth.h"
 

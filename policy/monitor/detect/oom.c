@@ -1,8 +1,8 @@
 #include "monitor/detect/oom.h"
 
+#include "base/text.h"
 #include "clock.h"
-#include "core/advice.h"
-#include "core/text.h"
+#include "limits/advice.h"
 #include "monitor/detect/bound.h"
 #include "report/findings.h"
 

@@ -2,7 +2,7 @@
 #ifndef MM_MONITOR_DETECT_OOM_H
 #define MM_MONITOR_DETECT_OOM_H
 
-#include "core/attribution.h"
+#include "measure/attribution.h"
 #include "monitor/sample/kills.h"
 
 /* Start from zeros. */

@@ -1,6 +1,6 @@
 #include "monitor/detect/process-scan.h"
 
-#include "core/units.h"
+#include "base/units.h"
 
 /* With a tick added, this is still under the second for which a command must hold its memory. */
 #define INTERVAL_MS 800

@@ -2,7 +2,7 @@
 #ifndef MM_MONITOR_DETECT_PROCESS_SCAN_H
 #define MM_MONITOR_DETECT_PROCESS_SCAN_H
 
-#include "core/attribution.h"
+#include "measure/attribution.h"
 
 /* Bits of a set. Each topic has its own pace, since each changes at other times. */
 enum mm_scan_topic {

@@ -1,7 +1,7 @@
 #include "monitor/detect/starvation.h"
 
-#include "core/advice.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "limits/advice.h"
 #include "monitor/detect/bound.h"
 #include "report/findings.h"
 

@@ -2,7 +2,7 @@
 #ifndef MM_MONITOR_DETECT_STARVATION_H
 #define MM_MONITOR_DETECT_STARVATION_H
 
-#include "core/page-cache.h"
+#include "measure/page-cache.h"
 #include "monitor/sample/sample.h"
 
 /* Start from zeros. */

@@ -1,7 +1,7 @@
 #include "monitor/limits/enforce.h"
 
+#include "base/text.h"
 #include "cgroup/control.h"
-#include "core/text.h"
 
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
 #include "monitor/limits/own-tree.h"
 
+#include "base/text.h"
 #include "cgroup/control.h"
 #include "cgroup/subtree.h"
-#include "core/text.h"
 #include "host/scope.h"
 
 #include <poll.h>

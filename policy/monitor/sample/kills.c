@@ -1,7 +1,7 @@
 #include "monitor/sample/kills.h"
 
+#include "base/text.h"
 #include "clock.h"
-#include "core/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

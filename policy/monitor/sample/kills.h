@@ -2,7 +2,7 @@
 #ifndef MM_MONITOR_SAMPLE_KILLS_H
 #define MM_MONITOR_SAMPLE_KILLS_H
 
-#include "core/kmsg.h"
+#include "measure/kmsg.h"
 #include "monitor/sample/sample.h"
 #include "report/findings.h"
 

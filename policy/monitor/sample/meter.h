@@ -3,8 +3,8 @@
 #define MM_MONITOR_SAMPLE_METER_H
 
 #include "cgroup/reader.h"
-#include "core/growth.h"
-#include "core/peak.h"
+#include "measure/growth.h"
+#include "measure/peak.h"
 
 struct mm_meter {
 	struct mm_reader *reader;

@@ -1,9 +1,9 @@
 #include "monitor/sample/processes.h"
 
+#include "base/units.h"
 #include "cgroup/members.h"
 #include "cgroup/reader.h"
 #include "clock.h"
-#include "core/units.h"
 #include "host/processes.h"
 
 #include <stdlib.h>

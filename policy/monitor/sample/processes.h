@@ -2,7 +2,7 @@
 #ifndef MM_MONITOR_SAMPLE_PROCESSES_H
 #define MM_MONITOR_SAMPLE_PROCESSES_H
 
-#include "core/shares.h"
+#include "measure/per-command.h"
 
 /* The sums over a job's processes that other tools would report. May block: use a subprocess. */
 

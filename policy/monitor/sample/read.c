@@ -1,7 +1,7 @@
 #include "monitor/sample/read.h"
 
 #include "clock.h"
-#include "core/page-cache.h"
+#include "measure/page-cache.h"
 
 #define TASK_INTERVAL_MS 1000
 /* Longer than the 2 s for which memory.stat can be out of date. */

@@ -5,7 +5,7 @@
 #ifndef MM_MONITOR_SAMPLE_SAMPLE_H
 #define MM_MONITOR_SAMPLE_SAMPLE_H
 
-#include "core/growth.h"
+#include "measure/growth.h"
 #include "monitor/limits/enforce.h"
 #include "monitor/sample/meter.h"
 #include "record/node.h"

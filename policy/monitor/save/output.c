@@ -1,6 +1,6 @@
 #include "monitor/save/output.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "monitor/act/workers.h"
 #include "monitor/state/snapshot.h"
 #include "record/format.h"

@@ -1,13 +1,13 @@
 #include "monitor/save/publish.h"
 
-#include "accounting/publish.h"
+#include "base/text.h"
 #include "clock.h"
-#include "core/text.h"
 #include "monitor/act/workers.h"
-#include "monitor/auto/calls.h"
-#include "monitor/auto/retry.h"
+#include "monitor/retry/calls.h"
+#include "monitor/retry/retry.h"
 #include "monitor/state/facts.h"
 #include "monitor/state/snapshot.h"
+#include "publish/slurmdbd.h"
 #include "store/records.h"
 
 #include <stdlib.h>

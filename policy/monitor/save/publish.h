@@ -2,8 +2,8 @@
 #ifndef MM_MONITOR_SAVE_PUBLISH_H
 #define MM_MONITOR_SAVE_PUBLISH_H
 
-#include "accounting/token.h"
 #include "monitor/state/job.h"
+#include "publish/token.h"
 #include "slurm/call.h"
 
 /*

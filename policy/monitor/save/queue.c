@@ -1,7 +1,7 @@
 #include "monitor/save/queue.h"
 
 #include "clock.h"
-#include "core/peak.h"
+#include "measure/peak.h"
 #include "monitor/act/workers.h"
 #include "monitor/save/output.h"
 #include "monitor/save/summary.h"

@@ -1,8 +1,8 @@
 #include "monitor/save/quick-end.h"
 
+#include "base/text.h"
 #include "cgroup/file.h"
 #include "clock.h"
-#include "core/text.h"
 #include "monitor/save/publish.h"
 
 #include <fcntl.h>

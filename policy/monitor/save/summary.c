@@ -1,6 +1,6 @@
 #include "monitor/save/summary.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "monitor/state/snapshot.h"
 #include "report/charts.h"
 #include "report/details.h"

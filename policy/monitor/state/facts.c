@@ -1,9 +1,9 @@
 #include "monitor/state/facts.h"
 
-#include "core/log.h"
-#include "core/notation.h"
-#include "core/path.h"
-#include "core/text.h"
+#include "base/log.h"
+#include "base/notation.h"
+#include "base/path.h"
+#include "base/text.h"
 
 #include <string.h>
 

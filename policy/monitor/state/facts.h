@@ -3,7 +3,7 @@
 #define MM_MONITOR_STATE_FACTS_H
 
 #include "monitor/state/job.h"
-#include "slurm/answer.h"
+#include "slurm/description.h"
 
 /* From a task's environment, so they may affect only its owner's records. */
 void mm_facts_from_task(struct mm_job *job, const struct mm_step *step,

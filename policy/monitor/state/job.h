@@ -3,8 +3,8 @@
 #define MM_MONITOR_STATE_JOB_H
 
 #include "config/site.h"
-#include "core/commands.h"
 #include "host/subprocess.h"
+#include "measure/commands.h"
 #include "monitor/state/state.h"
 #include "monitor/state/step.h"
 
@@ -25,7 +25,7 @@ struct mm_sizer_search {
 
 struct mm_workers;
 
-/* For auto/retry. A monitor that takes over is told of the script's end again. */
+/* For retry/. A monitor that takes over is told of the script's end again. */
 struct mm_retrying {
 	bool script_has_ended;
 	bool script_failed;

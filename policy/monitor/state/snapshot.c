@@ -1,6 +1,6 @@
 #include "monitor/state/snapshot.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "monitor/detect/growth.h"
 #include "record/job.h"
 

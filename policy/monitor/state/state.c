@@ -1,8 +1,8 @@
 #include "monitor/state/state.h"
 
-#include "core/size-clues.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "ipc/address.h"
+#include "measure/size-clues.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,9 +2,9 @@
 #ifndef MM_MONITOR_STATE_STATE_H
 #define MM_MONITOR_STATE_STATE_H
 
-#include "core/page-cache.h"
-#include "core/retry.h"
 #include "ipc/protocol.h"
+#include "limits/retry.h"
+#include "measure/page-cache.h"
 #include "monitor/detect/near-limit.h"
 #include "monitor/detect/oom.h"
 #include "monitor/detect/process-scan.h"
@@ -106,7 +106,7 @@ struct mm_actions {
 	size_t kill_count_index; /* of the finding that counts the kills that are not listed */
 };
 
-/* For auto/. Sizes are per node or per CPU, as the job asks. */
+/* For retry/. Sizes are per node or per CPU, as the job asks. */
 struct mm_retry_state {
 	struct mm_note submitted; /* from the job's environment */
 	struct mm_note note;

@@ -1,7 +1,7 @@
 #include "monitor/state/step.h"
 
+#include "base/text.h"
 #include "clock.h"
-#include "core/text.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef MM_MONITOR_STATE_STEP_H
 #define MM_MONITOR_STATE_STEP_H
 
-#include "core/path.h"
+#include "base/path.h"
 #include "ipc/protocol.h"
 #include "monitor/detect/near-limit.h"
 

@@ -1,7 +1,7 @@
 /* The limits of a job's QOS and associations, from slurmctld's copy of them. */
 #include "slurm/helper/limits.h"
 
-#include "core/units.h"
+#include "base/units.h"
 
 #include <pwd.h>
 #include <string.h>

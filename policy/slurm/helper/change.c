@@ -1,7 +1,7 @@
 /* Updating, requeuing and stopping jobs, with the rights of whoever runs this. */
-#include "core/auto-note.h"
-#include "core/text.h"
-#include "core/units.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "limits/retry-state.h"
 #include "slurm/helper/helper.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "slurm/helper/limits.h"
 
-#include "core/units.h"
+#include "base/units.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef MM_SLURM_HELPER_LIMITS_H
 #define MM_SLURM_HELPER_LIMITS_H
 
-#include "core/retry.h"
+#include "limits/retry.h"
 #include "slurm/helper/helper.h"
 
 #include <slurm/slurmdb.h>

@@ -1,8 +1,8 @@
 /* What stands in the way of lowering a job, which may not have been submitted yet. */
 #include "slurm/helper/limits.h"
 
-#include "core/text.h"
-#include "core/units.h"
+#include "base/text.h"
+#include "base/units.h"
 
 #include <inttypes.h>
 #include <string.h>

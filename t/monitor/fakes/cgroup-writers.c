@@ -1,9 +1,9 @@
 /* What the back end without libcgroup calls; control.am renames its calls to these. */
 #include "turns.h"
 
+#include "base/text.h"
 #include "cgroup/file.h"
 #include "cgroup/subtree.h"
-#include "core/text.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -5,7 +5,7 @@
 #include "turns.h"
 #include "wrap.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -3,8 +3,8 @@
 
 #include "turns.h"
 
-#include "core/text.h"
-#include "core/units.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "slurm/columns.h"
 
 #include <fnmatch.h>

@@ -1,8 +1,8 @@
 /* Linked in place of libcgroup: it writes settings to the node's plain files. */
 #include "turns.h"
 
+#include "base/text.h"
 #include "cgroup/tree.h"
-#include "core/text.h"
 
 #include <libcgroup.h>
 #include <limits.h>

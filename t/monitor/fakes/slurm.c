@@ -3,8 +3,8 @@
 #include "turns.h"
 #include "wrap.h"
 
-#include "core/text.h"
-#include "core/units.h"
+#include "base/text.h"
+#include "base/units.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>

@@ -3,8 +3,8 @@
 #include "../../unit/unit.h"
 #include "../fakes/shared.h"
 
+#include "base/text.h"
 #include "cgroup/tree.h"
-#include "core/text.h"
 
 #include <inttypes.h>
 

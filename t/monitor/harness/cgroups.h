@@ -4,7 +4,7 @@
 
 #include "folder.h"
 
-#include "core/limits.h"
+#include "limits/limits.h"
 
 enum counter {
 	/* memory.stat */

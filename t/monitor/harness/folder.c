@@ -3,7 +3,7 @@
 #include "../../unit/unit.h"
 #include "../fakes/shared.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

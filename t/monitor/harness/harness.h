@@ -13,7 +13,7 @@
 #include "scheduler.h"
 #include "slurmstepd.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 /* After the body the job is ended, and its monitors must exit cleanly and leave nothing in /run. */
 #define MONITOR_TEST(name) \

@@ -3,7 +3,7 @@
 #include "../../unit/unit.h"
 #include "../fakes/shared.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "report/findings.h"
 #include "store/pending.h"
 #include "store/records.h"

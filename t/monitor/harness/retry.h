@@ -4,7 +4,7 @@
 
 #include "harness.h"
 
-#include "core/auto-note.h"
+#include "limits/retry-state.h"
 
 #include <signal.h>
 #include <sys/wait.h>

@@ -4,7 +4,7 @@
 #include "../fakes/shared.h"
 #include "folder.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "ipc/protocol.h"
 
 #include <fcntl.h>

@@ -5,7 +5,7 @@
 #include "kernel.h"
 #include "scheduler.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "ipc/address.h"
 
 #include <sys/socket.h>

@@ -1,0 +1,379 @@
+#include "measure/attribution.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+#include <string.h>
+
+/* Half of the least tolerance for a command. */
+#define MOVEMENT_BYTES (4 * MM_MIB)
+/* A smaller rise does not move the time of the peak. */
+#define NOISE_BYTES MM_MIB
+
+/* Page faults beyond the rise refilled memory that was freed, perhaps by another command. */
+static uint64_t freed_bytes(const struct mm_attribution *attribution, struct mm_need_sample sample)
+{
+	const struct mm_shares *last = &attribution->last;
+	uint64_t rise_bytes = sample.top_bytes - last->need_bytes;
+	uint64_t bytes = mm_sub_sat(last->need_bytes, attribution->since.least_bytes);
+
+	if (rise_bytes > mm_command_tolerance_bytes(last->need_bytes))
+		bytes = mm_max(bytes,
+			       mm_sub_sat(sample.faulted_bytes,
+					  last->faulted_bytes + rise_bytes + MOVEMENT_BYTES));
+	return bytes;
+}
+
+/* Files outlive processes. Count them as gone only when the need is under half their size. */
+static bool seems_gone(const struct mm_shares *last, const struct mm_share *share,
+		       uint64_t need_bytes)
+{
+	return share->process_count > 0 ? need_bytes + share->bytes / 2 <= last->need_bytes :
+					  need_bytes < share->bytes / 2;
+}
+
+void mm_attribution_add_sample(struct mm_attribution *attribution, struct mm_need_sample sample)
+{
+	const struct mm_shares *last = &attribution->last;
+	struct mm_since_scan *since = &attribution->since;
+
+	if (sample.top_bytes > since->top_bytes + NOISE_BYTES) {
+		since->freed_before_top_bytes = freed_bytes(attribution, sample);
+		since->top_bytes = since->least_after_top_bytes = sample.top_bytes;
+		since->top_ms = sample.time_ms;
+		since->top_timing = attribution->sample_ms >= last->time_ms ? MM_TOP_AFTER_SCAN :
+									      MM_TOP_AROUND_SCAN;
+	}
+	attribution->sample_ms = sample.time_ms;
+	attribution->top_bytes = mm_max(attribution->top_bytes, sample.top_bytes);
+	since->least_bytes = mm_min(since->least_bytes, sample.need_bytes);
+	since->least_after_top_bytes = mm_min(since->least_after_top_bytes, sample.need_bytes);
+	/* The scan may have missed what came while it ran. */
+	since->has_moved |= since->top_bytes >= last->began.need_bytes + MOVEMENT_BYTES ||
+			    since->least_bytes + MOVEMENT_BYTES <= last->need_bytes;
+	since->has_faulted |= sample.faulted_bytes >= last->began.faulted_bytes + MOVEMENT_BYTES;
+	if (!since->has_moved && !since->has_faulted)
+		since->still_until_ms = sample.time_ms;
+	for (size_t i = 0; since->has_moved && i < last->count; i++)
+		if (since->fell_ms[i] == 0 && seems_gone(last, &last->list[i], sample.need_bytes))
+			since->fell_ms[i] = sample.time_ms;
+}
+
+static struct mm_command *find_command(struct mm_attribution *attribution, const char *name)
+{
+	for (size_t i = 0; i < attribution->count; i++)
+		if (strcmp(attribution->commands[i].name, name) == 0)
+			return &attribution->commands[i];
+	return NULL;
+}
+
+/* Those at the job's peak stay the longest. */
+static uint64_t importance_of(const struct mm_command *command)
+{
+	return command->at_peak_bytes > 0 ? MM_UNLIMITED : command->peak_bytes;
+}
+
+/* In a full list it replaces the smallest. NULL if it is the smallest. */
+static struct mm_command *add_command(struct mm_attribution *attribution, const char *name,
+				      uint64_t bytes)
+{
+	struct mm_command *command = attribution->commands;
+
+	if (attribution->count < MM_MAX_COMMANDS) {
+		command += attribution->count++;
+	} else {
+		for (size_t i = 1; i < attribution->count; i++)
+			if (importance_of(&attribution->commands[i]) < importance_of(command))
+				command = &attribution->commands[i];
+		if (importance_of(command) >= bytes)
+			return NULL;
+	}
+	*command = (struct mm_command){ 0 };
+	MM_COPY(command->name, name);
+	return command;
+}
+
+/* `from_ms` begins its first span, if it is new. */
+static struct mm_command *record_share(struct mm_attribution *attribution,
+				       const struct mm_share *share, uint64_t from_ms)
+{
+	struct mm_command *command = find_command(attribution, share->name);
+
+	if (!command && share->bytes > 0) {
+		command = add_command(attribution, share->name, share->bytes);
+		if (command)
+			mm_command_add_span(command, from_ms);
+	}
+	if (command) {
+		command->peak_bytes = mm_max(command->peak_bytes, share->bytes);
+		command->process_count = mm_max(command->process_count, share->process_count);
+	}
+	return command;
+}
+
+static bool is_near(uint64_t need_bytes, uint64_t peak_bytes)
+{
+	return need_bytes + mm_peak_tolerance_bytes(peak_bytes) >= peak_bytes;
+}
+
+/* Of the moments that equal the peak within its accuracy, keep the one that is best explained. */
+static void consider(struct mm_attribution *attribution, const struct mm_shares *moment)
+{
+	uint64_t explained_bytes = 0;
+	bool is_better;
+
+	for (size_t i = 0; i < attribution->count; i++)
+		explained_bytes += attribution->commands[i].at_peak_bytes;
+	is_better = is_near(moment->need_bytes, attribution->top_bytes) &&
+		    (attribution->peak_need_bytes == 0 ||
+		     !is_near(attribution->peak_need_bytes, attribution->top_bytes) ||
+		     mm_shares_total_bytes(moment) > explained_bytes + NOISE_BYTES);
+	if (is_better) {
+		attribution->peak_need_bytes = moment->need_bytes;
+		attribution->peak_ms = moment->time_ms;
+	}
+	for (size_t i = 0; is_better && i < attribution->count; i++)
+		attribution->commands[i].at_peak_bytes =
+			attribution->commands[i].at_peak_process_count = 0;
+	for (const struct mm_share *share = moment->list; share < moment->list + moment->count;
+	     share++) {
+		struct mm_command *command = record_share(attribution, share, moment->time_ms);
+
+		if (!command || share->bytes == 0)
+			continue;
+		mm_command_extend_span(command, moment->time_ms);
+		if (is_better) {
+			command->at_peak_bytes = share->bytes;
+			command->at_peak_process_count = share->process_count;
+		}
+	}
+}
+
+/* What of `base`, a scan from before the top, must still have been there at the top. */
+static struct mm_shares shares_at_top(const struct mm_attribution *attribution,
+				      const struct mm_shares *base, const struct mm_shares *next)
+{
+	const struct mm_since_scan *since = &attribution->since;
+	uint64_t freed = base == &attribution->last ? since->freed_before_top_bytes : MM_UNLIMITED;
+	struct mm_shares top = *base;
+
+	top.time_ms = since->top_ms;
+	top.need_bytes = since->top_bytes;
+	for (struct mm_share *share = top.list; share < top.list + top.count; share++) {
+		const struct mm_share *later = next ? mm_share_named(next, share->name) : NULL;
+		bool has_stayed = later && later->pids[0] == share->pids[0];
+
+		share->bytes = mm_max(mm_sub_sat(share->bytes, freed),
+				      has_stayed ? mm_min(share->bytes, later->bytes) : 0);
+	}
+	return top;
+}
+
+/* What the other shares leave. */
+static uint64_t room_for(const struct mm_shares *top, const char *name)
+{
+	const struct mm_share *own = mm_share_named(top, name);
+
+	return mm_sub_sat(top->need_bytes, mm_shares_total_bytes(top) - (own ? own->bytes : 0));
+}
+
+static void raise_share(struct mm_shares *top, const struct mm_share *share, uint64_t bytes)
+{
+	const struct mm_share *found = mm_share_named(top, share->name);
+	size_t at = found ? (size_t)(found - top->list) : mm_min(top->count, MM_MAX_SHARES - 1);
+
+	bytes = mm_min(bytes, room_for(top, share->name));
+	if (bytes <= (at < top->count ? top->list[at].bytes : 0))
+		return;
+	top->list[at] = *share;
+	top->list[at].bytes = bytes;
+	top->count = mm_max(top->count, at + 1);
+}
+
+/* What a command of the next scan must have held at the top. */
+static uint64_t held_at_top_bytes(const struct mm_attribution *attribution,
+				  const struct mm_shares *base, const struct mm_shares *next,
+				  const struct mm_share *share)
+{
+	const struct mm_share *before = mm_share_named(base, share->name);
+	uint64_t later_rise_bytes =
+		mm_sub_sat(next->need_bytes, attribution->since.least_after_top_bytes);
+	uint64_t bytes = mm_sub_sat(share->bytes, later_rise_bytes);
+	bool has_spiked = share->mark_bytes > share->largest_bytes + MOVEMENT_BYTES &&
+			  (!before || share->mark_bytes > before->mark_bytes + NOISE_BYTES);
+
+	if (next->time_ms > attribution->since.top_ms + share->age_ms)
+		return 0;
+	return has_spiked ? mm_max(bytes, share->mark_bytes) : bytes;
+}
+
+static void explain_top_from(struct mm_attribution *attribution, const struct mm_shares *base,
+			     const struct mm_shares *next)
+{
+	struct mm_shares top = shares_at_top(attribution, base, next);
+
+	for (size_t i = 0; next && i < next->count; i++) {
+		const struct mm_share *share = &next->list[i];
+		uint64_t bytes = held_at_top_bytes(attribution, base, next, share);
+		uint64_t room_bytes = room_for(&top, share->name);
+
+		/* A mark that does not fit includes a mapped file, or is from another moment. */
+		if (bytes <= room_bytes + mm_command_tolerance_bytes(room_bytes))
+			raise_share(&top, share, bytes);
+	}
+	mm_shares_fit(&top);
+	consider(attribution, &top);
+}
+
+/* If the last scan overlapped the top, it may have read the new mark already. */
+static void explain_top(struct mm_attribution *attribution, const struct mm_shares *next)
+{
+	if (attribution->since.top_timing != MM_TOP_BEFORE_SCAN_ENDED)
+		explain_top_from(attribution, &attribution->last, next);
+	if (attribution->since.top_timing != MM_TOP_AFTER_SCAN && next)
+		explain_top_from(attribution, &attribution->earlier, next);
+}
+
+static void end_missing_commands(struct mm_attribution *attribution, const struct mm_shares *scan,
+				 uint64_t now_ms)
+{
+	const struct mm_since_scan *since = &attribution->since;
+
+	for (size_t i = 0; i < attribution->last.count; i++) {
+		struct mm_command *command =
+			find_command(attribution, attribution->last.list[i].name);
+
+		if (!command || (scan && mm_share_named(scan, command->name)))
+			continue;
+		mm_command_extend_span(command, mm_max(since->fell_ms[i], since->still_until_ms));
+		if (!scan && command->process_count == 0 && since->fell_ms[i] == 0)
+			mm_command_extend_span(command, now_ms);
+		command->need_bytes = command->running_process_count = 0;
+	}
+}
+
+static void record_running_commands(struct mm_attribution *attribution,
+				    const struct mm_shares *scan)
+{
+	for (const struct mm_share *share = scan->list; share < scan->list + scan->count; share++) {
+		/* A process keeps its age through exec. */
+		uint64_t from_ms = mm_min(mm_max(mm_sub_sat(scan->time_ms, share->age_ms),
+						 attribution->since.still_until_ms),
+					  scan->time_ms);
+		bool is_back = find_command(attribution, share->name) &&
+			       !mm_share_named(&attribution->last, share->name);
+		struct mm_command *command = record_share(attribution, share, from_ms);
+
+		if (!command)
+			continue;
+		if (is_back)
+			mm_command_add_span(command, from_ms);
+		mm_command_extend_span(command, scan->time_ms);
+		command->need_bytes = share->bytes;
+		command->running_process_count = share->process_count;
+	}
+}
+
+void mm_attribution_add_scan(struct mm_attribution *attribution, const struct mm_shares *scan)
+{
+	const struct mm_since_scan *since = &attribution->since;
+	struct mm_shares moment = *scan;
+	struct mm_since_scan fresh = { .still_until_ms = scan->time_ms,
+				       .least_bytes = scan->need_bytes,
+				       .top_bytes = scan->need_bytes,
+				       .least_after_top_bytes = scan->need_bytes };
+	bool has_missed_top = since->top_bytes > scan->need_bytes + NOISE_BYTES;
+
+	attribution->top_bytes = mm_max(attribution->top_bytes, scan->need_bytes);
+	end_missing_commands(attribution, scan, scan->time_ms);
+	record_running_commands(attribution, scan);
+	/* The need has stayed at this level since the top. */
+	if (scan->need_bytes <= since->top_bytes + NOISE_BYTES &&
+	    is_near(since->least_after_top_bytes, since->top_bytes))
+		moment.time_ms = since->top_ms;
+	consider(attribution, &moment);
+	fresh.top_ms = moment.time_ms;
+	if (has_missed_top)
+		explain_top(attribution, scan);
+	/* The scan may have read the processes before that top, so the next one looks again. */
+	if (has_missed_top && since->top_ms > scan->began.time_ms) {
+		fresh.top_timing = MM_TOP_BEFORE_SCAN_ENDED;
+		fresh.top_bytes = since->top_bytes;
+		fresh.top_ms = since->top_ms;
+		fresh.least_after_top_bytes = since->least_after_top_bytes;
+	}
+	attribution->earlier = attribution->last;
+	attribution->last = *scan;
+	attribution->since = fresh;
+}
+
+/* NULL if no scan saw the process, or it could belong to more than one command. */
+static const struct mm_share *share_with(const struct mm_shares *shares,
+					 const struct mm_process *process)
+{
+	const struct mm_share *found = NULL;
+	size_t count = 0;
+
+	for (const struct mm_share *share = shares->list; share < shares->list + shares->count;
+	     share++) {
+		if (strcmp(share->comm, process->name) != 0 || process->pid < share->pids[0] ||
+		    process->pid > share->pids[1])
+			continue;
+		if (process->pid == share->largest_pid)
+			return share;
+		found = share;
+		count++;
+	}
+	return count == 1 ? found : NULL;
+}
+
+const char *mm_attribution_script_of(const struct mm_attribution *attribution,
+				     const struct mm_process *process)
+{
+	const struct mm_share *share = share_with(&attribution->last, process);
+	size_t length = strlen(process->name);
+
+	return share && strncmp(share->name, process->name, length) == 0 &&
+			       share->name[length] == ' ' ?
+		       share->name :
+		       NULL;
+}
+
+void mm_attribution_add_kill(struct mm_attribution *attribution, const struct mm_process *victim)
+{
+	const struct mm_command_line line = { victim->name, "", "", 0, "" };
+	struct mm_shares top = shares_at_top(attribution, &attribution->last, NULL);
+	const struct mm_share *seen = share_with(&top, victim);
+	struct mm_share share = { .process_count = 1 };
+
+	if (seen)
+		share = *seen;
+	else if (strcmp(victim->name, MM_SCRIPT_PROCESS) == 0)
+		MM_COPY(share.name, MM_BATCH_SCRIPT);
+	else
+		MM_COPY(share.name, mm_command_name_of(&line).text);
+	raise_share(&top, &share, victim->resident_bytes);
+	consider(attribution, &top);
+}
+
+void mm_attribution_conclude(struct mm_attribution *copy, uint64_t now_ms, bool has_ended,
+			     uint64_t peak_bytes)
+{
+	uint64_t explained_bytes = 0;
+
+	explain_top(copy, NULL);
+	if (has_ended)
+		end_missing_commands(copy, NULL, now_ms);
+	for (size_t i = 0; i < copy->count; i++)
+		explained_bytes += copy->commands[i].at_peak_bytes;
+	for (struct mm_command *command = copy->commands; command < copy->commands + copy->count;
+	     command++) {
+		if (command->need_bytes > 0)
+			mm_command_extend_span(command, now_ms);
+		command->peak_bytes = mm_min(command->peak_bytes, peak_bytes);
+		if (explained_bytes > peak_bytes)
+			command->at_peak_bytes =
+				mm_scale_down(command->at_peak_bytes, peak_bytes, explained_bytes);
+	}
+	mm_commands_sort(copy->commands, copy->count);
+}

@@ -1,0 +1,54 @@
+/* Calls to a slurmctld that may be restarting. For subprocesses. */
+#ifndef MM_MONITOR_RETRY_CALLS_H
+#define MM_MONITOR_RETRY_CALLS_H
+
+#include "config/site.h"
+#include "monitor/state/job.h"
+#include "slurm/call.h"
+
+/* Keeping a job's note in AdminComment if we may use that, and otherwise at the end of Comment. */
+
+/* All zeros, and false, if it has none. */
+bool mm_note_find(const struct mm_answer *job, struct mm_note *note);
+
+/* Write it for `target`, whose comments are those of `job`. With NULL, remove it. Waits. */
+int mm_note_write(const struct mm_site *site, const char *target, const struct mm_answer *job,
+		  const struct mm_note *note, struct mm_error *error);
+
+/* Waiting for slurmctld, which may be restarting. For subprocesses. */
+
+/* The time limit of each subprocess here. It is all that ends a wait. */
+#define MM_AUTO_LIMIT_MS 3600000
+
+/* Of a call that fails while slurmctld answers others. */
+#define MM_CALL_TRIES 3
+
+/* Pause before another try: briefly at first, and longer as `tries` grows. */
+void mm_pause(unsigned tries);
+
+/* Pause before the next look at jobs that the scheduler has yet to try. `look` counts from 0. */
+void mm_pause_for_scheduler(unsigned look);
+
+/* As mm_family_load, until slurmctld answers. */
+void mm_await_family(struct mm_family *family, const struct mm_job *job, uint64_t job_id);
+
+/* After a call has failed: wait until slurmctld answers, in case that was why. */
+void mm_await_slurmctld(const struct mm_job *job);
+
+/*
+ * As mm_await_family, for the family of the job itself, or of its first component. Returns that, or
+ * NULL.
+ */
+const struct mm_answer *mm_await_leader(struct mm_family *family, const struct mm_job *job);
+
+/* As mm_note_write, with further tries. */
+int mm_await_note_write(const struct mm_job *job, const char *target,
+			const struct mm_answer *answer, const struct mm_note *note,
+			struct mm_error *error);
+
+/* Whether `part` is the leader, or another component of its job. */
+bool mm_is_part_of(const struct mm_answer *leader, const struct mm_answer *part);
+
+struct mm_caller mm_owner_of(const struct mm_job *job);
+
+#endif

@@ -1,0 +1,314 @@
+#include "monitor/retry/plan.h"
+
+#include "host/subprocess.h"
+#include "store/records.h"
+
+#include <inttypes.h>
+
+/* This bounds the retries even if something erases the note at each attempt. */
+#define MOST_UNCOUNTED_ATTEMPTS 20
+
+static void add_part(struct mm_plan *plan, const struct mm_job *job, const struct mm_answer *answer,
+		     struct mm_attempt_end end)
+{
+	static const struct mm_note none;
+	bool is_own = answer->job_id == job->state->record.job.job_id;
+	struct mm_part *part = &plan->parts[plan->count++];
+	struct mm_note *note = &part->note;
+
+	part->answer = answer;
+	mm_note_find(answer, note);
+	*note = mm_note_for_request(*note, is_own ? &job->state->retry.note : &none,
+				    answer->request.bytes, answer->request.is_default);
+	if (!is_own)
+		end.kill = MM_CAUSE_NONE;
+	part->killed_bytes = is_own ? end.peak_bytes : 0;
+	if (note->killed_attempt == plan->attempt) {
+		end.kill = mm_worse_kill(end.kill, note->kill_cause);
+		part->killed_bytes = mm_max(part->killed_bytes, note->kill_peak_bytes);
+	}
+	part->cause = mm_retry_cause_of(end, note, answer->request.bytes);
+	if (is_own)
+		plan->own = part;
+	if (plan->cause == MM_CAUSE_NONE)
+		plan->cause = part->cause;
+}
+
+void mm_plan_find_causes(struct mm_plan *plan, const struct mm_job *job,
+			 const struct mm_family *family, const struct mm_answer *leader,
+			 struct mm_attempt_end end)
+{
+	plan->count = 0;
+	plan->cause = MM_CAUSE_NONE;
+	plan->own = plan->parts;
+	plan->end = end;
+	add_part(plan, job, leader, end);
+	for (const struct mm_answer *other = family->jobs;
+	     other < family->jobs + family->count && plan->count < MM_MAX_PARTS; other++)
+		if (other != leader && mm_is_part_of(leader, other))
+			add_part(plan, job, other, end);
+}
+
+int mm_plan_limits(const struct mm_job *job, const struct mm_answer *answer, const char *hosts,
+		   struct mm_slurm_limits *limits, struct mm_error *error)
+{
+	for (unsigned tries = 0; tries < MM_CALL_TRIES; tries++) {
+		if (mm_call_limits(answer, hosts, limits) == 0)
+			return 0;
+		mm_await_slurmctld(job);
+	}
+	return mm_fail(error, "slurmctld did not give its limits");
+}
+
+struct mm_room mm_plan_room(const struct mm_job *job, const struct mm_answer *answer,
+			    const struct mm_note *note, const struct mm_slurm_limits *limits)
+{
+	const struct mm_layout layout = mm_answer_layout(answer);
+	/* Broken settings may have been meant to set a cap, or to forbid retries. */
+	uint64_t cap_bytes = job->site.is_broken ?
+				     0 :
+				     mm_retry_cap_bytes(&job->site.retry_caps, answer->partition);
+
+	return mm_room_of(note, job->state->sample.limits.spec.retry_max, cap_bytes, limits,
+			  &layout);
+}
+
+static int check_requeue(const struct mm_answer *leader, uint64_t retries, struct mm_error *error)
+{
+	if (leader->is_cron_job)
+		return mm_fail(error, "Slurm cannot resize a scrontab job");
+	/* The cluster that it came from sees a pending job, and ignores the requeue. */
+	if (leader->is_on_sibling)
+		return mm_fail(error,
+			       "it ran on another cluster of the federation; submit it there, "
+			       "with --clusters");
+	if (!leader->may_requeue)
+		return mm_fail(error, "it may not be requeued; submit it with --requeue");
+	if (retries == 0 && leader->facts.restart_count >= MOST_UNCOUNTED_ATTEMPTS)
+		return mm_fail(error, "it has already been started %" PRIu64 " times",
+			       leader->facts.restart_count + 1);
+	return 0;
+}
+
+static int check_resize(const struct mm_answer *answer, struct mm_error *error)
+{
+	if (answer->request.bytes > 0)
+		return 0;
+	return mm_fail(error, answer->per_gpu_bytes != MM_UNKNOWN ?
+				      "Slurm cannot change a job's --mem-per-gpu" :
+				      "with --mem=0 it has all of the node's memory");
+}
+
+/* Slurm's limits cost several calls, so they are read only after a kill. */
+bool mm_plan_stops_at_kill(const struct mm_job *job, const struct mm_answer *leader,
+			   const struct mm_answer *own, const struct mm_note *note)
+{
+	const struct mm_room any = { MM_UNLIMITED, MM_BY_NODE };
+	const struct mm_slurm_limits unread = { .per_node = any, .per_cpu = any, .per_job = any };
+
+	/*
+	 * A monitor that took over without the state cannot save the output, and so cannot retry.
+	 */
+	if (job->state->launch.has_script && job->state->history_lost)
+		return false;
+	return leader->is_batch && check_requeue(leader, note->retries, MM_LOG_ONLY) == 0 &&
+	       check_resize(own, MM_LOG_ONLY) == 0 &&
+	       mm_retry_stops_at_kill(&job->state->sample.limits.spec, note, own->request.bytes,
+				      mm_plan_room(job, own, note, &unread).bytes);
+}
+
+static int size_part(struct mm_part *part, const struct mm_job *job, struct mm_error *error)
+{
+	const struct mm_answer *answer = part->answer;
+	struct mm_room room = { part->note.typed_bytes, MM_BY_RETRY_MAX };
+	const char *hosts = *answer->node_list ? answer->node_list : job->state->record.name;
+	struct mm_slurm_limits limits;
+	bool has_limits;
+	int result;
+
+	if (check_resize(answer, error) < 0)
+		return -1;
+	/* The typed request needs no check. */
+	has_limits = part->cause == MM_CAUSE_MEMORY &&
+		     mm_plan_limits(job, answer, hosts, &limits, error) == 0;
+	if (has_limits)
+		room = mm_plan_room(job, answer, &part->note, &limits);
+	else if (answer->request.bytes >= part->note.typed_bytes)
+		return -1;
+	result = mm_retry_plan(&part->next, answer->request.bytes, part->cause,
+			       job->state->sample.limits.spec.retries, room, error);
+	part->next.runs_on = has_limits && part->next.size_bytes >= room.bytes;
+	return result;
+}
+
+/* We may have stopped a script that would have coped, so it runs again even if it cannot grow. */
+static bool is_owed_a_rerun(const struct mm_plan *plan, const struct mm_job *job)
+{
+	return plan->end.is_stopped && !job->state->actions.must_cancel;
+}
+
+int mm_plan_sizes(struct mm_plan *plan, const struct mm_job *job, struct mm_error *error)
+{
+	uint64_t retries = plan->parts->note.retries;
+
+	if (check_requeue(plan->parts->answer, retries, error) < 0)
+		return -1;
+	for (struct mm_part *part = plan->parts; part < plan->parts + plan->count; part++) {
+		struct mm_note *next = &part->next;
+
+		*next = part->note;
+		next->retries = retries;
+		next->size_bytes = part->answer->request.bytes;
+		next->previous_bytes = 0;
+		next->cause = plan->cause;
+		if (part->cause != MM_CAUSE_NONE && size_part(part, job, error) < 0 &&
+		    !is_owed_a_rerun(plan, job))
+			return -1;
+		plan->parts->next.runs_on |= next->runs_on;
+		next->retries = retries + 1;
+		next->retried_attempt = plan->attempt;
+		next->killed_bytes = part->killed_bytes;
+		next->killed_attempt = next->kill_cause = next->kill_peak_bytes = 0;
+	}
+	/* A limit has been raised since, but the script has gone on past its kill. */
+	if (plan->parts->note.runs_on && !plan->end.is_stopped)
+		return mm_fail(error, "it had no room to grow when it started");
+	*error->text = '\0';
+	return 0;
+}
+
+/*
+ * A runtime such as the JVM keeps its heap to a quarter of the limit, and is slow when that is
+ * full.
+ */
+#define LEAST_SHARE_THAT_SLOWS 5
+
+struct mm_decision *mm_decision_begin(const struct mm_job *job)
+{
+	static struct mm_decision only;
+	struct mm_decision *decision = &only;
+	const struct mm_state *state = job->state;
+	const struct mm_events *events = &state->sample.kills.events;
+
+	/* A monitor that replaces ours starts this again. */
+	mm_subprocess_die_with_parent();
+	decision->job = job;
+	decision->plan.attempt = state->retry.attempt;
+	decision->end = (struct mm_attempt_end){
+		.kill = state->retry.kill,
+		.peak_bytes = state->sample.meter.estimator.peak.bytes,
+		.is_stopped = state->record.stopped,
+		.was_short = events->max > 0 || events->high > 0 || state->record.rereads,
+	};
+	return decision;
+}
+
+int mm_decision_reply(struct mm_decision *decision, const void *reply, size_t size)
+{
+	mm_family_release(&decision->family);
+	return mm_subprocess_reply(reply, size);
+}
+
+static int add_stored_ends(const void *argument)
+{
+	const struct mm_decision *decision = argument;
+	const struct mm_job *job = decision->job;
+	struct mm_attempt_end end = decision->end;
+	struct mm_attempts all = { 0 };
+	const struct mm_job_record *record =
+		mm_store_load_own(&job->site.store, &job->state->record, MM_TOTALS, &all);
+
+	if (record && record->oom_kills > 0)
+		end.kill = mm_worse_kill(end.kill, MM_CAUSE_FAILURE);
+	end.was_short |= record && (record->rereads || record->starved);
+	for (size_t i = 0; record && i < record->node_count; i++) {
+		end.is_stopped |= record->nodes[i].stopped;
+		if (!record->nodes[i].outgrew_share)
+			continue;
+		end.kill = MM_CAUSE_MEMORY;
+		end.peak_bytes = mm_max(end.peak_bytes, record->nodes[i].peak.bytes);
+	}
+	mm_attempts_release(&all);
+	return mm_subprocess_reply(&end, sizeof(end));
+}
+
+void mm_decision_read_store(struct mm_decision *decision)
+{
+	struct mm_attempt_end end;
+
+	if (decision->job->state->record.job.node_count != 1 &&
+	    mm_subprocess_call(MM_AUTO_STORE_LIMIT_MS, add_stored_ends, decision, &end,
+			       sizeof(end)) == 0)
+		decision->end = end;
+}
+
+bool mm_decision_examine(struct mm_decision *decision)
+{
+	const struct mm_state *state = decision->job->state;
+	const struct mm_answer *leader = mm_await_leader(&decision->family, decision->job);
+	struct mm_attempt_end end = decision->end;
+
+	decision->leader = leader;
+	if (!leader)
+		return false;
+	if (decision->plan.attempt == 0)
+		decision->plan.attempt =
+			leader->facts.restart_count + !mm_answer_is_in(leader, "PENDING");
+	/* Now that it cannot finish, a doubt is reason enough for a rerun. */
+	if (mm_answer_is_in(leader, "TIMEOUT")) {
+		end.timed_out = true;
+		end.was_short |= state->sample.meter.estimator.peak.bytes >=
+				 state->record.request_bytes / LEAST_SHARE_THAT_SLOWS;
+	}
+	mm_plan_find_causes(&decision->plan, decision->job, &decision->family, leader, end);
+	return true;
+}
+
+bool mm_decision_is_made(const struct mm_decision *decision)
+{
+	return decision->plan.parts->note.retried_attempt == decision->plan.attempt;
+}
+
+bool mm_decision_is_past(const struct mm_decision *decision, const struct mm_answer *leader)
+{
+	return !mm_answer_is_of_attempt(leader, decision->plan.attempt - 1);
+}
+
+bool mm_decision_is_active(const struct mm_decision *decision, const struct mm_answer *leader)
+{
+	return leader && leader->is_batch && !mm_decision_is_past(decision, leader) &&
+	       mm_answer_is_running(leader);
+}
+
+bool mm_decision_is_running(const struct mm_decision *decision, const struct mm_answer *leader)
+{
+	return mm_decision_is_active(decision, leader) && !leader->is_preempted;
+}
+
+/* The leader's goes last, since it says that the retry is decided. */
+int mm_decision_write(const struct mm_decision *decision, struct mm_error *error)
+{
+	struct mm_error cause;
+
+	for (size_t i = decision->plan.count; i-- > 0;) {
+		const struct mm_part *part = &decision->plan.parts[i];
+
+		if (mm_await_note_write(decision->job, mm_digits_of(part->answer->job_id).text,
+					part->answer, &part->next, &cause) < 0)
+			return mm_fail(error,
+				       "Slurm refused the comment that counts its retries: %s",
+				       cause.text);
+	}
+	return 0;
+}
+
+void mm_decision_remove_notes(const struct mm_decision *decision)
+{
+	const struct mm_plan *plan = &decision->plan;
+	struct mm_note note;
+
+	for (const struct mm_part *part = plan->parts; part < plan->parts + plan->count; part++)
+		if (mm_note_find(part->answer, &note))
+			mm_note_write(&decision->job->site, mm_digits_of(part->answer->job_id).text,
+				      part->answer, NULL, MM_LOG_ONLY);
+}

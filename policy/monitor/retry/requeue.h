@@ -1,0 +1,23 @@
+/*
+ * At the batch script's end: decide a retry if no node has yet, save the output and requeue the
+ * job.
+ */
+#ifndef MM_MONITOR_RETRY_REQUEUE_H
+#define MM_MONITOR_RETRY_REQUEUE_H
+
+#include "monitor/state/job.h"
+
+struct mm_requeue_result {
+	bool is_requeued;
+	uint64_t attempt; /* these three are 0 if Slurm no longer has the job */
+	uint64_t bytes;
+	struct mm_note note;
+	uint64_t next_bytes;
+	struct mm_error refusal; /* why an attempt that earned a retry gets none */
+	struct mm_error remark; /* anything else that the user should know */
+};
+
+/* For a worker. Takes the struct mm_job, and replies with the result. */
+int mm_requeue_run(const void *argument);
+
+#endif

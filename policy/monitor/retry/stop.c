@@ -1,0 +1,221 @@
+#include "monitor/retry/stop.h"
+
+#include "cgroup/control.h"
+#include "cgroup/subtree.h"
+#include "monitor/act/notify.h"
+#include "monitor/detect/bound.h"
+#include "monitor/retry/calls.h"
+#include "monitor/retry/plan.h"
+#include "store/locks.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <time.h>
+
+#define SUSPENDED_RECHECK_SECONDS 60
+/* In a step of more nodes, one acts for all that have a kill, and the others ask less often. */
+#define FEW_NODES 8
+#define FIRST_PAUSE_OF_OTHERS 5
+
+bool mm_stop_applies(const struct mm_state *state, const struct mm_step *step, bool limit_grows)
+{
+	return mm_state_is_lowered(state) ||
+	       (limit_grows && !(step && step->sample.spec.survives_kills));
+}
+
+static bool group(const struct mm_state *state, const struct mm_step *step, struct mm_bound bound,
+		  const char *cgroup)
+{
+	struct mm_error error;
+
+	if (!state->retry.stops_at_kill || !mm_stop_applies(state, step, mm_bound_grows(&bound)))
+		return false;
+	if (mm_cgroup_set_oom_group(cgroup, &error) == 0)
+		return true;
+	mm_log(MM_LOG_WARNING, "%s", error.text);
+	return false;
+}
+
+void mm_stop_prepare_step(const struct mm_state *state, struct mm_step *step)
+{
+	bool died_whole = step->dies_whole;
+
+	step->dies_whole = group(state, step, mm_bound_of(&state->sample, &step->sample),
+				 step->sample.limits.path);
+	if (died_whole && !step->dies_whole && !step->sample.task_limit.kills_task)
+		mm_cgroup_ungroup(step->sample.limits.path);
+}
+
+/* The kernel looks no higher than the cgroup whose limit was hit. */
+void mm_stop_prepare_task(const struct mm_state *state, const struct mm_step *step,
+			  const char *cgroup)
+{
+	if (step->sample.task_limit.max_bytes != MM_UNLIMITED)
+		group(state, step, mm_bound_of_tasks(&state->sample, &step->sample), cgroup);
+}
+
+void mm_stop_here(const struct mm_job *job)
+{
+	for (int scripts = 1; scripts >= 0; scripts--)
+		for (const struct mm_step *step = job->steps; step; step = step->next)
+			if (mm_step_is_active(step) &&
+			    mm_sample_is_script(&step->sample) == scripts)
+				mm_subtree_signal(step->sample.limits.path, SIGKILL);
+}
+
+static bool is_left_to_others(const struct mm_job *job)
+{
+	const char *topic = job->state->retry.has_stopping_kill ? "stop" : "retry";
+	const struct mm_step *step = job->steps;
+
+	while (step && step->node_count <= FEW_NODES)
+		step = step->next;
+	return step && !job->state->launch.has_script &&
+	       mm_lock_take_within(MM_AUTO_STORE_LIMIT_MS, &job->site.store, &job->state->record,
+				   topic) == MM_LOCK_BUSY;
+}
+
+/* The script's node decides at the script's end, and the nodes may share no store. */
+static void report_kill(const struct mm_decision *decision)
+{
+	const struct mm_answer *own = decision->plan.own->answer;
+	struct mm_note note;
+
+	mm_note_find(own, &note);
+	if (own->is_cron_job || decision->end.kill != MM_CAUSE_MEMORY ||
+	    note.killed_attempt == decision->plan.attempt)
+		return;
+	note.killed_attempt = decision->plan.attempt;
+	note.kill_cause = MM_CAUSE_MEMORY;
+	note.kill_peak_bytes = decision->end.peak_bytes;
+	mm_note_write(&decision->job->site, mm_digits_of(own->job_id).text, own, &note,
+		      MM_LOG_ONLY);
+}
+
+static bool decide(struct mm_decision *decision)
+{
+	struct mm_error error;
+
+	if (mm_decision_is_made(decision) || decision->plan.cause == MM_CAUSE_NONE)
+		return mm_decision_is_made(decision);
+	if (mm_plan_sizes(&decision->plan, decision->job, &error) == 0 &&
+	    mm_decision_write(decision, &error) == 0)
+		return true;
+	mm_log(MM_LOG_INFO, "cannot decide on a retry now: %s", error.text);
+	return false;
+}
+
+/* The script's node kills all that the script has started before it requeues the job. */
+static void await_end(struct mm_decision *decision, bool kills_script)
+{
+	for (unsigned tries = kills_script ? 0 : FIRST_PAUSE_OF_OTHERS;
+	     mm_decision_is_active(decision, decision->leader); tries++) {
+		if (kills_script)
+			kills_script =
+				mm_call_kill(mm_owner_of(decision->job), decision->leader->job_id,
+					     MM_KILL_SCRIPT, MM_LOG_ONLY) < 0;
+		mm_pause(tries);
+		mm_decision_examine(decision);
+	}
+}
+
+/* This node may not have been told that kills stop the attempt, so the notes decide. */
+static bool must_stop(const struct mm_decision *decision)
+{
+	const struct mm_part *own = decision->plan.own;
+
+	return decision->end.is_stopped || mm_decision_is_made(decision) ||
+	       ((decision->job->state->retry.has_stopping_kill ||
+		 own->answer->request.bytes < own->note.typed_bytes) &&
+		mm_plan_stops_at_kill(decision->job, decision->leader, own->answer, &own->note));
+}
+
+static bool act_on_kill(struct mm_decision *decision)
+{
+	const struct mm_job *job = decision->job;
+	bool speaks = !is_left_to_others(job);
+	bool stops;
+
+	if (!speaks && !decision->end.is_stopped)
+		return false;
+	if (!speaks)
+		mm_pause(FIRST_PAUSE_OF_OTHERS);
+	/* mpirun sees its rank die without srun, and the decision takes several calls. */
+	else if (decision->end.is_stopped && !job->state->launch.has_script)
+		mm_call_kill(mm_owner_of(job), job->state->record.job.job_id, MM_FREEZE_SCRIPT,
+			     MM_LOG_ONLY);
+	if (!mm_decision_examine(decision))
+		return false;
+	/* Slurm will requeue or cancel it, and would first wake the frozen script. */
+	if (decision->leader->is_preempted && decision->end.is_stopped &&
+	    !job->state->launch.has_script)
+		await_end(decision, speaks);
+	if (!mm_decision_is_running(decision, decision->leader))
+		return decision->leader && mm_decision_is_past(decision, decision->leader);
+	stops = must_stop(decision);
+	/* The node with the lock may have died. */
+	speaks |= !mm_decision_is_made(decision);
+	if (job->state->launch.has_script)
+		return stops;
+	decision->end.is_stopped = stops;
+	mm_plan_find_causes(&decision->plan, job, &decision->family, decision->leader,
+			    decision->end);
+	if (speaks && !(stops && decide(decision)))
+		report_kill(decision);
+	mm_log(MM_LOG_INFO, "after a kill on this node, the script %s",
+	       stops ? "is stopped" : "is left to go on");
+	if (!stops)
+		return false;
+	/* The kill's own line must reach the user before srun ends. */
+	mm_notify_wait(&job->state->print_queue);
+	mm_defer_wait(&job->state->deferral);
+	await_end(decision, speaks);
+	return true;
+}
+
+/* The limit may have been raised, and OverTimeLimit lets a job pass it. Returns 0 for none. */
+static uint64_t real_deadline_time(const struct mm_decision *decision, uint64_t now)
+{
+	const struct mm_answer *leader = decision->leader;
+	struct mm_slurm_limits limits;
+
+	if (mm_answer_is_in(leader, "SUSPENDED"))
+		return now + SUSPENDED_RECHECK_SECONDS;
+	if (leader->end_time == MM_UNKNOWN ||
+	    mm_plan_limits(decision->job, leader, leader->node_list, &limits, MM_LOG_ONLY) < 0 ||
+	    limits.over_time_seconds == MM_UNLIMITED)
+		return 0;
+	return leader->end_time + limits.over_time_seconds;
+}
+
+/* Slurm fails a job's dependants as soon as it times out. */
+static struct mm_stop_result act_on_time_limit(struct mm_decision *decision)
+{
+	uint64_t now = (uint64_t)time(NULL);
+	uint64_t deadline_time;
+
+	decision->end.timed_out = true;
+	mm_decision_read_store(decision);
+	if (!mm_decision_examine(decision) || !mm_decision_is_running(decision, decision->leader))
+		return (struct mm_stop_result){ 0 };
+	deadline_time = real_deadline_time(decision, now);
+	if (deadline_time == 0 || deadline_time > now + MM_TIME_LIMIT_LEAD_SECONDS)
+		return (struct mm_stop_result){ .deadline_time = deadline_time };
+	return (struct mm_stop_result){ .stops = decide(decision) };
+}
+
+int mm_stop_run_at_kill(const void *argument)
+{
+	struct mm_decision *decision = mm_decision_begin(argument);
+	const struct mm_stop_result result = { .stops = act_on_kill(decision) };
+
+	return mm_decision_reply(decision, &result, sizeof(result));
+}
+
+int mm_stop_run_at_time_limit(const void *argument)
+{
+	struct mm_decision *decision = mm_decision_begin(argument);
+	const struct mm_stop_result result = act_on_time_limit(decision);
+
+	return mm_decision_reply(decision, &result, sizeof(result));
+}

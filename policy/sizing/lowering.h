@@ -1,0 +1,41 @@
+/* Whether a job may get less than its typed request. */
+#ifndef MM_SIZING_LOWERING_H
+#define MM_SIZING_LOWERING_H
+
+#include "config/site.h"
+#include "config/slurm-conf.h"
+#include "sizing/history.h"
+#include "slurm/call.h"
+
+/* The one place that decides whether a job may get less than its typed request. */
+
+/* A new job, or an array's queued members. Sizes are per node or per CPU, as the job asks. */
+struct mm_lowering_facts {
+	const struct mm_spec *spec;
+	const struct mm_site *site;
+	const struct mm_slurm_conf *conf; /* NULL if slurm.conf could not be read */
+	const struct mm_history *history; /* for members, of their array alone */
+	struct mm_place place;
+	uint64_t typed_bytes;
+	uint64_t request_bytes; /* what it has now */
+	uint64_t wanted_bytes;
+	uint64_t units; /* the fewest nodes or CPUs that it may get; not 0 */
+	uint64_t last_task_id; /* of the members; MM_UNKNOWN for a new job */
+	enum mm_obstacle earlier; /* as its note has it */
+	bool may_requeue;
+	bool is_exclusive;
+	bool has_deadline; /* or a reservation */
+};
+
+struct mm_lowering {
+	uint64_t least_bytes; /* the typed request, if there is an obstacle */
+	enum mm_obstacle obstacle;
+};
+
+/* If nothing else is in the way of a smaller request, this waits for slurmctld. */
+struct mm_lowering mm_lowering_of(const struct mm_lowering_facts *facts);
+
+/* What the job's note and record say: nothing, unless its owner asked for lowering. */
+enum mm_obstacle mm_obstacle_to_note(const struct mm_spec *spec, enum mm_obstacle obstacle);
+
+#endif
