@@ -57,14 +57,14 @@ void mm_hints_read(spank_t spank, uint32_t step_id, struct mm_message *start)
 {
 	static char directory[PATH_MAX];
 	static char script[PATH_MAX];
-	static char note[MM_NOTE_SIZE];
+	static char retry_state[MM_RETRY_STATE_SIZE];
 
 	start->request_per_cpu_bytes = size_in(spank, "SLURM_MEM_PER_CPU");
 	start->request_per_gpu_bytes = size_in(spank, "SLURM_MEM_PER_GPU");
 	if (step_id < SLURM_MAX_NORMAL_STEP_ID)
 		start->has_own_memory = leading_number_in(spank, MM_STEP_MEMORY_VARIABLE);
-	spank_getenv(spank, MM_NOTE_VARIABLE, note, sizeof(note));
-	start->note = note;
+	spank_getenv(spank, MM_RETRY_STATE_VARIABLE, retry_state, sizeof(retry_state));
+	start->note = retry_state;
 	start->address_limit_bytes = address_limit_bytes(spank, start);
 	if (step_id != SLURM_BATCH_SCRIPT)
 		return;

@@ -34,10 +34,10 @@ static struct {
 
 static bool stops_at_kill(void)
 {
-	const char *text = *step.opening.note ? step.opening.note : step.start.note;
-	struct mm_note note;
+	const char *text = *step.opening.retry_state ? step.opening.retry_state : step.start.note;
+	struct mm_retry_state retry_state;
 
-	return text && mm_note_parse(text, &note) && note.stops_at_kill;
+	return text && mm_retry_state_parse(text, &retry_state) && retry_state.stops_at_kill;
 }
 
 /* Without a monitor, a job would stay throttled at memory.high, or be stopped and never rerun. */
@@ -183,8 +183,9 @@ void mm_node_start(spank_t spank)
 			step.state = verdict == MM_MESSAGE_REFUSED ? REFUSED : UNABLE;
 		if (verdict == MM_MESSAGE_STARTED) {
 			step.opening = *mm_connection_opening(step.connection);
-			if (*step.opening.note)
-				spank_setenv(spank, MM_NOTE_VARIABLE, step.opening.note, 1);
+			if (*step.opening.retry_state)
+				spank_setenv(spank, MM_RETRY_STATE_VARIABLE,
+					     step.opening.retry_state, 1);
 		}
 	}
 	if (step.state == REFUSED)

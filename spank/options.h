@@ -33,8 +33,8 @@ extern const struct mm_option_info mm_options[MM_OPTION_COUNT];
 /* The script as it was typed after sbatch. On a node, only slurmctld could tell it otherwise. */
 #define MM_SCRIPT_VARIABLE "SLURM_MEM_MODEL_SCRIPT"
 
-/* The job's note: from the filter, and then as the monitor has it. */
-#define MM_NOTE_VARIABLE "SLURM_MEM_MODEL_NOTE"
+/* The job's retry state: from the filter, and then as the monitor has it. */
+#define MM_RETRY_STATE_VARIABLE "SLURM_MEM_MODEL_NOTE"
 /* Slurm's copy of the script, on the job's first node. */
 #define MM_SCRIPT_COPY_VARIABLE "SLURM_MEM_MODEL_SCRIPT_COPY"
 /* An enum mm_step_memory, if srun has a memory option of its own. */

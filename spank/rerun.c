@@ -132,13 +132,17 @@ void mm_streams_print_opening(const struct mm_opening *opening, const struct mm_
 #define HELPER_LIMIT_MS 30000
 #define POLL_MS 20
 
-/* A member's note is in its comment, so a script must ask. A step has the script's note. */
+/*
+ * A member's retry state is in its comment, so a script must ask. A step has the script's retry
+ * state.
+ */
 static bool may_be_lowered(const struct mm_message *start)
 {
-	struct mm_note note;
+	struct mm_retry_state retry_state;
 	struct mm_spec spec;
 
-	if (mm_note_parse(start->note, &note) && note.size_bytes < note.typed_bytes)
+	if (mm_retry_state_parse(start->note, &retry_state) &&
+	    retry_state.size_bytes < retry_state.typed_bytes)
 		return true;
 	return strcmp(start->step, "batch") == 0 && start->job_spec &&
 	       mm_spec_parse(start->job_spec, &spec, MM_LOG_ONLY) == 0 && spec.may_lower;

@@ -17,7 +17,7 @@
 
 #define PATH_VARIABLE "SLURM_MEM_MODEL_FILTER"
 
-static int note_fd = -1;
+static int filter_fd = -1;
 
 /* Before cli_filter runs: name the file in SLURM_MEM_MODEL_FILTER. */
 static void filter_open(void)
@@ -25,25 +25,26 @@ static void filter_open(void)
 	char path[48];
 
 	unsetenv(PATH_VARIABLE);
-	note_fd = memfd_create("mem-model-note", MFD_CLOEXEC);
-	MM_FORMAT(path, "/proc/self/fd/%d", note_fd);
-	if (note_fd >= 0)
+	filter_fd = memfd_create("mem-model-filter", MFD_CLOEXEC);
+	MM_FORMAT(path, "/proc/self/fd/%d", filter_fd);
+	if (filter_fd >= 0)
 		setenv(PATH_VARIABLE, path, 1);
 }
 
-/* After it: put the note, if there is one, in the job's environment. */
+/* After it: put the retry state, if there is one, in the job's environment. */
 static void filter_export(void)
 {
-	char text[MM_NOTE_SIZE] = "";
-	struct mm_note note;
+	char text[MM_RETRY_STATE_SIZE] = "";
+	struct mm_retry_state retry_state;
 
 	unsetenv(PATH_VARIABLE);
-	if (note_fd < 0)
+	if (filter_fd < 0)
 		return;
-	if (pread(note_fd, text, sizeof(text) - 1, 0) > 0 && mm_note_parse(mm_trim(text), &note))
-		setenv(MM_NOTE_VARIABLE, mm_note_format(&note).text, 1);
-	close(note_fd);
-	note_fd = -1;
+	if (pread(filter_fd, text, sizeof(text) - 1, 0) > 0 &&
+	    mm_retry_state_parse(mm_trim(text), &retry_state))
+		setenv(MM_RETRY_STATE_VARIABLE, mm_retry_state_format(&retry_state).text, 1);
+	close(filter_fd);
+	filter_fd = -1;
 }
 
 static bool read_number(const char *variable, uint64_t *number)
@@ -55,14 +56,15 @@ static bool read_number(const char *variable, uint64_t *number)
 
 static bool is_below_typed(void)
 {
-	const char *text = getenv(MM_NOTE_VARIABLE);
-	struct mm_note note;
+	const char *text = getenv(MM_RETRY_STATE_VARIABLE);
+	struct mm_retry_state retry_state;
 	uint64_t mib;
 
-	return text && mm_note_parse(text, &note) && note.size_bytes < note.typed_bytes &&
+	return text && mm_retry_state_parse(text, &retry_state) &&
+	       retry_state.size_bytes < retry_state.typed_bytes &&
 	       (read_number("SLURM_MEM_PER_CPU", &mib) ||
 		read_number("SLURM_MEM_PER_NODE", &mib)) &&
-	       mib == note.size_bytes / MM_MIB;
+	       mib == retry_state.size_bytes / MM_MIB;
 }
 
 /* If `auto` has sized the job down, kill its script, so that it is rerun with its typed request. */
@@ -116,7 +118,7 @@ void mm_submit_begin(struct mm_arguments settings)
 	unsetenv(MM_SCRIPT_VARIABLE);
 	unsetenv(MM_STEP_MEMORY_VARIABLE);
 	if (!id || spank_context() == S_CTX_ALLOCATOR) {
-		unsetenv(MM_NOTE_VARIABLE);
+		unsetenv(MM_RETRY_STATE_VARIABLE);
 		unsetenv(MM_SCRIPT_COPY_VARIABLE);
 	}
 	if (is_command("sbatch") && getenv("SLURM_OPEN_MODE"))

@@ -1,6 +1,6 @@
 #!/bin/bash
 # shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
-test_description='The record folder: shared, full, without ACLs, and bounded'
+test_description='The store: shared, full, without ACLs, and bounded'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 

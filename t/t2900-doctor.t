@@ -99,7 +99,7 @@ test_expect_success 'a healthy node has nothing to fix, and is left as it was' '
 	test_when_finished "rm /var/tmp/doctor-store" &&
 	site store=/var/tmp/doctor-store &&
 	SLURM_CONF=/etc/slurm/n1/slurm.conf mem-model doctor >healthy &&
-	shows healthy "ok plugin: .* 24.11" "ok record folder" "(ok|note) comment field" \
+	shows healthy "ok plugin: .* 24.11" "ok store" "(ok|note) comment field" \
 		"0 broken" &&
 	! grep -E "not checked|^note +(host|peak|pressure|.*cgroup)" healthy && rmdir store
 '
@@ -110,14 +110,14 @@ test_expect_success 'an ordinary user is told what was not checked' '
 		as="setpriv --reuid alice --regid alice --clear-groups"
 	SCRIPT
 	shows user "ok peak" "note kernel log: not checked" "note cgroup.conf: not checked" \
-		"note record folder: not checked" "exit 0"
+		"note store: not checked" "exit 0"
 '
 
 test_expect_success 'no cgroup v2, monitor or store-user: broken, but notes on a login node' '
 	faults="mount -t tmpfs none /sys/fs/cgroup; mount -t tmpfs none /usr/local/libexec
 		keys store-user=nobody-at-all; as=\"unshare -pf --mount-proc\"" &&
 	trial login <<<"$faults" &&
-	shows login "note host" "note cgroup: " "note monitor" "note record folder: there is no" \
+	shows login "note host" "note cgroup: " "note monitor" "note store: there is no" \
 		"exit 0" &&
 	trial compute <<<"$faults; options=--compute-node" &&
 	shows compute "broken cgroup: .*not cgroup v2" "broken monitor" "3 broken" "exit 1"
@@ -131,7 +131,7 @@ test_expect_success 'no memory controller, a bad mem-model.conf, a full disk and
 		keys store=/mnt/full
 	SCRIPT
 	shows full "broken cgroup: v2 has no memory" "broken settings: [^ ]*mem-model.conf, line 2: .4G" \
-		"broken record folder: root cannot write in /mnt/full: No space" \
+		"broken store: root cannot write in /mnt/full: No space" \
 		"note swap: .*all 1.0 GiB" "exit 1"
 '
 
@@ -142,7 +142,7 @@ test_expect_success 'an old kernel in a container, and a folder that store-user 
 		mkdir -p records/demo && chown slurm records && keys store=/mnt/records store-user=slurm
 	SCRIPT
 	shows old "broken peak" "note pressure" "note kernel log: /dev/kmsg cannot" "broken swap" \
-		"broken record folder: slurm cannot write in /mnt/records/demo" " fix: .*chown -R slurm"
+		"broken store: slurm cannot write in /mnt/records/demo" " fix: .*chown -R slurm"
 '
 
 test_expect_success 'no reset, uncounted swap and a local folder with no ACLs are notes' '
@@ -152,8 +152,8 @@ test_expect_success 'no reset, uncounted swap and a local folder with no ACLs ar
 		mkdir plain && mount -t ramfs -o mode=700 none plain && keys store=/mnt/plain
 	SCRIPT
 	shows lesser "note peak" "note swap: .*not counted" "ok job cgroups: Slurm makes none" \
-		"note record folder: it does not support POSIX ACLs" "note record folder: its mode" \
-		"note record folder: it is on this host" "exit 0" && ! grep PrologFlags lesser
+		"note store: it does not support POSIX ACLs" "note store: its mode" \
+		"note store: it is on this host" "exit 0" && ! grep PrologFlags lesser
 '
 
 test_expect_success 'our own cgroups need busctl; a small disk and idle swap keys are notes' '
@@ -163,8 +163,8 @@ test_expect_success 'our own cgroups need busctl; a small disk and idle swap key
 		mount --bind /dev/null /usr/bin/busctl
 		mkdir small && mount -t tmpfs -o size=1m none small && keys store=/mnt/small/a/b swap=1G
 	SCRIPT
-	shows small "broken job cgroups: .*busctl" "ok record folder: root can create" \
-		"note record folder: only 1.0 MiB" "note swap: there is none, so swap=1G" \
+	shows small "broken job cgroups: .*busctl" "ok store: root can create" \
+		"note store: only 1.0 MiB" "note swap: there is none, so swap=1G" \
 		"note settings: users cannot read" "note settings: the file.s swap is overridden" "exit 1"
 '
 
@@ -174,7 +174,7 @@ test_expect_success "a configless node's cache is found; with no Slurm, the rest
 		echo ProctrackType=proctrack/pgid >slurm.conf; keys at-high=throttle; swap 0" &&
 	shows cached "ok plugstack.conf: /run/slurm/conf/" "broken job cgroups: .*systemd does not" \
 		"note swap: .*throttle" &&
-	trial bare <<<"$hide" && shows bare "note slurm.conf: none found" "ok record folder" "exit 0"
+	trial bare <<<"$hide" && shows bare "note slurm.conf: none found" "ok store" "exit 0"
 '
 
 test_expect_success 'doctor and collect find a Slurm under /opt, but not one that a user controls' '
@@ -189,9 +189,9 @@ test_expect_success 'doctor and collect find a Slurm under /opt, but not one tha
 	moved users alice "mem-model doctor" && shows users "note slurm.conf: none found"
 '
 
-test_expect_success 'a record folder that hangs is broken, and an sacct that hangs is a note' '
+test_expect_success 'a store that hangs is broken, and an sacct that hangs is a note' '
 	wait $hung_store $hung_sacct &&
-	shows hung-store "broken record folder: .*no answer" "exit 1" &&
+	shows hung-store "broken store: .*no answer" "exit 1" &&
 	shows hung-sacct "note comment field: not checked: sacct got no answer" "exit 0"
 '
 

@@ -61,7 +61,7 @@ test_expect_success 'stderr is a FIFO that is full, and the job is cancelled' '
 
 mount_disk() { mount -o loop disk /mnt && site comment-field=none store=/mnt/records; }
 
-test_expect_success 'the record folder hangs, and the job still gets its summary and its file' '
+test_expect_success 'the store hangs, and the job still gets its summary and its file' '
 	truncate -s 16M disk && mkfs.ext4 -q disk && mount_disk &&
 	start_paused --mem-model-output=late.json "$outgrows" &&
 	fsfreeze -f /mnt && test_when_finished "fsfreeze -u /mnt" &&

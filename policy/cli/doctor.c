@@ -7,7 +7,7 @@
 
 static const char help[] =
 	"usage: " MM_DOCTOR_USAGE "\n\n"
-	"Checks this host's kernel, Slurm's settings, the install and the record folder, and "
+	"Checks this host's kernel, Slurm's settings, the install and the store, and "
 	"prints\n"
 	"the fix for each finding. It changes nothing, and exits 1 only if something is broken.\n"
 	"Run it as root on a compute node to check everything. SLURM_CONF names another "
@@ -38,7 +38,7 @@ static const struct check {
 	{ "swap", mm_check_swap, false },
 	{ "retry", mm_check_retry, true },
 	{ "cli_filter", mm_check_filter, true },
-	{ "record folder", mm_check_store, false },
+	{ "store", mm_check_store, false },
 	{ "mail", mm_check_mail, true },
 	{ "comment field", mm_check_comments, true },
 };

@@ -22,7 +22,7 @@ static const char help[] =
 	"usage: " MM_SIZE_USAGE "\n\n"
 	"Works out the request that --mem-model=auto gives a new job, from your history. This\n"
 	"is for mem_model_filter.lua; to see the figure yourself, use mem-model advise.\n"
-	"It prints a note for the plugin and, if the request should change, an option and a\n"
+	"It prints the retry state and, if the request should change, an option and a\n"
 	"message. It gives up if the store takes over a second.\n\n"
 	"  --placement=TEXT  an option that chooses the job's nodes or limits, such as qos=long;\n"
 	"                    give each\n\n"
@@ -117,32 +117,32 @@ static int work(const void *request)
 
 static void print_size(const struct mm_new_size *size)
 {
-	const struct mm_note *note = &size->note;
-	struct mm_option_text option = mm_advice_option(size->form, note->size_bytes);
+	const struct mm_retry_state *retry_state = &size->retry_state;
+	struct mm_option_text option = mm_advice_option(size->form, retry_state->size_bytes);
 	/* The run that lets a request rise may have completed while short of cache. */
 	size_t run_count = mm_max(size->run_count, 1);
 
-	puts(mm_note_format(note).text);
-	if (note->size_bytes == note->typed_bytes)
+	puts(mm_retry_state_format(retry_state).text);
+	if (retry_state->size_bytes == retry_state->typed_bytes)
 		return;
 	puts(option.text);
 	printf("mem-model: submitting with %s instead of %s%s, going by %zu completed run%s\n",
-	       option.text, note->is_default ? "the default of " : "",
-	       mm_size_option(note->typed_bytes).text, run_count, run_count == 1 ? "" : "s");
+	       option.text, retry_state->is_default ? "the default of " : "",
+	       mm_size_option(retry_state->typed_bytes).text, run_count, run_count == 1 ? "" : "s");
 }
 
 /* The job has no id yet. */
 static void log_size(const struct request *request, const struct mm_new_size *size)
 {
-	const struct mm_note *note = &size->note;
+	const struct mm_retry_state *retry_state = &size->retry_state;
 	char text[256];
 
-	if (note->size_bytes == note->typed_bytes)
+	if (retry_state->size_bytes == retry_state->typed_bytes)
 		MM_FORMAT(text, "keeps its request, since %s", size->reason);
 	else
 		MM_FORMAT(text, "goes from %s to %s",
-			  mm_advice_option(size->form, note->typed_bytes).text,
-			  mm_size_option(note->size_bytes).text);
+			  mm_advice_option(size->form, retry_state->typed_bytes).text,
+			  mm_size_option(retry_state->size_bytes).text);
 	if (size->run_count > 0)
 		MM_APPEND(text, " (completed runs: %zu, of which a usual one needs %s)",
 			  size->run_count, mm_size_human(size->basis_bytes).text);

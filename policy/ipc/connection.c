@@ -162,7 +162,7 @@ static int handle(struct mm_connection *connection, const struct mm_message *mes
 			return message->type == MM_MESSAGE_STARTED ? 0 : -1;
 		MM_COPY(connection->reason.text, message->text);
 		MM_COPY(connection->opening.line, message->text);
-		MM_COPY(connection->opening.note, message->note);
+		MM_COPY(connection->opening.retry_state, message->note);
 		connection->opening.saved_attempt = message->saved_attempt;
 		connection->holds_tasks = message->holds_tasks;
 		connection->verdict = (int)message->type;

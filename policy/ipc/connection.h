@@ -21,7 +21,7 @@ struct mm_connection_events {
 /* What the monitor has told a batch script that may be retried. Zeros otherwise. */
 struct mm_opening {
 	char line[512]; /* for the user */
-	char note[MM_NOTE_SIZE];
+	char retry_state[MM_RETRY_STATE_SIZE];
 	uint64_t saved_attempt;
 };
 

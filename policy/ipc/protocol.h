@@ -81,7 +81,7 @@ enum mm_role {
 	TEXT(submit_directory) \
 	TEXT(script) /* as typed after sbatch */ \
 	NUMBER(has_own_memory) /* enum mm_step_memory, of srun's memory option */ \
-	TEXT(note) /* as mm_note_format writes it; also in STARTED */ \
+	TEXT(note) /* the retry state, as text; also in STARTED */ \
 	NUMBER(cpus) /* the step's on this node */ \
 	NUMBER(address_limit_bytes) /* that its tasks start under, if any */ \
 	NUMBER(vsize_factor) /* Slurm's VSizeFactor */ \

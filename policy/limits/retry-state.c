@@ -28,7 +28,7 @@ static const char *const texts[] = {
 	[MM_OBSTACLE_FAILED_WITH_LESS] = "a run like it has failed with less",
 	[MM_OBSTACLE_STARTED_EARLY] =
 		"it started before its array was sized, which takes three completed members",
-	[MM_OBSTACLE_NO_ROOM] =
+	[MM_OBSTACLE_NO_HEADROOM] =
 		"it needs more, but the raise would be under a tenth or over its cap",
 	[MM_OBSTACLE_DEFAULT] = "it has Slurm's default request",
 };
@@ -48,7 +48,7 @@ static const struct field {
 } fields[] = {
 #define FIELD(key, member, unit, most) \
 	{ \
-		key, offsetof(struct mm_note, member), unit, most \
+		key, offsetof(struct mm_retry_state, member), unit, most \
 	}
 	FIELD("typed", typed_bytes, MM_MIB, UINT32_MAX),
 	FIELD("default", is_default, 1, 1),
@@ -77,21 +77,21 @@ static void replace_all_but_alnum(char *text, char replacement)
 			*text = replacement;
 }
 
-struct mm_note_text mm_note_format(const struct mm_note *note)
+struct mm_retry_state_text mm_retry_state_format(const struct mm_retry_state *retry_state)
 {
-	struct mm_note_text out = { MM_NOTE_PREFIX };
-	char refusal[sizeof(note->refusal)];
+	struct mm_retry_state_text out = { MM_RETRY_STATE_PREFIX };
+	char refusal[sizeof(retry_state->refusal)];
 	const char *comma = "";
 
 	for (const struct field *field = fields; field < fields + MM_COUNT(fields); field++) {
-		uint64_t value = *(const uint64_t *)((const char *)note + field->offset);
+		uint64_t value = *(const uint64_t *)((const char *)retry_state + field->offset);
 
 		if (value == 0)
 			continue;
 		MM_APPEND(out.text, "%s%s=%" PRIu64, comma, field->key, value / field->unit);
 		comma = ",";
 	}
-	MM_COPY(refusal, note->refusal);
+	MM_COPY(refusal, retry_state->refusal);
 	replace_all_but_alnum(refusal, '_');
 	if (*refusal)
 		MM_APPEND(out.text, "%s" REFUSAL_KEY "=%s", comma, refusal);
@@ -99,7 +99,7 @@ struct mm_note_text mm_note_format(const struct mm_note *note)
 }
 
 /* An unknown key may be a later release's. */
-static bool parse_pair(char *value, struct mm_note *note)
+static bool parse_pair(char *value, struct mm_retry_state *retry_state)
 {
 	const char *key = strsep(&value, "=");
 	uint64_t number;
@@ -107,51 +107,53 @@ static bool parse_pair(char *value, struct mm_note *note)
 	if (!value)
 		return false;
 	if (strcmp(key, REFUSAL_KEY) == 0) {
-		MM_COPY(note->refusal, value);
-		replace_all_but_alnum(note->refusal, ' ');
+		MM_COPY(retry_state->refusal, value);
+		replace_all_but_alnum(retry_state->refusal, ' ');
 	}
 	for (const struct field *field = fields; field < fields + MM_COUNT(fields); field++) {
 		if (strcmp(key, field->key) != 0)
 			continue;
 		if (!mm_parse_number(value, &number) || number > field->most)
 			return false;
-		*(uint64_t *)((char *)note + field->offset) = number * field->unit;
+		*(uint64_t *)((char *)retry_state + field->offset) = number * field->unit;
 	}
 	return true;
 }
 
-bool mm_note_parse(const char *text, struct mm_note *note)
+bool mm_retry_state_parse(const char *text, struct mm_retry_state *retry_state)
 {
-	const char *start = strstr(text, MM_NOTE_PREFIX);
-	char copy[MM_NOTE_SIZE];
+	const char *start = strstr(text, MM_RETRY_STATE_PREFIX);
+	char copy[MM_RETRY_STATE_SIZE];
 	char *rest = copy;
-	bool is_valid =
-		start && !strpbrk(start, " \t\n") && MM_COPY(copy, start + strlen(MM_NOTE_PREFIX));
+	bool is_valid = start && !strpbrk(start, " \t\n") &&
+			MM_COPY(copy, start + strlen(MM_RETRY_STATE_PREFIX));
 
-	*note = (struct mm_note){ 0 };
+	*retry_state = (struct mm_retry_state){ 0 };
 	while (is_valid && rest)
-		is_valid = parse_pair(strsep(&rest, ","), note);
+		is_valid = parse_pair(strsep(&rest, ","), retry_state);
 	if (!is_valid)
-		*note = (struct mm_note){ 0 };
+		*retry_state = (struct mm_retry_state){ 0 };
 	return is_valid;
 }
 
-struct mm_note mm_note_for_request(struct mm_note found, const struct mm_note *earlier,
-				   uint64_t bytes, bool is_default)
+struct mm_retry_state mm_retry_state_for_request(struct mm_retry_state found,
+						 const struct mm_retry_state *earlier,
+						 uint64_t bytes, bool is_default)
 {
-	struct mm_note note = found.typed_bytes > 0 ? found : *earlier;
+	struct mm_retry_state retry_state = found.typed_bytes > 0 ? found : *earlier;
 
-	note.killed_attempt = found.killed_attempt;
-	note.kill_cause = found.kill_cause;
-	note.kill_peak_bytes = found.kill_peak_bytes;
-	if (note.typed_bytes > 0 && (bytes == note.size_bytes || bytes == note.previous_bytes))
-		return note;
-	if (note.size_bytes >= note.typed_bytes || bytes >= note.typed_bytes) {
-		note.typed_bytes = bytes;
-		note.is_default = is_default;
+	retry_state.killed_attempt = found.killed_attempt;
+	retry_state.kill_cause = found.kill_cause;
+	retry_state.kill_peak_bytes = found.kill_peak_bytes;
+	if (retry_state.typed_bytes > 0 &&
+	    (bytes == retry_state.size_bytes || bytes == retry_state.previous_bytes))
+		return retry_state;
+	if (retry_state.size_bytes >= retry_state.typed_bytes || bytes >= retry_state.typed_bytes) {
+		retry_state.typed_bytes = bytes;
+		retry_state.is_default = is_default;
 	}
-	note.size_bytes = bytes;
-	note.previous_bytes = note.warn_share = note.runs_on = 0;
-	*note.refusal = '\0';
-	return note;
+	retry_state.size_bytes = bytes;
+	retry_state.previous_bytes = retry_state.warn_share = retry_state.runs_on = 0;
+	*retry_state.refusal = '\0';
+	return retry_state;
 }

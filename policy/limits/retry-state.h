@@ -10,7 +10,7 @@
 
 /* The reasons why a job keeps its typed request. */
 
-/* Notes hold these numbers, so they never change. */
+/* Retry states hold these numbers, so they never change. */
 enum mm_obstacle {
 	MM_OBSTACLE_NONE = 0,
 	MM_OBSTACLE_NO_REQUEUE = 1,
@@ -32,7 +32,7 @@ enum mm_obstacle {
 	MM_OBSTACLE_SIZES_ITSELF = 17,
 	MM_OBSTACLE_FAILED_WITH_LESS = 18,
 	MM_OBSTACLE_STARTED_EARLY = 19,
-	MM_OBSTACLE_NO_ROOM = 20,
+	MM_OBSTACLE_NO_HEADROOM = 20,
 	MM_OBSTACLE_DEFAULT = 21,
 };
 
@@ -51,13 +51,13 @@ const char *mm_obstacle_text(uint64_t obstacle);
  * mem-model-auto:KEY=VALUE,... A user can forge it, so it may decide only what they could ask for.
  */
 
-#define MM_NOTE_PREFIX "mem-model-auto:"
-#define MM_NOTE_SIZE 480
+#define MM_RETRY_STATE_PREFIX "mem-model-auto:"
+#define MM_RETRY_STATE_SIZE 480
 
-/* A lower warn_share is not worth a note: the warning comes at 90% anyway. */
+/* A lower warn_share is not worth a retry state: the warning comes at 90% anyway. */
 #define MM_NOTABLE_WARN_SHARE (MM_FULL_SHARE / 100 * 91)
 
-/* Notes hold these numbers, so they never change. */
+/* Retry states hold these numbers, so they never change. */
 enum mm_retry_cause {
 	MM_CAUSE_NONE = 0,
 	MM_CAUSE_MEMORY = 1, /* a kill at a limit that grows with the request */
@@ -66,7 +66,7 @@ enum mm_retry_cause {
 };
 
 /* 0 means "none" in each field. Sizes are per node or per CPU, as the job asks. */
-struct mm_note {
+struct mm_retry_state {
 	uint64_t typed_bytes;
 	uint64_t is_default; /* the user typed no request, and that one is Slurm's default */
 	uint64_t size_bytes; /* what we gave the job, or are about to */
@@ -87,21 +87,25 @@ struct mm_note {
 	char refusal[96]; /* why the job did not get size_bytes */
 };
 
-struct mm_note_text {
-	char text[MM_NOTE_SIZE];
+struct mm_retry_state_text {
+	char text[MM_RETRY_STATE_SIZE];
 };
 
-struct mm_note_text mm_note_format(const struct mm_note *note);
-
-/* Read the note that ends the text. If there is none, or it is damaged, `note` is all zeros. */
-bool mm_note_parse(const char *text, struct mm_note *note);
+struct mm_retry_state_text mm_retry_state_format(const struct mm_retry_state *retry_state);
 
 /*
- * The note of a job that now asks for `bytes`. If `found` lacks the typed request, `earlier` gives
- * it. A size that is not ours counts as typed, unless it leaves a lowered job below its typed
+ * Read the retry state that ends the text. If there is none, or it is damaged, `retry_state` is all
+ * zeros.
+ */
+bool mm_retry_state_parse(const char *text, struct mm_retry_state *retry_state);
+
+/*
+ * The retry state of a job that now asks for `bytes`. If `found` lacks the typed request, `earlier`
+ * gives it. A size that is not ours counts as typed, unless it leaves a lowered job below its typed
  * request: then a job_submit plugin or another node may have set it.
  */
-struct mm_note mm_note_for_request(struct mm_note found, const struct mm_note *earlier,
-				   uint64_t bytes, bool is_default);
+struct mm_retry_state mm_retry_state_for_request(struct mm_retry_state found,
+						 const struct mm_retry_state *earlier,
+						 uint64_t bytes, bool is_default);
 
 #endif

@@ -29,46 +29,49 @@ uint64_t mm_retry_cap_bytes(const struct mm_retry_caps *caps, const char *partit
 	return bytes;
 }
 
-static struct mm_room lower(struct mm_room a, struct mm_room b)
+static struct mm_headroom lower(struct mm_headroom a, struct mm_headroom b)
 {
 	return b.bytes < a.bytes ? b : a;
 }
 
-static struct mm_room scaled(struct mm_room room, uint64_t times, uint64_t parts)
+static struct mm_headroom scaled(struct mm_headroom headroom, uint64_t times, uint64_t parts)
 {
-	if (room.bytes != MM_UNLIMITED)
-		room.bytes = room.bytes / parts / MM_MIB * MM_MIB * times;
-	return room;
+	if (headroom.bytes != MM_UNLIMITED)
+		headroom.bytes = headroom.bytes / parts / MM_MIB * MM_MIB * times;
+	return headroom;
 }
 
-struct mm_room mm_room_by_settings(struct mm_size retry_max, uint64_t cap_bytes,
-				   uint64_t typed_bytes, bool is_default)
+struct mm_headroom mm_headroom_by_settings(struct mm_size retry_max, uint64_t cap_bytes,
+					   uint64_t typed_bytes, bool is_default)
 {
-	struct mm_room own = { MM_UNLIMITED, MM_BY_RETRY_MAX };
+	struct mm_headroom own = { MM_UNLIMITED, MM_BY_RETRY_MAX };
 
 	if (retry_max.kind != MM_SIZE_UNSET)
 		own.bytes = mm_size_bytes(retry_max, typed_bytes);
 	else if (!is_default)
 		own.bytes = DEFAULT_GROWTH * typed_bytes;
-	return lower(own, (struct mm_room){ cap_bytes, MM_BY_SITE });
+	return lower(own, (struct mm_headroom){ cap_bytes, MM_BY_SITE });
 }
 
-struct mm_room mm_room_of(const struct mm_note *note, struct mm_size retry_max, uint64_t cap_bytes,
-			  const struct mm_slurm_limits *limits, const struct mm_layout *layout)
+struct mm_headroom mm_headroom_of(const struct mm_retry_state *retry_state,
+				  struct mm_size retry_max, uint64_t cap_bytes,
+				  const struct mm_slurm_limits *limits,
+				  const struct mm_layout *layout)
 {
 	bool is_per_cpu = layout->is_per_cpu;
 	uint64_t units = is_per_cpu ? layout->cpus_per_node : 1;
-	struct mm_room room =
-		lower(mm_room_by_settings(retry_max, cap_bytes, note->typed_bytes * units,
-					  note->is_default),
-		      limits->per_node);
+	struct mm_headroom headroom = lower(
+		mm_headroom_by_settings(retry_max, cap_bytes, retry_state->typed_bytes * units,
+					retry_state->is_default),
+		limits->per_node);
 
-	room = scaled(room, 1, units);
-	room = lower(room,
-		     scaled(limits->per_cpu, is_per_cpu ? 1 : layout->least_cpus_per_node, 1));
-	room = lower(room, scaled(limits->per_job, 1, is_per_cpu ? layout->cpus : layout->nodes));
-	room.bytes = mm_max(room.bytes, note->typed_bytes);
-	return room;
+	headroom = scaled(headroom, 1, units);
+	headroom = lower(headroom,
+			 scaled(limits->per_cpu, is_per_cpu ? 1 : layout->least_cpus_per_node, 1));
+	headroom = lower(headroom,
+			 scaled(limits->per_job, 1, is_per_cpu ? layout->cpus : layout->nodes));
+	headroom.bytes = mm_max(headroom.bytes, retry_state->typed_bytes);
+	return headroom;
 }
 
 /* A crash can cost a retry and leave the size as it was. The job must still reach its request. */
@@ -101,30 +104,33 @@ enum mm_retry_cause mm_worse_kill(enum mm_retry_cause a, enum mm_retry_cause b)
 	return a == MM_CAUSE_MEMORY || b == MM_CAUSE_NONE ? a : b;
 }
 
-static int check_retry_left(const struct mm_note *note, uint64_t bytes, uint64_t most_retries,
-			    struct mm_error *error)
+static int check_retry_left(const struct mm_retry_state *retry_state, uint64_t bytes,
+			    uint64_t most_retries, struct mm_error *error)
 {
-	if (*note->refusal && note->retries > 0)
-		return mm_fail(error, "Slurm did not take its last increase: %s", note->refusal);
-	if (note->retries >= most_retries + (bytes < note->typed_bytes ? SPARE_RETRIES : 0))
+	if (*retry_state->refusal && retry_state->retries > 0)
+		return mm_fail(error, "Slurm did not take its last increase: %s",
+			       retry_state->refusal);
+	if (retry_state->retries >=
+	    most_retries + (bytes < retry_state->typed_bytes ? SPARE_RETRIES : 0))
 		return mm_fail(error, "it has reached retry=%" PRIu64, most_retries);
 	return 0;
 }
 
-bool mm_retry_stops_at_kill(const struct mm_spec *spec, const struct mm_note *note, uint64_t bytes,
-			    uint64_t room_bytes)
+bool mm_retry_stops_at_kill(const struct mm_spec *spec, const struct mm_retry_state *retry_state,
+			    uint64_t bytes, uint64_t headroom_bytes)
 {
 	bool may_cope = spec->oom != MM_OOM_JOB && (spec->survives_kills || spec->by_default);
 
-	if (check_retry_left(note, bytes, spec->retries, MM_LOG_ONLY) < 0)
+	if (check_retry_left(retry_state, bytes, spec->retries, MM_LOG_ONLY) < 0)
 		return false;
-	return bytes < note->typed_bytes || (!may_cope && !note->runs_on && bytes < room_bytes);
+	return bytes < retry_state->typed_bytes ||
+	       (!may_cope && !retry_state->runs_on && bytes < headroom_bytes);
 }
 
-enum mm_retry_cause mm_retry_cause_of(struct mm_attempt_end end, const struct mm_note *note,
-				      uint64_t bytes)
+enum mm_retry_cause mm_retry_cause_of(struct mm_attempt_end end,
+				      const struct mm_retry_state *retry_state, uint64_t bytes)
 {
-	bool is_lowered = bytes < note->typed_bytes;
+	bool is_lowered = bytes < retry_state->typed_bytes;
 
 	if (end.timed_out)
 		return is_lowered && end.was_short ? MM_CAUSE_TIMEOUT : MM_CAUSE_NONE;
@@ -137,27 +143,28 @@ enum mm_retry_cause mm_retry_cause_of(struct mm_attempt_end end, const struct mm
 	return end.kill == MM_CAUSE_MEMORY ? MM_CAUSE_MEMORY : MM_CAUSE_NONE;
 }
 
-int mm_retry_plan(struct mm_note *note, uint64_t bytes, enum mm_retry_cause cause,
-		  uint64_t most_retries, struct mm_room room, struct mm_error *error)
+int mm_retry_plan(struct mm_retry_state *retry_state, uint64_t bytes, enum mm_retry_cause cause,
+		  uint64_t most_retries, struct mm_headroom headroom, struct mm_error *error)
 {
-	uint64_t retry = note->retries + 1;
-	uint64_t wanted_bytes = note->typed_bytes;
+	uint64_t retry = retry_state->retries + 1;
+	uint64_t wanted_bytes = retry_state->typed_bytes;
 
-	if (check_retry_left(note, bytes, most_retries, error) < 0)
+	if (check_retry_left(retry_state, bytes, most_retries, error) < 0)
 		return -1;
 	if (cause == MM_CAUSE_MEMORY)
-		wanted_bytes = mm_max(mm_retry_after_kill_bytes(bytes, note->typed_bytes, retry),
-				      retry >= most_retries ? note->typed_bytes : 0);
-	wanted_bytes = mm_min(mm_divide_up(wanted_bytes, MM_MIB) * MM_MIB, room.bytes);
+		wanted_bytes =
+			mm_max(mm_retry_after_kill_bytes(bytes, retry_state->typed_bytes, retry),
+			       retry >= most_retries ? retry_state->typed_bytes : 0);
+	wanted_bytes = mm_min(mm_divide_up(wanted_bytes, MM_MIB) * MM_MIB, headroom.bytes);
 	if (wanted_bytes <= bytes)
-		return mm_fail(error, "%s allows no more memory", limiter_words[room.limiter]);
-	note->size_bytes = wanted_bytes;
-	note->previous_bytes = bytes;
-	note->warn_share = 0;
-	note->retries = retry;
-	note->cause = cause;
-	note->failed_below_typed |= cause != MM_CAUSE_MEMORY;
-	*note->refusal = '\0';
+		return mm_fail(error, "%s allows no more memory", limiter_words[headroom.limiter]);
+	retry_state->size_bytes = wanted_bytes;
+	retry_state->previous_bytes = bytes;
+	retry_state->warn_share = 0;
+	retry_state->retries = retry;
+	retry_state->cause = cause;
+	retry_state->failed_below_typed |= cause != MM_CAUSE_MEMORY;
+	*retry_state->refusal = '\0';
 	return 0;
 }
 

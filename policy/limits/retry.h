@@ -21,14 +21,14 @@ enum mm_limiter {
 	MM_LIMITERS
 };
 
-struct mm_room {
+struct mm_headroom {
 	uint64_t bytes; /* or MM_UNLIMITED */
 	enum mm_limiter limiter;
 };
 
 /* The lowest of Slurm's limits of each kind. */
 struct mm_slurm_limits {
-	struct mm_room per_node, per_cpu, per_job;
+	struct mm_headroom per_node, per_cpu, per_job;
 	uint64_t over_time_seconds; /* OverTimeLimit; may be MM_UNLIMITED */
 };
 
@@ -57,12 +57,14 @@ struct mm_retry_caps {
 uint64_t mm_retry_cap_bytes(const struct mm_retry_caps *caps, const char *partitions);
 
 /* The most that `retry_max` and the site's cap allow, per node. `retry_max` may be unset. */
-struct mm_room mm_room_by_settings(struct mm_size retry_max, uint64_t cap_bytes,
-				   uint64_t typed_bytes, bool is_default);
+struct mm_headroom mm_headroom_by_settings(struct mm_size retry_max, uint64_t cap_bytes,
+					   uint64_t typed_bytes, bool is_default);
 
 /* In whole MiB and the job's own form. It is never less than the typed request. */
-struct mm_room mm_room_of(const struct mm_note *note, struct mm_size retry_max, uint64_t cap_bytes,
-			  const struct mm_slurm_limits *limits, const struct mm_layout *layout);
+struct mm_headroom mm_headroom_of(const struct mm_retry_state *retry_state,
+				  struct mm_size retry_max, uint64_t cap_bytes,
+				  const struct mm_slurm_limits *limits,
+				  const struct mm_layout *layout);
 
 struct mm_attempt_end {
 	enum mm_retry_cause kill; /* the worst in it so far; MM_CAUSE_MEMORY is the worst */
@@ -77,18 +79,19 @@ enum mm_retry_cause mm_worse_kill(enum mm_retry_cause a, enum mm_retry_cause b);
 
 /*
  * Whether a kill stops an attempt that has `bytes` and that Slurm can requeue. Its script must not
- * go on to mark the work as done, or to delete its input. `room_bytes` is the most that it may get.
+ * go on to mark the work as done, or to delete its input. `headroom_bytes` is the most that it may
+ * get.
  */
-bool mm_retry_stops_at_kill(const struct mm_spec *spec, const struct mm_note *note, uint64_t bytes,
-			    uint64_t room_bytes);
+bool mm_retry_stops_at_kill(const struct mm_spec *spec, const struct mm_retry_state *retry_state,
+			    uint64_t bytes, uint64_t headroom_bytes);
 
 /* `bytes` is what the attempt had. */
-enum mm_retry_cause mm_retry_cause_of(struct mm_attempt_end end, const struct mm_note *note,
-				      uint64_t bytes);
+enum mm_retry_cause mm_retry_cause_of(struct mm_attempt_end end,
+				      const struct mm_retry_state *retry_state, uint64_t bytes);
 
 /* Fails, and says why, if the job has had its retries or cannot grow. */
-int mm_retry_plan(struct mm_note *note, uint64_t bytes, enum mm_retry_cause cause,
-		  uint64_t most_retries, struct mm_room room, struct mm_error *error);
+int mm_retry_plan(struct mm_retry_state *retry_state, uint64_t bytes, enum mm_retry_cause cause,
+		  uint64_t most_retries, struct mm_headroom headroom, struct mm_error *error);
 
 /* The request after a kill at `bytes`, before any cap. `retry` counts from 1. */
 uint64_t mm_retry_after_kill_bytes(uint64_t bytes, uint64_t typed_bytes, uint64_t retry);

@@ -13,7 +13,7 @@
 /* Page faults beyond the rise refilled memory that was freed, perhaps by another command. */
 static uint64_t freed_bytes(const struct mm_attribution *attribution, struct mm_need_sample sample)
 {
-	const struct mm_shares *last = &attribution->last;
+	const struct mm_per_command *last = &attribution->last;
 	uint64_t rise_bytes = sample.top_bytes - last->need_bytes;
 	uint64_t bytes = mm_sub_sat(last->need_bytes, attribution->since.least_bytes);
 
@@ -25,16 +25,16 @@ static uint64_t freed_bytes(const struct mm_attribution *attribution, struct mm_
 }
 
 /* Files outlive processes. Count them as gone only when the need is under half their size. */
-static bool seems_gone(const struct mm_shares *last, const struct mm_share *share,
+static bool seems_gone(const struct mm_per_command *last, const struct mm_command_memory *memory,
 		       uint64_t need_bytes)
 {
-	return share->process_count > 0 ? need_bytes + share->bytes / 2 <= last->need_bytes :
-					  need_bytes < share->bytes / 2;
+	return memory->process_count > 0 ? need_bytes + memory->bytes / 2 <= last->need_bytes :
+					   need_bytes < memory->bytes / 2;
 }
 
 void mm_attribution_add_sample(struct mm_attribution *attribution, struct mm_need_sample sample)
 {
-	const struct mm_shares *last = &attribution->last;
+	const struct mm_per_command *last = &attribution->last;
 	struct mm_since_scan *since = &attribution->since;
 
 	if (sample.top_bytes > since->top_bytes + NOISE_BYTES) {
@@ -95,18 +95,18 @@ static struct mm_command *add_command(struct mm_attribution *attribution, const 
 
 /* `from_ms` begins its first span, if it is new. */
 static struct mm_command *record_share(struct mm_attribution *attribution,
-				       const struct mm_share *share, uint64_t from_ms)
+				       const struct mm_command_memory *memory, uint64_t from_ms)
 {
-	struct mm_command *command = find_command(attribution, share->name);
+	struct mm_command *command = find_command(attribution, memory->name);
 
-	if (!command && share->bytes > 0) {
-		command = add_command(attribution, share->name, share->bytes);
+	if (!command && memory->bytes > 0) {
+		command = add_command(attribution, memory->name, memory->bytes);
 		if (command)
 			mm_command_add_span(command, from_ms);
 	}
 	if (command) {
-		command->peak_bytes = mm_max(command->peak_bytes, share->bytes);
-		command->process_count = mm_max(command->process_count, share->process_count);
+		command->peak_bytes = mm_max(command->peak_bytes, memory->bytes);
+		command->process_count = mm_max(command->process_count, memory->process_count);
 	}
 	return command;
 }
@@ -117,7 +117,7 @@ static bool is_near(uint64_t need_bytes, uint64_t peak_bytes)
 }
 
 /* Of the moments that equal the peak within its accuracy, keep the one that is best explained. */
-static void consider(struct mm_attribution *attribution, const struct mm_shares *moment)
+static void consider(struct mm_attribution *attribution, const struct mm_per_command *moment)
 {
 	uint64_t explained_bytes = 0;
 	bool is_better;
@@ -127,7 +127,7 @@ static void consider(struct mm_attribution *attribution, const struct mm_shares 
 	is_better = is_near(moment->need_bytes, attribution->top_bytes) &&
 		    (attribution->peak_need_bytes == 0 ||
 		     !is_near(attribution->peak_need_bytes, attribution->top_bytes) ||
-		     mm_shares_total_bytes(moment) > explained_bytes + NOISE_BYTES);
+		     mm_per_command_total_bytes(moment) > explained_bytes + NOISE_BYTES);
 	if (is_better) {
 		attribution->peak_need_bytes = moment->need_bytes;
 		attribution->peak_ms = moment->time_ms;
@@ -135,98 +135,104 @@ static void consider(struct mm_attribution *attribution, const struct mm_shares 
 	for (size_t i = 0; is_better && i < attribution->count; i++)
 		attribution->commands[i].at_peak_bytes =
 			attribution->commands[i].at_peak_process_count = 0;
-	for (const struct mm_share *share = moment->list; share < moment->list + moment->count;
-	     share++) {
-		struct mm_command *command = record_share(attribution, share, moment->time_ms);
+	for (const struct mm_command_memory *memory = moment->list;
+	     memory < moment->list + moment->count; memory++) {
+		struct mm_command *command = record_share(attribution, memory, moment->time_ms);
 
-		if (!command || share->bytes == 0)
+		if (!command || memory->bytes == 0)
 			continue;
 		mm_command_extend_span(command, moment->time_ms);
 		if (is_better) {
-			command->at_peak_bytes = share->bytes;
-			command->at_peak_process_count = share->process_count;
+			command->at_peak_bytes = memory->bytes;
+			command->at_peak_process_count = memory->process_count;
 		}
 	}
 }
 
 /* What of `base`, a scan from before the top, must still have been there at the top. */
-static struct mm_shares shares_at_top(const struct mm_attribution *attribution,
-				      const struct mm_shares *base, const struct mm_shares *next)
+static struct mm_per_command shares_at_top(const struct mm_attribution *attribution,
+					   const struct mm_per_command *base,
+					   const struct mm_per_command *next)
 {
 	const struct mm_since_scan *since = &attribution->since;
 	uint64_t freed = base == &attribution->last ? since->freed_before_top_bytes : MM_UNLIMITED;
-	struct mm_shares top = *base;
+	struct mm_per_command top = *base;
 
 	top.time_ms = since->top_ms;
 	top.need_bytes = since->top_bytes;
-	for (struct mm_share *share = top.list; share < top.list + top.count; share++) {
-		const struct mm_share *later = next ? mm_share_named(next, share->name) : NULL;
-		bool has_stayed = later && later->pids[0] == share->pids[0];
+	for (struct mm_command_memory *memory = top.list; memory < top.list + top.count; memory++) {
+		const struct mm_command_memory *later =
+			next ? mm_per_command_find(next, memory->name) : NULL;
+		bool has_stayed = later && later->pids[0] == memory->pids[0];
 
-		share->bytes = mm_max(mm_sub_sat(share->bytes, freed),
-				      has_stayed ? mm_min(share->bytes, later->bytes) : 0);
+		memory->bytes = mm_max(mm_sub_sat(memory->bytes, freed),
+				       has_stayed ? mm_min(memory->bytes, later->bytes) : 0);
 	}
 	return top;
 }
 
 /* What the other shares leave. */
-static uint64_t room_for(const struct mm_shares *top, const char *name)
+static uint64_t room_for(const struct mm_per_command *top, const char *name)
 {
-	const struct mm_share *own = mm_share_named(top, name);
+	const struct mm_command_memory *own = mm_per_command_find(top, name);
 
-	return mm_sub_sat(top->need_bytes, mm_shares_total_bytes(top) - (own ? own->bytes : 0));
+	return mm_sub_sat(top->need_bytes,
+			  mm_per_command_total_bytes(top) - (own ? own->bytes : 0));
 }
 
-static void raise_share(struct mm_shares *top, const struct mm_share *share, uint64_t bytes)
+static void raise_share(struct mm_per_command *top, const struct mm_command_memory *memory,
+			uint64_t bytes)
 {
-	const struct mm_share *found = mm_share_named(top, share->name);
-	size_t at = found ? (size_t)(found - top->list) : mm_min(top->count, MM_MAX_SHARES - 1);
+	const struct mm_command_memory *found = mm_per_command_find(top, memory->name);
+	size_t at =
+		found ? (size_t)(found - top->list) : mm_min(top->count, MM_MAX_PER_COMMAND - 1);
 
-	bytes = mm_min(bytes, room_for(top, share->name));
+	bytes = mm_min(bytes, room_for(top, memory->name));
 	if (bytes <= (at < top->count ? top->list[at].bytes : 0))
 		return;
-	top->list[at] = *share;
+	top->list[at] = *memory;
 	top->list[at].bytes = bytes;
 	top->count = mm_max(top->count, at + 1);
 }
 
 /* What a command of the next scan must have held at the top. */
 static uint64_t held_at_top_bytes(const struct mm_attribution *attribution,
-				  const struct mm_shares *base, const struct mm_shares *next,
-				  const struct mm_share *share)
+				  const struct mm_per_command *base,
+				  const struct mm_per_command *next,
+				  const struct mm_command_memory *memory)
 {
-	const struct mm_share *before = mm_share_named(base, share->name);
+	const struct mm_command_memory *before = mm_per_command_find(base, memory->name);
 	uint64_t later_rise_bytes =
 		mm_sub_sat(next->need_bytes, attribution->since.least_after_top_bytes);
-	uint64_t bytes = mm_sub_sat(share->bytes, later_rise_bytes);
-	bool has_spiked = share->mark_bytes > share->largest_bytes + MOVEMENT_BYTES &&
-			  (!before || share->mark_bytes > before->mark_bytes + NOISE_BYTES);
+	uint64_t bytes = mm_sub_sat(memory->bytes, later_rise_bytes);
+	bool has_spiked = memory->mark_bytes > memory->largest_bytes + MOVEMENT_BYTES &&
+			  (!before || memory->mark_bytes > before->mark_bytes + NOISE_BYTES);
 
-	if (next->time_ms > attribution->since.top_ms + share->age_ms)
+	if (next->time_ms > attribution->since.top_ms + memory->age_ms)
 		return 0;
-	return has_spiked ? mm_max(bytes, share->mark_bytes) : bytes;
+	return has_spiked ? mm_max(bytes, memory->mark_bytes) : bytes;
 }
 
-static void explain_top_from(struct mm_attribution *attribution, const struct mm_shares *base,
-			     const struct mm_shares *next)
+static void explain_top_from(struct mm_attribution *attribution, const struct mm_per_command *base,
+			     const struct mm_per_command *next)
 {
-	struct mm_shares top = shares_at_top(attribution, base, next);
+	struct mm_per_command top = shares_at_top(attribution, base, next);
 
 	for (size_t i = 0; next && i < next->count; i++) {
-		const struct mm_share *share = &next->list[i];
-		uint64_t bytes = held_at_top_bytes(attribution, base, next, share);
-		uint64_t room_bytes = room_for(&top, share->name);
+		const struct mm_command_memory *memory = &next->list[i];
+		uint64_t bytes = held_at_top_bytes(attribution, base, next, memory);
+		uint64_t headroom_bytes = room_for(&top, memory->name);
 
 		/* A mark that does not fit includes a mapped file, or is from another moment. */
-		if (bytes <= room_bytes + mm_command_tolerance_bytes(room_bytes))
-			raise_share(&top, share, bytes);
+		if (bytes <= headroom_bytes + mm_command_tolerance_bytes(headroom_bytes))
+			raise_share(&top, memory, bytes);
 	}
-	mm_shares_fit(&top);
+	mm_per_command_fit(&top);
 	consider(attribution, &top);
 }
 
 /* If the last scan overlapped the top, it may have read the new mark already. */
-static void explain_top(struct mm_attribution *attribution, const struct mm_shares *next)
+static void explain_top(struct mm_attribution *attribution, const struct mm_per_command *next)
 {
 	if (attribution->since.top_timing != MM_TOP_BEFORE_SCAN_ENDED)
 		explain_top_from(attribution, &attribution->last, next);
@@ -234,8 +240,8 @@ static void explain_top(struct mm_attribution *attribution, const struct mm_shar
 		explain_top_from(attribution, &attribution->earlier, next);
 }
 
-static void end_missing_commands(struct mm_attribution *attribution, const struct mm_shares *scan,
-				 uint64_t now_ms)
+static void end_missing_commands(struct mm_attribution *attribution,
+				 const struct mm_per_command *scan, uint64_t now_ms)
 {
 	const struct mm_since_scan *since = &attribution->since;
 
@@ -243,7 +249,7 @@ static void end_missing_commands(struct mm_attribution *attribution, const struc
 		struct mm_command *command =
 			find_command(attribution, attribution->last.list[i].name);
 
-		if (!command || (scan && mm_share_named(scan, command->name)))
+		if (!command || (scan && mm_per_command_find(scan, command->name)))
 			continue;
 		mm_command_extend_span(command, mm_max(since->fell_ms[i], since->still_until_ms));
 		if (!scan && command->process_count == 0 && since->fell_ms[i] == 0)
@@ -253,31 +259,32 @@ static void end_missing_commands(struct mm_attribution *attribution, const struc
 }
 
 static void record_running_commands(struct mm_attribution *attribution,
-				    const struct mm_shares *scan)
+				    const struct mm_per_command *scan)
 {
-	for (const struct mm_share *share = scan->list; share < scan->list + scan->count; share++) {
+	for (const struct mm_command_memory *memory = scan->list; memory < scan->list + scan->count;
+	     memory++) {
 		/* A process keeps its age through exec. */
-		uint64_t from_ms = mm_min(mm_max(mm_sub_sat(scan->time_ms, share->age_ms),
+		uint64_t from_ms = mm_min(mm_max(mm_sub_sat(scan->time_ms, memory->age_ms),
 						 attribution->since.still_until_ms),
 					  scan->time_ms);
-		bool is_back = find_command(attribution, share->name) &&
-			       !mm_share_named(&attribution->last, share->name);
-		struct mm_command *command = record_share(attribution, share, from_ms);
+		bool is_back = find_command(attribution, memory->name) &&
+			       !mm_per_command_find(&attribution->last, memory->name);
+		struct mm_command *command = record_share(attribution, memory, from_ms);
 
 		if (!command)
 			continue;
 		if (is_back)
 			mm_command_add_span(command, from_ms);
 		mm_command_extend_span(command, scan->time_ms);
-		command->need_bytes = share->bytes;
-		command->running_process_count = share->process_count;
+		command->need_bytes = memory->bytes;
+		command->running_process_count = memory->process_count;
 	}
 }
 
-void mm_attribution_add_scan(struct mm_attribution *attribution, const struct mm_shares *scan)
+void mm_attribution_add_scan(struct mm_attribution *attribution, const struct mm_per_command *scan)
 {
 	const struct mm_since_scan *since = &attribution->since;
-	struct mm_shares moment = *scan;
+	struct mm_per_command moment = *scan;
 	struct mm_since_scan fresh = { .still_until_ms = scan->time_ms,
 				       .least_bytes = scan->need_bytes,
 				       .top_bytes = scan->need_bytes,
@@ -308,20 +315,20 @@ void mm_attribution_add_scan(struct mm_attribution *attribution, const struct mm
 }
 
 /* NULL if no scan saw the process, or it could belong to more than one command. */
-static const struct mm_share *share_with(const struct mm_shares *shares,
-					 const struct mm_process *process)
+static const struct mm_command_memory *share_with(const struct mm_per_command *per_command,
+						  const struct mm_process *process)
 {
-	const struct mm_share *found = NULL;
+	const struct mm_command_memory *found = NULL;
 	size_t count = 0;
 
-	for (const struct mm_share *share = shares->list; share < shares->list + shares->count;
-	     share++) {
-		if (strcmp(share->comm, process->name) != 0 || process->pid < share->pids[0] ||
-		    process->pid > share->pids[1])
+	for (const struct mm_command_memory *memory = per_command->list;
+	     memory < per_command->list + per_command->count; memory++) {
+		if (strcmp(memory->comm, process->name) != 0 || process->pid < memory->pids[0] ||
+		    process->pid > memory->pids[1])
 			continue;
-		if (process->pid == share->largest_pid)
-			return share;
-		found = share;
+		if (process->pid == memory->largest_pid)
+			return memory;
+		found = memory;
 		count++;
 	}
 	return count == 1 ? found : NULL;
@@ -330,29 +337,29 @@ static const struct mm_share *share_with(const struct mm_shares *shares,
 const char *mm_attribution_script_of(const struct mm_attribution *attribution,
 				     const struct mm_process *process)
 {
-	const struct mm_share *share = share_with(&attribution->last, process);
+	const struct mm_command_memory *memory = share_with(&attribution->last, process);
 	size_t length = strlen(process->name);
 
-	return share && strncmp(share->name, process->name, length) == 0 &&
-			       share->name[length] == ' ' ?
-		       share->name :
+	return memory && strncmp(memory->name, process->name, length) == 0 &&
+			       memory->name[length] == ' ' ?
+		       memory->name :
 		       NULL;
 }
 
 void mm_attribution_add_kill(struct mm_attribution *attribution, const struct mm_process *victim)
 {
 	const struct mm_command_line line = { victim->name, "", "", 0, "" };
-	struct mm_shares top = shares_at_top(attribution, &attribution->last, NULL);
-	const struct mm_share *seen = share_with(&top, victim);
-	struct mm_share share = { .process_count = 1 };
+	struct mm_per_command top = shares_at_top(attribution, &attribution->last, NULL);
+	const struct mm_command_memory *seen = share_with(&top, victim);
+	struct mm_command_memory memory = { .process_count = 1 };
 
 	if (seen)
-		share = *seen;
+		memory = *seen;
 	else if (strcmp(victim->name, MM_SCRIPT_PROCESS) == 0)
-		MM_COPY(share.name, MM_BATCH_SCRIPT);
+		MM_COPY(memory.name, MM_BATCH_SCRIPT);
 	else
-		MM_COPY(share.name, mm_command_name_of(&line).text);
-	raise_share(&top, &share, victim->resident_bytes);
+		MM_COPY(memory.name, mm_command_name_of(&line).text);
+	raise_share(&top, &memory, victim->resident_bytes);
 	consider(attribution, &top);
 }
 

@@ -19,13 +19,13 @@ struct mm_since_scan {
 	enum { MM_TOP_AROUND_SCAN, MM_TOP_BEFORE_SCAN_ENDED, MM_TOP_AFTER_SCAN } top_timing;
 	uint64_t freed_before_top_bytes; /* of what the scan saw; at most */
 	uint64_t least_after_top_bytes;
-	uint64_t fell_ms[MM_MAX_SHARES]; /* when that share first seemed to have gone; or 0 */
+	uint64_t fell_ms[MM_MAX_PER_COMMAND]; /* when that share first seemed to have gone; or 0 */
 };
 
 /* Start from zeros. */
 struct mm_attribution {
-	struct mm_shares earlier; /* the scan before the last */
-	struct mm_shares last;
+	struct mm_per_command earlier; /* the scan before the last */
+	struct mm_per_command last;
 	struct mm_since_scan since;
 	uint64_t sample_ms; /* the latest sample's time */
 	uint64_t top_bytes; /* the job's highest need so far */
@@ -36,7 +36,7 @@ struct mm_attribution {
 };
 
 void mm_attribution_add_sample(struct mm_attribution *attribution, struct mm_need_sample sample);
-void mm_attribution_add_scan(struct mm_attribution *attribution, const struct mm_shares *scan);
+void mm_attribution_add_scan(struct mm_attribution *attribution, const struct mm_per_command *scan);
 
 /* "python3 align.py", if the process is an interpreter that the last scan saw; else NULL. */
 const char *mm_attribution_script_of(const struct mm_attribution *attribution,

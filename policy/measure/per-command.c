@@ -130,123 +130,125 @@ uint64_t mm_groups_doubt_bytes(const struct mm_process_group *groups, size_t cou
 }
 
 /* Without its private and shared pages. */
-static struct mm_share share_of(const struct mm_process_group *group)
+static struct mm_command_memory share_of(const struct mm_process_group *group)
 {
 	const struct mm_process_info *largest = group->processes;
-	struct mm_share share = { .process_count = group->count,
-				  .pids = { largest->pid, largest[group->count - 1].pid } };
+	struct mm_command_memory memory = { .process_count = group->count,
+					    .pids = { largest->pid,
+						      largest[group->count - 1].pid } };
 
 	for (size_t i = 0; i < group->count; i++) {
 		const struct mm_process_info *process = &group->processes[i];
 
-		share.bytes += process->table_bytes;
-		share.age_ms = mm_max(share.age_ms, process->age_ms);
-		share.mark_bytes = mm_max(share.mark_bytes, process->mark_bytes);
+		memory.bytes += process->table_bytes;
+		memory.age_ms = mm_max(memory.age_ms, process->age_ms);
+		memory.mark_bytes = mm_max(memory.mark_bytes, process->mark_bytes);
 		if (process->private_bytes > largest->private_bytes)
 			largest = process;
 	}
-	share.largest_pid = largest->pid;
-	share.largest_bytes = largest->private_bytes;
-	MM_COPY(share.name, largest->name.text);
-	MM_COPY(share.comm, largest->comm);
-	return share;
+	memory.largest_pid = largest->pid;
+	memory.largest_bytes = largest->private_bytes;
+	MM_COPY(memory.name, largest->name.text);
+	MM_COPY(memory.comm, largest->comm);
+	return memory;
 }
 
-static uint64_t weight_of(const struct mm_share *share)
+static uint64_t weight_of(const struct mm_command_memory *memory)
 {
-	return mm_max(share->bytes, share->mark_bytes);
+	return mm_max(memory->bytes, memory->mark_bytes);
 }
 
-static void keep_if_large(struct mm_shares *shares, struct mm_share share)
+static void keep_if_large(struct mm_per_command *per_command, struct mm_command_memory memory)
 {
-	size_t at = shares->count;
+	size_t at = per_command->count;
 
-	if (weight_of(&share) < LEAST_COMMAND_BYTES)
+	if (weight_of(&memory) < LEAST_COMMAND_BYTES)
 		return;
-	for (; at > 0 && weight_of(&shares->list[at - 1]) < weight_of(&share); at--)
-		if (at < MM_MAX_SHARES)
-			shares->list[at] = shares->list[at - 1];
-	if (at < MM_MAX_SHARES)
-		shares->list[at] = share;
-	shares->count = mm_min(shares->count + 1, MM_MAX_SHARES);
+	for (; at > 0 && weight_of(&per_command->list[at - 1]) < weight_of(&memory); at--)
+		if (at < MM_MAX_PER_COMMAND)
+			per_command->list[at] = per_command->list[at - 1];
+	if (at < MM_MAX_PER_COMMAND)
+		per_command->list[at] = memory;
+	per_command->count = mm_min(per_command->count + 1, MM_MAX_PER_COMMAND);
 }
 
-static void add_other(struct mm_shares *shares, const char *name, uint64_t bytes)
+static void add_other(struct mm_per_command *per_command, const char *name, uint64_t bytes)
 {
-	struct mm_share share = { .bytes = bytes, .age_ms = shares->time_ms };
+	struct mm_command_memory memory = { .bytes = bytes, .age_ms = per_command->time_ms };
 
-	MM_COPY(share.name, name);
-	if (bytes >= LEAST_OTHER_BYTES && !mm_share_named(shares, name))
-		keep_if_large(shares, share);
+	MM_COPY(memory.name, name);
+	if (bytes >= LEAST_OTHER_BYTES && !mm_per_command_find(per_command, name))
+		keep_if_large(per_command, memory);
 }
 
-void mm_shares_divide(const struct mm_process_group *groups, size_t count, struct mm_parts job,
-		      uint64_t private_bytes, struct mm_shares *shares)
+void mm_per_command_divide(const struct mm_process_group *groups, size_t count, struct mm_parts job,
+			   uint64_t private_bytes, struct mm_per_command *per_command)
 {
 	uint64_t repeated = repeated_bytes(groups, count, private_bytes);
 
-	shares->count = 0;
+	per_command->count = 0;
 	for (size_t i = 0; i < count; i++) {
-		struct mm_share share = share_of(&groups[i]);
+		struct mm_command_memory memory = share_of(&groups[i]);
 		uint64_t shared_bytes = mm_min(groups[i].shared_bytes, job.shared_bytes);
 
-		job.kernel_bytes = mm_sub_sat(job.kernel_bytes, share.bytes);
+		job.kernel_bytes = mm_sub_sat(job.kernel_bytes, memory.bytes);
 		job.shared_bytes -= shared_bytes;
-		share.bytes += least_private_bytes(&groups[i], repeated) + shared_bytes;
-		keep_if_large(shares, share);
+		memory.bytes += least_private_bytes(&groups[i], repeated) + shared_bytes;
+		keep_if_large(per_command, memory);
 	}
-	add_other(shares, MM_TMPFS_FILES, job.shared_bytes);
-	add_other(shares, MM_LOCKED_FILES, job.locked_file_bytes);
-	add_other(shares, MM_KERNEL_MEMORY, job.kernel_bytes);
-	mm_shares_fit(shares);
+	add_other(per_command, MM_TMPFS_FILES, job.shared_bytes);
+	add_other(per_command, MM_LOCKED_FILES, job.locked_file_bytes);
+	add_other(per_command, MM_KERNEL_MEMORY, job.kernel_bytes);
+	mm_per_command_fit(per_command);
 }
 
-bool mm_shares_follow(struct mm_shares *shares, const struct mm_process_info *process,
-		      struct mm_need_sample now)
+bool mm_per_command_follow(struct mm_per_command *per_command,
+			   const struct mm_process_info *process, struct mm_need_sample now)
 {
-	struct mm_share *share = shares->list;
+	struct mm_command_memory *memory = per_command->list;
 	uint64_t bytes = process->private_bytes + process->table_bytes;
 
 	/* exec resets the high-water mark. */
-	if (strcmp(process->comm, share->comm) != 0 ||
-	    process->mark_bytes + MM_MIB < share->mark_bytes ||
+	if (strcmp(process->comm, memory->comm) != 0 ||
+	    process->mark_bytes + MM_MIB < memory->mark_bytes ||
 	    mm_max(bytes, now.need_bytes) - mm_min(bytes, now.need_bytes) >= LEAST_OTHER_BYTES)
 		return false;
-	share->bytes = mm_min(bytes, now.need_bytes);
-	share->largest_bytes = process->private_bytes;
-	share->mark_bytes = process->mark_bytes;
-	share->age_ms += mm_sub_sat(now.time_ms, shares->time_ms);
-	shares->began = now;
-	shares->time_ms = now.time_ms;
-	shares->need_bytes = now.need_bytes;
-	shares->faulted_bytes = now.faulted_bytes;
+	memory->bytes = mm_min(bytes, now.need_bytes);
+	memory->largest_bytes = process->private_bytes;
+	memory->mark_bytes = process->mark_bytes;
+	memory->age_ms += mm_sub_sat(now.time_ms, per_command->time_ms);
+	per_command->began = now;
+	per_command->time_ms = now.time_ms;
+	per_command->need_bytes = now.need_bytes;
+	per_command->faulted_bytes = now.faulted_bytes;
 	/* It may have forked. */
-	shares->is_rough = true;
+	per_command->is_rough = true;
 	return true;
 }
 
-const struct mm_share *mm_share_named(const struct mm_shares *shares, const char *name)
+const struct mm_command_memory *mm_per_command_find(const struct mm_per_command *per_command,
+						    const char *name)
 {
-	for (size_t i = 0; i < shares->count; i++)
-		if (strcmp(shares->list[i].name, name) == 0)
-			return &shares->list[i];
+	for (size_t i = 0; i < per_command->count; i++)
+		if (strcmp(per_command->list[i].name, name) == 0)
+			return &per_command->list[i];
 	return NULL;
 }
 
-uint64_t mm_shares_total_bytes(const struct mm_shares *shares)
+uint64_t mm_per_command_total_bytes(const struct mm_per_command *per_command)
 {
 	uint64_t bytes = 0;
 
-	for (size_t i = 0; i < shares->count; i++)
-		bytes += shares->list[i].bytes;
+	for (size_t i = 0; i < per_command->count; i++)
+		bytes += per_command->list[i].bytes;
 	return bytes;
 }
 
-void mm_shares_fit(struct mm_shares *shares)
+void mm_per_command_fit(struct mm_per_command *per_command)
 {
-	uint64_t total_bytes = mm_shares_total_bytes(shares);
+	uint64_t total_bytes = mm_per_command_total_bytes(per_command);
 
-	for (size_t i = 0; total_bytes > shares->need_bytes && i < shares->count; i++)
-		shares->list[i].bytes =
-			mm_scale_down(shares->list[i].bytes, shares->need_bytes, total_bytes);
+	for (size_t i = 0; total_bytes > per_command->need_bytes && i < per_command->count; i++)
+		per_command->list[i].bytes = mm_scale_down(per_command->list[i].bytes,
+							   per_command->need_bytes, total_bytes);
 }

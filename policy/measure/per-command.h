@@ -42,7 +42,7 @@ struct mm_processes {
 
 /* Divides a job's need at one moment among its commands. docs/internals.md has the reasoning. */
 
-#define MM_MAX_SHARES 24
+#define MM_MAX_PER_COMMAND 24
 
 /* The processes of one command. */
 struct mm_process_group {
@@ -72,7 +72,7 @@ size_t mm_processes_group(struct mm_process_info *processes, size_t count,
 uint64_t mm_groups_doubt_bytes(const struct mm_process_group *groups, size_t count,
 			       uint64_t private_bytes);
 
-struct mm_share {
+struct mm_command_memory {
 	char name[MM_COMMAND_NAME_SIZE];
 	uint64_t bytes;
 	uint64_t process_count;
@@ -93,7 +93,7 @@ struct mm_need_sample {
 };
 
 /* The result of one scan. The shares never add up to more than the need. */
-struct mm_shares {
+struct mm_per_command {
 	struct mm_need_sample began; /* the processes were read between this and the next three */
 	uint64_t time_ms; /* since the job began on this node */
 	uint64_t need_bytes;
@@ -101,29 +101,31 @@ struct mm_shares {
 	uint64_t process_count;
 	bool is_rough; /* a later scan may do better, even if nothing changes */
 	size_t count;
-	struct mm_share list[MM_MAX_SHARES]; /* by the higher of bytes and mark_bytes */
+	struct mm_command_memory
+		list[MM_MAX_PER_COMMAND]; /* by the higher of bytes and mark_bytes */
 };
 
 /*
  * `job` has the job's totals by kind, and `private_bytes` those of its private and swapped pages
  * that the processes are known to hold. Sets `count` and `list`, within shares->need_bytes.
  */
-void mm_shares_divide(const struct mm_process_group *groups, size_t count, struct mm_parts job,
-		      uint64_t private_bytes, struct mm_shares *shares);
+void mm_per_command_divide(const struct mm_process_group *groups, size_t count, struct mm_parts job,
+			   uint64_t private_bytes, struct mm_per_command *per_command);
 
 /*
  * Bring the result of a scan that found one process up to date from that process alone. False if
  * it has become another program, or no longer accounts for the job's need.
  */
-bool mm_shares_follow(struct mm_shares *shares, const struct mm_process_info *process,
-		      struct mm_need_sample now);
+bool mm_per_command_follow(struct mm_per_command *per_command,
+			   const struct mm_process_info *process, struct mm_need_sample now);
 
 /* NULL if there is none. */
-const struct mm_share *mm_share_named(const struct mm_shares *shares, const char *name);
+const struct mm_command_memory *mm_per_command_find(const struct mm_per_command *per_command,
+						    const char *name);
 
 /* Scale the shares down, if they add up to more than the need. */
-void mm_shares_fit(struct mm_shares *shares);
+void mm_per_command_fit(struct mm_per_command *per_command);
 
-uint64_t mm_shares_total_bytes(const struct mm_shares *shares);
+uint64_t mm_per_command_total_bytes(const struct mm_per_command *per_command);
 
 #endif

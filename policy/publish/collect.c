@@ -18,24 +18,24 @@
 #define STORE_LIMIT_MS 5000
 
 static const struct mm_store live_folder = { .path = MM_LIVE_DIR };
-static const struct mm_job_list unpublished = { &live_folder, ".unpublished", "" };
+static const struct mm_job_links unpublished = { &live_folder, ".unpublished", "" };
 
 void mm_unpublished_add(struct mm_job_key key)
 {
 	int store_uid = setfsuid(0);
 
-	mm_job_list_add(unpublished, key, MM_LOG_ONLY);
+	mm_job_links_add(unpublished, key, MM_LOG_ONLY);
 	setfsuid((uid_t)store_uid);
 }
 
 /* The store is read as store-user, and the list is root's. */
-static bool remove_if_published(struct mm_job_list link, struct mm_job_key key, void *store)
+static bool remove_if_published(struct mm_job_links link, struct mm_job_key key, void *store)
 {
 	bool is_pending = mm_store_enter(store, MM_LOG_ONLY) < 0 || mm_is_pending(store, key);
 
 	setfsuid(0);
 	if (!is_pending)
-		mm_job_list_remove(link, key);
+		mm_job_links_remove(link, key);
 	return true;
 }
 
@@ -43,7 +43,7 @@ void mm_unpublished_prune(const struct mm_store *store)
 {
 	int store_uid = setfsuid(0);
 
-	mm_job_list_each(unpublished, remove_if_published, (void *)store, MM_LOG_ONLY);
+	mm_job_links_each(unpublished, remove_if_published, (void *)store, MM_LOG_ONLY);
 	setfsuid((uid_t)store_uid);
 	mm_subprocess_rearm_pdeathsig();
 }
@@ -54,7 +54,7 @@ static int remove_published(const void *store)
 	return EXIT_SUCCESS;
 }
 
-static bool count_job(struct mm_job_list link, struct mm_job_key key, void *count)
+static bool count_job(struct mm_job_links link, struct mm_job_key key, void *count)
 {
 	(void)link;
 	(void)key;
@@ -66,7 +66,7 @@ static uint64_t count_listed(void)
 {
 	uint64_t count = 0;
 
-	mm_job_list_each(unpublished, count_job, &count, MM_LOG_ONLY);
+	mm_job_links_each(unpublished, count_job, &count, MM_LOG_ONLY);
 	return count;
 }
 
@@ -213,7 +213,7 @@ static void add_job(struct mm_job_key key, void *data)
 		flush(batch);
 }
 
-static bool add_pending_job(struct mm_job_list list, struct mm_job_key key, void *data)
+static bool add_pending_job(struct mm_job_links list, struct mm_job_key key, void *data)
 {
 	const struct mm_collection *collection = ((struct batch *)data)->collection;
 
@@ -235,8 +235,8 @@ void mm_collect_prepare(const struct mm_store *store, bool early)
 int mm_collect(struct mm_collection *collection, struct mm_error *error)
 {
 	struct batch batch = { .collection = collection };
-	int result = mm_job_list_each(mm_pending_list(&collection->site->store), add_pending_job,
-				      &batch, error);
+	int result = mm_job_links_each(mm_pending_list(&collection->site->store), add_pending_job,
+				       &batch, error);
 
 	flush(&batch);
 	if (collection->jobs[MM_SLURM_FAILED] > 0)

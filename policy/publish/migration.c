@@ -4,19 +4,19 @@
 #include "publish/queue.h"
 #include "store/pending.h"
 
-static bool move_check(struct mm_job_list list, struct mm_job_key key, void *data)
+static bool move_check(struct mm_job_links list, struct mm_job_key key, void *data)
 {
 	(void)data;
 	if (mm_queue_add_check(list.store, key) == 0)
-		mm_job_list_remove(list, key);
+		mm_job_links_remove(list, key);
 	return true;
 }
 
 void mm_migrate_checks(const struct mm_store *store)
 {
-	const struct mm_job_list old = { store, ".recheck", "" };
+	const struct mm_job_links old = { store, ".recheck", "" };
 
-	mm_job_list_each(old, move_check, NULL, MM_LOG_ONLY);
+	mm_job_links_each(old, move_check, NULL, MM_LOG_ONLY);
 }
 
 void mm_migrate_partial(const struct mm_store *store, struct mm_job_key key)

@@ -25,14 +25,14 @@ struct entry {
 static const struct entry at_once = { 0, MM_UNKNOWN };
 static const struct entry check = { WAIT_SECONDS, MM_UNKNOWN };
 
-static struct mm_job_list queue_of(const struct mm_store *store)
+static struct mm_job_links queue_of(const struct mm_store *store)
 {
-	return (struct mm_job_list){ store, ".queue", "" };
+	return (struct mm_job_links){ store, ".queue", "" };
 }
 
-static struct mm_job_list link_of(const struct mm_store *store, struct entry entry)
+static struct mm_job_links link_of(const struct mm_store *store, struct entry entry)
 {
-	struct mm_job_list link = queue_of(store);
+	struct mm_job_links link = queue_of(store);
 
 	MM_FORMAT(link.label, "%" PRIu64, entry.wait_seconds);
 	if (entry.nodes != MM_UNKNOWN)
@@ -40,7 +40,7 @@ static struct mm_job_list link_of(const struct mm_store *store, struct entry ent
 	return link;
 }
 
-static bool parse_label(struct mm_job_list link, struct entry *entry)
+static bool parse_label(struct mm_job_links link, struct entry *entry)
 {
 	char *rest = link.label;
 
@@ -53,7 +53,7 @@ static int add_later(const struct mm_store *store, struct mm_job_key key, struct
 {
 	struct mm_error error;
 
-	if (mm_job_list_add(link_of(store, entry), key, &error) < 0) {
+	if (mm_job_links_add(link_of(store, entry), key, &error) < 0) {
 		mm_token_log(MM_LOG_WARNING, key, "cannot be checked later: %s", error.text);
 		return -1;
 	}
@@ -67,7 +67,7 @@ int mm_queue_add(const struct mm_store *store, struct mm_job_key key, struct mm_
 {
 	if (mm_pending_add(store, key, error) < 0)
 		return -1;
-	return mm_job_list_add(link_of(store, at_once), key, error);
+	return mm_job_links_add(link_of(store, at_once), key, error);
 }
 
 int mm_queue_add_check(const struct mm_store *store, struct mm_job_key key)
@@ -82,7 +82,7 @@ void mm_queue_add_partial(const struct mm_store *store, struct mm_job_key key, u
 
 int mm_queue_lock(const struct mm_store *store, const char *cluster)
 {
-	int folder_fd = mm_job_list_open(queue_of(store), MM_TO_DELETE);
+	int folder_fd = mm_job_links_open(queue_of(store), MM_TO_DELETE);
 	char name[NAME_MAX];
 	int fd;
 
@@ -109,13 +109,13 @@ struct taking {
 	size_t count;
 };
 
-static bool take(struct mm_job_list link, struct mm_job_key key, void *data)
+static bool take(struct mm_job_links link, struct mm_job_key key, void *data)
 {
 	struct taking *taking = data;
 	struct entry entry;
 
 	if (!parse_label(link, &entry) || entry.wait_seconds > 0 ||
-	    strcmp(key.cluster, taking->cluster) != 0 || !mm_job_list_remove(link, key))
+	    strcmp(key.cluster, taking->cluster) != 0 || !mm_job_links_remove(link, key))
 		return true;
 	taking->count++;
 	/* A monitor queues its job again until it sees it published. */
@@ -129,7 +129,7 @@ size_t mm_queue_take(const struct mm_store *store, const char *cluster,
 {
 	struct taking taking = { cluster, visit, data, 0 };
 
-	mm_job_list_each(queue_of(store), take, &taking, MM_LOG_ONLY);
+	mm_job_links_each(queue_of(store), take, &taking, MM_LOG_ONLY);
 	return taking.count;
 }
 
@@ -149,7 +149,7 @@ static bool look_for_late_nodes(const struct mm_store *store, struct mm_job_key 
 	bool is_read;
 
 	/* The check covers late nodes too, and one call then does for both. */
-	if (mm_job_list_stat(link_of(store, check), key, &status) == 0)
+	if (mm_job_links_stat(link_of(store, check), key, &status) == 0)
 		return true;
 	is_read = mm_store_load(store, key, MM_TOTALS, &all, NULL, MM_LOG_ONLY) >= 0;
 	nodes = all.count > 0 ? all.attempts[all.count - 1].reported_nodes : MM_UNKNOWN;
@@ -171,7 +171,7 @@ struct reopening {
 	uint64_t now_time;
 };
 
-static bool reopen(struct mm_job_list link, struct mm_job_key key, void *data)
+static bool reopen(struct mm_job_links link, struct mm_job_key key, void *data)
 {
 	const struct reopening *pass = data;
 	struct stat status;
@@ -179,7 +179,7 @@ static bool reopen(struct mm_job_list link, struct mm_job_key key, void *data)
 	bool has_served;
 	bool is_due;
 
-	if (!parse_label(link, &entry) || mm_job_list_stat(link, key, &status) < 0)
+	if (!parse_label(link, &entry) || mm_job_links_stat(link, key, &status) < 0)
 		return true;
 	is_due = mm_sub_sat(pass->now_time, (uint64_t)status.st_mtime) >= entry.wait_seconds;
 	if (!is_due && !pass->early)
@@ -191,7 +191,7 @@ static bool reopen(struct mm_job_list link, struct mm_job_key key, void *data)
 	else /* An early check is not the last: slurmctld may yet restart. */
 		has_served = make_pending(link.store, key, "it may be overwritten") && is_due;
 	if (has_served)
-		mm_job_list_remove(link, key);
+		mm_job_links_remove(link, key);
 	return true;
 }
 
@@ -199,5 +199,5 @@ int mm_queue_reopen(const struct mm_store *store, bool early, struct mm_error *e
 {
 	struct reopening pass = { early, mm_store_time(store) };
 
-	return mm_job_list_each(queue_of(store), reopen, &pass, error);
+	return mm_job_links_each(queue_of(store), reopen, &pass, error);
 }

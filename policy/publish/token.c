@@ -29,10 +29,10 @@ static bool is_empty_or_token(const char *comment)
 
 bool mm_comment_is_ours(const char *comment)
 {
-	struct mm_note note;
+	struct mm_retry_state retry_state;
 
-	return is_empty_or_token(comment) ||
-	       (strstr(comment, MM_NOTE_PREFIX) == comment && mm_note_parse(comment, &note));
+	return is_empty_or_token(comment) || (strstr(comment, MM_RETRY_STATE_PREFIX) == comment &&
+					      mm_retry_state_parse(comment, &retry_state));
 }
 
 struct mm_token mm_token_of(const struct mm_job_record *job)

@@ -10,7 +10,7 @@
 
 /* Telling our own text in a job's comment from anyone else's. */
 
-/* Whether it is empty, or a token or a note and nothing else. If so, we may replace it. */
+/* Whether it is empty, or a token or a retry state and nothing else. If so, we may replace it. */
 bool mm_comment_is_ours(const char *comment);
 
 /* The token in a job's comment: mem-model:v=1,peak=BYTES,request=BYTES,oom=N,nodes=REPORTED/ALL. */

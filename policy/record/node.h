@@ -47,7 +47,7 @@ struct mm_retry_facts {
 	bool failed_below_typed; /* an earlier attempt did, with no sign that memory was the cause
 				  */
 	uint64_t killed_bytes; /* the need that its last retried attempt had reached; or 0 */
-	uint64_t placement; /* as in struct mm_note */
+	uint64_t placement; /* as in struct mm_retry_state */
 	char not_lowered[96]; /* why lower=yes left the typed request, if less would have done */
 	char refusal[200]; /* why no retry follows, if the attempt earned one */
 };

@@ -13,50 +13,52 @@ static const char *const cause_words[] = {
 	[MM_CAUSE_TIMEOUT] = "reached its time limit",
 };
 
-static void add_size(struct mm_phrase *line, const struct mm_note *note, uint64_t bytes,
-		     enum mm_form form)
+static void add_size(struct mm_phrase *line, const struct mm_retry_state *retry_state,
+		     uint64_t bytes, enum mm_form form)
 {
 	const struct mm_option_text option = mm_advice_option(form, bytes);
 
-	if (note->previous_bytes == 0 && note->runs_on)
+	if (retry_state->previous_bytes == 0 && retry_state->runs_on)
 		MM_APPEND(line->text,
 			  ", and can get no more; this one has %s again, and is not stopped at a "
 			  "kill",
 			  option.text);
 	/* The user has set the size since, or another component ran out. */
-	else if (note->previous_bytes == 0)
+	else if (retry_state->previous_bytes == 0)
 		MM_APPEND(line->text, "; this one has %s", option.text);
-	else if (bytes != note->previous_bytes)
+	else if (bytes != retry_state->previous_bytes)
 		MM_APPEND(line->text, " with %s, so this one has %s%s",
-			  mm_size_option(note->previous_bytes).text, option.text,
-			  bytes == note->typed_bytes ? ", as typed" : "");
-	else if (*note->refusal)
+			  mm_size_option(retry_state->previous_bytes).text, option.text,
+			  bytes == retry_state->typed_bytes ? ", as typed" : "");
+	else if (*retry_state->refusal)
 		MM_APPEND(line->text,
 			  ", but this last one has %s again, since Slurm did not take %s (%s)",
-			  option.text, mm_size_option(note->size_bytes).text, note->refusal);
+			  option.text, mm_size_option(retry_state->size_bytes).text,
+			  retry_state->refusal);
 	else
 		MM_APPEND(line->text,
 			  ", but this one has %s again, since it restarted before it was resized",
 			  option.text);
 }
 
-struct mm_phrase mm_phrase_rerun(const struct mm_note *note, uint64_t attempt, uint64_t bytes,
-				 enum mm_form form)
+struct mm_phrase mm_phrase_rerun(const struct mm_retry_state *retry_state, uint64_t attempt,
+				 uint64_t bytes, enum mm_form form)
 {
 	struct mm_phrase line = { "" };
 
-	if (note->retried_attempt > 0 && note->retried_attempt + 1 == attempt) {
-		MM_FORMAT(line.text, "retry %" PRIu64 ": attempt %" PRIu64 " %s", note->retries,
-			  note->retried_attempt,
-			  note->cause == MM_CAUSE_FAILURE && note->previous_bytes == 0 ?
+	if (retry_state->retried_attempt > 0 && retry_state->retried_attempt + 1 == attempt) {
+		MM_FORMAT(line.text, "retry %" PRIu64 ": attempt %" PRIu64 " %s",
+			  retry_state->retries, retry_state->retried_attempt,
+			  retry_state->cause == MM_CAUSE_FAILURE &&
+					  retry_state->previous_bytes == 0 ?
 				  "was stopped at a kill" :
-				  cause_words[note->cause]);
-		add_size(&line, note, bytes, form);
-	} else if (*note->refusal && note->retries == 0) {
+				  cause_words[retry_state->cause]);
+		add_size(&line, retry_state, bytes, form);
+	} else if (*retry_state->refusal && retry_state->retries == 0) {
 		MM_FORMAT(line.text,
 			  "auto left this member at %s, since Slurm did not take %s (%s)",
-			  mm_advice_option(form, bytes).text, mm_size_option(note->size_bytes).text,
-			  note->refusal);
+			  mm_advice_option(form, bytes).text,
+			  mm_size_option(retry_state->size_bytes).text, retry_state->refusal);
 	}
 	return line;
 }

@@ -88,7 +88,7 @@ static bool was_asked(const struct mm_spec *spec)
 	return spec->may_lower && !spec->by_default;
 }
 
-enum mm_obstacle mm_obstacle_to_note(const struct mm_spec *spec, enum mm_obstacle obstacle)
+enum mm_obstacle mm_obstacle_to_record(const struct mm_spec *spec, enum mm_obstacle obstacle)
 {
 	return was_asked(spec) ? obstacle : MM_OBSTACLE_NONE;
 }

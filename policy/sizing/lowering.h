@@ -21,7 +21,7 @@ struct mm_lowering_facts {
 	uint64_t wanted_bytes;
 	uint64_t units; /* the fewest nodes or CPUs that it may get; not 0 */
 	uint64_t last_task_id; /* of the members; MM_UNKNOWN for a new job */
-	enum mm_obstacle earlier; /* as its note has it */
+	enum mm_obstacle earlier; /* as its retry state has it */
 	bool may_requeue;
 	bool is_exclusive;
 	bool has_deadline; /* or a reservation */
@@ -35,7 +35,7 @@ struct mm_lowering {
 /* If nothing else is in the way of a smaller request, this waits for slurmctld. */
 struct mm_lowering mm_lowering_of(const struct mm_lowering_facts *facts);
 
-/* What the job's note and record say: nothing, unless its owner asked for lowering. */
-enum mm_obstacle mm_obstacle_to_note(const struct mm_spec *spec, enum mm_obstacle obstacle);
+/* What the job's retry state and record say: nothing, unless its owner asked for lowering. */
+enum mm_obstacle mm_obstacle_to_record(const struct mm_spec *spec, enum mm_obstacle obstacle);
 
 #endif

@@ -38,7 +38,8 @@ struct mm_estimate mm_estimate_from(const struct mm_run *runs, size_t count, uin
 /* What `auto` makes of the estimate. */
 struct mm_auto_size {
 	uint64_t bytes; /* whole MiB; MM_UNKNOWN to keep the typed request */
-	uint64_t warn_share; /* as in struct mm_note; of the typed request, if that is kept */
+	uint64_t
+		warn_share; /* as in struct mm_retry_state; of the typed request, if that is kept */
 	uint64_t basis_bytes;
 	size_t run_count;
 	enum mm_obstacle obstacle; /* why the typed request is kept */

@@ -43,7 +43,7 @@ struct mm_run {
 	uint64_t cpus_per_node;
 	uint64_t least_units; /* that its smallest node had */
 	uint64_t most_units;
-	uint64_t placement; /* these two are as in struct mm_note */
+	uint64_t placement; /* these two are as in struct mm_retry_state */
 	uint64_t is_default;
 	uint64_t typed_bytes; /* the request before `auto` changed it; MM_UNKNOWN for none */
 	uint64_t request_bytes; /* or MM_UNKNOWN */

@@ -118,7 +118,7 @@ struct mm_auto_size mm_auto_size_submission(const struct mm_history *history,
 	size.bytes =
 		mm_max(size.bytes, mm_divide_up(mm_min(least_bytes, typed_bytes), MM_MIB) * MM_MIB);
 	if (mm_is_small_change(typed_bytes, size.bytes))
-		return kept(size, is_raised ? MM_OBSTACLE_NO_ROOM : MM_OBSTACLE_SMALL_SAVING);
+		return kept(size, is_raised ? MM_OBSTACLE_NO_HEADROOM : MM_OBSTACLE_SMALL_SAVING);
 	return size;
 }
 
@@ -140,7 +140,8 @@ static uint64_t likely_room_bytes(const struct mm_run *job)
 	const struct mm_size unset = { .kind = MM_SIZE_UNSET };
 
 	return mm_max(
-		mm_room_by_settings(unset, MM_UNLIMITED, job->typed_bytes, job->is_default).bytes,
+		mm_headroom_by_settings(unset, MM_UNLIMITED, job->typed_bytes, job->is_default)
+			.bytes,
 		job->request_bytes);
 }
 

@@ -96,11 +96,11 @@ static uint64_t most_unit_bytes(const struct mm_new_job *job, const struct mm_ru
 	const char *usual = conf ? conf->default_partition : "";
 	uint64_t cap_bytes = mm_retry_cap_bytes(
 		&site->retry_caps, *job->place.partitions ? job->place.partitions : usual);
-	struct mm_room room =
-		mm_room_by_settings(job->spec.retry_max, cap_bytes,
-				    next->typed_bytes * next->most_units, next->is_default);
+	struct mm_headroom headroom =
+		mm_headroom_by_settings(job->spec.retry_max, cap_bytes,
+					next->typed_bytes * next->most_units, next->is_default);
 
-	return room.bytes / next->most_units;
+	return headroom.bytes / next->most_units;
 }
 
 /* A larger request can break a spec too: high=80% may pass max=4G. */
@@ -140,7 +140,7 @@ static struct mm_auto_size size_within_limits(const struct mm_new_job *job,
 struct mm_new_size mm_size_new_job(const struct mm_new_job *job, const struct mm_history *history,
 				   const struct mm_site *site, const struct mm_slurm_conf *conf)
 {
-	struct mm_new_size result = { .note.placement = job->placement };
+	struct mm_new_size result = { .retry_state.placement = job->placement };
 	struct mm_auto_size size;
 	struct mm_run next;
 
@@ -162,7 +162,7 @@ struct mm_new_size mm_size_new_job(const struct mm_new_job *job, const struct mm
 	result.reason = mm_obstacle_text(size.obstacle);
 	/* Its array may yet be sized, so a lack of history is not its last word. */
 	if (size.obstacle != MM_OBSTACLE_NO_HISTORY)
-		result.note.obstacle = mm_obstacle_to_note(&job->spec, size.obstacle);
+		result.retry_state.obstacle = mm_obstacle_to_record(&job->spec, size.obstacle);
 	/* A job whose usual run nearly fills its request keeps that, with a later warning. */
 	if (size.bytes == MM_UNKNOWN && size.warn_share > MM_NOTABLE_WARN_SHARE)
 		size.bytes = next.typed_bytes;
@@ -172,9 +172,9 @@ struct mm_new_size mm_size_new_job(const struct mm_new_job *job, const struct mm
 		result.reason = "the sizes in its --mem-model would not fit the new request";
 		return result;
 	}
-	result.note.typed_bytes = next.typed_bytes;
-	result.note.is_default = next.is_default;
-	result.note.size_bytes = size.bytes;
-	result.note.warn_share = size.warn_share;
+	result.retry_state.typed_bytes = next.typed_bytes;
+	result.retry_state.is_default = next.is_default;
+	result.retry_state.size_bytes = size.bytes;
+	result.retry_state.warn_share = size.warn_share;
 	return result;
 }

@@ -26,7 +26,8 @@ struct mm_new_job {
 };
 
 struct mm_new_size {
-	struct mm_note note; /* the request changes if size_bytes differs from typed_bytes */
+	struct mm_retry_state
+		retry_state; /* the request changes if size_bytes differs from typed_bytes */
 	enum mm_form form;
 	size_t run_count; /* complete runs */
 	uint64_t basis_bytes;

@@ -82,15 +82,15 @@ static char *output_of(const struct mm_query *query, size_t *length)
 
 /* Takes over `text`, which may be NULL. */
 static bool read_job(char *text, size_t length, const struct mm_job_facts *facts,
-		     struct mm_answer *answer)
+		     struct mm_description *description)
 {
 	char *at = text;
 
-	if (!text || !mm_answer_next(&at, text + length, facts, answer)) {
+	if (!text || !mm_description_next(&at, text + length, facts, description)) {
 		free(text);
 		return false;
 	}
-	answer->text = text;
+	description->text = text;
 	return true;
 }
 
@@ -108,7 +108,7 @@ int mm_query_fd(const struct mm_query *query)
 }
 
 bool mm_query_collect(struct mm_query *query, const struct mm_job_facts *facts,
-		      struct mm_answer *answer)
+		      struct mm_description *description)
 {
 	size_t length;
 	char *text;
@@ -118,7 +118,7 @@ bool mm_query_collect(struct mm_query *query, const struct mm_job_facts *facts,
 		return false;
 	query->phase = MM_QUERY_ANSWERED;
 	text = output_of(query, &length);
-	if (read_job(text, length, facts, answer))
+	if (read_job(text, length, facts, description))
 		return true;
 	mm_log(MM_LOG_DEBUG, "slurmctld did not describe the job");
 	mm_query_finish(query, NULL);
@@ -186,49 +186,49 @@ static int change(struct mm_caller caller, const char *const argv[], struct mm_e
 	return 0;
 }
 
-bool mm_query_now(const struct mm_job_facts *facts, struct mm_answer *answer)
+bool mm_query_now(const struct mm_job_facts *facts, struct mm_description *description)
 {
 	size_t length;
 	char *text =
 		run(MM_AS_ROOT, (const char *[]){ NAME, mm_digits_of(facts->job_id).text, NULL },
 		    &length, MM_LOG_ONLY);
 
-	return read_job(text, length, facts, answer);
+	return read_job(text, length, facts, description);
 }
 
-int mm_family_load(struct mm_family *family, uint64_t job_id, const struct mm_job_facts *facts)
+int mm_job_list_load(struct mm_job_list *list, uint64_t job_id, const struct mm_job_facts *facts)
 {
 	const struct mm_digits id = mm_digits_of(job_id);
-	struct mm_answer answer;
+	struct mm_description description;
 	size_t length;
 	char *at;
 
-	mm_family_release(family);
-	at = family->text = run(MM_AS_ROOT, (const char *[]){ NAME, "family", id.text, NULL },
-				&length, MM_LOG_ONLY);
-	while (at && mm_answer_next(&at, family->text + length, facts, &answer)) {
-		struct mm_answer *job = MM_PUSH(family->jobs, family->count);
+	mm_job_list_release(list);
+	at = list->text = run(MM_AS_ROOT, (const char *[]){ NAME, "family", id.text, NULL },
+			      &length, MM_LOG_ONLY);
+	while (at && mm_description_next(&at, list->text + length, facts, &description)) {
+		struct mm_description *job = MM_PUSH(list->jobs, list->count);
 
 		if (!job)
 			return -1;
-		*job = answer;
+		*job = description;
 	}
-	return family->text ? 0 : -1;
+	return list->text ? 0 : -1;
 }
 
-const struct mm_answer *mm_family_find(const struct mm_family *family, uint64_t job_id)
+const struct mm_description *mm_job_list_find(const struct mm_job_list *list, uint64_t job_id)
 {
-	for (size_t i = 0; i < family->count; i++)
-		if (family->jobs[i].job_id == job_id)
-			return &family->jobs[i];
+	for (size_t i = 0; i < list->count; i++)
+		if (list->jobs[i].job_id == job_id)
+			return &list->jobs[i];
 	return NULL;
 }
 
-void mm_family_release(struct mm_family *family)
+void mm_job_list_release(struct mm_job_list *list)
 {
-	free(family->jobs);
-	free(family->text);
-	*family = (struct mm_family){ 0 };
+	free(list->jobs);
+	free(list->text);
+	*list = (struct mm_job_list){ 0 };
 }
 
 static bool read_number(char **text, uint64_t *number)
@@ -243,20 +243,21 @@ static uint64_t bytes_of(uint64_t mib)
 	return mib > MM_UNLIMITED / MM_GIB ? MM_UNLIMITED : mib * MM_MIB;
 }
 
-static bool read_room(char **text, struct mm_room *room)
+static bool read_headroom(char **text, struct mm_headroom *headroom)
 {
 	uint64_t mib;
 	uint64_t limiter;
 
 	if (!read_number(text, &mib) || !read_number(text, &limiter) || limiter >= MM_LIMITERS)
 		return false;
-	*room = (struct mm_room){ bytes_of(mib), (enum mm_limiter)limiter };
+	*headroom = (struct mm_headroom){ bytes_of(mib), (enum mm_limiter)limiter };
 	return true;
 }
 
-int mm_call_limits(const struct mm_answer *job, const char *hosts, struct mm_slurm_limits *limits)
+int mm_call_limits(const struct mm_description *job, const char *hosts,
+		   struct mm_slurm_limits *limits)
 {
-	const struct mm_layout layout = mm_answer_layout(job);
+	const struct mm_layout layout = mm_description_layout(job);
 	const struct mm_digits words[] = { mm_digits_of(job->job_id), mm_digits_of(layout.nodes),
 					   mm_digits_of(layout.cpus_per_node) };
 	size_t length;
@@ -265,8 +266,9 @@ int mm_call_limits(const struct mm_answer *job, const char *hosts, struct mm_slu
 					   words[2].text, hosts, job->partition, NULL },
 			 &length, MM_LOG_ONLY);
 	char *rest = text;
-	bool is_read = read_room(&rest, &limits->per_node) && read_room(&rest, &limits->per_cpu) &&
-		       read_room(&rest, &limits->per_job) &&
+	bool is_read = read_headroom(&rest, &limits->per_node) &&
+		       read_headroom(&rest, &limits->per_cpu) &&
+		       read_headroom(&rest, &limits->per_job) &&
 		       read_number(&rest, &limits->over_time_seconds);
 
 	free(text);
@@ -300,7 +302,7 @@ int mm_call_update(struct mm_caller caller, const char *target, const char *cons
 	return change(caller, argv, error);
 }
 
-int mm_call_resize(struct mm_caller caller, const char *target, const struct mm_answer *job,
+int mm_call_resize(struct mm_caller caller, const char *target, const struct mm_description *job,
 		   uint64_t bytes, bool restores_cpus, struct mm_error *error)
 {
 	const struct mm_request *request = &job->request;

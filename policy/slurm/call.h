@@ -28,7 +28,7 @@ int mm_query_fd(const struct mm_query *query);
 
 /* True once, when the answer has come. `facts` has the job's ids. */
 bool mm_query_collect(struct mm_query *query, const struct mm_job_facts *facts,
-		      struct mm_answer *answer);
+		      struct mm_description *description);
 
 /* Go to IDLE if the helper has exited. True once, if it has set the comment. */
 bool mm_query_reap(struct mm_query *query);
@@ -37,7 +37,7 @@ bool mm_query_reap(struct mm_query *query);
 void mm_query_finish(struct mm_query *query, const char *comment);
 
 /* Ask and wait. */
-bool mm_query_now(const struct mm_job_facts *facts, struct mm_answer *answer);
+bool mm_query_now(const struct mm_job_facts *facts, struct mm_description *description);
 
 /* Whose rights a call has. Root's would pass the limits of the QOS and the account. */
 struct mm_caller {
@@ -47,19 +47,20 @@ struct mm_caller {
 #define MM_AS_ROOT ((struct mm_caller){ 0, 0 })
 
 /* A job and its other components, or an array's members that have not ended. Zero-initialize. */
-struct mm_family {
-	struct mm_answer *jobs; /* none if Slurm has forgotten the job */
+struct mm_job_list {
+	struct mm_description *jobs; /* none if Slurm has forgotten the job */
 	size_t count;
 	char *text;
 };
 
-/* Replaces what `family` held. `facts` gives the owner. Fails if slurmctld does not answer. */
-int mm_family_load(struct mm_family *family, uint64_t job_id, const struct mm_job_facts *facts);
-const struct mm_answer *mm_family_find(const struct mm_family *family, uint64_t job_id);
-void mm_family_release(struct mm_family *family);
+/* Replaces what `list` held. `facts` gives the owner. Fails if slurmctld does not answer. */
+int mm_job_list_load(struct mm_job_list *list, uint64_t job_id, const struct mm_job_facts *facts);
+const struct mm_description *mm_job_list_find(const struct mm_job_list *list, uint64_t job_id);
+void mm_job_list_release(struct mm_job_list *list);
 
 /* In the partitions that `job` lists. `hosts` is where it, or one like it, has run. */
-int mm_call_limits(const struct mm_answer *job, const char *hosts, struct mm_slurm_limits *limits);
+int mm_call_limits(const struct mm_description *job, const char *hosts,
+		   struct mm_slurm_limits *limits);
 
 /* What chooses a job's limits. An empty text stands for the default. */
 struct mm_place {
@@ -76,7 +77,7 @@ int mm_call_update(struct mm_caller caller, const char *target, const char *cons
 		   struct mm_error *error);
 
 /* Set the memory of pending jobs like `job`, in its form. With `restores_cpus`, its CPUs too. */
-int mm_call_resize(struct mm_caller caller, const char *target, const struct mm_answer *job,
+int mm_call_resize(struct mm_caller caller, const char *target, const struct mm_description *job,
 		   uint64_t bytes, bool restores_cpus, struct mm_error *error);
 
 int mm_call_requeue(struct mm_caller caller, uint64_t job_id, bool only_if_running,

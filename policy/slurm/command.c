@@ -102,18 +102,18 @@ static int try_once(const char *squeue, struct mm_job_facts facts, const char *s
 		    const struct mm_signal *signal, pid_t script, struct mm_error *error)
 {
 	struct mm_job_name target;
-	struct mm_answer answer;
+	struct mm_description description;
 	bool is_whole_job = !*step || signal->batch_only;
 
-	if (!mm_query_now(&facts, &answer))
+	if (!mm_query_now(&facts, &description))
 		return mm_fail(error, "Slurm does not answer");
-	free(answer.text);
-	target = mm_job_name_of(&answer.facts);
+	free(description.text);
+	target = mm_job_name_of(&description.facts);
 	if (!is_whole_job)
 		MM_APPEND(target.text, ".%s", step);
-	else if (answer.facts.het_job_id != MM_UNKNOWN)
-		MM_FORMAT(target.text, "%" PRIu64, answer.facts.het_job_id);
-	return is_whole_job && answer.is_cron_job ?
+	else if (description.facts.het_job_id != MM_UNKNOWN)
+		MM_FORMAT(target.text, "%" PRIu64, description.facts.het_job_id);
+	return is_whole_job && description.is_cron_job ?
 		       signal_cron_job(squeue, target.text, *signal, script, error) :
 		       run_scancel(squeue, target.text, signal, error);
 }

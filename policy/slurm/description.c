@@ -82,14 +82,14 @@ static unsigned shared_streams_in(char *const columns[MM_COLUMNS])
 	       (*err && !mm_filename_names_member(err) ? MM_STDERR : 0);
 }
 
-bool mm_answer_next(char **at, const char *end, const struct mm_job_facts *facts,
-		    struct mm_answer *answer)
+bool mm_description_next(char **at, const char *end, const struct mm_job_facts *facts,
+			 struct mm_description *description)
 {
 	char *columns[MM_COLUMNS];
 
 	if (!split_columns(at, end, columns) || number_in(columns[MM_COLUMN_UID]) != facts->uid)
 		return false;
-	*answer = (struct mm_answer){
+	*description = (struct mm_description){
 		.facts = *facts,
 		.job_id = number_in(columns[MM_COLUMN_JOB_ID]),
 		.request = request_in(columns),
@@ -119,67 +119,69 @@ bool mm_answer_next(char **at, const char *end, const struct mm_job_facts *facts
 		.comment = columns[MM_COLUMN_COMMENT],
 		.queued_tasks = columns[MM_COLUMN_QUEUED_TASKS]
 	};
-	parse_facts(columns, &answer->facts);
+	parse_facts(columns, &description->facts);
 	return true;
 }
 
-void mm_answer_take_form(struct mm_answer *answer, const struct mm_node_record *own)
+void mm_description_take_form(struct mm_description *description, const struct mm_node_record *own)
 {
-	if (answer->bytes_if_per_cpu == 0 || own->request_per_cpu_bytes == MM_UNKNOWN)
+	if (description->bytes_if_per_cpu == 0 || own->request_per_cpu_bytes == MM_UNKNOWN)
 		return;
-	answer->request.bytes = answer->bytes_if_per_cpu;
-	answer->request.is_per_cpu = true;
+	description->request.bytes = description->bytes_if_per_cpu;
+	description->request.is_per_cpu = true;
 }
 
 /* Slurm may place more CPUs on one node, but an even spread is enough for the job to start. */
-struct mm_layout mm_answer_layout(const struct mm_answer *answer)
+struct mm_layout mm_description_layout(const struct mm_description *description)
 {
-	const struct mm_request *request = &answer->request;
-	uint64_t nodes = mm_max(mm_known_or(answer->facts.node_count, 1), 1);
+	const struct mm_request *request = &description->request;
+	uint64_t nodes = mm_max(mm_known_or(description->facts.node_count, 1), 1);
 
 	return (struct mm_layout){
 		.is_per_cpu = request->is_per_cpu,
 		.nodes = nodes,
-		.cpus = answer->allocated_cpus,
-		.cpus_per_node = mm_max(mm_divide_up(answer->allocated_cpus, nodes),
+		.cpus = description->allocated_cpus,
+		.cpus_per_node = mm_max(mm_divide_up(description->allocated_cpus, nodes),
 					mm_min(request->tasks_per_node * request->cpus_per_task,
-					       answer->allocated_cpus)),
+					       description->allocated_cpus)),
 		.least_cpus_per_node = nodes == 1 ? request->cpus : request->least_cpus_per_node,
 	};
 }
 
-bool mm_answer_is_in(const struct mm_answer *answer, const char *state)
+bool mm_description_is_in(const struct mm_description *description, const char *state)
 {
-	return strcmp(answer->state, state) == 0;
+	return strcmp(description->state, state) == 0;
 }
 
-bool mm_answer_is_running(const struct mm_answer *answer)
+bool mm_description_is_running(const struct mm_description *description)
 {
-	return mm_answer_is_in(answer, "RUNNING") || mm_answer_is_in(answer, "SUSPENDED");
+	return mm_description_is_in(description, "RUNNING") ||
+	       mm_description_is_in(description, "SUSPENDED");
 }
 
-bool mm_answer_is_of_attempt(const struct mm_answer *answer, uint64_t restart_count)
+bool mm_description_is_of_attempt(const struct mm_description *description, uint64_t restart_count)
 {
-	return !mm_answer_is_in(answer, "PENDING") && answer->facts.scheduled_time != MM_UNKNOWN &&
-	       answer->facts.restart_count <= restart_count;
+	return !mm_description_is_in(description, "PENDING") &&
+	       description->facts.scheduled_time != MM_UNKNOWN &&
+	       description->facts.restart_count <= restart_count;
 }
 
-const char *mm_answer_stopped_by(const struct mm_answer *answer, uint64_t restart_count,
-				 bool holds_job)
+const char *mm_description_stopped_by(const struct mm_description *description,
+				      uint64_t restart_count, bool holds_job)
 {
-	bool is_requeued = !mm_answer_is_of_attempt(answer, restart_count);
+	bool is_requeued = !mm_description_is_of_attempt(description, restart_count);
 
-	if (!is_requeued && mm_answer_is_in(answer, "TIMEOUT"))
+	if (!is_requeued && mm_description_is_in(description, "TIMEOUT"))
 		return MM_TIMEOUT;
-	if (!is_requeued && mm_answer_is_in(answer, "CANCELLED"))
+	if (!is_requeued && mm_description_is_in(description, "CANCELLED"))
 		return MM_CANCELLED;
-	if (!is_requeued && mm_answer_is_in(answer, "PREEMPTED"))
+	if (!is_requeued && mm_description_is_in(description, "PREEMPTED"))
 		return MM_PREEMPTED;
-	if (!holds_job || (!is_requeued && mm_answer_is_running(answer)))
+	if (!holds_job || (!is_requeued && mm_description_is_running(description)))
 		return "";
-	if (answer->is_preempted)
+	if (description->is_preempted)
 		return MM_PREEMPTED;
-	if (answer->node_is_down || mm_answer_is_in(answer, "NODE_FAIL"))
+	if (description->node_is_down || mm_description_is_in(description, "NODE_FAIL"))
 		return MM_NODE_FAILED;
 	return is_requeued ? MM_REQUEUED : MM_CANCELLED;
 }

@@ -20,7 +20,7 @@ struct mm_request {
 };
 
 /* Its text is as users typed it. */
-struct mm_answer {
+struct mm_description {
 	struct mm_job_facts facts;
 	uint64_t job_id;
 	struct mm_request request;
@@ -53,28 +53,28 @@ struct mm_answer {
 
 /*
  * Read the job at *at in the helper's output, and move past it. Fails if that is cut short, or
- * about another user's job. The answer's `text` is NULL.
+ * about another user's job. The description's `text` is NULL.
  */
-bool mm_answer_next(char **at, const char *end, const struct mm_job_facts *facts,
-		    struct mm_answer *answer);
+bool mm_description_next(char **at, const char *end, const struct mm_job_facts *facts,
+			 struct mm_description *description);
 
 /* Where Slurm hides the form of the request, take the one that this node has seen. */
-void mm_answer_take_form(struct mm_answer *answer, const struct mm_node_record *own);
+void mm_description_take_form(struct mm_description *description, const struct mm_node_record *own);
 
-bool mm_answer_is_in(const struct mm_answer *answer, const char *state);
-bool mm_answer_is_running(const struct mm_answer *answer);
+bool mm_description_is_in(const struct mm_description *description, const char *state);
+bool mm_description_is_running(const struct mm_description *description);
 
 /* For a job that has nodes. */
-struct mm_layout mm_answer_layout(const struct mm_answer *answer);
+struct mm_layout mm_description_layout(const struct mm_description *description);
 
 /* Whether it describes the attempt with that restart count, and not a later one. */
-bool mm_answer_is_of_attempt(const struct mm_answer *answer, uint64_t restart_count);
+bool mm_description_is_of_attempt(const struct mm_description *description, uint64_t restart_count);
 
 /*
  * Why Slurm ended the attempt, as a `stopped_by` value, or "". `holds_job` means that a step was
  * still waiting for the monitor, so the job cannot have ended on its own.
  */
-const char *mm_answer_stopped_by(const struct mm_answer *answer, uint64_t restart_count,
-				 bool holds_job);
+const char *mm_description_stopped_by(const struct mm_description *description,
+				      uint64_t restart_count, bool holds_job);
 
 #endif

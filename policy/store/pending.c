@@ -12,20 +12,20 @@
 /* A link with another target is not ours. */
 #define LINK_TARGET "owed"
 
-int mm_job_list_open(struct mm_job_list list, enum mm_access access)
+int mm_job_links_open(struct mm_job_links list, enum mm_access access)
 {
 	return mm_store_descend(mm_store_open_top(list.store, access, MM_LOG_ONLY), list.folder,
 				access, 0700);
 }
 
-static void name_link(struct mm_job_list list, struct mm_job_key key, char name[NAME_MAX])
+static void name_link(struct mm_job_links list, struct mm_job_key key, char name[NAME_MAX])
 {
 	mm_format(name, NAME_MAX, "%s%s%" PRIu64 ".%" PRIu64 ".%s", list.label,
 		  *list.label ? ":" : "", key.job_id, key.uid, key.cluster);
 }
 
 /* Cuts the name up. */
-static bool parse_name(char *name, struct mm_job_list *list, struct mm_job_key *key)
+static bool parse_name(char *name, struct mm_job_links *list, struct mm_job_key *key)
 {
 	MM_COPY(list->label, name[strcspn(name, ":.")] == ':' ? strsep(&name, ":") : "");
 	if (!mm_parse_number(strsep(&name, "."), &key->job_id) || !name ||
@@ -36,9 +36,9 @@ static bool parse_name(char *name, struct mm_job_list *list, struct mm_job_key *
 }
 
 /* A symlink takes one system call and no disk block. */
-int mm_job_list_add(struct mm_job_list list, struct mm_job_key key, struct mm_error *error)
+int mm_job_links_add(struct mm_job_links list, struct mm_job_key key, struct mm_error *error)
 {
-	int fd = mm_job_list_open(list, MM_TO_WRITE);
+	int fd = mm_job_links_open(list, MM_TO_WRITE);
 	char name[NAME_MAX];
 	int result = 0;
 
@@ -51,9 +51,9 @@ int mm_job_list_add(struct mm_job_list list, struct mm_job_key key, struct mm_er
 	return result;
 }
 
-bool mm_job_list_remove(struct mm_job_list list, struct mm_job_key key)
+bool mm_job_links_remove(struct mm_job_links list, struct mm_job_key key)
 {
-	int fd = mm_job_list_open(list, MM_TO_DELETE);
+	int fd = mm_job_links_open(list, MM_TO_DELETE);
 	char target[sizeof(LINK_TARGET) + 1] = "";
 	char name[NAME_MAX];
 	bool is_removed = false;
@@ -72,7 +72,7 @@ bool mm_job_list_remove(struct mm_job_list list, struct mm_job_key key)
 	return is_removed;
 }
 
-int mm_job_list_stat(struct mm_job_list list, struct mm_job_key key, struct stat *status)
+int mm_job_links_stat(struct mm_job_links list, struct mm_job_key key, struct stat *status)
 {
 	char path[PATH_MAX];
 	char name[NAME_MAX];
@@ -82,9 +82,9 @@ int mm_job_list_stat(struct mm_job_list list, struct mm_job_key key, struct stat
 	return lstat(path, status);
 }
 
-int mm_job_list_each(struct mm_job_list list,
-		     bool (*visit)(struct mm_job_list list, struct mm_job_key key, void *data),
-		     void *data, struct mm_error *error)
+int mm_job_links_each(struct mm_job_links list,
+		      bool (*visit)(struct mm_job_links list, struct mm_job_key key, void *data),
+		      void *data, struct mm_error *error)
 {
 	char path[PATH_MAX];
 	const struct dirent *entry;
@@ -108,26 +108,26 @@ int mm_job_list_each(struct mm_job_list list,
 
 #define PENDING_FOLDER ".owed"
 
-struct mm_job_list mm_pending_list(const struct mm_store *store)
+struct mm_job_links mm_pending_list(const struct mm_store *store)
 {
-	return (struct mm_job_list){ store, PENDING_FOLDER, "" };
+	return (struct mm_job_links){ store, PENDING_FOLDER, "" };
 }
 
 int mm_pending_add(const struct mm_store *store, struct mm_job_key key, struct mm_error *error)
 {
-	return mm_job_list_add(mm_pending_list(store), key, error);
+	return mm_job_links_add(mm_pending_list(store), key, error);
 }
 
 void mm_pending_remove(const struct mm_store *store, struct mm_job_key key)
 {
-	mm_job_list_remove(mm_pending_list(store), key);
+	mm_job_links_remove(mm_pending_list(store), key);
 }
 
 bool mm_is_pending(const struct mm_store *store, struct mm_job_key key)
 {
 	struct stat status;
 
-	return mm_job_list_stat(mm_pending_list(store), key, &status) == 0 || errno != ENOENT;
+	return mm_job_links_stat(mm_pending_list(store), key, &status) == 0 || errno != ENOENT;
 }
 
 uid_t mm_pending_owner(const struct mm_store *store)

@@ -100,7 +100,7 @@ static void assert_logged(const char *level, const char *text)
 
 static void assert_kept(enum mm_obstacle obstacle)
 {
-	struct mm_note note;
+	struct mm_retry_state retry_state;
 	char line[192];
 
 	assert_int_equal(queued_mib(), 1000);
@@ -108,8 +108,8 @@ static void assert_kept(enum mm_obstacle obstacle)
 		  mm_obstacle_text(obstacle));
 	if (obstacle != MM_OBSTACLE_UNDONE)
 		assert_logged("info", line);
-	assert_true(mm_note_parse(shared->slurm.members[0].comment, &note));
-	assert_int_equal(note.obstacle, obstacle);
+	assert_true(mm_retry_state_parse(shared->slurm.members[0].comment, &retry_state));
+	assert_int_equal(retry_state.obstacle, obstacle);
 }
 
 MONITOR_TEST(two_members_are_too_few_to_ask_slurm)

@@ -27,11 +27,11 @@ static uint64_t requeued_mib(void)
 	return shared->slurm.memory_mib;
 }
 
-static struct mm_note note(void)
+static struct mm_retry_state retry_state(void)
 {
-	struct mm_note found;
+	struct mm_retry_state found;
 
-	assert_true(mm_note_parse(shared->slurm.comment, &found));
+	assert_true(mm_retry_state_parse(shared->slurm.comment, &found));
 	return found;
 }
 
@@ -47,7 +47,7 @@ MONITOR_TEST(a_job_queues_for_the_partition_that_allows_its_new_size)
 	run_out_in_small(start_auto(), 350);
 	assert_int_equal(requeued_mib(), 600);
 	assert_string_equal(shared->slurm.partitions, "main");
-	assert_int_equal(note().size_bytes, MIB(600));
+	assert_int_equal(retry_state().size_bytes, MIB(600));
 }
 
 MONITOR_TEST(also_if_the_site_s_cap_is_what_differs)
@@ -63,7 +63,7 @@ MONITOR_TEST(also_if_it_was_requeued_with_no_room_to_grow)
 	MM_COPY(shared->slurm.comment,
 		"mem-model-auto:typed=300,size=300,retries=1,retried=1,cause=1");
 	assert_int_equal(requeued_mib(), 600);
-	assert_int_equal(note().previous_bytes, MIB(300));
+	assert_int_equal(retry_state().previous_bytes, MIB(300));
 }
 
 MONITOR_TEST(it_keeps_partitions_that_all_allow_the_size)
@@ -90,18 +90,18 @@ MONITOR_TEST(a_size_that_is_undone_brings_its_partitions_back)
 
 MONITOR_TEST(a_lowered_job_whose_new_size_cannot_start_gets_its_typed_request)
 {
-	struct step *batch = start_auto(.note = LOWERED);
+	struct step *batch = start_auto(.retry_state = LOWERED);
 
 	shared->slurm.least_startable_mib = 800;
 	run_out(batch, batch);
 	assert_int_equal(requeued_mib(), 1000);
-	assert_int_equal(note().size_bytes, MIB(1000));
-	assert_string_equal(note().refusal, "");
+	assert_int_equal(retry_state().size_bytes, MIB(1000));
+	assert_string_equal(retry_state().refusal, "");
 }
 
 MONITOR_TEST(and_so_does_one_whose_new_size_is_refused)
 {
-	struct step *batch = start_auto(.note = LOWERED);
+	struct step *batch = start_auto(.retry_state = LOWERED);
 
 	MM_COPY(shared->slurm.failing, "slurmctld update 7 mem 600*");
 	run_out(batch, batch);
@@ -110,7 +110,7 @@ MONITOR_TEST(and_so_does_one_whose_new_size_is_refused)
 
 MONITOR_TEST(its_typed_request_is_never_undone)
 {
-	struct step *batch = start_auto(.note = LOWERED);
+	struct step *batch = start_auto(.retry_state = LOWERED);
 
 	shared->slurm.startable_mib = 500;
 	end_step(batch, W_EXITCODE(1, 0));

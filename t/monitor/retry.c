@@ -27,7 +27,7 @@ MONITOR_TEST(the_note_precedes_the_requeue_and_the_update_follows_the_clean_up)
 	assert_true(call_time_ms("slurmctld update 7 mem 400*", 0) + FIRST_MS >=
 		    shared->slurm.completing_until_ms);
 	assert_string_equal(read_file(test_path("out.attempt-1")), "results\nlast words\n");
-	assert_int_equal(note().typed_bytes, MIB(200));
+	assert_int_equal(retry_state().typed_bytes, MIB(200));
 }
 
 MONITOR_TEST(a_large_output_is_renamed)
@@ -161,7 +161,7 @@ MONITOR_TEST(a_step_that_asks_for_retries_is_told_where_to_ask)
 
 MONITOR_TEST(a_job_that_was_cancelled_after_its_kill_stays_cancelled)
 {
-	struct step *batch = start_auto(.note = LOWERED);
+	struct step *batch = start_auto(.retry_state = LOWERED);
 
 	MM_COPY(shared->slurm.job_state, "CANCELLED");
 	kill_and_fail(batch);
@@ -186,13 +186,13 @@ MONITOR_TEST(the_count_comes_from_the_note_and_not_from_the_restarts)
 	shared->slurm.restart_count = 7;
 	kill_and_fail(start_auto());
 	assert_requeued_with(400);
-	assert_int_equal(note().retries, 2);
+	assert_int_equal(retry_state().retries, 2);
 	assert_string_equal(read_file(test_path("out.attempt-8")), "results\n");
 }
 
 MONITOR_TEST(below_it_another_failure_gets_the_typed_request)
 {
-	struct step *batch = start_auto(.note = LOWERED);
+	struct step *batch = start_auto(.retry_state = LOWERED);
 
 	end_step(batch, FAILED);
 	assert_contains(batch->printed, "with --mem=1000M, since it had less than you typed");
@@ -201,8 +201,9 @@ MONITOR_TEST(below_it_another_failure_gets_the_typed_request)
 
 MONITOR_TEST(a_usual_run_gets_no_warning_and_growth_gets_one_with_no_signal)
 {
-	struct step *batch = with_output(start_job(.request_bytes = MIB(200),
-						   .spec = "auto,signal=B:USR1", .note = LOWERED));
+	struct step *batch =
+		with_output(start_job(.request_bytes = MIB(200), .spec = "auto,signal=B:USR1",
+				      .retry_state = LOWERED));
 
 	set_need(batch->tasks[0], MIB(190));
 	advance(SECONDS(3));
@@ -220,13 +221,13 @@ MONITOR_TEST(an_update_that_adds_cpus_is_undone)
 	kill_and_fail(start_auto());
 	assert_requeued_with(200);
 	assert_int_equal(shared->slurm.added_cpus, 0);
-	assert_string_equal(note().refusal, "it would have changed the CPUs");
+	assert_string_equal(retry_state().refusal, "it would have changed the CPUs");
 }
 
 MONITOR_TEST(but_not_on_the_way_back_to_the_typed_request)
 {
 	shared->slurm.adds_cpus = true;
-	end_step(start_auto(.note = LOWERED), FAILED);
+	end_step(start_auto(.retry_state = LOWERED), FAILED);
 	assert_requeued_with(1000);
 }
 
@@ -258,7 +259,7 @@ MONITOR_TEST(a_size_that_can_never_start_is_undone)
 	kill_and_fail(start_auto());
 	shared->slurm.startable_mib = 300;
 	assert_requeued_with(200);
-	assert_contains(note().refusal, "never have started");
+	assert_contains(retry_state().refusal, "never have started");
 }
 
 MONITOR_TEST(a_size_that_the_user_sets_meanwhile_is_left)
@@ -270,14 +271,14 @@ MONITOR_TEST(a_size_that_the_user_sets_meanwhile_is_left)
 
 MONITOR_TEST(with_slurmctld_down_the_script_is_held_for_half_a_minute_and_retried_later)
 {
-	struct step *batch = start_auto(.note = LOWERED);
+	struct step *batch = start_auto(.retry_state = LOWERED);
 
 	shared->slurm.down_until_ms = shared->now_ms + SECONDS(100);
 	assert_in_range(end_step(batch, FAILED), SECONDS(30), SECONDS(37));
 	assert_contains(batch->printed, "a retry may still follow");
 	*shared->slurm.job_state = '\0';
 	assert_requeued_with(1000);
-	assert_int_equal(note().retries, 1);
+	assert_int_equal(retry_state().retries, 1);
 }
 
 /* From the script's end, each call in turn is the first to find slurmctld away. */
@@ -303,8 +304,8 @@ static void retry_through_outages(void **state, bool kills_monitor)
 		end_step(batch, FAILED);
 		assert_requeued_with(400);
 		assert_int_equal(shared->slurm.restart_count, 1);
-		assert_int_equal(note().retries, 1);
-		assert_string_equal(note().refusal, "");
+		assert_int_equal(retry_state().retries, 1);
+		assert_string_equal(retry_state().refusal, "");
 		assert_string_equal(read_file(test_path("out.attempt-1")), "results\n");
 		harness_finish();
 	}

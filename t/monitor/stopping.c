@@ -36,7 +36,7 @@ MONITOR_TEST(a_kill_ends_every_step_at_once_and_is_retried_whatever_the_exit_sta
 	end_step(step, SIGKILL);
 	end_step(batch, 0);
 	assert_requeued_with(400);
-	assert_int_equal(note().killed_bytes, MIB(200));
+	assert_int_equal(retry_state().killed_bytes, MIB(200));
 	assert_int_equal(count_calls("slurmctld kill*"), 0);
 }
 
@@ -119,7 +119,7 @@ MONITOR_TEST(a_stopped_job_that_turns_out_to_have_no_room_is_rerun_as_it_is)
 	shared->slurm.largest_node_mib = 200;
 	kill_and_fail(batch);
 	assert_requeued_with(200);
-	assert_true(note().runs_on);
+	assert_true(retry_state().runs_on);
 }
 
 MONITOR_TEST(a_retry_that_takes_the_last_room_needs_no_such_rerun)
@@ -129,7 +129,7 @@ MONITOR_TEST(a_retry_that_takes_the_last_room_needs_no_such_rerun)
 	shared->slurm.largest_node_mib = 300;
 	kill_and_fail(batch);
 	assert_requeued_with(300);
-	assert_true(note().runs_on);
+	assert_true(retry_state().runs_on);
 }
 
 MONITOR_TEST(either_then_runs_on)
@@ -165,8 +165,8 @@ MONITOR_TEST(a_script_that_the_kernel_took_whole_when_the_node_ran_out_is_rerun_
 	oom_kill(batch->tasks[0], .by_node = true);
 	end_step(batch, SIGKILL);
 	assert_requeued_with(200);
-	assert_false(note().runs_on);
-	assert_int_equal(note().killed_bytes, MIB(50));
+	assert_false(retry_state().runs_on);
+	assert_int_equal(retry_state().killed_bytes, MIB(50));
 }
 
 MONITOR_TEST(a_kill_after_the_script_has_ended_stops_nothing)
@@ -183,7 +183,7 @@ MONITOR_TEST(a_kill_after_the_script_has_ended_stops_nothing)
 
 static void stop_from_second_node(const char *steps_note)
 {
-	struct step *batch = start_auto(.nodes = 2, .note = steps_note);
+	struct step *batch = start_auto(.nodes = 2, .retry_state = steps_note);
 	struct step *step = start_step(.node = 1);
 
 	assert_int_equal(dies_whole(step->cgroup), steps_note != NULL);
@@ -200,8 +200,8 @@ static void stop_from_second_node(const char *steps_note)
 	end_step(step, SIGKILL);
 	assert_contains(batch->printed, "with --mem=400M; the script was stopped here");
 	assert_requeued_with(400);
-	assert_int_equal(note().retries, 1);
-	assert_false(note().stops_at_kill);
+	assert_int_equal(retry_state().retries, 1);
+	assert_false(retry_state().stops_at_kill);
 	assert_string_equal(read_file(test_path("out.attempt-1")), "results\n");
 }
 
@@ -216,7 +216,7 @@ MONITOR_TEST(a_frozen_script_is_killed_even_while_it_is_being_preempted)
 {
 	struct step *step;
 
-	start_auto(.nodes = 2, .note = STOPS);
+	start_auto(.nodes = 2, .retry_state = STOPS);
 	step = start_step(.node = 1);
 	shared->slurm.is_preempted = true;
 	oom_kill(step->tasks[0]);
@@ -266,7 +266,7 @@ MONITOR_TEST(where_the_script_runs_on_such_a_step_ends_once_its_kill_is_in_the_n
 	shared->slurm.delay_ms = SECONDS(5);
 	oom_kill(step->tasks[0]);
 	end_step(step, FAILED);
-	assert_int_equal(note().killed_attempt, 1);
+	assert_int_equal(retry_state().killed_attempt, 1);
 	assert_int_equal(count_calls("slurmctld kill*"), 0);
 }
 
@@ -295,8 +295,8 @@ MONITOR_TEST(until_slurmctld_says_that_it_cannot_be_requeued)
 
 MONITOR_TEST(a_lowered_job_is_stopped_even_with_oom_process)
 {
-	struct step *batch =
-		start_job(.request_bytes = MIB(200), .spec = "auto,oom=process", .note = LOWERED);
+	struct step *batch = start_job(.request_bytes = MIB(200), .spec = "auto,oom=process",
+				       .retry_state = LOWERED);
 
 	oom_kill(batch->tasks[0]);
 	assert_true(was_killed(batch));
@@ -304,7 +304,7 @@ MONITOR_TEST(a_lowered_job_is_stopped_even_with_oom_process)
 
 MONITOR_TEST(one_that_was_short_of_cache_is_stopped_just_before_its_real_time_limit)
 {
-	struct step *batch = start_auto(.note = LOWERED, .time_limit_seconds = 20);
+	struct step *batch = start_auto(.retry_state = LOWERED, .time_limit_seconds = 20);
 
 	shared->slurm.time_limit_seconds = 30;
 	shared->slurm.over_time_seconds = 10;
@@ -319,7 +319,7 @@ MONITOR_TEST(one_that_was_short_of_cache_is_stopped_just_before_its_real_time_li
 
 MONITOR_TEST(one_that_was_not_may_use_all_its_time)
 {
-	struct step *batch = start_auto(.note = LOWERED, .time_limit_seconds = 20);
+	struct step *batch = start_auto(.retry_state = LOWERED, .time_limit_seconds = 20);
 
 	set_need(batch->tasks[0], MIB(150));
 	advance(SECONDS(18));
@@ -329,7 +329,7 @@ MONITOR_TEST(one_that_was_not_may_use_all_its_time)
 
 static void time_out_using(uint64_t mib)
 {
-	struct step *batch = start_auto(.note = LOWERED);
+	struct step *batch = start_auto(.retry_state = LOWERED);
 
 	set_need(batch->tasks[0], MIB(mib));
 	advance(SECONDS(1));
@@ -341,12 +341,12 @@ MONITOR_TEST(if_it_then_times_out_it_is_rerun_in_case_its_heap_was_too_small)
 {
 	time_out_using(60);
 	assert_requeued_with(1000);
-	assert_int_equal(note().cause, MM_CAUSE_TIMEOUT);
+	assert_int_equal(retry_state().cause, MM_CAUSE_TIMEOUT);
 }
 
 MONITOR_TEST(or_if_it_traps_the_signal_and_exits_with_0)
 {
-	struct step *batch = start_auto(.note = LOWERED, .time_limit_seconds = 20);
+	struct step *batch = start_auto(.retry_state = LOWERED, .time_limit_seconds = 20);
 
 	set_need(batch->tasks[0], MIB(60));
 	advance(SECONDS(25));

@@ -23,37 +23,38 @@ static void tick(uint64_t need_mib, uint64_t top_mib, uint64_t new_mib)
 	mm_attribution_add_sample(&job, now);
 }
 
-static struct mm_share process(const char *name, uint64_t mib, uint64_t mark_mib)
+static struct mm_command_memory process(const char *name, uint64_t mib, uint64_t mark_mib)
 {
-	struct mm_share share = { .bytes = MIB(mib),
-				  .process_count = 1,
-				  .age_ms = now.time_ms,
-				  .pids = { *name, *name },
-				  .largest_pid = *name,
-				  .largest_bytes = MIB(mib),
-				  .mark_bytes = MIB(mark_mib) };
+	struct mm_command_memory memory = { .bytes = MIB(mib),
+					    .process_count = 1,
+					    .age_ms = now.time_ms,
+					    .pids = { *name, *name },
+					    .largest_pid = *name,
+					    .largest_bytes = MIB(mib),
+					    .mark_bytes = MIB(mark_mib) };
 
-	MM_COPY(share.name, name);
-	MM_FORMAT(share.comm, "%.*s", (int)strcspn(name, " "), name);
-	return share;
+	MM_COPY(memory.name, name);
+	MM_FORMAT(memory.comm, "%.*s", (int)strcspn(name, " "), name);
+	return memory;
 }
 
 #define scan(...) \
-	scan_of(now, 0, (struct mm_share[]){ __VA_ARGS__ }, \
-		MM_COUNT(((struct mm_share[]){ __VA_ARGS__ })))
+	scan_of(now, 0, (struct mm_command_memory[]){ __VA_ARGS__ }, \
+		MM_COUNT(((struct mm_command_memory[]){ __VA_ARGS__ })))
 /* It began at an earlier sample, or at the latest, and ends before the next. */
-#define slow_scan(began, share) scan_of(began, 60, (struct mm_share[]){ share }, 1)
-static void scan_of(struct mm_need_sample began, uint64_t late_ms, const struct mm_share *list,
-		    size_t count)
+#define slow_scan(began, memory) scan_of(began, 60, (struct mm_command_memory[]){ memory }, 1)
+static void scan_of(struct mm_need_sample began, uint64_t late_ms,
+		    const struct mm_command_memory *list, size_t count)
 {
-	struct mm_shares shares = { .began = began,
-				    .time_ms = now.time_ms + late_ms,
-				    .need_bytes = mm_max(began.need_bytes, now.need_bytes),
-				    .faulted_bytes = now.faulted_bytes,
-				    .count = count };
+	struct mm_per_command per_command = { .began = began,
+					      .time_ms = now.time_ms + late_ms,
+					      .need_bytes =
+						      mm_max(began.need_bytes, now.need_bytes),
+					      .faulted_bytes = now.faulted_bytes,
+					      .count = count };
 
-	memcpy(shares.list, list, count * sizeof(*list));
-	mm_attribution_add_scan(&job, &shares);
+	memcpy(per_command.list, list, count * sizeof(*list));
+	mm_attribution_add_scan(&job, &per_command);
 }
 
 static void hold(const char *name, uint64_t mib)
@@ -215,7 +216,7 @@ TEST(a_command_that_grows_until_it_exits_keeps_what_was_seen_of_it)
 
 TEST(files_last_beyond_the_exit_of_a_process_of_their_size)
 {
-	struct mm_share files = process(MM_TMPFS_FILES, 101, 0);
+	struct mm_command_memory files = process(MM_TMPFS_FILES, 101, 0);
 
 	files.process_count = 0;
 	tick(201, 201, 201);
@@ -240,7 +241,7 @@ TEST(the_victim_of_a_kill_has_its_size_at_the_kill)
 TEST(a_victim_is_not_taken_for_a_worker_of_a_command_whose_pids_surround_it)
 {
 	const struct mm_process victim = { 'p', "python3", MIB(950) };
-	struct mm_share pool = process("python3 pool.py", 50, 50);
+	struct mm_command_memory pool = process("python3 pool.py", 50, 50);
 
 	pool.pids[0] = pool.largest_pid = 'p' - 1;
 	pool.pids[1] = 'p' + 4;

@@ -5,7 +5,7 @@
 #define MAX_BYTES MIB(1000)
 
 struct job {
-	struct mm_headroom headroom;
+	struct mm_fullness fullness;
 	struct mm_sample sample;
 };
 
@@ -19,9 +19,9 @@ static bool is_low_after(struct job *job, uint64_t ms, uint64_t mib)
 		job->sample.usage_after_bytes =
 			(uint64_t)(from_bytes +
 				   ((int64_t)MIB(mib) - from_bytes) * passed_ms / (int64_t)ms);
-		mm_headroom_add(&job->headroom, &job->sample);
+		mm_fullness_add(&job->fullness, &job->sample);
 	}
-	return mm_headroom_is_low(&job->headroom, MAX_BYTES);
+	return mm_fullness_is_high(&job->fullness, MAX_BYTES);
 }
 
 TEST(a_slow_leak_has_low_headroom_only_at_the_limit)
@@ -32,7 +32,7 @@ TEST(a_slow_leak_has_low_headroom_only_at_the_limit)
 	assert_false(is_low_after(&job, 9000, 990));
 	assert_true(is_low_after(&job, 900, 999));
 	assert_true(is_low_after(&job, 5000, 999));
-	assert_false(mm_headroom_is_low(&job.headroom, MM_UNLIMITED));
+	assert_false(mm_fullness_is_high(&job.fullness, MM_UNLIMITED));
 }
 
 TEST(headroom_stays_low_for_a_while_after_a_fast_rise)

@@ -34,7 +34,7 @@ TEST(a_newer_peer_may_add_keys_but_not_change_version)
 }
 
 /* With ~ for the NUL that ends a column. */
-static bool parse(const char *text, struct mm_answer *answer)
+static bool parse(const char *text, struct mm_description *description)
 {
 	struct mm_job_facts facts = mm_node_record_blank().job;
 	static char output[1024];
@@ -43,7 +43,7 @@ static bool parse(const char *text, struct mm_answer *answer)
 	for (size_t i = 0; i <= length; i++)
 		output[i] = (char)(text[i] == '~' ? '\0' : text[i]);
 	facts.uid = 1000;
-	return mm_answer_next(&(char *){ output }, output + length, &facts, answer);
+	return mm_description_next(&(char *){ output }, output + length, &facts, description);
 }
 
 #define COLUMNS_AFTER_UID \
@@ -52,42 +52,42 @@ static bool parse(const char *text, struct mm_answer *answer)
 
 TEST(the_answer_about_a_plain_job_is_parsed)
 {
-	struct mm_answer answer;
+	struct mm_description description;
 
-	assert_true(parse("1000~" COLUMNS_AFTER_UID "from a later release~", &answer));
-	assert_int_equal(answer.facts.node_count, 3);
-	assert_int_equal(answer.facts.restart_count, 1);
-	assert_int_equal(answer.facts.array_job_id, MM_UNKNOWN);
-	assert_int_equal(answer.per_gpu_bytes, MIB(100));
-	assert_true(answer.is_cron_job);
-	assert_string_equal(answer.facts.job_name, "a|b?");
-	assert_string_equal(answer.command, "");
-	assert_string_equal(answer.directory, "/two\nlines");
-	assert_string_equal(answer.admin_comment, "note");
+	assert_true(parse("1000~" COLUMNS_AFTER_UID "from a later release~", &description));
+	assert_int_equal(description.facts.node_count, 3);
+	assert_int_equal(description.facts.restart_count, 1);
+	assert_int_equal(description.facts.array_job_id, MM_UNKNOWN);
+	assert_int_equal(description.per_gpu_bytes, MIB(100));
+	assert_true(description.is_cron_job);
+	assert_string_equal(description.facts.job_name, "a|b?");
+	assert_string_equal(description.command, "");
+	assert_string_equal(description.directory, "/two\nlines");
+	assert_string_equal(description.admin_comment, "note");
 }
 
 TEST(an_answer_that_is_cut_short_or_about_another_user_is_refused)
 {
-	struct mm_answer answer;
+	struct mm_description description;
 
-	assert_false(parse("", &answer));
-	assert_false(parse("1000~3~1700", &answer));
-	assert_false(parse("1001~" COLUMNS_AFTER_UID, &answer));
+	assert_false(parse("", &description));
+	assert_false(parse("1000~3~1700", &description));
+	assert_false(parse("1001~" COLUMNS_AFTER_UID, &description));
 }
 
 TEST(a_job_that_has_ended_was_stopped_only_if_slurm_says_so_or_its_step_still_waits)
 {
-	struct mm_answer answer = { .state = "" };
+	struct mm_description description = { .state = "" };
 
-	assert_string_equal(mm_answer_stopped_by(&answer, 0, true), MM_CANCELLED);
-	assert_string_equal(mm_answer_stopped_by(&answer, 0, false), "");
-	answer.state = "TIMEOUT";
-	assert_string_equal(mm_answer_stopped_by(&answer, 0, false), MM_TIMEOUT);
-	answer.state = "RUNNING";
-	assert_string_equal(mm_answer_stopped_by(&answer, 0, true), "");
-	answer = (struct mm_answer){ .state = "TIMEOUT", .facts.restart_count = 1 };
-	assert_string_equal(mm_answer_stopped_by(&answer, 0, true), MM_REQUEUED);
-	assert_string_equal(mm_answer_stopped_by(&answer, 0, false), "");
+	assert_string_equal(mm_description_stopped_by(&description, 0, true), MM_CANCELLED);
+	assert_string_equal(mm_description_stopped_by(&description, 0, false), "");
+	description.state = "TIMEOUT";
+	assert_string_equal(mm_description_stopped_by(&description, 0, false), MM_TIMEOUT);
+	description.state = "RUNNING";
+	assert_string_equal(mm_description_stopped_by(&description, 0, true), "");
+	description = (struct mm_description){ .state = "TIMEOUT", .facts.restart_count = 1 };
+	assert_string_equal(mm_description_stopped_by(&description, 0, true), MM_REQUEUED);
+	assert_string_equal(mm_description_stopped_by(&description, 0, false), "");
 }
 
 RUN_TESTS(cmocka_unit_test(a_message_decodes_to_what_was_encoded),

@@ -5,24 +5,24 @@
 #include "publish/token.h"
 #include "sizing/size.h"
 
-static const struct mm_room endless = { MM_UNLIMITED, MM_BY_NODE };
-static const struct mm_note no_note;
+static const struct mm_headroom endless = { MM_UNLIMITED, MM_BY_NODE };
+static const struct mm_retry_state no_note;
 static struct mm_error error;
 
 TEST(a_note_survives_a_comment_and_its_reason_stays_one_word)
 {
-	struct mm_note note = { .typed_bytes = MIB(1000),
-				.size_bytes = MIB(200),
-				.retries = 2,
-				.refusal = "no, \033[2J'x'" };
-	struct mm_note read;
+	struct mm_retry_state retry_state = { .typed_bytes = MIB(1000),
+					      .size_bytes = MIB(200),
+					      .retries = 2,
+					      .refusal = "no, \033[2J'x'" };
+	struct mm_retry_state read;
 
-	assert_string_equal(mm_note_format(&note).text,
+	assert_string_equal(mm_retry_state_format(&retry_state).text,
 			    "mem-model-auto:typed=1000,size=200,retries=2,refusal=no____2J_x_");
-	assert_true(mm_note_parse(mm_note_format(&note).text, &read));
-	assert_memory_equal(&read, &note, offsetof(struct mm_note, refusal));
-	assert_true(mm_comment_is_ours(mm_note_format(&note).text));
-	assert_true(mm_note_parse("mine mem-model-auto:typed=5,later=x", &read));
+	assert_true(mm_retry_state_parse(mm_retry_state_format(&retry_state).text, &read));
+	assert_memory_equal(&read, &retry_state, offsetof(struct mm_retry_state, refusal));
+	assert_true(mm_comment_is_ours(mm_retry_state_format(&retry_state).text));
+	assert_true(mm_retry_state_parse("mine mem-model-auto:typed=5,later=x", &read));
 	assert_false(mm_comment_is_ours("mine mem-model-auto:typed=5"));
 }
 
@@ -32,50 +32,51 @@ TEST(a_damaged_note_counts_as_none)
 					     "mem-model-auto:typed=99999999999",
 					     "mem-model-auto:typed=5,cause=9",
 					     "mem-model-auto:typed=5 and more" };
-	struct mm_note note;
+	struct mm_retry_state retry_state;
 
 	for (size_t i = 0; i < MM_COUNT(texts); i++) {
-		assert_false(mm_note_parse(texts[i], &note));
-		assert_int_equal(note.typed_bytes, 0);
+		assert_false(mm_retry_state_parse(texts[i], &retry_state));
+		assert_int_equal(retry_state.typed_bytes, 0);
 	}
 }
 
 TEST(a_size_that_the_user_sets_counts_as_typed_and_keeps_the_count)
 {
-	const struct mm_note ours = { .typed_bytes = MIB(1000),
-				      .size_bytes = MIB(400),
-				      .previous_bytes = MIB(200),
-				      .retries = 1 };
-	const struct mm_note raised = { .typed_bytes = MIB(1000), .size_bytes = MIB(2000) };
+	const struct mm_retry_state ours = { .typed_bytes = MIB(1000),
+					     .size_bytes = MIB(400),
+					     .previous_bytes = MIB(200),
+					     .retries = 1 };
+	const struct mm_retry_state raised = { .typed_bytes = MIB(1000), .size_bytes = MIB(2000) };
 
-	assert_int_equal(mm_note_for_request(ours, &no_note, MIB(400), false).typed_bytes,
+	assert_int_equal(mm_retry_state_for_request(ours, &no_note, MIB(400), false).typed_bytes,
 			 MIB(1000));
-	assert_int_equal(mm_note_for_request(ours, &no_note, MIB(200), false).typed_bytes,
+	assert_int_equal(mm_retry_state_for_request(ours, &no_note, MIB(200), false).typed_bytes,
 			 MIB(1000));
-	assert_int_equal(mm_note_for_request(no_note, &ours, MIB(400), false).typed_bytes,
+	assert_int_equal(mm_retry_state_for_request(no_note, &ours, MIB(400), false).typed_bytes,
 			 MIB(1000));
-	assert_int_equal(mm_note_for_request(ours, &no_note, MIB(300), false).typed_bytes,
+	assert_int_equal(mm_retry_state_for_request(ours, &no_note, MIB(300), false).typed_bytes,
 			 MIB(1000));
-	assert_int_equal(mm_note_for_request(ours, &no_note, MIB(3000), false).typed_bytes,
+	assert_int_equal(mm_retry_state_for_request(ours, &no_note, MIB(3000), false).typed_bytes,
 			 MIB(3000));
-	assert_int_equal(mm_note_for_request(raised, &no_note, MIB(300), false).typed_bytes,
+	assert_int_equal(mm_retry_state_for_request(raised, &no_note, MIB(300), false).typed_bytes,
 			 MIB(300));
-	assert_int_equal(mm_note_for_request(ours, &no_note, MIB(300), false).retries, 1);
+	assert_int_equal(mm_retry_state_for_request(ours, &no_note, MIB(300), false).retries, 1);
 }
 
-static struct mm_room room_for(struct mm_note note, struct mm_size retry_max, uint64_t cap_bytes,
-			       struct mm_slurm_limits limits, bool is_per_cpu)
+static struct mm_headroom room_for(struct mm_retry_state retry_state, struct mm_size retry_max,
+				   uint64_t cap_bytes, struct mm_slurm_limits limits,
+				   bool is_per_cpu)
 {
 	const struct mm_layout layout = { is_per_cpu, 2, 8, 4, 3 };
-	struct mm_room *rooms[] = { &limits.per_node, &limits.per_cpu, &limits.per_job };
+	struct mm_headroom *headrooms[] = { &limits.per_node, &limits.per_cpu, &limits.per_job };
 
-	for (size_t i = 0; i < MM_COUNT(rooms); i++)
-		if (rooms[i]->bytes == 0)
-			*rooms[i] = endless;
-	return mm_room_of(&note, retry_max, cap_bytes, &limits, &layout);
+	for (size_t i = 0; i < MM_COUNT(headrooms); i++)
+		if (headrooms[i]->bytes == 0)
+			*headrooms[i] = endless;
+	return mm_headroom_of(&retry_state, retry_max, cap_bytes, &limits, &layout);
 }
 
-#define TYPED(mib) ((struct mm_note){ .typed_bytes = MIB(mib) })
+#define TYPED(mib) ((struct mm_retry_state){ .typed_bytes = MIB(mib) })
 #define UNSET ((struct mm_size){ 0 })
 #define LIMIT(kind, mib) ((struct mm_slurm_limits){ .kind = { MIB(mib), MM_BY_QOS } })
 
@@ -96,7 +97,7 @@ TEST(each_limit_is_converted_to_the_form_of_the_request)
 
 TEST(retry_max_is_four_times_the_typed_request_or_with_none_the_cap)
 {
-	const struct mm_note untyped = { .typed_bytes = MIB(100), .is_default = true };
+	const struct mm_retry_state untyped = { .typed_bytes = MIB(100), .is_default = true };
 	const struct mm_size triple = { MM_SIZE_SHARE, 3 * MM_FULL_SHARE };
 
 	assert_int_equal(room_for(TYPED(100), UNSET, MIB(900), LIMIT(per_node, 999), false).bytes,
@@ -154,23 +155,25 @@ TEST(an_output_pattern_names_a_member_by_its_index_or_its_own_id)
 TEST(retries_end_within_their_room_and_reach_the_typed_request_despite_two_lost_updates)
 {
 	for (uint64_t seed = 0, run = 0; run < 5000; run++) {
-		struct mm_note note = TYPED(100 + random_below(&seed, 5000));
-		struct mm_room room = { note.typed_bytes + MIB(random_below(&seed, 9000)),
-					MM_BY_SITE };
-		uint64_t bytes = MIB(1 + random_below(&seed, note.typed_bytes / MM_MIB));
+		struct mm_retry_state retry_state = TYPED(100 + random_below(&seed, 5000));
+		struct mm_headroom headroom = {
+			retry_state.typed_bytes + MIB(random_below(&seed, 9000)), MM_BY_SITE
+		};
+		uint64_t bytes = MIB(1 + random_below(&seed, retry_state.typed_bytes / MM_MIB));
 		uint64_t most = 1 + random_below(&seed, 5);
 		uint64_t losses = random_below(&seed, 3);
 
-		while (mm_retry_plan(&note, bytes, MM_CAUSE_MEMORY, most, room, &error) == 0) {
-			assert_in_range(note.size_bytes, bytes + 1, room.bytes);
-			assert_true(note.retries <= most || bytes < note.typed_bytes);
+		while (mm_retry_plan(&retry_state, bytes, MM_CAUSE_MEMORY, most, headroom,
+				     &error) == 0) {
+			assert_in_range(retry_state.size_bytes, bytes + 1, headroom.bytes);
+			assert_true(retry_state.retries <= most || bytes < retry_state.typed_bytes);
 			if (losses > 0 && random_below(&seed, 2))
 				losses--;
 			else
-				bytes = note.size_bytes;
+				bytes = retry_state.size_bytes;
 		}
-		assert_true(bytes >= note.typed_bytes);
-		assert_true(note.retries <= most + 2);
+		assert_true(bytes >= retry_state.typed_bytes);
+		assert_true(retry_state.retries <= most + 2);
 	}
 }
 

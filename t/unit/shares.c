@@ -28,39 +28,39 @@ static void fork_from(const struct mm_process_info *parent, uint64_t own_bytes)
 	child->is_forked = true;
 }
 
-static struct mm_shares divided(struct mm_parts job)
+static struct mm_per_command divided(struct mm_parts job)
 {
-	struct mm_shares shares = { .need_bytes = job.private_bytes + job.shared_bytes +
-						  job.kernel_bytes };
+	struct mm_per_command per_command = { .need_bytes = job.private_bytes + job.shared_bytes +
+							    job.kernel_bytes };
 
 	group_count = mm_processes_group(processes, count, groups);
-	mm_shares_divide(groups, group_count, job, job.private_bytes, &shares);
+	mm_per_command_divide(groups, group_count, job, job.private_bytes, &per_command);
 	count = 0;
-	return shares;
+	return per_command;
 }
 
-static void assert_share(const struct mm_shares *shares, const char *name, uint64_t mib,
+static void assert_share(const struct mm_per_command *per_command, const char *name, uint64_t mib,
 			 uint64_t process_count)
 {
-	const struct mm_share *share = mm_share_named(shares, name);
+	const struct mm_command_memory *memory = mm_per_command_find(per_command, name);
 
-	assert_int_equal(share ? share->bytes : 0, MIB(mib));
-	assert_int_equal(share ? share->process_count : 0, process_count);
+	assert_int_equal(memory ? memory->bytes : 0, MIB(mib));
+	assert_int_equal(memory ? memory->process_count : 0, process_count);
 }
 
 TEST(forked_workers_are_one_command_and_their_shared_pages_count_once)
 {
 	const struct mm_process_info *parent = start("python3 align.py", MIB(200));
-	struct mm_shares shares;
+	struct mm_per_command per_command;
 
 	for (int i = 0; i < 4; i++)
 		fork_from(parent, MIB(10));
 	start("cc1", MIB(30));
 	start("cc1", MIB(40));
-	shares = divided((struct mm_parts){ .private_bytes = MIB(310) });
-	assert_int_equal(shares.count, 2);
-	assert_share(&shares, "python3 align.py", 240, 5);
-	assert_share(&shares, "cc1", 70, 2);
+	per_command = divided((struct mm_parts){ .private_bytes = MIB(310) });
+	assert_int_equal(per_command.count, 2);
+	assert_share(&per_command, "python3 align.py", 240, 5);
+	assert_share(&per_command, "cc1", 70, 2);
 	assert_int_equal(mm_groups_doubt_bytes(groups, group_count, MIB(310)), 0);
 }
 
@@ -68,41 +68,41 @@ TEST(workers_that_python_spawns_join_their_parent)
 {
 	uint64_t parent = start("python3 align.py", MIB(20))->pid;
 	struct mm_process_info *worker = start("python3", MIB(50));
-	struct mm_shares shares;
+	struct mm_per_command per_command;
 
 	worker->parent_pid = parent;
 	worker->name.lacks_script = true;
 	start("samtools", MIB(5))->parent_pid = parent;
-	shares = divided((struct mm_parts){ .private_bytes = MIB(75) });
-	assert_share(&shares, "python3 align.py", 70, 2);
-	assert_share(&shares, "samtools", 5, 1);
+	per_command = divided((struct mm_parts){ .private_bytes = MIB(75) });
+	assert_share(&per_command, "python3 align.py", 70, 2);
+	assert_share(&per_command, "samtools", 5, 1);
 }
 
 TEST(two_commands_that_fork_get_lower_bounds_and_are_in_doubt)
 {
-	struct mm_shares shares;
+	struct mm_per_command per_command;
 
 	fork_from(start("a", MIB(100)), 0);
 	fork_from(start("b", MIB(50)), 0);
 	/* 40 MiB have been copied, by either. */
-	shares = divided((struct mm_parts){ .private_bytes = MIB(190) });
-	assert_share(&shares, "a", 100, 2);
-	assert_share(&shares, "b", 50, 2);
+	per_command = divided((struct mm_parts){ .private_bytes = MIB(190) });
+	assert_share(&per_command, "a", 100, 2);
+	assert_share(&per_command, "b", 50, 2);
 	assert_int_equal(mm_groups_doubt_bytes(groups, group_count, MIB(190)), MIB(40));
 }
 
 TEST(memory_of_no_process_has_entries_of_its_own)
 {
 	struct mm_process_info *process = start("a", MIB(10));
-	struct mm_shares shares;
+	struct mm_per_command per_command;
 
 	process->shared_bytes = MIB(20);
 	process->table_bytes = MIB(1);
-	shares = divided((struct mm_parts){
+	per_command = divided((struct mm_parts){
 		.private_bytes = MIB(10), .shared_bytes = MIB(100), .kernel_bytes = MIB(9) });
-	assert_share(&shares, "a", 31, 1);
-	assert_share(&shares, MM_TMPFS_FILES, 80, 0);
-	assert_share(&shares, MM_KERNEL_MEMORY, 8, 0);
+	assert_share(&per_command, "a", 31, 1);
+	assert_share(&per_command, MM_TMPFS_FILES, 80, 0);
+	assert_share(&per_command, MM_KERNEL_MEMORY, 8, 0);
 }
 
 TEST(no_command_gets_more_than_it_has_whatever_the_forks_share)
@@ -113,7 +113,7 @@ TEST(no_command_gets_more_than_it_has_whatever_the_forks_share)
 		uint64_t truth_bytes[30];
 		struct mm_parts job = { 0 };
 		size_t commands = 1 + random_below(&seed, MM_COUNT(truth_bytes));
-		struct mm_shares shares;
+		struct mm_per_command per_command;
 
 		for (size_t i = 0; i < commands; i++) {
 			const char name[] = { (char)('A' + i), '\0' };
@@ -127,41 +127,41 @@ TEST(no_command_gets_more_than_it_has_whatever_the_forks_share)
 			}
 			job.private_bytes += truth_bytes[i];
 		}
-		shares = divided(job);
-		assert_true(shares.count > 0 || job.private_bytes < MIB(30));
-		for (size_t i = 0; i < shares.count; i++)
-			assert_true(shares.list[i].bytes <=
-				    truth_bytes[*shares.list[i].name - 'A']);
+		per_command = divided(job);
+		assert_true(per_command.count > 0 || job.private_bytes < MIB(30));
+		for (size_t i = 0; i < per_command.count; i++)
+			assert_true(per_command.list[i].bytes <=
+				    truth_bytes[*per_command.list[i].name - 'A']);
 	}
 }
 
 TEST(shares_are_scaled_down_to_the_jobs_need)
 {
-	struct mm_shares shares;
+	struct mm_per_command per_command;
 
 	start("a", MIB(300));
 	start("b", MIB(100));
-	shares = divided((struct mm_parts){ .private_bytes = MIB(200) });
-	assert_share(&shares, "a", 150, 1);
-	assert_share(&shares, "b", 50, 1);
+	per_command = divided((struct mm_parts){ .private_bytes = MIB(200) });
+	assert_share(&per_command, "a", 150, 1);
+	assert_share(&per_command, "b", 50, 1);
 }
 
 TEST(one_process_is_followed_only_while_it_is_the_same_program_and_the_whole_job)
 {
 	const struct mm_need_sample now = { .need_bytes = MIB(202) };
 	struct mm_process_info *process = start("a", MIB(100));
-	struct mm_shares shares;
+	struct mm_per_command per_command;
 
 	process->mark_bytes = MIB(300);
-	shares = divided((struct mm_parts){ .private_bytes = MIB(100) });
-	assert_false(mm_shares_follow(&shares, process, now));
+	per_command = divided((struct mm_parts){ .private_bytes = MIB(100) });
+	assert_false(mm_per_command_follow(&per_command, process, now));
 	process->private_bytes = process->mark_bytes = MIB(200);
-	assert_false(mm_shares_follow(&shares, process, now));
+	assert_false(mm_per_command_follow(&per_command, process, now));
 	process->mark_bytes = MIB(300);
-	assert_true(mm_shares_follow(&shares, process, now));
-	assert_share(&shares, "a", 200, 1);
+	assert_true(mm_per_command_follow(&per_command, process, now));
+	assert_share(&per_command, "a", 200, 1);
 	MM_COPY(process->comm, "b");
-	assert_false(mm_shares_follow(&shares, process, now));
+	assert_false(mm_per_command_follow(&per_command, process, now));
 }
 
 RUN_TESTS(cmocka_unit_test(

@@ -1,4 +1,4 @@
-/* The record folder on a real file system: what is deleted, and what never is. */
+/* The store on a real file system: what is deleted, and what never is. */
 #include "folder.h"
 #include "records.h"
 

@@ -16,10 +16,10 @@
 bool mm_is_near_max(const struct mm_job_sample *job)
 {
 	for (const struct mm_step_sample *step = job->steps; step; step = step->next)
-		if (mm_headroom_is_low(&step->meter.headroom, step->limits.in_force.max_bytes))
+		if (mm_fullness_is_high(&step->meter.fullness, step->limits.in_force.max_bytes))
 			return true;
 	/* Even with no step: an ssh session has none. */
-	return mm_headroom_is_low(&job->meter.headroom, job->limits.in_force.max_bytes);
+	return mm_fullness_is_high(&job->meter.fullness, job->limits.in_force.max_bytes);
 }
 
 void mm_defer_renew(struct mm_job *job)

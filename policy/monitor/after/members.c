@@ -40,7 +40,7 @@ enum topic {
 struct pass {
 	const struct mm_job *job;
 	struct mm_job_key array;
-	struct mm_family family;
+	struct mm_job_list list;
 	struct mm_member_facts facts;
 	struct mm_history history; /* of this array alone */
 	struct mm_auto_size size;
@@ -51,11 +51,11 @@ struct pass {
 
 /* Queued members that are alike. */
 struct group {
-	const struct mm_answer *member; /* the first */
+	const struct mm_description *member; /* the first */
 	char *target; /* ARRAY_[TASKS] */
 	uint64_t last_task_id;
 	enum mm_wait wait; /* the worst; the scheduler may have tried only one of them */
-	struct mm_note note; /* as it stands */
+	struct mm_retry_state retry_state; /* as it stands */
 };
 
 /* An array of 10,000 would repeat itself, so only the first member to say a thing is heard. */
@@ -94,7 +94,7 @@ static void add_floors(struct pass *pass, const struct mm_job_record *record)
 	}
 }
 
-static void add_running_member(struct pass *pass, const struct mm_answer *member)
+static void add_running_member(struct pass *pass, const struct mm_description *member)
 {
 	struct mm_job_key key = pass->array;
 	struct mm_member_facts *facts = &pass->facts;
@@ -122,7 +122,7 @@ static void add_running_member(struct pass *pass, const struct mm_answer *member
 }
 
 /* Not one that was retried, or that the user has changed. */
-static bool is_ours_to_size(const struct pass *pass, const struct mm_answer *member)
+static bool is_ours_to_size(const struct pass *pass, const struct mm_description *member)
 {
 	const struct mm_state *state = pass->job->state;
 	const struct mm_submission *own = &state->submission;
@@ -130,16 +130,16 @@ static bool is_ours_to_size(const struct pass *pass, const struct mm_answer *mem
 	uint64_t expected_bytes = state->retry.submitted.size_bytes > 0 ?
 					  state->retry.submitted.size_bytes :
 					  pass->facts.typed_bytes;
-	struct mm_note note;
+	struct mm_retry_state retry_state;
 
-	if (mm_note_find(member, &note))
-		expected_bytes = note.size_bytes;
-	return mm_answer_is_in(member, "PENDING") && member->facts.restart_count == 0 &&
+	if (mm_retry_state_find(member, &retry_state))
+		expected_bytes = retry_state.size_bytes;
+	return mm_description_is_in(member, "PENDING") && member->facts.restart_count == 0 &&
 	       request->bytes == expected_bytes && request->is_per_cpu == pass->is_per_cpu &&
 	       request->cpus_per_task == own->cpus_per_task && request->tasks == own->tasks;
 }
 
-static bool is_like(const struct mm_answer *a, const struct mm_answer *b)
+static bool is_like(const struct mm_description *a, const struct mm_description *b)
 {
 	return a->request.bytes == b->request.bytes && a->may_requeue == b->may_requeue &&
 	       a->request.is_exclusive == b->request.is_exclusive &&
@@ -149,7 +149,7 @@ static bool is_like(const struct mm_answer *a, const struct mm_answer *b)
 }
 
 /* Slurm lists a record's tasks in rising order, as in "1,4-20:2%3". */
-static uint64_t last_task_id(const struct mm_answer *member)
+static uint64_t last_task_id(const struct mm_description *member)
 {
 	const char *tasks = member->queued_tasks;
 	const char *digits = tasks + strcspn(tasks, ":%");
@@ -162,16 +162,16 @@ static uint64_t last_task_id(const struct mm_answer *member)
 /* Take the members like `first`. A whole record's range leaves that in one piece. */
 static struct group take_group(struct pass *pass, size_t first)
 {
-	struct group group = { .member = &pass->family.jobs[first] };
+	struct group group = { .member = &pass->list.jobs[first] };
 	size_t length;
 	FILE *out = open_memstream(&group.target, &length);
 
-	mm_note_find(group.member, &group.note);
+	mm_retry_state_find(group.member, &group.retry_state);
 	if (!out)
 		return group;
 	fprintf(out, "%" PRIu64 "_[", pass->array.job_id);
-	for (size_t i = first; i < pass->family.count && ftell(out) < MAX_TARGET_LENGTH; i++) {
-		const struct mm_answer *member = &pass->family.jobs[i];
+	for (size_t i = first; i < pass->list.count && ftell(out) < MAX_TARGET_LENGTH; i++) {
+		const struct mm_description *member = &pass->list.jobs[i];
 		const char *tasks = member->queued_tasks;
 
 		if (pass->is_handled[i] || !is_like(member, group.member))
@@ -199,7 +199,7 @@ static bool read_slurm_conf(struct mm_slurm_conf *conf)
 static struct mm_lowering lowering_to(const struct pass *pass, const struct group *group,
 				      uint64_t bytes)
 {
-	const struct mm_answer *member = group->member;
+	const struct mm_description *member = group->member;
 	struct mm_slurm_conf conf;
 
 	return mm_lowering_of(&(struct mm_lowering_facts){
@@ -212,9 +212,10 @@ static struct mm_lowering lowering_to(const struct pass *pass, const struct grou
 		.typed_bytes = pass->facts.typed_bytes,
 		.request_bytes = member->request.bytes,
 		.wanted_bytes = bytes,
-		.units = pass->is_per_cpu ? member->request.cpus : mm_answer_layout(member).nodes,
+		.units = pass->is_per_cpu ? member->request.cpus :
+					    mm_description_layout(member).nodes,
 		.last_task_id = group->last_task_id,
-		.earlier = (enum mm_obstacle)group->note.obstacle,
+		.earlier = (enum mm_obstacle)group->retry_state.obstacle,
 		.may_requeue = member->may_requeue,
 		.is_exclusive = member->request.is_exclusive,
 		.has_deadline = member->has_deadline,
@@ -222,7 +223,7 @@ static struct mm_lowering lowering_to(const struct pass *pass, const struct grou
 }
 
 /* The member that ran with more may have been moved to another partition or QOS. */
-static uint64_t room_bytes(const struct pass *pass, const struct mm_answer *member)
+static uint64_t headroom_bytes(const struct pass *pass, const struct mm_description *member)
 {
 	const struct mm_state *state = pass->job->state;
 	struct mm_slurm_limits limits;
@@ -231,7 +232,8 @@ static uint64_t room_bytes(const struct pass *pass, const struct mm_answer *memb
 	if (mm_plan_limits(pass->job, member,
 			   *state->node_list ? state->node_list : state->record.name, &limits,
 			   &error) == 0)
-		return mm_plan_room(pass->job, member, &state->retry.note, &limits).bytes;
+		return mm_plan_headroom(pass->job, member, &state->retry.retry_state, &limits)
+			.bytes;
 	mm_log(once(pass, NO_LIMITS, MM_LOG_WARNING),
 	       "the array is not raised, since its limits are not known: %s", error.text);
 	return 0;
@@ -242,33 +244,33 @@ static enum mm_obstacle obstacle_of_size(const struct pass *pass)
 {
 	if (pass->size.bytes == MM_UNKNOWN)
 		return pass->size.obstacle;
-	return pass->size.bytes > pass->facts.typed_bytes ? MM_OBSTACLE_NO_ROOM :
+	return pass->size.bytes > pass->facts.typed_bytes ? MM_OBSTACLE_NO_HEADROOM :
 							    MM_OBSTACLE_SMALL_SAVING;
 }
 
 static uint64_t size_for(const struct pass *pass, const struct group *group,
 			 enum mm_obstacle *obstacle)
 {
-	const struct mm_answer *member = group->member;
+	const struct mm_description *member = group->member;
 	const struct mm_job *job = pass->job;
 	struct mm_member_facts facts = pass->facts;
-	const struct mm_room room = mm_room_by_settings(
+	const struct mm_headroom headroom = mm_headroom_by_settings(
 		job->state->sample.limits.spec.retry_max,
 		mm_retry_cap_bytes(&job->site.retry_caps, member->partition),
-		facts.typed_bytes * pass->units, job->state->retry.note.is_default);
+		facts.typed_bytes * pass->units, job->state->retry.retry_state.is_default);
 	struct mm_lowering lowering = { 0, MM_OBSTACLE_NONE };
 	uint64_t bytes;
 
-	facts.proven_bytes = mm_min(facts.proven_bytes, room.bytes / pass->units);
+	facts.proven_bytes = mm_min(facts.proven_bytes, headroom.bytes / pass->units);
 	bytes = mm_member_size_bytes(&facts, pass->size.bytes, member->request.bytes);
 	if (bytes < facts.typed_bytes)
 		lowering = lowering_to(pass, group, bytes);
 	else if (bytes > mm_max(facts.typed_bytes, member->request.bytes))
-		facts.proven_bytes = mm_min(facts.proven_bytes, room_bytes(pass, member));
+		facts.proven_bytes = mm_min(facts.proven_bytes, headroom_bytes(pass, member));
 	facts.floor_bytes = mm_max(facts.floor_bytes, lowering.least_bytes);
 	bytes = mm_member_size_bytes(&facts, pass->size.bytes, member->request.bytes);
 	*obstacle = lowering.obstacle;
-	if (*obstacle == MM_OBSTACLE_NONE && group->note.obstacle == MM_OBSTACLE_RERUNS)
+	if (*obstacle == MM_OBSTACLE_NONE && group->retry_state.obstacle == MM_OBSTACLE_RERUNS)
 		*obstacle = MM_OBSTACLE_RERUNS;
 	else if (*obstacle == MM_OBSTACLE_NONE && bytes == facts.typed_bytes)
 		*obstacle = obstacle_of_size(pass);
@@ -290,7 +292,7 @@ static struct mm_change change_to(const struct pass *pass, const struct group *g
 	return (struct mm_change){ group->target,
 				   group->member,
 				   { .typed_bytes = pass->facts.typed_bytes,
-				     .is_default = pass->job->state->retry.note.is_default,
+				     .is_default = pass->job->state->retry.retry_state.is_default,
 				     .size_bytes = bytes } };
 }
 
@@ -325,46 +327,48 @@ static void log_decision(const struct pass *pass, const struct group *group, uin
 		       figures);
 }
 
-/* The note goes first: a member must never run below its typed request without one. */
+/* The retry state goes first: a member must never run below its typed request without one. */
 static uint64_t size_group(const struct pass *pass, const struct group *group)
 {
-	const struct mm_answer *member = group->member;
+	const struct mm_description *member = group->member;
 	enum mm_obstacle obstacle;
 	struct mm_change change = change_to(pass, group, size_for(pass, group, &obstacle));
-	struct mm_note *note = &change.note;
-	bool is_resized = note->size_bytes != member->request.bytes;
+	struct mm_retry_state *retry_state = &change.retry_state;
+	bool is_resized = retry_state->size_bytes != member->request.bytes;
 	struct mm_error error;
 
-	log_decision(pass, group, note->size_bytes, obstacle);
-	note->previous_bytes = is_resized ? member->request.bytes : 0;
-	note->warn_share = warn_share_at(pass, note->size_bytes);
-	note->obstacle = mm_obstacle_to_note(&pass->job->state->sample.limits.spec, obstacle);
+	log_decision(pass, group, retry_state->size_bytes, obstacle);
+	retry_state->previous_bytes = is_resized ? member->request.bytes : 0;
+	retry_state->warn_share = warn_share_at(pass, retry_state->size_bytes);
+	retry_state->obstacle =
+		mm_obstacle_to_record(&pass->job->state->sample.limits.spec, obstacle);
 	/* Members that nearly fill their request keep it, with a later warning. */
-	if (!is_resized && note->obstacle == group->note.obstacle &&
-	    (note->warn_share <= MM_NOTABLE_WARN_SHARE || group->note.typed_bytes > 0))
-		return note->size_bytes;
-	if (mm_note_write(&pass->job->site, group->target, member, note, &error) < 0)
+	if (!is_resized && retry_state->obstacle == group->retry_state.obstacle &&
+	    (retry_state->warn_share <= MM_NOTABLE_WARN_SHARE ||
+	     group->retry_state.typed_bytes > 0))
+		return retry_state->size_bytes;
+	if (mm_retry_state_write(&pass->job->site, group->target, member, retry_state, &error) < 0)
 		mm_log(once(pass, NO_NOTE, MM_LOG_WARNING),
 		       "queued members %.64s are left as they were, since Slurm refused their "
 		       "comment: %s",
 		       group->target, error.text);
 	else if (is_resized)
 		mm_change_apply(pass->job, &change);
-	return note->size_bytes;
+	return retry_state->size_bytes;
 }
 
-/* Slurm does not check every limit at an update. The note then keeps later passes away. */
+/* Slurm does not check every limit at an update. The retry state then keeps later passes away. */
 static void undo_group(const struct pass *pass, const struct group *group)
 {
 	struct mm_change change = change_to(pass, group, group->member->request.bytes);
 
-	change.note.previous_bytes = pass->facts.typed_bytes;
+	change.retry_state.previous_bytes = pass->facts.typed_bytes;
 	mm_change_undo(pass->job, &change, group->member, MM_NEVER_STARTS);
 }
 
-static bool is_other_running(const struct pass *pass, const struct mm_answer *member)
+static bool is_other_running(const struct pass *pass, const struct mm_description *member)
 {
-	return mm_answer_is_running(member) &&
+	return mm_description_is_running(member) &&
 	       member->job_id != pass->job->state->record.job.job_id;
 }
 
@@ -372,8 +376,8 @@ static void log_none_to_size(const struct pass *pass)
 {
 	bool has_queued = false;
 
-	for (size_t i = 0; i < pass->family.count; i++)
-		has_queued |= mm_answer_is_in(&pass->family.jobs[i], "PENDING");
+	for (size_t i = 0; i < pass->list.count; i++)
+		has_queued |= mm_description_is_in(&pass->list.jobs[i], "PENDING");
 	mm_log(once(pass, has_queued ? NONE_OURS : NONE_QUEUED, MM_LOG_INFO),
 	       "the array is not sized, since %s",
 	       has_queued ?
@@ -392,18 +396,18 @@ static bool run_round(struct pass *pass, bool is_first)
 	bool has_running = false;
 	bool is_untried = false;
 
-	for (size_t i = 0; i < pass->family.count; i++) {
-		pass->is_handled[i] = !is_ours_to_size(pass, &pass->family.jobs[i]);
+	for (size_t i = 0; i < pass->list.count; i++) {
+		pass->is_handled[i] = !is_ours_to_size(pass, &pass->list.jobs[i]);
 		has_any |= !pass->is_handled[i];
-		has_running |= is_other_running(pass, &pass->family.jobs[i]);
+		has_running |= is_other_running(pass, &pass->list.jobs[i]);
 	}
 	if (is_first && !has_any)
 		log_none_to_size(pass);
-	for (size_t i = 0; is_first && has_any && i < pass->family.count; i++)
-		if (mm_answer_is_running(&pass->family.jobs[i]))
-			add_running_member(pass, &pass->family.jobs[i]);
-	for (size_t i = 0, groups = 0; i < pass->family.count; i++) {
-		bool is_sized = pass->family.jobs[i].request.bytes != pass->facts.typed_bytes;
+	for (size_t i = 0; is_first && has_any && i < pass->list.count; i++)
+		if (mm_description_is_running(&pass->list.jobs[i]))
+			add_running_member(pass, &pass->list.jobs[i]);
+	for (size_t i = 0, groups = 0; i < pass->list.count; i++) {
+		bool is_sized = pass->list.jobs[i].request.bytes != pass->facts.typed_bytes;
 		struct group group;
 
 		if (pass->is_handled[i])
@@ -433,13 +437,13 @@ static bool load_and_run_round(struct pass *pass, bool is_first)
 {
 	bool needs_another;
 
-	mm_await_family(&pass->family, pass->job, pass->array.job_id);
-	pass->is_handled = calloc(pass->family.count + 1, sizeof(*pass->is_handled));
+	mm_await_job_list(&pass->list, pass->job, pass->array.job_id);
+	pass->is_handled = calloc(pass->list.count + 1, sizeof(*pass->is_handled));
 	if (!pass->is_handled)
 		mm_log(MM_LOG_WARNING, "the array is not sized: out of memory");
 	needs_another = pass->is_handled && run_round(pass, is_first);
 	free(pass->is_handled);
-	mm_family_release(&pass->family);
+	mm_job_list_release(&pass->list);
 	return needs_another;
 }
 
@@ -488,7 +492,7 @@ void mm_members_size(const struct mm_job *job, const struct mm_job_record *recor
 	struct pass pass = { .job = job,
 			     .array = mm_job_key_of(&state->record.job),
 			     .is_per_cpu = record->advice.form == MM_PER_CPU,
-			     .facts = { .typed_bytes = state->retry.note.typed_bytes,
+			     .facts = { .typed_bytes = state->retry.retry_state.typed_bytes,
 					.proven_bytes = state->retry.bytes } };
 	struct mm_error error;
 	struct mm_run own;

@@ -69,15 +69,16 @@ static void add_reader(uint64_t pid, void *data)
 }
 
 /* Each JVM has options of its own, so it is known by its pid. */
-static void add_commands(struct mm_sizer_search *search, const struct mm_shares *shares)
+static void add_commands(struct mm_sizer_search *search, const struct mm_per_command *per_command)
 {
-	for (const struct mm_share *share = shares->list; share < shares->list + shares->count;
-	     share++)
-		if (share->process_count > 0)
-			search->is_due |= remember(&search->commands,
-						   mm_command_is_java(share->name) ?
-							   share->pids[1] :
-							   mm_hash_add(MM_EMPTY_HASH, share->name));
+	for (const struct mm_command_memory *memory = per_command->list;
+	     memory < per_command->list + per_command->count; memory++)
+		if (memory->process_count > 0)
+			search->is_due |=
+				remember(&search->commands,
+					 mm_command_is_java(memory->name) ?
+						 memory->pids[1] :
+						 mm_hash_add(MM_EMPTY_HASH, memory->name));
 }
 
 static bool find(const struct mm_scan *scan, struct mm_processes *processes, void *result)
@@ -141,7 +142,7 @@ static void sizers_search(struct mm_job *job)
 
 /* Commands and sums come from the same files, so they share a scan. Its tag has their topics. */
 struct usage {
-	struct mm_shares_reply commands;
+	struct mm_per_command_reply commands;
 	struct mm_process_sums sums;
 };
 
@@ -167,20 +168,21 @@ static bool read_usage(const struct mm_scan *scan, struct mm_processes *processe
 	struct usage *usage = result;
 
 	if (scan->tag & MM_SCAN_COMMANDS &&
-	    !mm_shares_read(scan->argument, processes, &usage->commands))
+	    !mm_per_command_read(scan->argument, processes, &usage->commands))
 		return false;
 	if (scan->tag & MM_SCAN_SUMS)
 		usage->sums = mm_sums_read(processes);
 	return true;
 }
 
-static void take_commands(struct mm_state *state, struct mm_shares_reply reply)
+static void take_commands(struct mm_state *state, struct mm_per_command_reply reply)
 {
 	struct mm_command_schedule *schedule = &state->detectors.scans.commands;
 
-	reply.shares.began = schedule->began;
-	mm_command_scan_has_ended(schedule, &state->attribution, &reply.shares, reply.walked_bytes);
-	mm_attribution_add_scan(&state->attribution, &reply.shares);
+	reply.per_command.began = schedule->began;
+	mm_command_scan_has_ended(schedule, &state->attribution, &reply.per_command,
+				  reply.walked_bytes);
+	mm_attribution_add_scan(&state->attribution, &reply.per_command);
 }
 
 static void take_sums(struct mm_state *state, const struct mm_process_sums *sums)
@@ -233,7 +235,7 @@ static void scan_usage(struct mm_job *job, unsigned topics, struct mm_need_sampl
 	const struct mm_command_schedule *schedule = &job->state->detectors.scans.commands;
 	const struct mm_job_sample *sample = &job->state->sample;
 	/* A copy, since the subprocess sees the state change. */
-	const struct mm_shares_request request = {
+	const struct mm_per_command_request request = {
 		.cgroup = sample->limits.path,
 		.before = sample->meter.estimator.last,
 		.need_bytes = now.need_bytes,
@@ -255,15 +257,15 @@ static void scan_usage(struct mm_job *job, unsigned topics, struct mm_need_sampl
 /* Most jobs are one process for long stretches, and a subprocess would be most of their cost. */
 static bool follow_only_process(struct mm_state *state, struct mm_need_sample now)
 {
-	struct mm_shares shares = state->attribution.last;
-	struct mm_process_info process = { .pid = shares.list->largest_pid };
+	struct mm_per_command per_command = state->attribution.last;
+	struct mm_process_info process = { .pid = per_command.list->largest_pid };
 
 	if (!mm_command_scan_may_follow(&state->detectors.scans.commands, &state->attribution) ||
-	    !mm_process_read_sizes(&process) || !mm_shares_follow(&shares, &process, now))
+	    !mm_process_read_sizes(&process) || !mm_per_command_follow(&per_command, &process, now))
 		return false;
-	shares.time_ms = mm_now_ms() - state->sample.meter.origin_ms;
+	per_command.time_ms = mm_now_ms() - state->sample.meter.origin_ms;
 	state->detectors.scans.commands.needless_scans = 0;
-	mm_attribution_add_scan(&state->attribution, &shares);
+	mm_attribution_add_scan(&state->attribution, &per_command);
 	return true;
 }
 

@@ -115,13 +115,13 @@ bool mm_command_scan_may_follow(const struct mm_command_schedule *schedule,
 
 void mm_command_scan_has_ended(struct mm_command_schedule *schedule,
 			       const struct mm_attribution *attribution,
-			       const struct mm_shares *scan, uint64_t walked_bytes)
+			       const struct mm_per_command *scan, uint64_t walked_bytes)
 {
 	bool was_needless = !attribution->since.has_moved;
 
 	for (size_t i = 0; i < scan->count; i++) {
-		const struct mm_share *last =
-			mm_share_named(&attribution->last, scan->list[i].name);
+		const struct mm_command_memory *last =
+			mm_per_command_find(&attribution->last, scan->list[i].name);
 
 		was_needless &= last && scan->list[i].bytes < last->bytes + LEAST_NEED_BYTES;
 	}

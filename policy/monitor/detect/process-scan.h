@@ -48,7 +48,7 @@ bool mm_command_scan_may_follow(const struct mm_command_schedule *schedule,
 /* After a full scan. Call before the attribution gets the scan. */
 void mm_command_scan_has_ended(struct mm_command_schedule *schedule,
 			       const struct mm_attribution *attribution,
-			       const struct mm_shares *scan, uint64_t walked_bytes);
+			       const struct mm_per_command *scan, uint64_t walked_bytes);
 
 /* It may have run out of time, so the next one waits. */
 void mm_command_scan_has_failed(struct mm_command_schedule *schedule, uint64_t now_ms);

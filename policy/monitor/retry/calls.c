@@ -6,19 +6,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool mm_note_find(const struct mm_answer *job, struct mm_note *note)
+bool mm_retry_state_find(const struct mm_description *job, struct mm_retry_state *retry_state)
 {
-	return mm_note_parse(job->admin_comment, note) || mm_note_parse(job->comment, note);
+	return mm_retry_state_parse(job->admin_comment, retry_state) ||
+	       mm_retry_state_parse(job->comment, retry_state);
 }
 
-/* A note stays where it is. Adding to a user's comment is the last resort. */
-static bool uses_admin_comment(const struct mm_site *site, const struct mm_answer *job)
+/* A retry state stays where it is. Adding to a user's comment is the last resort. */
+static bool uses_admin_comment(const struct mm_site *site, const struct mm_description *job)
 {
-	struct mm_note note;
+	struct mm_retry_state retry_state;
 
-	if (mm_note_parse(job->admin_comment, &note))
+	if (mm_retry_state_parse(job->admin_comment, &retry_state))
 		return true;
-	if (mm_note_parse(job->comment, &note) || !mm_comment_is_ours(job->admin_comment))
+	if (mm_retry_state_parse(job->comment, &retry_state) ||
+	    !mm_comment_is_ours(job->admin_comment))
 		return false;
 	return site->comment_field == MM_ADMIN_COMMENT || *job->comment;
 }
@@ -26,18 +28,19 @@ static bool uses_admin_comment(const struct mm_site *site, const struct mm_answe
 /* How much of the comment is someone else's text. */
 static int foreign_length(const char *comment)
 {
-	const char *start = strstr(comment, MM_NOTE_PREFIX);
-	struct mm_note note;
+	const char *start = strstr(comment, MM_RETRY_STATE_PREFIX);
+	struct mm_retry_state retry_state;
 
 	if (mm_comment_is_ours(comment))
 		return 0;
-	if (!start || !mm_note_parse(comment, &note))
+	if (!start || !mm_retry_state_parse(comment, &retry_state))
 		return (int)strlen(comment);
 	return (int)(start - comment) - (start > comment && start[-1] == ' ');
 }
 
-int mm_note_write(const struct mm_site *site, const char *target, const struct mm_answer *job,
-		  const struct mm_note *note, struct mm_error *error)
+int mm_retry_state_write(const struct mm_site *site, const char *target,
+			 const struct mm_description *job, const struct mm_retry_state *retry_state,
+			 struct mm_error *error)
 {
 	bool is_admins = uses_admin_comment(site, job);
 	const char *old = is_admins ? job->admin_comment : job->comment;
@@ -45,8 +48,8 @@ int mm_note_write(const struct mm_site *site, const char *target, const struct m
 	char *text;
 	int result;
 
-	if (asprintf(&text, "%.*s%s%s", kept, old, kept > 0 && note ? " " : "",
-		     note ? mm_note_format(note).text : "") < 0)
+	if (asprintf(&text, "%.*s%s%s", kept, old, kept > 0 && retry_state ? " " : "",
+		     retry_state ? mm_retry_state_format(retry_state).text : "") < 0)
 		return mm_fail(error, "out of memory");
 	result = mm_call_update(
 		MM_AS_ROOT, target,
@@ -70,42 +73,43 @@ void mm_pause_for_scheduler(unsigned look)
 	mm_pause(FIRST_LOOK_PAUSE + 2 * look);
 }
 
-void mm_await_family(struct mm_family *family, const struct mm_job *job, uint64_t job_id)
+void mm_await_job_list(struct mm_job_list *list, const struct mm_job *job, uint64_t job_id)
 {
-	for (unsigned tries = 0; mm_family_load(family, job_id, &job->state->record.job) < 0;
+	for (unsigned tries = 0; mm_job_list_load(list, job_id, &job->state->record.job) < 0;
 	     tries++)
 		mm_pause(tries);
-	for (size_t i = 0; i < family->count; i++)
-		mm_answer_take_form(&family->jobs[i], &job->state->record);
+	for (size_t i = 0; i < list->count; i++)
+		mm_description_take_form(&list->jobs[i], &job->state->record);
 }
 
 void mm_await_slurmctld(const struct mm_job *job)
 {
-	struct mm_family family = { 0 };
+	struct mm_job_list list = { 0 };
 
-	mm_await_family(&family, job, job->state->record.job.job_id);
-	mm_family_release(&family);
+	mm_await_job_list(&list, job, job->state->record.job.job_id);
+	mm_job_list_release(&list);
 }
 
-const struct mm_answer *mm_await_leader(struct mm_family *family, const struct mm_job *job)
+const struct mm_description *mm_await_leader(struct mm_job_list *list, const struct mm_job *job)
 {
 	uint64_t job_id = job->state->record.job.job_id;
-	const struct mm_answer *own;
+	const struct mm_description *own;
 
-	mm_await_family(family, job, job_id);
-	own = mm_family_find(family, job_id);
+	mm_await_job_list(list, job, job_id);
+	own = mm_job_list_find(list, job_id);
 	if (!own || mm_known_or(own->facts.het_job_id, job_id) == job_id)
 		return own;
 	job_id = own->facts.het_job_id;
-	mm_await_family(family, job, job_id);
-	return mm_family_find(family, job_id);
+	mm_await_job_list(list, job, job_id);
+	return mm_job_list_find(list, job_id);
 }
 
-int mm_await_note_write(const struct mm_job *job, const char *target,
-			const struct mm_answer *answer, const struct mm_note *note,
-			struct mm_error *error)
+int mm_await_retry_state_write(const struct mm_job *job, const char *target,
+			       const struct mm_description *description,
+			       const struct mm_retry_state *retry_state, struct mm_error *error)
 {
-	for (unsigned tries = 1; mm_note_write(&job->site, target, answer, note, error) < 0;
+	for (unsigned tries = 1;
+	     mm_retry_state_write(&job->site, target, description, retry_state, error) < 0;
 	     tries++) {
 		if (tries == MM_CALL_TRIES)
 			return -1;
@@ -114,7 +118,7 @@ int mm_await_note_write(const struct mm_job *job, const char *target,
 	return 0;
 }
 
-bool mm_is_part_of(const struct mm_answer *leader, const struct mm_answer *part)
+bool mm_is_part_of(const struct mm_description *leader, const struct mm_description *part)
 {
 	return part == leader || part->facts.het_job_id == leader->job_id;
 }

@@ -6,14 +6,18 @@
 #include "monitor/state/job.h"
 #include "slurm/call.h"
 
-/* Keeping a job's note in AdminComment if we may use that, and otherwise at the end of Comment. */
+/*
+ * Keeping a job's retry state in AdminComment if we may use that, and otherwise at the end of
+ * Comment.
+ */
 
 /* All zeros, and false, if it has none. */
-bool mm_note_find(const struct mm_answer *job, struct mm_note *note);
+bool mm_retry_state_find(const struct mm_description *job, struct mm_retry_state *retry_state);
 
 /* Write it for `target`, whose comments are those of `job`. With NULL, remove it. Waits. */
-int mm_note_write(const struct mm_site *site, const char *target, const struct mm_answer *job,
-		  const struct mm_note *note, struct mm_error *error);
+int mm_retry_state_write(const struct mm_site *site, const char *target,
+			 const struct mm_description *job, const struct mm_retry_state *retry_state,
+			 struct mm_error *error);
 
 /* Waiting for slurmctld, which may be restarting. For subprocesses. */
 
@@ -29,25 +33,25 @@ void mm_pause(unsigned tries);
 /* Pause before the next look at jobs that the scheduler has yet to try. `look` counts from 0. */
 void mm_pause_for_scheduler(unsigned look);
 
-/* As mm_family_load, until slurmctld answers. */
-void mm_await_family(struct mm_family *family, const struct mm_job *job, uint64_t job_id);
+/* As mm_job_list_load, until slurmctld answers. */
+void mm_await_job_list(struct mm_job_list *list, const struct mm_job *job, uint64_t job_id);
 
 /* After a call has failed: wait until slurmctld answers, in case that was why. */
 void mm_await_slurmctld(const struct mm_job *job);
 
 /*
- * As mm_await_family, for the family of the job itself, or of its first component. Returns that, or
- * NULL.
+ * As mm_await_job_list, for the family of the job itself, or of its first component. Returns that,
+ * or NULL.
  */
-const struct mm_answer *mm_await_leader(struct mm_family *family, const struct mm_job *job);
+const struct mm_description *mm_await_leader(struct mm_job_list *list, const struct mm_job *job);
 
-/* As mm_note_write, with further tries. */
-int mm_await_note_write(const struct mm_job *job, const char *target,
-			const struct mm_answer *answer, const struct mm_note *note,
-			struct mm_error *error);
+/* As mm_retry_state_write, with further tries. */
+int mm_await_retry_state_write(const struct mm_job *job, const char *target,
+			       const struct mm_description *description,
+			       const struct mm_retry_state *retry_state, struct mm_error *error);
 
 /* Whether `part` is the leader, or another component of its job. */
-bool mm_is_part_of(const struct mm_answer *leader, const struct mm_answer *part);
+bool mm_is_part_of(const struct mm_description *leader, const struct mm_description *part);
 
 struct mm_caller mm_owner_of(const struct mm_job *job);
 

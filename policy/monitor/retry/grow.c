@@ -11,8 +11,8 @@
 
 #define LIST_SIZE 4096
 
-static uint64_t room_bytes(const struct mm_job *job, struct mm_answer queued, const char *partition,
-			   const struct mm_note *note)
+static uint64_t headroom_bytes(const struct mm_job *job, struct mm_description queued,
+			       const char *partition, const struct mm_retry_state *retry_state)
 {
 	const struct mm_state *state = job->state;
 	struct mm_slurm_limits limits;
@@ -20,11 +20,11 @@ static uint64_t room_bytes(const struct mm_job *job, struct mm_answer queued, co
 	queued.partition = partition;
 	if (mm_plan_limits(job, &queued, *state->node_list ? state->node_list : state->record.name,
 			   &limits, MM_LOG_ONLY) < 0)
-		return note->typed_bytes;
-	return mm_plan_room(job, &queued, note, &limits).bytes;
+		return retry_state->typed_bytes;
+	return mm_plan_headroom(job, &queued, retry_state, &limits).bytes;
 }
 
-static int set_list(const struct mm_job *job, const struct mm_answer *queued, const char *list)
+static int set_list(const struct mm_job *job, const struct mm_description *queued, const char *list)
 {
 	mm_log(MM_LOG_INFO, "setting its partitions to %s, to suit its size", list);
 	return mm_call_update(mm_owner_of(job), mm_digits_of(queued->job_id).text,
@@ -36,8 +36,8 @@ static int set_list(const struct mm_job *job, const struct mm_answer *queued, co
  * `wanted_bytes`. If that is more than it has, those that allow less are taken off its list. Slurm
  * would not keep the job out of them: it knows no retry-max, and adds CPUs for memory.
  */
-static uint64_t partitions_narrow(const struct mm_job *job, const struct mm_answer *queued,
-				  const struct mm_note *note, uint64_t wanted_bytes)
+static uint64_t partitions_narrow(const struct mm_job *job, const struct mm_description *queued,
+				  const struct mm_retry_state *retry_state, uint64_t wanted_bytes)
 {
 	uint64_t least_bytes = wanted_bytes;
 	uint64_t most_bytes = 0;
@@ -45,10 +45,11 @@ static uint64_t partitions_narrow(const struct mm_job *job, const struct mm_answ
 	char list[LIST_SIZE];
 
 	if (!MM_COPY(list, queued->partition))
-		return note->typed_bytes;
+		return retry_state->typed_bytes;
 	for (char *rest = list; rest;) {
 		const char *name = strsep(&rest, ",");
-		uint64_t bytes = mm_min(room_bytes(job, *queued, name, note), wanted_bytes);
+		uint64_t bytes =
+			mm_min(headroom_bytes(job, *queued, name, retry_state), wanted_bytes);
 
 		if (bytes > most_bytes)
 			MM_COPY(best, name);
@@ -64,7 +65,7 @@ static uint64_t partitions_narrow(const struct mm_job *job, const struct mm_answ
 }
 
 /* Give the job the list that it had as `queued`. */
-static void partitions_restore(const struct mm_job *job, const struct mm_answer *queued)
+static void partitions_restore(const struct mm_job *job, const struct mm_description *queued)
 {
 	if (strchr(queued->partition, ','))
 		set_list(job, queued, queued->partition);
@@ -75,15 +76,15 @@ static void partitions_restore(const struct mm_job *job, const struct mm_answer 
 /* Well within that delay. */
 #define LONGEST_CLEANUP_PAUSE 8
 
-static bool waits_for_retry(const struct mm_job *job, const struct mm_answer *leader)
+static bool waits_for_retry(const struct mm_job *job, const struct mm_description *leader)
 {
-	return leader && mm_answer_is_in(leader, "PENDING") &&
+	return leader && mm_description_is_in(leader, "PENDING") &&
 	       leader->facts.restart_count == job->state->retry.attempt;
 }
 
-static bool is_cleaning_up(const struct mm_family *family, const struct mm_answer *leader)
+static bool is_cleaning_up(const struct mm_job_list *list, const struct mm_description *leader)
 {
-	for (const struct mm_answer *part = family->jobs; part < family->jobs + family->count;
+	for (const struct mm_description *part = list->jobs; part < list->jobs + list->count;
 	     part++)
 		if (mm_is_part_of(leader, part) && part->is_completing)
 			return true;
@@ -91,80 +92,84 @@ static bool is_cleaning_up(const struct mm_family *family, const struct mm_answe
 }
 
 /* False unless our retry is to change this part's size. */
-static bool find_change(const struct mm_job *job, const struct mm_answer *part,
+static bool find_change(const struct mm_job *job, const struct mm_description *part,
 			struct mm_change *change)
 {
 	change->before = part;
-	return mm_note_find(part, &change->note) &&
-	       change->note.retried_attempt == job->state->retry.attempt &&
-	       change->note.previous_bytes > 0 && !*change->note.refusal;
+	return mm_retry_state_find(part, &change->retry_state) &&
+	       change->retry_state.retried_attempt == job->state->retry.attempt &&
+	       change->retry_state.previous_bytes > 0 && !*change->retry_state.refusal;
 }
 
 /*
  * Whether the size came from the limits of the partition that the job ran in, and it lists others.
- * That partition may have left no room at all. In a heterogeneous job, the same note is also that
- * of a component that did not run out.
+ * That partition may have left no room at all. In a heterogeneous job, the same retry state is also
+ * that of a component that did not run out.
  */
-static bool may_fit_elsewhere(const struct mm_job *job, const struct mm_answer *part,
-			      struct mm_note *note)
+static bool may_fit_elsewhere(const struct mm_job *job, const struct mm_description *part,
+			      struct mm_retry_state *retry_state)
 {
-	if (!strchr(part->partition, ',') || !mm_note_find(part, note) ||
-	    note->retried_attempt != job->state->retry.attempt || note->cause != MM_CAUSE_MEMORY ||
-	    part->request.bytes < note->typed_bytes)
+	if (!strchr(part->partition, ',') || !mm_retry_state_find(part, retry_state) ||
+	    retry_state->retried_attempt != job->state->retry.attempt ||
+	    retry_state->cause != MM_CAUSE_MEMORY || part->request.bytes < retry_state->typed_bytes)
 		return false;
-	if (note->previous_bytes > 0)
-		return part->request.bytes == note->previous_bytes && !*note->refusal;
-	return part->request.bytes == note->size_bytes && part->facts.het_job_id == MM_UNKNOWN;
+	if (retry_state->previous_bytes > 0)
+		return part->request.bytes == retry_state->previous_bytes && !*retry_state->refusal;
+	return part->request.bytes == retry_state->size_bytes &&
+	       part->facts.het_job_id == MM_UNKNOWN;
 }
 
 static void grow_in_any_partition(const struct mm_job *job, struct mm_change *change)
 {
-	const struct mm_answer *part = change->before;
-	struct mm_note *note = &change->note;
-	uint64_t bytes = partitions_narrow(
-		job, part, note,
-		mm_retry_after_kill_bytes(part->request.bytes, note->typed_bytes, note->retries));
-	struct mm_family family = { 0 };
+	const struct mm_description *part = change->before;
+	struct mm_retry_state *retry_state = &change->retry_state;
+	uint64_t bytes = partitions_narrow(job, part, retry_state,
+					   mm_retry_after_kill_bytes(part->request.bytes,
+								     retry_state->typed_bytes,
+								     retry_state->retries));
+	struct mm_job_list list = { 0 };
 
 	if (bytes <= part->request.bytes) {
-		if (note->previous_bytes > 0)
+		if (retry_state->previous_bytes > 0)
 			mm_change_undo(job, change, part, "its partitions allow no more");
 		return;
 	}
-	note->previous_bytes = part->request.bytes;
-	note->size_bytes = bytes;
-	note->runs_on = false;
-	*note->refusal = '\0';
-	mm_await_family(&family, job, part->job_id);
-	change->before = mm_family_find(&family, part->job_id);
+	retry_state->previous_bytes = part->request.bytes;
+	retry_state->size_bytes = bytes;
+	retry_state->runs_on = false;
+	*retry_state->refusal = '\0';
+	mm_await_job_list(&list, job, part->job_id);
+	change->before = mm_job_list_find(&list, part->job_id);
 	if (!change->before ||
-	    mm_await_note_write(job, change->target, change->before, note, MM_LOG_ONLY) < 0 ||
+	    mm_await_retry_state_write(job, change->target, change->before, retry_state,
+				       MM_LOG_ONLY) < 0 ||
 	    mm_change_apply(job, change) < 0)
 		partitions_restore(job, part);
-	mm_family_release(&family);
+	mm_job_list_release(&list);
 }
 
 /* If its size is no longer the old one, the user or another node has set it. */
-static void grow_part(const struct mm_job *job, const struct mm_answer *part)
+static void grow_part(const struct mm_job *job, const struct mm_description *part)
 {
 	const struct mm_digits id = mm_digits_of(part->job_id);
 	struct mm_change change = { .target = id.text, .before = part };
 
-	if (may_fit_elsewhere(job, part, &change.note))
+	if (may_fit_elsewhere(job, part, &change.retry_state))
 		grow_in_any_partition(job, &change);
 	else if (find_change(job, part, &change) &&
-		 part->request.bytes == change.note.previous_bytes)
+		 part->request.bytes == change.retry_state.previous_bytes)
 		mm_change_apply(job, &change);
 }
 
 /* `queued` is the part as it was before it grew, or NULL. */
-static void undo_part(const struct mm_job *job, const struct mm_answer *part,
-		      const struct mm_answer *queued)
+static void undo_part(const struct mm_job *job, const struct mm_description *part,
+		      const struct mm_description *queued)
 {
 	const struct mm_digits id = mm_digits_of(part->job_id);
 	struct mm_change change = { .target = id.text };
 
-	if (!find_change(job, part, &change) || part->request.bytes != change.note.size_bytes)
+	if (!find_change(job, part, &change) ||
+	    part->request.bytes != change.retry_state.size_bytes)
 		return;
 	mm_change_undo(job, &change, part, MM_NEVER_STARTS);
 	if (queued && strcmp(queued->partition, part->partition) != 0)
@@ -172,50 +177,50 @@ static void undo_part(const struct mm_job *job, const struct mm_answer *part,
 }
 
 /* Slurm accepts sizes that it can never start, as under a limit on billing. */
-static void see_it_scheduled(const struct mm_job *job, const struct mm_family *queued)
+static void see_it_scheduled(const struct mm_job *job, const struct mm_job_list *queued)
 {
-	struct mm_family family = { 0 };
+	struct mm_job_list list = { 0 };
 	enum mm_wait wait = MM_WAIT_UNEXAMINED;
 
 	for (unsigned look = 0; look < LOOKS && wait == MM_WAIT_UNEXAMINED; look++) {
-		const struct mm_answer *leader;
+		const struct mm_description *leader;
 
 		mm_pause_for_scheduler(look);
-		leader = mm_await_leader(&family, job);
+		leader = mm_await_leader(&list, job);
 		if (!waits_for_retry(job, leader))
 			break;
-		for (size_t i = 0; i < family.count; i++)
-			if (mm_is_part_of(leader, &family.jobs[i]) && family.jobs[i].wait > wait)
-				wait = family.jobs[i].wait;
-		for (size_t i = 0; wait == MM_WAIT_FOR_EVER && i < family.count; i++)
-			if (mm_is_part_of(leader, &family.jobs[i]))
-				undo_part(job, &family.jobs[i],
-					  mm_family_find(queued, family.jobs[i].job_id));
+		for (size_t i = 0; i < list.count; i++)
+			if (mm_is_part_of(leader, &list.jobs[i]) && list.jobs[i].wait > wait)
+				wait = list.jobs[i].wait;
+		for (size_t i = 0; wait == MM_WAIT_FOR_EVER && i < list.count; i++)
+			if (mm_is_part_of(leader, &list.jobs[i]))
+				undo_part(job, &list.jobs[i],
+					  mm_job_list_find(queued, list.jobs[i].job_id));
 	}
-	mm_family_release(&family);
+	mm_job_list_release(&list);
 }
 
 int mm_grow_run(const void *argument)
 {
 	const struct mm_job *job = argument;
-	struct mm_family family = { 0 };
-	const struct mm_answer *leader;
+	struct mm_job_list list = { 0 };
+	const struct mm_description *leader;
 	unsigned tries = 0;
 
 	/* An earlier update would go into the old attempt's row in sacct. */
 	do {
 		mm_pause((unsigned)mm_min(tries++, LONGEST_CLEANUP_PAUSE));
-		leader = mm_await_leader(&family, job);
-	} while (waits_for_retry(job, leader) && is_cleaning_up(&family, leader));
+		leader = mm_await_leader(&list, job);
+	} while (waits_for_retry(job, leader) && is_cleaning_up(&list, leader));
 	if (waits_for_retry(job, leader)) {
-		for (size_t i = 0; i < family.count; i++)
-			if (mm_is_part_of(leader, &family.jobs[i]))
-				grow_part(job, &family.jobs[i]);
+		for (size_t i = 0; i < list.count; i++)
+			if (mm_is_part_of(leader, &list.jobs[i]))
+				grow_part(job, &list.jobs[i]);
 		mm_keep_output(job->state, job->state->retry.attempt, MM_KEEP_FINISH, MM_LOG_ONLY);
-		see_it_scheduled(job, &family);
+		see_it_scheduled(job, &list);
 	} else {
 		mm_log(MM_LOG_INFO, "not resized for its retry: it is no longer pending");
 	}
-	mm_family_release(&family);
+	mm_job_list_release(&list);
 	return EXIT_SUCCESS;
 }

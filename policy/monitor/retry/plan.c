@@ -5,29 +5,30 @@
 
 #include <inttypes.h>
 
-/* This bounds the retries even if something erases the note at each attempt. */
+/* This bounds the retries even if something erases the retry state at each attempt. */
 #define MOST_UNCOUNTED_ATTEMPTS 20
 
-static void add_part(struct mm_plan *plan, const struct mm_job *job, const struct mm_answer *answer,
-		     struct mm_attempt_end end)
+static void add_part(struct mm_plan *plan, const struct mm_job *job,
+		     const struct mm_description *description, struct mm_attempt_end end)
 {
-	static const struct mm_note none;
-	bool is_own = answer->job_id == job->state->record.job.job_id;
+	static const struct mm_retry_state none;
+	bool is_own = description->job_id == job->state->record.job.job_id;
 	struct mm_part *part = &plan->parts[plan->count++];
-	struct mm_note *note = &part->note;
+	struct mm_retry_state *retry_state = &part->retry_state;
 
-	part->answer = answer;
-	mm_note_find(answer, note);
-	*note = mm_note_for_request(*note, is_own ? &job->state->retry.note : &none,
-				    answer->request.bytes, answer->request.is_default);
+	part->description = description;
+	mm_retry_state_find(description, retry_state);
+	*retry_state = mm_retry_state_for_request(
+		*retry_state, is_own ? &job->state->retry.retry_state : &none,
+		description->request.bytes, description->request.is_default);
 	if (!is_own)
 		end.kill = MM_CAUSE_NONE;
 	part->killed_bytes = is_own ? end.peak_bytes : 0;
-	if (note->killed_attempt == plan->attempt) {
-		end.kill = mm_worse_kill(end.kill, note->kill_cause);
-		part->killed_bytes = mm_max(part->killed_bytes, note->kill_peak_bytes);
+	if (retry_state->killed_attempt == plan->attempt) {
+		end.kill = mm_worse_kill(end.kill, retry_state->kill_cause);
+		part->killed_bytes = mm_max(part->killed_bytes, retry_state->kill_peak_bytes);
 	}
-	part->cause = mm_retry_cause_of(end, note, answer->request.bytes);
+	part->cause = mm_retry_cause_of(end, retry_state, description->request.bytes);
 	if (is_own)
 		plan->own = part;
 	if (plan->cause == MM_CAUSE_NONE)
@@ -35,7 +36,7 @@ static void add_part(struct mm_plan *plan, const struct mm_job *job, const struc
 }
 
 void mm_plan_find_causes(struct mm_plan *plan, const struct mm_job *job,
-			 const struct mm_family *family, const struct mm_answer *leader,
+			 const struct mm_job_list *list, const struct mm_description *leader,
 			 struct mm_attempt_end end)
 {
 	plan->count = 0;
@@ -43,37 +44,40 @@ void mm_plan_find_causes(struct mm_plan *plan, const struct mm_job *job,
 	plan->own = plan->parts;
 	plan->end = end;
 	add_part(plan, job, leader, end);
-	for (const struct mm_answer *other = family->jobs;
-	     other < family->jobs + family->count && plan->count < MM_MAX_PARTS; other++)
+	for (const struct mm_description *other = list->jobs;
+	     other < list->jobs + list->count && plan->count < MM_MAX_PARTS; other++)
 		if (other != leader && mm_is_part_of(leader, other))
 			add_part(plan, job, other, end);
 }
 
-int mm_plan_limits(const struct mm_job *job, const struct mm_answer *answer, const char *hosts,
-		   struct mm_slurm_limits *limits, struct mm_error *error)
+int mm_plan_limits(const struct mm_job *job, const struct mm_description *description,
+		   const char *hosts, struct mm_slurm_limits *limits, struct mm_error *error)
 {
 	for (unsigned tries = 0; tries < MM_CALL_TRIES; tries++) {
-		if (mm_call_limits(answer, hosts, limits) == 0)
+		if (mm_call_limits(description, hosts, limits) == 0)
 			return 0;
 		mm_await_slurmctld(job);
 	}
 	return mm_fail(error, "slurmctld did not give its limits");
 }
 
-struct mm_room mm_plan_room(const struct mm_job *job, const struct mm_answer *answer,
-			    const struct mm_note *note, const struct mm_slurm_limits *limits)
+struct mm_headroom mm_plan_headroom(const struct mm_job *job,
+				    const struct mm_description *description,
+				    const struct mm_retry_state *retry_state,
+				    const struct mm_slurm_limits *limits)
 {
-	const struct mm_layout layout = mm_answer_layout(answer);
+	const struct mm_layout layout = mm_description_layout(description);
 	/* Broken settings may have been meant to set a cap, or to forbid retries. */
-	uint64_t cap_bytes = job->site.is_broken ?
-				     0 :
-				     mm_retry_cap_bytes(&job->site.retry_caps, answer->partition);
+	uint64_t cap_bytes = job->site.is_broken ? 0 :
+						   mm_retry_cap_bytes(&job->site.retry_caps,
+								      description->partition);
 
-	return mm_room_of(note, job->state->sample.limits.spec.retry_max, cap_bytes, limits,
-			  &layout);
+	return mm_headroom_of(retry_state, job->state->sample.limits.spec.retry_max, cap_bytes,
+			      limits, &layout);
 }
 
-static int check_requeue(const struct mm_answer *leader, uint64_t retries, struct mm_error *error)
+static int check_requeue(const struct mm_description *leader, uint64_t retries,
+			 struct mm_error *error)
 {
 	if (leader->is_cron_job)
 		return mm_fail(error, "Slurm cannot resize a scrontab job");
@@ -90,20 +94,21 @@ static int check_requeue(const struct mm_answer *leader, uint64_t retries, struc
 	return 0;
 }
 
-static int check_resize(const struct mm_answer *answer, struct mm_error *error)
+static int check_resize(const struct mm_description *description, struct mm_error *error)
 {
-	if (answer->request.bytes > 0)
+	if (description->request.bytes > 0)
 		return 0;
-	return mm_fail(error, answer->per_gpu_bytes != MM_UNKNOWN ?
+	return mm_fail(error, description->per_gpu_bytes != MM_UNKNOWN ?
 				      "Slurm cannot change a job's --mem-per-gpu" :
 				      "with --mem=0 it has all of the node's memory");
 }
 
 /* Slurm's limits cost several calls, so they are read only after a kill. */
-bool mm_plan_stops_at_kill(const struct mm_job *job, const struct mm_answer *leader,
-			   const struct mm_answer *own, const struct mm_note *note)
+bool mm_plan_stops_at_kill(const struct mm_job *job, const struct mm_description *leader,
+			   const struct mm_description *own,
+			   const struct mm_retry_state *retry_state)
 {
-	const struct mm_room any = { MM_UNLIMITED, MM_BY_NODE };
+	const struct mm_headroom any = { MM_UNLIMITED, MM_BY_NODE };
 	const struct mm_slurm_limits unread = { .per_node = any, .per_cpu = any, .per_job = any };
 
 	/*
@@ -111,33 +116,35 @@ bool mm_plan_stops_at_kill(const struct mm_job *job, const struct mm_answer *lea
 	 */
 	if (job->state->launch.has_script && job->state->history_lost)
 		return false;
-	return leader->is_batch && check_requeue(leader, note->retries, MM_LOG_ONLY) == 0 &&
+	return leader->is_batch && check_requeue(leader, retry_state->retries, MM_LOG_ONLY) == 0 &&
 	       check_resize(own, MM_LOG_ONLY) == 0 &&
-	       mm_retry_stops_at_kill(&job->state->sample.limits.spec, note, own->request.bytes,
-				      mm_plan_room(job, own, note, &unread).bytes);
+	       mm_retry_stops_at_kill(&job->state->sample.limits.spec, retry_state,
+				      own->request.bytes,
+				      mm_plan_headroom(job, own, retry_state, &unread).bytes);
 }
 
 static int size_part(struct mm_part *part, const struct mm_job *job, struct mm_error *error)
 {
-	const struct mm_answer *answer = part->answer;
-	struct mm_room room = { part->note.typed_bytes, MM_BY_RETRY_MAX };
-	const char *hosts = *answer->node_list ? answer->node_list : job->state->record.name;
+	const struct mm_description *description = part->description;
+	struct mm_headroom headroom = { part->retry_state.typed_bytes, MM_BY_RETRY_MAX };
+	const char *hosts =
+		*description->node_list ? description->node_list : job->state->record.name;
 	struct mm_slurm_limits limits;
 	bool has_limits;
 	int result;
 
-	if (check_resize(answer, error) < 0)
+	if (check_resize(description, error) < 0)
 		return -1;
 	/* The typed request needs no check. */
 	has_limits = part->cause == MM_CAUSE_MEMORY &&
-		     mm_plan_limits(job, answer, hosts, &limits, error) == 0;
+		     mm_plan_limits(job, description, hosts, &limits, error) == 0;
 	if (has_limits)
-		room = mm_plan_room(job, answer, &part->note, &limits);
-	else if (answer->request.bytes >= part->note.typed_bytes)
+		headroom = mm_plan_headroom(job, description, &part->retry_state, &limits);
+	else if (description->request.bytes >= part->retry_state.typed_bytes)
 		return -1;
-	result = mm_retry_plan(&part->next, answer->request.bytes, part->cause,
-			       job->state->sample.limits.spec.retries, room, error);
-	part->next.runs_on = has_limits && part->next.size_bytes >= room.bytes;
+	result = mm_retry_plan(&part->next, description->request.bytes, part->cause,
+			       job->state->sample.limits.spec.retries, headroom, error);
+	part->next.runs_on = has_limits && part->next.size_bytes >= headroom.bytes;
 	return result;
 }
 
@@ -149,16 +156,16 @@ static bool is_owed_a_rerun(const struct mm_plan *plan, const struct mm_job *job
 
 int mm_plan_sizes(struct mm_plan *plan, const struct mm_job *job, struct mm_error *error)
 {
-	uint64_t retries = plan->parts->note.retries;
+	uint64_t retries = plan->parts->retry_state.retries;
 
-	if (check_requeue(plan->parts->answer, retries, error) < 0)
+	if (check_requeue(plan->parts->description, retries, error) < 0)
 		return -1;
 	for (struct mm_part *part = plan->parts; part < plan->parts + plan->count; part++) {
-		struct mm_note *next = &part->next;
+		struct mm_retry_state *next = &part->next;
 
-		*next = part->note;
+		*next = part->retry_state;
 		next->retries = retries;
-		next->size_bytes = part->answer->request.bytes;
+		next->size_bytes = part->description->request.bytes;
 		next->previous_bytes = 0;
 		next->cause = plan->cause;
 		if (part->cause != MM_CAUSE_NONE && size_part(part, job, error) < 0 &&
@@ -171,7 +178,7 @@ int mm_plan_sizes(struct mm_plan *plan, const struct mm_job *job, struct mm_erro
 		next->killed_attempt = next->kill_cause = next->kill_peak_bytes = 0;
 	}
 	/* A limit has been raised since, but the script has gone on past its kill. */
-	if (plan->parts->note.runs_on && !plan->end.is_stopped)
+	if (plan->parts->retry_state.runs_on && !plan->end.is_stopped)
 		return mm_fail(error, "it had no room to grow when it started");
 	*error->text = '\0';
 	return 0;
@@ -205,7 +212,7 @@ struct mm_decision *mm_decision_begin(const struct mm_job *job)
 
 int mm_decision_reply(struct mm_decision *decision, const void *reply, size_t size)
 {
-	mm_family_release(&decision->family);
+	mm_job_list_release(&decision->list);
 	return mm_subprocess_reply(reply, size);
 }
 
@@ -245,7 +252,7 @@ void mm_decision_read_store(struct mm_decision *decision)
 bool mm_decision_examine(struct mm_decision *decision)
 {
 	const struct mm_state *state = decision->job->state;
-	const struct mm_answer *leader = mm_await_leader(&decision->family, decision->job);
+	const struct mm_description *leader = mm_await_leader(&decision->list, decision->job);
 	struct mm_attempt_end end = decision->end;
 
 	decision->leader = leader;
@@ -253,34 +260,34 @@ bool mm_decision_examine(struct mm_decision *decision)
 		return false;
 	if (decision->plan.attempt == 0)
 		decision->plan.attempt =
-			leader->facts.restart_count + !mm_answer_is_in(leader, "PENDING");
+			leader->facts.restart_count + !mm_description_is_in(leader, "PENDING");
 	/* Now that it cannot finish, a doubt is reason enough for a rerun. */
-	if (mm_answer_is_in(leader, "TIMEOUT")) {
+	if (mm_description_is_in(leader, "TIMEOUT")) {
 		end.timed_out = true;
 		end.was_short |= state->sample.meter.estimator.peak.bytes >=
 				 state->record.request_bytes / LEAST_SHARE_THAT_SLOWS;
 	}
-	mm_plan_find_causes(&decision->plan, decision->job, &decision->family, leader, end);
+	mm_plan_find_causes(&decision->plan, decision->job, &decision->list, leader, end);
 	return true;
 }
 
 bool mm_decision_is_made(const struct mm_decision *decision)
 {
-	return decision->plan.parts->note.retried_attempt == decision->plan.attempt;
+	return decision->plan.parts->retry_state.retried_attempt == decision->plan.attempt;
 }
 
-bool mm_decision_is_past(const struct mm_decision *decision, const struct mm_answer *leader)
+bool mm_decision_is_past(const struct mm_decision *decision, const struct mm_description *leader)
 {
-	return !mm_answer_is_of_attempt(leader, decision->plan.attempt - 1);
+	return !mm_description_is_of_attempt(leader, decision->plan.attempt - 1);
 }
 
-bool mm_decision_is_active(const struct mm_decision *decision, const struct mm_answer *leader)
+bool mm_decision_is_active(const struct mm_decision *decision, const struct mm_description *leader)
 {
 	return leader && leader->is_batch && !mm_decision_is_past(decision, leader) &&
-	       mm_answer_is_running(leader);
+	       mm_description_is_running(leader);
 }
 
-bool mm_decision_is_running(const struct mm_decision *decision, const struct mm_answer *leader)
+bool mm_decision_is_running(const struct mm_decision *decision, const struct mm_description *leader)
 {
 	return mm_decision_is_active(decision, leader) && !leader->is_preempted;
 }
@@ -293,8 +300,9 @@ int mm_decision_write(const struct mm_decision *decision, struct mm_error *error
 	for (size_t i = decision->plan.count; i-- > 0;) {
 		const struct mm_part *part = &decision->plan.parts[i];
 
-		if (mm_await_note_write(decision->job, mm_digits_of(part->answer->job_id).text,
-					part->answer, &part->next, &cause) < 0)
+		if (mm_await_retry_state_write(decision->job,
+					       mm_digits_of(part->description->job_id).text,
+					       part->description, &part->next, &cause) < 0)
 			return mm_fail(error,
 				       "Slurm refused the comment that counts its retries: %s",
 				       cause.text);
@@ -302,13 +310,14 @@ int mm_decision_write(const struct mm_decision *decision, struct mm_error *error
 	return 0;
 }
 
-void mm_decision_remove_notes(const struct mm_decision *decision)
+void mm_decision_remove_retry_states(const struct mm_decision *decision)
 {
 	const struct mm_plan *plan = &decision->plan;
-	struct mm_note note;
+	struct mm_retry_state retry_state;
 
 	for (const struct mm_part *part = plan->parts; part < plan->parts + plan->count; part++)
-		if (mm_note_find(part->answer, &note))
-			mm_note_write(&decision->job->site, mm_digits_of(part->answer->job_id).text,
-				      part->answer, NULL, MM_LOG_ONLY);
+		if (mm_retry_state_find(part->description, &retry_state))
+			mm_retry_state_write(&decision->job->site,
+					     mm_digits_of(part->description->job_id).text,
+					     part->description, NULL, MM_LOG_ONLY);
 }

@@ -5,13 +5,15 @@
 #include "limits/retry.h"
 #include "monitor/retry/calls.h"
 
-/* One job, or one component of a heterogeneous job. Each has a size and a note of its own. */
+/*
+ * One job, or one component of a heterogeneous job. Each has a size and a retry state of its own.
+ */
 struct mm_part {
-	const struct mm_answer *answer;
-	struct mm_note note; /* as it stands */
-	struct mm_note next; /* for the retry */
+	const struct mm_description *description;
+	struct mm_retry_state retry_state; /* as it stands */
+	struct mm_retry_state next; /* for the retry */
 	enum mm_retry_cause cause;
-	uint64_t killed_bytes; /* as in its next note */
+	uint64_t killed_bytes; /* as in its next retry state */
 };
 
 #define MM_MAX_PARTS 128
@@ -25,28 +27,34 @@ struct mm_plan {
 	struct mm_attempt_end end;
 };
 
-/* `end` is what this node knows. Its kill counts for its own part; the notes give the others'. */
+/*
+ * `end` is what this node knows. Its kill counts for its own part; the retry states give the
+ * others'.
+ */
 void mm_plan_find_causes(struct mm_plan *plan, const struct mm_job *job,
-			 const struct mm_family *family, const struct mm_answer *leader,
+			 const struct mm_job_list *list, const struct mm_description *leader,
 			 struct mm_attempt_end end);
 
-/* Whether a kill stops this attempt. `own` and `note` are those of this node's part. */
-bool mm_plan_stops_at_kill(const struct mm_job *job, const struct mm_answer *leader,
-			   const struct mm_answer *own, const struct mm_note *note);
+/* Whether a kill stops this attempt. `own` and `retry_state` are those of this node's part. */
+bool mm_plan_stops_at_kill(const struct mm_job *job, const struct mm_description *leader,
+			   const struct mm_description *own,
+			   const struct mm_retry_state *retry_state);
 
-/* Fill in each part's next note. Fails, and says why, if there can be no retry. */
+/* Fill in each part's next retry state. Fails, and says why, if there can be no retry. */
 int mm_plan_sizes(struct mm_plan *plan, const struct mm_job *job, struct mm_error *error);
 
 /* `hosts` is where the job has run. */
-int mm_plan_limits(const struct mm_job *job, const struct mm_answer *answer, const char *hosts,
-		   struct mm_slurm_limits *limits, struct mm_error *error);
+int mm_plan_limits(const struct mm_job *job, const struct mm_description *description,
+		   const char *hosts, struct mm_slurm_limits *limits, struct mm_error *error);
 
-struct mm_room mm_plan_room(const struct mm_job *job, const struct mm_answer *answer,
-			    const struct mm_note *note, const struct mm_slurm_limits *limits);
+struct mm_headroom mm_plan_headroom(const struct mm_job *job,
+				    const struct mm_description *description,
+				    const struct mm_retry_state *retry_state,
+				    const struct mm_slurm_limits *limits);
 
 /*
- * Deciding that an attempt is retried, and writing that in its notes. Any of the job's nodes may do
- * this, and again after a crash: the notes show how far it has got. For subprocesses.
+ * Deciding that an attempt is retried, and writing that in its retry states. Any of the job's nodes
+ * may do this, and again after a crash: the retry states show how far it has got. For subprocesses.
  */
 
 /* The time limit of a call to the store, which may hang. */
@@ -55,8 +63,8 @@ struct mm_room mm_plan_room(const struct mm_job *job, const struct mm_answer *an
 struct mm_decision {
 	const struct mm_job *job;
 	struct mm_attempt_end end;
-	struct mm_family family;
-	const struct mm_answer *leader; /* NULL if Slurm no longer has the job */
+	struct mm_job_list list;
+	const struct mm_description *leader; /* NULL if Slurm no longer has the job */
 	struct mm_plan plan;
 };
 
@@ -66,26 +74,29 @@ struct mm_decision *mm_decision_begin(const struct mm_job *job);
 /* Release it, and do as mm_subprocess_reply. */
 int mm_decision_reply(struct mm_decision *decision, const void *reply, size_t size);
 
-/* Add what the other nodes have saved. A node's note may be late, and its record may not be. */
+/*
+ * Add what the other nodes have saved. A node's retry state may be late, and its record may not be.
+ */
 void mm_decision_read_store(struct mm_decision *decision);
 
 /* Read the job, and find what its end calls for. False if Slurm no longer has it. */
 bool mm_decision_examine(struct mm_decision *decision);
 
-/* Whether the notes said, when they were read, that this attempt is retried. */
+/* Whether the retry states said, when they were read, that this attempt is retried. */
 bool mm_decision_is_made(const struct mm_decision *decision);
 
 /* Whether `leader`, which may be a later reading, is of another attempt or waits for one. */
-bool mm_decision_is_past(const struct mm_decision *decision, const struct mm_answer *leader);
+bool mm_decision_is_past(const struct mm_decision *decision, const struct mm_description *leader);
 
 /* Whether `leader` is of this attempt, which runs; and then, whether it is not being pre-empted. */
-bool mm_decision_is_active(const struct mm_decision *decision, const struct mm_answer *leader);
-bool mm_decision_is_running(const struct mm_decision *decision, const struct mm_answer *leader);
+bool mm_decision_is_active(const struct mm_decision *decision, const struct mm_description *leader);
+bool mm_decision_is_running(const struct mm_decision *decision,
+			    const struct mm_description *leader);
 
 /* After mm_plan_sizes. Fails, and says why, if Slurm refuses. */
 int mm_decision_write(const struct mm_decision *decision, struct mm_error *error);
 
-/* Take the notes out of the job's comments. */
-void mm_decision_remove_notes(const struct mm_decision *decision);
+/* Take the retry states out of the job's comments. */
+void mm_decision_remove_retry_states(const struct mm_decision *decision);
 
 #endif

@@ -5,24 +5,25 @@
 #include "monitor/retry/plan.h"
 
 /* An empty state means that the script's end reached slurmctld before we did. */
-static bool may_be_requeued(const struct mm_decision *decision, const struct mm_answer *leader)
+static bool may_be_requeued(const struct mm_decision *decision, const struct mm_description *leader)
 {
 	if (!leader || !leader->is_batch || leader->is_preempted ||
 	    mm_decision_is_past(decision, leader))
 		return false;
-	return mm_answer_is_running(leader) || mm_answer_is_in(leader, "") ||
-	       mm_answer_is_in(leader, "TIMEOUT");
+	return mm_description_is_running(leader) || mm_description_is_in(leader, "") ||
+	       mm_description_is_in(leader, "TIMEOUT");
 }
 
-/* A job_submit plugin may drop the note and report success. */
-static int check_note(const struct mm_job *job, struct mm_error *error)
+/* A job_submit plugin may drop the retry state and report success. */
+static int check_retry_state(const struct mm_job *job, struct mm_error *error)
 {
-	struct mm_family family = { 0 };
-	const struct mm_answer *leader = mm_await_leader(&family, job);
-	struct mm_note note;
-	bool is_kept = leader && mm_note_find(leader, &note) && note.retries > 0;
+	struct mm_job_list list = { 0 };
+	const struct mm_description *leader = mm_await_leader(&list, job);
+	struct mm_retry_state retry_state;
+	bool is_kept =
+		leader && mm_retry_state_find(leader, &retry_state) && retry_state.retries > 0;
 
-	mm_family_release(&family);
+	mm_job_list_release(&list);
 	return is_kept ? 0 :
 			 mm_fail(error, "Slurm did not keep the comment that counts its retries");
 }
@@ -34,7 +35,7 @@ static int save_output(const struct mm_decision *decision, struct mm_requeue_res
 
 	if (mm_keep_output(decision->job->state, result->attempt, MM_KEEP_BEGIN, &error) == 0)
 		return 0;
-	if (result->bytes < result->note.typed_bytes || result->is_requeued)
+	if (result->bytes < result->retry_state.typed_bytes || result->is_requeued)
 		result->remark = error;
 	else
 		result->refusal = error;
@@ -44,21 +45,21 @@ static int save_output(const struct mm_decision *decision, struct mm_requeue_res
 /* A call that fails may have taken effect all the same, so look before each further try. */
 static bool requeue(const struct mm_decision *decision, struct mm_error *refusal)
 {
-	const struct mm_answer *leader = decision->leader;
-	struct mm_family family = { 0 };
+	const struct mm_description *leader = decision->leader;
+	struct mm_job_list list = { 0 };
 	struct mm_error error = { "" };
 	bool is_done;
 
 	for (unsigned tries = 0; tries < MM_CALL_TRIES && may_be_requeued(decision, leader);
 	     tries++) {
 		mm_call_requeue(mm_owner_of(decision->job), leader->job_id,
-				mm_answer_is_running(leader), &error);
-		leader = mm_await_leader(&family, decision->job);
+				mm_description_is_running(leader), &error);
+		leader = mm_await_leader(&list, decision->job);
 	}
 	is_done = leader && mm_decision_is_past(decision, leader);
 	if (may_be_requeued(decision, leader))
 		mm_fail(refusal, "Slurm refused to requeue it: %s", error.text);
-	mm_family_release(&family);
+	mm_job_list_release(&list);
 	return is_done;
 }
 
@@ -66,21 +67,21 @@ static bool requeue(const struct mm_decision *decision, struct mm_error *refusal
 static void retry(const struct mm_decision *decision, struct mm_requeue_result *result)
 {
 	const struct mm_part *own = decision->plan.own;
-	bool is_running = mm_answer_is_running(decision->leader);
-	bool needs_notes = !mm_decision_is_made(decision);
+	bool is_running = mm_description_is_running(decision->leader);
+	bool needs_writing = !mm_decision_is_made(decision);
 
 	if (save_output(decision, result) == 0 &&
-	    (!needs_notes || !is_running ||
+	    (!needs_writing || !is_running ||
 	     (mm_decision_write(decision, &result->refusal) == 0 &&
-	      check_note(decision->job, &result->refusal) == 0)))
+	      check_retry_state(decision->job, &result->refusal) == 0)))
 		result->is_requeued = requeue(decision, &result->refusal);
 	if (!result->is_requeued) {
 		mm_keep_output(decision->job->state, result->attempt, MM_KEEP_UNDO, MM_LOG_ONLY);
 		return;
 	}
-	if (needs_notes && !is_running)
+	if (needs_writing && !is_running)
 		mm_decision_write(decision, MM_LOG_ONLY);
-	result->next_bytes = needs_notes ? own->next.size_bytes : own->note.size_bytes;
+	result->next_bytes = needs_writing ? own->next.size_bytes : own->retry_state.size_bytes;
 }
 
 /* This node's steps have been killed already. */
@@ -91,7 +92,7 @@ static void kill_other_nodes(const struct mm_decision *decision)
 	if (plan->count == 1 && decision->leader->facts.node_count == 1)
 		return;
 	for (const struct mm_part *part = plan->parts; part < plan->parts + plan->count; part++)
-		mm_call_kill(mm_owner_of(decision->job), part->answer->job_id, MM_KILL_STEPS,
+		mm_call_kill(mm_owner_of(decision->job), part->description->job_id, MM_KILL_STEPS,
 			     MM_LOG_ONLY);
 }
 
@@ -101,7 +102,7 @@ static void explain_running_on(struct mm_decision *decision, struct mm_error *re
 	struct mm_attempt_end failure = decision->end;
 
 	failure.failed = true;
-	mm_plan_find_causes(&decision->plan, decision->job, &decision->family, decision->leader,
+	mm_plan_find_causes(&decision->plan, decision->job, &decision->list, decision->leader,
 			    failure);
 	if (mm_plan_sizes(&decision->plan, decision->job, reason) == 0)
 		mm_fail(reason, "the script went on after the kill, and exited with 0");
@@ -113,14 +114,15 @@ static void act(struct mm_decision *decision, struct mm_requeue_result *result)
 	bool is_decided = mm_decision_is_made(decision);
 	bool is_running = mm_decision_is_running(decision, decision->leader);
 
-	*result =
-		(struct mm_requeue_result){ .attempt = decision->plan.attempt, .note = own->note };
-	result->bytes = is_decided && own->note.previous_bytes > 0 ? own->note.previous_bytes :
-								     own->answer->request.bytes;
-	result->note.retries -= is_decided && own->note.retries > 0;
+	*result = (struct mm_requeue_result){ .attempt = decision->plan.attempt,
+					      .retry_state = own->retry_state };
+	result->bytes = is_decided && own->retry_state.previous_bytes > 0 ?
+				own->retry_state.previous_bytes :
+				own->description->request.bytes;
+	result->retry_state.retries -= is_decided && own->retry_state.retries > 0;
 	if (is_decided && mm_decision_is_past(decision, decision->leader)) {
 		result->is_requeued = true;
-		result->next_bytes = own->note.size_bytes;
+		result->next_bytes = own->retry_state.size_bytes;
 		save_output(decision, result);
 		return;
 	}
@@ -152,9 +154,10 @@ int mm_requeue_run(const void *argument)
 	was_running = mm_decision_is_running(decision, decision->leader);
 	/* While slurmctld was away, the job may have ended, which calls for another order. */
 	if (was_running && *result.refusal.text && mm_decision_examine(decision) &&
-	    !mm_answer_is_running(decision->leader) && may_be_requeued(decision, decision->leader))
+	    !mm_description_is_running(decision->leader) &&
+	    may_be_requeued(decision, decision->leader))
 		act(decision, &result);
 	if (!result.is_requeued && may_be_requeued(decision, decision->leader))
-		mm_decision_remove_notes(decision);
+		mm_decision_remove_retry_states(decision);
 	return mm_decision_reply(decision, &result, sizeof(result));
 }

@@ -11,7 +11,7 @@ struct mm_requeue_result {
 	bool is_requeued;
 	uint64_t attempt; /* these three are 0 if Slurm no longer has the job */
 	uint64_t bytes;
-	struct mm_note note;
+	struct mm_retry_state retry_state;
 	uint64_t next_bytes;
 	struct mm_error refusal; /* why an attempt that earned a retry gets none */
 	struct mm_error remark; /* anything else that the user should know */

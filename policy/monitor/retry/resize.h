@@ -8,18 +8,18 @@
 
 struct mm_change {
 	const char *target; /* as for mm_call_update */
-	const struct mm_answer *before; /* the job, or one of the members */
-	struct mm_note note; /* which they have already */
+	const struct mm_description *before; /* the job, or one of the members */
+	struct mm_retry_state retry_state; /* which they have already */
 };
 
-/* Give them the note's size, and read it back. Fails if that had to be undone. */
+/* Give them the retry state's size, and read it back. Fails if that had to be undone. */
 int mm_change_apply(const struct mm_job *job, const struct mm_change *change);
 
 /*
  * Put back the CPUs and the size, but no less than the typed request, and give the reason in the
- * note. `now` is the job as it is.
+ * retry state. `now` is the job as it is.
  */
 void mm_change_undo(const struct mm_job *job, const struct mm_change *change,
-		    const struct mm_answer *now, const char *reason);
+		    const struct mm_description *now, const char *reason);
 
 #endif

@@ -41,7 +41,7 @@ void mm_retry_note_kill(struct mm_job *job, const struct mm_step *step,
 			const struct mm_bound *bound)
 {
 	struct mm_state *state = job->state;
-	struct mm_retry_state *retry = &state->retry;
+	struct mm_retry_progress *retry = &state->retry;
 	bool grows = mm_bound_grows(bound);
 	enum mm_retry_cause kill =
 		mm_worse_kill(retry->kill, grows ? MM_CAUSE_MEMORY : MM_CAUSE_FAILURE);
@@ -85,7 +85,7 @@ static void take_requeue(void *context, size_t unused, const struct mm_subproces
 	state->retry.is_settled = true;
 	if (result.attempt > 0) {
 		state->retry.attempt = result.attempt;
-		mm_opening_adopt(job, &result.note, result.bytes);
+		mm_start_adopt(job, &result.retry_state, result.bytes);
 	}
 	if (result.is_requeued) {
 		mm_log(MM_LOG_INFO, "attempt %" PRIu64 " had %s and is requeued, to get %s",
@@ -130,7 +130,7 @@ static void take_time_limit(void *context, size_t unused, const struct mm_subpro
 static void take_kill(void *context, size_t changes, const struct mm_subprocess *subprocess)
 {
 	struct mm_job *job = context;
-	struct mm_retry_state *retry = &job->state->retry;
+	struct mm_retry_progress *retry = &job->state->retry;
 
 	retry->handled_changes = changes;
 	if (!take_stop(job, subprocess).stops && !job->retrying.script_has_ended)
@@ -162,7 +162,7 @@ static bool is_considering(const struct mm_job *job)
 	return false;
 }
 
-static bool is_near_time_limit(const struct mm_retry_state *retry)
+static bool is_near_time_limit(const struct mm_retry_progress *retry)
 {
 	return retry->deadline_time > 0 &&
 	       (uint64_t)time(NULL) + MM_TIME_LIMIT_LEAD_SECONDS >= retry->deadline_time;
@@ -178,12 +178,13 @@ static bool has_unhandled_kill(const struct mm_state *state)
 /* An array's member may have been resized as it started. */
 static bool may_be_below_typed(const struct mm_state *state)
 {
-	return state->retry.attempt == 0 || state->retry.bytes < state->retry.note.typed_bytes ||
+	return state->retry.attempt == 0 ||
+	       state->retry.bytes < state->retry.retry_state.typed_bytes ||
 	       state->record.job.array_job_id != MM_UNKNOWN;
 }
 
-/* True if no token will overwrite the note. */
-static bool must_remove_note(const struct mm_job *job)
+/* True if no token will overwrite the retry state. */
+static bool must_remove_retry_state(const struct mm_job *job)
 {
 	return job->state->retry.has_comment &&
 	       (job->site.comment_field != MM_ADMIN_COMMENT ||
@@ -195,19 +196,19 @@ static bool must_remove_note(const struct mm_job *job)
 static bool end_needs_slurm(const struct mm_job *job)
 {
 	const struct mm_state *state = job->state;
-	const struct mm_retry_state *retry = &state->retry;
+	const struct mm_retry_progress *retry = &state->retry;
 	bool is_alone =
 		state->record.job.node_count == 1 && state->record.job.het_job_id == MM_UNKNOWN;
 
 	return !is_alone || retry->kill != MM_CAUSE_NONE || retry->attempt == 0 ||
-	       state->record.stopped || retry->has_reached_deadline || must_remove_note(job) ||
-	       is_near_time_limit(retry) ||
+	       state->record.stopped || retry->has_reached_deadline ||
+	       must_remove_retry_state(job) || is_near_time_limit(retry) ||
 	       (job->retrying.script_failed && may_be_below_typed(state));
 }
 
 static void consider_if_due(struct mm_job *job)
 {
-	struct mm_retry_state *retry = &job->state->retry;
+	struct mm_retry_progress *retry = &job->state->retry;
 
 	if (job->retrying.script_has_ended && end_needs_slurm(job))
 		consider(job, AT_SCRIPT_END);

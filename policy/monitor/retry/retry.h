@@ -24,7 +24,7 @@ void mm_retry_work(struct mm_job *job);
  */
 bool mm_retry_holds(struct mm_job *job, struct mm_step *step);
 
-/* Whether the job's comment may hold a note that its next attempt needs. */
+/* Whether the job's comment may hold a retry state that its next attempt needs. */
 bool mm_retry_needs_comment(const struct mm_job *job);
 
 /* Before the monitor exits: wait until a requeued job has its new size. */

@@ -78,18 +78,18 @@ static bool is_left_to_others(const struct mm_job *job)
 /* The script's node decides at the script's end, and the nodes may share no store. */
 static void report_kill(const struct mm_decision *decision)
 {
-	const struct mm_answer *own = decision->plan.own->answer;
-	struct mm_note note;
+	const struct mm_description *own = decision->plan.own->description;
+	struct mm_retry_state retry_state;
 
-	mm_note_find(own, &note);
+	mm_retry_state_find(own, &retry_state);
 	if (own->is_cron_job || decision->end.kill != MM_CAUSE_MEMORY ||
-	    note.killed_attempt == decision->plan.attempt)
+	    retry_state.killed_attempt == decision->plan.attempt)
 		return;
-	note.killed_attempt = decision->plan.attempt;
-	note.kill_cause = MM_CAUSE_MEMORY;
-	note.kill_peak_bytes = decision->end.peak_bytes;
-	mm_note_write(&decision->job->site, mm_digits_of(own->job_id).text, own, &note,
-		      MM_LOG_ONLY);
+	retry_state.killed_attempt = decision->plan.attempt;
+	retry_state.kill_cause = MM_CAUSE_MEMORY;
+	retry_state.kill_peak_bytes = decision->end.peak_bytes;
+	mm_retry_state_write(&decision->job->site, mm_digits_of(own->job_id).text, own,
+			     &retry_state, MM_LOG_ONLY);
 }
 
 static bool decide(struct mm_decision *decision)
@@ -119,15 +119,16 @@ static void await_end(struct mm_decision *decision, bool kills_script)
 	}
 }
 
-/* This node may not have been told that kills stop the attempt, so the notes decide. */
+/* This node may not have been told that kills stop the attempt, so the retry states decide. */
 static bool must_stop(const struct mm_decision *decision)
 {
 	const struct mm_part *own = decision->plan.own;
 
 	return decision->end.is_stopped || mm_decision_is_made(decision) ||
 	       ((decision->job->state->retry.has_stopping_kill ||
-		 own->answer->request.bytes < own->note.typed_bytes) &&
-		mm_plan_stops_at_kill(decision->job, decision->leader, own->answer, &own->note));
+		 own->description->request.bytes < own->retry_state.typed_bytes) &&
+		mm_plan_stops_at_kill(decision->job, decision->leader, own->description,
+				      &own->retry_state));
 }
 
 static bool act_on_kill(struct mm_decision *decision)
@@ -158,8 +159,7 @@ static bool act_on_kill(struct mm_decision *decision)
 	if (job->state->launch.has_script)
 		return stops;
 	decision->end.is_stopped = stops;
-	mm_plan_find_causes(&decision->plan, job, &decision->family, decision->leader,
-			    decision->end);
+	mm_plan_find_causes(&decision->plan, job, &decision->list, decision->leader, decision->end);
 	if (speaks && !(stops && decide(decision)))
 		report_kill(decision);
 	mm_log(MM_LOG_INFO, "after a kill on this node, the script %s",
@@ -176,10 +176,10 @@ static bool act_on_kill(struct mm_decision *decision)
 /* The limit may have been raised, and OverTimeLimit lets a job pass it. Returns 0 for none. */
 static uint64_t real_deadline_time(const struct mm_decision *decision, uint64_t now)
 {
-	const struct mm_answer *leader = decision->leader;
+	const struct mm_description *leader = decision->leader;
 	struct mm_slurm_limits limits;
 
-	if (mm_answer_is_in(leader, "SUSPENDED"))
+	if (mm_description_is_in(leader, "SUSPENDED"))
 		return now + SUSPENDED_RECHECK_SECONDS;
 	if (leader->end_time == MM_UNKNOWN ||
 	    mm_plan_limits(decision->job, leader, leader->node_list, &limits, MM_LOG_ONLY) < 0 ||

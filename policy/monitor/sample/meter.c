@@ -123,7 +123,7 @@ int mm_meter_read(struct mm_meter *meter, uint64_t limit_hits, bool may_wait)
 	else
 		mm_estimator_add(&meter->estimator, &sample);
 	meter->after_gap = false;
-	mm_headroom_add(&meter->headroom, &sample);
+	mm_fullness_add(&meter->fullness, &sample);
 	add_level(meter, mm_meter_latest(meter));
 	return 0;
 }
@@ -133,7 +133,7 @@ void mm_meter_repeat(struct mm_meter *meter, uint64_t now_ms)
 	if (!meter->reader)
 		return;
 	mm_estimator_repeat(&meter->estimator, now_ms);
-	mm_headroom_add(&meter->headroom, &meter->estimator.last);
+	mm_fullness_add(&meter->fullness, &meter->estimator.last);
 	add_level(meter, mm_meter_latest(meter));
 }
 

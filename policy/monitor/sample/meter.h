@@ -9,7 +9,7 @@
 struct mm_meter {
 	struct mm_reader *reader;
 	struct mm_estimator estimator;
-	struct mm_headroom headroom;
+	struct mm_fullness fullness;
 	uint64_t origin_ms; /* the job's start, from which levels are timed */
 	struct mm_timeline timeline;
 	struct mm_level recent[2]; /* the highest of the last second, and of this one */

@@ -107,9 +107,9 @@ static uint64_t walk_all_but_one(struct mm_process_group *groups, size_t count,
 	return walked_bytes;
 }
 
-static void divide(const struct mm_shares_request *request, struct mm_processes *processes,
+static void divide(const struct mm_per_command_request *request, struct mm_processes *processes,
 		   struct mm_parts job, struct mm_process_group *groups,
-		   struct mm_shares_reply *reply)
+		   struct mm_per_command_reply *reply)
 {
 	size_t count = mm_processes_group(processes->list, processes->count, groups);
 	uint64_t private_bytes = job.private_bytes + job.swap_bytes;
@@ -125,17 +125,17 @@ static void divide(const struct mm_shares_request *request, struct mm_processes 
 	if (processes->is_incomplete) {
 		/* What the exiting process still holds must not go to another command. */
 		private_bytes = 0;
-		reply->shares.is_rough = has_forks;
+		reply->per_command.is_rough = has_forks;
 	} else if (mm_groups_doubt_bytes(groups, count, private_bytes) > SMALL_BYTES) {
 		if (request->may_walk_tables)
 			reply->walked_bytes = walk_all_but_one(groups, count, request->is_near_max);
-		reply->shares.is_rough = !request->may_walk_tables || *request->is_near_max;
+		reply->per_command.is_rough = !request->may_walk_tables || *request->is_near_max;
 	}
-	mm_shares_divide(groups, count, job, private_bytes, &reply->shares);
+	mm_per_command_divide(groups, count, job, private_bytes, &reply->per_command);
 }
 
-bool mm_shares_read(const struct mm_shares_request *request, const struct mm_processes *processes,
-		    struct mm_shares_reply *reply)
+bool mm_per_command_read(const struct mm_per_command_request *request,
+			 const struct mm_processes *processes, struct mm_per_command_reply *reply)
 {
 	/* Grouping renames and reorders them. */
 	struct mm_processes copy = { calloc(processes->count + 1, sizeof(*copy.list)),
@@ -147,12 +147,13 @@ bool mm_shares_read(const struct mm_shares_request *request, const struct mm_pro
 	/* Before Linux 6.13, memory.stat does not list the huge pages that are charged. */
 	uint64_t huge_bytes = after.hugetlb_bytes + mm_sub_sat(request->need_bytes, listed_bytes);
 
-	*reply = (struct mm_shares_reply){ .shares = { .time_ms = mm_now_ms() - request->origin_ms,
-						       .need_bytes = request->need_bytes +
-								     mm_sub_sat(need_of(&after),
-										listed_bytes),
-						       .faulted_bytes = after.faulted_bytes,
-						       .process_count = copy.count } };
+	*reply = (struct mm_per_command_reply){
+		.per_command = { .time_ms = mm_now_ms() - request->origin_ms,
+				 .need_bytes = request->need_bytes +
+					       mm_sub_sat(need_of(&after), listed_bytes),
+				 .faulted_bytes = after.faulted_bytes,
+				 .process_count = copy.count }
+	};
 	/* Huge pages are part of the need only on a node that charges them. */
 	for (size_t i = 0; has_read && i < copy.count; i++) {
 		copy.list[i] = processes->list[i];

@@ -22,7 +22,7 @@ struct mm_process_sums mm_sums_read(const struct mm_processes *processes);
 
 /* One scan of a job's commands. May block: use a subprocess. */
 
-struct mm_shares_request {
+struct mm_per_command_request {
 	const char *cgroup;
 	struct mm_sample before; /* the job's latest */
 	uint64_t need_bytes; /* at that sample */
@@ -31,13 +31,13 @@ struct mm_shares_request {
 	bool may_walk_tables; /* page tables, if that is the only way to tell commands apart */
 };
 
-struct mm_shares_reply {
-	struct mm_shares shares;
+struct mm_per_command_reply {
+	struct mm_per_command per_command;
 	uint64_t walked_bytes; /* of resident memory, in those page tables */
 };
 
 /* Call it right after reading the processes. False if the job's cgroup has gone. */
-bool mm_shares_read(const struct mm_shares_request *request, const struct mm_processes *processes,
-		    struct mm_shares_reply *reply);
+bool mm_per_command_read(const struct mm_per_command_request *request,
+			 const struct mm_processes *processes, struct mm_per_command_reply *reply);
 
 #endif

@@ -18,14 +18,16 @@
 /* From the start of one try to the next. slurmctld forgets an ended job after five minutes. */
 static const uint64_t retry_pauses_ms[] = { 3000, 15000 };
 
-static void record_ending(struct mm_job *job, const struct mm_answer *answer, bool holds_job)
+static void record_ending(struct mm_job *job, const struct mm_description *description,
+			  bool holds_job)
 {
 	struct mm_node_record *record = &job->state->record;
 	/* A script may requeue its job, and end before Slurm's signal comes. */
-	bool has_requeued_itself = job->quick_end.query_ms != 0 && !answer->is_cron_job &&
-				   !mm_answer_is_of_attempt(answer, record->job.restart_count);
-	const char *stopped_by = mm_answer_stopped_by(answer, record->job.restart_count,
-						      holds_job || has_requeued_itself);
+	bool has_requeued_itself =
+		job->quick_end.query_ms != 0 && !description->is_cron_job &&
+		!mm_description_is_of_attempt(description, record->job.restart_count);
+	const char *stopped_by = mm_description_stopped_by(description, record->job.restart_count,
+							   holds_job || has_requeued_itself);
 
 	if (!*stopped_by)
 		return;
@@ -35,31 +37,32 @@ static void record_ending(struct mm_job *job, const struct mm_answer *answer, bo
 }
 
 /* Why the token cannot go through slurmctld, or NULL. */
-static const char *obstacle(const struct mm_job *job, const struct mm_answer *answer)
+static const char *obstacle(const struct mm_job *job, const struct mm_description *description)
 {
 	if (job->site.comment_field != MM_ADMIN_COMMENT)
 		return "comment-field is not AdminComment";
-	if (!mm_answer_is_running(answer) ||
-	    !mm_answer_is_of_attempt(answer, job->state->record.job.restart_count))
+	if (!mm_description_is_running(description) ||
+	    !mm_description_is_of_attempt(description, job->state->record.job.restart_count))
 		return "this attempt has ended there";
-	if (answer->is_cron_job)
+	if (description->is_cron_job)
 		return "it does not change a scrontab job";
 	if (mm_retry_needs_comment(job) ||
-	    (answer->is_preempted && mm_note_find(answer, &(struct mm_note){ 0 })))
+	    (description->is_preempted &&
+	     mm_retry_state_find(description, &(struct mm_retry_state){ 0 })))
 		return "the comment holds the state of a retry";
 	return NULL;
 }
 
 static enum mm_comment_access comment_access(const struct mm_job *job,
-					     const struct mm_answer *answer)
+					     const struct mm_description *description)
 {
-	const char *reason = obstacle(job, answer);
+	const char *reason = obstacle(job, description);
 
 	if (reason) {
 		mm_log(MM_LOG_DEBUG, "slurmctld gets no token, since %s", reason);
 		return MM_COMMENT_CLOSED;
 	}
-	if (mm_comment_is_ours(answer->admin_comment))
+	if (mm_comment_is_ours(description->admin_comment))
 		return MM_COMMENT_OPEN;
 	mm_log(MM_LOG_DEBUG, "slurmctld gets no token, since AdminComment has other text");
 	return MM_COMMENT_TAKEN;
@@ -67,20 +70,20 @@ static enum mm_comment_access comment_access(const struct mm_job *job,
 
 void mm_job_query_collect(struct mm_job_query *job_query, struct mm_job *job, bool holds_job)
 {
-	struct mm_answer answer;
+	struct mm_description description;
 
-	if (!mm_query_collect(&job_query->query, &job->state->record.job, &answer))
+	if (!mm_query_collect(&job_query->query, &job->state->record.job, &description))
 		return;
 	job_query->lacks_answer = false;
-	if (!job->state->launch.has_answer)
-		mm_facts_from_answer(job, &answer);
+	if (!job->state->launch.has_description)
+		mm_facts_from_description(job, &description);
 	if (job_query->is_about_ending)
-		record_ending(job, &answer, holds_job);
+		record_ending(job, &description, holds_job);
 	if (job_query->is_about_ending && job->state->launch.has_final_step)
-		job_query->comment = comment_access(job, &answer);
+		job_query->comment = comment_access(job, &description);
 	if (job_query->comment != MM_COMMENT_OPEN)
 		mm_query_finish(&job_query->query, NULL);
-	free(answer.text);
+	free(description.text);
 }
 
 static bool has_tries_left(const struct mm_job_query *job_query)
@@ -101,7 +104,7 @@ void mm_job_query_ask(struct mm_job_query *job_query, struct mm_job *job)
 {
 	const struct mm_launch *launch = &job->state->launch;
 	bool has_ended = job->state->record.end_time != MM_UNKNOWN;
-	bool is_first_due = !launch->has_answer && job_query->tries == 0 &&
+	bool is_first_due = !launch->has_description && job_query->tries == 0 &&
 			    (has_ended || !launch->describes_job);
 
 	if (!launch->is_lead || launch->is_standalone || job_query->query.phase != MM_QUERY_IDLE)

@@ -29,7 +29,7 @@ struct mm_job_query {
 	enum mm_comment_access comment;
 };
 
-/* Record an answer that has come. `holds_job` is as for mm_answer_stopped_by. */
+/* Record an answer that has come. `holds_job` is as for mm_description_stopped_by. */
 void mm_job_query_collect(struct mm_job_query *job_query, struct mm_job *job, bool holds_job);
 
 /* Start a query, if one is due. */

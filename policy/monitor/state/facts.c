@@ -59,7 +59,7 @@ void mm_facts_from_task(struct mm_job *job, const struct mm_step *step,
 		mm_log(MM_LOG_INFO,
 		       "the batch script sizes itself (it uses the memory request), so its "
 		       "peak is no reason to lower the request");
-	if (!step->is_lead || state->launch.has_answer || facts->is_provisional)
+	if (!step->is_lead || state->launch.has_description || facts->is_provisional)
 		return;
 	facts->is_provisional = true;
 	mm_job_facts_set_names(facts, message->job_name, message->account);
@@ -90,58 +90,60 @@ static size_t script_length(const char *command, const char *arguments)
 	return strcmp(command + length, arguments) == 0 ? length : strlen(command);
 }
 
-static void record_submission(struct mm_state *state, const struct mm_answer *answer)
+static void record_submission(struct mm_state *state, const struct mm_description *description)
 {
 	struct mm_submission *submission = &state->submission;
 	char script[PATH_MAX];
 
 	/* A job that is pending again lists every partition that it may run in. */
-	if (!*submission->partition || !strchr(answer->partition, ','))
-		set_partition(submission, answer->partition);
-	submission->tasks = answer->request.tasks;
-	submission->tasks_per_node = answer->request.tasks_per_node;
-	submission->cpus_per_task = answer->request.cpus_per_task;
-	submission->least_cpus_per_node = answer->request.least_cpus_per_node;
-	if (!answer->is_batch && submission->retry.most_retries > 0)
+	if (!*submission->partition || !strchr(description->partition, ','))
+		set_partition(submission, description->partition);
+	submission->tasks = description->request.tasks;
+	submission->tasks_per_node = description->request.tasks_per_node;
+	submission->cpus_per_task = description->request.cpus_per_task;
+	submission->least_cpus_per_node = description->request.least_cpus_per_node;
+	if (!description->is_batch && submission->retry.most_retries > 0)
 		MM_COPY(submission->retry.refusal, MM_ONLY_BATCH_JOBS);
-	mm_path_resolve("", answer->directory, submission->directory);
-	MM_FORMAT(script, "%.*s", (int)script_length(answer->command, state->arguments),
-		  answer->command);
+	mm_path_resolve("", description->directory, submission->directory);
+	MM_FORMAT(script, "%.*s", (int)script_length(description->command, state->arguments),
+		  description->command);
 	/* sbatch leaves ./job.sh as it was typed, whatever --chdir says. */
 	*submission->script = '\0';
 	if (state->launch.has_script && *script)
 		mm_path_resolve(*state->submit_directory ? state->submit_directory :
-							   answer->directory,
+							   description->directory,
 				script, submission->script);
 }
 
 /* The environment may be left from another job, and Slurm may show an unused default. */
-static void correct_request_per_gpu(struct mm_node_record *record, const struct mm_answer *answer)
+static void correct_request_per_gpu(struct mm_node_record *record,
+				    const struct mm_description *description)
 {
-	if (record->request_per_gpu_bytes != answer->per_gpu_bytes)
+	if (record->request_per_gpu_bytes != description->per_gpu_bytes)
 		record->request_per_gpu_bytes =
-			answer->has_other_memory ||
-					record->request_bytes % answer->per_gpu_bytes != 0 ?
+			description->has_other_memory ||
+					record->request_bytes % description->per_gpu_bytes != 0 ?
 				MM_UNKNOWN :
-				answer->per_gpu_bytes;
+				description->per_gpu_bytes;
 }
 
 /* Slurm drops nodes from a job that is ending, or was shrunk. A script's list is Slurm's own. */
-static bool has_better_node_list(const struct mm_state *state, const struct mm_answer *answer)
+static bool has_better_node_list(const struct mm_state *state,
+				 const struct mm_description *description)
 {
 	return state->record.job.node_count == MM_UNKNOWN ||
-	       (!state->launch.has_script && mm_answer_is_running(answer));
+	       (!state->launch.has_script && mm_description_is_running(description));
 }
 
-void mm_facts_from_answer(struct mm_job *job, const struct mm_answer *answer)
+void mm_facts_from_description(struct mm_job *job, const struct mm_description *description)
 {
 	struct mm_state *state = job->state;
 	struct mm_job_facts *own = &state->record.job;
-	struct mm_job_facts facts = answer->facts;
-	bool is_of_attempt = mm_answer_is_of_attempt(answer, own->restart_count);
+	struct mm_job_facts facts = description->facts;
+	bool is_of_attempt = mm_description_is_of_attempt(description, own->restart_count);
 
-	if (is_of_attempt && has_better_node_list(state, answer))
-		set_node_list(state, answer->node_list);
+	if (is_of_attempt && has_better_node_list(state, description))
+		set_node_list(state, description->node_list);
 	else
 		facts.node_count = own->node_count;
 	if (!is_of_attempt) {
@@ -153,8 +155,8 @@ void mm_facts_from_answer(struct mm_job *job, const struct mm_answer *answer)
 	}
 	*own = facts;
 	mm_log_set_job(own->job_id, own->array_job_id);
-	correct_request_per_gpu(&state->record, answer);
-	record_submission(state, answer);
-	state->launch.has_answer = true;
+	correct_request_per_gpu(&state->record, description);
+	record_submission(state, description);
+	state->launch.has_description = true;
 	job->needs_save = true;
 }

@@ -9,6 +9,6 @@
 void mm_facts_from_task(struct mm_job *job, const struct mm_step *step,
 			const struct mm_message *facts);
 
-void mm_facts_from_answer(struct mm_job *job, const struct mm_answer *answer);
+void mm_facts_from_description(struct mm_job *job, const struct mm_description *description);
 
 #endif

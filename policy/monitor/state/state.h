@@ -49,7 +49,7 @@ struct mm_launch {
 	bool final_step_has_ended;
 	bool has_script;
 	bool describes_job; /* that step's task sends the job's facts */
-	bool has_answer; /* from slurmctld */
+	bool has_description; /* from slurmctld */
 	bool is_standalone; /* `mem-model run`: no Slurm, and no store */
 	bool has_session; /* no step runs here, but an ssh session does */
 	uint64_t command_pid; /* of that command, or of the batch script if it runs here */
@@ -107,15 +107,15 @@ struct mm_actions {
 };
 
 /* For retry/. Sizes are per node or per CPU, as the job asks. */
-struct mm_retry_state {
-	struct mm_note submitted; /* from the job's environment */
-	struct mm_note note;
+struct mm_retry_progress {
+	struct mm_retry_state submitted; /* from the job's environment */
+	struct mm_retry_state retry_state;
 	uint64_t attempt; /* from 1; 0 until slurmctld has answered */
 	uint64_t bytes; /* the attempt's request; likewise */
-	bool has_comment; /* the note was in one of the job's comments */
+	bool has_comment; /* the retry state was in one of the job's comments */
 	bool has_user_comment; /* that one is not AdminComment */
 	bool knows_streams;
-	unsigned shared_streams; /* as in struct mm_answer */
+	unsigned shared_streams; /* as in struct mm_description */
 	uint64_t deadline_time; /* the time limit of a job below its typed request; else 0 */
 	bool has_reached_deadline;
 	enum mm_retry_cause kill; /* the worst on this node */
@@ -148,7 +148,7 @@ struct mm_state {
 	struct mm_print_queue print_queue;
 	struct mm_deferral deferral;
 	struct mm_actions actions;
-	struct mm_retry_state retry;
+	struct mm_retry_progress retry;
 	struct mm_step_flags step_flags;
 	struct mm_output output;
 	struct mm_node_record record; /* of finished steps; its lists are the arrays below */

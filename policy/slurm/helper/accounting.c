@@ -13,7 +13,7 @@ enum kind { PER_NODE, PER_JOB, MINUTES_PER_JOB, PER_USER, PER_ACCOUNT, PER_GROUP
 /* The first to set a kind of limit overrides the rest, so they are added in Slurm's order. */
 struct tally {
 	size_t memory_index; /* among the TRES */
-	struct mm_room rooms[KINDS];
+	struct mm_headroom headrooms[KINDS];
 };
 
 static uint64_t memory_in(const struct tally *tally, const uint64_t *counts)
@@ -24,8 +24,8 @@ static uint64_t memory_in(const struct tally *tally, const uint64_t *counts)
 static void add(struct tally *tally, enum kind kind, const uint64_t *counts,
 		enum mm_limiter limiter)
 {
-	if (tally->rooms[kind].bytes == MM_UNLIMITED)
-		mm_helper_lower(&tally->rooms[kind], memory_in(tally, counts), limiter);
+	if (tally->headrooms[kind].bytes == MM_UNLIMITED)
+		mm_helper_lower(&tally->headrooms[kind], memory_in(tally, counts), limiter);
 }
 
 static void add_qos(struct tally *tally, const slurmdb_qos_rec_t *qos)
@@ -68,7 +68,7 @@ static const void *find(void *list, bool (*matches)(const void *, const void *),
 /* Each account above the user has a group limit of its own. */
 static void add_associations(struct tally *tally, const assoc_mgr_info_msg_t *info, uint32_t id)
 {
-	bool counts_groups = tally->rooms[PER_GROUP].bytes == MM_UNLIMITED;
+	bool counts_groups = tally->headrooms[PER_GROUP].bytes == MM_UNLIMITED;
 
 	for (int depth = 0; depth < MAX_ACCOUNT_DEPTH; depth++) {
 		const slurmdb_assoc_rec_t *association = find(info->assoc_list, has_id, &id);
@@ -79,7 +79,7 @@ static void add_associations(struct tally *tally, const assoc_mgr_info_msg_t *in
 		add(tally, PER_JOB, association->max_tres_ctld, MM_BY_ASSOCIATION);
 		add(tally, MINUTES_PER_JOB, association->max_tres_mins_ctld, MM_BY_ASSOCIATION);
 		if (counts_groups)
-			mm_helper_lower(&tally->rooms[PER_GROUP],
+			mm_helper_lower(&tally->headrooms[PER_GROUP],
 					memory_in(tally, association->grp_tres_ctld),
 					MM_BY_ASSOCIATION);
 		id = association->parent_id;
@@ -136,12 +136,12 @@ bool mm_helper_add_accounting_limits(const slurm_job_info_t *job, const partitio
 		job->user_name && *job->user_name ? job->user_name :
 						    mm_helper_name_of(job->user_id));
 	struct tally tally = { 0 };
-	struct mm_room *minutes = &tally.rooms[MINUTES_PER_JOB];
+	struct mm_headroom *minutes = &tally.headrooms[MINUTES_PER_JOB];
 
 	if (!info)
 		return false;
 	for (enum kind kind = 0; kind < KINDS; kind++)
-		tally.rooms[kind].bytes = MM_UNLIMITED;
+		tally.headrooms[kind].bytes = MM_UNLIMITED;
 	for (; tally.memory_index < info->tres_cnt; tally.memory_index++) {
 		if (strcmp(info->tres_names[tally.memory_index], "mem") == 0)
 			add_all(&tally, info, job, partition);
@@ -152,6 +152,6 @@ bool mm_helper_add_accounting_limits(const slurm_job_info_t *job, const partitio
 		minutes->bytes /= job->time_limit;
 	for (enum kind kind = 0; kind < KINDS; kind++)
 		mm_helper_lower(kind == PER_NODE ? &limits->per_node : &limits->per_job,
-				tally.rooms[kind].bytes, tally.rooms[kind].limiter);
+				tally.headrooms[kind].bytes, tally.headrooms[kind].limiter);
 	return true;
 }

@@ -195,7 +195,7 @@ bool mm_helper_fail(void)
 }
 
 /* The reply has other jobs too if the id is also that of an array or a heterogeneous job. */
-static const job_info_msg_t *load_family(uint32_t job_id)
+static const job_info_msg_t *load_job_list(uint32_t job_id)
 {
 	job_info_msg_t *reply;
 
@@ -208,7 +208,7 @@ static const job_info_msg_t *load_family(uint32_t job_id)
 
 const slurm_job_info_t *mm_helper_load(uint32_t job_id)
 {
-	const job_info_msg_t *reply = load_family(job_id);
+	const job_info_msg_t *reply = load_job_list(job_id);
 
 	for (uint32_t i = 0; reply && i < reply->record_count; i++)
 		if (JOB_ID_OF(&reply->job_array[i]) == job_id)
@@ -218,9 +218,9 @@ const slurm_job_info_t *mm_helper_load(uint32_t job_id)
 	return NULL;
 }
 
-bool mm_helper_print_family(uint32_t job_id)
+bool mm_helper_print_job_list(uint32_t job_id)
 {
-	const job_info_msg_t *reply = load_family(job_id);
+	const job_info_msg_t *reply = load_job_list(job_id);
 
 	if (!reply)
 		return errno == ESLURM_INVALID_JOB_ID || mm_helper_fail();

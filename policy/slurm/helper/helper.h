@@ -21,7 +21,7 @@
 const slurm_job_info_t *mm_helper_load(uint32_t job_id);
 void mm_helper_print(const slurm_job_info_t *job);
 /* Print the job, its other components, and the members of its array that have not ended. */
-bool mm_helper_print_family(uint32_t job_id);
+bool mm_helper_print_job_list(uint32_t job_id);
 bool mm_helper_is_on_sibling(const slurm_job_info_t *job);
 struct mm_helper_request {
 	uint64_t mib;
@@ -40,8 +40,8 @@ bool mm_helper_print_limits(uint32_t job_id, uint32_t node_count, uint32_t cpus_
 bool mm_helper_print_terms(uint32_t uid, const char *names, const char *qos, const char *account);
 
 /* restore.c. True if the job was below its typed request, and has been requeued. */
-bool mm_helper_restore(char *id, uint32_t job_id, bool seems_per_cpu, const char *script_note,
-		       const char *step);
+bool mm_helper_restore(char *id, uint32_t job_id, bool seems_per_cpu,
+		       const char *script_retry_state, const char *step);
 
 /* change.c. `pairs` is KEY VALUE..., and ends with NULL. */
 bool mm_helper_update(char *target, char **pairs);

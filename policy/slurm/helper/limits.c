@@ -138,16 +138,16 @@ static bool is_open_to(const partition_info_t *partition, const slurm_job_info_t
 	       (job->time_limit >= NO_VAL || job->time_limit <= partition->max_time);
 }
 
-static void print_room(struct mm_room room)
+static void print_headroom(struct mm_headroom headroom)
 {
-	printf("%" PRIu64 " %d ", room.bytes, (int)room.limiter);
+	printf("%" PRIu64 " %d ", headroom.bytes, (int)headroom.limiter);
 }
 
 /* With several partitions, the job keeps to the limits of all, and fits in one. */
 bool mm_helper_print_limits(uint32_t job_id, uint32_t node_count, uint32_t cpus_per_node,
 			    const char *hosts, const char *names)
 {
-	const struct mm_room none = { .bytes = MM_UNLIMITED };
+	const struct mm_headroom none = { .bytes = MM_UNLIMITED };
 	const struct mm_node_need need = { node_count, cpus_per_node, hosts };
 	const slurm_job_info_t *job = mm_helper_load(job_id);
 	struct mm_slurm_limits limits = { none, none, none, 0 };
@@ -172,9 +172,9 @@ bool mm_helper_print_limits(uint32_t job_id, uint32_t node_count, uint32_t cpus_
 					  mm_helper_largest_nodes_mib(job, partition, nodes, need));
 	}
 	mm_helper_lower(&limits.per_node, node_mib, MM_BY_NODE);
-	print_room(limits.per_node);
-	print_room(limits.per_cpu);
-	print_room(limits.per_job);
+	print_headroom(limits.per_node);
+	print_headroom(limits.per_cpu);
+	print_headroom(limits.per_job);
 	printf("%" PRIu64, limits.over_time_seconds);
 	return true;
 }

@@ -7,11 +7,12 @@
 
 #include <slurm/slurmdb.h>
 
-/* In this folder a room's `bytes` holds MiB, as Slurm's figures do. */
-static inline void mm_helper_lower(struct mm_room *room, uint64_t mib, enum mm_limiter limiter)
+/* In this folder a headroom's `bytes` holds MiB, as Slurm's figures do. */
+static inline void mm_helper_lower(struct mm_headroom *headroom, uint64_t mib,
+				   enum mm_limiter limiter)
 {
-	if (mib < room->bytes && mib < NO_VAL64)
-		*room = (struct mm_room){ mib, limiter };
+	if (mib < headroom->bytes && mib < NO_VAL64)
+		*headroom = (struct mm_headroom){ mib, limiter };
 }
 
 /* accounting.c. Whether a list with commas has the name, in any case. Either may be NULL. */

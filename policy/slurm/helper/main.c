@@ -6,7 +6,7 @@
  *   family JOB                          print it, and its components or members
  *   limits JOB NODES CPUS-PER-NODE HOSTS [PARTITIONS]  print the limits on its memory
  *   terms UID PARTITIONS QOS ACCOUNT    print what may keep such a job from being lowered
- *   restore JOB node|cpu NOTE STEP      requeue a lowered job with its typed request
+ *   restore JOB node|cpu STATE STEP     requeue a lowered job with its typed request
  *   update JOB|ARRAY_[TASKS] KEY VALUE...
  *   requeue JOB running|any
  *   kill JOB freeze|script|steps
@@ -47,7 +47,7 @@ static bool run(int argc, char **argv)
 	if (argc == 2)
 		return describe_then_comment(argv[1]);
 	if (strcmp(argv[1], "family") == 0)
-		return mm_helper_print_family(number_in(argv[2]));
+		return mm_helper_print_job_list(number_in(argv[2]));
 	if (strcmp(argv[1], "limits") == 0 && argc >= 6)
 		return mm_helper_print_limits(number_in(argv[2]), number_in(argv[3]),
 					      number_in(argv[4]), argv[5], argv[6]);

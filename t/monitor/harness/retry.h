@@ -23,11 +23,11 @@ static inline struct step *with_output(struct step *batch)
 	return batch;
 }
 
-static inline struct mm_note note(void)
+static inline struct mm_retry_state retry_state(void)
 {
-	struct mm_note found;
+	struct mm_retry_state found;
 
-	mm_note_parse(shared->slurm.comment, &found);
+	mm_retry_state_parse(shared->slurm.comment, &found);
 	return found;
 }
 

@@ -173,7 +173,7 @@ static void send_start(const struct step *step, bool is_resumed)
 				   .has_own_memory = options->memory,
 				   .cpus = options->tasks,
 				   .by_default = job.options.by_default,
-				   .note = job.options.note,
+				   .note = job.options.retry_state,
 				   .cluster = "demo",
 				   .node = node,
 				   .step = options->name,

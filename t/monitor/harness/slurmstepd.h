@@ -20,7 +20,7 @@ struct job_options {
 	const char *site; /* the text of mem-model.conf */
 	uint64_t allowed_percent; /* AllowedRAMSpace; 100 unless set */
 	bool has_gpus;
-	const char *note; /* from the filter, or on other nodes from the script */
+	const char *retry_state; /* from the filter, or on other nodes from the script */
 	uint64_t time_limit_seconds;
 	bool unconstrained; /* ConstrainRAMSpace=no */
 };
