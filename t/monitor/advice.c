@@ -193,21 +193,3 @@ MONITOR_TEST(a_far_kill_with_no_summary_keeps_its_advice)
 	kill_at_once(step->tasks[0], (struct kill_options){ 0 });
 	assert_short_output(2, "  try --mem=300M\n");
 }
-
-RUN_TESTS(monitor_test(a_kill_at_a_steps_own_limit_advises_that_step),
-	  monitor_test(a_kill_at_task_max_advises_task_max),
-	  monitor_test(a_kill_at_max_after_passing_high_advises_max),
-	  monitor_test(a_kill_at_high_advises_high),
-	  monitor_test(a_fixed_max_that_equals_the_request_is_named),
-	  monitor_test(so_is_such_a_high_where_it_kills),
-	  monitor_test(a_node_that_ran_out_is_no_reason_to_ask_for_more),
-	  monitor_test(a_step_whose_job_has_no_option_is_advised_for_srun),
-	  monitor_test(a_step_that_needs_more_than_its_job_has_is_told_so),
-	  monitor_test(with_no_summary_the_advice_follows_the_kill),
-	  monitor_test(a_node_that_cannot_reach_the_store_prints_its_kill_and_then_the_advice),
-	  monitor_test(steps_that_are_killed_together_each_get_their_advice),
-	  monitor_test(the_advice_says_when_more_steps_were_killed_than_it_names),
-	  monitor_test(the_advice_says_when_a_killed_step_was_only_counted),
-	  monitor_test(a_kill_outside_the_only_step_with_the_option_gets_its_own_advice),
-	  monitor_test(the_advice_for_a_step_on_two_nodes_says_that_it_knows_only_one),
-	  monitor_test(a_far_kill_with_no_summary_keeps_its_advice))

@@ -175,15 +175,3 @@ MONITOR_TEST(a_scan_that_hangs_is_logged_once_and_the_commands_are_seen_again_la
 	run_stage(task, "sort", MIB(600), SECONDS(45));
 	assert_short_output(3, "sort 600 MiB");
 }
-
-RUN_TESTS(monitor_test(the_output_names_the_heavy_stage_and_the_report_says_that_it_stands_alone),
-	  monitor_test(every_command_that_holds_its_memory_for_a_second_is_measured),
-	  monitor_test(a_quiet_job_is_not_scanned_and_a_moving_one_about_once_a_second),
-	  monitor_test(a_job_of_one_process_is_followed_without_a_subprocess_until_it_settles),
-	  monitor_test(a_job_that_only_reuses_its_memory_is_scanned_ever_more_rarely),
-	  monitor_test(a_spike_between_two_ticks_is_not_seen),
-	  monitor_test(a_warned_job_names_the_command_without_a_further_line),
-	  monitor_test(commands_and_sums_that_are_due_together_read_each_process_once),
-	  monitor_test(a_user_with_thousands_of_groups_has_commands_too),
-	  monitor_test(a_scan_that_hangs_is_logged_once_and_the_commands_are_seen_again_later),
-	  monitor_test(a_replacement_monitor_keeps_the_commands))

@@ -109,12 +109,3 @@ MONITOR_TEST(nor_while_an_ssh_session_rushes_to_the_limit_on_a_node_with_no_step
 	assert_string_equal(finding_kinds(stored_job()), "near-limit oom");
 	assert_int_equal(count_calls("child opens */smaps"), 0);
 }
-
-RUN_TESTS(monitor_test(a_warning_with_room_to_spare_is_printed_at_once),
-	  monitor_test(a_warning_right_at_the_limit_waits_for_a_second_and_no_longer),
-	  monitor_test(a_warning_waits_while_the_job_rises_fast_enough_to_hit_the_limit),
-	  monitor_test(a_kill_is_printed_as_soon_as_the_memory_of_the_victim_is_free),
-	  monitor_test(a_step_at_its_own_limit_defers_lines_too),
-	  monitor_test(the_signal_and_the_reading_of_smaps_wait_too),
-	  monitor_test(smaps_is_not_read_once_the_memory_has_gone),
-	  monitor_test(nor_while_an_ssh_session_rushes_to_the_limit_on_a_node_with_no_step))

@@ -209,18 +209,3 @@ MONITOR_TEST(a_call_that_times_out_after_the_job_is_tried_again)
 	MM_COPY(shared->slurm.slow, "");
 	assert_int_equal(finish_job()->state, MM_JOB_TIMED_OUT);
 }
-
-RUN_TESTS(monitor_test(a_call_that_times_out_after_the_job_is_tried_again),
-	  monitor_test(without_slurmctld_the_summary_is_whole_and_the_record_is_completed_later),
-	  monitor_test(a_requeued_attempt_keeps_its_own_number_and_start),
-	  monitor_test(an_allocation_that_was_used_only_over_ssh_is_limited_recorded_and_published),
-	  monitor_test(the_exit_status_of_the_script_is_recorded),
-	  monitor_test(a_script_that_exits_with_0_when_it_is_cancelled_counts_as_cancelled),
-	  monitor_test(a_job_at_its_time_limit_counts_as_timed_out),
-	  monitor_test(a_job_is_not_held_up_for_long_when_slurmctld_hangs),
-	  monitor_test(a_step_whose_slurmstepd_is_killed_stays_in_the_record),
-	  monitor_test(a_script_that_ends_with_an_ssh_session_has_its_peak_in_the_summary),
-	  monitor_test(a_session_that_outlasts_the_script_leaves_the_advice_open),
-	  monitor_test(with_no_extern_step_the_monitor_ends_when_the_cgroup_is_empty),
-	  monitor_test(an_allocation_keeps_its_peak_from_one_step_to_the_next),
-	  monitor_test(a_file_left_in_dev_shm_is_named))

@@ -138,13 +138,3 @@ MONITOR_TEST(page_cache_that_fills_steadily_is_no_growth)
 	read_files(task, MIB(120), MIB(10));
 	assert_string_equal(finding_kinds(finish_job()), "");
 }
-
-RUN_TESTS(monitor_test(the_rank_that_leaks_is_named_with_its_rate_at_the_warning_and_at_the_kill),
-	  monitor_test(a_leak_is_found_at_a_clean_end_and_not_printed_before),
-	  monitor_test(growth_in_shared_memory_is_recorded_as_such),
-	  monitor_test(a_short_leak_late_in_a_long_job_is_found_at_the_kill),
-	  monitor_test(a_steady_job_has_no_finding), monitor_test(a_sawtooth_has_no_finding),
-	  monitor_test(a_ramp_that_levels_off_has_no_finding),
-	  monitor_test(a_rush_to_the_limit_is_a_kill_and_no_growth),
-	  monitor_test(the_rank_that_is_first_to_touch_shared_memory_has_no_finding),
-	  monitor_test(page_cache_that_fills_steadily_is_no_growth))

@@ -272,24 +272,3 @@ MONITOR_TEST(a_kill_in_a_later_part_of_a_heterogeneous_step_has_its_rank_and_lim
 	oom_kill(step->tasks[1]);
 	assert_kill(finish_job(), "0", 1, "step", MIB(50));
 }
-
-RUN_TESTS(monitor_test(a_kill_in_a_later_part_of_a_heterogeneous_step_has_its_rank_and_limit),
-	  monitor_test(a_kill_is_seen_at_once_and_printed_once_while_the_job_runs),
-	  monitor_test(a_kill_just_before_the_end_is_printed_all_the_same),
-	  monitor_test(a_killed_rank_is_named_in_the_output_of_the_job),
-	  monitor_test(a_kill_at_the_limit_of_a_step_says_so),
-	  monitor_test(a_kill_at_the_limit_of_a_task_says_so_and_the_advice_is_for_all_tasks),
-	  monitor_test(without_the_log_the_counters_name_the_rank_and_the_limit_of_the_step),
-	  monitor_test(without_the_log_the_counters_name_the_limit_of_the_task),
-	  monitor_test(without_the_log_the_counters_name_the_limit_of_the_job),
-	  monitor_test(a_hundred_kills_are_all_counted_and_give_a_bounded_message),
-	  monitor_test(a_kill_in_another_job_and_a_line_from_user_space_are_ignored),
-	  monitor_test(a_kill_from_before_the_option_was_given_is_not_reported),
-	  monitor_test(a_process_name_stays_text),
-	  monitor_test(when_the_node_runs_out_the_job_is_not_blamed),
-	  monitor_test(nor_when_the_numa_memory_that_it_is_bound_to_runs_out),
-	  monitor_test(oom_task_has_each_task_killed_whole_and_its_victim_counts_once),
-	  monitor_test(oom_job_cancels_the_job_once_after_the_kill_is_printed),
-	  monitor_test(oom_job_on_a_step_cancels_that_step),
-	  monitor_test(a_cancel_that_fails_is_tried_three_times_and_then_reported),
-	  monitor_test(oom_job_in_the_default_of_the_site_spares_a_step_with_its_own_option))

@@ -40,8 +40,3 @@ MONITOR_TEST(workers_that_are_killed_after_the_script_has_exited_change_no_count
 	assert_int_equal(count_findings(stored_job(), MM_OOM), 2);
 	assert_contains(shared->slurm.stored_comment, "oom=2");
 }
-
-RUN_TESTS(
-	monitor_test(a_monitor_that_dies_as_it_lets_the_script_start_leaves_a_complete_record),
-	monitor_test(the_job_waits_for_a_save_that_its_summary_did_not_so_the_monitor_may_then_die),
-	monitor_test(workers_that_are_killed_after_the_script_has_exited_change_no_count))

@@ -283,29 +283,3 @@ MONITOR_TEST(so_does_off)
 {
 	assert_default_gives_way(NULL, MM_UNLIMITED);
 }
-
-RUN_TESTS(monitor_test(a_limit_that_cannot_be_set_again_is_logged_once),
-	  monitor_test(an_option_that_the_extern_step_did_not_see_replaces_the_default),
-	  monitor_test(so_does_off),
-	  monitor_test(where_the_site_kills_at_high_the_advice_names_high_and_not_max),
-	  monitor_test(the_limits_the_summary_and_the_token_follow_a_resize),
-	  monitor_test(so_they_do_where_slurm_sets_no_limit),
-	  monitor_test(the_limits_are_set_before_a_step_may_start),
-	  monitor_test(observe_changes_no_limit),
-	  monitor_test(memory_high_is_lifted_the_moment_that_need_passes_it),
-	  monitor_test(the_second_memory_high_that_slurm_puts_on_a_step_is_removed),
-	  monitor_test(page_cache_does_not_lift_memory_high),
-	  monitor_test(memory_high_is_lifted_when_reclaim_has_failed_for_a_second),
-	  monitor_test(a_job_that_can_swap_keeps_its_memory_high_and_its_swap_is_need),
-	  monitor_test(at_high_throttle_leaves_memory_high_down_and_says_so_once),
-	  monitor_test(at_high_kill_makes_the_request_the_hard_limit),
-	  monitor_test(the_site_sets_a_ceiling_and_a_swap_limit_where_slurm_sets_none),
-	  monitor_test(limits_that_slurm_rewrites_at_a_launch_are_back_before_the_tasks_start),
-	  monitor_test(limits_that_slurm_rewrites_with_no_hook_are_back_within_a_second),
-	  monitor_test(memory_max_is_never_lowered_below_the_need),
-	  monitor_test(tasks_get_even_shares_or_their_task_max_and_the_script_gets_all),
-	  monitor_test(a_site_default_never_limits_a_job_to_less_than_its_request),
-	  monitor_test(a_step_whose_limit_is_above_that_of_its_job_is_refused),
-	  monitor_test(a_model_that_the_site_forbids_is_refused),
-	  monitor_test(a_limit_that_cannot_be_written_is_the_fault_of_the_node),
-	  monitor_test(under_a_broken_site_file_a_job_is_measured_but_not_limited_or_published))

@@ -82,8 +82,3 @@ MONITOR_TEST(a_job_that_keeps_moving_stays_within_its_budget)
 	assert_in_range(first_saves, 6, 10);
 	assert_in_range(count_calls("save") - first_saves, 5, 1140 / 100);
 }
-
-RUN_TESTS(monitor_test(the_live_file_follows_the_need_and_the_ranks_and_goes_with_the_job),
-	  monitor_test(steady_growth_gives_the_time_left_until_it_stops),
-	  monitor_test(a_move_by_a_tenth_is_saved_within_two_seconds_and_a_smaller_one_is_not),
-	  monitor_test(a_job_that_keeps_moving_stays_within_its_budget))

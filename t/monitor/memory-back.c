@@ -168,18 +168,3 @@ MONITOR_TEST(but_not_for_one_that_computes_a_part_of_it)
 {
 	assert_contains(summary_after_step(MM_STEP_MEMORY_FOLLOWS, MIB(150)), "--mem=300M");
 }
-
-RUN_TESTS(monitor_test(a_job_queues_for_the_partition_that_allows_its_new_size),
-	  monitor_test(also_if_the_site_s_cap_is_what_differs),
-	  monitor_test(also_if_it_was_requeued_with_no_room_to_grow),
-	  monitor_test(it_keeps_partitions_that_all_allow_the_size),
-	  monitor_test(if_it_may_not_leave_one_it_keeps_to_all_their_limits),
-	  monitor_test(a_size_that_is_undone_brings_its_partitions_back),
-	  monitor_test(a_lowered_job_whose_new_size_cannot_start_gets_its_typed_request),
-	  monitor_test(and_so_does_one_whose_new_size_is_refused),
-	  monitor_test(its_typed_request_is_never_undone),
-	  monitor_test(a_job_on_a_sibling_cluster_is_told_why_it_is_not_retried),
-	  monitor_test(a_step_whose_memory_follows_the_job_s_is_retried),
-	  monitor_test(a_fixed_size_equal_to_the_job_s_is_named_at_the_first_kill),
-	  monitor_test(the_advice_falls_for_a_step_that_takes_the_whole_request),
-	  monitor_test(but_not_for_one_that_computes_a_part_of_it))

@@ -194,18 +194,3 @@ MONITOR_TEST(full_prints_what_the_default_leaves_out)
 	assert_contains(output, "of page cache not counted\n");
 	assert_int_equal(count_of("--mem="), 1);
 }
-
-RUN_TESTS(monitor_test(a_healthy_job_prints_three_lines_however_many_steps_it_runs),
-	  monitor_test(growth_and_imbalance_do_not_lengthen_a_healthy_jobs_output),
-	  monitor_test(a_leak_gets_a_warning_the_kill_and_one_piece_of_advice),
-	  monitor_test(a_kill_is_printed_while_the_job_still_runs),
-	  monitor_test(the_only_task_of_a_step_is_not_called_a_rank),
-	  monitor_test(a_signal_and_a_cancel_fit_in_six_lines),
-	  monitor_test(a_kill_of_a_whole_task_says_so),
-	  monitor_test(a_wide_job_near_its_limit_on_every_node_keeps_to_six_lines),
-	  monitor_test(a_step_with_its_own_option_gets_its_line_within_the_six),
-	  monitor_test(high_a_signal_and_a_cancel_fit_in_six_lines),
-	  monitor_test(two_nodes_that_pass_their_request_and_signal_keep_to_six_lines),
-	  monitor_test(a_job_that_succeeds_close_to_its_limit_on_two_nodes_prints_three_lines),
-	  monitor_test(a_job_that_went_on_past_its_request_says_so_in_its_summary),
-	  monitor_test(full_prints_what_the_default_leaves_out))

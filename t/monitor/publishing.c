@@ -339,25 +339,3 @@ MONITOR_TEST(a_token_whose_record_is_gone_is_given_up_with_a_warning)
 	finish_job();
 	assert_int_equal(count_calls("syslog warning *job 1000 *given up: its record is gone*"), 1);
 }
-
-RUN_TESTS(monitor_test(a_token_that_lacks_a_node_waits_for_it_in_the_queue),
-	  monitor_test(a_job_that_an_earlier_release_left_queued_is_published_by_a_later_job),
-	  monitor_test(the_log_says_what_pruning_deleted_and_kept_and_why),
-	  monitor_test(a_token_whose_record_is_gone_is_given_up_with_a_warning),
-	  monitor_test(text_in_admin_comment_does_not_keep_the_token_out_of_another_field),
-	  monitor_test(a_monitor_that_cannot_reach_slurmdbd_gives_up_the_lock),
-	  monitor_test(a_node_that_reports_while_a_batch_is_under_way_still_reaches_the_token),
-	  monitor_test(one_monitor_publishes_the_cancelled_jobs_of_all_a_hundred_at_a_time),
-	  monitor_test(a_monitor_calls_nothing_while_another_publishes),
-	  monitor_test(slurmctld_has_the_token_before_the_job_ends_and_slurmdbd_is_not_asked),
-	  monitor_test(a_slow_slurmctld_holds_the_job_for_publish_wait_at_most),
-	  monitor_test(another_field_is_written_once_slurmdbd_has_the_end_of_the_job),
-	  monitor_test(publishing_is_tried_again_until_slurmdbd_is_back),
-	  monitor_test(with_slurmdbd_down_the_job_ends_at_once_and_is_left_to_collect),
-	  monitor_test(a_comment_that_someone_else_wrote_is_left_alone),
-	  monitor_test(comment_field_none_publishes_nothing),
-	  monitor_test(under_the_default_of_the_site_a_short_job_is_not_published),
-	  monitor_test(under_the_default_of_the_site_a_job_of_a_minute_is_published),
-	  monitor_test(a_token_that_replaces_an_earlier_one_is_checked_again),
-	  monitor_test(a_cancelled_job_is_published_through_slurmdbd),
-	  monitor_test(a_job_that_is_published_clears_the_nodes_list_of_those_that_have_been_since))

@@ -219,21 +219,3 @@ MONITOR_TEST(a_broken_store_is_reported_once)
 	assert_null(strstr(report + 1, "not saved"));
 	assert_contains(batch->printed, "peak 20");
 }
-
-RUN_TESTS(
-	monitor_test(the_record_reaches_the_disk_even_if_slurmctld_is_down),
-	monitor_test(the_record_is_saved_then_the_job_ends_and_then_slurmctld_completes_the_record),
-	monitor_test(a_job_that_names_a_model_waits_even_if_it_gets_no_token),
-	monitor_test(a_slow_store_does_not_make_it_wait_for_slurmctld_too),
-	monitor_test(a_monitor_that_dies_before_it_has_asked_is_made_up_for),
-	monitor_test(a_script_that_requeues_itself_is_recorded_as_requeued),
-	monitor_test(a_scrontab_job_that_is_pending_again_has_completed),
-	monitor_test(a_script_that_traps_sigterm_waits_and_is_told_that_it_was_cancelled),
-	monitor_test(a_job_that_fails_waits),
-	monitor_test(a_job_with_a_step_that_was_stopped_waits),
-	monitor_test(a_job_that_gets_a_token_waits),
-	monitor_test(a_job_that_may_have_reached_a_time_limit_waits),
-	monitor_test(a_job_with_an_output_file_waits), monitor_test(a_job_with_gpus_waits),
-	monitor_test(a_job_on_two_nodes_waits), monitor_test(a_restarted_job_waits),
-	monitor_test(a_job_that_has_failed_with_less_waits_and_keeps_its_request),
-	monitor_test(a_broken_store_is_reported_once))

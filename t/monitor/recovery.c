@@ -180,16 +180,3 @@ MONITOR_TEST(state_from_another_release_is_dropped_and_the_record_says_so)
 	assert_limits(batch->job, MIB(150), MIB(150));
 	assert_false(finish_job()->complete);
 }
-
-RUN_TESTS(monitor_test(a_peak_that_was_not_yet_saved_survives),
-	  monitor_test(memory_high_is_restored_after_the_plugin_removed_it),
-	  monitor_test(a_lifted_memory_high_stays_lifted),
-	  monitor_test(no_warning_kill_or_signal_is_repeated),
-	  monitor_test(the_warning_of_a_step_and_its_signal_are_not_repeated),
-	  monitor_test(the_lifted_memory_high_of_a_step_is_not_lowered_or_reported_again),
-	  monitor_test(a_line_that_was_deferred_is_printed_by_the_successor),
-	  monitor_test(a_kill_while_no_monitor_ran_is_reported),
-	  monitor_test(the_successor_knows_the_ranks_and_limits_of_a_running_step),
-	  monitor_test(a_save_dies_with_its_monitor_and_the_successor_stores_the_record),
-	  monitor_test(the_extern_step_finishes_a_job_whose_monitor_died_between_steps),
-	  monitor_test(state_from_another_release_is_dropped_and_the_record_says_so))

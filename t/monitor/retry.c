@@ -311,42 +311,12 @@ static void retry_through_outages(void **state, bool kills_monitor)
 	}
 }
 
-TEST(slurmctld_may_be_away_at_any_call)
+TEST_WITH(slurmctld_may_be_away_at_any_call, harness_set_up, harness_tear_down)
 {
 	retry_through_outages(state, false);
 }
 
-TEST(and_the_monitor_may_be_killed_there)
+TEST_WITH(and_the_monitor_may_be_killed_there, harness_set_up, harness_tear_down)
 {
 	retry_through_outages(state, true);
 }
-
-RUN_TESTS(monitor_test(a_job_that_succeeds_costs_one_more_read),
-	  monitor_test(the_note_precedes_the_requeue_and_the_update_follows_the_clean_up),
-	  monitor_test(a_large_output_is_renamed),
-	  monitor_test(a_job_whose_output_cannot_be_saved_is_not_retried),
-	  monitor_test(a_renamed_output_is_put_back_if_the_other_cannot_be_saved),
-	  monitor_test(a_file_that_the_array_shares_is_not_copied),
-	  monitor_test(a_retried_attempt_advises_only_the_size_of_its_retry),
-	  monitor_test(a_rerun_says_that_it_is_one),
-	  monitor_test(one_that_ends_well_under_its_kill_is_flagged_and_keeps_its_request),
-	  monitor_test(one_that_ends_a_little_under_it_may_have_skipped_work),
-	  monitor_test(even_if_it_asked_for_no_summary),
-	  monitor_test(a_refused_requeue_leaves_the_output_and_the_token_as_they_would_be),
-	  monitor_test(a_job_with_no_summary_is_still_told_which_limit_stopped_it),
-	  monitor_test(a_step_that_asks_for_retries_is_told_where_to_ask),
-	  monitor_test(a_job_that_was_cancelled_after_its_kill_stays_cancelled),
-	  monitor_test(pre_emption_uses_no_retry_and_keeps_the_note),
-	  monitor_test(the_count_comes_from_the_note_and_not_from_the_restarts),
-	  monitor_test(below_it_another_failure_gets_the_typed_request),
-	  monitor_test(a_usual_run_gets_no_warning_and_growth_gets_one_with_no_signal),
-	  monitor_test(an_update_that_adds_cpus_is_undone),
-	  monitor_test(but_not_on_the_way_back_to_the_typed_request),
-	  monitor_test(a_job_whose_note_is_dropped_is_not_requeued),
-	  monitor_test(nor_one_that_has_often_started_with_no_count),
-	  monitor_test(broken_settings_allow_no_more_than_the_typed_request),
-	  monitor_test(a_size_that_can_never_start_is_undone),
-	  monitor_test(a_size_that_the_user_sets_meanwhile_is_left),
-	  monitor_test(with_slurmctld_down_the_script_is_held_for_half_a_minute_and_retried_later),
-	  monitor_test(slurmctld_may_be_away_at_any_call),
-	  monitor_test(and_the_monitor_may_be_killed_there))

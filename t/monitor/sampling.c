@@ -111,11 +111,3 @@ MONITOR_TEST(the_peak_of_a_job_is_of_its_steps_together_and_each_rank_has_its_ow
 	assert_int_equal(job->highest_task->rank, 1);
 	assert_int_equal(job->highest_task->peak_bytes, MIB(60));
 }
-
-RUN_TESTS(monitor_test(an_idle_job_is_sampled_eight_times_a_second_and_its_steps_not_at_all),
-	  monitor_test(tasks_are_sampled_once_a_second_while_the_job_changes),
-	  monitor_test(only_children_read_proc_and_ever_more_rarely),
-	  monitor_test(sampling_speeds_up_while_the_cache_moves_and_slows_down_afterwards),
-	  monitor_test(a_job_that_rises_fast_is_warned_close_to_the_mark),
-	  monitor_test(a_spike_between_two_samples_is_in_the_peak),
-	  monitor_test(the_peak_of_a_job_is_of_its_steps_together_and_each_rank_has_its_own))

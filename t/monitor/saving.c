@@ -215,21 +215,3 @@ MONITOR_TEST(a_record_that_was_not_saved_is_not_pointed_to)
 	assert_contains(batch->printed, "No space left");
 	assert_null(strstr(batch->printed, "mem-model report"));
 }
-
-RUN_TESTS(
-	monitor_test(with_two_seconds_for_each_operation_the_job_ends_in_time_and_is_stored_later),
-	monitor_test(a_record_that_was_not_saved_is_not_pointed_to),
-	monitor_test(a_short_job_is_saved_once_at_its_end_with_what_slurm_knows_of_it),
-	monitor_test(a_growing_job_is_saved_at_intervals_that_double),
-	monitor_test(a_job_with_no_new_peak_is_saved_more_rarely),
-	monitor_test(a_finding_is_saved_within_a_second),
-	monitor_test(a_full_disk_leaves_the_last_record_whole_and_the_user_is_told),
-	monitor_test(a_save_that_failed_is_tried_again),
-	monitor_test(while_the_store_hangs_the_job_is_still_watched),
-	monitor_test(
-		when_the_store_hangs_the_job_ends_with_its_summary_and_file_and_is_saved_later),
-	monitor_test(steps_do_not_wait_for_a_store_that_is_known_to_hang),
-	monitor_test(the_monitor_exits_even_if_the_store_never_answers),
-	monitor_test(the_output_file_is_written_before_the_job_ends_and_not_earlier),
-	monitor_test(the_output_file_of_a_step_is_written_when_that_step_ends),
-	monitor_test(an_output_file_that_cannot_be_written_is_reported_and_costs_no_record))

@@ -167,14 +167,3 @@ MONITOR_TEST(after_a_second_kill_the_job_is_told_to_look_for_its_own_option)
 	assert_contains(output, "--mem=270M (a guess: killed at 120M too; its memory may follow "
 				"the request or the node, so look for its own option)");
 }
-
-RUN_TESTS(monitor_test(a_jvm_with_no_heap_size_keeps_its_request_and_is_offered_a_pair),
-	  monitor_test(one_with_a_heap_size_is_advised_by_its_peak_though_it_reads_the_limit),
-	  monitor_test(a_jvm_that_fails_far_under_the_limit_is_told_of_its_own),
-	  monitor_test(any_other_process_that_reads_the_limit_keeps_the_request),
-	  monitor_test(one_outside_the_job_does_not),
-	  monitor_test(a_task_is_watched_only_if_it_has_a_limit_and_only_while_it_runs),
-	  monitor_test(the_script_of_an_interpreter_is_searched_and_its_arguments_are_not_kept),
-	  monitor_test(a_job_that_fails_with_less_is_given_the_last_request_that_worked),
-	  monitor_test(and_is_not_lowered_again_when_that_works),
-	  monitor_test(after_a_second_kill_the_job_is_told_to_look_for_its_own_option))

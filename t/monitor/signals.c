@@ -121,13 +121,3 @@ MONITOR_TEST(the_script_of_a_scrontab_job_is_signalled_directly)
 	assert_int_equal(count_calls(call), 1);
 	assert_int_equal(count_calls("scancel *"), 0);
 }
-
-RUN_TESTS(monitor_test(the_steps_get_one_signal_after_the_warning_is_printed),
-	  monitor_test(with_b_the_signal_goes_to_the_batch_script),
-	  monitor_test(a_signal_that_reached_no_step_does_not_count_as_an_early_stop),
-	  monitor_test(the_signal_of_a_step_goes_to_that_step_alone),
-	  monitor_test(a_step_that_was_signalled_is_not_signalled_again_with_its_job),
-	  monitor_test(a_signal_that_fails_is_reported_and_not_sent_again),
-	  monitor_test(sampling_goes_on_while_scancel_hangs),
-	  monitor_test(the_steps_of_a_scrontab_job_are_signalled_one_by_one),
-	  monitor_test(the_script_of_a_scrontab_job_is_signalled_directly))

@@ -79,9 +79,3 @@ MONITOR_TEST(nor_is_one_pass_over_pages_that_an_earlier_job_had)
 	assert_string_equal(finding_kinds(finish_job()), "");
 	assert_true(stored_job()->rereads);
 }
-
-RUN_TESTS(monitor_test(a_job_that_rereads_what_does_not_fit_is_told_once_and_advised_upwards),
-	  monitor_test(its_second_run_is_told_too_though_every_read_counts_as_a_refault),
-	  monitor_test(a_step_that_is_starved_by_its_own_limit_is_named),
-	  monitor_test(one_pass_over_a_large_file_is_no_starvation),
-	  monitor_test(nor_is_one_pass_over_pages_that_an_earlier_job_had))

@@ -117,8 +117,3 @@ MONITOR_TEST(a_job_that_rereads_its_file_is_starved)
 	assert_in_range(job->nodes[0].files_bytes, MIB(55), MIB(70));
 	assert_true(job->advice.bytes >= MIB(110));
 }
-
-RUN_TESTS(monitor_test(a_leak_is_warned_of_and_its_kill_is_read_from_the_log),
-	  monitor_test(a_sawtooth_has_the_peak_of_one_tooth_and_no_finding),
-	  monitor_test(a_streaming_read_is_not_in_the_peak_and_has_no_finding),
-	  monitor_test(a_job_that_rereads_its_file_is_starved))

@@ -238,19 +238,3 @@ MONITOR_TEST(the_warnings_of_many_steps_leave_room_for_that_of_the_job)
 	assert_string_equal(finding_of(job, MM_NEAR_LIMIT, 3)->limit, "job");
 	assert_int_equal(count_calls("syslog info job 7: not printed or recorded*"), 1);
 }
-
-RUN_TESTS(monitor_test(a_job_is_warned_once_at_nine_tenths_of_its_limit),
-	  monitor_test(a_job_that_frees_its_memory_at_the_signal_gets_another_each_time),
-	  monitor_test(so_does_a_step_at_its_own_limit), monitor_test(and_a_task_at_its_own),
-	  monitor_test(the_second_signal_is_sent_once_from_whichever_node_runs_away),
-	  monitor_test(without_a_signal_a_need_that_saws_is_warned_of_twice),
-	  monitor_test(warn_off_gives_no_warning),
-	  monitor_test(a_percentage_is_of_the_hard_limit_even_above_the_request),
-	  monitor_test(a_size_is_the_need_at_which_to_warn_and_the_largest_process_is_named),
-	  monitor_test(page_cache_up_to_the_limit_gives_no_warning),
-	  monitor_test(a_job_with_no_limit_is_not_warned_unless_it_asks),
-	  monitor_test(a_step_is_warned_of_its_own_limit_in_the_output_of_the_job),
-	  monitor_test(a_step_with_the_option_is_warned_in_a_job_without_it),
-	  monitor_test(a_step_that_shares_the_limit_of_its_job_is_not_warned_as_well),
-	  monitor_test(the_task_that_nears_its_own_limit_is_named_though_it_lay_still_before),
-	  monitor_test(the_warnings_of_many_steps_leave_room_for_that_of_the_job))

@@ -136,12 +136,3 @@ MONITOR_TEST(a_node_that_ran_nothing_leaves_the_record_incomplete)
 	assert_false(finish_job()->complete);
 	assert_contains(shared->slurm.stored_comment, "nodes=1/2");
 }
-
-RUN_TESTS(monitor_test(of_the_nodes_after_the_second_only_two_print_their_kills),
-	  monitor_test(one_far_node_prints_its_warning_and_that_does_not_silence_a_kill_elsewhere),
-	  monitor_test(a_kill_that_its_node_did_not_print_is_in_the_full_summary),
-	  monitor_test(one_node_sends_the_signal_for_all),
-	  monitor_test(oom_job_cancels_from_the_node_that_had_the_kill),
-	  monitor_test(without_a_store_a_far_node_of_a_huge_job_prints_one_kill_and_no_warning),
-	  monitor_test(a_free_standing_srun_is_summed_up_once_by_the_last_node_to_end),
-	  monitor_test(a_node_that_ran_nothing_leaves_the_record_incomplete))

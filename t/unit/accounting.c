@@ -151,7 +151,7 @@ static bool becomes_pending(bool early)
 	return mm_is_pending(&store, key);
 }
 
-TEST(a_damaged_record_stays_pending_and_does_not_hide_why_slurm_failed)
+FOLDER_TEST(a_damaged_record_stays_pending_and_does_not_hide_why_slurm_failed)
 {
 	const struct mm_site site = { .store = store };
 	struct mm_collection collection = { .site = &site, .max_jobs = 1, .failure = { "down" } };
@@ -165,7 +165,7 @@ TEST(a_damaged_record_stays_pending_and_does_not_hide_why_slurm_failed)
 	assert_string_equal(collection.failure.text, "down");
 }
 
-TEST(a_token_is_checked_once_more_after_15_minutes_even_if_it_was_checked_early)
+FOLDER_TEST(a_token_is_checked_once_more_after_15_minutes_even_if_it_was_checked_early)
 {
 	mm_queue_add_check(&store, key);
 	assert_false(becomes_pending(false));
@@ -175,7 +175,7 @@ TEST(a_token_is_checked_once_more_after_15_minutes_even_if_it_was_checked_early)
 	assert_false(becomes_pending(true));
 }
 
-TEST(a_late_node_makes_the_job_pending_again)
+FOLDER_TEST(a_late_node_makes_the_job_pending_again)
 {
 	report_from("n1");
 	mm_queue_add_partial(&store, key, 1);
@@ -189,7 +189,7 @@ TEST(a_late_node_makes_the_job_pending_again)
 	assert_int_equal(rmdir("store/.queue"), 0);
 }
 
-TEST(late_nodes_are_awaited_for_a_day_and_no_longer)
+FOLDER_TEST(late_nodes_are_awaited_for_a_day_and_no_longer)
 {
 	long waited = 0;
 	char link[64];
@@ -204,7 +204,7 @@ TEST(late_nodes_are_awaited_for_a_day_and_no_longer)
 	assert_int_equal(rmdir("store/.queue"), 0);
 }
 
-TEST(a_job_that_awaits_both_a_node_and_a_check_is_pending_only_once)
+FOLDER_TEST(a_job_that_awaits_both_a_node_and_a_check_is_pending_only_once)
 {
 	report_from("n1");
 	report_from("n2");
@@ -223,7 +223,7 @@ static void count_job(struct mm_job_key job, void *count)
 	++*(int *)count;
 }
 
-TEST(taking_a_job_leaves_it_pending_and_leaves_later_entries_and_other_clusters)
+FOLDER_TEST(taking_a_job_leaves_it_pending_and_leaves_later_entries_and_other_clusters)
 {
 	struct mm_error error;
 	int count = 0;
@@ -242,7 +242,7 @@ TEST(taking_a_job_leaves_it_pending_and_leaves_later_entries_and_other_clusters)
 	assert_false(exists("store/.queue/0:2.1.c:d.e"));
 }
 
-TEST(a_check_that_an_earlier_release_lists_is_made_even_after_the_first_migration)
+FOLDER_TEST(a_check_that_an_earlier_release_lists_is_made_even_after_the_first_migration)
 {
 	assert_int_equal(mkdir("store", 0755) | mkdir("store/.recheck", 0700), 0);
 	assert_false(becomes_pending(true));
@@ -253,7 +253,7 @@ TEST(a_check_that_an_earlier_release_lists_is_made_even_after_the_first_migratio
 	assert_true(becomes_pending(false));
 }
 
-TEST(a_late_node_reopens_a_job_that_an_earlier_release_published_in_part)
+FOLDER_TEST(a_late_node_reopens_a_job_that_an_earlier_release_published_in_part)
 {
 	report_from("n1");
 	mm_migrate_partial(&store, key);
@@ -262,20 +262,3 @@ TEST(a_late_node_reopens_a_job_that_an_earlier_release_published_in_part)
 	mm_migrate_partial(&store, key);
 	assert_true(mm_is_pending(&store, key));
 }
-
-#define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_empty_folder, remove_folder)
-
-RUN_TESTS(IN_FOLDER(a_token_is_checked_once_more_after_15_minutes_even_if_it_was_checked_early),
-	  IN_FOLDER(a_late_node_makes_the_job_pending_again),
-	  IN_FOLDER(late_nodes_are_awaited_for_a_day_and_no_longer),
-	  IN_FOLDER(a_job_that_awaits_both_a_node_and_a_check_is_pending_only_once),
-	  IN_FOLDER(taking_a_job_leaves_it_pending_and_leaves_later_entries_and_other_clusters),
-	  IN_FOLDER(a_check_that_an_earlier_release_lists_is_made_even_after_the_first_migration),
-	  IN_FOLDER(a_late_node_reopens_a_job_that_an_earlier_release_published_in_part),
-	  cmocka_unit_test(a_start_that_slurmctld_did_not_confirm_may_be_after_that_of_the_row),
-	  cmocka_unit_test(a_resized_job_has_its_last_row),
-	  cmocka_unit_test(a_node_list_is_spelt_out),
-	  cmocka_unit_test(only_a_bare_token_may_be_replaced),
-	  cmocka_unit_test(a_short_job_under_the_sites_default_is_not_published),
-	  cmocka_unit_test(the_row_is_that_of_this_member_and_attempt),
-	  IN_FOLDER(a_damaged_record_stays_pending_and_does_not_hide_why_slurm_failed))

@@ -168,14 +168,3 @@ TEST(a_retry_that_gets_further_and_completes_replaces_the_guess)
 	assert_int_equal(after_retry(MIB(1100)), MIB(1300));
 	assert_true(after_retry(MIB(500)) >= MIB(1500));
 }
-
-RUN_TESTS(
-	cmocka_unit_test(a_retry_that_gets_further_and_completes_replaces_the_guess),
-	cmocka_unit_test(advice_is_the_peak_with_headroom_in_round_numbers),
-	cmocka_unit_test(advice_never_goes_down_after_a_kill_or_an_unfinished_run),
-	cmocka_unit_test(files_are_covered_up_to_the_request_and_never_past_it),
-	cmocka_unit_test(memory_per_cpu_is_what_the_neediest_cpu_needs_on_any_node),
-	cmocka_unit_test(a_step_on_some_cpus_must_fit_in_their_memory),
-	cmocka_unit_test(a_kill_gives_one_figure_whichever_node_it_was_on_and_whenever_it_is_asked),
-	cmocka_unit_test(a_floor_raises_the_advice_up_to_the_request),
-	cmocka_unit_test(an_attempt_covers_the_earlier_ones_however_they_ended))

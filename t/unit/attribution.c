@@ -74,7 +74,9 @@ static const char *peak_command(void)
 	return top ? top->name : "not seen";
 }
 
-TEST(each_stage_has_its_peak_and_its_times)
+#define JOB_TEST(name) TEST_WITH(name, start_job, NULL)
+
+JOB_TEST(each_stage_has_its_peak_and_its_times)
 {
 	hold("gzip", 20);
 	for (int i = 0; i < 80; i++)
@@ -93,7 +95,7 @@ TEST(each_stage_has_its_peak_and_its_times)
 	assert_int_equal(result.commands[1].span_count, 2);
 }
 
-TEST(a_spike_in_a_process_that_lives_on_is_found_by_its_high_water_mark)
+JOB_TEST(a_spike_in_a_process_that_lives_on_is_found_by_its_high_water_mark)
 {
 	tick(80, 80, 80);
 	scan(process("a", 50, 50), process("b", 30, 30));
@@ -112,7 +114,7 @@ static void assert_spike_is_found(void)
 	assert_int_equal(result.commands[0].at_peak_bytes, MIB(200));
 }
 
-TEST(so_is_one_that_came_and_went_while_a_scan_was_held_up)
+JOB_TEST(so_is_one_that_came_and_went_while_a_scan_was_held_up)
 {
 	struct mm_need_sample began;
 
@@ -124,7 +126,7 @@ TEST(so_is_one_that_came_and_went_while_a_scan_was_held_up)
 	assert_spike_is_found();
 }
 
-TEST(and_one_whose_mark_a_scan_read_before_any_sample_showed_it)
+JOB_TEST(and_one_whose_mark_a_scan_read_before_any_sample_showed_it)
 {
 	hold("a", 20);
 	tick(120, 120, 100);
@@ -133,7 +135,7 @@ TEST(and_one_whose_mark_a_scan_read_before_any_sample_showed_it)
 	assert_spike_is_found();
 }
 
-TEST(and_one_that_was_freed_between_its_sample_and_the_scan)
+JOB_TEST(and_one_that_was_freed_between_its_sample_and_the_scan)
 {
 	hold("a", 20);
 	tick(200, 200, 180);
@@ -141,7 +143,7 @@ TEST(and_one_that_was_freed_between_its_sample_and_the_scan)
 	assert_spike_is_found();
 }
 
-TEST(a_command_that_grew_after_a_spike_within_one_scan_is_not_blamed)
+JOB_TEST(a_command_that_grew_after_a_spike_within_one_scan_is_not_blamed)
 {
 	struct mm_need_sample began;
 
@@ -155,7 +157,7 @@ TEST(a_command_that_grew_after_a_spike_within_one_scan_is_not_blamed)
 	assert_string_equal(peak_command(), "not seen");
 }
 
-TEST(growth_during_a_scan_calls_for_another)
+JOB_TEST(growth_during_a_scan_calls_for_another)
 {
 	struct mm_need_sample began;
 
@@ -170,7 +172,7 @@ TEST(growth_during_a_scan_calls_for_another)
 	assert_false(job.since.has_moved);
 }
 
-TEST(a_spike_in_a_process_that_has_gone_is_not_blamed_on_another)
+JOB_TEST(a_spike_in_a_process_that_has_gone_is_not_blamed_on_another)
 {
 	hold("a", 50);
 	tick(50, 250, 200);
@@ -179,7 +181,7 @@ TEST(a_spike_in_a_process_that_has_gone_is_not_blamed_on_another)
 	assert_int_equal(result.commands[0].peak_bytes, MIB(50));
 }
 
-TEST(nor_on_one_whose_mark_is_old_or_includes_a_mapped_file)
+JOB_TEST(nor_on_one_whose_mark_is_old_or_includes_a_mapped_file)
 {
 	hold("a", 50);
 	tick(50, 250, 200);
@@ -190,14 +192,14 @@ TEST(nor_on_one_whose_mark_is_old_or_includes_a_mapped_file)
 	assert_string_equal(peak_command(), "not seen");
 }
 
-TEST(nor_on_one_that_had_exited_within_the_same_tick)
+JOB_TEST(nor_on_one_that_had_exited_within_the_same_tick)
 {
 	hold("a", 200);
 	tick(0, 300, 300);
 	assert_string_equal(peak_command(), "not seen");
 }
 
-TEST(nor_on_one_that_grew_afterwards)
+JOB_TEST(nor_on_one_that_grew_afterwards)
 {
 	hold("a", 20);
 	tick(0, 300, 280);
@@ -205,7 +207,7 @@ TEST(nor_on_one_that_grew_afterwards)
 	assert_string_equal(peak_command(), "not seen");
 }
 
-TEST(a_command_that_grows_until_it_exits_keeps_what_was_seen_of_it)
+JOB_TEST(a_command_that_grows_until_it_exits_keeps_what_was_seen_of_it)
 {
 	hold("sort", 280);
 	tick(300, 300, 90);
@@ -214,7 +216,7 @@ TEST(a_command_that_grows_until_it_exits_keeps_what_was_seen_of_it)
 	assert_int_equal(result.commands[0].at_peak_bytes, MIB(280));
 }
 
-TEST(files_last_beyond_the_exit_of_a_process_of_their_size)
+JOB_TEST(files_last_beyond_the_exit_of_a_process_of_their_size)
 {
 	struct mm_command_memory files = process(MM_TMPFS_FILES, 101, 0);
 
@@ -228,7 +230,7 @@ TEST(files_last_beyond_the_exit_of_a_process_of_their_size)
 	assert_int_equal(mm_command_end_ms(&result.commands[1]), 250);
 }
 
-TEST(the_victim_of_a_kill_has_its_size_at_the_kill)
+JOB_TEST(the_victim_of_a_kill_has_its_size_at_the_kill)
 {
 	hold("python3 a.py", 50);
 	tick(400, 400, 350);
@@ -238,7 +240,7 @@ TEST(the_victim_of_a_kill_has_its_size_at_the_kill)
 	assert_int_equal(mm_command_end_ms(&result.commands[0]), 250);
 }
 
-TEST(a_victim_is_not_taken_for_a_worker_of_a_command_whose_pids_surround_it)
+JOB_TEST(a_victim_is_not_taken_for_a_worker_of_a_command_whose_pids_surround_it)
 {
 	const struct mm_process victim = { 'p', "python3", MIB(950) };
 	struct mm_command_memory pool = process("python3 pool.py", 50, 50);
@@ -255,7 +257,7 @@ TEST(a_victim_is_not_taken_for_a_worker_of_a_command_whose_pids_surround_it)
 	assert_int_equal(result.commands[1].peak_bytes, MIB(50));
 }
 
-TEST(a_victim_that_no_scan_saw_gets_what_the_others_leave)
+JOB_TEST(a_victim_that_no_scan_saw_gets_what_the_others_leave)
 {
 	hold("python3 a.py", 50);
 	tick(50, 400, 350);
@@ -264,7 +266,7 @@ TEST(a_victim_that_no_scan_saw_gets_what_the_others_leave)
 	assert_int_equal(result.commands[0].at_peak_bytes, MIB(350));
 }
 
-TEST(any_job_keeps_its_largest_commands_in_order_and_within_its_peak)
+JOB_TEST(any_job_keeps_its_largest_commands_in_order_and_within_its_peak)
 {
 	uint64_t seed = 5;
 
@@ -297,22 +299,3 @@ TEST(any_job_keeps_its_largest_commands_in_order_and_within_its_peak)
 		assert_true(sum_bytes <= job.top_bytes);
 	}
 }
-
-#define job_test(name) cmocka_unit_test_setup(name, start_job)
-RUN_TESTS(job_test(each_stage_has_its_peak_and_its_times),
-	  job_test(a_spike_in_a_process_that_lives_on_is_found_by_its_high_water_mark),
-	  job_test(a_spike_in_a_process_that_has_gone_is_not_blamed_on_another),
-	  job_test(nor_on_one_whose_mark_is_old_or_includes_a_mapped_file),
-	  job_test(nor_on_one_that_had_exited_within_the_same_tick),
-	  job_test(nor_on_one_that_grew_afterwards),
-	  job_test(a_command_that_grows_until_it_exits_keeps_what_was_seen_of_it),
-	  job_test(files_last_beyond_the_exit_of_a_process_of_their_size),
-	  job_test(the_victim_of_a_kill_has_its_size_at_the_kill),
-	  job_test(a_victim_is_not_taken_for_a_worker_of_a_command_whose_pids_surround_it),
-	  job_test(a_victim_that_no_scan_saw_gets_what_the_others_leave),
-	  job_test(any_job_keeps_its_largest_commands_in_order_and_within_its_peak),
-	  job_test(so_is_one_that_came_and_went_while_a_scan_was_held_up),
-	  job_test(and_one_whose_mark_a_scan_read_before_any_sample_showed_it),
-	  job_test(and_one_that_was_freed_between_its_sample_and_the_scan),
-	  job_test(a_command_that_grew_after_a_spike_within_one_scan_is_not_blamed),
-	  job_test(growth_during_a_scan_calls_for_another))

@@ -66,9 +66,3 @@ TEST(pages_freed_with_madv_free_are_private_and_not_cache)
 	assert_int_equal(sample.cache_bytes, 600);
 	assert_int_equal(sample.mapped_bytes, 200);
 }
-
-RUN_TESTS(cmocka_unit_test(pages_freed_with_madv_free_are_private_and_not_cache),
-	  cmocka_unit_test(paths_come_from_slurmstepds_own_cgroup),
-	  cmocka_unit_test(outside_a_job_cgroup_the_error_names_the_setting),
-	  cmocka_unit_test(task_special_is_not_the_cgroup_of_one_task),
-	  cmocka_unit_test(memory_stat_splits_into_need_and_cache))

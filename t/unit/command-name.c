@@ -127,11 +127,3 @@ TEST(an_argument_that_was_cut_short_is_not_a_script)
 
 	assert_string_equal(mm_command_name_of(&line).text, "python3");
 }
-
-RUN_TESTS(cmocka_unit_test(a_program_has_no_argument_and_an_interpreter_only_its_script),
-	  cmocka_unit_test(a_title_loses_its_arguments_but_a_file_name_keeps_its_spaces),
-	  cmocka_unit_test(names_are_scrubbed_and_never_empty),
-	  cmocka_unit_test(an_argument_that_was_cut_short_is_not_a_script),
-	  cmocka_unit_test(
-		  a_compiled_program_that_is_named_like_an_interpreter_keeps_its_arguments_secret),
-	  cmocka_unit_test(an_interpreter_outside_the_system_still_has_its_script))

@@ -109,13 +109,3 @@ TEST(a_file_that_many_processes_map_counts_once)
 	munmap(mapping, MIB(500));
 	close(fd);
 }
-
-RUN_TESTS(cmocka_unit_test(a_file_that_is_read_once_adds_nothing),
-	  cmocka_unit_test(a_file_that_is_written_once_adds_only_a_small_buffer),
-	  cmocka_unit_test(a_file_that_is_read_again_counts_wherever_the_data_goes),
-	  cmocka_unit_test(
-		  the_jobs_own_files_count_if_it_reads_them_twice_or_they_never_reach_the_disk),
-	  cmocka_unit_test(what_another_job_cached_is_seen_if_mapped_and_is_unexplained_if_read),
-	  cmocka_unit_test(files_count_alike_on_a_file_system_that_reports_no_io),
-	  cmocka_unit_test(what_is_copied_to_a_file_is_not_taken_for_cached_files),
-	  cmocka_unit_test(a_file_that_many_processes_map_counts_once))

@@ -215,14 +215,3 @@ TEST(rates_and_durations_get_a_readable_unit)
 	assert_string_equal(mm_phrase_rate(20000).text, "69 MiB/h");
 	assert_string_equal(mm_phrase_duration(900000).text, "15 min");
 }
-
-RUN_TESTS(cmocka_unit_test(imbalance_is_one_rank_far_above_the_rest_in_its_own_memory),
-	  cmocka_unit_test(mappings_are_grouped_by_name),
-	  cmocka_unit_test(what_will_go_with_the_job_is_no_leftover),
-	  cmocka_unit_test(the_advice_names_the_limit_that_more_memory_would_not_raise),
-	  cmocka_unit_test(the_advice_says_when_more_memory_will_not_help),
-	  cmocka_unit_test(each_limit_is_advised_once_for_its_highest_kill),
-	  cmocka_unit_test(a_fact_that_reads_like_a_remedy_is_not_one),
-	  cmocka_unit_test(the_batch_script_is_called_by_its_name),
-	  cmocka_unit_test(the_kinds_fill_a_record_exactly),
-	  cmocka_unit_test(rates_and_durations_get_a_readable_unit))

@@ -29,4 +29,6 @@ static inline int remove_folder(void **state __attribute__((unused)))
 	return chdir("/") | nftw(top, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
+#define FOLDER_TEST(name) TEST_WITH(name, enter_empty_folder, remove_folder)
+
 #endif

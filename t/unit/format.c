@@ -309,12 +309,3 @@ TEST(a_wrong_value_is_refused_by_name)
 		json_object_put(stored);
 	}
 }
-
-RUN_TESTS(cmocka_unit_test(a_format_1_record_loses_no_field),
-	  cmocka_unit_test(the_remedies_and_actions_of_older_releases_become_fields),
-	  cmocka_unit_test(so_do_the_rare_ones),
-	  cmocka_unit_test(fields_decide_the_words_unless_their_kind_is_unknown),
-	  cmocka_unit_test(slurms_start_time_is_optional_and_kept),
-	  cmocka_unit_test(the_public_form_has_every_promised_field),
-	  cmocka_unit_test(a_truncated_record_is_refused),
-	  cmocka_unit_test(a_wrong_value_is_refused_by_name))

@@ -28,7 +28,9 @@ static int remove_cgroup(void **state)
 	return rmdir(folder);
 }
 
-static void it_follows_the_usage_and_the_limit(void **state)
+#define CGROUP_TEST(name) TEST_WITH(name, make_cgroup, remove_cgroup)
+
+CGROUP_TEST(it_follows_the_usage_and_the_limit)
 {
 	assert_int_equal(mm_free_memory_bytes(*state), 600);
 	write_text("memory.current", "1001\n");
@@ -37,7 +39,7 @@ static void it_follows_the_usage_and_the_limit(void **state)
 	assert_int_equal(mm_free_memory_bytes(*state), MM_UNLIMITED);
 }
 
-static void caches_are_free_and_shared_memory_is_not(void **state)
+CGROUP_TEST(caches_are_free_and_shared_memory_is_not)
 {
 	write_text("memory.current", "1000\n");
 	write_text("memory.stat",
@@ -46,14 +48,8 @@ static void caches_are_free_and_shared_memory_is_not(void **state)
 	assert_int_equal(mm_free_memory_bytes(*state), 55);
 }
 
-TEST(a_cgroup_without_the_controller_has_no_reading)
+CGROUP_TEST(a_cgroup_without_the_controller_has_no_reading)
 {
 	unlink("memory.max");
 	assert_null(mm_free_memory_create(folder, ""));
 }
-
-#define cgroup_test(name) cmocka_unit_test_setup_teardown(name, make_cgroup, remove_cgroup)
-
-RUN_TESTS(cgroup_test(it_follows_the_usage_and_the_limit),
-	  cgroup_test(caches_are_free_and_shared_memory_is_not),
-	  cgroup_test(a_cgroup_without_the_controller_has_no_reading))

@@ -176,11 +176,3 @@ TEST(downsampling_keeps_a_spike_and_its_time)
 		assert_int_equal(mm_timeline_top(&timeline).time_ms, spike_at * tick_ms);
 	}
 }
-
-RUN_TESTS(cmocka_unit_test(healthy_shapes_are_never_growth),
-	  cmocka_unit_test(a_leak_is_found_with_its_rate_and_without_the_start_up),
-	  cmocka_unit_test(a_climb_of_minutes_shows_after_weeks_of_rest),
-	  cmocka_unit_test(the_stall_before_a_kill_does_not_lower_the_rate),
-	  cmocka_unit_test(filling_an_array_for_a_few_seconds_is_not_growth),
-	  cmocka_unit_test(a_leak_in_steps_keeps_its_last_step_in_the_rate),
-	  cmocka_unit_test(downsampling_keeps_a_spike_and_its_time))

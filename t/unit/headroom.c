@@ -60,8 +60,3 @@ TEST(page_cache_counts_as_headroom)
 
 	assert_false(is_low_after(&job, 5000, 1000));
 }
-
-RUN_TESTS(cmocka_unit_test(a_slow_leak_has_low_headroom_only_at_the_limit),
-	  cmocka_unit_test(headroom_stays_low_for_a_while_after_a_fast_rise),
-	  cmocka_unit_test(headroom_stays_low_after_a_kill_until_memory_is_freed),
-	  cmocka_unit_test(page_cache_counts_as_headroom))

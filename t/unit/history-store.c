@@ -94,7 +94,7 @@ static const char *only_file(void)
 	return path;
 }
 
-TEST(a_cpu_holds_what_the_fullest_cpu_of_any_node_or_step_needs)
+FOLDER_TEST(a_cpu_holds_what_the_fullest_cpu_of_any_node_or_step_needs)
 {
 	struct mm_node_record nodes[] = { run(1, MIB(1200)), node_record("n2", 1001, MIB(500)) };
 	struct mm_step_record step = { "0", .request_bytes = MIB(2048), .peak_bytes = MIB(1100) };
@@ -113,7 +113,7 @@ TEST(a_cpu_holds_what_the_fullest_cpu_of_any_node_or_step_needs)
 	assert_int_equal(entry_of(nodes, 2).peak_bytes, MIB(500));
 }
 
-TEST(the_node_with_fewest_cpus_gets_the_least_headroom_too)
+FOLDER_TEST(the_node_with_fewest_cpus_gets_the_least_headroom_too)
 {
 	struct mm_node_record nodes[] = { run(1, MIB(100)), node_record("n2", 1001, MIB(50)) };
 	struct mm_run entry;
@@ -124,7 +124,7 @@ TEST(the_node_with_fewest_cpus_gets_the_least_headroom_too)
 	assert_in_range(mm_auto_size(&history, &entry).bytes, MIB(50 + 32), MIB(128));
 }
 
-TEST(only_runs_with_the_same_tasks_and_cpus_lower_a_job)
+FOLDER_TEST(only_runs_with_the_same_tasks_and_cpus_lower_a_job)
 {
 	struct mm_node_record record = run(1, MIB(100));
 	const struct mm_run past = entry_of(&record, 1);
@@ -142,7 +142,7 @@ TEST(only_runs_with_the_same_tasks_and_cpus_lower_a_job)
 	}
 }
 
-TEST(only_hard_floors_are_kept)
+FOLDER_TEST(only_hard_floors_are_kept)
 {
 	struct mm_node_record record = run(1, MIB(100));
 
@@ -160,7 +160,7 @@ TEST(only_hard_floors_are_kept)
 	assert_true(entry_of(&record, 1).floor_bytes > record.request_bytes);
 }
 
-TEST(an_older_record_has_the_shape_that_it_ran_in)
+FOLDER_TEST(an_older_record_has_the_shape_that_it_ran_in)
 {
 	struct mm_node_record record = run(1, MIB(100));
 
@@ -175,7 +175,7 @@ TEST(an_older_record_has_the_shape_that_it_ran_in)
 	assert_int_equal(entry_of(&record, 1).tasks_per_node, 2);
 }
 
-TEST(a_later_attempt_replaces_an_earlier_one_in_either_order)
+FOLDER_TEST(a_later_attempt_replaces_an_earlier_one_in_either_order)
 {
 	struct mm_node_record killed = run(1, MIB(4096));
 	struct mm_node_record retried = as_lead(run(2, MIB(5000)), 1, 1);
@@ -191,7 +191,7 @@ TEST(a_later_attempt_replaces_an_earlier_one_in_either_order)
 	assert_int_equal(history.entries->peak_bytes, MIB(5000));
 }
 
-TEST(members_are_sized_from_their_own_array_and_counted_without_a_figure)
+FOLDER_TEST(members_are_sized_from_their_own_array_and_counted_without_a_figure)
 {
 	struct mm_node_record per_gpu = member(100, 1, MIB(1000));
 	struct mm_auto_size sizing;
@@ -221,7 +221,7 @@ static void insert(uint64_t key, uint64_t job_id)
 			  &(struct mm_run){ .key = key, .job_id = job_id, .end_time = job_id });
 }
 
-TEST(a_flood_of_new_scripts_neither_grows_a_file_nor_crowds_out_a_history)
+FOLDER_TEST(a_flood_of_new_scripts_neither_grows_a_file_nor_crowds_out_a_history)
 {
 	for (uint64_t id = 1; id <= 80; id++)
 		insert(1, id);
@@ -234,7 +234,7 @@ TEST(a_flood_of_new_scripts_neither_grows_a_file_nor_crowds_out_a_history)
 	assert_int_equal(history.entries[MM_MAX_RUNS - 1].job_id, 31);
 }
 
-TEST(a_new_script_finds_room_in_a_file_of_long_histories)
+FOLDER_TEST(a_new_script_finds_room_in_a_file_of_long_histories)
 {
 	for (uint64_t id = 1; id <= 200; id++)
 		insert(id % 4, id);
@@ -244,7 +244,7 @@ TEST(a_new_script_finds_room_in_a_file_of_long_histories)
 	assert_int_equal(history.count, 1);
 }
 
-TEST(writers_at_once_lose_nothing)
+FOLDER_TEST(writers_at_once_lose_nothing)
 {
 	for (uint64_t writer = 0; writer < 8; writer++) {
 		if (fork() > 0)
@@ -258,7 +258,7 @@ TEST(writers_at_once_lose_nothing)
 	assert_int_equal(read_back(), 48);
 }
 
-TEST(damaged_lines_are_skipped)
+FOLDER_TEST(damaged_lines_are_skipped)
 {
 	char line[256];
 	FILE *file;
@@ -277,7 +277,7 @@ TEST(damaged_lines_are_skipped)
 	assert_int_equal(read_back(), 2);
 }
 
-TEST(a_link_or_a_fifo_in_the_folder_is_replaced_and_not_followed)
+FOLDER_TEST(a_link_or_a_fifo_in_the_folder_is_replaced_and_not_followed)
 {
 	const char *path;
 
@@ -292,7 +292,7 @@ TEST(a_link_or_a_fifo_in_the_folder_is_replaced_and_not_followed)
 	assert_int_equal(read_back(), 1);
 }
 
-TEST(a_writer_leaves_the_file_of_another_alone_until_that_is_abandoned)
+FOLDER_TEST(a_writer_leaves_the_file_of_another_alone_until_that_is_abandoned)
 {
 	const struct timespec long_ago[2] = { 0 };
 	char temp[PATH_MAX];
@@ -327,7 +327,7 @@ int ferror(FILE *stream)
 	return ferror_unlocked(stream);
 }
 
-TEST(a_clock_that_differs_from_the_file_servers_takes_no_lock_and_prunes_no_new_job)
+FOLDER_TEST(a_clock_that_differs_from_the_file_servers_takes_no_lock_and_prunes_no_new_job)
 {
 	struct mm_store daily = store;
 	struct mm_node_record record = run(1, MIB(100));
@@ -348,7 +348,7 @@ TEST(a_clock_that_differs_from_the_file_servers_takes_no_lock_and_prunes_no_new_
 	assert_int_equal(pruning.kept_jobs, 1);
 }
 
-TEST(a_writer_whose_lock_was_taken_for_abandoned_starts_again)
+FOLDER_TEST(a_writer_whose_lock_was_taken_for_abandoned_starts_again)
 {
 	static char temp[PATH_MAX];
 
@@ -381,7 +381,7 @@ static uint64_t next_submission_bytes(void)
 	return mm_known_or(mm_auto_size(&history, history.entries).bytes, MIB(4096));
 }
 
-TEST(a_program_that_sizes_itself_stays_settled_through_arrays_that_fill_the_history)
+FOLDER_TEST(a_program_that_sizes_itself_stays_settled_through_arrays_that_fill_the_history)
 {
 	add_self_sizing(100, 60, MIB(4096));
 	assert_true(next_submission_bytes() < MIB(3500));
@@ -393,7 +393,7 @@ TEST(a_program_that_sizes_itself_stays_settled_through_arrays_that_fill_the_hist
 	assert_int_equal(read_back(), MM_MAX_RUNS + 10);
 }
 
-TEST(and_its_members_get_their_request_back_if_the_filter_lowered_them)
+FOLDER_TEST(and_its_members_get_their_request_back_if_the_filter_lowered_them)
 {
 	add_self_sizing(MM_UNKNOWN, 1, MIB(4096));
 	add_self_sizing(100, 3, next_submission_bytes());
@@ -401,7 +401,7 @@ TEST(and_its_members_get_their_request_back_if_the_filter_lowered_them)
 	assert_int_equal(size_members(member(100, 1, MIB(1000))).run_count, 3);
 }
 
-TEST(it_outlasts_pruning)
+FOLDER_TEST(it_outlasts_pruning)
 {
 	const struct timespec long_ago[2] = { 0 };
 	struct mm_node_record record = run(1, MIB(100));
@@ -418,23 +418,3 @@ TEST(it_outlasts_pruning)
 	assert_int_equal(pruning.deleted_jobs, 1);
 	assert_int_equal(read_back(), 1);
 }
-
-#define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_empty_folder, remove_folder)
-
-RUN_TESTS(IN_FOLDER(a_cpu_holds_what_the_fullest_cpu_of_any_node_or_step_needs),
-	  IN_FOLDER(the_node_with_fewest_cpus_gets_the_least_headroom_too),
-	  IN_FOLDER(only_runs_with_the_same_tasks_and_cpus_lower_a_job),
-	  IN_FOLDER(only_hard_floors_are_kept),
-	  IN_FOLDER(an_older_record_has_the_shape_that_it_ran_in),
-	  IN_FOLDER(a_later_attempt_replaces_an_earlier_one_in_either_order),
-	  IN_FOLDER(members_are_sized_from_their_own_array_and_counted_without_a_figure),
-	  IN_FOLDER(a_flood_of_new_scripts_neither_grows_a_file_nor_crowds_out_a_history),
-	  IN_FOLDER(a_new_script_finds_room_in_a_file_of_long_histories),
-	  IN_FOLDER(writers_at_once_lose_nothing), IN_FOLDER(damaged_lines_are_skipped),
-	  IN_FOLDER(a_link_or_a_fifo_in_the_folder_is_replaced_and_not_followed),
-	  IN_FOLDER(a_writer_leaves_the_file_of_another_alone_until_that_is_abandoned),
-	  IN_FOLDER(a_program_that_sizes_itself_stays_settled_through_arrays_that_fill_the_history),
-	  IN_FOLDER(and_its_members_get_their_request_back_if_the_filter_lowered_them),
-	  IN_FOLDER(it_outlasts_pruning),
-	  IN_FOLDER(a_clock_that_differs_from_the_file_servers_takes_no_lock_and_prunes_no_new_job),
-	  IN_FOLDER(a_writer_whose_lock_was_taken_for_abandoned_starts_again))

@@ -142,15 +142,3 @@ TEST(no_simple_rule_does_better_on_synthetic_histories)
 		}
 	}
 }
-
-RUN_TESTS(cmocka_unit_test(the_pattern_is_named),
-	  cmocka_unit_test(a_step_up_raises_the_advice_at_once),
-	  cmocka_unit_test(a_steady_history_stays_under_the_warning),
-	  cmocka_unit_test(a_killed_run_is_a_lower_bound_until_complete_ones_overtake_it),
-	  cmocka_unit_test(a_starved_run_sets_the_advice_despite_later_low_peaks),
-	  cmocka_unit_test(a_run_that_was_cut_short_lowers_nothing),
-	  cmocka_unit_test(no_unfinished_run_lowers_the_figure_of_any_history),
-	  cmocka_unit_test(an_unfinished_run_that_went_higher_than_any_keeps_its_request),
-	  cmocka_unit_test(files_that_a_cold_run_showed_count_for_later_ones_too),
-	  cmocka_unit_test(the_files_of_a_killed_run_do_not_revive_its_guess),
-	  cmocka_unit_test(no_simple_rule_does_better_on_synthetic_histories))

@@ -128,10 +128,3 @@ TEST(random_lines_give_only_plain_names)
 	}
 	assert_true(kills > 0);
 }
-
-RUN_TESTS(cmocka_unit_test(a_kill_has_its_victim_its_limit_and_the_largest_processes),
-	  cmocka_unit_test(other_jobs_kills_and_processes_are_ignored),
-	  cmocka_unit_test(neither_a_name_nor_a_user_can_forge_a_field),
-	  cmocka_unit_test(a_numa_bound_kill_differs_from_a_node_wide_one),
-	  cmocka_unit_test(the_second_kill_of_one_victim_is_noticed),
-	  cmocka_unit_test(random_lines_give_only_plain_names))

@@ -258,9 +258,3 @@ TEST(a_brief_spike_is_exact_with_a_constant_cache_and_in_range_otherwise)
 		assert_within_tolerance(mm_min(peak->likely_bytes[1], kernel.true_peak), history);
 	}
 }
-
-RUN_TESTS(cmocka_unit_test(reading_files_is_not_taken_for_need),
-	  cmocka_unit_test(pages_that_cpus_charge_ahead_are_not_need),
-	  cmocka_unit_test(a_quiet_job_forces_no_flush),
-	  cmocka_unit_test(what_is_held_for_half_a_second_is_measured_on_any_node),
-	  cmocka_unit_test(a_brief_spike_is_exact_with_a_constant_cache_and_in_range_otherwise))

@@ -199,12 +199,3 @@ TEST(sizes_in_bytes_need_a_request_that_they_fit_in)
 	spec.by_default = true;
 	assert_int_equal(mm_limits_fixed_bytes(&spec), 0);
 }
-
-RUN_TESTS(cmocka_unit_test(limits_follow_the_request_and_the_ceiling),
-	  cmocka_unit_test(what_does_not_fit_is_refused_and_never_planned),
-	  cmocka_unit_test(each_task_gets_its_share_or_its_task_max),
-	  cmocka_unit_test(a_default_of_the_site_never_leaves_less_than_the_request),
-	  cmocka_unit_test(a_limit_that_is_a_share_needs_a_larger_request),
-	  cmocka_unit_test(high_is_lifted_when_need_reaches_it),
-	  cmocka_unit_test(max_is_never_lowered_below_need),
-	  cmocka_unit_test(sizes_in_bytes_need_a_request_that_they_fit_in))

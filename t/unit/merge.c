@@ -255,16 +255,3 @@ TEST(a_long_job_keeps_its_largest_steps_and_counts_the_rest)
 		assert_true(record.steps[i].peak_bytes >= 1000 - MM_MAX_STEPS);
 	mm_node_record_release(&record);
 }
-
-RUN_TESTS(cmocka_unit_test(the_highest_node_gives_the_jobs_figures),
-	  cmocka_unit_test(a_missing_or_busy_node_or_no_lead_keeps_the_request),
-	  cmocka_unit_test(each_attempt_of_a_requeued_job_is_kept_apart),
-	  cmocka_unit_test(a_wrong_clock_neither_splits_nor_lengthens_a_job),
-	  cmocka_unit_test(a_job_does_not_end_before_it_starts),
-	  cmocka_unit_test(slurms_facts_outweigh_the_clocks),
-	  cmocka_unit_test(without_slurms_facts_a_record_fills_a_gap_in_the_node_list),
-	  cmocka_unit_test(attempts_keep_their_order_if_the_clock_goes_back_between_them),
-	  cmocka_unit_test(another_cluster_or_owner_is_another_job),
-	  cmocka_unit_test(two_records_of_one_node_become_one),
-	  cmocka_unit_test(the_peak_keeps_its_own_commands_and_the_need_is_the_latest),
-	  cmocka_unit_test(a_long_job_keeps_its_largest_steps_and_counts_the_rest))

@@ -41,6 +41,3 @@ TEST(an_idle_node_has_its_counts)
 	assert_contains(metrics_of(NULL, 0), "\nmem_model_unmeasured_jobs 3\n");
 	assert_contains(last_report, "\nmem_model_unpublished_records 2\n");
 }
-
-RUN_TESTS(cmocka_unit_test(a_job_has_one_series_of_each_kind_and_none_for_a_limit_that_it_lacks),
-	  cmocka_unit_test(an_idle_node_has_its_counts))

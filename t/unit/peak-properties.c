@@ -149,7 +149,3 @@ TEST(with_a_constant_cache_the_peak_is_exact)
 				cgroup.true_peak + SLACK);
 	}
 }
-
-RUN_TESTS(cmocka_unit_test(the_range_always_holds_the_true_peak),
-	  cmocka_unit_test(the_likely_range_always_holds_the_true_peak),
-	  cmocka_unit_test(with_a_constant_cache_the_peak_is_exact))

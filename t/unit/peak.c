@@ -259,20 +259,3 @@ TEST(ticks_are_fast_only_while_the_cache_moves)
 		interval_ms = mm_interval_next_ms(&estimator, interval_ms, interval_ms);
 	assert_true(interval_ms >= 100);
 }
-
-RUN_TESTS(cmocka_unit_test(a_repeated_sample_keeps_a_spike_once_and_hides_no_later_one),
-	  cmocka_unit_test(a_spike_below_the_high_water_mark_is_not_idleness),
-	  cmocka_unit_test(a_spike_between_samples_is_counted_and_named),
-	  cmocka_unit_test(a_spike_without_page_faults_is_counted_but_uncertain),
-	  cmocka_unit_test(cache_is_left_out_even_at_the_limit),
-	  cmocka_unit_test(a_spike_that_displaces_cache_is_counted),
-	  cmocka_unit_test(a_temporary_file_between_samples_is_no_spike),
-	  cmocka_unit_test(an_older_cache_peak_hides_a_spike_only_from_old_kernels),
-	  cmocka_unit_test(swapped_out_memory_is_need),
-	  cmocka_unit_test(usage_on_no_list_counts_only_once_it_stays),
-	  cmocka_unit_test(stale_counters_are_detected),
-	  cmocka_unit_test(a_mark_left_by_a_deleted_file_costs_no_flush),
-	  cmocka_unit_test(reclaim_that_shows_a_tick_after_its_hit_still_reveals_the_spike),
-	  cmocka_unit_test(after_a_gap_the_mark_only_widens_the_range),
-	  cmocka_unit_test(a_step_and_its_job_correct_each_other),
-	  cmocka_unit_test(ticks_are_fast_only_while_the_cache_moves))

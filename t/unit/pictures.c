@@ -103,7 +103,3 @@ TEST(svg_has_names_as_text_and_only_real_numbers)
 		assert_null(strstr(text, "inf"));
 	}
 }
-
-RUN_TESTS(cmocka_unit_test(any_job_fits_80_columns_and_36_lines),
-	  cmocka_unit_test(a_brief_spike_is_one_column_high_up),
-	  cmocka_unit_test(svg_has_names_as_text_and_only_real_numbers))

@@ -33,6 +33,14 @@ TEST(a_newer_peer_may_add_keys_but_not_change_version)
 	assert_int_equal(mm_message_decode("version=1", 9, &got), -1);
 }
 
+TEST(the_retry_state_keeps_the_key_that_running_monitors_know)
+{
+	struct mm_message got;
+
+	assert_int_equal(DECODE("version=1\0type=2\0note=x", &got), 0);
+	assert_string_equal(got.note, "x");
+}
+
 /* With ~ for the NUL that ends a column. */
 static bool parse(const char *text, struct mm_description *description)
 {
@@ -89,10 +97,3 @@ TEST(a_job_that_has_ended_was_stopped_only_if_slurm_says_so_or_its_step_still_wa
 	assert_string_equal(mm_description_stopped_by(&description, 0, true), MM_REQUEUED);
 	assert_string_equal(mm_description_stopped_by(&description, 0, false), "");
 }
-
-RUN_TESTS(cmocka_unit_test(a_message_decodes_to_what_was_encoded),
-	  cmocka_unit_test(a_newer_peer_may_add_keys_but_not_change_version),
-	  cmocka_unit_test(the_answer_about_a_plain_job_is_parsed),
-	  cmocka_unit_test(an_answer_that_is_cut_short_or_about_another_user_is_refused),
-	  cmocka_unit_test(
-		  a_job_that_has_ended_was_stopped_only_if_slurm_says_so_or_its_step_still_waits))

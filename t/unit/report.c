@@ -295,22 +295,3 @@ TEST(advise_tells_the_peak_from_the_request_that_a_percentage_limit_takes)
 	assert_contains(advice_for(&record, 1),
 			"failed after using 100 MiB, which takes a request of 400 MiB, so");
 }
-
-RUN_TESTS(cmocka_unit_test(advise_tells_the_peak_from_the_request_that_a_percentage_limit_takes),
-	  cmocka_unit_test(advise_says_which_runs_it_used_and_what_it_added),
-	  cmocka_unit_test(advise_gives_a_large_margin_as_a_size),
-	  cmocka_unit_test(a_healthy_job_gets_three_lines),
-	  cmocka_unit_test(a_job_with_no_stored_record_is_not_sent_to_report),
-	  cmocka_unit_test(full_and_report_have_what_the_short_summary_leaves_out),
-	  cmocka_unit_test(a_steps_line_does_not_pass_one_node_for_all),
-	  cmocka_unit_test(a_partial_view_says_so_and_keeps_the_request),
-	  cmocka_unit_test(the_range_shows_only_when_it_matters),
-	  cmocka_unit_test(a_kill_under_the_users_own_max_names_it),
-	  cmocka_unit_test(a_kill_at_a_steps_own_limit_names_the_step),
-	  cmocka_unit_test(a_running_job_is_dated_and_gets_no_advice),
-	  cmocka_unit_test(a_job_is_advised_in_the_form_that_it_used),
-	  cmocka_unit_test(a_run_that_did_not_finish_says_why_and_keeps_its_request),
-	  cmocka_unit_test(files_are_named_when_they_set_the_figure),
-	  cmocka_unit_test(a_member_is_named_as_sbatch_would),
-	  cmocka_unit_test(a_job_with_no_request_gets_no_percentage),
-	  cmocka_unit_test(details_stop_at_the_limit_and_count_the_rest))

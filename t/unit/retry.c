@@ -203,18 +203,3 @@ TEST(members_keep_above_floors_and_running_peaks_and_under_what_has_started)
 	assert_int_equal(MEMBER(3000, 1000, .proven_bytes = MIB(2000)), 2000);
 	assert_int_equal(MEMBER(3000, 1000, .proven_bytes = MIB(200)), 1000);
 }
-
-RUN_TESTS(
-	cmocka_unit_test(a_note_survives_a_comment_and_its_reason_stays_one_word),
-	cmocka_unit_test(a_damaged_note_counts_as_none),
-	cmocka_unit_test(a_size_that_the_user_sets_counts_as_typed_and_keeps_the_count),
-	cmocka_unit_test(each_limit_is_converted_to_the_form_of_the_request),
-	cmocka_unit_test(retry_max_is_four_times_the_typed_request_or_with_none_the_cap),
-	cmocka_unit_test(
-		at_the_typed_request_a_kill_for_memory_is_retried_if_the_script_fails_or_was_stopped),
-	cmocka_unit_test(below_it_any_failure_is_and_a_time_limit_if_it_was_short),
-	cmocka_unit_test(an_output_pattern_names_a_member_by_its_index_or_its_own_id),
-	cmocka_unit_test(
-		retries_end_within_their_room_and_reach_the_typed_request_despite_two_lost_updates),
-	cmocka_unit_test(members_move_only_by_a_tenth_or_more),
-	cmocka_unit_test(members_keep_above_floors_and_running_peaks_and_under_what_has_started))

@@ -195,17 +195,3 @@ TEST(a_history_of_22_columns_opens_whole_and_gains_the_new_ones)
 	fclose(old);
 	fclose(new);
 }
-
-RUN_TESTS(cmocka_unit_test(a_failure_with_less_goes_back_to_the_last_request_that_worked),
-	  cmocka_unit_test(a_failure_that_memory_does_not_explain_changes_nothing),
-	  cmocka_unit_test(it_is_over_once_as_little_has_worked_or_a_peak_explains_it),
-	  cmocka_unit_test(but_not_for_another_member_of_its_array_or_a_run_that_auto_had_lowered),
-	  cmocka_unit_test(a_second_kill_counts_only_straight_after_one_of_the_same_work_with_less),
-	  cmocka_unit_test(one_failure_ends_the_lowering_of_a_history_however_long_it_gets),
-	  cmocka_unit_test(but_raises_no_request_which_could_then_never_be_shown_to_work),
-	  cmocka_unit_test(
-		  a_member_that_fails_with_its_typed_request_too_leaves_no_trace_in_its_siblings),
-	  cmocka_unit_test(one_failure_ends_the_lowering_of_its_array),
-	  cmocka_unit_test(
-		  auto_does_not_lower_a_program_that_was_seen_to_size_itself_until_it_has_stopped),
-	  cmocka_unit_test(a_history_of_22_columns_opens_whole_and_gains_the_new_ones))

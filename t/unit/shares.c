@@ -163,12 +163,3 @@ TEST(one_process_is_followed_only_while_it_is_the_same_program_and_the_whole_job
 	MM_COPY(process->comm, "b");
 	assert_false(mm_per_command_follow(&per_command, process, now));
 }
-
-RUN_TESTS(cmocka_unit_test(
-		  one_process_is_followed_only_while_it_is_the_same_program_and_the_whole_job),
-	  cmocka_unit_test(forked_workers_are_one_command_and_their_shared_pages_count_once),
-	  cmocka_unit_test(workers_that_python_spawns_join_their_parent),
-	  cmocka_unit_test(two_commands_that_fork_get_lower_bounds_and_are_in_doubt),
-	  cmocka_unit_test(memory_of_no_process_has_entries_of_its_own),
-	  cmocka_unit_test(no_command_gets_more_than_it_has_whatever_the_forks_share),
-	  cmocka_unit_test(shares_are_scaled_down_to_the_jobs_need))

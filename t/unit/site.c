@@ -201,14 +201,3 @@ TEST(keys_in_plugstack_conf_win_and_a_bad_one_is_named)
 	assert_contains(error.text, "plugstack.conf, at 'at-high': write KEY=VALUE");
 	arguments.count = 0;
 }
-
-RUN_TESTS(cmocka_unit_test(retry_needs_auto_among_the_models),
-	  cmocka_unit_test(a_default_may_not_lower_and_a_site_may_vouch_for_its_job_submit_plugin),
-	  cmocka_unit_test(the_cap_for_retries_may_differ_by_partition),
-	  cmocka_unit_test(the_site_says_what_users_may_pick),
-	  cmocka_unit_test(keys_in_plugstack_conf_win_and_a_bad_one_is_named),
-	  cmocka_unit_test(every_bad_line_and_argument_is_named),
-	  cmocka_unit_test(many_bad_lines_give_a_short_message_and_a_full_list),
-	  cmocka_unit_test(every_spelling_gives_the_same_settings),
-	  cmocka_unit_test(with_no_file_the_store_has_one_gib_and_the_token_goes_to_admin_comment),
-	  cmocka_unit_test(a_bad_line_is_named_and_the_store_is_still_found))

@@ -71,7 +71,3 @@ TEST(only_an_option_before_the_program_fixes_the_heap)
 	assert_true(mm_java_variable_sets_heap("JAVA_TOOL_OPTIONS=-ea -Xmx2g"));
 	assert_false(mm_java_variable_sets_heap("JAVA_OPTS=-Xmx2g"));
 }
-
-RUN_TESTS(cmocka_unit_test(a_line_that_passes_the_request_to_a_program_reads_it),
-	  cmocka_unit_test(one_that_logs_it_removes_it_or_gives_it_to_srun_does_not),
-	  cmocka_unit_test(only_an_option_before_the_program_fixes_the_heap))

@@ -355,27 +355,3 @@ TEST(a_kill_doubles_the_request_and_the_second_restores_the_typed_one)
 	assert_int_equal(mm_retry_after_kill_bytes(TYPED, TYPED, 3), 2 * TYPED);
 	assert_int_equal(mm_retry_after_kill_bytes(MIB(1000), MM_UNKNOWN, 2), MIB(2000));
 }
-
-RUN_TESTS(cmocka_unit_test(the_margin_is_wide_at_first_and_narrows),
-	  cmocka_unit_test(a_small_job_gets_the_minimum_headroom_and_the_floor),
-	  cmocka_unit_test(only_the_last_fifty_runs_count),
-	  cmocka_unit_test(a_job_is_lowered_only_by_runs_that_typed_no_less),
-	  cmocka_unit_test(a_job_with_no_request_is_sized_and_one_that_asks_for_the_node_is_not),
-	  cmocka_unit_test(a_job_is_raised_for_need_and_never_for_margin),
-	  cmocka_unit_test(
-		  a_job_that_uses_most_of_its_request_keeps_it_and_is_warned_only_above_its_peak),
-	  cmocka_unit_test(one_outlier_lifts_little_and_common_ones_lift_the_figure),
-	  cmocka_unit_test(a_long_run_weighs_more_than_a_short_one),
-	  cmocka_unit_test(a_floor_holds_for_twenty_complete_runs),
-	  cmocka_unit_test(starvation_at_the_typed_request_raises_it),
-	  cmocka_unit_test(files_are_allowed_for_up_to_the_typed_request),
-	  cmocka_unit_test(other_runs_never_lower_the_figure_and_every_figure_is_well_formed),
-	  cmocka_unit_test(absurd_sizes_do_not_wrap_around),
-	  cmocka_unit_test(a_program_that_sizes_itself_has_its_typed_request_from_the_third_run_on),
-	  cmocka_unit_test(it_does_not_spiral_down_with_noise_or_a_short_history),
-	  cmocka_unit_test(it_is_not_raised_to_what_it_took_of_a_larger_request),
-	  cmocka_unit_test(a_need_that_rose_after_the_lowered_runs_is_not_self_sizing),
-	  cmocka_unit_test(usual_runs_are_rarely_warned_or_taken_for_self_sizing),
-	  cmocka_unit_test(growth_is_warned_of_before_the_limit),
-	  cmocka_unit_test(drifting_histories_are_followed_with_few_kills_and_little_waste),
-	  cmocka_unit_test(a_kill_doubles_the_request_and_the_second_restores_the_typed_one))

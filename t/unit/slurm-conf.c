@@ -47,7 +47,9 @@ static int read_stack(const char *text)
 	return mm_plugstack_read(&conf, &stack, &error);
 }
 
-TEST(every_spelling_gives_the_same_value)
+#define CONF_TEST(name) TEST_WITH(name, enter_folder, leave_folder)
+
+CONF_TEST(every_spelling_gives_the_same_value)
 {
 	static const char *const texts[] = {
 		"PrologFlags=Alloc,Contain\n",
@@ -67,7 +69,7 @@ TEST(every_spelling_gives_the_same_value)
 	}
 }
 
-TEST(an_include_is_beside_the_first_file_and_may_name_the_cluster)
+CONF_TEST(an_include_is_beside_the_first_file_and_may_name_the_cluster)
 {
 	write_text("etc/d/big.conf", "VSizeFactor=1\nTaskPlugin=early\nINCLUDE  last.conf\r\n");
 	write_text("etc/last.conf", "VSizeFactor=2");
@@ -76,7 +78,7 @@ TEST(an_include_is_beside_the_first_file_and_may_name_the_cluster)
 	assert_string_equal(conf.values[MM_CONF_TASK_PLUGIN], "late");
 }
 
-TEST(a_missing_include_or_a_loop_is_named_and_the_rest_is_read)
+CONF_TEST(a_missing_include_or_a_loop_is_named_and_the_rest_is_read)
 {
 	assert_int_equal(read_conf("Include gone\nVSizeFactor=3\n"), -1);
 	assert_int_equal(errno, ENOENT);
@@ -90,7 +92,7 @@ TEST(a_missing_include_or_a_loop_is_named_and_the_rest_is_read)
 	assert_contains(error.text, "etc/plugstack.conf includes itself");
 }
 
-TEST(nodes_of_one_host_are_not_several)
+CONF_TEST(nodes_of_one_host_are_not_several)
 {
 	read_conf("NodeName=DEFAULT CPUs=2\nNodeName=n[1-2] NodeHostname=a\nNodeName=a\n");
 	assert_false(conf.has_several_hosts);
@@ -100,7 +102,7 @@ TEST(nodes_of_one_host_are_not_several)
 	assert_true(conf.has_several_hosts);
 }
 
-TEST(the_line_is_found_through_globs_past_comments_pipes_and_folders)
+CONF_TEST(the_line_is_found_through_globs_past_comments_pipes_and_folders)
 {
 	assert_int_equal(mkfifo("etc/d/a.conf", 0600) | mkdir("etc/d/b.conf", 0700), 0);
 	write_text("etc/d/c.conf", "include inner\n");
@@ -118,7 +120,7 @@ TEST(the_line_is_found_through_globs_past_comments_pipes_and_folders)
 	assert_int_equal(site.rules.floor_bytes, MM_GIB);
 }
 
-TEST(as_in_slurm_case_and_carriage_returns_count_in_plugstack_conf)
+CONF_TEST(as_in_slurm_case_and_carriage_returns_count_in_plugstack_conf)
 {
 	assert_int_equal(read_stack("Required mem_model.so\n"), 0);
 	assert_int_equal(stack.first.line, 0);
@@ -128,7 +130,7 @@ TEST(as_in_slurm_case_and_carriage_returns_count_in_plugstack_conf)
 	assert_int_equal(stack.second.line, 2);
 }
 
-TEST(slurm_conf_may_set_plugstackconfig_and_plugindir)
+CONF_TEST(slurm_conf_may_set_plugstackconfig_and_plugindir)
 {
 	char text[PATH_MAX];
 	char path[PATH_MAX];
@@ -144,7 +146,7 @@ TEST(slurm_conf_may_set_plugstackconfig_and_plugindir)
 	assert_string_equal(path, "etc/d/mem_model.so");
 }
 
-TEST(a_missing_slurm_conf_is_fine_but_an_unreadable_include_fails)
+CONF_TEST(a_missing_slurm_conf_is_fine_but_an_unreadable_include_fails)
 {
 	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &site, &error), 0);
 	read_conf("Include gone\n");
@@ -155,14 +157,3 @@ TEST(a_missing_slurm_conf_is_fine_but_an_unreadable_include_fails)
 	unlink("etc/slurm.conf");
 	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &site, &error), 0);
 }
-
-#define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_folder, leave_folder)
-
-RUN_TESTS(IN_FOLDER(every_spelling_gives_the_same_value),
-	  IN_FOLDER(an_include_is_beside_the_first_file_and_may_name_the_cluster),
-	  IN_FOLDER(a_missing_include_or_a_loop_is_named_and_the_rest_is_read),
-	  IN_FOLDER(nodes_of_one_host_are_not_several),
-	  IN_FOLDER(the_line_is_found_through_globs_past_comments_pipes_and_folders),
-	  IN_FOLDER(as_in_slurm_case_and_carriage_returns_count_in_plugstack_conf),
-	  IN_FOLDER(slurm_conf_may_set_plugstackconfig_and_plugindir),
-	  IN_FOLDER(a_missing_slurm_conf_is_fine_but_an_unreadable_include_fails))

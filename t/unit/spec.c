@@ -184,14 +184,3 @@ TEST(random_text_is_accepted_or_refused_in_one_line)
 			assert_true(*error.text && !strchr(error.text, '\n'));
 	}
 }
-
-RUN_TESTS(cmocka_unit_test(every_spelling_of_a_size_gives_the_same_bytes),
-	  cmocka_unit_test(a_percentage_is_of_the_request),
-	  cmocka_unit_test(a_refusal_names_the_value_and_the_remedy),
-	  cmocka_unit_test(a_value_past_the_length_limit_is_refused),
-	  cmocka_unit_test(specs_are_equal_by_meaning),
-	  cmocka_unit_test(only_lower_yes_lets_auto_lower_a_request),
-	  cmocka_unit_test(every_spelling_of_a_signal_is_the_same),
-	  cmocka_unit_test(report_levels_are_words_too),
-	  cmocka_unit_test(sizes_print_as_people_read_and_type_them),
-	  cmocka_unit_test(random_text_is_accepted_or_refused_in_one_line))

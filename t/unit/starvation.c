@@ -142,13 +142,3 @@ TEST(a_file_that_is_written_anew_is_not_taken_for_one_that_is_re_read)
 	mm_starvation_note_files(&starvation, (struct mm_held_files){ 1, MIB(27) });
 	assert_int_equal(starvation.verdict, MM_NOT_STARVED);
 }
-
-RUN_TESTS(
-	cmocka_unit_test(a_file_that_is_written_anew_is_not_taken_for_one_that_is_re_read),
-	cmocka_unit_test(a_first_run_is_sized_by_what_it_reads_whatever_it_holds),
-	cmocka_unit_test(re_reading_that_costs_little_time_is_no_starvation),
-	cmocka_unit_test(one_or_two_passes_are_no_starvation),
-	cmocka_unit_test(one_pass_over_a_file_that_an_earlier_job_read_is_inconclusive),
-	cmocka_unit_test(a_second_run_is_not_sized_by_the_refaults_that_the_kernel_missed),
-	cmocka_unit_test(refaults_missed_after_the_cache_fills_do_not_set_the_size),
-	cmocka_unit_test(libraries_that_an_earlier_job_read_do_not_hide_starvation_on_small_files))

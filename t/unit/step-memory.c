@@ -64,7 +64,3 @@ TEST(a_script_with_no_such_option_shows_nothing)
 
 	assert_all(scripts, MM_COUNT(scripts), MM_STEP_MEMORY_NONE);
 }
-
-RUN_TESTS(cmocka_unit_test(a_size_computed_from_the_request_follows_it),
-	  cmocka_unit_test(a_literal_size_or_one_in_doubt_is_fixed),
-	  cmocka_unit_test(a_script_with_no_such_option_shows_nothing))

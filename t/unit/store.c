@@ -70,7 +70,7 @@ static struct mm_pruning prune(void)
 	return pruning;
 }
 
-TEST(pruning_deletes_our_records_temp_files_links_and_folders)
+FOLDER_TEST(pruning_deletes_our_records_temp_files_links_and_folders)
 {
 	struct mm_node_record record = save(1);
 	struct mm_error error;
@@ -87,7 +87,7 @@ TEST(pruning_deletes_our_records_temp_files_links_and_folders)
 	assert_true(exists("store/c/1000/9/99999" RECORD));
 }
 
-TEST(pruning_notes_how_far_back_the_store_is_whole)
+FOLDER_TEST(pruning_notes_how_far_back_the_store_is_whole)
 {
 	save(1);
 	save(2);
@@ -101,7 +101,7 @@ TEST(pruning_notes_how_far_back_the_store_is_whole)
 	assert_in_range(time(NULL) - (time_t)mm_retention_pruned_time(&store), 4 * DAY, 5 * DAY);
 }
 
-TEST(files_of_others_are_neither_deleted_nor_counted)
+FOLDER_TEST(files_of_others_are_neither_deleted_nor_counted)
 {
 	save(1);
 	shell("mkdir -p store/sim/42/0/1 store/sim/42/0/2 && cd store/sim/42/0/1 &&"
@@ -118,7 +118,7 @@ TEST(files_of_others_are_neither_deleted_nor_counted)
 	assert_int_equal(prune().deleted_jobs, 0);
 }
 
-TEST(nothing_is_deleted_through_a_link_at_any_level)
+FOLDER_TEST(nothing_is_deleted_through_a_link_at_any_level)
 {
 	static const char *const levels[] = { "store/d", "store/d/1000", "store/d/1000/0",
 					      "store/d/1000/0/1", ("store/d/1000/0/1" RECORD) };
@@ -138,7 +138,7 @@ TEST(nothing_is_deleted_through_a_link_at_any_level)
 	}
 }
 
-TEST(a_store_that_is_a_link_is_pruned_and_our_own_link_in_it_is_written_through)
+FOLDER_TEST(a_store_that_is_a_link_is_pruned_and_our_own_link_in_it_is_written_through)
 {
 	shell("mkdir -p real elsewhere && ln -s real store && ln -s ../elsewhere real/d");
 	save(1);
@@ -148,7 +148,7 @@ TEST(a_store_that_is_a_link_is_pruned_and_our_own_link_in_it_is_written_through)
 	assert_true(exists("elsewhere/1000/0/2" RECORD));
 }
 
-TEST(only_our_own_pending_links_and_locks_are_removed)
+FOLDER_TEST(only_our_own_pending_links_and_locks_are_removed)
 {
 	struct mm_node_record record = save(1);
 
@@ -160,14 +160,14 @@ TEST(only_our_own_pending_links_and_locks_are_removed)
 	assert_false(exists("store/c/1000/0/1/seat.kills.0"));
 }
 
-TEST(the_prune_schedule_is_not_written_through_a_link)
+FOLDER_TEST(the_prune_schedule_is_not_written_through_a_link)
 {
 	shell("mkdir store && ln -s ../victim store/.sweep");
 	assert_false(mm_prune_claim(&store));
 	assert_false(exists("victim"));
 }
 
-TEST(a_node_with_no_size_keeps_to_the_larger_of_the_stores_and_the_default)
+FOLDER_TEST(a_node_with_no_size_keeps_to_the_larger_of_the_stores_and_the_default)
 {
 	save(1);
 	store.max_size_bytes = 50 * MM_GIB;
@@ -182,14 +182,14 @@ TEST(a_node_with_no_size_keeps_to_the_larger_of_the_stores_and_the_default)
 	assert_int_equal(prune().max_size_bytes, MM_GIB);
 }
 
-TEST(the_default_size_holds_at_once_in_a_new_store)
+FOLDER_TEST(the_default_size_holds_at_once_in_a_new_store)
 {
 	store.has_size = false;
 	save(1);
 	assert_int_equal(prune().deleted_jobs, 1);
 }
 
-TEST(a_pending_job_is_kept_until_its_token_is_settled)
+FOLDER_TEST(a_pending_job_is_kept_until_its_token_is_settled)
 {
 	const struct mm_node_record record = save(1);
 	struct mm_error error;
@@ -200,7 +200,7 @@ TEST(a_pending_job_is_kept_until_its_token_is_settled)
 	assert_int_equal(prune().deleted_jobs, 1);
 }
 
-TEST(a_late_write_to_an_old_temp_file_does_not_reach_the_record)
+FOLDER_TEST(a_late_write_to_an_old_temp_file_does_not_reach_the_record)
 {
 	struct mm_node_record record;
 	struct mm_error error;
@@ -216,17 +216,3 @@ TEST(a_late_write_to_an_old_temp_file_does_not_reach_the_record)
 			 0);
 	mm_node_record_release(&record);
 }
-
-#define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_empty_folder, remove_folder)
-
-RUN_TESTS(IN_FOLDER(pruning_deletes_our_records_temp_files_links_and_folders),
-	  IN_FOLDER(files_of_others_are_neither_deleted_nor_counted),
-	  IN_FOLDER(nothing_is_deleted_through_a_link_at_any_level),
-	  IN_FOLDER(a_store_that_is_a_link_is_pruned_and_our_own_link_in_it_is_written_through),
-	  IN_FOLDER(only_our_own_pending_links_and_locks_are_removed),
-	  IN_FOLDER(the_prune_schedule_is_not_written_through_a_link),
-	  IN_FOLDER(a_node_with_no_size_keeps_to_the_larger_of_the_stores_and_the_default),
-	  IN_FOLDER(the_default_size_holds_at_once_in_a_new_store),
-	  IN_FOLDER(a_pending_job_is_kept_until_its_token_is_settled),
-	  IN_FOLDER(a_late_write_to_an_old_temp_file_does_not_reach_the_record),
-	  IN_FOLDER(pruning_notes_how_far_back_the_store_is_whole))

@@ -48,6 +48,3 @@ TEST(work_that_is_tied_to_its_parent_dies_with_it)
 		assert_true(WIFSIGNALED(status));
 	}
 }
-
-RUN_TESTS(cmocka_unit_test(a_commands_status_counts_though_sigchld_was_ignored),
-	  cmocka_unit_test(work_that_is_tied_to_its_parent_dies_with_it))

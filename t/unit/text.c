@@ -88,10 +88,3 @@ TEST(bad_file_names_are_refused_with_the_cause)
 		assert_contains(error.text, cases[i][1]);
 	}
 }
-
-RUN_TESTS(cmocka_unit_test(scrubbing_removes_what_steers_a_terminal),
-	  cmocka_unit_test(scrubbing_keeps_good_utf8_only),
-	  cmocka_unit_test(a_list_keeps_its_elements_as_it_grows_and_after_it_is_cut),
-	  cmocka_unit_test(numbers_are_digits_alone),
-	  cmocka_unit_test(file_names_expand_as_in_slurm),
-	  cmocka_unit_test(bad_file_names_are_refused_with_the_cause))

@@ -16,15 +16,28 @@
 
 #define MIB(count) ((uint64_t)(count)*MM_MIB)
 
-#define TEST(name) static void name(void **state __attribute__((unused)))
+/* Weak, since the monitor's harness includes this file too. */
+__attribute__((weak)) struct CMUnitTest all_tests[128];
+__attribute__((weak)) size_t test_count;
 
-#define RUN_TESTS(...) \
-	int main(void) \
+/* Defining a test is enough to have it run. */
+#define TEST_WITH(name, set_up, tear_down) \
+	static void name(void **state); \
+	__attribute__((constructor)) static void add_##name(void) \
 	{ \
-		const struct CMUnitTest tests[] = { __VA_ARGS__ }; \
-		cmocka_set_message_output(CM_OUTPUT_TAP); \
-		return cmocka_run_group_tests(tests, NULL, NULL); \
-	}
+		assert_true(test_count < MM_COUNT(all_tests)); \
+		all_tests[test_count++] = (struct CMUnitTest)cmocka_unit_test_setup_teardown( \
+			name, set_up, tear_down); \
+	} \
+	static void name(void **state __attribute__((unused)))
+#define TEST(name) TEST_WITH(name, NULL, NULL)
+
+__attribute__((weak)) int main(void)
+{
+	cmocka_set_message_output(CM_OUTPUT_TAP);
+	return test_count == 0 ||
+	       _cmocka_run_group_tests("tests", all_tests, test_count, NULL, NULL);
+}
 
 static inline void assert_contains(const char *text, const char *part)
 {

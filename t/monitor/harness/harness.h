@@ -18,15 +18,12 @@
 /* After the body the job is ended, and its monitors must exit cleanly and leave nothing in /run. */
 #define MONITOR_TEST(name) \
 	static void name##_body(void); \
-	TEST(name) \
+	TEST_WITH(name, harness_set_up, harness_tear_down) \
 	{ \
 		name##_body(); \
 		harness_finish(); \
 	} \
 	static void name##_body(void)
-
-/* For RUN_TESTS. */
-#define monitor_test(name) cmocka_unit_test_setup_teardown(name, harness_set_up, harness_tear_down)
 
 #define assert_limits(cgroup, high, max) \
 	do { \
