@@ -8,6 +8,8 @@
 
 #include <slurm/slurm.h>
 #include <slurm/spank.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 SPANK_PLUGIN(mem_model, 1)
 
@@ -81,10 +83,15 @@ HOOK(task_post_fork)
 	return 0;
 }
 
-/* The only hook whose failure fails the job without draining the node. */
+/*
+ * The only hook that can fail the job without draining the node. It runs in the task's own process,
+ * and exits as Slurm would, because Slurm ignores the failure of an `optional` plugin.
+ */
 HOOK(task_init)
 {
-	return mm_node_init_task(spank);
+	if (mm_node_init_task(spank) < 0)
+		_exit(EXIT_FAILURE);
+	return 0;
 }
 
 HOOK(task_exit)

@@ -27,11 +27,11 @@ test_in_full_run 'with optional, sbatch refuses a bad option, and limits apply' 
 	said "^job 200 200$" && said "^mem-model: job $job peak"
 '
 
-test_in_full_run 'but a job that the node refuses runs anyway, unmeasured' '
+test_in_full_run 'and a job that the node refuses does not start' '
 	test_when_finished usual_stack && stack "optional $plugin" "optional $plugin models=shared" &&
-	completes -w n2 --mem=300M --mem-model=shared,max=1G "limits job" &&
-	said "not started: max=1G" && said "^job 300 300$" && ! said peak &&
-	completes -w n2 --mem-model=observe "echo ran" && said "not started: .*not allow" && said "^ran$"
+	ends_as FAILED -w n2 --mem=300M --mem-model=shared,max=1G "touch ran" && said "not started: max=1G" &&
+	ends_as FAILED -w n2 --mem-model=observe "touch ran" && said "not started: .*not allow" &&
+	! test -e ran && nodes_are_in_service
 '
 
 test_in_full_run 'a missing optional plugin on a login node fails only jobs that give its options' '
