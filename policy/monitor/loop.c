@@ -163,7 +163,7 @@ static void wait_for_events(struct loop *loop)
 
 	loop->slots[LISTENER] = (struct pollfd){ .fd = loop->listener, .events = POLLIN };
 	loop->slots[EVENTS] = (struct pollfd){ .fd = events_fd, .events = POLLPRI };
-	loop->slots[QUERY] = (struct pollfd){ .fd = mm_query_fd(&loop->saves->job_query.query),
+	loop->slots[QUERY] = (struct pollfd){ .fd = mm_query_fd(&loop->saves->publisher.query),
 					      .events = POLLIN };
 	loop->slots[WRITER] = subprocess_slot(&loop->saves->writer);
 	for (size_t i = 0; i < MM_WORKERS; i++)

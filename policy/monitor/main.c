@@ -6,7 +6,6 @@
 #include "monitor/loop.h"
 #include "monitor/retry/retry.h"
 #include "monitor/tick.h"
-#include "store/layout.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -17,13 +16,6 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define AFTERMATH_LIMIT_MS 3600000
-
-struct aftermath {
-	const struct mm_job *job;
-	const struct mm_save_queue *saves;
-};
 
 static bool is_listening(int fd)
 {
@@ -48,21 +40,6 @@ static int reset_process(void)
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
 	return chdir("/") < 0 ? -1 : fcntl(MM_LISTENER_FD, F_SETFL, O_NONBLOCK);
-}
-
-static int publish_and_prune(const void *argument)
-{
-	const struct aftermath *aftermath = argument;
-	const struct mm_job *job = aftermath->job;
-	const struct mm_save_queue *saves = aftermath->saves;
-
-	if (mm_store_enter(&job->site.store, MM_LOG_ONLY) < 0)
-		return EXIT_FAILURE;
-	mm_learn(job);
-	mm_publish_late(job, saves->publisher.published,
-			saves->job_query.comment == MM_COMMENT_TAKEN);
-	mm_prune_if_due(job);
-	return EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)
@@ -107,11 +84,7 @@ int main(int argc, char **argv)
 		mm_own_tree_remove(job.base, job.state->launch.origin);
 	mm_rundir_remove(argv[1]);
 	close(MM_LISTENER_FD);
-	if (job.state && job.state->started && !job.state->launch.is_standalone &&
-	    !job.site.is_broken) {
-		mm_subprocess_run(AFTERMATH_LIMIT_MS, publish_and_prune,
-				  &(struct aftermath){ &job, &saves });
-	}
+	mm_after_job(&job, &saves.publisher);
 	mm_retry_finish(&job);
 	return EXIT_SUCCESS;
 }

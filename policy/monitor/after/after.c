@@ -9,6 +9,7 @@
 #include "publish/migration.h"
 #include "publish/queue.h"
 #include "sizing/history.h"
+#include "store/layout.h"
 #include "store/locks.h"
 #include "store/pending.h"
 #include "store/prune.h"
@@ -19,8 +20,22 @@
 #include <string.h>
 #include <unistd.h>
 
+#define LIMIT_MS 3600000
 /* Publishing waits for this. */
-#define LIMIT_MS 120000
+#define LEARN_LIMIT_MS 120000
+/* While jobs keep ending, this lets a batch fill up. */
+#define BATCH_PAUSE_MS 2000
+#define LEFT_TO_NODE_SECONDS 120
+
+/* Each is lengthened by up to a quarter, so that an array's members do not come all at once. */
+static const int pauses_ms[] = { 1500, 4000, 8000, 12000, 16000 };
+
+enum progress { FINISHED, LACKS_NODES, UNPUBLISHED };
+
+struct aftermath {
+	const struct mm_job *job;
+	const struct mm_publisher *publisher;
+};
 
 static int learn(const void *argument)
 {
@@ -46,7 +61,7 @@ static void learn_in_subprocess(const struct mm_job *job)
 {
 	struct mm_subprocess subprocess;
 
-	if (mm_subprocess_start(&subprocess, LIMIT_MS, learn, job) < 0) {
+	if (mm_subprocess_start(&subprocess, LEARN_LIMIT_MS, learn, job) < 0) {
 		mm_log(MM_LOG_WARNING,
 		       "auto learns nothing from this job: cannot start a process: %m");
 		return;
@@ -55,11 +70,11 @@ static void learn_in_subprocess(const struct mm_job *job)
 		mm_log(MM_LOG_WARNING,
 		       "auto may not have sized this job's array: it crashed, or waited %d s for "
 		       "slurmctld or the store",
-		       LIMIT_MS / 1000);
+		       LEARN_LIMIT_MS / 1000);
 	mm_subprocess_clear(&subprocess);
 }
 
-void mm_learn(const struct mm_job *job)
+static void learn_if_lead(const struct mm_job *job)
 {
 	const struct mm_state *state = job->state;
 	bool is_auto = state->sample.has_spec && state->sample.limits.spec.model == MM_MODEL_AUTO;
@@ -74,14 +89,6 @@ void mm_learn(const struct mm_job *job)
 	else
 		learn(job);
 }
-
-/* Each is lengthened by up to a quarter, so that an array's members do not come all at once. */
-static const int pauses_ms[] = { 1500, 4000, 8000, 12000, 16000 };
-
-/* While jobs keep ending, this lets a batch fill up. */
-#define BATCH_PAUSE_MS 2000
-
-enum progress { FINISHED, LACKS_NODES, UNPUBLISHED };
 
 /* Under salloc, every step has a lead node. Without a shared lock, step 0's publishes. */
 static bool is_left_to_another_node(const struct mm_job *job)
@@ -194,7 +201,7 @@ static bool publish(const struct mm_job *job, struct mm_token published, bool fi
 	return progress != UNPUBLISHED;
 }
 
-void mm_publish_late(const struct mm_job *job, struct mm_token published, bool field_is_taken)
+static void publish_if_lead(const struct mm_job *job, const struct mm_publisher *publisher)
 {
 	const struct mm_store *store = &job->site.store;
 	const struct mm_job_key key = mm_job_key_of(&job->state->record.job);
@@ -205,7 +212,7 @@ void mm_publish_late(const struct mm_job *job, struct mm_token published, bool f
 		mm_token_log(MM_LOG_DEBUG, key, "is put off until the job's last attempt");
 	} else if (is_left_to_another_node(job)) {
 		mm_token_log(MM_LOG_DEBUG, key, "is left to another of the job's nodes");
-	} else if (!publish(job, published, field_is_taken)) {
+	} else if (!publish(job, publisher->published, publisher->comment == MM_COMMENT_TAKEN)) {
 		/* While Slurm fails, that list only grows. */
 		mm_unpublished_add(key);
 		return;
@@ -213,9 +220,8 @@ void mm_publish_late(const struct mm_job *job, struct mm_token published, bool f
 	mm_unpublished_prune(store);
 }
 
-#define LEFT_TO_NODE_SECONDS 120
-
-void mm_prune_if_due(const struct mm_job *job)
+/* If it is this node's turn: publish the jobs that others left, and prune. */
+static void prune_if_due(const struct mm_job *job)
 {
 	const struct mm_store *store = &job->site.store;
 	struct mm_collection collection = { .site = &job->site,
@@ -237,4 +243,23 @@ void mm_prune_if_due(const struct mm_job *job)
 	     mm_store_prune(store, &pruning, &error) < 0))
 		mm_log(MM_LOG_WARNING, "the store is not fully pruned: %s", error.text);
 	mm_prune_release(store, mm_now_ms() - began_ms);
+}
+
+static int run(const void *argument)
+{
+	const struct aftermath *aftermath = argument;
+	const struct mm_job *job = aftermath->job;
+
+	if (mm_store_enter(&job->site.store, MM_LOG_ONLY) < 0)
+		return EXIT_FAILURE;
+	learn_if_lead(job);
+	publish_if_lead(job, aftermath->publisher);
+	prune_if_due(job);
+	return EXIT_SUCCESS;
+}
+
+void mm_after_job(const struct mm_job *job, const struct mm_publisher *publisher)
+{
+	if (mm_job_has_started(job) && !job->state->launch.is_standalone && !job->site.is_broken)
+		mm_subprocess_run(LIMIT_MS, run, &(struct aftermath){ job, publisher });
 }

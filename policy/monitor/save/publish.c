@@ -68,82 +68,82 @@ static enum mm_comment_access comment_access(const struct mm_job *job,
 	return MM_COMMENT_TAKEN;
 }
 
-void mm_job_query_collect(struct mm_job_query *job_query, struct mm_job *job, bool holds_job)
+static void take_description(struct mm_publisher *publisher, struct mm_job *job, bool holds_job)
 {
 	struct mm_description description;
 
-	if (!mm_query_collect(&job_query->query, &job->state->record.job, &description))
+	if (!mm_query_collect(&publisher->query, &job->state->record.job, &description))
 		return;
-	job_query->lacks_answer = false;
+	publisher->lacks_answer = false;
 	if (!job->state->launch.has_description)
 		mm_facts_from_description(job, &description);
-	if (job_query->is_about_ending)
+	if (publisher->is_about_ending)
 		record_ending(job, &description, holds_job);
-	if (job_query->is_about_ending && job->state->launch.has_final_step)
-		job_query->comment = comment_access(job, &description);
-	if (job_query->comment != MM_COMMENT_OPEN)
-		mm_query_finish(&job_query->query, NULL);
+	if (publisher->is_about_ending && job->state->launch.has_final_step)
+		publisher->comment = comment_access(job, &description);
+	if (publisher->comment != MM_COMMENT_OPEN)
+		mm_query_finish(&publisher->query, NULL);
 	free(description.text);
 }
 
-static bool has_tries_left(const struct mm_job_query *job_query)
+static bool has_tries_left(const struct mm_publisher *publisher)
 {
-	return job_query->lacks_answer && job_query->tries <= MM_COUNT(retry_pauses_ms);
+	return publisher->lacks_answer && publisher->tries <= MM_COUNT(retry_pauses_ms);
 }
 
-static void ask(struct mm_job_query *job_query, const struct mm_job *job)
+static void ask(struct mm_publisher *publisher, const struct mm_job *job)
 {
-	if (job_query->tries < MM_COUNT(retry_pauses_ms))
-		job_query->retry_ms = mm_now_ms() + retry_pauses_ms[job_query->tries];
-	job_query->tries++;
-	job_query->lacks_answer = true;
-	mm_query_start(&job_query->query, job->state->record.job.job_id);
+	if (publisher->tries < MM_COUNT(retry_pauses_ms))
+		publisher->retry_ms = mm_now_ms() + retry_pauses_ms[publisher->tries];
+	publisher->tries++;
+	publisher->lacks_answer = true;
+	mm_query_start(&publisher->query, job->state->record.job.job_id);
 }
 
-void mm_job_query_ask(struct mm_job_query *job_query, struct mm_job *job)
+static void ask_if_due(struct mm_publisher *publisher, struct mm_job *job)
 {
 	const struct mm_launch *launch = &job->state->launch;
 	bool has_ended = job->state->record.end_time != MM_UNKNOWN;
-	bool is_first_due = !launch->has_description && job_query->tries == 0 &&
+	bool is_first_due = !launch->has_description && publisher->tries == 0 &&
 			    (has_ended || !launch->describes_job);
 
-	if (!launch->is_lead || launch->is_standalone || job_query->query.phase != MM_QUERY_IDLE)
+	if (!launch->is_lead || launch->is_standalone || publisher->query.phase != MM_QUERY_IDLE)
 		return;
 	if (mm_now_ms() < job->quick_end.query_ms) {
-		job_query->is_put_off = true;
+		publisher->is_put_off = true;
 		job->next_tick_ms = mm_min(job->next_tick_ms, job->quick_end.query_ms);
 	} else if (job->needs_end_query || is_first_due) {
 		/* The record of a quick end is not synced yet, and Slurm may never answer. */
-		job->needs_save |= job_query->is_put_off;
-		job_query->is_put_off = false;
-		job_query->is_about_ending = job->needs_end_query || has_ended;
-		job_query->tries = 0;
+		job->needs_save |= publisher->is_put_off;
+		publisher->is_put_off = false;
+		publisher->is_about_ending = job->needs_end_query || has_ended;
+		publisher->tries = 0;
 		job->needs_end_query = false;
-		ask(job_query, job);
-	} else if (has_tries_left(job_query) && mm_now_ms() >= job_query->retry_ms) {
-		ask(job_query, job);
-	} else if (job_query->lacks_answer && !has_tries_left(job_query)) {
-		job_query->lacks_answer = false;
+		ask(publisher, job);
+	} else if (has_tries_left(publisher) && mm_now_ms() >= publisher->retry_ms) {
+		ask(publisher, job);
+	} else if (publisher->lacks_answer && !has_tries_left(publisher)) {
+		publisher->lacks_answer = false;
 		mm_log(MM_LOG_WARNING,
 		       "slurmctld did not answer in %u tries, so the record may not say whether "
 		       "Slurm stopped the job",
-		       job_query->tries);
+		       publisher->tries);
 	}
 }
 
-bool mm_job_query_is_fresh(const struct mm_job_query *job_query)
+bool mm_publisher_is_asking(const struct mm_publisher *publisher)
 {
-	return job_query->query.phase == MM_QUERY_ASKING && job_query->tries == 1 &&
-	       mm_subprocess_is_alive(&job_query->query.subprocess);
+	return publisher->query.phase == MM_QUERY_ASKING && publisher->tries == 1 &&
+	       mm_subprocess_is_alive(&publisher->query.subprocess);
 }
 
-bool mm_job_query_is_busy(const struct mm_job_query *job_query)
+bool mm_publisher_is_busy(const struct mm_publisher *publisher)
 {
-	const struct mm_subprocess *helper = &job_query->query.subprocess;
+	const struct mm_subprocess *helper = &publisher->query.subprocess;
 
-	if (job_query->is_put_off || mm_subprocess_is_alive(helper))
+	if (publisher->is_put_off || mm_subprocess_is_alive(helper))
 		return true;
-	return has_tries_left(job_query) &&
+	return has_tries_left(publisher) &&
 	       (!helper->killed || mm_now_ms() < helper->deadline_ms + EXIT_LIMIT_MS);
 }
 
@@ -179,7 +179,7 @@ static struct mm_token own_token(const struct mm_job *job)
 	return token;
 }
 
-bool mm_publish_has_token(const struct mm_job *job)
+bool mm_publisher_has_token(const struct mm_job *job)
 {
 	return *own_token(job).text;
 }
@@ -198,7 +198,7 @@ static int load_token(const void *argument)
 static void offer(struct mm_publisher *publisher, struct mm_token token)
 {
 	publisher->offered = token;
-	mm_query_finish(publisher->query, *token.text ? token.text : NULL);
+	mm_query_finish(&publisher->query, *token.text ? token.text : NULL);
 }
 
 static void offer_loaded_token(void *publisher, size_t index, const struct mm_subprocess *result)
@@ -211,37 +211,44 @@ static void offer_loaded_token(void *publisher, size_t index, const struct mm_su
 	offer(publisher, token);
 }
 
-void mm_publish_work(struct mm_publisher *publisher, struct mm_job_query *job_query,
-		     struct mm_job *job, bool is_saved)
+static void offer_if_due(struct mm_publisher *publisher, struct mm_job *job, bool is_saved)
 {
 	static const struct mm_worker_kind loading = { LOAD_LIMIT_MS, load_token,
 						       offer_loaded_token, false };
 	bool is_alone = mm_node_record_is_whole_job(&job->state->record);
-	bool was_updating = job_query->query.phase == MM_QUERY_UPDATING;
+	bool was_updating = publisher->query.phase == MM_QUERY_UPDATING;
 
-	if (mm_query_reap(&job_query->query)) {
+	if (mm_query_reap(&publisher->query)) {
 		publisher->published = publisher->offered;
 		mm_log(MM_LOG_DEBUG, "slurmctld has the token %s", publisher->offered.text);
-	} else if (was_updating && job_query->query.phase == MM_QUERY_IDLE) {
+	} else if (was_updating && publisher->query.phase == MM_QUERY_IDLE) {
 		mm_log(MM_LOG_INFO, "slurmctld did not take the token, so it goes to slurmdbd");
 	}
-	if (publisher->query || job_query->comment != MM_COMMENT_OPEN)
+	if (publisher->has_begun_offer || publisher->comment != MM_COMMENT_OPEN)
 		return;
 	if (publishes_early(job) && !is_alone && !is_saved)
 		return;
-	publisher->query = &job_query->query;
+	publisher->has_begun_offer = true;
 	if (publishes_early(job) && is_alone)
 		offer(publisher, own_token(job));
 	else if (!publishes_early(job) ||
 		 !mm_worker_start(job->workers, &loading, job, publisher, 0))
-		mm_query_finish(publisher->query, NULL);
+		mm_query_finish(&publisher->query, NULL);
 }
 
-bool mm_publish_is_under_way(const struct mm_job_query *job_query, const struct mm_job *job)
+void mm_publisher_work(struct mm_publisher *publisher, struct mm_job *job, bool holds_job,
+		       bool is_saved)
 {
-	enum mm_query_phase phase = job_query->query.phase;
+	take_description(publisher, job, holds_job);
+	offer_if_due(publisher, job, is_saved);
+	ask_if_due(publisher, job);
+}
+
+bool mm_publisher_may_succeed(const struct mm_publisher *publisher, const struct mm_job *job)
+{
+	enum mm_query_phase phase = publisher->query.phase;
 
 	return publishes_early(job) && job->quick_end.query_ms == 0 &&
 	       (phase == MM_QUERY_ANSWERED || phase == MM_QUERY_UPDATING ||
-		mm_job_query_is_fresh(job_query));
+		mm_publisher_is_asking(publisher));
 }

@@ -1,15 +1,14 @@
-/* Asking slurmctld about the job, and giving it the token. */
+/*
+ * Asking slurmctld about the job, and giving it the token before the job ends. Only the lead node
+ * does that. A job that ends with a step here is asked about once, at that end. Others are also
+ * asked about at their start.
+ */
 #ifndef MM_MONITOR_SAVE_PUBLISH_H
 #define MM_MONITOR_SAVE_PUBLISH_H
 
 #include "monitor/state/job.h"
 #include "publish/token.h"
 #include "slurm/call.h"
-
-/*
- * When the lead node asks slurmctld about the job. A job that ends with a step here is asked about
- * once, at that end. Others are also asked about at their start.
- */
 
 /* What the answer at the job's end says of its AdminComment. */
 enum mm_comment_access {
@@ -19,7 +18,7 @@ enum mm_comment_access {
 };
 
 /* Start from zeros. */
-struct mm_job_query {
+struct mm_publisher {
 	struct mm_query query;
 	bool is_about_ending; /* the latest query asks how the job ended */
 	bool is_put_off; /* a query is due after a quick end */
@@ -27,37 +26,28 @@ struct mm_job_query {
 	unsigned tries;
 	uint64_t retry_ms;
 	enum mm_comment_access comment;
-};
-
-/* Record an answer that has come. `holds_job` is as for mm_description_stopped_by. */
-void mm_job_query_collect(struct mm_job_query *job_query, struct mm_job *job, bool holds_job);
-
-/* Start a query, if one is due. */
-void mm_job_query_ask(struct mm_job_query *job_query, struct mm_job *job);
-
-/* Whether a first try is under way, which a save may wait for. */
-bool mm_job_query_is_fresh(const struct mm_job_query *job_query);
-
-/* Whether the helper runs, or has yet to. */
-bool mm_job_query_is_busy(const struct mm_job_query *job_query);
-
-/* Giving the token to slurmctld before the job ends. Only a job's lead node does that. */
-
-/* Start from zeros. */
-struct mm_publisher {
-	struct mm_query *query; /* set once the token is being worked out or sent */
+	bool has_begun_offer; /* the token is being worked out, or has been sent */
 	struct mm_token offered;
 	struct mm_token published; /* slurmctld has it */
 };
 
-/* At each turn of the loop. `is_saved` means that the store has the job's end on this node. */
-void mm_publish_work(struct mm_publisher *publisher, struct mm_job_query *job_query,
-		     struct mm_job *job, bool is_saved);
+/*
+ * At each turn of the loop. `holds_job` is as for mm_description_stopped_by. `is_saved` means that
+ * the store has the job's end on this node.
+ */
+void mm_publisher_work(struct mm_publisher *publisher, struct mm_job *job, bool holds_job,
+		       bool is_saved);
 
-/* For a job that has ended, and ran only on this node. */
-bool mm_publish_has_token(const struct mm_job *job);
+/* Whether the first try of a query is under way, which a save may wait for. */
+bool mm_publisher_is_asking(const struct mm_publisher *publisher);
+
+/* Whether the helper runs, or has yet to. */
+bool mm_publisher_is_busy(const struct mm_publisher *publisher);
 
 /* Whether the token may yet reach slurmctld, if the last step keeps the job running. */
-bool mm_publish_is_under_way(const struct mm_job_query *job_query, const struct mm_job *job);
+bool mm_publisher_may_succeed(const struct mm_publisher *publisher, const struct mm_job *job);
+
+/* For a job that has ended, and ran only on this node. */
+bool mm_publisher_has_token(const struct mm_job *job);
 
 #endif

@@ -48,7 +48,7 @@ static void release_published_step(const struct mm_save_queue *queue, struct mm_
 	struct mm_step *step = first_step_in(job, MM_STEP_PUBLISHING);
 
 	if (step &&
-	    (!mm_publish_is_under_way(&queue->job_query, job) || now_ms >= step->reply_by_ms))
+	    (!mm_publisher_may_succeed(&queue->publisher, job) || now_ms >= step->reply_by_ms))
 		release(step);
 }
 
@@ -63,7 +63,7 @@ static void end_save(const struct mm_save_queue *queue, struct mm_job *job, stru
 	}
 	print_from_writer(queue, job, step, succeeded ? MM_SAVED : MM_SAVE_FAILED);
 	if (succeeded && step->role == MM_ROLE_FINAL && step->reply_by_ms != 0 &&
-	    mm_publish_is_under_way(&queue->job_query, job))
+	    mm_publisher_may_succeed(&queue->publisher, job))
 		/* One tick less, since the deadline is only checked at ticks. */
 		mm_step_await_publishing(step, mm_now_ms() + job->site.publish_wait_seconds * 1000 -
 						       MM_SLOW_TICK_MS);
@@ -126,8 +126,8 @@ static bool waits_for_slurm(const struct mm_save_queue *queue, const struct mm_s
 			    uint64_t now_ms)
 {
 	return step->role == MM_ROLE_FINAL && has_time_for_slurm(step, now_ms) &&
-	       (mm_job_query_is_fresh(&queue->job_query) ||
-		queue->job_query.query.phase == MM_QUERY_UPDATING);
+	       (mm_publisher_is_asking(&queue->publisher) ||
+		queue->publisher.query.phase == MM_QUERY_UPDATING);
 }
 
 static void release_overdue_steps(const struct mm_save_queue *queue, struct mm_job *job,
@@ -161,7 +161,7 @@ static bool start_writer(struct mm_save_queue *queue, struct mm_job *job,
 	struct mm_save_request request = {
 		.store = state->launch.is_standalone ? NULL : &job->site.store,
 		.is_lead = state->launch.is_lead && job->quick_end.query_ms == 0,
-		.precedes_answer = step && queue->job_query.is_put_off,
+		.precedes_answer = step && queue->publisher.is_put_off,
 		.is_first_node = step && step->node_index == 0,
 		.peers = step ? mm_step_peers(step) : 0,
 		.peers_saved_by_ms = sample->meter.origin_ms + 2 * MM_FIRST_SAVE_MS,
@@ -218,7 +218,7 @@ static void start_save(struct mm_save_queue *queue, struct mm_job *job, struct m
 static bool save_waits_for_answer(const struct mm_save_queue *queue, const struct mm_job *job,
 				  const struct mm_step *step, uint64_t now_ms)
 {
-	return mm_job_query_is_fresh(&queue->job_query) &&
+	return mm_publisher_is_asking(&queue->publisher) &&
 	       (step ? has_time_for_slurm(step, now_ms) : job->over);
 }
 
@@ -241,9 +241,7 @@ void mm_save_queue_work(struct mm_save_queue *queue, struct mm_job *job)
 	mm_save_schedule_start(&queue->schedule, now_ms);
 	mm_live_update(&queue->live, job);
 	collect_writer(queue, job);
-	mm_job_query_collect(&queue->job_query, job, holds_job(job));
-	mm_publish_work(&queue->publisher, &queue->job_query, job, queue->has_saved_end);
-	mm_job_query_ask(&queue->job_query, job);
+	mm_publisher_work(&queue->publisher, job, holds_job(job), queue->has_saved_end);
 	release_published_step(queue, job, now_ms);
 	write_overdue_outputs(queue, job, now_ms);
 	release_overdue_steps(queue, job, now_ms);
@@ -255,5 +253,5 @@ void mm_save_queue_work(struct mm_save_queue *queue, struct mm_job *job)
 
 bool mm_save_queue_is_busy(const struct mm_save_queue *queue)
 {
-	return mm_job_query_is_busy(&queue->job_query) || mm_subprocess_is_alive(&queue->writer);
+	return mm_publisher_is_busy(&queue->publisher) || mm_subprocess_is_alive(&queue->writer);
 }

@@ -13,7 +13,6 @@ struct mm_save_queue {
 	bool writes_job_output; /* it also writes that file */
 	bool precedes_answer; /* it is that of a quick end */
 	bool has_saved_end;
-	struct mm_job_query job_query;
 	struct mm_publisher publisher;
 	struct mm_live_writer live;
 };

@@ -68,7 +68,7 @@ void mm_quick_end_consider(struct mm_job *job, const struct mm_step *step)
 
 	if (!is_candidate(job) || job->quick_end.survives_sigterm || writes_file ||
 	    !has_all_facts(&state->record) || state->sample.limits.spec.retries > 0 ||
-	    mm_publish_has_token(job))
+	    mm_publisher_has_token(job))
 		return;
 	mm_log(MM_LOG_DEBUG, "it is short and gets no token, so slurmctld is asked after its end");
 	job->quick_end.query_ms = mm_now_ms() + QUERY_DELAY_MS;
