@@ -42,8 +42,10 @@ static void drop_limits(const struct mm_job *job, const struct mm_step *step,
 	spec->model = MM_MODEL_OBSERVE;
 	for (enum mm_key key = MM_KEY_MAX; key <= MM_KEY_TASK_MAX; key++)
 		spec->sizes[key].kind = MM_SIZE_UNSET;
-	mm_fail(&line, "measuring only, under Slurm's own limits, on %s: %s", start->node,
-		job->site_error.text);
+	MM_FORMAT(line.text, "measuring only, under Slurm's own limits, on %s: %s", start->node,
+		  job->site_error.text);
+	mm_scrub(line.text);
+	mm_log(MM_LOG_DEBUG, "%s", line.text);
 	if (start->node_index < 2)
 		mm_step_send(step, MM_MESSAGE_PRINT, line.text);
 }
@@ -385,12 +387,13 @@ void mm_start_task(struct mm_job *job, struct mm_step *step, const struct mm_mes
 	if ((mm_step_add_task(step, task->rank, placed ? cgroup : "", &error) < 0 || !placed) &&
 	    !step->reported_task_error) {
 		step->reported_task_error = true;
-		mm_fail(&line, "%s on %s runs without its %s: %s",
-			mm_phrase_who(step->sample.record.step,
-				      step->sample.has_one_task ? MM_UNKNOWN : task->rank)
-				.text,
-			state->record.name,
-			placed ? "own limit or oom=task" : "limits, and unmeasured", error.text);
+		MM_FORMAT(line.text, "%s on %s runs without its %s: %s",
+			  mm_phrase_who(step->sample.record.step,
+					step->sample.has_one_task ? MM_UNKNOWN : task->rank)
+				  .text,
+			  state->record.name,
+			  placed ? "own limit or oom=task" : "limits, and unmeasured", error.text);
+		mm_scrub(line.text);
 		mm_log(MM_LOG_WARNING, "%s", line.text);
 		if (step->node_index < 2)
 			mm_step_send(step, MM_MESSAGE_PRINT, line.text);

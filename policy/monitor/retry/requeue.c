@@ -1,5 +1,6 @@
 #include "monitor/retry/requeue.h"
 
+#include "base/text.h"
 #include "monitor/retry/calls.h"
 #include "monitor/retry/keep-output.h"
 #include "monitor/retry/plan.h"
@@ -105,7 +106,7 @@ static void explain_running_on(struct mm_decision *decision, struct mm_error *re
 	mm_plan_find_causes(&decision->plan, decision->job, &decision->list, decision->leader,
 			    failure);
 	if (mm_plan_sizes(&decision->plan, decision->job, reason) == 0)
-		mm_fail(reason, "the script went on after the kill, and exited with 0");
+		MM_COPY(reason->text, "the script went on after the kill, and exited with 0");
 }
 
 static void act(struct mm_decision *decision, struct mm_requeue_result *result)
