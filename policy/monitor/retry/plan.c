@@ -8,10 +8,11 @@
 /* This bounds the retries even if something erases the retry state at each attempt. */
 #define MOST_UNCOUNTED_ATTEMPTS 20
 
-static void add_part(struct mm_plan *plan, const struct mm_job *job,
-		     const struct mm_description *description, struct mm_attempt_end end)
+static void add_part(struct mm_plan *plan, const struct mm_description *description,
+		     struct mm_attempt_end end)
 {
 	static const struct mm_retry_state none;
+	const struct mm_job *job = plan->job;
 	bool is_own = description->job_id == job->state->record.job.job_id;
 	struct mm_part *part = &plan->parts[plan->count++];
 	struct mm_retry_state *retry_state = &part->retry_state;
@@ -35,19 +36,18 @@ static void add_part(struct mm_plan *plan, const struct mm_job *job,
 		plan->cause = part->cause;
 }
 
-void mm_plan_find_causes(struct mm_plan *plan, const struct mm_job *job,
-			 const struct mm_job_list *list, const struct mm_description *leader,
-			 struct mm_attempt_end end)
+void mm_plan_find_causes(struct mm_plan *plan, struct mm_attempt_end end)
 {
+	const struct mm_job_list *list = &plan->list;
+
 	plan->count = 0;
 	plan->cause = MM_CAUSE_NONE;
 	plan->own = plan->parts;
-	plan->end = end;
-	add_part(plan, job, leader, end);
+	add_part(plan, plan->leader, end);
 	for (const struct mm_description *other = list->jobs;
 	     other < list->jobs + list->count && plan->count < MM_MAX_PARTS; other++)
-		if (other != leader && mm_is_part_of(leader, other))
-			add_part(plan, job, other, end);
+		if (other != plan->leader && mm_is_part_of(plan->leader, other))
+			add_part(plan, other, end);
 }
 
 int mm_plan_limits(const struct mm_job *job, const struct mm_description *description,
@@ -111,9 +111,7 @@ bool mm_plan_stops_at_kill(const struct mm_job *job, const struct mm_description
 	const struct mm_headroom any = { MM_UNLIMITED, MM_BY_NODE };
 	const struct mm_slurm_limits unread = { .per_node = any, .per_cpu = any, .per_job = any };
 
-	/*
-	 * A monitor that took over without the state cannot save the output, and so cannot retry.
-	 */
+	/* A monitor that took over without the state cannot save the output, or retry. */
 	if (job->state->launch.has_script && job->state->history_lost)
 		return false;
 	return leader->is_batch && check_requeue(leader, retry_state->retries, MM_LOG_ONLY) == 0 &&
@@ -149,12 +147,12 @@ static int size_part(struct mm_part *part, const struct mm_job *job, struct mm_e
 }
 
 /* We may have stopped a script that would have coped, so it runs again even if it cannot grow. */
-static bool is_owed_a_rerun(const struct mm_plan *plan, const struct mm_job *job)
+static bool is_owed_a_rerun(const struct mm_plan *plan)
 {
-	return plan->end.is_stopped && !job->state->actions.must_cancel;
+	return plan->end.is_stopped && !plan->job->state->actions.must_cancel;
 }
 
-int mm_plan_sizes(struct mm_plan *plan, const struct mm_job *job, struct mm_error *error)
+int mm_plan_sizes(struct mm_plan *plan, struct mm_error *error)
 {
 	uint64_t retries = plan->parts->retry_state.retries;
 
@@ -168,8 +166,8 @@ int mm_plan_sizes(struct mm_plan *plan, const struct mm_job *job, struct mm_erro
 		next->size_bytes = part->description->request.bytes;
 		next->previous_bytes = 0;
 		next->cause = plan->cause;
-		if (part->cause != MM_CAUSE_NONE && size_part(part, job, error) < 0 &&
-		    !is_owed_a_rerun(plan, job))
+		if (part->cause != MM_CAUSE_NONE && size_part(part, plan->job, error) < 0 &&
+		    !is_owed_a_rerun(plan))
 			return -1;
 		plan->parts->next.runs_on |= next->runs_on;
 		next->retries = retries + 1;
@@ -184,43 +182,40 @@ int mm_plan_sizes(struct mm_plan *plan, const struct mm_job *job, struct mm_erro
 	return 0;
 }
 
-/*
- * A runtime such as the JVM keeps its heap to a quarter of the limit, and is slow when that is
- * full.
- */
+/* A runtime such as the JVM keeps its heap to a quarter of the limit, and slows when it is full. */
 #define LEAST_SHARE_THAT_SLOWS 5
 
-struct mm_decision *mm_decision_begin(const struct mm_job *job)
+struct mm_plan *mm_plan_begin(const struct mm_job *job)
 {
-	static struct mm_decision only;
-	struct mm_decision *decision = &only;
+	static struct mm_plan only;
+	struct mm_plan *plan = &only;
 	const struct mm_state *state = job->state;
 	const struct mm_events *events = &state->sample.kills.events;
 
 	/* A monitor that replaces ours starts this again. */
 	mm_subprocess_die_with_parent();
-	decision->job = job;
-	decision->plan.attempt = state->retry.attempt;
-	decision->end = (struct mm_attempt_end){
+	plan->job = job;
+	plan->attempt = state->retry.attempt;
+	plan->end = (struct mm_attempt_end){
 		.kill = state->retry.kill,
 		.peak_bytes = state->sample.meter.estimator.peak.bytes,
 		.is_stopped = state->record.stopped,
 		.was_short = events->max > 0 || events->high > 0 || state->record.rereads,
 	};
-	return decision;
+	return plan;
 }
 
-int mm_decision_reply(struct mm_decision *decision, const void *reply, size_t size)
+int mm_plan_reply(struct mm_plan *plan, const void *reply, size_t size)
 {
-	mm_job_list_release(&decision->list);
+	mm_job_list_release(&plan->list);
 	return mm_subprocess_reply(reply, size);
 }
 
 static int add_stored_ends(const void *argument)
 {
-	const struct mm_decision *decision = argument;
-	const struct mm_job *job = decision->job;
-	struct mm_attempt_end end = decision->end;
+	const struct mm_plan *plan = argument;
+	const struct mm_job *job = plan->job;
+	struct mm_attempt_end end = plan->end;
 	struct mm_attempts all = { 0 };
 	const struct mm_job_record *record =
 		mm_store_load_own(&job->site.store, &job->state->record, MM_TOTALS, &all);
@@ -239,27 +234,27 @@ static int add_stored_ends(const void *argument)
 	return mm_subprocess_reply(&end, sizeof(end));
 }
 
-void mm_decision_read_store(struct mm_decision *decision)
+void mm_plan_read_store(struct mm_plan *plan)
 {
 	struct mm_attempt_end end;
 
-	if (decision->job->state->record.job.node_count != 1 &&
-	    mm_subprocess_call(MM_AUTO_STORE_LIMIT_MS, add_stored_ends, decision, &end,
-			       sizeof(end)) == 0)
-		decision->end = end;
+	if (plan->job->state->record.job.node_count != 1 &&
+	    mm_subprocess_call(MM_AUTO_STORE_LIMIT_MS, add_stored_ends, plan, &end, sizeof(end)) ==
+		    0)
+		plan->end = end;
 }
 
-bool mm_decision_examine(struct mm_decision *decision)
+bool mm_plan_examine(struct mm_plan *plan)
 {
-	const struct mm_state *state = decision->job->state;
-	const struct mm_description *leader = mm_await_leader(&decision->list, decision->job);
-	struct mm_attempt_end end = decision->end;
+	const struct mm_state *state = plan->job->state;
+	const struct mm_description *leader = mm_await_leader(&plan->list, plan->job);
+	struct mm_attempt_end end = plan->end;
 
-	decision->leader = leader;
+	plan->leader = leader;
 	if (!leader)
 		return false;
-	if (decision->plan.attempt == 0)
-		decision->plan.attempt =
+	if (plan->attempt == 0)
+		plan->attempt =
 			leader->facts.restart_count + !mm_description_is_in(leader, "PENDING");
 	/* Now that it cannot finish, a doubt is reason enough for a rerun. */
 	if (mm_description_is_in(leader, "TIMEOUT")) {
@@ -267,40 +262,40 @@ bool mm_decision_examine(struct mm_decision *decision)
 		end.was_short |= state->sample.meter.estimator.peak.bytes >=
 				 state->record.request_bytes / LEAST_SHARE_THAT_SLOWS;
 	}
-	mm_plan_find_causes(&decision->plan, decision->job, &decision->list, leader, end);
+	mm_plan_find_causes(plan, end);
 	return true;
 }
 
-bool mm_decision_is_made(const struct mm_decision *decision)
+bool mm_plan_is_decided(const struct mm_plan *plan)
 {
-	return decision->plan.parts->retry_state.retried_attempt == decision->plan.attempt;
+	return plan->parts->retry_state.retried_attempt == plan->attempt;
 }
 
-bool mm_decision_is_past(const struct mm_decision *decision, const struct mm_description *leader)
+bool mm_plan_is_past(const struct mm_plan *plan, const struct mm_description *leader)
 {
-	return !mm_description_is_of_attempt(leader, decision->plan.attempt - 1);
+	return !mm_description_is_of_attempt(leader, plan->attempt - 1);
 }
 
-bool mm_decision_is_active(const struct mm_decision *decision, const struct mm_description *leader)
+bool mm_plan_is_active(const struct mm_plan *plan, const struct mm_description *leader)
 {
-	return leader && leader->is_batch && !mm_decision_is_past(decision, leader) &&
+	return leader && leader->is_batch && !mm_plan_is_past(plan, leader) &&
 	       mm_description_is_running(leader);
 }
 
-bool mm_decision_is_running(const struct mm_decision *decision, const struct mm_description *leader)
+bool mm_plan_is_running(const struct mm_plan *plan, const struct mm_description *leader)
 {
-	return mm_decision_is_active(decision, leader) && !leader->is_preempted;
+	return mm_plan_is_active(plan, leader) && !leader->is_preempted;
 }
 
 /* The leader's goes last, since it says that the retry is decided. */
-int mm_decision_write(const struct mm_decision *decision, struct mm_error *error)
+int mm_plan_write(const struct mm_plan *plan, struct mm_error *error)
 {
 	struct mm_error cause;
 
-	for (size_t i = decision->plan.count; i-- > 0;) {
-		const struct mm_part *part = &decision->plan.parts[i];
+	for (size_t i = plan->count; i-- > 0;) {
+		const struct mm_part *part = &plan->parts[i];
 
-		if (mm_await_retry_state_write(decision->job,
+		if (mm_await_retry_state_write(plan->job,
 					       mm_digits_of(part->description->job_id).text,
 					       part->description, &part->next, &cause) < 0)
 			return mm_fail(error,
@@ -310,14 +305,13 @@ int mm_decision_write(const struct mm_decision *decision, struct mm_error *error
 	return 0;
 }
 
-void mm_decision_remove_retry_states(const struct mm_decision *decision)
+void mm_plan_remove_retry_states(const struct mm_plan *plan)
 {
-	const struct mm_plan *plan = &decision->plan;
 	struct mm_retry_state retry_state;
 
 	for (const struct mm_part *part = plan->parts; part < plan->parts + plan->count; part++)
 		if (mm_retry_state_find(part->description, &retry_state))
-			mm_retry_state_write(&decision->job->site,
+			mm_retry_state_write(&plan->job->site,
 					     mm_digits_of(part->description->job_id).text,
 					     part->description, NULL, MM_LOG_ONLY);
 }

@@ -76,92 +76,89 @@ static bool is_left_to_others(const struct mm_job *job)
 }
 
 /* The script's node decides at the script's end, and the nodes may share no store. */
-static void report_kill(const struct mm_decision *decision)
+static void report_kill(const struct mm_plan *plan)
 {
-	const struct mm_description *own = decision->plan.own->description;
+	const struct mm_description *own = plan->own->description;
 	struct mm_retry_state retry_state;
 
 	mm_retry_state_find(own, &retry_state);
-	if (own->is_cron_job || decision->end.kill != MM_CAUSE_MEMORY ||
-	    retry_state.killed_attempt == decision->plan.attempt)
+	if (own->is_cron_job || plan->end.kill != MM_CAUSE_MEMORY ||
+	    retry_state.killed_attempt == plan->attempt)
 		return;
-	retry_state.killed_attempt = decision->plan.attempt;
+	retry_state.killed_attempt = plan->attempt;
 	retry_state.kill_cause = MM_CAUSE_MEMORY;
-	retry_state.kill_peak_bytes = decision->end.peak_bytes;
-	mm_retry_state_write(&decision->job->site, mm_digits_of(own->job_id).text, own,
-			     &retry_state, MM_LOG_ONLY);
+	retry_state.kill_peak_bytes = plan->end.peak_bytes;
+	mm_retry_state_write(&plan->job->site, mm_digits_of(own->job_id).text, own, &retry_state,
+			     MM_LOG_ONLY);
 }
 
-static bool decide(struct mm_decision *decision)
+static bool decide(struct mm_plan *plan)
 {
 	struct mm_error error;
 
-	if (mm_decision_is_made(decision) || decision->plan.cause == MM_CAUSE_NONE)
-		return mm_decision_is_made(decision);
-	if (mm_plan_sizes(&decision->plan, decision->job, &error) == 0 &&
-	    mm_decision_write(decision, &error) == 0)
+	if (mm_plan_is_decided(plan) || plan->cause == MM_CAUSE_NONE)
+		return mm_plan_is_decided(plan);
+	if (mm_plan_sizes(plan, &error) == 0 && mm_plan_write(plan, &error) == 0)
 		return true;
 	mm_log(MM_LOG_INFO, "cannot decide on a retry now: %s", error.text);
 	return false;
 }
 
 /* The script's node kills all that the script has started before it requeues the job. */
-static void await_end(struct mm_decision *decision, bool kills_script)
+static void await_end(struct mm_plan *plan, bool kills_script)
 {
 	for (unsigned tries = kills_script ? 0 : FIRST_PAUSE_OF_OTHERS;
-	     mm_decision_is_active(decision, decision->leader); tries++) {
+	     mm_plan_is_active(plan, plan->leader); tries++) {
 		if (kills_script)
-			kills_script =
-				mm_call_kill(mm_owner_of(decision->job), decision->leader->job_id,
-					     MM_KILL_SCRIPT, MM_LOG_ONLY) < 0;
+			kills_script = mm_call_kill(mm_owner_of(plan->job), plan->leader->job_id,
+						    MM_KILL_SCRIPT, MM_LOG_ONLY) < 0;
 		mm_pause(tries);
-		mm_decision_examine(decision);
+		mm_plan_examine(plan);
 	}
 }
 
 /* This node may not have been told that kills stop the attempt, so the retry states decide. */
-static bool must_stop(const struct mm_decision *decision)
+static bool must_stop(const struct mm_plan *plan)
 {
-	const struct mm_part *own = decision->plan.own;
+	const struct mm_part *own = plan->own;
 
-	return decision->end.is_stopped || mm_decision_is_made(decision) ||
-	       ((decision->job->state->retry.has_stopping_kill ||
+	return plan->end.is_stopped || mm_plan_is_decided(plan) ||
+	       ((plan->job->state->retry.has_stopping_kill ||
 		 own->description->request.bytes < own->retry_state.typed_bytes) &&
-		mm_plan_stops_at_kill(decision->job, decision->leader, own->description,
+		mm_plan_stops_at_kill(plan->job, plan->leader, own->description,
 				      &own->retry_state));
 }
 
-static bool act_on_kill(struct mm_decision *decision)
+static bool act_on_kill(struct mm_plan *plan)
 {
-	const struct mm_job *job = decision->job;
+	const struct mm_job *job = plan->job;
 	bool speaks = !is_left_to_others(job);
 	bool stops;
 
-	if (!speaks && !decision->end.is_stopped)
+	if (!speaks && !plan->end.is_stopped)
 		return false;
 	if (!speaks)
 		mm_pause(FIRST_PAUSE_OF_OTHERS);
 	/* mpirun sees its rank die without srun, and the decision takes several calls. */
-	else if (decision->end.is_stopped && !job->state->launch.has_script)
+	else if (plan->end.is_stopped && !job->state->launch.has_script)
 		mm_call_kill(mm_owner_of(job), job->state->record.job.job_id, MM_FREEZE_SCRIPT,
 			     MM_LOG_ONLY);
-	if (!mm_decision_examine(decision))
+	if (!mm_plan_examine(plan))
 		return false;
 	/* Slurm will requeue or cancel it, and would first wake the frozen script. */
-	if (decision->leader->is_preempted && decision->end.is_stopped &&
-	    !job->state->launch.has_script)
-		await_end(decision, speaks);
-	if (!mm_decision_is_running(decision, decision->leader))
-		return decision->leader && mm_decision_is_past(decision, decision->leader);
-	stops = must_stop(decision);
+	if (plan->leader->is_preempted && plan->end.is_stopped && !job->state->launch.has_script)
+		await_end(plan, speaks);
+	if (!mm_plan_is_running(plan, plan->leader))
+		return plan->leader && mm_plan_is_past(plan, plan->leader);
+	stops = must_stop(plan);
 	/* The node with the lock may have died. */
-	speaks |= !mm_decision_is_made(decision);
+	speaks |= !mm_plan_is_decided(plan);
 	if (job->state->launch.has_script)
 		return stops;
-	decision->end.is_stopped = stops;
-	mm_plan_find_causes(&decision->plan, job, &decision->list, decision->leader, decision->end);
-	if (speaks && !(stops && decide(decision)))
-		report_kill(decision);
+	plan->end.is_stopped = stops;
+	mm_plan_find_causes(plan, plan->end);
+	if (speaks && !(stops && decide(plan)))
+		report_kill(plan);
 	mm_log(MM_LOG_INFO, "after a kill on this node, the script %s",
 	       stops ? "is stopped" : "is left to go on");
 	if (!stops)
@@ -169,53 +166,53 @@ static bool act_on_kill(struct mm_decision *decision)
 	/* The kill's own line must reach the user before srun ends. */
 	mm_notify_wait(&job->state->print_queue);
 	mm_defer_wait(&job->state->deferral);
-	await_end(decision, speaks);
+	await_end(plan, speaks);
 	return true;
 }
 
 /* The limit may have been raised, and OverTimeLimit lets a job pass it. Returns 0 for none. */
-static uint64_t real_deadline_time(const struct mm_decision *decision, uint64_t now)
+static uint64_t real_deadline_time(const struct mm_plan *plan, uint64_t now)
 {
-	const struct mm_description *leader = decision->leader;
+	const struct mm_description *leader = plan->leader;
 	struct mm_slurm_limits limits;
 
 	if (mm_description_is_in(leader, "SUSPENDED"))
 		return now + SUSPENDED_RECHECK_SECONDS;
 	if (leader->end_time == MM_UNKNOWN ||
-	    mm_plan_limits(decision->job, leader, leader->node_list, &limits, MM_LOG_ONLY) < 0 ||
+	    mm_plan_limits(plan->job, leader, leader->node_list, &limits, MM_LOG_ONLY) < 0 ||
 	    limits.over_time_seconds == MM_UNLIMITED)
 		return 0;
 	return leader->end_time + limits.over_time_seconds;
 }
 
 /* Slurm fails a job's dependants as soon as it times out. */
-static struct mm_stop_result act_on_time_limit(struct mm_decision *decision)
+static struct mm_stop_result act_on_time_limit(struct mm_plan *plan)
 {
 	uint64_t now = (uint64_t)time(NULL);
 	uint64_t deadline_time;
 
-	decision->end.timed_out = true;
-	mm_decision_read_store(decision);
-	if (!mm_decision_examine(decision) || !mm_decision_is_running(decision, decision->leader))
+	plan->end.timed_out = true;
+	mm_plan_read_store(plan);
+	if (!mm_plan_examine(plan) || !mm_plan_is_running(plan, plan->leader))
 		return (struct mm_stop_result){ 0 };
-	deadline_time = real_deadline_time(decision, now);
+	deadline_time = real_deadline_time(plan, now);
 	if (deadline_time == 0 || deadline_time > now + MM_TIME_LIMIT_LEAD_SECONDS)
 		return (struct mm_stop_result){ .deadline_time = deadline_time };
-	return (struct mm_stop_result){ .stops = decide(decision) };
+	return (struct mm_stop_result){ .stops = decide(plan) };
 }
 
 int mm_stop_run_at_kill(const void *argument)
 {
-	struct mm_decision *decision = mm_decision_begin(argument);
-	const struct mm_stop_result result = { .stops = act_on_kill(decision) };
+	struct mm_plan *plan = mm_plan_begin(argument);
+	const struct mm_stop_result result = { .stops = act_on_kill(plan) };
 
-	return mm_decision_reply(decision, &result, sizeof(result));
+	return mm_plan_reply(plan, &result, sizeof(result));
 }
 
 int mm_stop_run_at_time_limit(const void *argument)
 {
-	struct mm_decision *decision = mm_decision_begin(argument);
-	const struct mm_stop_result result = act_on_time_limit(decision);
+	struct mm_plan *plan = mm_plan_begin(argument);
+	const struct mm_stop_result result = act_on_time_limit(plan);
 
-	return mm_decision_reply(decision, &result, sizeof(result));
+	return mm_plan_reply(plan, &result, sizeof(result));
 }
