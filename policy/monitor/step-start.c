@@ -305,7 +305,7 @@ static void run_step(struct mm_job *job, struct mm_step *step, const struct mm_m
 	state->launch.is_first_node |= is_extern(start) && start->node_index == 0;
 	if (is_extern(start))
 		return;
-	mm_step_run(step);
+	mm_step_set_phase(step, MM_STEP_RUNNING);
 	mm_floor_add_step(&state->record, &state->address_space, &state->sample, &step->sample,
 			  start);
 	state->launch.has_run_step = true;
@@ -331,7 +331,7 @@ void mm_start_step(struct mm_job *job, struct mm_step *step, const struct mm_mes
 
 	if (answer.type != MM_MESSAGE_STARTED) {
 		mm_step_send(step, (enum mm_message_type)answer.type, error.text);
-		mm_step_finish(step);
+		mm_step_set_phase(step, MM_STEP_DONE);
 		return;
 	}
 	answer.holds_tasks = holds_tasks(job, &step->sample.task_limit);
@@ -381,7 +381,7 @@ void mm_start_task(struct mm_job *job, struct mm_step *step, const struct mm_mes
 		mm_message_send(step->fd, &(struct mm_message){ .type = MM_MESSAGE_TASKS_READY,
 								.failed = true,
 								.text = error.text });
-		mm_step_finish(step);
+		mm_step_set_phase(step, MM_STEP_DONE);
 		return;
 	}
 	if ((mm_step_add_task(step, task->rank, placed ? cgroup : "", &error) < 0 || !placed) &&

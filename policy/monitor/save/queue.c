@@ -23,7 +23,7 @@ static struct mm_step *first_step_in(const struct mm_job *job, enum mm_step_phas
 static void release(struct mm_step *step)
 {
 	mm_step_reply(step);
-	mm_step_finish(step);
+	mm_step_set_phase(step, MM_STEP_DONE);
 }
 
 /* The writer prints the summary before it opens the user's file, where it may hang. */
@@ -58,7 +58,7 @@ static void end_save(const struct mm_save_queue *queue, struct mm_job *job, stru
 	if (!succeeded && queue->precedes_answer) {
 		/* End in the ordinary way, within the same deadline. */
 		job->quick_end.query_ms = 0;
-		mm_step_save_again(step);
+		mm_step_set_phase(step, MM_STEP_QUEUED);
 		return;
 	}
 	print_from_writer(queue, job, step, succeeded ? MM_SAVED : MM_SAVE_FAILED);
@@ -147,7 +147,7 @@ static void release_overdue_steps(const struct mm_save_queue *queue, struct mm_j
 		/* Steps must not pile up behind a hung store; the next save covers them all. */
 		if (step->phase == MM_STEP_QUEUED && step->reply_by_ms == 0 &&
 		    !(step->output && *step->output->pattern)) {
-			mm_step_finish(step);
+			mm_step_set_phase(step, MM_STEP_DONE);
 			job->needs_save = true;
 		}
 	}
@@ -207,7 +207,7 @@ static void start_save(struct mm_save_queue *queue, struct mm_job *job, struct m
 	queue->schedule.saved_need_bytes = mm_meter_need_bytes(&job->state->sample.meter);
 	queue->schedule.saved_session = job->state->launch.has_session;
 	if (step && started) {
-		mm_step_begin_save(step);
+		mm_step_set_phase(step, MM_STEP_SAVING);
 	} else if (step) {
 		print_from_writer(queue, job, step, MM_SAVE_FAILED);
 		release(step);

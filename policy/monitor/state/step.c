@@ -28,8 +28,7 @@ struct mm_step *mm_step_create(int fd)
 	return step;
 }
 
-/* Keeps the job's list of running steps in line with the phase. */
-static void set_phase(struct mm_step *step, enum mm_step_phase phase)
+void mm_step_set_phase(struct mm_step *step, enum mm_step_phase phase)
 {
 	if ((step->phase == MM_STEP_RUNNING) != (phase == MM_STEP_RUNNING)) {
 		struct mm_step_sample **link = &step->job->steps;
@@ -51,7 +50,7 @@ static void close_meters(struct mm_step_sample *sample)
 
 void mm_step_destroy(struct mm_step *step)
 {
-	set_phase(step, MM_STEP_DONE);
+	mm_step_set_phase(step, MM_STEP_DONE);
 	close_meters(&step->sample);
 	if (step->fd >= 0)
 		close(step->fd);
@@ -125,14 +124,9 @@ int mm_step_add_task(struct mm_step *step, uint64_t rank, const char *cgroup,
 	return result;
 }
 
-void mm_step_run(struct mm_step *step)
-{
-	set_phase(step, MM_STEP_RUNNING);
-}
-
 void mm_step_end(struct mm_step *step, const struct mm_message *end)
 {
-	set_phase(step, MM_STEP_ENDING);
+	mm_step_set_phase(step, MM_STEP_ENDING);
 	step->reply_by_ms = mm_now_ms() + MM_REPLY_LIMIT_MS;
 	step->failed = end->failed;
 	step->wait_status = (int)end->wait_status;
@@ -149,30 +143,15 @@ void mm_step_queue_or_release(struct mm_step *step, bool needs_save)
 {
 	if (step->phase != MM_STEP_ENDING)
 		step->reply_by_ms = mm_now_ms() + MM_REPLY_LIMIT_MS;
-	set_phase(step, needs_save ? MM_STEP_QUEUED : MM_STEP_DONE);
+	mm_step_set_phase(step, needs_save ? MM_STEP_QUEUED : MM_STEP_DONE);
 	if (!needs_save)
 		mm_step_reply(step);
 }
 
-void mm_step_begin_save(struct mm_step *step)
-{
-	set_phase(step, MM_STEP_SAVING);
-}
-
-void mm_step_save_again(struct mm_step *step)
-{
-	set_phase(step, MM_STEP_QUEUED);
-}
-
 void mm_step_await_publishing(struct mm_step *step, uint64_t until_ms)
 {
-	set_phase(step, MM_STEP_PUBLISHING);
+	mm_step_set_phase(step, MM_STEP_PUBLISHING);
 	step->reply_by_ms = until_ms;
-}
-
-void mm_step_finish(struct mm_step *step)
-{
-	set_phase(step, MM_STEP_DONE);
 }
 
 uint64_t mm_step_peers(const struct mm_step *step)

@@ -83,8 +83,8 @@ int mm_step_open(struct mm_step *step, struct mm_job_sample *job, const struct m
 int mm_step_add_task(struct mm_step *step, uint64_t rank, const char *cgroup,
 		     struct mm_error *error);
 
-/* To RUNNING. */
-void mm_step_run(struct mm_step *step);
+/* Also keeps the job's list of running steps. The next calls set the phases that need more. */
+void mm_step_set_phase(struct mm_step *step, enum mm_step_phase phase);
 
 /* To ENDING. Its cgroups are closed, and its last samples stay. */
 void mm_step_end(struct mm_step *step, const struct mm_message *end);
@@ -95,17 +95,8 @@ void mm_step_keep_waiting(struct mm_step *step);
 /* To QUEUED if it needs a save; else to DONE, and slurmstepd goes on. */
 void mm_step_queue_or_release(struct mm_step *step, bool needs_save);
 
-/* To SAVING. */
-void mm_step_begin_save(struct mm_step *step);
-
-/* From SAVING back to QUEUED. */
-void mm_step_save_again(struct mm_step *step);
-
 /* To PUBLISHING, until that time at the latest. */
 void mm_step_await_publishing(struct mm_step *step, uint64_t until_ms);
-
-/* To DONE. */
-void mm_step_finish(struct mm_step *step);
 
 /* How many nodes end the job together, the last of them printing its summary; else 0. */
 uint64_t mm_step_peers(const struct mm_step *step);
