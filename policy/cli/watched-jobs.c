@@ -192,10 +192,14 @@ static void load_job(struct mm_watched_jobs *jobs, struct mm_watched_job *job)
 	}
 }
 
+static struct mm_job_record *last_attempt(const struct mm_watched_job *job)
+{
+	return job->attempts.count ? &job->attempts.attempts[job->attempts.count - 1] : NULL;
+}
+
 static void forget_attempts(struct mm_watched_jobs *jobs, struct mm_watched_job *job)
 {
-	const struct mm_job_record *last =
-		job->attempts.count ? &job->attempts.attempts[job->attempts.count - 1] : NULL;
+	const struct mm_job_record *last = last_attempt(job);
 
 	job->failed_reads = last ? 0 : job->failed_reads + 1;
 	if (last) {
@@ -232,8 +236,7 @@ void mm_watched_jobs_refresh(struct mm_watched_jobs *jobs)
 
 struct mm_job_record *mm_watched_attempt(const struct mm_watched_job *job)
 {
-	struct mm_job_record *last =
-		job->attempts.count ? &job->attempts.attempts[job->attempts.count - 1] : NULL;
+	struct mm_job_record *last = last_attempt(job);
 
 	if (!last || (last->end_time == MM_UNKNOWN && last->saved_time == job->lost_saved_time))
 		return NULL;

@@ -1,5 +1,4 @@
-#include "doctor/install.h"
-
+/* Whether Slurm will load the plugin, and the plugin will find its programs. */
 #include "base/text.h"
 #include "doctor/checks.h"
 #include "host/subprocess.h"

@@ -306,8 +306,7 @@ static void run_step(struct mm_job *job, struct mm_step *step, const struct mm_m
 	if (is_extern(start))
 		return;
 	mm_step_set_phase(step, MM_STEP_RUNNING);
-	mm_floor_add_step(&state->record, &state->address_space, &state->sample, &step->sample,
-			  start);
+	mm_state_raise_floor(state, &step->sample, start);
 	state->launch.has_run_step = true;
 	state->launch.has_final_step |= step->role == MM_ROLE_FINAL;
 	state->launch.describes_job |= start->describes_job && !start->is_resumed;

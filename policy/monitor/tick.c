@@ -29,8 +29,8 @@ int mm_tick_first(struct mm_job *job, struct mm_error *error)
 	if (!state->started)
 		sample->kills.handled = state->earlier_kills =
 			mm_reader_count(sample->meter.reader, false).oom_kills;
-	if (!job->kill_source.log.reader.job_cgroup)
-		mm_kernel_log_open(&job->kill_source.log, sample->limits.path);
+	if (!job->kernel_log.reader.job_cgroup)
+		mm_kills_open_log(&job->kernel_log, sample->limits.path);
 	mm_tick(job, MM_TICK_URGENT);
 	return mm_job_is_open(job) ? 0 : mm_fail(error, "cannot read the job's cgroup");
 }

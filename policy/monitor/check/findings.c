@@ -91,8 +91,7 @@ bool mm_check_kills(struct mm_job *job)
 	struct mm_state *state = job->state;
 	uint64_t kills_before = state->detectors.oom.kills;
 
-	mm_kills_read(&job->kill_source, &state->sample,
-		      (struct mm_kill_handler){ handle_kill, job });
+	mm_kills_read(&job->kernel_log, &state->sample, handle_kill, job);
 	record_counts(job);
 	return state->detectors.oom.kills > kills_before;
 }

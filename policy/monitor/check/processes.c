@@ -134,12 +134,6 @@ static bool sizers_need_search(struct mm_job *job)
 	       !mm_scan_is_running(job, &search_kind);
 }
 
-static void sizers_search(struct mm_job *job)
-{
-	job->sizer_search.is_due = !mm_scan_start(
-		(struct mm_scan){ .kind = &search_kind, .job = job, .detail = MM_READ_COMMANDS });
-}
-
 /* Commands and sums come from the same files, so they share a scan. Its tag has their topics. */
 struct usage {
 	struct mm_per_command_reply commands;
@@ -304,5 +298,6 @@ void mm_check_processes(struct mm_job *job, bool is_routine)
 	if (due & (MM_SCAN_COMMANDS | MM_SCAN_SUMS))
 		scan_usage(job, due, facts.now);
 	if (due & MM_SCAN_SIZERS)
-		sizers_search(job);
+		job->sizer_search.is_due = !mm_scan_start((struct mm_scan){
+			.kind = &search_kind, .job = job, .detail = MM_READ_COMMANDS });
 }

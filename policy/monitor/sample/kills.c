@@ -12,7 +12,7 @@
 /* Per call, so that a flood of kernel messages cannot stall the caller. */
 #define MAX_RECORDS 20000
 
-void mm_kernel_log_open(struct mm_kernel_log *log, const char *job_cgroup)
+void mm_kills_open_log(struct mm_kernel_log *log, const char *job_cgroup)
 {
 	log->reader = (struct mm_kmsg_reader){ .job_cgroup = job_cgroup,
 					       .page_bytes = (uint64_t)sysconf(_SC_PAGESIZE) };
@@ -47,7 +47,8 @@ static enum mm_kmsg_event kernel_log_next(struct mm_kernel_log *log)
 
 struct pass {
 	struct mm_job_sample *job;
-	struct mm_kill_handler handler;
+	mm_kill_handler *handle;
+	void *data;
 };
 
 static void mark_handled(struct mm_job_sample *job, const struct mm_kill *kill, uint64_t count)
@@ -66,7 +67,7 @@ static void report(const struct pass *pass, struct mm_kill kill)
 	kill.has_task_max = kill.limit == MM_BOUND_TASK && kill.task && kill.task->has_cgroup &&
 			    mm_reader_limits(kill.task->meter.reader, &limits) == 0;
 	kill.task_max_bytes = limits.max_bytes;
-	pass->handler.handle(&kill, pass->handler.data);
+	pass->handle(&kill, pass->data);
 	mark_handled(pass->job, &kill, 1);
 }
 
@@ -111,13 +112,13 @@ static struct mm_kill locate(const struct mm_job_sample *job, const struct mm_ke
 	return kill;
 }
 
-static void read_log(const struct pass *pass, struct mm_kill_source *source)
+static void read_log(const struct pass *pass, struct mm_kernel_log *log)
 {
 	enum mm_kmsg_event news;
 
-	source->next_log_ms = mm_now_ms() + LOG_INTERVAL_MS;
-	while ((news = kernel_log_next(&source->log)) != MM_KMSG_NOTHING) {
-		struct mm_kill kill = locate(pass->job, &source->log.reader.kill);
+	log->next_read_ms = mm_now_ms() + LOG_INTERVAL_MS;
+	while ((news = kernel_log_next(log)) != MM_KMSG_NOTHING) {
+		struct mm_kill kill = locate(pass->job, &log->reader.kill);
 
 		if (news == MM_KMSG_KILL) {
 			report(pass, kill);
@@ -188,16 +189,16 @@ static void report_unlogged_of_step(const struct pass *pass, struct mm_step_samp
 			step->kills.handled);
 }
 
-void mm_kills_read(struct mm_kill_source *source, struct mm_job_sample *job,
-		   struct mm_kill_handler handler)
+void mm_kills_read(struct mm_kernel_log *log, struct mm_job_sample *job, mm_kill_handler *handle,
+		   void *data)
 {
-	const struct pass pass = { job, handler };
+	const struct pass pass = { job, handle, data };
 	bool counted_more = unhandled(&job->kills) > 0;
 
 	if (counted_more)
 		read_counters(job);
-	if (job->kills.events.oom_kills > 0 || mm_now_ms() >= source->next_log_ms)
-		read_log(&pass, source);
+	if (job->kills.events.oom_kills > 0 || mm_now_ms() >= log->next_read_ms)
+		read_log(&pass, log);
 	for (struct mm_step_sample *step = job->steps; counted_more && step; step = step->next)
 		if (unhandled(&step->kills) > 0)
 			report_unlogged_of_step(&pass, step);

@@ -50,7 +50,7 @@ struct mm_job {
 	struct mm_error site_error; /* if the site's settings are broken */
 	const char *base; /* of a tree of our own; NULL in Slurm's */
 	struct mm_step *steps; /* all that are connected, oldest first */
-	struct mm_kill_source kill_source;
+	struct mm_kernel_log kernel_log;
 	struct mm_workers *workers;
 	struct mm_retrying retrying;
 	struct mm_quick_end quick_end;

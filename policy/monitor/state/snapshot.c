@@ -4,9 +4,14 @@
 #include "monitor/detect/growth.h"
 #include "record/job.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+
+#define VIRTUAL_HEADROOM 1.15
+/* A task starts as a copy of slurmstepd, whose size counts as its own. */
+#define UNSEEN_RESIDENT_BYTES (16 * MM_MIB)
 
 static void add_ranks(const struct mm_job_sample *job, struct mm_current *current)
 {
@@ -140,6 +145,22 @@ void mm_step_record_add(struct mm_step_sample *step, bool is_running, struct mm_
 	}
 }
 
+/* If the largest process came and went between two scans, its virtual size is not known. */
+static void raise_floor_for_address_space(struct mm_node_record *record,
+					  const struct mm_address_space *space,
+					  const struct mm_file_use *use)
+{
+	double bytes = (double)space->top_virtual_bytes * VIRTUAL_HEADROOM * space->request_ratio;
+	bool saw_largest = space->top_virtual_bytes > 0 &&
+			   use->totals.largest_resident_bytes <=
+				   space->top_resident_bytes / 10 * 11 + UNSEEN_RESIDENT_BYTES;
+
+	if (space->request_ratio > 0)
+		mm_node_record_raise_floor(
+			record, saw_largest ? (uint64_t)fmin(bytes, 0x1p60) : MM_UNLIMITED,
+			MM_FLOOR_VIRTUAL_SIZE);
+}
+
 static int copy_record(const struct mm_state *state, struct mm_node_record *record)
 {
 	*record = state->record;
@@ -179,7 +200,7 @@ int mm_snapshot(struct mm_state *state, struct mm_node_record *record)
 	files = mm_file_need_of(&state->file_use, peak->bytes);
 	record->reused_file_bytes = files.reused_bytes;
 	record->unexplained_read_bytes = files.unexplained_bytes;
-	mm_floor_add_address_space(record, &state->address_space, &state->file_use);
+	raise_floor_for_address_space(record, &state->address_space, &state->file_use);
 	record->steps_only = !job->has_spec;
 	record->signalled |= state->actions.signal_missed && record->job.node_count != 1;
 	record->peak = *peak;

@@ -13,10 +13,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define VIRTUAL_HEADROOM 1.15
-/* A task starts as a copy of slurmstepd, whose size counts as its own. */
-#define UNSEEN_RESIDENT_BYTES (16 * MM_MIB)
-
 /* With memory per CPU or GPU, a step gets its CPUs' or GPUs' share, unless srun asks otherwise. */
 static bool has_less_than_share(const struct mm_node_record *record, const struct mm_message *start)
 {
@@ -50,10 +46,12 @@ static void add_running_steps(struct mm_node_record *record, const struct mm_job
 	record->concurrent_tasks = mm_higher_known(record->concurrent_tasks, mm_max(tasks, 1));
 }
 
-void mm_floor_add_step(struct mm_node_record *record, struct mm_address_space *space,
-		       const struct mm_job_sample *job, struct mm_step_sample *step,
-		       const struct mm_message *start)
+void mm_state_raise_floor(struct mm_state *state, struct mm_step_sample *step,
+			  const struct mm_message *start)
 {
+	struct mm_node_record *record = &state->record;
+	struct mm_address_space *space = &state->address_space;
+	const struct mm_job_sample *job = &state->sample;
 	/* How many times the job's request is the step's. */
 	double times = (double)record->request_bytes / (double)mm_max(start->step_request_bytes, 1);
 
@@ -79,21 +77,6 @@ void mm_floor_add_step(struct mm_node_record *record, struct mm_address_space *s
 	if (start->vsize_factor > 0)
 		space->request_ratio =
 			fmax(space->request_ratio, times * 100 / (double)start->vsize_factor);
-}
-
-/* If the largest process came and went between two scans, its virtual size is not known. */
-void mm_floor_add_address_space(struct mm_node_record *record, const struct mm_address_space *space,
-				const struct mm_file_use *use)
-{
-	double bytes = (double)space->top_virtual_bytes * VIRTUAL_HEADROOM * space->request_ratio;
-	bool saw_largest = space->top_virtual_bytes > 0 &&
-			   use->totals.largest_resident_bytes <=
-				   space->top_resident_bytes / 10 * 11 + UNSEEN_RESIDENT_BYTES;
-
-	if (space->request_ratio > 0)
-		mm_node_record_raise_floor(
-			record, saw_largest ? (uint64_t)fmin(bytes, 0x1p60) : MM_UNLIMITED,
-			MM_FLOOR_VIRTUAL_SIZE);
 }
 
 static struct mm_state *mapped;

@@ -1,4 +1,7 @@
-/* What the monitor knows of its job. */
+/*
+ * What the monitor knows of its job. It lives in a file mapped from /run, so a monitor that
+ * replaces a dead one goes on from the very last sample.
+ */
 #ifndef MM_MONITOR_STATE_STATE_H
 #define MM_MONITOR_STATE_STATE_H
 
@@ -14,30 +17,12 @@
 
 #include <stdatomic.h>
 
-/*
- * What a job's next request must fit besides its peak: its steps, its keys and its address space.
- */
-
-/* Start from zeros. */
+/* Under VSizeFactor, the job's next request must fit its largest address space. */
 struct mm_address_space {
 	double request_ratio; /* the request over the lowest limit that VSizeFactor set; else 0 */
 	uint64_t top_virtual_bytes; /* these two are the most that a scan saw in any one process */
 	uint64_t top_resident_bytes;
 };
-
-/* Call this once the step is in the job's list. */
-void mm_floor_add_step(struct mm_node_record *record, struct mm_address_space *space,
-		       const struct mm_job_sample *job, struct mm_step_sample *step,
-		       const struct mm_message *start);
-
-/* Under VSizeFactor, raise the record's floor to what the largest address space needs. */
-void mm_floor_add_address_space(struct mm_node_record *record, const struct mm_address_space *space,
-				const struct mm_file_use *use);
-
-/*
- * What the monitor knows of its job. It lives in a file mapped from /run, so a monitor that
- * replaces a dead one goes on from the very last sample.
- */
 
 /* From the steps' START and TASK messages. */
 struct mm_launch {
@@ -163,6 +148,10 @@ struct mm_state {
 	char submit_directory[PATH_MAX];
 	char arguments[MM_ARGUMENTS_SIZE]; /* only to cut them off the script's path */
 };
+
+/* Raise the record's floor to what this step and its keys need. Call it once the step runs. */
+void mm_state_raise_floor(struct mm_state *state, struct mm_step_sample *step,
+			  const struct mm_message *start);
 
 /* Whether the job has less than its typed request. */
 bool mm_state_is_lowered(const struct mm_state *state);

@@ -6,11 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/*
- * The largest nodes that a job could use. Rather than evaluate its constraints, this takes the
- * nodes that match one where it has run, in every respect that it asked about.
- */
-
 #define FEATURE_SYNTAX ",&|[]()*!"
 
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0)
@@ -70,9 +65,15 @@ static int larger_first(const void *left, const void *right)
 	return mm_compare(*(const uint64_t *)right, *(const uint64_t *)left);
 }
 
+struct node_need {
+	uint32_t count;
+	uint32_t cpus;
+	const char *hosts;
+};
+
 struct search {
 	const slurm_job_info_t *job;
-	struct mm_node_need need;
+	struct node_need need;
 	host_list used, excluded;
 	const node_info_t *first_used;
 };
@@ -88,8 +89,13 @@ static bool may_use(const struct search *search, const node_info_t *node)
 		is_alike(job, node, search->first_used));
 }
 
-uint64_t mm_helper_largest_nodes_mib(const slurm_job_info_t *job, const partition_info_t *partition,
-				     const node_info_msg_t *nodes, struct mm_node_need need)
+/*
+ * The most memory that `need.count` nodes have, among those that could run the job. Rather than
+ * evaluate its constraints, this takes the nodes that match one where it has run, in every respect
+ * that it asked about.
+ */
+static uint64_t largest_nodes_mib(const slurm_job_info_t *job, const partition_info_t *partition,
+				  const node_info_msg_t *nodes, struct node_need need)
 {
 	struct search search = { job, need, slurm_hostlist_create(need.hosts),
 				 slurm_hostlist_create(job->exc_nodes), NULL };
@@ -148,7 +154,7 @@ bool mm_helper_print_limits(uint32_t job_id, uint32_t node_count, uint32_t cpus_
 			    const char *hosts, const char *names)
 {
 	const struct mm_headroom none = { .bytes = MM_UNLIMITED };
-	const struct mm_node_need need = { node_count, cpus_per_node, hosts };
+	const struct node_need need = { node_count, cpus_per_node, hosts };
 	const slurm_job_info_t *job = mm_helper_load(job_id);
 	struct mm_slurm_limits limits = { none, none, none, 0 };
 	partition_info_msg_t *partitions;
@@ -168,8 +174,7 @@ bool mm_helper_print_limits(uint32_t job_id, uint32_t node_count, uint32_t cpus_
 		if (!mm_helper_add_accounting_limits(job, partition, &limits))
 			return mm_helper_fail();
 		if (is_open_to(partition, job, node_count))
-			node_mib = mm_max(node_mib,
-					  mm_helper_largest_nodes_mib(job, partition, nodes, need));
+			node_mib = mm_max(node_mib, largest_nodes_mib(job, partition, nodes, need));
 	}
 	mm_helper_lower(&limits.per_node, node_mib, MM_BY_NODE);
 	print_headroom(limits.per_node);

@@ -25,13 +25,4 @@ const assoc_mgr_info_msg_t *mm_helper_load_accounting(const char *user);
 bool mm_helper_add_accounting_limits(const slurm_job_info_t *job, const partition_info_t *partition,
 				     struct mm_slurm_limits *limits);
 
-/* nodes.c. The most memory that `count` nodes have, among those that could run the job. */
-struct mm_node_need {
-	uint32_t count;
-	uint32_t cpus;
-	const char *hosts;
-};
-uint64_t mm_helper_largest_nodes_mib(const slurm_job_info_t *job, const partition_info_t *partition,
-				     const node_info_msg_t *nodes, struct mm_node_need need);
-
 #endif
