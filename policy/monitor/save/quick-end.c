@@ -1,14 +1,10 @@
 #include "monitor/save/quick-end.h"
 
-#include "base/text.h"
-#include "cgroup/file.h"
 #include "clock.h"
+#include "host/processes.h"
 #include "monitor/save/publish.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Slurm's shortest time limit. */
@@ -25,31 +21,20 @@ static bool is_candidate(const struct mm_job *job)
 	       state->record.by_default;
 }
 
-static bool has_sigterm(const char *status, const char *key)
-{
-	const char *line = strstr(status, key);
-
-	return !line || strtoull(line + strlen(key), NULL, 16) >> (SIGTERM - 1) & 1;
-}
-
 /*
  * Slurm stops a job by sending SIGTERM to every task. So if one task leaves that signal at its
  * default and still exits with 0, the job was not stopped.
  */
 void mm_quick_end_watch(struct mm_job *job)
 {
-	char path[48];
-	char status[4096];
+	struct mm_process_info task = { .pid = job->quick_end.task_pid };
+	uint64_t handled;
 
 	if (!is_candidate(job) || job->state->launch.final_step_has_ended)
 		return;
-	MM_FORMAT(path, "/proc/%" PRIu64 "/status", job->quick_end.task_pid);
 	/* Until its exec, the task has slurmstepd's signals. */
-	if (mm_file_read_at(AT_FDCWD, path, status, sizeof(status)) == 0 &&
-	    !strstr(status, "Name:\tslurmstepd\n"))
-		job->quick_end.survives_sigterm = has_sigterm(status, "\nSigBlk:") ||
-						  has_sigterm(status, "\nSigIgn:") ||
-						  has_sigterm(status, "\nSigCgt:");
+	if (mm_process_read_signals(&task, &handled) && strcmp(task.comm, "slurmstepd") != 0)
+		job->quick_end.survives_sigterm = handled >> (SIGTERM - 1) & 1;
 }
 
 /* slurmctld may correct the restart count and memory per GPU that the environment gave. */
