@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct mm_waste {
+struct waste {
 	char group[MM_NAME_SIZE]; /* the account or partition, if the ranking is by that */
 	uint64_t jobs;
 	double asked_gib_hours;
@@ -24,10 +24,10 @@ struct mm_waste {
 };
 
 /* Zero-initialize, and set `by`. */
-struct mm_waste_totals {
+struct totals {
 	enum mm_waste_by by;
 	void *tree;
-	struct mm_waste **list;
+	struct waste **list;
 	size_t count;
 };
 
@@ -41,8 +41,8 @@ const char *const mm_waste_words[MM_WASTE_KINDS] = {
 /* By user as well as name: different users' jobs of the same name are unrelated. */
 static int by_key(const void *left, const void *right)
 {
-	const struct mm_waste *a = left;
-	const struct mm_waste *b = right;
+	const struct waste *a = left;
+	const struct waste *b = right;
 	int order = strcmp(a->group, b->group);
 
 	if (order == 0)
@@ -52,24 +52,24 @@ static int by_key(const void *left, const void *right)
 
 static int in_key_order(const void *left, const void *right)
 {
-	return by_key(*(struct mm_waste *const *)left, *(struct mm_waste *const *)right);
+	return by_key(*(struct waste *const *)left, *(struct waste *const *)right);
 }
 
 static int most_wasted_first(const void *left, const void *right)
 {
-	const struct mm_waste *a = *(struct mm_waste *const *)left;
-	const struct mm_waste *b = *(struct mm_waste *const *)right;
+	const struct waste *a = *(struct waste *const *)left;
+	const struct waste *b = *(struct waste *const *)right;
 	int order = (a->wasted_gib_hours < b->wasted_gib_hours) -
 		    (a->wasted_gib_hours > b->wasted_gib_hours);
 
 	return order ? order : by_key(a, b);
 }
 
-static struct mm_waste *total_for(struct mm_waste_totals *totals, const struct mm_job_record *job)
+static struct waste *total_for(struct totals *totals, const struct mm_job_record *job)
 {
-	struct mm_waste key = { .uid = job->facts.uid };
-	struct mm_waste *const *found;
-	struct mm_waste *total;
+	struct waste key = { .uid = job->facts.uid };
+	struct waste *const *found;
+	struct waste *total;
 
 	MM_COPY(key.name, job->facts.job_name);
 	if (totals->by == MM_WASTE_BY_ACCOUNT)
@@ -90,7 +90,7 @@ static struct mm_waste *total_for(struct mm_waste_totals *totals, const struct m
  * Raise the advice to cover this run. One that failed or was cancelled gives only a lower bound. If
  * the runs mix --mem and --mem-per-cpu, the advice is --mem.
  */
-static void cover_run(struct mm_waste *total, const struct mm_job_record *job)
+static void cover_run(struct waste *total, const struct mm_job_record *job)
 {
 	bool is_conclusive = mm_run_kind_of(job) != MM_RUN_INCONCLUSIVE;
 	const struct mm_job_advice *run = is_conclusive ? &job->advice : &job->least_advice;
@@ -110,11 +110,11 @@ static void cover_run(struct mm_waste *total, const struct mm_job_record *job)
  * A visitor for mm_select. --mem is the same on every node, so only what lies above the highest
  * node's peak is waste.
  */
-static bool waste_add(struct mm_job_record *job, const char *step, void *totals)
+static bool add_job(struct mm_job_record *job, const char *step, void *totals)
 {
 	double hours = (double)mm_sub_sat(job->end_time, job->start_time) / 3600;
 	double node_hours = hours * (double)mm_known_or(job->facts.node_count, job->node_count);
-	struct mm_waste *total;
+	struct waste *total;
 
 	(void)step;
 	if (job->end_time == MM_UNKNOWN || job->request_bytes == MM_UNKNOWN)
@@ -132,7 +132,7 @@ static bool waste_add(struct mm_job_record *job, const char *step, void *totals)
 	return true;
 }
 
-static bool share_a_row(enum mm_waste_by by, const struct mm_waste *a, const struct mm_waste *b)
+static bool share_a_row(enum mm_waste_by by, const struct waste *a, const struct waste *b)
 {
 	if (by == MM_WASTE_BY_NAME)
 		return false;
@@ -140,9 +140,9 @@ static bool share_a_row(enum mm_waste_by by, const struct mm_waste *a, const str
 }
 
 /* Into the most wasteful, which is returned. */
-static struct mm_waste *combine(struct mm_waste **list, size_t count)
+static struct waste *combine(struct waste **list, size_t count)
 {
-	qsort(list, count, sizeof(struct mm_waste *), most_wasted_first);
+	qsort(list, count, sizeof(struct waste *), most_wasted_first);
 	for (size_t i = 1; i < count; i++) {
 		list[0]->jobs += list[i]->jobs;
 		list[0]->asked_gib_hours += list[i]->asked_gib_hours;
@@ -152,14 +152,14 @@ static struct mm_waste *combine(struct mm_waste **list, size_t count)
 }
 
 /* After the last job: leave one total for each group, the most wasteful first. */
-static void waste_rank(struct mm_waste_totals *totals)
+static void rank(struct totals *totals)
 {
-	struct mm_waste **list = totals->list;
+	struct waste **list = totals->list;
 	size_t rows = 0;
 
 	if (totals->count == 0)
 		return;
-	qsort(list, totals->count, sizeof(struct mm_waste *), in_key_order);
+	qsort(list, totals->count, sizeof(struct waste *), in_key_order);
 	for (size_t first = 0, end = 1; end <= totals->count; end++) {
 		if (end < totals->count && share_a_row(totals->by, list[first], list[end]))
 			continue;
@@ -167,10 +167,10 @@ static void waste_rank(struct mm_waste_totals *totals)
 		first = end;
 	}
 	totals->count = rows;
-	qsort(list, rows, sizeof(struct mm_waste *), most_wasted_first);
+	qsort(list, rows, sizeof(struct waste *), most_wasted_first);
 }
 
-static void waste_release(struct mm_waste_totals *totals)
+static void release(struct totals *totals)
 {
 	tdestroy(totals->tree, free);
 	free(totals->list);
@@ -213,25 +213,25 @@ static const enum column layouts[MM_WASTE_KINDS][8] = {
 				    ADVICE },
 };
 
-static uint64_t wasted_percent(const struct mm_waste *row)
+static uint64_t wasted_percent(const struct waste *row)
 {
 	return row->asked_gib_hours > 0 ?
 		       (uint64_t)(100 * row->wasted_gib_hours / row->asked_gib_hours + 0.5) :
 		       MM_UNKNOWN;
 }
 
-static uint64_t advice_bytes(const struct mm_waste *row)
+static uint64_t advice_bytes(const struct waste *row)
 {
 	return row->has_conclusive_run ? row->advice.bytes : MM_UNKNOWN;
 }
 
-static struct mm_option_text advice_option(const struct mm_waste *row)
+static struct mm_option_text advice_option(const struct waste *row)
 {
 	return mm_advice_option(row->advice.form,
 				row->has_conclusive_run ? row->advice.unit_bytes : MM_UNKNOWN);
 }
 
-static void print_json(enum mm_waste_by by, const struct mm_waste *row)
+static void print_json(enum mm_waste_by by, const struct waste *row)
 {
 	struct json_object *object = json_object_new_object();
 
@@ -253,7 +253,7 @@ static void print_json(enum mm_waste_by by, const struct mm_waste *row)
 	json_object_put(object);
 }
 
-static void add_cell(struct mm_table *table, enum column column, const struct mm_waste *row,
+static void add_cell(struct mm_table *table, enum column column, const struct waste *row,
 		     int digits)
 {
 	if (column == WASTED || column == ASKED)
@@ -274,7 +274,7 @@ static void add_cell(struct mm_table *table, enum column column, const struct mm
 		mm_table_number(table, advice_bytes(row));
 }
 
-static int print_table(const struct mm_waste_totals *totals, bool as_csv)
+static int print_table(const struct totals *totals, bool as_csv)
 {
 	const enum column *layout = layouts[totals->by];
 	int digits = totals->count > 0 && totals->list[0]->wasted_gib_hours < 10 ? 4 : 1;
@@ -294,10 +294,10 @@ static int print_table(const struct mm_waste_totals *totals, bool as_csv)
 int mm_list_waste(const struct mm_selection *selection, enum mm_waste_by by, bool as_csv,
 		  bool as_json)
 {
-	struct mm_waste_totals totals = { .by = by };
-	int status = mm_select(selection, waste_add, &totals);
+	struct totals totals = { .by = by };
+	int status = mm_select(selection, add_job, &totals);
 
-	waste_rank(&totals);
+	rank(&totals);
 	if (totals.count == 0 && status == EXIT_SUCCESS &&
 	    (mm_selection_has_job(selection, NULL) ||
 	     !mm_hint_at_other_clusters(selection, "such jobs", mm_selection_has_job, NULL)))
@@ -306,6 +306,6 @@ int mm_list_waste(const struct mm_selection *selection, enum mm_waste_by by, boo
 		status |= print_table(&totals, as_csv);
 	for (size_t i = 0; as_json && i < totals.count; i++)
 		print_json(by, totals.list[i]);
-	waste_release(&totals);
+	release(&totals);
 	return status;
 }

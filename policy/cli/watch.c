@@ -119,7 +119,8 @@ static bool should_wait(struct watch *watch)
 		return true;
 	watch->next_query_ms = mm_now_ms() + SLURM_INTERVAL_MS;
 	/* A job that runs and was never shown has yet to save its figures. */
-	if (!mm_queue_has_named_job(&watch->selection, watch->has_shown_job ? "PD,CF" : "PD,CF,R"))
+	if (!mm_watched_job_is_queued(&watch->selection,
+				      watch->has_shown_job ? "PD,CF" : "PD,CF,R"))
 		return false;
 	if (!was_waiting)
 		mm_complain(0, "waiting for the job's figures; none will come unless it was "
@@ -176,7 +177,7 @@ static int run(struct watch *watch)
 		/* Otherwise the next refresh tries again. */
 		if (watch->is_once && *watch->jobs.error.text)
 			mm_complain_of_reading(&watch->jobs.error);
-		mm_queue_mark_lost_jobs(&watch->jobs);
+		mm_watched_jobs_mark_lost(&watch->jobs);
 		tally = tally_of(&watch->jobs);
 		/* Leave time to read it before the screen is cleared. */
 		if (is_first && explain_unshown_ids(watch, tally.shown > 0) && tally.shown > 0 &&

@@ -14,7 +14,7 @@
 #include <time.h>
 
 /* A running step is saved every hour, and the file server's clock may differ from ours. */
-#define MM_RECENT_SECONDS 7200
+#define RECENT_SECONDS 7200
 
 #define SEARCH_INTERVAL_MS 10000
 #define MAX_FAILED_READS 20
@@ -136,7 +136,7 @@ static void search_cluster(struct mm_watched_jobs *jobs, const char *cluster)
 		search_for_id(jobs, cluster, selection->ids[i]);
 	if (selection->id_count == 0)
 		mm_catalogue_add_cluster(&selection->site.store, cluster, selection->uid,
-					 (uint64_t)time(NULL) - MM_RECENT_SECONDS, &recent,
+					 (uint64_t)time(NULL) - RECENT_SECONDS, &recent,
 					 &jobs->error);
 	for (size_t i = 0; i < recent.count; i++)
 		add_job(jobs, recent.entries[i].key, false);
@@ -319,7 +319,7 @@ static void add_id(char *ids, size_t size, const char *id)
 			  id);
 }
 
-bool mm_queue_has_named_job(const struct mm_selection *selection, const char *states)
+bool mm_watched_job_is_queued(const struct mm_selection *selection, const char *states)
 {
 	char ids[32768] = "--jobs=";
 
@@ -346,7 +346,7 @@ static void mark_if_missing(struct mm_watched_jobs *jobs, struct mm_watched_job 
 		return;
 	/* The end of a job that has just left may take a minute to show on a file server. */
 	if (watched->missing_saved_time != job->saved_time &&
-	    (watched->was_running || job->saved_time + MM_RECENT_SECONDS > (uint64_t)time(NULL))) {
+	    (watched->was_running || job->saved_time + RECENT_SECONDS > (uint64_t)time(NULL))) {
 		watched->missing_saved_time = job->saved_time;
 		return;
 	}
@@ -359,7 +359,7 @@ static void mark_if_missing(struct mm_watched_jobs *jobs, struct mm_watched_job 
 			    mm_job_name_of(&job->facts).text);
 }
 
-void mm_queue_mark_lost_jobs(struct mm_watched_jobs *jobs)
+void mm_watched_jobs_mark_lost(struct mm_watched_jobs *jobs)
 {
 	const struct mm_selection *selection = jobs->selection;
 	bool has_quiet_job = false;

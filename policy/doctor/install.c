@@ -45,7 +45,7 @@ static bool find_symbol(int fd, const elf_section *table, const elf_section *nam
 }
 
 /* The value of a 32-bit constant that the file exports. */
-static bool symbol_read(int fd, const char *name, uint32_t *value)
+static bool read_symbol(int fd, const char *name, uint32_t *value)
 {
 	elf_header header;
 	elf_section table;
@@ -179,7 +179,7 @@ void mm_check_plugin(struct mm_doctor_context *context)
 					  "install it on this host, or correct the path");
 		return;
 	}
-	if (symbol_read(fd, "plugin_version", &version)) {
+	if (read_symbol(fd, "plugin_version", &version)) {
 		compare_releases(context, path, version >> 8);
 	} else {
 		mm_doctor_report(context, MM_BROKEN, "%s is not a Slurm plugin%s", path,

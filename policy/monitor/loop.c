@@ -90,7 +90,7 @@ static void take_facts(struct mm_job *job, const struct mm_step *step,
 {
 	mm_facts_from_task(job, step, facts);
 	job->quick_end.is_ruled_out |= facts->has_gpus != 0;
-	mm_start_take_streams(job, facts);
+	mm_retry_take_streams(job, facts);
 }
 
 static void handle(struct mm_job *job, struct mm_step *step, const struct mm_message *message)
@@ -98,7 +98,7 @@ static void handle(struct mm_job *job, struct mm_step *step, const struct mm_mes
 	if (message->type == MM_MESSAGE_START && step->phase == MM_STEP_NEW)
 		mm_start_step(job, step, message);
 	else if (message->type == MM_MESSAGE_PREPARE && step->phase == MM_STEP_NEW)
-		mm_start_prepare(job, message);
+		mm_retry_prepare(job, message);
 	else if (message->type == MM_MESSAGE_TASK && step->phase == MM_STEP_RUNNING)
 		mm_start_task(job, step, message);
 	else if (message->type == MM_MESSAGE_FACTS && step->phase == MM_STEP_RUNNING)

@@ -50,7 +50,7 @@ static void report_step(struct mm_job *job, const struct mm_step *step)
 		.step = &step->sample.record,
 		.peak = &step->sample.meter.estimator.peak,
 		.node_count = step->node_count,
-		.least_request_bytes = mm_step_least_request_bytes(&step->sample),
+		.least_request_bytes = mm_snapshot_step_request_bytes(&step->sample),
 		.floor_bytes = mm_limits_fixed_bytes(&step->sample.spec),
 		.reused_file_bytes = mm_file_need_of(&job->state->file_use,
 						     job->state->sample.meter.estimator.peak.bytes)
@@ -103,8 +103,8 @@ void mm_end_step(struct mm_job *job, struct mm_step *step, const struct mm_messa
 	mm_step_end(step, end);
 	mm_step_flags_forget(&state->step_flags, step);
 	mm_file_use_add_step(&state->file_use, &end->totals);
-	mm_step_record_add(&step->sample, false, &state->sample.meter.estimator.peak,
-			   &state->record);
+	mm_snapshot_add_step(&step->sample, false, &state->sample.meter.estimator.peak,
+			     &state->record);
 	if (job->base)
 		mm_own_tree_remove_step(state->sample.limits.path, step->sample.record.step);
 }

@@ -340,7 +340,7 @@ void mm_start_step(struct mm_job *job, struct mm_step *step, const struct mm_mes
 	}
 	/* First: if we die just after the answer, the next monitor must keep this state. */
 	run_step(job, step, start);
-	mm_start_answer(job, step, start, &answer);
+	mm_retry_answer_start(job, step, start, &answer);
 }
 
 /* Name the task's cgroup. In a tree of our own, move a task that has yet to run into it. */

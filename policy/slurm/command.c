@@ -40,10 +40,10 @@ struct mm_marker mm_slurm_marker(void)
 	return marker;
 }
 
-#define TRIES 3
-#define PAUSE_MS 5000
+#define CANCEL_TRIES 3
+#define CANCEL_PAUSE_MS 5000
 #define OUTPUT_SIZE 65536
-#define CALL_LIMIT_MS (MM_CANCEL_LIMIT_MS / TRIES / 4)
+#define CALL_LIMIT_MS (MM_CANCEL_LIMIT_MS / CANCEL_TRIES / 4)
 
 static int run_scancel(const char *squeue, const char *target, const struct mm_signal *signal,
 		       struct mm_error *error)
@@ -123,9 +123,9 @@ int mm_slurm_cancel(const char *squeue, struct mm_job_facts facts, const char *s
 		    const struct mm_signal *signal, pid_t script, struct mm_error *error)
 {
 	for (int tries = 1; try_once(squeue, facts, step, signal, script, error) < 0; tries++) {
-		if (*signal->name || tries == TRIES)
+		if (*signal->name || tries == CANCEL_TRIES)
 			return -1;
-		poll(NULL, 0, PAUSE_MS);
+		poll(NULL, 0, CANCEL_PAUSE_MS);
 	}
 	*error->text = '\0';
 	return 0;

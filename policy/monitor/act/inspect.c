@@ -98,7 +98,7 @@ bool mm_scan_is_running(const struct mm_job *job, const struct mm_scan_kind *kin
 }
 
 /* If the memory has been freed meanwhile, the largest process now is the wrong one. */
-static bool wait_for_headroom(const struct mm_scan *scan)
+static bool wait_for_free_memory(const struct mm_scan *scan)
 {
 	const struct mm_state *state = scan->job->state;
 	const uint64_t *warned_bytes = scan->argument;
@@ -135,7 +135,7 @@ void mm_inspect_largest(struct mm_job *job, const char *cgroup, size_t index)
 	static const struct mm_scan_kind largest = { .purpose = "the largest process",
 						     .prints = true,
 						     .result_size = sizeof(struct mm_smaps_result),
-						     .wait = wait_for_headroom,
+						     .wait = wait_for_free_memory,
 						     .read = read_smaps,
 						     .take = report_smaps };
 	struct mm_state *state = job->state;

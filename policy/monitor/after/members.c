@@ -33,7 +33,7 @@ enum topic {
 	MANY_GROUPS,
 	NO_RECORD,
 	NO_LIMITS,
-	NO_NOTE,
+	COMMENT_REFUSED,
 	TOO_FEW, /* plus the number that have completed */
 };
 
@@ -232,8 +232,7 @@ static uint64_t headroom_bytes(const struct pass *pass, const struct mm_descript
 	if (mm_plan_limits(pass->job, member,
 			   *state->node_list ? state->node_list : state->record.name, &limits,
 			   &error) == 0)
-		return mm_plan_headroom(pass->job, member, &state->retry.retry_state, &limits)
-			.bytes;
+		return mm_plan_headroom(pass->job, member, &state->retry.current, &limits).bytes;
 	mm_log(once(pass, NO_LIMITS, MM_LOG_WARNING),
 	       "the array is not raised, since its limits are not known: %s", error.text);
 	return 0;
@@ -257,7 +256,7 @@ static uint64_t size_for(const struct pass *pass, const struct group *group,
 	const struct mm_headroom headroom = mm_headroom_by_settings(
 		job->state->sample.limits.spec.retry_max,
 		mm_retry_cap_bytes(&job->site.retry_caps, member->partition),
-		facts.typed_bytes * pass->units, job->state->retry.retry_state.is_default);
+		facts.typed_bytes * pass->units, job->state->retry.current.is_default);
 	struct mm_lowering lowering = { 0, MM_OBSTACLE_NONE };
 	uint64_t bytes;
 
@@ -292,7 +291,7 @@ static struct mm_change change_to(const struct pass *pass, const struct group *g
 	return (struct mm_change){ group->target,
 				   group->member,
 				   { .typed_bytes = pass->facts.typed_bytes,
-				     .is_default = pass->job->state->retry.retry_state.is_default,
+				     .is_default = pass->job->state->retry.current.is_default,
 				     .size_bytes = bytes } };
 }
 
@@ -348,7 +347,7 @@ static uint64_t size_group(const struct pass *pass, const struct group *group)
 	     group->retry_state.typed_bytes > 0))
 		return retry_state->size_bytes;
 	if (mm_retry_state_write(&pass->job->site, group->target, member, retry_state, &error) < 0)
-		mm_log(once(pass, NO_NOTE, MM_LOG_WARNING),
+		mm_log(once(pass, COMMENT_REFUSED, MM_LOG_WARNING),
 		       "queued members %.64s are left as they were, since Slurm refused their "
 		       "comment: %s",
 		       group->target, error.text);
@@ -492,7 +491,7 @@ void mm_members_size(const struct mm_job *job, const struct mm_job_record *recor
 	struct pass pass = { .job = job,
 			     .array = mm_job_key_of(&state->record.job),
 			     .is_per_cpu = record->advice.form == MM_PER_CPU,
-			     .facts = { .typed_bytes = state->retry.retry_state.typed_bytes,
+			     .facts = { .typed_bytes = state->retry.current.typed_bytes,
 					.proven_bytes = state->retry.bytes } };
 	struct mm_error error;
 	struct mm_run own;

@@ -119,7 +119,7 @@ static const struct mm_scan_kind search_kind = { .purpose = "programs that size 
 						 .take = take_sizer };
 
 /* Call at each routine tick. True once a process has read a limit, or a new command runs. */
-static bool sizers_need_search(struct mm_job *job)
+static bool needs_sizer_search(struct mm_job *job)
 {
 	struct mm_sizer_search *search = &job->sizer_search;
 	const struct mm_state *state = job->state;
@@ -165,7 +165,7 @@ static bool read_usage(const struct mm_scan *scan, struct mm_processes *processe
 	    !mm_per_command_read(scan->argument, processes, &usage->commands))
 		return false;
 	if (scan->tag & MM_SCAN_SUMS)
-		usage->sums = mm_sums_read(processes);
+		usage->sums = mm_processes_sum(processes);
 	return true;
 }
 
@@ -270,7 +270,7 @@ static unsigned allowed_topics(struct mm_job *job, bool is_routine)
 	bool has_step = mm_job_has_running_step(job);
 	unsigned topics = 0;
 
-	if (is_routine && sizers_need_search(job) && may_scan_often && has_step)
+	if (is_routine && needs_sizer_search(job) && may_scan_often && has_step)
 		topics |= MM_SCAN_SIZERS;
 	if (job->over || mm_scan_is_running(job, &usage_kind))
 		return topics;

@@ -36,7 +36,7 @@ static int set_list(const struct mm_job *job, const struct mm_description *queue
  * `wanted_bytes`. If that is more than it has, those that allow less are taken off its list. Slurm
  * would not keep the job out of them: it knows no retry-max, and adds CPUs for memory.
  */
-static uint64_t partitions_narrow(const struct mm_job *job, const struct mm_description *queued,
+static uint64_t narrow_partitions(const struct mm_job *job, const struct mm_description *queued,
 				  const struct mm_retry_state *retry_state, uint64_t wanted_bytes)
 {
 	uint64_t least_bytes = wanted_bytes;
@@ -65,7 +65,7 @@ static uint64_t partitions_narrow(const struct mm_job *job, const struct mm_desc
 }
 
 /* Give the job the list that it had as `queued`. */
-static void partitions_restore(const struct mm_job *job, const struct mm_description *queued)
+static void restore_partitions(const struct mm_job *job, const struct mm_description *queued)
 {
 	if (strchr(queued->partition, ','))
 		set_list(job, queued, queued->partition);
@@ -123,7 +123,7 @@ static void grow_in_any_partition(const struct mm_job *job, struct mm_change *ch
 {
 	const struct mm_description *part = change->before;
 	struct mm_retry_state *retry_state = &change->retry_state;
-	uint64_t bytes = partitions_narrow(job, part, retry_state,
+	uint64_t bytes = narrow_partitions(job, part, retry_state,
 					   mm_retry_after_kill_bytes(part->request.bytes,
 								     retry_state->typed_bytes,
 								     retry_state->retries));
@@ -144,7 +144,7 @@ static void grow_in_any_partition(const struct mm_job *job, struct mm_change *ch
 	    mm_await_retry_state_write(job, change->target, change->before, retry_state,
 				       MM_LOG_ONLY) < 0 ||
 	    mm_change_apply(job, change) < 0)
-		partitions_restore(job, part);
+		restore_partitions(job, part);
 	mm_job_list_release(&list);
 }
 
@@ -173,7 +173,7 @@ static void undo_part(const struct mm_job *job, const struct mm_description *par
 		return;
 	mm_change_undo(job, &change, part, MM_NEVER_STARTS);
 	if (queued && strcmp(queued->partition, part->partition) != 0)
-		partitions_restore(job, queued);
+		restore_partitions(job, queued);
 }
 
 /* Slurm accepts sizes that it can never start, as under a limit on billing. */

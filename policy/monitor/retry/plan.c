@@ -20,7 +20,7 @@ static void add_part(struct mm_plan *plan, const struct mm_description *descript
 	part->description = description;
 	mm_retry_state_find(description, retry_state);
 	*retry_state = mm_retry_state_for_request(
-		*retry_state, is_own ? &job->state->retry.retry_state : &none,
+		*retry_state, is_own ? &job->state->retry.current : &none,
 		description->request.bytes, description->request.is_default);
 	if (!is_own)
 		end.kill = MM_CAUSE_NONE;

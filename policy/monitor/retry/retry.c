@@ -85,7 +85,7 @@ static void take_requeue(void *context, size_t unused, const struct mm_subproces
 	state->retry.is_settled = true;
 	if (result.attempt > 0) {
 		state->retry.attempt = result.attempt;
-		mm_start_adopt(job, &result.retry_state, result.bytes);
+		mm_retry_adopt(job, &result.retry_state, result.bytes);
 	}
 	if (result.is_requeued) {
 		mm_log(MM_LOG_INFO, "attempt %" PRIu64 " had %s and is requeued, to get %s",
@@ -178,8 +178,7 @@ static bool has_unhandled_kill(const struct mm_state *state)
 /* An array's member may have been resized as it started. */
 static bool may_be_below_typed(const struct mm_state *state)
 {
-	return state->retry.attempt == 0 ||
-	       state->retry.bytes < state->retry.retry_state.typed_bytes ||
+	return state->retry.attempt == 0 || state->retry.bytes < state->retry.current.typed_bytes ||
 	       state->record.job.array_job_id != MM_UNKNOWN;
 }
 

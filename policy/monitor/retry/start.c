@@ -83,7 +83,7 @@ static void answer_prepare(void *context, size_t unused, const struct mm_subproc
 			mm_message_send(step->fd, &answer);
 }
 
-void mm_start_prepare(struct mm_job *job, const struct mm_message *prepare)
+void mm_retry_prepare(struct mm_job *job, const struct mm_message *prepare)
 {
 	static const struct mm_worker_kind reading = { LIMIT_MS, read_job, answer_prepare, false };
 	const struct mm_job_facts facts = { .job_id = prepare->job_id, .uid = prepare->uid };
@@ -92,13 +92,13 @@ void mm_start_prepare(struct mm_job *job, const struct mm_message *prepare)
 		answer_prepare(job, 0, NULL);
 }
 
-void mm_start_adopt(struct mm_job *job, const struct mm_retry_state *retry_state, uint64_t bytes)
+void mm_retry_adopt(struct mm_job *job, const struct mm_retry_state *retry_state, uint64_t bytes)
 {
 	struct mm_state *state = job->state;
 	struct mm_retry_facts *facts = &state->submission.retry;
 
-	state->retry.retry_state = *retry_state;
-	state->retry.retry_state.size_bytes = state->retry.bytes = bytes;
+	state->retry.current = *retry_state;
+	state->retry.current.size_bytes = state->retry.bytes = bytes;
 	facts->typed_bytes = retry_state->typed_bytes > 0 ? retry_state->typed_bytes : MM_UNKNOWN;
 	facts->is_default = retry_state->is_default;
 	facts->retries = retry_state->retries;
@@ -142,7 +142,7 @@ static struct mm_phrase take_reading(struct mm_job *job, struct reading *reading
 	if (description->request.bytes != retry_state.size_bytes)
 		retry_state.warn_share = 0;
 	explain_early_start(state, description, &retry_state);
-	mm_start_adopt(job, &retry_state, description->request.bytes);
+	mm_retry_adopt(job, &retry_state, description->request.bytes);
 	state->sample.usual_share = retry_state.warn_share;
 	state->submission.retry.killed_bytes = retry_state.killed_bytes;
 	retry->attempt = description->facts.restart_count + 1;
@@ -172,7 +172,7 @@ static void send_to_script(const struct mm_job *job, const struct mm_message *me
 static void start_script(struct mm_job *job, struct reading *reading, bool holds_tasks)
 {
 	const struct mm_phrase line = take_reading(job, reading);
-	struct mm_retry_state retry_state = job->state->retry.retry_state;
+	struct mm_retry_state retry_state = job->state->retry.current;
 	struct mm_retry_state_text text;
 
 	retry_state.stops_at_kill = job->state->retry.stops_at_kill;
@@ -214,7 +214,7 @@ static void read_later(struct mm_job *job)
 /* Nearly every job may be requeued, and a script that is left to run on may delete its input. */
 static void assume_retry(struct mm_state *state)
 {
-	const struct mm_retry_state *retry_state = &state->retry.retry_state;
+	const struct mm_retry_state *retry_state = &state->retry.current;
 
 	set_stops_at_kill(state, mm_retry_stops_at_kill(&state->sample.limits.spec, retry_state,
 							retry_state->size_bytes, MM_UNLIMITED));
@@ -246,19 +246,18 @@ static void take_start(struct mm_state *state, const struct mm_message *start)
 	facts->most_retries = state->sample.limits.spec.retries;
 	if (start->is_standalone && facts->most_retries > 0)
 		MM_COPY(facts->refusal, MM_ONLY_BATCH_JOBS);
-	if (retry->retry_state.typed_bytes > 0 ||
-	    !mm_retry_state_parse(start->note, &retry->submitted))
+	if (retry->current.typed_bytes > 0 || !mm_retry_state_parse(start->note, &retry->submitted))
 		return;
 	retry->stops_at_kill = retry->submitted.stops_at_kill && !state->launch.has_script &&
 			       facts->most_retries > 0;
 	retry->submitted.stops_at_kill = false;
-	retry->retry_state = retry->submitted;
-	state->sample.usual_share = retry->retry_state.warn_share;
-	facts->placement = retry->retry_state.placement;
+	retry->current = retry->submitted;
+	state->sample.usual_share = retry->current.warn_share;
+	facts->placement = retry->current.placement;
 }
 
-void mm_start_answer(struct mm_job *job, struct mm_step *step, const struct mm_message *start,
-		     const struct mm_message *answer)
+void mm_retry_answer_start(struct mm_job *job, struct mm_step *step, const struct mm_message *start,
+			   const struct mm_message *answer)
 {
 	static const struct mm_worker_kind reading = { LIMIT_MS, read_job, answer_script, false };
 	struct mm_state *state = job->state;
@@ -287,7 +286,7 @@ void mm_start_answer(struct mm_job *job, struct mm_step *step, const struct mm_m
 }
 
 /* A file that the whole array shares needs no copy, since the rerun appends to it. */
-void mm_start_take_streams(struct mm_job *job, const struct mm_message *facts)
+void mm_retry_take_streams(struct mm_job *job, const struct mm_message *facts)
 {
 	struct mm_state *state = job->state;
 	unsigned kept = facts->can_append ? state->retry.shared_streams : 0;

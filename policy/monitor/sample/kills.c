@@ -22,7 +22,7 @@ void mm_kills_open_log(struct mm_kernel_log *log, const char *job_cgroup)
 }
 
 /* The job's next event, or MM_KMSG_NOTHING at the end of the log. */
-static enum mm_kmsg_event kernel_log_next(struct mm_kernel_log *log)
+static enum mm_kmsg_event next_event(struct mm_kernel_log *log)
 {
 	char record[RECORD_SIZE];
 	enum mm_kmsg_event event = MM_KMSG_NOTHING;
@@ -117,7 +117,7 @@ static void read_log(const struct pass *pass, struct mm_kernel_log *log)
 	enum mm_kmsg_event news;
 
 	log->next_read_ms = mm_now_ms() + LOG_INTERVAL_MS;
-	while ((news = kernel_log_next(log)) != MM_KMSG_NOTHING) {
+	while ((news = next_event(log)) != MM_KMSG_NOTHING) {
 		struct mm_kill kill = locate(pass->job, &log->reader.kill);
 
 		if (news == MM_KMSG_KILL) {

@@ -10,7 +10,7 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
-struct mm_process_sums mm_sums_read(const struct mm_processes *processes)
+struct mm_process_sums mm_processes_sum(const struct mm_processes *processes)
 {
 	struct mm_process_sums sums = { .count = processes->count,
 					.address_limit_bytes = MM_UNLIMITED };

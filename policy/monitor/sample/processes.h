@@ -18,7 +18,7 @@ struct mm_process_sums {
 	uint64_t address_limit_bytes; /* the lowest of any, or MM_UNLIMITED */
 };
 
-struct mm_process_sums mm_sums_read(const struct mm_processes *processes);
+struct mm_process_sums mm_processes_sum(const struct mm_processes *processes);
 
 /* One scan of a job's commands. May block: use a subprocess. */
 

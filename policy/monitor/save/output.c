@@ -77,7 +77,7 @@ int mm_output_write(const struct mm_output *output, const struct mm_job_record *
 	return write_file(path, job, error);
 }
 
-#define LIMIT_MS 60000
+#define LATE_LIMIT_MS 60000
 
 struct request {
 	struct mm_output output; /* a copy: the original is in shared memory, and we clear it */
@@ -114,9 +114,9 @@ static void report_failure(void *context, size_t index, const struct mm_subproce
 		mm_step_send(step, MM_MESSAGE_PRINT, error.text);
 }
 
-void mm_late_output_write(struct mm_job *job, struct mm_output *output)
+void mm_output_write_late(struct mm_job *job, struct mm_output *output)
 {
-	static const struct mm_worker_kind writing = { LIMIT_MS, write_alone, report_failure,
+	static const struct mm_worker_kind writing = { LATE_LIMIT_MS, write_alone, report_failure,
 						       true };
 	struct request request = { .output = *output };
 

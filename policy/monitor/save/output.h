@@ -16,6 +16,6 @@ int mm_output_write(const struct mm_output *output, const struct mm_job_record *
 #define MM_LATE_OUTPUT_MS 1500
 
 /* Write it from this node's record alone, in a worker, and clear its pattern. */
-void mm_late_output_write(struct mm_job *job, struct mm_output *output);
+void mm_output_write_late(struct mm_job *job, struct mm_output *output);
 
 #endif

@@ -111,9 +111,9 @@ static void write_overdue_outputs(const struct mm_save_queue *queue, struct mm_j
 			   now_ms + MM_LATE_OUTPUT_MS >= step->reply_by_ms;
 	for (struct mm_step *step = job->steps; is_late && step; step = step->next)
 		if (mm_step_waits_for_store(step) && step->output)
-			mm_late_output_write(job, step->output);
+			mm_output_write_late(job, step->output);
 	if (is_late && job->state->record.end_time != MM_UNKNOWN)
-		mm_late_output_write(job, &job->state->output);
+		mm_output_write_late(job, &job->state->output);
 }
 
 static bool has_time_for_slurm(const struct mm_step *step, uint64_t now_ms)
@@ -239,7 +239,7 @@ void mm_save_queue_work(struct mm_save_queue *queue, struct mm_job *job)
 	if (!mm_job_has_started(job))
 		return;
 	mm_save_schedule_start(&queue->schedule, now_ms);
-	mm_live_update(&queue->live, job);
+	mm_save_live(&queue->live, job);
 	collect_writer(queue, job);
 	mm_publisher_work(&queue->publisher, job, holds_job(job), queue->has_saved_end);
 	release_published_step(queue, job, now_ms);

@@ -100,7 +100,7 @@ bool mm_save_is_due(struct mm_save_schedule *schedule, const struct mm_job *job,
 	return true;
 }
 
-#define INTERVAL_MS 1000
+#define LIVE_INTERVAL_MS 1000
 
 static void write_figures(int fd, const struct mm_state *state)
 {
@@ -112,11 +112,11 @@ static void write_figures(int fd, const struct mm_state *state)
 	live.record.limits = state->sample.limits.planned;
 	live.record.saved_time = (uint64_t)time(NULL);
 	live.record.commands = live.commands;
-	mm_current_add(state, &live.record);
+	mm_snapshot_add_current(state, &live.record);
 	mm_live_write(fd, &live);
 }
 
-void mm_live_update(struct mm_live_writer *writer, const struct mm_job *job)
+void mm_save_live(struct mm_live_writer *writer, const struct mm_job *job)
 {
 	uint64_t now_ms = mm_now_ms();
 	bool has_ended;
@@ -126,7 +126,7 @@ void mm_live_update(struct mm_live_writer *writer, const struct mm_job *job)
 	has_ended = job->state->record.end_time != MM_UNKNOWN;
 	if (now_ms < writer->next_ms && has_ended == writer->has_written_end)
 		return;
-	writer->next_ms = now_ms + INTERVAL_MS;
+	writer->next_ms = now_ms + LIVE_INTERVAL_MS;
 	writer->has_written_end = has_ended;
 	if (writer->fd <= 0) {
 		bool is_first_try = writer->fd == 0;

@@ -41,6 +41,6 @@ struct mm_live_writer {
 };
 
 /* At each turn of the loop. */
-void mm_live_update(struct mm_live_writer *writer, const struct mm_job *job);
+void mm_save_live(struct mm_live_writer *writer, const struct mm_job *job);
 
 #endif

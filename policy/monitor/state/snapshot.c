@@ -46,7 +46,7 @@ static void fit_to_need(struct mm_node_record *record)
 			record->commands[i].need_bytes, record->current.need_bytes, total_bytes);
 }
 
-void mm_current_add(const struct mm_state *state, struct mm_node_record *record)
+void mm_snapshot_add_current(const struct mm_state *state, struct mm_node_record *record)
 {
 	const struct mm_job_sample *job = &state->sample;
 
@@ -103,7 +103,7 @@ static uint64_t largest_task_times(const struct mm_step_sample *step, double rat
 	return (uint64_t)((double)largest_bytes * ratio);
 }
 
-uint64_t mm_step_least_request_bytes(const struct mm_step_sample *step)
+uint64_t mm_snapshot_step_request_bytes(const struct mm_step_sample *step)
 {
 	return mm_max(largest_task_times(step, step->task_limit.request_ratio),
 		      mm_enforcer_least_request_bytes(&step->limits, &step->meter.estimator.peak));
@@ -119,14 +119,14 @@ static void raise_least_request(const struct mm_step_sample *step, struct mm_nod
 	    step->record.request_bytes < record->request_bytes)
 		times = (double)record->request_bytes / (double)step->record.request_bytes;
 	/* The step's share and the job's are both of a request, so the tighter one decides. */
-	bytes = mm_max((uint64_t)((double)mm_step_least_request_bytes(step) * times),
+	bytes = mm_max((uint64_t)((double)mm_snapshot_step_request_bytes(step) * times),
 		       largest_task_times(step, step->task_limit.job_ratio));
 	if (bytes > 0)
 		record->least_request_bytes = mm_higher_known(record->least_request_bytes, bytes);
 }
 
-void mm_step_record_add(struct mm_step_sample *step, bool is_running, struct mm_peak *job_peak,
-			struct mm_node_record *record)
+void mm_snapshot_add_step(struct mm_step_sample *step, bool is_running, struct mm_peak *job_peak,
+			  struct mm_node_record *record)
 {
 	mm_peak_reconcile(&step->meter.estimator.peak, job_peak);
 	step->record.peak_bytes = step->meter.estimator.peak.bytes;
@@ -196,7 +196,7 @@ int mm_snapshot(struct mm_state *state, struct mm_node_record *record)
 		return -1;
 	record->traces[0].timeline = job->meter.timeline;
 	for (struct mm_step_sample *step = job->steps; step; step = step->next)
-		mm_step_record_add(step, true, peak, record);
+		mm_snapshot_add_step(step, true, peak, record);
 	files = mm_file_need_of(&state->file_use, peak->bytes);
 	record->reused_file_bytes = files.reused_bytes;
 	record->unexplained_read_bytes = files.unexplained_bytes;
@@ -205,7 +205,7 @@ int mm_snapshot(struct mm_state *state, struct mm_node_record *record)
 	record->signalled |= state->actions.signal_missed && record->job.node_count != 1;
 	record->peak = *peak;
 	record->limits = job->limits.planned;
-	mm_current_add(state, record);
+	mm_snapshot_add_current(state, record);
 	if (least_bytes > 0)
 		record->least_request_bytes =
 			mm_higher_known(record->least_request_bytes, least_bytes);

@@ -8,16 +8,16 @@
 /* What the job uses now, and its commands: the part of a record that `watch` shows. */
 
 /* The record must have its peak and end_time, and room for MM_MAX_COMMANDS. */
-void mm_current_add(const struct mm_state *state, struct mm_node_record *record);
+void mm_snapshot_add_current(const struct mm_state *state, struct mm_node_record *record);
 
 /* Entering a step and its tasks in the node's record. */
 
 /* The request that would just hold it and its largest task; 0 if no limit is a share of that. */
-uint64_t mm_step_least_request_bytes(const struct mm_step_sample *step);
+uint64_t mm_snapshot_step_request_bytes(const struct mm_step_sample *step);
 
 /* Also makes the step's peak and the job's agree. */
-void mm_step_record_add(struct mm_step_sample *step, bool is_running, struct mm_peak *job_peak,
-			struct mm_node_record *record);
+void mm_snapshot_add_step(struct mm_step_sample *step, bool is_running, struct mm_peak *job_peak,
+			  struct mm_node_record *record);
 
 /* The caller releases it. */
 int mm_snapshot(struct mm_state *state, struct mm_node_record *record);

@@ -163,5 +163,5 @@ struct mm_state *mm_state_open(const char *folder, struct mm_error *error)
 
 bool mm_state_is_lowered(const struct mm_state *state)
 {
-	return state->retry.retry_state.size_bytes < state->retry.retry_state.typed_bytes;
+	return state->retry.current.size_bytes < state->retry.current.typed_bytes;
 }

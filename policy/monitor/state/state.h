@@ -94,7 +94,7 @@ struct mm_actions {
 /* For retry/. Sizes are per node or per CPU, as the job asks. */
 struct mm_retry_progress {
 	struct mm_retry_state submitted; /* from the job's environment */
-	struct mm_retry_state retry_state;
+	struct mm_retry_state current;
 	uint64_t attempt; /* from 1; 0 until slurmctld has answered */
 	uint64_t bytes; /* the attempt's request; likewise */
 	bool has_comment; /* the retry state was in one of the job's comments */
