@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#define EXPORTED __attribute__((visibility("default")))
+
 static bool reading_has_failed;
 
 int mm_complain(int status, const char *format, ...)
@@ -44,8 +46,6 @@ int mm_complain_of_option(int option, char **argv)
 			   option == ':' ? "no value for" : "unknown option",
 			   is_in_next ? next : argv[optind - 1], argv[0]);
 }
-
-#define EXPORTED __attribute__((visibility("default")))
 
 static bool exits;
 

@@ -8,8 +8,6 @@
 
 #include <stdbool.h>
 
-/* The command's error messages. */
-
 #define MM_EXIT_USAGE 2
 
 /* For what getopt_long refused. Returns MM_EXIT_USAGE. */
@@ -23,14 +21,10 @@ int mm_complain_of_reading(const struct mm_error *error);
 bool mm_reading_has_failed(void);
 
 /*
- * json-c and libc hide some failures to allocate, and a total would then silently lack jobs. So
- * this program wraps malloc, for the libraries too.
+ * From now on, exit with an error if any allocation fails. json-c and libc hide some failures, and
+ * a total would then silently lack jobs. So this program wraps malloc, for the libraries too.
  */
-
-/* From now on, exit with an error if any allocation fails. */
 void mm_exit_if_out_of_memory(void);
-
-/* Reading the site's settings for a verb. */
 
 /* Find Slurm, and read the settings. Prints every error, and returns an exit status. */
 int mm_read_settings(struct mm_slurm_install *slurm, struct mm_site *site);

@@ -1,4 +1,4 @@
-/* The values of the filters: lists of names, and times. */
+/* The values of the filters: lists of names, as in Slurm's a,b, and times. */
 #ifndef MM_CLI_FILTERS_H
 #define MM_CLI_FILTERS_H
 
@@ -7,8 +7,6 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-
-/* Lists of names, as Slurm's commands take them: a,b. */
 
 /* Slurm's commands allow quotes round a list too. */
 #define MM_NAME_SEPARATORS ", \t\r\n\"'"
@@ -22,16 +20,12 @@ bool mm_names_include(const char *list, const char *wanted);
 /* Job names are exact, and may hold spaces; one with a comma is found if it is the whole list. */
 bool mm_job_names_include(const char *list, const char *wanted);
 
-/*
- * For an option that is given again. `list` may be NULL. The result lasts as long as the process.
- */
+/* For a repeated option. `list` may be NULL. The result lasts as long as the process. */
 const char *mm_names_join(const char *list, const char *more);
-
-/* The values of --since and --until, in local time. */
 
 #define MM_TIMESTAMP_FORMS "2026-03-01, 2026-03-01T14:30, today, yesterday, or 7d for a week ago"
 
-/* A day means its start or, with `day_end`, its end. */
+/* For --since and --until, in local time. A day means its start or, with `day_end`, its end. */
 int mm_timestamp_parse(const char *text, bool day_end, uint64_t *timestamp, struct mm_error *error);
 
 #endif

@@ -21,6 +21,9 @@
 #define MEMORY_OPTION DIRECTIVE "--mem(-per-([cg])pu)?[= \t\"']+([0-9A-Za-z]*)"
 #define GROUPS 5
 
+/* Stop adding jobs and arrays to a history once it has this many jobs. */
+#define MAX_JOBS 2000
+
 static bool matches(const char *pattern, const char *line, regmatch_t groups[GROUPS])
 {
 	regex_t compiled;
@@ -104,9 +107,6 @@ static bool script_was_run(const struct mm_script *script, const struct mm_submi
 	return geteuid() != 0 && strcmp(basename(path), basename(script->path)) == 0 &&
 	       realpath(path, real_path) && strcmp(real_path, script->real_path) == 0;
 }
-
-/* Stop adding jobs and arrays to a history once it has this many jobs. */
-#define MAX_JOBS 2000
 
 struct history_search {
 	struct mm_gathering *gathering;

@@ -7,7 +7,6 @@
 #include "sizing/past-jobs.h"
 
 /* The batch script that `advise` is asked about; or, for --wrap, the working directory. */
-
 struct mm_script {
 	char path[PATH_MAX]; /* as sbatch would name it */
 	char real_path[PATH_MAX]; /* with no link in it */
@@ -54,9 +53,7 @@ void mm_gather_array_of_bare_id(const struct mm_selection *selection, struct mm_
 int mm_gather_history(const struct mm_selection *selection, const struct mm_script *script,
 		      struct mm_gathering *gathering);
 
-/* What advise takes from the history that `auto` keeps. */
-
-/* For a script or label with no records left, gather its runs from the history instead. */
+/* For a script or label with no records left, gather its runs from `auto`'s history. */
 void mm_gather_remembered(const struct mm_selection *selection, const struct mm_script *script,
 			  struct mm_gathering *gathering);
 

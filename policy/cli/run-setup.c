@@ -17,6 +17,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define MONITOR_END_MS 3000
+
 /* These concern our own faults or terminal use. All other signals are forwarded. */
 static const int not_forwarded[] = { SIGSEGV, SIGBUS, SIGFPE,  SIGILL,
 				     SIGTRAP, SIGSYS, SIGTTIN, SIGTTOU };
@@ -117,8 +119,6 @@ void mm_child_discard(struct mm_child *child)
 	close(child->gate_fd);
 	waitpid(child->pid, NULL, 0);
 }
-
-#define MONITOR_END_MS 3000
 
 static int find_base(char base[MM_CGROUP_PATH_SIZE], struct mm_error *error)
 {

@@ -1,4 +1,4 @@
-/* The child and the cgroup of `mem-model run`. */
+/* The child, the cgroup and the folder that `mem-model run` uses. */
 #ifndef MM_CLI_RUN_SETUP_H
 #define MM_CLI_RUN_SETUP_H
 
@@ -7,8 +7,7 @@
 #include <signal.h>
 #include <stdbool.h>
 
-/* Runs the command of `mem-model run` in a child that waits until its limits are set. */
-
+/* Runs the command, once its limits are set. */
 struct mm_child {
 	pid_t pid;
 	int wait_status; /* once it has run */
@@ -27,8 +26,6 @@ int mm_child_run(struct mm_child *child);
 
 /* End it before it has run. */
 void mm_child_discard(struct mm_child *child);
-
-/* The cgroup and the folder that `mem-model run` uses while it runs. */
 
 /* Fill in the address, and move the caller there. Fails rather than escape an existing limit. */
 int mm_run_cgroup_enter(const char *step, struct mm_address *address, struct mm_error *error);

@@ -5,8 +5,6 @@
 #include "cli/selection.h"
 #include "record/job.h"
 
-/* Adding up the memory that jobs asked for and did not need. */
-
 enum mm_waste_by {
 	MM_WASTE_BY_USER,
 	MM_WASTE_BY_NAME,

@@ -21,6 +21,11 @@
 /* More would push the running jobs off the screen. */
 #define MAX_STAYING 5
 
+#define SLURM_LIMIT_MS 20000
+/* For a longer range, the whole array is asked about. */
+#define MAX_LISTED_TASKS 1000
+#define QUIET_SECONDS UINT64_C(60)
+
 static int by_key(const void *left, const void *right)
 {
 	const struct mm_watched_job *a = left;
@@ -274,11 +279,6 @@ void mm_watched_jobs_release(struct mm_watched_jobs *jobs)
 		mm_attempts_release(&jobs->list[i].attempts);
 	free(jobs->list);
 }
-
-#define SLURM_LIMIT_MS 20000
-/* For a longer range, the whole array is asked about. */
-#define MAX_LISTED_TASKS 1000
-#define QUIET_SECONDS UINT64_C(60)
 
 /* Begins with a newline, so that each line has one before it. */
 static char answer[1 << 20];

@@ -1,4 +1,4 @@
-/* Finds the jobs that `mem-model watch` shows. */
+/* Finds the jobs that `mem-model watch` shows, and asks Slurm about them. */
 #ifndef MM_CLI_WATCHED_JOBS_H
 #define MM_CLI_WATCHED_JOBS_H
 
@@ -44,8 +44,6 @@ enum mm_id_status mm_watched_status_of(const struct mm_watched_jobs *jobs, const
 bool mm_watched_read_has_failed(const struct mm_watched_job *job);
 
 void mm_watched_jobs_release(struct mm_watched_jobs *jobs);
-
-/* What `mem-model watch` asks Slurm about its jobs. */
 
 /* Whether Slurm has one of the named jobs in one of the states, which are as for squeue. */
 bool mm_watched_job_is_queued(const struct mm_selection *selection, const char *states);

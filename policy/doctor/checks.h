@@ -1,12 +1,10 @@
-/* doctor's checks. Each prints its verdicts, and changes nothing. */
+/* doctor's checks, and what they know of this host. Each prints verdicts, and changes nothing. */
 #ifndef MM_DOCTOR_CHECKS_H
 #define MM_DOCTOR_CHECKS_H
 
 #include "cgroup/node.h"
 #include "config/plugstack.h"
 #include "config/slurm-install.h"
-
-/* What doctor's checks know of this host, and how they give their verdicts. */
 
 /* MM_BROKEN means that mem-model cannot work, or that Slurm would fail or kill healthy jobs. */
 enum mm_verdict { MM_OK, MM_NOTE, MM_BROKEN, MM_VERDICT_COUNT };
@@ -94,9 +92,7 @@ void mm_check_filter(struct mm_doctor_context *context);
 
 /* store.c */
 void mm_check_store(struct mm_doctor_context *context);
-
-/* mail.c; after mm_check_store */
-void mm_check_mail(struct mm_doctor_context *context);
+void mm_check_mail(struct mm_doctor_context *context); /* after mm_check_store */
 
 /* comments.c */
 void mm_check_comments(struct mm_doctor_context *context);

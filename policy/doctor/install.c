@@ -12,6 +12,10 @@
 
 #define MAX_SYMBOLS 100000
 
+#define HELPER_LIMIT_MS 5000
+#define LINE "'required " MM_PLUGIN_PATH "'"
+#define SUBMISSION_FAILS "their sbatch and srun fail"
+
 typedef ElfW(Ehdr) elf_header;
 typedef ElfW(Shdr) elf_section;
 typedef ElfW(Sym) elf_symbol;
@@ -65,10 +69,6 @@ static bool read_symbol(int fd, const char *name, uint32_t *value)
 				       sizeof(*value));
 	return false;
 }
-
-#define HELPER_LIMIT_MS 5000
-#define LINE "'required " MM_PLUGIN_PATH "'"
-#define SUBMISSION_FAILS "their sbatch and srun fail"
 
 void mm_check_plugstack(struct mm_doctor_context *context)
 {

@@ -23,6 +23,8 @@
 #define LOW_BYTES (256 * MM_MIB)
 #define ZFS_MAGIC 0x2fc12fc1
 
+#define EMPTY_MAIL "mail-with-summary sends empty mail, since "
+
 struct probe {
 	bool lacks_user;
 	char folder[PATH_MAX]; /* the store, or the nearest above it that exists */
@@ -268,10 +270,6 @@ void mm_check_store(struct mm_doctor_context *context)
 	report_drawbacks(context, &probe);
 }
 
-/* Checks whether mail-with-summary, which slurmctld runs as SlurmUser, can read the records. */
-
-#define EMPTY_MAIL "mail-with-summary sends empty mail, since "
-
 static bool check_place(struct mm_doctor_context *context)
 {
 	if (!context->has_local_store ||
@@ -302,6 +300,7 @@ static bool check_reader(struct mm_doctor_context *context)
 	return false;
 }
 
+/* Whether mail-with-summary, which slurmctld runs as SlurmUser, can read the records. */
 void mm_check_mail(struct mm_doctor_context *context)
 {
 	bool is_shared;

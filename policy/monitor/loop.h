@@ -6,10 +6,8 @@
 
 /*
  * A stopped monitor would leave its job throttled at memory.high, and never end. So a timer sends
- * it SIGCONT whenever it has not run for two seconds.
+ * it SIGCONT whenever it has not run for two seconds. This starts or restarts that, cheaply.
  */
-
-/* Start the timer, or restart it. Cheap enough for every turn of the loop. */
 void mm_watchdog_reset(void);
 
 /* Returns when the job is over and its record is saved. */

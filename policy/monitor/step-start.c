@@ -153,9 +153,7 @@ static int adopt_step_options(struct mm_job *job, struct mm_step *step,
 		if (state->sample.limits.mode == MM_ENFORCE_NOTHING)
 			state->sample.limits.mode = MM_ENFORCE_LIFT;
 	} else if (state->sample.limits.mode == MM_ENFORCE_LIMITS) {
-		/*
-		 * Only the job's memory.high should count, so lift the one Slurm set on the step.
-		 */
+		/* Only the job's memory.high should count, so lift Slurm's on the step. */
 		enforcer->mode = MM_ENFORCE_LIFT;
 		enforcer->lifted = true;
 	}

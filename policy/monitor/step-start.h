@@ -4,12 +4,11 @@
 
 #include "monitor/state/job.h"
 
-/* Following Slurm when it lowers a running job's memory. */
-
-/* For an open job. Slurm never raises a request, so a larger one is old news, and is ignored. */
+/*
+ * Follow Slurm when it lowers an open job's memory. It never raises a request, so a larger one is
+ * old news, and is ignored.
+ */
 void mm_resize_job(struct mm_job *job, uint64_t request_bytes);
-
-/* A step's start: opening its cgroups and setting their limits, before its tasks run. */
 
 /* Act on a START message, and answer it. */
 void mm_start_step(struct mm_job *job, struct mm_step *step, const struct mm_message *start);

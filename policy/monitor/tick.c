@@ -177,9 +177,7 @@ void mm_tick(struct mm_job *job, enum mm_tick tick)
 	if (!has_final_peak(job))
 		mm_commands_take_sample(job->state);
 	wait_ms = run_checks(job, tick, now_ms, elapsed_ms);
-	/*
-	 * Slurm lowers memory.high at each step launch, which can throttle it before it calls us.
-	 */
+	/* Slurm lowers memory.high at each launch, and may be throttled before it calls us. */
 	if (throttled || now_ms >= job->next_enforce_ms) {
 		job->next_enforce_ms = now_ms + ENFORCE_INTERVAL_MS;
 		enforce_limits(job);

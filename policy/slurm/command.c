@@ -13,6 +13,11 @@
 #include <string.h>
 #include <sys/random.h>
 
+#define CANCEL_TRIES 3
+#define CANCEL_PAUSE_MS 5000
+#define OUTPUT_SIZE 65536
+#define CALL_LIMIT_MS (MM_CANCEL_LIMIT_MS / CANCEL_TRIES / 4)
+
 int mm_slurm_run(const char *squeue, const char *const argv[], uint64_t limit_ms, char *output,
 		 size_t size, struct mm_error *error)
 {
@@ -39,11 +44,6 @@ struct mm_marker mm_slurm_marker(void)
 	MM_FORMAT(marker.text, "#%" PRIx64 "#", nonce);
 	return marker;
 }
-
-#define CANCEL_TRIES 3
-#define CANCEL_PAUSE_MS 5000
-#define OUTPUT_SIZE 65536
-#define CALL_LIMIT_MS (MM_CANCEL_LIMIT_MS / CANCEL_TRIES / 4)
 
 static int run_scancel(const char *squeue, const char *target, const struct mm_signal *signal,
 		       struct mm_error *error)

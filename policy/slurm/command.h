@@ -1,4 +1,7 @@
-/* Running Slurm's commands. These calls block, so the monitor makes them in a subprocess. */
+/*
+ * Running Slurm's commands, and signalling or cancelling a job on all its nodes through them. These
+ * calls block, so the monitor makes them in a subprocess.
+ */
 #ifndef MM_SLURM_COMMAND_H
 #define MM_SLURM_COMMAND_H
 
@@ -25,8 +28,6 @@ struct mm_marker {
 
 /* A random separator, so that users cannot put it in a job name or a comment. */
 struct mm_marker mm_slurm_marker(void);
-
-/* Signalling or cancelling a job through Slurm, which reaches all its nodes. Waits. */
 
 #define MM_CANCEL_LIMIT_MS 270000
 

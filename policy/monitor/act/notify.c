@@ -13,6 +13,12 @@
 
 #define LONGEST_DEFERRAL_MS 1000
 
+#define NODES_WITHOUT_LOCK 2
+#define LOCKS_PER_TOPIC 2
+#define LOCK_LIMIT_MS 800
+/* Without a shared store, every node of a step this small prints everything. */
+#define FEW_NODES 32
+
 bool mm_is_near_max(const struct mm_job_sample *job)
 {
 	for (const struct mm_step_sample *step = job->steps; step; step = step->next)
@@ -48,12 +54,6 @@ void mm_defer_wait(const struct mm_deferral *deferral)
 	while (mm_defer_is_on(deferral))
 		poll(NULL, 0, MM_FAST_TICK_MS);
 }
-
-#define NODES_WITHOUT_LOCK 2
-#define LOCKS_PER_TOPIC 2
-#define LOCK_LIMIT_MS 800
-/* Without a shared store, every node of a step this small prints everything. */
-#define FEW_NODES 32
 
 static const char *const topics[] = {
 	[MM_TOPIC_KILLS] = "kills", [MM_TOPIC_WARNINGS] = "warnings"

@@ -1,17 +1,18 @@
-/* Printing findings, once the job has the memory to pass them on. */
+/*
+ * Printing findings on a step's stderr. Nodes take locks in the store, so that a wide job prints
+ * about as much as a narrow one. One node prints warnings. Four print kills, or everything at
+ * --mem-model-report=full: a step's first two, and two that get a lock.
+ *
+ * Messages, signals and smaps reads are deferred while the job is near memory.max. slurmstepd
+ * prints our messages and passes on our signals from inside the job's cgroup, and reading smaps
+ * delays the freeing of a killed process's memory. If slurmstepd allocates after a kill and before
+ * that memory is freed, the kernel kills again: another process of the job or, from Slurm 25.11 on,
+ * slurmstepd itself, which leaves the job hanging.
+ */
 #ifndef MM_MONITOR_ACT_NOTIFY_H
 #define MM_MONITOR_ACT_NOTIFY_H
 
 #include "monitor/state/job.h"
-
-/*
- * Deferring messages, signals and smaps reads while a job is near memory.max.
- *
- * slurmstepd prints our messages and passes on our signals from inside the job's cgroup, and
- * reading smaps delays the freeing of a killed process's memory. If slurmstepd allocates after a
- * kill and before that memory is freed, the kernel kills again: another process of the job or, from
- * Slurm 25.11 on, slurmstepd itself, which leaves the job hanging.
- */
 
 /* Whether the job, or any step of it, is at memory.max or about to be. */
 bool mm_is_near_max(const struct mm_job_sample *job);
@@ -26,12 +27,6 @@ bool mm_defer_is_on(const struct mm_deferral *deferral);
 
 /* For a subprocess: wait until the monitor stops deferring. */
 void mm_defer_wait(const struct mm_deferral *deferral);
-
-/*
- * Printing findings on a step's stderr. Nodes take locks in the store, so that a wide job prints
- * about as much as a narrow one. One node prints warnings. Four print kills, or everything at
- * --mem-model-report=full: a step's first two, and two that get a lock.
- */
 
 /* In place of a finding's index. */
 #define MM_NO_FINDING MM_MAX_FINDINGS

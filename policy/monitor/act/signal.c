@@ -158,9 +158,7 @@ static bool claim_job_signal(struct mm_job *job, struct mm_step *step,
 	return is_first;
 }
 
-/*
- * With its typed request the job would not have been warned yet, and a trap may end it unfinished.
- */
+/* Its typed request would give no warning yet, and a trap may end the job unfinished. */
 static bool is_early(const struct mm_state *state, const struct mm_step *step)
 {
 	const struct mm_spec *spec = step ? &step->sample.spec : &state->sample.limits.spec;

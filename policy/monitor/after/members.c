@@ -46,7 +46,7 @@ struct pass {
 	struct mm_auto_size size;
 	uint64_t units; /* of the request, on the largest node */
 	bool is_per_cpu;
-	bool *is_handled; /* for each job of the family */
+	bool *is_handled; /* for each job of the list */
 };
 
 /* Queued members that are alike. */

@@ -4,25 +4,19 @@
 
 #include "monitor/state/job.h"
 
-/* For each new OOM kill: record it, print it, and cancel the job if it asked for that. */
-
-/* Returns whether there was a new kill. */
+/* Record and print each new kill, and cancel the job if it asked for that. True if any was new. */
 bool mm_check_kills(struct mm_job *job);
 
-/* Warning, and signalling, as a job, step or task nears its limit. */
-
 /*
- * Check the job, and the steps that were read at or after `since_ms`. Returns the need of the job
- * at which the next warning could be due, or MM_UNLIMITED.
+ * Warn and signal for the job, and the steps that were read at or after `since_ms`. Returns the
+ * need of the job at which the next warning could be due, or MM_UNLIMITED.
  */
 uint64_t mm_check_warnings(struct mm_job *job, uint64_t since_ms);
 
 /* If need has reached memory.high of the step, or of the job if NULL: lift it, and say so. */
 void mm_check_high(struct mm_job *job, struct mm_step_sample *step);
 
-/* Finding out whether the job is short of page cache, and saying so. */
-
-/* At each tick. */
+/* At each tick: find out whether the job is short of page cache, and say so. */
 void mm_check_cache(struct mm_job *job, uint64_t now_ms);
 
 #endif

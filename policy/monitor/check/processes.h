@@ -1,18 +1,17 @@
-/* Scanning the job's processes, and recording what each scan finds. */
+/*
+ * Scanning the job's processes, and recording each command's memory, the sums, and any sizer: a
+ * program that takes its size from the job's request or limit.
+ */
 #ifndef MM_MONITOR_CHECK_PROCESSES_H
 #define MM_MONITOR_CHECK_PROCESSES_H
 
 #include "monitor/state/job.h"
-
-/* Watching for a program that takes its size from the job's request or limit. */
 
 /* Call these before the tasks run. A task counts only if it has a limit of its own. */
 void mm_sizers_watch_step(struct mm_job *job, const struct mm_message *start);
 void mm_sizers_watch_task(struct mm_job *job, const struct mm_step *step, const char *cgroup);
 
 void mm_sizers_unwatch_step(struct mm_job *job, const struct mm_step *step);
-
-/* Starting the scans of the job's processes, and recording each command's memory and the sums. */
 
 /* After each read of the job or a step, and before any kill is handled. */
 void mm_commands_take_sample(struct mm_state *state);

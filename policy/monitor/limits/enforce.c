@@ -183,9 +183,7 @@ int mm_task_limit_apply(struct mm_task_limit *limit, const struct mm_enforcer *s
 	const struct mm_limits own = { MM_UNLIMITED, limit->max_bytes };
 	bool is_only_task = task_count == 1;
 
-	/*
-	 * Only a site default gets here with tasks that share a cgroup; the plugin refuses users.
-	 */
+	/* Only a site default gets here with a shared cgroup; the plugin refuses users. */
 	if (!(is_only_task ? mm_cgroup_is_task(cgroup) : mm_cgroup_is_one_task(cgroup))) {
 		limit->max_bytes = MM_UNLIMITED;
 		limit->request_ratio = limit->job_ratio = 0;

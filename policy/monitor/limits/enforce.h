@@ -1,11 +1,12 @@
-/* Keeping the limits of a job, its steps and its tasks. */
+/*
+ * Keeping the limits of a job, its steps and its tasks as planned, while Slurm keeps writing its
+ * own over them.
+ */
 #ifndef MM_MONITOR_LIMITS_ENFORCE_H
 #define MM_MONITOR_LIMITS_ENFORCE_H
 
 #include "cgroup/reader.h"
 #include "cgroup/tree.h"
-
-/* Keeping one cgroup's limits as planned, while Slurm keeps writing its own over them. */
 
 enum mm_enforcement {
 	MM_ENFORCE_NOTHING,
@@ -52,7 +53,6 @@ uint64_t mm_enforcer_least_request_bytes(const struct mm_enforcer *enforcer,
 					 const struct mm_peak *peak);
 
 /* The limit of each task of a step, and oom=task. */
-
 struct mm_task_limit {
 	uint64_t max_bytes; /* or MM_UNLIMITED */
 	bool by_default; /* it comes from the site's default */

@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define FIRST_PAUSE_MS 250
+#define LONGEST_PAUSE_MS 20000
+#define FIRST_LOOK_PAUSE 5
+
 bool mm_retry_state_find(const struct mm_description *job, struct mm_retry_state *retry_state)
 {
 	return mm_retry_state_parse(job->admin_comment, retry_state) ||
@@ -57,10 +61,6 @@ int mm_retry_state_write(const struct mm_site *site, const char *target,
 	free(text);
 	return result;
 }
-
-#define FIRST_PAUSE_MS 250
-#define LONGEST_PAUSE_MS 20000
-#define FIRST_LOOK_PAUSE 5
 
 void mm_pause(unsigned tries)
 {

@@ -1,4 +1,7 @@
-/* Calls to a slurmctld that may be restarting. For subprocesses. */
+/*
+ * Calls to a slurmctld that may be restarting, for subprocesses. A job's retry state is kept in
+ * AdminComment if we may use that, and otherwise at the end of Comment.
+ */
 #ifndef MM_MONITOR_RETRY_CALLS_H
 #define MM_MONITOR_RETRY_CALLS_H
 
@@ -6,10 +9,11 @@
 #include "monitor/state/job.h"
 #include "slurm/call.h"
 
-/*
- * Keeping a job's retry state in AdminComment if we may use that, and otherwise at the end of
- * Comment.
- */
+/* The time limit of each subprocess here. It is all that ends a wait. */
+#define MM_AUTO_LIMIT_MS 3600000
+
+/* Of a call that fails while slurmctld answers others. */
+#define MM_CALL_TRIES 3
 
 /* All zeros, and false, if it has none. */
 bool mm_retry_state_find(const struct mm_description *job, struct mm_retry_state *retry_state);
@@ -18,14 +22,6 @@ bool mm_retry_state_find(const struct mm_description *job, struct mm_retry_state
 int mm_retry_state_write(const struct mm_site *site, const char *target,
 			 const struct mm_description *job, const struct mm_retry_state *retry_state,
 			 struct mm_error *error);
-
-/* Waiting for slurmctld, which may be restarting. For subprocesses. */
-
-/* The time limit of each subprocess here. It is all that ends a wait. */
-#define MM_AUTO_LIMIT_MS 3600000
-
-/* Of a call that fails while slurmctld answers others. */
-#define MM_CALL_TRIES 3
 
 /* Pause before another try: briefly at first, and longer as `tries` grows. */
 void mm_pause(unsigned tries);
@@ -39,10 +35,7 @@ void mm_await_job_list(struct mm_job_list *list, const struct mm_job *job, uint6
 /* After a call has failed: wait until slurmctld answers, in case that was why. */
 void mm_await_slurmctld(const struct mm_job *job);
 
-/*
- * As mm_await_job_list, for the family of the job itself, or of its first component. Returns that,
- * or NULL.
- */
+/* As mm_await_job_list, for the job itself. Returns it or its first component; or NULL. */
 const struct mm_description *mm_await_leader(struct mm_job_list *list, const struct mm_job *job);
 
 /* As mm_retry_state_write, with further tries. */

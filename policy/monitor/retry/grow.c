@@ -11,6 +11,11 @@
 
 #define LIST_SIZE 4096
 
+/* Slurm's delay before a requeued job may start is two minutes by default. */
+#define LOOKS 30
+/* Well within that delay. */
+#define LONGEST_CLEANUP_PAUSE 8
+
 static uint64_t headroom_bytes(const struct mm_job *job, struct mm_description queued,
 			       const char *partition, const struct mm_retry_state *retry_state)
 {
@@ -71,11 +76,6 @@ static void restore_partitions(const struct mm_job *job, const struct mm_descrip
 		set_list(job, queued, queued->partition);
 }
 
-/* Slurm's delay before a requeued job may start is two minutes by default. */
-#define LOOKS 30
-/* Well within that delay. */
-#define LONGEST_CLEANUP_PAUSE 8
-
 static bool waits_for_retry(const struct mm_job *job, const struct mm_description *leader)
 {
 	return leader && mm_description_is_in(leader, "PENDING") &&
@@ -103,8 +103,8 @@ static bool find_change(const struct mm_job *job, const struct mm_description *p
 
 /*
  * Whether the size came from the limits of the partition that the job ran in, and it lists others.
- * That partition may have left no room at all. In a heterogeneous job, the same retry state is also
- * that of a component that did not run out.
+ * While it ran, Slurm showed only that one, which may have left no headroom at all. In a
+ * heterogeneous job, the same retry state is also that of a component that did not run out.
  */
 static bool may_fit_elsewhere(const struct mm_job *job, const struct mm_description *part,
 			      struct mm_retry_state *retry_state)

@@ -4,8 +4,6 @@
 
 #include "monitor/retry/calls.h"
 
-/* Retrying a job that lists several partitions. While it ran, Slurm showed only one of them. */
-
 /* For a subprocess. Takes the struct mm_job. The retry states say what to do. */
 int mm_grow_run(const void *argument);
 

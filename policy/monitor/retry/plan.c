@@ -8,6 +8,9 @@
 /* This bounds the retries even if something erases the retry state at each attempt. */
 #define MOST_UNCOUNTED_ATTEMPTS 20
 
+/* A runtime such as the JVM keeps its heap to a quarter of the limit, and slows when it is full. */
+#define LEAST_SHARE_THAT_SLOWS 5
+
 static void add_part(struct mm_plan *plan, const struct mm_description *description,
 		     struct mm_attempt_end end)
 {
@@ -181,9 +184,6 @@ int mm_plan_sizes(struct mm_plan *plan, struct mm_error *error)
 	*error->text = '\0';
 	return 0;
 }
-
-/* A runtime such as the JVM keeps its heap to a quarter of the limit, and slows when it is full. */
-#define LEAST_SHARE_THAT_SLOWS 5
 
 struct mm_plan *mm_plan_begin(const struct mm_job *job)
 {

@@ -1,7 +1,4 @@
-/*
- * At the batch script's end: decide a retry if no node has yet, save the output and requeue the
- * job.
- */
+/* At the script's end: decide a retry if no node has yet, save the output and requeue the job. */
 #ifndef MM_MONITOR_RETRY_REQUEUE_H
 #define MM_MONITOR_RETRY_REQUEUE_H
 

@@ -16,7 +16,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
-/* With the save that follows, this stays under the plugin's limit in ipc/timeout.c. */
+/* With the save that follows, this stays under the plugin's limit in ipc/connect.c. */
 #define HOLD_LIMIT_MS 30000
 
 static bool has_retries(const struct mm_job *job)
@@ -224,9 +224,7 @@ static void note_script_end(struct mm_job *job, const struct mm_step *script)
 	job->retrying.script_has_ended = true;
 	job->retrying.script_failed = script->failed;
 	job->retrying.hold_until_ms = mm_now_ms() + HOLD_LIMIT_MS;
-	/*
-	 * Another node can kill only the script's shell. Slurm would kill the rest after our hold.
-	 */
+	/* Another node can kill only the script's shell; Slurm would kill the rest too late. */
 	if (WIFSIGNALED(script->wait_status) && WTERMSIG(script->wait_status) == SIGKILL)
 		mm_stop_here(job);
 }

@@ -9,10 +9,7 @@
 void mm_retry_note_kill(struct mm_job *job, const struct mm_step *step,
 			const struct mm_bound *bound);
 
-/*
- * Then, with its finding at `index`: oom=job cancels the job, once it is clear that no retry
- * follows.
- */
+/* Then, with its finding at `index`: oom=job cancels the job once no retry can follow. */
 void mm_retry_cancel_or_defer(struct mm_job *job, size_t index);
 
 /* At each turn of the loop. */

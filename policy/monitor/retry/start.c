@@ -126,7 +126,7 @@ static void explain_early_start(const struct mm_state *state,
 							      MM_OBSTACLE_STARTED_EARLY);
 }
 
-/* Returns the line that opens the attempt. */
+/* Returns the attempt's first line. */
 static struct mm_phrase take_reading(struct mm_job *job, struct reading *reading)
 {
 	struct mm_state *state = job->state;

@@ -12,6 +12,9 @@
 /* Per call, so that a flood of kernel messages cannot stall the caller. */
 #define MAX_RECORDS 20000
 
+/* Reading the log as we go leaves little of it to read at a kill. */
+#define LOG_INTERVAL_MS 1000
+
 void mm_kills_open_log(struct mm_kernel_log *log, const char *job_cgroup)
 {
 	log->reader = (struct mm_kmsg_reader){ .job_cgroup = job_cgroup,
@@ -41,9 +44,6 @@ static enum mm_kmsg_event next_event(struct mm_kernel_log *log)
 	}
 	return event;
 }
-
-/* Reading the log as we go leaves little of it to read at a kill. */
-#define LOG_INTERVAL_MS 1000
 
 struct pass {
 	struct mm_job_sample *job;

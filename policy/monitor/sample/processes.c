@@ -10,6 +10,11 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
+/* Within the least tolerance for a command. */
+#define SMALL_BYTES (4 * MM_MIB)
+/* A walk holds the process's mmap lock, for some 10 to 50 ms per GiB. */
+#define MAX_WALKED_BYTES (16 * MM_GIB)
+
 struct mm_process_sums mm_processes_sum(const struct mm_processes *processes)
 {
 	struct mm_process_sums sums = { .count = processes->count,
@@ -36,11 +41,6 @@ struct mm_process_sums mm_processes_sum(const struct mm_processes *processes)
 	}
 	return sums;
 }
-
-/* Within the least tolerance for a command. */
-#define SMALL_BYTES (4 * MM_MIB)
-/* A walk holds the process's mmap lock, for some 10 to 50 ms per GiB. */
-#define MAX_WALKED_BYTES (16 * MM_GIB)
 
 static uint64_t need_of(const struct mm_sample *sample)
 {

@@ -1,11 +1,10 @@
-/* What a scan of the job's processes adds up to. */
+/* What a scan of the job's processes adds up to. May block: use a subprocess. */
 #ifndef MM_MONITOR_SAMPLE_PROCESSES_H
 #define MM_MONITOR_SAMPLE_PROCESSES_H
 
 #include "measure/per-command.h"
 
-/* The sums over a job's processes that other tools would report. May block: use a subprocess. */
-
+/* The sums that other tools would report. */
 struct mm_process_sums {
 	uint64_t count;
 	uint64_t resident_bytes;
@@ -19,8 +18,6 @@ struct mm_process_sums {
 };
 
 struct mm_process_sums mm_processes_sum(const struct mm_processes *processes);
-
-/* One scan of a job's commands. May block: use a subprocess. */
 
 struct mm_per_command_request {
 	const char *cgroup;

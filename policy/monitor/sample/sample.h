@@ -50,8 +50,7 @@ struct mm_job_sample {
 	struct mm_meter meter;
 	struct mm_climb climb;
 	struct mm_kill_count kills;
-	uint64_t usual_share; /* of a request that `auto` chose, what a usual run stays under; or 0
-			       */
+	uint64_t usual_share; /* of a request from `auto`, what a usual run stays under; or 0 */
 	uint64_t stalled_ms; /* read only once the job has had many refaults */
 	struct mm_step_sample *steps; /* those that run, oldest first */
 };
@@ -72,9 +71,7 @@ bool mm_sample_is_script(const struct mm_step_sample *step);
 /* A blank finding of that kind, dated now. */
 struct mm_finding mm_sample_finding(const struct mm_job_sample *job, const char *kind);
 
-/*
- * An iterator over ranks. Start with `step` as the job's first; `only` may narrow it to one step.
- */
+/* Iterates over ranks. Start with `step` as the job's first; `only` may narrow it to one step. */
 struct mm_rank_cursor {
 	const struct mm_step_sample *only;
 	const struct mm_step_sample *step;

@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define LATE_LIMIT_MS 60000
+
 static int name_file(const struct mm_output *output, const struct mm_job_facts *facts,
 		     const char *node, char path[PATH_MAX], struct mm_error *error)
 {
@@ -76,8 +78,6 @@ int mm_output_write(const struct mm_output *output, const struct mm_job_record *
 		return mm_fail(error, "cannot write %s in %s: %m", path, output->directory);
 	return write_file(path, job, error);
 }
-
-#define LATE_LIMIT_MS 60000
 
 struct request {
 	struct mm_output output; /* a copy: the original is in shared memory, and we clear it */

@@ -10,12 +10,10 @@
 int mm_output_write(const struct mm_output *output, const struct mm_job_record *job,
 		    const char *node, struct mm_error *error);
 
-/* Writing the file of --mem-model-output when the store does not answer in time. */
-
 /* We stop waiting for the store this long before a step's deadline, to write the file in time. */
 #define MM_LATE_OUTPUT_MS 1500
 
-/* Write it from this node's record alone, in a worker, and clear its pattern. */
+/* If the store is late: write it from this node's record, in a worker, and clear its pattern. */
 void mm_output_write_late(struct mm_job *job, struct mm_output *output);
 
 #endif

@@ -15,6 +15,8 @@
 /* How long a killed helper may take to exit, before we give up the next try. */
 #define EXIT_LIMIT_MS 5000
 
+#define LOAD_LIMIT_MS 10000
+
 /* From the start of one try to the next. slurmctld forgets an ended job after five minutes. */
 static const uint64_t retry_pauses_ms[] = { 3000, 15000 };
 
@@ -146,8 +148,6 @@ bool mm_publisher_is_busy(const struct mm_publisher *publisher)
 	return has_tries_left(publisher) &&
 	       (!helper->killed || mm_now_ms() < helper->deadline_ms + EXIT_LIMIT_MS);
 }
-
-#define LOAD_LIMIT_MS 10000
 
 /* slurmctld cannot set SystemComment, and passes Comment on only at some sites. */
 static bool publishes_early(const struct mm_job *job)

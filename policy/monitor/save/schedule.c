@@ -17,6 +17,8 @@
 #define SETTLE_MS 1200
 #define UNSETTLED_MS 10000
 
+#define LIVE_INTERVAL_MS 1000
+
 void mm_save_schedule_start(struct mm_save_schedule *schedule, uint64_t now_ms)
 {
 	if (schedule->interval_ms > 0)
@@ -99,8 +101,6 @@ bool mm_save_is_due(struct mm_save_schedule *schedule, const struct mm_job *job,
 	schedule->interval_ms = mm_min(2 * schedule->interval_ms, LONGEST_INTERVAL_MS);
 	return true;
 }
-
-#define LIVE_INTERVAL_MS 1000
 
 static void write_figures(int fd, const struct mm_state *state)
 {

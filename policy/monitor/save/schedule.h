@@ -1,10 +1,11 @@
-/* When to save a running job's record and its live file. */
+/*
+ * When to save the record of a job that no step is waiting on, and its live file. Saves become
+ * rarer as the job ages.
+ */
 #ifndef MM_MONITOR_SAVE_SCHEDULE_H
 #define MM_MONITOR_SAVE_SCHEDULE_H
 
 #include "monitor/state/job.h"
-
-/* When to save the record of a job that no step is waiting on. Saves become rarer as it ages. */
 
 /* A job shorter than this is saved only at its end. */
 #define MM_FIRST_SAVE_MS 1000
@@ -30,8 +31,6 @@ bool mm_save_is_due(struct mm_save_schedule *schedule, const struct mm_job *job,
 /* The job has started: the first interval runs from now, unless one runs already. */
 void mm_save_schedule_start(struct mm_save_schedule *schedule, uint64_t now_ms);
 
-/* Keeping the job's live file up to date, for `mem-model watch` and `mem-model metrics`. */
-
 /* Start from zeros, and set the name. */
 struct mm_live_writer {
 	const char *name; /* that of the monitor's folder */
@@ -40,7 +39,7 @@ struct mm_live_writer {
 	bool has_written_end;
 };
 
-/* At each turn of the loop. */
+/* At each turn of the loop: keep the live file up to date, for `watch` and `metrics`. */
 void mm_save_live(struct mm_live_writer *writer, const struct mm_job *job);
 
 #endif

@@ -15,6 +15,10 @@
 #include <poll.h>
 #include <stdlib.h>
 
+#define PEERS_POLL_MS 100
+/* A node saves the end of an ssh session within a tick, and a second after its last save. */
+#define SESSION_WAIT_MS 1500
+
 /* From here, a kill on another node looks like any other failure. */
 static bool was_killed_elsewhere(const struct mm_store *store, const struct mm_node_record *own)
 {
@@ -28,8 +32,8 @@ static bool was_killed_elsewhere(const struct mm_store *store, const struct mm_n
 }
 
 /*
- * Changes the submission, if the record has one. Call it in a subprocess that is in the store.
- * Returns whether any of those runs has failed, whatever its tasks and CPUs.
+ * Add what the job's earlier runs say to its submission, if it has one, so that its advice knows
+ * them. Returns whether any of those runs has failed, whatever its tasks and CPUs.
  */
 static bool recall(const struct mm_store *store, const struct mm_node_record *own)
 {
@@ -53,10 +57,6 @@ static bool recall(const struct mm_store *store, const struct mm_node_record *ow
 			return true;
 	return false;
 }
-
-#define PEERS_POLL_MS 100
-/* A node saves the end of an ssh session within a tick, and a second after its last save. */
-#define SESSION_WAIT_MS 1500
 
 static struct mm_job_record *load_attempt(const struct mm_save_request *request,
 					  struct mm_attempts *all)

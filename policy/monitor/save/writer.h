@@ -8,14 +8,11 @@
 #include "record/node.h"
 #include "store/layout.h"
 
-/* Adding to an ended job's record what its earlier runs say, so that its advice knows them. */
-
 struct mm_save_request {
 	const struct mm_store *store; /* NULL to keep no record */
 	struct mm_node_record record;
 	bool is_lead; /* and the job may need a token */
-	bool precedes_answer; /* of slurmctld; a failure prints nothing, since the save is repeated
-			       */
+	bool precedes_answer; /* of slurmctld; a failure is silent, since the save is repeated */
 	bool is_first_node; /* of the step that waits for this save */
 	uint64_t peers; /* as from mm_step_peers */
 	uint64_t peers_saved_by_ms; /* each peer that shares the store has a record by then */

@@ -8,9 +8,7 @@
 #include "monitor/state/state.h"
 #include "monitor/state/step.h"
 
-/* For check/sizers. A monitor that takes over starts anew, when it is told of the steps again. */
-
-/* Start from zeros. */
+/* For check/processes. A monitor that takes over starts anew, when it is told of the steps. */
 struct mm_sizer_search {
 	bool has_started;
 	bool is_due;
@@ -39,8 +37,7 @@ struct mm_quick_end {
 	uint64_t task_pid; /* of a task of the final step; 0 if unknown */
 	bool survives_sigterm; /* that task, when it was last seen */
 	bool is_ruled_out; /* a step has failed, or the job has GPUs */
-	uint64_t query_ms; /* when to ask slurmctld about the end; 0 unless the job ends without it
-			    */
+	uint64_t query_ms; /* when to ask slurmctld about a quick end; else 0 */
 };
 
 struct mm_job {

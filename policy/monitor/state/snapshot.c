@@ -13,6 +13,9 @@
 /* A task starts as a copy of slurmstepd, whose size counts as its own. */
 #define UNSEEN_RESIDENT_BYTES (16 * MM_MIB)
 
+/* Until then, ranks may differ only in how far they have got with starting. */
+#define START_UP_MS 60000
+
 static void add_ranks(const struct mm_job_sample *job, struct mm_current *current)
 {
 	for (struct mm_rank_cursor at = { .step = job->steps }; mm_sample_next_rank(&at);)
@@ -59,9 +62,6 @@ void mm_snapshot_add_current(const struct mm_state *state, struct mm_node_record
 	add_ranks(job, &record->current);
 	fit_to_need(record);
 }
-
-/* Until then, ranks may differ only in how far they have got with starting. */
-#define START_UP_MS 60000
 
 static bool is_starting_up(const struct mm_step_sample *step)
 {

@@ -39,8 +39,7 @@ struct mm_launch {
 	bool has_session; /* no step runs here, but an ssh session does */
 	uint64_t command_pid; /* of that command, or of the batch script if it runs here */
 	uint64_t gid;
-	char origin[MM_CGROUP_PATH_SIZE]; /* in a tree of our own, the cgroup that tasks come from
-					   */
+	char origin[MM_CGROUP_PATH_SIZE]; /* of tasks that we move to a tree of our own */
 	char squeue[PATH_MAX];
 };
 
@@ -74,7 +73,7 @@ struct mm_print_queue {
 	bool has_step_line; /* the job's output has a step's peak */
 };
 
-/* For act/defer. Subprocesses see it change. */
+/* For act/notify. Subprocesses see it change. */
 struct mm_deferral {
 	uint64_t latest_end_ms;
 	_Atomic uint64_t end_ms; /* the same, or 0 while the job is not near memory.max */

@@ -7,6 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Each peer reads the records of all, so the cost grows as the square of their number. */
+#define MAX_PEERS 64
+
 void mm_output_set(struct mm_output *output, const char *pattern, const struct mm_message *start)
 {
 	MM_COPY(output->pattern, pattern);
@@ -15,9 +18,6 @@ void mm_output_set(struct mm_output *output, const char *pattern, const struct m
 	output->gid = start->gid;
 	output->umask = start->umask;
 }
-
-/* Each peer reads the records of all, so the cost grows as the square of their number. */
-#define MAX_PEERS 64
 
 struct mm_step *mm_step_create(int fd)
 {

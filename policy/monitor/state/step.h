@@ -1,4 +1,11 @@
-/* One connected slurmstepd. */
+/*
+ * One connected slurmstepd. A step goes through these phases:
+ *
+ * NEW -> RUNNING -> ENDING -> QUEUED -> SAVING -> PUBLISHING -> DONE
+ *
+ * Any phase may go straight to DONE, the extern step goes from NEW to QUEUED, and a save that must
+ * be repeated goes back to QUEUED.
+ */
 #ifndef MM_MONITOR_STATE_STEP_H
 #define MM_MONITOR_STATE_STEP_H
 
@@ -8,8 +15,10 @@
 
 #include <limits.h>
 
-/* The file that --mem-model-output names, and who is to own it. */
+/* An ended step waits no longer than this for Slurm's answer and the store together. */
+#define MM_REPLY_LIMIT_MS 6000
 
+/* The file that --mem-model-output names, and who is to own it. */
 struct mm_output {
 	char pattern[MM_FILENAME_MAX_LENGTH + 1]; /* empty if there is nothing to write */
 	char directory[PATH_MAX];
@@ -19,17 +28,6 @@ struct mm_output {
 };
 
 void mm_output_set(struct mm_output *output, const char *pattern, const struct mm_message *start);
-
-/*
- * One connected slurmstepd. Only this module changes a step's phase:
- *
- * NEW -> RUNNING -> ENDING -> QUEUED -> SAVING -> PUBLISHING -> DONE
- *
- * Any phase may go straight to DONE, and the extern step goes from NEW to QUEUED.
- */
-
-/* An ended step waits no longer than this for Slurm's answer and the store together. */
-#define MM_REPLY_LIMIT_MS 6000
 
 enum mm_step_phase {
 	MM_STEP_NEW,
@@ -118,15 +116,13 @@ void mm_step_send(const struct mm_step *step, enum mm_message_type type, const c
 /* Let slurmstepd go on. Only the first call has an effect. */
 void mm_step_reply(struct mm_step *step);
 
+/* A step that finds no free entry is not remembered. Most steps never need one. */
+#define MM_MAX_FLAGGED_STEPS 64
+
 /*
  * What has been done for each running step, kept in the state so that a monitor that takes over
  * does not warn, signal or cancel a second time.
  */
-
-/* A step that finds no free entry is not remembered. Most steps never need one. */
-#define MM_MAX_FLAGGED_STEPS 64
-
-/* Start from zeros. */
 struct mm_step_flags {
 	struct mm_flagged_step {
 		char step[MM_WORD_SIZE]; /* empty in a free entry */

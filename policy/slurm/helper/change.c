@@ -1,4 +1,4 @@
-/* Updating, requeuing and stopping jobs, with the rights of whoever runs this. */
+/* Updating, requeuing, stopping and restoring jobs, with the rights of whoever runs this. */
 #include "base/text.h"
 #include "base/units.h"
 #include "limits/retry-state.h"
@@ -20,6 +20,11 @@
  * repeats that field changes only pending jobs.
  */
 #define NEEDS_GUARD (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0))
+
+/* Nothing here can count tries, so this ends a loop in which Slurm refuses the update. */
+#define MOST_RESTARTS 5
+#define UPDATE_TRIES 3
+#define RERUN_WAIT_SECONDS 20
 
 static bool set_field(job_desc_msg_t *update, const char *key, char *value)
 {
@@ -113,13 +118,6 @@ bool mm_helper_kill(uint32_t job_id, const char *target)
 
 	return code == SLURM_SUCCESS || mm_helper_fail();
 }
-
-/* Giving a lowered job its typed request, for a node that has no monitor to do it. */
-
-/* Nothing here can count tries, so this ends a loop in which Slurm refuses the update. */
-#define MOST_RESTARTS 5
-#define UPDATE_TRIES 3
-#define RERUN_WAIT_SECONDS 20
 
 static struct mm_retry_state retry_state_of(const slurm_job_info_t *job,
 					    const char *script_retry_state, uint64_t bytes)

@@ -7,9 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/*
- * With this flag of newer Slurm versions, a job restarts at once, and its owner cannot update it.
- */
+/* With this flag of newer Slurm, a job restarts at once, and its owner cannot update it. */
 #ifndef EXPEDITED_REQUEUE
 #define EXPEDITED_REQUEUE 0
 #endif
@@ -37,9 +35,7 @@ static const char *state_of(const slurm_job_info_t *job)
 
 static enum mm_wait wait_of(const slurm_job_info_t *job)
 {
-	/*
-	 * Slurm keeps one reason for all of a job's partitions. If none will do, it holds the job.
-	 */
+	/* Slurm keeps one reason for all partitions. If none will do, it holds the job. */
 	bool has_other_partition =
 		job->priority > 0 && job->partition && strchr(job->partition, ',');
 

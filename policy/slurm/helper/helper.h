@@ -39,13 +39,12 @@ bool mm_helper_print_limits(uint32_t job_id, uint32_t node_count, uint32_t cpus_
 /* terms.c. Print the least MiB that a job may have, and 1 if the cluster is in a federation. */
 bool mm_helper_print_terms(uint32_t uid, const char *names, const char *qos, const char *account);
 
-/* restore.c. True if the job was below its typed request, and has been requeued. */
-bool mm_helper_restore(char *id, uint32_t job_id, bool seems_per_cpu,
-		       const char *script_retry_state, const char *step);
-
 /* change.c. `pairs` is KEY VALUE..., and ends with NULL. */
 bool mm_helper_update(char *target, char **pairs);
 bool mm_helper_requeue(uint32_t job_id, bool only_if_running);
 bool mm_helper_kill(uint32_t job_id, const char *target);
+/* Requeue a lowered job with its typed request, for a node with no monitor. True if it did. */
+bool mm_helper_restore(char *id, uint32_t job_id, bool seems_per_cpu,
+		       const char *script_retry_state, const char *step);
 
 #endif
