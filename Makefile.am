@@ -153,7 +153,7 @@ mem_model_SOURCES = \
 	policy/doctor/auto.c \
 	policy/doctor/checks.c policy/doctor/checks.h \
 	policy/doctor/comments.c \
-	policy/doctor/install.c policy/doctor/install.h \
+	policy/doctor/install.c \
 	policy/doctor/kernel.c \
 	policy/doctor/limits.c \
 	policy/doctor/settings.c \

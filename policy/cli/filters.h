@@ -1,4 +1,4 @@
-/* The values of the filters: lists of names, as in Slurm's a,b, and times. */
+/* The values of the filters: times, and lists of names as Slurm's commands take them (a,b). */
 #ifndef MM_CLI_FILTERS_H
 #define MM_CLI_FILTERS_H
 

@@ -2,7 +2,6 @@
 #include "base/text.h"
 #include "doctor/checks.h"
 #include "host/subprocess.h"
-#include "report/phrases.h"
 #include "store/prune.h"
 
 #include <endian.h>

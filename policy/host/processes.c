@@ -74,15 +74,37 @@ static uint64_t kib_field(const char *key)
 	return mm_min(field(key), MM_TIB) * MM_KIB;
 }
 
-bool mm_process_read_sizes(struct mm_process_info *process)
+static bool read_status(struct mm_process_info *process)
 {
 	const char *name = text + strlen("Name:\t");
 
-	if (!read_text(path_of(process->pid, "status").text, sizeof(text)) ||
-	    !strstr(text, "\nRssAnon:"))
+	if (!read_text(path_of(process->pid, "status").text, sizeof(text)))
 		return false;
 	MM_FORMAT(process->comm, "%.*s", (int)strcspn(name, "\n"), name);
 	mm_scrub(process->comm);
+	return true;
+}
+
+/* A mask that is not shown counts as full. */
+static uint64_t mask_field(const char *key)
+{
+	const char *found = strstr(text, key);
+
+	return found ? strtoull(found + strlen(key), NULL, 16) : UINT64_MAX;
+}
+
+bool mm_process_read_signals(struct mm_process_info *process, uint64_t *handled)
+{
+	if (!read_status(process))
+		return false;
+	*handled = mask_field("\nSigBlk:") | mask_field("\nSigIgn:") | mask_field("\nSigCgt:");
+	return true;
+}
+
+bool mm_process_read_sizes(struct mm_process_info *process)
+{
+	if (!read_status(process) || !strstr(text, "\nRssAnon:"))
+		return false;
 	process->resident_bytes = kib_field("\nVmRSS:");
 	process->top_resident_bytes = kib_field("\nVmHWM:");
 	process->virtual_bytes = kib_field("\nVmSize:");

@@ -22,6 +22,12 @@ struct mm_processes mm_processes_read(const char *cgroup, enum mm_process_detail
 /* Sets the sizes of process->pid; false if it is exiting. This waits for no lock of the process. */
 bool mm_process_read_sizes(struct mm_process_info *process);
 
+/*
+ * Sets its comm, and the signals that it blocks, ignores or catches, with signal N as bit N - 1.
+ * False if it is gone. This waits for no lock either.
+ */
+bool mm_process_read_signals(struct mm_process_info *process, uint64_t *handled);
+
 /* Its part of the private pages that it maps, or MM_UNKNOWN. Walks page tables: slow. */
 uint64_t mm_process_read_proportional_bytes(uint64_t pid);
 

@@ -4,7 +4,6 @@
 
 #include "monitor/state/job.h"
 #include "record/job.h"
-#include "slurm/description.h"
 
 /* After this member has been added to the history. Waits, so call it in a subprocess. */
 void mm_members_size(const struct mm_job *job, const struct mm_job_record *record);

@@ -2,7 +2,6 @@
 
 #include "base/log.h"
 #include "base/path.h"
-#include "base/text.h"
 #include "host/subprocess.h"
 
 #include <errno.h>

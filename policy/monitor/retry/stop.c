@@ -8,7 +8,6 @@
 #include "monitor/retry/plan.h"
 #include "store/locks.h"
 
-#include <inttypes.h>
 #include <signal.h>
 #include <time.h>
 

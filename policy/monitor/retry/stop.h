@@ -10,7 +10,7 @@
 /* How long before its time limit a job that was short of memory or cache is stopped. */
 #define MM_TIME_LIMIT_LEAD_SECONDS 3
 
-/* If kills stop the attempt, whether one at this limit and in this step, or NULL, does. */
+/* For an attempt that kills stop: whether this kill does. `step` may be NULL. */
 bool mm_stop_applies(const struct mm_state *state, const struct mm_step *step, bool limit_grows);
 
 /*

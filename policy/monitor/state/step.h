@@ -81,7 +81,7 @@ int mm_step_open(struct mm_step *step, struct mm_job_sample *job, const struct m
 int mm_step_add_task(struct mm_step *step, uint64_t rank, const char *cgroup,
 		     struct mm_error *error);
 
-/* Also keeps the job's list of running steps. The next calls set the phases that need more. */
+/* Also updates the job's list of running steps. The calls below also set a deadline. */
 void mm_step_set_phase(struct mm_step *step, enum mm_step_phase phase);
 
 /* To ENDING. Its cgroups are closed, and its last samples stay. */
