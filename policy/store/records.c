@@ -111,17 +111,17 @@ static char *read_text(int folder_fd, const char *path, struct mm_error *error)
 	char *text = NULL;
 
 	if (fd < 0) {
-		mm_fail(error, "%m");
+		mm_fail(error, "%s: %m", path);
 		return NULL;
 	}
 	errno = 0;
 	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
 	    (uint64_t)status.st_size > MM_MAX_RECORD_BYTES) {
-		mm_fail(error, "not a regular file of at most 1 MiB");
+		mm_fail(error, "%s: not a regular file of at most 1 MiB", path);
 	} else {
 		text = calloc(1, (size_t)status.st_size + 1);
 		if (!text || read(fd, text, (size_t)status.st_size) < 0) {
-			mm_fail(error, "%m");
+			mm_fail(error, "%s: %m", path);
 			free(text);
 			text = NULL;
 		}
@@ -134,13 +134,16 @@ int mm_store_read_record(int folder_fd, const char *path, enum mm_depth depth,
 			 struct mm_node_record *record, struct mm_error *error)
 {
 	char *text = read_text(folder_fd, path, error);
+	struct mm_error reason;
 	int result;
 
 	if (!text)
 		return -1;
 	mm_node_record_cut(text, depth);
-	result = mm_node_record_read(text, record, error);
-	if (result == 0)
+	result = mm_node_record_read(text, record, &reason);
+	if (result < 0)
+		mm_fail(error, "%s: %s", path, reason.text);
+	else
 		record->source = strdup(path);
 	free(text);
 	errno = 0;
@@ -224,7 +227,7 @@ int mm_store_load(const struct mm_store *store, struct mm_job_key key, enum mm_d
 				break;
 			}
 			if (errors)
-				mm_line(errors, "skipped %s: %s", found.gl_pathv[i], error->text);
+				mm_line(errors, "skipped %s", error->text);
 			damaged++;
 		} else if (is_among(&record, attempts->records, given_count)) {
 			mm_node_record_release(&record);

@@ -22,8 +22,8 @@ int mm_store_save_unsynced(const struct mm_store *store, const struct mm_node_re
 #define MM_MAX_RECORD_BYTES MM_MIB
 
 /*
- * One file, named as for openat. On success the caller releases the record. After a failure, errno
- * is 0 if the record is damaged.
+ * One file, named as for openat. On success the caller releases the record. After a failure, the
+ * error begins with the path, and errno is 0 if the record is damaged.
  */
 int mm_store_read_record(int folder_fd, const char *path, enum mm_depth depth,
 			 struct mm_node_record *record, struct mm_error *error);
