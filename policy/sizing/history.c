@@ -1,6 +1,5 @@
 #include "sizing/history.h"
 
-#include "base/log.h"
 #include "base/text.h"
 #include "sizing/setbacks.h"
 #include "store/folders.h"
@@ -19,6 +18,20 @@
 
 /* Enough runs to show their spread. */
 #define REFERENCE_RUNS 10
+
+#define LINE_SIZE 1024
+#define MAX_LINES (2 * MM_MAX_ENTRIES)
+#define NONE "-"
+/* The first release wrote these. Any later column is 0 where it is missing. */
+#define REQUIRED_COLUMNS 22
+
+/* The name is not a number, so the catalogue and pruning skip the folder. */
+#define FOLDER "history"
+#define FILE_COUNT 256
+#define LOCK_TRIES 300
+#define LOCK_PAUSE_MS 10
+#define ABANDONED_SECONDS 60
+#define OPEN_FLAGS (O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
 
 static void drop(struct mm_history *history, size_t index)
 {
@@ -167,12 +180,10 @@ void mm_history_keep_array(struct mm_history *history, uint64_t array_job_id)
 			drop(history, i);
 }
 
-#define LINE_SIZE 1024
-#define MAX_LINES (2 * MM_MAX_ENTRIES)
-#define NONE "-"
-/* The first release wrote these. Any later column is 0 where it is missing. */
-#define REQUIRED_COLUMNS 22
-#define MAX_KEY (MM_HISTORY_KEYS - 1)
+#define COLUMN(member, least, most) \
+	{ \
+		offsetof(struct mm_run, member), least, most \
+	}
 
 /* Releases share these files, so add a column only at the end. */
 static const struct column {
@@ -180,11 +191,7 @@ static const struct column {
 	uint64_t least;
 	uint64_t most;
 } columns[] = {
-#define COLUMN(member, least, most) \
-	{ \
-		offsetof(struct mm_run, member), least, most \
-	}
-	COLUMN(key, 0, MAX_KEY),
+	COLUMN(key, 0, MM_HISTORY_KEYS - 1),
 	COLUMN(job_id, 0, UINT32_MAX),
 	COLUMN(array_job_id, 0, MM_UNKNOWN),
 	COLUMN(array_task_id, 0, MM_UNKNOWN),
@@ -259,14 +266,6 @@ void mm_history_print(const struct mm_history *history, FILE *out)
 		}
 	}
 }
-
-/* The name is not a number, so the catalogue and pruning skip the folder. */
-#define FOLDER "history"
-#define FILE_COUNT 256
-#define LOCK_TRIES 300
-#define LOCK_PAUSE_MS 10
-#define ABANDONED_SECONDS 60
-#define OPEN_FLAGS (O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
 
 static unsigned file_number(uint64_t key)
 {
@@ -376,7 +375,8 @@ int mm_history_add(const struct mm_store *store, const struct mm_job_record *job
 
 	if (!job->submission || !mm_run_of(job, &run))
 		return 0;
-	folder_fd = mm_store_open_user(store, mm_job_key_of(&job->facts), MM_TO_WRITE, error);
+	folder_fd = mm_store_open(store, mm_job_key_of(&job->facts), MM_USER_FOLDER, MM_TO_WRITE,
+				  error);
 	if (folder_fd < 0)
 		return -1;
 	folder_fd = mm_store_descend(folder_fd, FOLDER, MM_TO_WRITE, 0755);

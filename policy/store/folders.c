@@ -14,30 +14,6 @@
 #include <time.h>
 #include <unistd.h>
 
-struct acl {
-	struct posix_acl_xattr_header header;
-	struct posix_acl_xattr_entry entries[5];
-};
-
-static struct posix_acl_xattr_entry acl_entry(uint16_t tag, uint16_t permissions, uint32_t id)
-{
-	return (struct posix_acl_xattr_entry){ htole16(tag), htole16(permissions), htole32(id) };
-}
-
-int mm_reader_acl_set(int fd, uint64_t uid, bool is_folder)
-{
-	const uint16_t read = ACL_READ | (is_folder ? ACL_EXECUTE : 0);
-	const uint32_t nobody = (uint32_t)ACL_UNDEFINED_ID;
-	const struct acl acl = {
-		{ htole32(POSIX_ACL_XATTR_VERSION) },
-		{ acl_entry(ACL_USER_OBJ, read | ACL_WRITE, nobody),
-		  acl_entry(ACL_USER, read, (uint32_t)uid), acl_entry(ACL_GROUP_OBJ, 0, nobody),
-		  acl_entry(ACL_MASK, read, nobody), acl_entry(ACL_OTHER, 0, nobody) },
-	};
-
-	return fsetxattr(fd, "system.posix_acl_access", &acl, sizeof(acl), 0);
-}
-
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 
 static int fail_to_create(const char *path, struct mm_error *error)
@@ -134,10 +110,8 @@ DIR *mm_store_list(int fd)
 	return folder;
 }
 
-enum level { USER, BUCKET, JOB };
-
-static int open_level(const struct mm_store *store, struct mm_job_key key, enum level level,
-		      enum mm_access access, struct mm_error *error)
+int mm_store_open(const struct mm_store *store, struct mm_job_key key, enum mm_store_level level,
+		  enum mm_access access, struct mm_error *error)
 {
 	const uint64_t numbers[] = { key.uid, mm_store_bucket_of(key.job_id), key.job_id };
 	char name[PATH_MAX];
@@ -149,9 +123,9 @@ static int open_level(const struct mm_store *store, struct mm_job_key key, enum 
 	if (fd < 0)
 		return -1;
 	fd = mm_store_descend(fd, key.cluster, access, 0755);
-	for (enum level at = USER; fd >= 0 && at <= level; at++) {
+	for (enum mm_store_level at = MM_USER_FOLDER; fd >= 0 && at <= level; at++) {
 		MM_FORMAT(name, "%" PRIu64, numbers[at]);
-		fd = mm_store_descend(fd, name, access, at == USER ? 0700 : 0755);
+		fd = mm_store_descend(fd, name, access, at == MM_USER_FOLDER ? 0700 : 0755);
 	}
 	if (fd >= 0)
 		return fd;
@@ -159,22 +133,35 @@ static int open_level(const struct mm_store *store, struct mm_job_key key, enum 
 	return fail_to_create(name, error);
 }
 
-int mm_store_open_user(const struct mm_store *store, struct mm_job_key key, enum mm_access access,
-		       struct mm_error *error)
-{
-	return open_level(store, key, USER, access, error);
-}
-
-int mm_store_open_bucket(const struct mm_store *store, struct mm_job_key key, enum mm_access access,
-			 struct mm_error *error)
-{
-	return open_level(store, key, BUCKET, access, error);
-}
-
 int mm_store_open_job(const struct mm_store *store, struct mm_job_key key, enum mm_access access,
 		      struct mm_error *error)
 {
-	return open_level(store, key, JOB, access, error);
+	return mm_store_open(store, key, MM_JOB_FOLDER, access, error);
+}
+
+struct acl {
+	struct posix_acl_xattr_header header;
+	struct posix_acl_xattr_entry entries[5];
+};
+
+static struct posix_acl_xattr_entry acl_entry(uint16_t tag, uint16_t permissions, uint32_t id)
+{
+	return (struct posix_acl_xattr_entry){ htole16(tag), htole16(permissions), htole32(id) };
+}
+
+/* A job's owner may read what we keep of it but must not own it, which needs an ACL. */
+int mm_store_set_reader(int fd, uint64_t uid, bool is_folder)
+{
+	const uint16_t read = ACL_READ | (is_folder ? ACL_EXECUTE : 0);
+	const uint32_t nobody = (uint32_t)ACL_UNDEFINED_ID;
+	const struct acl acl = {
+		{ htole32(POSIX_ACL_XATTR_VERSION) },
+		{ acl_entry(ACL_USER_OBJ, read | ACL_WRITE, nobody),
+		  acl_entry(ACL_USER, read, (uint32_t)uid), acl_entry(ACL_GROUP_OBJ, 0, nobody),
+		  acl_entry(ACL_MASK, read, nobody), acl_entry(ACL_OTHER, 0, nobody) },
+	};
+
+	return fsetxattr(fd, "system.posix_acl_access", &acl, sizeof(acl), 0);
 }
 
 static int set_readers(const struct mm_store *store, int fd, uint64_t uid, uid_t writer,
@@ -195,7 +182,7 @@ static int set_readers(const struct mm_store *store, int fd, uint64_t uid, uid_t
 				       store->path);
 	}
 	/* Group bits mean that an ACL exists. Keep it: the site may have added entries. */
-	if ((status.st_mode & S_IRWXG) || mm_reader_acl_set(fd, uid, true) == 0)
+	if ((status.st_mode & S_IRWXG) || mm_store_set_reader(fd, uid, true) == 0)
 		return 0;
 	return mm_fail(error,
 		       "you cannot read the record, since %s does not support POSIX ACLs (%m); "
@@ -206,7 +193,7 @@ static int set_readers(const struct mm_store *store, int fd, uint64_t uid, uid_t
 int mm_store_grant_read(const struct mm_store *store, struct mm_job_key key, uid_t writer,
 			struct mm_error *error)
 {
-	int fd = open_level(store, key, USER, MM_TO_WRITE, error);
+	int fd = mm_store_open(store, key, MM_USER_FOLDER, MM_TO_WRITE, error);
 	int result;
 
 	if (fd < 0)

@@ -1,19 +1,13 @@
-/* Opening the store's folders, and letting their users read them. */
+/*
+ * Opening the store's folders one component at a time, so that a user's symlink cannot redirect
+ * root, and letting each user read their own.
+ */
 #ifndef MM_STORE_FOLDERS_H
 #define MM_STORE_FOLDERS_H
 
 #include "store/layout.h"
 
 #include <dirent.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-/* A job's owner may read what we keep of it but must not own it, which needs an ACL. */
-
-/* Let that user, and no other but its owner, read the file or folder. Sets errno on failure. */
-int mm_reader_acl_set(int fd, uint64_t uid, bool is_folder);
-
-/* Opens store paths one component at a time, so that a user's symlink cannot redirect root. */
 
 /* The store's own path may always be a symlink. */
 enum mm_access {
@@ -21,12 +15,13 @@ enum mm_access {
 	MM_TO_DELETE, /* creates nothing, and follows no link */
 };
 
+/* The folders on the way to a job's. */
+enum mm_store_level { MM_USER_FOLDER, MM_BUCKET_FOLDER, MM_JOB_FOLDER };
+
 /* These return a descriptor, which the caller closes. */
 int mm_store_open_top(const struct mm_store *store, enum mm_access access, struct mm_error *error);
-int mm_store_open_user(const struct mm_store *store, struct mm_job_key key, enum mm_access access,
-		       struct mm_error *error);
-int mm_store_open_bucket(const struct mm_store *store, struct mm_job_key key, enum mm_access access,
-			 struct mm_error *error);
+int mm_store_open(const struct mm_store *store, struct mm_job_key key, enum mm_store_level level,
+		  enum mm_access access, struct mm_error *error);
 int mm_store_open_job(const struct mm_store *store, struct mm_job_key key, enum mm_access access,
 		      struct mm_error *error);
 
@@ -41,6 +36,9 @@ bool mm_store_is_absent(int errnum);
 
 /* For readdir. Takes over the descriptor; NULL for -1. */
 DIR *mm_store_list(int fd);
+
+/* Let that user, and no other but its owner, read the file or folder. Sets errno on failure. */
+int mm_store_set_reader(int fd, uint64_t uid, bool is_folder);
 
 /* Give the job's owner read access to their folder, if `writer`, root or store-user owns it. */
 int mm_store_grant_read(const struct mm_store *store, struct mm_job_key key, uid_t writer,

@@ -1,6 +1,6 @@
 /*
- * The store: STORE/CLUSTER/UID/BUCKET/JOB/NODE.START.CGROUP.json. docs/records.md says why. Any
- * function in policy/store may block.
+ * The store: STORE/CLUSTER/UID/BUCKET/JOB/NODE.START.CGROUP.json. docs/internals.md has the rest.
+ * Any function in policy/store may block.
  */
 #ifndef MM_STORE_LAYOUT_H
 #define MM_STORE_LAYOUT_H
@@ -17,7 +17,7 @@
 #define MM_LOCK_LINK "seat."
 /* Only releases 0.3 and 0.4 made this one. */
 #define MM_PARTIAL_LINK "published-in-part"
-/* In an array's folder, for store/array-turns.h. */
+/* In an array's folder, for its members to agree on its sizing. */
 #define MM_REQUEST_LINK "typed-request"
 #define MM_TURN_LINK "sized."
 /* Appended to a record's name while it is being written. */

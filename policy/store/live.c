@@ -33,14 +33,14 @@ static int open_folder_of(uint64_t uid)
 	MM_FORMAT(name, "%" PRIu64, uid);
 	fd = mm_store_descend(fd, name, MM_TO_WRITE, 0700);
 	if (fd >= 0)
-		mm_reader_acl_set(fd, uid, true);
+		mm_store_set_reader(fd, uid, true);
 	return fd;
 }
 
 int mm_live_create(const char *name, uint64_t uid)
 {
 	int folder_fd = open_folder_of(uid);
-	int fd = -1;
+	int fd;
 
 	if (folder_fd < 0)
 		return -1;
@@ -51,7 +51,7 @@ int mm_live_create(const char *name, uint64_t uid)
 		mm_fail(MM_LOG_ONLY, "cannot create the live file in " MM_LIVE_DIR ": %m");
 	close(folder_fd);
 	/* Without the ACL, root still has the metrics, and the owner has the last save. */
-	if (fd >= 0 && mm_reader_acl_set(fd, uid, false) < 0)
+	if (fd >= 0 && mm_store_set_reader(fd, uid, false) < 0)
 		mm_fail(MM_LOG_ONLY, "cannot let the job's owner read the live file: %m");
 	return fd;
 }

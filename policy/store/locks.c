@@ -14,6 +14,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#define TURN_SECONDS 5
+
 static bool has_other_nodes_record(const char *folder, const char *node)
 {
 	char pattern[PATH_MAX];
@@ -92,17 +94,14 @@ enum mm_lock_result mm_lock_take_within(uint64_t limit_ms, const struct mm_store
 void mm_locks_clear(const struct mm_store *store, const struct mm_node_record *record)
 {
 	const struct mm_job_key key = mm_job_key_of(&record->job);
-	const struct mm_job_folder folder = { mm_store_list(mm_store_open_job(
-						      store, key, MM_TO_WRITE, MM_LOG_ONLY)),
-					      key, mm_pending_owner(store) };
+	int fd = mm_store_open_job(store, key, MM_TO_WRITE, MM_LOG_ONLY);
+	const struct mm_job_folder folder = { mm_store_list(fd), key, mm_pending_owner(store) };
 
 	if (folder.entries) {
-		mm_own_locks_delete(&folder);
+		mm_own_files_delete_locks(&folder);
 		closedir(folder.entries);
 	}
 }
-
-#define TURN_SECONDS 5
 
 int mm_array_request(const struct mm_store *store, struct mm_job_key array, uint64_t own_bytes,
 		     uint64_t *bytes, struct mm_error *error)

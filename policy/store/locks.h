@@ -1,13 +1,12 @@
-/* How nodes agree through symlinks in a job's folder. */
+/*
+ * How a job's nodes, or an array's members, agree without talking to each other: through symlinks
+ * in the job's folder. Nodes take locks so that only a few of them print, and only one signals the
+ * job. Members take turns to size their array.
+ */
 #ifndef MM_STORE_LOCKS_H
 #define MM_STORE_LOCKS_H
 
 #include "store/layout.h"
-
-/*
- * Cross-node locks, as symlinks in the job's store folder. Nodes do not talk to each other, so they
- * use these to let only a few of them print, and only one signal the job.
- */
 
 enum mm_lock_result {
 	MM_LOCK_UNKNOWN, /* the store failed or may not be shared, so exclusion is not certain */
@@ -15,9 +14,7 @@ enum mm_lock_result {
 	MM_LOCK_BUSY,
 };
 
-/*
- * Take one of the topic's `locks` locks. Add any new topic to own-files.c, or it is never deleted.
- */
+/* Take one of the topic's `locks`. Add any new topic to own-files.c, or it is never deleted. */
 enum mm_lock_result mm_lock_take(const struct mm_store *store, const struct mm_node_record *record,
 				 const char *topic, unsigned locks);
 
@@ -37,8 +34,6 @@ enum mm_lock_result mm_lock_take_within(uint64_t limit_ms, const struct mm_store
 
 /* Remove the job's locks, before a new attempt. */
 void mm_locks_clear(const struct mm_store *store, const struct mm_node_record *record);
-
-/* How an array's members agree on its sizing: through symlinks in the array's folder. */
 
 /* The request that the array was submitted with, which the first member to end gives. */
 int mm_array_request(const struct mm_store *store, struct mm_job_key array, uint64_t own_bytes,

@@ -126,7 +126,7 @@ size_t mm_own_files_delete(const struct mm_job_folder *folder)
 	return temp_files + delete_kinds(folder, RECORD, LINK);
 }
 
-void mm_own_locks_delete(const struct mm_job_folder *folder)
+void mm_own_files_delete_locks(const struct mm_job_folder *folder)
 {
 	delete_kinds(folder, LOCK, LOCK);
 }

@@ -21,7 +21,6 @@ uint64_t mm_own_files_disk_usage(const struct mm_job_folder *folder);
 /* Delete this job's records, their temporary files, and our symlinks. Returns how many. */
 size_t mm_own_files_delete(const struct mm_job_folder *folder);
 
-/* Delete only the locks. */
-void mm_own_locks_delete(const struct mm_job_folder *folder);
+void mm_own_files_delete_locks(const struct mm_job_folder *folder);
 
 #endif

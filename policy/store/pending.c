@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,6 +10,7 @@
 
 /* A link with another target is not ours. */
 #define LINK_TARGET "owed"
+#define PENDING_FOLDER ".owed"
 
 int mm_job_links_open(struct mm_job_links list, enum mm_access access)
 {
@@ -105,8 +105,6 @@ int mm_job_links_each(struct mm_job_links list,
 	closedir(folder);
 	return 0;
 }
-
-#define PENDING_FOLDER ".owed"
 
 struct mm_job_links mm_pending_list(const struct mm_store *store)
 {

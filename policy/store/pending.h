@@ -1,12 +1,16 @@
-/* The store's lists of jobs, and that of the pending ones. */
+/*
+ * Lists of jobs. Each is a folder at the top of the store, with a symlink [LABEL:]JOB.UID.CLUSTER
+ * for each job.
+ *
+ * One of them, .owed, has the pending jobs, which pruning keeps: those that run, or whose token is
+ * owed. A job is on it from its lead node's first save.
+ */
 #ifndef MM_STORE_PENDING_H
 #define MM_STORE_PENDING_H
 
 #include "store/folders.h"
 
 #include <sys/stat.h>
-
-/* A list of jobs: a folder at the top of the store, with a symlink [LABEL:]JOB.UID.CLUSTER each. */
 
 struct mm_job_links {
 	const struct mm_store *store;
@@ -31,13 +35,7 @@ int mm_job_links_each(struct mm_job_links list,
 		      bool (*visit)(struct mm_job_links list, struct mm_job_key key, void *data),
 		      void *data, struct mm_error *error);
 
-/*
- * Pending jobs, which pruning keeps: those that run, or whose token is owed. Each has a symlink,
- * STORE/.owed/JOB.UID.CLUSTER, from its lead node's first save.
- */
-
 struct mm_job_links mm_pending_list(const struct mm_store *store);
-
 int mm_pending_add(const struct mm_store *store, struct mm_job_key key, struct mm_error *error);
 void mm_pending_remove(const struct mm_store *store, struct mm_job_key key);
 

@@ -1,6 +1,5 @@
 #include "store/prune.h"
 
-#include "base/log.h"
 #include "base/text.h"
 #include "store/catalogue.h"
 #include "store/folders.h"
@@ -10,7 +9,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -20,6 +18,13 @@
 #define SIZE_LINK ".store-size"
 /* A symlink whose target is a Unix time. */
 #define PRUNED_LINK ".pruned"
+/* Its mtime is when the next pruning is due. */
+#define SCHEDULE_FILE ".sweep"
+/* Wait this many times as long as pruning took, however large or slow the store is. */
+#define DELAY_FACTOR 50
+#define MIN_DELAY_SECONDS 10
+#define MAX_PRUNE_SECONDS 3600
+#define MAX_DELAY_SECONDS 86400
 
 /* 0 if there is no such link. */
 static uint64_t read_number(const struct mm_store *store, const char *name)
@@ -71,27 +76,12 @@ uint64_t mm_retention_pruned_time(const struct mm_store *store)
 	return read_number(store, PRUNED_LINK);
 }
 
-static void retention_note_pruned(const struct mm_store *store, uint64_t time)
-{
-	if (time > mm_retention_pruned_time(store))
-		save_number(store, PRUNED_LINK, time);
-}
-
-/* The size to prune to. */
-static uint64_t retention_bytes(const struct mm_store *store)
+static uint64_t size_to_prune_to(const struct mm_store *store)
 {
 	mm_retention_save_size(store);
 	return store->has_size ? store->max_size_bytes :
 				 mm_max(mm_retention_saved_bytes(store), store->max_size_bytes);
 }
-
-/* Its mtime is when the next pruning is due. */
-#define SCHEDULE_FILE ".sweep"
-/* Wait this many times as long as pruning took, however large or slow the store is. */
-#define DELAY_FACTOR 50
-#define MIN_DELAY_SECONDS 10
-#define MAX_PRUNE_SECONDS 3600
-#define MAX_DELAY_SECONDS 86400
 
 static int open_schedule(const struct mm_store *store)
 {
@@ -158,7 +148,7 @@ void mm_prune_release(const struct mm_store *store, uint64_t took_ms)
 /* rmdir fails on a folder that holds anything else. The user's folder stays: it has the ACL. */
 static void remove_empty_folders(const struct mm_store *store, struct mm_job_key key)
 {
-	int fd = mm_store_open_bucket(store, key, MM_TO_DELETE, MM_LOG_ONLY);
+	int fd = mm_store_open(store, key, MM_BUCKET_FOLDER, MM_TO_DELETE, MM_LOG_ONLY);
 	char name[24];
 	bool is_gone;
 
@@ -217,8 +207,9 @@ static void keep_or_delete(struct pass *pass, const struct mm_entry *entry)
 		pass->is_full |= pruning->kept_bytes + bytes > pruning->max_size_bytes &&
 				 pruning->kept_jobs > 0;
 		is_deleted = (pass->is_full || is_aged) && delete_job(pass, &folder, is_aged);
-		if (is_deleted && pruning->deleted_jobs == 0)
-			retention_note_pruned(pass->store, entry->changed_ms / 1000);
+		if (is_deleted && pruning->deleted_jobs == 0 &&
+		    entry->changed_ms / 1000 > mm_retention_pruned_time(pass->store))
+			save_number(pass->store, PRUNED_LINK, entry->changed_ms / 1000);
 		pruning->deleted_jobs += is_deleted;
 		pruning->kept_jobs += !is_deleted;
 		pruning->kept_bytes += is_deleted ? 0 : bytes;
@@ -253,7 +244,7 @@ int mm_store_prune(const struct mm_store *store, struct mm_pruning *pruning, str
 	struct mm_catalogue all = { 0 };
 	int result = mm_catalogue_read(store, MM_UNKNOWN, 0, &all, error);
 
-	*pruning = (struct mm_pruning){ .max_size_bytes = retention_bytes(store) };
+	*pruning = (struct mm_pruning){ .max_size_bytes = size_to_prune_to(store) };
 	/* A folder that could not be read only makes the store seem smaller. */
 	for (size_t i = all.count; i-- > 0;)
 		keep_or_delete(&pass, &all.entries[i]);

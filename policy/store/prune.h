@@ -1,15 +1,10 @@
-/* Keeping the store within the site's size and age. */
+/* Keeping the store within the site's size and age. One node prunes at a time, when that is due. */
 #ifndef MM_STORE_PRUNE_H
 #define MM_STORE_PRUNE_H
 
 #include "store/layout.h"
 
-/*
- * The store's size limit. Nodes that set `store-size` save it in the store, so that a node without
- * the setting does not prune down to the default.
- */
-
-/* Save this node's store-size in the store, if it has one. */
+/* Save this node's store-size, if it has one, so that others do not prune down to the default. */
 void mm_retention_save_size(const struct mm_store *store);
 
 /* The size that some node has saved, or 0. */
@@ -17,8 +12,6 @@ uint64_t mm_retention_saved_bytes(const struct mm_store *store);
 
 /* When the newest job that pruning has deleted was last saved, or 0. Every later job is there. */
 uint64_t mm_retention_pruned_time(const struct mm_store *store);
-
-/* Which node prunes the store, and when. */
 
 /* True if pruning is due and this node won the claim. It must then call mm_prune_release. */
 bool mm_prune_claim(const struct mm_store *store);

@@ -1,6 +1,5 @@
 #include "store/records.h"
 
-#include "base/log.h"
 #include "base/text.h"
 #include "store/folders.h"
 
@@ -12,6 +11,8 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define NODES_WITH_TRACES 16
 
 /* Always a new file: a killed writer's last write may still reach the old one. */
 static int write_file(int folder_fd, const char *name, const struct mm_node_record *record,
@@ -100,8 +101,6 @@ int mm_store_save_unsynced(const struct mm_store *store, const struct mm_node_re
 {
 	return save(store, record, false, error);
 }
-
-#define NODES_WITH_TRACES 16
 
 /* After a failure, errno is 0 if the file itself is at fault. */
 static char *read_text(int folder_fd, const char *path, struct mm_error *error)

@@ -7,7 +7,7 @@
 #include "record/format.h"
 #include "store/layout.h"
 
-/* Writing a node's record. */
+#define MM_MAX_RECORD_BYTES MM_MIB
 
 /* Replace the record atomically. Returns 1, with `error` set, if the job's owner cannot read it. */
 int mm_store_save(const struct mm_store *store, const struct mm_node_record *record,
@@ -16,10 +16,6 @@ int mm_store_save(const struct mm_store *store, const struct mm_node_record *rec
 /* The same, without waiting for the disk. Readers see it at once; save it again soon. */
 int mm_store_save_unsynced(const struct mm_store *store, const struct mm_node_record *record,
 			   struct mm_error *error);
-
-/* Reading one job's records. */
-
-#define MM_MAX_RECORD_BYTES MM_MIB
 
 /*
  * One file, named as for openat. On success the caller releases the record. After a failure, the
