@@ -16,68 +16,6 @@
 #include <time.h>
 
 #define STORE_LIMIT_MS 5000
-
-static const struct mm_store live_folder = { .path = MM_LIVE_DIR };
-static const struct mm_job_links unpublished = { &live_folder, ".unpublished", "" };
-
-void mm_unpublished_add(struct mm_job_key key)
-{
-	int store_uid = setfsuid(0);
-
-	mm_job_links_add(unpublished, key, MM_LOG_ONLY);
-	setfsuid((uid_t)store_uid);
-}
-
-/* The store is read as store-user, and the list is root's. */
-static bool remove_if_published(struct mm_job_links link, struct mm_job_key key, void *store)
-{
-	bool is_pending = mm_store_enter(store, MM_LOG_ONLY) < 0 || mm_is_pending(store, key);
-
-	setfsuid(0);
-	if (!is_pending)
-		mm_job_links_remove(link, key);
-	return true;
-}
-
-void mm_unpublished_prune(const struct mm_store *store)
-{
-	int store_uid = setfsuid(0);
-
-	mm_job_links_each(unpublished, remove_if_published, (void *)store, MM_LOG_ONLY);
-	setfsuid((uid_t)store_uid);
-	mm_subprocess_rearm_pdeathsig();
-}
-
-static int remove_published(const void *store)
-{
-	mm_unpublished_prune(store);
-	return EXIT_SUCCESS;
-}
-
-static bool count_job(struct mm_job_links link, struct mm_job_key key, void *count)
-{
-	(void)link;
-	(void)key;
-	++*(uint64_t *)count;
-	return true;
-}
-
-static uint64_t count_listed(void)
-{
-	uint64_t count = 0;
-
-	mm_job_links_each(unpublished, count_job, &count, MM_LOG_ONLY);
-	return count;
-}
-
-uint64_t mm_unpublished_count(const struct mm_store *store)
-{
-	if (count_listed() == 0)
-		return 0;
-	mm_subprocess_run(STORE_LIMIT_MS, remove_published, store);
-	return count_listed();
-}
-
 #define MAX_FAILURES 2
 /* A running step is saved at least hourly, so after this its node may have died. */
 #define STALE_SECONDS 7200
@@ -255,4 +193,65 @@ size_t mm_collect_queued(struct mm_collection *collection)
 
 	flush(&batch);
 	return count;
+}
+
+static const struct mm_store live_folder = { .path = MM_LIVE_DIR };
+static const struct mm_job_links unpublished = { &live_folder, ".unpublished", "" };
+
+void mm_unpublished_add(struct mm_job_key key)
+{
+	int store_uid = setfsuid(0);
+
+	mm_job_links_add(unpublished, key, MM_LOG_ONLY);
+	setfsuid((uid_t)store_uid);
+}
+
+/* The store is read as store-user, and the list is root's. */
+static bool remove_if_published(struct mm_job_links link, struct mm_job_key key, void *store)
+{
+	bool is_pending = mm_store_enter(store, MM_LOG_ONLY) < 0 || mm_is_pending(store, key);
+
+	setfsuid(0);
+	if (!is_pending)
+		mm_job_links_remove(link, key);
+	return true;
+}
+
+void mm_unpublished_prune(const struct mm_store *store)
+{
+	int store_uid = setfsuid(0);
+
+	mm_job_links_each(unpublished, remove_if_published, (void *)store, MM_LOG_ONLY);
+	setfsuid((uid_t)store_uid);
+	mm_subprocess_rearm_pdeathsig();
+}
+
+static int remove_published(const void *store)
+{
+	mm_unpublished_prune(store);
+	return EXIT_SUCCESS;
+}
+
+static bool count_job(struct mm_job_links link, struct mm_job_key key, void *count)
+{
+	(void)link;
+	(void)key;
+	++*(uint64_t *)count;
+	return true;
+}
+
+static uint64_t count_listed(void)
+{
+	uint64_t count = 0;
+
+	mm_job_links_each(unpublished, count_job, &count, MM_LOG_ONLY);
+	return count;
+}
+
+uint64_t mm_unpublished_count(const struct mm_store *store)
+{
+	if (count_listed() == 0)
+		return 0;
+	mm_subprocess_run(STORE_LIMIT_MS, remove_published, store);
+	return count_listed();
 }

@@ -1,24 +1,11 @@
-/* Publishing the tokens that slurmctld was not given. */
+/*
+ * Publishing the tokens that slurmctld was not given, in batches, and listing those that this node
+ * gave up on.
+ */
 #ifndef MM_PUBLISH_COLLECT_H
 #define MM_PUBLISH_COLLECT_H
 
 #include "publish/slurmdbd.h"
-#include "store/layout.h"
-
-/*
- * For `metrics` only: the jobs whose tokens this node gave up publishing. The list is in /run,
- * because the store's lists are the whole cluster's, and too long for every node to read.
- */
-
-/* All are for root. These two may follow mm_store_enter. */
-void mm_unpublished_add(struct mm_job_key key);
-/* Remove the jobs that have been published since. */
-void mm_unpublished_prune(const struct mm_store *store);
-
-/* How many are still pending. Removes the others, unless the store does not answer in time. */
-uint64_t mm_unpublished_count(const struct mm_store *store);
-
-/* Publishes the pending jobs that slurmctld was not given, in batches. */
 
 struct mm_collection {
 	const struct mm_site *site;
@@ -40,5 +27,18 @@ int mm_collect(struct mm_collection *collection, struct mm_error *error);
 
 /* The same for the jobs that monitors of its one cluster have queued. Returns how many it took. */
 size_t mm_collect_queued(struct mm_collection *collection);
+
+/*
+ * For `metrics`: the jobs whose tokens this node gave up publishing. The list is in /run, because
+ * the store's lists are the whole cluster's, and too long for every node to read. Only root may
+ * use it, and the first two functions may follow mm_store_enter.
+ */
+void mm_unpublished_add(struct mm_job_key key);
+
+/* Remove the jobs that have been published since. */
+void mm_unpublished_prune(const struct mm_store *store);
+
+/* How many are still pending. Removes the others, unless the store does not answer in time. */
+uint64_t mm_unpublished_count(const struct mm_store *store);
 
 #endif

@@ -8,15 +8,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum mm_lookup { MM_LOOKUP_FAILED = -1, MM_LOOKUP_DONE, MM_LOOKUP_NO_DATABASE };
-
 #define LIMIT_MS 20000
 #define LIMIT_PER_JOB_MS 1000
 /* A scrontab job has a row for each of its runs. */
 #define OUTPUT_SIZE (8 * MM_MIB)
 /* How long after its start we may first see a job. Used unless slurmctld told us its start. */
 #define MAX_PROLOG_SECONDS 3600
+#define PUT_OFF "is put off until its node's next try, the next pruning or mem-model collect"
 
+enum lookup { LOOKUP_FAILED, LOOKUP_DONE, LOOKUP_NO_DATABASE };
 enum column { RAW_ID, ID, UID, START, STATE, COMMENT, COLUMNS };
 
 /* Returns how many columns were followed by the marker. */
@@ -105,44 +105,34 @@ static uint64_t limit_ms(const struct mm_comment_batch *batch)
 	return LIMIT_MS + (batch->count - 1) * LIMIT_PER_JOB_MS;
 }
 
-static enum mm_lookup run_sacct(const struct mm_comment_batch *batch, const char *ids, char *output,
-				struct mm_error *error)
+/* Fill in each job's row, with one sacct. */
+static enum lookup read_comments(const struct mm_comment_batch *batch, struct mm_error *error)
 {
 	const struct mm_marker marker = mm_slurm_marker();
 	const char *cluster = batch->jobs[0]->facts.cluster;
+	char ids[MM_PUBLISH_BATCH * sizeof(struct mm_job_name)] = "";
 	char format[96];
 	const char *const argv[] = { "sacct",	    "--noheader",   "--allocations",
 				     "--allusers",  "--duplicates", "--parsable",
 				     "--delimiter", marker.text,    "--clusters",
 				     cluster,	    "--jobs",	    ids,
 				     "--format",    format,	    NULL };
+	char *output = calloc(1, OUTPUT_SIZE);
+	enum lookup lookup = LOOKUP_DONE;
 
+	if (!output) {
+		mm_fail(error, "out of memory");
+		return LOOKUP_FAILED;
+	}
+	for (size_t i = 0; i < batch->count; i++)
+		MM_APPEND(ids, "%s%s", i ? "," : "", mm_job_name_of(&batch->jobs[i]->facts).text);
 	MM_FORMAT(format, "JobIDRaw,JobID,UID,Start,State,%s",
 		  mm_comment_fields.words[batch->field]);
 	if (mm_slurm_run(batch->squeue, argv, limit_ms(batch), output, OUTPUT_SIZE, error) < 0)
-		return strstr(output, "accounting storage is disabled") ? MM_LOOKUP_NO_DATABASE :
-									  MM_LOOKUP_FAILED;
-	mm_comments_match(batch, output, marker.text);
-	return MM_LOOKUP_DONE;
-}
-
-/* Fill in each job's row, with one sacct. */
-static enum mm_lookup comments_read(const struct mm_comment_batch *batch, struct mm_error *error)
-{
-	size_t ids_size = batch->count * sizeof(struct mm_job_name);
-	char *ids = calloc(1, ids_size);
-	char *output = calloc(1, OUTPUT_SIZE);
-	enum mm_lookup lookup = MM_LOOKUP_FAILED;
-
-	if (ids && output) {
-		for (size_t i = 0; i < batch->count; i++)
-			mm_append(ids, ids_size, "%s%s", i ? "," : "",
-				  mm_job_name_of(&batch->jobs[i]->facts).text);
-		lookup = run_sacct(batch, ids, output, error);
-	} else {
-		mm_fail(error, "out of memory");
-	}
-	free(ids);
+		lookup = strstr(output, "accounting storage is disabled") ? LOOKUP_NO_DATABASE :
+									    LOOKUP_FAILED;
+	else
+		mm_comments_match(batch, output, marker.text);
 	free(output);
 	return lookup;
 }
@@ -154,7 +144,7 @@ static bool is_one_word(const char *text)
 }
 
 /* Write each job's new comment to its row, with one sacctmgr. Some may succeed though it fails. */
-static int comments_write(const struct mm_comment_batch *batch, struct mm_error *error)
+static int write_comments(const struct mm_comment_batch *batch, struct mm_error *error)
 {
 	char output[65536];
 	char *commands = NULL;
@@ -182,8 +172,6 @@ static int comments_write(const struct mm_comment_batch *batch, struct mm_error 
 	return result;
 }
 
-#define PUT_OFF "is put off until its node's next try, the next pruning or mem-model collect"
-
 bool mm_publish_is_wanted(const struct mm_site *site, const struct mm_job_record *job)
 {
 	return !mm_token_why_none(site, job);
@@ -207,13 +195,13 @@ static void decide(struct mm_publication *item, enum mm_outcome outcome, const c
 }
 
 /* MM_PUBLISHED if it may be written. Before the job's end, slurmctld would overwrite the token. */
-static void decide_by_row(struct mm_publication *item, enum mm_lookup lookup)
+static void decide_by_row(struct mm_publication *item, enum lookup lookup)
 {
 	const struct mm_slurm_row *row = &item->job.row;
 
-	if (lookup == MM_LOOKUP_FAILED)
+	if (lookup == LOOKUP_FAILED)
 		decide(item, MM_SLURM_FAILED, "sacct failed");
-	else if (lookup == MM_LOOKUP_NO_DATABASE)
+	else if (lookup == LOOKUP_NO_DATABASE)
 		decide(item, MM_NOTHING_PENDING, "Slurm has no slurmdbd");
 	else if (!row->has_ended)
 		decide(item, MM_NOT_YET, "slurmdbd does not have the job's end");
@@ -231,8 +219,8 @@ static void decide_by_row(struct mm_publication *item, enum mm_lookup lookup)
 static int write_and_verify(const struct mm_comment_batch *batch, struct mm_publication *list,
 			    size_t count, struct mm_error *error)
 {
-	bool wrote_all = comments_write(batch, error) == 0;
-	bool has_read = comments_read(batch, error) == MM_LOOKUP_DONE;
+	bool wrote_all = write_comments(batch, error) == 0;
+	bool has_read = read_comments(batch, error) == LOOKUP_DONE;
 	int result = 0;
 
 	for (struct mm_publication *item = list; item < list + count; item++) {
@@ -255,11 +243,11 @@ int mm_publish_ended(const struct mm_site *site, const char *squeue, struct mm_p
 {
 	struct mm_commented_job *jobs[MM_PUBLISH_BATCH];
 	struct mm_comment_batch batch = { squeue, site->comment_field, jobs, count };
-	enum mm_lookup lookup;
+	enum lookup lookup;
 
 	for (size_t i = 0; i < count; i++)
 		jobs[i] = &list[i].job;
-	lookup = comments_read(&batch, error);
+	lookup = read_comments(&batch, error);
 	batch.count = 0;
 	for (struct mm_publication *item = list; item < list + count; item++) {
 		decide_by_row(item, lookup);
@@ -271,7 +259,7 @@ int mm_publish_ended(const struct mm_site *site, const char *squeue, struct mm_p
 	}
 	if (batch.count > 0)
 		return write_and_verify(&batch, list, count, error);
-	return lookup == MM_LOOKUP_FAILED ? -1 : 0;
+	return lookup == LOOKUP_FAILED ? -1 : 0;
 }
 
 void mm_publish_conclude(const struct mm_site *site, const struct mm_publication *item)

@@ -1,16 +1,15 @@
-/* Writing ended jobs' tokens to their comments in slurmdbd. */
+/*
+ * Writing ended jobs' tokens to their comments in slurmdbd, many at once. The calls wait for Slurm.
+ */
 #ifndef MM_PUBLISH_SLURMDBD_H
 #define MM_PUBLISH_SLURMDBD_H
 
-#include "config/site.h"
 #include "publish/token.h"
 #include "record/attempts.h"
-#include "record/job.h"
-#include "store/layout.h"
-
-/* Reading and writing the comment fields that slurmdbd keeps, for many jobs at once. These wait. */
 
 #define MM_COMMENT_SIZE 256
+#define MM_PUBLISH_BATCH 100
+#define MM_OTHER_TEXT "the job's comment has other text; comment-field can choose another field"
 
 /* One attempt, as Slurm has it. */
 struct mm_slurm_row {
@@ -40,11 +39,6 @@ struct mm_comment_batch {
 
 /* Fill in the rows from lines of RAW_ID, ID, UID, START, STATE and COMMENT. Changes the text. */
 void mm_comments_match(const struct mm_comment_batch *batch, char *lines, const char *marker);
-
-/* Writes ended jobs' tokens to their comments in slurmdbd. Blocks. */
-
-#define MM_PUBLISH_BATCH 100
-#define MM_OTHER_TEXT "the job's comment has other text; comment-field can choose another field"
 
 /* From the best to the worst. */
 enum mm_outcome {

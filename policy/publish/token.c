@@ -8,12 +8,12 @@
 #include <stdarg.h>
 #include <string.h>
 
-#define MM_TOKEN_PREFIX "mem-model:v="
+#define TOKEN_PREFIX "mem-model:v="
 
 static bool is_empty_or_token(const char *comment)
 {
-	static const char *const keys[] = { MM_TOKEN_PREFIX, ",peak=",	",request=",
-					    ",oom=",	     ",nodes=", "/" };
+	static const char *const keys[] = { TOKEN_PREFIX, ",peak=",  ",request=",
+					    ",oom=",	  ",nodes=", "/" };
 	const char *rest = comment;
 
 	for (size_t i = 0; i < MM_COUNT(keys); i++) {
@@ -39,7 +39,7 @@ struct mm_token mm_token_of(const struct mm_job_record *job)
 {
 	struct mm_token token;
 
-	MM_FORMAT(token.text, MM_TOKEN_PREFIX "1,peak=%" PRIu64, job->peak.bytes);
+	MM_FORMAT(token.text, TOKEN_PREFIX "1,peak=%" PRIu64, job->peak.bytes);
 	if (job->request_bytes != MM_UNKNOWN)
 		MM_APPEND(token.text, ",request=%" PRIu64, job->request_bytes);
 	MM_APPEND(token.text, ",oom=%" PRIu64, job->oom_kills);

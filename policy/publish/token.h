@@ -1,19 +1,10 @@
-/* The token, and telling it from other text in a job's comment. */
+/* The token in a job's comment: mem-model:v=1,peak=BYTES,request=BYTES,oom=N,nodes=REPORTED/ALL. */
 #ifndef MM_PUBLISH_TOKEN_H
 #define MM_PUBLISH_TOKEN_H
 
 #include "base/log.h"
 #include "record/job.h"
 #include "store/layout.h"
-
-#include <stdbool.h>
-
-/* Telling our own text in a job's comment from anyone else's. */
-
-/* Whether it is empty, or a token or a retry state and nothing else. If so, we may replace it. */
-bool mm_comment_is_ours(const char *comment);
-
-/* The token in a job's comment: mem-model:v=1,peak=BYTES,request=BYTES,oom=N,nodes=REPORTED/ALL. */
 
 struct mm_token {
 	char text[192];
@@ -24,6 +15,9 @@ struct mm_token mm_token_of(const struct mm_job_record *job);
 
 /* Why the job is to have no token, or NULL if it is to have one. */
 const char *mm_token_why_none(const struct mm_site *site, const struct mm_job_record *job);
+
+/* Whether it is empty, or a token or a retry state and nothing else. If so, we may replace it. */
+bool mm_comment_is_ours(const char *comment);
 
 /* Log "the token of job 12 of cluster a ", and then the text. */
 void mm_token_log(enum mm_log_level level, struct mm_job_key key, const char *format, ...)
