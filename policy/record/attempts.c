@@ -1,5 +1,6 @@
 #include "record/attempts.h"
 
+#include "base/list.h"
 #include "base/notation.h"
 
 #include <stdlib.h>
@@ -323,32 +324,23 @@ static int keep_one_record_per_node(struct mm_job_record *job)
 	return result;
 }
 
-/* Grow by doubling: the capacity is the count rounded up to a power of two. */
-static int append(struct mm_node_record **list, size_t *count, const struct mm_node_record *record)
-{
-	if ((*count & (*count - 1)) == 0) {
-		void *grown = reallocarray(*list, mm_max(*count * 2, 1), sizeof(**list));
-
-		if (!grown)
-			return -1;
-		*list = grown;
-	}
-	(*list)[(*count)++] = *record;
-	return 0;
-}
-
 int mm_attempts_add(struct mm_attempts *all, struct mm_node_record *record)
 {
-	if (append(&all->records, &all->record_count, record) == 0)
-		return 0;
-	mm_node_record_release(record);
-	return -1;
+	struct mm_node_record *added = MM_PUSH(all->records, all->record_count);
+
+	if (!added) {
+		mm_node_record_release(record);
+		return -1;
+	}
+	*added = *record;
+	return 0;
 }
 
 /* Move the record into the attempt, or into a new one if that is NULL. */
 static int place(struct mm_attempts *all, struct mm_job_record *job, struct mm_node_record *record)
 {
 	bool is_new = !job;
+	struct mm_node_record *added;
 
 	if (is_new) {
 		job = &all->attempts[all->count];
@@ -357,8 +349,10 @@ static int place(struct mm_attempts *all, struct mm_job_record *job, struct mm_n
 					       .end_time = record->end_time,
 					       .saved_time = record->saved_time };
 	}
-	if (append(&job->nodes, &job->node_count, record) < 0)
+	added = MM_PUSH(job->nodes, job->node_count);
+	if (!added)
 		return -1;
+	*added = *record;
 	all->count += is_new;
 	if (mm_node_record_is_lead(record))
 		job->end_time = mm_max(job->end_time, record->end_time);

@@ -67,14 +67,13 @@ void mm_commands_write(const struct mm_node_record *node, struct json_object *ob
 
 void mm_current_write(const struct mm_current *current, struct json_object *object)
 {
-	struct json_object *array = json_object_new_array();
 	size_t count = 0;
 
 	while (count < MM_CURRENT_RANKS && current->ranks[count].need_bytes > 0)
 		count++;
 	mm_fields_write(current_fields, current, object);
-	mm_fields_write_list(rank_fields, current->ranks, sizeof(*current->ranks), count, array);
-	json_object_object_add(object, "ranks", array);
+	mm_fields_write_list(rank_fields, object, "ranks", current->ranks, sizeof(*current->ranks),
+			     count);
 }
 
 /* A later release may keep more items, so only the first are read. */

@@ -28,6 +28,21 @@ void mm_json_add_text(struct json_object *object, const char *key, const char *t
 	json_object_object_add(object, key, new_text(text));
 }
 
+struct json_object *mm_json_add_array(struct json_object *object, const char *key)
+{
+	struct json_object *array = json_object_new_array();
+
+	json_object_object_add(object, key, array);
+	return array;
+}
+
+void mm_json_finish(struct json_object *object, FILE *out)
+{
+	fprintf(out, "%s\n",
+		json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
+	json_object_put(object);
+}
+
 struct json_object *mm_numbers_write(const uint64_t *numbers, size_t count)
 {
 	struct json_object *array = json_object_new_array();
@@ -120,14 +135,16 @@ int mm_fields_read(const struct mm_field *fields, void *item, struct json_object
 	return 0;
 }
 
-void mm_fields_write_list(const struct mm_field *fields, const void *items, size_t item_size,
-			  size_t count, struct json_object *array)
+void mm_fields_write_list(const struct mm_field *fields, struct json_object *object,
+			  const char *name, const void *items, size_t item_size, size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		struct json_object *object = json_object_new_object();
+	struct json_object *array = mm_json_add_array(object, name);
 
-		mm_fields_write(fields, (const char *)items + i * item_size, object);
-		json_object_array_add(array, object);
+	for (size_t i = 0; i < count; i++) {
+		struct json_object *item = json_object_new_object();
+
+		mm_fields_write(fields, (const char *)items + i * item_size, item);
+		json_object_array_add(array, item);
 	}
 }
 

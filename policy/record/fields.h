@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 enum mm_field_type {
 	MM_FIELD_NUMBER, /* uint64_t */
@@ -37,6 +38,12 @@ struct mm_field {
 void mm_json_add_number(struct json_object *object, const char *key, uint64_t number);
 void mm_json_add_text(struct json_object *object, const char *key, const char *text);
 
+/* Returns the new, empty array. */
+struct json_object *mm_json_add_array(struct json_object *object, const char *key);
+
+/* Print the object as one line, and free it. */
+void mm_json_finish(struct json_object *object, FILE *out);
+
 struct json_object *mm_numbers_write(const uint64_t *numbers, size_t count);
 bool mm_numbers_read(struct json_object *array, uint64_t *numbers, size_t count);
 
@@ -46,8 +53,9 @@ void mm_fields_write(const struct mm_field *fields, const void *item, struct jso
 int mm_fields_read(const struct mm_field *fields, void *item, struct json_object *object,
 		   struct mm_error *error);
 
-void mm_fields_write_list(const struct mm_field *fields, const void *items, size_t item_size,
-			  size_t count, struct json_object *array);
+/* Add the items to the object, as the array `name`. */
+void mm_fields_write_list(const struct mm_field *fields, struct json_object *object,
+			  const char *name, const void *items, size_t item_size, size_t count);
 
 /* Read the array `name` of the object into a new heap list of at most `capacity` items. */
 int mm_fields_read_list(const struct mm_field *fields, struct json_object *object, const char *name,

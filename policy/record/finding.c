@@ -8,6 +8,8 @@
 #include <stdarg.h>
 #include <string.h>
 
+#define IS(item, word) (strcmp((item)->kind, word) == 0)
+
 /* The `most` add up to MM_MAX_FINDINGS. An imbalance is found when records are merged. */
 const struct mm_finding_kind mm_finding_kinds[] = {
 	{ MM_OOM, .most = MM_MAX_OOM_FINDINGS, .goes_with_kills = true },
@@ -82,8 +84,6 @@ void mm_finding_add_action(struct mm_finding *finding, struct mm_action action, 
 	if (action.line != MM_UNKNOWN)
 		finding->actions[finding->action_count++] = action;
 }
-
-#define IS(item, word) (strcmp((item)->kind, word) == 0)
 
 struct mm_phrase mm_phrase_who(const char *step, uint64_t rank)
 {

@@ -1,13 +1,12 @@
-/* Findings: their fields, and the words for their remedies and actions. */
+/*
+ * A finding: something that went wrong with a job's memory. Its text and its facts are words for
+ * people, which no code reads. Its remedy and actions are fields. They are put into words when they
+ * are printed or written as JSON, and those words may change.
+ */
 #ifndef MM_RECORD_FINDING_H
 #define MM_RECORD_FINDING_H
 
 #include "measure/kmsg.h"
-
-/*
- * Something that went wrong with a job's memory. Its text and its facts are words for people,
- * which no code reads. Its remedy and actions are fields, and record/wording words them.
- */
 
 #define MM_NAME_SIZE 128
 #define MM_WORD_SIZE 16
@@ -107,8 +106,6 @@ uint64_t mm_finding_add(struct mm_finding *finding, const char *format, ...)
 /* These two give it the next place among the details. `words` is for a failure, and else empty. */
 void mm_finding_set_remedy(struct mm_finding *finding, struct mm_remedy remedy);
 void mm_finding_add_action(struct mm_finding *finding, struct mm_action action, const char *words);
-
-/* The words for a finding's remedy and actions, in reports and in JSON. They may change. */
 
 #define MM_MEM_WILL_NOT_HELP "more --mem will not help: "
 

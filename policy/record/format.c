@@ -3,89 +3,14 @@
 #include "base/text.h"
 #include "record/commands.h"
 #include "record/fields.h"
-#include "record/finding.h"
 #include "record/old-findings.h"
 #include "record/totals.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define MM_TRACES_KEY "timelines"
-
-#define MM_RECORD_FORMAT 1
-
-static const struct mm_field trace_fields[] = {
-	MM_FIELD("step", TEXT, mm_trace, step),
-	MM_FIELD("rank", MAYBE, mm_trace, rank),
-	{ 0 },
-};
-
-static struct json_object *new_point(struct mm_level level)
-{
-	const uint64_t numbers[] = { level.time_ms, level.private_bytes, level.shared_bytes,
-				     level.kernel_bytes };
-
-	return mm_numbers_write(numbers, MM_COUNT(numbers));
-}
-
-/* NULL if the record has none. */
-static struct json_object *traces_write(const struct mm_node_record *record)
-{
-	struct json_object *array = record->trace_count ? json_object_new_array() : NULL;
-
-	for (size_t i = 0; i < record->trace_count; i++) {
-		const struct mm_timeline *timeline = &record->traces[i].timeline;
-		struct json_object *object = json_object_new_object();
-		struct json_object *points = json_object_new_array();
-
-		mm_fields_write(trace_fields, &record->traces[i], object);
-		for (size_t k = 0; k < timeline->count; k++)
-			json_object_array_add(points, new_point(mm_timeline_at(timeline, k)));
-		json_object_object_add(object, "points", points);
-		json_object_array_add(array, object);
-	}
-	return array;
-}
-
-static bool read_points(struct json_object *points, struct mm_timeline *timeline)
-{
-	if (!json_object_is_type(points, json_type_array))
-		return false;
-	for (size_t i = 0; i < json_object_array_length(points); i++) {
-		uint64_t numbers[4];
-
-		if (!mm_numbers_read(json_object_array_get_idx(points, i), numbers,
-				     MM_COUNT(numbers)) ||
-		    !mm_timeline_restore(timeline, (struct mm_level){ numbers[0], numbers[1],
-								      numbers[2], numbers[3] }))
-			return false;
-	}
-	return true;
-}
-
-static int traces_read(struct json_object *array, struct mm_node_record *record,
-		       struct mm_error *error)
-{
-	size_t count;
-
-	if (!array)
-		return 0;
-	if (!json_object_is_type(array, json_type_array))
-		return mm_fail(error, "\"" MM_TRACES_KEY "\" is invalid");
-	count = mm_min(json_object_array_length(array), MM_MAX_TRACES);
-	record->traces = calloc(MM_MAX_TRACES, sizeof(*record->traces));
-	if (!record->traces)
-		return mm_fail(error, "%m");
-	for (; record->trace_count < count; record->trace_count++) {
-		struct json_object *object = json_object_array_get_idx(array, record->trace_count);
-		struct mm_trace *trace = &record->traces[record->trace_count];
-
-		if (mm_fields_read(trace_fields, trace, object, error) < 0 ||
-		    !read_points(json_object_object_get(object, "points"), &trace->timeline))
-			return mm_fail(error, "\"" MM_TRACES_KEY "\" is invalid");
-	}
-	return 0;
-}
+#define FORMAT 1
+#define TRACES_KEY "timelines"
 
 #define FACT(member, type) MM_FIELD(#member, type, mm_job_facts, member)
 static const struct mm_field fact_fields[] = {
@@ -275,11 +200,36 @@ static const struct mm_field job_fields[] = {
 	{ 0 },
 };
 
-static struct json_object *add_array(struct json_object *object, const char *name)
-{
-	struct json_object *array = json_object_new_array();
+static const struct mm_field trace_fields[] = {
+	MM_FIELD("step", TEXT, mm_trace, step),
+	MM_FIELD("rank", MAYBE, mm_trace, rank),
+	{ 0 },
+};
 
-	json_object_object_add(object, name, array);
+static struct json_object *new_point(struct mm_level level)
+{
+	const uint64_t numbers[] = { level.time_ms, level.private_bytes, level.shared_bytes,
+				     level.kernel_bytes };
+
+	return mm_numbers_write(numbers, MM_COUNT(numbers));
+}
+
+/* NULL if the record has none. */
+static struct json_object *new_traces(const struct mm_node_record *record)
+{
+	struct json_object *array = record->trace_count ? json_object_new_array() : NULL;
+
+	for (size_t i = 0; i < record->trace_count; i++) {
+		const struct mm_timeline *timeline = &record->traces[i].timeline;
+		struct json_object *object = json_object_new_object();
+		struct json_object *points = json_object_new_array();
+
+		mm_fields_write(trace_fields, &record->traces[i], object);
+		for (size_t k = 0; k < timeline->count; k++)
+			json_object_array_add(points, new_point(mm_timeline_at(timeline, k)));
+		json_object_object_add(object, "points", points);
+		json_object_array_add(array, object);
+	}
 	return array;
 }
 
@@ -287,7 +237,7 @@ static struct json_object *new_document(const struct mm_job_facts *facts)
 {
 	struct json_object *document = json_object_new_object();
 
-	json_object_object_add(document, "format", json_object_new_int(MM_RECORD_FORMAT));
+	json_object_object_add(document, "format", json_object_new_int(FORMAT));
 	mm_fields_write(fact_fields, facts, document);
 	return document;
 }
@@ -301,10 +251,10 @@ static struct json_object *new_node(const struct mm_node_record *record)
 	mm_fields_write(peak_fields, &record->peak, node);
 	mm_current_write(&record->current, node);
 	mm_commands_write(record, node);
-	mm_fields_write_list(step_fields, record->steps, sizeof(*record->steps), record->step_count,
-			     add_array(node, "steps"));
-	mm_fields_write_list(task_fields, record->tasks, sizeof(*record->tasks), record->task_count,
-			     add_array(node, "tasks"));
+	mm_fields_write_list(step_fields, node, "steps", record->steps, sizeof(*record->steps),
+			     record->step_count);
+	mm_fields_write_list(task_fields, node, "tasks", record->tasks, sizeof(*record->tasks),
+			     record->task_count);
 	return node;
 }
 
@@ -316,20 +266,15 @@ static void add_finding(const struct mm_finding *finding, struct json_object *ar
 	struct json_object *details;
 
 	mm_fields_write(finding_fields, finding, object);
-	details = add_array(object, "details");
+	details = mm_json_add_array(object, "details");
 	for (struct mm_detail detail = { 0 }; mm_finding_next_detail(finding, &detail);)
 		json_object_array_add(details, json_object_new_string(detail.text));
 	if (remedy)
 		mm_fields_write(remedy_fields, &finding->remedy, remedy);
 	json_object_object_add(object, "remedy", remedy);
-	mm_fields_write_list(action_fields, finding->actions, sizeof(*finding->actions),
-			     finding->action_count, add_array(object, "actions"));
+	mm_fields_write_list(action_fields, object, "actions", finding->actions,
+			     sizeof(*finding->actions), finding->action_count);
 	json_object_array_add(array, object);
-}
-
-static const char *text_of(struct json_object *object)
-{
-	return json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE);
 }
 
 void mm_node_record_write(const struct mm_node_record *record, FILE *out)
@@ -342,13 +287,17 @@ void mm_node_record_write(const struct mm_node_record *record, FILE *out)
 	if (record->node_list)
 		json_object_object_add(document, "node_list",
 				       json_object_new_string(record->node_list));
-	findings = add_array(document, "findings");
+	findings = mm_json_add_array(document, "findings");
 	for (size_t i = 0; i < record->finding_count; i++)
 		add_finding(&record->findings[i], findings);
 	json_object_object_add(document, "node", new_node(record));
-	json_object_object_add(document, MM_TRACES_KEY, traces_write(record));
-	fprintf(out, "%s\n", text_of(document));
-	json_object_put(document);
+	json_object_object_add(document, TRACES_KEY, new_traces(record));
+	mm_json_finish(document, out);
+}
+
+static const char *text_of(struct json_object *object)
+{
+	return json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE);
 }
 
 static void add_name(const char *name, void *array)
@@ -391,12 +340,11 @@ static void add_advice(const struct mm_job_advice *advice, struct json_object *d
 
 void mm_job_record_write(const struct mm_job_record *job, FILE *out)
 {
-	static const struct mm_submission unknown = { .retry = MM_NO_RETRY_FACTS };
 	struct json_object *document = new_document(&job->facts);
 	struct json_object *findings;
 	const char *head;
 
-	mm_fields_write(submission_fields, job->submission ? job->submission : &unknown, document);
+	mm_fields_write(submission_fields, mm_job_submission(job), document);
 	mm_json_add_text(document, "state", mm_job_state_words[job->state]);
 	mm_fields_write(ending_fields, &job->ending, document);
 	mm_fields_write(job_fields, job, document);
@@ -409,7 +357,7 @@ void mm_job_record_write(const struct mm_job_record *job, FILE *out)
 	mm_commands_write(&job->nodes[0], document);
 	json_object_object_add(document, "highest_rank", new_highest_rank(job));
 	json_object_object_add(document, "missing_nodes", new_missing_nodes(job));
-	findings = add_array(document, "findings");
+	findings = mm_json_add_array(document, "findings");
 	for (struct mm_finding_cursor at = { 0 }; mm_job_next_finding(job, &at);)
 		add_finding(at.finding, findings);
 	/* Write one node at a time: a large job's full JSON tree would take hundreds of MiB. */
@@ -419,11 +367,51 @@ void mm_job_record_write(const struct mm_job_record *job, FILE *out)
 	for (size_t i = 0; i < job->node_count; i++) {
 		struct json_object *node = new_node(&job->nodes[i]);
 
-		json_object_object_add(node, MM_TRACES_KEY, traces_write(&job->nodes[i]));
+		json_object_object_add(node, TRACES_KEY, new_traces(&job->nodes[i]));
 		fprintf(out, "%s%s", i ? "," : "", text_of(node));
 		json_object_put(node);
 	}
 	fputs("]}\n", out);
+}
+
+static bool read_points(struct json_object *points, struct mm_timeline *timeline)
+{
+	if (!json_object_is_type(points, json_type_array))
+		return false;
+	for (size_t i = 0; i < json_object_array_length(points); i++) {
+		uint64_t numbers[4];
+
+		if (!mm_numbers_read(json_object_array_get_idx(points, i), numbers,
+				     MM_COUNT(numbers)) ||
+		    !mm_timeline_restore(timeline, (struct mm_level){ numbers[0], numbers[1],
+								      numbers[2], numbers[3] }))
+			return false;
+	}
+	return true;
+}
+
+static int read_traces(struct json_object *array, struct mm_node_record *record,
+		       struct mm_error *error)
+{
+	size_t count;
+
+	if (!array)
+		return 0;
+	if (!json_object_is_type(array, json_type_array))
+		return mm_fail(error, "\"" TRACES_KEY "\" is invalid");
+	count = mm_min(json_object_array_length(array), MM_MAX_TRACES);
+	record->traces = calloc(MM_MAX_TRACES, sizeof(*record->traces));
+	if (!record->traces)
+		return mm_fail(error, "%m");
+	for (; record->trace_count < count; record->trace_count++) {
+		struct json_object *object = json_object_array_get_idx(array, record->trace_count);
+		struct mm_trace *trace = &record->traces[record->trace_count];
+
+		if (mm_fields_read(trace_fields, trace, object, error) < 0 ||
+		    !read_points(json_object_object_get(object, "points"), &trace->timeline))
+			return mm_fail(error, "\"" TRACES_KEY "\" is invalid");
+	}
+	return 0;
 }
 
 static int read_submission(struct json_object *document, struct mm_node_record *record,
@@ -488,7 +476,7 @@ static int read_document(struct json_object *document, struct mm_node_record *re
 	void *findings = NULL;
 	bool failed;
 
-	if (format > MM_RECORD_FORMAT)
+	if (format > FORMAT)
 		return mm_fail(error, "format %d needs a newer mem-model", format);
 	if (format < 1)
 		return mm_fail(error, "not a complete record");
@@ -505,7 +493,7 @@ static int read_document(struct json_object *document, struct mm_node_record *re
 		 mm_fields_read_list(finding_fields, document, "findings",
 				     sizeof(*record->findings), MM_MAX_FINDINGS, &findings,
 				     &record->finding_count, error) < 0 ||
-		 traces_read(json_object_object_get(document, MM_TRACES_KEY), record, error) < 0;
+		 read_traces(json_object_object_get(document, TRACES_KEY), record, error) < 0;
 	if (json_object_is_type(node_list, json_type_string))
 		record->node_list = strndup(json_object_get_string(node_list), MM_NODE_LIST_SIZE);
 	if (record->node_list)
@@ -532,7 +520,7 @@ static bool ends_with(const char *text, const char *end)
 void mm_node_record_cut(char *text, enum mm_depth depth)
 {
 	static const char no_tasks[] = ",\"tasks\":[]}}";
-	char *key = depth < MM_TIMELINES ? strstr(text, "]},\"" MM_TRACES_KEY "\":") : NULL;
+	char *key = depth < MM_TIMELINES ? strstr(text, "]},\"" TRACES_KEY "\":") : NULL;
 
 	if (key && (ends_with(key, "]}]}\n") || ends_with(key, "\":null}\n")))
 		memcpy(key, "]}}\n", sizeof("]}}\n"));

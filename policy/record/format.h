@@ -3,12 +3,8 @@
 #define MM_RECORD_FORMAT_H
 
 #include "record/job.h"
-#include "record/node.h"
 
-#include <json.h>
 #include <stdio.h>
-
-/* Timelines as JSON. Private to this folder. */
 
 /* The stored form: one node. Write errors show in the stream. */
 void mm_node_record_write(const struct mm_node_record *record, FILE *out);

@@ -33,6 +33,12 @@ static uint64_t units_of(struct request_form form, uint64_t request_bytes)
 	return mm_max(mm_known_or(request_bytes, 0) / form.unit_bytes, 1);
 }
 
+/* Capped, so that a sum cannot overflow. */
+static uint64_t scaled(uint64_t bytes, double factor)
+{
+	return (uint64_t)fmin((double)bytes * factor, 0x1p60);
+}
+
 /* The highest limit at which a process was killed; 0 if no finding says. */
 static uint64_t killing_limit_bytes(const struct mm_node_record *node)
 {
@@ -58,17 +64,13 @@ static struct mm_evidence evidence_of(const struct mm_node_record *node, struct 
 		.starved_file_bytes = mm_known_or(node->files_bytes, 0),
 		.floor_bytes = mm_known_or(node->floor_bytes, 0),
 	};
+	/* Where a limit is a share of the request, the files must fit in that share too. */
+	double factor = (double)evidence.peak_bytes / (double)likely_bytes;
 
 	if (node->outgrew_share && evidence.limit_bytes < node->request_bytes)
 		evidence.limit_bytes = 0;
-	/* Where a limit is a share of the request, the files must fit in that share too. */
-	evidence.reused_file_bytes =
-		(uint64_t)fmin((double)mm_known_or(node->reused_file_bytes, 0) *
-				       ((double)evidence.peak_bytes / (double)likely_bytes),
-			       0x1p60);
-	evidence.peak_bytes += (uint64_t)fmin(
-		(double)growth_bytes * ((double)evidence.peak_bytes / (double)likely_bytes),
-		0x1p60);
+	evidence.reused_file_bytes = scaled(mm_known_or(node->reused_file_bytes, 0), factor);
+	evidence.peak_bytes += scaled(growth_bytes, factor);
 	return evidence;
 }
 
@@ -78,7 +80,7 @@ static void raise_advice(struct mm_job_advice *advice, const struct mm_node_reco
 	uint64_t unit_bytes = part.bytes;
 
 	if (units > 1 && unit_bytes != MM_UNKNOWN)
-		unit_bytes = (unit_bytes + units * MM_MIB - 1) / (units * MM_MIB) * MM_MIB;
+		unit_bytes = mm_divide_up(unit_bytes, units * MM_MIB) * MM_MIB;
 	if (unit_bytes <= advice->unit_bytes)
 		return;
 	advice->unit_bytes = unit_bytes;
@@ -202,17 +204,15 @@ static void hold_for_sizer(const struct mm_job_record *job, struct mm_job_advice
 
 static void hold_for_setback(const struct mm_job_record *job, struct mm_job_advice *advice)
 {
-	const struct mm_setback *setback = job->submission ? &job->submission->past.setback : NULL;
+	const struct mm_setback *setback = &mm_job_submission(job)->past.setback;
 	uint64_t units = units_of(form_of(job), job->request_bytes);
 
-	if (setback && advice->pinned_unit_bytes <= setback->failed_bytes)
+	if (advice->pinned_unit_bytes <= setback->failed_bytes)
 		advice->pinned_unit_bytes = 0;
-	if (!setback || setback->worked_bytes <= advice->unit_bytes)
+	if (setback->worked_bytes <= advice->unit_bytes)
 		return;
 	*advice = (struct mm_job_advice){
-		.bytes = mm_max(
-			advice->bytes,
-			(uint64_t)fmin((double)setback->worked_bytes * (double)units, 0x1p60)),
+		.bytes = mm_max(advice->bytes, scaled(setback->worked_bytes, (double)units)),
 		.form = advice->form,
 		.unit_bytes = setback->worked_bytes,
 		.basis = MM_BY_SETBACK,

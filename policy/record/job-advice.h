@@ -31,7 +31,7 @@ struct mm_job_record;
 /* With `keeps_request`, the advice is never below the job's request. */
 struct mm_job_advice mm_job_advise(const struct mm_job_record *job, bool keeps_request);
 
-/* Whether one of those two rules set it. */
+/* Whether its basis is MM_BY_SELF_SIZING or MM_BY_SETBACK. */
 bool mm_advice_is_held(const struct mm_job_advice *advice);
 
 /* The command that sizes itself, on any node. */

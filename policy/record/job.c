@@ -66,8 +66,7 @@ static enum mm_skipping skipping_of(const struct mm_job_record *job, bool sees_a
 
 uint64_t mm_job_typed_bytes(const struct mm_job_record *job, const struct mm_node_record *node)
 {
-	uint64_t typed_bytes =
-		job->submission ? mm_known_or(job->submission->retry.typed_bytes, 0) : 0;
+	uint64_t typed_bytes = mm_known_or(mm_job_submission(job)->retry.typed_bytes, 0);
 	uint64_t per_cpu_bytes = 0;
 
 	if (typed_bytes == 0 || node->request_bytes == MM_UNKNOWN)
@@ -80,7 +79,7 @@ uint64_t mm_job_typed_bytes(const struct mm_job_record *job, const struct mm_nod
 
 bool mm_job_is_retried(const struct mm_job_record *job)
 {
-	return job->submission && mm_known_or(job->submission->retry.next_bytes, 0) > 0;
+	return mm_known_or(mm_job_submission(job)->retry.next_bytes, 0) > 0;
 }
 
 void mm_memory_time_add(struct mm_memory_time *sum, struct mm_memory_time part)
@@ -94,9 +93,8 @@ void mm_memory_time_add(struct mm_memory_time *sum, struct mm_memory_time part)
 /* Every node is taken to have the request of the one with the highest peak. */
 static struct mm_memory_time memory_time_of(const struct mm_job_record *job)
 {
-	double node_seconds = (double)mm_max(mm_sub_sat(mm_known_or(job->end_time, job->saved_time),
-							job->start_time),
-					     1) *
+	uint64_t seconds = mm_sub_sat(mm_known_or(job->end_time, job->saved_time), job->start_time);
+	double node_seconds = (double)mm_max(seconds, 1) *
 			      (double)mm_known_or(job->facts.node_count, job->node_count);
 
 	return (struct mm_memory_time){

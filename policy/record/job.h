@@ -44,8 +44,7 @@ struct mm_job_record {
 	struct mm_memory_time memory_time;
 	enum mm_job_state state;
 	enum mm_skipping skipping;
-	const struct mm_finding
-		*earlier_leftovers; /* of the latest retried attempt with any; or NULL */
+	const struct mm_finding *earlier_leftovers; /* of the last retried attempt with any */
 	struct mm_ending ending;
 	const struct mm_submission *submission; /* NULL if no node has it */
 	uint64_t reported_nodes; /* nodes whose last save was settled */
@@ -70,6 +69,12 @@ struct mm_finding_cursor {
 	size_t node;
 	size_t next;
 };
+
+/* Its submission, or an empty one. */
+static inline const struct mm_submission *mm_job_submission(const struct mm_job_record *job)
+{
+	return job->submission ? job->submission : &mm_no_submission;
+}
 
 /* Compute the job's totals from its nodes, which must be sorted by peak. */
 void mm_job_total(struct mm_job_record *job);

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+const struct mm_submission mm_no_submission = { .retry = MM_NO_RETRY_FACTS };
+
 struct mm_node_record mm_node_record_blank(void)
 {
 	return (struct mm_node_record){

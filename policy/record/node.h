@@ -44,8 +44,7 @@ struct mm_retry_facts {
 	uint64_t retries; /* before this attempt */
 	uint64_t most_retries;
 	uint64_t next_bytes; /* of the retry that follows; MM_UNKNOWN for none */
-	bool failed_below_typed; /* an earlier attempt did, with no sign that memory was the cause
-				  */
+	bool failed_below_typed; /* an earlier attempt did, with no sign that memory was why */
 	uint64_t killed_bytes; /* the need that its last retried attempt had reached; or 0 */
 	uint64_t placement; /* as in struct mm_retry_state */
 	char not_lowered[96]; /* why lower=yes left the typed request, if less would have done */
@@ -78,6 +77,8 @@ struct mm_submission {
 	struct mm_retry_facts retry;
 	struct mm_past past;
 };
+
+extern const struct mm_submission mm_no_submission;
 
 /* Values of `stopped_by`. */
 #define MM_CANCELLED "cancelled"
@@ -196,8 +197,7 @@ struct mm_node_record {
 	bool by_default; /* monitored by the site's default, not at the user's request */
 	bool from_start; /* it covers the job from its start, not just some steps */
 	bool is_live; /* it was read from this node's live file, not from the store */
-	uint64_t details_start_time; /* of the record that gave the timeline, if several were
-					merged; or 0 */
+	uint64_t details_start_time; /* after a merge, of the record that gave the timeline; or 0 */
 	uint64_t omitted_steps;
 	uint64_t omitted_tasks;
 	struct mm_step_record *steps;

@@ -169,7 +169,5 @@ void mm_job_write_watch(const struct mm_job_record *job, uint64_t now_time, FILE
 		json_object_array_add(nodes, object);
 	}
 	json_object_object_add(document, "nodes", nodes);
-	fprintf(out, "%s\n",
-		json_object_to_json_string_ext(document, JSON_C_TO_STRING_NOSLASHESCAPE));
-	json_object_put(document);
+	mm_json_finish(document, out);
 }

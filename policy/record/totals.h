@@ -1,4 +1,6 @@
-/* Questions about a job over all its nodes. */
+/*
+ * Questions about a job over all its nodes: which are missing, one step's total, the current use.
+ */
 #ifndef MM_RECORD_TOTALS_H
 #define MM_RECORD_TOTALS_H
 
@@ -6,14 +8,11 @@
 
 #include <stdio.h>
 
-/* Which of a job's nodes have not reported. */
-
 /* Visit nodes with no record, or with a step running at their last save. False if unknown. */
 bool mm_each_missing_node(const struct mm_job_record *job,
 			  void (*visit)(const char *name, void *data), void *data);
 
 /* One step of a job, over all its nodes. */
-
 struct mm_step_total {
 	struct mm_step_record highest;
 	const struct mm_node_record *highest_node; /* NULL if no node has the step */
@@ -25,8 +24,6 @@ struct mm_step_total mm_step_total_of(const struct mm_job_record *job, const cha
 
 /* Drop all other steps and their tasks from the nodes' lists. The job's own figures stay. */
 void mm_job_narrow_to(struct mm_job_record *job, const char *step);
-
-/* The current use of a job, over its nodes. */
 
 /* The node's memory.max or, if it has none, its request; or MM_UNLIMITED. */
 uint64_t mm_node_limit_bytes(const struct mm_node_record *node);
