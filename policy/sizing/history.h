@@ -1,4 +1,8 @@
-/* Each user's latest runs, and the files that hold them. */
+/*
+ * Each user's latest runs in brief, for `auto`. They are quick to find, and outlast pruning. A
+ * history is a bounded list. Its file has a line of numbers for each entry, whose columns are
+ * listed in history.c.
+ */
 #ifndef MM_SIZING_HISTORY_H
 #define MM_SIZING_HISTORY_H
 
@@ -6,8 +10,6 @@
 #include "store/layout.h"
 
 #include <stdio.h>
-
-/* A bounded list of runs, and which of them it drops. */
 
 #define MM_MAX_ENTRIES 128
 
@@ -35,14 +37,10 @@ struct mm_past mm_history_past_of(const struct mm_history *history, const struct
 void mm_history_keep_key(struct mm_history *history, uint64_t key);
 void mm_history_keep_array(struct mm_history *history, uint64_t array_job_id);
 
-/* A history file has one line of numbers for each entry. docs/records.md lists them. */
-
 /* Add the file's entries. It skips damaged lines, and stops early in a file that is too long. */
 void mm_history_parse(FILE *in, struct mm_history *history);
 
 void mm_history_print(const struct mm_history *history, FILE *out);
-
-/* Each user's latest runs in brief, for `auto`. They are quick to find, and outlast pruning. */
 
 /* Add an ended attempt of a batch job, in place of any earlier attempt of it. */
 int mm_history_add(const struct mm_store *store, const struct mm_job_record *job,

@@ -21,7 +21,7 @@ static bool was_rerun(const struct mm_run *run, uint64_t lowest_bytes)
 }
 
 /* Whether too many lowered runs were killed. `bytes` is what the next run has so far. */
-static bool payoff_reruns_often(const struct mm_history *history, uint64_t bytes)
+static bool reruns_often(const struct mm_history *history, uint64_t bytes)
 {
 	const struct mm_run *end = history->entries + mm_min(history->count, MM_MAX_RUNS);
 	const struct mm_run *run;
@@ -60,7 +60,7 @@ static const struct mm_run *member_from(const struct mm_history *array, uint64_t
  * Whether an array's peaks rise with the task id, so steeply that this task would pass `bytes`. One
  * rise is a step or an outlier, and any fall shows that the order means nothing.
  */
-static bool payoff_is_rising(const struct mm_history *array, uint64_t task_id, uint64_t bytes)
+static bool is_rising(const struct mm_history *array, uint64_t task_id, uint64_t bytes)
 {
 	const struct mm_run *level = member_from(array, 0);
 	size_t rises = 0;
@@ -120,10 +120,10 @@ static enum mm_obstacle obstacle_of(const struct mm_lowering_facts *facts)
 		return MM_OBSTACLE_DEADLINE;
 	/* The history soon forgets the reruns, once none is lowered. */
 	if (facts->earlier == MM_OBSTACLE_RERUNS ||
-	    payoff_reruns_often(facts->history, facts->request_bytes))
+	    reruns_often(facts->history, facts->request_bytes))
 		return MM_OBSTACLE_RERUNS;
 	if (facts->last_task_id != MM_UNKNOWN &&
-	    payoff_is_rising(facts->history, facts->last_task_id, facts->wanted_bytes))
+	    is_rising(facts->history, facts->last_task_id, facts->wanted_bytes))
 		return MM_OBSTACLE_RISING;
 	return MM_OBSTACLE_NONE;
 }

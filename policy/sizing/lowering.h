@@ -1,4 +1,4 @@
-/* Whether a job may get less than its typed request. */
+/* The one place that decides whether a job may get less than its typed request. */
 #ifndef MM_SIZING_LOWERING_H
 #define MM_SIZING_LOWERING_H
 
@@ -6,8 +6,6 @@
 #include "config/slurm-conf.h"
 #include "sizing/history.h"
 #include "slurm/call.h"
-
-/* The one place that decides whether a job may get less than its typed request. */
 
 /* A new job, or an array's queued members. Sizes are per node or per CPU, as the job asks. */
 struct mm_lowering_facts {

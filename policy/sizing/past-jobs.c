@@ -53,10 +53,8 @@ struct mm_past_job *mm_runs_add(struct mm_runs *runs, const struct mm_job_record
 			mm_max(past->floor_bytes,
 			       mm_divide_up(mm_known_or(node->floor_bytes, 0), MM_MIB) * MM_MIB);
 	}
-	if (job->submission) {
-		past->killed_bytes = job->submission->past.killed_bytes * past->run.most_units;
-		MM_COPY(past->not_lowered, job->submission->retry.not_lowered);
-	}
+	past->killed_bytes = mm_job_submission(job)->past.killed_bytes * past->run.most_units;
+	MM_COPY(past->not_lowered, mm_job_submission(job)->retry.not_lowered);
 	return past;
 }
 

@@ -30,10 +30,10 @@
 /* A smaller saving is not worth a kill, and would hide a program that sizes itself. */
 #define MIN_CHANGE_PERCENT 10
 /* A job is lowered only if that saving leaves it this margin. */
-#define MIN_ROOM_PERCENT 15
+#define MIN_HEADROOM_PERCENT 15
 
 /* `auto` moves the warning itself. The advice keeps steady runs under the default one, at 90%. */
-const struct mm_margin mm_auto_margin = { .has_retry = true };
+static const struct mm_margin auto_margin = { .has_retry = true };
 const struct mm_margin mm_advice_margin = { .least_factor = 1.12 };
 
 /* Runs that a figure is computed from, newest first. */
@@ -323,17 +323,17 @@ static struct mm_auto_size lowered(const struct mm_estimate *estimate, uint64_t 
 {
 	uint64_t most_bytes =
 		(typed_bytes - typed_bytes / 100 * MIN_CHANGE_PERCENT) / MM_MIB * MM_MIB;
-	uint64_t room_bytes = estimate->basis_bytes / 100 * MIN_ROOM_PERCENT;
+	uint64_t headroom_bytes = estimate->basis_bytes / 100 * MIN_HEADROOM_PERCENT;
 	struct mm_auto_size size = sized(estimate, mm_min(estimate->bytes, most_bytes));
 
-	if (estimate->basis_bytes + room_bytes > most_bytes || size.bytes > most_bytes)
+	if (estimate->basis_bytes + headroom_bytes > most_bytes || size.bytes > most_bytes)
 		return as_typed(estimate, typed_bytes, MM_OBSTACLE_SMALL_SAVING);
 	return size;
 }
 
 struct mm_auto_size mm_auto_size_from(const struct mm_run *runs, size_t count, uint64_t typed_bytes)
 {
-	struct mm_estimate estimate = mm_estimate_from(runs, count, typed_bytes, &mm_auto_margin);
+	struct mm_estimate estimate = mm_estimate_from(runs, count, typed_bytes, &auto_margin);
 	uint64_t self_sized_at_bytes = self_sized_bytes(runs, count, typed_bytes);
 
 	/* --mem=0 is the whole node. */

@@ -1,5 +1,6 @@
 /*
  * The one rule that turns a history into a size, for `auto` and for `advise`. Sizes are per node.
+ * The margin for a single job, as in its summary's "next time", is in limits/advice.c.
  */
 #ifndef MM_SIZING_RULE_H
 #define MM_SIZING_RULE_H
@@ -13,7 +14,6 @@ struct mm_margin {
 	bool has_retry; /* a job that gets too little is rerun with more */
 };
 
-extern const struct mm_margin mm_auto_margin;
 extern const struct mm_margin mm_advice_margin;
 
 enum mm_pattern { MM_TOO_FEW_RUNS, MM_STEADY, MM_DRIFTING, MM_SCATTERED };
@@ -38,8 +38,7 @@ struct mm_estimate mm_estimate_from(const struct mm_run *runs, size_t count, uin
 /* What `auto` makes of the estimate. */
 struct mm_auto_size {
 	uint64_t bytes; /* whole MiB; MM_UNKNOWN to keep the typed request */
-	uint64_t
-		warn_share; /* as in struct mm_retry_state; of the typed request, if that is kept */
+	uint64_t warn_share; /* as in struct mm_retry_state; of the typed request, if kept */
 	uint64_t basis_bytes;
 	size_t run_count;
 	enum mm_obstacle obstacle; /* why the typed request is kept */

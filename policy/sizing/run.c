@@ -65,7 +65,7 @@ static bool has_failed(const struct mm_job_record *job)
 static uint64_t failed_unit_bytes(const struct mm_job_record *job)
 {
 	return mm_max(has_failed(job) ? mm_known_or(mm_job_unit_request_bytes(job), 0) : 0,
-		      job->submission ? job->submission->past.setback.failed_bytes : 0);
+		      mm_job_submission(job)->past.setback.failed_bytes);
 }
 
 static void raise_per_unit(uint64_t *unit_bytes, uint64_t bytes, uint64_t units)
@@ -130,8 +130,7 @@ static void set_needs(struct mm_run *run, const struct mm_job_record *job,
 
 bool mm_run_of(const struct mm_job_record *job, struct mm_run *run)
 {
-	static const struct mm_submission unknown = { .retry = MM_NO_RETRY_FACTS };
-	const struct mm_submission *submission = job->submission ? job->submission : &unknown;
+	const struct mm_submission *submission = mm_job_submission(job);
 	const struct mm_retry_facts *retry = &submission->retry;
 	uint64_t request_bytes = mm_job_unit_request_bytes(job);
 	uint64_t end_time = mm_known_or(job->end_time, job->saved_time);

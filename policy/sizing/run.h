@@ -6,13 +6,16 @@
 #include "record/job.h"
 
 #include <math.h>
-#include <stdbool.h>
-#include <stddef.h>
 
 /* How many runs a figure goes by. */
 #define MM_MAX_RUNS 50
 /* Larger sizes count as this, so that a sum cannot overflow. */
 #define MM_MAX_RUN_BYTES (UINT64_C(1) << 60)
+/* Above these a run is taken as damaged, so a size times a count of CPUs cannot overflow. */
+#define MM_MAX_UNIT_BYTES (64 * MM_TIB)
+#define MM_MAX_UNITS 32767
+/* Keys are under this, so that awk and JSON tools keep every digit. */
+#define MM_HISTORY_KEYS (UINT64_C(1) << 53)
 
 /* History files hold these numbers, so they never change. */
 enum mm_run_kind {
@@ -75,14 +78,6 @@ static inline struct mm_run mm_run_scaled(struct mm_run run, double factor)
 			*sizes[i] = (uint64_t)fmin((double)*sizes[i] * factor, MM_MAX_RUN_BYTES);
 	return run;
 }
-
-/* The run that a job's record describes, and the history that it belongs to. */
-
-/* Above these a run is taken as damaged, so a size times a count of CPUs cannot overflow. */
-#define MM_MAX_UNIT_BYTES (64 * MM_TIB)
-#define MM_MAX_UNITS 32767
-/* Keys are under this, so that awk and JSON tools keep every digit. */
-#define MM_HISTORY_KEYS (UINT64_C(1) << 53)
 
 /* The label in any case; else the name and the script; else the name and the directory. */
 uint64_t mm_history_key(const char *job_name, const struct mm_submission *submission);

@@ -1,7 +1,5 @@
 #include "sizing/series.h"
 
-#include "base/units.h"
-
 #include <math.h>
 #include <stdlib.h>
 
@@ -20,7 +18,7 @@ uint64_t mm_series_percentile_bytes(struct mm_series series, size_t percent)
 {
 	qsort(series.logs, series.count, sizeof(*series.logs), ascending);
 	return (uint64_t)llround(
-		fmin(exp(series.logs[(series.count * percent + 99) / 100 - 1]), 0x1p60));
+		fmin(exp(series.logs[(series.count * percent + 99) / 100 - 1]), MM_MAX_RUN_BYTES));
 }
 
 void mm_series_add(struct mm_series *series, uint64_t bytes)

@@ -135,7 +135,7 @@ static const struct mm_past_job *last_ended(const struct mm_runs *runs)
 }
 
 /* Records do not give the job's retry-max: it is the default, unless the job has had more. */
-static uint64_t likely_room_bytes(const struct mm_run *job)
+static uint64_t likely_headroom_bytes(const struct mm_run *job)
 {
 	const struct mm_size unset = { .kind = MM_SIZE_UNSET };
 
@@ -163,8 +163,9 @@ struct mm_auto_request mm_auto_request_after(const struct mm_runs *runs, bool po
 		if (runs->list[i].suits_auto && entry.key == job->key)
 			mm_history_insert(&history, &entry);
 	}
-	bytes = mm_known_or(mm_auto_size_submission(&history, job, 0, likely_room_bytes(job)).bytes,
-			    job->typed_bytes);
+	bytes = mm_known_or(
+		mm_auto_size_submission(&history, job, 0, likely_headroom_bytes(job)).bytes,
+		job->typed_bytes);
 	return (struct mm_auto_request){ bytes * job->most_units,
 					 job->form == MM_PER_CPU ? bytes : MM_UNKNOWN };
 }

@@ -1,4 +1,6 @@
-/* The size that `auto` gives a job, or an array's queued members. */
+/*
+ * The size that `auto` gives a job, or an array's queued members: per node or per CPU, as they ask.
+ */
 #ifndef MM_SIZING_SIZE_H
 #define MM_SIZING_SIZE_H
 
@@ -6,8 +8,7 @@
 #include "sizing/past-jobs.h"
 #include "sizing/rule.h"
 
-#include <stdbool.h>
-#include <stdint.h>
+#define MM_MEMBERS_BEFORE_SIZING 3
 
 /* For a job that asks for what `job` did. One with no typed request uses only such runs. */
 struct mm_auto_size mm_auto_size(const struct mm_history *history, const struct mm_run *job);
@@ -36,10 +37,7 @@ struct mm_auto_request {
  */
 struct mm_auto_request mm_auto_request_after(const struct mm_runs *runs, bool pools_keys);
 
-/* The size for an array's queued members. Sizes are per node or per CPU, as they ask. */
-
-#define MM_MEMBERS_BEFORE_SIZING 3
-
+/* Of an array's queued members. */
 struct mm_member_facts {
 	uint64_t typed_bytes;
 	uint64_t floor_bytes; /* the typed request, if they may not be lowered */

@@ -26,8 +26,8 @@ struct mm_new_job {
 };
 
 struct mm_new_size {
-	struct mm_retry_state
-		retry_state; /* the request changes if size_bytes differs from typed_bytes */
+	/* The request changes if its size_bytes differs from its typed_bytes. */
+	struct mm_retry_state retry_state;
 	enum mm_form form;
 	size_t run_count; /* complete runs */
 	uint64_t basis_bytes;
