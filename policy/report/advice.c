@@ -5,9 +5,7 @@
 #include "record/fields.h"
 #include "report/array.h"
 #include "report/next-time.h"
-#include "report/phrases.h"
 
-#include <json.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -30,9 +28,9 @@ struct mm_option_text mm_history_advice_option(const struct mm_history_advice *a
 	return mm_advice_option(advice->form, advice->unit_bytes);
 }
 
-static double margin_of(const struct mm_history_advice *advice)
+static double margin_percent(const struct mm_history_advice *advice)
 {
-	return (double)advice->bytes / (double)mm_max(advice->basis_bytes, 1) - 1;
+	return 100 * fmax((double)advice->bytes / (double)mm_max(advice->basis_bytes, 1) - 1, 0);
 }
 
 /* Each member of an array counts here. */
@@ -184,7 +182,7 @@ static struct mm_phrase say_margin(const struct mm_history_advice *advice)
 	struct mm_phrase margin;
 
 	if (bytes < advice->basis_bytes)
-		MM_FORMAT(margin.text, "%.0f%%", 100 * fmax(margin_of(advice), 0));
+		MM_FORMAT(margin.text, "%.0f%%", margin_percent(advice));
 	else
 		MM_COPY(margin.text, mm_size_human(bytes).text);
 	return margin;
@@ -269,9 +267,6 @@ void mm_write_advice(const char *name, const struct mm_runs *runs,
 	mm_json_add_number(object, "basis_bytes", advice->basis_bytes);
 	json_object_object_add(object, "basis_is_lower_bound",
 			       json_object_new_boolean(is_lower_bound(advice)));
-	mm_json_add_number(object, "margin_percent",
-			   (uint64_t)llround(100 * fmax(margin_of(advice), 0)));
-	fprintf(out, "%s\n",
-		json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
-	json_object_put(object);
+	mm_json_add_number(object, "margin_percent", (uint64_t)llround(margin_percent(advice)));
+	mm_json_finish(object, out);
 }

@@ -63,7 +63,7 @@ static void fill_columns(const struct mm_plot *plot, struct mm_level columns[COL
 
 static void draw_row(const struct mm_plot *plot, const struct mm_level *columns, int row, FILE *out)
 {
-	uint64_t step_bytes = mm_tick_step_bytes(plot->top_bytes, 2);
+	uint64_t step_bytes = mm_plot_step(MM_SIZES, plot->top_bytes, 2);
 	double row_bytes = 2 * (double)step_bytes / ROWS;
 	bool has_limit = (double)plot->limit_bytes > (row - 0.5) * row_bytes &&
 			 (double)plot->limit_bytes <= (row + 0.5) * row_bytes &&
@@ -82,19 +82,20 @@ static void draw_row(const struct mm_plot *plot, const struct mm_level *columns,
 	if (has_limit)
 		label = mm_size_human(plot->limit_bytes);
 	else if (row % (ROWS / 2) == 0)
-		label = mm_tick_label_bytes((uint64_t)(row / (ROWS / 2)) * step_bytes, step_bytes);
+		label = mm_plot_label(MM_SIZES, (uint64_t)(row / (ROWS / 2)) * step_bytes,
+				      step_bytes);
 	mm_line(out, "  %10s |%.*s", label.text, length, cells);
 }
 
 static void draw_axis(const struct mm_plot *plot, FILE *out)
 {
-	uint64_t step_ms = mm_tick_step_ms(plot->span_ms, 6);
+	uint64_t step_ms = mm_plot_step(MM_TIMES, plot->span_ms, 6);
 	char labels[2 * COLUMNS] = "0";
 	char axis[COLUMNS + 1] = "";
 
 	memset(axis, '-', COLUMNS);
 	for (uint64_t time_ms = step_ms; time_ms <= plot->span_ms; time_ms += step_ms) {
-		struct mm_size_text label = mm_tick_label_ms(time_ms, step_ms);
+		struct mm_size_text label = mm_plot_label(MM_TIMES, time_ms, step_ms);
 		size_t column = column_of(plot, time_ms);
 		size_t start = mm_min(column, COLUMNS + 1 - strlen(label.text));
 

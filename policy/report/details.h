@@ -1,4 +1,7 @@
-/* A job's commands, and the lists of a full report. */
+/*
+ * Which commands used a job's memory, and the lists of a full report. A list prints at most `most`
+ * lines, and counts the rest.
+ */
 #ifndef MM_REPORT_DETAILS_H
 #define MM_REPORT_DETAILS_H
 
@@ -6,8 +9,6 @@
 #include "report/phrases.h"
 
 #include <stdio.h>
-
-/* Which commands used a job's memory, in words. */
 
 /*
  * "peak at 13 min: sort 5.8 GiB, python3 align.py (8 processes) 1.1 GiB", with as many commands as
@@ -21,10 +22,8 @@ struct mm_phrase mm_phrase_running_commands(const struct mm_node_record *node, s
 /* A line, if one stage alone makes the job large. */
 void mm_report_heavy_stage(const struct mm_job_record *job, FILE *out);
 
-/* The first `most` commands of the job's highest node, each with its own figures. */
+/* The commands of the job's highest node, each with its own figures. */
 void mm_report_commands(const struct mm_job_record *job, size_t most, FILE *out);
-
-/* The lists of a full report. `most` bounds the lines printed; the rest are counted. */
 
 /* Each node, its steps and their tasks. */
 void mm_report_details(const struct mm_job_record *job, size_t most, FILE *out);

@@ -6,6 +6,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define MAX_LIMITS 3
+#define MAX_IN_OUTPUT 10
+
 static const char *const kinds[] = { [MM_BOUND_TASK] = "task",
 				     [MM_BOUND_STEP] = "step",
 				     [MM_BOUND_JOB] = "job",
@@ -21,8 +24,6 @@ void mm_bound_enter(const struct mm_bound *bound, struct mm_level level, struct 
 	finding->shared_bytes = level.shared_bytes;
 	finding->kernel_bytes = level.kernel_bytes;
 }
-
-#define MAX_LIMITS 3
 
 struct mm_remedy mm_remedy_for(const struct mm_bound *bound, uint64_t wanted_bytes)
 {
@@ -110,8 +111,6 @@ struct mm_remedies mm_remedies_of(const struct mm_job_record *job, const char *s
 		MM_APPEND(remedies.limits.text, ", and give more to the other killed steps too");
 	return remedies;
 }
-
-#define MAX_IN_OUTPUT 10
 
 /* Findings are stored without the script's name, which only the job's first node knows. */
 static void print_line(const char *text, int indent, const struct mm_submission *submission,

@@ -1,18 +1,19 @@
-/* Findings in words: their limit, their remedy and their lines. */
+/*
+ * Findings in words: the limit that one is about, what to change after a kill or a slowdown, and
+ * the lines that are printed when it happens or in a list. They call the batch script by its name.
+ */
 #ifndef MM_REPORT_FINDINGS_H
 #define MM_REPORT_FINDINGS_H
 
 #include "host/processes.h"
-#include "record/finding.h"
 #include "record/job.h"
 #include "report/phrases.h"
 
 #include <stdio.h>
 
-/* The limit that a finding is about. */
-
 enum mm_bound_kind { MM_BOUND_TASK, MM_BOUND_STEP, MM_BOUND_JOB, MM_BOUND_NODE };
 
+/* The limit that a finding is about. */
 struct mm_bound {
 	enum mm_bound_kind kind;
 	char step[MM_WORD_SIZE]; /* empty for the node's, and the job's unless it is repeated */
@@ -36,8 +37,6 @@ static inline bool mm_bound_grows(const struct mm_bound *bound)
 	return bound->is_share && !bound->is_imposed;
 }
 
-/* Choosing what to change after a kill or a slowdown, and gathering that over a job. */
-
 /* How to raise the limit to `wanted_bytes`. Its option is left for the caller to fill in. */
 struct mm_remedy mm_remedy_for(const struct mm_bound *bound, uint64_t wanted_bytes);
 
@@ -49,8 +48,6 @@ struct mm_remedies {
 
 /* With a `step`, those of that step alone, for a caller that advises its srun --mem itself. */
 struct mm_remedies mm_remedies_of(const struct mm_job_record *job, const char *step);
-
-/* Printing findings, when they happen or in a list. The batch script is called by its name. */
 
 /* A job's own output has some findings already, and must stay short. */
 enum mm_audience { MM_FOR_OUTPUT, MM_FOR_FULL_OUTPUT, MM_FOR_READER };
@@ -77,8 +74,6 @@ void mm_report_leftovers(const struct mm_finding *finding, const char *lead_in, 
 void mm_report_findings(const struct mm_job_record *job, const char *step,
 			enum mm_audience audience, FILE *out);
 
-/* What a warning says of the largest process's mappings. */
-
 /* The largest process, and its mappings from smaps. */
 struct mm_smaps_result {
 	struct mm_process_info largest;
@@ -86,6 +81,7 @@ struct mm_smaps_result {
 	bool cut_short;
 };
 
+/* Add them to a warning's details. */
 void mm_explain_smaps(const struct mm_smaps_result *smaps, struct mm_finding *finding);
 
 #endif

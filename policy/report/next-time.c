@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "measure/size-clues.h"
-#include "report/findings.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -235,7 +234,7 @@ static bool was_growing(const struct mm_job_record *job)
 struct mm_phrase mm_phrase_after_kill(const struct mm_job_record *job,
 				      const struct mm_remedies *remedies, bool outgrew)
 {
-	uint64_t killed_bytes = job->submission ? job->submission->past.killed_bytes : 0;
+	uint64_t killed_bytes = mm_job_submission(job)->past.killed_bytes;
 	struct mm_phrase remark = remedies->limits;
 
 	if (!outgrew && *remedies->other.text) {

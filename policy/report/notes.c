@@ -8,6 +8,9 @@
 #include <string.h>
 
 #define MAX_NAMED_NODES 8
+#define HEALTHY_LINES 3
+#define TROUBLED_LINES 6
+#define FIXED_LINES 2 /* the summary's first line, and its advice */
 
 struct mm_phrase mm_phrase_out_of_memory(uint64_t kills, bool outgrew)
 {
@@ -93,10 +96,6 @@ void mm_report_caution(struct mm_phrase caution, FILE *out)
 	if (*caution.text)
 		mm_line(out, "  %s", caution.text);
 }
-
-#define HEALTHY_LINES 3
-#define TROUBLED_LINES 6
-#define FIXED_LINES 2 /* the summary's first line, and its advice */
 
 /* Of one kind of finding. */
 struct tally {

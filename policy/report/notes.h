@@ -1,4 +1,8 @@
-/* The lines of a summary between its first line and its advice. */
+/*
+ * Notes: the lines between a short summary's first line and its advice. A healthy job prints three
+ * lines in all, and one in trouble six, counting its warnings and kills. Notes take what is left of
+ * that, the most useful first.
+ */
 #ifndef MM_REPORT_NOTES_H
 #define MM_REPORT_NOTES_H
 
@@ -7,8 +11,7 @@
 
 #include <stdio.h>
 
-/* Lines that say what a peak leaves out. Each is empty if it does not apply. */
-
+/* These say what a peak leaves out. Each is empty if it does not apply. */
 struct mm_phrase mm_phrase_out_of_memory(uint64_t kills, bool outgrew);
 struct mm_phrase mm_phrase_missing_nodes(const struct mm_job_record *job);
 struct mm_phrase mm_phrase_peak_range(const struct mm_peak *peak);
@@ -16,12 +19,6 @@ struct mm_phrase mm_phrase_huge_pages(const struct mm_node_record *node);
 
 /* Indented; nothing if it is empty. */
 void mm_report_caution(struct mm_phrase caution, FILE *out);
-
-/*
- * The lines between a short summary's first line and its advice. A healthy job prints three lines
- * in all, and one in trouble six, counting its warnings and kills. Notes take what is left of that,
- * the most useful first.
- */
 
 /* What is summed up: a job, or one step of it. */
 struct mm_note_subject {

@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A limit more than this many times the peak is not drawn: it would flatten the timeline. */
+#define MAX_HEADROOM 2
+
 struct unit {
 	const char *name;
 	uint64_t size;
@@ -17,23 +20,26 @@ struct unit {
 static const struct scale {
 	size_t count;
 	struct unit units[4];
-} sizes = { 3,
-	    { { "MiB", MM_MIB, { SIZE_STEPS } },
-	      { "GiB", MM_GIB, { 0.5, SIZE_STEPS } },
-	      { "TiB", MM_TIB, { 0.5, SIZE_STEPS } } } },
-  times = { 4,
-	    { { "s", 1000, { 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30 } },
-	      { "min", 60000, { 1, 2, 5, 10, 15, 30 } },
-	      { "h", 3600000, { 1, 2, 3, 6, 12 } },
-	      { "d", 86400000, { 1, 2, 5, 10, 20, 50, 100, 200 } } } };
+} scales[] = {
+	[MM_SIZES] = { 3,
+		       { { "MiB", MM_MIB, { SIZE_STEPS } },
+			 { "GiB", MM_GIB, { 0.5, SIZE_STEPS } },
+			 { "TiB", MM_TIB, { 0.5, SIZE_STEPS } } } },
+	[MM_TIMES] = { 4,
+		       { { "s", 1000, { 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30 } },
+			 { "min", 60000, { 1, 2, 5, 10, 15, 30 } },
+			 { "h", 3600000, { 1, 2, 3, 6, 12 } },
+			 { "d", 86400000, { 1, 2, 5, 10, 20, 50, 100, 200 } } } },
+};
 
 static uint64_t step_of(const struct unit *unit, size_t index)
 {
 	return (uint64_t)(unit->steps[index] * (double)unit->size + 0.5);
 }
 
-static uint64_t find_step(const struct scale *scale, uint64_t value, uint64_t count)
+uint64_t mm_plot_step(enum mm_axis axis, uint64_t value, uint64_t count)
 {
+	const struct scale *scale = &scales[axis];
 	uint64_t least = mm_divide_up(value, count);
 	uint64_t step = 0;
 
@@ -44,8 +50,9 @@ static uint64_t find_step(const struct scale *scale, uint64_t value, uint64_t co
 	return mm_divide_up(least, step) * step;
 }
 
-static struct mm_size_text label(const struct scale *scale, uint64_t value, uint64_t step)
+struct mm_size_text mm_plot_label(enum mm_axis axis, uint64_t value, uint64_t step)
 {
+	const struct scale *scale = &scales[axis];
 	const struct unit *unit = scale->units + scale->count - 1;
 	struct mm_size_text result = { "0" };
 
@@ -56,37 +63,16 @@ static struct mm_size_text label(const struct scale *scale, uint64_t value, uint
 	return result;
 }
 
-uint64_t mm_tick_step_bytes(uint64_t bytes, uint64_t count)
-{
-	return find_step(&sizes, bytes, count);
-}
-
-uint64_t mm_tick_step_ms(uint64_t time_ms, uint64_t count)
-{
-	return find_step(&times, time_ms, count);
-}
-
-struct mm_size_text mm_tick_label_bytes(uint64_t bytes, uint64_t step_bytes)
-{
-	return label(&sizes, bytes, step_bytes);
-}
-
-struct mm_size_text mm_tick_label_ms(uint64_t time_ms, uint64_t step_ms)
-{
-	return label(&times, time_ms, step_ms);
-}
-
-/* A limit more than this many times the peak is not drawn: it would flatten the timeline. */
-#define MAX_HEADROOM 2
-
 static int by_start(const void *left, const void *right)
 {
 	return mm_compare(mm_command_start_ms(*(const struct mm_command *const *)left),
 			  mm_command_start_ms(*(const struct mm_command *const *)right));
 }
 
-/* Leaves out those under a fiftieth of the job's peak, such as its shell. */
-/* A merged record has the timeline of one step, but also the commands of later ones. */
+/*
+ * Leaves out those under a fiftieth of the job's peak, such as its shell. A merged record has the
+ * timeline of one step, but also the commands of later ones.
+ */
 static void choose_commands(struct mm_plot *plot)
 {
 	const struct mm_node_record *node = plot->node;

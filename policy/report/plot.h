@@ -5,16 +5,6 @@
 #include "base/units.h"
 #include "record/job.h"
 
-/* Round numbers for the axes of a chart. */
-
-/* The smallest round step of which `count` reach the value. */
-uint64_t mm_tick_step_bytes(uint64_t bytes, uint64_t count);
-uint64_t mm_tick_step_ms(uint64_t time_ms, uint64_t count);
-
-/* A multiple of the step, exactly and in the step's unit: "90 s", "1.5 GiB". */
-struct mm_size_text mm_tick_label_bytes(uint64_t bytes, uint64_t step_bytes);
-struct mm_size_text mm_tick_label_ms(uint64_t time_ms, uint64_t step_ms);
-
 #define MM_MAX_BARS 16
 #define MM_MAX_PLOTTED_COMMANDS 6
 #define MM_MAX_BAR_CHARTS 3
@@ -25,8 +15,7 @@ struct mm_plot {
 	const struct mm_timeline *timeline;
 	uint64_t span_ms;
 	uint64_t peak_ms;
-	const struct mm_command
-		*commands[MM_MAX_PLOTTED_COMMANDS]; /* the largest, in order of start */
+	const struct mm_command *commands[MM_MAX_PLOTTED_COMMANDS]; /* the largest, by start */
 	size_t command_count;
 	uint64_t top_bytes; /* the scale must reach this */
 	uint64_t limit_bytes; /* may be above that, or MM_UNLIMITED */
@@ -57,5 +46,14 @@ struct mm_level mm_plot_task_level(const struct mm_task_record *task);
 
 /* Whether the finding is a warning or a kill, with a time to mark. */
 bool mm_plot_marks(const struct mm_finding *finding);
+
+/* What an axis measures: bytes or milliseconds. */
+enum mm_axis { MM_SIZES, MM_TIMES };
+
+/* The smallest round step of which `count` reach the value. */
+uint64_t mm_plot_step(enum mm_axis axis, uint64_t value, uint64_t count);
+
+/* A multiple of the step, exactly and in the step's unit: "90 s", "1.5 GiB". */
+struct mm_size_text mm_plot_label(enum mm_axis axis, uint64_t value, uint64_t step);
 
 #endif

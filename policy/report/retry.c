@@ -13,52 +13,50 @@ static const char *const cause_words[] = {
 	[MM_CAUSE_TIMEOUT] = "reached its time limit",
 };
 
-static void add_size(struct mm_phrase *line, const struct mm_retry_state *retry_state,
-		     uint64_t bytes, enum mm_form form)
+static void add_size(struct mm_phrase *line, const struct mm_retry_state *state, uint64_t bytes,
+		     enum mm_form form)
 {
 	const struct mm_option_text option = mm_advice_option(form, bytes);
 
-	if (retry_state->previous_bytes == 0 && retry_state->runs_on)
+	if (state->previous_bytes == 0 && state->runs_on)
 		MM_APPEND(line->text,
 			  ", and can get no more; this one has %s again, and is not stopped at a "
 			  "kill",
 			  option.text);
 	/* The user has set the size since, or another component ran out. */
-	else if (retry_state->previous_bytes == 0)
+	else if (state->previous_bytes == 0)
 		MM_APPEND(line->text, "; this one has %s", option.text);
-	else if (bytes != retry_state->previous_bytes)
+	else if (bytes != state->previous_bytes)
 		MM_APPEND(line->text, " with %s, so this one has %s%s",
-			  mm_size_option(retry_state->previous_bytes).text, option.text,
-			  bytes == retry_state->typed_bytes ? ", as typed" : "");
-	else if (*retry_state->refusal)
+			  mm_size_option(state->previous_bytes).text, option.text,
+			  bytes == state->typed_bytes ? ", as typed" : "");
+	else if (*state->refusal)
 		MM_APPEND(line->text,
 			  ", but this last one has %s again, since Slurm did not take %s (%s)",
-			  option.text, mm_size_option(retry_state->size_bytes).text,
-			  retry_state->refusal);
+			  option.text, mm_size_option(state->size_bytes).text, state->refusal);
 	else
 		MM_APPEND(line->text,
 			  ", but this one has %s again, since it restarted before it was resized",
 			  option.text);
 }
 
-struct mm_phrase mm_phrase_rerun(const struct mm_retry_state *retry_state, uint64_t attempt,
+struct mm_phrase mm_phrase_rerun(const struct mm_retry_state *state, uint64_t attempt,
 				 uint64_t bytes, enum mm_form form)
 {
 	struct mm_phrase line = { "" };
 
-	if (retry_state->retried_attempt > 0 && retry_state->retried_attempt + 1 == attempt) {
-		MM_FORMAT(line.text, "retry %" PRIu64 ": attempt %" PRIu64 " %s",
-			  retry_state->retries, retry_state->retried_attempt,
-			  retry_state->cause == MM_CAUSE_FAILURE &&
-					  retry_state->previous_bytes == 0 ?
+	if (state->retried_attempt > 0 && state->retried_attempt + 1 == attempt) {
+		MM_FORMAT(line.text, "retry %" PRIu64 ": attempt %" PRIu64 " %s", state->retries,
+			  state->retried_attempt,
+			  state->cause == MM_CAUSE_FAILURE && state->previous_bytes == 0 ?
 				  "was stopped at a kill" :
-				  cause_words[retry_state->cause]);
-		add_size(&line, retry_state, bytes, form);
-	} else if (*retry_state->refusal && retry_state->retries == 0) {
+				  cause_words[state->cause]);
+		add_size(&line, state, bytes, form);
+	} else if (*state->refusal && state->retries == 0) {
 		MM_FORMAT(line.text,
 			  "auto left this member at %s, since Slurm did not take %s (%s)",
 			  mm_advice_option(form, bytes).text,
-			  mm_size_option(retry_state->size_bytes).text, retry_state->refusal);
+			  mm_size_option(state->size_bytes).text, state->refusal);
 	}
 	return line;
 }
@@ -83,12 +81,10 @@ struct mm_phrase mm_phrase_not_retried(const char *reason)
 
 bool mm_report_retry(const struct mm_job_record *job, FILE *out)
 {
-	const struct mm_retry_facts *retry = job->submission ? &job->submission->retry : NULL;
-	bool is_lowered = retry && mm_job_typed_bytes(job, job->nodes) > job->request_bytes;
+	const struct mm_retry_facts *retry = &mm_job_submission(job)->retry;
+	bool is_lowered = mm_job_typed_bytes(job, job->nodes) > job->request_bytes;
 	bool was_stopped = job->ending.signal == SIGKILL && !*job->ending.step;
 
-	if (!retry)
-		return false;
 	if (mm_job_is_retried(job)) {
 		mm_line(out, "  requeued for retry %" PRIu64 ", with %s%s; %s again from the top",
 			retry->retries + 1,
@@ -119,7 +115,7 @@ void mm_report_skipping(const struct mm_job_record *job, FILE *out)
 
 void mm_report_restarts(const struct mm_job_record *job, FILE *out)
 {
-	uint64_t retries = job->submission ? job->submission->retry.retries : 0;
+	uint64_t retries = mm_job_submission(job)->retry.retries;
 	struct mm_phrase times = { "once" };
 
 	if (retries == 0 || mm_job_is_retried(job))

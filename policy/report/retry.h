@@ -8,8 +8,8 @@
 
 #include <stdio.h>
 
-/* The line that opens an attempt, which has `bytes`; empty if there is nothing to explain. */
-struct mm_phrase mm_phrase_rerun(const struct mm_retry_state *retry_state, uint64_t attempt,
+/* The first line of an attempt that has `bytes`; empty if there is nothing to explain. */
+struct mm_phrase mm_phrase_rerun(const struct mm_retry_state *state, uint64_t attempt,
 				 uint64_t bytes, enum mm_form form);
 
 /* " (resized from 16 GiB)", for a job whose request we changed; otherwise empty. */

@@ -206,6 +206,8 @@ void mm_report_short_job(const struct mm_job_record *job, bool has_step_line, FI
 
 void mm_report_job(const struct mm_job_record *job, enum mm_audience audience, FILE *out)
 {
+	const char *not_lowered = mm_job_submission(job)->retry.not_lowered;
+
 	mm_line(out, "%s", headline_of(job).text);
 	mm_report_caution(mm_phrase_peak_commands(job->nodes, LINE_WIDTH - 2), out);
 	mm_report_heavy_stage(job, out);
@@ -215,9 +217,8 @@ void mm_report_job(const struct mm_job_record *job, enum mm_audience audience, F
 	mm_report_caution(mm_phrase_huge_pages(&job->nodes[0]), out);
 	print_disagreement(out, &job->nodes[0]);
 	print_age_if_unsettled(out, &job->nodes[0]);
-	if (job->submission && *job->submission->retry.not_lowered)
-		mm_line(out, "  auto did not lower the request, since %s",
-			job->submission->retry.not_lowered);
+	if (*not_lowered)
+		mm_line(out, "  auto did not lower the request, since %s", not_lowered);
 	if (job->ran_out)
 		mm_report_caution(mm_phrase_out_of_memory(job->oom_kills, job->outgrew), out);
 	mm_report_findings(job, NULL, audience, out);

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "record/commands.h"
-#include "report/phrases.h"
 #include "report/plot.h"
 #include "report/summary.h"
 
@@ -169,21 +168,21 @@ static void draw_curves(const struct canvas *canvas, const struct mm_plot *plot)
 
 static void draw_grid(const struct canvas *canvas, const struct mm_plot *plot, uint64_t step_bytes)
 {
-	uint64_t step_ms = mm_tick_step_ms(plot->span_ms, TIME_TICKS);
+	uint64_t step_ms = mm_plot_step(MM_TIMES, plot->span_ms, TIME_TICKS);
 
 	for (uint64_t bytes = 0; bytes <= plot->top_bytes; bytes += step_bytes) {
 		double y = y_of(canvas, plot, bytes);
 
 		put_line(canvas->out, LEFT, y, LEFT + PLOT_WIDTH, y, "#dddddd", false);
 		put_text(canvas->out, LEFT - 8, y + 4, "text-anchor='end'",
-			 mm_tick_label_bytes(bytes, step_bytes).text);
+			 mm_plot_label(MM_SIZES, bytes, step_bytes).text);
 	}
 	for (uint64_t time_ms = 0; time_ms <= plot->span_ms; time_ms += step_ms) {
 		double x = x_of(plot, time_ms);
 
 		put_line(canvas->out, x, canvas->y, x, canvas->y + 4, "#555555", false);
 		put_text(canvas->out, x, canvas->y + LINE, "text-anchor='middle'",
-			 mm_tick_label_ms(time_ms, step_ms).text);
+			 mm_plot_label(MM_TIMES, time_ms, step_ms).text);
 	}
 }
 
@@ -263,7 +262,7 @@ static void draw_marks(const struct canvas *canvas, const struct mm_plot *plot)
 
 static void draw_timeline(struct canvas *canvas, const char *job_name, struct mm_plot plot)
 {
-	uint64_t step_bytes = mm_tick_step_bytes(plot.top_bytes, SIZE_TICKS);
+	uint64_t step_bytes = mm_plot_step(MM_SIZES, plot.top_bytes, SIZE_TICKS);
 	struct mm_phrase heading;
 
 	plot.top_bytes = mm_divide_up(plot.top_bytes, step_bytes) * step_bytes;

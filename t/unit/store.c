@@ -200,6 +200,20 @@ FOLDER_TEST(a_pending_job_is_kept_until_its_token_is_settled)
 	assert_int_equal(prune().deleted_jobs, 1);
 }
 
+FOLDER_TEST(a_record_that_cannot_be_read_is_named_in_the_error)
+{
+	static const char *const paths[] = { "missing.json", "folder.json", "cut.json" };
+	struct mm_node_record record;
+	struct mm_error error;
+
+	shell("mkdir folder.json && echo '{' >cut.json");
+	for (size_t i = 0; i < MM_COUNT(paths); i++) {
+		assert_int_equal(
+			mm_store_read_record(AT_FDCWD, paths[i], MM_TOTALS, &record, &error), -1);
+		assert_contains(error.text, paths[i]);
+	}
+}
+
 FOLDER_TEST(a_late_write_to_an_old_temp_file_does_not_reach_the_record)
 {
 	struct mm_node_record record;
