@@ -1,10 +1,10 @@
+/* The clock for intervals and deadlines, which changes to the time of day do not move. */
 #ifndef MM_CLOCK_H
 #define MM_CLOCK_H
 
 #include <stdint.h>
 #include <time.h>
 
-/* For intervals and deadlines; unmoved by changes to the time of day. */
 static inline uint64_t mm_now_ms(void)
 {
 	struct timespec now;

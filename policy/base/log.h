@@ -1,13 +1,12 @@
-/* Errors, and the log that they and all decisions go to. */
+/*
+ * Errors, and the log for admins. A function that fails returns -1 and leaves one printable line
+ * for its caller to show. The log goes to syslog or the journal, under the name mem-model. A
+ * process logs nothing until it sets a level, so the command and sbatch stay silent.
+ */
 #ifndef MM_BASE_LOG_H
 #define MM_BASE_LOG_H
 
 #include <stdint.h>
-
-/*
- * The log for admins, in syslog or the journal, under the name mem-model. A process logs nothing
- * until it sets a level, so the command and sbatch stay silent.
- */
 
 enum mm_log_level {
 	MM_LOG_OFF,
@@ -24,8 +23,6 @@ void mm_log_set_job(uint64_t job_id, uint64_t array_id);
 
 /* One line, without control characters. Preserves errno; supports %m. */
 void mm_log(enum mm_log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
-/* A function that fails returns -1 and leaves one printable line for its caller to show. */
 
 struct mm_error {
 	char text[768];

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <strings.h>
 
-#define MM_HOSTLIST_MAX_NODES 200000
+#define MAX_NODES 200000
 
 struct expansion {
 	void (*visit)(const char *name, void *data);
@@ -32,7 +32,7 @@ static bool expand(struct expansion *all, const char *text, size_t used)
 	if (*at != '[') {
 		all->end = at;
 		all->visit(all->name, all->data);
-		return used > 0 && *at != ']' && ++all->count <= MM_HOSTLIST_MAX_NODES;
+		return used > 0 && *at != ']' && ++all->count <= MAX_NODES;
 	}
 	for (char before = '['; after && *at == before && isdigit((unsigned char)at[1]);
 	     before = ',') {
@@ -83,10 +83,7 @@ static bool parse_task(char *text, uint64_t *task)
 	return mm_parse_number(mm_trim(text), task) && *task <= UINT32_MAX;
 }
 
-/*
- * Reads a list such as 1,4-10:2, and finds its lowest task from `from` on. False if it is
- * malformed.
- */
+/* Find the lowest task from `from` on, in a list such as 1,4-10:2. False if it is malformed. */
 static bool search_tasks(const char *tasks, uint64_t from, uint64_t *next)
 {
 	char copy[MM_JOB_ID_SIZE];

@@ -5,18 +5,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Slurm's short form of a list of nodes: "n[01-03,7],rack[1-2]-gpu[0-1]". */
-
-/* False if the list is malformed or too long; some nodes may have been visited by then. */
-bool mm_hostlist_each(const char *list, void (*visit)(const char *name, void *data), void *data);
-
 /*
- * A job id as Slurm writes it: 123, 123_4, 123_[1-3,7], 123_*, 123+1, and any of these with a step:
- * 123.0.
+ * Visit each node of a list such as "n[01-03,7],rack[1-2]-gpu[0-1]". False if the list is malformed
+ * or too long; some nodes may have been visited by then.
  */
+bool mm_hostlist_each(const char *list, void (*visit)(const char *name, void *data), void *data);
 
 #define MM_JOB_ID_SIZE 4096
 
+/* 123, 123_4, 123_[1-3,7], 123_*, 123+1, and any of these with a step: 123.0. */
 struct mm_job_ref {
 	enum { MM_REF_RAW, MM_REF_MEMBER, MM_REF_COMPONENT } kind;
 	uint64_t id;

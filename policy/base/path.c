@@ -7,6 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* What Slurm itself puts for %a outside an array. */
+#define NO_ARRAY_TASK UINT64_C(4294967294)
+#define WIDEST_NUMBER 10
+
 void mm_path_resolve(const char *directory, const char *path, char resolved[PATH_MAX])
 {
 	char joined[2 * PATH_MAX];
@@ -27,10 +31,6 @@ void mm_path_resolve(const char *directory, const char *path, char resolved[PATH
 		mm_append(resolved, PATH_MAX, "/");
 	mm_scrub(resolved);
 }
-
-/* What Slurm itself puts for %a outside an array. */
-#define NO_ARRAY_TASK UINT64_C(4294967294)
-#define WIDEST_NUMBER 10
 
 /* Expand the directive that *cursor points at, just past its '%', and step over it. */
 static int expand_directive(const char **cursor, const struct mm_filename_values *values,
@@ -89,7 +89,7 @@ int mm_filename_expand(const char *pattern, const struct mm_filename_values *val
 	cursor = mm_trim(copy);
 	if (!*cursor)
 		return mm_fail(error, "the file name is empty; give one such as mem-%%j.json");
-	if (strncmp(cursor, "~/", 2) == 0)
+	if (mm_skip_prefix(cursor, "~/"))
 		return mm_fail(error, "'~' is not expanded in '%.200s'; give the full path",
 			       cursor);
 	if (cursor[strlen(cursor) - 1] == '/')

@@ -1,4 +1,7 @@
-/* Paths and patterns for file names. Nothing here touches a file. */
+/*
+ * Paths, and the patterns of --mem-model-output, which are those of Slurm's --output that suit a
+ * job. Nothing here touches a file.
+ */
 #ifndef MM_BASE_PATH_H
 #define MM_BASE_PATH_H
 
@@ -9,14 +12,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Path manipulation that does not access the file system. */
+#define MM_FILENAME_MAX_LENGTH 1024
 
 /* Resolve `path` against `directory`, and remove ".", ".." and doubled slashes. */
 void mm_path_resolve(const char *directory, const char *path, char resolved[PATH_MAX]);
-
-/* The file name patterns of --mem-model-output: those of Slurm's --output that suit a job. */
-
-#define MM_FILENAME_MAX_LENGTH 1024
 
 struct mm_filename_values {
 	uint64_t job_id; /* %j */

@@ -74,6 +74,11 @@ char *mm_trim(char *text)
 	return text;
 }
 
+const char *mm_skip_prefix(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
 bool mm_format(char *buffer, size_t size, const char *format, ...)
 {
 	va_list arguments;

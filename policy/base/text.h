@@ -1,4 +1,4 @@
-/* Handling text that users typed. */
+/* Cleaning, formatting, parsing and hashing text. */
 #ifndef MM_BASE_TEXT_H
 #define MM_BASE_TEXT_H
 
@@ -16,6 +16,9 @@ void mm_line(FILE *out, const char *format, ...) __attribute__((format(printf, 2
 /* Cut white space from both ends, in place. */
 char *mm_trim(char *text);
 
+/* The text after the prefix; NULL if it does not begin with that. */
+const char *mm_skip_prefix(const char *text, const char *prefix);
+
 /* snprintf that says whether all of it fitted. */
 bool mm_format(char *buffer, size_t size, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
@@ -30,11 +33,12 @@ void mm_append(char *buffer, size_t size, const char *format, ...)
 /* Read decimal digits and nothing else. */
 bool mm_parse_number(const char *text, uint64_t *number);
 
-/* A hash of texts. Stored files hold its results, so it never changes. */
-
 #define MM_EMPTY_HASH UINT64_C(0xcbf29ce484222325)
 
-/* FNV-1a. It covers the final NUL, so that "ab", "c" differs from "a", "bc". */
+/*
+ * FNV-1a. Stored files hold its results, so it never changes. It covers the final NUL, so that
+ * "ab", "c" differs from "a", "bc".
+ */
 static inline uint64_t mm_hash_add(uint64_t hash, const char *text)
 {
 	do

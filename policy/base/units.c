@@ -10,6 +10,7 @@
 
 #define MAX_BYTES (1024 * MM_TIB)
 #define MAX_SHARE (100 * MM_FULL_SHARE)
+#define MAX_COUNT 1000000000
 
 static const char unit_letters[] = "KMGT";
 
@@ -121,8 +122,6 @@ struct mm_size_text mm_size_typed(struct mm_size size)
 	MM_FORMAT(result.text, "%g%%", (double)size.amount * 100 / MM_FULL_SHARE);
 	return result;
 }
-
-#define MAX_COUNT 1000000000
 
 /* Any prefix of a name is accepted, except the ambiguous "m". */
 static const struct {

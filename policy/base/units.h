@@ -6,14 +6,12 @@
 
 #include <stdint.h>
 
-/* Units, and the two values that stand for "no number". */
-
 #define MM_KIB UINT64_C(1024)
 #define MM_MIB (1024 * MM_KIB)
 #define MM_GIB (1024 * MM_MIB)
 #define MM_TIB (1024 * MM_GIB)
 
-/* Both are null in JSON. */
+/* Both stand for "no number", and are null in JSON. */
 #define MM_UNKNOWN UINT64_MAX
 #define MM_UNLIMITED UINT64_MAX
 
@@ -62,8 +60,6 @@ static inline uint64_t mm_higher_known(uint64_t a, uint64_t b)
 	return a == MM_UNKNOWN ? b : mm_max(a, mm_known_or(b, 0));
 }
 
-/* Sizes as people type and read them. */
-
 #define MM_SIZE_FORMS "4096 (MiB), 512M, 4G, 1.5GiB or 80% (of the request)"
 
 #define MM_FULL_SHARE UINT64_C(1000000)
@@ -90,8 +86,6 @@ struct mm_size_text mm_size_option(uint64_t bytes);
 
 /* As mm_size_option, or "80%". */
 struct mm_size_text mm_size_typed(struct mm_size size);
-
-/* Lengths of time as people type them. */
 
 /* "90s", "5 min", "12h", "30 days", "2w", "1y", or a bare 0. */
 int mm_duration_parse(const char *text, uint64_t *seconds, struct mm_error *error);

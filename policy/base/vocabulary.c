@@ -32,16 +32,20 @@ static size_t edit_distance(const char *typed, size_t rows, const char *word, si
 	return cost[rows][columns];
 }
 
-static bool is_near_miss(const char *typed, const char *word)
+/* SIZE_MAX unless the typed word is a near miss. */
+static size_t miss_distance(const char *typed, const char *word)
 {
 	size_t typed_length = strlen(typed);
 	size_t length = strlen(word);
 	size_t common = mm_min(typed_length, length);
+	size_t distance;
 
 	if (typed_length > MAX_WORD_LENGTH || length > MAX_WORD_LENGTH || common < 2)
-		return false;
-	return strncasecmp(typed, word, common) == 0 ||
-	       edit_distance(typed, typed_length, word, length) <= (length > 4 ? 2 : 1);
+		return SIZE_MAX;
+	distance = edit_distance(typed, typed_length, word, length);
+	if (strncasecmp(typed, word, common) == 0 || distance <= (length > 4 ? 2 : 1))
+		return distance;
+	return SIZE_MAX;
 }
 
 struct mm_word_list mm_vocabulary_list(const struct mm_vocabulary *vocabulary)
@@ -70,17 +74,13 @@ int mm_vocabulary_find(const struct mm_vocabulary *vocabulary, const char *word,
 	size_t least = SIZE_MAX;
 
 	for (size_t i = 0; i < vocabulary->count; i++) {
+		size_t distance = miss_distance(word, vocabulary->words[i]);
+
 		if (is_same_word(word, vocabulary->words[i]))
 			return (int)i;
-		if (is_near_miss(word, vocabulary->words[i])) {
-			size_t distance = edit_distance(word, strlen(word), vocabulary->words[i],
-							strlen(vocabulary->words[i]));
-
-			if (distance < least)
-				MM_FORMAT(suggestion, " (did you mean '%s'?)",
-					  vocabulary->words[i]);
-			least = mm_min(least, distance);
-		}
+		if (distance < least)
+			MM_FORMAT(suggestion, " (did you mean '%s'?)", vocabulary->words[i]);
+		least = mm_min(least, distance);
 	}
 	return mm_fail(error, "unknown %s '%.64s'%s; use %s", vocabulary->noun, word, suggestion,
 		       mm_vocabulary_list(vocabulary).text);
