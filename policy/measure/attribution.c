@@ -94,8 +94,8 @@ static struct mm_command *add_command(struct mm_attribution *attribution, const 
 }
 
 /* `from_ms` begins its first span, if it is new. */
-static struct mm_command *record_share(struct mm_attribution *attribution,
-				       const struct mm_command_memory *memory, uint64_t from_ms)
+static struct mm_command *record_memory(struct mm_attribution *attribution,
+					const struct mm_command_memory *memory, uint64_t from_ms)
 {
 	struct mm_command *command = find_command(attribution, memory->name);
 
@@ -116,28 +116,34 @@ static bool is_near(uint64_t need_bytes, uint64_t peak_bytes)
 	return need_bytes + mm_peak_tolerance_bytes(peak_bytes) >= peak_bytes;
 }
 
+static uint64_t explained_bytes(const struct mm_attribution *attribution)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < attribution->count; i++)
+		bytes += attribution->commands[i].at_peak_bytes;
+	return bytes;
+}
+
 /* Of the moments that equal the peak within its accuracy, keep the one that is best explained. */
 static void consider(struct mm_attribution *attribution, const struct mm_per_command *moment)
 {
-	uint64_t explained_bytes = 0;
-	bool is_better;
+	bool is_better =
+		is_near(moment->need_bytes, attribution->top_bytes) &&
+		(attribution->peak_need_bytes == 0 ||
+		 !is_near(attribution->peak_need_bytes, attribution->top_bytes) ||
+		 mm_per_command_total_bytes(moment) > explained_bytes(attribution) + NOISE_BYTES);
 
-	for (size_t i = 0; i < attribution->count; i++)
-		explained_bytes += attribution->commands[i].at_peak_bytes;
-	is_better = is_near(moment->need_bytes, attribution->top_bytes) &&
-		    (attribution->peak_need_bytes == 0 ||
-		     !is_near(attribution->peak_need_bytes, attribution->top_bytes) ||
-		     mm_per_command_total_bytes(moment) > explained_bytes + NOISE_BYTES);
 	if (is_better) {
 		attribution->peak_need_bytes = moment->need_bytes;
 		attribution->peak_ms = moment->time_ms;
+		for (size_t i = 0; i < attribution->count; i++)
+			attribution->commands[i].at_peak_bytes =
+				attribution->commands[i].at_peak_process_count = 0;
 	}
-	for (size_t i = 0; is_better && i < attribution->count; i++)
-		attribution->commands[i].at_peak_bytes =
-			attribution->commands[i].at_peak_process_count = 0;
 	for (const struct mm_command_memory *memory = moment->list;
 	     memory < moment->list + moment->count; memory++) {
-		struct mm_command *command = record_share(attribution, memory, moment->time_ms);
+		struct mm_command *command = record_memory(attribution, memory, moment->time_ms);
 
 		if (!command || memory->bytes == 0)
 			continue;
@@ -150,7 +156,7 @@ static void consider(struct mm_attribution *attribution, const struct mm_per_com
 }
 
 /* What of `base`, a scan from before the top, must still have been there at the top. */
-static struct mm_per_command shares_at_top(const struct mm_attribution *attribution,
+static struct mm_per_command memory_at_top(const struct mm_attribution *attribution,
 					   const struct mm_per_command *base,
 					   const struct mm_per_command *next)
 {
@@ -171,8 +177,8 @@ static struct mm_per_command shares_at_top(const struct mm_attribution *attribut
 	return top;
 }
 
-/* What the other shares leave. */
-static uint64_t room_for(const struct mm_per_command *top, const char *name)
+/* What the other commands leave of the need. */
+static uint64_t bytes_left_for(const struct mm_per_command *top, const char *name)
 {
 	const struct mm_command_memory *own = mm_per_command_find(top, name);
 
@@ -180,14 +186,14 @@ static uint64_t room_for(const struct mm_per_command *top, const char *name)
 			  mm_per_command_total_bytes(top) - (own ? own->bytes : 0));
 }
 
-static void raise_share(struct mm_per_command *top, const struct mm_command_memory *memory,
-			uint64_t bytes)
+static void raise_memory(struct mm_per_command *top, const struct mm_command_memory *memory,
+			 uint64_t bytes)
 {
 	const struct mm_command_memory *found = mm_per_command_find(top, memory->name);
 	size_t at =
 		found ? (size_t)(found - top->list) : mm_min(top->count, MM_MAX_PER_COMMAND - 1);
 
-	bytes = mm_min(bytes, room_for(top, memory->name));
+	bytes = mm_min(bytes, bytes_left_for(top, memory->name));
 	if (bytes <= (at < top->count ? top->list[at].bytes : 0))
 		return;
 	top->list[at] = *memory;
@@ -216,16 +222,16 @@ static uint64_t held_at_top_bytes(const struct mm_attribution *attribution,
 static void explain_top_from(struct mm_attribution *attribution, const struct mm_per_command *base,
 			     const struct mm_per_command *next)
 {
-	struct mm_per_command top = shares_at_top(attribution, base, next);
+	struct mm_per_command top = memory_at_top(attribution, base, next);
 
 	for (size_t i = 0; next && i < next->count; i++) {
 		const struct mm_command_memory *memory = &next->list[i];
 		uint64_t bytes = held_at_top_bytes(attribution, base, next, memory);
-		uint64_t headroom_bytes = room_for(&top, memory->name);
+		uint64_t left_bytes = bytes_left_for(&top, memory->name);
 
 		/* A mark that does not fit includes a mapped file, or is from another moment. */
-		if (bytes <= headroom_bytes + mm_command_tolerance_bytes(headroom_bytes))
-			raise_share(&top, memory, bytes);
+		if (bytes <= left_bytes + mm_command_tolerance_bytes(left_bytes))
+			raise_memory(&top, memory, bytes);
 	}
 	mm_per_command_fit(&top);
 	consider(attribution, &top);
@@ -269,7 +275,7 @@ static void record_running_commands(struct mm_attribution *attribution,
 					  scan->time_ms);
 		bool is_back = find_command(attribution, memory->name) &&
 			       !mm_per_command_find(&attribution->last, memory->name);
-		struct mm_command *command = record_share(attribution, memory, from_ms);
+		struct mm_command *command = record_memory(attribution, memory, from_ms);
 
 		if (!command)
 			continue;
@@ -315,8 +321,8 @@ void mm_attribution_add_scan(struct mm_attribution *attribution, const struct mm
 }
 
 /* NULL if no scan saw the process, or it could belong to more than one command. */
-static const struct mm_command_memory *share_with(const struct mm_per_command *per_command,
-						  const struct mm_process *process)
+static const struct mm_command_memory *memory_with(const struct mm_per_command *per_command,
+						   const struct mm_process *process)
 {
 	const struct mm_command_memory *found = NULL;
 	size_t count = 0;
@@ -337,20 +343,17 @@ static const struct mm_command_memory *share_with(const struct mm_per_command *p
 const char *mm_attribution_script_of(const struct mm_attribution *attribution,
 				     const struct mm_process *process)
 {
-	const struct mm_command_memory *memory = share_with(&attribution->last, process);
-	size_t length = strlen(process->name);
+	const struct mm_command_memory *memory = memory_with(&attribution->last, process);
+	const char *rest = memory ? mm_skip_prefix(memory->name, process->name) : NULL;
 
-	return memory && strncmp(memory->name, process->name, length) == 0 &&
-			       memory->name[length] == ' ' ?
-		       memory->name :
-		       NULL;
+	return rest && *rest == ' ' ? memory->name : NULL;
 }
 
 void mm_attribution_add_kill(struct mm_attribution *attribution, const struct mm_process *victim)
 {
 	const struct mm_command_line line = { victim->name, "", "", 0, "" };
-	struct mm_per_command top = shares_at_top(attribution, &attribution->last, NULL);
-	const struct mm_command_memory *seen = share_with(&top, victim);
+	struct mm_per_command top = memory_at_top(attribution, &attribution->last, NULL);
+	const struct mm_command_memory *seen = memory_with(&top, victim);
 	struct mm_command_memory memory = { .process_count = 1 };
 
 	if (seen)
@@ -359,28 +362,27 @@ void mm_attribution_add_kill(struct mm_attribution *attribution, const struct mm
 		MM_COPY(memory.name, MM_BATCH_SCRIPT);
 	else
 		MM_COPY(memory.name, mm_command_name_of(&line).text);
-	raise_share(&top, &memory, victim->resident_bytes);
+	raise_memory(&top, &memory, victim->resident_bytes);
 	consider(attribution, &top);
 }
 
 void mm_attribution_conclude(struct mm_attribution *copy, uint64_t now_ms, bool has_ended,
 			     uint64_t peak_bytes)
 {
-	uint64_t explained_bytes = 0;
+	uint64_t total_bytes;
 
 	explain_top(copy, NULL);
 	if (has_ended)
 		end_missing_commands(copy, NULL, now_ms);
-	for (size_t i = 0; i < copy->count; i++)
-		explained_bytes += copy->commands[i].at_peak_bytes;
+	total_bytes = explained_bytes(copy);
 	for (struct mm_command *command = copy->commands; command < copy->commands + copy->count;
 	     command++) {
 		if (command->need_bytes > 0)
 			mm_command_extend_span(command, now_ms);
 		command->peak_bytes = mm_min(command->peak_bytes, peak_bytes);
-		if (explained_bytes > peak_bytes)
+		if (total_bytes > peak_bytes)
 			command->at_peak_bytes =
-				mm_scale_down(command->at_peak_bytes, peak_bytes, explained_bytes);
+				mm_scale_down(command->at_peak_bytes, peak_bytes, total_bytes);
 	}
 	mm_commands_sort(copy->commands, copy->count);
 }

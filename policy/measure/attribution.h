@@ -19,7 +19,7 @@ struct mm_since_scan {
 	enum { MM_TOP_AROUND_SCAN, MM_TOP_BEFORE_SCAN_ENDED, MM_TOP_AFTER_SCAN } top_timing;
 	uint64_t freed_before_top_bytes; /* of what the scan saw; at most */
 	uint64_t least_after_top_bytes;
-	uint64_t fell_ms[MM_MAX_PER_COMMAND]; /* when that share first seemed to have gone; or 0 */
+	uint64_t fell_ms[MM_MAX_PER_COMMAND]; /* when each command first seemed gone; or 0 */
 };
 
 /* Start from zeros. */

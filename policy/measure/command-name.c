@@ -52,13 +52,6 @@ static bool lists(const char *list, const char *word, size_t length)
 	       MM_FORMAT(padded, " %.*s ", (int)length, word) && strstr(list, padded);
 }
 
-static const char *file_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 static const struct interpreter *interpreter_of(const char *program)
 {
 	size_t length = strlen(program);
@@ -124,18 +117,17 @@ static void read_letters(struct search *search)
 
 static void read_long_option(struct search *search)
 {
-	static const char file[] = "--file=";
 	const struct interpreter *interpreter = search->interpreter;
 	const char *word = search->word;
 	size_t length = strcspn(word, "=");
 
-	if (strchr(interpreter->script_letters, 'f') && strncmp(word, file, strlen(file)) == 0)
-		search->script = word + strlen(file);
+	if (strchr(interpreter->script_letters, 'f'))
+		search->script = mm_skip_prefix(word, "--file=");
 	if (search->script || lists(interpreter->code_options, word, length))
 		search->word = NULL;
 	search->is_past_options = strcmp(word, "--") == 0;
 	search->may_be_value = !word[length] && !search->is_past_options &&
-			       strncmp(word, "--no", 4) != 0 &&
+			       !mm_skip_prefix(word, "--no") &&
 			       !lists(interpreter->plain_options, word, length);
 }
 
@@ -145,11 +137,11 @@ static void read_long_option(struct search *search)
  */
 static bool is_installed(const struct mm_command_line *line, const struct interpreter *interpreter)
 {
-	const char *executable = file_name(line->executable);
+	const char *executable = basename(line->executable);
 
 	return fnmatch("?(/usr)/@(bin|lib|lib64)/*", line->executable, FNM_EXTMATCH) == 0 ||
 	       (interpreter_of(executable) == interpreter &&
-		strcmp(executable, file_name(line->arguments)) != 0);
+		strcmp(executable, basename(line->arguments)) != 0);
 }
 
 /*
@@ -160,8 +152,8 @@ static bool looks_like_script(const struct search *search, const char *word)
 {
 	return has_extension(search->interpreter, word) ||
 	       fnmatch("/?(*/)bin/+([!/])", word, FNM_EXTMATCH) == 0 ||
-	       strcmp(file_name(word), MM_SCRIPT_PROCESS) == 0 ||
-	       strncmp(file_name(word), search->line->comm, COMM_LENGTH) == 0;
+	       strcmp(basename(word), MM_SCRIPT_PROCESS) == 0 ||
+	       strncmp(basename(word), search->line->comm, COMM_LENGTH) == 0;
 }
 
 static bool is_script(const struct search *search)
@@ -169,7 +161,7 @@ static bool is_script(const struct search *search)
 	const char *word = search->word;
 
 	/* Java reads further options from an @file. */
-	return strcmp(file_name(word), MM_SCRIPT_PROCESS) == 0 ||
+	return strcmp(basename(word), MM_SCRIPT_PROCESS) == 0 ||
 	       (*word != '@' && !search->may_be_value);
 }
 
@@ -189,7 +181,7 @@ static void read_word(struct search *search)
 	search->is_genuine |= lists(" -cp -classpath --class-path ", word, strlen(word));
 	if (lists(interpreter->value_options, word, strlen(word)))
 		search->word = next_word(search->line, word);
-	else if (strncmp(word, "--", 2) == 0)
+	else if (mm_skip_prefix(word, "--"))
 		read_long_option(search);
 	/* Java's options with one dash are words, not letters. */
 	else if (strcmp(interpreter->names, " java ") != 0)
@@ -210,11 +202,11 @@ static void add_script(const struct mm_command_line *line, const struct interpre
 	if (search.script && !search.is_genuine && !looks_like_script(&search, search.script))
 		search.script = NULL;
 	/* Code from a pipe has no name. */
-	script = search.script && strncmp(search.script, "/dev/fd/", 8) != 0 ?
-			 file_name(search.script) :
+	script = search.script && !mm_skip_prefix(search.script, "/dev/fd/") ?
+			 basename(search.script) :
 			 "";
 	if (strcmp(script, MM_SCRIPT_PROCESS) == 0)
-		script = *line->batch_script ? file_name(line->batch_script) : "(batch script)";
+		script = *line->batch_script ? basename(line->batch_script) : "(batch script)";
 	name->lacks_script = !*script;
 	if (*script)
 		MM_APPEND(name->text, " %s%s", search.is_module ? "-m " : "", script);
@@ -222,9 +214,9 @@ static void add_script(const struct mm_command_line *line, const struct interpre
 
 struct mm_command_name mm_command_name_of(const struct mm_command_line *line)
 {
-	const char *program = file_name(line->arguments);
+	const char *program = basename(line->arguments);
 	const struct interpreter *interpreter = interpreter_of(program);
-	const char *executable = file_name(line->executable);
+	const char *executable = basename(line->executable);
 	struct mm_command_name name = { "", false };
 
 	if (interpreter) {

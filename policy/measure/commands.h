@@ -55,14 +55,12 @@ uint64_t mm_commands_unseen_bytes(const struct mm_command *commands, size_t coun
 const struct mm_command *mm_commands_at_peak(const struct mm_command *commands, size_t count,
 					     uint64_t peak_bytes);
 
-/* A command that takes a share of whatever its job is given, such as a JVM with no fixed heap. */
-
-/* Values of `source`. */
+/* Values of a sizer's `source`. */
 #define MM_SIZED_BY_JAVA "java" /* a JVM with no fixed heap */
 #define MM_SIZED_BY_LIMIT "limit" /* a process read the cgroup's limit */
 #define MM_SIZED_BY_REQUEST "request" /* a script uses the request */
 
-/* A command that was seen to size itself. Both are empty for none. */
+/* A command that was seen to take a share of whatever its job is given. Both are empty for none. */
 struct mm_sizer {
 	char source[16];
 	char command[MM_COMMAND_NAME_SIZE];

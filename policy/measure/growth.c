@@ -6,6 +6,11 @@
 #define TIME_UNIT_MS 10
 #define SIZE_UNIT_BYTES (16 * MM_KIB)
 
+#define QUARTERS 4
+#define MAX_STALL_MS 30000
+#define MAX_EXIT_MS 2500
+#define CLIMB_PAUSE_MS 10000
+
 static uint32_t in_units(uint64_t value, uint64_t unit)
 {
 	return (uint32_t)mm_min((value + unit / 2) / unit, UINT32_MAX);
@@ -104,11 +109,6 @@ struct mm_level mm_timeline_top(const struct mm_timeline *timeline)
 			top = mm_timeline_at(timeline, i);
 	return top;
 }
-
-#define QUARTERS 4
-#define MAX_STALL_MS 30000
-#define MAX_EXIT_MS 2500
-#define CLIMB_PAUSE_MS 10000
 
 static const struct threshold {
 	uint64_t min_ms;
@@ -225,7 +225,7 @@ static double even_slope(const struct envelope *envelope, size_t first)
 	return before_gap > mean ? before_gap : mean;
 }
 
-bool mm_growth_find(const struct mm_timeline *timeline, enum mm_growth_trigger occasion,
+bool mm_growth_find(const struct mm_timeline *timeline, enum mm_growth_trigger trigger,
 		    struct mm_growth *growth)
 {
 	struct envelope envelope;
@@ -235,10 +235,10 @@ bool mm_growth_find(const struct mm_timeline *timeline, enum mm_growth_trigger o
 	if (envelope.count == 0)
 		return false;
 	end = envelope.levels[envelope.count - 1];
-	if (occasion == MM_AT_WARNING_OR_KILL)
+	if (trigger == MM_AT_WARNING_OR_KILL)
 		cut_stall(&envelope);
 	for (size_t first = 0;
-	     first + 3 < envelope.count && meets_threshold(&envelope, first, &thresholds[occasion]);
+	     first + 3 < envelope.count && meets_threshold(&envelope, first, &thresholds[trigger]);
 	     first++) {
 		double bytes_per_ms = even_slope(&envelope, first);
 

@@ -12,18 +12,13 @@
 #define RSS_COLUMN 3
 #define UNKILLABLE_SCORE (-1000)
 
-static const char *skip_prefix(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
-}
-
 /* Undo the log's \xNN escapes, so that a name in UTF-8 reads as it was typed. */
 static void copy_name(char name[MM_PROCESS_NAME_SIZE], const char *text)
 {
 	size_t length = 0;
 
 	for (; *text && length + 1 < MM_PROCESS_NAME_SIZE; length++) {
-		if (skip_prefix(text, "\\x") && isxdigit((unsigned char)text[2]) &&
+		if (mm_skip_prefix(text, "\\x") && isxdigit((unsigned char)text[2]) &&
 		    isxdigit((unsigned char)text[3])) {
 			name[length] = (char)strtol((char[]){ text[2], text[3], 0 }, NULL, 16);
 			text += 4;
@@ -91,7 +86,7 @@ static char *cut(char *line, const char *key, bool last)
 static bool path_below_job(const struct mm_kmsg_reader *reader, const char *cgroup,
 			   char relative[MM_KMSG_CGROUP_SIZE])
 {
-	const char *below = cgroup ? skip_prefix(cgroup, reader->job_cgroup) : NULL;
+	const char *below = cgroup ? mm_skip_prefix(cgroup, reader->job_cgroup) : NULL;
 
 	if (!below || (*below && *below != '/'))
 		return false;
@@ -115,8 +110,8 @@ static bool read_summary(struct mm_kmsg_reader *reader, char *line)
 	    !path_below_job(reader, task_memcg, kill.victim_cgroup))
 		return false;
 	copy_name(kill.victim.name, name);
-	kill.is_numa_bound = skip_prefix(line, "oom-kill:constraint=CONSTRAINT_CPUSET") ||
-			     skip_prefix(line, "oom-kill:constraint=CONSTRAINT_MEMORY_POLICY");
+	kill.is_numa_bound = mm_skip_prefix(line, "oom-kill:constraint=CONSTRAINT_CPUSET") ||
+			     mm_skip_prefix(line, "oom-kill:constraint=CONSTRAINT_MEMORY_POLICY");
 	kill.limit_is_jobs =
 		path_below_job(reader, cut(line, ",oom_memcg=", false), kill.limit_cgroup);
 	for (size_t i = 0; i < MM_KMSG_LARGEST; i++) {
@@ -133,10 +128,10 @@ static bool read_summary(struct mm_kmsg_reader *reader, char *line)
 
 static bool kills_victim_again(struct mm_kmsg_reader *reader, const char *line)
 {
-	const char *pid = skip_prefix(line, "Memory cgroup out of memory: Killed process ");
+	const char *pid = mm_skip_prefix(line, "Memory cgroup out of memory: Killed process ");
 
 	if (!pid)
-		pid = skip_prefix(line, "Out of memory: Killed process ");
+		pid = mm_skip_prefix(line, "Out of memory: Killed process ");
 	return pid && reader->kill.victim.pid != 0 &&
 	       strtoull(pid, NULL, 10) == reader->kill.victim.pid && ++reader->times_killed == 2;
 }
@@ -158,11 +153,11 @@ enum mm_kmsg_event mm_kmsg_read(struct mm_kmsg_reader *reader, const char *recor
 	    strtoul(record, NULL, 10) >= KERNEL_PRIORITIES)
 		return MM_KMSG_NOTHING;
 	MM_FORMAT(line, "%.*s", (int)strcspn(message + 1, "\n"), message + 1);
-	if (skip_prefix(line, "[  pid  ]"))
-		start_table(reader, count_columns(skip_prefix(line, "[  pid  ]")));
+	if (mm_skip_prefix(line, "[  pid  ]"))
+		start_table(reader, count_columns(mm_skip_prefix(line, "[  pid  ]")));
 	else if (*line == '[' && reader->table_columns > 0)
 		read_row(reader, line);
-	if (!skip_prefix(line, "oom-kill:"))
+	if (!mm_skip_prefix(line, "oom-kill:"))
 		return kills_victim_again(reader, line) ? MM_KMSG_COUNTED_TWICE : MM_KMSG_NOTHING;
 	ours = read_summary(reader, line);
 	start_table(reader, 0);

@@ -1,5 +1,6 @@
 #include "measure/mappings.h"
 
+#include "base/text.h"
 #include "base/units.h"
 
 #include <ctype.h>
@@ -66,9 +67,11 @@ static void begin_mapping(struct mm_mappings *mappings, const char *line)
 /* The value of a line such as "Rss:  12 kB", if it has that key. */
 static bool kib_line(const char *line, const char *key, uint64_t *bytes)
 {
-	if (strncmp(line, key, strlen(key)) != 0)
+	const char *value = mm_skip_prefix(line, key);
+
+	if (!value)
 		return false;
-	*bytes = mm_min(strtoull(line + strlen(key), NULL, 10), MM_TIB) * MM_KIB;
+	*bytes = mm_min(strtoull(value, NULL, 10), MM_TIB) * MM_KIB;
 	return true;
 }
 
@@ -114,5 +117,5 @@ bool mm_file_mapping_parse(char *line, struct mm_file_mapping *mapping)
 			strchr(columns[1], 's') && (strstr(rest, " (deleted)") || *rest == '['),
 	};
 	/* Exclude shared memory, which cannot be dropped like page cache. */
-	return mapping->inode != 0 && strncmp(rest, "/dev/", 5) != 0 && !strstr(rest, " (deleted)");
+	return mapping->inode != 0 && !mm_skip_prefix(rest, "/dev/") && !strstr(rest, " (deleted)");
 }

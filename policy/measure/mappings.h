@@ -1,4 +1,4 @@
-/* Grouping one process's mappings, from the lines of its smaps file. */
+/* Parses the lines of a process's smaps and maps, and groups its mappings. */
 #ifndef MM_MEASURE_MAPPINGS_H
 #define MM_MEASURE_MAPPINGS_H
 

@@ -11,6 +11,12 @@
 #define WRITTEN_PER_BUFFERED 6
 #define BUFFERED_MS 400
 
+#define MIN_REREAD_BYTES (32 * MM_MIB)
+/* Roughly how many refaults the kernel can fail to count within a few seconds. */
+#define MISSED_BYTES (32 * MM_MIB)
+#define MIN_REREADING_MS 3000
+#define MIN_BYTES_PER_MS (10 * MM_KIB)
+
 void mm_file_use_add_sample(struct mm_file_use *use, const struct mm_sample *sample,
 			    uint64_t job_age_ms)
 {
@@ -85,19 +91,11 @@ struct mm_file_need mm_file_need_of(const struct mm_file_use *use, uint64_t peak
 	return (struct mm_file_need){
 		.reused_bytes = read_again + mm_sub_sat(buffered, outputs) +
 				mm_max(mapped, use->mapped_bytes),
-		/*
-		 * What went on into a file was read once, perhaps from a device such as /dev/zero.
-		 */
+		/* What went on into a file was read once, perhaps from /dev/zero or the like. */
 		.unexplained_bytes =
 			read_again < LIBRARY_BYTES ? mm_sub_sat(hits, totals->dirtied_bytes) : 0,
 	};
 }
-
-#define MIN_REREAD_BYTES (32 * MM_MIB)
-/* Roughly how many refaults the kernel can fail to count within a few seconds. */
-#define MISSED_BYTES (32 * MM_MIB)
-#define MIN_REREADING_MS 3000
-#define MIN_BYTES_PER_MS (10 * MM_KIB)
 
 bool mm_starvation_is_possible(const struct mm_sample *sample)
 {

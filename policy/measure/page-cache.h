@@ -1,4 +1,7 @@
-/* How much page cache a job needs, and whether it is short of it. */
+/*
+ * How much page cache a job needs, and whether it is starved: slow because its files do not fit in
+ * the cache that its limit leaves.
+ */
 #ifndef MM_MEASURE_PAGE_CACHE_H
 #define MM_MEASURE_PAGE_CACHE_H
 
@@ -35,8 +38,6 @@ void mm_file_use_add_sample(struct mm_file_use *use, const struct mm_sample *sam
 void mm_file_use_add_step(struct mm_file_use *use, const struct mm_process_totals *totals);
 
 struct mm_file_need mm_file_need_of(const struct mm_file_use *use, uint64_t peak_bytes);
-
-/* Whether a job is slow because its files do not fit in the cache that its limit leaves. */
 
 enum mm_starvation_verdict {
 	MM_NOT_STARVED,

@@ -9,6 +9,8 @@
 #define UNLISTED_PERIOD_MS 2500
 /* A hit of a limit reclaims 32 pages or more. */
 #define RECLAIM_PER_HIT_BYTES (128 * MM_KIB)
+#define FULLNESS_PERIOD_MS 250
+#define FULLNESS_MARGIN_BYTES (2 * MM_MIB)
 
 static uint64_t listed_bytes(const struct mm_sample *sample)
 {
@@ -20,6 +22,11 @@ static uint64_t listed_bytes(const struct mm_sample *sample)
 static uint64_t unfaulted_bytes(const struct mm_sample *sample)
 {
 	return sample->shared_bytes + sample->kernel_bytes;
+}
+
+static uint64_t lower_usage_bytes(const struct mm_sample *sample)
+{
+	return mm_min(sample->usage_before_bytes, sample->usage_after_bytes);
 }
 
 static uint64_t higher_usage_bytes(const struct mm_sample *sample)
@@ -93,8 +100,7 @@ static void track_unlisted(struct mm_estimator *estimator, uint64_t bytes, uint6
 
 static uint64_t unlisted_bytes(const struct mm_sample *sample)
 {
-	return mm_sub_sat(mm_min(sample->usage_before_bytes, sample->usage_after_bytes),
-			  sample->cache_bytes + listed_bytes(sample));
+	return mm_sub_sat(lower_usage_bytes(sample), sample->cache_bytes + listed_bytes(sample));
 }
 
 /* Each CPU charges 64 pages in advance (the memcg stock), and returns them at a limit. */
@@ -108,8 +114,8 @@ static uint64_t precharged_bytes(const struct mm_estimator *estimator,
 static void measure(struct mm_estimator *estimator, const struct mm_sample *now)
 {
 	struct mm_peak *peak = &estimator->peak;
-	uint64_t usage = mm_min(now->usage_before_bytes, now->usage_after_bytes);
-	uint64_t need = mm_min(mm_sub_sat(usage, now->cache_bytes), listed_bytes(now));
+	uint64_t need =
+		mm_min(mm_sub_sat(lower_usage_bytes(now), now->cache_bytes), listed_bytes(now));
 	uint64_t certain_bytes;
 
 	estimator->precharged_bytes = precharged_bytes(estimator, now);
@@ -197,7 +203,6 @@ static uint64_t allowed_lag_bytes(const struct mm_estimator *estimator)
 bool mm_estimator_items_lag(const struct mm_estimator *estimator, const struct mm_sample *sample)
 {
 	uint64_t items = listed_bytes(sample) + sample->cache_bytes + estimator->precharged_bytes;
-	uint64_t lower_usage = mm_min(sample->usage_before_bytes, sample->usage_after_bytes);
 	uint64_t allowed = allowed_lag_bytes(estimator);
 	/* memory.peak shows a spike whose page faults are not in memory.stat yet. */
 	bool hides_spike =
@@ -207,7 +212,8 @@ bool mm_estimator_items_lag(const struct mm_estimator *estimator, const struct m
 						      higher_usage_bytes(&estimator->last));
 
 	return items > higher_usage_bytes(sample) + allowed ||
-	       items + lasting_unlisted_bytes(estimator) + allowed < lower_usage || hides_spike;
+	       items + lasting_unlisted_bytes(estimator) + allowed < lower_usage_bytes(sample) ||
+	       hides_spike;
 }
 
 bool mm_estimator_reclaim_lags(const struct mm_estimator *estimator, const struct mm_sample *sample)
@@ -370,9 +376,6 @@ uint64_t mm_interval_until_ms(const struct mm_estimator *estimator, uint64_t mar
 	return mm_max(elapsed_ms * left_bytes / estimator->rise_bytes, MM_FAST_TICK_MS);
 }
 
-#define PERIOD_MS 250
-#define MARGIN_BYTES (2 * MM_MIB)
-
 void mm_fullness_add(struct mm_fullness *fullness, const struct mm_sample *sample)
 {
 	uint64_t *least = fullness->least_bytes;
@@ -382,7 +385,7 @@ void mm_fullness_add(struct mm_fullness *fullness, const struct mm_sample *sampl
 
 	least[1] = mm_min(least[1], bytes);
 	if (sample->time_ms >= fullness->period_end_ms) {
-		fullness->period_end_ms = sample->time_ms + PERIOD_MS;
+		fullness->period_end_ms = sample->time_ms + FULLNESS_PERIOD_MS;
 		least[0] = least[1];
 		least[1] = bytes;
 	}
@@ -394,5 +397,5 @@ bool mm_fullness_is_high(const struct mm_fullness *fullness, uint64_t max_bytes)
 	uint64_t rise_bytes =
 		fullness->held_bytes - mm_min(fullness->least_bytes[0], fullness->least_bytes[1]);
 
-	return fullness->held_bytes + rise_bytes + MARGIN_BYTES >= max_bytes;
+	return fullness->held_bytes + rise_bytes + FULLNESS_MARGIN_BYTES >= max_bytes;
 }

@@ -1,16 +1,18 @@
-/* What samples of a cgroup say: its peak, how full it is, and when to sample again. */
+/*
+ * What samples of a cgroup say: its peak, how full it is, and when to sample again.
+ *
+ * The peak is that of "need": the memory that the kernel cannot drop, so usage without page cache.
+ * Samples of need miss short spikes, and the kernel's high-water mark (memory.peak, "the mark")
+ * includes page cache; the estimator combines the two. docs/internals.md has the reasoning.
+ */
 #ifndef MM_MEASURE_PEAK_H
 #define MM_MEASURE_PEAK_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/*
- * Estimates the peak of a cgroup's "need": the memory that the kernel cannot drop, so usage without
- * page cache. Samples of need miss short spikes, and the kernel's high-water mark (memory.peak,
- * "the mark") includes page cache; the estimator combines the two. docs/internals.md has the
- * reasoning.
- */
+#define MM_FAST_TICK_MS 10
+#define MM_SLOW_TICK_MS 125
 
 /* One reading of a cgroup. "Usage" is need plus cache, without swap. */
 struct mm_sample {
@@ -113,11 +115,6 @@ void mm_peak_reconcile(struct mm_peak *step, struct mm_peak *job);
 /* Make `peak` the higher of the two, with bounds that hold for both. */
 void mm_peak_combine(struct mm_peak *peak, const struct mm_peak *other);
 
-/* How often to sample. */
-
-#define MM_FAST_TICK_MS 10
-#define MM_SLOW_TICK_MS 125
-
 /* The wait before the next sample, given the last wait and the time between the last two. */
 uint64_t mm_interval_next_ms(const struct mm_estimator *estimator, uint64_t interval_ms,
 			     uint64_t elapsed_ms);
@@ -126,9 +123,7 @@ uint64_t mm_interval_next_ms(const struct mm_estimator *estimator, uint64_t inte
 uint64_t mm_interval_until_ms(const struct mm_estimator *estimator, uint64_t mark_bytes,
 			      uint64_t elapsed_ms);
 
-/* Whether a cgroup is at its limit with nothing left to reclaim, or about to be. */
-
-/* Zero-initialize. */
+/* Whether a cgroup is at or near its limit, with nothing left to reclaim. Zero-initialize. */
 struct mm_fullness {
 	uint64_t held_bytes; /* usage minus cache, at the last sample */
 	uint64_t least_bytes[2]; /* minimum of held_bytes in the previous and current periods */

@@ -41,8 +41,8 @@ bool mm_process_is_fork_of(const struct mm_process_info *child,
 static bool is_worker_of(const struct mm_process_info *child, const struct mm_process_info *parent)
 {
 	return mm_process_is_fork_of(child, parent) ||
-	       (parent && child->name.lacks_script && strncmp(child->name.text, "py", 2) == 0 &&
-		strncmp(parent->name.text, "py", 2) == 0);
+	       (parent && child->name.lacks_script && mm_skip_prefix(child->name.text, "py") &&
+		mm_skip_prefix(parent->name.text, "py"));
 }
 
 static void name_workers(struct mm_process_info *processes, size_t count)
@@ -130,7 +130,7 @@ uint64_t mm_groups_doubt_bytes(const struct mm_process_group *groups, size_t cou
 }
 
 /* Without its private and shared pages. */
-static struct mm_command_memory share_of(const struct mm_process_group *group)
+static struct mm_command_memory memory_of(const struct mm_process_group *group)
 {
 	const struct mm_process_info *largest = group->processes;
 	struct mm_command_memory memory = { .process_count = group->count,
@@ -188,7 +188,7 @@ void mm_per_command_divide(const struct mm_process_group *groups, size_t count, 
 
 	per_command->count = 0;
 	for (size_t i = 0; i < count; i++) {
-		struct mm_command_memory memory = share_of(&groups[i]);
+		struct mm_command_memory memory = memory_of(&groups[i]);
 		uint64_t shared_bytes = mm_min(groups[i].shared_bytes, job.shared_bytes);
 
 		job.kernel_bytes = mm_sub_sat(job.kernel_bytes, memory.bytes);

@@ -1,4 +1,7 @@
-/* A job's processes, and how its need is divided among their commands. */
+/*
+ * A job's processes, and how its need at one moment is divided among their commands.
+ * docs/internals.md has the reasoning.
+ */
 #ifndef MM_MEASURE_PER_COMMAND_H
 #define MM_MEASURE_PER_COMMAND_H
 
@@ -7,8 +10,9 @@
 #include "measure/kmsg.h"
 #include "measure/peak.h"
 
-/* One process of a job, as host/processes.h reads it. What was not read is zero. */
+#define MM_MAX_PER_COMMAND 24
 
+/* One process of a job, as host/processes.h reads it. What was not read is zero. */
 struct mm_process_info {
 	uint64_t pid;
 
@@ -39,10 +43,6 @@ struct mm_processes {
 	size_t count;
 	bool is_incomplete; /* one was exiting, so the cgroup has memory that none of them shows */
 };
-
-/* Divides a job's need at one moment among its commands. docs/internals.md has the reasoning. */
-
-#define MM_MAX_PER_COMMAND 24
 
 /* The processes of one command. */
 struct mm_process_group {
@@ -92,7 +92,7 @@ struct mm_need_sample {
 	uint64_t faulted_bytes;
 };
 
-/* The result of one scan. The shares never add up to more than the need. */
+/* The result of one scan. The commands never add up to more than the need. */
 struct mm_per_command {
 	struct mm_need_sample began; /* the processes were read between this and the next three */
 	uint64_t time_ms; /* since the job began on this node */
@@ -101,13 +101,13 @@ struct mm_per_command {
 	uint64_t process_count;
 	bool is_rough; /* a later scan may do better, even if nothing changes */
 	size_t count;
-	struct mm_command_memory
-		list[MM_MAX_PER_COMMAND]; /* by the higher of bytes and mark_bytes */
+	/* Sorted by the higher of bytes and mark_bytes. */
+	struct mm_command_memory list[MM_MAX_PER_COMMAND];
 };
 
 /*
  * `job` has the job's totals by kind, and `private_bytes` those of its private and swapped pages
- * that the processes are known to hold. Sets `count` and `list`, within shares->need_bytes.
+ * that the processes are known to hold. Sets `count` and `list`, within per_command->need_bytes.
  */
 void mm_per_command_divide(const struct mm_process_group *groups, size_t count, struct mm_parts job,
 			   uint64_t private_bytes, struct mm_per_command *per_command);
@@ -123,7 +123,7 @@ bool mm_per_command_follow(struct mm_per_command *per_command,
 const struct mm_command_memory *mm_per_command_find(const struct mm_per_command *per_command,
 						    const char *name);
 
-/* Scale the shares down, if they add up to more than the need. */
+/* Scale the commands' memory down, if it adds up to more than the need. */
 void mm_per_command_fit(struct mm_per_command *per_command);
 
 uint64_t mm_per_command_total_bytes(const struct mm_per_command *per_command);

@@ -19,11 +19,6 @@ static const char *const request_words[] = {
 };
 static const char *const heap_options[] = { "-Xmx", "-XX:MaxHeapSize=", "-XX:MaxRAM=" };
 
-static bool starts_with(const char *text, const char *start)
-{
-	return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* The first of these characters outside quotes, or the line's end. */
 static const char *find_unquoted(const char *line, const char *characters)
 {
@@ -41,7 +36,7 @@ static const char *start_of_comment(const char *line)
 
 	while (*at && at > line && !strchr(" \t", at[-1]))
 		at = find_unquoted(at + 1, "#");
-	return starts_with(line, "//") ? line : at;
+	return mm_skip_prefix(line, "//") ? line : at;
 }
 
 /* A line that only logs or removes a variable. What goes to a file may be a program's input. */
@@ -50,12 +45,12 @@ static bool is_inert(const char *line)
 	static const char *const starts[] = { "echo ", "printf ", "print(", "unset " };
 	const char *rest = find_unquoted(line, ">|;&");
 
-	if (starts_with(rest, ">&2"))
+	if (mm_skip_prefix(rest, ">&2"))
 		rest = find_unquoted(rest + strlen(">&2"), ">|;&");
 	for (size_t i = 0; i < MM_COUNT(starts); i++)
-		if (starts_with(line, starts[i]))
+		if (mm_skip_prefix(line, starts[i]))
 			return !*rest;
-	return starts_with(line, "env | grep") || starts_with(line, "printenv ");
+	return mm_skip_prefix(line, "env | grep") || mm_skip_prefix(line, "printenv ");
 }
 
 static bool takes_value(const char *option)
@@ -66,7 +61,7 @@ static bool takes_value(const char *option)
 					     "--qos " };
 
 	for (size_t i = 0; i < MM_COUNT(names); i++)
-		if (starts_with(option, names[i]))
+		if (mm_skip_prefix(option, names[i]))
 			return true;
 	return strcspn(option, " \t") == 2 && *option == '-' && strchr("ACJeopqwx", option[1]);
 }
@@ -126,9 +121,7 @@ static bool find_memory_option(const char *text, struct memory_option *option)
 	return false;
 }
 
-/*
- * The first word that is neither an option nor its value is the program. A variable may be either.
- */
+/* The program is the first word that is no option or value. A variable may be either of those. */
 static const char *end_of_srun_options(const char *srun)
 {
 	const char *at = srun + strlen("srun");
@@ -246,7 +239,7 @@ enum mm_step_memory mm_step_memory_in(char *script, const char *value)
 
 bool mm_command_is_java(const char *name)
 {
-	return strcmp(name, "java") == 0 || starts_with(name, "java ");
+	return strcmp(name, "java") == 0 || mm_skip_prefix(name, "java ");
 }
 
 void mm_java_options_add(struct mm_java_options *options, const char *word)
@@ -258,15 +251,16 @@ void mm_java_options_add(struct mm_java_options *options, const char *word)
 		return;
 	options->expects_value = strcmp(word, "-cp") == 0 || strcmp(word, "-classpath") == 0 ||
 				 strcmp(word, "-p") == 0 ||
-				 (starts_with(word, "--") && !strchr(word, '='));
+				 (mm_skip_prefix(word, "--") && !strchr(word, '='));
 	for (size_t i = 0; i < MM_COUNT(heap_options); i++)
-		options->sets_heap |= starts_with(word, heap_options[i]);
+		options->sets_heap |= mm_skip_prefix(word, heap_options[i]) != NULL;
 }
 
 bool mm_java_variable_sets_heap(const char *variable)
 {
-	if (!starts_with(variable, "JAVA_TOOL_OPTIONS=") &&
-	    !starts_with(variable, "_JAVA_OPTIONS=") && !starts_with(variable, "JDK_JAVA_OPTIONS="))
+	if (!mm_skip_prefix(variable, "JAVA_TOOL_OPTIONS=") &&
+	    !mm_skip_prefix(variable, "_JAVA_OPTIONS=") &&
+	    !mm_skip_prefix(variable, "JDK_JAVA_OPTIONS="))
 		return false;
 	for (size_t i = 0; i < MM_COUNT(heap_options); i++)
 		if (strstr(variable, heap_options[i]))
