@@ -8,77 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
-static int parse_cap(const char *text, uint64_t *bytes, struct mm_error *error)
-{
-	struct mm_size size = { MM_SIZE_BYTES, MM_UNLIMITED };
-
-	if (strcasecmp(text, "unlimited") != 0 &&
-	    (mm_size_parse(text, &size, error) < 0 || size.kind != MM_SIZE_BYTES ||
-	     size.amount < MM_FLOOR_BYTES))
-		return mm_fail(
-			error,
-			"'%.64s' is not a valid cap; write sizes of 64M or more, with commas "
-			"between them, such as 256G, bigmem:2T, test:unlimited",
-			text);
-	*bytes = size.amount;
-	return 0;
-}
-
-/* A pasted no-break space would otherwise give the cap to a partition that does not exist. */
-static bool is_name(const char *text)
-{
-	for (const char *at = text; *at; at++)
-		if (!isascii(*at) || !isgraph(*at))
-			return false;
-	return *text != '\0';
-}
-
-static int add_partition(const char *name, uint64_t bytes, struct mm_retry_caps *caps,
-			 struct mm_error *error)
-{
-	if (caps->count == MM_MAX_PARTITION_CAPS)
-		return mm_fail(error, "at most %d partitions may have a cap of their own",
-			       MM_MAX_PARTITION_CAPS);
-	for (size_t i = 0; i < caps->count; i++)
-		if (strcmp(caps->partitions[i].name, name) == 0)
-			return mm_fail(error, "partition %s has two caps; keep one", name);
-	if (!is_name(name) || !MM_COPY(caps->partitions[caps->count].name, name))
-		return mm_fail(error,
-			       "'%.64s' is not a partition; use ASCII and no spaces in a name, as "
-			       "in 256G, bigmem:2T",
-			       name);
-	caps->partitions[caps->count++].bytes = bytes;
-	return 0;
-}
-
-static int parse_entry(char *entry, struct mm_retry_caps *caps, struct mm_error *error)
-{
-	char *colon = strrchr(entry, ':');
-	uint64_t bytes = 0;
-
-	if (parse_cap(mm_trim(colon ? colon + 1 : entry), &bytes, error) < 0)
-		return -1;
-	if (colon) {
-		*colon = '\0';
-		return add_partition(mm_trim(entry), bytes, caps, error);
-	}
-	if (caps->bytes > 0)
-		return mm_fail(error, "two caps name no partition; write 256G, bigmem:2T");
-	caps->bytes = bytes;
-	return 0;
-}
-
-/* Parse a list of SIZE and PARTITION:SIZE. Changes its text. */
-static int retry_caps_parse(char *list, struct mm_retry_caps *caps, struct mm_error *error)
-{
-	*caps = (struct mm_retry_caps){ 0 };
-	while (list)
-		if (parse_entry(strsep(&list, ","), caps, error) < 0)
-			return -1;
-	return 0;
-}
-
-/* This plus the time to save must stay under ANSWER_LIMIT_MS in ipc/connection.c. */
+/* This plus the time to save must stay under LEAST_LIMIT_MS in ipc/connect.c. */
 #define MAX_PUBLISH_WAIT_SECONDS 3
 #define MIN_FLOOR_BYTES (16 * MM_MIB)
 
@@ -151,6 +81,76 @@ static const struct mm_vocabulary log_levels = { "log level", level_words, MM_CO
 static const char *const answer_words[] = { "yes", "no", "true", "false", "1", "0" };
 static const struct mm_vocabulary answers = { "answer", answer_words, MM_COUNT(answer_words) };
 
+static int parse_cap(const char *text, uint64_t *bytes, struct mm_error *error)
+{
+	struct mm_size size = { MM_SIZE_BYTES, MM_UNLIMITED };
+
+	if (strcasecmp(text, "unlimited") != 0 &&
+	    (mm_size_parse(text, &size, error) < 0 || size.kind != MM_SIZE_BYTES ||
+	     size.amount < MM_FLOOR_BYTES))
+		return mm_fail(
+			error,
+			"'%.64s' is not a valid cap; write sizes of 64M or more, with commas "
+			"between them, such as 256G, bigmem:2T, test:unlimited",
+			text);
+	*bytes = size.amount;
+	return 0;
+}
+
+/* A pasted no-break space would otherwise give the cap to a partition that does not exist. */
+static bool is_name(const char *text)
+{
+	for (const char *at = text; *at; at++)
+		if (!isascii(*at) || !isgraph(*at))
+			return false;
+	return *text != '\0';
+}
+
+static int add_partition(const char *name, uint64_t bytes, struct mm_retry_caps *caps,
+			 struct mm_error *error)
+{
+	if (caps->count == MM_MAX_PARTITION_CAPS)
+		return mm_fail(error, "at most %d partitions may have a cap of their own",
+			       MM_MAX_PARTITION_CAPS);
+	for (size_t i = 0; i < caps->count; i++)
+		if (strcmp(caps->partitions[i].name, name) == 0)
+			return mm_fail(error, "partition %s has two caps; keep one", name);
+	if (!is_name(name) || !MM_COPY(caps->partitions[caps->count].name, name))
+		return mm_fail(error,
+			       "'%.64s' is not a partition; use ASCII and no spaces in a name, as "
+			       "in 256G, bigmem:2T",
+			       name);
+	caps->partitions[caps->count++].bytes = bytes;
+	return 0;
+}
+
+static int add_cap(char *entry, struct mm_retry_caps *caps, struct mm_error *error)
+{
+	char *colon = strrchr(entry, ':');
+	uint64_t bytes = 0;
+
+	if (parse_cap(mm_trim(colon ? colon + 1 : entry), &bytes, error) < 0)
+		return -1;
+	if (colon) {
+		*colon = '\0';
+		return add_partition(mm_trim(entry), bytes, caps, error);
+	}
+	if (caps->bytes > 0)
+		return mm_fail(error, "two caps name no partition; write 256G, bigmem:2T");
+	caps->bytes = bytes;
+	return 0;
+}
+
+/* Parse a list of SIZE and PARTITION:SIZE. Changes its text. */
+static int set_retry_caps(char *list, struct mm_retry_caps *caps, struct mm_error *error)
+{
+	*caps = (struct mm_retry_caps){ 0 };
+	while (list)
+		if (add_cap(strsep(&list, ","), caps, error) < 0)
+			return -1;
+	return 0;
+}
+
 static bool is_unlimited(const char *value, uint64_t *limit)
 {
 	if (strcasecmp(value, "unlimited") != 0)
@@ -159,7 +159,7 @@ static bool is_unlimited(const char *value, uint64_t *limit)
 	return true;
 }
 
-static int set_size(const char *value, uint64_t *bytes, struct mm_error *error)
+static int set_store_size(const char *value, uint64_t *bytes, struct mm_error *error)
 {
 	struct mm_size size;
 
@@ -192,7 +192,7 @@ static int set_store(struct mm_store *store, enum key key, const char *value,
 		return word;
 	case STORE_SIZE:
 		store->has_size = is_unlimited(value, &store->max_size_bytes) ||
-				  set_size(value, &store->max_size_bytes, error) == 0;
+				  set_store_size(value, &store->max_size_bytes, error) == 0;
 		return store->has_size ? 0 : -1;
 	default:
 		if (!is_unlimited(value, &store->max_age_seconds) &&
@@ -330,7 +330,7 @@ int mm_settings_set(struct mm_site *site, int key, char *value, struct mm_error 
 			site->log_level = (enum mm_log_level)word;
 		return word;
 	case RETRY_MAX:
-		return retry_caps_parse(value, &site->retry_caps, error);
+		return set_retry_caps(value, &site->retry_caps, error);
 	case CEILING:
 	case FLOOR:
 	case AT_HIGH:

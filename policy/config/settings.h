@@ -3,9 +3,6 @@
 #define MM_CONFIG_SETTINGS_H
 
 #include "config/site.h"
-#include "limits/retry.h"
-
-/* The value of the site's retry-max. Private to this folder. */
 
 #define MM_SETTING_COUNT 19
 

@@ -15,9 +15,17 @@
 #define PID_SIZE 16
 #define UID_KEY "Uid:"
 #define CONF_KEY "SLURM_CONF="
+#define CONF_NAME "/slurm.conf"
+
+static const char *const usual_prefixes[] = {
+#ifdef MM_SLURM_PREFIX
+	MM_SLURM_PREFIX,
+#endif
+	"/opt/slurm",
+};
 
 /* Whether this is root, or the account "slurm". */
-static bool slurm_is_admin(uid_t uid)
+static bool is_admin(uid_t uid)
 {
 	const struct passwd *account = uid == 0 ? NULL : getpwnam("slurm");
 
@@ -38,7 +46,7 @@ static char *read_item(const char *pid, const char *file, int separator, const c
 	if (!in)
 		return NULL;
 	while (!value && getdelim(&item, &size, separator, in) > 0) {
-		if (strncmp(item, key, strlen(key)) != 0)
+		if (!mm_skip_prefix(item, key))
 			continue;
 		/* An option's value may be the next item. */
 		if (item[strlen(key)])
@@ -66,7 +74,7 @@ static enum mm_daemon_kind kind_of(const char *pid)
 		kind++;
 	/* Use the real uid: the folder in /proc is root's for any process that is not dumpable. */
 	uids = kind < MM_DAEMON_KINDS ? read_item(pid, "status", '\n', UID_KEY) : NULL;
-	if (!uids || !slurm_is_admin((uid_t)strtoul(uids, NULL, 10)))
+	if (!uids || !is_admin((uid_t)strtoul(uids, NULL, 10)))
 		kind = MM_DAEMON_KINDS;
 	free(command);
 	free(uids);
@@ -125,15 +133,6 @@ bool mm_slurm_daemon_find(enum mm_daemon_kind kind, struct mm_slurm_daemon *daem
 	return *pids[kind];
 }
 
-#define CONF_NAME "/slurm.conf"
-
-static const char *const usual_prefixes[] = {
-#ifdef MM_SLURM_PREFIX
-	MM_SLURM_PREFIX,
-#endif
-	"/opt/slurm",
-};
-
 /* Resolve the path, if no other user can replace the file or a folder above it. */
 static bool resolve_trusted(const char *path, char resolved[PATH_MAX])
 {
@@ -146,7 +145,7 @@ static bool resolve_trusted(const char *path, char resolved[PATH_MAX])
 	MM_COPY(part, real);
 	for (char *slash; (slash = strrchr(part, '/')); *slash = '\0') {
 		if (lstat(part, &status) < 0 ||
-		    (status.st_uid != geteuid() && !slurm_is_admin(status.st_uid)))
+		    (status.st_uid != geteuid() && !is_admin(status.st_uid)))
 			return false;
 		/* In a sticky folder, others can add a file but not replace ours. */
 		if ((status.st_mode & S_ISVTX) && strcmp(part, real) != 0)

@@ -1,4 +1,4 @@
-/* Finds Slurm's daemons, commands and slurm.conf, under any prefix. */
+/* Finds Slurm's daemons, commands and slurm.conf, under any prefix, without running anything. */
 #ifndef MM_CONFIG_SLURM_INSTALL_H
 #define MM_CONFIG_SLURM_INSTALL_H
 
@@ -6,23 +6,19 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* What /proc shows of a Slurm daemon that runs on this host. */
-
 enum mm_daemon_kind { MM_SLURMD, MM_SLURMCTLD, MM_SACKD, MM_SLURMDBD, MM_DAEMON_KINDS };
 
-/* Either is empty if it is unknown, or hidden from the caller. */
+/* What /proc shows of a daemon on this host. Either is empty if it is unknown or hidden. */
 struct mm_slurm_daemon {
 	char program[PATH_MAX];
 	char conf[PATH_MAX]; /* from -f or SLURM_CONF */
 };
 
 /*
- * Finds only those accounts' processes, since any user can give a process such a name. Only the
- * first call scans /proc.
+ * Finds only processes of root or the account "slurm", since any user can give a process such a
+ * name. Only the first call scans /proc.
  */
 bool mm_slurm_daemon_find(enum mm_daemon_kind kind, struct mm_slurm_daemon *daemon);
-
-/* Finds Slurm's commands and slurm.conf, under any prefix, without running anything. */
 
 struct mm_slurm_install {
 	char squeue[PATH_MAX]; /* just "squeue" if it is on the PATH, or was not found */

@@ -1,4 +1,4 @@
-/* The memory to request next time, on one node. mem-model(1) has the rules. */
+/* The memory to request next time, on one node, from what one run showed. */
 #ifndef MM_LIMITS_ADVICE_H
 #define MM_LIMITS_ADVICE_H
 

@@ -1,5 +1,8 @@
 #include "limits/limits.h"
 
+#define MARGIN_BYTES (4 * MM_MIB)
+#define DEFAULT_WARN_SHARE (MM_FULL_SHARE / 10 * 9)
+
 /* The least that max, high or task-max may be. */
 static uint64_t rules_floor(const struct mm_rules *rules, enum mm_key key)
 {
@@ -35,9 +38,6 @@ int mm_rules_check(const struct mm_rules *rules, const struct mm_spec *spec, str
 	}
 	return 0;
 }
-
-#define MARGIN_BYTES (4 * MM_MIB)
-#define DEFAULT_WARN_SHARE (MM_FULL_SHARE / 10 * 9)
 
 static uint64_t bytes_or(struct mm_size size, uint64_t request_bytes, uint64_t otherwise)
 {

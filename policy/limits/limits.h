@@ -6,10 +6,9 @@
 
 #include <stdbool.h>
 
-/* What a site allows and imposes on a node. */
-
 enum mm_at_high { MM_AT_HIGH_LIFT, MM_AT_HIGH_KILL, MM_AT_HIGH_THROTTLE };
 
+/* What a site allows and imposes on a node. */
 struct mm_rules {
 	unsigned models; /* bitmask of the models that users may pick, including `off` */
 	struct mm_size ceiling; /* a share of the request, where Slurm sets no limit */
@@ -26,8 +25,6 @@ struct mm_rules {
 /* Refuse a user's spec that the site does not allow, whatever the request. */
 int mm_rules_check(const struct mm_rules *rules, const struct mm_spec *spec,
 		   struct mm_error *error);
-
-/* From a request to memory.high and memory.max. */
 
 struct mm_limits {
 	uint64_t high_bytes; /* either may be MM_UNLIMITED */

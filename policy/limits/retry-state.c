@@ -6,7 +6,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const char *const texts[] = {
+#define REFUSAL_KEY "refusal"
+
+static const char *const obstacle_texts[] = {
 	[MM_OBSTACLE_NONE] = "",
 	[MM_OBSTACLE_NO_REQUEUE] = "Slurm may not requeue it; submit it with --requeue",
 	[MM_OBSTACLE_EXCLUSIVE] = "it has whole nodes",
@@ -35,10 +37,10 @@ static const char *const texts[] = {
 
 const char *mm_obstacle_text(uint64_t obstacle)
 {
-	return obstacle < MM_COUNT(texts) ? texts[obstacle] : "";
+	return obstacle < MM_COUNT(obstacle_texts) ? obstacle_texts[obstacle] : "";
 }
 
-#define REFUSAL_KEY "refusal"
+#define AT(member) offsetof(struct mm_retry_state, member)
 
 static const struct field {
 	const char *key;
@@ -46,27 +48,23 @@ static const struct field {
 	uint64_t unit;
 	uint64_t most;
 } fields[] = {
-#define FIELD(key, member, unit, most) \
-	{ \
-		key, offsetof(struct mm_retry_state, member), unit, most \
-	}
-	FIELD("typed", typed_bytes, MM_MIB, UINT32_MAX),
-	FIELD("default", is_default, 1, 1),
-	FIELD("size", size_bytes, MM_MIB, UINT32_MAX),
-	FIELD("previous", previous_bytes, MM_MIB, UINT32_MAX),
-	FIELD("warn", warn_share, 1, MM_FULL_SHARE),
-	FIELD("obstacle", obstacle, 1, UINT16_MAX),
-	FIELD("retries", retries, 1, UINT16_MAX),
-	FIELD("retried", retried_attempt, 1, UINT32_MAX),
-	FIELD("cause", cause, 1, MM_CAUSE_TIMEOUT),
-	FIELD("killed", killed_attempt, 1, UINT32_MAX),
-	FIELD("kill-cause", kill_cause, 1, MM_CAUSE_FAILURE),
-	FIELD("failed-below", failed_below_typed, 1, 1),
-	FIELD("placement", placement, 1, UINT32_MAX),
-	FIELD("kill-peak", kill_peak_bytes, MM_MIB, UINT32_MAX),
-	FIELD("killed-at", killed_bytes, MM_MIB, UINT32_MAX),
-	FIELD("runs-on", runs_on, 1, 1),
-	FIELD("stops", stops_at_kill, 1, 1),
+	{ "typed", AT(typed_bytes), MM_MIB, UINT32_MAX },
+	{ "default", AT(is_default), 1, 1 },
+	{ "size", AT(size_bytes), MM_MIB, UINT32_MAX },
+	{ "previous", AT(previous_bytes), MM_MIB, UINT32_MAX },
+	{ "warn", AT(warn_share), 1, MM_FULL_SHARE },
+	{ "obstacle", AT(obstacle), 1, UINT16_MAX },
+	{ "retries", AT(retries), 1, UINT16_MAX },
+	{ "retried", AT(retried_attempt), 1, UINT32_MAX },
+	{ "cause", AT(cause), 1, MM_CAUSE_TIMEOUT },
+	{ "killed", AT(killed_attempt), 1, UINT32_MAX },
+	{ "kill-cause", AT(kill_cause), 1, MM_CAUSE_FAILURE },
+	{ "failed-below", AT(failed_below_typed), 1, 1 },
+	{ "placement", AT(placement), 1, UINT32_MAX },
+	{ "kill-peak", AT(kill_peak_bytes), MM_MIB, UINT32_MAX },
+	{ "killed-at", AT(killed_bytes), MM_MIB, UINT32_MAX },
+	{ "runs-on", AT(runs_on), 1, 1 },
+	{ "stops", AT(stops_at_kill), 1, 1 },
 };
 
 /* Slurm's reason may be any text, and a comment must stay one plain word. */
@@ -77,21 +75,21 @@ static void replace_all_but_alnum(char *text, char replacement)
 			*text = replacement;
 }
 
-struct mm_retry_state_text mm_retry_state_format(const struct mm_retry_state *retry_state)
+struct mm_retry_state_text mm_retry_state_format(const struct mm_retry_state *state)
 {
 	struct mm_retry_state_text out = { MM_RETRY_STATE_PREFIX };
-	char refusal[sizeof(retry_state->refusal)];
+	char refusal[sizeof(state->refusal)];
 	const char *comma = "";
 
 	for (const struct field *field = fields; field < fields + MM_COUNT(fields); field++) {
-		uint64_t value = *(const uint64_t *)((const char *)retry_state + field->offset);
+		uint64_t value = *(const uint64_t *)((const char *)state + field->offset);
 
 		if (value == 0)
 			continue;
 		MM_APPEND(out.text, "%s%s=%" PRIu64, comma, field->key, value / field->unit);
 		comma = ",";
 	}
-	MM_COPY(refusal, retry_state->refusal);
+	MM_COPY(refusal, state->refusal);
 	replace_all_but_alnum(refusal, '_');
 	if (*refusal)
 		MM_APPEND(out.text, "%s" REFUSAL_KEY "=%s", comma, refusal);
@@ -99,7 +97,7 @@ struct mm_retry_state_text mm_retry_state_format(const struct mm_retry_state *re
 }
 
 /* An unknown key may be a later release's. */
-static bool parse_pair(char *value, struct mm_retry_state *retry_state)
+static bool parse_pair(char *value, struct mm_retry_state *state)
 {
 	const char *key = strsep(&value, "=");
 	uint64_t number;
@@ -107,20 +105,20 @@ static bool parse_pair(char *value, struct mm_retry_state *retry_state)
 	if (!value)
 		return false;
 	if (strcmp(key, REFUSAL_KEY) == 0) {
-		MM_COPY(retry_state->refusal, value);
-		replace_all_but_alnum(retry_state->refusal, ' ');
+		MM_COPY(state->refusal, value);
+		replace_all_but_alnum(state->refusal, ' ');
 	}
 	for (const struct field *field = fields; field < fields + MM_COUNT(fields); field++) {
 		if (strcmp(key, field->key) != 0)
 			continue;
 		if (!mm_parse_number(value, &number) || number > field->most)
 			return false;
-		*(uint64_t *)((char *)retry_state + field->offset) = number * field->unit;
+		*(uint64_t *)((char *)state + field->offset) = number * field->unit;
 	}
 	return true;
 }
 
-bool mm_retry_state_parse(const char *text, struct mm_retry_state *retry_state)
+bool mm_retry_state_parse(const char *text, struct mm_retry_state *state)
 {
 	const char *start = strstr(text, MM_RETRY_STATE_PREFIX);
 	char copy[MM_RETRY_STATE_SIZE];
@@ -128,11 +126,11 @@ bool mm_retry_state_parse(const char *text, struct mm_retry_state *retry_state)
 	bool is_valid = start && !strpbrk(start, " \t\n") &&
 			MM_COPY(copy, start + strlen(MM_RETRY_STATE_PREFIX));
 
-	*retry_state = (struct mm_retry_state){ 0 };
+	*state = (struct mm_retry_state){ 0 };
 	while (is_valid && rest)
-		is_valid = parse_pair(strsep(&rest, ","), retry_state);
+		is_valid = parse_pair(strsep(&rest, ","), state);
 	if (!is_valid)
-		*retry_state = (struct mm_retry_state){ 0 };
+		*state = (struct mm_retry_state){ 0 };
 	return is_valid;
 }
 
@@ -140,20 +138,19 @@ struct mm_retry_state mm_retry_state_for_request(struct mm_retry_state found,
 						 const struct mm_retry_state *earlier,
 						 uint64_t bytes, bool is_default)
 {
-	struct mm_retry_state retry_state = found.typed_bytes > 0 ? found : *earlier;
+	struct mm_retry_state state = found.typed_bytes > 0 ? found : *earlier;
 
-	retry_state.killed_attempt = found.killed_attempt;
-	retry_state.kill_cause = found.kill_cause;
-	retry_state.kill_peak_bytes = found.kill_peak_bytes;
-	if (retry_state.typed_bytes > 0 &&
-	    (bytes == retry_state.size_bytes || bytes == retry_state.previous_bytes))
-		return retry_state;
-	if (retry_state.size_bytes >= retry_state.typed_bytes || bytes >= retry_state.typed_bytes) {
-		retry_state.typed_bytes = bytes;
-		retry_state.is_default = is_default;
+	state.killed_attempt = found.killed_attempt;
+	state.kill_cause = found.kill_cause;
+	state.kill_peak_bytes = found.kill_peak_bytes;
+	if (state.typed_bytes > 0 && (bytes == state.size_bytes || bytes == state.previous_bytes))
+		return state;
+	if (state.size_bytes >= state.typed_bytes || bytes >= state.typed_bytes) {
+		state.typed_bytes = bytes;
+		state.is_default = is_default;
 	}
-	retry_state.size_bytes = bytes;
-	retry_state.previous_bytes = retry_state.warn_share = retry_state.runs_on = 0;
-	*retry_state.refusal = '\0';
-	return retry_state;
+	state.size_bytes = bytes;
+	state.previous_bytes = state.warn_share = state.runs_on = 0;
+	*state.refusal = '\0';
+	return state;
 }

@@ -1,4 +1,8 @@
-/* The retry state, and the reasons in it why a job keeps its typed request. */
+/*
+ * The retry state: what `auto` must remember between a job's attempts. It travels in one of the
+ * job's comments, as mem-model-auto:KEY=VALUE,... A user can forge it, so it may decide only what
+ * they could ask for.
+ */
 #ifndef MM_LIMITS_RETRY_STATE_H
 #define MM_LIMITS_RETRY_STATE_H
 
@@ -8,9 +12,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The reasons why a job keeps its typed request. */
+#define MM_RETRY_STATE_PREFIX "mem-model-auto:"
+#define MM_RETRY_STATE_SIZE 480
 
-/* Retry states hold these numbers, so they never change. */
+/* A lower warn_share is not worth a retry state: the warning comes at 90% anyway. */
+#define MM_NOTABLE_WARN_SHARE (MM_FULL_SHARE / 100 * 91)
+
+/* Why a job keeps its typed request. Retry states hold these numbers, so they never change. */
 enum mm_obstacle {
 	MM_OBSTACLE_NONE = 0,
 	MM_OBSTACLE_NO_REQUEUE = 1,
@@ -46,17 +54,6 @@ struct mm_slurm_terms {
 /* For the job's owner and the log. Empty for none, or for a number of a later release. */
 const char *mm_obstacle_text(uint64_t obstacle);
 
-/*
- * What `auto` must remember between a job's attempts. It travels in one of the job's comments, as
- * mem-model-auto:KEY=VALUE,... A user can forge it, so it may decide only what they could ask for.
- */
-
-#define MM_RETRY_STATE_PREFIX "mem-model-auto:"
-#define MM_RETRY_STATE_SIZE 480
-
-/* A lower warn_share is not worth a retry state: the warning comes at 90% anyway. */
-#define MM_NOTABLE_WARN_SHARE (MM_FULL_SHARE / 100 * 91)
-
 /* Retry states hold these numbers, so they never change. */
 enum mm_retry_cause {
 	MM_CAUSE_NONE = 0,
@@ -82,7 +79,7 @@ struct mm_retry_state {
 	uint64_t placement; /* a hash of the options that choose its nodes, from the filter */
 	uint64_t kill_peak_bytes; /* on the node that reported that kill */
 	uint64_t killed_bytes; /* the need that the last retried attempt had reached */
-	uint64_t runs_on; /* it has no room to grow, so a kill does not stop it */
+	uint64_t runs_on; /* it has no headroom, so a kill does not stop it */
 	uint64_t stops_at_kill; /* only from the script to its steps: see mm_retry_stops_at_kill */
 	char refusal[96]; /* why the job did not get size_bytes */
 };
@@ -91,13 +88,10 @@ struct mm_retry_state_text {
 	char text[MM_RETRY_STATE_SIZE];
 };
 
-struct mm_retry_state_text mm_retry_state_format(const struct mm_retry_state *retry_state);
+struct mm_retry_state_text mm_retry_state_format(const struct mm_retry_state *state);
 
-/*
- * Read the retry state that ends the text. If there is none, or it is damaged, `retry_state` is all
- * zeros.
- */
-bool mm_retry_state_parse(const char *text, struct mm_retry_state *retry_state);
+/* Read the state that ends the text. If there is none, or it is damaged, `state` is all zeros. */
+bool mm_retry_state_parse(const char *text, struct mm_retry_state *state);
 
 /*
  * The retry state of a job that now asks for `bytes`. If `found` lacks the typed request, `earlier`

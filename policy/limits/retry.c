@@ -6,6 +6,12 @@
 #include <string.h>
 
 #define DEFAULT_GROWTH 4
+/* A crash can cost a retry and leave the size as it was. The job must still reach its request. */
+#define SPARE_RETRIES 2
+/* Two runs of the same work may differ this much, if their parts overlap differently. */
+#define SAME_WORK_PERCENT 85
+/* The retry from which a lowered job has its typed request back. */
+#define RETRY_AT_TYPED 2
 
 static uint64_t cap_of(const struct mm_retry_caps *caps, const char *name, size_t length)
 {
@@ -53,33 +59,25 @@ struct mm_headroom mm_headroom_by_settings(struct mm_size retry_max, uint64_t ca
 	return lower(own, (struct mm_headroom){ cap_bytes, MM_BY_SITE });
 }
 
-struct mm_headroom mm_headroom_of(const struct mm_retry_state *retry_state,
-				  struct mm_size retry_max, uint64_t cap_bytes,
-				  const struct mm_slurm_limits *limits,
+struct mm_headroom mm_headroom_of(const struct mm_retry_state *state, struct mm_size retry_max,
+				  uint64_t cap_bytes, const struct mm_slurm_limits *limits,
 				  const struct mm_layout *layout)
 {
 	bool is_per_cpu = layout->is_per_cpu;
 	uint64_t units = is_per_cpu ? layout->cpus_per_node : 1;
-	struct mm_headroom headroom = lower(
-		mm_headroom_by_settings(retry_max, cap_bytes, retry_state->typed_bytes * units,
-					retry_state->is_default),
-		limits->per_node);
+	struct mm_headroom headroom =
+		lower(mm_headroom_by_settings(retry_max, cap_bytes, state->typed_bytes * units,
+					      state->is_default),
+		      limits->per_node);
 
 	headroom = scaled(headroom, 1, units);
 	headroom = lower(headroom,
 			 scaled(limits->per_cpu, is_per_cpu ? 1 : layout->least_cpus_per_node, 1));
 	headroom = lower(headroom,
 			 scaled(limits->per_job, 1, is_per_cpu ? layout->cpus : layout->nodes));
-	headroom.bytes = mm_max(headroom.bytes, retry_state->typed_bytes);
+	headroom.bytes = mm_max(headroom.bytes, state->typed_bytes);
 	return headroom;
 }
-
-/* A crash can cost a retry and leave the size as it was. The job must still reach its request. */
-#define SPARE_RETRIES 2
-/* Two runs of the same work may differ this much, if their parts overlap differently. */
-#define SAME_WORK_PERCENT 85
-/* The retry from which a lowered job has its typed request back. */
-#define RETRY_AT_TYPED 2
 
 uint64_t mm_retry_after_kill_bytes(uint64_t bytes, uint64_t typed_bytes, uint64_t retry)
 {
@@ -104,33 +102,31 @@ enum mm_retry_cause mm_worse_kill(enum mm_retry_cause a, enum mm_retry_cause b)
 	return a == MM_CAUSE_MEMORY || b == MM_CAUSE_NONE ? a : b;
 }
 
-static int check_retry_left(const struct mm_retry_state *retry_state, uint64_t bytes,
+static int check_retry_left(const struct mm_retry_state *state, uint64_t bytes,
 			    uint64_t most_retries, struct mm_error *error)
 {
-	if (*retry_state->refusal && retry_state->retries > 0)
-		return mm_fail(error, "Slurm did not take its last increase: %s",
-			       retry_state->refusal);
-	if (retry_state->retries >=
-	    most_retries + (bytes < retry_state->typed_bytes ? SPARE_RETRIES : 0))
+	if (*state->refusal && state->retries > 0)
+		return mm_fail(error, "Slurm did not take its last increase: %s", state->refusal);
+	if (state->retries >= most_retries + (bytes < state->typed_bytes ? SPARE_RETRIES : 0))
 		return mm_fail(error, "it has reached retry=%" PRIu64, most_retries);
 	return 0;
 }
 
-bool mm_retry_stops_at_kill(const struct mm_spec *spec, const struct mm_retry_state *retry_state,
+bool mm_retry_stops_at_kill(const struct mm_spec *spec, const struct mm_retry_state *state,
 			    uint64_t bytes, uint64_t headroom_bytes)
 {
 	bool may_cope = spec->oom != MM_OOM_JOB && (spec->survives_kills || spec->by_default);
 
-	if (check_retry_left(retry_state, bytes, spec->retries, MM_LOG_ONLY) < 0)
+	if (check_retry_left(state, bytes, spec->retries, MM_LOG_ONLY) < 0)
 		return false;
-	return bytes < retry_state->typed_bytes ||
-	       (!may_cope && !retry_state->runs_on && bytes < headroom_bytes);
+	return bytes < state->typed_bytes ||
+	       (!may_cope && !state->runs_on && bytes < headroom_bytes);
 }
 
-enum mm_retry_cause mm_retry_cause_of(struct mm_attempt_end end,
-				      const struct mm_retry_state *retry_state, uint64_t bytes)
+enum mm_retry_cause mm_retry_cause_of(struct mm_attempt_end end, const struct mm_retry_state *state,
+				      uint64_t bytes)
 {
-	bool is_lowered = bytes < retry_state->typed_bytes;
+	bool is_lowered = bytes < state->typed_bytes;
 
 	if (end.timed_out)
 		return is_lowered && end.was_short ? MM_CAUSE_TIMEOUT : MM_CAUSE_NONE;
@@ -143,28 +139,27 @@ enum mm_retry_cause mm_retry_cause_of(struct mm_attempt_end end,
 	return end.kill == MM_CAUSE_MEMORY ? MM_CAUSE_MEMORY : MM_CAUSE_NONE;
 }
 
-int mm_retry_plan(struct mm_retry_state *retry_state, uint64_t bytes, enum mm_retry_cause cause,
+int mm_retry_plan(struct mm_retry_state *state, uint64_t bytes, enum mm_retry_cause cause,
 		  uint64_t most_retries, struct mm_headroom headroom, struct mm_error *error)
 {
-	uint64_t retry = retry_state->retries + 1;
-	uint64_t wanted_bytes = retry_state->typed_bytes;
+	uint64_t retry = state->retries + 1;
+	uint64_t wanted_bytes = state->typed_bytes;
 
-	if (check_retry_left(retry_state, bytes, most_retries, error) < 0)
+	if (check_retry_left(state, bytes, most_retries, error) < 0)
 		return -1;
 	if (cause == MM_CAUSE_MEMORY)
-		wanted_bytes =
-			mm_max(mm_retry_after_kill_bytes(bytes, retry_state->typed_bytes, retry),
-			       retry >= most_retries ? retry_state->typed_bytes : 0);
+		wanted_bytes = mm_max(mm_retry_after_kill_bytes(bytes, state->typed_bytes, retry),
+				      retry >= most_retries ? state->typed_bytes : 0);
 	wanted_bytes = mm_min(mm_divide_up(wanted_bytes, MM_MIB) * MM_MIB, headroom.bytes);
 	if (wanted_bytes <= bytes)
 		return mm_fail(error, "%s allows no more memory", limiter_words[headroom.limiter]);
-	retry_state->size_bytes = wanted_bytes;
-	retry_state->previous_bytes = bytes;
-	retry_state->warn_share = 0;
-	retry_state->retries = retry;
-	retry_state->cause = cause;
-	retry_state->failed_below_typed |= cause != MM_CAUSE_MEMORY;
-	*retry_state->refusal = '\0';
+	state->size_bytes = wanted_bytes;
+	state->previous_bytes = bytes;
+	state->warn_share = 0;
+	state->retries = retry;
+	state->cause = cause;
+	state->failed_below_typed |= cause != MM_CAUSE_MEMORY;
+	*state->refusal = '\0';
 	return 0;
 }
 

@@ -8,8 +8,6 @@
 
 #include <stddef.h>
 
-/* How far `auto` may raise a job's request, and which limit says so. */
-
 /* The helper prints these numbers, so they never change. */
 enum mm_limiter {
 	MM_BY_RETRY_MAX = 0,
@@ -21,6 +19,7 @@ enum mm_limiter {
 	MM_LIMITERS
 };
 
+/* How far `auto` may raise a job's request, and which limit says so. */
 struct mm_headroom {
 	uint64_t bytes; /* or MM_UNLIMITED */
 	enum mm_limiter limiter;
@@ -61,9 +60,8 @@ struct mm_headroom mm_headroom_by_settings(struct mm_size retry_max, uint64_t ca
 					   uint64_t typed_bytes, bool is_default);
 
 /* In whole MiB and the job's own form. It is never less than the typed request. */
-struct mm_headroom mm_headroom_of(const struct mm_retry_state *retry_state,
-				  struct mm_size retry_max, uint64_t cap_bytes,
-				  const struct mm_slurm_limits *limits,
+struct mm_headroom mm_headroom_of(const struct mm_retry_state *state, struct mm_size retry_max,
+				  uint64_t cap_bytes, const struct mm_slurm_limits *limits,
 				  const struct mm_layout *layout);
 
 struct mm_attempt_end {
@@ -82,15 +80,15 @@ enum mm_retry_cause mm_worse_kill(enum mm_retry_cause a, enum mm_retry_cause b);
  * go on to mark the work as done, or to delete its input. `headroom_bytes` is the most that it may
  * get.
  */
-bool mm_retry_stops_at_kill(const struct mm_spec *spec, const struct mm_retry_state *retry_state,
+bool mm_retry_stops_at_kill(const struct mm_spec *spec, const struct mm_retry_state *state,
 			    uint64_t bytes, uint64_t headroom_bytes);
 
 /* `bytes` is what the attempt had. */
-enum mm_retry_cause mm_retry_cause_of(struct mm_attempt_end end,
-				      const struct mm_retry_state *retry_state, uint64_t bytes);
+enum mm_retry_cause mm_retry_cause_of(struct mm_attempt_end end, const struct mm_retry_state *state,
+				      uint64_t bytes);
 
 /* Fails, and says why, if the job has had its retries or cannot grow. */
-int mm_retry_plan(struct mm_retry_state *retry_state, uint64_t bytes, enum mm_retry_cause cause,
+int mm_retry_plan(struct mm_retry_state *state, uint64_t bytes, enum mm_retry_cause cause,
 		  uint64_t most_retries, struct mm_headroom headroom, struct mm_error *error);
 
 /* The request after a kill at `bytes`, before any cap. `retry` counts from 1. */

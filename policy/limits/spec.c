@@ -7,48 +7,16 @@
 #include <string.h>
 #include <strings.h>
 
-#define MM_AUTO_RETRIES 4
-#define MM_MAX_RETRIES 10
+#define AUTO_RETRIES 4
+#define MAX_RETRIES 10
 
 /* Those that scancel knows by name and that a program can catch. */
-static const char *const names[] = { "USR1", "USR2", "TERM", "INT", "HUP",
-				     "QUIT", "ABRT", "ALRM", "URG", "XCPU" };
-static const int numbers[MM_COUNT(names)] = { SIGUSR1, SIGUSR2, SIGTERM, SIGINT, SIGHUP,
-					      SIGQUIT, SIGABRT, SIGALRM, SIGURG, SIGXCPU };
-static const struct mm_vocabulary signals = { "signal", names, MM_COUNT(names) };
-
-/* Parse [B:]NAME, where NAME is USR1, SIGUSR1 or 10. Changes the text. */
-static int signal_parse(char *text, struct mm_signal *signal, struct mm_error *error)
-{
-	char *name = strchr(text, ':');
-	uint64_t number;
-	int found;
-
-	if (strchr(text, '@'))
-		return mm_fail(error,
-			       "signal=%s has a time, but it is sent when need passes warn; "
-			       "write signal=[B:]NAME",
-			       text);
-	signal->batch_only = name != NULL;
-	if (name) {
-		*name++ = '\0';
-		if (strcasecmp(mm_trim(text), "B") != 0)
-			return mm_fail(error, "signal has the prefix '%s:'; write signal=[B:]NAME",
-				       text);
-	}
-	name = mm_trim(name ? name : text);
-	if (strncasecmp(name, "SIG", 3) == 0)
-		name += 3;
-	found = mm_vocabulary_find(&signals, name, error);
-	for (size_t i = 0; mm_parse_number(name, &number) && i < MM_COUNT(numbers); i++)
-		if (number == (uint64_t)numbers[i])
-			found = (int)i;
-	if (found < 0)
-		return -1;
-	MM_COPY(signal->name, names[found]);
-	signal->number = numbers[found];
-	return 0;
-}
+static const char *const signal_names[] = { "USR1", "USR2", "TERM", "INT", "HUP",
+					    "QUIT", "ABRT", "ALRM", "URG", "XCPU" };
+static const int signal_numbers[MM_COUNT(signal_names)] = { SIGUSR1, SIGUSR2, SIGTERM, SIGINT,
+							    SIGHUP,  SIGQUIT, SIGABRT, SIGALRM,
+							    SIGURG,  SIGXCPU };
+static const struct mm_vocabulary signals = { "signal", signal_names, MM_COUNT(signal_names) };
 
 static const char *const model_words[] = {
 	[MM_MODEL_SHARED] = "shared",	[MM_MODEL_PER_TASK] = "per-task", [MM_MODEL_AUTO] = "auto",
@@ -149,6 +117,39 @@ static int parse_warn(const char *value, struct mm_spec *spec, struct mm_error *
 	return 0;
 }
 
+/* Parse [B:]NAME, where NAME is USR1, SIGUSR1 or 10. Changes the text. */
+static int parse_signal(char *text, struct mm_signal *signal, struct mm_error *error)
+{
+	char *name = strchr(text, ':');
+	uint64_t number;
+	int found;
+
+	if (strchr(text, '@'))
+		return mm_fail(error,
+			       "signal=%s has a time, but it is sent when need passes warn; "
+			       "write signal=[B:]NAME",
+			       text);
+	signal->batch_only = name != NULL;
+	if (name) {
+		*name++ = '\0';
+		if (strcasecmp(mm_trim(text), "B") != 0)
+			return mm_fail(error, "signal has the prefix '%s:'; write signal=[B:]NAME",
+				       text);
+	}
+	name = mm_trim(name ? name : text);
+	if (strncasecmp(name, "SIG", 3) == 0)
+		name += 3;
+	found = mm_vocabulary_find(&signals, name, error);
+	for (size_t i = 0; mm_parse_number(name, &number) && i < MM_COUNT(signal_numbers); i++)
+		if (number == (uint64_t)signal_numbers[i])
+			found = (int)i;
+	if (found < 0)
+		return -1;
+	MM_COPY(signal->name, signal_names[found]);
+	signal->number = signal_numbers[found];
+	return 0;
+}
+
 static int parse_retry_max(const char *value, struct mm_size *size, struct mm_error *error)
 {
 	if (mm_size_parse(value, size, error) < 0)
@@ -172,7 +173,7 @@ static int parse_value(enum mm_key key, char *value, struct mm_spec *spec, struc
 	case MM_KEY_WARN:
 		return parse_warn(value, spec, error);
 	case MM_KEY_SIGNAL:
-		return signal_parse(value, &spec->signal, error);
+		return parse_signal(value, &spec->signal, error);
 	case MM_KEY_HISTORY:
 		if (!MM_COPY(spec->history, value))
 			return mm_fail(error, "a history label may have %d bytes at most",
@@ -180,7 +181,7 @@ static int parse_value(enum mm_key key, char *value, struct mm_spec *spec, struc
 		mm_scrub(spec->history);
 		return 0;
 	case MM_KEY_RETRY:
-		if (!mm_parse_number(value, &spec->retries) || spec->retries > MM_MAX_RETRIES)
+		if (!mm_parse_number(value, &spec->retries) || spec->retries > MAX_RETRIES)
 			return mm_fail(error, "retry=%.64s is not %s", value, key_forms[key]);
 		return 0;
 	case MM_KEY_RETRY_MAX:
@@ -273,7 +274,7 @@ int mm_spec_parse(const char *text, struct mm_spec *spec, struct mm_error *error
 	if (model < 0)
 		return -1;
 	*spec = (struct mm_spec){ .model = (enum mm_model)model,
-				  .retries = model == MM_MODEL_AUTO ? MM_AUTO_RETRIES : 0 };
+				  .retries = model == MM_MODEL_AUTO ? AUTO_RETRIES : 0 };
 	while (rest) {
 		word = mm_trim(strsep(&rest, ","));
 		if (*word && parse_setting(word, given, spec, error) < 0)

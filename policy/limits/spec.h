@@ -8,20 +8,19 @@
 
 #include <stdbool.h>
 
-/* The value of the key `signal`. */
-
-struct mm_signal {
-	char name[8]; /* without "SIG"; empty for none */
-	int number;
-	bool batch_only;
-};
-
 #define MM_SPEC_MAX_LENGTH 256
 #define MM_LABEL_SIZE 129
 
 /* The default lowest limit. slurmstepd runs inside the job's cgroup, and needs room too. */
 #define MM_FLOOR_BYTES (64 * MM_MIB)
 #define MM_MIN_TASK_BYTES (4 * MM_MIB)
+
+/* The value of the key `signal`. */
+struct mm_signal {
+	char name[8]; /* without "SIG"; empty for none */
+	int number;
+	bool batch_only;
+};
 
 enum mm_model { MM_MODEL_SHARED, MM_MODEL_PER_TASK, MM_MODEL_AUTO, MM_MODEL_OBSERVE, MM_MODEL_OFF };
 enum mm_key {
