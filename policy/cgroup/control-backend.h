@@ -1,12 +1,11 @@
-/* What control.c needs from a back end. configure picks control-libcgroup.c or control-files.c. */
+/*
+ * What control.c needs from a back end, which also defines mm_cgroup_create. configure picks
+ * control-libcgroup.c or control-files.c.
+ */
 #ifndef MM_CGROUP_CONTROL_BACKEND_H
 #define MM_CGROUP_CONTROL_BACKEND_H
 
-#include "base/log.h"
-
-#include <sys/types.h>
-
-int mm_backend_create(const char *base, const char *path, struct mm_error *error);
+#include "cgroup/control.h"
 
 /* On failure these give only the cause; control.c adds what was attempted. */
 int mm_backend_write(const char *path, const char *file, const char *value, struct mm_error *cause);

@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-int mm_backend_create(const char *base, const char *path, struct mm_error *error)
+int mm_cgroup_create(const char *base, const char *path, struct mm_error *error)
 {
 	return mm_subtree_create(base, path, error);
 }

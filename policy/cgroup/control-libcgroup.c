@@ -48,7 +48,7 @@ static int close_target(struct target *target, int code, struct mm_error *cause)
 	return code ? mm_fail(cause, "%s", cgroup_strerror(code)) : 0;
 }
 
-int mm_backend_create(const char *base, const char *path, struct mm_error *error)
+int mm_cgroup_create(const char *base, const char *path, struct mm_error *error)
 {
 	struct mm_error cause;
 	struct target target;

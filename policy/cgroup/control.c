@@ -38,11 +38,6 @@ int mm_cgroup_limit_swap(const char *path, uint64_t bytes, struct mm_error *erro
 	return set(path, "memory.swap.max", bytes, error);
 }
 
-int mm_cgroup_create(const char *base, const char *path, struct mm_error *error)
-{
-	return mm_backend_create(base, path, error);
-}
-
 int mm_cgroup_attach(const char *path, pid_t pid, struct mm_error *error)
 {
 	struct mm_error cause;

@@ -12,6 +12,27 @@
 
 #define NUMBER_SIZE 32
 
+enum { CURRENT, MAX, STAT, FILE_COUNT };
+
+static const char *const gauge_files[] = {
+	[CURRENT] = "memory.current",
+	[MAX] = "memory.max",
+	[STAT] = "memory.stat",
+};
+
+struct mm_free_memory {
+	int fds[FILE_COUNT];
+	char text[4096];
+};
+
+struct mm_file_path mm_file_path(const char *cgroup, const char *name)
+{
+	struct mm_file_path path;
+
+	MM_FORMAT(path.text, MM_CGROUP_MOUNT "%s%s%s", cgroup, *name ? "/" : "", name);
+	return path;
+}
+
 int mm_file_read(int fd, char *text, size_t size)
 {
 	ssize_t length = pread(fd, text, size - 1, 0);
@@ -36,20 +57,14 @@ int mm_file_read_at(int directory_fd, const char *name, char *text, size_t size)
 
 int mm_file_read_in(const char *cgroup, const char *name, char *text, size_t size)
 {
-	char path[PATH_MAX];
-
-	MM_FORMAT(path, MM_CGROUP_MOUNT "%s/%s", cgroup, name);
-	return mm_file_read_at(AT_FDCWD, path, text, size);
+	return mm_file_read_at(AT_FDCWD, mm_file_path(cgroup, name).text, text, size);
 }
 
 int mm_file_write_in(const char *cgroup, const char *name, const char *text)
 {
-	char path[PATH_MAX];
+	int fd = open(mm_file_path(cgroup, name).text, O_WRONLY | O_CLOEXEC);
 	ssize_t written;
-	int fd;
 
-	MM_FORMAT(path, MM_CGROUP_MOUNT "%s/%s", cgroup, name);
-	fd = open(path, O_WRONLY | O_CLOEXEC);
 	if (fd < 0)
 		return -1;
 	written = write(fd, text, strlen(text));
@@ -92,19 +107,6 @@ uint64_t mm_file_key(const char *text, const char *key)
 	return 0;
 }
 
-enum { CURRENT, MAX, STAT, FILE_COUNT };
-
-static const char *const names[] = {
-	[CURRENT] = "memory.current",
-	[MAX] = "memory.max",
-	[STAT] = "memory.stat",
-};
-
-struct mm_free_memory {
-	int fds[FILE_COUNT];
-	char text[4096];
-};
-
 struct mm_free_memory *mm_free_memory_create(const char *mount, const char *path)
 {
 	struct mm_free_memory *memory = calloc(1, sizeof(*memory));
@@ -115,7 +117,7 @@ struct mm_free_memory *mm_free_memory_create(const char *mount, const char *path
 	for (size_t i = 0; i < FILE_COUNT; i++) {
 		char file[PATH_MAX];
 
-		MM_FORMAT(file, "%s%s/%s", mount, path, names[i]);
+		MM_FORMAT(file, "%s%s/%s", mount, path, gauge_files[i]);
 		memory->fds[i] = open(file, O_RDONLY | O_CLOEXEC);
 		/* The kernel allocates a file's buffer at its first read. */
 		if (mm_file_read(memory->fds[i], memory->text, sizeof(memory->text)) < 0)

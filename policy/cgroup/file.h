@@ -1,9 +1,17 @@
-/* Reading and writing cgroup interface files. */
+/* Reading and writing cgroup interface files, and a gauge of a cgroup's free memory. */
 #ifndef MM_CGROUP_FILE_H
 #define MM_CGROUP_FILE_H
 
+#include <limits.h>
 #include <stddef.h>
 #include <stdint.h>
+
+struct mm_file_path {
+	char text[PATH_MAX];
+};
+
+/* Where a cgroup's file is in the file system; with "" as the name, the cgroup's folder. */
+struct mm_file_path mm_file_path(const char *cgroup, const char *name);
 
 /* Read a whole file from its start, as a string. */
 int mm_file_read(int fd, char *text, size_t size);
@@ -21,7 +29,6 @@ int mm_file_write_in(const char *cgroup, const char *name, const char *text);
 uint64_t mm_file_key(const char *text, const char *key);
 
 /* How much a cgroup can still allocate. For a process inside it: a reading allocates nothing. */
-
 struct mm_free_memory;
 
 /* NULL if the cgroup has no memory controller. */

@@ -1,6 +1,7 @@
 #include "cgroup/members.h"
 
 #include "base/text.h"
+#include "cgroup/file.h"
 #include "cgroup/tree.h"
 
 #include <dirent.h>
@@ -57,12 +58,10 @@ static bool is_users_cgroup(const struct dirent *entry)
 /* Not fts(3): its work for each of a cgroup's many files would be a quarter of a scan. */
 void mm_cgroup_each_process(const char *path, void (*visit)(uint64_t pid, void *data), void *data)
 {
-	char top[sizeof(MM_CGROUP_MOUNT) + MM_CGROUP_PATH_SIZE];
 	DIR *listings[MAX_DEPTH];
 	size_t depth;
 
-	MM_FORMAT(top, MM_CGROUP_MOUNT "%s", path);
-	listings[0] = enter(AT_FDCWD, top, visit, data);
+	listings[0] = enter(AT_FDCWD, mm_file_path(path, "").text, visit, data);
 	for (depth = listings[0] ? 1 : 0; depth > 0;) {
 		DIR *parent = listings[depth - 1];
 		const struct dirent *entry = readdir(parent);

@@ -1,11 +1,9 @@
-/* What this node's cgroups offer, and which jobs have one. */
+/* What this node's cgroups offer, and which jobs have one. Read-only, and needs no privileges. */
 #ifndef MM_CGROUP_NODE_H
 #define MM_CGROUP_NODE_H
 
 #include <stdbool.h>
 #include <stdint.h>
-
-/* Detects the kernel's cgroup features. Read-only, and needs no privileges. */
 
 struct mm_cgroup_features {
 	bool is_v2;
@@ -19,9 +17,7 @@ struct mm_cgroup_features {
 
 struct mm_cgroup_features mm_cgroup_features(void);
 
-/* Lists the jobs that have a cgroup of Slurm's on this node. */
-
-/* Visits each that has a process, with its id as from mm_cgroup_id. */
+/* Visits each of Slurm's job cgroups that has a process, with its id as from mm_cgroup_id. */
 void mm_cgroup_each_job(void (*visit)(uint64_t cgroup_id, void *data), void *data);
 
 #endif

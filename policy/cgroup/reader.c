@@ -14,6 +14,31 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
+#define PAGES_BATCHED_PER_CPU 64
+
+/* Less than a huge page, which would be one fault. */
+#define SCRATCH_PAGES 256
+/* A CPU passes its updates on in batches, so this many may go unnoticed. */
+#define BATCHED_UPDATES 64
+/* Half a millisecond for each CPU. */
+#define UPDATES_PER_GAP_MS 128
+
+enum file { CURRENT, STAT, PEAK, SWAP, EVENTS, FILE_COUNT };
+
+struct mm_reader {
+	int directory_fd;
+	int fds[FILE_COUNT];
+	bool can_reset_mark;
+	bool mark_was_reset;
+	uint64_t reclaimed_bytes;
+	struct mm_events own_events;
+};
+
+static uint64_t system_page_bytes(void)
+{
+	return (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
 void mm_stat_parse(const char *text, uint64_t swap_current_bytes, uint64_t page_bytes,
 		   struct mm_sample *sample)
 {
@@ -62,26 +87,8 @@ int mm_stat_read(const char *cgroup, struct mm_sample *sample)
 		return -1;
 	/* A kernel that counts no swap lacks this file. */
 	mm_file_read_in(cgroup, "memory.swap.current", swap, sizeof(swap));
-	mm_stat_parse(text, strtoull(swap, NULL, 10), (uint64_t)sysconf(_SC_PAGESIZE), sample);
+	mm_stat_parse(text, strtoull(swap, NULL, 10), system_page_bytes(), sample);
 	return 0;
-}
-
-#define PAGES_BATCHED_PER_CPU 64
-
-enum file { CURRENT, STAT, PEAK, SWAP, EVENTS, FILE_COUNT };
-
-struct mm_reader {
-	int directory_fd;
-	int fds[FILE_COUNT];
-	bool can_reset_mark;
-	bool mark_was_reset;
-	uint64_t reclaimed_bytes;
-	struct mm_events own_events;
-};
-
-static uint64_t page_bytes(void)
-{
-	return (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
 static int open_file(const struct mm_reader *reader, const char *name, int mode)
@@ -99,9 +106,7 @@ static int open_files(struct mm_reader *reader, struct mm_error *error)
 	reader->fds[STAT] = open_file(reader, "memory.stat", O_RDONLY);
 	if (reader->fds[STAT] < 0)
 		return mm_fail(error, "cannot open memory.stat: %m");
-	/*
-	 * Since Linux 6.12 a write resets it. Check the mode: root's open succeeds on any kernel.
-	 */
+	/* From Linux 6.12 a write resets it. Check the mode: root's open always succeeds. */
 	if (fstatat(reader->directory_fd, "memory.peak", &status, 0) == 0 &&
 	    (status.st_mode & S_IWUSR))
 		reader->fds[PEAK] = open_file(reader, "memory.peak", O_RDWR);
@@ -195,7 +200,7 @@ int mm_reader_sample(struct mm_reader *reader, struct mm_sample *sample)
 	    mm_file_number(reader->fds[CURRENT], &sample->usage_after_bytes) < 0)
 		return -1;
 	sample->time_ms = mm_now_ms();
-	mm_stat_parse(stat, swap_bytes, page_bytes(), sample);
+	mm_stat_parse(stat, swap_bytes, system_page_bytes(), sample);
 	if (!reader->can_reset_mark && sample->reclaimed_bytes > reader->reclaimed_bytes)
 		sample->reached_bytes = reached_bytes(reader);
 	reader->reclaimed_bytes = sample->reclaimed_bytes;
@@ -275,7 +280,7 @@ uint64_t mm_reader_slack_bytes(void)
 	static uint64_t bytes;
 
 	if (bytes == 0)
-		bytes = (uint64_t)get_nprocs() * PAGES_BATCHED_PER_CPU * page_bytes();
+		bytes = (uint64_t)get_nprocs() * PAGES_BATCHED_PER_CPU * system_page_bytes();
 	return bytes;
 }
 
@@ -293,13 +298,6 @@ uint64_t mm_reader_max_precharged_bytes(const struct mm_reader *reader)
 	return bytes;
 }
 
-/* Less than a huge page, which would be one fault. */
-#define SCRATCH_PAGES 256
-/* A CPU passes its updates on in batches, so this many may go unnoticed. */
-#define BATCHED_UPDATES 64
-/* Half a millisecond for each CPU. */
-#define UPDATES_PER_GAP_MS 128
-
 static int own_cgroup_fd(void)
 {
 	static int fd = -1;
@@ -313,7 +311,7 @@ static int own_cgroup_fd(void)
 /* A page fault counts as an update. These map the zero page, so they take no memory. */
 static void make_updates(void)
 {
-	uint64_t page_bytes = (uint64_t)sysconf(_SC_PAGESIZE);
+	uint64_t page_bytes = system_page_bytes();
 	uint64_t left_bytes = mm_reader_slack_bytes() + BATCHED_UPDATES * page_bytes;
 
 	while (left_bytes > 0) {
@@ -329,7 +327,7 @@ static void make_updates(void)
 
 uint64_t mm_cgroup_flush_gap_ms(void)
 {
-	return mm_reader_slack_bytes() / (uint64_t)sysconf(_SC_PAGESIZE) / UPDATES_PER_GAP_MS;
+	return mm_reader_slack_bytes() / system_page_bytes() / UPDATES_PER_GAP_MS;
 }
 
 void mm_cgroup_flush_stats(void)

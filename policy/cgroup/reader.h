@@ -1,4 +1,7 @@
-/* Reading one cgroup's memory. */
+/*
+ * Reading one cgroup's memory. A reader keeps its descriptors open, and its calls fail once the
+ * cgroup has been removed.
+ */
 #ifndef MM_CGROUP_READER_H
 #define MM_CGROUP_READER_H
 
@@ -7,16 +10,12 @@
 
 #include <stdint.h>
 
-/* What memory.stat says about need and cache. */
-
-/* Fill in the sample's items and its totals of faults and reclaim. */
+/* From memory.stat, fill in the sample's items and its totals of faults and reclaim. */
 void mm_stat_parse(const char *text, uint64_t swap_current_bytes, uint64_t page_bytes,
 		   struct mm_sample *sample);
 
 /* The same from the files of that cgroup, for a caller that keeps none open. */
 int mm_stat_read(const char *cgroup, struct mm_sample *sample);
-
-/* Reading one cgroup, through descriptors that stay open. Calls fail once it has been removed. */
 
 struct mm_reader;
 
@@ -66,15 +65,13 @@ uint64_t mm_reader_slack_bytes(void);
 uint64_t mm_reader_max_precharged_bytes(const struct mm_reader *reader);
 
 /*
- * Forces the kernel to update memory.stat.
+ * Force the kernel to update memory.stat, in every cgroup under the parent of the caller's own.
  *
  * A read flushes the counters only after 64 updates per CPU are pending. In newer kernels (seen on
  * 7.2), an update that races with a flush can stop a cgroup from propagating its pending count. Its
  * ancestors' memory.stat is then stale until the periodic flush, up to 2 s later. No file forces a
  * flush, so we cause updates ourselves and read the common ancestor of us and the job.
  */
-
-/* Refresh every cgroup under the parent of the caller's own. */
 void mm_cgroup_flush_stats(void);
 
 /* The minimum time between flushes. It grows with the CPU count, as their cost does. */

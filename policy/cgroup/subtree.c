@@ -12,7 +12,6 @@
 #include <fnmatch.h>
 #include <ftw.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,17 +21,10 @@
 /* Processes may fork while they are moved. */
 #define REMOVAL_ROUNDS 5
 
-struct folder {
-	char path[PATH_MAX];
-};
-
-static struct folder folder_of(const char *cgroup, const char *suffix)
-{
-	struct folder folder;
-
-	MM_FORMAT(folder.path, MM_CGROUP_MOUNT "%s%s", cgroup, suffix);
-	return folder;
-}
+static const char *const limit_files[] = { "memory.max",       "memory.high", "memory.swap.max",
+					   "memory.swap.high", "cpu.max",     "cpuset.cpus",
+					   "cpuset.mems",      "io.max",      "hugetlb.*.max",
+					   "misc.max",	       "rdma.max" };
 
 static bool has_memory_controller(const char *cgroup)
 {
@@ -49,21 +41,21 @@ bool mm_subtree_is_possible(const char *base)
 
 	return mm_file_read_in(base, "cgroup.procs", members, sizeof(members)) == 0 &&
 	       mm_parse_number(mm_trim(members), &only) && has_memory_controller(base) &&
-	       access(folder_of(base, "/cgroup.subtree_control").path, W_OK) == 0 &&
-	       access(folder_of(base, "/system").path, F_OK) < 0 &&
-	       access(folder_of(base, "/job").path, F_OK) < 0;
+	       access(mm_file_path(base, "cgroup.subtree_control").text, W_OK) == 0 &&
+	       access(mm_file_path(base, "system").text, F_OK) < 0 &&
+	       access(mm_file_path(base, "job").text, F_OK) < 0;
 }
 
-static int make_folder(const char *cgroup, const char *suffix)
+static int make_folder(const char *cgroup, const char *name)
 {
-	return mkdir(folder_of(cgroup, suffix).path, 0755) < 0 && errno != EEXIST ? -1 : 0;
+	return mkdir(mm_file_path(cgroup, name).text, 0755) < 0 && errno != EEXIST ? -1 : 0;
 }
 
 int mm_subtree_enter(const char *base, struct mm_error *error)
 {
 	if (!has_memory_controller(base))
 		return mm_fail(error, "the memory controller is not delegated to %s", base);
-	if (make_folder(base, "/system") < 0 ||
+	if (make_folder(base, "system") < 0 ||
 	    mm_file_write_in(base, "system/cgroup.procs", "0") < 0 ||
 	    mm_file_write_in(base, "cgroup.subtree_control", "+memory") < 0)
 		return mm_fail(error, "cannot make a cgroup under %s: %m", base);
@@ -72,12 +64,12 @@ int mm_subtree_enter(const char *base, struct mm_error *error)
 
 void mm_subtree_leave(const char *base)
 {
-	struct mm_cgroup_paths cgroup_paths;
+	struct mm_cgroup_paths paths;
 
-	mm_cgroup_paths_under(base, "", &cgroup_paths);
-	mm_subtree_remove(cgroup_paths.job, cgroup_paths.system);
+	mm_cgroup_paths_under(base, "", &paths);
+	mm_subtree_remove(paths.job, paths.system);
 	mm_file_write_in(base, "cgroup.subtree_control", "-memory");
-	mm_subtree_remove(cgroup_paths.system, base);
+	mm_subtree_remove(paths.system, base);
 }
 
 int mm_subtree_create(const char *base, const char *path, struct mm_error *error)
@@ -117,13 +109,13 @@ static int remove_folder(const char *path, const struct stat *status, int type, 
 
 void mm_subtree_remove(const char *path, const char *destination)
 {
-	struct folder folder = folder_of(path, "");
+	struct mm_file_path folder = mm_file_path(path, "");
 
 	for (int left = destination ? REMOVAL_ROUNDS : 1;
-	     left > 0 && access(folder.path, F_OK) == 0; left--) {
+	     left > 0 && access(folder.text, F_OK) == 0; left--) {
 		if (destination)
 			mm_cgroup_each_process(path, move_process, (void *)destination);
-		nftw(folder.path, remove_folder, 8, FTW_DEPTH | FTW_PHYS);
+		nftw(folder.text, remove_folder, 8, FTW_DEPTH | FTW_PHYS);
 	}
 }
 
@@ -142,11 +134,6 @@ void mm_subtree_signal(const char *path, int number)
 		mm_log(MM_LOG_WARNING, "cannot kill the processes of %s: %m", path);
 }
 
-static const char *const limit_files[] = { "memory.max",       "memory.high", "memory.swap.max",
-					   "memory.swap.high", "cpu.max",     "cpuset.cpus",
-					   "cpuset.mems",      "io.max",      "hugetlb.*.max",
-					   "misc.max",	       "rdma.max" };
-
 static bool is_limit_file(const char *name)
 {
 	for (size_t i = 0; i < MM_COUNT(limit_files); i++)
@@ -158,7 +145,7 @@ static bool is_limit_file(const char *name)
 /* A limit is a number, alone or after a key. Older kernels give hugetlb's "max" as nearly 2^63. */
 static bool sets_limit(const char *text)
 {
-	for (const char *at = text; *at && strncmp(text, "max", 3) != 0; at++)
+	for (const char *at = text; *at && !mm_skip_prefix(text, "max"); at++)
 		if (isdigit((unsigned char)*at) && (at == text || strchr(" =", at[-1])))
 			return strtoull(at, NULL, 10) < UINT64_C(1) << 62;
 	return false;
@@ -187,9 +174,9 @@ static void add_limits(const char *path, struct mm_ancestor_limits *ancestors)
 
 static bool is_ancestor_of(const char *ancestor, const char *path)
 {
-	size_t length = strlen(ancestor);
+	const char *rest = mm_skip_prefix(path, ancestor);
 
-	return strncmp(ancestor, path, length) == 0 && (!path[length] || path[length] == '/');
+	return rest && (!*rest || *rest == '/');
 }
 
 struct mm_ancestor_limits mm_ancestor_limits_of(const char *path, const char *kept)

@@ -1,13 +1,12 @@
-/* The cgroups that we make ourselves, and the limits above them. */
+/*
+ * The cgroups that we make ourselves, under a delegated base cgroup, and the limits above them. A
+ * cgroup that enables the memory controller for its children cannot hold processes, so ours run in
+ * BASE/system.
+ */
 #ifndef MM_CGROUP_SUBTREE_H
 #define MM_CGROUP_SUBTREE_H
 
 #include "cgroup/tree.h"
-
-/*
- * Our own cgroup tree, under a delegated base cgroup. A cgroup that enables the memory controller
- * for its children cannot hold processes, so ours run in BASE/system.
- */
 
 /* Whether the caller is the only process in `base`, and may create cgroups under it. */
 bool mm_subtree_is_possible(const char *base);
@@ -31,7 +30,6 @@ void mm_subtree_remove(const char *path, const char *destination);
 void mm_subtree_signal(const char *path, int number);
 
 /* The limits that a cgroup and its ancestors put on a process. */
-
 struct mm_ancestor_limits {
 	uint64_t max_bytes; /* these two are the lowest; or MM_UNLIMITED */
 	uint64_t max_tasks;

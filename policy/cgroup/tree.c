@@ -27,7 +27,7 @@ int mm_cgroup_of_process(pid_t pid, char path[MM_CGROUP_PATH_SIZE], struct mm_er
 	if (mm_file_read_at(AT_FDCWD, name, text, sizeof(text)) < 0)
 		return mm_fail(error, "cannot read %s: %m", name);
 	while ((line = strsep(&rest, "\n")))
-		if (strncmp(line, "0::", 3) == 0 &&
+		if (mm_skip_prefix(line, "0::") &&
 		    mm_format(path, MM_CGROUP_PATH_SIZE, "%s", line + 3))
 			return 0;
 	return mm_fail(error, "this node does not use cgroup v2");
@@ -41,8 +41,7 @@ static void cut_last_component(char *path)
 		*slash = '\0';
 }
 
-int mm_cgroup_paths(const char *stepd_path, struct mm_cgroup_paths *cgroup_paths,
-		    struct mm_error *error)
+int mm_cgroup_paths(const char *stepd_path, struct mm_cgroup_paths *paths, struct mm_error *error)
 {
 	char path[MM_CGROUP_PATH_SIZE];
 
@@ -50,21 +49,21 @@ int mm_cgroup_paths(const char *stepd_path, struct mm_cgroup_paths *cgroup_paths
 		return mm_fail(error, "Slurm's other cgroup plugins need cgroup v2 and "
 				      "ProctrackType=proctrack/cgroup as well");
 	cut_last_component(path);
-	MM_FORMAT(cgroup_paths->step, "%s/user", path);
+	MM_FORMAT(paths->step, "%s/user", path);
 	cut_last_component(path);
-	MM_COPY(cgroup_paths->job, path);
+	MM_COPY(paths->job, path);
 	cut_last_component(path);
-	MM_FORMAT(cgroup_paths->system, "%s/system", path);
+	MM_FORMAT(paths->system, "%s/system", path);
 	return 0;
 }
 
-void mm_cgroup_paths_under(const char *base, const char *step, struct mm_cgroup_paths *cgroup_paths)
+void mm_cgroup_paths_under(const char *base, const char *step, struct mm_cgroup_paths *paths)
 {
 	if (strcmp(base, "/") == 0)
 		base = "";
-	MM_FORMAT(cgroup_paths->job, "%s/job", base);
-	MM_FORMAT(cgroup_paths->step, "%s/job/step_%s/user", base, step);
-	MM_FORMAT(cgroup_paths->system, "%s/system", base);
+	MM_FORMAT(paths->job, "%s/job", base);
+	MM_FORMAT(paths->step, "%s/job/step_%s/user", base, step);
+	MM_FORMAT(paths->system, "%s/system", base);
 }
 
 bool mm_cgroup_is_task(const char *path)
@@ -96,12 +95,10 @@ void mm_cgroup_step_name(const char *relative, char *name, size_t size)
 
 int mm_cgroup_open(const char *path, struct mm_error *error)
 {
-	char full[sizeof(MM_CGROUP_MOUNT) + MM_CGROUP_PATH_SIZE];
-	int fd;
+	struct mm_file_path full = mm_file_path(path, "");
+	int fd = open(full.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	MM_FORMAT(full, MM_CGROUP_MOUNT "%s", path);
-	fd = open(full, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	return fd < 0 ? mm_fail(error, "cannot open %s: %m", full) : fd;
+	return fd < 0 ? mm_fail(error, "cannot open %s: %m", full.text) : fd;
 }
 
 int mm_cgroup_id(const char *path, uint64_t *id, struct mm_error *error)

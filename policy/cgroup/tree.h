@@ -1,4 +1,7 @@
-/* Paths in Slurm's cgroup tree, relative to the cgroup v2 mount point. */
+/*
+ * Paths in Slurm's cgroup tree, relative to the cgroup v2 mount point, and the few writes that the
+ * plugin makes there itself.
+ */
 #ifndef MM_CGROUP_TREE_H
 #define MM_CGROUP_TREE_H
 
@@ -21,12 +24,10 @@ struct mm_cgroup_paths {
 int mm_cgroup_of_process(pid_t pid, char path[MM_CGROUP_PATH_SIZE], struct mm_error *error);
 
 /* Derived from slurmstepd's own cgroup, since the names above it vary with version and vendor. */
-int mm_cgroup_paths(const char *stepd_path, struct mm_cgroup_paths *cgroup_paths,
-		    struct mm_error *error);
+int mm_cgroup_paths(const char *stepd_path, struct mm_cgroup_paths *paths, struct mm_error *error);
 
 /* The same layout in a tree of our own. */
-void mm_cgroup_paths_under(const char *base, const char *step,
-			   struct mm_cgroup_paths *cgroup_paths);
+void mm_cgroup_paths_under(const char *base, const char *step, struct mm_cgroup_paths *paths);
 
 /* Whether the path is a task cgroup, including the shared task_special. */
 bool mm_cgroup_is_task(const char *path);

@@ -22,6 +22,14 @@
 /* From the kernel's include/linux/sched.h. */
 #define PF_FORKNOEXEC 0x40
 
+#define MAX_FILES 1024
+/* The processes whose maps are read for an estimate. */
+#define MAX_MAPPERS 32
+/* More than a shell or srun has of its libraries. */
+#define MIN_RESIDENT_BYTES (16 * MM_MIB)
+/* Smaller files are the programs and libraries of a script's short-lived commands. */
+#define MIN_HELD_BYTES (8 * MM_MIB)
+
 /* Of /proc/PID/stat, numbered as in proc(5). */
 enum column { STATE = 3, PARENT, FLAGS = 9, START_TIME = 22, START_CODE = 26, START_STACK = 28 };
 
@@ -254,7 +262,7 @@ int mm_process_read_mappings(uint64_t pid, struct mm_mappings *mappings)
 	*mappings = (struct mm_mappings){ 0 };
 	while (result < 1 && mm_proc_next(&smaps)) {
 		mm_mappings_read(mappings, smaps.item);
-		result = strncmp(smaps.item, "VmFlags:", 8) == 0 && mm_now_ms() > deadline_ms;
+		result = mm_skip_prefix(smaps.item, "VmFlags:") && mm_now_ms() > deadline_ms;
 	}
 	mm_proc_close(&smaps);
 	return result;
@@ -268,14 +276,6 @@ uint64_t mm_node_hugetlb_bytes(void)
 	return mm_sub_sat(kib_field("\nHugetlb:"),
 			  field("\nHugePages_Free:") * kib_field("\nHugepagesize:"));
 }
-
-#define MAX_FILES 1024
-/* The processes whose maps are read for an estimate. */
-#define MAX_MAPPERS 32
-/* More than a shell or srun has of its libraries. */
-#define MIN_RESIDENT_BYTES (16 * MM_MIB)
-/* Smaller files are the programs and libraries of a script's short-lived commands. */
-#define MIN_HELD_BYTES (8 * MM_MIB)
 
 /* The part of each file that some process uses. */
 struct files {
@@ -397,13 +397,10 @@ static uint64_t birth_ns_of(const struct statx *status)
 
 static void add_open_files(struct files *files, uint64_t pid)
 {
+	DIR *folder = opendir(path_of(pid, "fd").text);
 	const struct dirent *entry;
 	struct statx status;
-	char path[64];
-	DIR *folder;
 
-	MM_FORMAT(path, "/proc/%" PRIu64 "/fd", pid);
-	folder = opendir(path);
 	if (!folder)
 		return;
 	while ((entry = readdir(folder)))

@@ -50,9 +50,11 @@ void mm_proc_close(struct mm_proc_file *file);
 /* Huge pages in use on the node, at most; MM_UNKNOWN if the kernel does not say. */
 uint64_t mm_node_hugetlb_bytes(void);
 
-/* The files that processes have mapped or open, each counted once. May block: use a subprocess. */
-
-/* An overestimate: only smaps, which is slow, shows which pages each process has resident. */
+/*
+ * These three count each file of the processes once. They may block: use a subprocess.
+ *
+ * The first is an overestimate: only smaps, which is slow, shows which pages are resident.
+ */
 uint64_t mm_mapped_resident_bytes(const struct mm_process_info *processes, size_t count);
 
 /* The size of their shared mappings that are not of a file with a name. */

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Must stay under CONNECT_LIMIT_MS in ipc/connect.c. */
+/* Must stay under the 10 s that a step waits for a sleeping monitor, in ipc/connect.c. */
 #define LIMIT_MS 8000
 
 static bool is_slice(const char *name, size_t length)

@@ -37,10 +37,10 @@ static bool script_reads_request(const struct mm_process_info *process)
 		return false;
 	arguments = mm_proc_open(process->pid, "cmdline", '\0');
 	while (!*path && mm_proc_next(&arguments)) {
-		const char *word = arguments.item;
-
 		/* R takes it as an option. */
-		word += strncmp(word, "--file=", strlen("--file=")) == 0 ? strlen("--file=") : 0;
+		const char *value = mm_skip_prefix(arguments.item, "--file=");
+		const char *word = value ? value : arguments.item;
+
 		if (strcmp(basename(word), script + 1) == 0)
 			MM_FORMAT(path, "/proc/%" PRIu64 "/%s/%s", process->pid,
 				  *word == '/' ? "root" : "cwd", word);

@@ -1,4 +1,4 @@
-/* Work that may block, done in a child with a time limit. */
+/* Work or another program that may block, run in a child with a time limit. */
 #ifndef MM_HOST_SUBPROCESS_H
 #define MM_HOST_SUBPROCESS_H
 
@@ -9,6 +9,8 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/types.h>
+
+#define MM_GROUPS_SIZE 8192
 
 /* Zero-initialize. */
 struct mm_subprocess {
@@ -58,14 +60,8 @@ void mm_subprocess_clear(struct mm_subprocess *subprocess);
 /* False once killed: a child stuck on a dead file system may never exit, so do not wait. */
 bool mm_subprocess_is_alive(const struct mm_subprocess *subprocess);
 
-/* Switching to the job owner's uid and groups. */
-
-#define MM_GROUPS_SIZE 8192
-
 /* Drop root permanently. `groups` is a comma-separated list of gids. Only for a child process. */
 int mm_drop_privileges(uint64_t uid, uint64_t gid, const char *groups);
-
-/* Running another program to its end, with a time limit. */
 
 struct mm_call {
 	const char *program;
@@ -74,7 +70,7 @@ struct mm_call {
 	uint64_t limit_ms;
 };
 
-/* Capture the start of its stdout and stderr. On failure, `error` is the last line of that. */
+/* Run it, and capture the start of its stdout and stderr. A failure gives their last line. */
 int mm_program_run(const struct mm_call *call, char *output, size_t size, struct mm_error *error);
 
 /* The same, with that text as its stdin. */
