@@ -11,6 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Empty if it is unset or does not fit. */
+#define TEXT_IN(spank, name, buffer) \
+	(spank_getenv(spank, name, buffer, sizeof(buffer)) == ESPANK_SUCCESS ? (buffer) : "")
+
 /* The variable's leading number, or 0. Slurm prefixes U to a limit that the user propagated. */
 static uint64_t leading_number_in(spank_t spank, const char *name)
 {
@@ -53,7 +57,7 @@ static const char *script_arguments(spank_t spank)
 	return text;
 }
 
-void mm_hints_read(spank_t spank, uint32_t step_id, struct mm_message *start)
+void mm_environment_read_hints(spank_t spank, uint32_t step_id, struct mm_message *start)
 {
 	static char directory[PATH_MAX];
 	static char script[PATH_MAX];
@@ -76,10 +80,6 @@ void mm_hints_read(spank_t spank, uint32_t step_id, struct mm_message *start)
 	start->script = script;
 }
 
-/* Empty if it is unset or does not fit. */
-#define TEXT_IN(spank, name, buffer) \
-	(spank_getenv(spank, name, buffer, sizeof(buffer)) == ESPANK_SUCCESS ? (buffer) : "")
-
 static uint64_t number_in(spank_t spank, const char *name)
 {
 	char value[32];
@@ -95,7 +95,7 @@ static bool is_batch(const struct mm_message *start)
 }
 
 /* srun does not say which component of a heterogeneous job is which. */
-bool mm_facts_will_suffice(spank_t spank, const struct mm_message *start)
+bool mm_environment_has_facts(spank_t spank, const struct mm_message *start)
 {
 	return start->role == MM_ROLE_FINAL &&
 	       (is_batch(start) || number_in(spank, "SLURM_HET_SIZE") == 0);
@@ -127,7 +127,7 @@ static bool script_reads_request(spank_t spank)
 	return count > 0 && words[0] && mm_script_reads_request(words[0]);
 }
 
-struct mm_message mm_facts_read(spank_t spank, const struct mm_message *start)
+struct mm_message mm_environment_read_facts(spank_t spank, const struct mm_message *start)
 {
 	static char node_list[MM_PACKET_SIZE / 2];
 	static char name[1024];

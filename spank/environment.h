@@ -1,4 +1,8 @@
-/* What the job's environment says. Users can forge all of it. */
+/*
+ * What the job's environment and arguments say. Users can forge all of it. Hints affect the job's
+ * advice, but never a limit. Facts describe the job, so that its summary needs no call to
+ * slurmctld.
+ */
 #ifndef MM_SPANK_ENVIRONMENT_H
 #define MM_SPANK_ENVIRONMENT_H
 
@@ -7,17 +11,13 @@
 #include <slurm/spank.h>
 #include <stdbool.h>
 
-/* Values from the job's environment and arguments. They affect its advice, but never a limit. */
-
 /* After mm_identity_read. The strings are static. */
-void mm_hints_read(spank_t spank, uint32_t step_id, struct mm_message *start);
-
-/* What a task's environment says of its job, so that the summary needs no call to slurmctld. */
+void mm_environment_read_hints(spank_t spank, uint32_t step_id, struct mm_message *start);
 
 /* Before the tasks are forked: whether their facts will do until the job ends. */
-bool mm_facts_will_suffice(spank_t spank, const struct mm_message *start);
+bool mm_environment_has_facts(spank_t spank, const struct mm_message *start);
 
 /* In task_init, since Slurm sets some of the variables only there. The strings are static. */
-struct mm_message mm_facts_read(spank_t spank, const struct mm_message *start);
+struct mm_message mm_environment_read_facts(spank_t spank, const struct mm_message *start);
 
 #endif

@@ -65,7 +65,7 @@ static void prepare_to_watch(spank_t spank)
 	step.connection = connect_to_monitor(&error);
 	if (!step.connection)
 		report_failure("its ssh sessions may be unmeasured", &error);
-	mm_resize_watch(spank, step.connection);
+	mm_identity_watch_request(spank, step.connection);
 }
 
 void mm_extern_prepare(spank_t spank, struct mm_arguments settings)

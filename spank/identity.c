@@ -31,11 +31,6 @@ static uint64_t memory_item_bytes(spank_t spank, spank_item_t item)
 	return mib == 0 || mib > UINT32_MAX ? MM_UNKNOWN : mib * MM_MIB;
 }
 
-static uint64_t identity_job_request_bytes(spank_t spank)
-{
-	return memory_item_bytes(spank, S_JOB_ALLOC_MEM);
-}
-
 static const char *step_name(uint32_t step_id)
 {
 	static char number[16];
@@ -98,7 +93,7 @@ void mm_identity_read(spank_t spank, uint32_t step_id, struct mm_message *start)
 	start->task_count = count_item(spank, S_JOB_LOCAL_TASK_COUNT);
 	start->cpus = cpus;
 	start->vsize_factor = &slurm_conf ? slurm_conf.vsize_factor : 0;
-	start->job_request_bytes = identity_job_request_bytes(spank);
+	start->job_request_bytes = memory_item_bytes(spank, S_JOB_ALLOC_MEM);
 	start->step_request_bytes =
 		mm_known_or(memory_item_bytes(spank, S_STEP_ALLOC_MEM), start->job_request_bytes);
 	start->squeue = squeue_path();
@@ -161,17 +156,16 @@ void mm_identity_set_append(void)
 /*
  * Only S_JOB_ALLOC_MEM shows the change, and a handle lasts only for its hook. It is 48 bytes on
  * the hook's stack, which point to what slurmstepd keeps until it unloads us, so a copy stays
- * valid.
- * Its size is private, so we copy more of that stack than it needs.
+ * valid. Its size is private, so we copy more of that stack than it needs.
  */
 static void *handle[16];
 
 static uint64_t read_request_bytes(void)
 {
-	return identity_job_request_bytes((spank_t)handle);
+	return memory_item_bytes((spank_t)handle, S_JOB_ALLOC_MEM);
 }
 
-void mm_resize_watch(spank_t spank, struct mm_connection *connection)
+void mm_identity_watch_request(spank_t spank, struct mm_connection *connection)
 {
 	if (SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(26, 5, 0) || !connection)
 		return;

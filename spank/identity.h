@@ -30,9 +30,10 @@ void mm_identity_set_append(void);
 /* Read the site's settings, and start to log about the job at their level. Logs a bad file. */
 void mm_identity_read_site(uint64_t job_id, struct mm_arguments settings, struct mm_site *site);
 
-/* From 26.05, Slurm can lower a running job's memory. It calls no hook, and may write no limit. */
-
-/* From init_post_opt: have the connection's thread tell the monitor of any change. */
-void mm_resize_watch(spank_t spank, struct mm_connection *connection);
+/*
+ * From 26.05, Slurm can lower a running job's memory. It calls no hook, and may write no limit.
+ * Call this from init_post_opt, to have the connection's thread tell the monitor of any change.
+ */
+void mm_identity_watch_request(spank_t spank, struct mm_connection *connection);
 
 #endif

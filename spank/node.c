@@ -26,7 +26,7 @@ static struct {
 	struct mm_message start;
 	struct mm_connection *connection;
 	struct mm_free_memory *free_memory;
-	struct mm_opening opening;
+	struct mm_start_reply start_reply;
 	bool is_start_postponed;
 	uint64_t exited_tasks;
 	int wait_status; /* of the first task that failed */
@@ -34,7 +34,8 @@ static struct {
 
 static bool stops_at_kill(void)
 {
-	const char *text = *step.opening.retry_state ? step.opening.retry_state : step.start.note;
+	const char *text =
+		*step.start_reply.retry_state ? step.start_reply.retry_state : step.start.note;
 	struct mm_retry_state retry_state;
 
 	return text && mm_retry_state_parse(text, &retry_state) && retry_state.stops_at_kill;
@@ -123,19 +124,19 @@ void mm_node_prepare(spank_t spank, struct mm_arguments settings)
 	 */
 	if (!step.resolved.asked && !(located && mm_address_is_monitored(&step.address)))
 		return;
-	mm_hints_read(spank, step_id, &step.start);
+	mm_environment_read_hints(spank, step_id, &step.start);
 	if (step_id == SLURM_BATCH_SCRIPT)
 		mm_step_memory_name_script(spank);
 	step.start.job_cgroup = step.address.cgroup_paths.job;
 	step.start.cgroup = step.address.cgroup_paths.step;
-	step.start.describes_job = mm_facts_will_suffice(spank, &step.start);
+	step.start.describes_job = mm_environment_has_facts(spank, &step.start);
 	step.address.is_in_pid_namespace =
 		located && mm_identity_has_namespaces() && mm_spawner_is_outside(&step.address);
 	if (located)
 		connect_to_monitor();
 	if (step.connection && step_id == SLURM_BATCH_SCRIPT)
-		mm_streams_prepare(spank, &step.start, step.connection);
-	mm_resize_watch(spank, step.connection);
+		mm_rerun_prepare_streams(spank, &step.start, step.connection);
+	mm_identity_watch_request(spank, step.connection);
 	step.state = step.connection ? MONITORED : UNABLE;
 }
 
@@ -162,7 +163,7 @@ static void report_refusal(bool prints)
 
 static void go_unmeasured(void)
 {
-	step.state = mm_restore_request(&step.start) ? REQUEUED : UNABLE;
+	step.state = mm_rerun_restore_request(&step.start) ? REQUEUED : UNABLE;
 	report_failure(
 		step.state == REQUEUED ?
 			"requeued with the request that you typed, as it cannot be measured" :
@@ -182,10 +183,10 @@ void mm_node_start(spank_t spank)
 		if (verdict != MM_MESSAGE_STARTED && !step.is_start_postponed)
 			step.state = verdict == MM_MESSAGE_REFUSED ? REFUSED : UNABLE;
 		if (verdict == MM_MESSAGE_STARTED) {
-			step.opening = *mm_connection_opening(step.connection);
-			if (*step.opening.retry_state)
+			step.start_reply = *mm_connection_start_reply(step.connection);
+			if (*step.start_reply.retry_state)
 				spank_setenv(spank, MM_RETRY_STATE_VARIABLE,
-					     step.opening.retry_state, 1);
+					     step.start_reply.retry_state, 1);
 		}
 	}
 	if (step.state == REFUSED)
@@ -246,12 +247,12 @@ int mm_node_init_task(spank_t spank)
 		return -1;
 	spank_get_item(spank, S_TASK_ID, &local_rank);
 	if (step.state == MONITORED && local_rank == 0) {
-		struct mm_message facts = mm_facts_read(spank, &step.start);
+		struct mm_message facts = mm_environment_read_facts(spank, &step.start);
 
 		if (strcmp(step.start.step, "batch") == 0) {
-			mm_streams_truncate(facts.restart_count);
-			mm_streams_read(spank, &facts);
-			mm_streams_print_opening(&step.opening, &facts);
+			mm_rerun_truncate_streams(facts.restart_count);
+			mm_rerun_read_streams(spank, &facts);
+			mm_rerun_print_start(&step.start_reply, &facts);
 		}
 		mm_connection_send_from_task(step.connection, &facts);
 	}

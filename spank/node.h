@@ -5,7 +5,6 @@
 #include "config/site.h"
 
 #include <slurm/spank.h>
-#include <stdbool.h>
 
 /* Read the options and connect to the monitor. Runs as root, before the step has a stderr. */
 void mm_node_prepare(spank_t spank, struct mm_arguments settings);

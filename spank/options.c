@@ -43,18 +43,17 @@ const struct mm_option_info mm_options[MM_OPTION_COUNT] = {
 			      "out), observe (change no limit) or off. The keys are "
 			      "max=SIZE (the hard limit), high=SIZE (trim page cache above it), "
 			      "task-max=SIZE (each task's limit), warn=SIZE|off (90% of max by "
-			      "default), "
-			      "signal=[B:]NAME (sent at the warning), oom=process|task|job (what "
-			      "an OOM kill ends), retry=N (how often to rerun with more memory), "
-			      "retry-max=SIZE (the most for a rerun), lower=yes (auto may give "
-			      "it less than you ask, and stop and rerun it if that is too little) "
-			      "and history=LABEL (which runs are advised together). "
+			      "default), signal=[B:]NAME (sent at the warning), "
+			      "oom=process|task|job (what an OOM kill ends), retry=N (how often "
+			      "to rerun with more memory), retry-max=SIZE (the most for a rerun), "
+			      "lower=yes (auto may give it less than you ask, and stop and rerun "
+			      "it if that is too little) and history=LABEL (which runs are "
+			      "advised together). "
 			      "SIZE is " MM_SIZE_FORMS ".",
 			      check_model, "SLURM_MEM_MODEL", SLURM_VARIABLES("mem_model") },
 	[MM_OPTION_REPORT] = { "mem-model-report", "LEVEL",
 			       "What to print at the end: summary (the default), full (with a "
-			       "timeline, "
-			       "steps and tasks) or none.",
+			       "timeline, steps and tasks) or none.",
 			       check_report, "SLURM_MEM_MODEL_REPORT",
 			       SLURM_VARIABLES("mem_model_report") },
 	[MM_OPTION_OUTPUT] = { "mem-model-output", "FILE",

@@ -1,3 +1,4 @@
+/* The plugin's lines for the user and for the admin. */
 #ifndef MM_SPANK_PRINT_H
 #define MM_SPANK_PRINT_H
 

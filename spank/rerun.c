@@ -21,6 +21,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* Under UnkillableStepTimeout, after which Slurm would drain the node. */
+#define HELPER_LIMIT_MS 30000
+#define POLL_MS 20
+
 /* Not 0 if we have told Slurm to append. */
 static unsigned kept_streams;
 
@@ -44,8 +48,8 @@ static bool has_open_mode(spank_t spank)
 }
 
 /* Slurm gives the restart count only later, so the monitor asks slurmctld. */
-void mm_streams_prepare(spank_t spank, const struct mm_message *start,
-			struct mm_connection *connection)
+void mm_rerun_prepare_streams(spank_t spank, const struct mm_message *start,
+			      struct mm_connection *connection)
 {
 	uint32_t array_task_id = NO_VAL;
 	struct mm_spec spec;
@@ -91,7 +95,7 @@ static void truncate_unless_kept(int fd, unsigned stream, uint64_t restart_count
 		mm_log(MM_LOG_DEBUG, "cannot truncate the job's output: %m");
 }
 
-void mm_streams_truncate(uint64_t restart_count)
+void mm_rerun_truncate_streams(uint64_t restart_count)
 {
 	if (!kept_streams)
 		return;
@@ -99,7 +103,7 @@ void mm_streams_truncate(uint64_t restart_count)
 	truncate_unless_kept(STDERR_FILENO, MM_STDERR, restart_count);
 }
 
-void mm_streams_read(spank_t spank, struct mm_message *facts)
+void mm_rerun_read_streams(spank_t spank, struct mm_message *facts)
 {
 	static char paths[2][PATH_MAX];
 	bool is_kept = appends(spank);
@@ -110,32 +114,25 @@ void mm_streams_read(spank_t spank, struct mm_message *facts)
 	facts->stderr_path = is_kept ? "" : path_of(STDERR_FILENO, paths[1]);
 }
 
-void mm_streams_print_opening(const struct mm_opening *opening, const struct mm_message *facts)
+void mm_rerun_print_start(const struct mm_start_reply *reply, const struct mm_message *facts)
 {
-	char line[sizeof(opening->line) + 2 * PATH_MAX];
+	char line[sizeof(reply->line) + 2 * PATH_MAX];
 	char saved[PATH_MAX];
-	bool has_stdout = find_saved(facts->stdout_path, opening->saved_attempt, saved);
+	bool has_stdout = find_saved(facts->stdout_path, reply->saved_attempt, saved);
 
-	if (!*opening->line)
+	if (!*reply->line)
 		return;
-	MM_COPY(line, opening->line);
+	MM_COPY(line, reply->line);
 	if (has_stdout)
 		MM_APPEND(line, "; the earlier output is in %s", saved);
 	if (strcmp(facts->stdout_path, facts->stderr_path) != 0 &&
-	    find_saved(facts->stderr_path, opening->saved_attempt, saved))
+	    find_saved(facts->stderr_path, reply->saved_attempt, saved))
 		MM_APPEND(line, "%s %s", has_stdout ? " and" : "; the earlier output is in", saved);
 	mm_scrub(line);
 	dprintf(STDERR_FILENO, "mem-model: %s\n", line);
 }
 
-/* Under UnkillableStepTimeout, after which Slurm would drain the node. */
-#define HELPER_LIMIT_MS 30000
-#define POLL_MS 20
-
-/*
- * A member's retry state is in its comment, so a script must ask. A step has the script's retry
- * state.
- */
+/* A member's retry state is in its comment, so a script must ask. A step has the script's. */
 static bool may_be_lowered(const struct mm_message *start)
 {
 	struct mm_retry_state retry_state;
@@ -179,7 +176,7 @@ static bool succeeds(pid_t helper)
 	return false;
 }
 
-bool mm_restore_request(const struct mm_message *start)
+bool mm_rerun_restore_request(const struct mm_message *start)
 {
 	const char *slurm_conf = getenv("SLURM_CONF"); /* slurmd's, not the job's */
 	char setting[PATH_MAX];

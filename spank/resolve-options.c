@@ -40,10 +40,7 @@ static void read_values(spank_t spank, bool is_batch, struct choice *job, struct
 		} else if (mm_option_given(i)) {
 			job->values[i] = mm_option_given(i);
 		} else {
-			/*
-			 * The only copy left by --export=NONE in 22.05, or --export-file in any
-			 * version.
-			 */
+			/* The only copy left by --export-file, or by --export=NONE in 22.05. */
 			job->values[i] =
 				job_getenv(spank, mm_options[i].inherited_variable, buffers[i]);
 		}
@@ -167,7 +164,6 @@ static enum mm_report_level report_level(const struct choice *job, const struct 
 					 enum mm_report_level level, bool asked)
 {
 	const char *typed = step->values[MM_OPTION_REPORT];
-	struct mm_error checked_already;
 
 	if (!asked || (step->values[MM_OPTION_MODEL] && step->spec.model == MM_MODEL_OFF))
 		return MM_REPORT_NONE;
@@ -177,7 +173,7 @@ static enum mm_report_level report_level(const struct choice *job, const struct 
 	if (level == MM_REPORT_NONE && (!job->by_default || step->values[MM_OPTION_MODEL]))
 		level = MM_REPORT_SUMMARY;
 	if (typed)
-		mm_report_level_parse(typed, &level, &checked_already);
+		mm_report_level_parse(typed, &level, MM_LOG_ONLY);
 	return level;
 }
 

@@ -15,29 +15,33 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define PATH_VARIABLE "SLURM_MEM_MODEL_FILTER"
+#define FILTER_VARIABLE "SLURM_MEM_MODEL_FILTER"
 
+/* The job in whose environment this command was started, or 0. */
+static uint64_t enclosing_job_id;
+static struct mm_arguments site_settings;
+static _Atomic bool has_step;
 static int filter_fd = -1;
 
 /* Before cli_filter runs: name the file in SLURM_MEM_MODEL_FILTER. */
-static void filter_open(void)
+static void open_filter_file(void)
 {
 	char path[48];
 
-	unsetenv(PATH_VARIABLE);
+	unsetenv(FILTER_VARIABLE);
 	filter_fd = memfd_create("mem-model-filter", MFD_CLOEXEC);
 	MM_FORMAT(path, "/proc/self/fd/%d", filter_fd);
 	if (filter_fd >= 0)
-		setenv(PATH_VARIABLE, path, 1);
+		setenv(FILTER_VARIABLE, path, 1);
 }
 
 /* After it: put the retry state, if there is one, in the job's environment. */
-static void filter_export(void)
+static void export_retry_state(void)
 {
 	char text[MM_RETRY_STATE_SIZE] = "";
 	struct mm_retry_state retry_state;
 
-	unsetenv(PATH_VARIABLE);
+	unsetenv(FILTER_VARIABLE);
 	if (filter_fd < 0)
 		return;
 	if (pread(filter_fd, text, sizeof(text) - 1, 0) > 0 &&
@@ -67,11 +71,18 @@ static bool is_below_typed(void)
 	       mib == retry_state.size_bytes / MM_MIB;
 }
 
-/* If `auto` has sized the job down, kill its script, so that it is rerun with its typed request. */
-static void refused_step_fail_job(void)
+/*
+ * Slurm refuses a step whose own --mem is above the job's. No node sees such a step, and the script
+ * may go on without it and exit with 0. So if `auto` has lowered the job, kill its script, to have
+ * it rerun with its typed request. This runs at exit, since srun skips SPANK's exit hook if it
+ * created no step.
+ */
+static void stop_job_if_step_refused(void)
 {
 	uint64_t pid;
 
+	if (has_step)
+		return;
 	/* In a container, or on another host, that number is not the script's. */
 	if (!is_below_typed() || !read_number("SLURM_TASK_PID", &pid) || pid < 2 ||
 	    pid > INT32_MAX || getsid((pid_t)pid) != getsid(0))
@@ -80,11 +91,6 @@ static void refused_step_fail_job(void)
 			 "to rerun it with the request that you typed\n");
 	kill((pid_t)pid, SIGKILL);
 }
-
-/* The job in whose environment this command was started, or 0. */
-static uint64_t enclosing_job_id;
-static struct mm_arguments site_settings;
-static _Atomic bool has_step;
 
 /* Check at submission, so that the job does not queue only to be refused. The node rechecks. */
 static int check_rules(const char *value, struct mm_error *error)
@@ -124,7 +130,7 @@ void mm_submit_begin(struct mm_arguments settings)
 	if (is_command("sbatch") && getenv("SLURM_OPEN_MODE"))
 		setenv(MM_OLD_MODE_VARIABLE, "1", 1);
 	if (is_command("sbatch"))
-		filter_open();
+		open_filter_file();
 	/* An option inherited from the enclosing job would override a new job's #SBATCH line. */
 	for (size_t i = 0; i < MM_OPTION_COUNT; i++) {
 		unsetenv(mm_options[i].slurm_variable);
@@ -161,7 +167,7 @@ static int arguments_after_jobid(void)
 	if (!arguments)
 		return -1;
 	while (getdelim(&argument, &size, '\0', arguments) > 0)
-		if (count >= 0 || strncmp(argument, "--jobi", strlen("--jobi")) == 0)
+		if (count >= 0 || mm_skip_prefix(argument, "--jobi"))
 			count++;
 	free(argument);
 	fclose(arguments);
@@ -187,21 +193,14 @@ static void export_script(void)
 	fclose(arguments);
 }
 
-/* srun skips SPANK's exit hook if it created no step. */
-static void check_step_at_exit(void)
-{
-	if (!has_step)
-		refused_step_fail_job();
-}
-
 void mm_submit_options_read(void)
 {
 	if (is_command("sbatch")) {
 		export_script();
-		filter_export();
+		export_retry_state();
 	} else if (is_command("srun") && enclosing_job_id) {
 		if (mm_step_memory_export() && arguments_after_jobid() < 0)
-			atexit(check_step_at_exit);
+			atexit(stop_job_if_step_refused);
 	}
 	/* A batch step, or salloc's interactive step, later marks itself as the final step. */
 	if (spank_context() == S_CTX_ALLOCATOR)
@@ -210,9 +209,7 @@ void mm_submit_options_read(void)
 		export_as_job_options(MM_FINAL_STEP_THIS);
 }
 
-/*
- * Changes the environment only with --jobid: a heterogeneous srun calls this from several threads.
- */
+/* Changes the environment only with --jobid: a heterogeneous srun calls it from several threads. */
 void mm_submit_step(spank_t spank)
 {
 	int after_jobid = arguments_after_jobid();

@@ -6,11 +6,6 @@
 
 #include <slurm/spank.h>
 
-/*
- * In srun: Slurm refuses a step whose own --mem is above the job's. No node sees such a step, and
- * the script may go on without it and exit with 0.
- */
-
 /* Before options are read. */
 void mm_submit_begin(struct mm_arguments settings);
 

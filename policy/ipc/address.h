@@ -1,21 +1,19 @@
-/* Where a job's monitor, its files and its cgroups are. */
+/*
+ * Where a job's monitor and its cgroups are, or would be. The monitor has a folder in /run, whose
+ * existence tells steps that the job is monitored.
+ */
 #ifndef MM_IPC_ADDRESS_H
 #define MM_IPC_ADDRESS_H
 
 #include "cgroup/tree.h"
 #include "config/site.h"
 
-/* A monitor's folder in /run. Its existence tells steps that the job is monitored. */
+#define MM_RUN_DIR "/run/mem-model"
 
+/* In a monitor's folder. */
 #define MM_SOCKET_NAME "socket"
 #define MM_STATE_NAME "state"
 #define MM_PROCESS_NAME "process" /* a symlink to the monitor's folder in /proc */
-
-void mm_rundir_remove(const char *folder);
-
-/* Where a job's monitor and its cgroups are, or would be. */
-
-#define MM_RUN_DIR "/run/mem-model"
 
 struct mm_address {
 	char folder[80]; /* has the monitor's socket and state; exists while it runs */
@@ -36,5 +34,8 @@ void mm_address_choose(uint64_t job_id, const char *node, const char *step,
 		       struct mm_address *address);
 
 bool mm_address_is_monitored(const struct mm_address *address);
+
+/* Remove a monitor's folder, and its job's live file. */
+void mm_rundir_remove(const char *folder);
 
 #endif

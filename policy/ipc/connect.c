@@ -26,6 +26,12 @@
 /* Even with the limit used up, a healthy monitor has time to answer. */
 #define LEAST_LIMIT_MS 7000
 
+/* The lock's holder only forks, but may be short of CPU. */
+#define LOCK_LIMIT_MS 20000
+#define SEND_LIMIT_SECONDS 3
+#define ATTEMPTS 3
+#define OWN_UID_LIMIT_MS 3000
+
 static _Atomic uint64_t waited_ms;
 static _Atomic uint64_t last_wait_ms;
 
@@ -72,12 +78,6 @@ bool mm_timeout_wait(struct mm_timeout *timeout, int fd)
 	waited_ms += last_wait_ms - began_ms;
 	return true;
 }
-
-/* Its holder only forks, but may be short of CPU. */
-#define LOCK_LIMIT_MS 20000
-#define SEND_LIMIT_SECONDS 3
-#define ATTEMPTS 3
-#define OWN_UID_LIMIT_MS 3000
 
 bool mm_connect_lacks_privilege(const struct mm_address *address)
 {

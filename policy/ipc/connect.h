@@ -9,7 +9,6 @@
  * only while it sleeps, is stopped or cannot be seen. Waits that follow each other share one
  * overall limit, because Slurm drains a node where a cancelled step takes too long in all.
  */
-
 struct mm_timeout {
 	int status_fd;
 	uint64_t deadline_ms;

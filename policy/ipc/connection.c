@@ -64,7 +64,7 @@ struct mm_connection {
 	atomic_bool is_start_postponed;
 	bool has_process_settings;
 	struct mm_error reason;
-	struct mm_opening opening;
+	struct mm_start_reply reply;
 	char directory[PATH_MAX];
 	struct task tasks[];
 };
@@ -161,9 +161,9 @@ static int handle(struct mm_connection *connection, const struct mm_message *mes
 		if (connection->verdict)
 			return message->type == MM_MESSAGE_STARTED ? 0 : -1;
 		MM_COPY(connection->reason.text, message->text);
-		MM_COPY(connection->opening.line, message->text);
-		MM_COPY(connection->opening.retry_state, message->note);
-		connection->opening.saved_attempt = message->saved_attempt;
+		MM_COPY(connection->reply.line, message->text);
+		MM_COPY(connection->reply.retry_state, message->note);
+		connection->reply.saved_attempt = message->saved_attempt;
 		connection->holds_tasks = message->holds_tasks;
 		connection->verdict = (int)message->type;
 		break;
@@ -408,9 +408,9 @@ enum mm_message_type mm_connection_start(struct mm_connection *connection, struc
 	return connection->verdict ? (enum mm_message_type)connection->verdict : MM_MESSAGE_START;
 }
 
-const struct mm_opening *mm_connection_opening(const struct mm_connection *connection)
+const struct mm_start_reply *mm_connection_start_reply(const struct mm_connection *connection)
 {
-	return &connection->opening;
+	return &connection->reply;
 }
 
 int mm_connection_add_task(struct mm_connection *connection, uint64_t rank, pid_t pid,

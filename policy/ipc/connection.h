@@ -19,7 +19,7 @@ struct mm_connection_events {
 };
 
 /* What the monitor has told a batch script that may be retried. Zeros otherwise. */
-struct mm_opening {
+struct mm_start_reply {
 	char line[512]; /* for the user */
 	char retry_state[MM_RETRY_STATE_SIZE];
 	uint64_t saved_attempt;
@@ -52,7 +52,7 @@ unsigned mm_connection_prepare(struct mm_connection *connection);
 enum mm_message_type mm_connection_start(struct mm_connection *connection, struct mm_error *error);
 
 /* Once that has returned STARTED. */
-const struct mm_opening *mm_connection_opening(const struct mm_connection *connection);
+const struct mm_start_reply *mm_connection_start_reply(const struct mm_connection *connection);
 
 /* Report a forked task that has not run yet. For the last task, waits until all may run. */
 int mm_connection_add_task(struct mm_connection *connection, uint64_t rank, pid_t pid,

@@ -17,6 +17,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* More than the number of keys, so that a truncated list is still rejected. */
+#define MAX_SETTINGS 60
+#define SPAWNER_LIMIT_SECONDS 20
+
 int mm_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
 {
 	sigset_t all;
@@ -30,9 +34,6 @@ int mm_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
 	errno = code;
 	return code ? -1 : 0;
 }
-
-/* More than the number of keys, so that a truncated list is still rejected. */
-#define MAX_SETTINGS 60
 
 /* Runs in the child of a multithreaded process: only async-signal-safe calls are allowed. */
 static _Noreturn void exec_monitor(int listener, char *const argv[], char *const environment[])
@@ -119,8 +120,6 @@ int mm_spawn_monitor(const struct mm_address *address, int listener, struct mm_e
 	return intermediate < 0 ? -1 : 0;
 }
 
-#define LIMIT_SECONDS 20
-
 struct mm_spawner {
 	const struct mm_address *address;
 	pthread_t thread;
@@ -156,7 +155,7 @@ static struct sockaddr_un name_of(const struct mm_address *address)
 
 static void limit_waits(int fd)
 {
-	const struct timeval limit = { .tv_sec = LIMIT_SECONDS };
+	const struct timeval limit = { .tv_sec = SPAWNER_LIMIT_SECONDS };
 
 	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit));
 	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof(limit));

@@ -1,12 +1,10 @@
-/* Starting the monitor from inside slurmstepd. */
+/* Starting a thread, or the monitor, from inside slurmstepd. */
 #ifndef MM_IPC_SPAWN_H
 #define MM_IPC_SPAWN_H
 
 #include "ipc/address.h"
 
 #include <pthread.h>
-
-/* Starting a thread inside slurmstepd. */
 
 /* The thread blocks all signals, so that slurmstepd's own threads receive them. Sets errno. */
 int mm_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
@@ -18,7 +16,6 @@ int mm_spawn_monitor(const struct mm_address *address, int listener, struct mm_e
  * With namespace/linux, a step and all that it starts may be in the job's pid namespace, and are
  * killed with it before the job has ended. The extern step is outside, so it starts the monitor.
  */
-
 struct mm_spawner;
 
 /* For the extern step: a thread that serves the job's other steps. */
