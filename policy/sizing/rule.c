@@ -158,20 +158,19 @@ static double noise_margin(const struct mm_series *needs, uint64_t basis_bytes)
 	return fmin(top / (double)basis_bytes - 1, WIDE_MARGIN);
 }
 
-/* The quantile takes many runs to follow a large step. One shows it among steady runs, else two. */
-static uint64_t follow_step(const struct mm_series *needs, bool is_steady, uint64_t basis_bytes)
+/* A percentile takes many runs to follow a step up. One shows it among steady runs, else two. */
+static uint64_t usual_bytes(const struct mm_series *needs, bool is_steady)
 {
+	uint64_t bytes = mm_series_percentile_bytes(*needs, USUAL_PERCENT);
 	double step = is_steady ? needs->logs[0] : fmin(needs->logs[0], needs->logs[1]);
 
-	return mm_max(basis_bytes, to_bytes(exp(step)));
+	return to_bytes(exp(step)) > bytes ? to_bytes(exp(needs->logs[0])) : bytes;
 }
 
-static void cover_usual_runs(struct mm_estimate *estimate, struct mm_series needs, double factor)
+static void cover(struct mm_estimate *estimate, uint64_t bytes, double factor)
 {
-	uint64_t usual_bytes = mm_series_percentile_bytes(needs, USUAL_PERCENT);
-
-	estimate->basis_bytes = mm_max(estimate->basis_bytes, usual_bytes);
-	estimate->bytes = mm_max(estimate->bytes, to_bytes((double)usual_bytes * factor));
+	estimate->basis_bytes = mm_max(estimate->basis_bytes, bytes);
+	estimate->bytes = mm_max(estimate->bytes, to_bytes((double)bytes * factor));
 }
 
 static struct mm_estimate estimate_of(const struct mm_run *runs, size_t count, struct filter filter)
@@ -193,16 +192,14 @@ static struct mm_estimate estimate_of(const struct mm_run *runs, size_t count, s
 		estimate.pattern = !is_steady ? MM_SCATTERED : drift != 0 ? MM_DRIFTING : MM_STEADY;
 	estimate.basis_bytes = priced_quantile_bytes(
 		estimate.drift_per_run != 0 ? &recent : &window.needs, window.seconds);
-	if (!filter.margin->has_retry)
-		estimate.basis_bytes = follow_step(&window.needs, is_steady, estimate.basis_bytes);
 	margin = FIRST_MARGIN / sqrt((double)window.needs.count);
 	if (is_steady)
 		margin = fmax(margin, drift != 0 ? WIDE_MARGIN :
 						   noise_margin(&recent, estimate.basis_bytes));
 	estimate.bytes = to_bytes((double)estimate.basis_bytes * (1 + margin));
 	if (filter.margin->least_factor > 0)
-		cover_usual_runs(&estimate, is_steady ? recent : window.needs,
-				 is_steady ? filter.margin->least_factor : 1 + WIDE_MARGIN);
+		cover(&estimate, usual_bytes(is_steady ? &recent : &window.needs, is_steady),
+		      is_steady ? filter.margin->least_factor : 1 + WIDE_MARGIN);
 	estimate.outgrew_typed = window.outgrew_typed && estimate.basis_bytes > filter.typed_bytes;
 	return estimate;
 }

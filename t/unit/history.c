@@ -36,8 +36,23 @@ TEST(a_step_up_raises_the_advice_at_once)
 	for (uint64_t mib = 1400; mib < 4000; mib += 1200) {
 		for (size_t i = 0; i < MM_COUNT(runs); i++)
 			runs[i] = (struct mm_run)COMPLETE(i < mib / 1300 ? mib : 1000);
-		assert_in_range(advice_from(runs, MM_COUNT(runs)).bytes, MIB(mib) / 100 * 104,
+		assert_in_range(advice_from(runs, MM_COUNT(runs)).bytes, MIB(mib) / 100 * 110,
 				MIB(mib) / 100 * 120);
+	}
+}
+
+TEST(the_advice_after_a_step_up_covers_the_latest_run)
+{
+	static const uint64_t cases[][3] = { { 10500, 9800, 4000 },
+					     { 3000, 2000, 1000 },
+					     { 8000, 2000, 1000 } };
+	struct mm_run runs[50];
+
+	for (size_t i = 0; i < MM_COUNT(cases); i++) {
+		for (size_t age = 0; age < MM_COUNT(runs); age++)
+			runs[age] = (struct mm_run)COMPLETE(cases[i][mm_min(age, 2)]);
+		assert_true(advice_from(runs, MM_COUNT(runs)).bytes >=
+			    MIB(cases[i][0]) / 100 * 110);
 	}
 }
 
