@@ -73,4 +73,18 @@ test_in_full_run 'and may use the last seconds of its time, if it was not short 
 	wait_for is_after $(($(date -d "$(field EndTime)" +%s) - 3)) && resume && was_not_retried && test $state = COMPLETED
 '
 
+# Slurm requeues a job whose script ends in its grace time only from 24.05.
+test_in_full_run 'a job that is stopped while it is being pre-empted runs again, once' '
+	configure PreemptType=preempt/partition_prio PreemptMode=REQUEUE \
+		"PartitionName=low Nodes=n1,n2 PriorityTier=1 GraceTime=600" "PartitionName=high Nodes=n1,n2 PriorityTier=9" &&
+	for node in n1 n2; do
+		begin && submit -p low -N2 --mem=64M --mem-model=auto,warn=off "((SLURM_RESTART_COUNT)) && exit
+			trap : TERM; pause; srun -N1 -w $node workload hold 90; touch marks/done" && paused &&
+		alice sbatch -p high -N2 --exclusive -o /dev/null --wrap true &&
+		wait_for eval "scontrol show job $job | grep PreemptTime=[0-9]" && resume &&
+		wait_for is_pending && wait_for queue_runs_dry && has_marks "*" &&
+		wait_for has_attempts State "[A-Z_]+ COMPLETED" || return
+	done
+'
+
 test_done

@@ -53,6 +53,7 @@ enum mm_column {
 	MM_COLUMN_STDERR,
 	MM_COLUMN_QOS,
 	MM_COLUMN_IS_ON_SIBLING, /* 1 if a federation runs it away from its own cluster */
+	MM_COLUMN_ENDS_AS_PREEMPTED, /* 1 if Slurm pre-empts it even if its script ends first */
 	MM_COLUMNS,
 };
 

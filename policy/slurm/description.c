@@ -107,6 +107,7 @@ bool mm_description_next(char **at, const char *end, const struct mm_job_facts *
 		.has_other_memory = *columns[MM_COLUMN_HAS_OTHER_MEMORY] == '1',
 		.node_is_down = *columns[MM_COLUMN_NODE_IS_DOWN] == '1',
 		.is_preempted = *columns[MM_COLUMN_IS_PREEMPTED] == '1',
+		.ends_as_preempted = *columns[MM_COLUMN_ENDS_AS_PREEMPTED] == '1',
 		.is_cron_job = *columns[MM_COLUMN_IS_CRON_JOB] == '1',
 		.shared_streams = shared_streams_in(columns),
 		.state = columns[MM_COLUMN_STATE],

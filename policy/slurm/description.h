@@ -32,6 +32,7 @@ struct mm_description {
 	bool has_other_memory; /* per node or per CPU, which overrides that default */
 	bool node_is_down;
 	bool is_preempted;
+	bool ends_as_preempted; /* even if its script ends in the grace time; from Slurm 24.05 */
 	bool is_cron_job;
 	bool is_batch;
 	bool may_requeue;

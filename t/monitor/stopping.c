@@ -218,7 +218,7 @@ MONITOR_TEST(a_frozen_script_is_killed_even_while_it_is_being_preempted)
 
 	start_auto(.nodes = 2, .retry_state = STOPS);
 	step = start_step(.node = 1);
-	shared->slurm.is_preempted = true;
+	shared->slurm.is_preempted = shared->slurm.ends_as_preempted = true;
 	oom_kill(step->tasks[0]);
 	advance(SECONDS(2));
 	assert_int_equal(count_calls("slurmctld kill 7 freeze"), 1);
@@ -226,12 +226,30 @@ MONITOR_TEST(a_frozen_script_is_killed_even_while_it_is_being_preempted)
 	assert_int_equal(count_calls("slurmctld update*"), 0);
 }
 
+MONITOR_TEST(and_is_requeued_where_slurm_would_take_that_for_a_failure)
+{
+	struct step *batch = start_auto();
+
+	shared->slurm.is_preempted = true;
+	kill_and_fail(batch);
+	assert_requeued_with(400);
+}
+
+MONITOR_TEST(but_not_where_slurm_will_requeue_it)
+{
+	struct step *batch = start_auto();
+
+	shared->slurm.is_preempted = shared->slurm.ends_as_preempted = true;
+	kill_and_fail(batch);
+	assert_not_requeued();
+}
+
 MONITOR_TEST(the_log_tells_the_story_of_a_retry)
 {
 	kill_and_fail(start_auto());
 	assert_requeued_with(400);
 	assert_true(
-		call_position("syslog info job 7: stopping its steps*", 0) <
+		call_position("syslog info job 7: stopped its steps*", 0) <
 		call_position("syslog info job 7: attempt 1 had 200M and is requeued, to get 400M",
 			      0));
 	assert_int_equal(count_calls("syslog info job 7: job 7 now asks for 400M instead of 200M"),

@@ -56,7 +56,7 @@ static bool parse(const char *text, struct mm_description *description)
 
 #define COLUMNS_AFTER_UID \
 	"3~1700000000~1~~~~RUNNING~0~0~1~0~gres/gpu:100~n[1-3]~main~~a|b\033\nc~~/" \
-	"two\nlines~note~7~~~100~0~1~1~1~0~0~1~~3~3~1~1~3~1~~0~~~normal~0~"
+	"two\nlines~note~7~~~100~0~1~1~1~0~0~1~~3~3~1~1~3~1~~0~~~normal~0~0~"
 
 TEST(the_answer_about_a_plain_job_is_parsed)
 {

@@ -282,9 +282,16 @@ bool mm_plan_is_active(const struct mm_plan *plan, const struct mm_description *
 	       mm_description_is_running(leader);
 }
 
+/* A requeue of ours would leave Slurm's mark on the job, and the rerun would end as pre-empted. */
+bool mm_plan_is_left_to_slurm(const struct mm_plan *plan, const struct mm_description *leader)
+{
+	return leader->ends_as_preempted ||
+	       (leader->is_preempted && !plan->end.is_stopped && !mm_plan_is_decided(plan));
+}
+
 bool mm_plan_is_running(const struct mm_plan *plan, const struct mm_description *leader)
 {
-	return mm_plan_is_active(plan, leader) && !leader->is_preempted;
+	return mm_plan_is_active(plan, leader) && !mm_plan_is_left_to_slurm(plan, leader);
 }
 
 /* The leader's goes last, since it says that the retry is decided. */

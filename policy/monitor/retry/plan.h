@@ -58,7 +58,10 @@ bool mm_plan_is_decided(const struct mm_plan *plan);
 /* Whether `leader`, which may be a later reading, is of another attempt or waits for one. */
 bool mm_plan_is_past(const struct mm_plan *plan, const struct mm_description *leader);
 
-/* Whether `leader` is of this attempt, which runs; and then, whether it is not being pre-empted. */
+/* Whether it is being pre-empted, unless we have stopped it and Slurm would call that a failure. */
+bool mm_plan_is_left_to_slurm(const struct mm_plan *plan, const struct mm_description *leader);
+
+/* Whether `leader` is of this attempt, which runs; and then, whether it is not left to Slurm. */
 bool mm_plan_is_active(const struct mm_plan *plan, const struct mm_description *leader);
 bool mm_plan_is_running(const struct mm_plan *plan, const struct mm_description *leader);
 

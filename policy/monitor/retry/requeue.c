@@ -8,7 +8,8 @@
 /* An empty state means that the script's end reached slurmctld before we did. */
 static bool may_be_requeued(const struct mm_plan *plan, const struct mm_description *leader)
 {
-	if (!leader || !leader->is_batch || leader->is_preempted || mm_plan_is_past(plan, leader))
+	if (!leader || !leader->is_batch || mm_plan_is_left_to_slurm(plan, leader) ||
+	    mm_plan_is_past(plan, leader))
 		return false;
 	return mm_description_is_running(leader) || mm_description_is_in(leader, "") ||
 	       mm_description_is_in(leader, "TIMEOUT");

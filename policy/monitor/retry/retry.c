@@ -31,10 +31,10 @@ static void stop_attempt(struct mm_job *job)
 
 	if (job->state->launch.final_step_has_ended || (script && script->phase != MM_STEP_RUNNING))
 		return;
-	if (!job->state->record.stopped)
-		mm_log(MM_LOG_INFO, "stopping its steps on this node, so that it can be retried");
-	job->state->record.stopped = job->needs_save = true;
 	mm_stop_here(job);
+	if (!job->state->record.stopped)
+		mm_log(MM_LOG_INFO, "stopped its steps on this node, so that it can be retried");
+	job->state->record.stopped = job->needs_save = true;
 }
 
 void mm_retry_note_kill(struct mm_job *job, const struct mm_step *step,

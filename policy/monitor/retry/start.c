@@ -134,6 +134,7 @@ static struct mm_phrase take_reading(struct mm_job *job, struct reading *reading
 	struct mm_description *description = &reading->description;
 	struct mm_retry_state retry_state;
 
+	mm_log_set_job(description->job_id, description->facts.array_job_id);
 	description->partition = reading->partition;
 	mm_description_take_form(description, &state->record);
 	retry_state = mm_retry_state_for_request(reading->retry_state, &retry->submitted,

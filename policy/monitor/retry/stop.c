@@ -145,7 +145,8 @@ static bool act_on_kill(struct mm_plan *plan)
 	if (!mm_plan_examine(plan))
 		return false;
 	/* Slurm will requeue or cancel it, and would first wake the frozen script. */
-	if (plan->leader->is_preempted && plan->end.is_stopped && !job->state->launch.has_script)
+	if (plan->leader->ends_as_preempted && plan->end.is_stopped &&
+	    !job->state->launch.has_script)
 		await_end(plan, speaks);
 	if (!mm_plan_is_running(plan, plan->leader))
 		return plan->leader && mm_plan_is_past(plan, plan->leader);

@@ -142,6 +142,9 @@ void mm_helper_print(const slurm_job_info_t *job)
 		[MM_COLUMN_STATE] = state_of(job),
 		[MM_COLUMN_NODE_IS_DOWN] = NUMBER(job->state_reason == FAIL_DOWN_NODE),
 		[MM_COLUMN_IS_PREEMPTED] = NUMBER(job->preempt_time != 0),
+		[MM_COLUMN_ENDS_AS_PREEMPTED] =
+			NUMBER(job->preempt_time != 0 &&
+			       SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)),
 		[MM_COLUMN_IS_CRON_JOB] = NUMBER((job->bitflags & CRON_JOB) != 0),
 		[MM_COLUMN_HAS_OTHER_MEMORY] = NUMBER(mib != 0),
 		[MM_COLUMN_MEMORY_PER_TRES] = job->mem_per_tres,

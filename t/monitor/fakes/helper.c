@@ -53,6 +53,7 @@ static void print_job(const struct slurm *slurm, const struct member *member)
 	SET(RESTARTS, member ? member->restart_count : slurm->restart_count);
 	SET(IS_CRON_JOB, slurm->is_cron_job);
 	SET(IS_PREEMPTED, slurm->is_preempted);
+	SET(ENDS_AS_PREEMPTED, slurm->ends_as_preempted);
 	SET(IS_BATCH, 1);
 	SET(IS_MEMORY_TYPED, 1);
 	SET(IS_PER_CPU, slurm->is_per_cpu);

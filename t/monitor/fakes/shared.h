@@ -55,6 +55,7 @@ struct slurm {
 	char job_state[32];
 	bool is_cron_job;
 	bool is_preempted;
+	bool ends_as_preempted;
 	bool is_exclusive;
 	bool is_per_cpu;
 	bool forbids_requeue;
