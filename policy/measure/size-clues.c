@@ -121,16 +121,20 @@ static bool find_memory_option(const char *text, struct memory_option *option)
 	return false;
 }
 
-/* The program is the first word that is no option or value. A variable may be either of those. */
+/*
+ * The program is the first word that is no option or value. A variable after an option is a value.
+ */
 static const char *end_of_srun_options(const char *srun)
 {
 	const char *at = srun + strlen("srun");
 
-	for (bool is_value = false;; at = word_at(at).end) {
+	for (const char *last = srun;; last = at, at = word_at(at).end) {
+		bool may_be_value = *last == '-' && !strchr(word_at(last).text, '=');
+
 		at += strspn(at, " \t");
-		if (word_at(at).end == at || (!is_value && !strchr("-$\"0123456789", *at)))
+		if (word_at(at).end == at ||
+		    (!takes_value(last) && !strchr(may_be_value ? "-$\"0123456789" : "-", *at)))
 			return at;
-		is_value = takes_value(at);
 	}
 }
 
@@ -202,7 +206,7 @@ static void take_assignment(struct names *names, const char *line, const char *e
 	if (!follows(names, word_at(equals + 1).text)) {
 		if (index < names->count)
 			*names->list[index] = '\0';
-	} else if (index == names->count && index < MAX_NAMES && equals == strchr(line, '=')) {
+	} else if (index == names->count && index < MAX_NAMES && equals == strpbrk(line, "=;&|(")) {
 		MM_FORMAT(names->list[index], "%.*s", (int)(equals - name), name);
 		names->count++;
 	}
@@ -218,8 +222,13 @@ enum mm_step_memory mm_step_memory_in(char *script, const char *value)
 	while (script) {
 		char *line = mm_trim(strsep(&script, "\n"));
 		struct memory_option option;
+		char *comment = line + (start_of_comment(line) - line);
 
-		line[start_of_comment(line) - line] = '\0';
+		/* What seems to be a comment after a command may be quoted, and hide an option. */
+		if (comment > line && find_memory_option(comment, &option) &&
+		    strcmp(option.value.text, value) == 0)
+			return MM_STEP_MEMORY_FIXED;
+		*comment = '\0';
 		for (const char *at = line; (at = strchr(at, '=')); at++)
 			take_assignment(&names, line, at);
 		for (const char *at = line; find_memory_option(at, &option);

@@ -38,6 +38,8 @@ TEST(a_literal_size_or_one_in_doubt_is_fixed)
 {
 	static const char *const scripts[] = {
 		"echo $SLURM_MEM_PER_NODE; srun --mem=700 big",
+		"m=700\nbig &&m=$SLURM_MEM_PER_NODE\nsrun --mem=$m big",
+		"srun --mem=$SLURM_MEM_PER_NODE a\nn=${n// #/}; srun --mem=700 big",
 		"srun --mem=$SLURM_MEM_PER_NODE a\nsrun --mem='700' b",
 		"srun --mem=$SLURM_MEM_PER_NODE a\nsrun --mem=$1 b",
 		"m=$SLURM_MEM_PER_NODE\nm=700\nsrun --mem=$m big",
