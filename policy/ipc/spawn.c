@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/sched.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,7 @@
 
 /* More than the number of keys, so that a truncated list is still rejected. */
 #define MAX_SETTINGS 60
+#define EXEC_LIMIT_MS 10000
 #define SPAWNER_LIMIT_SECONDS 20
 
 int mm_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
@@ -77,6 +79,21 @@ static _Noreturn void run_intermediate(int listener, const char *link, char *con
 	_exit(EXIT_SUCCESS);
 }
 
+/* It waits for the monitor's exec, which a hung file system may hold up for ever. */
+static void reap_intermediate(pid_t intermediate, int exit_fd)
+{
+	struct pollfd end = { .fd = exit_fd, .events = POLLIN };
+	int ended;
+
+	while ((ended = poll(&end, 1, EXEC_LIMIT_MS)) < 0 && errno == EINTR)
+		continue;
+	if (ended <= 0)
+		kill(intermediate, SIGKILL);
+	while (waitpid(intermediate, NULL, __WALL) < 0 && errno == EINTR)
+		continue;
+	close(exit_fd);
+}
+
 int mm_spawn_monitor(const struct mm_address *address, int listener, struct mm_error *error)
 {
 	const char *slurm_conf = getenv("SLURM_CONF"); /* slurmd's, not the job's */
@@ -85,7 +102,9 @@ int mm_spawn_monitor(const struct mm_address *address, int listener, struct mm_e
 	char *argv[3 + MAX_SETTINGS + 1] = { MM_MONITOR_PATH, (char *)address->folder,
 					     (char *)address->base };
 	char *const environment[] = { slurm_conf ? setting : NULL, NULL };
-	struct clone_args clone_arguments = { .flags = CLONE_CLEAR_SIGHAND };
+	int exit_fd = -1;
+	struct clone_args clone_arguments = { .flags = CLONE_CLEAR_SIGHAND | CLONE_PIDFD,
+					      .pidfd = (uintptr_t)&exit_fd };
 	int cgroup_fd = -1;
 	pid_t intermediate;
 
@@ -115,8 +134,8 @@ int mm_spawn_monitor(const struct mm_address *address, int listener, struct mm_e
 			address->cgroup_paths.system);
 	if (cgroup_fd >= 0)
 		close(cgroup_fd);
-	while (intermediate > 0 && waitpid(intermediate, NULL, __WALL) < 0 && errno == EINTR)
-		continue;
+	if (intermediate > 0)
+		reap_intermediate(intermediate, exit_fd);
 	return intermediate < 0 ? -1 : 0;
 }
 
