@@ -47,6 +47,9 @@ static void conclude(struct mm_collection *collection, const struct mm_publicati
 			"after 30 days, slurmdbd still lacks the job's end or does not take it");
 		return;
 	}
+	if (item->outcome == MM_PUBLISHED && item->lacks_end)
+		mm_token_log(MM_LOG_INFO, mm_job_key_of(&item->job.facts),
+			     "has the last saved figures, since its node saved no end");
 	mm_publish_conclude(collection->site, item);
 	collection->jobs[item->outcome]++;
 }
@@ -105,10 +108,6 @@ static void add_attempt(struct batch *batch, const struct mm_job_record *job)
 		collection->jobs[MM_NOT_YET]++;
 		return;
 	}
-	if (!has_end)
-		mm_token_log(
-			MM_LOG_INFO, key,
-			"will have the last saved figures: its node has been silent for 2 hours");
 	item.reason = mm_token_why_none(collection->site, job);
 	if (item.reason)
 		conclude(collection, &item);
@@ -138,7 +137,7 @@ static void add_job(struct mm_job_key key, void *data)
 
 	if (mm_store_load(store, key, MM_TOTALS, &all, stderr, MM_LOG_ONLY) < 0 ||
 	    (all.count == 0 && may_yet_be_read(store, key))) {
-		mm_token_log(MM_LOG_INFO, key,
+		mm_token_log(MM_LOG_DEBUG, key,
 			     "is put off until the next pruning: its record cannot be read");
 		collection->jobs[MM_NOT_YET]++;
 	} else if (all.count > 0) {

@@ -182,6 +182,7 @@ struct mm_publication mm_publication_of(const struct mm_job_record *job)
 	struct mm_publication publication = { .job = { .facts = job->facts,
 						       .start_time = job->start_time },
 					      .saved_time = job->saved_time,
+					      .lacks_end = job->end_time == MM_UNKNOWN,
 					      .reported_nodes = job->reported_nodes };
 
 	MM_COPY(publication.job.new_comment, mm_token_of(job).text);

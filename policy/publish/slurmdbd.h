@@ -53,6 +53,7 @@ enum mm_outcome {
 struct mm_publication {
 	struct mm_commented_job job;
 	uint64_t saved_time;
+	bool lacks_end;
 	uint64_t reported_nodes;
 	enum mm_outcome outcome;
 	const char *reason; /* of that outcome, for the log */
