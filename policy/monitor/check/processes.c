@@ -212,6 +212,9 @@ static void take_usage(const struct mm_scan *scan, const void *result)
 
 	if (usage && scan->tag & MM_SCAN_SUMS)
 		take_sums(state, &usage->sums);
+	/* It may be the commands that failed, and they now pause, so try the sums again alone. */
+	if (!usage && scan->tag == (MM_SCAN_SUMS | MM_SCAN_COMMANDS))
+		state->detectors.scans.sums.age_ms = 0;
 	if (usage && scan->tag & MM_SCAN_COMMANDS)
 		take_commands(state, usage->commands);
 	else if (scan->tag & MM_SCAN_COMMANDS)
