@@ -177,11 +177,11 @@ static void add_placement(struct request *request, const char *text)
 	struct mm_new_job *job = &request->job;
 
 	request->placement_hash = mm_hash_add(request->placement_hash, text);
-	if (mm_starts_with(text, "qos="))
+	if (mm_skip_prefix(text, "qos="))
 		job->place.qos = value + 1;
-	else if (mm_starts_with(text, "account="))
+	else if (mm_skip_prefix(text, "account="))
 		job->place.account = value + 1;
-	else if (mm_starts_with(text, "reservation="))
+	else if (mm_skip_prefix(text, "reservation="))
 		job->has_deadline = true;
 }
 

@@ -126,7 +126,7 @@ static void print_line(const char *text, int indent, const struct mm_submission 
 	while (*text) {
 		size_t i = 0;
 
-		while (i < MM_COUNT(aliases) && !mm_starts_with(text, aliases[i]))
+		while (i < MM_COUNT(aliases) && !mm_skip_prefix(text, aliases[i]))
 			i++;
 		if (i < MM_COUNT(aliases)) {
 			MM_APPEND(line, "%s", script.text);

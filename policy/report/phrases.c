@@ -14,11 +14,6 @@ static const struct period {
 	{ "s", "s", 1 }, { "min", "min", 60 }, { "h", "h", 3600 }, { "day", "days", 86400 }
 };
 
-bool mm_starts_with(const char *text, const char *start)
-{
-	return strncmp(text, start, strlen(start)) == 0;
-}
-
 struct mm_phrase mm_phrase_process(const char *name)
 {
 	struct mm_phrase phrase = { MM_BATCH_SCRIPT };

@@ -6,8 +6,6 @@
 #include "measure/growth.h"
 #include "record/finding.h"
 
-bool mm_starts_with(const char *text, const char *start);
-
 /* "'python3'", "the batch script" */
 struct mm_phrase mm_phrase_process(const char *name);
 
