@@ -139,6 +139,10 @@ peak_is() { range_includes "$1" && ((${error#-} <= tolerance)); }
 monitors() { pgrep -f "^[^ ]*/mem-model-monitor /run/mem-model/$job\." -P 1; }
 no_monitor() { ! monitors; }
 
+# Slurm leaves a job's cgroups behind if its pid namespace ends while a slurmstepd is still exiting.
+# shellcheck disable=SC2016 # for the job's shell
+trial_step='srun true && while pgrep -f "^slurmstepd: \[$SLURM_JOB_ID\.0" >/dev/null; do :; done'
+
 # edit_node NODE SED-SCRIPT: restart it with its own slurm.conf. With "", it has the usual one again.
 edit_node() {
 	rm "/etc/slurm/$1/slurm.conf" &&
@@ -146,7 +150,7 @@ edit_node() {
 			sed "$2" /etc/slurm/slurm.conf >"/etc/slurm/$1/slurm.conf"
 		else
 			ln -s ../slurm.conf "/etc/slurm/$1"
-		fi && systemctl restart "slurmd-$1" && wait_for srun -p all -w "$1" true
+		fi && systemctl restart "slurmd-$1" && wait_for salloc -p all -w "$1" bash -c "$trial_step"
 }
 
 # A slurmd registers when it starts. Otherwise a new slurmctld may not hear of it for minutes.

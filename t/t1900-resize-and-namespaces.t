@@ -35,7 +35,7 @@ use_namespaces() {
 		edit_node n2 '$a NamespaceType=namespace/linux'
 }
 
-# Slurm leaves the job's cgroups behind if the namespace ends while a slurmstepd is still exiting.
+# As in trial_step.
 step_has_gone() { ! pgrep -f "^slurmstepd: \[$job\.0"; }
 
 test_expect_success 'the monitor is outside the pid namespace of its job, and so is its replacement' '

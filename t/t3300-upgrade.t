@@ -1,6 +1,6 @@
 #!/bin/bash
 # shellcheck disable=SC2016,SC2034 # sharness evaluates the quoted bodies and reads the description
-# Beside the release of commit 3608a85
+# Beside the release of commit 4c5213b
 test_description='An upgrade under a running job, with one node left on the old release and the same store'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -41,11 +41,12 @@ test_expect_success 'upgraded under it, that job keeps its limits, its peak and 
 	wait_for accounted $job "${token/1\/1/2/2}"
 '
 
-test_expect_success 'a job on both releases has one summary and one token' '
+test_expect_success 'a job on both releases has one summary and one token, and each release reads the records of both' '
 	ranks "0 workload hold 20" "1 workload hold 80" &&
 	completes -N2 --mem=400M --mem-model=shared "srun --multi-prog ranks" &&
 	said "job $job peak 8. MiB .* on n2 \(highest of 2 nodes\)" && advises --mem=120M &&
-	holds .complete && wait_for accounted $job "${token/1\/1/2/2}"
+	holds ".complete and .format == 1 and (.nodes[0].release != .nodes[1].release)" && reads_the_same $job &&
+	wait_for accounted $job "${token/1\/1/2/2}"
 '
 
 cleanup 'on_n2 umount -l /usr/local/lib/slurm /usr/local/libexec'
