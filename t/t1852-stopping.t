@@ -82,7 +82,7 @@ test_in_full_run 'a job that is stopped while it is being pre-empted runs again,
 			trap : TERM; pause; srun -N1 -w $node workload hold 90; touch marks/done" && paused &&
 		alice sbatch -p high -N2 --exclusive -o /dev/null --wrap true &&
 		wait_for eval "scontrol show job $job | grep PreemptTime=[0-9]" && resume &&
-		wait_for is_pending && wait_for queue_runs_dry && has_marks "*" &&
+		wait_for is_pending && wait_for no_node_is_completing && start_now && wait_for queue_runs_dry && has_marks "*" &&
 		wait_for has_attempts State "[A-Z_]+ COMPLETED" || return
 	done
 '

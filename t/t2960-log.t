@@ -13,9 +13,9 @@ test_expect_success 'it says why an array was left alone' '
 '
 
 test_in_full_run 'a job that goes well is only in the debug level' '
-	site && completes -w n1 --mem-model=shared true && quiet=$job && wait_for no_monitor &&
+	site && completes -w n1 --mem-model=shared true && first=$job && wait_for no_monitor &&
 	site log-level=debug && completes -w n1 --mem-model=shared true && wait_for logged token &&
-	wait_for no_monitor && ! log_of $quiet && ! log_of $job -p info
+	wait_for no_monitor && ! log_of $first && ! log_of $job -p info
 '
 
 test_in_full_run 'a stuck journal does not hold up a job' '

@@ -408,6 +408,14 @@ int mm_attempts_merge(struct mm_attempts *all)
 	return 0;
 }
 
+/* A rerun that has not saved yet must not be judged by the attempt before it. */
+static bool covers(const struct mm_node_record *record, uint64_t time)
+{
+	return record->start_time == time ||
+	       (record->start_time < time &&
+		time <= mm_known_or(record->end_time, record->saved_time));
+}
+
 struct mm_job_record *mm_attempt_on(const struct mm_attempts *attempts, const char *node,
 				    uint64_t time)
 {
@@ -418,7 +426,7 @@ struct mm_job_record *mm_attempt_on(const struct mm_attempts *attempts, const ch
 	for (size_t i = 0; i < attempts->count; i++) {
 		const struct mm_node_record *record = record_of(&attempts->attempts[i], node);
 
-		if (record && record->start_time <= time && record->start_time >= latest) {
+		if (record && covers(record, time) && record->start_time >= latest) {
 			latest = record->start_time;
 			found = &attempts->attempts[i];
 		}

@@ -175,6 +175,7 @@ TEST(attempts_keep_their_order_if_the_clock_goes_back_between_them)
 	assert_true(all.attempts[0].is_continued);
 	assert_ptr_equal(mm_attempt_on(&all, "n1", NOW), &all.attempts[0]);
 	assert_ptr_equal(mm_attempt_on(&all, "n1", NOW - DAY), &all.attempts[1]);
+	assert_null(mm_attempt_on(&all, "n1", NOW + DAY));
 	mm_attempts_release(&all);
 }
 
