@@ -81,6 +81,7 @@ static struct waste *total_for(struct totals *totals, const struct mm_job_record
 		return *found;
 	total = malloc(sizeof(*total));
 	*total = key;
+	// NOLINTNEXTLINE(bugprone-sizeof-expression): the list holds pointers
 	*MM_PUSH(totals->list, totals->count) = total;
 	tsearch(total, &totals->tree, by_key);
 	return total;

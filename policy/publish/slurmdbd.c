@@ -246,6 +246,8 @@ int mm_publish_ended(const struct mm_site *site, const char *squeue, struct mm_p
 	struct mm_comment_batch batch = { squeue, site->comment_field, jobs, count };
 	enum lookup lookup;
 
+	if (count == 0)
+		return 0;
 	for (size_t i = 0; i < count; i++)
 		jobs[i] = &list[i].job;
 	lookup = read_comments(&batch, error);

@@ -41,7 +41,7 @@ uint64_t mm_plot_step(enum mm_axis axis, uint64_t value, uint64_t count)
 {
 	const struct scale *scale = &scales[axis];
 	uint64_t least = mm_divide_up(value, count);
-	uint64_t step = 0;
+	uint64_t step = 1;
 
 	for (const struct unit *unit = scale->units; unit < scale->units + scale->count; unit++)
 		for (size_t i = 0; unit->steps[i] > 0; i++)
