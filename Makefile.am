@@ -24,7 +24,7 @@ plain_sources = \
 	policy/base/text.c policy/base/text.h \
 	policy/base/units.c policy/base/units.h \
 	policy/base/vocabulary.c policy/base/vocabulary.h \
-	policy/measure/growth.c policy/measure/growth.h \
+	policy/measure/timeline.c policy/measure/timeline.h \
 	policy/measure/kmsg.c policy/measure/kmsg.h \
 	policy/measure/mappings.c policy/measure/mappings.h \
 	policy/measure/page-cache.c policy/measure/page-cache.h \

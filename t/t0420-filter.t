@@ -124,8 +124,9 @@ test_expect_success 'nor in a federation, or if slurmctld does not answer' '
 '
 
 test_expect_success 'the helper sees that a job runs away from its own cluster' '
-	last_column() { with_slurm "$@" mem-model-slurmctld family 7 | tr "\0" "\n" | tail -n 2 | head -n 1; } &&
-	test $(last_column MOCK_ORIGIN=d) = 1 && test $(last_column MOCK_ORIGIN=c) = 0 && test $(last_column) = 0
+	is_on_sibling() { with_slurm "$@" mem-model-slurmctld family 7 | tr "\0" "\n" | sed -n 44p; } &&
+	test $(is_on_sibling MOCK_ORIGIN=d) = 1 && test $(is_on_sibling MOCK_ORIGIN=c) = 0 &&
+	test $(is_on_sibling) = 0
 '
 
 test_expect_success 'for a user whom the node cannot resolve, it asks for their associations or for none' '

@@ -384,8 +384,8 @@ static void select_id(struct search *search, char *id)
 	else
 		search->status = mm_complain(
 			EXIT_FAILURE,
-			"no record of job %s that you can read in %s; it must be yours, have "
-			"started with --mem-model, share that folder%s",
+			"no record of job %s that you can read in %s; it must be yours, have been "
+			"measured for a few seconds, share that folder%s",
 			id, store->path,
 			search->selection->has_filter ? ", and pass the filters" :
 							", and not be too old");

@@ -25,11 +25,11 @@ static const char *const obstacle_texts[] = {
 	[MM_OBSTACLE_UNDONE] = "Slurm would not take or start it with less",
 	[MM_OBSTACLE_NOT_ASKED] = "it was not submitted with lower=yes",
 	[MM_OBSTACLE_NO_HISTORY] = "no run like it has completed with as large a request",
-	[MM_OBSTACLE_SMALL_SAVING] = "it needs so much that less than a tenth would be saved",
+	[MM_OBSTACLE_SMALL_SAVING] = "the least size that is safe would save less than a tenth",
 	[MM_OBSTACLE_SIZES_ITSELF] = "a program in it sizes itself from its request",
 	[MM_OBSTACLE_FAILED_WITH_LESS] = "a run like it has failed with less",
 	[MM_OBSTACLE_STARTED_EARLY] =
-		"it started before its array was sized, which takes three completed members",
+		"its array had not been sized when it started, which takes three completed members",
 	[MM_OBSTACLE_NO_HEADROOM] =
 		"it needs more, but the raise would be under a tenth or over its cap",
 	[MM_OBSTACLE_DEFAULT] = "it has Slurm's default request",

@@ -5,7 +5,7 @@
 #include "limits/advice.h"
 #include "limits/limits.h"
 #include "measure/commands.h"
-#include "measure/growth.h"
+#include "measure/timeline.h"
 #include "record/finding.h"
 
 #include <limits.h>

@@ -3,7 +3,7 @@
 #define MM_REPORT_PHRASES_H
 
 #include "measure/command-name.h"
-#include "measure/growth.h"
+#include "measure/timeline.h"
 #include "record/finding.h"
 
 /* "'python3'", "the batch script" */

@@ -156,7 +156,8 @@ static char *run(struct mm_caller caller, const char *const argv[], size_t *leng
 	char *text = NULL;
 
 	*length = 0;
-	mm_log(MM_LOG_DEBUG, "calling slurmctld: %s %.200s", argv[1], argv[2] ? argv[2] : "");
+	mm_log(MM_LOG_DEBUG, "calling slurmctld: %s %.200s", argv[2] ? argv[1] : "describe",
+	       argv[2] ? argv[2] : argv[1]);
 	if (start(&query, caller, argv) < 0) {
 		mm_fail(error, "cannot start " NAME ": %m");
 		return NULL;

@@ -8,6 +8,7 @@
 #include "store/records.h"
 
 #include <inttypes.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define ARRAY_ID 5
@@ -61,7 +62,7 @@ static void set_slurm_conf(const char *text)
 }
 
 /* This member is task 1, and ends after `earlier` others with the same peak. 9,990 are queued. */
-static void run_member_with(struct job_options options, size_t earlier, uint64_t peak_bytes)
+static struct step *run_member_with(struct job_options options, size_t earlier, uint64_t peak_bytes)
 {
 	struct step *batch;
 
@@ -77,11 +78,12 @@ static void run_member_with(struct job_options options, size_t earlier, uint64_t
 	batch = start_step(.name = "batch");
 	set_need(batch->tasks[0], peak_bytes);
 	advance(SECONDS(2));
+	return batch;
 }
 
-static void run_member(size_t earlier, uint64_t peak_bytes)
+static struct step *run_member(size_t earlier, uint64_t peak_bytes)
 {
-	run_member_with((struct job_options){ .spec = LOWERS }, earlier, peak_bytes);
+	return run_member_with((struct job_options){ .spec = LOWERS }, earlier, peak_bytes);
 }
 
 static uint64_t queued_mib(void)
@@ -129,6 +131,22 @@ MONITOR_TEST(a_member_that_started_before_the_sizing_has_that_in_its_record)
 			    mm_obstacle_text(MM_OBSTACLE_STARTED_EARLY));
 }
 
+MONITOR_TEST(unless_it_could_never_have_been_lowered)
+{
+	shared->slurm.forbids_requeue = true;
+	run_member(0, MIB(200));
+	assert_string_equal(finish_job()->submission->retry.not_lowered,
+			    mm_obstacle_text(MM_OBSTACLE_NO_REQUEUE));
+}
+
+MONITOR_TEST(the_log_says_that_a_failed_member_does_not_count)
+{
+	end_step(run_member(0, MIB(200)), W_EXITCODE(1, 0));
+	assert_int_equal(queued_mib(), 1000);
+	assert_logged("info", "the array is not sized yet, * it has 0; this one does not count, "
+			      "and ended as failed");
+}
+
 MONITOR_TEST(what_another_member_has_logged_is_not_repeated)
 {
 	const struct mm_store store = test_store();
@@ -147,7 +165,7 @@ MONITOR_TEST(the_log_says_when_none_is_queued)
 	run_member(2, MIB(200));
 	MM_COPY(shared->slurm.members[0].state, "COMPLETED");
 	finish_job();
-	assert_logged("info", "the array is not sized, since no member is queued");
+	assert_logged("info", "no member is left in the queue to size");
 }
 
 MONITOR_TEST(or_only_members_that_their_owner_has_changed)

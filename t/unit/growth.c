@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "measure/growth.h"
+#include "monitor/detect/trend.h"
 
 #define MONTH_MS (UINT64_C(30) * 86400 * 1000)
 #define SAMPLES 4000

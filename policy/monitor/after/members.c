@@ -377,11 +377,10 @@ static void log_none_to_size(const struct pass *pass)
 
 	for (size_t i = 0; i < pass->list.count; i++)
 		has_queued |= mm_description_is_in(&pass->list.jobs[i], "PENDING");
-	mm_log(once(pass, has_queued ? NONE_OURS : NONE_QUEUED, MM_LOG_INFO),
-	       "the array is not sized, since %s",
-	       has_queued ?
-		       "each queued member was retried, changed by its owner, or refused a size" :
-		       "no member is queued");
+	mm_log(once(pass, has_queued ? NONE_OURS : NONE_QUEUED, MM_LOG_INFO), "%s",
+	       has_queued ? "the array is not sized, since each queued member was retried, changed "
+			    "by its owner, or refused a size" :
+			    "no member is left in the queue to size");
 }
 
 /*
@@ -456,6 +455,7 @@ static void read_history(struct pass *pass, const struct mm_run *own)
 /* Returns 1 when this member is to size the array, 0 if it is not, and -1 if the store fails. */
 static int await_turn(struct pass *pass, const struct mm_run *own, struct mm_error *error)
 {
+	bool is_complete = own->kind == MM_RUN_COMPLETE;
 	const struct mm_store *store = &pass->job->site.store;
 	uint64_t typed_bytes = pass->facts.typed_bytes;
 	uint64_t array_bytes;
@@ -474,8 +474,10 @@ static int await_turn(struct pass *pass, const struct mm_run *own, struct mm_err
 	if (pass->size.run_count < MM_MEMBERS_BEFORE_SIZING) {
 		mm_log(once(pass, TOO_FEW + (unsigned)pass->size.run_count, MM_LOG_INFO),
 		       "the array is not sized yet, since that takes %d completed members and it "
-		       "has %zu",
-		       MM_MEMBERS_BEFORE_SIZING, pass->size.run_count);
+		       "has %zu%s%s",
+		       MM_MEMBERS_BEFORE_SIZING, pass->size.run_count,
+		       is_complete ? "" : "; this one does not count, and ended as ",
+		       is_complete ? "" : mm_job_state_words[own->state]);
 		return 0;
 	}
 	result = mm_array_await_turn(store, pass->array, error);

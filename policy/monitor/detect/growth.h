@@ -2,6 +2,7 @@
 #ifndef MM_MONITOR_DETECT_GROWTH_H
 #define MM_MONITOR_DETECT_GROWTH_H
 
+#include "monitor/detect/trend.h"
 #include "monitor/sample/sample.h"
 
 /* False if nothing grew steadily, or the record has enough such findings. */

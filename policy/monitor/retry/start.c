@@ -122,8 +122,10 @@ static void explain_early_start(const struct mm_state *state,
 	if (description->facts.array_job_id != MM_UNKNOWN &&
 	    retry_state->obstacle == MM_OBSTACLE_NONE && retry_state->retries == 0 &&
 	    retry_state->typed_bytes > 0 && description->request.bytes == retry_state->typed_bytes)
-		retry_state->obstacle = mm_obstacle_to_record(&state->sample.limits.spec,
-							      MM_OBSTACLE_STARTED_EARLY);
+		retry_state->obstacle =
+			mm_obstacle_to_record(&state->sample.limits.spec,
+					      description->may_requeue ? MM_OBSTACLE_STARTED_EARLY :
+									 MM_OBSTACLE_NO_REQUEUE);
 }
 
 /* Returns the attempt's first line. */
@@ -230,8 +232,8 @@ static void answer_script(void *context, size_t holds_tasks, const struct mm_sub
 		start_script(job, &reading, holds_tasks);
 		return;
 	}
-	mm_log(MM_LOG_WARNING,
-	       "slurmctld has not answered, so the script starts without its retry state");
+	mm_log(MM_LOG_WARNING, "slurmctld is slow to answer, so the script starts first; its retry "
+			       "state is read later");
 	assume_retry(job->state);
 	send_to_script(job, &(struct mm_message){ .type = MM_MESSAGE_STARTED,
 						  .holds_tasks = holds_tasks });

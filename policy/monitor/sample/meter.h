@@ -3,8 +3,8 @@
 #define MM_MONITOR_SAMPLE_METER_H
 
 #include "cgroup/reader.h"
-#include "measure/growth.h"
 #include "measure/peak.h"
+#include "measure/timeline.h"
 
 struct mm_meter {
 	struct mm_reader *reader;

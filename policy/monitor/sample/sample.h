@@ -5,7 +5,7 @@
 #ifndef MM_MONITOR_SAMPLE_SAMPLE_H
 #define MM_MONITOR_SAMPLE_SAMPLE_H
 
-#include "measure/growth.h"
+#include "measure/timeline.h"
 #include "monitor/limits/enforce.h"
 #include "monitor/sample/meter.h"
 #include "record/node.h"

@@ -1,9 +1,6 @@
-/*
- * Need over time, in fixed memory, and steady growth in it. Downsampling keeps the higher point, so
- * peaks survive.
- */
-#ifndef MM_MEASURE_GROWTH_H
-#define MM_MEASURE_GROWTH_H
+/* Need over time, in fixed memory. Downsampling keeps the higher point, so peaks survive. */
+#ifndef MM_MEASURE_TIMELINE_H
+#define MM_MEASURE_TIMELINE_H
 
 #include "measure/peak.h"
 
@@ -42,24 +39,6 @@ struct mm_level mm_timeline_at(const struct mm_timeline *timeline, size_t index)
 
 /* The highest point; zeros if there is none. */
 struct mm_level mm_timeline_top(const struct mm_timeline *timeline);
-
-enum mm_growth_trigger {
-	MM_AT_WARNING_OR_KILL, /* looking for the cause of a warning or a kill */
-	MM_AT_CLEAN_END, /* the job ended normally, so the thresholds are stricter */
-};
-
-struct mm_growth {
-	struct mm_level from;
-	struct mm_level to;
-	double bytes_per_second;
-};
-
-/*
- * Detects steady growth, as opposed to a ramp that levels off, a sawtooth or a jump. It tests the
- * running maximum of need, which only steady growth raises at an even rate to the end.
- */
-bool mm_growth_find(const struct mm_timeline *timeline, enum mm_growth_trigger trigger,
-		    struct mm_growth *growth);
 
 /* A timeline of the latest rise only. One that spans days is too coarse to show minutes. */
 struct mm_climb {
