@@ -38,6 +38,14 @@ struct mm_finding mm_finding_blank(const char *kind, const char *node)
 	return finding;
 }
 
+void mm_finding_set_level(struct mm_finding *finding, struct mm_level level)
+{
+	finding->bytes = mm_level_bytes(level);
+	finding->private_bytes = level.private_bytes;
+	finding->shared_bytes = level.shared_bytes;
+	finding->kernel_bytes = level.kernel_bytes;
+}
+
 bool mm_finding_is(const struct mm_finding *finding, const char *kind)
 {
 	return strcmp(finding->kind, kind) == 0;

@@ -7,6 +7,7 @@
 #define MM_RECORD_FINDING_H
 
 #include "measure/kmsg.h"
+#include "measure/timeline.h"
 
 #define MM_NAME_SIZE 128
 #define MM_WORD_SIZE 16
@@ -95,6 +96,9 @@ struct mm_finding {
 };
 
 struct mm_finding mm_finding_blank(const char *kind, const char *node);
+
+/* Set `bytes` and its three parts. */
+void mm_finding_set_level(struct mm_finding *finding, struct mm_level level);
 
 bool mm_finding_is(const struct mm_finding *finding, const char *kind);
 const struct mm_finding_kind *mm_finding_kind_of(const struct mm_finding *finding);

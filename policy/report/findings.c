@@ -19,10 +19,7 @@ void mm_bound_enter(const struct mm_bound *bound, struct mm_level level, struct 
 	MM_COPY(finding->limit, kinds[bound->kind]);
 	MM_COPY(finding->step, bound->step);
 	finding->limit_bytes = bound->bytes;
-	finding->bytes = mm_level_bytes(level);
-	finding->private_bytes = level.private_bytes;
-	finding->shared_bytes = level.shared_bytes;
-	finding->kernel_bytes = level.kernel_bytes;
+	mm_finding_set_level(finding, level);
 }
 
 struct mm_remedy mm_remedy_for(const struct mm_bound *bound, uint64_t wanted_bytes)

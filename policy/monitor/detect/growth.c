@@ -81,10 +81,7 @@ static void explain(const struct grower *grower, struct mm_finding *finding)
 
 	MM_COPY(finding->step, grower->step);
 	finding->rank = grower->rank;
-	finding->bytes = mm_level_bytes(rise);
-	finding->private_bytes = rise.private_bytes;
-	finding->shared_bytes = rise.shared_bytes;
-	finding->kernel_bytes = rise.kernel_bytes;
+	mm_finding_set_level(finding, rise);
 	finding->elapsed_ms = from.time_ms;
 	finding->bytes_per_hour = (uint64_t)(grower->growth.bytes_per_second * 3600);
 	MM_FORMAT(finding->text, "growth: %s on %s grew steadily by %s: a leak, or data piling up",

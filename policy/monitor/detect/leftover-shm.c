@@ -43,9 +43,7 @@ bool mm_explain_leftovers(const struct mm_leftovers *leftovers, struct mm_findin
 	finding->bytes = some_will_go ? named_bytes : leftovers->charged_bytes;
 	if (named_bytes < LEAST_BYTES && finding->bytes < LEAST_NAMELESS_BYTES)
 		return false;
-	finding->shared_bytes = finding->bytes;
-	finding->private_bytes = 0;
-	finding->kernel_bytes = 0;
+	mm_finding_set_level(finding, (struct mm_level){ .shared_bytes = finding->bytes });
 	MM_FORMAT(finding->text, "left behind: %s of shared memory stays in use on %s",
 		  mm_size_human(finding->bytes).text, finding->node);
 	name_leftovers(list, finding);
