@@ -193,23 +193,16 @@ void mm_gather_array_of_bare_id(const struct mm_selection *selection, struct mm_
 		mm_gather_array(selection, ref.id, array);
 }
 
-static const struct mm_submission *submission_of(const struct mm_job_record *job)
-{
-	static const struct mm_submission unknown;
-
-	return job->submission ? job->submission : &unknown;
-}
-
 static bool is_run_of_script(const struct history_search *search, const struct mm_job_record *job)
 {
 	return search->script && strcmp(job->facts.job_name, search->key_name) == 0 &&
-	       script_was_run(search->script, submission_of(job));
+	       script_was_run(search->script, mm_job_submission(job));
 }
 
 /* A script may also have been submitted through a link, which gives it another key. */
 static bool shares_history(const struct history_search *search, const struct mm_job_record *job)
 {
-	const struct mm_submission *own = submission_of(job);
+	const struct mm_submission *own = mm_job_submission(job);
 
 	if (search->script && !*own->label && !*search->key.label)
 		return is_run_of_script(search, job);
@@ -236,11 +229,11 @@ static bool add_if_same_history(struct mm_job_record *job, const char *step, voi
 	    is_of_known_array(search, &job->facts))
 		return true;
 	if (!search->has_key) {
-		if ((search->script && !script_was_run(search->script, submission_of(job))) ||
+		if ((search->script && !script_was_run(search->script, mm_job_submission(job))) ||
 		    (search->name && strcmp(job->facts.job_name, search->name) != 0))
 			return true;
 		search->has_key = true;
-		search->key = *submission_of(job);
+		search->key = *mm_job_submission(job);
 		MM_COPY(search->key_name, job->facts.job_name);
 	}
 	if (!shares_history(search, job)) {
