@@ -31,6 +31,7 @@ plain_sources = \
 	policy/measure/peak.c policy/measure/peak.h \
 	policy/measure/size-clues.c policy/measure/size-clues.h \
 	policy/limits/advice.c policy/limits/advice.h \
+	policy/limits/lending.c policy/limits/lending.h \
 	policy/limits/limits.c policy/limits/limits.h \
 	policy/limits/retry-state.c policy/limits/retry-state.h \
 	policy/limits/spec.c policy/limits/spec.h \

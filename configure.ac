@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([slurm-mem-model], [0.5.0])
+AC_INIT([slurm-mem-model], [0.6.0])
 AC_CONFIG_SRCDIR([spank/hooks.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([build-aux/m4])

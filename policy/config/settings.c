@@ -23,6 +23,8 @@ enum key {
 	AT_HIGH,
 	SWAP,
 	RETRY_MAX,
+	BORROW,
+	LOWER,
 	LOWER_WITH_JOB_SUBMIT,
 	COMMENT_FIELD,
 	PUBLISH_AFTER,
@@ -45,6 +47,8 @@ static const char *const key_words[MM_SETTING_COUNT] = {
 	[AT_HIGH] = "at-high",
 	[SWAP] = "swap",
 	[RETRY_MAX] = "retry-max",
+	[BORROW] = "borrow",
+	[LOWER] = "lower",
 	[LOWER_WITH_JOB_SUBMIT] = "lower-with-job-submit",
 	[COMMENT_FIELD] = "comment-field",
 	[PUBLISH_AFTER] = "publish-after",
@@ -294,6 +298,25 @@ static int set_rule(struct mm_rules *rules, enum key key, const char *value, str
 	}
 }
 
+static int set_borrow(const char *value, uint64_t *share, struct mm_error *error)
+{
+	int word = mm_vocabulary_find(&answers, value, error);
+	struct mm_size cap = { MM_SIZE_UNSET, 0 };
+
+	if (word >= 0) {
+		*share = word % 2 == 0 ? MM_UNLIMITED : 0;
+		return 0;
+	}
+	if (mm_size_parse(value, &cap, error) < 0 || cap.kind != MM_SIZE_SHARE ||
+	    cap.amount <= MM_FULL_SHARE)
+		return mm_fail(error,
+			       "'%.64s' is not a valid value of borrow; write no, yes, or a cap of "
+			       "over 100%% of the allocation, such as 400%%",
+			       value);
+	*share = cap.amount;
+	return 0;
+}
+
 int mm_settings_set(struct mm_site *site, int key, char *value, struct mm_error *error)
 {
 	struct mm_spec spec;
@@ -307,8 +330,9 @@ int mm_settings_set(struct mm_site *site, int key, char *value, struct mm_error 
 			return mm_fail(error, "history here would give all of a user's jobs the "
 					      "same label; leave it out of the default");
 		if (spec.may_lower)
-			return mm_fail(error, "only a job's owner knows that its script may be "
-					      "stopped; leave lower=yes out of the default");
+			return mm_fail(error,
+				       "only jobs that ask for auto may be lowered; leave "
+				       "lower=yes out of the default, and see the key lower");
 		MM_COPY(site->default_spec, spec.model == MM_MODEL_OFF ? "" : value);
 		site->default_model = spec.model;
 		return 0;
@@ -317,6 +341,12 @@ int mm_settings_set(struct mm_site *site, int key, char *value, struct mm_error 
 	case OPT_OUT:
 		word = mm_vocabulary_find(&answers, value, error);
 		site->may_opt_out = word % 2 == 0;
+		return word;
+	case BORROW:
+		return set_borrow(value, &site->borrow_share, error);
+	case LOWER:
+		word = mm_vocabulary_find(&answers, value, error);
+		site->lowers = word % 2 == 0;
 		return word;
 	case LOWER_WITH_JOB_SUBMIT:
 		word = mm_vocabulary_find(&answers, value, error);
@@ -354,12 +384,22 @@ void mm_settings_begin(struct mm_site *site)
 				  .publish_wait_seconds = 1 };
 }
 
+int mm_settings_check(const struct mm_site *site, struct mm_error *error)
+{
+	if (site->lowers && site->borrow_share == 0)
+		return mm_fail(error, "lower = yes needs borrowing, or it would restart jobs that "
+				      "fit; add borrow = yes, or leave lower out");
+	return 0;
+}
+
 void mm_settings_finish(struct mm_site *site)
 {
 	if (site->is_broken) {
 		*site->default_spec = '\0';
 		site->default_model = MM_MODEL_OFF;
 		site->rules = MM_DEFAULT_RULES;
+		site->borrow_share = 0;
+		site->lowers = false;
 	}
 	if (site->may_opt_out || site->default_model == MM_MODEL_OFF) {
 		site->rules.models |= 1U << MM_MODEL_OFF;

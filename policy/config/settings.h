@@ -4,7 +4,7 @@
 
 #include "config/site.h"
 
-#define MM_SETTING_COUNT 19
+#define MM_SETTING_COUNT 21
 
 extern const struct mm_vocabulary mm_settings;
 
@@ -12,6 +12,9 @@ void mm_settings_begin(struct mm_site *site);
 
 /* `key` is an index into mm_settings. Changes the value's text. */
 int mm_settings_set(struct mm_site *site, int key, char *value, struct mm_error *error);
+
+/* Refuse keys that contradict each other. */
+int mm_settings_check(const struct mm_site *site, struct mm_error *error);
 
 /* Work out what depends on several keys. */
 void mm_settings_finish(struct mm_site *site);

@@ -185,6 +185,10 @@ static void read_site(struct parser *parser, struct mm_arguments arguments)
 	for (size_t key = 0; key < MM_SETTING_COUNT; key++)
 		if (given[key] && parser->given_at[key])
 			site->overridden = mm_settings.words[key];
+	if (parser->error_count == 0 && mm_settings_check(site, &cause) < 0) {
+		mm_fail(&parser->cause, "%s: %s", parser->path, cause.text);
+		record_error(parser, 0, parser->cause.text);
+	}
 	site->is_broken = parser->error_count > 0;
 	mm_settings_finish(site);
 }
@@ -210,4 +214,11 @@ size_t mm_site_each_error(const char *path, struct mm_arguments arguments, mm_si
 
 	read_site(&parser, arguments);
 	return parser.error_count;
+}
+
+void mm_site_complete_spec(const struct mm_site *site, struct mm_spec *spec)
+{
+	spec->lowers_by_default = site->lowers && spec->model == MM_MODEL_AUTO &&
+				  spec->retries > 0 && !spec->has_lower && !spec->by_default;
+	spec->may_lower |= spec->lowers_by_default;
 }

@@ -40,6 +40,8 @@ struct mm_site {
 	enum mm_log_level log_level;
 	struct mm_rules rules;
 	struct mm_retry_caps retry_caps;
+	uint64_t borrow_share; /* a lowered job's cap, of its request; 0 for no, or MM_UNLIMITED */
+	bool lowers; /* lower=yes is the default of jobs that ask for `auto` */
 	bool lowers_with_job_submit;
 	struct mm_store store;
 	enum mm_comment_field comment_field;
@@ -56,6 +58,9 @@ struct mm_site {
  */
 int mm_site_read(const char *path, struct mm_arguments arguments, struct mm_site *site,
 		 struct mm_error *error);
+
+/* Add the site's `lower` to a job's spec. */
+void mm_site_complete_spec(const struct mm_site *site, struct mm_spec *spec);
 
 typedef void mm_site_visitor(const char *error_text, void *data);
 

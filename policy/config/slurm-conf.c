@@ -340,3 +340,17 @@ struct mm_hindrance mm_slurm_conf_hinders_rerun(const struct mm_slurm_conf *conf
 		return (struct mm_hindrance){ "a cred_expire under 10 s", MM_OBSTACLE_SHORT_DELAY };
 	return (struct mm_hindrance){ NULL, MM_OBSTACLE_NONE };
 }
+
+const char *mm_slurm_conf_defeats_borrowing(const struct mm_slurm_conf *conf)
+{
+	/* These two hold a job to its allocation, whatever its cgroup allows. */
+	if (mm_slurm_conf_lists(conf, MM_CONF_GATHER_PARAMS, "OverMemoryKill"))
+		return "OverMemoryKill";
+	if (strtoul(conf->values[MM_CONF_VSIZE_FACTOR], NULL, 0) > 0)
+		return "VSizeFactor";
+	/* Owners would have no cgroups, so their page cache could not be told from idle memory. */
+	if (*conf->values[MM_CONF_PROCTRACK_TYPE] &&
+	    !mm_slurm_conf_mentions(conf, MM_CONF_PROCTRACK_TYPE, "cgroup"))
+		return "a ProctrackType other than proctrack/cgroup";
+	return NULL;
+}

@@ -75,6 +75,9 @@ struct mm_hindrance {
 
 struct mm_hindrance mm_slurm_conf_hinders_rerun(const struct mm_slurm_conf *conf);
 
+/* A setting with which a lowered job cannot borrow safely; or NULL. */
+const char *mm_slurm_conf_defeats_borrowing(const struct mm_slurm_conf *conf);
+
 /* Resolve `name` relative to the folder that contains `file`. */
 void mm_slurm_conf_beside(const char *file, const char *name, char path[PATH_MAX]);
 

@@ -33,6 +33,9 @@ static const char *const obstacle_texts[] = {
 	[MM_OBSTACLE_NO_HEADROOM] =
 		"it needs more, but the raise would be under a tenth or over its cap",
 	[MM_OBSTACLE_DEFAULT] = "it has Slurm's default request",
+	[MM_OBSTACLE_NO_BORROWING] = "Slurm's settings here do not let it borrow memory",
+	[MM_OBSTACLE_LOANS_FAIL] =
+		"runs like it had to start again, since srun or shared memory cannot borrow",
 };
 
 const char *mm_obstacle_text(uint64_t obstacle)
@@ -56,7 +59,7 @@ static const struct field {
 	{ "obstacle", AT(obstacle), 1, UINT16_MAX },
 	{ "retries", AT(retries), 1, UINT16_MAX },
 	{ "retried", AT(retried_attempt), 1, UINT32_MAX },
-	{ "cause", AT(cause), 1, MM_CAUSE_TIMEOUT },
+	{ "cause", AT(cause), 1, MM_CAUSE_TAKEN_BACK },
 	{ "killed", AT(killed_attempt), 1, UINT32_MAX },
 	{ "kill-cause", AT(kill_cause), 1, MM_CAUSE_FAILURE },
 	{ "failed-below", AT(failed_below_typed), 1, 1 },
@@ -64,6 +67,9 @@ static const struct field {
 	{ "kill-peak", AT(kill_peak_bytes), MM_MIB, UINT32_MAX },
 	{ "killed-at", AT(killed_bytes), MM_MIB, UINT32_MAX },
 	{ "runs-on", AT(runs_on), 1, 1 },
+	{ "taken-back", AT(taken_back), 1, UINT16_MAX },
+	{ "needs-loan", AT(needs_loan), 1, 1 },
+	{ "loan", AT(loan_bytes), MM_MIB, UINT32_MAX },
 	{ "stops", AT(stops_at_kill), 1, 1 },
 };
 

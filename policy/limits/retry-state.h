@@ -7,6 +7,7 @@
 #define MM_LIMITS_RETRY_STATE_H
 
 #include "base/units.h"
+#include "limits/lending.h"
 #include "limits/spec.h"
 
 #include <stdbool.h>
@@ -42,6 +43,8 @@ enum mm_obstacle {
 	MM_OBSTACLE_STARTED_EARLY = 19,
 	MM_OBSTACLE_NO_HEADROOM = 20,
 	MM_OBSTACLE_DEFAULT = 21,
+	MM_OBSTACLE_NO_BORROWING = 22,
+	MM_OBSTACLE_LOANS_FAIL = 23,
 };
 
 /* What only slurmctld knows. */
@@ -60,6 +63,7 @@ enum mm_retry_cause {
 	MM_CAUSE_MEMORY = 1, /* a kill at a limit that grows with the request */
 	MM_CAUSE_FAILURE = 2, /* any other failure or kill, below the typed request */
 	MM_CAUSE_TIMEOUT = 3, /* likewise */
+	MM_CAUSE_TAKEN_BACK = 4, /* it was borrowing; the rerun uses no retry */
 };
 
 /* 0 means "none" in each field. Sizes are per node or per CPU, as the job asks. */
@@ -80,6 +84,9 @@ struct mm_retry_state {
 	uint64_t kill_peak_bytes; /* on the node that reported that kill */
 	uint64_t killed_bytes; /* the need that the last retried attempt had reached */
 	uint64_t runs_on; /* it has no headroom, so a kill does not stop it */
+	uint64_t taken_back; /* enum mm_take_back, of any earlier attempt */
+	uint64_t needs_loan; /* it sizes itself, so it must have its typed limit */
+	uint64_t loan_bytes; /* only from the script to its steps: the request that limits follow */
 	uint64_t stops_at_kill; /* only from the script to its steps: see mm_retry_stops_at_kill */
 	char refusal[96]; /* why the job did not get size_bytes */
 };

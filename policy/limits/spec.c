@@ -195,6 +195,7 @@ static int parse_value(enum mm_key key, char *value, struct mm_spec *spec, struc
 	case MM_KEY_LOWER:
 		word = mm_vocabulary_find(&lower_values, value, error);
 		spec->may_lower = word > 0;
+		spec->has_lower = true;
 		return word < 0 ? -1 : 0;
 	default:
 		return parse_limit(key, value, spec, error);

@@ -52,6 +52,8 @@ struct mm_spec {
 	uint64_t retries;
 	struct mm_size retry_max; /* per node; a share is of the typed request */
 	bool may_lower; /* lower=yes: the script may be stopped at any point and run again */
+	bool has_lower; /* that key was typed */
+	bool lowers_by_default; /* it was not, and the site has lower = yes */
 	bool by_default; /* the site's default: adjusted to fit the request, never refused */
 };
 

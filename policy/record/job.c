@@ -257,6 +257,8 @@ void mm_job_total(struct mm_job_record *job)
 		job->signalled |= node->signalled;
 		job->rereads |= node->rereads;
 		job->starved |= mm_known_or(node->files_bytes, 0) > 0;
+		if (job->taken_back == MM_NOT_TAKEN_BACK)
+			job->taken_back = mm_take_back_of(node->taken_back);
 		mm_ending_merge(&job->ending, &node->ending);
 		if (!job->submission)
 			job->submission = node->submission;

@@ -43,6 +43,7 @@ struct mm_job_record {
 	struct mm_job_advice least_advice; /* the advice if the attempt had completed */
 	struct mm_memory_time memory_time;
 	enum mm_job_state state;
+	enum mm_take_back taken_back; /* why this attempt was stopped, on any node */
 	enum mm_skipping skipping;
 	const struct mm_finding *earlier_leftovers; /* of the last retried attempt with any */
 	struct mm_ending ending;

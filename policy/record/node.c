@@ -205,3 +205,11 @@ void mm_node_record_add_trace(struct mm_node_record *record, const struct mm_tra
 	if (top_bytes(trace) > top_bytes(lowest))
 		*lowest = *trace;
 }
+
+enum mm_take_back mm_take_back_of(const char *word)
+{
+	for (enum mm_take_back reason = 0; reason < MM_TAKE_BACKS; reason++)
+		if (strcmp(word, mm_take_back_words[reason]) == 0)
+			return reason;
+	return MM_TAKEN_FOR_NODE;
+}

@@ -3,6 +3,7 @@
 #define MM_RECORD_NODE_H
 
 #include "limits/advice.h"
+#include "limits/lending.h"
 #include "limits/limits.h"
 #include "measure/commands.h"
 #include "measure/timeline.h"
@@ -45,6 +46,7 @@ struct mm_retry_facts {
 	uint64_t most_retries;
 	uint64_t next_bytes; /* of the retry that follows; MM_UNKNOWN for none */
 	bool failed_below_typed; /* an earlier attempt did, with no sign that memory was why */
+	char taken_back[MM_WORD_SIZE]; /* as in the node's record, but from an earlier attempt */
 	uint64_t killed_bytes; /* the need that its last retried attempt had reached; or 0 */
 	uint64_t placement; /* as in struct mm_retry_state */
 	char not_lowered[96]; /* why lower=yes left the typed request, if less would have done */
@@ -165,6 +167,8 @@ struct mm_node_record {
 	uint64_t request_bytes;
 	uint64_t request_per_cpu_bytes; /* if that is how it was asked for */
 	uint64_t request_per_gpu_bytes; /* likewise */
+	uint64_t loan_bytes; /* the larger request that its limits follow, if it may borrow; or 0 */
+	char taken_back[MM_WORD_SIZE]; /* one of mm_take_back_words, if we stopped it for that */
 	uint64_t cpus;
 	uint64_t concurrent_tasks;
 	struct mm_limits limits;
@@ -234,6 +238,9 @@ bool mm_node_record_is_lead(const struct mm_node_record *record);
 
 /* Whether no other record of this attempt can exist. */
 bool mm_node_record_is_whole_job(const struct mm_node_record *record);
+
+/* One of mm_take_back_words. A later release's word counts as the node's need. */
+enum mm_take_back mm_take_back_of(const char *word);
 
 /* Whether the job hit its own limit, as opposed to a node-wide OOM. */
 bool mm_node_record_outgrew(const struct mm_node_record *record);

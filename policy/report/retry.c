@@ -11,6 +11,7 @@ static const char *const cause_words[] = {
 	[MM_CAUSE_MEMORY] = "ran out of memory",
 	[MM_CAUSE_FAILURE] = "failed",
 	[MM_CAUSE_TIMEOUT] = "reached its time limit",
+	[MM_CAUSE_TAKEN_BACK] = "had its borrowed memory taken back",
 };
 
 static void add_size(struct mm_phrase *line, const struct mm_retry_state *state, uint64_t bytes,
