@@ -57,6 +57,7 @@ record_sources = \
 	policy/config/plugstack.c policy/config/plugstack.h \
 	policy/config/slurm-conf.c policy/config/slurm-conf.h \
 	policy/cgroup/members.c policy/cgroup/members.h \
+	policy/cgroup/node.c policy/cgroup/node.h \
 	policy/cgroup/subtree.c policy/cgroup/subtree.h \
 	policy/host/processes.c policy/host/processes.h \
 	policy/host/scope.c policy/host/scope.h \
@@ -149,7 +150,6 @@ EXTRA_mem_model_ssh_la_DEPENDENCIES = spank/exports.map
 bin_PROGRAMS = mem-model
 mem_model_SOURCES = \
 	policy/config/slurm-install.c policy/config/slurm-install.h \
-	policy/cgroup/node.c policy/cgroup/node.h \
 	policy/sizing/submission.c policy/sizing/submission.h \
 	policy/doctor/auto.c \
 	policy/doctor/checks.c policy/doctor/checks.h \

@@ -83,6 +83,12 @@ HOOK(task_post_fork)
 	return 0;
 }
 
+HOOK(task_init_privileged)
+{
+	mm_node_init_task_as_root();
+	return 0;
+}
+
 /*
  * The only hook that can fail the job without draining the node. It runs in the task's own process,
  * and exits as Slurm would, because Slurm ignores the failure of an `optional` plugin.

@@ -11,8 +11,11 @@
 #include "ipc/connection.h"
 #include "ipc/spawn.h"
 
+#include <fcntl.h>
+#include <signal.h>
 #include <slurm/slurm.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* One slurmstepd runs one step. */
@@ -41,10 +44,13 @@ static bool stops_at_kill(void)
 	return text && mm_retry_state_parse(text, &retry_state) && retry_state.stops_at_kill;
 }
 
-/* Without a monitor, a job would stay throttled at memory.high, or be stopped and never rerun. */
+/*
+ * Without a monitor, a job would stay throttled at memory.high, or be stopped and never rerun. One
+ * that borrows may be killed for another's sake, so it still dies whole, and we requeue it.
+ */
 static void undo_settings(void)
 {
-	if (*step.address.folder && stops_at_kill())
+	if (*step.address.folder && stops_at_kill() && !step.start_reply.may_borrow)
 		mm_cgroup_ungroup(step.address.cgroup_paths.step);
 	if (!*step.address.folder || !step.resolved.sets_limits)
 		return;
@@ -103,6 +109,7 @@ void mm_node_prepare(spank_t spank, struct mm_arguments settings)
 	spank_get_item(spank, S_JOB_NODEID, &node_index);
 	step.start = (struct mm_message){ .type = MM_MESSAGE_START,
 					  .job_id = job_id,
+					  .can_borrow = true,
 					  .node_index = node_index };
 	step.address = mm_identity_address(settings);
 	mm_identity_read_site(job_id, settings, &step.site);
@@ -163,7 +170,7 @@ static void report_refusal(bool prints)
 
 static void go_unmeasured(void)
 {
-	step.state = mm_rerun_restore_request(&step.start) ? REQUEUED : UNABLE;
+	step.state = mm_rerun_restore_request(&step.start, &step.site) ? REQUEUED : UNABLE;
 	report_failure(
 		step.state == REQUEUED ?
 			"requeued with the request that you typed, as it cannot be measured" :
@@ -238,6 +245,23 @@ static bool lacks_own_cgroup(spank_t spank)
 	return true;
 }
 
+/* Set by root, the score is inherited and cannot be lowered again. */
+void mm_node_init_task_as_root(void)
+{
+	static const char first_victim[] = "1000";
+	int fd;
+
+	if (!step.start_reply.may_borrow)
+		return;
+	fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+	if (fd < 0 || write(fd, first_victim, strlen(first_victim)) < 0)
+		mm_log(MM_LOG_WARNING,
+		       "if the node runs out, the kernel may kill another job before "
+		       "this one: cannot set oom_score_adj: %m");
+	if (fd >= 0)
+		close(fd);
+}
+
 int mm_node_init_task(spank_t spank)
 {
 	uint32_t local_rank = 0;
@@ -259,6 +283,13 @@ int mm_node_init_task(spank_t spank)
 	return 0;
 }
 
+/* The kernel and other jobs' monitors take memory back with SIGKILL. */
+static bool may_have_lost_its_loan(void)
+{
+	return step.start_reply.may_borrow && WIFSIGNALED(step.wait_status) &&
+	       WTERMSIG(step.wait_status) == SIGKILL;
+}
+
 void mm_node_task_exited(spank_t spank)
 {
 	int status = 0;
@@ -269,9 +300,13 @@ void mm_node_task_exited(spank_t spank)
 	if (step.wait_status == 0)
 		step.wait_status = status;
 	/* Report now: by the exit hook, an srun step has lost its stderr. */
-	if (++step.exited_tasks == step.start.task_count &&
-	    mm_connection_end(step.connection, MM_MESSAGE_END, step.wait_status, &step.reason) < 0)
-		report_failure("no report");
+	if (++step.exited_tasks < step.start.task_count ||
+	    mm_connection_end(step.connection, MM_MESSAGE_END, step.wait_status, &step.reason) == 0)
+		return;
+	report_failure(may_have_lost_its_loan() &&
+				       mm_rerun_restore_request(&step.start, &step.site) ?
+			       "requeued with the request that you typed, after a kill" :
+			       "no report");
 }
 
 void mm_node_finish(void)

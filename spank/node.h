@@ -14,6 +14,9 @@ void mm_node_start(spank_t spank);
 
 void mm_node_task_forked(spank_t spank);
 
+/* In the task, before it becomes the user. */
+void mm_node_init_task_as_root(void);
+
 /* In the task, before it runs. Fails if the step was refused. */
 int mm_node_init_task(spank_t spank);
 

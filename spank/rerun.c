@@ -133,7 +133,7 @@ void mm_rerun_print_start(const struct mm_start_reply *reply, const struct mm_me
 }
 
 /* A member's retry state is in its comment, so a script must ask. A step has the script's. */
-static bool may_be_lowered(const struct mm_message *start)
+static bool may_be_lowered(const struct mm_message *start, const struct mm_site *site)
 {
 	struct mm_retry_state retry_state;
 	struct mm_spec spec;
@@ -141,8 +141,12 @@ static bool may_be_lowered(const struct mm_message *start)
 	if (mm_retry_state_parse(start->note, &retry_state) &&
 	    retry_state.size_bytes < retry_state.typed_bytes)
 		return true;
-	return strcmp(start->step, "batch") == 0 && start->job_spec &&
-	       mm_spec_parse(start->job_spec, &spec, MM_LOG_ONLY) == 0 && spec.may_lower;
+	if (strcmp(start->step, "batch") != 0 || !start->job_spec ||
+	    mm_spec_parse(start->job_spec, &spec, MM_LOG_ONLY) < 0)
+		return false;
+	spec.by_default = start->by_default;
+	mm_site_complete_spec(site, &spec);
+	return spec.may_lower;
 }
 
 /* In the child of a multithreaded process. So far only its effective ids are the user's. */
@@ -176,7 +180,7 @@ static bool succeeds(pid_t helper)
 	return false;
 }
 
-bool mm_rerun_restore_request(const struct mm_message *start)
+bool mm_rerun_restore_request(const struct mm_message *start, const struct mm_site *site)
 {
 	const char *slurm_conf = getenv("SLURM_CONF"); /* slurmd's, not the job's */
 	char setting[PATH_MAX];
@@ -191,7 +195,7 @@ bool mm_rerun_restore_request(const struct mm_message *start)
 	char *const environment[] = { slurm_conf ? setting : NULL, NULL };
 	pid_t helper;
 
-	if (!may_be_lowered(start))
+	if (!may_be_lowered(start, site))
 		return false;
 	MM_FORMAT(id, "%" PRIu64, start->job_id);
 	MM_FORMAT(setting, "SLURM_CONF=%s", slurm_conf ? slurm_conf : "");

@@ -31,9 +31,9 @@ void mm_rerun_read_streams(spank_t spank, struct mm_message *facts);
 void mm_rerun_print_start(const struct mm_start_reply *reply, const struct mm_message *facts);
 
 /*
- * Call before the tasks run, for a step that cannot be measured. Nothing would see a kill, so a
- * lowered job first gets its typed request back. True if the job was requeued for that.
+ * For a step that has no monitor, before its tasks run or after they were killed: give a lowered
+ * job its typed request back. True if the job was requeued for that.
  */
-bool mm_rerun_restore_request(const struct mm_message *start);
+bool mm_rerun_restore_request(const struct mm_message *start, const struct mm_site *site);
 
 #endif

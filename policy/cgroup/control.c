@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cgroup/control-backend.h"
+#include "cgroup/file.h"
 
 #include <inttypes.h>
 
@@ -36,6 +37,15 @@ int mm_cgroup_set_oom_group(const char *path, struct mm_error *error)
 int mm_cgroup_limit_swap(const char *path, uint64_t bytes, struct mm_error *error)
 {
 	return set(path, "memory.swap.max", bytes, error);
+}
+
+void mm_cgroup_reclaim(const char *path, uint64_t bytes)
+{
+	char value[24];
+
+	MM_FORMAT(value, "%" PRIu64, bytes);
+	if (mm_file_write_in(path, "memory.reclaim", value) < 0)
+		mm_log(MM_LOG_DEBUG, "cannot reclaim all of %s bytes from %s: %m", value, path);
 }
 
 int mm_cgroup_attach(const char *path, pid_t pid, struct mm_error *error)

@@ -15,6 +15,9 @@ int mm_cgroup_set_oom_group(const char *path, struct mm_error *error);
 
 int mm_cgroup_limit_swap(const char *path, uint64_t bytes, struct mm_error *error);
 
+/* Evict that much of its coldest memory, or what there is. This may wait for a disk. */
+void mm_cgroup_reclaim(const char *path, uint64_t bytes);
+
 /* These two are for a tree of our own, never Slurm's. */
 int mm_cgroup_create(const char *base, const char *path, struct mm_error *error);
 int mm_cgroup_attach(const char *path, pid_t pid, struct mm_error *error);

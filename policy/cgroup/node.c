@@ -57,7 +57,7 @@ struct mm_cgroup_features mm_cgroup_features(void)
 	return features;
 }
 
-void mm_cgroup_each_job(void (*visit)(uint64_t cgroup_id, void *data), void *data)
+void mm_cgroup_each_job(void (*visit)(const char *path, uint64_t cgroup_id, void *data), void *data)
 {
 	glob_t found = { 0 };
 
@@ -72,7 +72,7 @@ void mm_cgroup_each_job(void (*visit)(uint64_t cgroup_id, void *data), void *dat
 		    mm_file_read_in(path, "cgroup.events", events, sizeof(events)) == 0 &&
 		    mm_file_key(events, "populated") > 0 &&
 		    mm_cgroup_id(path, &id, MM_LOG_ONLY) == 0)
-			visit(id, data);
+			visit(path, id, data);
 	}
 	globfree(&found);
 }

@@ -18,6 +18,7 @@ struct mm_cgroup_features {
 struct mm_cgroup_features mm_cgroup_features(void);
 
 /* Visits each of Slurm's job cgroups that has a process, with its id as from mm_cgroup_id. */
-void mm_cgroup_each_job(void (*visit)(uint64_t cgroup_id, void *data), void *data);
+void mm_cgroup_each_job(void (*visit)(const char *path, uint64_t cgroup_id, void *data),
+			void *data);
 
 #endif

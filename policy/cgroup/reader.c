@@ -91,6 +91,42 @@ int mm_stat_read(const char *cgroup, struct mm_sample *sample)
 	return 0;
 }
 
+static uint64_t number_of(const char *cgroup, const char *name)
+{
+	uint64_t number = MM_UNLIMITED;
+
+	mm_file_number_at(AT_FDCWD, mm_file_path(cgroup, name).text, &number);
+	return number;
+}
+
+int mm_cgroup_use_read(const char *cgroup, struct mm_cgroup_use *use)
+{
+	struct mm_sample sample;
+	uint64_t usage_bytes;
+	char text[8192];
+
+	if (mm_file_read_in(cgroup, "memory.stat", text, sizeof(text)) < 0)
+		return -1;
+	mm_stat_parse(text, 0, system_page_bytes(), &sample);
+	/* memory.stat may be two seconds old, and still have memory that is gone. */
+	usage_bytes = number_of(cgroup, "memory.current");
+	use->need_bytes = mm_min(sample.private_bytes + sample.shared_bytes +
+					 sample.locked_file_bytes + sample.kernel_bytes,
+				 usage_bytes);
+	use->shared_bytes = sample.shared_bytes;
+	use->cache_bytes = mm_min(sample.file_cache_bytes, usage_bytes - use->need_bytes);
+	use->used_cache_bytes = use->cache_bytes;
+	/* With no limit, a job keeps every file that it has read once. */
+	if (number_of(cgroup, "memory.high") == MM_UNLIMITED &&
+	    number_of(cgroup, "memory.max") == MM_UNLIMITED)
+		use->used_cache_bytes =
+			mm_min(mm_max(mm_file_key(text, "active_file"), sample.mapped_bytes),
+			       use->cache_bytes);
+	use->used_cache_bytes += sample.lazy_bytes;
+	use->mapped_bytes = mm_file_key(text, "file_mapped");
+	return 0;
+}
+
 static int open_file(const struct mm_reader *reader, const char *name, int mode)
 {
 	return openat(reader->directory_fd, name, mode | O_CLOEXEC);

@@ -17,6 +17,17 @@ void mm_stat_parse(const char *text, uint64_t swap_current_bytes, uint64_t page_
 /* The same from the files of that cgroup, for a caller that keeps none open. */
 int mm_stat_read(const char *cgroup, struct mm_sample *sample);
 
+/* What a job holds of its node's memory. */
+struct mm_cgroup_use {
+	uint64_t need_bytes; /* without swap */
+	uint64_t shared_bytes; /* of that */
+	uint64_t cache_bytes; /* of files */
+	uint64_t used_cache_bytes; /* what the kernel calls available, and the job may depend on */
+	uint64_t mapped_bytes; /* of files and shared memory */
+};
+
+int mm_cgroup_use_read(const char *cgroup, struct mm_cgroup_use *use);
+
 struct mm_reader;
 
 /* Counts for the cgroup and all below it. */

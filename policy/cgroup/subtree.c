@@ -134,6 +134,30 @@ void mm_subtree_signal(const char *path, int number)
 		mm_log(MM_LOG_WARNING, "cannot kill the processes of %s: %m", path);
 }
 
+static void kill_step(const char *job_path, const char *name)
+{
+	char path[MM_CGROUP_PATH_SIZE];
+
+	MM_FORMAT(path, "%s/%s/user", job_path, name);
+	mm_subtree_signal(path, SIGKILL);
+}
+
+void mm_subtree_kill_steps(const char *job_path)
+{
+	DIR *folder;
+	const struct dirent *entry;
+
+	kill_step(job_path, "step_batch");
+	folder = opendir(mm_file_path(job_path, "").text);
+	if (!folder)
+		return;
+	while ((entry = readdir(folder)))
+		if (mm_skip_prefix(entry->d_name, "step_") &&
+		    strcmp(entry->d_name, "step_extern") != 0)
+			kill_step(job_path, entry->d_name);
+	closedir(folder);
+}
+
 static bool is_limit_file(const char *name)
 {
 	for (size_t i = 0; i < MM_COUNT(limit_files); i++)

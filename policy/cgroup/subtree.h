@@ -29,6 +29,9 @@ void mm_subtree_remove(const char *path, const char *destination);
 /* Signal every process in the cgroup and below it. */
 void mm_subtree_signal(const char *path, int number);
 
+/* Kill the tasks of all of a job's steps but the extern one, the script first. */
+void mm_subtree_kill_steps(const char *job_path);
+
 /* The limits that a cgroup and its ancestors put on a process. */
 struct mm_ancestor_limits {
 	uint64_t max_bytes; /* these two are the lowest; or MM_UNLIMITED */

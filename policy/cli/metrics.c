@@ -20,10 +20,11 @@ struct census {
 	uint64_t unmeasured;
 };
 
-static void count_if_unmeasured(uint64_t cgroup_id, void *data)
+static void count_if_unmeasured(const char *path, uint64_t cgroup_id, void *data)
 {
 	struct census *census = data;
 
+	(void)path;
 	for (size_t i = 0; i < census->live->record_count; i++)
 		if (census->live->records[i].cgroup_id == cgroup_id)
 			return;

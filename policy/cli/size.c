@@ -258,6 +258,7 @@ static int size(struct request *request)
 		       request->job_name, getuid(), reply.error.text);
 		return mm_complain(EXIT_FAILURE, "%s", reply.error.text);
 	}
+	mm_site_complete_spec(&reply.site, &request->job.spec);
 	result = mm_size_new_job(&request->job, &reply.history, &reply.site,
 				 reply.has_conf ? &reply.conf : NULL);
 	log_size(request, &result);

@@ -64,9 +64,9 @@ static const char *source_of(const struct mm_process_info *process, bool has_rea
 	/* A JVM reads the limit even if its heap is fixed. */
 	if (mm_command_is_java(process->name.text))
 		return has_default_heap(process->pid) ? MM_SIZED_BY_JAVA : "";
-	if (has_read_limit)
-		return MM_SIZED_BY_LIMIT;
-	return !is_like_previous && script_reads_request(process) ? MM_SIZED_BY_REQUEST : "";
+	if (!is_like_previous && script_reads_request(process))
+		return MM_SIZED_BY_REQUEST;
+	return has_read_limit ? MM_SIZED_BY_LIMIT : "";
 }
 
 struct mm_sizer mm_sizer_find(const struct mm_processes *processes, const uint64_t *readers,

@@ -30,16 +30,16 @@ static void remove_live_file(const char *name)
 
 void mm_rundir_remove(const char *folder)
 {
+	/* The socket last: once it is gone, a step may start a new monitor here. */
+	static const char *const names[] = { MM_STATE_NAME, MM_LOAN_NAME, MM_PROCESS_NAME,
+					     MM_SOCKET_NAME };
 	char path[PATH_MAX];
 
 	remove_live_file(basename(folder));
-	/* The state first: once the socket is gone, a step may start a new monitor here. */
-	MM_FORMAT(path, "%s/" MM_STATE_NAME, folder);
-	unlink(path);
-	MM_FORMAT(path, "%s/" MM_PROCESS_NAME, folder);
-	unlink(path);
-	MM_FORMAT(path, "%s/" MM_SOCKET_NAME, folder);
-	unlink(path);
+	for (size_t i = 0; i < MM_COUNT(names); i++) {
+		MM_FORMAT(path, "%s/%s", folder, names[i]);
+		unlink(path);
+	}
 	if (rmdir(folder) < 0)
 		mm_log(MM_LOG_DEBUG, "cannot remove %s: %m", folder);
 }

@@ -13,6 +13,7 @@
 /* In a monitor's folder. */
 #define MM_SOCKET_NAME "socket"
 #define MM_STATE_NAME "state"
+#define MM_LOAN_NAME "loan"
 #define MM_PROCESS_NAME "process" /* a symlink to the monitor's folder in /proc */
 
 struct mm_address {

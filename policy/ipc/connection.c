@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "clock.h"
 #include "host/children.h"
 #include "ipc/connect.h"
 #include "ipc/spawn.h"
@@ -18,7 +19,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* In a row: a monitor that has lasted for a minute is not one that keeps failing. */
 #define MAX_RECONNECTS 5
+#define HEALTHY_MS 60000
 #define REQUEST_INTERVAL_MS 1000
 #define PRIVILEGE_INTERVAL_MS 2
 
@@ -164,6 +167,7 @@ static int handle(struct mm_connection *connection, const struct mm_message *mes
 		MM_COPY(connection->reply.line, message->text);
 		MM_COPY(connection->reply.retry_state, message->note);
 		connection->reply.saved_attempt = message->saved_attempt;
+		connection->reply.may_borrow = message->may_borrow;
 		connection->holds_tasks = message->holds_tasks;
 		connection->verdict = (int)message->type;
 		break;
@@ -247,8 +251,9 @@ static void await_privilege(struct mm_connection *connection)
 		if (connection->wants_start && !connection->verdict &&
 		    !connection->is_start_postponed) {
 			read_process_settings(connection);
-			/* The tasks are forked with no socket to send the facts on. */
-			connection->start->describes_job = false;
+			/* The tasks are forked with no socket to send the facts on, and no reply.
+			 */
+			connection->start->describes_job = connection->start->can_borrow = false;
 			connection->is_start_postponed = true;
 			eventfd_write(connection->to_hooks_fd, 1);
 		}
@@ -278,10 +283,14 @@ static void *run_thread(void *argument)
 {
 	struct mm_connection *connection = argument;
 	struct mm_error error = { "it keeps failing" };
+	uint64_t connected_ms = mm_now_ms();
 
 	for (int reconnects = 0; exchange_messages(connection) < 0 && has_work(connection);
 	     reconnects++) {
 		mm_log(MM_LOG_DEBUG, "lost the connection to the monitor");
+		if (mm_now_ms() > connected_ms + HEALTHY_MS)
+			reconnects = 0;
+		connected_ms = mm_now_ms();
 		if (reconnect(connection, reconnects < MAX_RECONNECTS, &error) < 0) {
 			give_up(connection, error.text);
 			break;

@@ -18,8 +18,9 @@ struct mm_connection_events {
 	void (*monitor_lost)(void); /* the job is left without a monitor */
 };
 
-/* What the monitor has told a batch script that may be retried. Zeros otherwise. */
+/* What the monitor has told a step. All but the first are for a script that may be retried. */
 struct mm_start_reply {
+	bool may_borrow;
 	char line[512]; /* for the user */
 	char retry_state[MM_RETRY_STATE_SIZE];
 	uint64_t saved_attempt;

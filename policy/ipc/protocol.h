@@ -69,6 +69,7 @@ enum mm_role {
 	NUMBER(is_lead) /* this node asks Slurm about the job */ \
 	NUMBER(describes_job) /* FACTS will say enough until the job ends */ \
 	NUMBER(is_resumed) /* its tasks run already, and an earlier monitor died */ \
+	NUMBER(can_borrow) /* its tasks will be the kernel's first victims, if STARTED says so */ \
 	NUMBER(node_index) \
 	NUMBER(node_count) \
 	NUMBER(task_count) \
@@ -126,6 +127,7 @@ enum mm_role {
 	NUMBER(kept_streams) /* MM_STDOUT and MM_STDERR, to which a rerun appends; or in doubt */ \
 	/* STARTED */ \
 	NUMBER(holds_tasks) \
+	NUMBER(may_borrow) /* the job may, so the kernel must kill it before any other */ \
 	NUMBER(saved_attempt) /* whose output was kept for this one */ \
 	/* END and TASKS_READY */ \
 	NUMBER(failed) \

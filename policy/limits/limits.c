@@ -52,14 +52,37 @@ static uint64_t default_high_bytes(const struct mm_allowance *allowance)
 	return mm_max(allowance->request_bytes, allowance->rules.floor_bytes);
 }
 
+uint64_t mm_loan_cap_bytes(uint64_t share, uint64_t most_bytes, uint64_t reserved_bytes)
+{
+	if (share == MM_UNLIMITED)
+		return most_bytes;
+	return mm_min(mm_size_bytes((struct mm_size){ MM_SIZE_SHARE, share }, reserved_bytes),
+		      most_bytes);
+}
+
+/* A cap never takes away what the job would have without a loan. */
+uint64_t mm_limits_with_loan(const struct mm_allowance *allowance, uint64_t slurm_bytes)
+{
+	const struct mm_loan *loan = &allowance->loan;
+
+	if (loan->reserved_bytes == 0 || slurm_bytes == MM_UNLIMITED)
+		return slurm_bytes;
+	return mm_max(
+		mm_min(mm_scale_down(slurm_bytes, allowance->request_bytes, loan->reserved_bytes),
+		       loan->cap_bytes),
+		slurm_bytes);
+}
+
 static uint64_t ceiling_bytes(const struct mm_allowance *allowance)
 {
-	uint64_t ceiling = allowance->slurm_max_bytes;
+	uint64_t reserved_bytes = allowance->loan.reserved_bytes ? allowance->loan.reserved_bytes :
+								   allowance->request_bytes;
+	uint64_t ceiling = mm_limits_with_loan(allowance, allowance->slurm_max_bytes);
 
 	if (ceiling == MM_UNLIMITED)
-		ceiling = mm_max(
-			bytes_or(allowance->rules.ceiling, allowance->request_bytes, ceiling),
-			allowance->rules.floor_bytes);
+		ceiling = mm_max(mm_limits_with_loan(allowance, bytes_or(allowance->rules.ceiling,
+									 reserved_bytes, ceiling)),
+				 allowance->rules.floor_bytes);
 	if (allowance->rules.at_high == MM_AT_HIGH_KILL)
 		ceiling = mm_min(ceiling, default_high_bytes(allowance));
 	return mm_min(ceiling, allowance->outer_max_bytes);

@@ -31,13 +31,26 @@ struct mm_limits {
 	uint64_t max_bytes;
 };
 
+/* What holds back a job or a step that has the limits of a larger request than Slurm reserves. */
+struct mm_loan {
+	uint64_t reserved_bytes; /* 0 if there is no loan */
+	uint64_t cap_bytes; /* or MM_UNLIMITED */
+};
+
+/* The site's `borrow` and `retry-max` together. Either may be MM_UNLIMITED. */
+uint64_t mm_loan_cap_bytes(uint64_t share, uint64_t most_bytes, uint64_t reserved_bytes);
+
 /* What Slurm gave a job or a step on one node. */
 struct mm_allowance {
 	uint64_t request_bytes; /* MM_UNKNOWN where Slurm does not allocate memory */
 	uint64_t slurm_max_bytes; /* the memory.max that Slurm wrote, or MM_UNLIMITED */
 	uint64_t outer_max_bytes; /* the parent's limit (for a step, the job's), or MM_UNLIMITED */
 	struct mm_rules rules;
+	struct mm_loan loan; /* with one, Slurm's limit is that of the smaller request */
 };
+
+/* What one of Slurm's limits would be, had it reserved all of the request. */
+uint64_t mm_limits_with_loan(const struct mm_allowance *allowance, uint64_t slurm_bytes);
 
 /* Refuse a spec that does not fit the allowance. */
 int mm_limits_check(const struct mm_spec *spec, const struct mm_allowance *allowance,

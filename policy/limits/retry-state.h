@@ -91,6 +91,12 @@ struct mm_retry_state {
 	char refusal[96]; /* why the job did not get size_bytes */
 };
 
+/* Whether we have requeued the job, with or without using a retry. */
+static inline bool mm_retry_state_has_rerun(const struct mm_retry_state *state)
+{
+	return state->retries > 0 || state->taken_back != MM_NOT_TAKEN_BACK;
+}
+
 struct mm_retry_state_text {
 	char text[MM_RETRY_STATE_SIZE];
 };

@@ -35,6 +35,15 @@ uint64_t mm_retry_cap_bytes(const struct mm_retry_caps *caps, const char *partit
 	return bytes;
 }
 
+uint64_t mm_retry_highest_cap_bytes(const struct mm_retry_caps *caps)
+{
+	uint64_t bytes = cap_of(caps, "", 0);
+
+	for (size_t i = 0; i < caps->count; i++)
+		bytes = mm_max(bytes, caps->partitions[i].bytes);
+	return bytes;
+}
+
 static struct mm_headroom lower(struct mm_headroom a, struct mm_headroom b)
 {
 	return b.bytes < a.bytes ? b : a;
@@ -99,13 +108,15 @@ static const char *const limiter_words[MM_LIMITERS] = {
 
 enum mm_retry_cause mm_worse_kill(enum mm_retry_cause a, enum mm_retry_cause b)
 {
-	return a == MM_CAUSE_MEMORY || b == MM_CAUSE_NONE ? a : b;
+	if (a == MM_CAUSE_MEMORY || b == MM_CAUSE_NONE)
+		return a;
+	return a == MM_CAUSE_TAKEN_BACK && b != MM_CAUSE_MEMORY ? a : b;
 }
 
 static int check_retry_left(const struct mm_retry_state *state, uint64_t bytes,
 			    uint64_t most_retries, struct mm_error *error)
 {
-	if (*state->refusal && state->retries > 0)
+	if (*state->refusal && mm_retry_state_has_rerun(state))
 		return mm_fail(error, "Slurm did not take its last increase: %s", state->refusal);
 	if (state->retries >= most_retries + (bytes < state->typed_bytes ? SPARE_RETRIES : 0))
 		return mm_fail(error, "it has reached retry=%" PRIu64, most_retries);
@@ -148,7 +159,8 @@ int mm_retry_plan(struct mm_retry_state *state, uint64_t bytes, enum mm_retry_ca
 	if (check_retry_left(state, bytes, most_retries, error) < 0)
 		return -1;
 	if (cause == MM_CAUSE_MEMORY)
-		wanted_bytes = mm_max(mm_retry_after_kill_bytes(bytes, state->typed_bytes, retry),
+		wanted_bytes = mm_max(mm_retry_after_kill_bytes(mm_max(bytes, state->loan_bytes),
+								state->typed_bytes, retry),
 				      retry >= most_retries ? state->typed_bytes : 0);
 	wanted_bytes = mm_min(mm_divide_up(wanted_bytes, MM_MIB) * MM_MIB, headroom.bytes);
 	if (wanted_bytes <= bytes)
@@ -156,9 +168,9 @@ int mm_retry_plan(struct mm_retry_state *state, uint64_t bytes, enum mm_retry_ca
 	state->size_bytes = wanted_bytes;
 	state->previous_bytes = bytes;
 	state->warn_share = 0;
-	state->retries = retry;
+	state->retries += cause != MM_CAUSE_TAKEN_BACK;
 	state->cause = cause;
-	state->failed_below_typed |= cause != MM_CAUSE_MEMORY;
+	state->failed_below_typed |= cause == MM_CAUSE_FAILURE || cause == MM_CAUSE_TIMEOUT;
 	*state->refusal = '\0';
 	return 0;
 }

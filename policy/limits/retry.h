@@ -55,6 +55,9 @@ struct mm_retry_caps {
 /* The lowest cap of the partitions in a list with commas, or MM_UNLIMITED. */
 uint64_t mm_retry_cap_bytes(const struct mm_retry_caps *caps, const char *partitions);
 
+/* The highest cap of any partition. */
+uint64_t mm_retry_highest_cap_bytes(const struct mm_retry_caps *caps);
+
 /* The most that `retry_max` and the site's cap allow, per node. `retry_max` may be unset. */
 struct mm_headroom mm_headroom_by_settings(struct mm_size retry_max, uint64_t cap_bytes,
 					   uint64_t typed_bytes, bool is_default);
@@ -66,6 +69,7 @@ struct mm_headroom mm_headroom_of(const struct mm_retry_state *state, struct mm_
 
 struct mm_attempt_end {
 	enum mm_retry_cause kill; /* the worst in it so far; MM_CAUSE_MEMORY is the worst */
+	enum mm_take_back taken_back;
 	uint64_t peak_bytes; /* of the node that had that kill, or else of this one */
 	bool is_stopped; /* by us, at a kill */
 	bool failed; /* its script did */
@@ -87,7 +91,10 @@ bool mm_retry_stops_at_kill(const struct mm_spec *spec, const struct mm_retry_st
 enum mm_retry_cause mm_retry_cause_of(struct mm_attempt_end end, const struct mm_retry_state *state,
 				      uint64_t bytes);
 
-/* Fails, and says why, if the job has had its retries or cannot grow. */
+/*
+ * Fails, and says why, if the job has had its retries or cannot grow. A job that was killed at the
+ * limit of its loan grows from there.
+ */
 int mm_retry_plan(struct mm_retry_state *state, uint64_t bytes, enum mm_retry_cause cause,
 		  uint64_t most_retries, struct mm_headroom headroom, struct mm_error *error);
 

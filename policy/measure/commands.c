@@ -126,14 +126,24 @@ const struct mm_command *mm_commands_at_peak(const struct mm_command *commands, 
 	return top && unseen_bytes <= mm_max(top->at_peak_bytes, peak_bytes / 10) ? top : NULL;
 }
 
+/* The harder a source is to work around, the higher. A later release's counts as the highest. */
+static int priority_of(const char *source)
+{
+	if (!*source)
+		return 0;
+	if (strcmp(source, MM_SIZED_BY_JAVA) == 0)
+		return 1;
+	return strcmp(source, MM_SIZED_BY_LIMIT) == 0 ? 2 : 3;
+}
+
 bool mm_sizer_is_final(const struct mm_sizer *sizer)
 {
-	return *sizer->source && strcmp(sizer->source, MM_SIZED_BY_JAVA) != 0;
+	return priority_of(sizer->source) == priority_of(MM_SIZED_BY_REQUEST);
 }
 
 bool mm_sizer_add(struct mm_sizer *sizer, const char *source, const char *command)
 {
-	if (!*source || mm_sizer_is_final(sizer) || strcmp(sizer->source, source) == 0)
+	if (priority_of(source) <= priority_of(sizer->source))
 		return false;
 	MM_COPY(sizer->source, source);
 	MM_COPY(sizer->command, command);

@@ -66,10 +66,13 @@ struct mm_sizer {
 	char command[MM_COMMAND_NAME_SIZE];
 };
 
-/* Java has a remedy, which is of no use if anything else sizes itself. True if it changed. */
+/*
+ * Keep the source that is hardest to work around: Java has a remedy, and a loan keeps the limit as
+ * typed, but nothing helps a script that uses the request. True if it changed.
+ */
 bool mm_sizer_add(struct mm_sizer *sizer, const char *source, const char *command);
 
-/* Whether no other command can change it. */
+/* Whether it uses the request, so that no other command can change it. */
 bool mm_sizer_is_final(const struct mm_sizer *sizer);
 
 #endif

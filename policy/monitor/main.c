@@ -57,7 +57,7 @@ int main(int argc, char **argv)
 	if (reset_process() < 0)
 		return EXIT_FAILURE;
 	mm_watchdog_reset();
-	saves.live.name = basename(argv[1]);
+	job.name = saves.live.name = basename(argv[1]);
 	if (argc > 2) {
 		job.base = *argv[2] ? argv[2] : NULL;
 		settings = (struct mm_arguments){ argc - 3, argv + 3 };

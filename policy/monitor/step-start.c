@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "monitor/borrow/loan.h"
 #include "monitor/check/processes.h"
 #include "monitor/limits/own-tree.h"
 #include "monitor/retry/start.h"
@@ -26,9 +27,13 @@ void mm_resize_job(struct mm_job *job, uint64_t request_bytes)
 	record->floor_bytes = record->floor_bytes == MM_UNKNOWN ?
 				      MM_UNKNOWN :
 				      mm_min(record->floor_bytes, request_bytes);
-	for (struct mm_step_sample *step = sample->steps; step; step = step->next)
+	/* The user has named a size, so that is the limit too. */
+	sample->limits.loan.reserved_bytes = record->loan_bytes = 0;
+	for (struct mm_step_sample *step = sample->steps; step; step = step->next) {
 		step->record.request_bytes = step->limits.request_bytes =
 			mm_min(step->record.request_bytes, request_bytes);
+		step->limits.loan.reserved_bytes = 0;
+	}
 	job->needs_save = true;
 	job->next_enforce_ms = job->next_tick_ms = 0;
 }
@@ -110,6 +115,7 @@ static int adopt_job_options(struct mm_job *job, const struct mm_step *step,
 	if (mm_spec_parse(start->job_spec, &spec, error) < 0)
 		return -1;
 	spec.by_default = start->by_default;
+	mm_site_complete_spec(&job->site, &spec);
 	if (check_spec(job, step, start, &state->sample.limits, &spec, error) < 0)
 		return -1;
 	state->sample.has_spec = true;
@@ -269,6 +275,9 @@ static enum mm_message_type set_up(struct mm_job *job, struct mm_step *step,
 		return MM_MESSAGE_UNABLE;
 	if (adopt_job_options(job, step, start, error) < 0)
 		return MM_MESSAGE_REFUSED;
+	/* VSizeFactor holds the tasks to the allocation, whatever the cgroup allows. */
+	step->can_borrow = start->can_borrow && start->vsize_factor == 0;
+	mm_loan_begin_for_step(job, step, start);
 	if (enforce(&job_sample->limits, &job_sample->meter, error) < 0)
 		return MM_MESSAGE_UNABLE;
 	if (is_extern(start))
@@ -276,6 +285,7 @@ static enum mm_message_type set_up(struct mm_job *job, struct mm_step *step,
 	if (mm_step_open(step, job_sample, start, error) < 0 ||
 	    enforce(&sample->limits, &sample->meter, error) < 0)
 		return MM_MESSAGE_UNABLE;
+	mm_loan_extend_to_step(job->state, step, start);
 	if (adopt_step_options(job, step, start, error) < 0)
 		return MM_MESSAGE_REFUSED;
 	if (step->is_resumed)
@@ -332,6 +342,7 @@ void mm_start_step(struct mm_job *job, struct mm_step *step, const struct mm_mes
 		return;
 	}
 	answer.holds_tasks = holds_tasks(job, &step->sample.task_limit);
+	answer.may_borrow = mm_state_may_borrow(job->state);
 	if (!is_extern(start)) {
 		MM_COPY(job->groups, start->groups);
 		mm_sizers_watch_step(job, start);

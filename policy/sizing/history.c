@@ -215,6 +215,8 @@ static const struct column {
 	COLUMN(file_bytes, 0, MM_MAX_UNIT_BYTES),
 	COLUMN(failed_bytes, 0, MM_MAX_UNIT_BYTES),
 	COLUMN(sizes_itself, 0, 1),
+	COLUMN(follows_limit, 0, 1),
+	COLUMN(loan_failed, 0, 1),
 };
 
 static bool parse_line(char *line, struct mm_run *entry)

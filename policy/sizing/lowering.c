@@ -93,6 +93,28 @@ enum mm_obstacle mm_obstacle_to_record(const struct mm_spec *spec, enum mm_obsta
 	return was_asked(spec) ? obstacle : MM_OBSTACLE_NONE;
 }
 
+bool mm_lowering_borrows(const struct mm_site *site, const struct mm_slurm_conf *conf)
+{
+	return site->borrow_share > 0 && conf && !mm_slurm_conf_defeats_borrowing(conf);
+}
+
+bool mm_lowering_counts_on_loan(struct mm_history *history)
+{
+	bool has_any = false;
+
+	for (struct mm_run *run = history->entries; run < history->entries + history->count;
+	     run++) {
+		has_any |= run->follows_limit;
+		run->sizes_itself &= !run->follows_limit;
+	}
+	return has_any;
+}
+
+bool mm_obstacle_lasts(enum mm_obstacle obstacle)
+{
+	return obstacle == MM_OBSTACLE_RERUNS || obstacle == MM_OBSTACLE_LOANS_FAIL;
+}
+
 static enum mm_obstacle obstacle_of_site(const struct mm_site *site,
 					 const struct mm_slurm_conf *conf)
 {
@@ -112,15 +134,20 @@ static enum mm_obstacle obstacle_of(const struct mm_lowering_facts *facts)
 		return MM_OBSTACLE_NOT_ASKED;
 	if (of_site != MM_OBSTACLE_NONE)
 		return of_site;
+	if (facts->spec->lowers_by_default && !mm_lowering_borrows(facts->site, facts->conf))
+		return MM_OBSTACLE_NO_BORROWING;
+	if (facts->needs_loan && mm_retry_cap_bytes(&facts->site->retry_caps,
+						    facts->place.partitions) < facts->typed_bytes)
+		return MM_OBSTACLE_SIZES_ITSELF;
 	if (!facts->may_requeue)
 		return MM_OBSTACLE_NO_REQUEUE;
 	if (facts->is_exclusive)
 		return MM_OBSTACLE_EXCLUSIVE;
 	if (facts->has_deadline)
 		return MM_OBSTACLE_DEADLINE;
-	/* The history soon forgets the reruns, once none is lowered. */
-	if (facts->earlier == MM_OBSTACLE_RERUNS ||
-	    reruns_often(facts->history, facts->request_bytes))
+	if (mm_obstacle_lasts(facts->earlier))
+		return facts->earlier;
+	if (reruns_often(facts->history, facts->request_bytes))
 		return MM_OBSTACLE_RERUNS;
 	if (facts->last_task_id != MM_UNKNOWN &&
 	    is_rising(facts->history, facts->last_task_id, facts->wanted_bytes))
@@ -133,6 +160,7 @@ static struct mm_lowering within(const struct mm_lowering_facts *facts, struct m
 	uint64_t typed_bytes = facts->typed_bytes;
 	uint64_t least_bytes =
 		mm_divide_up(mm_min(terms.least_bytes, INT64_MAX), facts->units * MM_MIB) * MM_MIB;
+	uint64_t share = facts->site->borrow_share;
 
 	if (terms.is_unknown)
 		return (struct mm_lowering){ typed_bytes, MM_OBSTACLE_NO_ANSWER };
@@ -141,6 +169,13 @@ static struct mm_lowering within(const struct mm_lowering_facts *facts, struct m
 		return (struct mm_lowering){ typed_bytes, MM_OBSTACLE_FEDERATION };
 	if (least_bytes > typed_bytes || mm_is_small_change(typed_bytes, least_bytes))
 		return (struct mm_lowering){ typed_bytes, MM_OBSTACLE_MINIMUM };
+	/* Its typed request must be within the site's cap. */
+	if (facts->needs_loan && share != MM_UNLIMITED)
+		least_bytes = mm_max(least_bytes,
+				     mm_divide_up(mm_scale_down(typed_bytes / MM_MIB,
+								MM_FULL_SHARE * MM_MIB, share),
+						  MM_MIB) *
+					     MM_MIB);
 	return (struct mm_lowering){ least_bytes, MM_OBSTACLE_NONE };
 }
 

@@ -20,6 +20,7 @@ struct mm_lowering_facts {
 	uint64_t units; /* the fewest nodes or CPUs that it may get; not 0 */
 	uint64_t last_task_id; /* of the members; MM_UNKNOWN for a new job */
 	enum mm_obstacle earlier; /* as its retry state has it */
+	bool needs_loan; /* from mm_lowering_counts_on_loan */
 	bool may_requeue;
 	bool is_exclusive;
 	bool has_deadline; /* or a reservation */
@@ -29,6 +30,19 @@ struct mm_lowering {
 	uint64_t least_bytes; /* the typed request, if there is an obstacle */
 	enum mm_obstacle obstacle;
 };
+
+/* Whether a job that is lowered here can expect to borrow. `conf` may be NULL. */
+bool mm_lowering_borrows(const struct mm_site *site, const struct mm_slurm_conf *conf);
+
+/*
+ * For a job that will borrow: a program that sizes itself from its limit no longer keeps it from
+ * being lowered, so unmark those runs. True if there were any.
+ */
+bool mm_lowering_counts_on_loan(struct mm_history *history);
+
+/* Whether the obstacle must be remembered, since the history soon forgets it once none is lowered.
+ */
+bool mm_obstacle_lasts(enum mm_obstacle obstacle);
 
 /* If nothing else is in the way of a smaller request, this waits for slurmctld. */
 struct mm_lowering mm_lowering_of(const struct mm_lowering_facts *facts);

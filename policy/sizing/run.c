@@ -44,6 +44,8 @@ enum mm_run_kind mm_run_kind_of(const struct mm_job_record *job)
 /* A kill has its own rule, unless the program may have hung or grown because of its request. */
 static bool has_failed(const struct mm_job_record *job)
 {
+	if (job->taken_back != MM_NOT_TAKEN_BACK)
+		return false;
 	switch (job->state) {
 	case MM_JOB_FAILED:
 		return !*job->ending.stopped_by;
@@ -128,12 +130,18 @@ static void set_needs(struct mm_run *run, const struct mm_job_record *job,
 		raise_per_unit(&run->floor_bytes, run->typed_bytes, 1);
 }
 
+static bool is_jobs_doing(enum mm_take_back reason)
+{
+	return reason != MM_NOT_TAKEN_BACK && reason != MM_TAKEN_FOR_NODE;
+}
+
 bool mm_run_of(const struct mm_job_record *job, struct mm_run *run)
 {
 	const struct mm_submission *submission = mm_job_submission(job);
 	const struct mm_retry_facts *retry = &submission->retry;
 	uint64_t request_bytes = mm_job_unit_request_bytes(job);
 	uint64_t end_time = mm_known_or(job->end_time, job->saved_time);
+	const struct mm_sizer sizer = mm_job_sizer(job);
 	bool is_retried_kill = job->ran_out && retry->next_bytes != MM_UNKNOWN;
 
 	*run = (struct mm_run){
@@ -152,7 +160,10 @@ bool mm_run_of(const struct mm_job_record *job, struct mm_run *run)
 		.typed_bytes = mm_known_or(retry->typed_bytes, request_bytes),
 		.request_bytes = request_bytes,
 		.failed_bytes = mm_min(failed_unit_bytes(job), MM_MAX_UNIT_BYTES),
-		.sizes_itself = *mm_job_sizer(job).source != '\0',
+		.sizes_itself = *sizer.source != '\0',
+		.follows_limit = *sizer.source && !mm_sizer_is_final(&sizer),
+		.loan_failed = is_jobs_doing(job->taken_back) ||
+			       is_jobs_doing(mm_take_back_of(retry->taken_back)),
 	};
 	set_shape(run, job, submission);
 	set_needs(run, job, retry);

@@ -55,6 +55,8 @@ struct mm_run {
 	uint64_t file_bytes; /* file data that it mapped or re-read */
 	uint64_t failed_bytes; /* the request at which it failed, or knew of a failure; or 0 */
 	uint64_t sizes_itself;
+	uint64_t follows_limit; /* it does so only from memory.max, which a loan leaves as typed */
+	uint64_t loan_failed; /* its memory was taken back for a cause that lies in the job */
 };
 
 static inline bool mm_run_was_lowered(const struct mm_run *run)

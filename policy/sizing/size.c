@@ -5,15 +5,23 @@
 
 #define MAX_WARN_SHARE (MM_FULL_SHARE / 100 * 99)
 
+/* Once may be an outlier. */
+#define RECURRING_FAILED_LOANS 2
+
 /* A failure is no reason to raise a request: no run could then show that the typed one works. */
 static enum mm_obstacle hidden_need_of(const struct mm_history *history, const struct mm_run *job)
 {
 	struct mm_run runs[MM_MAX_ENTRIES];
 	size_t count = 0;
+	size_t failed_loans = 0;
 
 	for (size_t i = 0; i < history->count; i++)
 		if (mm_history_is_like(&history->entries[i], job))
 			runs[count++] = history->entries[i];
+	for (size_t i = 0; i < mm_min(count, MM_MAX_RUNS); i++)
+		failed_loans += runs[i].loan_failed;
+	if (failed_loans >= RECURRING_FAILED_LOANS)
+		return MM_OBSTACLE_LOANS_FAIL;
 	if (mm_last_sizer(runs, count))
 		return MM_OBSTACLE_SIZES_ITSELF;
 	return mm_setback_of(runs, count, NULL).worked_bytes > 0 ? MM_OBSTACLE_FAILED_WITH_LESS :

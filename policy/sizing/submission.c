@@ -57,7 +57,8 @@ static bool has_sizable_request(const struct mm_new_job *job)
 
 static struct mm_lowering lowering_of(const struct mm_new_job *job,
 				      const struct mm_history *history, const struct mm_run *next,
-				      const struct mm_site *site, const struct mm_slurm_conf *conf)
+				      const struct mm_site *site, const struct mm_slurm_conf *conf,
+				      bool needs_loan)
 {
 	uint64_t nodes = mm_max(job->nodes, 1);
 	uint64_t tasks = job->tasks > 1 ? job->tasks : nodes * mm_max(job->tasks_per_node, 1);
@@ -73,6 +74,7 @@ static struct mm_lowering lowering_of(const struct mm_new_job *job,
 		.request_bytes = next->typed_bytes,
 		.units = mm_min(next->form == MM_PER_CPU ? cpus : nodes, UINT32_MAX),
 		.last_task_id = MM_UNKNOWN,
+		.needs_loan = needs_loan,
 		.may_requeue = job->requeue == MM_REQUEUE_BY_SITE ?
 				       conf && mm_slurm_conf_requeues(conf) :
 				       job->requeue == MM_REQUEUE_YES,
@@ -119,7 +121,7 @@ static bool node_accepts(const struct mm_spec *spec, const struct mm_rules *rule
 static struct mm_auto_size size_within_limits(const struct mm_new_job *job,
 					      const struct mm_history *history,
 					      const struct mm_run *next, const struct mm_site *site,
-					      const struct mm_slurm_conf *conf)
+					      const struct mm_slurm_conf *conf, bool needs_loan)
 {
 	uint64_t least_bytes = mm_divide_up(
 		mm_limits_least_accepted_bytes(&job->spec, &site->rules), fewest_units(job, next));
@@ -129,7 +131,7 @@ static struct mm_auto_size size_within_limits(const struct mm_new_job *job,
 
 	if (size.bytes >= next->typed_bytes)
 		return size;
-	lowering = lowering_of(job, history, next, site, conf);
+	lowering = lowering_of(job, history, next, site, conf, needs_loan);
 	size = mm_auto_size_submission(history, next, mm_max(least_bytes, lowering.least_bytes),
 				       most_bytes);
 	if (lowering.obstacle != MM_OBSTACLE_NONE)
@@ -141,6 +143,8 @@ struct mm_new_size mm_size_new_job(const struct mm_new_job *job, const struct mm
 				   const struct mm_site *site, const struct mm_slurm_conf *conf)
 {
 	struct mm_new_size result = { .retry_state.placement = job->placement };
+	struct mm_history runs = *history;
+	bool needs_loan = mm_lowering_borrows(site, conf) && mm_lowering_counts_on_loan(&runs);
 	struct mm_auto_size size;
 	struct mm_run next;
 
@@ -155,7 +159,7 @@ struct mm_new_size mm_size_new_job(const struct mm_new_job *job, const struct mm
 				"no earlier run had the same tasks, CPUs and form of request";
 		return result;
 	}
-	size = size_within_limits(job, history, &next, site, conf);
+	size = size_within_limits(job, &runs, &next, site, conf, needs_loan);
 	result.form = (enum mm_form)next.form;
 	result.run_count = size.run_count;
 	result.basis_bytes = size.basis_bytes;
@@ -176,5 +180,6 @@ struct mm_new_size mm_size_new_job(const struct mm_new_job *job, const struct mm
 	result.retry_state.is_default = next.is_default;
 	result.retry_state.size_bytes = size.bytes;
 	result.retry_state.warn_share = size.warn_share;
+	result.retry_state.needs_loan = needs_loan && size.bytes < next.typed_bytes;
 	return result;
 }

@@ -276,6 +276,20 @@ int mm_call_limits(const struct mm_description *job, const char *hosts,
 	return is_read ? 0 : -1;
 }
 
+int mm_call_jobs_max(const char *node, uint64_t *bytes)
+{
+	size_t length;
+	char *text =
+		run(MM_AS_ROOT, (const char *[]){ NAME, "node", node, NULL }, &length, MM_LOG_ONLY);
+	char *rest = text;
+	uint64_t mib = 0;
+	bool is_read = read_number(&rest, &mib);
+
+	free(text);
+	*bytes = bytes_of(mib);
+	return is_read ? 0 : -1;
+}
+
 struct mm_slurm_terms mm_call_terms(const struct mm_place *place)
 {
 	const struct mm_digits uid = mm_digits_of(place->uid);

@@ -62,6 +62,9 @@ void mm_job_list_release(struct mm_job_list *list);
 int mm_call_limits(const struct mm_description *job, const char *hosts,
 		   struct mm_slurm_limits *limits);
 
+/* What the node's MemSpecLimit leaves to all its jobs; MM_UNLIMITED if it has none. */
+int mm_call_jobs_max(const char *node, uint64_t *bytes);
+
 /* What chooses a job's limits. An empty text stands for the default. */
 struct mm_place {
 	uint64_t uid;

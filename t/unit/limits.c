@@ -11,19 +11,24 @@
 			MM_SIZE_UNSET, 0 \
 		} \
 	}
+#define NO_LOAN \
+	{ \
+		0, 0 \
+	}
 #define USUAL RULES(100, MM_AT_HIGH_LIFT)
 
-static const struct mm_allowance constrained = { MIB(1000), MIB(1000), NONE, USUAL };
-static const struct mm_allowance loose = { MIB(1000), NONE, NONE, USUAL };
-static const struct mm_allowance roomy = { MIB(1000), MIB(1500), NONE, USUAL };
-static const struct mm_allowance no_request = { MM_UNKNOWN, NONE, NONE, USUAL };
-static const struct mm_allowance in_tight_job = { MIB(1000), MIB(1000), MIB(500), USUAL };
-static const struct mm_allowance tiny = { MIB(1), NONE, NONE, USUAL };
-static const struct mm_allowance bursting = { MIB(1000), NONE, NONE, RULES(150, MM_AT_HIGH_LIFT) };
-static const struct mm_allowance capped = { MIB(1000), MIB(1000), NONE,
-					    RULES(150, MM_AT_HIGH_LIFT) };
+static const struct mm_allowance constrained = { MIB(1000), MIB(1000), NONE, USUAL, NO_LOAN };
+static const struct mm_allowance loose = { MIB(1000), NONE, NONE, USUAL, NO_LOAN };
+static const struct mm_allowance roomy = { MIB(1000), MIB(1500), NONE, USUAL, NO_LOAN };
+static const struct mm_allowance no_request = { MM_UNKNOWN, NONE, NONE, USUAL, NO_LOAN };
+static const struct mm_allowance in_tight_job = { MIB(1000), MIB(1000), MIB(500), USUAL, NO_LOAN };
+static const struct mm_allowance tiny = { MIB(1), NONE, NONE, USUAL, NO_LOAN };
+static const struct mm_allowance bursting = { MIB(1000), NONE, NONE, RULES(150, MM_AT_HIGH_LIFT),
+					      NO_LOAN };
+static const struct mm_allowance capped = { MIB(1000), MIB(1000), NONE, RULES(150, MM_AT_HIGH_LIFT),
+					    NO_LOAN };
 static const struct mm_allowance killing = { MIB(1000), MIB(1500), NONE,
-					     RULES(100, MM_AT_HIGH_KILL) };
+					     RULES(100, MM_AT_HIGH_KILL), NO_LOAN };
 
 static struct mm_spec parsed(const char *text)
 {

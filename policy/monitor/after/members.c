@@ -44,6 +44,8 @@ struct pass {
 	struct mm_member_facts facts;
 	struct mm_history history; /* of this array alone */
 	struct mm_auto_size size;
+	const struct mm_slurm_conf *conf; /* NULL if it could not be read */
+	bool needs_loan;
 	uint64_t units; /* of the request, on the largest node */
 	bool is_per_cpu;
 	bool *is_handled; /* for each job of the list */
@@ -200,12 +202,11 @@ static struct mm_lowering lowering_to(const struct pass *pass, const struct grou
 				      uint64_t bytes)
 {
 	const struct mm_description *member = group->member;
-	struct mm_slurm_conf conf;
 
 	return mm_lowering_of(&(struct mm_lowering_facts){
 		.spec = &pass->job->state->sample.limits.spec,
 		.site = &pass->job->site,
-		.conf = read_slurm_conf(&conf) ? &conf : NULL,
+		.conf = pass->conf,
 		.history = &pass->history,
 		.place = { member->facts.uid, member->partition, member->qos,
 			   member->facts.account },
@@ -216,6 +217,7 @@ static struct mm_lowering lowering_to(const struct pass *pass, const struct grou
 					    mm_description_layout(member).nodes,
 		.last_task_id = group->last_task_id,
 		.earlier = (enum mm_obstacle)group->retry_state.obstacle,
+		.needs_loan = pass->needs_loan,
 		.may_requeue = member->may_requeue,
 		.is_exclusive = member->request.is_exclusive,
 		.has_deadline = member->has_deadline,
@@ -269,8 +271,8 @@ static uint64_t size_for(const struct pass *pass, const struct group *group,
 	facts.floor_bytes = mm_max(facts.floor_bytes, lowering.least_bytes);
 	bytes = mm_member_size_bytes(&facts, pass->size.bytes, member->request.bytes);
 	*obstacle = lowering.obstacle;
-	if (*obstacle == MM_OBSTACLE_NONE && group->retry_state.obstacle == MM_OBSTACLE_RERUNS)
-		*obstacle = MM_OBSTACLE_RERUNS;
+	if (*obstacle == MM_OBSTACLE_NONE && mm_obstacle_lasts(group->retry_state.obstacle))
+		*obstacle = group->retry_state.obstacle;
 	else if (*obstacle == MM_OBSTACLE_NONE && bytes == facts.typed_bytes)
 		*obstacle = obstacle_of_size(pass);
 	return bytes;
@@ -292,6 +294,8 @@ static struct mm_change change_to(const struct pass *pass, const struct group *g
 				   group->member,
 				   { .typed_bytes = pass->facts.typed_bytes,
 				     .is_default = pass->job->state->retry.current.is_default,
+				     .needs_loan =
+					     pass->needs_loan && bytes < pass->facts.typed_bytes,
 				     .size_bytes = bytes } };
 }
 
@@ -343,6 +347,7 @@ static uint64_t size_group(const struct pass *pass, const struct group *group)
 		mm_obstacle_to_record(&pass->job->state->sample.limits.spec, obstacle);
 	/* Members that nearly fill their request keep it, with a later warning. */
 	if (!is_resized && retry_state->obstacle == group->retry_state.obstacle &&
+	    retry_state->needs_loan <= group->retry_state.needs_loan &&
 	    (retry_state->warn_share <= MM_NOTABLE_WARN_SHARE ||
 	     group->retry_state.typed_bytes > 0))
 		return retry_state->size_bytes;
@@ -449,6 +454,8 @@ static void read_history(struct pass *pass, const struct mm_run *own)
 {
 	mm_history_read(&pass->job->site.store, pass->array.cluster, pass->array.uid, own->key,
 			&pass->history);
+	pass->needs_loan = mm_lowering_borrows(&pass->job->site, pass->conf) &&
+			   mm_lowering_counts_on_loan(&pass->history);
 	pass->size = mm_auto_size_members(&pass->history, own);
 }
 
@@ -495,6 +502,7 @@ void mm_members_size(const struct mm_job *job, const struct mm_job_record *recor
 			     .is_per_cpu = record->advice.form == MM_PER_CPU,
 			     .facts = { .typed_bytes = state->retry.current.typed_bytes,
 					.proven_bytes = state->retry.bytes } };
+	struct mm_slurm_conf conf;
 	struct mm_error error;
 	struct mm_run own;
 	int turn;
@@ -514,6 +522,7 @@ void mm_members_size(const struct mm_job *job, const struct mm_job_record *recor
 			       "slurmctld gave no request per node or per CPU for it");
 		return;
 	}
+	pass.conf = read_slurm_conf(&conf) ? &conf : NULL;
 	turn = await_turn(&pass, &own, &error);
 	if (turn < 0)
 		mm_log(MM_LOG_WARNING, "the array is not sized: %s", error.text);

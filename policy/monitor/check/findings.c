@@ -5,6 +5,7 @@
 #include "monitor/act/inspect.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/signal.h"
+#include "monitor/borrow/loan.h"
 #include "monitor/detect/growth.h"
 #include "monitor/retry/retry.h"
 #include "monitor/sample/read.h"
@@ -54,6 +55,8 @@ static void handle_kill(const struct mm_kill *kill, void *data)
 	struct mm_oom oom;
 	size_t index;
 
+	if (mm_loan_explains_kill(job, kill))
+		return;
 	if (mm_oom_lists_next(&state->detectors.oom))
 		mm_read_ranks(&state->sample, NULL);
 	mm_detect_oom(&state->detectors.oom, &state->sample, &state->attribution, kill, &oom);
@@ -83,7 +86,7 @@ static void record_counts(struct mm_job *job)
 	record->oom_kills = kills;
 	record->node_oom_kills =
 		state->detectors.oom.outgrew ? 0 : mm_sub_sat(kills, state->earlier_kills);
-	record->ran_out = count->events.oom > 0 || kills > 0;
+	record->ran_out = (count->events.oom > 0 && !*record->taken_back) || kills > 0;
 }
 
 bool mm_check_kills(struct mm_job *job)

@@ -54,7 +54,7 @@ static bool gets_warning(const struct mm_job_sample *job, const struct mm_step_s
 	       step->limits.planned.max_bytes < job->limits.planned.max_bytes;
 }
 
-/* `auto` leaves a thin margin, which a usual run would pass. */
+/* `auto` leaves a thin margin, which a usual run would pass. A loan leaves a wide one. */
 static uint64_t warn_bytes(const struct mm_job_sample *job, const struct mm_spec *spec,
 			   const struct mm_bound *bound, uint64_t request_bytes)
 {
@@ -62,7 +62,7 @@ static uint64_t warn_bytes(const struct mm_job_sample *job, const struct mm_spec
 	uint64_t bytes = mm_limits_warn_bytes(spec, bound->bytes, request_bytes);
 
 	if (!bound->is_share || bound->bytes == MM_UNLIMITED ||
-	    spec->sizes[MM_KEY_WARN].kind == MM_SIZE_BYTES)
+	    job->limits.loan.reserved_bytes > 0 || spec->sizes[MM_KEY_WARN].kind == MM_SIZE_BYTES)
 		return bytes;
 	return mm_max(bytes, mm_size_bytes(usual, bound->bytes));
 }

@@ -26,7 +26,25 @@ static struct mm_allowance allowance_of(const struct mm_enforcer *enforcer)
 	return (struct mm_allowance){ .request_bytes = enforcer->request_bytes,
 				      .slurm_max_bytes = enforcer->slurms.max_bytes,
 				      .outer_max_bytes = enforcer->outer_max_bytes,
-				      .rules = enforcer->rules };
+				      .rules = enforcer->rules,
+				      .loan = enforcer->loan };
+}
+
+bool mm_enforcer_is_capped(const struct mm_enforcer *enforcer)
+{
+	struct mm_allowance allowance = allowance_of(enforcer);
+	uint64_t max_bytes = mm_limits_plan(&enforcer->spec, &allowance).max_bytes;
+
+	allowance.loan.cap_bytes = MM_UNLIMITED;
+	return max_bytes < mm_limits_plan(&enforcer->spec, &allowance).max_bytes;
+}
+
+bool mm_enforcer_was_overruled(const struct mm_enforcer *enforcer, const struct mm_reader *reader)
+{
+	struct mm_limits found;
+
+	return enforcer->was_overruled || (mm_reader_limits(reader, &found) == 0 &&
+					   found.max_bytes < enforcer->in_force.max_bytes);
 }
 
 int mm_enforcer_check(const struct mm_enforcer *enforcer, const struct mm_spec *spec,
@@ -47,6 +65,17 @@ static struct mm_limits in_whole_pages(struct mm_limits limits)
 	if (limits.max_bytes != MM_UNLIMITED)
 		limits.max_bytes -= limits.max_bytes % page_bytes;
 	return limits;
+}
+
+static struct mm_limits plan(const struct mm_enforcer *enforcer)
+{
+	const struct mm_allowance allowance = allowance_of(enforcer);
+
+	if (enforcer->mode == MM_ENFORCE_LIMITS)
+		return in_whole_pages(mm_limits_plan(&enforcer->spec, &allowance));
+	return in_whole_pages(
+		(struct mm_limits){ mm_limits_with_loan(&allowance, enforcer->slurms.high_bytes),
+				    mm_limits_with_loan(&allowance, enforcer->slurms.max_bytes) });
 }
 
 static struct mm_limits wanted_now(const struct mm_enforcer *enforcer, uint64_t need_bytes)
@@ -73,7 +102,6 @@ static void limit_swap(const struct mm_enforcer *enforcer, const struct mm_reade
 int mm_enforce(struct mm_enforcer *enforcer, const struct mm_reader *reader,
 	       const struct mm_estimator *estimator, struct mm_error *error)
 {
-	struct mm_allowance allowance;
 	struct mm_limits found;
 	struct mm_limits wanted;
 
@@ -83,13 +111,11 @@ int mm_enforce(struct mm_enforcer *enforcer, const struct mm_reader *reader,
 		enforcer->slurms.high_bytes = found.high_bytes;
 	if (found.max_bytes != enforcer->in_force.max_bytes)
 		enforcer->slurms.max_bytes = found.max_bytes;
+	enforcer->was_overruled |= found.max_bytes < enforcer->in_force.max_bytes;
 	enforcer->in_force = found;
 	limit_swap(enforcer, reader);
 
-	allowance = allowance_of(enforcer);
-	enforcer->planned = enforcer->mode == MM_ENFORCE_LIMITS ?
-				    in_whole_pages(mm_limits_plan(&enforcer->spec, &allowance)) :
-				    enforcer->slurms;
+	enforcer->planned = plan(enforcer);
 	wanted = wanted_now(enforcer, estimator->resident_need_bytes);
 	if (enforcer->mode == MM_ENFORCE_NOTHING ||
 	    (wanted.high_bytes == found.high_bytes && wanted.max_bytes == found.max_bytes))

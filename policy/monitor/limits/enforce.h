@@ -18,13 +18,15 @@ struct mm_enforcer {
 	char path[MM_CGROUP_PATH_SIZE];
 	enum mm_enforcement mode;
 	struct mm_spec spec;
-	uint64_t request_bytes;
+	uint64_t request_bytes; /* that its limits follow; with a loan, more than Slurm reserves */
+	struct mm_loan loan;
 	uint64_t outer_max_bytes;
 	struct mm_rules rules; /* as they were when the job started */
 	struct mm_limits slurms; /* the last that anyone else wrote */
 	struct mm_limits planned; /* before memory.high is lifted */
 	struct mm_limits in_force;
 	uint64_t under_high_ms; /* when usage was last seen at or under memory.high */
+	bool was_overruled; /* mm_enforce found a lower memory.max; the caller clears this */
 	bool lifted;
 	bool throttled; /* need has reached memory.high, and the site throttles there */
 };
@@ -32,6 +34,12 @@ struct mm_enforcer {
 /* Starts as MM_ENFORCE_NOTHING. */
 void mm_enforcer_init(struct mm_enforcer *enforcer, const char *path, uint64_t request_bytes,
 		      struct mm_rules rules);
+
+/* Whether the loan's cap keeps memory.max below that of the request. */
+bool mm_enforcer_is_capped(const struct mm_enforcer *enforcer);
+
+/* Whether someone else has lowered memory.max, now or since `was_overruled` was cleared. */
+bool mm_enforcer_was_overruled(const struct mm_enforcer *enforcer, const struct mm_reader *reader);
 
 /* Refuse a spec that does not fit what Slurm allows. Call mm_enforce first. */
 int mm_enforcer_check(const struct mm_enforcer *enforcer, const struct mm_spec *spec,

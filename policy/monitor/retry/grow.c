@@ -111,7 +111,9 @@ static bool may_fit_elsewhere(const struct mm_job *job, const struct mm_descript
 {
 	if (!strchr(part->partition, ',') || !mm_retry_state_find(part, retry_state) ||
 	    retry_state->retried_attempt != job->state->retry.attempt ||
-	    retry_state->cause != MM_CAUSE_MEMORY || part->request.bytes < retry_state->typed_bytes)
+	    retry_state->cause != MM_CAUSE_MEMORY ||
+	    (part->request.bytes < retry_state->typed_bytes &&
+	     retry_state->size_bytes <= retry_state->typed_bytes))
 		return false;
 	if (retry_state->previous_bytes > 0)
 		return part->request.bytes == retry_state->previous_bytes && !*retry_state->refusal;
@@ -123,10 +125,11 @@ static void grow_in_any_partition(const struct mm_job *job, struct mm_change *ch
 {
 	const struct mm_description *part = change->before;
 	struct mm_retry_state *retry_state = &change->retry_state;
-	uint64_t bytes = narrow_partitions(job, part, retry_state,
-					   mm_retry_after_kill_bytes(part->request.bytes,
-								     retry_state->typed_bytes,
-								     retry_state->retries));
+	/* A lowered job gets here only if it ran out with a loan of all its typed request. */
+	uint64_t bytes = narrow_partitions(
+		job, part, retry_state,
+		mm_retry_after_kill_bytes(mm_max(part->request.bytes, retry_state->typed_bytes),
+					  retry_state->typed_bytes, retry_state->retries));
 	struct mm_job_list list = { 0 };
 
 	if (bytes <= part->request.bytes) {

@@ -25,6 +25,7 @@ static void add_part(struct mm_plan *plan, const struct mm_description *descript
 	*retry_state = mm_retry_state_for_request(
 		*retry_state, is_own ? &job->state->retry.current : &none,
 		description->request.bytes, description->request.is_default);
+	retry_state->loan_bytes = is_own ? job->state->borrowing.unit_bytes : 0;
 	if (!is_own)
 		end.kill = MM_CAUSE_NONE;
 	part->killed_bytes = is_own ? end.peak_bytes : 0;
@@ -173,7 +174,10 @@ int mm_plan_sizes(struct mm_plan *plan, struct mm_error *error)
 		    !is_owed_a_rerun(plan))
 			return -1;
 		plan->parts->next.runs_on |= next->runs_on;
-		next->retries = retries + 1;
+		next->retries = retries + (plan->cause != MM_CAUSE_TAKEN_BACK);
+		if (plan->cause == MM_CAUSE_TAKEN_BACK)
+			next->taken_back = plan->end.taken_back;
+		next->loan_bytes = 0;
 		next->retried_attempt = plan->attempt;
 		next->killed_bytes = part->killed_bytes;
 		next->killed_attempt = next->kill_cause = next->kill_peak_bytes = 0;
@@ -198,6 +202,7 @@ struct mm_plan *mm_plan_begin(const struct mm_job *job)
 	plan->attempt = state->retry.attempt;
 	plan->end = (struct mm_attempt_end){
 		.kill = state->retry.kill,
+		.taken_back = mm_take_back_of(state->record.taken_back),
 		.peak_bytes = state->sample.meter.estimator.peak.bytes,
 		.is_stopped = state->record.stopped,
 		.was_short = events->max > 0 || events->high > 0 || state->record.rereads,
@@ -222,6 +227,10 @@ static int add_stored_ends(const void *argument)
 
 	if (record && record->oom_kills > 0)
 		end.kill = mm_worse_kill(end.kill, MM_CAUSE_FAILURE);
+	if (record && record->taken_back != MM_NOT_TAKEN_BACK) {
+		end.kill = mm_worse_kill(end.kill, MM_CAUSE_TAKEN_BACK);
+		end.taken_back = record->taken_back;
+	}
 	end.was_short |= record && (record->rereads || record->starved);
 	for (size_t i = 0; record && i < record->node_count; i++) {
 		end.is_stopped |= record->nodes[i].stopped;

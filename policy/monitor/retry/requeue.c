@@ -21,8 +21,8 @@ static int check_retry_state(const struct mm_job *job, struct mm_error *error)
 	struct mm_job_list list = { 0 };
 	const struct mm_description *leader = mm_await_leader(&list, job);
 	struct mm_retry_state retry_state;
-	bool is_kept =
-		leader && mm_retry_state_find(leader, &retry_state) && retry_state.retries > 0;
+	bool is_kept = leader && mm_retry_state_find(leader, &retry_state) &&
+		       mm_retry_state_has_rerun(&retry_state);
 
 	mm_job_list_release(&list);
 	return is_kept ? 0 :
@@ -63,6 +63,13 @@ static bool requeue(const struct mm_plan *plan, struct mm_error *refusal)
 	return is_done;
 }
 
+static void take_next(const struct mm_retry_state *next, struct mm_requeue_result *result)
+{
+	result->next_bytes = next->size_bytes;
+	result->taken_back =
+		next->cause == MM_CAUSE_TAKEN_BACK ? next->taken_back : MM_NOT_TAKEN_BACK;
+}
+
 /* slurmctld changes no comment of a job that has ended, so there the requeue comes first. */
 static void retry(const struct mm_plan *plan, struct mm_requeue_result *result)
 {
@@ -81,7 +88,7 @@ static void retry(const struct mm_plan *plan, struct mm_requeue_result *result)
 	}
 	if (needs_writing && !is_running)
 		mm_plan_write(plan, MM_LOG_ONLY);
-	result->next_bytes = needs_writing ? own->next.size_bytes : own->retry_state.size_bytes;
+	take_next(needs_writing ? &own->next : &own->retry_state, result);
 }
 
 /* This node's steps have been killed already. */
@@ -116,10 +123,11 @@ static void act(struct mm_plan *plan, struct mm_requeue_result *result)
 	result->bytes = is_decided && own->retry_state.previous_bytes > 0 ?
 				own->retry_state.previous_bytes :
 				own->description->request.bytes;
-	result->retry_state.retries -= is_decided && own->retry_state.retries > 0;
+	result->retry_state.retries -= is_decided && own->retry_state.retries > 0 &&
+				       own->retry_state.cause != MM_CAUSE_TAKEN_BACK;
 	if (is_decided && mm_plan_is_past(plan, plan->leader)) {
 		result->is_requeued = true;
-		result->next_bytes = own->retry_state.size_bytes;
+		take_next(&own->retry_state, result);
 		save_output(plan, result);
 		return;
 	}

@@ -10,6 +10,7 @@ struct mm_requeue_result {
 	uint64_t bytes;
 	struct mm_retry_state retry_state;
 	uint64_t next_bytes;
+	uint64_t taken_back; /* enum mm_take_back, if that is why it is requeued */
 	struct mm_error refusal; /* why an attempt that earned a retry gets none */
 	struct mm_error remark; /* anything else that the user should know */
 };

@@ -43,7 +43,8 @@ static void record_return(const struct mm_job *job, const struct mm_change *chan
 
 	/* For a retry, that is as good as the size that failed. */
 	if (now && now->request.bytes >= retry_state->typed_bytes &&
-	    (retry_state->retries > 0 || retry_state->size_bytes == retry_state->typed_bytes)) {
+	    (mm_retry_state_has_rerun(retry_state) ||
+	     retry_state->size_bytes == retry_state->typed_bytes)) {
 		retry_state->size_bytes = retry_state->typed_bytes;
 		*retry_state->refusal = '\0';
 	} else if (now) {
@@ -62,7 +63,8 @@ void mm_change_undo(const struct mm_job *job, const struct mm_change *change,
 	int result = 0;
 
 	MM_COPY(retry_state.refusal, reason);
-	if (retry_state.retries == 0 && retry_state.size_bytes < retry_state.typed_bytes)
+	if (!mm_retry_state_has_rerun(&retry_state) &&
+	    retry_state.size_bytes < retry_state.typed_bytes)
 		retry_state.obstacle = MM_OBSTACLE_UNDONE;
 	if (lost_cpus || now->request.bytes != bytes ||
 	    now->request.is_per_cpu != change->before->request.is_per_cpu)

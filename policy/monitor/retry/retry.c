@@ -25,11 +25,17 @@ static bool has_retries(const struct mm_job *job)
 	       !job->state->launch.is_standalone;
 }
 
-static void stop_attempt(struct mm_job *job)
+static bool script_has_ended(const struct mm_job *job)
 {
 	const struct mm_step *script = mm_job_script(job);
 
-	if (job->state->launch.final_step_has_ended || (script && script->phase != MM_STEP_RUNNING))
+	return job->state->launch.final_step_has_ended ||
+	       (script && script->phase != MM_STEP_RUNNING);
+}
+
+static void stop_attempt(struct mm_job *job)
+{
+	if (script_has_ended(job))
 		return;
 	mm_stop_here(job);
 	if (!job->state->record.stopped)
@@ -58,6 +64,24 @@ void mm_retry_note_kill(struct mm_job *job, const struct mm_step *step,
 	retry->has_stopping_kill |= stops;
 	if (!job->retrying.script_has_ended)
 		job->retrying.hold_until_ms = mm_now_ms() + HOLD_LIMIT_MS;
+}
+
+bool mm_retry_take_back(struct mm_job *job, enum mm_take_back reason)
+{
+	struct mm_state *state = job->state;
+	struct mm_retry_progress *retry = &state->retry;
+
+	if (!has_retries(job) || !retry->stops_at_kill || state->record.stopped ||
+	    script_has_ended(job) || job->over)
+		return false;
+	MM_COPY(state->record.taken_back, mm_take_back_words[reason]);
+	stop_attempt(job);
+	mm_log(MM_LOG_INFO, "its memory is taken back, since %s", mm_take_back_text(reason));
+	retry->kill = mm_worse_kill(retry->kill, MM_CAUSE_TAKEN_BACK);
+	retry->has_stopping_kill = true;
+	retry->changes++;
+	job->retrying.hold_until_ms = mm_now_ms() + HOLD_LIMIT_MS;
+	return true;
 }
 
 void mm_retry_cancel_or_defer(struct mm_job *job, size_t index)
@@ -91,6 +115,8 @@ static void take_requeue(void *context, size_t unused, const struct mm_subproces
 		mm_log(MM_LOG_INFO, "attempt %" PRIu64 " had %s and is requeued, to get %s",
 		       result.attempt, mm_size_option(result.bytes).text,
 		       mm_size_option(result.next_bytes).text);
+		if (result.taken_back < MM_TAKE_BACKS && !*state->record.taken_back)
+			MM_COPY(state->record.taken_back, mm_take_back_words[result.taken_back]);
 		facts->next_bytes = result.next_bytes;
 		*facts->refusal = '\0';
 		state->retry.is_requeued = true;

@@ -9,7 +9,10 @@
 void mm_retry_note_kill(struct mm_job *job, const struct mm_step *step,
 			const struct mm_bound *bound);
 
-/* Then, with its finding at `index`: oom=job cancels the job once no retry can follow. */
+/* Stop the attempt here, for a rerun with its typed request. False if it is too late for that. */
+bool mm_retry_take_back(struct mm_job *job, enum mm_take_back reason);
+
+/* After a kill, with its finding at `index`: oom=job cancels the job once no retry can follow. */
 void mm_retry_cancel_or_defer(struct mm_job *job, size_t index);
 
 /* At each turn of the loop. */

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "monitor/act/workers.h"
+#include "monitor/borrow/loan.h"
 #include "monitor/retry/calls.h"
 #include "monitor/retry/plan.h"
 #include "monitor/retry/stop.h"
@@ -120,7 +121,7 @@ static void explain_early_start(const struct mm_state *state,
 				struct mm_retry_state *retry_state)
 {
 	if (description->facts.array_job_id != MM_UNKNOWN &&
-	    retry_state->obstacle == MM_OBSTACLE_NONE && retry_state->retries == 0 &&
+	    retry_state->obstacle == MM_OBSTACLE_NONE && !mm_retry_state_has_rerun(retry_state) &&
 	    retry_state->typed_bytes > 0 && description->request.bytes == retry_state->typed_bytes)
 		retry_state->obstacle =
 			mm_obstacle_to_record(&state->sample.limits.spec,
@@ -148,6 +149,10 @@ static struct mm_phrase take_reading(struct mm_job *job, struct reading *reading
 	mm_retry_adopt(job, &retry_state, description->request.bytes);
 	state->sample.usual_share = retry_state.warn_share;
 	state->submission.retry.killed_bytes = retry_state.killed_bytes;
+	MM_COPY(state->submission.retry.taken_back,
+		mm_take_back_words[retry_state.taken_back < MM_TAKE_BACKS ? retry_state.taken_back :
+									    MM_TAKEN_FOR_NODE]);
+	state->borrowing.needs_typed_limit = retry_state.needs_loan && mm_state_is_lowered(state);
 	retry->attempt = description->facts.restart_count + 1;
 	retry->has_user_comment = reading->is_in_user_comment;
 	retry->has_comment = reading->has_retry_state;
@@ -156,7 +161,8 @@ static struct mm_phrase take_reading(struct mm_job *job, struct reading *reading
 		mm_state_is_lowered(state) ? mm_known_or(description->end_time, 0) : 0;
 	set_stops_at_kill(state,
 			  mm_plan_stops_at_kill(job, description, description, &retry_state));
-	mm_log(retry_state.retries > 0 || mm_state_is_lowered(state) ? MM_LOG_INFO : MM_LOG_DEBUG,
+	mm_log(mm_retry_state_has_rerun(&retry_state) || mm_state_is_lowered(state) ? MM_LOG_INFO :
+										      MM_LOG_DEBUG,
 	       "attempt %" PRIu64 " starts with %s, where %s was typed; a kill %s", retry->attempt,
 	       mm_size_option(description->request.bytes).text,
 	       mm_size_option(retry_state.typed_bytes).text,
@@ -178,11 +184,15 @@ static void start_script(struct mm_job *job, struct reading *reading, bool holds
 	struct mm_retry_state retry_state = job->state->retry.current;
 	struct mm_retry_state_text text;
 
+	mm_loan_begin_for_script(job, reading->partition,
+				 mm_description_layout(&reading->description).nodes);
+	retry_state.loan_bytes = job->state->borrowing.unit_bytes;
 	retry_state.stops_at_kill = job->state->retry.stops_at_kill;
 	text = mm_retry_state_format(&retry_state);
 	send_to_script(job,
 		       &(struct mm_message){ .type = MM_MESSAGE_STARTED,
 					     .holds_tasks = holds_tasks,
+					     .may_borrow = mm_state_may_borrow(job->state),
 					     .text = line.text,
 					     .note = text.text,
 					     .saved_attempt = is_our_rerun(reading) ?

@@ -40,7 +40,18 @@ struct mm_quick_end {
 	uint64_t query_ms; /* when to ask slurmctld about a quick end; else 0 */
 };
 
+/* For borrow/lender. Start from zeros. */
+struct mm_lender {
+	bool has_fd;
+	int lock_fd;
+	bool has_lock;
+	uint64_t next_survey_ms;
+	uint64_t jobs_max_bytes; /* as in struct mm_node_memory; 0 until slurmctld has answered */
+	uint64_t next_ask_ms;
+};
+
 struct mm_job {
+	const char *name; /* of the monitor's folder */
 	struct mm_state *state; /* NULL if the monitor cannot work; `error` says why */
 	struct mm_error error;
 	struct mm_site site;
@@ -50,6 +61,7 @@ struct mm_job {
 	struct mm_kernel_log kernel_log;
 	struct mm_workers *workers;
 	struct mm_retrying retrying;
+	struct mm_lender lender;
 	struct mm_quick_end quick_end;
 	struct mm_sizer_search sizer_search;
 	char groups[MM_GROUPS_SIZE]; /* of the job's owner */

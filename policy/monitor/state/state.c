@@ -25,8 +25,10 @@ static bool has_less_than_share(const struct mm_node_record *record, const struc
 	return bytes < mm_known_or(record->request_bytes, 0) && !by_cpu && !by_gpu;
 }
 
-static bool has_own_request(const struct mm_node_record *record, const struct mm_message *start)
+bool mm_state_has_own_request(const struct mm_state *state, const struct mm_message *start)
 {
+	const struct mm_node_record *record = &state->record;
+
 	if (start->has_own_memory == MM_STEP_MEMORY_FOLLOWS || record->request_bytes == MM_UNKNOWN)
 		return false;
 	return start->has_own_memory || has_less_than_share(record, start);
@@ -55,7 +57,7 @@ void mm_state_raise_floor(struct mm_state *state, struct mm_step_sample *step,
 	/* How many times the job's request is the step's. */
 	double times = (double)record->request_bytes / (double)mm_max(start->step_request_bytes, 1);
 
-	step->record.own_request = has_own_request(record, start);
+	step->record.own_request = mm_state_has_own_request(state, start);
 	add_running_steps(record, job);
 	/* The script computes this step's part, and what it would make of less is not known. */
 	if (!step->record.own_request && has_less_than_share(record, start))

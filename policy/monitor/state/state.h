@@ -112,6 +112,15 @@ struct mm_retry_progress {
 	bool is_settled; /* the script has ended, and all is decided */
 };
 
+/* For borrow/loan. */
+struct mm_borrowing {
+	uint64_t unit_bytes; /* the record's loan_bytes, per node or per CPU; 0 with no loan */
+	bool needs_typed_limit; /* it was lowered although it sizes itself */
+	bool has_typed_limit;
+	uint64_t oom_events; /* of the job's own cgroup, at the last tick */
+	bool is_spinning; /* they rose then, with the job well under its limit */
+};
+
 /* The batch script's stdout and stderr, if they are to be kept at a retry. */
 struct mm_streams {
 	char paths[2][PATH_MAX];
@@ -133,6 +142,7 @@ struct mm_state {
 	struct mm_deferral deferral;
 	struct mm_actions actions;
 	struct mm_retry_progress retry;
+	struct mm_borrowing borrowing;
 	struct mm_step_flags step_flags;
 	struct mm_output output;
 	struct mm_node_record record; /* of finished steps; its lists are the arrays below */
@@ -151,6 +161,14 @@ struct mm_state {
 /* Raise the record's floor to what this step and its keys need. Call it once the step runs. */
 void mm_state_raise_floor(struct mm_state *state, struct mm_step_sample *step,
 			  const struct mm_message *start);
+
+/* Whether srun was given a size that does not follow the job's request. */
+bool mm_state_has_own_request(const struct mm_state *state, const struct mm_message *start);
+
+static inline bool mm_state_may_borrow(const struct mm_state *state)
+{
+	return state->borrowing.unit_bytes > 0;
+}
 
 /* Whether the job has less than its typed request. */
 bool mm_state_is_lowered(const struct mm_state *state);

@@ -55,6 +55,7 @@ struct mm_step {
 	uint64_t node_index;
 	uint64_t node_count;
 	bool is_resumed;
+	bool can_borrow;
 	struct mm_output *output; /* the step's own, if any */
 	/* What has happened to it. */
 	struct mm_near_limit_detector near_limit;

@@ -36,6 +36,9 @@ bool mm_helper_fail(void);
 bool mm_helper_print_limits(uint32_t job_id, uint32_t node_count, uint32_t cpus_per_node,
 			    const char *hosts, const char *names);
 
+/* Print the MiB that the node's MemSpecLimit leaves to jobs. With none, that is unlimited. */
+bool mm_helper_print_jobs_max(char *name);
+
 /* terms.c. Print the least MiB that a job may have, and 1 if the cluster is in a federation. */
 bool mm_helper_print_terms(uint32_t uid, const char *names, const char *qos, const char *account);
 

@@ -183,3 +183,18 @@ bool mm_helper_print_limits(uint32_t job_id, uint32_t node_count, uint32_t cpus_
 	printf("%" PRIu64, limits.over_time_seconds);
 	return true;
 }
+
+bool mm_helper_print_jobs_max(char *name)
+{
+	node_info_msg_t *nodes = NULL;
+	const node_info_t *node;
+
+	if (slurm_load_node_single(&nodes, name, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS ||
+	    nodes->record_count == 0)
+		return mm_helper_fail();
+	node = nodes->node_array;
+	printf("%" PRIu64, node->mem_spec_limit > 0 ?
+				   mm_max(mm_sub_sat(node->real_memory, node->mem_spec_limit), 1) :
+				   MM_UNLIMITED);
+	return true;
+}

@@ -6,6 +6,7 @@
  *   family JOB                          print it, and its components or members
  *   limits JOB NODES CPUS-PER-NODE HOSTS [PARTITIONS]  print the limits on its memory
  *   terms UID PARTITIONS QOS ACCOUNT    print what may keep such a job from being lowered
+ *   node NAME                           print what its MemSpecLimit leaves to jobs
  *   restore JOB node|cpu STATE STEP     requeue a lowered job with its typed request
  *   update JOB|ARRAY_[TASKS] KEY VALUE...
  *   requeue JOB running|any
@@ -53,6 +54,8 @@ static bool run(int argc, char **argv)
 					      number_in(argv[4]), argv[5], argv[6]);
 	if (strcmp(argv[1], "terms") == 0 && argc == 6)
 		return mm_helper_print_terms(number_in(argv[2]), argv[3], argv[4], argv[5]);
+	if (strcmp(argv[1], "node") == 0)
+		return mm_helper_print_jobs_max(argv[2]);
 	if (strcmp(argv[1], "restore") == 0 && argc == 6)
 		return mm_helper_restore(argv[2], number_in(argv[2]), strcmp(argv[3], "cpu") == 0,
 					 argv[4], argv[5]);
@@ -67,7 +70,8 @@ int main(int argc, char **argv)
 {
 	bool succeeded;
 
-	if (argc < 2 || !isdigit((unsigned char)*argv[argc == 2 ? 1 : 2])) {
+	if (argc < 2 || (!isdigit((unsigned char)*argv[argc == 2 ? 1 : 2]) &&
+			 (argc != 3 || strcmp(argv[1], "node") != 0))) {
 		fputs("mem-model-slurmctld is started by mem-model-monitor, not by hand\n", stderr);
 		return 2;
 	}

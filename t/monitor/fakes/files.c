@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <fts.h>
 #include <ftw.h>
+#include <glob.h>
 #include <limits.h>
 #include <linux/magic.h>
 #include <mntent.h>
@@ -30,6 +31,7 @@ WRAP(fopen);
 WRAP(fstatat);
 WRAP(fsync);
 WRAP(fts_open);
+WRAP(glob);
 WRAP(mkdir);
 WRAP(nftw);
 WRAP(open);
@@ -184,6 +186,18 @@ FTS *fake_fts_open(char *const *paths, int options,
 	struct path top = redirect(paths[0]);
 
 	return real_fts_open((char *[]){ top.text, NULL }, options, compare);
+}
+
+/* The monitor takes the results for absolute paths, so they lose the node's folder again. */
+int fake_glob(const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *found)
+{
+	const struct path moved = redirect(pattern);
+	size_t added = strlen(moved.text) - strlen(pattern);
+	int result = real_glob(moved.text, flags, on_error, found);
+
+	for (char **path = found->gl_pathv; result == 0 && *path; path++)
+		memmove(*path, *path + added, strlen(*path + added) + 1);
+	return result;
 }
 
 int fake_nftw(const char *path, int (*visit)(const char *, const struct stat *, int, struct FTW *),

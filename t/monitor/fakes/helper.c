@@ -159,6 +159,8 @@ static bool run_verb(struct slurm *slurm, char *const argv[])
 		return is_in(slurm, "RUNNING");
 	} else if (strcmp(argv[1], "terms") == 0) {
 		printf("%" PRIu64 " 0", slurm->minimum_mib);
+	} else if (strcmp(argv[1], "node") == 0) {
+		printf("%" PRIu64, slurm->jobs_max_mib ? slurm->jobs_max_mib : MM_UNLIMITED);
 	} else if (strcmp(argv[1], "limits") == 0) {
 		printf("%" PRIu64 " 5 %" PRIu64 " 0 %" PRIu64 " 0 %" PRIu64,
 		       strstr(argv[6], "small") ? slurm->small_mib : slurm->largest_node_mib,

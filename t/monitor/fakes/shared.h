@@ -65,6 +65,7 @@ struct slurm {
 	uint64_t added_cpus;
 	uint64_t memory_mib;
 	uint64_t largest_node_mib;
+	uint64_t jobs_max_mib; /* what MemSpecLimit leaves; 0 if the node has none */
 	uint64_t startable_mib; /* with more, the job pends for ever */
 	uint64_t least_startable_mib; /* and so it does with less */
 	uint64_t minimum_mib; /* that its QOS shows */

@@ -58,6 +58,7 @@ struct cgroup *create_cgroup(size_t node, struct cgroup *parent, const char *nam
 	write_limits(cgroup, (struct mm_limits){ MM_UNLIMITED, MM_UNLIMITED });
 	write_file(cgroup_file(cgroup, "memory.swap.max"), "max\n");
 	write_file(cgroup_file(cgroup, "memory.oom.group"), "0\n");
+	write_file(cgroup_file(cgroup, "memory.reclaim"), "0\n");
 	write_file(cgroup_file(cgroup, "cgroup.kill"), "0\n");
 	write_file(cgroup_file(cgroup, "cgroup.events"), "populated 1\n");
 	return cgroup;

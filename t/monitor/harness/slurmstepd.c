@@ -89,6 +89,9 @@ void steps_receive(void)
 			if (message.type != MM_MESSAGE_PRINT) {
 				step->last_answer = message.type;
 				step->answered_ms = now_ms();
+				step->is_first_victim |= message.may_borrow != 0;
+				if (*message.note)
+					MM_COPY(step->retry_state, message.note);
 				MM_APPEND(step->refusal, "%s", message.text);
 			} else if (*message.text) {
 				MM_APPEND(step->printed, "%s%s", message.text,
@@ -162,6 +165,7 @@ static void send_start(const struct step *step, bool is_resumed)
 				   .reports_step = options->spec != NULL,
 				   .is_lead = is_lead,
 				   .describes_job = options->role == MM_ROLE_FINAL,
+				   .can_borrow = !options->cannot_borrow,
 				   .is_resumed = is_resumed,
 				   .node_index = options->node,
 				   .node_count = options->nodes,
@@ -286,6 +290,11 @@ void give_job_option(const char *spec)
 {
 	job.options.spec = spec;
 	job.options.by_default = false;
+}
+
+void give_retry_state(const char *text)
+{
+	job.options.retry_state = text;
 }
 
 void resize_job(const struct step *step, uint64_t request_bytes)

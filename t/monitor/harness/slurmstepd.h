@@ -36,6 +36,7 @@ struct step_options {
 	const char *spec;
 	const char *output;
 	enum mm_role role; /* a batch script's is always MM_ROLE_FINAL */
+	bool cannot_borrow; /* the plugin could not wait for the answer */
 	bool unwatched; /* the plugin does not contact the monitor */
 	enum mm_message_type answer; /* that the monitor must give; STARTED unless set */
 };
@@ -48,6 +49,8 @@ struct step {
 	struct cgroup *tasks[MAX_TASKS];
 	char printed[32768]; /* what the monitor has had it print */
 	char refusal[512]; /* the reason, if it was not started */
+	char retry_state[512]; /* that a script is to pass to its steps */
+	bool is_first_victim; /* the plugin was told to raise its oom_score_adj */
 	bool is_running;
 	int fd;
 	uint64_t last_answer; /* a message type */
@@ -70,6 +73,9 @@ void watch_from_extern_step(size_t node);
 
 /* Later steps bring this --mem-model for the job, in place of the site's default. */
 void give_job_option(const char *spec);
+
+/* Later steps bring this retry state, as from their script. */
+void give_retry_state(const char *text);
 
 /* Slurm lowers the job's memory, and that step's plugin notices. */
 void resize_job(const struct step *step, uint64_t request_bytes);

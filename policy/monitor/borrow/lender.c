@@ -1,0 +1,234 @@
+#include "monitor/borrow/lender.h"
+
+#include "base/text.h"
+#include "cgroup/control.h"
+#include "cgroup/file.h"
+#include "cgroup/node.h"
+#include "cgroup/subtree.h"
+#include "clock.h"
+#include "ipc/address.h"
+#include "monitor/act/workers.h"
+#include "monitor/borrow/ledger.h"
+#include "slurm/call.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+/* All its CPUs together take longer than this to fill a node's memory. */
+#define FILL_MS 4000
+#define SHORTEST_WAIT_MS 25
+#define LONGEST_WAIT_MS 1000
+/* Memory that a stopped job still has after this long is not about to be free. */
+#define FREEING_MS 3000
+#define TRIM_LIMIT_MS 10000
+#define ASK_LIMIT_MS 30000
+#define ASK_AGAIN_MS 60000
+
+/* The three lists run parallel. A job that has no cgroup any more has zeros in the last two. */
+struct survey {
+	struct mm_node_memory node;
+	uint64_t jobs_mapped_bytes;
+	size_t count;
+	struct mm_ledger_entry *entries;
+	struct mm_borrower *borrowers;
+	char (*paths)[MM_CGROUP_PATH_SIZE];
+};
+
+static void add_job(const char *path, uint64_t cgroup_id, void *data)
+{
+	struct survey *survey = data;
+	struct mm_cgroup_use use;
+	uint64_t now_ms = mm_now_ms();
+
+	if (mm_cgroup_use_read(path, &use) < 0)
+		return;
+	survey->node.used_cache_bytes += use.used_cache_bytes;
+	survey->node.jobs_bytes += use.need_bytes + use.cache_bytes;
+	survey->jobs_mapped_bytes += use.mapped_bytes;
+	for (size_t i = 0; i < survey->count; i++) {
+		const struct mm_ledger_entry *entry = &survey->entries[i];
+
+		if (entry->cgroup_id != cgroup_id ||
+		    (entry->taken_back && now_ms > entry->stopped_ms + FREEING_MS))
+			continue;
+		MM_COPY(survey->paths[i], path);
+		survey->borrowers[i] =
+			(struct mm_borrower){ .request_bytes = entry->request_bytes,
+					      .need_bytes = use.need_bytes,
+					      .shared_bytes = use.shared_bytes,
+					      .cache_bytes = use.cache_bytes,
+					      .age_ms = mm_sub_sat(now_ms, entry->began_ms),
+					      .nodes = entry->nodes,
+					      .is_stopping = entry->taken_back > 0 };
+	}
+}
+
+static void stop_job(const struct survey *survey, size_t index)
+{
+	const struct mm_borrower *borrower = &survey->borrowers[index];
+	struct mm_error error;
+
+	/* Without the mark, it is still rerun, as a lowered job that has failed. */
+	if (mm_ledger_mark(survey->entries[index].name, MM_TAKEN_FOR_NODE, &error) < 0)
+		mm_log(MM_LOG_WARNING, "%s", error.text);
+	mm_subtree_kill_steps(survey->paths[index]);
+	mm_log(MM_LOG_INFO,
+	       "stopped job %" PRIu64 ", which had %s where %s is reserved and loses the least "
+	       "work; the node has %s available, of which %s is page cache in use",
+	       survey->entries[index].job_id, mm_size_human(borrower->need_bytes).text,
+	       mm_size_human(borrower->request_bytes).text,
+	       mm_size_human(survey->node.available_bytes).text,
+	       mm_size_human(survey->node.used_cache_bytes).text);
+}
+
+static int trim_caches(const void *argument)
+{
+	const struct survey *survey = argument;
+
+	for (size_t i = 0; i < survey->count; i++)
+		if (survey->borrowers[i].trim_bytes > 0)
+			mm_cgroup_reclaim(survey->paths[i], survey->borrowers[i].trim_bytes);
+	return EXIT_SUCCESS;
+}
+
+static void survey_again(void *context, size_t unused, const struct mm_subprocess *result)
+{
+	struct mm_job *job = context;
+
+	(void)unused;
+	(void)result;
+	job->lender.next_survey_ms = 0;
+}
+
+static void act(struct mm_job *job, const struct survey *survey)
+{
+	static const struct mm_worker_kind trimming = { TRIM_LIMIT_MS, trim_caches, survey_again,
+							false };
+	uint64_t trim_bytes = 0;
+
+	for (size_t i = 0; i < survey->count; i++) {
+		if (survey->borrowers[i].must_stop)
+			stop_job(survey, i);
+		trim_bytes += survey->borrowers[i].trim_bytes;
+	}
+	if (trim_bytes >= MM_MIB && !mm_workers_are_busy(job->workers, &trimming) &&
+	    !mm_workers_are_stuck(job->workers) &&
+	    mm_worker_start(job->workers, &trimming, survey, job, 0))
+		mm_log(MM_LOG_DEBUG, "trimming %s of the page cache that jobs have borrowed",
+		       mm_size_human(trim_bytes).text);
+}
+
+/* Returns how much more the node can lend. */
+static uint64_t survey_jobs(struct mm_job *job, struct mm_node_memory node, uint64_t mapped_bytes)
+{
+	struct survey survey = { .node = node };
+	uint64_t spare_bytes = 0;
+
+	survey.entries = mm_ledger_list(&survey.count);
+	survey.borrowers = calloc(survey.count + 1, sizeof(*survey.borrowers));
+	survey.paths = calloc(survey.count + 1, sizeof(*survey.paths));
+	if (survey.borrowers && survey.paths) {
+		mm_cgroup_each_job(add_job, &survey);
+		survey.node.used_cache_bytes += mm_sub_sat(mapped_bytes, survey.jobs_mapped_bytes);
+		spare_bytes = mm_lending_plan(&survey.node, survey.borrowers, survey.count);
+		act(job, &survey);
+	}
+	free(survey.entries);
+	free(survey.borrowers);
+	free(survey.paths);
+	return spare_bytes;
+}
+
+static uint64_t meminfo_bytes(const char *text, const char *key)
+{
+	return mm_file_key(text, key) * MM_KIB;
+}
+
+/* Returns the wait until the next survey. */
+static uint64_t survey_node(struct mm_job *job)
+{
+	char text[4096] = "";
+	struct mm_node_memory node;
+	uint64_t spare_bytes;
+
+	if (mm_file_read_at(AT_FDCWD, "/proc/meminfo", text, sizeof(text)) < 0) {
+		mm_log(MM_LOG_DEBUG, "cannot read /proc/meminfo: %m");
+		return LONGEST_WAIT_MS;
+	}
+	node = (struct mm_node_memory){
+		.total_bytes = mm_max(meminfo_bytes(text, "MemTotal:"), 1),
+		.available_bytes = meminfo_bytes(text, "MemAvailable:"),
+		.used_cache_bytes = meminfo_bytes(text, "Active(file):") +
+				    meminfo_bytes(text, "Inactive(file):"),
+		.jobs_max_bytes =
+			job->lender.jobs_max_bytes ? job->lender.jobs_max_bytes : MM_UNLIMITED,
+	};
+	/* If there is room even with all page cache in use, no job need be read. */
+	spare_bytes = node.jobs_max_bytes == MM_UNLIMITED ? mm_lending_plan(&node, NULL, 0) : 0;
+	node.used_cache_bytes = 0;
+	if (spare_bytes < node.total_bytes / FILL_MS * MM_SLOW_TICK_MS)
+		spare_bytes = survey_jobs(job, node, meminfo_bytes(text, "Mapped:"));
+	return mm_max(
+		mm_min(mm_scale_down(FILL_MS, spare_bytes, node.total_bytes), LONGEST_WAIT_MS),
+		SHORTEST_WAIT_MS);
+}
+
+static int ask_jobs_max(const void *node)
+{
+	uint64_t bytes;
+
+	mm_subprocess_die_with_parent();
+	return mm_call_jobs_max(node, &bytes) < 0 ? EXIT_FAILURE :
+						    mm_subprocess_reply(&bytes, sizeof(bytes));
+}
+
+static void take_jobs_max(void *context, size_t unused, const struct mm_subprocess *result)
+{
+	struct mm_lender *lender = context;
+
+	(void)unused;
+	if (!result || !mm_subprocess_read_reply(result, &lender->jobs_max_bytes,
+						 sizeof(lender->jobs_max_bytes)))
+		mm_log(MM_LOG_WARNING, "slurmctld did not give the node's MemSpecLimit; until it "
+				       "does, only the node's real memory limits borrowing");
+	lender->next_survey_ms = 0;
+}
+
+static bool takes_lock(struct mm_lender *lender)
+{
+	if (!lender->has_fd) {
+		lender->lock_fd = open(MM_RUN_DIR, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		lender->has_fd = lender->lock_fd >= 0;
+	}
+	lender->has_lock = lender->has_lock ||
+			   (lender->has_fd && flock(lender->lock_fd, LOCK_EX | LOCK_NB) == 0);
+	return lender->has_lock;
+}
+
+uint64_t mm_lender_work(struct mm_job *job)
+{
+	static const struct mm_worker_kind asking = { ASK_LIMIT_MS, ask_jobs_max, take_jobs_max,
+						      false };
+	struct mm_lender *lender = &job->lender;
+	uint64_t now_ms = mm_now_ms();
+
+	if (!takes_lock(lender))
+		return MM_SLOW_TICK_MS;
+	if (lender->jobs_max_bytes == 0 && now_ms >= lender->next_ask_ms &&
+	    mm_worker_start(job->workers, &asking, job->state->record.name, lender, 0))
+		lender->next_ask_ms = now_ms + ASK_AGAIN_MS;
+	if (now_ms >= lender->next_survey_ms)
+		lender->next_survey_ms = now_ms + survey_node(job);
+	return lender->next_survey_ms - now_ms;
+}
+
+void mm_lender_resign(struct mm_lender *lender)
+{
+	if (lender->has_lock)
+		flock(lender->lock_fd, LOCK_UN);
+	lender->has_lock = false;
+}
