@@ -484,3 +484,109 @@ MONITOR_TEST(a_member_leaves_the_sizing_to_one_whose_turn_is_coming)
 	assert_int_equal(count_calls("slurmctld family*"), 0);
 	assert_logged("info", "this member does not size the array, since another is about to");
 }
+
+#define LOWERS_ALL "borrow = yes\nlower = yes"
+
+static void run_member_at(const char *site, const char *spec)
+{
+	run_member_with((struct job_options){ .spec = spec, .site = site }, 2, MIB(100));
+}
+
+static struct mm_retry_state queued_retry_state(void)
+{
+	struct mm_retry_state retry_state;
+
+	mm_retry_state_parse(shared->slurm.members[0].comment, &retry_state);
+	return retry_state;
+}
+
+MONITOR_TEST(a_site_may_lower_every_job_that_asks_for_auto)
+{
+	run_member_at(LOWERS_ALL, "auto");
+	assert_in_range(queued_mib(), 100, 160);
+	assert_false(queued_retry_state().needs_loan);
+}
+
+MONITOR_TEST(but_not_one_that_says_no)
+{
+	run_member_at(LOWERS_ALL, "auto,lower=no");
+	assert_int_equal(queued_mib(), 1000);
+}
+
+MONITOR_TEST(nor_one_without_a_retry)
+{
+	run_member_at(LOWERS_ALL, "auto,retry=0");
+	assert_int_equal(queued_mib(), 1000);
+}
+
+MONITOR_TEST(nor_one_that_has_auto_only_by_default)
+{
+	run_member_with(
+		(struct job_options){ .spec = "auto", .site = LOWERS_ALL, .by_default = true }, 2,
+		MIB(100));
+	assert_int_equal(queued_mib(), 1000);
+}
+
+MONITOR_TEST(nor_any_where_slurm_defeats_borrowing)
+{
+	run_member_at(LOWERS_ALL, "auto");
+	set_slurm_conf(ACCOUNTING "VSizeFactor=200\n");
+	assert_kept(MM_OBSTACLE_NO_BORROWING);
+}
+
+static void remember_sizer(const char *source)
+{
+	struct mm_node_record record = member_record(90, MIB(100));
+
+	MM_COPY(record.sizer.source, source);
+	remember(record);
+}
+
+MONITOR_TEST(with_a_loan_a_jvm_is_lowered_as_far_as_the_cap_covers_its_typed_request)
+{
+	remember_sizer(MM_SIZED_BY_JAVA);
+	run_member_at("borrow = 300%", LOWERS);
+	assert_int_equal(queued_mib(), 334);
+	assert_true(queued_retry_state().needs_loan);
+}
+
+MONITOR_TEST(but_not_if_retry_max_is_below_that)
+{
+	remember_sizer(MM_SIZED_BY_LIMIT);
+	run_member_at("borrow = yes\nretry-max = 900M", LOWERS);
+	assert_kept(MM_OBSTACLE_SIZES_ITSELF);
+}
+
+MONITOR_TEST(a_script_that_uses_the_request_is_not_helped_by_a_loan)
+{
+	remember_sizer(MM_SIZED_BY_REQUEST);
+	run_member_at("borrow = yes", LOWERS);
+	assert_kept(MM_OBSTACLE_SIZES_ITSELF);
+}
+
+static void remember_reruns(enum mm_take_back reason, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct mm_node_record record = member_record(80 + i, MIB(100));
+		struct mm_submission submission = *record.submission;
+
+		MM_COPY(submission.retry.taken_back, mm_take_back_words[reason]);
+		record.submission = &submission;
+		remember(record);
+	}
+}
+
+MONITOR_TEST(lowering_goes_on_after_one_loan_ended_at_a_step_and_any_that_the_node_needed)
+{
+	remember_reruns(MM_TAKEN_FOR_NODE, 5);
+	remember_reruns(MM_TAKEN_AT_STEP, 1);
+	run_member_at("borrow = yes", LOWERS);
+	assert_in_range(queued_mib(), 100, 160);
+}
+
+MONITOR_TEST(and_stops_after_two)
+{
+	remember_reruns(MM_TAKEN_AT_STEP, 2);
+	run_member_at("borrow = yes", LOWERS);
+	assert_kept(MM_OBSTACLE_LOANS_FAIL);
+}
