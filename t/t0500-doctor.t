@@ -113,6 +113,19 @@ test_expect_success 'retries want a cap beside a job_submit plugin, and requeuei
 	says "ok policy: .* retry-max=256G,big:2T,test:unlimited;" && ! grep JobSubmitPlugins out
 '
 
+test_expect_success 'borrow and lower are shown, and so is a setting that defeats them' '
+	slurm && says "ok borrowing: borrow=no lower=no" &&
+	keys borrow=yes && says "ok borrowing: borrow=yes lower=no" &&
+	keys borrow=400% lower=yes && says "ok borrowing: borrow=400% lower=yes" &&
+	keys lower=yes && says "broken settings: .*lower = yes needs borrowing" &&
+	for setting in JobAcctGatherParams=OverMemoryKill VSizeFactor=110 ProctrackType=proctrack/pgid; do
+		slurm $setting && says "ok borrowing" && keys borrow=yes lower=yes &&
+		says "note borrowing: .* with .*(OverMemoryKill|VSizeFactor|Proctrack).* lower = yes has no effect" &&
+		grep -A1 "^note *borrowing" out | grep "fix: remove borrow and lower" || return 1
+	done &&
+	keys borrow=yes && says "note borrowing: .* no job can borrow$"
+'
+
 test_expect_success 'the filter is optional, but one that cannot run is a note' '
 	slurm CliFilterPlugins=lua && says "ok cli_filter: not in use" &&
 	test_when_finished "rm cli_filter.lua" && loads="m = dofile(\"$here/mem_model_filter.lua\")" &&

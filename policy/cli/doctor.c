@@ -37,6 +37,7 @@ static const struct check {
 	{ "VSizeFactor", mm_check_vsize_factor, true },
 	{ "swap", mm_check_swap, false },
 	{ "retry", mm_check_retry, true },
+	{ "borrowing", mm_check_borrowing, true },
 	{ "cli_filter", mm_check_filter, true },
 	{ "store", mm_check_store, false },
 	{ "mail", mm_check_mail, true },

@@ -52,6 +52,34 @@ void mm_check_retry(struct mm_doctor_context *context)
 	}
 }
 
+/* The fix is never to loosen Slurm's own limits: they hold the jobs that we do not. */
+void mm_check_borrowing(struct mm_doctor_context *context)
+{
+	const struct mm_site *site = &context->site;
+	const char *setting = mm_slurm_conf_defeats_borrowing(&context->slurm);
+	struct mm_size_text borrow = { "no" };
+	char keys[64];
+
+	if (context->site_result.failed)
+		return;
+	if (site->borrow_share == MM_UNLIMITED)
+		MM_COPY(borrow.text, "yes");
+	else if (site->borrow_share > 0)
+		borrow = mm_size_typed((struct mm_size){ MM_SIZE_SHARE, site->borrow_share });
+	MM_FORMAT(keys, "borrow=%s lower=%s", borrow.text, site->lowers ? "yes" : "no");
+	if (site->borrow_share == 0) {
+		mm_doctor_report(context, MM_OK, "%s, so no job borrows memory", keys);
+	} else if (setting) {
+		mm_doctor_report(context, MM_NOTE, "%s, but with %s no job can borrow%s", keys,
+				 setting, site->lowers ? ", so lower = yes has no effect" : "");
+		mm_doctor_fix("remove borrow%s from mem-model's settings",
+			      site->lowers ? " and lower" : "");
+	} else {
+		mm_doctor_report(context, MM_OK, "%s, so a lowered job may borrow idle memory",
+				 keys);
+	}
+}
+
 /* The module's path, if the line has it as one string; otherwise empty. */
 static void find_module(const char *line, char module[PATH_MAX])
 {

@@ -88,6 +88,7 @@ void mm_check_swap(struct mm_doctor_context *context);
 
 /* auto.c */
 void mm_check_retry(struct mm_doctor_context *context);
+void mm_check_borrowing(struct mm_doctor_context *context);
 void mm_check_filter(struct mm_doctor_context *context);
 
 /* store.c */

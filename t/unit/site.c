@@ -201,3 +201,61 @@ TEST(keys_in_plugstack_conf_win_and_a_bad_one_is_named)
 	assert_contains(error.text, "plugstack.conf, at 'at-high': write KEY=VALUE");
 	arguments.count = 0;
 }
+
+TEST(borrow_is_no_or_yes_or_a_cap_however_it_is_spelt)
+{
+	static const struct {
+		const char *text;
+		uint64_t share;
+	} cases[] = {
+		{ "", 0 },
+		{ "borrow = No\n", 0 },
+		{ "borrow = 0\n", 0 },
+		{ " BORROW=YES \r\n", MM_UNLIMITED },
+		{ "borrow = \"true\" # why not\n", MM_UNLIMITED },
+		{ "borrow=400%\n", 4 * MM_FULL_SHARE },
+		{ "Borrow : 400 %\n", 4 * MM_FULL_SHARE },
+		{ "borrow = 150.5%\n", MM_FULL_SHARE / 1000 * 1505 },
+	};
+
+	for (size_t i = 0; i < MM_COUNT(cases); i++) {
+		assert_int_equal(read_text(cases[i].text), 0);
+		assert_int_equal(site.borrow_share, cases[i].share);
+		assert_false(site.lowers);
+	}
+}
+
+TEST(a_bad_borrow_lends_nothing)
+{
+	static const char *const values[] = { "100%",  "50%", "0%",    "400",	"4G",
+					      "-400%", "4x",  "maybe", "400%%", "yes no" };
+	char text[64];
+
+	for (size_t i = 0; i < MM_COUNT(values); i++) {
+		MM_FORMAT(text, "lower = yes\nborrow = %s\n", values[i]);
+		assert_int_equal(read_text(text), -1);
+		assert_contains(error.text,
+				"is not a valid value of borrow; write no, yes, or a cap");
+		assert_int_equal(site.borrow_share, 0);
+		assert_false(site.lowers);
+	}
+}
+
+TEST(lower_needs_borrow_from_either_place)
+{
+	char *words[] = { "borrow=400%" };
+
+	assert_int_equal(read_text(" Lower = YES \nborrow = yes\n"), 0);
+	assert_true(site.lowers);
+	assert_int_equal(read_text("lower = no\n"), 0);
+	assert_int_equal(read_text("borrow = yes\nlower = 400%\n"), -1);
+	assert_false(site.lowers);
+	assert_int_equal(read_text("lower = yes\nborrow = no\n"), -1);
+	assert_int_equal(read_text("lower = yes\n"), -1);
+	assert_contains(all_errors, "lower = yes needs borrowing");
+	assert_false(site.lowers);
+	arguments = (struct mm_arguments){ 1, words };
+	assert_int_equal(read_text("lower = yes\n"), 0);
+	arguments.count = 0;
+	assert_true(site.lowers);
+}
