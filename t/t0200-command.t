@@ -88,7 +88,7 @@ test_expect_success 'by account and partition, with the share and the request fo
 		[[\"lab\", 9, 34, \"sim\", \"--mem=1200M\"], [\"other\", 1, 75, \"=cmd|\\\"x\\\"\", \"--mem=1200M\"]]" &&
 	report --waste=name --json --name cores | jq -e ".advice_option | startswith(\"--mem-per-cpu=\")" &&
 	report --waste=name --json 4 | jq -e ".advice_option == null" &&
-	report --waste --csv | grep -x "wasted_gib_hours,asked_gib_hours,jobs,user,wasted_percent,top_name,advice_mem_bytes" &&
+	report --waste --csv | grep -x "wasted_gib_hours,asked_gib_hours,jobs,user,wasted_percent,top_name,advice_mem_bytes,borrowed_gib_hours,taken_back_jobs" &&
 	on=p record 11 $me a 1024 ".script = null | .partition = \"gpu\"" && on=p record 12 $me b 3072 &&
 	report -M p --waste=partition --json | jq -es "map([.partition, .wasted_percent]) == [[\"gpu\", 75], [null, 25]]" &&
 	test "$(ids -M p --partition " GPU")" = 11 && report -M p --waste=partition | grep -F "(none)" &&

@@ -45,11 +45,11 @@ test_expect_success 'with several, each job is shown with its cluster' '
 	test "$(report -M all --summary 1 | grep -oE "^CLUSTER.*|peak [0-9.]+" | xargs)" = \
 		"CLUSTER: east peak 1000 CLUSTER: west peak 2.0" &&
 	report -M all --sort -peak | sed -n 2p | grep " west$" &&
-	report -M all --csv 3 >csv && grep ",notes,cluster$" csv && grep ",\"far\"$" csv
+	report -M all --csv 3 >csv && grep ",notes,cluster,borrowed_bytes,taken_back_bytes$" csv && grep ",\"far\",0,0$" csv
 '
 
 test_expect_success 'without -M, the CSV has no column for the cluster' '
-	SLURM_CLUSTERS=all report --csv | head -1 | grep ",notes$"
+	SLURM_CLUSTERS=all report --csv | head -1 | grep ",notes,borrowed_bytes,taken_back_bytes$"
 '
 
 test_expect_success 'what is only on another cluster is pointed out' '

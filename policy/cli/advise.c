@@ -89,7 +89,7 @@ static bool was_raised(const struct mm_script *script, const struct mm_runs *run
 {
 	for (const struct mm_past_job *job = runs->list; job < runs->list + runs->count; job++) {
 		double units = script->form == MM_PER_NODE ? 1 : mm_units_per_node(job);
-		uint64_t had_bytes = mm_max(mm_node_request_bytes(job), job->advice.bytes);
+		uint64_t had_bytes = mm_max(mm_node_allowed_request_bytes(job), job->advice.bytes);
 
 		if (script->changed_time <= job->start_time ||
 		    (double)script->request_bytes * units <= 1.1 * (double)had_bytes)

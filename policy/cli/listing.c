@@ -9,11 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum key { JOB, NAME, START, TIME, REQUEST, PEAK, USED, ADVICE };
+enum key { JOB, NAME, START, TIME, REQUEST, PEAK, USED, ADVICE, BORROWED };
 
 static const char *const key_words[] = {
-	[JOB] = "jobid",       [NAME] = "name", [START] = "start", [TIME] = "time",
-	[REQUEST] = "request", [PEAK] = "peak", [USED] = "used",   [ADVICE] = "advice",
+	[JOB] = "jobid", [NAME] = "name",	[START] = "start",
+	[TIME] = "time", [REQUEST] = "request", [PEAK] = "peak",
+	[USED] = "used", [ADVICE] = "advice",	[BORROWED] = "borrowed",
 };
 static const struct mm_vocabulary keys = { "sort key", key_words, MM_COUNT(key_words) };
 
@@ -44,6 +45,15 @@ int mm_ordering_parse(char *text, struct mm_ordering *ordering)
 	return ordering->key < 0 ? mm_complain(MM_EXIT_USAGE, "%s", error.text) : EXIT_SUCCESS;
 }
 
+static uint64_t borrowed_bytes_of(const struct mm_job_record *job, const char *step)
+{
+	const struct mm_step_total total = mm_step_total_of(job, step);
+
+	if (!*step || !total.highest_node)
+		return job->borrowed_bytes;
+	return mm_step_borrowed_bytes(total.highest_node, &total.highest, total.highest.peak_bytes);
+}
+
 static double number_of(const struct mm_job_record *job, const char *step, enum key key)
 {
 	const struct mm_step_record highest = mm_step_total_of(job, step).highest;
@@ -64,6 +74,8 @@ static double number_of(const struct mm_job_record *job, const char *step, enum 
 		return request_bytes ? (double)peak_bytes / (double)request_bytes : 0;
 	case ADVICE:
 		return (double)mm_known_or(job->advice.bytes, 0);
+	case BORROWED:
+		return (double)borrowed_bytes_of(job, step);
 	default:
 		return 0;
 	}
@@ -144,20 +156,24 @@ int mm_select_in_order(const struct mm_selection *selection, struct mm_ordering 
 }
 
 static const struct mm_column columns[] = {
-	{ "JOBID", "job", false },
-	{ "USER", "user", false },
-	{ "ACCOUNT", "account", false },
-	{ "NAME", "name", false },
-	{ "START", "start", false },
-	{ "TIME", "elapsed_seconds", true },
-	{ "NODES", "nodes", true },
-	{ "REQUEST", "request_bytes", true },
-	{ "PEAK", "peak_bytes", true },
-	{ "USED%", "used_percent", true },
-	{ "ADVICE", "advice_mem_bytes", true },
-	{ "NOTES", "notes", false },
-	{ "CLUSTER", "cluster", false },
+	{ "JOBID", "job", false, false },
+	{ "USER", "user", false, false },
+	{ "ACCOUNT", "account", false, false },
+	{ "NAME", "name", false, false },
+	{ "START", "start", false, false },
+	{ "TIME", "elapsed_seconds", true, false },
+	{ "NODES", "nodes", true, false },
+	{ "REQUEST", "request_bytes", true, false },
+	{ "PEAK", "peak_bytes", true, false },
+	{ "USED%", "used_percent", true, false },
+	{ "ADVICE", "advice_mem_bytes", true, false },
+	{ "NOTES", "notes", false, false },
+	{ "CLUSTER", "cluster", false, false },
+	{ "BORROWED", "borrowed_bytes", true, true },
+	{ "TAKEN_BACK", "taken_back_bytes", true, true },
 };
+/* It is there only with several clusters. Scripts rely on the order, so a new column goes last. */
+#define CLUSTER_COLUMN 12
 
 static void add_notes(struct mm_table *table, const struct mm_job_record *job, const char *step)
 {
@@ -169,6 +185,8 @@ static void add_notes(struct mm_table *table, const struct mm_job_record *job, c
 		MM_APPEND(notes, " cut-short");
 	if (*job->ending.stopped_by)
 		MM_APPEND(notes, " %s", job->ending.stopped_by);
+	if (job->taken_back)
+		MM_APPEND(notes, " taken-back");
 	if (mm_known_or(job->facts.restart_count, 0) > 0)
 		MM_APPEND(notes, " restarted");
 	for (struct mm_finding_cursor at = { 0 }; mm_job_next_finding(job, &at);)
@@ -196,6 +214,11 @@ static void add_advice(struct mm_table *table, const struct mm_job_record *job, 
 	} else {
 		mm_table_number(table, advice->bytes);
 	}
+}
+
+static void add_bytes_if_any(struct mm_table *table, uint64_t bytes)
+{
+	mm_table_bytes(table, bytes == 0 && table->scols ? MM_UNKNOWN : bytes);
 }
 
 static bool add_row(struct mm_job_record *job, const char *step, void *data)
@@ -233,6 +256,8 @@ static bool add_row(struct mm_job_record *job, const char *step, void *data)
 	add_notes(table, job, step);
 	if (table->column_count == MM_COUNT(columns))
 		mm_table_text(table, job->facts.cluster);
+	add_bytes_if_any(table, borrowed_bytes_of(job, step));
+	add_bytes_if_any(table, *step ? MM_UNKNOWN : mm_job_taken_back_bytes(job));
 	return true;
 }
 
@@ -241,9 +266,16 @@ int mm_list_jobs(const struct mm_selection *selection, struct mm_ordering orderi
 	/* A script's columns must depend on its options alone. */
 	bool has_clusters = as_csv ? selection->clusters.by_option :
 				     mm_clusters_are_several(&selection->clusters);
-	struct mm_table table = mm_table_start(columns, MM_COUNT(columns) - !has_clusters, as_csv);
-	int status = mm_select_in_order(selection, ordering, add_row, &table);
+	struct mm_column chosen[MM_COUNT(columns)];
+	struct mm_table table;
+	size_t count = 0;
+	int status;
 
+	for (size_t i = 0; i < MM_COUNT(columns); i++)
+		if (i != CLUSTER_COLUMN || has_clusters)
+			chosen[count++] = columns[i];
+	table = mm_table_start(chosen, count, as_csv);
+	status = mm_select_in_order(selection, ordering, add_row, &table);
 	if (status == EXIT_SUCCESS && table.cells == 0 &&
 	    !mm_hint_at_other_clusters(selection, "such jobs", mm_selection_has_job, NULL))
 		mm_complain(0,

@@ -43,7 +43,8 @@ static int running_first_by_id(const void *left, const void *right)
 static int print_metrics(const struct mm_site *site)
 {
 	struct mm_node_metrics node = { .user_name = mm_user_name,
-					.unpublished_records = mm_unpublished_count(&site->store) };
+					.unpublished_records = mm_unpublished_count(&site->store),
+					.take_backs = mm_take_backs_read(MM_TAKE_BACKS_PATH) };
 	struct mm_attempts live = { 0 };
 	struct census census = { .live = &live };
 	int status = EXIT_SUCCESS;

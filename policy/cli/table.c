@@ -23,6 +23,11 @@ static void put_csv_text(const char *text)
 	putchar('"');
 }
 
+static int flags_of(const struct mm_column *column)
+{
+	return (column->is_number ? SCOLS_FL_RIGHT : 0) | (column->is_rare ? SCOLS_FL_HIDDEN : 0);
+}
+
 void mm_table_text(struct mm_table *table, const char *text)
 {
 	size_t column = table->cells++ % table->column_count;
@@ -33,6 +38,10 @@ void mm_table_text(struct mm_table *table, const char *text)
 	if (table->scols) {
 		if (column == 0)
 			table->line = scols_table_new_line(table->scols, NULL);
+		if (table->columns[column].is_rare && !table->failed && clean[strspn(clean, "0.")])
+			scols_column_set_flags(scols_table_get_column(table->scols, column),
+					       flags_of(&table->columns[column]) &
+						       ~SCOLS_FL_HIDDEN);
 		table->failed |=
 			!table->line || scols_line_set_data(table->line, column, clean) != 0;
 		return;
@@ -55,9 +64,8 @@ struct mm_table mm_table_start(const struct mm_column *columns, size_t count, bo
 		if (as_csv)
 			printf("%s%c", columns[i].csv_name, i + 1 == count ? '\n' : ',');
 		else
-			table.failed =
-				!scols_table_new_column(table.scols, columns[i].heading, 0,
-							columns[i].is_number ? SCOLS_FL_RIGHT : 0);
+			table.failed = !scols_table_new_column(table.scols, columns[i].heading, 0,
+							       flags_of(&columns[i]));
 	}
 	return table;
 }

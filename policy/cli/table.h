@@ -10,6 +10,7 @@ struct mm_column {
 	const char *heading;
 	const char *csv_name;
 	bool is_number;
+	bool is_rare; /* people see it only if a row has something other than 0 there */
 };
 
 struct mm_table {

@@ -11,11 +11,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define TOP_BORROWERS 3
+
 struct waste {
 	char group[MM_NAME_SIZE]; /* the account or partition, if the ranking is by that */
 	uint64_t jobs;
 	double asked_gib_hours;
 	double wasted_gib_hours;
+	double borrowed_gib_hours;
+	uint64_t taken_back_jobs;
+	uint64_t taken_back_bytes;
 	/* The fields below describe the user and job name that waste the most in this total. */
 	uint64_t uid;
 	char name[2 * MM_NAME_SIZE];
@@ -109,7 +114,7 @@ static void cover_run(struct waste *total, const struct mm_job_record *job)
 
 /*
  * A visitor for mm_select. --mem is the same on every node, so only what lies above the highest
- * node's peak is waste.
+ * node's peak is waste. A borrower counts as having asked for its peak.
  */
 static bool add_job(struct mm_job_record *job, const char *step, void *totals)
 {
@@ -122,7 +127,10 @@ static bool add_job(struct mm_job_record *job, const char *step, void *totals)
 		return true;
 	total = total_for(totals, job);
 	total->jobs++;
-	total->asked_gib_hours += node_hours * (double)job->request_bytes / MM_GIB;
+	total->asked_gib_hours += node_hours * (double)mm_job_held_bytes(job) / MM_GIB;
+	total->borrowed_gib_hours += node_hours * (double)job->borrowed_bytes / MM_GIB;
+	total->taken_back_jobs += job->taken_back != MM_NOT_TAKEN_BACK;
+	total->taken_back_bytes += mm_job_taken_back_bytes(job);
 	if (!mm_job_is_inconclusive(job))
 		total->wasted_gib_hours +=
 			node_hours *
@@ -148,6 +156,9 @@ static struct waste *combine(struct waste **list, size_t count)
 		list[0]->jobs += list[i]->jobs;
 		list[0]->asked_gib_hours += list[i]->asked_gib_hours;
 		list[0]->wasted_gib_hours += list[i]->wasted_gib_hours;
+		list[0]->borrowed_gib_hours += list[i]->borrowed_gib_hours;
+		list[0]->taken_back_jobs += list[i]->taken_back_jobs;
+		list[0]->taken_back_bytes += list[i]->taken_back_bytes;
 	}
 	return list[0];
 }
@@ -188,24 +199,28 @@ enum column {
 	SHARE,
 	TOP_USER,
 	TOP_NAME,
-	ADVICE
+	ADVICE,
+	BORROWED,
+	TAKEN_BACK
 };
 
 static const struct mm_column columns[] = {
-	[WASTED] = { "WASTED_GiB_H", "wasted_gib_hours", true },
-	[ASKED] = { "ASKED_GiB_H", "asked_gib_hours", true },
-	[JOBS] = { "JOBS", "jobs", true },
-	[USER] = { "USER", "user", false },
-	[NAME] = { "NAME", "name", false },
-	[ACCOUNT] = { "ACCOUNT", "account", false },
-	[PARTITION] = { "PARTITION", "partition", false },
-	[SHARE] = { "WASTED%", "wasted_percent", true },
-	[TOP_USER] = { "TOP_USER", "top_user", false },
-	[TOP_NAME] = { "TOP_NAME", "top_name", false },
-	[ADVICE] = { "SUGGEST", "advice_mem_bytes", true },
+	[WASTED] = { "WASTED_GiB_H", "wasted_gib_hours", true, false },
+	[ASKED] = { "ASKED_GiB_H", "asked_gib_hours", true, false },
+	[JOBS] = { "JOBS", "jobs", true, false },
+	[USER] = { "USER", "user", false, false },
+	[NAME] = { "NAME", "name", false, false },
+	[ACCOUNT] = { "ACCOUNT", "account", false, false },
+	[PARTITION] = { "PARTITION", "partition", false, false },
+	[SHARE] = { "WASTED%", "wasted_percent", true, false },
+	[TOP_USER] = { "TOP_USER", "top_user", false, false },
+	[TOP_NAME] = { "TOP_NAME", "top_name", false, false },
+	[ADVICE] = { "SUGGEST", "advice_mem_bytes", true, false },
+	[BORROWED] = { "BORROWED_GiB_H", "borrowed_gib_hours", true, true },
+	[TAKEN_BACK] = { "TAKEN_BACK", "taken_back_jobs", true, true },
 };
 
-/* Each ends with ADVICE. Scripts rely on the order, so a new column goes last. */
+/* The columns after ADVICE follow in each. Scripts rely on the order, so a new column goes last. */
 static const enum column layouts[MM_WASTE_KINDS][8] = {
 	[MM_WASTE_BY_USER] = { WASTED, ASKED, JOBS, USER, SHARE, TOP_NAME, ADVICE },
 	[MM_WASTE_BY_NAME] = { WASTED, ASKED, JOBS, USER, NAME, SHARE, ADVICE },
@@ -250,6 +265,10 @@ static void print_json(enum mm_waste_by by, const struct waste *row)
 	mm_json_add_text(object, "top_name", row->name);
 	mm_json_add_number(object, "advice_mem_bytes", advice_bytes(row));
 	mm_json_add_text(object, "advice_option", advice_option(row).text);
+	json_object_object_add(object, "borrowed_gib_hours",
+			       json_object_new_double(row->borrowed_gib_hours));
+	mm_json_add_number(object, "taken_back_jobs", row->taken_back_jobs);
+	mm_json_add_number(object, "taken_back_bytes", row->taken_back_bytes);
 	puts(json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
 	json_object_put(object);
 }
@@ -261,6 +280,10 @@ static void add_cell(struct mm_table *table, enum column column, const struct wa
 		mm_table_decimal(table,
 				 column == WASTED ? row->wasted_gib_hours : row->asked_gib_hours,
 				 digits);
+	else if (column == BORROWED)
+		mm_table_decimal(table, row->borrowed_gib_hours, digits);
+	else if (column == TAKEN_BACK)
+		mm_table_number(table, row->taken_back_jobs);
 	else if (column == JOBS || column == SHARE)
 		mm_table_number(table, column == JOBS ? row->jobs : wasted_percent(row));
 	else if (column == USER || column == TOP_USER)
@@ -277,19 +300,57 @@ static void add_cell(struct mm_table *table, enum column column, const struct wa
 
 static int print_table(const struct totals *totals, bool as_csv)
 {
-	const enum column *layout = layouts[totals->by];
+	enum column layout[MM_COUNT(columns)];
 	int digits = totals->count > 0 && totals->list[0]->wasted_gib_hours < 10 ? 4 : 1;
-	struct mm_column chosen[MM_COUNT(*layouts)];
+	struct mm_column chosen[MM_COUNT(columns)];
 	struct mm_table table;
 	size_t count = 0;
 
 	do
-		chosen[count] = columns[layout[count]];
+		layout[count] = layouts[totals->by][count];
 	while (layout[count++] != ADVICE);
+	layout[count++] = BORROWED;
+	layout[count++] = TAKEN_BACK;
+	for (size_t i = 0; i < count; i++)
+		chosen[i] = columns[layout[i]];
 	table = mm_table_start(chosen, count, as_csv);
 	for (size_t i = 0; i < totals->count * count; i++)
 		add_cell(&table, layout[i % count], totals->list[i / count], digits);
 	return mm_table_finish(&table);
+}
+
+static int most_borrowed_first(const void *left, const void *right)
+{
+	const struct waste *a = *(struct waste *const *)left;
+	const struct waste *b = *(struct waste *const *)right;
+	int order = (a->borrowed_gib_hours < b->borrowed_gib_hours) -
+		    (a->borrowed_gib_hours > b->borrowed_gib_hours);
+
+	return order ? order : by_key(a, b);
+}
+
+/* A borrower wastes nothing, so the table has it last. Sorts the rows anew. */
+static void print_top_borrowers(struct totals *totals)
+{
+	if (totals->count > 0)
+		qsort(totals->list, totals->count, sizeof(struct waste *), most_borrowed_first);
+	for (size_t i = 0; i < mm_min(totals->count, TOP_BORROWERS); i++) {
+		const struct waste *row = totals->list[i];
+		struct mm_phrase who = { "(none)" };
+
+		if (row->borrowed_gib_hours == 0)
+			break;
+		if (totals->by <= MM_WASTE_BY_NAME)
+			MM_COPY(who.text, mm_user_name(row->uid));
+		else if (*row->group)
+			MM_COPY(who.text, row->group);
+		if (totals->by == MM_WASTE_BY_NAME)
+			MM_APPEND(who.text, ", in jobs named '%s'", row->name);
+		if (i == 0)
+			puts("\nthese borrowed the most, which Slurm does not bill:");
+		mm_line(stdout, "  %10.*f GiB-hours: %s", row->borrowed_gib_hours < 10 ? 4 : 1,
+			row->borrowed_gib_hours, who.text);
+	}
 }
 
 int mm_list_waste(const struct mm_selection *selection, enum mm_waste_by by, bool as_csv,
@@ -305,6 +366,8 @@ int mm_list_waste(const struct mm_selection *selection, enum mm_waste_by by, boo
 		mm_complain(0, "no such finished jobs in %s", selection->site.store.path);
 	if (!as_json)
 		status |= print_table(&totals, as_csv);
+	if (!as_json && !as_csv)
+		print_top_borrowers(&totals);
 	for (size_t i = 0; as_json && i < totals.count; i++)
 		print_json(by, totals.list[i]);
 	release(&totals);

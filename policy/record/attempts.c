@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "base/notation.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -264,6 +265,9 @@ static int merge_node_records(struct mm_node_record *into, struct mm_node_record
 	drop_leftovers(into);
 	into->signalled |= later->signalled;
 	into->stopped |= later->stopped;
+	into->loan_bytes = mm_max(into->loan_bytes, later->loan_bytes);
+	if (*later->taken_back)
+		MM_COPY(into->taken_back, later->taken_back);
 	into->node_oom_kills =
 		mm_known_or(into->node_oom_kills, 0) + mm_known_or(later->node_oom_kills, 0);
 	into->files_bytes = mm_higher_known(into->files_bytes, later->files_bytes);

@@ -194,6 +194,7 @@ static const struct mm_field job_fields[] = {
 	JOB(start_time, NUMBER),
 	JOB(end_time, MAYBE),
 	JOB(request_bytes, MAYBE),
+	JOB(borrowed_bytes, NUMBER),
 	JOB(oom_kills, NUMBER),
 	MM_FIELD("advice_mem_bytes", MAYBE, mm_job_record, advice.bytes),
 	MM_FIELD("advice_file_bytes", NUMBER, mm_job_record, advice.file_bytes),
@@ -355,6 +356,8 @@ void mm_job_record_write(const struct mm_job_record *job, FILE *out)
 			       job->skipping == MM_MAY_HAVE_SKIPPED ?
 				       NULL :
 				       json_object_new_boolean(job->skipping == MM_SKIPPED_WORK));
+	mm_json_add_number(document, "loan_bytes", job->nodes[0].loan_bytes);
+	mm_job_write_take_back(job, document);
 	add_advice(&job->advice, document);
 	mm_fields_write(peak_fields, &job->peak, document);
 	mm_commands_write(&job->nodes[0], document);

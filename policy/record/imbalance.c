@@ -1,6 +1,7 @@
 #include "record/imbalance.h"
 
 #include "base/text.h"
+#include "record/loan.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -37,7 +38,8 @@ static uint64_t median_bytes(const struct rank *ranks, size_t count)
 
 static bool stands_out(struct rank rank, uint64_t median)
 {
-	uint64_t least_gap = mm_max(LEAST_GAP_BYTES, mm_known_or(rank.node->request_bytes, 0) / 50);
+	uint64_t least_gap =
+		mm_max(LEAST_GAP_BYTES, mm_known_or(mm_node_allowed_bytes(rank.node), 0) / 50);
 
 	return own_bytes(rank) >= median + mm_max(median, least_gap);
 }

@@ -56,7 +56,7 @@ static struct mm_evidence evidence_of(const struct mm_node_record *node, struct 
 	uint64_t likely_bytes = mm_max(node->peak.likely_bytes[1], 1);
 	struct mm_evidence evidence = {
 		.peak_bytes = mm_max(likely_bytes, mm_known_or(node->least_request_bytes, 0)),
-		.request_bytes = node->request_bytes,
+		.request_bytes = mm_node_allowed_bytes(node),
 		.units = units_of(form, node->request_bytes),
 		.ran_out = mm_node_record_outgrew(node),
 		.limit_bytes = killing_limit_bytes(node),
@@ -67,7 +67,7 @@ static struct mm_evidence evidence_of(const struct mm_node_record *node, struct 
 	/* Where a limit is a share of the request, the files must fit in that share too. */
 	double factor = (double)evidence.peak_bytes / (double)likely_bytes;
 
-	if (node->outgrew_share && evidence.limit_bytes < node->request_bytes)
+	if (node->outgrew_share && evidence.limit_bytes < evidence.request_bytes)
 		evidence.limit_bytes = 0;
 	evidence.reused_file_bytes = scaled(mm_known_or(node->reused_file_bytes, 0), factor);
 	evidence.peak_bytes += scaled(growth_bytes, factor);
@@ -101,7 +101,7 @@ static void raise_advice_for_step(struct mm_job_advice *advice, const struct mm_
 {
 	const struct mm_evidence evidence = {
 		.peak_bytes = step->peak_bytes,
-		.request_bytes = step->request_bytes,
+		.request_bytes = mm_node_allowed_part_bytes(node, step->request_bytes),
 		.reused_file_bytes = mm_known_or(node->reused_file_bytes, 0),
 	};
 	struct mm_advice part;
@@ -111,7 +111,7 @@ static void raise_advice_for_step(struct mm_job_advice *advice, const struct mm_
 	part = mm_advise(&evidence);
 	/* The minimum headroom alone must not raise the request for every CPU. */
 	part.bytes =
-		mm_min(part.bytes, mm_max(step->request_bytes,
+		mm_min(part.bytes, mm_max(evidence.request_bytes,
 					  (step->peak_bytes / 100 * 115 / MM_MIB + 1) * MM_MIB));
 	raise_advice(advice, node, part, units_of(form, step->request_bytes));
 }

@@ -28,7 +28,7 @@ struct mm_option_text {
 
 struct mm_job_record;
 
-/* With `keeps_request`, the advice is never below the job's request. */
+/* With `keeps_request`, the advice is never below the request that its limits followed. */
 struct mm_job_advice mm_job_advise(const struct mm_job_record *job, bool keeps_request);
 
 /* Whether its basis is MM_BY_SELF_SIZING or MM_BY_SETBACK. */

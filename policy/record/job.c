@@ -41,7 +41,7 @@ static enum mm_job_state state_of(const struct mm_job_record *job)
 		return MM_JOB_KILLED;
 	if (strcmp(stopped_by, MM_TIMEOUT) == 0)
 		return MM_JOB_TIMED_OUT;
-	if (*stopped_by && strcmp(stopped_by, MM_NODE_FAILED) != 0)
+	if (job->taken_back || (*stopped_by && strcmp(stopped_by, MM_NODE_FAILED) != 0))
 		return MM_JOB_CANCELLED;
 	return job->failed ? MM_JOB_FAILED : MM_JOB_COMPLETED;
 }
@@ -49,7 +49,7 @@ static enum mm_job_state state_of(const struct mm_job_record *job)
 bool mm_job_is_inconclusive(const struct mm_job_record *job)
 {
 	return job->failed || job->partial || job->ran_out || job->rereads || job->signalled ||
-	       *job->ending.step || job->skipping != MM_SKIPPED_NOTHING;
+	       job->taken_back || *job->ending.step || job->skipping != MM_SKIPPED_NOTHING;
 }
 
 /* Unless it `sees_all` the nodes that ran anything, the work may have been done on another. */
@@ -87,6 +87,9 @@ void mm_memory_time_add(struct mm_memory_time *sum, struct mm_memory_time part)
 	sum->reserved_byte_seconds += part.reserved_byte_seconds;
 	sum->typed_byte_seconds += part.typed_byte_seconds;
 	sum->retries += part.retries;
+	sum->take_backs += part.take_backs;
+	sum->taken_back_bytes += part.taken_back_bytes;
+	sum->has_borrowed |= part.has_borrowed;
 	sum->jobs += part.jobs;
 }
 
@@ -98,19 +101,28 @@ static struct mm_memory_time memory_time_of(const struct mm_job_record *job)
 			      (double)mm_known_or(job->facts.node_count, job->node_count);
 
 	return (struct mm_memory_time){
-		.reserved_byte_seconds = (double)mm_known_or(job->request_bytes, 0) * node_seconds,
+		.reserved_byte_seconds = (double)mm_job_held_bytes(job) * node_seconds,
 		.typed_byte_seconds =
 			(double)mm_known_or(mm_job_typed_bytes(job, job->nodes), 0) * node_seconds,
+		.has_borrowed = job->borrowed_bytes > 0,
 		.jobs = 1
 	};
 }
 
 static void take_retried_attempt(struct mm_job_record *job, const struct mm_job_record *earlier)
 {
-	job->memory_time.reserved_byte_seconds += earlier->memory_time.reserved_byte_seconds;
-	job->memory_time.retries++;
-	/* The killed node shares this store, so a node that is missing now ran nothing. */
-	if (earlier->outgrew && job->from_start && job->reported_nodes == job->node_count)
+	const struct mm_memory_time lost = {
+		.reserved_byte_seconds = earlier->memory_time.reserved_byte_seconds,
+		.retries = !earlier->taken_back,
+		.take_backs = earlier->taken_back != MM_NOT_TAKEN_BACK,
+		.taken_back_bytes = mm_job_taken_back_bytes(earlier),
+		.has_borrowed = earlier->borrowed_bytes > 0,
+	};
+	bool shares_store = earlier->outgrew || (earlier->taken_back && !earlier->partial);
+
+	mm_memory_time_add(&job->memory_time, lost);
+	/* The stopped node shares this store, so a node that is missing now ran nothing. */
+	if (shares_store && job->from_start && job->reported_nodes == job->node_count)
 		job->skipping = skipping_of(job, true);
 	for (struct mm_finding_cursor at = { 0 };
 	     !job->earlier_leftovers && mm_job_next_finding(earlier, &at);)
@@ -247,6 +259,8 @@ void mm_job_total(struct mm_job_record *job)
 		mm_peak_combine(&job->peak, &node->peak);
 		job->least_request_bytes =
 			mm_max(job->least_request_bytes, mm_known_or(node->least_request_bytes, 0));
+		job->borrowed_bytes =
+			mm_max(job->borrowed_bytes, mm_node_borrowed_bytes(node, node->peak.bytes));
 		job->oom_kills += node->oom_kills;
 		job->reported_nodes += node->settled;
 		job->ran_out |= node->ran_out;

@@ -4,6 +4,7 @@
 
 #include "limits/retry.h"
 #include "record/job-advice.h"
+#include "record/loan.h"
 
 enum mm_job_state {
 	MM_JOB_RUNNING,
@@ -17,11 +18,14 @@ enum mm_job_state {
 
 extern const char *const mm_job_state_words[MM_JOB_STATES];
 
-/* Memory requested times run time, over all nodes. */
+/* Memory requested times run time, over all nodes. A borrower counts at its peak. */
 struct mm_memory_time {
 	double reserved_byte_seconds; /* by this attempt, and by those that we retried before it */
 	double typed_byte_seconds; /* by this attempt alone, had it had the typed request */
 	uint64_t retries;
+	uint64_t take_backs; /* restarts that used no retry */
+	uint64_t taken_back_bytes; /* what those attempts had borrowed */
+	bool has_borrowed;
 	uint64_t jobs;
 };
 
@@ -32,6 +36,7 @@ struct mm_job_record {
 	uint64_t saved_time; /* the latest of any node */
 	uint64_t request_bytes; /* these two are the highest node's, since --mem is per node */
 	struct mm_peak peak;
+	uint64_t borrowed_bytes; /* the most of any node, at its peak */
 	uint64_t median_peak_bytes; /* these two are over its nodes */
 	uint64_t lowest_peak_bytes;
 	const struct mm_task_record *highest_task; /* NULL if no srun task has a figure */
@@ -85,6 +90,18 @@ bool mm_job_cover_earlier(struct mm_job_record *job, struct mm_job_record *earli
 
 /* What the node's request would have been, had we not changed it. */
 uint64_t mm_job_typed_bytes(const struct mm_job_record *job, const struct mm_node_record *node);
+
+/* What it had borrowed, if it was stopped for that; else 0. */
+static inline uint64_t mm_job_taken_back_bytes(const struct mm_job_record *job)
+{
+	return job->taken_back ? job->borrowed_bytes : 0;
+}
+
+/* Its request and what it borrowed, per node; 0 if it has no request. */
+static inline uint64_t mm_job_held_bytes(const struct mm_job_record *job)
+{
+	return mm_known_or(job->request_bytes, 0) + job->borrowed_bytes;
+}
 
 /* Whether we have requeued this attempt. */
 bool mm_job_is_retried(const struct mm_job_record *job);

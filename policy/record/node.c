@@ -1,6 +1,7 @@
 #include "record/node.h"
 
 #include "base/text.h"
+#include "record/loan.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -110,7 +111,7 @@ bool mm_node_record_lists_kill(const struct mm_node_record *node, const char *st
 
 void mm_node_record_raise_floor(struct mm_node_record *record, uint64_t bytes, const char *cause)
 {
-	bytes = mm_min(bytes, mm_known_or(record->request_bytes, 0));
+	bytes = mm_min(bytes, mm_known_or(mm_node_allowed_bytes(record), 0));
 	if (bytes > mm_known_or(record->floor_bytes, 0)) {
 		record->floor_bytes = bytes;
 		MM_COPY(record->floor_cause, cause);

@@ -94,7 +94,7 @@ void mm_job_narrow_to(struct mm_job_record *job, const char *step)
 
 uint64_t mm_node_limit_bytes(const struct mm_node_record *node)
 {
-	return mm_known_or(node->limits.max_bytes, node->request_bytes);
+	return mm_known_or(node->limits.max_bytes, mm_node_allowed_bytes(node));
 }
 
 static double fullness_of(const struct mm_node_record *node)
@@ -137,10 +137,18 @@ static void add_figures(const struct mm_node_record *node, uint64_t now_time,
 	mm_current_write(&node->current, object);
 	mm_json_add_number(object, "limit_bytes", node->limits.max_bytes);
 	mm_json_add_number(object, "request_bytes", node->request_bytes);
+	mm_json_add_number(object, "borrowed_bytes",
+			   mm_node_borrowed_bytes(node, node->current.need_bytes));
 	mm_json_add_number(object, "seconds_left", mm_node_seconds_left(node, now_time));
 	json_object_object_add(object, "live", json_object_new_boolean(node->is_live));
 	mm_json_add_number(object, "age_seconds", mm_sub_sat(now_time, node->saved_time));
 	mm_commands_write(node, object);
+}
+
+void mm_job_write_take_back(const struct mm_job_record *job, struct json_object *object)
+{
+	mm_json_add_text(object, "taken_back", mm_take_back_words[job->taken_back]);
+	mm_json_add_number(object, "taken_back_bytes", mm_job_taken_back_bytes(job));
 }
 
 void mm_job_write_watch(const struct mm_job_record *job, uint64_t now_time, FILE *out)
@@ -158,6 +166,7 @@ void mm_job_write_watch(const struct mm_job_record *job, uint64_t now_time, FILE
 	mm_json_add_number(document, "node_count", job->facts.node_count);
 	mm_json_add_number(document, "peak_bytes", job->peak.bytes);
 	mm_json_add_number(document, "oom_kills", job->oom_kills);
+	mm_job_write_take_back(job, document);
 	add_figures(mm_job_fullest_node(job), now_time, document);
 	for (const struct mm_node_record *node = job->nodes; node < job->nodes + job->node_count;
 	     node++) {

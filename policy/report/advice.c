@@ -103,6 +103,10 @@ static void print_runs(const struct mm_runs *runs, const struct mm_past_job *las
 	print_counts(&tally, out);
 	if (mm_node_request_bytes(last) == MM_UNKNOWN)
 		mm_line(out, "  the last run was job %s", last->id.text);
+	else if (mm_node_allowed_request_bytes(last) > mm_node_request_bytes(last))
+		mm_line(out, "  the last run, job %s, reserved %s per node, and could use %s",
+			last->id.text, mm_size_human(mm_node_request_bytes(last)).text,
+			mm_size_human(mm_node_allowed_request_bytes(last)).text);
 	else
 		mm_line(out, "  the last run, job %s, asked for %s per node", last->id.text,
 			mm_size_human(mm_node_request_bytes(last)).text);
@@ -131,6 +135,8 @@ static const char *fate_of(const struct mm_past_job *job)
 
 	if (job->run.kind == MM_RUN_STARVED)
 		return "was slowed by too little memory";
+	if (job->is_taken_back)
+		return "was stopped";
 	if (job->may_be_starved && job->run.state == MM_JOB_COMPLETED)
 		return "waited for files";
 	return fates[job->run.state];

@@ -187,6 +187,42 @@ static void print_restarted(const struct mm_runs *members, enum mm_skipping leas
 	fputc('\n', out);
 }
 
+static void print_borrowers(const struct mm_runs *members, FILE *out)
+{
+	const struct mm_past_job *top = members->list;
+	size_t count = 0;
+
+	for (const struct mm_past_job *job = members->list; job < members->list + members->count;
+	     job++) {
+		count += job->borrowed_bytes > 0;
+		if (job->borrowed_bytes > top->borrowed_bytes)
+			top = job;
+	}
+	if (count > 0)
+		mm_line(out, "  %zu of them borrowed idle memory, up to %s (member %" PRIu64 ")",
+			count, mm_size_human(top->borrowed_bytes).text, top->run.array_task_id);
+}
+
+static void print_taken_back(const struct mm_runs *members, struct member *list, FILE *out)
+{
+	uint64_t bytes = 0;
+	size_t count = 0;
+
+	for (const struct mm_past_job *job = members->list; job < members->list + members->count;
+	     job++) {
+		if (job->was_taken_back)
+			list[count++].task_id = job->run.array_task_id;
+		bytes += job->taken_back_bytes;
+	}
+	if (count == 0)
+		return;
+	fputs("  members that were stopped because they could not borrow: ", out);
+	print_ranges(list, count, out);
+	if (bytes > 0)
+		fprintf(out, " (%s taken back)", mm_size_human(bytes).text);
+	fputc('\n', out);
+}
+
 /* Gives the reason of the latest member that has one. */
 static void print_not_lowered(const struct mm_runs *members, FILE *out)
 {
@@ -225,8 +261,10 @@ void mm_report_roll_up(const struct mm_runs *members, FILE *out)
 		print_restarted(members, MM_MAY_HAVE_SKIPPED,
 				"members to check, whose rerun seems to have skipped work", list,
 				out);
+		print_taken_back(members, list, out);
 		print_spread(members, list, out);
 	}
+	print_borrowers(members, out);
 	print_not_lowered(members, out);
 	mm_report_saving(time, out);
 	if (list && counts[MM_JOB_RUNNING] < members->count) {

@@ -187,6 +187,9 @@ void mm_report_timeline(const struct mm_job_record *job, FILE *out)
 	if (!shows_limit && plot.limit_bytes != MM_UNLIMITED)
 		mm_line(out, "  %10s : the %s, far above", mm_size_human(plot.limit_bytes).text,
 			plot.limit_name);
+	if (plot.reserved_bytes > 0)
+		mm_line(out, "  %10s : reserved; all above that was borrowed",
+			mm_size_human(plot.reserved_bytes).text);
 	for (int row = ROWS; row > 0; row--)
 		draw_row(&plot, columns, row, out);
 	draw_axis(&plot, out);

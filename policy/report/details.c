@@ -227,9 +227,15 @@ static void list_tasks(struct page *page, const struct mm_node_record *node, con
 
 static void list_node(struct page *page, const struct mm_node_record *node)
 {
+	uint64_t borrowed_bytes = mm_node_borrowed_bytes(node, node->peak.bytes);
+	struct mm_phrase loan = { "" };
+
+	if (borrowed_bytes > 0)
+		MM_FORMAT(loan.text, " (%s borrowed%s)", mm_size_human(borrowed_bytes).text,
+			  *node->taken_back ? " and taken back" : "");
 	if (has_room(page))
-		mm_line(page->out, "  node %s: peak %s, memory.high %s, memory.max %s", node->name,
-			mm_size_human(node->peak.bytes).text,
+		mm_line(page->out, "  node %s: peak %s%s, memory.high %s, memory.max %s",
+			node->name, mm_size_human(node->peak.bytes).text, loan.text,
 			size_or(node->limits.high_bytes, "none").text,
 			size_or(node->limits.max_bytes, "none").text);
 	for (size_t i = 0; i < node->step_count; i++) {

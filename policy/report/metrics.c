@@ -1,6 +1,7 @@
 #include "report/metrics.h"
 
 #include "base/text.h"
+#include "record/loan.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -13,16 +14,19 @@ static const struct metric {
 	const char *type;
 	const char *help;
 	size_t offset;
+	bool is_borrowed_part; /* of that member */
 } job_metrics[] = {
 	{ "job_need_bytes", "gauge", "Memory that the job needs now, without page cache.",
-	  AT(current.need_bytes) },
-	{ "job_peak_bytes", "gauge", "The job's highest need so far.", AT(peak.bytes) },
+	  AT(current.need_bytes), false },
+	{ "job_peak_bytes", "gauge", "The job's highest need so far.", AT(peak.bytes), false },
 	{ "job_request_bytes", "gauge", "Memory that Slurm gave the job on this node.",
-	  AT(request_bytes) },
-	{ "job_limit_bytes", "gauge", "The job's memory.max, if it has one.",
-	  AT(limits.max_bytes) },
+	  AT(request_bytes), false },
+	{ "job_borrowed_bytes", "gauge", "The part of its need that the job is borrowing now.",
+	  AT(current.need_bytes), true },
+	{ "job_limit_bytes", "gauge", "The job's memory.max, if it has one.", AT(limits.max_bytes),
+	  false },
 	{ "job_oom_kills_total", "counter", "Processes of the job killed for lack of memory.",
-	  AT(oom_kills) },
+	  AT(oom_kills), false },
 };
 
 static void print_heading(const char *name, const char *type, const char *help, FILE *out)
@@ -54,6 +58,8 @@ static void print_job_metric(const struct mm_node_metrics *node, const struct me
 
 			memcpy(&value, (const char *)&node->records[i] + metric->offset,
 			       sizeof(value));
+			if (metric->is_borrowed_part)
+				value = mm_node_borrowed_bytes(&node->records[i], value);
 			sum = value == MM_UNKNOWN ? value : sum + value;
 		}
 		if (sum != MM_UNKNOWN)
@@ -74,6 +80,13 @@ static void print_label(const char *name, const char *value, FILE *out)
 	fputc('"', out);
 }
 
+static void print_node_metric(const char *name, const char *type, const char *help, uint64_t value,
+			      FILE *out)
+{
+	print_heading(name, type, help, out);
+	fprintf(out, PREFIX "%s %" PRIu64 "\n", name, value);
+}
+
 void mm_report_metrics(const struct mm_node_metrics *node, FILE *out)
 {
 	for (size_t i = 0; i < MM_COUNT(job_metrics); i++)
@@ -87,11 +100,16 @@ void mm_report_metrics(const struct mm_node_metrics *node, FILE *out)
 		print_label("slurm_cluster", facts->cluster, out);
 		fputs("} 1\n", out);
 	}
-	print_heading("unmeasured_jobs", "gauge", "Running jobs of which this node has no figures.",
-		      out);
-	fprintf(out, PREFIX "unmeasured_jobs %" PRIu64 "\n", node->unmeasured_jobs);
-	print_heading("unpublished_records", "gauge",
-		      "Ended jobs whose figures this node could not give to Slurm's accounting.",
-		      out);
-	fprintf(out, PREFIX "unpublished_records %" PRIu64 "\n", node->unpublished_records);
+	print_node_metric("unmeasured_jobs", "gauge",
+			  "Running jobs of which this node has no figures.", node->unmeasured_jobs,
+			  out);
+	print_node_metric(
+		"unpublished_records", "gauge",
+		"Ended jobs whose figures this node could not give to Slurm's accounting.",
+		node->unpublished_records, out);
+	print_node_metric("taken_back_jobs_total", "counter",
+			  "Jobs that this node stopped because it could not lend to them.",
+			  node->take_backs.jobs, out);
+	print_node_metric("taken_back_bytes_total", "counter",
+			  "Memory that those jobs had borrowed.", node->take_backs.bytes, out);
 }

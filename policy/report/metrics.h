@@ -2,7 +2,7 @@
 #ifndef MM_REPORT_METRICS_H
 #define MM_REPORT_METRICS_H
 
-#include "record/node.h"
+#include "store/take-backs.h"
 
 #include <stdio.h>
 
@@ -12,6 +12,7 @@ struct mm_node_metrics {
 	const char *(*user_name)(uint64_t uid);
 	uint64_t unmeasured_jobs;
 	uint64_t unpublished_records;
+	struct mm_take_backs take_backs;
 };
 
 void mm_report_metrics(const struct mm_node_metrics *node, FILE *out);

@@ -70,7 +70,7 @@ struct mm_phrase mm_phrase_room_for_files(uint64_t file_bytes)
 /* More --mem does not raise a lower limit, unless that limit is a percentage of the request. */
 static void name_tighter_limit(const struct mm_node_record *node, struct mm_phrase *remark)
 {
-	uint64_t request_bytes = mm_known_or(node->request_bytes, 0);
+	uint64_t request_bytes = mm_known_or(mm_node_allowed_bytes(node), 0);
 	bool is_lowered = node->limits.max_bytes < request_bytes;
 	const char *key = node->kills_at_high ? "high" : "max";
 	bool filled_share = request_bytes > 0 &&
@@ -181,9 +181,10 @@ static bool ran_java(const struct mm_job_record *job)
 static void add_own_limit_hint(const struct mm_job_record *job, struct mm_phrase *remark)
 {
 	const struct mm_sizer sizer = mm_job_sizer(job);
+	uint64_t request_bytes = mm_node_allowed_bytes(job->nodes);
 
-	if (*job->ending.stopped_by || job->request_bytes == MM_UNKNOWN ||
-	    job->least_request_bytes > job->request_bytes / 10 * 9)
+	if (*job->ending.stopped_by || request_bytes == MM_UNKNOWN ||
+	    job->least_request_bytes > request_bytes / 10 * 9)
 		return;
 	if (ran_java(job))
 		MM_APPEND(remark->text, "; --mem was not reached, but Java has its own limit: "
@@ -265,6 +266,8 @@ static struct mm_phrase remark_on(const struct mm_job_record *job)
 	struct mm_remedies remedies = mm_remedies_of(job, NULL);
 	struct mm_phrase remark = remedies.limits;
 
+	if (job->taken_back && !job->ran_out && job->advice.basis != MM_BY_SETBACK)
+		return (struct mm_phrase){ " (not lowered, since it was stopped early)" };
 	/* For the records of older releases, and for kills that were only counted. */
 	if (!*remedies.limits.text)
 		remedies.limits = mm_phrase_fixed_limit(job);

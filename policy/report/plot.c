@@ -101,6 +101,8 @@ bool mm_plot_timeline(const struct mm_job_record *job, struct mm_plot *plot)
 		.limit_bytes = mm_node_limit_bytes(node),
 		.limit_name = node->limits.max_bytes == MM_UNLIMITED ? "request" : "limit",
 	};
+	if (mm_node_borrowed_bytes(node, node->peak.bytes) > 0)
+		plot->reserved_bytes = node->request_bytes;
 	if (plot->limit_bytes / MAX_HEADROOM <= plot->top_bytes)
 		plot->top_bytes = mm_max(plot->top_bytes, plot->limit_bytes);
 	choose_commands(plot);

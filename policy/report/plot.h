@@ -19,6 +19,7 @@ struct mm_plot {
 	size_t command_count;
 	uint64_t top_bytes; /* the scale must reach this */
 	uint64_t limit_bytes; /* may be above that, or MM_UNLIMITED */
+	uint64_t reserved_bytes; /* its request, if it borrowed above that; else 0 */
 	const char *limit_name; /* "limit" or, where there is none, "request" */
 };
 

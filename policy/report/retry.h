@@ -18,7 +18,10 @@ struct mm_phrase mm_phrase_typed(const struct mm_job_record *job);
 /* A line of the summary, or for a job that has none. */
 struct mm_phrase mm_phrase_not_retried(const char *reason);
 
-/* Say that the attempt is being retried, or why not. Returns true for the first. */
+/* "stopped, since ...", for an attempt whose loan was taken back. */
+struct mm_phrase mm_phrase_take_back(const struct mm_job_record *job);
+
+/* Say that the attempt is being run again, or why not. Returns true for the first. */
 bool mm_report_retry(const struct mm_job_record *job, FILE *out);
 
 /* For a job that we have rerun: say so, and what may have gone wrong with that. */

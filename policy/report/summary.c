@@ -15,17 +15,28 @@
 
 #define LINE_WIDTH 100
 
-/* "peak 1.5 GiB of 4.0 GiB requested (38%)" */
-static struct mm_phrase say_peak(uint64_t peak_bytes, uint64_t request_bytes)
+/* "peak 1.5 GiB of 4.0 GiB requested (38%)", "peak 1.5 GiB (1.0 GiB reserved, 512 MiB borrowed)" */
+static struct mm_phrase say_peak(uint64_t peak_bytes, uint64_t request_bytes,
+				 uint64_t borrowed_bytes)
 {
 	struct mm_phrase phrase;
 
 	MM_FORMAT(phrase.text, "peak %s", mm_size_human(peak_bytes).text);
-	if (request_bytes != MM_UNKNOWN && request_bytes > 0)
+	if (borrowed_bytes > 0)
+		MM_APPEND(phrase.text, " (%s reserved, %s borrowed)",
+			  mm_size_human(request_bytes).text, mm_size_human(borrowed_bytes).text);
+	else if (request_bytes != MM_UNKNOWN && request_bytes > 0)
 		MM_APPEND(phrase.text, " of %s requested (%.0f%%)",
 			  mm_size_human(request_bytes).text,
 			  100 * (double)peak_bytes / (double)request_bytes);
 	return phrase;
+}
+
+static struct mm_phrase say_step_peak(const struct mm_node_record *node,
+				      const struct mm_step_record *step, uint64_t peak_bytes)
+{
+	return say_peak(peak_bytes, step->request_bytes,
+			mm_step_borrowed_bytes(node, step, peak_bytes));
 }
 
 static struct mm_phrase optional_part(const char *name, uint64_t bytes)
@@ -66,7 +77,7 @@ static void print_disagreement(FILE *out, const struct mm_node_record *node)
 			  "files in each process",
 			  mm_size_human(resident_bytes).text);
 	if (virtual_bytes >= mm_max(4 * peak_bytes, mm_max(peak_bytes, resident_bytes) + MM_GIB) &&
-	    virtual_bytes > mm_known_or(node->request_bytes, 0))
+	    virtual_bytes > mm_known_or(mm_node_allowed_bytes(node), 0))
 		MM_APPEND(sums.text, "%svirtual sizes add up to %s, mostly unused address space",
 			  *sums.text ? "; " : "", mm_size_human(virtual_bytes).text);
 	if (*sums.text)
@@ -120,17 +131,23 @@ static struct mm_phrase headline_of(const struct mm_job_record *job)
 {
 	struct mm_phrase line;
 	bool running = job->end_time == MM_UNKNOWN;
+	uint64_t borrowed_bytes = mm_node_borrowed_bytes(job->nodes, job->peak.bytes);
 	struct mm_phrase attempt = { "" };
 	struct mm_phrase coverage =
 		coverage_of(running ? job->node_count : job->reported_nodes, job->facts.node_count);
 
 	if (mm_known_or(job->facts.restart_count, 0) > 0)
 		MM_FORMAT(attempt.text, " (restart %" PRIu64 ")", job->facts.restart_count);
+	/* A node with fewer CPUs has a smaller request. */
+	if (job->borrowed_bytes > borrowed_bytes)
+		MM_APPEND(coverage.text, " (another borrowed %s)",
+			  mm_size_human(job->borrowed_bytes).text);
 	MM_APPEND(coverage.text, "%s", mm_phrase_typed(job).text);
 	if (job->facts.array_task_id != MM_UNKNOWN)
 		MM_APPEND(coverage.text, " (array member %s)", mm_job_name_of(&job->facts).text);
 	MM_FORMAT(line.text, "job %" PRIu64 "%s%s %s on %s%s", job->facts.job_id, attempt.text,
-		  running ? " so far:" : "", say_peak(job->peak.bytes, job->request_bytes).text,
+		  running ? " so far:" : "",
+		  say_peak(job->peak.bytes, job->request_bytes, borrowed_bytes).text,
 		  job->nodes[0].name, coverage.text);
 	return line;
 }
@@ -236,7 +253,7 @@ void mm_report_stored_step(const struct mm_job_record *job, const char *step, FI
 	if (job->node_count < job->facts.node_count && strcmp(step, "batch") != 0)
 		MM_APPEND(coverage.text, "; nodes that have not reported may be higher");
 	mm_line(out, "step %" PRIu64 ".%s %s on %s%s", job->facts.job_id, step,
-		say_peak(total.highest.peak_bytes, total.highest.request_bytes).text,
+		say_step_peak(total.highest_node, &total.highest, total.highest.peak_bytes).text,
 		total.highest_node->name, coverage.text);
 	if (total.oom_kills > 0)
 		mm_report_caution(mm_phrase_out_of_memory(total.oom_kills, job->outgrew), out);
@@ -245,7 +262,7 @@ void mm_report_stored_step(const struct mm_job_record *job, const char *step, FI
 
 static void print_step_headline(const struct mm_step_view *view, FILE *out)
 {
-	struct mm_phrase peak = say_peak(view->peak->bytes, view->step->request_bytes);
+	struct mm_phrase peak = say_step_peak(view->node, view->step, view->peak->bytes);
 
 	if (view->node_count > 1)
 		mm_line(out, "step %" PRIu64 ".%s on %s alone: %s; its other nodes may be higher",

@@ -232,6 +232,20 @@ static void draw_commands(struct canvas *canvas, const struct mm_plot *plot)
 	}
 }
 
+/* The label is on the right, since the limit's is on the left. */
+static void draw_reservation(const struct canvas *canvas, const struct mm_plot *plot)
+{
+	double y = y_of(canvas, plot, plot->reserved_bytes);
+	struct mm_phrase label;
+
+	if (plot->reserved_bytes == 0)
+		return;
+	put_line(canvas->out, LEFT, y, LEFT + PLOT_WIDTH, y, DARK, true);
+	MM_FORMAT(label.text, "reserved %s; borrowed above",
+		  mm_size_human(plot->reserved_bytes).text);
+	put_text(canvas->out, LEFT + PLOT_WIDTH - 4, y + LINE - 3, "text-anchor='end'", label.text);
+}
+
 static void draw_marks(const struct canvas *canvas, const struct mm_plot *plot)
 {
 	double y = y_of(canvas, plot, plot->limit_bytes);
@@ -272,6 +286,7 @@ static void draw_timeline(struct canvas *canvas, const char *job_name, struct mm
 	canvas->y += 2 * LINE + PLOT_HEIGHT;
 	draw_grid(canvas, &plot, step_bytes);
 	draw_curves(canvas, &plot);
+	draw_reservation(canvas, &plot);
 	draw_marks(canvas, &plot);
 	draw_peak(canvas, &plot);
 	canvas->y += LINE + LINE / 3;

@@ -6,6 +6,7 @@
 #include "report/charts.h"
 #include "report/details.h"
 #include "report/notes.h"
+#include "report/retry.h"
 
 #include <inttypes.h>
 #include <time.h>
@@ -13,10 +14,11 @@
 #define MAX_NODE_LINES 8
 #define LIST_WIDTH 68
 
-/* "258 MiB of 1.0 GiB (25%)" */
+/* "258 MiB of 1.0 GiB (25%), borrowing 58 MiB" */
 static struct mm_phrase say_need(const struct mm_node_record *node)
 {
 	uint64_t limit_bytes = mm_node_limit_bytes(node);
+	uint64_t borrowed_bytes = mm_node_borrowed_bytes(node, node->current.need_bytes);
 	struct mm_phrase phrase;
 
 	if (node->current.need_bytes == MM_UNKNOWN) {
@@ -27,6 +29,8 @@ static struct mm_phrase say_need(const struct mm_node_record *node)
 	if (limit_bytes != MM_UNLIMITED && limit_bytes > 0)
 		MM_APPEND(phrase.text, " of %s (%.0f%%)", mm_size_human(limit_bytes).text,
 			  100 * (double)node->current.need_bytes / (double)limit_bytes);
+	if (borrowed_bytes > 0)
+		MM_APPEND(phrase.text, ", borrowing %s", mm_size_human(borrowed_bytes).text);
 	return phrase;
 }
 
@@ -69,9 +73,12 @@ static struct mm_phrase say_end(const struct mm_job_record *job)
 {
 	struct mm_phrase phrase;
 
-	MM_FORMAT(phrase.text, "has ended (%s), with a peak of %s; see mem-model report %s",
-		  mm_job_state_words[job->state], mm_size_human(job->peak.bytes).text,
-		  mm_job_name_of(&job->facts).text);
+	if (job->taken_back)
+		MM_FORMAT(phrase.text, "was %s", mm_phrase_take_back(job).text);
+	else
+		MM_FORMAT(phrase.text, "has ended (%s), with a peak of %s",
+			  mm_job_state_words[job->state], mm_size_human(job->peak.bytes).text);
+	MM_APPEND(phrase.text, "; see mem-model report %s", mm_job_name_of(&job->facts).text);
 	return phrase;
 }
 

@@ -22,6 +22,7 @@ static struct mm_run run_on_node(const struct mm_past_job *job)
 {
 	struct mm_run run = mm_run_scaled(job->run, (double)job->run.most_units);
 
+	run.request_bytes = mm_node_allowed_request_bytes(job);
 	run.peak_bytes = job->need_bytes;
 	run.file_bytes = job->file_bytes;
 	run.floor_bytes = job->floor_bytes;
@@ -193,7 +194,7 @@ static struct mm_job_advice advice_after(struct mm_setback setback,
 
 	return (struct mm_job_advice){ .bytes = setback.worked_bytes,
 				       .form = worked->advice.form,
-				       .unit_bytes = worked->run.request_bytes,
+				       .unit_bytes = worked->allowed_unit_bytes,
 				       .basis = MM_BY_SETBACK,
 				       .failed_unit_bytes =
 					       (uint64_t)llround(failed_mib) * MM_MIB };

@@ -18,6 +18,16 @@ static uint64_t floor_of(const struct mm_run *run, const struct mm_job_advice *a
 	return advice->bytes;
 }
 
+static uint64_t allowed_unit_bytes_of(const struct mm_job_record *job)
+{
+	uint64_t request_bytes = mm_job_unit_request_bytes(job);
+	uint64_t bytes = request_bytes;
+
+	for (size_t i = 0; i < job->node_count; i++)
+		bytes = mm_max(bytes, mm_node_allowed_part_bytes(&job->nodes[i], request_bytes));
+	return bytes > request_bytes ? mm_divide_up(bytes, MM_MIB) * MM_MIB : bytes;
+}
+
 struct mm_past_job *mm_runs_add(struct mm_runs *runs, const struct mm_job_record *job)
 {
 	struct mm_past_job *past = MM_PUSH(runs->list, runs->count);
@@ -30,12 +40,18 @@ struct mm_past_job *mm_runs_add(struct mm_runs *runs, const struct mm_job_record
 		.start_time = job->start_time,
 		.peak_bytes = job->peak.bytes,
 		.need_bytes = job->least_request_bytes,
+		.allowed_unit_bytes = allowed_unit_bytes_of(job),
+		.borrowed_bytes = job->borrowed_bytes,
+		.taken_back_bytes =
+			job->memory_time.taken_back_bytes + mm_job_taken_back_bytes(job),
 		.units = mm_job_units(job),
 		/* For a running job, use its peak so far and ignore its request. */
 		.advice = job->advice.bytes == MM_UNKNOWN || is_running ? job->least_advice :
 									  job->advice,
 		.memory_time = job->memory_time,
 		.is_retried = mm_job_is_retried(job),
+		.is_taken_back = job->taken_back != MM_NOT_TAKEN_BACK,
+		.was_taken_back = job->taken_back || *mm_job_submission(job)->retry.taken_back,
 		.skipping = job->skipping,
 		.may_be_starved = job->rereads,
 		.needs_more_than_peak =
@@ -58,10 +74,27 @@ struct mm_past_job *mm_runs_add(struct mm_runs *runs, const struct mm_job_record
 	return past;
 }
 
+/* A run does not say whether it could borrow, so assume it wherever its request would be kept. */
+static uint64_t allowed_unit_bytes_of_run(const struct mm_run *run)
+{
+	bool keeps_request = run->sizes_itself || run->kind != MM_RUN_COMPLETE ||
+			     run->peak_bytes + run->file_bytes > run->request_bytes;
+
+	return keeps_request && mm_run_was_lowered(run) ?
+		       mm_known_or(run->typed_bytes, run->request_bytes) :
+		       run->request_bytes;
+}
+
+static struct mm_run on_node_with(struct mm_run run, uint64_t request_bytes)
+{
+	run.request_bytes = request_bytes;
+	return mm_run_scaled(run, (double)run.most_units);
+}
+
 /* As near as its run can tell to what the job's summary said. */
 static struct mm_job_advice advice_of(const struct mm_run *run)
 {
-	const struct mm_run node = mm_run_scaled(*run, (double)run->most_units);
+	const struct mm_run node = on_node_with(*run, allowed_unit_bytes_of_run(run));
 	struct mm_evidence evidence = {
 		.peak_bytes = node.peak_bytes,
 		.request_bytes = node.request_bytes,
@@ -108,6 +141,7 @@ struct mm_past_job *mm_runs_add_run(struct mm_runs *runs, const struct mm_run *r
 				      .peak_bytes = node.peak_bytes,
 				      .need_bytes = node.peak_bytes,
 				      .file_bytes = node.file_bytes,
+				      .allowed_unit_bytes = allowed_unit_bytes_of_run(run),
 				      .units = run->most_units,
 				      .advice = advice_of(run),
 				      .suits_auto = true };
@@ -166,6 +200,11 @@ uint64_t mm_advice_as(const struct mm_past_job *job, const struct mm_past_job *m
 uint64_t mm_node_request_bytes(const struct mm_past_job *job)
 {
 	return mm_run_scaled(job->run, (double)job->run.most_units).request_bytes;
+}
+
+uint64_t mm_node_allowed_request_bytes(const struct mm_past_job *job)
+{
+	return on_node_with(job->run, job->allowed_unit_bytes).request_bytes;
 }
 
 void mm_runs_release(struct mm_runs *runs)

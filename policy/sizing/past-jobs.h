@@ -15,6 +15,9 @@ struct mm_past_job {
 	uint64_t file_bytes;
 	uint64_t floor_bytes; /* its advice, unless its peak and files alone decided that */
 	uint64_t killed_bytes; /* as in struct mm_past */
+	uint64_t allowed_unit_bytes; /* the request that its limits followed, as in its run */
+	uint64_t borrowed_bytes;
+	uint64_t taken_back_bytes; /* from this attempt and the earlier ones */
 	uint64_t units; /* see mm_job_units */
 	struct mm_job_advice advice; /* always has a figure, and covers the earlier attempts */
 	struct mm_memory_time memory_time;
@@ -23,6 +26,8 @@ struct mm_past_job {
 	uint64_t unexplained_bytes; /* reads from files that another job cached, if large */
 	bool suits_auto; /* it has ended, and `auto` can learn from it */
 	bool is_retried; /* its next attempt has not started yet */
+	bool is_taken_back; /* that is how this attempt ended */
+	bool was_taken_back; /* or an earlier one */
 	bool may_be_starved;
 	bool is_unbounded; /* inconclusive with no request, so the advice is a lower bound */
 	bool needs_more_than_peak; /* since a limit is only a share of the request */
@@ -53,6 +58,9 @@ double mm_units_per_node(const struct mm_past_job *job);
 
 /* Its request on its largest node; or MM_UNKNOWN. */
 uint64_t mm_node_request_bytes(const struct mm_past_job *job);
+
+/* The same, but the request that its limits followed, which is more if it could borrow. */
+uint64_t mm_node_allowed_request_bytes(const struct mm_past_job *job);
 
 void mm_runs_release(struct mm_runs *runs);
 

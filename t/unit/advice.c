@@ -2,6 +2,7 @@
 #include "records.h"
 
 #include "record/attempts.h"
+#include "sizing/past-jobs.h"
 
 #include <stdlib.h>
 
@@ -167,4 +168,59 @@ TEST(a_retry_that_gets_further_and_completes_replaces_the_guess)
 {
 	assert_int_equal(after_retry(MIB(1100)), MIB(1300));
 	assert_true(after_retry(MIB(500)) >= MIB(1500));
+}
+
+TEST(a_borrower_gets_the_advice_that_it_would_have_had_unlowered)
+{
+	uint64_t seed = 4;
+
+	for (int round = 0; round < 20000; round++) {
+		uint64_t cpus = 1 + random_below(&seed, 8);
+		uint64_t reserved_bytes = MIB(1 + random_below(&seed, 99));
+		struct mm_node_record typed =
+			as_lead(with_cpus("n1", cpus, random_below(&seed, 100 * cpus)), 1, 0);
+		struct mm_step_record step = { .step = "0",
+					       .request_bytes = MIB(100),
+					       .peak_bytes = MIB(random_below(&seed, 100)) };
+		struct mm_node_record lowered;
+		struct mm_job_advice expected;
+
+		if (random_below(&seed, 2))
+			typed.request_per_cpu_bytes = MM_UNKNOWN;
+		typed.failed = random_below(&seed, 4) == 0;
+		typed.ran_out = random_below(&seed, 4) == 0;
+		typed.files_bytes = random_below(&seed, 4) ? 0 : MIB(random_below(&seed, 900));
+		typed.reused_file_bytes = MIB(random_below(&seed, 2) * random_below(&seed, 900));
+		MM_COPY(typed.sizer.source, random_below(&seed, 4) ? "" : "java");
+		typed.steps = &step;
+		typed.step_count = 1;
+		lowered = as_borrower(typed, cpus * reserved_bytes);
+		if (random_below(&seed, 4) == 0) {
+			mm_node_record_raise_floor(&typed, MIB(250), MM_FLOOR_KEYS);
+			mm_node_record_raise_floor(&lowered, MIB(250), MM_FLOOR_KEYS);
+		}
+		expected = advice_of(&typed, 1);
+		step.request_bytes = reserved_bytes;
+		assert_int_equal(advice_of(&lowered, 1).unit_bytes, expected.unit_bytes);
+		assert_int_equal(advice_of(&lowered, 1).bytes, expected.bytes);
+		assert_int_equal(advice_of(&lowered, 1).basis, expected.basis);
+		assert_int_equal(advice_of(&lowered, 1).pinned_unit_bytes,
+				 expected.pinned_unit_bytes);
+	}
+}
+
+TEST(a_remembered_borrower_that_sizes_itself_keeps_its_typed_request)
+{
+	struct mm_run run = { .most_units = 2,
+			      .form = MM_PER_CPU,
+			      .typed_bytes = MIB(1000),
+			      .request_bytes = MIB(200),
+			      .peak_bytes = MIB(150),
+			      .sizes_itself = 1 };
+	struct mm_runs runs = { 0 };
+
+	assert_int_equal(mm_runs_add_run(&runs, &run)->advice.unit_bytes, MIB(1000));
+	run.sizes_itself = 0;
+	assert_int_equal(mm_runs_add_run(&runs, &run)->advice.unit_bytes, MIB(175));
+	mm_runs_release(&runs);
 }

@@ -256,3 +256,25 @@ TEST(a_long_job_keeps_its_largest_steps_and_counts_the_rest)
 		assert_true(record.steps[i].peak_bytes >= 1000 - MM_MAX_STEPS);
 	mm_node_record_release(&record);
 }
+
+TEST(a_take_back_in_any_record_of_any_node_is_the_jobs)
+{
+	for (size_t stopper = 0; stopper < 3; stopper++) {
+		struct mm_node_record records[] = {
+			as_lead(node_record("n1", 1000, MIB(100)), 2, 0),
+			node_record("n2", 1000, MIB(100)),
+			as_borrower(node_record("n2", 1050, MIB(1500)), MIB(1000))
+		};
+		struct mm_attempts all;
+
+		records[0].request_bytes = records[1].request_bytes = MIB(1000);
+		MM_COPY(records[stopper].taken_back, "step");
+		all = merged(records, MM_COUNT(records));
+		assert_int_equal(all.count, 1);
+		assert_int_equal(all.attempts[0].taken_back, MM_TAKEN_AT_STEP);
+		assert_int_equal(all.attempts[0].state, MM_JOB_CANCELLED);
+		assert_int_equal(mm_job_taken_back_bytes(all.attempts), MIB(500));
+		assert_int_equal(all.attempts[0].advice.bytes, 4 * MM_GIB);
+		mm_attempts_release(&all);
+	}
+}

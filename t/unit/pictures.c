@@ -103,3 +103,15 @@ TEST(svg_has_names_as_text_and_only_real_numbers)
 		assert_null(strstr(text, "inf"));
 	}
 }
+
+TEST(both_pictures_show_what_a_borrower_had_reserved)
+{
+	uint64_t seed = 3;
+	struct mm_node_record record = random_record(&seed);
+
+	record.peak.bytes = 2 * MM_GIB;
+	assert_null(strstr(drawn(record, false), "reserved"));
+	record = as_borrower(record, MM_GIB);
+	assert_contains(drawn(record, false), " 1.0 GiB : reserved; all above that was borrowed\n");
+	assert_contains(drawn(record, true), ">reserved 1.0 GiB; borrowed above<");
+}

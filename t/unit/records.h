@@ -38,6 +38,18 @@ static inline struct mm_node_record as_lead(struct mm_node_record record, uint64
 	return record;
 }
 
+/* The same node, had Slurm reserved only that much and let it borrow the rest. */
+static inline struct mm_node_record as_borrower(struct mm_node_record record,
+						uint64_t request_bytes)
+{
+	if (record.request_per_cpu_bytes != MM_UNKNOWN)
+		record.request_per_cpu_bytes =
+			request_bytes / (record.request_bytes / record.request_per_cpu_bytes);
+	record.loan_bytes = record.request_bytes;
+	record.request_bytes = request_bytes;
+	return record;
+}
+
 static char last_report[4096];
 
 /* The summary of a job of this one node. */

@@ -2,6 +2,7 @@
 
 #include "report/advice.h"
 #include "report/details.h"
+#include "report/retry.h"
 #include "report/summary.h"
 
 #include <signal.h>
@@ -294,4 +295,77 @@ TEST(advise_tells_the_peak_from_the_request_that_a_percentage_limit_takes)
 	record.failed = true;
 	assert_contains(advice_for(&record, 1),
 			"failed after using 100 MiB, which takes a request of 400 MiB, so");
+}
+
+TEST(a_borrower_says_so_in_its_first_line_alone)
+{
+	struct mm_submission submission = mm_no_submission;
+	struct mm_node_record record = as_borrower(healthy(), MM_GIB);
+
+	submission.retry.typed_bytes = 4 * MM_GIB;
+	record.submission = &submission;
+	assert_string_equal(summary_of(record),
+			    "job 4182 peak 1.5 GiB (1.0 GiB reserved, 512 MiB borrowed) on n1 "
+			    "(resized from 4.0 GiB)\n  next time: --mem=1800M\n");
+	record.request_bytes = 2 * MM_GIB;
+	assert_null(strstr(summary_for(MM_FOR_READER, record), "borrow"));
+	record.request_bytes = MM_GIB;
+	record.loan_bytes = 0;
+	assert_contains(summary_of(record), "of 1.0 GiB requested (150%)");
+}
+
+TEST(a_borrower_is_judged_by_the_limit_that_it_had)
+{
+	struct mm_node_record record = as_borrower(healthy(), MM_GIB);
+
+	record.failed = true;
+	MM_COPY(record.sizer.source, "java");
+	assert_contains(summary_of(record), "next time: --mem=4G (not lowered, since ");
+	assert_contains(last_report, "--mem was not reached, but Java has its own limit");
+	record.ran_out = true;
+	record.limits.max_bytes = MIB(1536);
+	assert_contains(summary_of(record), "raise max, or whatever else held it to 1.5 GiB");
+}
+
+static const char *first_line_after(struct mm_retry_state state, uint64_t bytes, enum mm_form form)
+{
+	state.typed_bytes = 4 * MM_GIB;
+	state.previous_bytes = MM_GIB;
+	state.retried_attempt = 1;
+	MM_COPY(last_report, mm_phrase_rerun(&state, 2, bytes, form).text);
+	return last_report;
+}
+
+TEST(a_rerun_says_why_its_loan_ended)
+{
+	struct mm_retry_state retry = { .cause = MM_CAUSE_TAKEN_BACK,
+					.taken_back = MM_TAKEN_FOR_NODE,
+					.size_bytes = 4 * MM_GIB };
+
+	assert_string_equal(
+		first_line_after(retry, 4 * MM_GIB, MM_PER_NODE),
+		"rerun: attempt 1 could not borrow the memory that it needed, since the "
+		"node ran short of memory; this one has --mem=4G, as typed");
+	retry.taken_back = MM_TAKE_BACKS;
+	assert_contains(first_line_after(retry, 4 * MM_GIB, MM_PER_CPU),
+			"that it needed; this one has --mem-per-cpu=4G, as typed");
+	MM_COPY(retry.refusal, "no");
+	assert_contains(first_line_after(retry, MM_GIB, MM_PER_NODE),
+			"but this one has --mem=1G again, since Slurm did not take 4G (no)");
+	assert_string_equal(mm_phrase_rerun(&retry, 3, MM_GIB, MM_PER_NODE).text, "");
+}
+
+TEST(a_retry_does_not_say_that_a_borrower_ran_out_with_its_reservation)
+{
+	struct mm_retry_state retry = { .cause = MM_CAUSE_MEMORY,
+					.retries = 1,
+					.killed_bytes = 4 * MM_GIB };
+
+	assert_string_equal(first_line_after(retry, 8 * MM_GIB, MM_PER_NODE),
+			    "retry 1: attempt 1 ran out of memory after using 4.0 GiB, so this one "
+			    "has --mem=8G");
+	retry.killed_bytes = MM_GIB + MM_MIB;
+	assert_string_equal(
+		first_line_after(retry, 2 * MM_GIB, MM_PER_NODE),
+		"retry 1: attempt 1 ran out of memory with 1G, so this one has --mem=2G");
 }
