@@ -72,6 +72,7 @@ record_sources = \
 	policy/record/imbalance.c policy/record/imbalance.h \
 	policy/record/job.c policy/record/job.h \
 	policy/record/job-advice.c policy/record/job-advice.h \
+	policy/record/loan.h \
 	policy/record/node.c policy/record/node.h \
 	policy/record/old-findings.c policy/record/old-findings.h \
 	policy/record/totals.c policy/record/totals.h \
@@ -79,6 +80,7 @@ record_sources = \
 	policy/store/folders.c policy/store/folders.h \
 	policy/store/layout.c policy/store/layout.h \
 	policy/store/live.c policy/store/live.h \
+	policy/store/take-backs.c policy/store/take-backs.h \
 	policy/store/locks.c policy/store/locks.h \
 	policy/store/own-files.c policy/store/own-files.h \
 	policy/store/pending.c policy/store/pending.h \

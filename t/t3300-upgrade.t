@@ -23,7 +23,7 @@ reads_the_same() {
 	$old/bin/mem-model report --json "$1" >old.json && mem-model report --json "$1" >new.json &&
 		jq -e --slurpfile new new.json '. as $old | all(paths(type != "object" and type != "array");
 			. as $path | ($old | getpath($path)) == ($new[0] | getpath($path)))' old.json &&
-		diff <($old/bin/mem-model report --csv "$1") <(mem-model report --csv "$1")
+		diff <($old/bin/mem-model report --csv "$1") <(mem-model report --csv "$1" | cut -d, -f1-12)
 }
 
 test_expect_success 'the old release runs one job to its end, and starts another' '
