@@ -26,7 +26,7 @@ test_expect_success 'a queued member is lowered, and its outlier runs once, with
 		workload hold \$((SLURM_ARRAY_TASK_ID == 4 ? 300 : 30)) && show_limit" && array=$job &&
 	scontrol release "${array}_[1-3]" && job=${array}_4 && wait_for eval "[[ \$(field MinMemory) = [6-9]?M ]]" &&
 	scontrol release $job && job=$array && finish && test $state = COMPLETED &&
-	said "^limit 400, score 1000$" && ! said warning &&
+	said "^limit 400, score 1000$" && ! said warning && said "M?iB reserved, 2.. MiB borrowed" &&
 	holds ".restart_count == 0 and .request_bytes < 100 * MiB and .peak_bytes > 300 * MiB"
 '
 
@@ -34,7 +34,8 @@ test_expect_success 'a step that starts while it borrows ends the attempt, which
 	lowered 100 400 "srun bash -c \"workload hold 200 && show_limit\" || exit
 		workload hold 200 meet held 2 stay & workload meet held 2 && srun true && echo done" &&
 	is_retried_with 400M && finish && test $state = COMPLETED && said "^done" && ! grep "^done" out.attempt-1 &&
-	was_taken_back step
+	was_taken_back step && said "^mem-model: rerun: .* while srun starts a step" && grep "uses no retry" out.attempt-1 &&
+	mem-model metrics | grep -E "^mem_model_taken_back_bytes_total [1-9]"
 '
 
 test_in_full_run 'an array of JVMs with outliers runs lowered, with no restart and the results of stock Slurm' '
@@ -56,7 +57,7 @@ test_in_full_run 'the score cannot be lowered, and a job that was not lowered ke
 
 test_in_full_run 'above its typed request it is retried as any job is' '
 	lowered 100 300 "workload hold 400" && is_retried_with 600M && finish && test $state = COMPLETED &&
-	said "retry 1: " && grep "limit of 300 MiB" out.attempt-1
+	said "retry 1: attempt 1 ran out of memory with 300M" && grep "limit of 300 MiB" out.attempt-1
 '
 
 test_in_full_run 'memory per CPU is lent on every node, and each step gets its share' '

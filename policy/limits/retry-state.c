@@ -68,6 +68,7 @@ static const struct field {
 	{ "killed-at", AT(killed_bytes), MM_MIB, UINT32_MAX },
 	{ "runs-on", AT(runs_on), 1, 1 },
 	{ "taken-back", AT(taken_back), 1, UINT16_MAX },
+	{ "outgrown-loan", AT(outgrown_loan_bytes), MM_MIB, UINT32_MAX },
 	{ "needs-loan", AT(needs_loan), 1, 1 },
 	{ "loan", AT(loan_bytes), MM_MIB, UINT32_MAX },
 	{ "stops", AT(stops_at_kill), 1, 1 },

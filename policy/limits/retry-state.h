@@ -85,6 +85,7 @@ struct mm_retry_state {
 	uint64_t killed_bytes; /* the need that the last retried attempt had reached */
 	uint64_t runs_on; /* it has no headroom, so a kill does not stop it */
 	uint64_t taken_back; /* enum mm_take_back, of any earlier attempt */
+	uint64_t outgrown_loan_bytes; /* if the last retried attempt was killed at that limit */
 	uint64_t needs_loan; /* it sizes itself, so it must have its typed limit */
 	uint64_t loan_bytes; /* only from the script to its steps: the request that limits follow */
 	uint64_t stops_at_kill; /* only from the script to its steps: see mm_retry_stops_at_kill */

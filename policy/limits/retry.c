@@ -167,6 +167,7 @@ int mm_retry_plan(struct mm_retry_state *state, uint64_t bytes, enum mm_retry_ca
 		return mm_fail(error, "%s allows no more memory", limiter_words[headroom.limiter]);
 	state->size_bytes = wanted_bytes;
 	state->previous_bytes = bytes;
+	state->outgrown_loan_bytes = cause == MM_CAUSE_MEMORY ? state->loan_bytes : 0;
 	state->warn_share = 0;
 	state->retries += cause != MM_CAUSE_TAKEN_BACK;
 	state->cause = cause;

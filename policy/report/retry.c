@@ -24,20 +24,15 @@ static struct mm_phrase since(uint64_t take_back)
 	return phrase;
 }
 
-/* A lowered attempt may have borrowed far more than its request before it ran out. */
+/* An attempt with a loan ran out at that size, and not at its request. */
 static struct mm_phrase say_previous(const struct mm_retry_state *state)
 {
-	uint64_t bytes = state->previous_bytes;
-	struct mm_phrase phrase;
+	struct mm_phrase phrase = { ";" };
 
-	if (state->cause == MM_CAUSE_TAKEN_BACK)
-		MM_COPY(phrase.text, ";");
-	else if (state->cause == MM_CAUSE_MEMORY && bytes < state->typed_bytes &&
-		 state->killed_bytes > bytes + mm_peak_tolerance_bytes(bytes))
-		MM_FORMAT(phrase.text, " after using %s, so",
-			  mm_size_human(state->killed_bytes).text);
-	else
-		MM_FORMAT(phrase.text, " with %s, so", mm_size_option(bytes).text);
+	if (state->cause != MM_CAUSE_TAKEN_BACK)
+		MM_FORMAT(phrase.text, " with %s, so",
+			  mm_size_option(mm_max(state->previous_bytes, state->outgrown_loan_bytes))
+				  .text);
 	return phrase;
 }
 

@@ -1,5 +1,4 @@
-/* How much memory this node has taken back since it booted. The jobs have ended, so a file counts.
- */
+/* How much memory this node has taken back since it booted, in a file that outlasts the jobs. */
 #ifndef MM_STORE_TAKE_BACKS_H
 #define MM_STORE_TAKE_BACKS_H
 

@@ -2,7 +2,7 @@
  */
 #include "harness/retry.h"
 
-#include "cgroup/tree.h"
+#include "store/take-backs.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -92,6 +92,7 @@ static void assert_taken_back(struct step *batch, enum mm_take_back reason)
 	assert_int_equal(count_findings(job, MM_OOM), 0);
 	assert_int_equal(job->oom_kills, 0);
 	assert_false(job->ran_out);
+	assert_int_equal(mm_take_backs_read(node_path(0, MM_TAKE_BACKS_PATH).text).jobs, 1);
 }
 
 MONITOR_TEST(it_has_its_typed_limit_from_the_start_and_is_warned_only_near_that)

@@ -359,12 +359,12 @@ TEST(a_retry_does_not_say_that_a_borrower_ran_out_with_its_reservation)
 {
 	struct mm_retry_state retry = { .cause = MM_CAUSE_MEMORY,
 					.retries = 1,
-					.killed_bytes = 4 * MM_GIB };
+					.outgrown_loan_bytes = 4 * MM_GIB };
 
-	assert_string_equal(first_line_after(retry, 8 * MM_GIB, MM_PER_NODE),
-			    "retry 1: attempt 1 ran out of memory after using 4.0 GiB, so this one "
-			    "has --mem=8G");
-	retry.killed_bytes = MM_GIB + MM_MIB;
+	assert_string_equal(
+		first_line_after(retry, 8 * MM_GIB, MM_PER_NODE),
+		"retry 1: attempt 1 ran out of memory with 4G, so this one has --mem=8G");
+	retry.outgrown_loan_bytes = 0;
 	assert_string_equal(
 		first_line_after(retry, 2 * MM_GIB, MM_PER_NODE),
 		"retry 1: attempt 1 ran out of memory with 1G, so this one has --mem=2G");

@@ -5,6 +5,7 @@
 #include "monitor/borrow/ledger.h"
 #include "monitor/borrow/lender.h"
 #include "monitor/retry/retry.h"
+#include "store/take-backs.h"
 
 /* The retry state's sizes are per node or per CPU, so the node's request is a multiple of them. */
 static bool may_borrow(const struct mm_job *job, const struct mm_retry_state *retry_state)
@@ -131,8 +132,16 @@ void mm_loan_extend_to_step(const struct mm_state *state, struct mm_step *step,
 
 static void take_back(struct mm_job *job, enum mm_take_back reason)
 {
-	if (mm_retry_take_back(job, reason) && mm_state_may_borrow(job->state))
+	const struct mm_state *state = job->state;
+	uint64_t peak_bytes = state->sample.meter.estimator.peak.bytes;
+
+	if (!mm_retry_take_back(job, reason))
+		return;
+	if (mm_state_may_borrow(state))
 		mm_ledger_mark(job->name, reason, MM_LOG_ONLY);
+	if (mm_take_backs_add(MM_TAKE_BACKS_PATH,
+			      mm_node_borrowed_bytes(&state->record, peak_bytes)) < 0)
+		mm_log(MM_LOG_DEBUG, "cannot count it in " MM_TAKE_BACKS_PATH ": %m");
 }
 
 bool mm_loan_explains_kill(struct mm_job *job, const struct mm_kill *kill)
