@@ -3,38 +3,17 @@
  * docs/benchmarks.md has the format and the method.
  */
 #include "../unit/replay.h"
+#include "traces.h"
 
-#include "base/list.h"
 #include "sizing/setbacks.h"
 #include "sizing/size.h"
 
 #include <err.h>
 #include <stdio.h>
 
-#define HEADER "workflow,task,order,input_bytes,peak_bytes,runtime_s,requested_bytes"
-#define NAME_SIZE 128
-/* Workflows with this prefix are small, and count as one workload. */
-#define POOLED_PREFIX "wf-"
 #define MIN_RUNS_FOR_PEERS 3
-#define MAX_NUMBER 1e15
 
-enum column { WORKFLOW, TASK, ORDER, INPUT, PEAK, RUNTIME, REQUEST, COLUMNS };
 enum trace_rule { BY_USER, BY_VPA, BY_TOVAR, BY_ADVISE, BY_AUTO, TRACE_RULES };
-
-struct task {
-	char workflow[NAME_SIZE];
-	char name[NAME_SIZE];
-	uint64_t order;
-	size_t row;
-	uint64_t peak_bytes;
-	uint64_t typed_bytes; /* 0 if the trace has none */
-	double seconds;
-};
-
-struct tasks {
-	struct task *list;
-	size_t count;
-};
 
 /* Sums over one workload. */
 struct totals {
@@ -64,145 +43,6 @@ struct plan {
 	struct mm_auto_size size;
 	uint64_t fallback_bytes; /* the request after a kill below it; 0 if the rule has none */
 };
-
-struct place {
-	const char *path;
-	size_t line;
-};
-
-static double number_in(const char *text, const char *column, struct place place)
-{
-	char *end;
-	double number = strtod(text, &end);
-
-	if (end == text || *end || !(number >= 0 && number <= MAX_NUMBER))
-		errx(EXIT_FAILURE, "%s:%zu: %s is '%s'; expected a number from 0 to %g", place.path,
-		     place.line, column, text, MAX_NUMBER);
-	return number;
-}
-
-static void copy_name(char name[NAME_SIZE], const char *text, struct place place)
-{
-	if (!*text || snprintf(name, NAME_SIZE, "%s", text) >= NAME_SIZE)
-		errx(EXIT_FAILURE, "%s:%zu: workflow and task must have 1 to %d characters",
-		     place.path, place.line, NAME_SIZE - 1);
-}
-
-static struct task parse_task(char *line, struct place place)
-{
-	struct task task = { .typed_bytes = 0 };
-	char *fields[COLUMNS];
-
-	for (size_t i = 0; i < COLUMNS; i++) {
-		fields[i] = strsep(&line, ",");
-		if (!fields[i] || (i == COLUMNS - 1 && line))
-			errx(EXIT_FAILURE, "%s:%zu: expected %d columns", place.path, place.line,
-			     COLUMNS);
-	}
-	copy_name(task.workflow, fields[WORKFLOW], place);
-	copy_name(task.name, fields[TASK], place);
-	task.order = (uint64_t)number_in(fields[ORDER], "order", place);
-	task.peak_bytes = mm_max((uint64_t)number_in(fields[PEAK], "peak_bytes", place), 1);
-	task.seconds = fmax(number_in(fields[RUNTIME], "runtime_s", place), 1);
-	if (*fields[REQUEST])
-		task.typed_bytes = (uint64_t)number_in(fields[REQUEST], "requested_bytes", place);
-	return task;
-}
-
-static void append(struct tasks *tasks, struct task task)
-{
-	task.row = tasks->count;
-	if (!MM_PUSH(tasks->list, tasks->count))
-		err(EXIT_FAILURE, "cannot hold the tasks");
-	tasks->list[task.row] = task;
-}
-
-static void read_tasks(const char *path, struct tasks *tasks)
-{
-	FILE *file = fopen(path, "r");
-	struct place place = { path, 0 };
-	size_t count_before = tasks->count;
-	char *line = NULL;
-	size_t size = 0;
-
-	if (!file)
-		err(EXIT_FAILURE, "%s", path);
-	while (getline(&line, &size, file) >= 0) {
-		line[strcspn(line, "\r\n")] = '\0';
-		if (++place.line == 1 && strcmp(line, HEADER) != 0)
-			errx(EXIT_FAILURE, "%s:1: expected the header %s", path, HEADER);
-		if (place.line > 1 && *line)
-			append(tasks, parse_task(line, place));
-	}
-	if (ferror(file))
-		err(EXIT_FAILURE, "%s", path);
-	if (tasks->count == count_before)
-		errx(EXIT_FAILURE, "%s: no tasks", path);
-	free(line);
-	fclose(file);
-}
-
-static int by_kind_and_order(const void *left, const void *right)
-{
-	const struct task *a = left;
-	const struct task *b = right;
-	int order = strcmp(a->workflow, b->workflow);
-
-	if (order == 0)
-		order = strcmp(a->name, b->name);
-	if (order == 0)
-		order = mm_compare(a->order, b->order);
-	return order ? order : mm_compare(a->row, b->row);
-}
-
-static bool same_workflow(const struct task *a, const struct task *b)
-{
-	return strcmp(a->workflow, b->workflow) == 0;
-}
-
-static bool same_kind(const struct task *a, const struct task *b)
-{
-	return same_workflow(a, b) && strcmp(a->name, b->name) == 0;
-}
-
-static bool is_pooled(const struct task *task)
-{
-	return strncmp(task->workflow, POOLED_PREFIX, strlen(POOLED_PREFIX)) == 0;
-}
-
-static bool same_workload(const struct task *a, const struct task *b)
-{
-	return same_workflow(a, b) || (is_pooled(a) && is_pooled(b));
-}
-
-/* Remove the leading group from `rest`, which is sorted and not empty, and return it. */
-static struct tasks take_group(struct tasks *rest,
-			       bool (*same)(const struct task *, const struct task *))
-{
-	struct tasks group = { rest->list, 1 };
-
-	while (group.count < rest->count && same(group.list, group.list + group.count))
-		group.count++;
-	rest->list += group.count;
-	rest->count -= group.count;
-	return group;
-}
-
-/* A task with no request gets its workflow's highest peak, rounded up to a power of two of GiB. */
-static void fill_in_requests(struct tasks rest)
-{
-	while (rest.count > 0) {
-		struct tasks workflow = take_group(&rest, same_workflow);
-		uint64_t bytes = MM_GIB;
-
-		for (size_t i = 0; i < workflow.count; i++)
-			while (bytes < workflow.list[i].peak_bytes)
-				bytes *= 2;
-		for (size_t i = 0; i < workflow.count; i++)
-			if (workflow.list[i].typed_bytes == 0)
-				workflow.list[i].typed_bytes = bytes;
-	}
-}
 
 static uint64_t highest_peak_bytes(const struct mm_run *runs, size_t count)
 {
@@ -378,23 +218,18 @@ static void print_workloads(struct tasks rest)
 		struct tasks workload = take_group(&rest, same_workload);
 		struct score score = replay_workload(workload, BY_AUTO, 1);
 
-		print_score(is_pooled(workload.list) ? "`" POOLED_PREFIX "*`" :
-						       workload.list->workflow,
-			    score, 1);
+		print_score(workload_name(workload.list), score, 1);
 		printf(" %.2f%% | %.2f%% |\n", 100 * score.warned, 100 * score.self_sizing);
 	}
 }
 
 int main(int argc, char **argv)
 {
-	struct tasks tasks = { NULL, 0 };
+	struct tasks tasks;
 
-	for (int i = 1; i < argc; i++)
-		read_tasks(argv[i], &tasks);
-	if (tasks.count == 0)
+	if (argc < 2)
 		errx(EXIT_FAILURE, "usage: trace-replay FILE...");
-	qsort(tasks.list, tasks.count, sizeof(*tasks.list), by_kind_and_order);
-	fill_in_requests(tasks);
+	tasks = read_traces(argv + 1);
 	print_rules(tasks, 1);
 	print_rules(tasks, 32);
 	print_workloads(tasks);
