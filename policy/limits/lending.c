@@ -4,6 +4,10 @@
 #define RESERVE_PERCENT 3
 /* A borrower keeps this much cache, for its program's own code. */
 #define KEPT_CACHE_BYTES (32 * MM_MIB)
+/* Jobs of one kind often grow together. This limits how many of them Slurm puts on a node. */
+#define MAX_TYPED_PER_REQUEST 32
+/* Larger sizes count as this, so that a sum over 30,000 jobs cannot overflow. */
+#define MAX_BYTES (128 * MM_TIB)
 
 const char *const mm_take_back_words[MM_TAKE_BACKS] = {
 	[MM_NOT_TAKEN_BACK] = "",      [MM_TAKEN_FOR_NODE] = "node",
@@ -24,9 +28,14 @@ const char *mm_take_back_text(uint64_t reason)
 	return reason < MM_TAKE_BACKS ? take_back_texts[reason] : "";
 }
 
+uint64_t mm_lending_least_request_bytes(uint64_t typed_bytes)
+{
+	return typed_bytes / MAX_TYPED_PER_REQUEST;
+}
+
 static int64_t signed_bytes(uint64_t bytes)
 {
-	return (int64_t)mm_min(bytes, INT64_MAX / 4);
+	return (int64_t)mm_min(bytes, MAX_BYTES);
 }
 
 /* Negative if the node has lent too much. */
@@ -39,80 +48,113 @@ static int64_t idle_bytes_of(const struct mm_node_memory *node, int64_t reserve_
 	return physical_bytes < allowed_bytes ? physical_bytes : allowed_bytes;
 }
 
-static uint64_t borrowed_cache_bytes(const struct mm_borrower *borrower)
+static int64_t borrowed_cache_bytes(const struct mm_borrower *borrower)
 {
-	if (borrower->is_stopping)
-		return 0;
-	return mm_min(
-		mm_sub_sat(borrower->cache_bytes, KEPT_CACHE_BYTES),
-		mm_sub_sat(borrower->need_bytes + borrower->cache_bytes, borrower->request_bytes));
+	uint64_t room_bytes = mm_sub_sat(borrower->request_bytes, borrower->need_bytes);
+
+	return signed_bytes(
+		mm_sub_sat(borrower->cache_bytes, mm_max(room_bytes, KEPT_CACHE_BYTES)));
 }
 
 /* What a stop frees, beyond what a trim would. */
 static int64_t freed_bytes(const struct mm_borrower *borrower)
 {
-	return signed_bytes(mm_sub_sat(borrower->need_bytes, borrower->shared_bytes) +
-			    borrower->cache_bytes - borrowed_cache_bytes(borrower));
+	return signed_bytes(mm_sub_sat(borrower->need_bytes, borrower->shared_bytes)) +
+	       signed_bytes(borrower->cache_bytes) - borrowed_cache_bytes(borrower);
 }
 
-static double work_of(const struct mm_borrower *borrower)
+static bool goes_on(const struct mm_borrower *borrower)
 {
-	return (double)borrower->need_bytes * (double)borrower->age_ms * (double)borrower->nodes;
+	return !borrower->is_stopping && !borrower->must_stop;
 }
 
-static struct mm_borrower *least_work(struct mm_borrower *borrowers, size_t count)
+/* Work is run time. Weighing it by memory would pick small jobs, and so need more of them. */
+static bool loses_less(const struct mm_borrower *a, const struct mm_borrower *b)
 {
-	struct mm_borrower *least = NULL;
+	double a_ms = (double)a->age_ms * (double)a->nodes;
+	double b_ms = (double)b->age_ms * (double)b->nodes;
+
+	return a_ms != b_ms ? a_ms < b_ms : a->need_bytes > b->need_bytes;
+}
+
+static struct mm_borrower *next_victim(struct mm_borrower *borrowers, size_t count)
+{
+	struct mm_borrower *victim = NULL;
 
 	for (struct mm_borrower *at = borrowers; at < borrowers + count; at++)
-		if (!at->is_stopping && !at->must_stop && at->need_bytes > at->request_bytes &&
-		    (!least || work_of(at) < work_of(least)))
-			least = at;
-	return least;
+		if (goes_on(at) && at->need_bytes > at->request_bytes &&
+		    (!victim || loses_less(at, victim)))
+			victim = at;
+	return victim;
 }
 
-/* Returns the idle memory after the stops. */
+/* Of the victims that are not needed, the one with the most to lose; or NULL. */
+static struct mm_borrower *next_to_spare(struct mm_borrower *borrowers, size_t count,
+					 int64_t idle_bytes)
+{
+	struct mm_borrower *spared = NULL;
+
+	for (struct mm_borrower *at = borrowers; at < borrowers + count; at++)
+		if (at->must_stop && freed_bytes(at) <= idle_bytes &&
+		    (!spared || loses_less(spared, at)))
+			spared = at;
+	return spared;
+}
+
+/* Takes and returns the memory that would be idle if all borrowed cache were trimmed. */
 static int64_t choose_victims(struct mm_borrower *borrowers, size_t count, int64_t idle_bytes)
 {
 	struct mm_borrower *victim;
 
-	while (idle_bytes < 0 && (victim = least_work(borrowers, count))) {
+	while (idle_bytes < 0 && (victim = next_victim(borrowers, count))) {
 		victim->must_stop = true;
 		idle_bytes += freed_bytes(victim);
 	}
 	/* A large victim may make the small ones before it needless. */
-	for (victim = borrowers; victim < borrowers + count; victim++) {
-		if (victim->must_stop && idle_bytes >= freed_bytes(victim)) {
-			victim->must_stop = false;
-			idle_bytes -= freed_bytes(victim);
-		}
+	while ((victim = next_to_spare(borrowers, count, idle_bytes))) {
+		victim->must_stop = false;
+		idle_bytes -= freed_bytes(victim);
 	}
 	return idle_bytes;
+}
+
+static int64_t trimmable_bytes(const struct mm_borrower *borrowers, size_t count)
+{
+	int64_t bytes = 0;
+
+	for (const struct mm_borrower *at = borrowers; at < borrowers + count; at++)
+		bytes += goes_on(at) ? borrowed_cache_bytes(at) : 0;
+	return bytes;
+}
+
+/* Each gives up the same share of its borrowed cache. */
+static void share_trim(struct mm_borrower *borrowers, size_t count, uint64_t wanted_bytes)
+{
+	uint64_t cache_bytes = (uint64_t)trimmable_bytes(borrowers, count);
+
+	for (struct mm_borrower *at = borrowers; cache_bytes > 0 && at < borrowers + count; at++)
+		if (goes_on(at))
+			at->trim_bytes =
+				mm_scale_down((uint64_t)borrowed_cache_bytes(at),
+					      mm_min(wanted_bytes, cache_bytes), cache_bytes);
 }
 
 uint64_t mm_lending_plan(const struct mm_node_memory *node, struct mm_borrower *borrowers,
 			 size_t count)
 {
-	int64_t reserve_bytes = signed_bytes(node->total_bytes / 100 * RESERVE_PERCENT);
+	int64_t reserve_bytes = signed_bytes(node->total_bytes) / 100 * RESERVE_PERCENT;
 	int64_t idle_bytes = idle_bytes_of(node, reserve_bytes);
-	uint64_t cache_bytes = 0;
-	uint64_t wanted_bytes;
 
 	for (struct mm_borrower *at = borrowers; at < borrowers + count; at++) {
 		at->must_stop = false;
-		cache_bytes += borrowed_cache_bytes(at);
-		idle_bytes += at->is_stopping ? freed_bytes(at) : 0;
+		at->trim_bytes = 0;
+		idle_bytes += borrowed_cache_bytes(at) + (at->is_stopping ? freed_bytes(at) : 0);
 	}
-	idle_bytes = choose_victims(borrowers, count, idle_bytes + signed_bytes(cache_bytes)) -
-		     signed_bytes(cache_bytes);
+	idle_bytes = choose_victims(borrowers, count, idle_bytes);
+	idle_bytes -= trimmable_bytes(borrowers, count);
 	/* A trim takes time, so it begins while the reserve is still there twice. */
-	wanted_bytes = idle_bytes < reserve_bytes ?
-			       mm_min((uint64_t)(2 * reserve_bytes - idle_bytes), cache_bytes) :
-			       0;
-	for (struct mm_borrower *at = borrowers; at < borrowers + count; at++)
-		at->trim_bytes =
-			wanted_bytes == 0 || at->must_stop ?
-				0 :
-				mm_scale_down(borrowed_cache_bytes(at), wanted_bytes, cache_bytes);
-	return idle_bytes > reserve_bytes ? (uint64_t)(idle_bytes - reserve_bytes) : 0;
+	if (idle_bytes >= reserve_bytes)
+		return (uint64_t)(idle_bytes - reserve_bytes);
+	share_trim(borrowers, count, (uint64_t)(2 * reserve_bytes - idle_bytes));
+	return 0;
 }

@@ -26,10 +26,13 @@ extern const char *const mm_take_back_words[MM_TAKE_BACKS];
 /* A clause for the job's owner and the log. Empty for none, or for a later release's number. */
 const char *mm_take_back_text(uint64_t reason);
 
+/* The least that a job which may borrow is lowered to. */
+uint64_t mm_lending_least_request_bytes(uint64_t typed_bytes);
+
 struct mm_node_memory {
 	uint64_t total_bytes;
 	uint64_t available_bytes; /* free memory and all page cache, as MemAvailable */
-	uint64_t used_cache_bytes; /* of that, what jobs and running programs depend on */
+	uint64_t used_cache_bytes; /* of that, what programs depend on, and all of borrowers' */
 	uint64_t jobs_bytes; /* what all jobs use, with their page cache */
 	uint64_t jobs_max_bytes; /* what MemSpecLimit leaves them; or MM_UNLIMITED */
 };
@@ -44,8 +47,8 @@ struct mm_borrower {
 	uint64_t nodes; /* all of which lose their work if it is stopped */
 	bool is_stopping; /* its memory is about to be free */
 	/* The plan. */
-	uint64_t trim_bytes;
 	bool must_stop;
+	uint64_t trim_bytes;
 };
 
 /*
