@@ -70,11 +70,11 @@ static uint64_t limit_bytes(const struct cluster *cluster, const struct job *job
 }
 
 /* On a site where only the history can stand in the way. */
-static struct mm_lowering lowering_of(const struct job *job)
+static struct mm_lowering lowering_of(const struct cluster *cluster, const struct job *job)
 {
 	static const struct mm_spec spec = { .may_lower = true };
-	static const struct mm_site site;
 	static const struct mm_slurm_conf conf;
+	const struct mm_site site = { .borrow_share = cluster->policy.borrow_share };
 	const struct kind *kind = job->kind;
 	uint64_t typed_bytes = job->task->typed_bytes;
 
@@ -112,7 +112,7 @@ static void size_members(const struct cluster *cluster, const struct job *ended)
 	struct kind *kind = ended->kind;
 	struct mm_run run = run_of(ended);
 	struct mm_auto_size size = mm_auto_size(&kind->history, &run);
-	struct mm_lowering lowering = lowering_of(ended);
+	struct mm_lowering lowering = lowering_of(cluster, ended);
 	struct mm_member_facts facts = { run.typed_bytes, lowering.least_bytes,
 					 running_peak_bytes(cluster, kind), run.request_bytes };
 
@@ -132,7 +132,7 @@ static uint64_t first_request_bytes(const struct cluster *cluster, const struct 
 	if (cluster->policy.members_before_sizing > 0)
 		return job->kind->member_bytes ? job->kind->member_bytes : run.typed_bytes;
 	return mm_known_or(mm_auto_size_submission(&job->kind->history, &run,
-						   lowering_of(job).least_bytes,
+						   lowering_of(cluster, job).least_bytes,
 						   cluster->node_bytes)
 				   .bytes,
 			   run.typed_bytes);

@@ -131,8 +131,7 @@ const char *workload_name(const struct task *task)
 	return is_pooled(task) ? "`" POOLED_PREFIX "*`" : task->workflow;
 }
 
-struct tasks take_group(struct tasks *rest,
-			       bool (*same)(const struct task *, const struct task *))
+struct tasks take_group(struct tasks *rest, bool (*same)(const struct task *, const struct task *))
 {
 	struct tasks group = { rest->list, 1 };
 
