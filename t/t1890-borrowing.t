@@ -21,10 +21,10 @@ holding() { echo "rm -f held; workload hold $1 meet held 2 stay & workload meet 
 members_have_run() { [ -z "$(squeue -hrj "$array" -o %r | grep -v JobHeldUser)" ]; }
 results() { for member in {1..6}; do grep -v ^mem-model: "$1-$member"; done; }
 
-test_expect_success 'a queued member is lowered, and its outlier runs once, with its typed limit' '
-	submit -H -J outlier --array=1-4 --mem=400M --mem-model=auto "
-		workload hold \$((SLURM_ARRAY_TASK_ID == 4 ? 300 : 30)) && show_limit" && array=$job &&
-	scontrol release "${array}_[1-3]" && job=${array}_4 && wait_for eval "[[ \$(field MinMemory) = [6-9]?M ]]" &&
+test_expect_success 'one success lowers the queued members, and an outlier runs once, with its typed limit' '
+	submit -H -J outlier --array=1-2 --mem=400M --mem-model=auto "
+		workload hold \$((SLURM_ARRAY_TASK_ID == 2 ? 300 : 30)) && show_limit" && array=$job &&
+	scontrol release ${array}_1 && job=${array}_2 && wait_for eval "[[ \$(field MinMemory) = [6-9]?M ]]" &&
 	scontrol release $job && job=$array && finish && test $state = COMPLETED &&
 	said "^limit 400, score 1000$" && ! said warning && said "M?iB reserved, 2.. MiB borrowed" &&
 	holds ".restart_count == 0 and .request_bytes < 100 * MiB and .peak_bytes > 300 * MiB"

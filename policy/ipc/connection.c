@@ -251,7 +251,8 @@ static void await_privilege(struct mm_connection *connection)
 		if (connection->wants_start && !connection->verdict &&
 		    !connection->is_start_postponed) {
 			read_process_settings(connection);
-			/* The tasks are forked with no socket to send the facts on, and no reply.
+			/*
+			 * The tasks are forked with no socket to send the facts on, and no reply.
 			 */
 			connection->start->describes_job = connection->start->can_borrow = false;
 			connection->is_start_postponed = true;

@@ -5,9 +5,9 @@
 #include "measure/peak.h"
 #include "monitor/act/notify.h"
 #include "monitor/borrow/lender.h"
-#include "monitor/borrow/loan.h"
 #include "monitor/check/findings.h"
 #include "monitor/check/processes.h"
+#include "monitor/check/take-back.h"
 #include "monitor/sample/read.h"
 #include "monitor/save/quick-end.h"
 
@@ -136,7 +136,7 @@ static uint64_t run_checks(struct mm_job *job, enum mm_tick tick, uint64_t now_m
 	if (!state->launch.final_step_has_ended && !mm_check_kills(job))
 		wait_ms = mm_interval_until_ms(&state->sample.meter.estimator,
 					       mm_check_warnings(job, now_ms), elapsed_ms);
-	wait_ms = mm_min(wait_ms, mm_loan_check(job, elapsed_ms));
+	wait_ms = mm_min(wait_ms, mm_check_loan(job, elapsed_ms));
 	mm_defer_review(job);
 	if (mm_defer_is_on(&state->deferral))
 		wait_ms = MM_FAST_TICK_MS;

@@ -155,12 +155,25 @@ static enum mm_obstacle obstacle_of(const struct mm_lowering_facts *facts)
 	return MM_OBSTACLE_NONE;
 }
 
+/* A job that sizes itself must have all of its typed request within the site's cap. */
+static uint64_t least_for_loan_bytes(const struct mm_lowering_facts *facts)
+{
+	uint64_t share = facts->site->borrow_share;
+	uint64_t bytes = mm_lending_least_request_bytes(facts->typed_bytes);
+
+	if (!mm_lowering_borrows(facts->site, facts->conf))
+		return 0;
+	if (!facts->needs_loan || share == MM_UNLIMITED)
+		return bytes;
+	return mm_max(bytes,
+		      mm_divide_up(facts->typed_bytes / MM_MIB * MM_FULL_SHARE, share) * MM_MIB);
+}
+
 static struct mm_lowering within(const struct mm_lowering_facts *facts, struct mm_slurm_terms terms)
 {
 	uint64_t typed_bytes = facts->typed_bytes;
 	uint64_t least_bytes =
 		mm_divide_up(mm_min(terms.least_bytes, INT64_MAX), facts->units * MM_MIB) * MM_MIB;
-	uint64_t share = facts->site->borrow_share;
 
 	if (terms.is_unknown)
 		return (struct mm_lowering){ typed_bytes, MM_OBSTACLE_NO_ANSWER };
@@ -169,14 +182,8 @@ static struct mm_lowering within(const struct mm_lowering_facts *facts, struct m
 		return (struct mm_lowering){ typed_bytes, MM_OBSTACLE_FEDERATION };
 	if (least_bytes > typed_bytes || mm_is_small_change(typed_bytes, least_bytes))
 		return (struct mm_lowering){ typed_bytes, MM_OBSTACLE_MINIMUM };
-	/* Its typed request must be within the site's cap. */
-	if (facts->needs_loan && share != MM_UNLIMITED)
-		least_bytes = mm_max(least_bytes,
-				     mm_divide_up(mm_scale_down(typed_bytes / MM_MIB,
-								MM_FULL_SHARE * MM_MIB, share),
-						  MM_MIB) *
-					     MM_MIB);
-	return (struct mm_lowering){ least_bytes, MM_OBSTACLE_NONE };
+	return (struct mm_lowering){ mm_max(least_bytes, least_for_loan_bytes(facts)),
+				     MM_OBSTACLE_NONE };
 }
 
 struct mm_lowering mm_lowering_of(const struct mm_lowering_facts *facts)

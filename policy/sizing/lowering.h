@@ -40,7 +40,8 @@ bool mm_lowering_borrows(const struct mm_site *site, const struct mm_slurm_conf 
  */
 bool mm_lowering_counts_on_loan(struct mm_history *history);
 
-/* Whether the obstacle must be remembered, since the history soon forgets it once none is lowered.
+/*
+ * Whether the obstacle must be remembered, since the history soon forgets it once none is lowered.
  */
 bool mm_obstacle_lasts(enum mm_obstacle obstacle);
 

@@ -1,4 +1,5 @@
-/* A lowered job borrows idle memory, and gives it back. It has 200 MiB of the 1000 that it typed.
+/*
+ * A lowered job borrows idle memory, and gives it back. It has 200 MiB of the 1000 that it typed.
  */
 #include "harness/retry.h"
 

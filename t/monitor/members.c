@@ -590,3 +590,20 @@ MONITOR_TEST(and_stops_after_two)
 	run_member_at("borrow = yes", LOWERS);
 	assert_kept(MM_OBSTACLE_LOANS_FAIL);
 }
+
+MONITOR_TEST(members_that_can_borrow_are_lowered_after_one_success)
+{
+	run_member_with((struct job_options){ .spec = "auto", .site = LOWERS_ALL }, 0, MIB(100));
+	assert_in_range(queued_mib(), 130, 160);
+}
+
+MONITOR_TEST(but_one_outlier_raises_none)
+{
+	const struct step *batch = run_member_with(
+		(struct job_options){ .spec = "auto", .site = LOWERS_ALL, .allowed_percent = 200 },
+		0, MIB(1500));
+
+	assert_false(batch->is_first_victim);
+	assert_int_equal(queued_mib(), 1000);
+	assert_logged("info", "the array is not sized yet, since that takes 3 completed members*");
+}

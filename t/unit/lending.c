@@ -192,7 +192,8 @@ TEST(a_job_that_may_borrow_reserves_a_32nd_of_its_typed_request_or_more)
 	assert_int_equal(mm_lending_least_request_bytes(MIB(64000)), MIB(2000));
 }
 
-/* How much the node has above its reserve, if jobs stop as planned and lose all the cache they may.
+/*
+ * How much the node has above its reserve, if jobs stop as planned and lose all the cache they may.
  */
 static int64_t best_idle_bytes(const struct mm_node_memory *node, const struct mm_borrower *jobs,
 			       size_t count)

@@ -189,7 +189,7 @@ TEST(a_history_of_22_columns_opens_whole_and_gains_the_new_ones)
 
 		assert_non_null(fgets(lines[1], sizeof(lines[1]), new));
 		assert_memory_equal(lines[0], lines[1], length);
-		assert_string_equal(lines[1] + length, " 0 0\n");
+		assert_string_equal(lines[1] + length, " 0 0 0 0\n");
 	}
 	assert_int_equal(count, 4);
 	fclose(old);

@@ -459,6 +459,18 @@ static void read_history(struct pass *pass, const struct mm_run *own)
 	pass->size = mm_auto_size_members(&pass->history, own);
 }
 
+/* A low guess costs little where the members can borrow, so one success is enough to lower them. */
+static size_t members_before_sizing(const struct pass *pass)
+{
+	const struct mm_job *job = pass->job;
+
+	return job->state->sample.limits.spec.may_lower &&
+			       mm_lowering_borrows(&job->site, pass->conf) &&
+			       mm_known_or(pass->size.bytes, 0) <= pass->facts.typed_bytes ?
+		       1 :
+		       MM_MEMBERS_BEFORE_SIZING;
+}
+
 /* Returns 1 when this member is to size the array, 0 if it is not, and -1 if the store fails. */
 static int await_turn(struct pass *pass, const struct mm_run *own, struct mm_error *error)
 {
@@ -478,11 +490,12 @@ static int await_turn(struct pass *pass, const struct mm_run *own, struct mm_err
 		return 0;
 	}
 	read_history(pass, own);
-	if (pass->size.run_count < MM_MEMBERS_BEFORE_SIZING) {
+	if (pass->size.run_count < members_before_sizing(pass)) {
 		mm_log(once(pass, TOO_FEW + (unsigned)pass->size.run_count, MM_LOG_INFO),
-		       "the array is not sized yet, since that takes %d completed members and it "
+		       "the array is not sized yet, since that takes %zu completed member%s and it "
 		       "has %zu%s%s",
-		       MM_MEMBERS_BEFORE_SIZING, pass->size.run_count,
+		       members_before_sizing(pass), members_before_sizing(pass) > 1 ? "s" : "",
+		       pass->size.run_count,
 		       is_complete ? "" : "; this one does not count, and ended as ",
 		       is_complete ? "" : mm_job_state_words[own->state]);
 		return 0;

@@ -1,11 +1,7 @@
-/*
- * A lowered job's loan: it gets the limits of its typed request, and is stopped and requeued with
- * that request when it must give the memory back.
- */
+/* A lowered job's loan: the job and its steps get the limits of its typed request. */
 #ifndef MM_MONITOR_BORROW_LOAN_H
 #define MM_MONITOR_BORROW_LOAN_H
 
-#include "monitor/sample/kills.h"
 #include "monitor/state/job.h"
 
 /* Once the script's node has the retry state, and before the script starts. */
@@ -18,11 +14,5 @@ void mm_loan_begin_for_step(struct mm_job *job, const struct mm_step *step,
 /* If the job has a loan, the step's limits follow it, unless srun was given a size of its own. */
 void mm_loan_extend_to_step(const struct mm_state *state, struct mm_step *step,
 			    const struct mm_message *start);
-
-/* True if the kill is the loan's doing and not the job's. It then ends the attempt. */
-bool mm_loan_explains_kill(struct mm_job *job, const struct mm_kill *kill);
-
-/* At each tick, after the kills. Returns the longest wait until the next. */
-uint64_t mm_loan_check(struct mm_job *job, uint64_t elapsed_ms);
 
 #endif

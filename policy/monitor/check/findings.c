@@ -5,7 +5,7 @@
 #include "monitor/act/inspect.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/signal.h"
-#include "monitor/borrow/loan.h"
+#include "monitor/check/take-back.h"
 #include "monitor/detect/growth.h"
 #include "monitor/retry/retry.h"
 #include "monitor/sample/read.h"
@@ -55,7 +55,7 @@ static void handle_kill(const struct mm_kill *kill, void *data)
 	struct mm_oom oom;
 	size_t index;
 
-	if (mm_loan_explains_kill(job, kill))
+	if (mm_take_back_explains_kill(job, kill))
 		return;
 	if (mm_oom_lists_next(&state->detectors.oom))
 		mm_read_ranks(&state->sample, NULL);

@@ -112,7 +112,7 @@ struct mm_retry_progress {
 	bool is_settled; /* the script has ended, and all is decided */
 };
 
-/* For borrow/loan. */
+/* For borrow/loan and check/take-back. */
 struct mm_borrowing {
 	uint64_t unit_bytes; /* the record's loan_bytes, per node or per CPU; 0 with no loan */
 	bool needs_typed_limit; /* it was lowered although it sizes itself */
