@@ -302,7 +302,7 @@ static int print_table(const struct totals *totals, bool as_csv)
 {
 	enum column layout[MM_COUNT(columns)];
 	int digits = totals->count > 0 && totals->list[0]->wasted_gib_hours < 10 ? 4 : 1;
-	struct mm_column chosen[MM_COUNT(columns)];
+	struct mm_column chosen[MM_COUNT(columns)] = { 0 };
 	struct mm_table table;
 	size_t count = 0;
 
