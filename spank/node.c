@@ -143,6 +143,8 @@ void mm_node_prepare(spank_t spank, struct mm_arguments settings)
 		connect_to_monitor();
 	if (step.connection && step_id == SLURM_BATCH_SCRIPT)
 		mm_rerun_prepare_streams(spank, &step.start, step.connection);
+	else if (step.connection && mm_address_has_loan(&step.address))
+		mm_connection_prepare(step.connection);
 	mm_identity_watch_request(spank, step.connection);
 	step.state = step.connection ? MONITORED : UNABLE;
 }

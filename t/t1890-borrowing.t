@@ -35,7 +35,7 @@ test_expect_success 'a step that starts while it borrows ends the attempt, which
 		workload hold 200 meet held 2 stay & workload meet held 2 && srun true && echo done" &&
 	is_retried_with 400M && finish && test $state = COMPLETED && said "^done" && ! grep "^done" out.attempt-1 &&
 	was_taken_back step && said "^mem-model: rerun: .* while srun starts a step" && grep "uses no retry" out.attempt-1 &&
-	mem-model metrics | grep -E "^mem_model_taken_back_bytes_total [1-9]"
+	! dmesg | grep "Killed process.*slurmstepd" && mem-model metrics | grep -E "^mem_model_taken_back_bytes_total [1-9]"
 '
 
 test_in_full_run 'an array of JVMs with outliers runs lowered, with no restart and the results of stock Slurm' '
@@ -47,6 +47,12 @@ test_in_full_run 'an array of JVMs with outliers runs lowered, with no restart a
 	results stock >expected && results auto >actual && show actual && test_cmp expected actual &&
 	grep "kept 220" actual && grep OutOfMemoryError actual && ! compgen -G "auto-*.attempt-*" &&
 	job=${array}_5 && holds ".restart_count == 0 and .peak_bytes > .request_bytes and .request_bytes < 400 * MiB"
+'
+
+test_in_full_run 'steps of Java that follow each other see the typed limit' '
+	forget_outputs && submit --mem=300M --mem-model=auto --comment=mem-model-auto:typed=1200,size=300,needs-loan=1 \
+		"for i in 1 2 3; do srun java -XX:+PrintFlagsFinal -version 2>&1 | grep -w MaxHeapSize; done" && finish &&
+	test $(grep -c " = $((300 << 20)) " out) = 3 && holds ".restart_count == 0"
 '
 
 test_in_full_run 'the score cannot be lowered, and a job that was not lowered keeps its own' '

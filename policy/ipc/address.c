@@ -83,3 +83,11 @@ bool mm_address_is_monitored(const struct mm_address *address)
 {
 	return access(address->folder, F_OK) == 0;
 }
+
+bool mm_address_has_loan(const struct mm_address *address)
+{
+	char path[PATH_MAX];
+
+	MM_FORMAT(path, "%s/" MM_LOAN_NAME, address->folder);
+	return access(path, F_OK) == 0;
+}

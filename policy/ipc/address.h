@@ -36,6 +36,9 @@ void mm_address_choose(uint64_t job_id, const char *node, const char *step,
 
 bool mm_address_is_monitored(const struct mm_address *address);
 
+/* Whether the job may borrow. */
+bool mm_address_has_loan(const struct mm_address *address);
+
 /* Remove a monitor's folder, and its job's live file. */
 void mm_rundir_remove(const char *folder);
 

@@ -13,6 +13,7 @@
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -112,7 +113,9 @@ static int send_pending(struct mm_connection *connection, struct progress *sent)
 	if (connection->wants_prepare && !connection->prepared && !sent->prepare) {
 		const struct mm_message prepare = { .type = MM_MESSAGE_PREPARE,
 						    .job_id = connection->start->job_id,
-						    .uid = connection->start->uid };
+						    .uid = connection->start->uid,
+						    .is_launch = strcmp(connection->start->step,
+									"batch") != 0 };
 
 		sent->prepare = true;
 		if (mm_message_send(connection->socket_fd, &prepare) < 0)

@@ -43,7 +43,7 @@ void mm_connection_watch_request(struct mm_connection *connection, uint64_t (*re
 void mm_connection_send_from_task(const struct mm_connection *connection,
 				  const struct mm_message *message);
 
-/* Before the start: the output files that this batch script must append to, as in PREPARED. */
+/* Before the start, wait for PREPARED. Returns the output files that a script must append to. */
 unsigned mm_connection_prepare(struct mm_connection *connection);
 
 /*

@@ -31,7 +31,7 @@ enum mm_message_type {
 	MM_MESSAGE_JOB_END = 4, /* likewise */
 	MM_MESSAGE_FACTS = 12, /* from the step's first task, before it runs */
 	MM_MESSAGE_RESIZE = 13, /* Slurm has changed job_request_bytes */
-	MM_MESSAGE_PREPARE = 15, /* before Slurm opens the output files; answered by PREPARED */
+	MM_MESSAGE_PREPARE = 15, /* before Slurm writes limits or opens files; see PREPARED */
 	/* From the monitor. */
 	MM_MESSAGE_HELLO = 5,
 	MM_MESSAGE_STARTED = 6,
@@ -41,7 +41,7 @@ enum mm_message_type {
 	MM_MESSAGE_ENDED = 10,
 	MM_MESSAGE_TASKS_READY = 11, /* after the last TASK, if STARTED said holds_tasks */
 	MM_MESSAGE_BUSY = 14, /* the answer is still to come */
-	MM_MESSAGE_PREPARED = 16,
+	MM_MESSAGE_PREPARED = 16, /* to a script, with its streams; to srun, once the job fits */
 };
 
 /* What a step's end means for its job. */
@@ -123,6 +123,8 @@ enum mm_role {
 	TEXT(stdout_path) /* empty unless it is a file that Slurm would truncate */ \
 	TEXT(stderr_path) \
 	NUMBER(can_append) /* the job leaves it to the site whether Slurm truncates them */ \
+	/* PREPARE */ \
+	NUMBER(is_launch) /* of an srun step, in a job that may borrow */ \
 	/* PREPARED */ \
 	NUMBER(kept_streams) /* MM_STDOUT and MM_STDERR, to which a rerun appends; or in doubt */ \
 	/* STARTED */ \

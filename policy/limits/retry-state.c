@@ -34,7 +34,7 @@ static const char *const obstacle_texts[] = {
 	[MM_OBSTACLE_DEFAULT] = "it has Slurm's default request",
 	[MM_OBSTACLE_NO_BORROWING] = "Slurm's settings here do not let it borrow memory",
 	[MM_OBSTACLE_LOANS_FAIL] =
-		"runs like it had to start again, since srun or shared memory cannot borrow",
+		"runs like it were stopped, since they could not borrow what they needed",
 };
 
 const char *mm_obstacle_text(uint64_t obstacle)
@@ -70,6 +70,8 @@ static const struct field {
 	{ "outgrown-loan", AT(outgrown_loan_bytes), MM_MIB, UINT32_MAX },
 	{ "needs-loan", AT(needs_loan), 1, 1 },
 	{ "loan", AT(loan_bytes), MM_MIB, UINT32_MAX },
+	{ "start", AT(start_time), 1, UINT64_MAX / 1000 },
+	{ "nodes", AT(nodes), 1, UINT32_MAX },
 	{ "stops", AT(stops_at_kill), 1, 1 },
 };
 

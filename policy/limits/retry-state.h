@@ -87,8 +87,11 @@ struct mm_retry_state {
 	uint64_t taken_back; /* enum mm_take_back, of any earlier attempt */
 	uint64_t outgrown_loan_bytes; /* if the last retried attempt was killed at that limit */
 	uint64_t needs_loan; /* it sizes itself, so it must have its typed limit */
-	uint64_t loan_bytes; /* only from the script to its steps: the request that limits follow */
-	uint64_t stops_at_kill; /* only from the script to its steps: see mm_retry_stops_at_kill */
+	/* These four go only from the script to its steps. */
+	uint64_t stops_at_kill; /* see mm_retry_stops_at_kill */
+	uint64_t loan_bytes; /* the request that its limits follow */
+	uint64_t start_time; /* these two are the work that a take-back would lose */
+	uint64_t nodes;
 	char refusal[96]; /* why the job did not get size_bytes */
 };
 
@@ -96,6 +99,11 @@ struct mm_retry_state {
 static inline bool mm_retry_state_has_rerun(const struct mm_retry_state *state)
 {
 	return state->retries > 0 || state->taken_back != MM_NOT_TAKEN_BACK;
+}
+
+static inline bool mm_retry_state_needs_loan(const struct mm_retry_state *state)
+{
+	return state->needs_loan && state->size_bytes < state->typed_bytes;
 }
 
 struct mm_retry_state_text {

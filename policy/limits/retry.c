@@ -35,12 +35,12 @@ uint64_t mm_retry_cap_bytes(const struct mm_retry_caps *caps, const char *partit
 	return bytes;
 }
 
-uint64_t mm_retry_highest_cap_bytes(const struct mm_retry_caps *caps)
+uint64_t mm_retry_lowest_cap_bytes(const struct mm_retry_caps *caps)
 {
 	uint64_t bytes = cap_of(caps, "", 0);
 
 	for (size_t i = 0; i < caps->count; i++)
-		bytes = mm_max(bytes, caps->partitions[i].bytes);
+		bytes = mm_min(bytes, caps->partitions[i].bytes);
 	return bytes;
 }
 

@@ -55,8 +55,8 @@ struct mm_retry_caps {
 /* The lowest cap of the partitions in a list with commas, or MM_UNLIMITED. */
 uint64_t mm_retry_cap_bytes(const struct mm_retry_caps *caps, const char *partitions);
 
-/* The highest cap of any partition. */
-uint64_t mm_retry_highest_cap_bytes(const struct mm_retry_caps *caps);
+/* The lowest cap of any partition. */
+uint64_t mm_retry_lowest_cap_bytes(const struct mm_retry_caps *caps);
 
 /* The most that `retry_max` and the site's cap allow, per node. `retry_max` may be unset. */
 struct mm_headroom mm_headroom_by_settings(struct mm_size retry_max, uint64_t cap_bytes,

@@ -5,6 +5,7 @@
 #include "clock.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/workers.h"
+#include "monitor/check/take-back.h"
 #include "monitor/retry/retry.h"
 #include "monitor/retry/start.h"
 #include "monitor/state/facts.h"
@@ -93,12 +94,22 @@ static void take_facts(struct mm_job *job, const struct mm_step *step,
 	mm_retry_take_streams(job, facts);
 }
 
+static void prepare(struct mm_job *job, struct mm_step *step, const struct mm_message *message)
+{
+	if (!message->is_launch) {
+		mm_retry_prepare(job, message);
+		return;
+	}
+	mm_loan_hold_launch(job, step);
+	mm_tick(job, MM_TICK_URGENT);
+}
+
 static void handle(struct mm_job *job, struct mm_step *step, const struct mm_message *message)
 {
 	if (message->type == MM_MESSAGE_START && step->phase == MM_STEP_NEW)
 		mm_start_step(job, step, message);
 	else if (message->type == MM_MESSAGE_PREPARE && step->phase == MM_STEP_NEW)
-		mm_retry_prepare(job, message);
+		prepare(job, step, message);
 	else if (message->type == MM_MESSAGE_TASK && step->phase == MM_STEP_RUNNING)
 		mm_start_task(job, step, message);
 	else if (message->type == MM_MESSAGE_FACTS && step->phase == MM_STEP_RUNNING)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "monitor/borrow/loan.h"
 #include "monitor/check/processes.h"
+#include "monitor/check/take-back.h"
 #include "monitor/limits/own-tree.h"
 #include "monitor/retry/start.h"
 #include "monitor/retry/stop.h"
@@ -21,18 +22,18 @@ void mm_resize_job(struct mm_job *job, uint64_t request_bytes)
 
 	if (request_bytes == 0 || request_bytes >= record->request_bytes)
 		return;
-	record->request_bytes = sample->limits.request_bytes = request_bytes;
+	record->request_bytes = request_bytes;
 	/* The new request is for the node, however the first was given. */
 	record->request_per_cpu_bytes = record->request_per_gpu_bytes = MM_UNKNOWN;
 	record->floor_bytes = record->floor_bytes == MM_UNKNOWN ?
 				      MM_UNKNOWN :
 				      mm_min(record->floor_bytes, request_bytes);
 	/* The user has named a size, so that is the limit too. */
-	sample->limits.loan.reserved_bytes = record->loan_bytes = 0;
+	record->loan_bytes = 0;
+	mm_enforcer_end_loan(&sample->limits, request_bytes);
 	for (struct mm_step_sample *step = sample->steps; step; step = step->next) {
-		step->record.request_bytes = step->limits.request_bytes =
-			mm_min(step->record.request_bytes, request_bytes);
-		step->limits.loan.reserved_bytes = 0;
+		step->record.request_bytes = mm_min(step->record.request_bytes, request_bytes);
+		mm_enforcer_end_loan(&step->limits, step->record.request_bytes);
 	}
 	job->needs_save = true;
 	job->next_enforce_ms = job->next_tick_ms = 0;
@@ -341,6 +342,7 @@ void mm_start_step(struct mm_job *job, struct mm_step *step, const struct mm_mes
 		mm_step_set_phase(step, MM_STEP_DONE);
 		return;
 	}
+	mm_loan_end_launch(job, step);
 	answer.holds_tasks = holds_tasks(job, &step->sample.task_limit);
 	answer.may_borrow = mm_state_may_borrow(job->state);
 	if (!is_extern(start)) {

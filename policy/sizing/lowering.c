@@ -3,6 +3,8 @@
 #include "measure/peak.h"
 #include "sizing/rule.h"
 
+#include <stdlib.h>
+
 /* Fewer may be outliers, which a retry deals with. */
 #define LEAST_RERUNS 3
 #define RUNS_PER_RERUN 4
@@ -125,6 +127,19 @@ static enum mm_obstacle obstacle_of_site(const struct mm_site *site,
 	return mm_slurm_conf_hinders_rerun(conf).obstacle;
 }
 
+/* The memory.max of a job that has its typed request. */
+static uint64_t typed_limit_bytes(const struct mm_lowering_facts *facts)
+{
+	const struct mm_slurm_conf *conf = facts->conf;
+	double percent = strtod(conf->values[MM_CONF_ALLOWED_RAM], NULL);
+
+	if (!mm_slurm_conf_is_yes(conf, MM_CONF_CONSTRAIN_RAM))
+		return mm_max(mm_size_bytes(facts->site->rules.ceiling, facts->typed_bytes),
+			      facts->typed_bytes);
+	return (uint64_t)fmin((double)facts->typed_bytes * fmax(percent / 100, 1),
+			      MM_MAX_UNIT_BYTES);
+}
+
 /* All that is known without slurmctld. */
 static enum mm_obstacle obstacle_of(const struct mm_lowering_facts *facts)
 {
@@ -136,8 +151,7 @@ static enum mm_obstacle obstacle_of(const struct mm_lowering_facts *facts)
 		return of_site;
 	if (facts->spec->lowers_by_default && !mm_lowering_borrows(facts->site, facts->conf))
 		return MM_OBSTACLE_NO_BORROWING;
-	if (facts->needs_loan && mm_retry_cap_bytes(&facts->site->retry_caps,
-						    facts->place.partitions) < facts->typed_bytes)
+	if (facts->needs_loan && facts->cap_bytes < typed_limit_bytes(facts))
 		return MM_OBSTACLE_SIZES_ITSELF;
 	if (!facts->may_requeue)
 		return MM_OBSTACLE_NO_REQUEUE;
@@ -155,7 +169,7 @@ static enum mm_obstacle obstacle_of(const struct mm_lowering_facts *facts)
 	return MM_OBSTACLE_NONE;
 }
 
-/* A job that sizes itself must have all of its typed request within the site's cap. */
+/* A job that sizes itself must have all of its typed limit within the site's cap. */
 static uint64_t least_for_loan_bytes(const struct mm_lowering_facts *facts)
 {
 	uint64_t share = facts->site->borrow_share;
@@ -166,7 +180,9 @@ static uint64_t least_for_loan_bytes(const struct mm_lowering_facts *facts)
 	if (!facts->needs_loan || share == MM_UNLIMITED)
 		return bytes;
 	return mm_max(bytes,
-		      mm_divide_up(facts->typed_bytes / MM_MIB * MM_FULL_SHARE, share) * MM_MIB);
+		      mm_divide_up(mm_divide_up(typed_limit_bytes(facts), MM_MIB) * MM_FULL_SHARE,
+				   share) *
+			      MM_MIB);
 }
 
 static struct mm_lowering within(const struct mm_lowering_facts *facts, struct mm_slurm_terms terms)

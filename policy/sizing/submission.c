@@ -55,6 +55,15 @@ static bool has_sizable_request(const struct mm_new_job *job)
 							    job->forms == 1U << MM_PER_CPU));
 }
 
+static uint64_t site_cap_bytes(const struct mm_new_job *job, const struct mm_site *site,
+			       const struct mm_slurm_conf *conf)
+{
+	const char *usual = conf ? conf->default_partition : "";
+
+	return mm_retry_cap_bytes(&site->retry_caps,
+				  *job->place.partitions ? job->place.partitions : usual);
+}
+
 static struct mm_lowering lowering_of(const struct mm_new_job *job,
 				      const struct mm_history *history, const struct mm_run *next,
 				      const struct mm_site *site, const struct mm_slurm_conf *conf,
@@ -74,6 +83,7 @@ static struct mm_lowering lowering_of(const struct mm_new_job *job,
 		.request_bytes = next->typed_bytes,
 		.units = mm_min(next->form == MM_PER_CPU ? cpus : nodes, UINT32_MAX),
 		.last_task_id = MM_UNKNOWN,
+		.cap_bytes = site_cap_bytes(job, site, conf) / next->most_units,
 		.needs_loan = needs_loan,
 		.may_requeue = job->requeue == MM_REQUEUE_BY_SITE ?
 				       conf && mm_slurm_conf_requeues(conf) :
@@ -95,11 +105,8 @@ static uint64_t fewest_units(const struct mm_new_job *job, const struct mm_run *
 static uint64_t most_unit_bytes(const struct mm_new_job *job, const struct mm_run *next,
 				const struct mm_site *site, const struct mm_slurm_conf *conf)
 {
-	const char *usual = conf ? conf->default_partition : "";
-	uint64_t cap_bytes = mm_retry_cap_bytes(
-		&site->retry_caps, *job->place.partitions ? job->place.partitions : usual);
 	struct mm_headroom headroom =
-		mm_headroom_by_settings(job->spec.retry_max, cap_bytes,
+		mm_headroom_by_settings(job->spec.retry_max, site_cap_bytes(job, site, conf),
 					next->typed_bytes * next->most_units, next->is_default);
 
 	return headroom.bytes / next->most_units;

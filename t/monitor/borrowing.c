@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/fanotify.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -353,6 +354,53 @@ MONITOR_TEST(and_so_is_one_that_the_log_does_not_explain)
 	assert_taken_back(batch, MM_TAKEN_FOR_NODE);
 }
 
+MONITOR_TEST(a_launch_waits_until_a_job_above_slurms_limit_has_been_stopped)
+{
+	struct step *batch = start_borrowing(600);
+	struct step *step = announce_launch();
+
+	advance(SECONDS(2));
+	assert_int_equal(step->last_answer, MM_MESSAGE_HELLO);
+	set_need(batch->tasks[0], 0);
+	advance(10);
+	assert_int_equal(step->last_answer, MM_MESSAGE_PREPARED);
+	kill_slurmstepd(step);
+	assert_taken_back(batch, MM_TAKEN_AT_STEP);
+}
+
+MONITOR_TEST(one_that_fits_it_apart_from_its_cache_is_not_delayed)
+{
+	struct step *batch = start_lowered(.allowed_percent = 150);
+	struct step *step;
+
+	set_need(batch->tasks[0], MIB(280));
+	read_files(batch->tasks[0], MIB(500), MIB(1000));
+	step = announce_launch();
+	assert_int_equal(step->last_answer, MM_MESSAGE_PREPARED);
+	finish_launch(step);
+	assert_false(was_killed(batch->cgroup));
+	assert_limits(batch->job, MIB(1000), MIB(1500));
+}
+
+MONITOR_TEST(a_script_that_had_finished_when_it_was_stopped_is_not_run_again)
+{
+	struct step *batch = start_borrowing(600);
+
+	append_file(node_path(0, "/run/mem-model/%d/loan", JOB_ID), "taken-back 1\nstopped 1\n");
+	end_step(batch, 0);
+	assert_not_requeued();
+	assert_int_equal(stored_job()->state, MM_JOB_COMPLETED);
+}
+
+MONITOR_TEST(but_one_that_went_on_after_the_kernel_killed_its_step_is)
+{
+	struct step *batch = start_lowered();
+
+	oom_kill(start_step()->tasks[0], .by_node = true);
+	end_step(batch, 0);
+	assert_requeued_with(1000);
+}
+
 MONITOR_TEST(a_kill_at_the_limit_that_slurm_wrote_for_a_step_is_memory_taken_back)
 {
 	struct step *batch = start_borrowing(150);
@@ -412,6 +460,40 @@ MONITOR_TEST(so_a_cap_sends_it_back_at_once)
 			  MM_TAKEN_AT_START);
 }
 
+MONITOR_TEST(and_so_does_a_step_that_cannot_borrow)
+{
+	struct step *batch = start_lowered(.retry_state = LOWERED ",needs-loan=1");
+
+	start_step(.cannot_borrow = true);
+	advance(SECONDS(1));
+	assert_taken_back(batch, MM_TAKEN_AT_START);
+}
+
+static void launch_while_limit_is_read(struct cgroup *reader, const char *program)
+{
+	const struct fanotify_event_metadata event = { .fd = FAN_NOFD, .pid = (pid_t)reader->pid };
+	struct step *step = announce_launch();
+	FILE *events = fopen(node_path(0, "/dev/fanotify").text, "a");
+
+	run_program(reader, program);
+	assert_int_equal(fwrite(&event, sizeof(event), 1, events), 1);
+	fclose(events);
+	finish_launch(step);
+	end_step(step, 0);
+}
+
+MONITOR_TEST(and_a_program_that_reads_the_limit_while_slurm_has_lowered_it)
+{
+	struct step *batch;
+
+	write_file(node_path(0, "/dev/fanotify"), "%s", "");
+	batch = start_lowered(.retry_state = LOWERED ",needs-loan=1");
+	launch_while_limit_is_read(create_task(batch->cgroup, 1), "slurmstepd");
+	assert_false(was_killed(batch->cgroup));
+	launch_while_limit_is_read(batch->tasks[0], "java");
+	assert_taken_back(batch, MM_TAKEN_AT_STEP);
+}
+
 MONITOR_TEST(and_so_does_a_node_that_lends_nothing)
 {
 	assert_taken_back(
@@ -430,6 +512,8 @@ MONITOR_TEST(another_node_lends_what_the_script_has_and_takes_it_back_for_the_wh
 	assert_limits(step->job, MIB(600), MIB(600));
 	assert_limits(step->cgroup, MIB(600), MIB(600));
 	assert_true(step->is_first_victim);
+	assert_contains(read_file(node_path(1, "/run/mem-model/%d/loan", JOB_ID)),
+			"began 1000000\nnodes 2\n");
 	set_shared_memory(step->tasks[0], MIB(300));
 	advance(SECONDS(3));
 	assert_true(was_killed(step->cgroup));
@@ -449,7 +533,16 @@ MONITOR_TEST(a_forged_loan_stays_within_the_sites_caps)
 		     .site = LENDS "\nretry-max = 500M, big:700M",
 		     .retry_state = "mem-model-auto:typed=900000,size=200,loan=900000,stops=1");
 	step = start_step(.node = 1);
-	assert_limits(step->job, MIB(700), MIB(700));
+	assert_limits(step->job, MIB(500), MIB(500));
+}
+
+MONITOR_TEST(and_cannot_be_had_without_being_stopped_at_a_take_back)
+{
+	allocate_job(.request_bytes = MIB(200), .spec = "auto", .nodes = 2, .site = LENDS,
+		     .retry_state = "mem-model-auto:typed=1");
+	start_step(.node = 1);
+	give_retry_state("mem-model-auto:typed=9000,size=200,loan=9000,stops=1");
+	assert_no_loan(start_step(.node = 1, .name = "1"));
 }
 
 MONITOR_TEST(a_job_that_its_owner_shrinks_borrows_no_more)

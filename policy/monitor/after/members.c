@@ -217,6 +217,8 @@ static struct mm_lowering lowering_to(const struct pass *pass, const struct grou
 					    mm_description_layout(member).nodes,
 		.last_task_id = group->last_task_id,
 		.earlier = (enum mm_obstacle)group->retry_state.obstacle,
+		.cap_bytes = mm_retry_cap_bytes(&pass->job->site.retry_caps, member->partition) /
+			     pass->units,
 		.needs_loan = pass->needs_loan,
 		.may_requeue = member->may_requeue,
 		.is_exclusive = member->request.is_exclusive,

@@ -1,7 +1,10 @@
 #include "monitor/borrow/loan.h"
 
 #include "base/text.h"
+#include "clock.h"
 #include "monitor/borrow/ledger.h"
+
+#include <time.h>
 
 /* The retry state's sizes are per node or per CPU, so the node's request is a multiple of them. */
 static bool may_borrow(const struct mm_job *job, const struct mm_retry_state *retry_state)
@@ -14,22 +17,23 @@ static bool may_borrow(const struct mm_job *job, const struct mm_retry_state *re
 	       request_bytes % retry_state->size_bytes == 0;
 }
 
-static int enter_in_ledger(const struct mm_job *job, uint64_t nodes, struct mm_error *error)
+static int enter_in_ledger(const struct mm_job *job, const struct mm_retry_state *retry_state,
+			   struct mm_error *error)
 {
 	const struct mm_state *state = job->state;
+	uint64_t age_ms = mm_sub_sat((uint64_t)time(NULL), retry_state->start_time) * 1000;
 	struct mm_ledger_entry entry = { .job_id = state->record.job.job_id,
 					 .cgroup_id = state->record.cgroup_id,
 					 .request_bytes = state->record.request_bytes,
-					 .began_ms = state->sample.meter.origin_ms,
-					 .nodes = nodes };
+					 .began_ms = mm_sub_sat(mm_now_ms(), age_ms),
+					 .nodes = mm_max(retry_state->nodes, 1) };
 
 	MM_COPY(entry.name, job->name);
 	return mm_ledger_add(&entry, error);
 }
 
 /* The typed request comes from the user, so the site's caps are all that bounds it. */
-static void lend(struct mm_job *job, const struct mm_retry_state *retry_state, uint64_t cap_bytes,
-		 uint64_t nodes)
+static void lend(struct mm_job *job, const struct mm_retry_state *retry_state, uint64_t cap_bytes)
 {
 	struct mm_state *state = job->state;
 	uint64_t request_bytes = state->record.request_bytes;
@@ -42,7 +46,7 @@ static void lend(struct mm_job *job, const struct mm_retry_state *retry_state, u
 	unit_bytes = mm_min(retry_state->typed_bytes, loan.cap_bytes / units / MM_MIB * MM_MIB);
 	if (unit_bytes <= retry_state->size_bytes)
 		return;
-	if (enter_in_ledger(job, nodes, &error) < 0) {
+	if (enter_in_ledger(job, retry_state, &error) < 0) {
 		mm_log(MM_LOG_WARNING, "it may not borrow: %s", error.text);
 		return;
 	}
@@ -79,49 +83,48 @@ static void enforce(struct mm_enforcer *limits, const struct mm_meter *meter)
 		mm_log(MM_LOG_WARNING, "%s", error.text);
 }
 
-void mm_loan_begin_for_script(struct mm_job *job, const char *partition, uint64_t nodes)
+void mm_loan_begin_for_script(struct mm_job *job, const char *partition,
+			      const struct mm_retry_state *retry_state)
 {
 	struct mm_state *state = job->state;
 	struct mm_step *script = mm_job_script(job);
 
-	if (!script || !script->can_borrow || !state->retry.stops_at_kill ||
-	    !may_borrow(job, &state->retry.current))
+	if (!script || !script->can_borrow || !retry_state->stops_at_kill ||
+	    !may_borrow(job, retry_state))
 		return;
-	lend(job, &state->retry.current, mm_retry_cap_bytes(&job->site.retry_caps, partition),
-	     nodes);
+	lend(job, retry_state, mm_retry_cap_bytes(&job->site.retry_caps, partition));
 	lend_to_step(state, script);
 	enforce(&state->sample.limits, &state->sample.meter);
 	enforce(&script->sample.limits, &script->sample.meter);
 }
 
-/* This node does not know the job's partition, but the script's node has applied its cap. */
+/*
+ * The retry state comes from the step's environment, and this node does not know the partition. So
+ * only the first counts, and it gets the lowest cap.
+ */
 void mm_loan_begin_for_step(struct mm_job *job, const struct mm_step *step,
 			    const struct mm_message *start)
 {
 	struct mm_state *state = job->state;
 	struct mm_retry_state retry_state;
-	uint64_t cap_bytes;
 
+	if (*state->record.taken_back)
+		mm_enforcer_end_loan(&state->sample.limits, state->record.request_bytes);
 	/* In a heterogeneous job, the script's retry state is that of the first component. */
 	if (start->role != MM_ROLE_INNER || start->is_resumed || state->launch.has_script ||
-	    mm_state_may_borrow(state) || state->sample.limits.spec.retries == 0 ||
+	    state->retry.current.typed_bytes > 0 || state->sample.limits.spec.retries == 0 ||
 	    !mm_retry_state_parse(start->note, &retry_state) || !retry_state.stops_at_kill)
 		return;
-	state->borrowing.needs_typed_limit =
-		retry_state.needs_loan && retry_state.size_bytes < retry_state.typed_bytes;
-	if (!step->can_borrow || !may_borrow(job, &retry_state))
-		return;
-	cap_bytes = mm_retry_highest_cap_bytes(&job->site.retry_caps);
-	if (retry_state.loan_bytes < retry_state.typed_bytes)
-		cap_bytes = mm_min(cap_bytes,
-				   mm_scale_down(state->record.request_bytes,
-						 retry_state.loan_bytes, retry_state.size_bytes));
-	lend(job, &retry_state, cap_bytes, start->node_count);
+	state->borrowing.needs_typed_limit = mm_retry_state_needs_loan(&retry_state);
+	if (step->can_borrow && retry_state.loan_bytes > 0 && may_borrow(job, &retry_state))
+		lend(job, &retry_state, mm_retry_lowest_cap_bytes(&job->site.retry_caps));
 }
 
-void mm_loan_extend_to_step(const struct mm_state *state, struct mm_step *step,
+void mm_loan_extend_to_step(struct mm_state *state, struct mm_step *step,
 			    const struct mm_message *start)
 {
-	if (!mm_state_has_own_request(state, start))
-		lend_to_step(state, step);
+	if (mm_state_has_own_request(state, start))
+		return;
+	state->borrowing.has_typed_limit &= step->can_borrow;
+	lend_to_step(state, step);
 }

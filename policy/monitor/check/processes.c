@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cgroup/limit-readers.h"
 #include "clock.h"
+#include "host/processes.h"
 #include "host/sizers.h"
 #include "measure/size-clues.h"
 #include "monitor/act/inspect.h"
@@ -64,8 +65,15 @@ static bool remember(struct mm_recent *recent, uint64_t key)
 static void add_reader(uint64_t pid, void *data)
 {
 	struct mm_sizer_search *search = data;
+	struct mm_process_info process = { .pid = pid };
+	uint64_t signals;
 
-	search->is_due |= remember(&search->readers, pid);
+	if (!remember(&search->readers, pid))
+		return;
+	search->is_due = true;
+	/* The plugin reads the limit too, and the event comes as its step ends. */
+	search->reading_programs += mm_process_read_signals(&process, &signals) &&
+				    strcmp(process.comm, "slurmstepd") != 0;
 }
 
 /* Each JVM has options of its own, so it is known by its pid. */
@@ -107,8 +115,17 @@ static void take_sizer(const struct mm_scan *scan, const void *result)
 	if (!sizer || !mm_sizer_add(&job->state->record.sizer, sizer->source, sizer->command))
 		return;
 	job->needs_save = true;
-	mm_log(MM_LOG_INFO, "'%s' sizes itself (%s), so its peak is no reason to lower the request",
+	mm_log(MM_LOG_INFO, "'%s' sizes itself (%s), so its peak is no reason to lower its limit",
 	       sizer->command, evidence_of(sizer));
+}
+
+size_t mm_sizers_count_readers(struct mm_job *job)
+{
+	struct mm_sizer_search *search = &job->sizer_search;
+
+	if (search->has_started)
+		mm_limit_readers_each(search->readers_fd, add_reader, search);
+	return search->reading_programs;
 }
 
 static const struct mm_scan_kind search_kind = { .purpose = "programs that size themselves",

@@ -19,4 +19,7 @@ void mm_commands_take_sample(struct mm_state *state);
 /* At each tick: start the scans that are due. Only sums are due at one that is not routine. */
 void mm_check_processes(struct mm_job *job, bool is_routine);
 
+/* How many of the user's processes have read one of the job's limits so far. */
+size_t mm_sizers_count_readers(struct mm_job *job);
+
 #endif

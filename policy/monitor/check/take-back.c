@@ -1,10 +1,17 @@
 #include "monitor/check/take-back.h"
 
+#include "clock.h"
 #include "monitor/act/notify.h"
 #include "monitor/borrow/ledger.h"
 #include "monitor/borrow/lender.h"
+#include "monitor/check/processes.h"
 #include "monitor/retry/retry.h"
 #include "store/take-backs.h"
+
+/* The plugin gives up on a monitor that is idle for 10 s. */
+#define LAUNCH_LIMIT_MS 8000
+/* For the new step's slurmstepd. */
+#define LAUNCH_BYTES (2 * MM_MIB)
 
 static void take_back(struct mm_job *job, enum mm_take_back reason)
 {
@@ -33,6 +40,61 @@ bool mm_take_back_explains_kill(struct mm_job *job, const struct mm_kill *kill)
 		 mm_enforcer_was_overruled(&sample->limits, sample->meter.reader))
 		take_back(job, MM_TAKEN_AT_STEP);
 	return *job->state->record.taken_back;
+}
+
+void mm_loan_hold_launch(struct mm_job *job, struct mm_step *step)
+{
+	if (!mm_job_is_open(job)) {
+		mm_step_send(step, MM_MESSAGE_PREPARED, NULL);
+		return;
+	}
+	step->was_held = true;
+	step->launch_by_ms = mm_now_ms() + LAUNCH_LIMIT_MS;
+	step->earlier_readers = mm_sizers_count_readers(job);
+}
+
+/* A program that started meanwhile may have sized itself from Slurm's limit. */
+void mm_loan_end_launch(struct mm_job *job, const struct mm_step *step)
+{
+	if (step->was_held && job->state->borrowing.needs_typed_limit &&
+	    job->state->sample.limits.slurms.max_bytes != MM_UNLIMITED &&
+	    mm_sizers_count_readers(job) > step->earlier_readers)
+		take_back(job, MM_TAKEN_AT_STEP);
+}
+
+static bool fits_slurms_limit(const struct mm_job_sample *sample)
+{
+	const struct mm_sample *last = &sample->meter.estimator.last;
+	uint64_t over_bytes = mm_sub_sat(
+		mm_sub_sat(last->usage_after_bytes, last->cache_bytes + last->lazy_bytes) +
+			LAUNCH_BYTES,
+		sample->limits.slurms.max_bytes);
+
+	return over_bytes == 0 || (mm_reader_can_swap(sample->meter.reader) &&
+				   over_bytes < mm_reader_swap_limit(sample->meter.reader));
+}
+
+/*
+ * Left to the kernel, a job above Slurm's limit may lose a slurmstepd too: from Slurm 25.11 those
+ * can be killed, and the kernel goes on killing until the first victim's memory is free. So we stop
+ * the job first. Returns whether a launch still waits for that memory.
+ */
+static bool holds_launches(struct mm_job *job)
+{
+	bool holds = false;
+
+	for (struct mm_step *step = job->steps; step; step = step->next) {
+		if (step->launch_by_ms == 0)
+			continue;
+		if (mm_now_ms() < step->launch_by_ms && !fits_slurms_limit(&job->state->sample)) {
+			take_back(job, MM_TAKEN_AT_STEP);
+			holds = true;
+			continue;
+		}
+		step->launch_by_ms = 0;
+		mm_step_send(step, MM_MESSAGE_PREPARED, NULL);
+	}
+	return holds;
 }
 
 /*
@@ -80,6 +142,8 @@ uint64_t mm_check_loan(struct mm_job *job, uint64_t elapsed_ms)
 	state->sample.limits.was_overruled = false;
 	if (reason != MM_NOT_TAKEN_BACK)
 		take_back(job, reason);
+	if (holds_launches(job))
+		return MM_FAST_TICK_MS;
 	if (!mm_state_may_borrow(state))
 		return MM_SLOW_TICK_MS;
 	if (estimator->last.usage_after_bytes <= request_bytes || job->over) {

@@ -35,6 +35,12 @@ struct mm_enforcer {
 void mm_enforcer_init(struct mm_enforcer *enforcer, const char *path, uint64_t request_bytes,
 		      struct mm_rules rules);
 
+static inline void mm_enforcer_end_loan(struct mm_enforcer *enforcer, uint64_t request_bytes)
+{
+	enforcer->request_bytes = request_bytes;
+	enforcer->loan.reserved_bytes = 0;
+}
+
 /* Whether the loan's cap keeps memory.max below that of the request. */
 bool mm_enforcer_is_capped(const struct mm_enforcer *enforcer);
 

@@ -245,11 +245,25 @@ static void consider_if_due(struct mm_job *job)
 		consider(job, AT_TIME_LIMIT);
 }
 
+/* We kill the script first. So if it succeeded, and the kernel killed nothing, it had finished. */
+static void undo_late_take_back(struct mm_state *state)
+{
+	if (!*state->record.taken_back ||
+	    state->sample.kills.events.oom_kills > state->earlier_kills)
+		return;
+	mm_log(MM_LOG_INFO, "it had already succeeded, so it is not run again");
+	*state->record.taken_back = '\0';
+	state->record.stopped = state->retry.has_stopping_kill = false;
+	state->retry.kill = MM_CAUSE_NONE;
+}
+
 static void note_script_end(struct mm_job *job, const struct mm_step *script)
 {
 	job->retrying.script_has_ended = true;
 	job->retrying.script_failed = script->failed;
 	job->retrying.hold_until_ms = mm_now_ms() + HOLD_LIMIT_MS;
+	if (!script->failed)
+		undo_late_take_back(job->state);
 	/* Another node can kill only the script's shell; Slurm would kill the rest too late. */
 	if (WIFSIGNALED(script->wait_status) && WTERMSIG(script->wait_status) == SIGKILL)
 		mm_stop_here(job);

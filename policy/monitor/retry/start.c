@@ -152,7 +152,7 @@ static struct mm_phrase take_reading(struct mm_job *job, struct reading *reading
 	MM_COPY(state->submission.retry.taken_back,
 		mm_take_back_words[retry_state.taken_back < MM_TAKE_BACKS ? retry_state.taken_back :
 									    MM_TAKEN_FOR_NODE]);
-	state->borrowing.needs_typed_limit = retry_state.needs_loan && mm_state_is_lowered(state);
+	state->borrowing.needs_typed_limit = mm_retry_state_needs_loan(&state->retry.current);
 	retry->attempt = description->facts.restart_count + 1;
 	retry->has_user_comment = reading->is_in_user_comment;
 	retry->has_comment = reading->has_retry_state;
@@ -184,10 +184,13 @@ static void start_script(struct mm_job *job, struct reading *reading, bool holds
 	struct mm_retry_state retry_state = job->state->retry.current;
 	struct mm_retry_state_text text;
 
-	mm_loan_begin_for_script(job, reading->partition,
-				 mm_description_layout(&reading->description).nodes);
-	retry_state.loan_bytes = job->state->borrowing.unit_bytes;
 	retry_state.stops_at_kill = job->state->retry.stops_at_kill;
+	if (mm_state_is_lowered(job->state)) {
+		retry_state.start_time = job->state->record.start_time;
+		retry_state.nodes = mm_description_layout(&reading->description).nodes;
+	}
+	mm_loan_begin_for_script(job, reading->partition, &retry_state);
+	retry_state.loan_bytes = job->state->borrowing.unit_bytes;
 	text = mm_retry_state_format(&retry_state);
 	send_to_script(job,
 		       &(struct mm_message){ .type = MM_MESSAGE_STARTED,
@@ -229,6 +232,7 @@ static void assume_retry(struct mm_state *state)
 {
 	const struct mm_retry_state *retry_state = &state->retry.current;
 
+	state->borrowing.needs_typed_limit = mm_retry_state_needs_loan(retry_state);
 	set_stops_at_kill(state, mm_retry_stops_at_kill(&state->sample.limits.spec, retry_state,
 							retry_state->size_bytes, MM_UNLIMITED));
 }
@@ -264,6 +268,7 @@ static void take_start(struct mm_state *state, const struct mm_message *start)
 	retry->stops_at_kill = retry->submitted.stops_at_kill && !state->launch.has_script &&
 			       facts->most_retries > 0;
 	retry->submitted.stops_at_kill = false;
+	retry->submitted.start_time = retry->submitted.nodes = 0;
 	retry->current = retry->submitted;
 	state->sample.usual_share = retry->current.warn_share;
 	facts->placement = retry->current.placement;

@@ -13,6 +13,7 @@ struct mm_sizer_search {
 	bool has_started;
 	bool is_due;
 	int readers_fd; /* -1 if the readers of the limits cannot be watched */
+	size_t reading_programs; /* those readers that were the user's, and still ran */
 	uint64_t faulted_bytes; /* the job's, when that was last read */
 	/* The latest pids that read a limit, and the latest commands. */
 	struct mm_recent {

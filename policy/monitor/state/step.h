@@ -44,6 +44,9 @@ struct mm_step {
 	int fd; /* -1 once slurmstepd has gone */
 	enum mm_step_phase phase;
 	uint64_t reply_by_ms; /* 0 unless slurmstepd waits for ENDED */
+	uint64_t launch_by_ms; /* 0 unless it waits for PREPARED */
+	bool was_held; /* for that */
+	size_t earlier_readers; /* of the limits, until then */
 	struct mm_step_sample sample;
 	struct mm_job_sample *job; /* which lists the sample while the step runs */
 	/* From its START message. */

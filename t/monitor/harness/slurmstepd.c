@@ -218,7 +218,8 @@ static void introduce(struct step *step, bool is_resumed)
 {
 	const struct step_options *options = &step->options;
 
-	connect_to_monitor(step);
+	if (step->fd < 0)
+		connect_to_monitor(step);
 	send_start(step, is_resumed);
 	settle();
 	if (step->last_answer != options->answer)
@@ -251,23 +252,40 @@ static struct step_options with_defaults(struct step_options options)
 	return options;
 }
 
+void finish_launch(struct step *step)
+{
+	const struct step_options *options = &step->options;
+	char name[64];
+
+	MM_FORMAT(name, "step_%s/user", options->folder ? options->folder : options->name);
+	step->cgroup = create_cgroup(options->node, step->job, name);
+	for (size_t i = 0; i < options->tasks; i++)
+		step->tasks[i] = create_task(step->cgroup, i);
+	write_slurms_limits(step->job, job.options.request_bytes);
+	write_slurms_limits(step->cgroup, options->request_bytes);
+	step->is_running = true;
+	if (!options->unwatched)
+		introduce(step, false);
+}
+
 struct step *start_step_with(struct step_options options)
 {
 	struct step *step;
-	char name[64];
 
 	assert_true(options.tasks <= MAX_TASKS);
 	prepare_node(options.node);
 	step = add_step(with_defaults(options));
-	MM_FORMAT(name, "step_%s/user", options.folder ? options.folder : step->options.name);
-	step->cgroup = create_cgroup(options.node, step->job, name);
-	for (size_t i = 0; i < step->options.tasks; i++)
-		step->tasks[i] = create_task(step->cgroup, i);
-	write_slurms_limits(step->job, job.options.request_bytes);
-	write_slurms_limits(step->cgroup, step->options.request_bytes);
-	step->is_running = true;
-	if (!options.unwatched)
-		introduce(step, false);
+	finish_launch(step);
+	return step;
+}
+
+struct step *announce_launch(void)
+{
+	struct step *step = add_step(with_defaults((struct step_options){ 0 }));
+
+	connect_to_monitor(step);
+	send_message(step, (struct mm_message){ .type = MM_MESSAGE_PREPARE, .is_launch = true });
+	settle();
 	return step;
 }
 

@@ -68,6 +68,12 @@ void allocate_job_with(struct job_options options);
 #define start_step(...) start_step_with((struct step_options){ __VA_ARGS__ })
 struct step *start_step_with(struct step_options options);
 
+/* As the plugin does before Slurm writes its limits, in a job that may borrow. */
+struct step *announce_launch(void);
+
+/* That step goes on to its start. */
+void finish_launch(struct step *step);
+
 /* As the plugin does if mem_model_ssh.so is loaded too. */
 void watch_from_extern_step(size_t node);
 
