@@ -103,4 +103,11 @@ test_in_full_run 'a job that needed a retry starts with more next time' '
 	keeps -J up --mem=100M -p all script
 '
 
+test_in_full_run 'where the site lends, plain auto is lowered, and a larger run borrows' '
+	site borrow=yes lower=yes && test_when_finished "site comment-field=none" &&
+	completes -J lent --mem=800M --mem-model=auto "workload hold 60" && wait_for is_remembered &&
+	completes -J lent --mem=800M --mem-model=auto "workload hold 500" &&
+	holds ".restart_count == 0 and .request_bytes < 200 * MiB and .borrowed_bytes > 300 * MiB"
+'
+
 test_done

@@ -4,7 +4,7 @@ test_description='A lowered job borrows idle memory, and gives it back'
 # shellcheck source=t/borrow-lib.sh
 . "$(dirname "$0")/borrow-lib.sh"
 
-lending_site
+lending_site log-level=info
 
 # Member 5 needs three times what the first three do, and member 6 overflows Java's heap.
 cat >java-array <<-'SCRIPT'
@@ -18,7 +18,7 @@ SCRIPT
 # holding MIB: a script's line that holds that much, and then waits for `resume`.
 holding() { echo "rm -f held; workload hold $1 meet held 2 stay & workload meet held 2 && pause"; }
 
-members_have_run() { [ -z "$(squeue -hrj "$array" -o %r | grep -v JobHeldUser)" ]; }
+members_have_run() { ! squeue -hrj "$1" -o %r | grep -qv JobHeldUser; }
 results() { for member in {1..6}; do grep -v ^mem-model: "$1-$member"; done; }
 
 test_expect_success 'one success lowers the queued members, and an outlier runs once, with its typed limit' '
@@ -31,18 +31,18 @@ test_expect_success 'one success lowers the queued members, and an outlier runs 
 '
 
 test_expect_success 'a step that starts while it borrows ends the attempt, which uses no retry' '
-	lowered 100 400 "srun bash -c \"workload hold 200 && show_limit\" || exit
+	kills=$(grep oom_kill /proc/vmstat) && lowered 100 400 "srun bash -c \"workload hold 200 && show_limit\" || exit
 		workload hold 200 meet held 2 stay & workload meet held 2 && srun true && echo done" &&
 	is_retried_with 400M && finish && test $state = COMPLETED && said "^done" && ! grep "^done" out.attempt-1 &&
 	was_taken_back step && said "^mem-model: rerun: .* while srun starts a step" && grep "uses no retry" out.attempt-1 &&
-	! dmesg | grep "Killed process.*slurmstepd" && mem-model metrics | grep -E "^mem_model_taken_back_bytes_total [1-9]"
+	test "$(grep oom_kill /proc/vmstat)" = "$kills" && mem-model metrics | grep -E "^mem_model_taken_back_bytes_total [1-9]"
 '
 
 test_in_full_run 'an array of JVMs with outliers runs lowered, with no restart and the results of stock Slurm' '
 	javac -J-XX:TieredStopAtLevel=1 -d . /opt/mem-model/t/workloads/Keep.java &&
 	array=$(alice sbatch --parsable -o stock-%a java-array) && scontrol release $array && patience=600 wait_for nothing_runs &&
 	array=$(alice sbatch --parsable -o auto-%a --mem-model=auto java-array) && scontrol release "${array}_[1-3]" &&
-	job=${array}_6 && wait_for members_have_run && wait_for eval "[[ \$(field MinMemory) = [1-3]??M ]]" &&
+	job=${array}_6 && wait_for members_have_run $array && wait_for eval "[[ \$(field MinMemory) = [1-3]??M ]]" &&
 	scontrol release "${array}_[4-6]" && patience=600 wait_for nothing_runs &&
 	results stock >expected && results auto >actual && show actual && test_cmp expected actual &&
 	grep "kept 220" actual && grep OutOfMemoryError actual && ! compgen -G "auto-*.attempt-*" &&
