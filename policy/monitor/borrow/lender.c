@@ -13,15 +13,19 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 /* All its CPUs together take longer than this to fill a node's memory. */
 #define FILL_MS 4000
 #define SHORTEST_WAIT_MS 25
 #define LONGEST_WAIT_MS 1000
+/* With nothing to spare, a survey follows each such part of the node that is allocated. */
+#define STEPS_PER_NODE 500
 /* Memory that a stopped job still has after this long is not about to be free. */
 #define FREEING_MS 3000
 #define TRIM_LIMIT_MS 10000
@@ -31,6 +35,8 @@
 /* The three lists run parallel. A job that has no cgroup any more has zeros in the last two. */
 struct survey {
 	struct mm_node_memory node;
+	uint64_t cache_bytes;
+	uint64_t mapped_bytes;
 	uint64_t jobs_mapped_bytes;
 	size_t count;
 	struct mm_ledger_entry *entries;
@@ -122,25 +128,9 @@ static void act(struct mm_job *job, const struct survey *survey)
 		       mm_size_human(trim_bytes).text);
 }
 
-/* Returns how much more the node can lend. */
-static uint64_t survey_jobs(struct mm_job *job, struct mm_node_memory node, uint64_t mapped_bytes)
+static uint64_t page_bytes(void)
 {
-	struct survey survey = { .node = node };
-	uint64_t spare_bytes = 0;
-
-	survey.entries = mm_ledger_list(&survey.count);
-	survey.borrowers = calloc(survey.count + 1, sizeof(*survey.borrowers));
-	survey.paths = calloc(survey.count + 1, sizeof(*survey.paths));
-	if (survey.borrowers && survey.paths) {
-		mm_cgroup_each_job(add_job, &survey);
-		survey.node.used_cache_bytes += mm_sub_sat(mapped_bytes, survey.jobs_mapped_bytes);
-		spare_bytes = mm_lending_plan(&survey.node, survey.borrowers, survey.count);
-		act(job, &survey);
-	}
-	free(survey.entries);
-	free(survey.borrowers);
-	free(survey.paths);
-	return spare_bytes;
+	return (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
 static uint64_t meminfo_bytes(const char *text, const char *key)
@@ -148,33 +138,130 @@ static uint64_t meminfo_bytes(const char *text, const char *key)
 	return mm_file_key(text, key) * MM_KIB;
 }
 
-/* Returns the wait until the next survey. */
-static uint64_t survey_node(struct mm_job *job)
+static bool read_meminfo(struct survey *survey)
 {
-	char text[4096] = "";
-	struct mm_node_memory node;
-	uint64_t spare_bytes;
+	char text[4096];
 
 	if (mm_file_read_at(AT_FDCWD, "/proc/meminfo", text, sizeof(text)) < 0) {
 		mm_log(MM_LOG_DEBUG, "cannot read /proc/meminfo: %m");
-		return LONGEST_WAIT_MS;
+		return false;
 	}
-	node = (struct mm_node_memory){
-		.total_bytes = mm_max(meminfo_bytes(text, "MemTotal:"), 1),
-		.available_bytes = meminfo_bytes(text, "MemAvailable:"),
-		.used_cache_bytes = meminfo_bytes(text, "Active(file):") +
-				    meminfo_bytes(text, "Inactive(file):"),
-		.jobs_max_bytes =
-			job->lender.jobs_max_bytes ? job->lender.jobs_max_bytes : MM_UNLIMITED,
-	};
-	/* If there is room even with all page cache in use, no job need be read. */
-	spare_bytes = node.jobs_max_bytes == MM_UNLIMITED ? mm_lending_plan(&node, NULL, 0) : 0;
-	node.used_cache_bytes = 0;
-	if (spare_bytes < node.total_bytes / FILL_MS * MM_SLOW_TICK_MS)
-		spare_bytes = survey_jobs(job, node, meminfo_bytes(text, "Mapped:"));
-	return mm_max(
-		mm_min(mm_scale_down(FILL_MS, spare_bytes, node.total_bytes), LONGEST_WAIT_MS),
-		SHORTEST_WAIT_MS);
+	survey->node.total_bytes = mm_max(meminfo_bytes(text, "MemTotal:"), 1);
+	survey->node.available_bytes = meminfo_bytes(text, "MemAvailable:");
+	survey->cache_bytes =
+		meminfo_bytes(text, "Active(file):") + meminfo_bytes(text, "Inactive(file):");
+	survey->mapped_bytes = meminfo_bytes(text, "Mapped:");
+	return true;
+}
+
+/* MemAvailable lacks the free pages that each CPU keeps: from Linux 6.7, up to an eighth of all. */
+static uint64_t per_cpu_free_bytes(void)
+{
+	FILE *zones = fopen("/proc/zoneinfo", "re");
+	uint64_t pages = 0;
+	char line[128];
+
+	if (!zones)
+		return 0;
+	while (fgets(line, sizeof(line), zones))
+		pages += mm_file_key(line + strspn(line, " "), "count:");
+	fclose(zones);
+	return pages * page_bytes();
+}
+
+static uint64_t plan(struct survey *survey)
+{
+	uint64_t spare_bytes;
+
+	survey->node.used_cache_bytes +=
+		mm_sub_sat(survey->mapped_bytes, survey->jobs_mapped_bytes);
+	spare_bytes = mm_lending_plan(&survey->node, survey->borrowers, survey->count);
+	if (spare_bytes > 0)
+		return spare_bytes;
+	survey->node.available_bytes += per_cpu_free_bytes();
+	return mm_lending_plan(&survey->node, survey->borrowers, survey->count);
+}
+
+/* Returns how much more the node can lend. */
+static uint64_t survey_jobs(struct mm_job *job, struct survey *survey)
+{
+	uint64_t spare_bytes = 0;
+
+	survey->entries = mm_ledger_list(&survey->count);
+	survey->borrowers = calloc(survey->count + 1, sizeof(*survey->borrowers));
+	survey->paths = calloc(survey->count + 1, sizeof(*survey->paths));
+	if (survey->borrowers && survey->paths) {
+		mm_cgroup_each_job(add_job, survey);
+		/* After the jobs, or what a stopped one frees in between would count nowhere. */
+		read_meminfo(survey);
+		spare_bytes = plan(survey);
+		act(job, survey);
+	}
+	free(survey->entries);
+	free(survey->borrowers);
+	free(survey->paths);
+	return spare_bytes;
+}
+
+/* What the node can lend even if all its page cache is in use. That takes no reading of jobs. */
+static uint64_t surely_spare_bytes(const struct survey *survey)
+{
+	struct mm_node_memory node = survey->node;
+
+	node.used_cache_bytes = survey->cache_bytes;
+	return node.jobs_max_bytes == MM_UNLIMITED ? mm_lending_plan(&node, NULL, 0) : 0;
+}
+
+static void survey_node(struct mm_job *job)
+{
+	struct mm_lender *lender = &job->lender;
+	struct survey survey = { .node.jobs_max_bytes = lender->jobs_max_bytes ?
+								lender->jobs_max_bytes :
+								MM_UNLIMITED };
+
+	if (!read_meminfo(&survey))
+		return;
+	lender->total_bytes = survey.node.total_bytes;
+	lender->spare_bytes = surely_spare_bytes(&survey);
+	if (lender->spare_bytes < lender->total_bytes / FILL_MS * MM_SLOW_TICK_MS)
+		lender->spare_bytes = survey_jobs(job, &survey);
+}
+
+/* All that the kernel has handed out since it booted, freed or not. 0 if that is not known. */
+static uint64_t allocated_bytes(void)
+{
+	static const char *const keys[] = { "pgalloc_dma", "pgalloc_dma32", "pgalloc_normal",
+					    "pgalloc_movable" };
+	uint64_t pages = 0;
+	char text[8192] = "";
+
+	mm_file_read_at(AT_FDCWD, "/proc/vmstat", text, sizeof(text));
+	for (size_t i = 0; i < MM_COUNT(keys); i++)
+		pages += mm_file_key(text, keys[i]);
+	return pages * page_bytes();
+}
+
+/*
+ * A survey costs more with each job. Idle memory falls by no more than is allocated, which is cheap
+ * to read, so the next survey can wait for that. Returns the wait until the next look.
+ */
+static uint64_t look(struct mm_job *job, uint64_t now_ms)
+{
+	struct mm_lender *lender = &job->lender;
+	uint64_t bytes = allocated_bytes();
+	uint64_t gone_bytes = bytes - lender->allocated_bytes;
+
+	if (bytes == 0 || now_ms >= lender->next_survey_ms ||
+	    gone_bytes >= mm_max(lender->spare_bytes, lender->total_bytes / STEPS_PER_NODE)) {
+		lender->next_survey_ms = now_ms + LONGEST_WAIT_MS;
+		lender->allocated_bytes = bytes;
+		gone_bytes = 0;
+		survey_node(job);
+	}
+	return mm_max(mm_min(mm_scale_down(FILL_MS, mm_sub_sat(lender->spare_bytes, gone_bytes),
+					   mm_max(lender->total_bytes, 1)),
+			     LONGEST_WAIT_MS),
+		      SHORTEST_WAIT_MS);
 }
 
 static int ask_jobs_max(const void *node)
@@ -201,6 +288,9 @@ static void take_jobs_max(void *context, size_t unused, const struct mm_subproce
 static bool takes_lock(struct mm_lender *lender)
 {
 	if (!lender->has_fd) {
+		/* A full node evicts all programs' code, and ours must then not wait for a disk. */
+		if (mlockall(MCL_CURRENT | MCL_ONFAULT) < 0)
+			mm_log(MM_LOG_DEBUG, "cannot lock the monitor in memory: %m");
 		lender->lock_fd = open(MM_RUN_DIR, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 		lender->has_fd = lender->lock_fd >= 0;
 	}
@@ -221,9 +311,9 @@ uint64_t mm_lender_work(struct mm_job *job)
 	if (lender->jobs_max_bytes == 0 && now_ms >= lender->next_ask_ms &&
 	    mm_worker_start(job->workers, &asking, job->state->record.name, lender, 0))
 		lender->next_ask_ms = now_ms + ASK_AGAIN_MS;
-	if (now_ms >= lender->next_survey_ms)
-		lender->next_survey_ms = now_ms + survey_node(job);
-	return lender->next_survey_ms - now_ms;
+	if (now_ms >= mm_min(lender->next_look_ms, lender->next_survey_ms))
+		lender->next_look_ms = now_ms + look(job, now_ms);
+	return lender->next_look_ms - now_ms;
 }
 
 void mm_lender_resign(struct mm_lender *lender)
