@@ -72,7 +72,7 @@ test_expect_success 'a report opens with the roll-up, which stays out of CSV and
 test_expect_success 'the roll-up and the JSON name restarted members, and those that skipped work' '
 	rerun() { echo ".restart_count = 1 | .script = \"/s\" | .retries = 1 | .earlier_kill_bytes = $1 * 1048576"; } &&
 	member 820 1 300 && member 820 2 300 "$(rerun 290)" && member 820 3 20 "$(rerun 290)" &&
-	report --roll-up 820 >out && grep -x "  members that were restarted: 2-3" out && grep "skipped work: 3$" out &&
+	report --roll-up 820 >out && grep -x "  restarted: members 2-3" out && grep "skipped work: member 3$" out &&
 	report --json "820_*" | jq -es "map(.skipped_work) == [false, false, true]" && rm -r store/c/*/0/82[0-3]
 '
 

@@ -94,8 +94,8 @@ test_expect_success 'a history has room for files beyond what was reserved' '
 test_expect_success 'the roll-up has who borrowed, and from whom it was taken back' '
 	member 1 0 900 "$lowered" && member 2 0 2048 "$lowered" && member 3 0 1536 "$requeued" &&
 	member 3 1 2048 "$rerun" && member 4 0 1280 "$requeued" && report --roll-up 30 >out &&
-	has "0 killed for lack of memory, 0 failed" && has "members that were restarted: 3" &&
-	has "stopped because they could not borrow: 3-4 (768 MiB taken back)" &&
+	has "0 killed for lack of memory, 0 failed" && has "restarted: member 3" &&
+	has "stopped to take borrowed memory back: members 3-4 (768 MiB taken back)" &&
 	has "2 of them borrowed idle memory, up to 1.0 GiB (member 2)" &&
 	has "reserved or borrowed 8.5 GiB-hours, with 1 restart: 29% less"
 '

@@ -260,7 +260,7 @@ lends='borrow=yes lower=yes'
 test_expect_success 'lower = yes lowers plain auto, unless Slurm defeats borrowing' '
 	test_when_finished "site \"\"" && ran lent 1000 && ran slight 10 &&
 	site borrow=yes && keeps lent $m4 auto && site "$lends" && sets $(advised lent) lent $m4 auto &&
-	! grep needs-loan note && keeps lent $m4 auto,lower=no && sets mem=128M slight $m4 auto &&
+	grep "it may borrow more" err && ! grep needs-loan note && keeps lent $m4 auto,lower=no && sets mem=128M slight $m4 auto &&
 	site "$lends" VSizeFactor=150 && holds_back 22 lent $m4 auto
 '
 

@@ -1,11 +1,13 @@
 #include "cgroup/node.h"
 
+#include "base/text.h"
 #include "cgroup/file.h"
 #include "cgroup/tree.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -57,18 +59,22 @@ struct mm_cgroup_features mm_cgroup_features(void)
 	return features;
 }
 
-void mm_cgroup_each_job(void (*visit)(const char *path, uint64_t cgroup_id, void *data), void *data)
+void mm_cgroup_each_job(const char *known_job,
+			void (*visit)(const char *path, uint64_t cgroup_id, void *data), void *data)
 {
+	char slice[MM_CGROUP_PATH_SIZE];
 	glob_t found = { 0 };
 
+	MM_COPY(slice, known_job ? known_job : "/*/scope/job");
 	/* With several slurmd on one host, the scope's name begins with the node's. */
-	glob(MM_CGROUP_MOUNT "/*/*slurmstepd*.scope/*", GLOB_NOSORT | GLOB_ONLYDIR, NULL, &found);
+	glob(mm_file_path(dirname(dirname(slice)), "*slurmstepd*.scope/*").text,
+	     GLOB_NOSORT | GLOB_ONLYDIR, NULL, &found);
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		const char *path = found.gl_pathv[i] + strlen(MM_CGROUP_MOUNT);
 		char events[128];
 		uint64_t id;
 
-		if (strcmp(basename(path), "system") != 0 &&
+		if (strcmp(strrchr(path, '/'), "/system") != 0 &&
 		    mm_file_read_in(path, "cgroup.events", events, sizeof(events)) == 0 &&
 		    mm_file_key(events, "populated") > 0 &&
 		    mm_cgroup_id(path, &id, MM_LOG_ONLY) == 0)

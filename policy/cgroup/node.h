@@ -17,8 +17,12 @@ struct mm_cgroup_features {
 
 struct mm_cgroup_features mm_cgroup_features(void);
 
-/* Visits each of Slurm's job cgroups that has a process, with its id as from mm_cgroup_id. */
-void mm_cgroup_each_job(void (*visit)(const char *path, uint64_t cgroup_id, void *data),
+/*
+ * Visits each of Slurm's job cgroups that has a process, with its id as from mm_cgroup_id. In a
+ * container they may lie deeper than usual, so name one of them in `known_job`; or give NULL.
+ */
+void mm_cgroup_each_job(const char *known_job,
+			void (*visit)(const char *path, uint64_t cgroup_id, void *data),
 			void *data);
 
 #endif

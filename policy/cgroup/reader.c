@@ -115,6 +115,7 @@ int mm_cgroup_use_read(const char *cgroup, struct mm_cgroup_use *use)
 				 usage_bytes);
 	use->shared_bytes = sample.shared_bytes;
 	use->cache_bytes = mm_min(sample.file_cache_bytes, usage_bytes - use->need_bytes);
+	use->dirty_bytes = mm_file_key(text, "file_dirty") + mm_file_key(text, "file_writeback");
 	use->used_cache_bytes = use->cache_bytes;
 	/* With no limit, a job keeps every file that it has read once. */
 	if (number_of(cgroup, "memory.high") == MM_UNLIMITED &&

@@ -22,6 +22,7 @@ struct mm_cgroup_use {
 	uint64_t need_bytes; /* without swap */
 	uint64_t shared_bytes; /* of that */
 	uint64_t cache_bytes; /* of files */
+	uint64_t dirty_bytes; /* of that, what cannot be trimmed until it is written */
 	uint64_t used_cache_bytes; /* what the kernel calls available, and the job may depend on */
 	uint64_t mapped_bytes; /* of files and shared memory */
 };

@@ -51,7 +51,7 @@ static int print_metrics(const struct mm_site *site)
 
 	if (mm_live_load(&live) < 0)
 		status = mm_complain(EXIT_FAILURE, "out of memory");
-	mm_cgroup_each_job(count_if_unmeasured, &census);
+	mm_cgroup_each_job(NULL, count_if_unmeasured, &census);
 	if (live.record_count > 0)
 		qsort(live.records, live.record_count, sizeof(*live.records), running_first_by_id);
 	while (node.count < live.record_count && live.records[node.count].end_time == MM_UNKNOWN)

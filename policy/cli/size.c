@@ -126,9 +126,12 @@ static void print_size(const struct mm_new_size *size)
 	if (retry_state->size_bytes == retry_state->typed_bytes)
 		return;
 	puts(option.text);
-	printf("mem-model: submitting with %s instead of %s%s, going by %zu completed run%s\n",
+	printf("mem-model: submitting with %s instead of %s%s, going by %zu completed run%s%s\n",
 	       option.text, retry_state->is_default ? "the default of " : "",
-	       mm_size_option(retry_state->typed_bytes).text, run_count, run_count == 1 ? "" : "s");
+	       mm_size_option(retry_state->typed_bytes).text, run_count, run_count == 1 ? "" : "s",
+	       size->may_borrow ?
+		       "; it may borrow more, or be stopped and rerun (lower=no opts out)" :
+		       "");
 }
 
 /* The job has no id yet. */

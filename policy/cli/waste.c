@@ -93,13 +93,16 @@ static struct waste *total_for(struct totals *totals, const struct mm_job_record
 }
 
 /*
- * Raise the advice to cover this run. One that failed or was cancelled gives only a lower bound. If
- * the runs mix --mem and --mem-per-cpu, the advice is --mem.
+ * Raise the advice to cover this run. One that failed or was cancelled gives only a lower bound,
+ * and a rerun that skipped work not even that. If the runs mix --mem and --mem-per-cpu, the advice
+ * is --mem.
  */
 static void cover_run(struct waste *total, const struct mm_job_record *job)
 {
 	bool is_conclusive = mm_run_kind_of(job) != MM_RUN_INCONCLUSIVE;
-	const struct mm_job_advice *run = is_conclusive ? &job->advice : &job->least_advice;
+	const struct mm_job_advice *run = is_conclusive || job->skipping != MM_SKIPPED_NOTHING ?
+						  &job->advice :
+						  &job->least_advice;
 	struct mm_job_advice *advice = &total->advice;
 
 	if (job->is_continued || run->bytes == MM_UNKNOWN)

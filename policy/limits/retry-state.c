@@ -28,7 +28,7 @@ static const char *const obstacle_texts[] = {
 	[MM_OBSTACLE_SMALL_SAVING] = "the least size that is safe would save less than a tenth",
 	[MM_OBSTACLE_SIZES_ITSELF] = "a program in it sizes itself from its request",
 	[MM_OBSTACLE_FAILED_WITH_LESS] = "a run like it has failed with less",
-	[MM_OBSTACLE_STARTED_EARLY] = "too few members of its array had completed when it started",
+	[MM_OBSTACLE_STARTED_EARLY] = "its array had not been sized yet when it started",
 	[MM_OBSTACLE_NO_HEADROOM] =
 		"it needs more, but the raise would be under a tenth or over its cap",
 	[MM_OBSTACLE_DEFAULT] = "it has Slurm's default request",

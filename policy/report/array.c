@@ -171,6 +171,12 @@ static void print_rerun(const struct mm_runs *members, const struct mm_past_job 
 		mm_line(out, "  " MM_FIXED_LIMIT_NOTE, held->id.text, held->id.text);
 }
 
+static void print_members(const char *label, struct member *list, size_t count, FILE *out)
+{
+	fprintf(out, "  %s: member%s ", label, count == 1 ? "" : "s");
+	print_ranges(list, count, out);
+}
+
 static void print_restarted(const struct mm_runs *members, enum mm_skipping least,
 			    const char *label, struct member *list, FILE *out)
 {
@@ -182,8 +188,7 @@ static void print_restarted(const struct mm_runs *members, enum mm_skipping leas
 			list[count++].task_id = job->run.array_task_id;
 	if (count == 0)
 		return;
-	fprintf(out, "  %s: ", label);
-	print_ranges(list, count, out);
+	print_members(label, list, count, out);
 	fputc('\n', out);
 }
 
@@ -216,8 +221,7 @@ static void print_taken_back(const struct mm_runs *members, struct member *list,
 	}
 	if (count == 0)
 		return;
-	fputs("  members that were stopped because they could not borrow: ", out);
-	print_ranges(list, count, out);
+	print_members("stopped to take borrowed memory back", list, count, out);
 	if (bytes > 0)
 		fprintf(out, " (%s taken back)", mm_size_human(bytes).text);
 	fputc('\n', out);
@@ -256,11 +260,9 @@ void mm_report_roll_up(const struct mm_runs *members, FILE *out)
 		mm_line(out, "  %zu of them %s requeued; squeue shows any retry that still waits",
 			waiting, waiting == 1 ? "was" : "were");
 	if (list) {
-		print_restarted(members, MM_SKIPPED_NOTHING, "members that were restarted", list,
-				out);
+		print_restarted(members, MM_SKIPPED_NOTHING, "restarted", list, out);
 		print_restarted(members, MM_MAY_HAVE_SKIPPED,
-				"members to check, whose rerun seems to have skipped work", list,
-				out);
+				"to check, since the rerun seems to have skipped work", list, out);
 		print_taken_back(members, list, out);
 		print_spread(members, list, out);
 	}

@@ -11,7 +11,7 @@ static const char *const cause_words[] = {
 	[MM_CAUSE_MEMORY] = "ran out of memory",
 	[MM_CAUSE_FAILURE] = "failed",
 	[MM_CAUSE_TIMEOUT] = "reached its time limit",
-	[MM_CAUSE_TAKEN_BACK] = "could not borrow the memory that it needed",
+	[MM_CAUSE_TAKEN_BACK] = "was stopped",
 };
 
 /* ", since the node ran short of memory"; empty for a later release's reason. */

@@ -229,6 +229,22 @@ static void hold_for_hidden_need(const struct mm_runs *all, struct mm_history_ad
 	free(runs);
 }
 
+/* The size that goes with a fixed heap or buffer must do for every run, and not just for one. */
+static void cover_pinned_size(const struct mm_runs *runs, struct mm_job_advice *held)
+{
+	for (const struct mm_past_job *job = runs->list; job < runs->list + runs->count; job++) {
+		const struct mm_job_advice *own = &job->advice;
+
+		if (!job->run.sizes_itself || held->pinned_unit_bytes == 0)
+			continue;
+		held->heap_bytes = mm_max(held->heap_bytes, own->heap_bytes);
+		held->pinned_unit_bytes =
+			own->pinned_unit_bytes > 0 && own->form == held->form ?
+				mm_max(held->pinned_unit_bytes, own->pinned_unit_bytes) :
+				0;
+	}
+}
+
 struct mm_history_advice mm_advise_history(const struct mm_runs *runs, bool covers_all)
 {
 	struct mm_history_advice advice = apply_rule(runs, NULL);
@@ -258,6 +274,7 @@ struct mm_history_advice mm_advise_history(const struct mm_runs *runs, bool cove
 	    advice.bytes >= advice.set_by->advice.bytes)
 		advice.held = advice.set_by->advice;
 	hold_for_hidden_need(runs, &advice);
+	cover_pinned_size(runs, &advice.held);
 	if (advice.set_by && advice.set_by->is_unbounded)
 		advice.unit_bytes = MM_UNKNOWN;
 	return advice;

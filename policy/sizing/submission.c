@@ -187,6 +187,7 @@ struct mm_new_size mm_size_new_job(const struct mm_new_job *job, const struct mm
 	result.retry_state.is_default = next.is_default;
 	result.retry_state.size_bytes = size.bytes;
 	result.retry_state.warn_share = size.warn_share;
-	result.retry_state.needs_loan = needs_loan && size.bytes < next.typed_bytes;
+	result.may_borrow = mm_lowering_borrows(site, conf) && size.bytes < next.typed_bytes;
+	result.retry_state.needs_loan = needs_loan && result.may_borrow;
 	return result;
 }

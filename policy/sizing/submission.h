@@ -29,6 +29,7 @@ struct mm_new_size {
 	/* The request changes if its size_bytes differs from its typed_bytes. */
 	struct mm_retry_state retry_state;
 	enum mm_form form;
+	bool may_borrow; /* it is lowered, on a site that lends */
 	size_t run_count; /* complete runs */
 	uint64_t basis_bytes;
 	const char *reason; /* why the request stays, if it does */

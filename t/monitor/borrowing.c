@@ -278,6 +278,17 @@ MONITOR_TEST(borrowed_page_cache_is_trimmed_and_never_throttled)
 	assert_limits(batch->job, MIB(1000), MIB(1000));
 }
 
+MONITOR_TEST(the_cold_cache_of_a_job_without_a_limit_does_not_count_against_memspeclimit)
+{
+	struct step *batch;
+
+	shared->slurm.jobs_max_mib = 2000;
+	batch = start_borrowing(600);
+	read_files(add_owner(8, 0, 500), MIB(2000), MIB(1000));
+	advance(SECONDS(2));
+	assert_false(was_killed(batch->cgroup));
+}
+
 MONITOR_TEST(memspeclimit_is_not_lent)
 {
 	struct step *batch;
@@ -552,4 +563,42 @@ MONITOR_TEST(a_job_that_its_owner_shrinks_borrows_no_more)
 	resize_job(batch, MIB(100));
 	advance(SECONDS(1));
 	assert_limits(batch->job, MIB(100), MIB(100));
+}
+
+MONITOR_TEST(free_pages_that_the_cpus_keep_count_as_idle_memory)
+{
+	static const char zones[] = "Node 0, zone   Normal\n  pagesets\n"
+				    "    cpu: 0\n              count:    %d\n"
+				    "    cpu: 1\n              count:    %d\n";
+	struct step *batch = start_borrowing(500);
+
+	write_file(node_path(0, "/proc/zoneinfo"), zones, 150 * 256, 100 * 256);
+	set_node(100, 0);
+	advance(SECONDS(2));
+	assert_false(was_killed(batch->cgroup));
+	write_file(node_path(0, "/proc/zoneinfo"), zones, 50 * 256, 100 * 256);
+	advance(SECONDS(2));
+	assert_taken_back(batch, MM_TAKEN_FOR_NODE);
+}
+
+static void set_allocated(int mib)
+{
+	write_file(node_path(0, "/proc/vmstat"), "pgalloc_dma32 1\npgalloc_normal %d\n", mib * 256);
+}
+
+MONITOR_TEST(a_nearly_full_node_is_surveyed_as_soon_as_memory_is_allocated)
+{
+	struct step *batch = start_borrowing(500);
+
+	set_node(400, 0);
+	set_allocated(1000);
+	advance(SECONDS(2));
+	set_allocated(1050);
+	advance(100);
+	set_node(250, 0);
+	advance(300);
+	assert_false(was_killed(batch->cgroup));
+	set_allocated(1200);
+	advance(50);
+	assert_taken_back(batch, MM_TAKEN_FOR_NODE);
 }

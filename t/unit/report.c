@@ -342,10 +342,9 @@ TEST(a_rerun_says_why_its_loan_ended)
 					.taken_back = MM_TAKEN_FOR_NODE,
 					.size_bytes = 4 * MM_GIB };
 
-	assert_string_equal(
-		first_line_after(retry, 4 * MM_GIB, MM_PER_NODE),
-		"rerun: attempt 1 could not borrow the memory that it needed, since the "
-		"node ran short of memory; this one has --mem=4G, as typed");
+	assert_string_equal(first_line_after(retry, 4 * MM_GIB, MM_PER_NODE),
+			    "rerun: attempt 1 was stopped, since the "
+			    "node ran short of memory; this one has --mem=4G, as typed");
 	retry.taken_back = MM_TAKE_BACKS;
 	assert_contains(first_line_after(retry, 4 * MM_GIB, MM_PER_CPU),
 			"that it needed; this one has --mem-per-cpu=4G, as typed");

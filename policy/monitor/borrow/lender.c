@@ -26,7 +26,7 @@
 #define LONGEST_WAIT_MS 1000
 /* With nothing to spare, a survey follows each such part of the node that is allocated. */
 #define STEPS_PER_NODE 500
-/* Memory that a stopped job still has after this long is not about to be free. */
+/* Memory that a stopped job still has after this long, and a second per GiB, will not come free. */
 #define FREEING_MS 3000
 #define TRIM_LIMIT_MS 10000
 #define ASK_LIMIT_MS 30000
@@ -53,20 +53,22 @@ static void add_job(const char *path, uint64_t cgroup_id, void *data)
 	if (mm_cgroup_use_read(path, &use) < 0)
 		return;
 	survey->node.used_cache_bytes += use.used_cache_bytes;
-	survey->node.jobs_bytes += use.need_bytes + use.cache_bytes;
+	survey->node.jobs_bytes += use.need_bytes + mm_min(use.cache_bytes, use.used_cache_bytes);
 	survey->jobs_mapped_bytes += use.mapped_bytes;
 	for (size_t i = 0; i < survey->count; i++) {
 		const struct mm_ledger_entry *entry = &survey->entries[i];
 
 		if (entry->cgroup_id != cgroup_id ||
-		    (entry->taken_back && now_ms > entry->stopped_ms + FREEING_MS))
+		    (entry->taken_back &&
+		     now_ms > entry->stopped_ms + FREEING_MS + use.need_bytes / MM_MIB))
 			continue;
 		MM_COPY(survey->paths[i], path);
 		survey->borrowers[i] =
 			(struct mm_borrower){ .request_bytes = entry->request_bytes,
 					      .need_bytes = use.need_bytes,
 					      .shared_bytes = use.shared_bytes,
-					      .cache_bytes = use.cache_bytes,
+					      .cache_bytes =
+						      mm_sub_sat(use.cache_bytes, use.dirty_bytes),
 					      .age_ms = mm_sub_sat(now_ms, entry->began_ms),
 					      .nodes = entry->nodes,
 					      .is_stopping = entry->taken_back > 0 };
@@ -191,7 +193,7 @@ static uint64_t survey_jobs(struct mm_job *job, struct survey *survey)
 	survey->borrowers = calloc(survey->count + 1, sizeof(*survey->borrowers));
 	survey->paths = calloc(survey->count + 1, sizeof(*survey->paths));
 	if (survey->borrowers && survey->paths) {
-		mm_cgroup_each_job(add_job, survey);
+		mm_cgroup_each_job(job->state->sample.limits.path, add_job, survey);
 		/* After the jobs, or what a stopped one frees in between would count nowhere. */
 		read_meminfo(survey);
 		spare_bytes = plan(survey);

@@ -46,7 +46,11 @@ struct mm_lender {
 	bool has_fd;
 	int lock_fd;
 	bool has_lock;
-	uint64_t next_survey_ms;
+	uint64_t next_look_ms;
+	uint64_t next_survey_ms; /* at the latest */
+	uint64_t total_bytes; /* these three are the node's, at the last survey */
+	uint64_t spare_bytes;
+	uint64_t allocated_bytes;
 	uint64_t jobs_max_bytes; /* as in struct mm_node_memory; 0 until slurmctld has answered */
 	uint64_t next_ask_ms;
 };
