@@ -69,11 +69,20 @@ test_expect_success 'a report opens with the roll-up, which stays out of CSV and
 	test_expect_code 1 report --roll-up 999
 '
 
+test_expect_success 'the size and heap that are offered for Java fit the largest member, whichever ran last' '
+	java=".node.peak_elapsed_ms = 1 | .node.sized_by = \"java\" | .node.commands = [{ name: \"java\", peak_bytes: .node.peak_bytes,
+		at_peak_bytes: .node.peak_bytes, spans_ms: [[0, 1]] }] | .node |= del(.tasks) + { tasks: [] }" &&
+	member 830 1 600 "$java" &&
+	report --roll-up 830 | grep -oP "or use .* -Xmx\d+m" >alone && member 830 2 30 "$java" &&
+	report --roll-up 830 | grep -Ff alone && advise "830_*" | grep -Ff alone && rm -r store/c/*/0/83[0-2]
+'
+
 test_expect_success 'the roll-up and the JSON name restarted members, and those that skipped work' '
 	rerun() { echo ".restart_count = 1 | .script = \"/s\" | .retries = 1 | .earlier_kill_bytes = $1 * 1048576"; } &&
 	member 820 1 300 && member 820 2 300 "$(rerun 290)" && member 820 3 20 "$(rerun 290)" &&
 	report --roll-up 820 >out && grep -x "  restarted: members 2-3" out && grep "skipped work: member 3$" out &&
-	report --json "820_*" | jq -es "map(.skipped_work) == [false, false, true]" && rm -r store/c/*/0/82[0-3]
+	report --json "820_*" | jq -es "map(.skipped_work) == [false, false, true]" &&
+	report --waste --json 820_{1,3} | jq -e ".advice_mem_bytes == 4096 * 1048576" && rm -r store/c/*/0/82[0-3]
 '
 
 test_expect_success 'the roll-up says why auto did not lower its members' '

@@ -130,10 +130,14 @@ static enum mm_obstacle obstacle_of_site(const struct mm_site *site,
 /* The memory.max of a job that has its typed request. */
 static uint64_t typed_limit_bytes(const struct mm_lowering_facts *facts)
 {
-	const struct mm_slurm_conf *conf = facts->conf;
-	double percent = strtod(conf->values[MM_CONF_ALLOWED_RAM], NULL);
+	struct mm_slurm_conf cgroups;
+	char path[PATH_MAX];
+	double percent;
 
-	if (!mm_slurm_conf_is_yes(conf, MM_CONF_CONSTRAIN_RAM))
+	mm_slurm_conf_beside(facts->conf->path, "cgroup.conf", path);
+	mm_slurm_conf_read(path, &cgroups, MM_LOG_ONLY);
+	percent = strtod(cgroups.values[MM_CONF_ALLOWED_RAM], NULL);
+	if (!mm_slurm_conf_is_yes(&cgroups, MM_CONF_CONSTRAIN_RAM))
 		return mm_max(mm_size_bytes(facts->site->rules.ceiling, facts->typed_bytes),
 			      facts->typed_bytes);
 	return (uint64_t)fmin((double)facts->typed_bytes * fmax(percent / 100, 1),

@@ -347,7 +347,7 @@ TEST(a_rerun_says_why_its_loan_ended)
 			    "node ran short of memory; this one has --mem=4G, as typed");
 	retry.taken_back = MM_TAKE_BACKS;
 	assert_contains(first_line_after(retry, 4 * MM_GIB, MM_PER_CPU),
-			"that it needed; this one has --mem-per-cpu=4G, as typed");
+			"was stopped; this one has --mem-per-cpu=4G, as typed");
 	MM_COPY(retry.refusal, "no");
 	assert_contains(first_line_after(retry, MM_GIB, MM_PER_NODE),
 			"but this one has --mem=1G again, since Slurm did not take 4G (no)");
