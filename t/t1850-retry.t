@@ -72,10 +72,11 @@ test_in_full_run 'nor if it is cancelled after a kill' '
 	wait_for said "was killed" && scancel $job && wait_for said "next time" && was_not_retried
 '
 
+# These jobs have names of their own, since the failures above would hold the advice of their history.
 test_in_full_run 'where Slurm cannot requeue or resize, the job is told what to resubmit with' '
-	forget_outputs && submit -w n1 --mem=64M --no-requeue --mem-model=auto "workload hold 100" && was_not_retried &&
+	forget_outputs && submit -J no-requeue -w n1 --mem=64M --no-requeue --mem-model=auto "workload hold 100" && was_not_retried &&
 	said "not retried: it may not be requeued" && said "next time: --mem=100M" &&
-	submit -w n1 --gres=gpu:1 --mem-per-gpu=64M --mem-model=auto "workload hold 100" && was_not_retried &&
+	submit -J per-gpu -w n1 --gres=gpu:1 --mem-per-gpu=64M --mem-model=auto "workload hold 100" && was_not_retried &&
 	said "not retried: Slurm cannot change a job.s --mem-per-gpu" && said "next time: --mem-per-gpu=100M" &&
 	! alice srun -w n1 --mem=64M --mem-model=auto workload hold 100 >out 2>&1 && show out &&
 	said "not retried: Slurm can requeue only batch jobs" && said "next time: --mem=100M"
