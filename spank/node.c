@@ -44,13 +44,27 @@ static bool stops_at_kill(void)
 	return text && mm_retry_state_parse(text, &retry_state) && retry_state.stops_at_kill;
 }
 
+/* Whether the job has a loan, or will have on this node too. */
+static bool expects_loan(void)
+{
+	struct mm_retry_state retry_state;
+
+	return mm_address_has_loan(&step.address) ||
+	       (mm_retry_state_parse(step.start.note, &retry_state) && retry_state.loan_bytes > 0);
+}
+
+static bool may_borrow(void)
+{
+	return step.start.expects_loan || step.start_reply.may_borrow;
+}
+
 /*
  * Without a monitor, a job would stay throttled at memory.high, or be stopped and never rerun. One
  * that borrows may be killed for another's sake, so it still dies whole, and we requeue it.
  */
 static void undo_settings(void)
 {
-	if (*step.address.folder && stops_at_kill() && !step.start_reply.may_borrow)
+	if (*step.address.folder && stops_at_kill() && !may_borrow())
 		mm_cgroup_ungroup(step.address.cgroup_paths.step);
 	if (!*step.address.folder || !step.resolved.sets_limits)
 		return;
@@ -139,6 +153,7 @@ void mm_node_prepare(spank_t spank, struct mm_arguments settings)
 	step.start.describes_job = mm_environment_has_facts(spank, &step.start);
 	step.address.is_in_pid_namespace =
 		located && mm_identity_has_namespaces() && mm_spawner_is_outside(&step.address);
+	step.start.expects_loan = located && step_id != SLURM_BATCH_SCRIPT && expects_loan();
 	if (located)
 		connect_to_monitor();
 	if (step.connection && step_id == SLURM_BATCH_SCRIPT)
@@ -253,7 +268,7 @@ void mm_node_init_task_as_root(void)
 	static const char first_victim[] = "1000";
 	int fd;
 
-	if (!step.start_reply.may_borrow)
+	if (!may_borrow())
 		return;
 	fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
 	if (fd < 0 || write(fd, first_victim, strlen(first_victim)) < 0)
@@ -288,7 +303,7 @@ int mm_node_init_task(spank_t spank)
 /* The kernel and other jobs' monitors take memory back with SIGKILL. */
 static bool may_have_lost_its_loan(void)
 {
-	return step.start_reply.may_borrow && WIFSIGNALED(step.wait_status) &&
+	return may_borrow() && WIFSIGNALED(step.wait_status) &&
 	       WTERMSIG(step.wait_status) == SIGKILL;
 }
 

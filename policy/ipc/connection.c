@@ -257,7 +257,8 @@ static void await_privilege(struct mm_connection *connection)
 			/*
 			 * The tasks are forked with no socket to send the facts on, and no reply.
 			 */
-			connection->start->describes_job = connection->start->can_borrow = false;
+			connection->start->describes_job = false;
+			connection->start->can_borrow = connection->start->expects_loan;
 			connection->is_start_postponed = true;
 			eventfd_write(connection->to_hooks_fd, 1);
 		}

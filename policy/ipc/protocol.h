@@ -70,6 +70,7 @@ enum mm_role {
 	NUMBER(describes_job) /* FACTS will say enough until the job ends */ \
 	NUMBER(is_resumed) /* its tasks run already, and an earlier monitor died */ \
 	NUMBER(can_borrow) /* its tasks will be the kernel's first victims, if STARTED says so */ \
+	NUMBER(expects_loan) /* they will be, whatever STARTED says */ \
 	NUMBER(node_index) \
 	NUMBER(node_count) \
 	NUMBER(task_count) \

@@ -20,7 +20,7 @@ static const char *const take_back_texts[MM_TAKE_BACKS] = {
 	[MM_TAKEN_FOR_NODE] = "the node ran short of memory",
 	[MM_TAKEN_AT_STEP] = "Slurm allows no borrowing while srun starts a step",
 	[MM_TAKEN_FOR_SHARED] = "shared memory and files in /dev/shm cannot be borrowed",
-	[MM_TAKEN_AT_START] = "a program in it sizes itself, and the node could not lend enough",
+	[MM_TAKEN_AT_START] = "it needs more than the node could lend it at its start",
 };
 
 const char *mm_take_back_text(uint64_t reason)

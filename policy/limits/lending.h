@@ -16,7 +16,7 @@ enum mm_take_back {
 	MM_TAKEN_FOR_NODE = 1, /* its idle memory ran short */
 	MM_TAKEN_AT_STEP = 2, /* Slurm wrote its own limit again, for a new step */
 	MM_TAKEN_FOR_SHARED = 3, /* shared memory, which a kill may not free, passed the request */
-	MM_TAKEN_AT_START = 4, /* it sizes itself, and could not have its typed limit */
+	MM_TAKEN_AT_START = 4, /* it got no loan and ran out, or too little and sizes itself */
 	MM_TAKE_BACKS
 };
 

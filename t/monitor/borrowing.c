@@ -142,6 +142,17 @@ MONITOR_TEST(nor_does_one_whose_tasks_would_keep_their_score)
 	assert_no_loan(start_step(.name = "batch", .cannot_borrow = true));
 }
 
+MONITOR_TEST(a_job_that_runs_out_for_lack_of_a_loan_uses_no_retry)
+{
+	struct step *batch;
+
+	allocate_job(.request_bytes = MIB(200), .spec = "auto", .site = LENDS,
+		     .retry_state = LOWERED);
+	batch = with_output(start_step(.name = "batch", .cannot_borrow = true));
+	oom_kill(batch->tasks[0]);
+	assert_taken_back(batch, MM_TAKEN_AT_START);
+}
+
 MONITOR_TEST(the_cap_is_a_share_of_the_allocation)
 {
 	const struct step *batch = start_lowered(.site = "borrow = 400%", .allowed_percent = 150);

@@ -31,8 +31,13 @@ bool mm_take_back_explains_kill(struct mm_job *job, const struct mm_kill *kill)
 {
 	const struct mm_job_sample *sample = &job->state->sample;
 
-	if (!mm_state_may_borrow(job->state))
+	/* As when its monitor died just as the script started. */
+	if (!mm_state_may_borrow(job->state)) {
+		if (job->site.borrow_share > 0 && mm_state_is_lowered(job->state) &&
+		    kill->limit != MM_BOUND_TASK && !(kill->step && kill->step->record.own_request))
+			take_back(job, MM_TAKEN_AT_START);
 		return *job->state->record.taken_back;
+	}
 	/* The kernel picks a lowered job for that, whether or not it is borrowing. */
 	if (kill->limit == MM_BOUND_NODE)
 		take_back(job, MM_TAKEN_FOR_NODE);
