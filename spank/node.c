@@ -18,6 +18,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/*
+ * Under UnkillableStepTimeout, after which Slurm would drain the node. At a step's end, the wait
+ * for the monitor may have taken two thirds of that.
+ */
+#define RESTORE_AT_START_MS 30000
+#define RESTORE_AT_END_MS 15000
+
 /* One slurmstepd runs one step. */
 static struct {
 	enum { INACTIVE, MONITORED, REFUSED, UNABLE, REQUEUED } state;
@@ -187,7 +194,9 @@ static void report_refusal(bool prints)
 
 static void go_unmeasured(void)
 {
-	step.state = mm_rerun_restore_request(&step.start, &step.site) ? REQUEUED : UNABLE;
+	step.state = mm_rerun_restore_request(&step.start, &step.site, RESTORE_AT_START_MS) ?
+			     REQUEUED :
+			     UNABLE;
 	report_failure(
 		step.state == REQUEUED ?
 			"requeued with the request that you typed, as it cannot be measured" :
@@ -300,11 +309,11 @@ int mm_node_init_task(spank_t spank)
 	return 0;
 }
 
-/* The kernel and other jobs' monitors take memory back with SIGKILL. */
-static bool may_have_lost_its_loan(void)
+/* The kernel and the monitors stop a lowered job with SIGKILL, and now none will requeue it. */
+static bool is_requeued_after_kill(void)
 {
-	return may_borrow() && WIFSIGNALED(step.wait_status) &&
-	       WTERMSIG(step.wait_status) == SIGKILL;
+	return WIFSIGNALED(step.wait_status) && WTERMSIG(step.wait_status) == SIGKILL &&
+	       mm_rerun_restore_request(&step.start, &step.site, RESTORE_AT_END_MS);
 }
 
 void mm_node_task_exited(spank_t spank)
@@ -320,8 +329,7 @@ void mm_node_task_exited(spank_t spank)
 	if (++step.exited_tasks < step.start.task_count ||
 	    mm_connection_end(step.connection, MM_MESSAGE_END, step.wait_status, &step.reason) == 0)
 		return;
-	report_failure(may_have_lost_its_loan() &&
-				       mm_rerun_restore_request(&step.start, &step.site) ?
+	report_failure(is_requeued_after_kill() ?
 			       "requeued with the request that you typed, after a kill" :
 			       "no report");
 }

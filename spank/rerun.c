@@ -21,8 +21,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Under UnkillableStepTimeout, after which Slurm would drain the node. */
-#define HELPER_LIMIT_MS 30000
 #define POLL_MS 20
 
 /* Not 0 if we have told Slurm to append. */
@@ -165,11 +163,11 @@ static _Noreturn void exec_helper(const struct mm_message *start, char *const ar
 }
 
 /* It is the user's process, so they could stop it. slurmstepd reaps one that we kill. */
-static bool succeeds(pid_t helper)
+static bool succeeds(pid_t helper, int limit_ms)
 {
 	int status;
 
-	for (int waited_ms = 0; waited_ms < HELPER_LIMIT_MS; waited_ms += POLL_MS) {
+	for (int waited_ms = 0; waited_ms < limit_ms; waited_ms += POLL_MS) {
 		pid_t ended = waitpid(helper, &status, WNOHANG);
 
 		if (ended != 0)
@@ -180,7 +178,8 @@ static bool succeeds(pid_t helper)
 	return false;
 }
 
-bool mm_rerun_restore_request(const struct mm_message *start, const struct mm_site *site)
+bool mm_rerun_restore_request(const struct mm_message *start, const struct mm_site *site,
+			      int limit_ms)
 {
 	const char *slurm_conf = getenv("SLURM_CONF"); /* slurmd's, not the job's */
 	char setting[PATH_MAX];
@@ -202,7 +201,7 @@ bool mm_rerun_restore_request(const struct mm_message *start, const struct mm_si
 	helper = fork();
 	if (helper == 0)
 		exec_helper(start, argv, environment);
-	if (helper > 0 && succeeds(helper))
+	if (helper > 0 && succeeds(helper, limit_ms))
 		return true;
 	mm_log(MM_LOG_INFO, "not requeued with its typed request: it has that already, or "
 			    "slurmctld refused or did not answer");

@@ -34,6 +34,7 @@ void mm_rerun_print_start(const struct mm_start_reply *reply, const struct mm_me
  * For a step that has no monitor, before its tasks run or after they were killed: give a lowered
  * job its typed request back. True if the job was requeued for that.
  */
-bool mm_rerun_restore_request(const struct mm_message *start, const struct mm_site *site);
+bool mm_rerun_restore_request(const struct mm_message *start, const struct mm_site *site,
+			      int limit_ms);
 
 #endif

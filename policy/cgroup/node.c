@@ -68,7 +68,7 @@ void mm_cgroup_each_job(const char *known_job,
 	MM_COPY(slice, known_job ? known_job : "/*/scope/job");
 	/* With several slurmd on one host, the scope's name begins with the node's. */
 	glob(mm_file_path(dirname(dirname(slice)), "*slurmstepd*.scope/*").text,
-	     GLOB_NOSORT | GLOB_ONLYDIR, NULL, &found);
+	     GLOB_NOSORT | GLOB_NOESCAPE | GLOB_ONLYDIR, NULL, &found);
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		const char *path = found.gl_pathv[i] + strlen(MM_CGROUP_MOUNT);
 		char events[128];

@@ -312,6 +312,18 @@ bool mm_reader_can_swap(const struct mm_reader *reader)
 	return allowed_bytes > 0;
 }
 
+uint64_t mm_reader_free_swap_bytes(const struct mm_reader *reader)
+{
+	struct sysinfo node;
+	uint64_t used_bytes = 0;
+
+	if (sysinfo(&node) < 0)
+		return 0;
+	mm_file_number_at(reader->directory_fd, "memory.swap.current", &used_bytes);
+	return mm_min((uint64_t)node.freeswap * node.mem_unit,
+		      mm_sub_sat(mm_reader_swap_limit(reader), used_bytes));
+}
+
 uint64_t mm_reader_slack_bytes(void)
 {
 	static uint64_t bytes;

@@ -67,6 +67,9 @@ bool mm_reader_has_processes(const struct mm_reader *reader);
 uint64_t mm_reader_swap_limit(const struct mm_reader *reader);
 bool mm_reader_can_swap(const struct mm_reader *reader);
 
+/* How much more it can swap out. */
+uint64_t mm_reader_free_swap_bytes(const struct mm_reader *reader);
+
 /* How far this node's counters may lag behind the truth. */
 uint64_t mm_reader_slack_bytes(void);
 

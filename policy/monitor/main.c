@@ -2,6 +2,7 @@
 #include "ipc/address.h"
 #include "monitor/act/workers.h"
 #include "monitor/after/after.h"
+#include "monitor/after/sweep.h"
 #include "monitor/limits/own-tree.h"
 #include "monitor/loop.h"
 #include "monitor/retry/retry.h"
@@ -84,6 +85,8 @@ int main(int argc, char **argv)
 		mm_own_tree_remove(job.base, job.state->launch.origin);
 	mm_rundir_remove(argv[1]);
 	close(MM_LISTENER_FD);
+	if (!job.base && mm_job_has_started(&job))
+		mm_sweep_run_folders(job.state->sample.limits.path);
 	mm_after_job(&job, &saves.publisher);
 	mm_retry_finish(&job);
 	return EXIT_SUCCESS;

@@ -20,7 +20,7 @@ struct mm_lowering_facts {
 	uint64_t units; /* the fewest nodes or CPUs that it may get; not 0 */
 	uint64_t last_task_id; /* of the members; MM_UNKNOWN for a new job */
 	enum mm_obstacle earlier; /* as its retry state has it */
-	uint64_t cap_bytes; /* the site's retry-max; only read with needs_loan */
+	uint64_t cap_bytes; /* the lowest retry-max that any of its nodes will apply to a loan */
 	bool needs_loan; /* from mm_lowering_counts_on_loan */
 	bool may_requeue;
 	bool is_exclusive;

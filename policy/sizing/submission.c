@@ -83,7 +83,10 @@ static struct mm_lowering lowering_of(const struct mm_new_job *job,
 		.request_bytes = next->typed_bytes,
 		.units = mm_min(next->form == MM_PER_CPU ? cpus : nodes, UINT32_MAX),
 		.last_task_id = MM_UNKNOWN,
-		.cap_bytes = site_cap_bytes(job, site, conf) / next->most_units,
+		.cap_bytes = (job->nodes == 1 || tasks == 1 ?
+				      site_cap_bytes(job, site, conf) :
+				      mm_retry_lowest_cap_bytes(&site->retry_caps)) /
+			     next->most_units,
 		.needs_loan = needs_loan,
 		.may_requeue = job->requeue == MM_REQUEUE_BY_SITE ?
 				       conf && mm_slurm_conf_requeues(conf) :

@@ -149,8 +149,10 @@ MONITOR_TEST(a_job_that_runs_out_for_lack_of_a_loan_uses_no_retry)
 	allocate_job(.request_bytes = MIB(200), .spec = "auto", .site = LENDS,
 		     .retry_state = LOWERED);
 	batch = with_output(start_step(.name = "batch", .cannot_borrow = true));
-	oom_kill(batch->tasks[0]);
-	assert_taken_back(batch, MM_TAKEN_AT_START);
+	kill_and_fail(batch);
+	assert_requeued_with(1000);
+	assert_int_equal(retry_state().retries, 0);
+	assert_int_equal(stored_job()->taken_back, MM_TAKEN_AT_START);
 }
 
 MONITOR_TEST(the_cap_is_a_share_of_the_allocation)
@@ -390,6 +392,16 @@ MONITOR_TEST(a_launch_waits_until_a_job_above_slurms_limit_has_been_stopped)
 	assert_taken_back(batch, MM_TAKEN_AT_STEP);
 }
 
+MONITOR_TEST(a_little_swap_is_no_room_for_it)
+{
+	struct step *batch = start_borrowing(600);
+
+	shared->has_swap = true;
+	write_file(cgroup_file(batch->job, "memory.swap.max"), "%" PRIu64 "\n", MIB(100));
+	kill_slurmstepd(announce_launch());
+	assert_taken_back(batch, MM_TAKEN_AT_STEP);
+}
+
 MONITOR_TEST(one_that_fits_it_apart_from_its_cache_is_not_delayed)
 {
 	struct step *batch = start_lowered(.allowed_percent = 150);
@@ -565,6 +577,24 @@ MONITOR_TEST(and_cannot_be_had_without_being_stopped_at_a_take_back)
 	start_step(.node = 1);
 	give_retry_state("mem-model-auto:typed=9000,size=200,loan=9000,stops=1");
 	assert_no_loan(start_step(.node = 1, .name = "1"));
+}
+
+MONITOR_TEST(the_folder_of_a_monitor_that_died_after_its_job_is_removed_by_the_next)
+{
+	struct stat status;
+
+	start_lowered();
+	assert_int_equal(stat(cgroup_file(add_owner(8, 100, 10)->parent, "").text, &status), 0);
+	write_file(node_path(0, "/run/mem-model/8.%ju/state", (uintmax_t)status.st_ino), "runs");
+	write_file(node_path(0, "/run/mem-model/9.1/loan"), "has ended");
+	write_file(node_path(0, "/run/mem-model/10.2/state"), "is being saved");
+	write_file(node_path(0, "/run/mem-model/10.2/process"), "lives");
+	finish_job();
+	assert_string_equal(
+		read_file(node_path(0, "/run/mem-model/8.%ju/state", (uintmax_t)status.st_ino)),
+		"runs");
+	assert_string_equal(read_file(node_path(0, "/run/mem-model/9.1/loan")), "");
+	assert_string_equal(read_file(node_path(0, "/run/mem-model/10.2/state")), "is being saved");
 }
 
 MONITOR_TEST(a_job_that_its_owner_shrinks_borrows_no_more)

@@ -202,6 +202,7 @@ static struct mm_lowering lowering_to(const struct pass *pass, const struct grou
 				      uint64_t bytes)
 {
 	const struct mm_description *member = group->member;
+	const struct mm_retry_caps *caps = &pass->job->site.retry_caps;
 
 	return mm_lowering_of(&(struct mm_lowering_facts){
 		.spec = &pass->job->state->sample.limits.spec,
@@ -217,7 +218,9 @@ static struct mm_lowering lowering_to(const struct pass *pass, const struct grou
 					    mm_description_layout(member).nodes,
 		.last_task_id = group->last_task_id,
 		.earlier = (enum mm_obstacle)group->retry_state.obstacle,
-		.cap_bytes = mm_retry_cap_bytes(&pass->job->site.retry_caps, member->partition) /
+		.cap_bytes = (pass->job->state->record.job.node_count == 1 ?
+				      mm_retry_cap_bytes(caps, member->partition) :
+				      mm_retry_lowest_cap_bytes(caps)) /
 			     pass->units,
 		.needs_loan = pass->needs_loan,
 		.may_requeue = member->may_requeue,

@@ -48,11 +48,13 @@ int mm_ledger_add(const struct mm_ledger_entry *entry, struct mm_error *error)
 	return append(entry->name, O_CREAT | O_TRUNC, text, error);
 }
 
-int mm_ledger_mark(const char *name, enum mm_take_back reason, struct mm_error *error)
+int mm_ledger_mark(const char *name, enum mm_take_back reason, uint64_t need_bytes,
+		   struct mm_error *error)
 {
 	char text[TEXT_SIZE];
 
-	MM_FORMAT(text, "taken-back %d\nstopped %" PRIu64 "\n", reason, mm_now_ms());
+	MM_FORMAT(text, "taken-back %d\nstopped %" PRIu64 "\nneed %" PRIu64 "\n", reason,
+		  mm_now_ms(), need_bytes);
 	return append(name, 0, text, error);
 }
 
@@ -68,7 +70,8 @@ bool mm_ledger_read(const char *name, struct mm_ledger_entry *entry)
 					   .began_ms = mm_file_key(text, "began"),
 					   .nodes = mm_file_key(text, "nodes"),
 					   .taken_back = mm_file_key(text, "taken-back"),
-					   .stopped_ms = mm_file_key(text, "stopped") };
+					   .stopped_ms = mm_file_key(text, "stopped"),
+					   .stopped_bytes = mm_file_key(text, "need") };
 	return MM_COPY(entry->name, name) && entry->cgroup_id > 0;
 }
 

@@ -17,6 +17,7 @@ struct mm_ledger_entry {
 	uint64_t nodes;
 	uint64_t taken_back; /* enum mm_take_back */
 	uint64_t stopped_ms;
+	uint64_t stopped_bytes; /* its need then */
 };
 
 int mm_ledger_add(const struct mm_ledger_entry *entry, struct mm_error *error);
@@ -28,6 +29,7 @@ bool mm_ledger_read(const char *name, struct mm_ledger_entry *entry);
 struct mm_ledger_entry *mm_ledger_list(size_t *count);
 
 /* Call this before the job is stopped. Of several marks, the first counts. */
-int mm_ledger_mark(const char *name, enum mm_take_back reason, struct mm_error *error);
+int mm_ledger_mark(const char *name, enum mm_take_back reason, uint64_t need_bytes,
+		   struct mm_error *error);
 
 #endif

@@ -60,7 +60,7 @@ static void add_job(const char *path, uint64_t cgroup_id, void *data)
 
 		if (entry->cgroup_id != cgroup_id ||
 		    (entry->taken_back &&
-		     now_ms > entry->stopped_ms + FREEING_MS + use.need_bytes / MM_MIB))
+		     now_ms > entry->stopped_ms + FREEING_MS + entry->stopped_bytes / MM_MIB))
 			continue;
 		MM_COPY(survey->paths[i], path);
 		survey->borrowers[i] =
@@ -81,7 +81,8 @@ static void stop_job(const struct survey *survey, size_t index)
 	struct mm_error error;
 
 	/* Without the mark, it is still rerun, as a lowered job that has failed. */
-	if (mm_ledger_mark(survey->entries[index].name, MM_TAKEN_FOR_NODE, &error) < 0)
+	if (mm_ledger_mark(survey->entries[index].name, MM_TAKEN_FOR_NODE, borrower->need_bytes,
+			   &error) < 0)
 		mm_log(MM_LOG_WARNING, "%s", error.text);
 	mm_subtree_kill_steps(survey->paths[index]);
 	mm_log(MM_LOG_INFO,

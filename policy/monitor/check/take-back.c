@@ -21,7 +21,7 @@ static void take_back(struct mm_job *job, enum mm_take_back reason)
 	if (!mm_retry_take_back(job, reason))
 		return;
 	if (mm_state_may_borrow(state))
-		mm_ledger_mark(job->name, reason, MM_LOG_ONLY);
+		mm_ledger_mark(job->name, reason, peak_bytes, MM_LOG_ONLY);
 	if (mm_take_backs_add(MM_TAKE_BACKS_PATH,
 			      mm_node_borrowed_bytes(&state->record, peak_bytes)) < 0)
 		mm_log(MM_LOG_DEBUG, "cannot count it in " MM_TAKE_BACKS_PATH ": %m");
@@ -31,13 +31,8 @@ bool mm_take_back_explains_kill(struct mm_job *job, const struct mm_kill *kill)
 {
 	const struct mm_job_sample *sample = &job->state->sample;
 
-	/* As when its monitor died just as the script started. */
-	if (!mm_state_may_borrow(job->state)) {
-		if (job->site.borrow_share > 0 && mm_state_is_lowered(job->state) &&
-		    kill->limit != MM_BOUND_TASK && !(kill->step && kill->step->record.own_request))
-			take_back(job, MM_TAKEN_AT_START);
+	if (!mm_state_may_borrow(job->state))
 		return *job->state->record.taken_back;
-	}
 	/* The kernel picks a lowered job for that, whether or not it is borrowing. */
 	if (kill->limit == MM_BOUND_NODE)
 		take_back(job, MM_TAKEN_FOR_NODE);
@@ -75,8 +70,7 @@ static bool fits_slurms_limit(const struct mm_job_sample *sample)
 			LAUNCH_BYTES,
 		sample->limits.slurms.max_bytes);
 
-	return over_bytes == 0 || (mm_reader_can_swap(sample->meter.reader) &&
-				   over_bytes < mm_reader_swap_limit(sample->meter.reader));
+	return over_bytes == 0 || over_bytes < mm_reader_free_swap_bytes(sample->meter.reader);
 }
 
 /*

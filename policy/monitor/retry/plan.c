@@ -34,6 +34,12 @@ static void add_part(struct mm_plan *plan, const struct mm_description *descript
 		part->killed_bytes = mm_max(part->killed_bytes, retry_state->kill_peak_bytes);
 	}
 	part->cause = mm_retry_cause_of(end, retry_state, description->request.bytes);
+	/* It should have had a loan, but slurmctld or a monitor failed as it started. */
+	if (is_own && part->cause == MM_CAUSE_MEMORY && job->site.borrow_share > 0 &&
+	    retry_state->loan_bytes == 0 && description->request.bytes < retry_state->typed_bytes) {
+		part->cause = MM_CAUSE_TAKEN_BACK;
+		plan->end.taken_back = MM_TAKEN_AT_START;
+	}
 	if (is_own)
 		plan->own = part;
 	if (plan->cause == MM_CAUSE_NONE)

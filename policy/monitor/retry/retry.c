@@ -1,6 +1,7 @@
 #include "monitor/retry/retry.h"
 
 #include "base/text.h"
+#include "cgroup/subtree.h"
 #include "clock.h"
 #include "monitor/act/signal.h"
 #include "monitor/act/workers.h"
@@ -75,6 +76,8 @@ bool mm_retry_take_back(struct mm_job *job, enum mm_take_back reason)
 	    script_has_ended(job) || job->over)
 		return false;
 	MM_COPY(state->record.taken_back, mm_take_back_words[reason]);
+	/* By their cgroups, since the script's step may not be connected. */
+	mm_subtree_kill_steps(state->sample.limits.path);
 	stop_attempt(job);
 	mm_log(MM_LOG_INFO, "its memory is taken back, since %s", mm_take_back_text(reason));
 	retry->kill = mm_worse_kill(retry->kill, MM_CAUSE_TAKEN_BACK);
