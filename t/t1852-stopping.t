@@ -52,7 +52,7 @@ test_expect_success 'a rerun keeps the lines that other members wrote to the sam
 	wait_for queued_with 128M ${job}_1 && paused && resume && wait_for said "end 2" && wait_for queue_runs_dry &&
 	test "$(sort out | xargs)" = "end 1 end 2 start 1 start 1 start 2" && ! test -e out.attempt-1 &&
 	show err.1 && ! grep "was killed" err.1 && grep "was killed" err.1.attempt-1 &&
-	alice mem-model report --roll-up $job | tee rolled-up && grep "restarted.*: 1$" rolled-up
+	alice mem-model report --roll-up $job | tee rolled-up && grep "restarted: member 1$" rolled-up
 '
 
 test_in_full_run 'the same holds where Slurm makes no cgroup for each task, or sets no limit' '
