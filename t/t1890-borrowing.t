@@ -49,10 +49,13 @@ test_in_full_run 'an array of JVMs with outliers runs lowered, with no restart a
 	job=${array}_5 && holds ".restart_count == 0 and .peak_bytes > .request_bytes and .request_bytes < 400 * MiB"
 '
 
+# Debian 12's Java 17 does not see Slurm's limit, so stock Slurm says which heap to expect.
 test_in_full_run 'steps of Java that follow each other see the typed limit' '
+	step="srun bash -c \"java -XX:+PrintFlagsFinal -version 2>&1 | grep -w MaxHeapSize; show_limit\"" &&
+	completes --mem=1200M "$step" && heap=$(grep MaxHeapSize out) &&
 	forget_outputs && submit --mem=300M --mem-model=auto --comment=mem-model-auto:typed=1200,size=300,needs-loan=1 \
-		"for i in 1 2 3; do srun java -XX:+PrintFlagsFinal -version 2>&1 | grep -w MaxHeapSize; done" && finish &&
-	test $(grep -c " = $((300 << 20)) " out) = 3 && holds ".restart_count == 0"
+		"$step; $step; $step" && finish &&
+	test $(grep -cxF "$heap" out) = 3 && test $(grep -c "^limit 1200, " out) = 3 && holds ".restart_count == 0"
 '
 
 test_in_full_run 'the score cannot be lowered, and a job that was not lowered keeps its own' '
