@@ -6,11 +6,15 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <glob.h>
 #include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* With several slurmd on one host, the scope's name begins with the node's. */
+#define JOBS_SCOPE "*slurmstepd*.scope"
 
 static bool lists_memory(char *controllers)
 {
@@ -59,6 +63,12 @@ struct mm_cgroup_features mm_cgroup_features(void)
 	return features;
 }
 
+static void find_cgroups(const char *parent, const char *pattern, glob_t *found)
+{
+	glob(mm_file_path(parent, pattern).text, GLOB_NOSORT | GLOB_NOESCAPE | GLOB_ONLYDIR, NULL,
+	     found);
+}
+
 void mm_cgroup_each_job(const char *known_job,
 			void (*visit)(const char *path, uint64_t cgroup_id, void *data), void *data)
 {
@@ -66,9 +76,7 @@ void mm_cgroup_each_job(const char *known_job,
 	glob_t found = { 0 };
 
 	MM_COPY(slice, known_job ? known_job : "/*/scope/job");
-	/* With several slurmd on one host, the scope's name begins with the node's. */
-	glob(mm_file_path(dirname(dirname(slice)), "*slurmstepd*.scope/*").text,
-	     GLOB_NOSORT | GLOB_NOESCAPE | GLOB_ONLYDIR, NULL, &found);
+	find_cgroups(dirname(dirname(slice)), JOBS_SCOPE "/*", &found);
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		const char *path = found.gl_pathv[i] + strlen(MM_CGROUP_MOUNT);
 		char events[128];
@@ -81,4 +89,29 @@ void mm_cgroup_each_job(const char *known_job,
 			visit(path, id, data);
 	}
 	globfree(&found);
+}
+
+void mm_cgroup_each_service(const char *known_job, void (*visit)(const char *path, void *data),
+			    void *data)
+{
+	char parent[MM_CGROUP_PATH_SIZE];
+	char *slash;
+
+	MM_COPY(parent, known_job);
+	dirname(parent);
+	/* From the job's scope up to the root, cut off one name and visit its siblings. */
+	while ((slash = strrchr(parent, '/'))) {
+		glob_t found = { 0 };
+
+		*slash = '\0';
+		find_cgroups(parent, "*", &found);
+		for (size_t i = 0; i < found.gl_pathc; i++) {
+			const char *path = found.gl_pathv[i] + strlen(MM_CGROUP_MOUNT);
+			const char *name = strrchr(path, '/') + 1;
+
+			if (strcmp(name, slash + 1) != 0 && fnmatch(JOBS_SCOPE, name, 0) != 0)
+				visit(path, data);
+		}
+		globfree(&found);
+	}
 }

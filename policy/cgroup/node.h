@@ -25,4 +25,8 @@ void mm_cgroup_each_job(const char *known_job,
 			void (*visit)(const char *path, uint64_t cgroup_id, void *data),
 			void *data);
 
+/* Visits the largest cgroups that have none of those jobs: the node's services and sessions. */
+void mm_cgroup_each_service(const char *known_job, void (*visit)(const char *path, void *data),
+			    void *data);
+
 #endif

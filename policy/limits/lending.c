@@ -38,6 +38,11 @@ static int64_t signed_bytes(uint64_t bytes)
 	return (int64_t)mm_min(bytes, MAX_BYTES);
 }
 
+static uint64_t reserve_of(const struct mm_node_memory *node)
+{
+	return node->total_bytes / 100 * RESERVE_PERCENT;
+}
+
 /* Negative if the node has lent too much. */
 static int64_t idle_bytes_of(const struct mm_node_memory *node, int64_t reserve_bytes)
 {
@@ -142,7 +147,7 @@ static void share_trim(struct mm_borrower *borrowers, size_t count, uint64_t wan
 uint64_t mm_lending_plan(const struct mm_node_memory *node, struct mm_borrower *borrowers,
 			 size_t count)
 {
-	int64_t reserve_bytes = signed_bytes(node->total_bytes) / 100 * RESERVE_PERCENT;
+	int64_t reserve_bytes = signed_bytes(reserve_of(node));
 	int64_t idle_bytes = idle_bytes_of(node, reserve_bytes);
 
 	for (struct mm_borrower *at = borrowers; at < borrowers + count; at++) {
@@ -157,4 +162,23 @@ uint64_t mm_lending_plan(const struct mm_node_memory *node, struct mm_borrower *
 		return (uint64_t)(idle_bytes - reserve_bytes);
 	share_trim(borrowers, count, (uint64_t)(2 * reserve_bytes - idle_bytes));
 	return 0;
+}
+
+void mm_lending_plan_eviction(const struct mm_node_memory *node,
+			      const struct mm_borrower *borrowers, size_t count,
+			      struct mm_eviction *eviction)
+{
+	uint64_t wanted_bytes = 2 * reserve_of(node);
+	uint64_t borrowed_bytes = 0;
+	uint64_t most_bytes;
+
+	for (const struct mm_borrower *at = borrowers; at < borrowers + count; at++)
+		borrowed_bytes += mm_sub_sat(at->need_bytes, at->request_bytes);
+	/* Services give way to borrowers and their next growth, not to whatever else fills a node.
+	 */
+	most_bytes = borrowed_bytes + mm_min(borrowed_bytes, wanted_bytes);
+	eviction->evicted_bytes = mm_min(eviction->evicted_bytes, most_bytes);
+	eviction->evict_bytes = mm_min(mm_sub_sat(wanted_bytes, node->free_bytes),
+				       most_bytes - eviction->evicted_bytes);
+	eviction->lasts_bytes = mm_max(node->free_bytes, wanted_bytes) - reserve_of(node);
 }

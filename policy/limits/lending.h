@@ -31,6 +31,7 @@ uint64_t mm_lending_least_request_bytes(uint64_t typed_bytes);
 
 struct mm_node_memory {
 	uint64_t total_bytes;
+	uint64_t free_bytes;
 	uint64_t available_bytes; /* free memory and all page cache, as MemAvailable */
 	uint64_t used_cache_bytes; /* of that, what programs depend on, and all of borrowers' */
 	uint64_t jobs_bytes; /* what all jobs use, with their page cache */
@@ -57,5 +58,20 @@ struct mm_borrower {
  */
 uint64_t mm_lending_plan(const struct mm_node_memory *node, struct mm_borrower *borrowers,
 			 size_t count);
+
+/*
+ * A kernel that runs out of free pages evicts from every cgroup, owners' too. So the node keeps
+ * some free for its borrowers, by evicting the idle page cache of its services. Start from zeros.
+ */
+struct mm_eviction {
+	uint64_t evicted_bytes; /* so far, for what is borrowed now; the caller adds to it */
+	/* The plan. */
+	uint64_t evict_bytes;
+	uint64_t lasts_bytes; /* plan again when this much more has been allocated */
+};
+
+void mm_lending_plan_eviction(const struct mm_node_memory *node,
+			      const struct mm_borrower *borrowers, size_t count,
+			      struct mm_eviction *eviction);
 
 #endif

@@ -18,9 +18,10 @@
 static void set_node(uint64_t available_mib, uint64_t cache_mib)
 {
 	write_file(node_path(0, "/proc/meminfo"),
-		   "MemTotal: %d kB\nMemAvailable: %" PRIu64 " kB\nActive(file): 0 kB\n"
-		   "Inactive(file): %" PRIu64 " kB\nMapped: 0 kB\n",
-		   NODE_MIB * 1024, available_mib * 1024, cache_mib * 1024);
+		   "MemTotal: %d kB\nMemFree: %" PRIu64 " kB\nMemAvailable: %" PRIu64 " kB\n"
+		   "Active(file): 0 kB\nInactive(file): %" PRIu64 " kB\nMapped: 0 kB\n",
+		   NODE_MIB * 1024, mm_sub_sat(available_mib, cache_mib) * 1024,
+		   available_mib * 1024, cache_mib * 1024);
 }
 
 static struct step *start_lowered_with(struct job_options options)
@@ -289,6 +290,54 @@ MONITOR_TEST(borrowed_page_cache_is_trimmed_and_never_throttled)
 	assert_in_range(setting_of(batch->job, "memory.reclaim"), MIB(300), MIB(600));
 	assert_false(was_killed(batch->cgroup));
 	assert_limits(batch->job, MIB(1000), MIB(1000));
+}
+
+static struct cgroup *add_service(const char *path, uint64_t cache_mib, uint64_t low_mib)
+{
+	struct cgroup *service = create_cgroup(0, NULL, path);
+
+	write_file(cgroup_file(service, "memory.min"), "0\n");
+	write_file(cgroup_file(service, "memory.low"), "%" PRIu64 "\n", MIB(low_mib));
+	read_files(service, MIB(cache_mib), MIB(10000));
+	return service;
+}
+
+MONITOR_TEST(a_service_gives_up_idle_cache_once_free_memory_is_short_and_only_for_a_loan)
+{
+	struct step *batch = start_borrowing(300);
+	const struct cgroup *service = add_service("test.slice/backup.service", 3000, 0);
+
+	set_node(3700, 3000);
+	advance(SECONDS(2));
+	assert_int_equal(setting_of(service, "memory.reclaim"), 0);
+	set_node(3100, 3000);
+	advance(SECONDS(2));
+	assert_in_range(setting_of(service, "memory.reclaim"), MIB(195), MIB(205));
+	write_file(cgroup_file(service, "memory.reclaim"), "0\n");
+	advance(SECONDS(10));
+	assert_int_equal(setting_of(service, "memory.reclaim"), 0);
+	set_need(batch->tasks[0], MIB(350));
+	advance(SECONDS(2));
+	assert_in_range(setting_of(service, "memory.reclaim"), MIB(95), MIB(105));
+	assert_false(was_killed(batch->cgroup));
+}
+
+MONITOR_TEST(protected_cache_and_cgroups_that_have_jobs_are_not_evicted)
+{
+	const struct cgroup *spared[4];
+	const struct cgroup *sessions;
+
+	start_borrowing(900);
+	spared[0] = add_service("test.slice", 1000, 0);
+	spared[1] = add_service("test.slice/slurmstepd.scope", 1000, 0);
+	spared[2] = add_service("test.slice/n2_slurmstepd.scope", 1000, 0);
+	spared[3] = add_service("test.slice/database.service", 1000, 1000);
+	sessions = add_service("user.slice", 1000, 900);
+	set_node(4100, 4000);
+	advance(SECONDS(2));
+	assert_in_range(setting_of(sessions, "memory.reclaim"), MIB(95), MIB(105));
+	for (size_t i = 0; i < MM_COUNT(spared); i++)
+		assert_int_equal(setting_of(spared[i], "memory.reclaim"), 0);
 }
 
 MONITOR_TEST(the_cold_cache_of_a_job_without_a_limit_does_not_count_against_memspeclimit)

@@ -282,7 +282,7 @@ TEST(no_size_overflows)
 
 	for (int round = 0; round < ROUNDS; round++) {
 		struct mm_node_memory node = { extreme(&seed), extreme(&seed), extreme(&seed),
-					       extreme(&seed), extreme(&seed) };
+					       extreme(&seed), extreme(&seed), extreme(&seed) };
 		struct mm_borrower jobs[MAX_JOBS];
 
 		for (size_t i = 0; i < MAX_JOBS; i++)

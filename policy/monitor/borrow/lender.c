@@ -38,6 +38,8 @@ struct survey {
 	uint64_t cache_bytes;
 	uint64_t mapped_bytes;
 	uint64_t jobs_mapped_bytes;
+	const char *known_job;
+	uint64_t evict_bytes; /* from services */
 	size_t count;
 	struct mm_ledger_entry *entries;
 	struct mm_borrower *borrowers;
@@ -94,13 +96,27 @@ static void stop_job(const struct survey *survey, size_t index)
 	       mm_size_human(survey->node.used_cache_bytes).text);
 }
 
+static void evict_from_service(const char *path, void *data)
+{
+	uint64_t *left_bytes = data;
+	uint64_t bytes = *left_bytes ? mm_min(*left_bytes, mm_cgroup_idle_cache_bytes(path)) : 0;
+
+	if (bytes < MM_MIB)
+		return;
+	mm_cgroup_reclaim(path, bytes);
+	*left_bytes -= bytes;
+}
+
 static int trim_caches(const void *argument)
 {
 	const struct survey *survey = argument;
+	uint64_t left_bytes = survey->evict_bytes;
 
 	for (size_t i = 0; i < survey->count; i++)
 		if (survey->borrowers[i].trim_bytes > 0)
 			mm_cgroup_reclaim(survey->paths[i], survey->borrowers[i].trim_bytes);
+	if (left_bytes > 0)
+		mm_cgroup_each_service(survey->known_job, evict_from_service, &left_bytes);
 	return EXIT_SUCCESS;
 }
 
@@ -124,11 +140,13 @@ static void act(struct mm_job *job, const struct survey *survey)
 			stop_job(survey, i);
 		trim_bytes += survey->borrowers[i].trim_bytes;
 	}
-	if (trim_bytes >= MM_MIB && !mm_workers_are_busy(job->workers, &trimming) &&
-	    !mm_workers_are_stuck(job->workers) &&
-	    mm_worker_start(job->workers, &trimming, survey, job, 0))
-		mm_log(MM_LOG_DEBUG, "trimming %s of the page cache that jobs have borrowed",
-		       mm_size_human(trim_bytes).text);
+	if (trim_bytes + survey->evict_bytes < MM_MIB ||
+	    mm_workers_are_busy(job->workers, &trimming) || mm_workers_are_stuck(job->workers) ||
+	    !mm_worker_start(job->workers, &trimming, survey, job, 0))
+		return;
+	job->lender.eviction.evicted_bytes += survey->evict_bytes;
+	mm_log(MM_LOG_DEBUG, "trimming page cache: %s of borrowers', and up to %s of services'",
+	       mm_size_human(trim_bytes).text, mm_size_human(survey->evict_bytes).text);
 }
 
 static uint64_t page_bytes(void)
@@ -150,6 +168,7 @@ static bool read_meminfo(struct survey *survey)
 		return false;
 	}
 	survey->node.total_bytes = mm_max(meminfo_bytes(text, "MemTotal:"), 1);
+	survey->node.free_bytes = meminfo_bytes(text, "MemFree:");
 	survey->node.available_bytes = meminfo_bytes(text, "MemAvailable:");
 	survey->cache_bytes =
 		meminfo_bytes(text, "Active(file):") + meminfo_bytes(text, "Inactive(file):");
@@ -185,19 +204,24 @@ static uint64_t plan(struct survey *survey)
 	return mm_lending_plan(&survey->node, survey->borrowers, survey->count);
 }
 
-/* Returns how much more the node can lend. */
+/* Returns how much may be allocated before the next survey. */
 static uint64_t survey_jobs(struct mm_job *job, struct survey *survey)
 {
+	struct mm_eviction *eviction = &job->lender.eviction;
 	uint64_t spare_bytes = 0;
 
+	survey->known_job = job->state->sample.limits.path;
 	survey->entries = mm_ledger_list(&survey->count);
 	survey->borrowers = calloc(survey->count + 1, sizeof(*survey->borrowers));
 	survey->paths = calloc(survey->count + 1, sizeof(*survey->paths));
 	if (survey->borrowers && survey->paths) {
-		mm_cgroup_each_job(job->state->sample.limits.path, add_job, survey);
+		mm_cgroup_each_job(survey->known_job, add_job, survey);
 		/* After the jobs, or what a stopped one frees in between would count nowhere. */
 		read_meminfo(survey);
-		spare_bytes = plan(survey);
+		mm_lending_plan_eviction(&survey->node, survey->borrowers, survey->count, eviction);
+		if (eviction->evict_bytes >= survey->node.total_bytes / STEPS_PER_NODE)
+			survey->evict_bytes = eviction->evict_bytes;
+		spare_bytes = mm_min(plan(survey), eviction->lasts_bytes);
 		act(job, survey);
 	}
 	free(survey->entries);

@@ -4,6 +4,7 @@
 
 #include "config/site.h"
 #include "host/subprocess.h"
+#include "limits/lending.h"
 #include "measure/commands.h"
 #include "monitor/state/state.h"
 #include "monitor/state/step.h"
@@ -53,6 +54,7 @@ struct mm_lender {
 	uint64_t allocated_bytes;
 	uint64_t jobs_max_bytes; /* as in struct mm_node_memory; 0 until slurmctld has answered */
 	uint64_t next_ask_ms;
+	struct mm_eviction eviction;
 };
 
 struct mm_job {
