@@ -4,6 +4,7 @@
 #include "cgroup/control-backend.h"
 #include "cgroup/file.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 static int set(const char *path, const char *file, uint64_t number, struct mm_error *error)
@@ -41,11 +42,19 @@ int mm_cgroup_limit_swap(const char *path, uint64_t bytes, struct mm_error *erro
 
 void mm_cgroup_reclaim(const char *path, uint64_t bytes)
 {
-	char value[24];
+	char value[40];
+	int result;
 
-	MM_FORMAT(value, "%" PRIu64, bytes);
-	if (mm_file_write_in(path, "memory.reclaim", value) < 0)
-		mm_log(MM_LOG_DEBUG, "cannot reclaim all of %s bytes from %s: %m", value, path);
+	MM_FORMAT(value, "%" PRIu64 " swappiness=0", bytes);
+	result = mm_file_write_in(path, "memory.reclaim", value);
+	/* Before Linux 6.11, the kernel cannot be told not to swap. */
+	if (result < 0 && errno == EINVAL) {
+		MM_FORMAT(value, "%" PRIu64, bytes);
+		result = mm_file_write_in(path, "memory.reclaim", value);
+	}
+	if (result < 0)
+		mm_log(MM_LOG_DEBUG, "cannot reclaim all of %" PRIu64 " bytes from %s: %m", bytes,
+		       path);
 }
 
 int mm_cgroup_attach(const char *path, pid_t pid, struct mm_error *error)

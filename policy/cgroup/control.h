@@ -15,7 +15,7 @@ int mm_cgroup_set_oom_group(const char *path, struct mm_error *error);
 
 int mm_cgroup_limit_swap(const char *path, uint64_t bytes, struct mm_error *error);
 
-/* Evict that much of its coldest memory, or what there is. This may wait for a disk. */
+/* Evict that much of its coldest page cache, or what there is. This may wait for a disk. */
 void mm_cgroup_reclaim(const char *path, uint64_t bytes);
 
 /* These two are for a tree of our own, never Slurm's. */

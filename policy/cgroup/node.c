@@ -91,6 +91,27 @@ void mm_cgroup_each_job(const char *known_job,
 	globfree(&found);
 }
 
+static bool has_jobs(const char *path)
+{
+	glob_t found = { 0 };
+	bool has_scope;
+
+	find_cgroups(path, JOBS_SCOPE, &found);
+	has_scope = found.gl_pathc > 0;
+	globfree(&found);
+	return has_scope || fnmatch(JOBS_SCOPE, strrchr(path, '/'), 0) == 0;
+}
+
+static bool is_protected(const char *path)
+{
+	uint64_t min_bytes = 0;
+	uint64_t low_bytes = 0;
+
+	mm_file_number_at(AT_FDCWD, mm_file_path(path, "memory.min").text, &min_bytes);
+	mm_file_number_at(AT_FDCWD, mm_file_path(path, "memory.low").text, &low_bytes);
+	return min_bytes > 0 || low_bytes > 0;
+}
+
 void mm_cgroup_each_service(const char *known_job, void (*visit)(const char *path, void *data),
 			    void *data)
 {
@@ -99,17 +120,18 @@ void mm_cgroup_each_service(const char *known_job, void (*visit)(const char *pat
 
 	MM_COPY(parent, known_job);
 	dirname(parent);
-	/* From the job's scope up to the root, cut off one name and visit its siblings. */
-	while ((slash = strrchr(parent, '/'))) {
+	/* Beside the jobs' scope, and beside its slice. Further up lie other containers. */
+	for (int level = 0; level < 2 && (slash = strrchr(parent, '/')); level++) {
 		glob_t found = { 0 };
 
 		*slash = '\0';
+		if (is_protected(parent))
+			continue;
 		find_cgroups(parent, "*", &found);
 		for (size_t i = 0; i < found.gl_pathc; i++) {
 			const char *path = found.gl_pathv[i] + strlen(MM_CGROUP_MOUNT);
-			const char *name = strrchr(path, '/') + 1;
 
-			if (strcmp(name, slash + 1) != 0 && fnmatch(JOBS_SCOPE, name, 0) != 0)
+			if (!has_jobs(path) && !is_protected(path))
 				visit(path, data);
 		}
 		globfree(&found);

@@ -25,7 +25,10 @@ void mm_cgroup_each_job(const char *known_job,
 			void (*visit)(const char *path, uint64_t cgroup_id, void *data),
 			void *data);
 
-/* Visits the largest cgroups that have none of those jobs: the node's services and sessions. */
+/*
+ * Visits the cgroups of the node's services and sessions. It leaves out those that a memory.min or
+ * memory.low protects, since memory.reclaim would ignore that.
+ */
 void mm_cgroup_each_service(const char *known_job, void (*visit)(const char *path, void *data),
 			    void *data);
 

@@ -130,18 +130,13 @@ int mm_cgroup_use_read(const char *cgroup, struct mm_cgroup_use *use)
 
 uint64_t mm_cgroup_idle_cache_bytes(const char *cgroup)
 {
-	uint64_t protected_bytes;
-	uint64_t busy_bytes;
 	char text[8192];
 
 	if (mm_file_read_in(cgroup, "memory.stat", text, sizeof(text)) < 0)
 		return 0;
-	busy_bytes = mm_file_key(text, "file_mapped") + mm_file_key(text, "file_dirty") +
-		     mm_file_key(text, "file_writeback");
-	/* memory.reclaim ignores the protection of the cgroup that it is written to. */
-	protected_bytes = mm_max(number_of(cgroup, "memory.min"), number_of(cgroup, "memory.low"));
-	return mm_min(mm_sub_sat(mm_file_key(text, "inactive_file"), busy_bytes),
-		      mm_sub_sat(number_of(cgroup, "memory.current"), protected_bytes));
+	return mm_sub_sat(mm_file_key(text, "inactive_file"),
+			  mm_file_key(text, "file_mapped") + mm_file_key(text, "file_dirty") +
+				  mm_file_key(text, "file_writeback"));
 }
 
 static int open_file(const struct mm_reader *reader, const char *name, int mode)

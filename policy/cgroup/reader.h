@@ -29,7 +29,7 @@ struct mm_cgroup_use {
 
 int mm_cgroup_use_read(const char *cgroup, struct mm_cgroup_use *use);
 
-/* Its page cache that is inactive, clean, unmapped, and above its memory.min and memory.low. */
+/* Its page cache that is inactive, clean and unmapped. */
 uint64_t mm_cgroup_idle_cache_bytes(const char *cgroup);
 
 struct mm_reader;

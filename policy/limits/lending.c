@@ -173,9 +173,9 @@ void mm_lending_plan_eviction(const struct mm_node_memory *node,
 	uint64_t most_bytes;
 
 	for (const struct mm_borrower *at = borrowers; at < borrowers + count; at++)
-		borrowed_bytes += mm_sub_sat(at->need_bytes, at->request_bytes);
-	/* Services give way to borrowers and their next growth, not to whatever else fills a node.
-	 */
+		if (goes_on(at))
+			borrowed_bytes += mm_sub_sat(at->need_bytes, at->request_bytes);
+	/* Services make room for loans and their next growth, not for all that fills a node. */
 	most_bytes = borrowed_bytes + mm_min(borrowed_bytes, wanted_bytes);
 	eviction->evicted_bytes = mm_min(eviction->evicted_bytes, most_bytes);
 	eviction->evict_bytes = mm_min(mm_sub_sat(wanted_bytes, node->free_bytes),

@@ -70,6 +70,7 @@ struct mm_eviction {
 	uint64_t lasts_bytes; /* plan again when this much more has been allocated */
 };
 
+/* After mm_lending_plan. */
 void mm_lending_plan_eviction(const struct mm_node_memory *node,
 			      const struct mm_borrower *borrowers, size_t count,
 			      struct mm_eviction *eviction);

@@ -298,7 +298,7 @@ static struct cgroup *add_service(const char *path, uint64_t cache_mib, uint64_t
 
 	write_file(cgroup_file(service, "memory.min"), "0\n");
 	write_file(cgroup_file(service, "memory.low"), "%" PRIu64 "\n", MIB(low_mib));
-	read_files(service, MIB(cache_mib), MIB(10000));
+	read_files(service, MIB(cache_mib), MIB(2000));
 	return service;
 }
 
@@ -322,22 +322,42 @@ MONITOR_TEST(a_service_gives_up_idle_cache_once_free_memory_is_short_and_only_fo
 	assert_false(was_killed(batch->cgroup));
 }
 
-MONITOR_TEST(protected_cache_and_cgroups_that_have_jobs_are_not_evicted)
+MONITOR_TEST(only_idle_cache_is_evicted_and_none_from_jobs_or_protected_services)
 {
-	const struct cgroup *spared[4];
-	const struct cgroup *sessions;
+	const struct cgroup *spared[5];
+	struct cgroup *sessions;
 
 	start_borrowing(900);
 	spared[0] = add_service("test.slice", 1000, 0);
 	spared[1] = add_service("test.slice/slurmstepd.scope", 1000, 0);
-	spared[2] = add_service("test.slice/n2_slurmstepd.scope", 1000, 0);
-	spared[3] = add_service("test.slice/database.service", 1000, 1000);
-	sessions = add_service("user.slice", 1000, 900);
+	spared[2] = add_service("test.slice/database.service", 1000, 1);
+	spared[3] = add_service("other.slice", 1000, 0);
+	spared[4] = add_service("other.slice/n2_slurmstepd.scope", 1000, 0);
+	sessions = add_service("user.slice", 300, 0);
+	add_to_counter(sessions, FILE_MAPPED, MIB(200));
+	advance(SECONDS(1));
 	set_node(4100, 4000);
 	advance(SECONDS(2));
 	assert_in_range(setting_of(sessions, "memory.reclaim"), MIB(95), MIB(105));
+	assert_non_null(strstr(read_file(cgroup_file(sessions, "memory.reclaim")), "swappiness=0"));
 	for (size_t i = 0; i < MM_COUNT(spared); i++)
 		assert_int_equal(setting_of(spared[i], "memory.reclaim"), 0);
+}
+
+MONITOR_TEST(a_protected_slice_protects_its_services)
+{
+	const struct cgroup *service;
+	const struct cgroup *sessions;
+
+	start_borrowing(900);
+	add_service("test.slice", 1000, 1);
+	service = add_service("test.slice/backup.service", 1000, 0);
+	sessions = add_service("user.slice", 1000, 0);
+	advance(SECONDS(1));
+	set_node(4100, 4000);
+	advance(SECONDS(2));
+	assert_int_equal(setting_of(service, "memory.reclaim"), 0);
+	assert_true(setting_of(sessions, "memory.reclaim") > 0);
 }
 
 MONITOR_TEST(the_cold_cache_of_a_job_without_a_limit_does_not_count_against_memspeclimit)

@@ -275,6 +275,22 @@ static uint64_t extreme(uint64_t *seed)
 	return values[random_below(seed, MM_COUNT(values))];
 }
 
+TEST(services_make_room_for_the_loans_that_go_on_and_no_more)
+{
+	struct mm_borrower jobs[] = { job(100, 1100, 1), job(100, 900, 1), job(100, 50, 1) };
+	struct mm_node_memory node = node_with(5000);
+	struct mm_eviction eviction = { .evicted_bytes = MIB(1500) };
+
+	jobs[1].must_stop = true;
+	mm_lending_plan_eviction(&node, jobs, MM_COUNT(jobs), &eviction);
+	assert_int_equal(eviction.evict_bytes, MIB(1000 + 2 * RESERVE_MIB - 1500));
+	assert_int_equal(eviction.lasts_bytes, MIB(RESERVE_MIB));
+	node.free_bytes = MIB(1000);
+	mm_lending_plan_eviction(&node, jobs, MM_COUNT(jobs), &eviction);
+	assert_int_equal(eviction.evict_bytes, 0);
+	assert_int_equal(eviction.lasts_bytes, MIB(1000 - RESERVE_MIB));
+}
+
 /* The sanitizer fails the test at a signed overflow. */
 TEST(no_size_overflows)
 {

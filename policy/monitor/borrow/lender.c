@@ -29,6 +29,8 @@
 /* Memory that a stopped job still has after this long, and a second per GiB, will not come free. */
 #define FREEING_MS 3000
 #define TRIM_LIMIT_MS 10000
+/* One worker evicts no more, so that the next trim of borrowers need not wait long. */
+#define EVICTION_BATCH_BYTES MM_GIB
 #define ASK_LIMIT_MS 30000
 #define ASK_AGAIN_MS 60000
 
@@ -117,7 +119,7 @@ static int trim_caches(const void *argument)
 			mm_cgroup_reclaim(survey->paths[i], survey->borrowers[i].trim_bytes);
 	if (left_bytes > 0)
 		mm_cgroup_each_service(survey->known_job, evict_from_service, &left_bytes);
-	return EXIT_SUCCESS;
+	return left_bytes < MM_MIB ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static void survey_again(void *context, size_t unused, const struct mm_subprocess *result)
@@ -125,7 +127,9 @@ static void survey_again(void *context, size_t unused, const struct mm_subproces
 	struct mm_job *job = context;
 
 	(void)unused;
-	(void)result;
+	/* The services had too little, so ask them again only when more is borrowed. */
+	if (!result)
+		job->lender.eviction.evicted_bytes = MM_UNLIMITED;
 	job->lender.next_survey_ms = 0;
 }
 
@@ -218,10 +222,11 @@ static uint64_t survey_jobs(struct mm_job *job, struct survey *survey)
 		mm_cgroup_each_job(survey->known_job, add_job, survey);
 		/* After the jobs, or what a stopped one frees in between would count nowhere. */
 		read_meminfo(survey);
+		spare_bytes = plan(survey);
 		mm_lending_plan_eviction(&survey->node, survey->borrowers, survey->count, eviction);
 		if (eviction->evict_bytes >= survey->node.total_bytes / STEPS_PER_NODE)
-			survey->evict_bytes = eviction->evict_bytes;
-		spare_bytes = mm_min(plan(survey), eviction->lasts_bytes);
+			survey->evict_bytes = mm_min(eviction->evict_bytes, EVICTION_BATCH_BYTES);
+		spare_bytes = mm_min(spare_bytes, eviction->lasts_bytes);
 		act(job, survey);
 	}
 	free(survey->entries);
@@ -230,11 +235,12 @@ static uint64_t survey_jobs(struct mm_job *job, struct survey *survey)
 	return spare_bytes;
 }
 
-/* What the node can lend even if all its page cache is in use. That takes no reading of jobs. */
+/* What the node can lend from its free pages alone. That takes no reading of jobs. */
 static uint64_t surely_spare_bytes(const struct survey *survey)
 {
 	struct mm_node_memory node = survey->node;
 
+	node.available_bytes = mm_min(node.available_bytes, node.free_bytes + survey->cache_bytes);
 	node.used_cache_bytes = survey->cache_bytes;
 	return node.jobs_max_bytes == MM_UNLIMITED ? mm_lending_plan(&node, NULL, 0) : 0;
 }
