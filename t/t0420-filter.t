@@ -261,15 +261,17 @@ test_expect_success 'lower = yes lowers plain auto, unless Slurm defeats borrowi
 	test_when_finished "site \"\"" && ran lent 1000 && ran slight 10 &&
 	site borrow=yes && keeps lent $m4 auto && site "$lends" && sets $(advised lent) lent $m4 auto &&
 	grep "it may borrow more" err && ! grep needs-loan note && keeps lent $m4 auto,lower=no && sets mem=128M slight $m4 auto &&
+	test $(advised slight) = mem=128M &&
 	site "$lends" VSizeFactor=150 && holds_back 22 lent $m4 auto
 '
 
 test_expect_success 'a JVM is lowered only as far as a loan gives it its typed limit' '
 	test_when_finished "site \"\" && rm -f cgroup.conf" && ran jvm 500 ".node.sized_by = \"java\"" &&
-	holds_back 17 jvm $m4 && site "$lends" && sets mem=650M jvm $m4 auto && grep needs-loan=1 note &&
-	site "borrow=400% lower=yes" && sets mem=1G jvm $m4 auto &&
+	holds_back 17 jvm $m4 && test $(advised jvm) = mem=4096M &&
+	site "$lends" && sets mem=650M jvm $m4 auto && grep needs-loan=1 note && test $(advised jvm) = mem=650M &&
+	site "borrow=400% lower=yes" && sets mem=1G jvm $m4 auto && test $(advised jvm) = mem=1024M &&
 	printf "ConstrainRAMSpace=yes\nAllowedRAMSpace=150\n" >cgroup.conf && sets mem=1536M jvm $m4 auto &&
-	site "$lends retry-max=5G" && holds_back 17 jvm $m4 auto
+	site "$lends retry-max=5G" && holds_back 17 jvm $m4 auto && test $(advised jvm) = mem=4096M
 '
 
 test_done

@@ -137,6 +137,16 @@ static void print_cautions(const struct request *request, const struct mm_gather
 		puts("  the script has changed since its last run");
 }
 
+static struct mm_auto_request auto_request(const struct mm_selection *selection,
+					   const struct mm_gathering *gathering)
+{
+	struct mm_slurm_conf conf;
+	bool has_conf = mm_slurm_conf_read(selection->slurm.conf, &conf, MM_LOG_ONLY) == 0;
+
+	return mm_auto_request_after(&gathering->runs, !gathering->mixes_labels, &selection->site,
+				     has_conf ? &conf : NULL);
+}
+
 static int print_advice(const struct request *request, const struct mm_gathering *gathering,
 			const struct mm_history_advice *array)
 {
@@ -164,8 +174,7 @@ static int print_advice(const struct request *request, const struct mm_gathering
 		puts(mm_history_advice_option(&advice).text);
 	} else if (request->form == AS_JSON) {
 		mm_write_advice(gathering->name, &gathering->runs, &advice, array,
-				mm_auto_request_after(&gathering->runs, !gathering->mixes_labels),
-				stdout);
+				auto_request(&request->selection, gathering), stdout);
 	} else {
 		mm_report_advice(gathering->name, &gathering->runs, &advice, stdout);
 	}

@@ -144,6 +144,11 @@ static uint64_t typed_limit_bytes(const struct mm_lowering_facts *facts)
 			      MM_MAX_UNIT_BYTES);
 }
 
+static bool cap_denies_loan(const struct mm_lowering_facts *facts)
+{
+	return facts->needs_loan && facts->cap_bytes < typed_limit_bytes(facts);
+}
+
 /* All that is known without slurmctld. */
 static enum mm_obstacle obstacle_of(const struct mm_lowering_facts *facts)
 {
@@ -155,7 +160,7 @@ static enum mm_obstacle obstacle_of(const struct mm_lowering_facts *facts)
 		return of_site;
 	if (facts->spec->lowers_by_default && !mm_lowering_borrows(facts->site, facts->conf))
 		return MM_OBSTACLE_NO_BORROWING;
-	if (facts->needs_loan && facts->cap_bytes < typed_limit_bytes(facts))
+	if (cap_denies_loan(facts))
 		return MM_OBSTACLE_SIZES_ITSELF;
 	if (!facts->may_requeue)
 		return MM_OBSTACLE_NO_REQUEUE;
@@ -187,6 +192,21 @@ static uint64_t least_for_loan_bytes(const struct mm_lowering_facts *facts)
 		      mm_divide_up(mm_divide_up(typed_limit_bytes(facts), MM_MIB) * MM_FULL_SHARE,
 				   share) *
 			      MM_MIB);
+}
+
+uint64_t mm_lowering_expect_loan(struct mm_history *history, const struct mm_run *job,
+				 const struct mm_site *site, const struct mm_slurm_conf *conf)
+{
+	const struct mm_lowering_facts facts = {
+		.site = site,
+		.conf = conf,
+		.typed_bytes = job->typed_bytes,
+		.cap_bytes = mm_retry_lowest_cap_bytes(&site->retry_caps) / job->most_units,
+		.needs_loan =
+			mm_lowering_borrows(site, conf) && mm_lowering_counts_on_loan(history),
+	};
+
+	return cap_denies_loan(&facts) ? job->typed_bytes : least_for_loan_bytes(&facts);
 }
 
 static struct mm_lowering within(const struct mm_lowering_facts *facts, struct mm_slurm_terms terms)

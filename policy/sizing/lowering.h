@@ -42,6 +42,13 @@ bool mm_lowering_borrows(const struct mm_site *site, const struct mm_slurm_conf 
 bool mm_lowering_counts_on_loan(struct mm_history *history);
 
 /*
+ * For advice, which knows nothing of a submission: count on a loan if the site lends, and return
+ * the least request that allows for it, or 0. `conf` may be NULL.
+ */
+uint64_t mm_lowering_expect_loan(struct mm_history *history, const struct mm_run *job,
+				 const struct mm_site *site, const struct mm_slurm_conf *conf);
+
+/*
  * Whether the obstacle must be remembered, since the history soon forgets it once none is lowered.
  */
 bool mm_obstacle_lasts(enum mm_obstacle obstacle);

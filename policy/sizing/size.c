@@ -1,6 +1,7 @@
 #include "sizing/size.h"
 
 #include "limits/retry.h"
+#include "sizing/lowering.h"
 #include "sizing/setbacks.h"
 
 #define MAX_WARN_SHARE (MM_FULL_SHARE / 100 * 99)
@@ -153,11 +154,14 @@ static uint64_t likely_headroom_bytes(const struct mm_run *job)
 		job->request_bytes);
 }
 
-struct mm_auto_request mm_auto_request_after(const struct mm_runs *runs, bool pools_keys)
+struct mm_auto_request mm_auto_request_after(const struct mm_runs *runs, bool pools_keys,
+					     const struct mm_site *site,
+					     const struct mm_slurm_conf *conf)
 {
 	const struct mm_past_job *last = last_ended(runs);
 	struct mm_history history = { .count = 0 };
 	const struct mm_run *job;
+	uint64_t least_bytes;
 	uint64_t bytes;
 
 	if (!last || !last->suits_auto)
@@ -171,8 +175,10 @@ struct mm_auto_request mm_auto_request_after(const struct mm_runs *runs, bool po
 		if (runs->list[i].suits_auto && entry.key == job->key)
 			mm_history_insert(&history, &entry);
 	}
+	least_bytes = mm_lowering_expect_loan(&history, job, site, conf);
 	bytes = mm_known_or(
-		mm_auto_size_submission(&history, job, 0, likely_headroom_bytes(job)).bytes,
+		mm_auto_size_submission(&history, job, least_bytes, likely_headroom_bytes(job))
+			.bytes,
 		job->typed_bytes);
 	return (struct mm_auto_request){ bytes * job->most_units,
 					 job->form == MM_PER_CPU ? bytes : MM_UNKNOWN };

@@ -4,6 +4,8 @@
 #ifndef MM_SIZING_SIZE_H
 #define MM_SIZING_SIZE_H
 
+#include "config/site.h"
+#include "config/slurm-conf.h"
 #include "sizing/history.h"
 #include "sizing/past-jobs.h"
 #include "sizing/rule.h"
@@ -33,9 +35,11 @@ struct mm_auto_request {
 
 /*
  * What a job like the one that ended last would be submitted with. With `pools_keys`, all the runs
- * count as one history.
+ * count as one history. `conf` may be NULL.
  */
-struct mm_auto_request mm_auto_request_after(const struct mm_runs *runs, bool pools_keys);
+struct mm_auto_request mm_auto_request_after(const struct mm_runs *runs, bool pools_keys,
+					     const struct mm_site *site,
+					     const struct mm_slurm_conf *conf);
 
 /* Of an array's queued members. */
 struct mm_member_facts {
