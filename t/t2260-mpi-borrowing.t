@@ -4,7 +4,7 @@ test_description='Open MPI in a job that may borrow'
 # shellcheck source=t/borrow-lib.sh
 . "$(dirname "$0")/borrow-lib.sh"
 
-lending_site
+lending_site log-level=info
 
 test_in_full_run 'a rank borrows, with no restart' '
 	: >now && lowered 100 600 -w n1 -n2 "$mpirun -n 2 mpi-trouble leak 250 now" && finish &&
