@@ -100,10 +100,13 @@ bool mm_lowering_borrows(const struct mm_site *site, const struct mm_slurm_conf 
 	return site->borrow_share > 0 && conf && !mm_slurm_conf_defeats_borrowing(conf);
 }
 
-bool mm_lowering_counts_on_loan(struct mm_history *history)
+bool mm_lowering_counts_on_loan(struct mm_history *history, const struct mm_site *site,
+				const struct mm_slurm_conf *conf)
 {
 	bool has_any = false;
 
+	if (!mm_lowering_borrows(site, conf))
+		return false;
 	for (struct mm_run *run = history->entries; run < history->entries + history->count;
 	     run++) {
 		has_any |= run->follows_limit;
@@ -202,8 +205,7 @@ uint64_t mm_lowering_expect_loan(struct mm_history *history, const struct mm_run
 		.conf = conf,
 		.typed_bytes = job->typed_bytes,
 		.cap_bytes = mm_retry_lowest_cap_bytes(&site->retry_caps) / job->most_units,
-		.needs_loan =
-			mm_lowering_borrows(site, conf) && mm_lowering_counts_on_loan(history),
+		.needs_loan = mm_lowering_counts_on_loan(history, site, conf),
 	};
 
 	return cap_denies_loan(&facts) ? job->typed_bytes : least_for_loan_bytes(&facts);

@@ -36,10 +36,11 @@ struct mm_lowering {
 bool mm_lowering_borrows(const struct mm_site *site, const struct mm_slurm_conf *conf);
 
 /*
- * For a job that will borrow: a program that sizes itself from its limit no longer keeps it from
- * being lowered, so unmark those runs. True if there were any.
+ * Where lowered jobs borrow, a program that sizes itself from its limit does not keep one from
+ * being lowered, so unmark those runs. True if any were unmarked. `conf` may be NULL.
  */
-bool mm_lowering_counts_on_loan(struct mm_history *history);
+bool mm_lowering_counts_on_loan(struct mm_history *history, const struct mm_site *site,
+				const struct mm_slurm_conf *conf);
 
 /*
  * For advice, which knows nothing of a submission: count on a loan if the site lends, and return

@@ -154,7 +154,7 @@ struct mm_new_size mm_size_new_job(const struct mm_new_job *job, const struct mm
 {
 	struct mm_new_size result = { .retry_state.placement = job->placement };
 	struct mm_history runs = *history;
-	bool needs_loan = mm_lowering_borrows(site, conf) && mm_lowering_counts_on_loan(&runs);
+	bool needs_loan = mm_lowering_counts_on_loan(&runs, site, conf);
 	struct mm_auto_size size;
 	struct mm_run next;
 

@@ -459,8 +459,7 @@ static void read_history(struct pass *pass, const struct mm_run *own)
 {
 	mm_history_read(&pass->job->site.store, pass->array.cluster, pass->array.uid, own->key,
 			&pass->history);
-	pass->needs_loan = mm_lowering_borrows(&pass->job->site, pass->conf) &&
-			   mm_lowering_counts_on_loan(&pass->history);
+	pass->needs_loan = mm_lowering_counts_on_loan(&pass->history, &pass->job->site, pass->conf);
 	pass->size = mm_auto_size_members(&pass->history, own);
 }
 
