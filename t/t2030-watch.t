@@ -58,7 +58,7 @@ test_expect_success 'watch ends with the job' '
 '
 
 test_expect_success 'it ends too if a node saved no end' '
-	edit_records ".node.end_time = null | .node.saved_time -= 10000" &&
+	wait_for nothing_runs && edit_records ".node.end_time = null | .node.saved_time -= 10000" &&
 	alice timeout 100 mem-model watch $job 2>error && show error && grep "no longer runs" error
 '
 
