@@ -163,9 +163,23 @@ has_no_scope() { [ -z "$(find /sys/fs/cgroup -name 'mem-model-*.scope')" ]; }
 
 nothing_runs() { ! squeue -ho '%i %T %Z' | grep . && ! pgrep -f '^[^ ]*/mem-model-monitor '; }
 
+# Slurm 24.11.5 may try to remove a job's cgroups while another of its threads has the user's uid,
+# with or without the plugin (Slurm's ticket 22736). Prints the folder of each job for which
+# Slurm logged "Permission denied" on a cgroup.
+cgroups_that_slurm_failed_to_remove() {
+	[ "$(slurmd -V)" != 'slurm-wlm 24.11.5' ] ||
+		sed -nE 's|.* \[([0-9]+)\.extern\] error: .*/sys/fs/cgroup/.*: Permission denied$|job_\1|p' \
+			/var/log/slurm/slurmd-*.log
+}
+
+leftover_job_cgroups() {
+	find /sys/fs/cgroup -path '*slurmstepd.scope/*' -type d ! -name system -prune -print |
+		grep -vwFf <(cgroups_that_slurm_failed_to_remove)
+}
+
 has_no_leftovers() {
 	! compgen -G '/run/mem-model/*' && ! compgen -G '/run/mem-model-live/*' && has_no_scope &&
-		! find /sys/fs/cgroup -path '*slurmstepd.scope/*' -type d ! -name system | grep ''
+		! leftover_job_cgroups
 }
 
 # No job, monitor, socket or job cgroup.
