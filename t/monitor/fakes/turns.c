@@ -22,6 +22,7 @@ WRAP(kill);
 WRAP(poll);
 WRAP(send);
 WRAP(time);
+WRAP(timer_settime);
 
 struct process *this_process;
 static unsigned polls;
@@ -163,4 +164,15 @@ time_t fake_time(time_t *copy)
 	if (copy)
 		*copy = now;
 	return now;
+}
+
+/*
+ * The watchdog must not run by the real clock. Its SIGCONT can cancel the SIGSTOP with which
+ * LeakSanitizer stops an exiting monitor, and both then wait for ever.
+ */
+int fake_timer_settime(timer_t timer, int flags, const struct itimerspec *period,
+		       struct itimerspec *old_period)
+{
+	(void)timer, (void)flags, (void)period, (void)old_period;
+	return 0;
 }
