@@ -140,11 +140,8 @@ static void print_cautions(const struct request *request, const struct mm_gather
 static struct mm_auto_request auto_request(const struct mm_selection *selection,
 					   const struct mm_gathering *gathering)
 {
-	struct mm_slurm_conf conf;
-	bool has_conf = mm_slurm_conf_read(selection->slurm.conf, &conf, MM_LOG_ONLY) == 0;
-
 	return mm_auto_request_after(&gathering->runs, !gathering->mixes_labels, &selection->site,
-				     has_conf ? &conf : NULL);
+				     selection->conf->is_whole ? selection->conf : NULL);
 }
 
 static int print_advice(const struct request *request, const struct mm_gathering *gathering,

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "cli/complain.h"
 #include "cli/filters.h"
-#include "config/slurm-conf.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,12 +22,10 @@ int mm_clusters_option(struct mm_clusters *clusters, const char *list)
 }
 
 /* NULL if unknown. A configless login node has no slurm.conf, but Slurm tells a job its cluster. */
-static const char *own_cluster(const char *slurm_conf)
+static const char *own_cluster(const struct mm_slurm_conf *conf)
 {
-	static struct mm_slurm_conf conf;
-	const char *name = conf.values[MM_CONF_CLUSTER_NAME];
+	const char *name = conf->values[MM_CONF_CLUSTER_NAME];
 
-	mm_slurm_conf_read(slurm_conf, &conf, MM_LOG_ONLY);
 	if (!has_names(name))
 		name = getenv("SLURM_CLUSTER_NAME");
 	return has_names(name) ? name : NULL;
@@ -56,7 +53,7 @@ static void name_absent_clusters(const struct mm_clusters *clusters, const struc
 }
 
 int mm_clusters_choose(struct mm_clusters *clusters, const struct mm_store *store,
-		       const char *slurm_conf, bool is_archive)
+		       const struct mm_slurm_conf *conf, bool is_archive)
 {
 	struct mm_error error;
 
@@ -65,7 +62,7 @@ int mm_clusters_choose(struct mm_clusters *clusters, const struct mm_store *stor
 	if (!clusters->by_option)
 		clusters->list = getenv("SLURM_CLUSTERS");
 	if (!has_names(clusters->list)) {
-		clusters->list = own_cluster(slurm_conf);
+		clusters->list = own_cluster(conf);
 		if (clusters->list && is_archive && !is_stored(clusters, clusters->list))
 			clusters->list = NULL;
 	} else if (mm_names_include(clusters->list, "all")) {

@@ -2,6 +2,7 @@
 #ifndef MM_CLI_CLUSTERS_H
 #define MM_CLI_CLUSTERS_H
 
+#include "config/slurm-conf.h"
 #include "store/catalogue.h"
 
 /* Zero-initialize. A copy may be given another `list`, and is not released. */
@@ -16,10 +17,10 @@ int mm_clusters_option(struct mm_clusters *clusters, const char *list);
 
 /*
  * Read the store's clusters. Without -M, choose by SLURM_CLUSTERS or slurm.conf. An archive that
- * lacks this host's cluster is read whole.
+ * lacks this host's cluster is read whole. `conf` must outlive `clusters`.
  */
 int mm_clusters_choose(struct mm_clusters *clusters, const struct mm_store *store,
-		       const char *slurm_conf, bool is_archive);
+		       const struct mm_slurm_conf *conf, bool is_archive);
 
 bool mm_clusters_has(const struct mm_clusters *clusters, const char *name);
 

@@ -31,8 +31,8 @@ static int publish(struct mm_collection *collection, const struct mm_clusters *c
 	return 0;
 }
 
-static int collect(const struct mm_slurm_install *slurm, const struct mm_site *site,
-		   struct mm_clusters *clusters)
+static int collect(const struct mm_slurm_install *slurm, const struct mm_slurm_conf *conf,
+		   const struct mm_site *site, struct mm_clusters *clusters)
 {
 	struct mm_collection collection = { .site = site,
 					    .squeue = slurm->squeue,
@@ -44,7 +44,7 @@ static int collect(const struct mm_slurm_install *slurm, const struct mm_site *s
 	if (mm_store_enter(&site->store, &error) < 0)
 		return mm_complain(EXIT_FAILURE, "%s", error.text);
 	if (clusters->by_option &&
-	    mm_clusters_choose(clusters, &site->store, slurm->conf, false) != EXIT_SUCCESS)
+	    mm_clusters_choose(clusters, &site->store, conf, false) != EXIT_SUCCESS)
 		return EXIT_FAILURE;
 	mm_collect_prepare(&site->store, true);
 	if (publish(&collection, clusters, &error) < 0 ||
@@ -73,6 +73,7 @@ int mm_verb_collect(int argc, char **argv)
 						 { 0 } };
 	struct mm_clusters clusters = { 0 };
 	struct mm_slurm_install slurm;
+	struct mm_slurm_conf conf;
 	struct mm_site site;
 	int option;
 	int status;
@@ -87,7 +88,7 @@ int mm_verb_collect(int argc, char **argv)
 	}
 	if (optind < argc)
 		return mm_complain(MM_EXIT_USAGE, "collect takes no arguments");
-	if (mm_read_settings(&slurm, &site) != EXIT_SUCCESS)
+	if (mm_read_settings(&slurm, &conf, &site) != EXIT_SUCCESS)
 		return EXIT_FAILURE;
 	if (geteuid() != 0)
 		return mm_complain(
@@ -95,7 +96,7 @@ int mm_verb_collect(int argc, char **argv)
 			"collect changes accounting and deletes records; run it as root");
 	mm_log_set_level(site.log_level);
 	mm_slurm_install_export(&slurm);
-	status = collect(&slurm, &site, &clusters);
+	status = collect(&slurm, &conf, &site, &clusters);
 	mm_clusters_release(&clusters);
 	return status;
 }

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "config/site.h"
+#include "config/slurm-conf.h"
 #include "config/slurm-install.h"
 
 #include <stdbool.h>
@@ -26,7 +27,9 @@ bool mm_reading_has_failed(void);
  */
 void mm_exit_if_out_of_memory(void);
 
-/* Find Slurm, and read the settings. Prints every error, and returns an exit status. */
-int mm_read_settings(struct mm_slurm_install *slurm, struct mm_site *site);
+/* Find Slurm, and read slurm.conf and our settings. Prints every error, and returns an exit status.
+ */
+int mm_read_settings(struct mm_slurm_install *slurm, struct mm_slurm_conf *conf,
+		     struct mm_site *site);
 
 #endif

@@ -69,6 +69,7 @@ int mm_verb_metrics(int argc, char **argv)
 	static const struct option options[] = { { "help", no_argument, NULL, 'h' }, { 0 } };
 	int option = getopt_long(argc, argv, ":h", options, NULL);
 	struct mm_slurm_install slurm;
+	struct mm_slurm_conf conf;
 	struct mm_site site;
 
 	if (option != -1)
@@ -80,7 +81,7 @@ int mm_verb_metrics(int argc, char **argv)
 		return mm_complain(EXIT_FAILURE,
 				   "metrics shows every user's jobs, so run it as root; for your "
 				   "own, use mem-model watch");
-	if (mm_read_settings(&slurm, &site) != EXIT_SUCCESS)
+	if (mm_read_settings(&slurm, &conf, &site) != EXIT_SUCCESS)
 		return EXIT_FAILURE;
 	return print_metrics(&site);
 }

@@ -207,12 +207,13 @@ int mm_verb_run(int argc, char **argv)
 	};
 	struct run run = { .start = { .job_spec = "shared", .job_request_bytes = MM_UNKNOWN } };
 	struct mm_slurm_install slurm;
+	struct mm_slurm_conf conf;
 	struct mm_site site;
 	struct mm_error error;
 	int option;
 	int index = 0;
 
-	mm_read_settings(&slurm, &site);
+	mm_read_settings(&slurm, &conf, &site);
 	address.settings = site.arguments;
 	run.start.report_level =
 		site.report_level == MM_REPORT_FULL ? MM_REPORT_FULL : MM_REPORT_SUMMARY;

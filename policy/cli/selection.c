@@ -38,12 +38,13 @@ struct search {
 
 struct mm_selection mm_selection_start(void)
 {
-	struct mm_selection selection = { .uid = MM_UNKNOWN,
-					  .until = MM_UNLIMITED,
-					  .max_jobs = SIZE_MAX };
+	static struct mm_slurm_conf conf;
+	struct mm_selection selection = {
+		.conf = &conf, .uid = MM_UNKNOWN, .until = MM_UNLIMITED, .max_jobs = SIZE_MAX
+	};
 
 	mm_exit_if_out_of_memory();
-	mm_read_settings(&selection.slurm, &selection.site);
+	mm_read_settings(&selection.slurm, &conf, &selection.site);
 	return selection;
 }
 
@@ -225,7 +226,7 @@ int mm_selection_open(struct mm_selection *selection)
 	if (faccessat(AT_FDCWD, store->path, R_OK | X_OK, AT_EACCESS) < 0 && errno != ENOENT)
 		return mm_complain(EXIT_FAILURE, "cannot read %s: %s", store->path,
 				   strerror(errno));
-	return mm_clusters_choose(&selection->clusters, store, selection->slurm.conf,
+	return mm_clusters_choose(&selection->clusters, store, selection->conf,
 				  selection->is_archive);
 }
 

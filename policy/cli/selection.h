@@ -38,6 +38,7 @@
 
 struct mm_selection {
 	struct mm_slurm_install slurm;
+	const struct mm_slurm_conf *conf; /* large, so copies of a selection share it */
 	struct mm_site site;
 	struct mm_clusters clusters;
 	uint64_t uid; /* whose folder to read; MM_UNKNOWN for all that the caller may */

@@ -44,7 +44,6 @@ struct reply {
 	struct mm_history history;
 	struct mm_site site;
 	struct mm_slurm_conf conf;
-	bool has_conf;
 	enum mm_log_level log_level; /* off if the site's settings could not be read */
 	struct mm_error error; /* empty on success */
 };
@@ -67,13 +66,13 @@ static uint64_t key_of(const struct request *request)
 
 /* A history from another cluster would be for other nodes, so the cluster must be known. */
 static void read_history(const struct request *request, const struct mm_store *store,
-			 const char *slurm_conf, struct mm_history *history)
+			 const struct mm_slurm_conf *conf, struct mm_history *history)
 {
 	struct mm_clusters clusters = { 0 };
 	const char *cluster = NULL;
 	size_t cursor = 0;
 
-	if (mm_clusters_choose(&clusters, store, slurm_conf, false) == EXIT_SUCCESS &&
+	if (mm_clusters_choose(&clusters, store, conf, false) == EXIT_SUCCESS &&
 	    !mm_clusters_are_several(&clusters))
 		cluster = mm_clusters_next(&clusters, &cursor);
 	if (cluster)
@@ -90,7 +89,7 @@ static int read_files(const struct request *request, struct reply *reply)
 	/* sbatch sets this, which saves a search through /proc. */
 	if (!given || !MM_COPY(slurm.conf, given))
 		mm_slurm_install_find(&slurm);
-	if (mm_plugstack_read_site(slurm.conf, site, &reply->error) < 0)
+	if (mm_plugstack_read_site(slurm.conf, &reply->conf, site, &reply->error) < 0)
 		return -1;
 	reply->log_level = site->log_level;
 	mm_log_set_level(site->log_level);
@@ -98,8 +97,7 @@ static int read_files(const struct request *request, struct reply *reply)
 	    mm_store_enter(&site->store, &reply->error) < 0)
 		return -1;
 	site->arguments = (struct mm_arguments){ 0 };
-	reply->has_conf = mm_slurm_conf_read(slurm.conf, &reply->conf, MM_LOG_ONLY) == 0;
-	read_history(request, &site->store, slurm.conf, &reply->history);
+	read_history(request, &site->store, &reply->conf, &reply->history);
 	return 0;
 }
 
@@ -263,7 +261,7 @@ static int size(struct request *request)
 	}
 	mm_site_complete_spec(&reply.site, &request->job.spec);
 	result = mm_size_new_job(&request->job, &reply.history, &reply.site,
-				 reply.has_conf ? &reply.conf : NULL);
+				 reply.conf.is_whole ? &reply.conf : NULL);
 	log_size(request, &result);
 	print_size(&result);
 	return EXIT_SUCCESS;

@@ -160,17 +160,16 @@ int mm_plugstack_apply(const struct mm_plugstack *stack, struct mm_site *site,
 	return mm_site_read(MM_SITE_PATH, arguments, site, error);
 }
 
-int mm_plugstack_read_site(const char *slurm_conf, struct mm_site *site, struct mm_error *error)
+int mm_plugstack_read_site(const char *path, struct mm_slurm_conf *conf, struct mm_site *site,
+			   struct mm_error *error)
 {
 	struct mm_plugstack stack = { .first.line = 0 };
-	struct mm_slurm_conf conf;
 	struct mm_error cause;
 	bool failed = false;
 
-	if (access(slurm_conf, F_OK) == 0 || errno != ENOENT) {
-		failed = mm_slurm_conf_read(slurm_conf, &conf, &cause) < 0;
-		failed |= mm_plugstack_read(&conf, &stack, &cause) < 0;
-	}
+	mm_slurm_conf_read(path, conf, &cause);
+	if (access(path, F_OK) == 0 || errno != ENOENT)
+		failed = mm_plugstack_read(conf, &stack, &cause) < 0 || !conf->is_whole;
 	if (mm_plugstack_apply(&stack, site, error) < 0)
 		return -1;
 	if (!failed || stack.first.line > 0)

@@ -37,7 +37,11 @@ bool mm_plugstack_search(const char *folders, const char *plugin, char path[PATH
 int mm_plugstack_apply(const struct mm_plugstack *stack, struct mm_site *site,
 		       struct mm_error *error);
 
-/* Read the settings as the plugin would under this slurm.conf, which may be "" or missing. */
-int mm_plugstack_read_site(const char *slurm_conf, struct mm_site *site, struct mm_error *error);
+/*
+ * Read slurm.conf, whose path may be "" or missing, and the settings as the plugin would under it.
+ * `conf` is filled in even on failure.
+ */
+int mm_plugstack_read_site(const char *path, struct mm_slurm_conf *conf, struct mm_site *site,
+			   struct mm_error *error);
 
 #endif

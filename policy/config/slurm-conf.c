@@ -281,8 +281,9 @@ int mm_slurm_conf_read(const char *path, struct mm_slurm_conf *conf, struct mm_e
 		free(line);
 	}
 	conf->has_separate_controller = hosts_differ(parser.controller, parser.first_host);
+	conf->is_whole = parser.errnum == 0;
 	errno = parser.errnum;
-	return parser.errnum ? -1 : 0;
+	return conf->is_whole ? 0 : -1;
 }
 
 bool mm_slurm_conf_lists(const struct mm_slurm_conf *conf, enum mm_conf_key key, const char *word)

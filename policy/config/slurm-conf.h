@@ -43,6 +43,7 @@ enum mm_conf_key {
 
 struct mm_slurm_conf {
 	char path[PATH_MAX];
+	bool is_whole; /* it and all that it includes could be read */
 	char values[MM_CONF_KEY_COUNT][MM_CONF_VALUE_SIZE]; /* empty if not set */
 	char default_partition[MM_CONF_VALUE_SIZE];
 	bool has_several_hosts; /* for its compute nodes */

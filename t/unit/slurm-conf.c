@@ -115,7 +115,7 @@ CONF_TEST(the_line_is_found_through_globs_past_comments_pipes_and_folders)
 	assert_int_equal(stack.first.line, 2);
 	assert_int_equal(stack.second.line, 0);
 	assert_false(stack.is_required);
-	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &site, &error), 0);
+	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &conf, &site, &error), 0);
 	assert_string_equal(site.store.path, "/a");
 	assert_int_equal(site.rules.floor_bytes, MM_GIB);
 }
@@ -139,7 +139,7 @@ CONF_TEST(slurm_conf_may_set_plugstackconfig_and_plugindir)
 	write_text("etc/d/mem_model.so", "");
 	MM_FORMAT(text, "PlugStackConfig=%s/stack\nPluginDir=etc:etc/d\n", folder);
 	assert_int_equal(read_conf(text), 0);
-	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &site, &error), 0);
+	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &conf, &site, &error), 0);
 	assert_string_equal(site.store.path, "/elsewhere");
 	assert_true(mm_plugstack_folders(&conf, text));
 	assert_true(mm_plugstack_search(text, "mem_model.so", path));
@@ -148,12 +148,12 @@ CONF_TEST(slurm_conf_may_set_plugstackconfig_and_plugindir)
 
 CONF_TEST(a_missing_slurm_conf_is_fine_but_an_unreadable_include_fails)
 {
-	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &site, &error), 0);
+	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &conf, &site, &error), 0);
 	read_conf("Include gone\n");
-	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &site, &error), -1);
+	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &conf, &site, &error), -1);
 	assert_true(site.is_broken);
 	write_text("etc/plugstack.conf", "required mem_model.so\n");
-	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &site, &error), 0);
+	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &conf, &site, &error), 0);
 	unlink("etc/slurm.conf");
-	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &site, &error), 0);
+	assert_int_equal(mm_plugstack_read_site("etc/slurm.conf", &conf, &site, &error), 0);
 }
