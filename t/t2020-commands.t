@@ -14,9 +14,10 @@ def work(barrier):
 
 if __name__ == "__main__":
     context = multiprocessing.get_context(sys.argv[1])
+    count = int(os.environ.get("WORKERS", 3))
     data = b"x" * (60 << 20)
-    barrier = context.Barrier(4)
-    for _ in range(3):
+    barrier = context.Barrier(count + 1)
+    for _ in range(count):
         context.Process(target=work, args=(barrier,)).start()
     barrier.wait()
     os.system("workload samples 20")
@@ -27,6 +28,24 @@ test_expect_success 'Python workers are one command, named by the script alone' 
 	completes --mem=400M --mem-model=shared "python3 pool.py fork --token=SECRET" &&
 	said "peak at .*: python3 pool.py \(4 processes\) 1[23]. MiB" && ! grep -r SECRET /var/lib/mem-model &&
 	holds ".peak_command == \"python3 pool.py\" and .commands[0].peak_bytes > .peak_bytes - 8 * MiB"
+'
+
+# predicts COUNT SCRIPT: by the last job's figures, the script's peak with that many workers.
+predicts() {
+	local name mib
+	holds .commands && name=$(jq -r .peak_command record.json) &&
+		mib=$(jq ".commands[0] | (.shared_by_workers_bytes + $1 * .per_worker_bytes) / 1048576" record.json) &&
+		completes --mem=900M --mem-model=shared "WORKERS=$1 $2" && command_is "$name" "$mib" &&
+		holds ".commands[0].worker_count == $1" &&
+		echo "# measured: $mib MiB predicted, $(jq '.commands[0].peak_bytes / 1048576' record.json) MiB used"
+}
+
+test_expect_success 'the report divides their memory into a shared part and one for each' '
+	reported "pool.py: [67]. MiB shared \+ 3 workers x 2[0-4] MiB; with 1 worker, about [89]. MiB$"
+'
+
+test_in_full_run 'those parts predict the peak with more workers' '
+	predicts 8 "python3 pool.py fork"
 '
 
 test_expect_success 'two commands that fork at the same time are told apart' '
@@ -51,6 +70,26 @@ test_expect_success 'a name is only text, in the output and in the picture' '
 test_in_full_run 'spawned Python workers are one command too' '
 	completes --mem=400M --mem-model=shared "python3 pool.py spawn" &&
 	holds ".peak_command == \"python3 pool.py\" and .commands[0].peak_bytes > .peak_bytes - 8 * MiB"
+'
+
+test_in_full_run 'their parts predict the peak too, and those of a fork server' '
+	predicts 6 "python3 pool.py spawn" &&
+	completes --mem=400M --mem-model=shared "python3 pool.py forkserver" &&
+	predicts 6 "python3 pool.py forkserver"
+'
+
+cat >fit.R <<'END'
+data <- rep(1, 100 * 2^17)
+count <- as.integer(Sys.getenv("WORKERS"))
+invisible(parallel::mclapply(seq_len(count), mc.cores = count, function(i) {
+    own <- rep(2, 40 * 2^17)
+    system(sprintf("workload meet fitted%d %d samples 24", count, count))
+    sum(own) + sum(data)
+}))
+END
+
+test_in_full_run 'so do those of mclapply' '
+	completes --mem=900M --mem-model=shared "WORKERS=6 Rscript fit.R" && predicts 2 "Rscript fit.R"
 '
 
 test_in_full_run 'an MPI window counts once, for its ranks' '

@@ -107,6 +107,9 @@ static struct mm_command *record_memory(struct mm_attribution *attribution,
 	if (command) {
 		command->peak_bytes = mm_max(command->peak_bytes, memory->bytes);
 		command->process_count = mm_max(command->process_count, memory->process_count);
+		command->peak_without_workers_bytes =
+			mm_max(command->peak_without_workers_bytes,
+			       mm_sub_sat(memory->bytes, memory->workers_bytes));
 	}
 	return command;
 }
@@ -264,6 +267,17 @@ static void end_missing_commands(struct mm_attribution *attribution,
 	}
 }
 
+static struct mm_worker_split split_of(const struct mm_command_memory *memory)
+{
+	if (memory->worker_count == 0)
+		return (struct mm_worker_split){ 0 };
+	return (struct mm_worker_split){
+		.shared_bytes = mm_sub_sat(memory->bytes, memory->workers_bytes),
+		.count = memory->worker_count,
+		.each_bytes = memory->workers_bytes / memory->worker_count,
+	};
+}
+
 static void record_running_commands(struct mm_attribution *attribution,
 				    const struct mm_per_command *scan)
 {
@@ -282,6 +296,7 @@ static void record_running_commands(struct mm_attribution *attribution,
 		if (is_back)
 			mm_command_add_span(command, from_ms);
 		mm_command_extend_span(command, scan->time_ms);
+		mm_command_add_workers(command, split_of(memory));
 		command->need_bytes = memory->bytes;
 		command->running_process_count = memory->process_count;
 	}
@@ -380,6 +395,8 @@ void mm_attribution_conclude(struct mm_attribution *copy, uint64_t now_ms, bool 
 		if (command->need_bytes > 0)
 			mm_command_extend_span(command, now_ms);
 		command->peak_bytes = mm_min(command->peak_bytes, peak_bytes);
+		command->peak_without_workers_bytes =
+			mm_min(command->peak_without_workers_bytes, peak_bytes);
 		if (total_bytes > peak_bytes)
 			command->at_peak_bytes =
 				mm_scale_down(command->at_peak_bytes, peak_bytes, total_bytes);

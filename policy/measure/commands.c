@@ -10,6 +10,24 @@ uint64_t mm_command_tolerance_bytes(uint64_t bytes)
 	return 8 * MM_MIB + bytes / 10;
 }
 
+static uint64_t bytes_with(struct mm_worker_split workers, uint64_t count)
+{
+	return workers.shared_bytes + count * workers.each_bytes;
+}
+
+void mm_command_add_workers(struct mm_command *command, struct mm_worker_split workers)
+{
+	if (bytes_with(workers, workers.count) >
+	    bytes_with(command->workers, command->workers.count))
+		command->workers = workers;
+}
+
+uint64_t mm_command_peak_with_bytes(const struct mm_command *command, uint64_t worker_count)
+{
+	return mm_max(bytes_with(command->workers, worker_count),
+		      command->peak_without_workers_bytes);
+}
+
 void mm_command_add_span(struct mm_command *command, uint64_t from_ms)
 {
 	uint64_t(*spans)[2] = command->spans_ms;
@@ -66,6 +84,9 @@ static void add_later_run(struct mm_command *command, const struct mm_command *l
 	memcpy(command->name, later->name, sizeof(command->name));
 	command->peak_bytes = mm_max(command->peak_bytes, later->peak_bytes);
 	command->process_count = mm_max(command->process_count, later->process_count);
+	mm_command_add_workers(command, later->workers);
+	command->peak_without_workers_bytes =
+		mm_max(command->peak_without_workers_bytes, later->peak_without_workers_bytes);
 	command->need_bytes = later->need_bytes;
 	command->running_process_count = later->running_process_count;
 	for (size_t i = 0; i < later->span_count; i++) {

@@ -16,6 +16,13 @@
 #define MM_LOCKED_FILES "locked files"
 #define MM_KERNEL_MEMORY "kernel and sockets"
 
+/* How a command's memory at one moment is divided. Zeros if it has no workers. */
+struct mm_worker_split {
+	uint64_t shared_bytes; /* the parent's, and all else that does not depend on their number */
+	uint64_t count;
+	uint64_t each_bytes; /* the mean */
+};
+
 /* Times are since the job began on this node. */
 struct mm_command {
 	char name[MM_COMMAND_NAME_SIZE];
@@ -25,12 +32,20 @@ struct mm_command {
 	uint64_t at_peak_process_count;
 	uint64_t need_bytes; /* these two are now */
 	uint64_t running_process_count;
+	struct mm_worker_split workers; /* when it was largest with them */
+	uint64_t peak_without_workers_bytes; /* the most that it had apart from their own memory */
 	size_t span_count; /* at least 1 */
 	uint64_t spans_ms[MM_MAX_SPANS][2]; /* when it was seen to run: from and to */
 };
 
 /* The accuracy that we promise for a command's figure. */
 uint64_t mm_command_tolerance_bytes(uint64_t bytes);
+
+/* Keep that split if the command is larger in it than in the one that it has. */
+void mm_command_add_workers(struct mm_command *command, struct mm_worker_split workers);
+
+/* The peak that it would have had with that many workers. */
+uint64_t mm_command_peak_with_bytes(const struct mm_command *command, uint64_t worker_count);
 
 /* It began to run again. If its list is full, the two closest spans become one. */
 void mm_command_add_span(struct mm_command *command, uint64_t from_ms);

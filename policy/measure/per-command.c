@@ -10,6 +10,10 @@
 #define LEAST_COMMAND_BYTES MM_MIB
 /* Every job has some of these kinds, in Slurm's own processes. */
 #define LEAST_OTHER_BYTES (6 * MM_MIB)
+/* More than an interpreter that has loaded nothing. */
+#define MAX_HELPER_BYTES (16 * MM_MIB)
+/* From a fork to its exec, on a busy node. */
+#define MAX_BARE_MS 200
 
 static int by_pid(const void *pid, const void *process)
 {
@@ -58,9 +62,41 @@ static void name_workers(struct mm_process_info *processes, size_t count)
 				break;
 			first = parent;
 		}
-		if (first != &processes[i])
+		processes[i].is_worker = first != &processes[i];
+		if (processes[i].is_worker)
 			processes[i].name = first->name;
 	}
+}
+
+static void mark_forks(struct mm_process_info *processes, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct mm_process_info *parent =
+			mm_process_parent(processes, count, &processes[i]);
+
+		if (!mm_process_is_fork_of(&processes[i], parent))
+			continue;
+		processes[i].is_bare_fork =
+			processes[i].age_ms < MAX_BARE_MS &&
+			processes[i].private_bytes < parent->private_bytes + MM_MIB;
+		/* A fork server is started like a worker, but holds what its forks share. */
+		if (!parent->is_forked && !processes[i].is_bare_fork)
+			processes[parent - processes].is_worker = false;
+	}
+}
+
+/* Such as multiprocessing's resource tracker: there is one, however many workers there are. */
+static void unmark_helpers(struct mm_process_info *processes, size_t count)
+{
+	uint64_t largest_bytes = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (processes[i].is_worker)
+			largest_bytes = mm_max(largest_bytes, processes[i].private_bytes);
+	for (size_t i = 0; i < count; i++)
+		if (!processes[i].is_forked &&
+		    processes[i].private_bytes < mm_min(largest_bytes / 2, MAX_HELPER_BYTES))
+			processes[i].is_worker = false;
 }
 
 static struct mm_process_group group_of(const struct mm_process_info *processes, size_t count)
@@ -89,11 +125,13 @@ size_t mm_processes_group(struct mm_process_info *processes, size_t count,
 	if (count == 0)
 		return 0;
 	name_workers(processes, count);
+	mark_forks(processes, count);
 	qsort(processes, count, sizeof(*processes), by_name_then_pid);
 	for (size_t first = 0, end = 1; end <= count; end++) {
 		if (end < count &&
 		    strcmp(processes[first].name.text, processes[end].name.text) == 0)
 			continue;
+		unmark_helpers(processes + first, end - first);
 		groups[group_count++] = group_of(processes + first, end - first);
 		first = end;
 	}
@@ -133,13 +171,13 @@ uint64_t mm_groups_doubt_bytes(const struct mm_process_group *groups, size_t cou
 static struct mm_command_memory memory_of(const struct mm_process_group *group)
 {
 	const struct mm_process_info *largest = group->processes;
-	struct mm_command_memory memory = { .process_count = group->count,
-					    .pids = { largest->pid,
+	struct mm_command_memory memory = { .pids = { largest->pid,
 						      largest[group->count - 1].pid } };
 
 	for (size_t i = 0; i < group->count; i++) {
 		const struct mm_process_info *process = &group->processes[i];
 
+		memory.process_count += !process->is_bare_fork;
 		memory.bytes += process->table_bytes;
 		memory.age_ms = mm_max(memory.age_ms, process->age_ms);
 		memory.mark_bytes = mm_max(memory.mark_bytes, process->mark_bytes);
@@ -151,6 +189,27 @@ static struct mm_command_memory memory_of(const struct mm_process_group *group)
 	MM_COPY(memory.name, largest->name.text);
 	MM_COPY(memory.comm, largest->comm);
 	return memory;
+}
+
+/* The others' pages would stay without the workers, whether or not those share them. */
+static void count_workers(const struct mm_process_group *group, uint64_t private_bytes,
+			  struct mm_command_memory *memory)
+{
+	uint64_t table_bytes = 0;
+
+	for (const struct mm_process_info *process = group->processes;
+	     process < group->processes + group->count; process++) {
+		if (process->is_bare_fork)
+			continue;
+		if (process->is_worker) {
+			memory->worker_count++;
+			table_bytes += process->table_bytes;
+		} else {
+			private_bytes = mm_sub_sat(private_bytes,
+						   process->private_bytes + process->huge_bytes);
+		}
+	}
+	memory->workers_bytes = memory->worker_count > 0 ? private_bytes + table_bytes : 0;
 }
 
 static uint64_t weight_of(const struct mm_command_memory *memory)
@@ -190,10 +249,12 @@ void mm_per_command_divide(const struct mm_process_group *groups, size_t count, 
 	for (size_t i = 0; i < count; i++) {
 		struct mm_command_memory memory = memory_of(&groups[i]);
 		uint64_t shared_bytes = mm_min(groups[i].shared_bytes, job.shared_bytes);
+		uint64_t own_bytes = least_private_bytes(&groups[i], repeated);
 
 		job.kernel_bytes = mm_sub_sat(job.kernel_bytes, memory.bytes);
 		job.shared_bytes -= shared_bytes;
-		memory.bytes += least_private_bytes(&groups[i], repeated) + shared_bytes;
+		memory.bytes += own_bytes + shared_bytes;
+		count_workers(&groups[i], own_bytes, &memory);
 		keep_if_large(per_command, memory);
 	}
 	add_other(per_command, MM_TMPFS_FILES, job.shared_bytes);
@@ -248,7 +309,11 @@ void mm_per_command_fit(struct mm_per_command *per_command)
 {
 	uint64_t total_bytes = mm_per_command_total_bytes(per_command);
 
-	for (size_t i = 0; total_bytes > per_command->need_bytes && i < per_command->count; i++)
-		per_command->list[i].bytes = mm_scale_down(per_command->list[i].bytes,
-							   per_command->need_bytes, total_bytes);
+	for (size_t i = 0; total_bytes > per_command->need_bytes && i < per_command->count; i++) {
+		struct mm_command_memory *memory = &per_command->list[i];
+
+		memory->bytes = mm_scale_down(memory->bytes, per_command->need_bytes, total_bytes);
+		memory->workers_bytes =
+			mm_scale_down(memory->workers_bytes, per_command->need_bytes, total_bytes);
+	}
 }

@@ -36,6 +36,10 @@ struct mm_process_info {
 	uint64_t parent_pid;
 	uint64_t age_ms;
 	uint64_t image; /* addresses that fork keeps and exec changes */
+
+	/* mm_processes_group() */
+	bool is_worker;
+	bool is_bare_fork; /* just made, with nothing of its own: it may be about to call exec */
 };
 
 struct mm_processes {
@@ -82,6 +86,8 @@ struct mm_command_memory {
 	uint64_t largest_pid;
 	uint64_t largest_bytes;
 	uint64_t mark_bytes; /* the highest of any one process */
+	uint64_t worker_count;
+	uint64_t workers_bytes; /* the part of `bytes` that they add, together */
 };
 
 /* `top_bytes` is the highest need since the previous sample. Times are since the job began. */

@@ -13,6 +13,10 @@ static const struct mm_field command_fields[] = {
 	COMMAND(at_peak_process_count, COUNT),
 	COMMAND(need_bytes, COUNT),
 	COMMAND(running_process_count, COUNT),
+	MM_FIELD("worker_count", COUNT, mm_command, workers.count),
+	MM_FIELD("per_worker_bytes", COUNT, mm_command, workers.each_bytes),
+	MM_FIELD("shared_by_workers_bytes", COUNT, mm_command, workers.shared_bytes),
+	COMMAND(peak_without_workers_bytes, COUNT),
 	{ 0 },
 };
 

@@ -160,6 +160,26 @@ void mm_report_heavy_stage(const struct mm_job_record *job, FILE *out)
 		mm_phrase_duration(length_ms).text, mm_size_human(rest_bytes).text);
 }
 
+static void report_workers(const struct mm_node_record *node, const struct mm_command *command,
+			   FILE *out)
+{
+	const struct mm_worker_split *workers = &command->workers;
+	uint64_t fewer = workers->count / 2;
+	uint64_t bytes = mm_command_peak_with_bytes(command, fewer);
+	bool is_parents_peak = bytes > workers->shared_bytes + fewer * workers->each_bytes +
+					       mm_command_tolerance_bytes(bytes);
+
+	/* A shell's subshells are forks too. */
+	if (fewer == 0 || command->peak_bytes < TINY_JOB_BYTES)
+		return;
+	/* Workers that were killed had not finished growing. */
+	mm_line(out, "  %s: %s shared + %" PRIu64 " workers x %s; with %" PRIu64 " %s, %s %s%s",
+		command->name, mm_size_human(workers->shared_bytes).text, workers->count,
+		mm_size_human(workers->each_bytes).text, fewer, fewer == 1 ? "worker" : "workers",
+		node->ran_out ? "at least" : "about", mm_size_human(bytes).text,
+		is_parents_peak ? ", which it also needs without them" : "");
+}
+
 void mm_report_commands(const struct mm_job_record *job, size_t most, FILE *out)
 {
 	const struct mm_node_record *node = &job->nodes[0];
@@ -183,6 +203,8 @@ void mm_report_commands(const struct mm_job_record *job, size_t most, FILE *out)
 	}
 	if (count < node->command_count)
 		mm_line(out, "  and %zu smaller commands", node->command_count - count);
+	for (size_t i = 0; i < count; i++)
+		report_workers(node, &node->commands[i], out);
 }
 
 struct page {

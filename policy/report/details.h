@@ -22,7 +22,7 @@ struct mm_phrase mm_phrase_running_commands(const struct mm_node_record *node, s
 /* A line, if one stage alone makes the job large. */
 void mm_report_heavy_stage(const struct mm_job_record *job, FILE *out);
 
-/* The commands of the job's highest node, each with its own figures. */
+/* The commands of the job's highest node, each with its own figures and its workers'. */
 void mm_report_commands(const struct mm_job_record *job, size_t most, FILE *out);
 
 /* Each node, its steps and their tasks. */

@@ -43,6 +43,61 @@ MONITOR_TEST(the_output_names_the_heavy_stage_and_the_report_says_that_it_stands
 				"      90 MiB         1      40 s      70 s  xz\n");
 }
 
+static const char *report_of(const struct mm_job_record *job)
+{
+	FILE *out = fmemopen(output, sizeof(output), "w");
+
+	mm_report_commands(job, SIZE_MAX, out);
+	fclose(out);
+	return output;
+}
+
+/* The task's process has `shared_mib`, and its four forks share the rest of the need evenly. */
+static void run_workers(struct cgroup *task, uint64_t shared_mib, uint64_t each_mib)
+{
+	set_need(task, MIB(shared_mib + 4 * each_mib));
+	cgroups_write();
+	for (uint64_t i = 0; i <= 4; i++) {
+		uint64_t pid = task->pid + 1000 * i;
+
+		write_file(node_path(0, "/proc/%" PRIu64 "/status", pid),
+			   "Name:\tfit\nRssAnon:\t%" PRIu64 " kB\n",
+			   (shared_mib + (i > 0 ? each_mib : 0)) * 1024);
+		if (i == 0)
+			continue;
+		write_file(node_path(0, "/proc/%" PRIu64 "/stat", pid),
+			   "%" PRIu64 " (fit) S %" PRIu64 " 1 1 0 -1 64\n", pid, task->pid);
+		append_file(cgroup_file(task, "cgroup.procs"), "%" PRIu64 "\n", pid);
+	}
+	advance(SECONDS(3));
+}
+
+MONITOR_TEST(the_report_says_what_half_of_the_workers_would_need)
+{
+	run_workers(start_script(), 400, 100);
+	assert_contains(
+		report_of(finish_job()),
+		"fit: 400 MiB shared + 4 workers x 100 MiB; with 2 workers, about 600 MiB\n");
+}
+
+MONITOR_TEST(fewer_workers_do_not_lower_a_peak_that_the_parent_reaches_alone)
+{
+	struct cgroup *task = start_script();
+
+	run_stage(task, "fit", MIB(850), SECONDS(3));
+	run_workers(task, 400, 100);
+	assert_contains(report_of(finish_job()), "about 850 MiB, which it also needs without them");
+}
+
+MONITOR_TEST(workers_that_ran_out_of_memory_give_a_lower_bound)
+{
+	struct cgroup *task = start_script();
+
+	run_workers(task, 400, 100);
+	oom_kill(task, .name = "fit", .unlogged = true);
+	assert_contains(report_of(finish_job()), "with 2 workers, at least 600 MiB\n");
+}
+
 MONITOR_TEST(every_command_that_holds_its_memory_for_a_second_is_measured)
 {
 	static const char *const names[] = { "a", "b", "c", "d", "e", "f", "g", "h", "i", "j" };

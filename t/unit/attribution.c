@@ -95,6 +95,29 @@ JOB_TEST(each_stage_has_its_peak_and_its_times)
 	assert_int_equal(result.commands[1].span_count, 2);
 }
 
+static void hold_with_workers(uint64_t shared_mib, uint64_t worker_count, uint64_t each_mib)
+{
+	uint64_t mib = shared_mib + worker_count * each_mib;
+	struct mm_command_memory memory = process("R", mib, shared_mib);
+
+	memory.worker_count = worker_count;
+	memory.workers_bytes = MIB(worker_count * each_mib);
+	tick(mib, mib, mib);
+	scan(memory);
+}
+
+JOB_TEST(fewer_workers_save_their_part_at_the_peak_but_not_what_the_parent_needs_alone)
+{
+	hold("R", 700);
+	hold_with_workers(400, 8, 20);
+	hold_with_workers(400, 8, 100);
+	hold_with_workers(400, 2, 150);
+	peak_command();
+	assert_int_equal(result.commands->workers.count, 8);
+	assert_int_equal(mm_command_peak_with_bytes(result.commands, 4), MIB(800));
+	assert_int_equal(mm_command_peak_with_bytes(result.commands, 2), MIB(700));
+}
+
 JOB_TEST(a_spike_in_a_process_that_lives_on_is_found_by_its_high_water_mark)
 {
 	tick(80, 80, 80);

@@ -12,9 +12,9 @@ static struct mm_process_info *start(const char *name, uint64_t private_bytes)
 {
 	struct mm_process_info *process = &processes[count++];
 
-	*process = (struct mm_process_info){ .pid = count,
-					     .image = count,
-					     .private_bytes = private_bytes };
+	*process = (struct mm_process_info){
+		.pid = count, .image = count, .age_ms = 5000, .private_bytes = private_bytes
+	};
 	MM_COPY(process->name.text, name);
 	return process;
 }
@@ -76,6 +76,89 @@ TEST(workers_that_python_spawns_join_their_parent)
 	per_command = divided((struct mm_parts){ .private_bytes = MIB(75) });
 	assert_share(&per_command, "python3 align.py", 70, 2);
 	assert_share(&per_command, "samtools", 5, 1);
+}
+
+static void assert_workers(const struct mm_per_command *per_command, uint64_t worker_count,
+			   uint64_t together_mib)
+{
+	assert_int_equal(per_command->list->worker_count, worker_count);
+	assert_int_equal(per_command->list->workers_bytes, MIB(together_mib));
+}
+
+static struct mm_process_info *spawn_from(const struct mm_process_info *parent, uint64_t bytes)
+{
+	struct mm_process_info *child = start("python3", bytes);
+
+	child->parent_pid = parent->pid;
+	child->name.lacks_script = true;
+	return child;
+}
+
+TEST(workers_add_what_they_allocate_or_copy_and_their_page_tables)
+{
+	struct mm_process_info *parent = start("R fit.R", MIB(400));
+	struct mm_per_command per_command;
+
+	parent->shared_bytes = MIB(50);
+	for (int i = 0; i < 4; i++) {
+		fork_from(parent, MIB(10));
+		processes[count - 1].table_bytes = MIB(1);
+	}
+	/* Each has also copied 30 MiB, which only the job's total shows. */
+	per_command = divided((struct mm_parts){
+		.private_bytes = MIB(560), .shared_bytes = MIB(50), .kernel_bytes = MIB(4) });
+	assert_share(&per_command, "R fit.R", 614, 5);
+	assert_workers(&per_command, 4, 164);
+}
+
+TEST(a_resource_tracker_and_a_fork_server_are_no_workers)
+{
+	const struct mm_process_info *parent = start("python3 fit.py", MIB(20));
+	const struct mm_process_info *server = spawn_from(parent, MIB(90));
+	struct mm_per_command per_command;
+
+	spawn_from(parent, MIB(6));
+	fork_from(server, MIB(30));
+	fork_from(server, MIB(50));
+	per_command = divided((struct mm_parts){ .private_bytes = MIB(196) });
+	assert_workers(&per_command, 2, 80);
+}
+
+TEST(a_worker_counts_however_small_it_is_beside_another)
+{
+	const struct mm_process_info *parent = start("python3 fit.py", MIB(8));
+	struct mm_per_command per_command;
+
+	spawn_from(parent, MIB(900));
+	spawn_from(parent, MIB(20));
+	fork_from(parent, MIB(1));
+	per_command = divided((struct mm_parts){ .private_bytes = MIB(929) });
+	assert_workers(&per_command, 3, 921);
+}
+
+TEST(a_fork_that_is_about_to_start_a_program_does_not_count)
+{
+	const struct mm_process_info *parent = start("python3 fit.py", MIB(60));
+	struct mm_per_command per_command;
+
+	fork_from(spawn_from(parent, MIB(20)), 0);
+	fork_from(parent, 0);
+	fork_from(parent, MIB(20));
+	for (size_t i = 2; i < count; i++)
+		processes[i].age_ms = 10;
+	per_command = divided((struct mm_parts){ .private_bytes = MIB(100) });
+	assert_share(&per_command, "python3 fit.py", 100, 3);
+	assert_workers(&per_command, 2, 40);
+}
+
+TEST(ranks_are_no_workers)
+{
+	struct mm_per_command per_command;
+
+	start("solver", MIB(100));
+	start("solver", MIB(100));
+	per_command = divided((struct mm_parts){ .private_bytes = MIB(200) });
+	assert_workers(&per_command, 0, 0);
 }
 
 TEST(two_commands_that_fork_get_lower_bounds_and_are_in_doubt)
