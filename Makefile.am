@@ -50,6 +50,7 @@ plain_sources = \
 # What the monitor and the command share.
 record_sources = \
 	policy/measure/attribution.c policy/measure/attribution.h \
+	policy/measure/buffers.c policy/measure/buffers.h \
 	policy/measure/command-name.c policy/measure/command-name.h \
 	policy/measure/commands.c policy/measure/commands.h \
 	policy/measure/per-command.c policy/measure/per-command.h \

@@ -118,6 +118,8 @@ bool mm_process_read_sizes(struct mm_process_info *process)
 	process->virtual_bytes = kib_field("\nVmSize:");
 	process->top_virtual_bytes = kib_field("\nVmPeak:");
 	process->private_bytes = kib_field("\nRssAnon:") + kib_field("\nVmSwap:");
+	process->untouched_bytes =
+		mm_sub_sat(kib_field("\nVmData:") + kib_field("\nVmStk:"), process->private_bytes);
 	process->shared_bytes = kib_field("\nRssShmem:");
 	process->file_bytes = kib_field("\nRssFile:");
 	process->huge_bytes = kib_field("\nHugetlbPages:");

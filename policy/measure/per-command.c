@@ -179,6 +179,7 @@ static struct mm_command_memory memory_of(const struct mm_process_group *group)
 
 		memory.process_count += !process->is_bare_fork;
 		memory.bytes += process->table_bytes;
+		memory.untouched_bytes += process->untouched_bytes;
 		memory.age_ms = mm_max(memory.age_ms, process->age_ms);
 		memory.mark_bytes = mm_max(memory.mark_bytes, process->mark_bytes);
 		if (process->private_bytes > largest->private_bytes)
@@ -277,6 +278,7 @@ bool mm_per_command_follow(struct mm_per_command *per_command,
 	memory->bytes = mm_min(bytes, now.need_bytes);
 	memory->largest_bytes = process->private_bytes;
 	memory->mark_bytes = process->mark_bytes;
+	memory->untouched_bytes = process->untouched_bytes;
 	memory->age_ms += mm_sub_sat(now.time_ms, per_command->time_ms);
 	per_command->began = now;
 	per_command->time_ms = now.time_ms;
@@ -302,6 +304,15 @@ uint64_t mm_per_command_total_bytes(const struct mm_per_command *per_command)
 
 	for (size_t i = 0; i < per_command->count; i++)
 		bytes += per_command->list[i].bytes;
+	return bytes;
+}
+
+uint64_t mm_per_command_untouched_bytes(const struct mm_per_command *per_command)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < per_command->count; i++)
+		bytes += per_command->list[i].untouched_bytes;
 	return bytes;
 }
 

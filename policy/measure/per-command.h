@@ -24,6 +24,7 @@ struct mm_process_info {
 	uint64_t top_virtual_bytes;
 	uint64_t private_bytes; /* anonymous pages, resident or in swap */
 	uint64_t mark_bytes; /* the most that those have been, by the kernel's high-water mark */
+	uint64_t untouched_bytes; /* private memory that it has allocated, but not used yet */
 	uint64_t shared_bytes; /* the shared memory that it has touched */
 	uint64_t file_bytes; /* resident pages of mapped files */
 	uint64_t huge_bytes;
@@ -86,6 +87,7 @@ struct mm_command_memory {
 	uint64_t largest_pid;
 	uint64_t largest_bytes;
 	uint64_t mark_bytes; /* the highest of any one process */
+	uint64_t untouched_bytes; /* the sum over its processes */
 	uint64_t worker_count;
 	uint64_t workers_bytes; /* the part of `bytes` that they add, together */
 };
@@ -133,5 +135,6 @@ const struct mm_command_memory *mm_per_command_find(const struct mm_per_command 
 void mm_per_command_fit(struct mm_per_command *per_command);
 
 uint64_t mm_per_command_total_bytes(const struct mm_per_command *per_command);
+uint64_t mm_per_command_untouched_bytes(const struct mm_per_command *per_command);
 
 #endif

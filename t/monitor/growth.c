@@ -77,6 +77,58 @@ MONITOR_TEST(a_short_leak_late_in_a_long_job_is_found_at_the_kill)
 	assert_rate(finding_of(finish_job(), MM_GROWTH, 0), MIB(20));
 }
 
+static const char *findings_after_rise_and(const char *program, uint64_t bytes, uint64_t time_ms)
+{
+	struct cgroup *task = start_script(MIB(400));
+
+	grow(task, MIB(200), MIB(10));
+	run_program(task, program);
+	set_need(task, bytes);
+	advance(time_ms);
+	return finding_kinds(finish_job());
+}
+
+MONITOR_TEST(a_leak_is_found_although_the_script_goes_on_to_another_program)
+{
+	assert_string_equal(findings_after_rise_and("gzip", MIB(10), SECONDS(20)), "growth");
+}
+
+MONITOR_TEST(a_program_that_frees_what_it_loaded_and_goes_on_has_no_finding)
+{
+	assert_string_equal(findings_after_rise_and("solver", MIB(10), SECONDS(20)), "");
+}
+
+MONITOR_TEST(a_rise_in_a_short_stage_of_a_long_script_has_no_finding)
+{
+	assert_string_equal(findings_after_rise_and("gzip", MIB(10), SECONDS(60)), "");
+}
+
+MONITOR_TEST(ranks_that_fill_their_buffers_have_no_finding)
+{
+	struct step *step;
+
+	start_script(MIB(900));
+	step = start_step(.tasks = 4);
+	for (uint64_t mib = 1; mib <= 150; mib++) {
+		for (size_t i = 0; i < 4; i++) {
+			step->tasks[i]->allocated_bytes = MIB(200);
+			set_need(step->tasks[i], MIB(mib));
+		}
+		advance(100);
+	}
+	assert_string_equal(finding_kinds(finish_job()), "");
+}
+
+MONITOR_TEST(a_leak_after_a_buffer_has_been_filled_is_found)
+{
+	struct cgroup *task = start_script(MIB(400));
+
+	task->allocated_bytes = MIB(200);
+	grow(task, MIB(200), MIB(40));
+	grow(task, MIB(350), MIB(10));
+	assert_rate(finding_of(finish_job(), MM_GROWTH, 0), MIB(10));
+}
+
 MONITOR_TEST(a_steady_job_has_no_finding)
 {
 	set_need(start_script(MIB(200)), MIB(100));

@@ -3,11 +3,17 @@
 
 #include <limits.h>
 
+static uint64_t untouched_bytes;
+
 static void set_counter(struct cgroup *task, const char *name, uint64_t value)
 {
 	if (strcmp(name, "peak") == 0) {
 		for (struct cgroup *cgroup = task; cgroup; cgroup = cgroup->parent)
 			cgroup->peak_bytes = value;
+		return;
+	}
+	if (strcmp(name, "untouched") == 0) {
+		untouched_bytes = value;
 		return;
 	}
 	for (enum counter counter = 0; counter < COUNTERS; counter++) {
@@ -35,6 +41,7 @@ static void replay_sample(struct cgroup *task, char *rest, char *records)
 
 		set_counter(task, name, value ? strtoull(value, NULL, 10) : 0);
 	}
+	task->allocated_bytes = task->total[ANON] + untouched_bytes;
 	if (shared->events_changed[0])
 		settle();
 }
@@ -54,6 +61,7 @@ static const struct mm_job_record *replay(const char *name)
 	struct path path;
 	char *rest = text;
 
+	untouched_bytes = 0;
 	MM_FORMAT(path.text, MM_TEST_DATA "/../monitor/traces/%s", name);
 	MM_COPY(text, read_file(path));
 	assert_contains(text, "\nlimit ");
@@ -86,6 +94,30 @@ MONITOR_TEST(a_leak_is_warned_of_and_its_kill_is_read_from_the_log)
 	assert_string_equal(kill->step, "batch");
 	assert_string_equal(kill->limit, "job");
 	assert_in_range(finding_of(job, MM_GROWTH, 0)->bytes_per_hour / 3600, MIB(14), MIB(16));
+}
+
+/* Open MPI on a busy node: an uneven rise, a slower one as the messages are received, then rest. */
+MONITOR_TEST(unreceived_messages_are_growth_in_a_job_that_completes)
+{
+	const struct mm_job_record *job = replay("unreceived");
+
+	assert_string_equal(finding_kinds(job), "growth");
+	assert_in_range(finding_of(job, MM_GROWTH, 0)->bytes_per_hour / 3600, MIB(2), MIB(3));
+}
+
+/* workload lines 100 4 | sort -S 300M */
+MONITOR_TEST(sort_filling_its_buffer_is_no_growth)
+{
+	assert_string_equal(finding_kinds(replay("sort")), "");
+}
+
+/* The same, in 50 MiB */
+MONITOR_TEST(sort_that_is_killed_is_no_growth_but_its_warning_has_the_rate)
+{
+	const struct mm_job_record *job = replay("sort-killed");
+
+	assert_string_equal(finding_kinds(job), "near-limit oom");
+	assert_in_range(finding_of(job, MM_NEAR_LIMIT, 0)->bytes_per_hour / 3600, MIB(3), MIB(5));
 }
 
 /* Six times workload leak 80 40 */

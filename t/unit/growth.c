@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "measure/buffers.h"
 #include "monitor/detect/trend.h"
 
 #define MONTH_MS (UINT64_C(30) * 86400 * 1000)
@@ -97,6 +98,145 @@ TEST(a_leak_is_found_with_its_rate_and_without_the_start_up)
 				MIB(540));
 		assert_in_range(growth.from.time_ms, runtime_ms / 50, runtime_ms / 20 * 11);
 	}
+}
+
+/* Three minutes at 2 MiB/s, and then `ending_s` at that size. */
+static bool finds_rise_before(uint64_t ending_s, uint64_t mib, enum mm_growth_trigger trigger)
+{
+	struct mm_timeline timeline = { 0 };
+	struct mm_growth growth;
+
+	for (uint64_t second = 0; second <= 180 + ending_s; second++)
+		mm_timeline_add(&timeline, private_level(second * 1000,
+							 MIB(second <= 180 ? 2 * second : mib)));
+	if (!mm_growth_find(&timeline, trigger, &growth))
+		return false;
+	assert_in_range(growth.bytes_per_second, MIB(18) / 10, MIB(27) / 10);
+	return true;
+}
+
+TEST(a_short_ending_of_any_shape_does_not_hide_a_leak_and_a_long_one_does)
+{
+	for (uint64_t mib = 0; mib <= 720; mib += 90) {
+		assert_true(finds_rise_before(30, mib, MM_AT_CLEAN_END));
+		assert_false(finds_rise_before(90, mib, MM_AT_CLEAN_END));
+	}
+	assert_true(finds_rise_before(30, 720, MM_AT_WARNING_OR_KILL));
+}
+
+TEST(memory_that_has_been_freed_is_not_blamed_for_a_kill)
+{
+	struct mm_timeline timeline = { 0 };
+	struct mm_growth growth;
+
+	assert_false(finds_rise_before(20, 10, MM_AT_WARNING_OR_KILL));
+	for (uint64_t second = 0; second <= 200; second++)
+		mm_timeline_add(&timeline,
+				private_level(second * 1000, MIB(second <= 180 ? 2 * second : 10)));
+	mm_timeline_add(&timeline, private_level(201000, MIB(900)));
+	assert_false(mm_growth_find(&timeline, MM_AT_WARNING_OR_KILL, &growth));
+}
+
+TEST(a_leak_whose_pace_varies_is_found_whenever_it_ends)
+{
+	uint64_t seed = 4;
+
+	for (int round = 0; round < 200; round++) {
+		struct mm_timeline timeline = { 0 };
+		struct mm_growth growth;
+		uint64_t seconds = 150 + random_below(&seed, 100);
+		uint64_t rate = 0;
+		uint64_t bytes = 0;
+
+		for (uint64_t second = 0; second <= seconds; second++) {
+			if (second % 15 == 0)
+				rate = MIB(1) + random_below(&seed, MIB(2));
+			mm_timeline_add(&timeline, private_level(second * 1000, bytes += rate));
+		}
+		assert_true(mm_growth_find(&timeline, MM_AT_CLEAN_END, &growth));
+		assert_true(mm_growth_find(&timeline, MM_AT_WARNING_OR_KILL, &growth));
+	}
+}
+
+TEST(a_rise_that_dies_away_is_not_blamed_for_a_kill)
+{
+	struct mm_timeline timeline;
+	struct mm_growth growth;
+
+	for (uint64_t half_s = 5; half_s <= 25; half_s++) {
+		timeline = (struct mm_timeline){ 0 };
+		for (uint64_t second = 0; second <= 300; second++)
+			mm_timeline_add(&timeline,
+					private_level(second * 1000,
+						      MIB(2000) * second / (second + half_s)));
+		assert_false(mm_growth_find(&timeline, MM_AT_WARNING_OR_KILL, &growth));
+	}
+}
+
+/* What the job has allocated, given what it has touched. */
+typedef uint64_t allocator(uint64_t mib);
+
+static uint64_t one_buffer(uint64_t mib)
+{
+	return mib < 20 ? mib : 5000;
+}
+static uint64_t buffer_and_passing_commands(uint64_t mib)
+{
+	return 5000 + mib % 7 * 4;
+}
+static uint64_t as_needed(uint64_t mib)
+{
+	return mib + 300;
+}
+static uint64_t half_into_a_buffer(uint64_t mib)
+{
+	return 5000 + mib / 2;
+}
+static uint64_t doubling(uint64_t mib)
+{
+	uint64_t capacity = 1;
+
+	while (capacity < mib)
+		capacity *= 2;
+	return capacity;
+}
+static uint64_t as_needed_while_a_helper_ends(uint64_t mib)
+{
+	return mib + (mib < 200 ? 8000 : 0);
+}
+
+/* The rise comes after a month of scans. */
+static bool is_buffer(allocator *allocated_mib, uint64_t top_mib)
+{
+	struct mm_buffers buffers = { 0 };
+
+	for (uint64_t time_ms = 0; time_ms < MONTH_MS; time_ms += MONTH_MS / 300)
+		mm_buffers_add(&buffers, (struct mm_buffer_point){ time_ms, MIB(1), MIB(1) });
+	for (uint64_t mib = 0; mib <= top_mib; mib++)
+		mm_buffers_add(&buffers, (struct mm_buffer_point){ MONTH_MS + mib * 1000, MIB(mib),
+								   MIB(allocated_mib(mib) - mib) });
+	return mm_buffers_explain_rise(&buffers, MONTH_MS, MONTH_MS + top_mib * 1000);
+}
+
+TEST(only_a_rise_into_memory_that_was_allocated_before_is_a_buffer)
+{
+	for (uint64_t top_mib = 300; top_mib <= 700; top_mib += 25) {
+		assert_true(is_buffer(one_buffer, top_mib));
+		assert_true(is_buffer(buffer_and_passing_commands, top_mib));
+		assert_false(is_buffer(as_needed, top_mib));
+		assert_false(is_buffer(half_into_a_buffer, top_mib));
+		assert_false(is_buffer(doubling, top_mib));
+		assert_false(is_buffer(as_needed_while_a_helper_ends, top_mib));
+	}
+}
+
+TEST(a_rise_that_no_scans_saw_is_not_taken_for_a_buffer)
+{
+	struct mm_buffers buffers = { 0 };
+
+	assert_false(mm_buffers_explain_rise(&buffers, 0, 60000));
+	mm_buffers_add(&buffers, (struct mm_buffer_point){ 30000, MIB(100), MIB(100) });
+	assert_false(mm_buffers_explain_rise(&buffers, 0, 60000));
 }
 
 TEST(a_climb_of_minutes_shows_after_weeks_of_rest)

@@ -165,6 +165,20 @@ static void leak_shared(char **arguments)
 	pace(number(arguments[0]), number(arguments[1]), add_shared);
 }
 
+static void add_lines(void)
+{
+	static unsigned short seed[3];
+
+	for (size_t i = 0; i < MIB / PAGE; i++)
+		printf("%-*ld\n", PAGE - 1, nrand48(seed));
+	check(fflush(stdout) == 0, "write");
+}
+
+static void print_lines(char **arguments)
+{
+	pace(number(arguments[0]), number(arguments[1]), add_lines);
+}
+
 static void hold_huge(char **arguments)
 {
 	size_t bytes = number(arguments[0]) * MIB;
@@ -402,6 +416,7 @@ static const struct action {
 	{ "spike", 1, spike, "SIZE: allocate, touch and free" },
 	{ "leak", 2, leak, "SIZE RATE: allocate and keep, at RATE MiB a second" },
 	{ "leak-shm", 2, leak_shared, "SIZE RATE: the same in shared memory" },
+	{ "lines", 2, print_lines, "SIZE RATE: print random lines, at RATE MiB a second" },
 	{ "huge", 1, hold_huge, "SIZE: allocate, touch and keep hugetlbfs pages" },
 	{ "reserve", 1, reserve, "SIZE: take address space only" },
 	{ "readers", 2, readers,

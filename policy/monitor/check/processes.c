@@ -186,6 +186,21 @@ static bool read_usage(const struct mm_scan *scan, struct mm_processes *processe
 	return true;
 }
 
+static void add_scan(struct mm_state *state, const struct mm_per_command *scan)
+{
+	struct mm_attribution *attribution = &state->attribution;
+	const struct mm_command *top;
+
+	mm_buffers_add(&state->sample.buffers,
+		       (struct mm_buffer_point){ scan->time_ms, scan->need_bytes,
+						 mm_per_command_untouched_bytes(scan) });
+	mm_attribution_add_scan(attribution, scan);
+	top = mm_commands_at_peak(attribution->commands, attribution->count,
+				  attribution->top_bytes);
+	state->sample.peak_command_end_ms =
+		top && top->need_bytes == 0 ? mm_command_end_ms(top) : 0;
+}
+
 static void take_commands(struct mm_state *state, struct mm_per_command_reply reply)
 {
 	struct mm_command_schedule *schedule = &state->detectors.scans.commands;
@@ -193,7 +208,7 @@ static void take_commands(struct mm_state *state, struct mm_per_command_reply re
 	reply.per_command.began = schedule->began;
 	mm_command_scan_has_ended(schedule, &state->attribution, &reply.per_command,
 				  reply.walked_bytes);
-	mm_attribution_add_scan(&state->attribution, &reply.per_command);
+	add_scan(state, &reply.per_command);
 }
 
 static void take_sums(struct mm_state *state, const struct mm_process_sums *sums)
@@ -279,7 +294,7 @@ static bool follow_only_process(struct mm_state *state, struct mm_need_sample no
 		return false;
 	per_command.time_ms = mm_now_ms() - state->sample.meter.origin_ms;
 	state->detectors.scans.commands.needless_scans = 0;
-	mm_attribution_add_scan(&state->attribution, &per_command);
+	add_scan(state, &per_command);
 	return true;
 }
 

@@ -16,6 +16,15 @@ struct grower {
 	uint64_t others; /* ranks that grew too, at half its rate or more */
 };
 
+/* A script may go on for long after the program that grew. */
+static bool find_in_rank(const struct mm_job_sample *job, const struct mm_meter *meter,
+			 enum mm_growth_trigger occasion, struct mm_growth *growth)
+{
+	return mm_growth_find(&meter->timeline, occasion, growth) ||
+	       (occasion == MM_AT_CLEAN_END &&
+		mm_growth_find_until(&meter->timeline, occasion, job->peak_command_end_ms, growth));
+}
+
 /* Of the step's ranks on this node, or all if it is NULL. False if none grows steadily. */
 static bool find_fastest(const struct mm_job_sample *job, const struct mm_step_sample *step,
 			 enum mm_growth_trigger occasion, struct grower *grower)
@@ -26,7 +35,7 @@ static bool find_fastest(const struct mm_job_sample *job, const struct mm_step_s
 	*grower = (struct grower){ .rank = MM_UNKNOWN };
 	for (struct mm_rank_cursor at = { .only = step, .step = job->steps };
 	     mm_sample_next_rank(&at);) {
-		if (!mm_growth_find(&at.meter->timeline, occasion, &growth) ||
+		if (!find_in_rank(job, at.meter, occasion, &growth) ||
 		    growth.bytes_per_second <= grower->growth.bytes_per_second)
 			continue;
 		MM_COPY(grower->step, at.step->record.step);
@@ -38,7 +47,7 @@ static bool find_fastest(const struct mm_job_sample *job, const struct mm_step_s
 		return false;
 	for (struct mm_rank_cursor at = { .only = step, .step = job->steps };
 	     mm_sample_next_rank(&at);)
-		alike += mm_growth_find(&at.meter->timeline, occasion, &growth) &&
+		alike += find_in_rank(job, at.meter, occasion, &growth) &&
 			 growth.bytes_per_second >= grower->growth.bytes_per_second / 2;
 	grower->others = alike - 1;
 	return true;
@@ -93,7 +102,8 @@ static void explain(const struct grower *grower, struct mm_finding *finding)
 		       mm_size_human(mm_level_bytes(to)).text, mm_phrase_duration(to.time_ms).text);
 	mm_finding_add(finding, "what grew: %s%s", mm_phrase_level(rise).text,
 		       others_of(grower).text);
-	mm_finding_add(finding, "it had not levelled off, so more input or time would need more");
+	mm_finding_add(finding,
+		       "it grew until near its end, so more input or time would need more");
 }
 
 /* A step gets one at most, and steps that ended well must leave room for one that is killed. */
@@ -120,6 +130,9 @@ bool mm_detect_growth(const struct mm_job_sample *job, const struct mm_step_samp
 
 	if (!find_fastest(job, step, occasion, &grower) &&
 	    (occasion == MM_AT_CLEAN_END || !find_trend(job, step, &grower.growth)))
+		return false;
+	if (mm_buffers_explain_rise(&job->buffers, grower.growth.from.time_ms,
+				    grower.growth.to.time_ms))
 		return false;
 	if (!*grower.step && step)
 		MM_COPY(grower.step, step->record.step);

@@ -5,7 +5,7 @@
 #include "monitor/detect/trend.h"
 #include "monitor/sample/sample.h"
 
-/* False if nothing grew steadily, or the record has enough such findings. */
+/* False if nothing grew steadily, it only filled a buffer, or the record has enough of these. */
 bool mm_detect_growth(const struct mm_job_sample *job, const struct mm_step_sample *step,
 		      const struct mm_node_record *record, enum mm_growth_trigger occasion,
 		      struct mm_finding *finding);

@@ -17,9 +17,14 @@ struct mm_growth {
 
 /*
  * Detects steady growth, as opposed to a ramp that levels off, a sawtooth or a jump. It tests the
- * running maximum of need, which only steady growth raises at an even rate to the end.
+ * running maximum of need, which only steady growth raises at a fairly even rate until shortly
+ * before the end.
  */
 bool mm_growth_find(const struct mm_timeline *timeline, enum mm_growth_trigger trigger,
 		    struct mm_growth *growth);
+
+/* The same for a program that ended at that time. Its rise must still be long beside the whole. */
+bool mm_growth_find_until(const struct mm_timeline *timeline, enum mm_growth_trigger trigger,
+			  uint64_t until_ms, struct mm_growth *growth);
 
 #endif

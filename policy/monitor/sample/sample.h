@@ -5,6 +5,7 @@
 #ifndef MM_MONITOR_SAMPLE_SAMPLE_H
 #define MM_MONITOR_SAMPLE_SAMPLE_H
 
+#include "measure/buffers.h"
 #include "measure/timeline.h"
 #include "monitor/limits/enforce.h"
 #include "monitor/sample/meter.h"
@@ -49,6 +50,8 @@ struct mm_job_sample {
 	struct mm_enforcer limits;
 	struct mm_meter meter;
 	struct mm_climb climb;
+	struct mm_buffers buffers;
+	uint64_t peak_command_end_ms; /* when the command that held the peak ended; else 0 */
 	struct mm_kill_count kills;
 	uint64_t usual_share; /* of a request from `auto`, what a usual run stays under; or 0 */
 	uint64_t stalled_ms; /* read only once the job has had many refaults */

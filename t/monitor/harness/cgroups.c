@@ -158,8 +158,9 @@ static void write_process(const struct cgroup *task)
 
 	write_file(node_path(task->node, "/proc/%" PRIu64 "/status", task->pid),
 		   "Name:\t%s\nVmSize:\t%" PRIu64 " kB\nVmRSS:\t%" PRIu64 " kB\nRssAnon:\t%" PRIu64
-		   " kB\nSigBlk:\t10000\nSigIgn:\t4\nSigCgt:\t%s\n",
-		   task->program, kib, kib, kib, task->traps_sigterm ? "14002" : "10002");
+		   " kB\nVmData:\t%" PRIu64 " kB\nSigBlk:\t10000\nSigIgn:\t4\nSigCgt:\t%s\n",
+		   task->program, kib, kib, kib, mm_max(kib, task->allocated_bytes / MM_KIB),
+		   task->traps_sigterm ? "14002" : "10002");
 	write_file(node_path(task->node, "/proc/%" PRIu64 "/stat", task->pid),
 		   "%" PRIu64 " (%s) S 1 1 1 0 -1 0\n", task->pid, task->program);
 	write_file(node_path(task->node, "/proc/%" PRIu64 "/smaps", task->pid),

@@ -47,6 +47,7 @@ struct cgroup {
 	struct cgroup *parent; /* NULL for the job's */
 	uint64_t pid; /* of its one process, if it is a task's */
 	const char *program; /* that process's name */
+	uint64_t allocated_bytes; /* by that process, if that is more than it has touched */
 	bool traps_sigterm; /* from its next run_program() */
 	uint64_t total[COUNTERS]; /* with its descendants' */
 	uint64_t own[COUNTERS];
