@@ -33,11 +33,12 @@ test_expect_success 'Python workers are one command, named by the script alone' 
 # predicts COUNT SCRIPT: by the last job's figures, the script's peak with that many workers.
 predicts() {
 	local name mib
+	local sum=".shared_by_workers_bytes + $1 * .per_worker_bytes"
 	holds .commands && name=$(jq -r .peak_command record.json) &&
-		mib=$(jq ".commands[0] | (.shared_by_workers_bytes + $1 * .per_worker_bytes) / 1048576" record.json) &&
+		mib=$(jq ".commands[0] | ($sum) / 1048576 | round" record.json) &&
 		completes --mem=900M --mem-model=shared "WORKERS=$1 $2" && command_is "$name" "$mib" &&
 		holds ".commands[0].worker_count == $1" &&
-		echo "# measured: $mib MiB predicted, $(jq '.commands[0].peak_bytes / 1048576' record.json) MiB used"
+		echo "# measured: $mib MiB predicted, $(jq '.commands[0].peak_bytes / 1048576 | round' record.json) used"
 }
 
 test_expect_success 'the report divides their memory into a shared part and one for each' '

@@ -33,10 +33,10 @@ struct mm_process_info {
 
 	/* MM_READ_COMMANDS */
 	struct mm_command_name name;
-	bool is_forked; /* and has not called exec, so it may share private pages */
 	uint64_t parent_pid;
 	uint64_t age_ms;
 	uint64_t image; /* addresses that fork keeps and exec changes */
+	bool is_forked; /* and has not called exec, so it may share private pages */
 
 	/* mm_processes_group() */
 	bool is_worker;
