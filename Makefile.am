@@ -4,10 +4,12 @@ plugindir = $(libdir)/slurm
 storedir = $(localstatedir)/lib/mem-model
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/policy $(JSON_CFLAGS) $(CGROUP_CFLAGS) \
-	$(INIH_CFLAGS) $(SMARTCOLS_CFLAGS) $(SLURM_PREFIX_FLAG) \
+	$(INIH_CFLAGS) $(SMARTCOLS_CFLAGS) $(DW_CFLAGS) $(SLURM_PREFIX_FLAG) \
 	-DMM_SITE_PATH='"$(sysconfdir)/slurm/mem-model.conf"' \
 	-DMM_STORE_DIR='"$(storedir)"' -DMM_MONITOR_PATH='"$(libexecdir)/mem-model-monitor"' \
 	-DMM_HELPER_PATH='"$(libexecdir)/mem-model-slurmctld"' \
+	-DMM_PROFILER_PATH='"$(libexecdir)/mem-model-profiler"' \
+	-DMM_HEAP_LIBRARY_PATH='"$(pkglibdir)/libmem-model-heap.so"' \
 	-DMM_PLUGIN_PATH='"$(plugindir)/mem_model.so"'
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes $(WERROR) \
 	-fstack-protector-strong
@@ -25,6 +27,7 @@ plain_sources = \
 	policy/base/units.c policy/base/units.h \
 	policy/base/vocabulary.c policy/base/vocabulary.h \
 	policy/measure/timeline.c policy/measure/timeline.h \
+	policy/measure/heap-table.h \
 	policy/measure/kmsg.c policy/measure/kmsg.h \
 	policy/measure/mappings.c policy/measure/mappings.h \
 	policy/measure/page-cache.c policy/measure/page-cache.h \
@@ -44,6 +47,7 @@ plain_sources = \
 	policy/ipc/address.c policy/ipc/address.h \
 	policy/ipc/connect.c policy/ipc/connect.h \
 	policy/ipc/connection.c policy/ipc/connection.h \
+	policy/ipc/profiler.c policy/ipc/profiler.h \
 	policy/ipc/protocol.c policy/ipc/protocol.h \
 	policy/ipc/spawn.c policy/ipc/spawn.h
 
@@ -54,6 +58,7 @@ record_sources = \
 	policy/measure/command-name.c policy/measure/command-name.h \
 	policy/measure/commands.c policy/measure/commands.h \
 	policy/measure/per-command.c policy/measure/per-command.h \
+	policy/measure/profile.c policy/measure/profile.h \
 	policy/limits/retry.c policy/limits/retry.h \
 	policy/config/plugstack.c policy/config/plugstack.h \
 	policy/config/slurm-conf.c policy/config/slurm-conf.h \
@@ -76,6 +81,7 @@ record_sources = \
 	policy/record/loan.h \
 	policy/record/node.c policy/record/node.h \
 	policy/record/old-findings.c policy/record/old-findings.h \
+	policy/record/profiles.c policy/record/profiles.h \
 	policy/record/totals.c policy/record/totals.h \
 	policy/store/catalogue.c policy/store/catalogue.h \
 	policy/store/folders.c policy/store/folders.h \
@@ -115,6 +121,7 @@ record_sources = \
 	policy/report/notes.c policy/report/notes.h \
 	policy/report/phrases.c policy/report/phrases.h \
 	policy/report/plot.c policy/report/plot.h \
+	policy/report/profiles.c policy/report/profiles.h \
 	policy/report/retry.c policy/report/retry.h \
 	policy/report/summary.c policy/report/summary.h \
 	policy/report/svg.c policy/report/svg.h \
@@ -134,6 +141,7 @@ mem_model_la_SOURCES = \
 	spank/identity.c spank/identity.h \
 	spank/node.c spank/node.h \
 	spank/options.c spank/options.h \
+	spank/preload.c spank/preload.h \
 	spank/print.c spank/print.h \
 	spank/prolog-note.c spank/prolog-note.h \
 	spank/rerun.c spank/rerun.h \
@@ -201,6 +209,7 @@ EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore NEWS.md README README.md a
 
 include policy/cgroup/control.am
 include policy/monitor/monitor.am
+include heap/heap.am
 include man/man.am
 include t/tests.am
 include t/monitor/harness.am

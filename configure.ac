@@ -54,6 +54,7 @@ PKG_CHECK_MODULES([JSON], [json-c >= 0.14], [],
 PKG_CHECK_MODULES([INIH], [inih], [], [MM_MISSING([inih], [libinih-dev], [inih-devel])])
 PKG_CHECK_MODULES([SMARTCOLS], [smartcols], [],
   [MM_MISSING([libsmartcols], [libsmartcols-dev], [libsmartcols-devel])])
+PKG_CHECK_MODULES([DW], [libdw libelf], [], [MM_MISSING([libdw], [libdw-dev], [elfutils-devel])])
 AS_IF([test -n "$mm_missing"], [AC_MSG_ERROR([something is missing:$mm_missing])])
 
 dnl A release includes the manual pages as roff; a git checkout has only their Markdown.

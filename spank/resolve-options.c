@@ -209,6 +209,7 @@ int mm_resolve_options(spank_t spank, uint32_t step_id, const struct mm_site *si
 		.asked = job_asked || step_asked,
 		.sets_limits = !site->is_broken && (mm_model_limits(job.spec.model) ||
 						    mm_model_limits(step.spec.model)),
+		.profiles = mm_spec_profiles(&job.spec, &step.spec),
 		.may_not_opt_out = overruled,
 		.needs_task_cgroups = word_needing_task_cgroups(site, &job, &step),
 	};

@@ -11,6 +11,7 @@
 struct mm_resolved_options {
 	bool asked; /* this step is to be monitored */
 	bool sets_limits; /* the job's or the step's model sets limits */
+	bool profiles; /* its tasks preload the heap library */
 	bool may_not_opt_out; /* the job asked for `off`, but the site's default applies */
 	const char *needs_task_cgroups; /* the user's setting that needs them, or NULL */
 };

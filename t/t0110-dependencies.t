@@ -5,7 +5,7 @@ test_description='Dependencies between folders and between files run one way'
 . "$(dirname "$0")/host-lib.sh"
 
 # Each may use only those before it.
-folders=(base measure limits config cgroup host record store slurm sizing publish report ipc monitor doctor cli)
+folders=(base measure limits config cgroup host record store slurm sizing publish report ipc profiler monitor doctor cli)
 monitor_folders=(limits sample detect state act borrow retry check save after)
 
 # late_includes PREFIX FOLDER...: each #include in policy/PREFIX that goes against that order.

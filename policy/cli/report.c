@@ -10,6 +10,7 @@
 #include "report/array.h"
 #include "report/charts.h"
 #include "report/details.h"
+#include "report/profiles.h"
 #include "report/summary.h"
 #include "report/svg.h"
 
@@ -120,6 +121,7 @@ static bool print_attempt(struct mm_job_record *job, const char *step, void *dat
 		mm_report_charts(job, stdout);
 		if (!*step)
 			mm_report_commands(job, SIZE_MAX, stdout);
+		mm_report_profiles(job, *step ? step : NULL, SIZE_MAX, stdout);
 		mm_report_details(job, SIZE_MAX, stdout);
 	}
 	if (request->form == AS_TEXT || request->form == AS_SUMMARY) {

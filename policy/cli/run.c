@@ -6,6 +6,8 @@
 #include "cli/run-setup.h"
 #include "cli/verbs.h"
 #include "ipc/connection.h"
+#include "ipc/profiler.h"
+#include "measure/heap-table.h"
 
 #include <getopt.h>
 #include <stdatomic.h>
@@ -169,6 +171,17 @@ static int supervise(struct run *run, struct mm_child *child)
 	return status;
 }
 
+static void preload_heap_library(void)
+{
+	const char *old = getenv(MM_PRELOAD_VARIABLE);
+	char value[MM_PRELOAD_SIZE];
+
+	if (!mm_preload_edit(old ? old : "", true, value))
+		return;
+	setenv(MM_PRELOAD_VARIABLE, value, 1);
+	setenv(MM_HEAP_SOCKET_VARIABLE, mm_profiler_socket_name(address.folder).text, 1);
+}
+
 static int run_command(struct run *run)
 {
 	struct mm_child child;
@@ -186,6 +199,8 @@ static int run_command(struct run *run)
 		return status;
 	}
 	describe_job(run);
+	if (run->spec.profiles_heap)
+		preload_heap_library();
 	if (mm_child_fork(&child, run->command) < 0)
 		status = mm_complain(EXIT_FAILURE, "not started: cannot fork: %m");
 	else

@@ -23,10 +23,17 @@ static const char *const model_words[] = {
 	[MM_MODEL_OBSERVE] = "observe", [MM_MODEL_OFF] = "off",
 };
 static const char *const key_words[] = {
-	[MM_KEY_MAX] = "max",	      [MM_KEY_HIGH] = "high",	  [MM_KEY_TASK_MAX] = "task-max",
-	[MM_KEY_WARN] = "warn",	      [MM_KEY_SIGNAL] = "signal", [MM_KEY_OOM] = "oom",
-	[MM_KEY_HISTORY] = "history", [MM_KEY_RETRY] = "retry",	  [MM_KEY_RETRY_MAX] = "retry-max",
+	[MM_KEY_MAX] = "max",
+	[MM_KEY_HIGH] = "high",
+	[MM_KEY_TASK_MAX] = "task-max",
+	[MM_KEY_WARN] = "warn",
+	[MM_KEY_SIGNAL] = "signal",
+	[MM_KEY_OOM] = "oom",
+	[MM_KEY_HISTORY] = "history",
+	[MM_KEY_RETRY] = "retry",
+	[MM_KEY_RETRY_MAX] = "retry-max",
 	[MM_KEY_LOWER] = "lower",
+	[MM_KEY_PROFILE] = "profile",
 };
 static const char *const key_forms[MM_COUNT(key_words)] = {
 	[MM_KEY_MAX] = MM_SIZE_FORMS,
@@ -39,8 +46,10 @@ static const char *const key_forms[MM_COUNT(key_words)] = {
 	[MM_KEY_RETRY] = "a count from 0 to 10",
 	[MM_KEY_RETRY_MAX] = "4096 (MiB), 512M, 4G or 300% (of the typed request)",
 	[MM_KEY_LOWER] = "yes or no",
+	[MM_KEY_PROFILE] = "heap or none",
 };
 static const char *const lower_words[] = { [false] = "no", [true] = "yes" };
+static const char *const profile_words[] = { [false] = "none", [true] = "heap" };
 static const char *const oom_words[] = {
 	[MM_OOM_PROCESS] = "process",
 	[MM_OOM_TASK] = "task",
@@ -60,6 +69,8 @@ static const struct mm_vocabulary report_levels = { "report level", level_words,
 static const struct mm_vocabulary oom_scopes = { "oom value", oom_words, MM_COUNT(oom_words) };
 static const struct mm_vocabulary lower_values = { "lower value", lower_words,
 						   MM_COUNT(lower_words) };
+static const struct mm_vocabulary profile_values = { "profile", profile_words,
+						     MM_COUNT(profile_words) };
 
 static int copy_value(char copy[MM_SPEC_MAX_LENGTH + 1], const char *text, struct mm_error *error)
 {
@@ -197,6 +208,11 @@ static int parse_value(enum mm_key key, char *value, struct mm_spec *spec, struc
 		spec->may_lower = word > 0;
 		spec->has_lower = true;
 		return word < 0 ? -1 : 0;
+	case MM_KEY_PROFILE:
+		word = mm_vocabulary_find(&profile_values, value, error);
+		spec->profiles_heap = word > 0;
+		spec->has_profile = true;
+		return word < 0 ? -1 : 0;
 	default:
 		return parse_limit(key, value, spec, error);
 	}
@@ -292,7 +308,8 @@ bool mm_spec_equal(const struct mm_spec *a, const struct mm_spec *b)
 			return false;
 	return a->model == b->model && a->never_warn == b->never_warn && a->oom == b->oom &&
 	       a->survives_kills == b->survives_kills && a->may_lower == b->may_lower &&
-	       a->retries == b->retries && a->retry_max.kind == b->retry_max.kind &&
+	       a->profiles_heap == b->profiles_heap && a->retries == b->retries &&
+	       a->retry_max.kind == b->retry_max.kind &&
 	       a->retry_max.amount == b->retry_max.amount &&
 	       strcasecmp(a->history, b->history) == 0 &&
 	       strcmp(a->signal.name, b->signal.name) == 0 &&

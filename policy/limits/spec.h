@@ -33,7 +33,8 @@ enum mm_key {
 	MM_KEY_HISTORY,
 	MM_KEY_RETRY,
 	MM_KEY_RETRY_MAX,
-	MM_KEY_LOWER
+	MM_KEY_LOWER,
+	MM_KEY_PROFILE
 };
 #define MM_SIZE_KEYS (MM_KEY_WARN + 1)
 enum mm_oom_scope { MM_OOM_PROCESS, MM_OOM_TASK, MM_OOM_JOB };
@@ -54,6 +55,8 @@ struct mm_spec {
 	bool may_lower; /* lower=yes: the script may be stopped at any point and run again */
 	bool has_lower; /* that key was typed */
 	bool lowers_by_default; /* it was not, and the site has lower = yes */
+	bool profiles_heap;
+	bool has_profile; /* that key was typed */
 	bool by_default; /* the site's default: adjusted to fit the request, never refused */
 };
 
@@ -66,6 +69,12 @@ static inline bool mm_spec_limits_tasks(const struct mm_spec *spec)
 {
 	return spec->model == MM_MODEL_PER_TASK ||
 	       spec->sizes[MM_KEY_TASK_MAX].kind != MM_SIZE_UNSET;
+}
+
+/* Whether a step's processes are profiled. Its own key overrides its job's. */
+static inline bool mm_spec_profiles(const struct mm_spec *job, const struct mm_spec *step)
+{
+	return step->has_profile ? step->profiles_heap : job->profiles_heap;
 }
 
 /* Parse MODEL[,KEY=VALUE...]. Checks that need the request or the site's rules come later. */

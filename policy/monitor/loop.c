@@ -5,6 +5,7 @@
 #include "clock.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/workers.h"
+#include "monitor/check/profile.h"
 #include "monitor/check/take-back.h"
 #include "monitor/retry/retry.h"
 #include "monitor/retry/start.h"
@@ -51,7 +52,15 @@ void mm_watchdog_reset(void)
 		timer_settime(timer, 0, &period, NULL);
 }
 
-enum slot { LISTENER, EVENTS, QUERY, WRITER, FIRST_WORKER, FIRST_STEP = FIRST_WORKER + MM_WORKERS };
+enum slot {
+	LISTENER,
+	EVENTS,
+	QUERY,
+	WRITER,
+	PROFILER,
+	FIRST_WORKER,
+	FIRST_STEP = FIRST_WORKER + MM_WORKERS
+};
 
 struct loop {
 	struct mm_job *job;
@@ -177,6 +186,9 @@ static void wait_for_events(struct loop *loop)
 	loop->slots[QUERY] = (struct pollfd){ .fd = mm_query_fd(&loop->saves->publisher.query),
 					      .events = POLLIN };
 	loop->slots[WRITER] = subprocess_slot(&loop->saves->writer);
+	loop->slots[PROFILER] =
+		(struct pollfd){ .fd = job->profiler.unanswered ? job->profiler.fd : -1,
+				 .events = POLLIN };
 	for (size_t i = 0; i < MM_WORKERS; i++)
 		loop->slots[FIRST_WORKER + i] = subprocess_slot(&job->workers->list[i].subprocess);
 	for (const struct mm_step *step = job->steps; step; step = step->next)
@@ -218,6 +230,7 @@ void mm_loop_run(struct mm_job *job, struct mm_save_queue *saves, int listener)
 		if (loop.slots[LISTENER].revents)
 			accept_steps(&loop);
 		mm_workers_collect(job->workers);
+		mm_profile_take_replies(job);
 		mm_notify_flush(job);
 		mm_retry_work(job);
 		mm_report_ended_steps(job);

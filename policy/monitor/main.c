@@ -1,5 +1,6 @@
 /* mem-model-monitor FOLDER [BASE [KEY=VALUE...]]: started once per job and node. */
 #include "ipc/address.h"
+#include "monitor/act/profiler.h"
 #include "monitor/act/workers.h"
 #include "monitor/after/after.h"
 #include "monitor/after/sweep.h"
@@ -80,6 +81,7 @@ int main(int argc, char **argv)
 		}
 	}
 	mm_loop_run(&job, &saves, MM_LISTENER_FD);
+	mm_profiler_stop(&job.profiler);
 	/* While the socket is there, no new monitor can start to use the tree. */
 	if (job.base && job.state)
 		mm_own_tree_remove(job.base, job.state->launch.origin);

@@ -5,6 +5,7 @@
 #include "monitor/act/notify.h"
 #include "monitor/act/workers.h"
 #include "monitor/check/processes.h"
+#include "monitor/check/profile.h"
 #include "monitor/detect/growth.h"
 #include "monitor/limits/own-tree.h"
 #include "monitor/retry/retry.h"
@@ -23,6 +24,8 @@
 
 /* How long an ended step waits for a worker that may have something to print. */
 #define LINGER_MS 1000
+/* The same for the profiler, which may have yet to read the files of a killed process. */
+#define PROFILE_LINGER_MS 3000
 
 static struct mm_ending ending_of(const struct mm_step *step)
 {
@@ -45,8 +48,9 @@ static bool gets_report(const struct mm_step *step)
 
 static void report_step(struct mm_job *job, const struct mm_step *step)
 {
+	struct mm_node_record node = job->state->record;
 	const struct mm_step_view view = {
-		.node = &job->state->record,
+		.node = &node,
 		.step = &step->sample.record,
 		.peak = &step->sample.meter.estimator.peak,
 		.node_count = step->node_count,
@@ -67,6 +71,7 @@ static void report_step(struct mm_job *job, const struct mm_step *step)
 
 	if (!out)
 		return;
+	node.profiles = &job->state->profiles;
 	if (step->role == MM_ROLE_STEP_ONLY)
 		mm_report_lone_step(&view, audience, out);
 	else
@@ -97,8 +102,11 @@ void mm_end_step(struct mm_job *job, struct mm_step *step, const struct mm_messa
 	mm_read_step(&state->sample, &step->sample, true);
 	mm_commands_take_sample(state);
 	if (mm_detect_growth(&state->sample, &step->sample, &state->record, MM_AT_CLEAN_END,
-			     &growth))
+			     &growth)) {
+		mm_profile_suggest(job, &growth);
 		mm_notify_add(job, &growth, MM_PRINT_AT_END);
+	}
+	mm_profile_end_step(job);
 	mm_sizers_unwatch_step(job, step);
 	mm_step_end(step, end);
 	mm_step_flags_forget(&state->step_flags, step);
@@ -157,12 +165,14 @@ static void conclude(struct mm_job *job, struct mm_step *step)
 
 void mm_report_ended_steps(struct mm_job *job)
 {
-	bool may_print = mm_workers_may_print(job->workers);
+	uint64_t linger_ms = mm_workers_may_print(job->workers) ? LINGER_MS : 0;
 
+	if (mm_profile_is_pending(job))
+		linger_ms = PROFILE_LINGER_MS;
 	for (struct mm_step *step = job->steps; step; step = step->next)
 		if (step->phase == MM_STEP_ENDING && !mm_retry_holds(job, step) &&
-		    (!may_print ||
-		     mm_now_ms() + MM_REPLY_LIMIT_MS - LINGER_MS >= step->reply_by_ms))
+		    (linger_ms == 0 ||
+		     mm_now_ms() + MM_REPLY_LIMIT_MS - linger_ms >= step->reply_by_ms))
 			conclude(job, step);
 }
 

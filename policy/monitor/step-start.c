@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "monitor/borrow/loan.h"
 #include "monitor/check/processes.h"
+#include "monitor/check/profile.h"
 #include "monitor/check/take-back.h"
 #include "monitor/limits/own-tree.h"
 #include "monitor/retry/start.h"
@@ -348,6 +349,7 @@ void mm_start_step(struct mm_job *job, struct mm_step *step, const struct mm_mes
 	if (!is_extern(start)) {
 		MM_COPY(job->groups, start->groups);
 		mm_sizers_watch_step(job, start);
+		mm_profile_start_step(job, step);
 	}
 	/* First: if we die just after the answer, the next monitor must keep this state. */
 	run_step(job, step, start);

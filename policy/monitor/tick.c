@@ -7,6 +7,7 @@
 #include "monitor/borrow/lender.h"
 #include "monitor/check/findings.h"
 #include "monitor/check/processes.h"
+#include "monitor/check/profile.h"
 #include "monitor/check/take-back.h"
 #include "monitor/sample/read.h"
 #include "monitor/save/quick-end.h"
@@ -142,6 +143,7 @@ static uint64_t run_checks(struct mm_job *job, enum mm_tick tick, uint64_t now_m
 		wait_ms = MM_FAST_TICK_MS;
 	mm_notify_flush(job);
 	mm_check_processes(job, tick == MM_TICK_ROUTINE);
+	mm_check_profile(job);
 	mm_check_cache(job, now_ms);
 	if (tick == MM_TICK_ROUTINE)
 		mm_quick_end_watch(job);

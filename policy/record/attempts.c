@@ -217,6 +217,22 @@ static void take_details(struct mm_node_record *into, struct mm_node_record *lat
 		into->commands[into->command_count] = later->commands[into->command_count];
 }
 
+static void merge_profiles(struct mm_node_record *into, struct mm_node_record *later)
+{
+	struct mm_profiles *kept = later->profiles;
+	struct mm_profiles *earlier = into->profiles;
+	struct mm_profiles *lower = later->peak.bytes > into->peak.bytes ? earlier : kept;
+
+	for (size_t i = 0; lower && i < lower->count; i++)
+		lower->list[i].is_at_peak = false;
+	if (!kept)
+		return;
+	for (size_t i = 0; earlier && i < earlier->count; i++)
+		mm_profiles_keep(kept, &earlier->list[i]);
+	into->profiles = kept;
+	later->profiles = earlier;
+}
+
 /* Keep the details of the record with the higher peak, and the larger cache of the two. */
 static void merge_peak(struct mm_node_record *into, struct mm_node_record *later)
 {
@@ -261,6 +277,7 @@ static int merge_node_records(struct mm_node_record *into, struct mm_node_record
 		into->submission = later->submission;
 		later->submission = NULL;
 	}
+	merge_profiles(into, later);
 	merge_peak(into, later);
 	drop_leftovers(into);
 	into->signalled |= later->signalled;

@@ -36,6 +36,13 @@ struct json_object *mm_json_add_array(struct json_object *object, const char *ke
 	return array;
 }
 
+size_t mm_json_length(struct json_object *array, size_t most)
+{
+	return json_object_is_type(array, json_type_array) ?
+		       mm_min(json_object_array_length(array), most) :
+		       0;
+}
+
 void mm_json_finish(struct json_object *object, FILE *out)
 {
 	fprintf(out, "%s\n",

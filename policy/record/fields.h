@@ -41,6 +41,9 @@ void mm_json_add_text(struct json_object *object, const char *key, const char *t
 /* Returns the new, empty array. */
 struct json_object *mm_json_add_array(struct json_object *object, const char *key);
 
+/* 0 unless it is an array. A later release may keep more items, so only the first are read. */
+size_t mm_json_length(struct json_object *array, size_t most);
+
 /* Print the object as one line, and free it. */
 void mm_json_finish(struct json_object *object, FILE *out);
 

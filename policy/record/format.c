@@ -4,6 +4,7 @@
 #include "record/commands.h"
 #include "record/fields.h"
 #include "record/old-findings.h"
+#include "record/profiles.h"
 #include "record/totals.h"
 
 #include <stdlib.h>
@@ -255,6 +256,7 @@ static struct json_object *new_node(const struct mm_node_record *record)
 	mm_fields_write(peak_fields, &record->peak, node);
 	mm_current_write(&record->current, node);
 	mm_commands_write(record, node);
+	mm_profiles_write(record, node);
 	mm_fields_write_list(step_fields, node, "steps", record->steps, sizeof(*record->steps),
 			     record->step_count);
 	mm_fields_write_list(task_fields, node, "tasks", record->tasks, sizeof(*record->tasks),
@@ -361,6 +363,7 @@ void mm_job_record_write(const struct mm_job_record *job, FILE *out)
 	add_advice(&job->advice, document);
 	mm_fields_write(peak_fields, &job->peak, document);
 	mm_commands_write(&job->nodes[0], document);
+	mm_allocations_write(mm_job_main_profile(job, NULL).profile, document);
 	json_object_object_add(document, "highest_rank", new_highest_rank(job));
 	json_object_object_add(document, "missing_nodes", new_missing_nodes(job));
 	findings = mm_json_add_array(document, "findings");
@@ -492,6 +495,7 @@ static int read_document(struct json_object *document, struct mm_node_record *re
 		 mm_fields_read(ending_fields, &record->ending, node, error) < 0 ||
 		 mm_fields_read(peak_fields, &record->peak, node, error) < 0 ||
 		 mm_commands_read(node, record, error) < 0 ||
+		 mm_profiles_read(node, record, error) < 0 ||
 		 mm_fields_read_list(step_fields, node, "steps", sizeof(*record->steps),
 				     MM_MAX_STEPS, &steps, &record->step_count, error) < 0 ||
 		 mm_fields_read_list(task_fields, node, "tasks", sizeof(*record->tasks),

@@ -71,6 +71,7 @@ void mm_node_record_release(struct mm_node_record *record)
 	free(record->findings);
 	free(record->commands);
 	free(record->traces);
+	free(record->profiles);
 	free(record->node_list);
 	free(record->submission);
 	free(record->source);

@@ -6,6 +6,7 @@
 #include "limits/lending.h"
 #include "limits/limits.h"
 #include "measure/commands.h"
+#include "measure/profile.h"
 #include "measure/timeline.h"
 #include "record/finding.h"
 
@@ -214,6 +215,7 @@ struct mm_node_record {
 	size_t command_count;
 	struct mm_trace *traces; /* the job's first */
 	size_t trace_count;
+	struct mm_profiles *profiles; /* or NULL */
 	char *node_list; /* all the job's nodes, on its lead node; or NULL */
 	struct mm_submission *submission; /* on its lead node; or NULL */
 	char *source; /* the file that it was read from, or the store that it was just saved in */

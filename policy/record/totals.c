@@ -3,6 +3,7 @@
 #include "base/notation.h"
 #include "record/commands.h"
 #include "record/fields.h"
+#include "record/profiles.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -143,6 +144,7 @@ static void add_figures(const struct mm_node_record *node, uint64_t now_time,
 	json_object_object_add(object, "live", json_object_new_boolean(node->is_live));
 	mm_json_add_number(object, "age_seconds", mm_sub_sat(now_time, node->saved_time));
 	mm_commands_write(node, object);
+	mm_current_profiles_write(node, object);
 }
 
 void mm_job_write_take_back(const struct mm_job_record *job, struct json_object *object)
@@ -168,6 +170,7 @@ void mm_job_write_watch(const struct mm_job_record *job, uint64_t now_time, FILE
 	mm_json_add_number(document, "oom_kills", job->oom_kills);
 	mm_job_write_take_back(job, document);
 	add_figures(mm_job_fullest_node(job), now_time, document);
+	mm_allocations_write(mm_job_current_profile(job).profile, document);
 	for (const struct mm_node_record *node = job->nodes; node < job->nodes + job->node_count;
 	     node++) {
 		struct json_object *object = json_object_new_object();

@@ -7,6 +7,7 @@
 #include "report/details.h"
 #include "report/next-time.h"
 #include "report/notes.h"
+#include "report/profiles.h"
 #include "report/retry.h"
 
 #include <inttypes.h>
@@ -215,6 +216,7 @@ void mm_report_short_job(const struct mm_job_record *job, bool has_step_line, FI
 	mm_line(out, "%s", headline.text);
 	if (has_command_line)
 		mm_line(out, "%s", second.text);
+	mm_report_main_profile(job, NULL, out);
 	mm_report_notes(&subject, out);
 	print_advice(out, job);
 	if (room > has_command_line)
@@ -227,6 +229,7 @@ void mm_report_job(const struct mm_job_record *job, enum mm_audience audience, F
 
 	mm_line(out, "%s", headline_of(job).text);
 	mm_report_caution(mm_phrase_peak_commands(job->nodes, LINE_WIDTH - 2), out);
+	mm_report_main_profile(job, NULL, out);
 	mm_report_heavy_stage(job, out);
 	print_parts(out, &job->peak);
 	print_spread(out, job);
@@ -255,6 +258,7 @@ void mm_report_stored_step(const struct mm_job_record *job, const char *step, FI
 	mm_line(out, "step %" PRIu64 ".%s %s on %s%s", job->facts.job_id, step,
 		say_step_peak(total.highest_node, &total.highest, total.highest.peak_bytes).text,
 		total.highest_node->name, coverage.text);
+	mm_report_main_profile(job, step, out);
 	if (total.oom_kills > 0)
 		mm_report_caution(mm_phrase_out_of_memory(total.oom_kills, job->outgrew), out);
 	mm_report_findings(job, step, MM_FOR_READER, out);
@@ -337,6 +341,7 @@ void mm_report_lone_step(const struct mm_step_view *view, enum mm_audience audie
 						 .outgrew = view->outgrew };
 
 	print_step_headline(view, out);
+	mm_report_main_profile(&job, subject.step, out);
 	if (audience == MM_FOR_OUTPUT) {
 		mm_report_notes(&subject, out);
 	} else {

@@ -6,6 +6,7 @@
 #include "report/charts.h"
 #include "report/details.h"
 #include "report/notes.h"
+#include "report/profiles.h"
 #include "report/retry.h"
 
 #include <inttypes.h>
@@ -143,6 +144,7 @@ void mm_report_watch(const struct mm_job_record *job, uint64_t now_time, bool wi
 	print_nodes(job, now_time, out);
 	if (job->ran_out)
 		mm_report_caution(mm_phrase_out_of_memory(job->oom_kills, job->outgrew), out);
+	mm_report_current_profiles(job, out);
 	if (with_chart)
 		mm_report_timeline(job, out);
 }
@@ -152,6 +154,7 @@ void mm_report_watch_line(const struct mm_job_record *job, uint64_t now_time, FI
 	const struct mm_node_record *node = mm_job_fullest_node(job);
 	struct mm_phrase commands = mm_phrase_running_commands(node, LIST_WIDTH);
 	struct mm_phrase growth = say_growth(node, now_time);
+	struct mm_profile_line profile = mm_profile_current_line(job);
 	char clock[16] = "";
 	struct tm local;
 
@@ -160,8 +163,9 @@ void mm_report_watch_line(const struct mm_job_record *job, uint64_t now_time, FI
 	if (job->end_time != MM_UNKNOWN)
 		mm_line(out, "%s %s %s", clock, say_job(job).text, say_end(job).text);
 	else
-		mm_line(out, "%s %s on %s, %s: %s, peak %s%s%s%s%s", clock, say_job(job).text,
+		mm_line(out, "%s %s on %s, %s: %s, peak %s%s%s%s%s%s%s", clock, say_job(job).text,
 			node->name, say_age(node, now_time).text, say_need(node).text,
 			mm_size_human(job->peak.bytes).text, *commands.text ? "; " : "",
-			commands.text, *growth.text ? "; " : "", growth.text);
+			commands.text, *growth.text ? "; " : "", growth.text,
+			*profile.text ? "; " : "", profile.text);
 }

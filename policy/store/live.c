@@ -63,6 +63,7 @@ static void drop_lists(struct mm_node_record *record)
 	record->findings = NULL;
 	record->commands = NULL;
 	record->traces = NULL;
+	record->profiles = NULL;
 	record->node_list = record->source = NULL;
 	record->submission = NULL;
 	record->step_count = record->task_count = record->finding_count = record->trace_count = 0;
@@ -80,7 +81,8 @@ static bool is_usable(const struct mm_live *live)
 {
 	char layout[sizeof(live->layout)];
 	bool is_valid = live->record.command_count <= MM_MAX_COMMANDS &&
-			live->trace.timeline.count <= MM_TIMELINE_POINTS;
+			live->trace.timeline.count <= MM_TIMELINE_POINTS &&
+			live->profiles.count <= MM_CURRENT_PROFILES;
 
 	name_layout(layout);
 	for (size_t i = 0; is_valid && i < live->record.command_count; i++)
@@ -115,12 +117,16 @@ static int add_record(struct mm_attempts *records, const struct mm_live *live)
 	record.is_live = true;
 	record.commands = malloc(sizeof(live->commands));
 	record.traces = malloc(sizeof(live->trace));
-	if (!record.commands || !record.traces) {
+	if (live->profiles.count > 0)
+		record.profiles = calloc(1, sizeof(*record.profiles));
+	if (!record.commands || !record.traces || (live->profiles.count > 0 && !record.profiles)) {
 		mm_node_record_release(&record);
 		return -1;
 	}
 	memcpy(record.commands, live->commands, sizeof(live->commands));
 	record.traces[record.trace_count++] = live->trace;
+	if (record.profiles)
+		record.profiles->current = live->profiles;
 	return mm_attempts_add(records, &record);
 }
 

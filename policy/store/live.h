@@ -14,9 +14,10 @@
 struct mm_live {
 	uint64_t written_ms; /* by the monotonic clock */
 	char layout[32];
-	struct mm_node_record record; /* its only lists are the two below */
+	struct mm_node_record record; /* its only lists are those below */
 	struct mm_command commands[MM_MAX_COMMANDS];
 	struct mm_trace trace;
+	struct mm_current_profiles profiles;
 	uint64_t written_again_ms;
 };
 

@@ -10,8 +10,8 @@ checkout=$(printf '%s\n' "$(id -u)" "$top" | sha256sum | cut -c1-8)
 guests=${MEM_MODEL_GUESTS:-${XDG_RUNTIME_DIR:-/tmp}/slurm-mem-model-$checkout}
 
 # shellcheck disable=SC2034
-build_packages=(autoconf automake gcc go-md2man libc6-dev libcgroup-dev libcmocka-dev libinih-dev
-	libjson-c-dev libslurm-dev libsmartcols-dev libtool make perl pkg-config)
+build_packages=(autoconf automake gcc go-md2man libc6-dev libcgroup-dev libcmocka-dev libdw-dev
+	libinih-dev libjson-c-dev libslurm-dev libsmartcols-dev libtool make perl pkg-config)
 # shellcheck disable=SC2034
 test_packages=(clang jq libclang-rt-dev lintian lua5.1 lua5.4 man-db rpm sharness)
 

@@ -5,6 +5,7 @@
 #include "monitor/act/inspect.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/signal.h"
+#include "monitor/check/profile.h"
 #include "monitor/check/take-back.h"
 #include "monitor/detect/growth.h"
 #include "monitor/retry/retry.h"
@@ -24,8 +25,10 @@ static size_t list_kill(struct mm_job *job, struct mm_oom *oom)
 	index = mm_notify_add(job, &oom->finding, MM_PRINT_NOW);
 	if (has_new_cause && oom->outgrew &&
 	    mm_detect_growth(&state->sample, oom->step, &state->record, MM_AT_WARNING_OR_KILL,
-			     &growth))
+			     &growth)) {
+		mm_profile_suggest(job, &growth);
 		mm_notify_add(job, &growth, MM_PRINT_NOW_IF_FULL);
+	}
 	return index;
 }
 
@@ -63,6 +66,7 @@ static void handle_kill(const struct mm_kill *kill, void *data)
 	mm_retry_note_kill(job, step, &oom.bound);
 	if (kill->logged && kill->logged->victim.pid != 0)
 		mm_attribution_add_kill(&state->attribution, &kill->logged->victim);
+	mm_profile_kill(job, kill, &oom.finding);
 	state->record.outgrew_share |= mm_bound_grows(&oom.bound);
 	if (step)
 		step->outgrew |= oom.outgrew;

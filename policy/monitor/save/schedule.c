@@ -112,6 +112,8 @@ static void write_figures(int fd, const struct mm_state *state)
 	live.record.limits = state->sample.limits.planned;
 	live.record.saved_time = (uint64_t)time(NULL);
 	live.record.commands = live.commands;
+	if (state->profiles.current.count > 0)
+		live.profiles = state->profiles.current;
 	mm_snapshot_add_current(state, &live.record);
 	mm_live_write(fd, &live);
 }

@@ -4,11 +4,13 @@
 #include "monitor/state/snapshot.h"
 #include "report/charts.h"
 #include "report/details.h"
+#include "report/profiles.h"
 #include "report/summary.h"
 
 #include <stdlib.h>
 
 #define MAX_COMMAND_LINES 10
+#define MAX_PROFILES 4
 
 enum mm_report_level mm_summary_level(const struct mm_step *step)
 {
@@ -28,6 +30,7 @@ void mm_summary_print(const struct mm_job_record *job, enum mm_report_level leve
 		mm_report_job(job, MM_FOR_FULL_OUTPUT, out);
 		mm_report_charts(job, out);
 		mm_report_commands(job, MAX_COMMAND_LINES, out);
+		mm_report_profiles(job, NULL, MAX_PROFILES, out);
 		mm_report_details(job, MM_MAX_DETAIL_LINES, out);
 	}
 }

@@ -57,6 +57,20 @@ struct mm_lender {
 	struct mm_eviction eviction;
 };
 
+/* For act/profiler and check/profile. All zeros unless it runs. */
+struct mm_profiler {
+	pid_t pid;
+	int fd;
+	size_t unanswered; /* requests */
+	uint64_t deadline_ms; /* for the next reply */
+	uint64_t asked_ms; /* these three are the job's, when it was last asked for its processes */
+	uint64_t need_bytes;
+	uint64_t faulted_bytes;
+	uint64_t cpu_ms; /* these two are from its answer */
+	bool is_still; /* nothing was growing */
+	bool needs_tick; /* it has freed tables since the job's last sample */
+};
+
 struct mm_job {
 	const char *name; /* of the monitor's folder */
 	struct mm_state *state; /* NULL if the monitor cannot work; `error` says why */
@@ -71,6 +85,7 @@ struct mm_job {
 	struct mm_lender lender;
 	struct mm_quick_end quick_end;
 	struct mm_sizer_search sizer_search;
+	struct mm_profiler profiler;
 	char groups[MM_GROUPS_SIZE]; /* of the job's owner */
 	bool has_failed_scan;
 	uint64_t kills_at_smaps_read;

@@ -178,6 +178,9 @@ static int copy_record(const struct mm_state *state, struct mm_node_record *reco
 	memcpy(record->findings, state->findings,
 	       record->finding_count * sizeof(*record->findings));
 	memcpy(record->traces, state->traces, sizeof(state->traces));
+	record->profiles = state->profiles.count > 0 ? malloc(sizeof(*record->profiles)) : NULL;
+	if (record->profiles)
+		*record->profiles = state->profiles;
 	record->node_list = *state->node_list ? strdup(state->node_list) : NULL;
 	record->submission = state->launch.is_lead ? malloc(sizeof(*record->submission)) : NULL;
 	if (record->submission)

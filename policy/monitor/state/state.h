@@ -135,6 +135,7 @@ struct mm_state {
 	struct mm_launch launch;
 	struct mm_job_sample sample;
 	struct mm_attribution attribution;
+	uint64_t profiled_top_bytes; /* the highest need at which the profiler was asked */
 	struct mm_file_use file_use;
 	struct mm_address_space address_space;
 	struct mm_detectors detectors;
@@ -151,6 +152,7 @@ struct mm_state {
 	struct mm_step_record steps[MM_MAX_STEPS];
 	struct mm_task_record tasks[MM_MAX_TASKS];
 	struct mm_finding findings[MM_MAX_FINDINGS];
+	struct mm_profiles profiles;
 	char node_list[MM_NODE_LIST_SIZE];
 	struct mm_submission submission;
 	struct mm_streams streams;

@@ -1,0 +1,28 @@
+/* The tables that the job's processes have handed in. Holding one keeps it after a kill. */
+#ifndef MM_PROFILER_TABLES_H
+#define MM_PROFILER_TABLES_H
+
+#include "profiler/owners.h"
+
+struct mm_held_table {
+	struct mm_held_table *next;
+	uint64_t pid;
+	int fd; /* the connection, until the table has come through it */
+	bool has_arrived;
+	uint64_t ended_ms; /* when its process was seen to have exited or called exec; else 0 */
+	bool has_forks; /* its process is one, or has had one */
+	struct mm_owners owners;
+	struct mm_profile *profile; /* the latest, or NULL */
+	uint64_t file_bytes; /* the process's mapped files at that time */
+};
+
+/* Newest first. */
+extern struct mm_held_table *mm_held_tables;
+
+/* Take the connections that wait, if they come from our own user. */
+void mm_tables_accept(int listener);
+
+/* Receive the tables that have come, and free those that ended at least `keep_ms` ago. */
+void mm_tables_review(uint64_t keep_ms);
+
+#endif
