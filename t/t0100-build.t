@@ -11,7 +11,7 @@ export CONFIG_SHELL=/bin/dash
 # has_our_files FOLDER: it has what `make install` should put there, and nothing else.
 has_our_files() {
 	(cd "$1" && printf './%s\n' bin/mem-model lib/slurm/mem_model{,_ssh}.so libexec/mem-model-{monitor,*} \
-		share/bash-completion/completions/mem-model share/man/man1/mem-model.1 \
+		lib/slurm-mem-model/libmem-model-heap.so share/bash-completion/completions/mem-model share/man/man1/mem-model.1 \
 		share/man/man5/mem-model.conf.5 share/man/man8/mem_model.8 | sort -u |
 		diff - <(find . -type f | sort))
 }
@@ -57,7 +57,7 @@ test_expect_success 'configure names the packages of all that is missing' '
 '
 
 test_expect_success 'a release needs no cmocka, libcgroup or go-md2man, and its pages give its own paths' '
-	mkdir pkgconfig tools && ln -s /bin/false tools/go-md2man && offer json-c inih smartcols &&
+	mkdir pkgconfig tools && ln -s /bin/false tools/go-md2man && offer json-c inih smartcols libdw libelf zlib liblzma libzstd &&
 	(cd release && PKG_CONFIG_LIBDIR=$PWD/../pkgconfig ./configure --prefix=/opt/x CFLAGS= ac_cv_prog_MD2MAN= &&
 		PATH=$PWD/../tools:$PATH make install-man DESTDIR="$PWD/../stage") &&
 	grep /opt/x/lib/slurm/ stage/opt/x/share/man/man8/mem_model.8

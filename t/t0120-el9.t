@@ -16,7 +16,7 @@ build='tar -x --no-same-owner
 	} >log
 	tar -c configure log stage version'
 
-binaries() { echo stage/usr/local/{bin/*,libexec/*,lib/slurm/*}; }
+binaries() { echo stage/usr/local/{bin/*,libexec/*,lib/slurm*/*}; }
 
 # fits LIBRARY VERSION: the programs need that library, and no symbol that came after that version.
 fits() {

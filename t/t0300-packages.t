@@ -90,7 +90,7 @@ test_expect_success 'the RPM builds, for the Slurm under SLURM_PREFIX, and leave
 
 test_expect_success 'each package has every program of libexec, and needs libcgroup where that is installed' '
 	programs=$(cd "$top/build" && find . -maxdepth 1 -type f -name "mem-model-*" -printf "libexec/%f\n") &&
-	has_all files $programs && dpkg-deb --contents "$deb" >contents && has_all contents $programs &&
+	programs+=" slurm-mem-model/libmem-model-heap.so" && has_all files $programs && dpkg-deb --contents "$deb" >contents && has_all contents $programs &&
 	rpm -qp --requires $rpm | grep ^libcgroup && dpkg-deb --field "$deb" Depends | grep libcgroup
 '
 
@@ -100,7 +100,7 @@ test_expect_success 'the spec file asks for libcgroup only when told to' '
 '
 
 test_in_full_run 'the RPM builds without libcgroup' '
-	mkdir pkgconfig && for library in json-c inih smartcols; do
+	mkdir pkgconfig && for library in json-c inih smartcols libdw libelf zlib liblzma libzstd; do
 		cp "$(pkg-config --variable=pcfiledir $library)/$library.pc" pkgconfig || return 1
 	done &&
 	rpm=$(PKG_CONFIG_LIBDIR=$PWD/pkgconfig CONFIG_SHELL=/bin/dash CFLAGS=-O0 "$packaging/build-rpm" plain) &&

@@ -38,7 +38,7 @@ test_expect_success 'every link leads to a file, and to its heading' '
 '
 
 test_expect_success 'every page that the source names exists' '
-	names=$(cd "$top" && grep -rhoIP "\b(docs|man)/[\w.-]+\.md" contrib man policy spank t) &&
+	names=$(cd "$top" && grep -rhoIP "\b(docs|man)/[\w.-]+\.md" contrib heap man policy spank t) &&
 	(cd "$top" && ls $names >/dev/null)
 '
 

@@ -14,7 +14,7 @@ License:        GPL-2.0-or-later
 Source0:        %{name}-%{version}.tar.gz
 
 BuildRequires:  autoconf automake gcc libtool make pkgconfig
-BuildRequires:  inih-devel json-c-devel >= 0.14 libsmartcols-devel
+BuildRequires:  elfutils-devel libstdc++ inih-devel json-c-devel >= 0.14 libsmartcols-devel
 %if %{with libcgroup}
 BuildRequires:  libcgroup-devel >= 2.0
 %endif
@@ -72,6 +72,7 @@ fi
 %{_bindir}/mem-model
 %dir %{_libdir}/slurm
 %{_libdir}/slurm/mem_model*.so
+%{_libdir}/%{name}
 %{_libexecdir}/mem-model-*
 %{_datadir}/%{name}
 %{_datadir}/bash-completion

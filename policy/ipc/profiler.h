@@ -38,6 +38,7 @@ struct mm_profiler_request {
 	enum mm_profiler_topic topic;
 	uint64_t elapsed_ms;
 	bool is_near_max; /* so hold no process's memory, which could cause a second kill */
+	bool is_stalled; /* by its limit, so what grew until then counts as growing */
 	struct mm_process victim; /* zeros if the kernel's log did not say */
 	char step[16]; /* these two are the victim's */
 	uint64_t rank;

@@ -4,6 +4,7 @@
  */
 #include "host/processes.h"
 #include "profiler/processes.h"
+#include "profiler/symbols.h"
 #include "profiler/tables.h"
 
 #include <poll.h>
@@ -36,6 +37,9 @@ static bool answer(void)
 	if (recv(MONITOR_FD, &request, sizeof(request), 0) != sizeof(request))
 		return false;
 	mm_tables_review(keep_ms[request.topic]);
+	/* A long script may run any number of different programs. */
+	if (!mm_tables_have_profiles())
+		mm_symbols_forget();
 	if (request.topic == MM_PROFILE_VICTIM) {
 		count = mm_profile_victim(&request, reply.profiles);
 	} else if (request.topic == MM_PROFILE_RUNNING) {

@@ -16,6 +16,7 @@ struct mm_owner {
 	struct mm_residency now;
 	struct mm_residency probed; /* at the last probe */
 	uint64_t rise_bytes; /* between the last two probes */
+	uint64_t bytes_per_hour;
 	struct mm_timeline *timeline; /* NULL until it is large enough */
 };
 
@@ -178,20 +179,22 @@ static uint64_t rate_of(const struct mm_timeline *timeline, uint64_t first_ms, u
 	return 0;
 }
 
-static void follow(struct mm_owner *owner, uint64_t first_ms, uint64_t before_ms, uint64_t now_ms)
+/* Returns its rate of growth. */
+static uint64_t follow(struct mm_owner *owner, uint64_t first_ms, uint64_t before_ms,
+		       uint64_t now_ms)
 {
 	if (!owner->timeline && owner->shown.bytes >= LEAST_BYTES) {
 		owner->timeline = calloc(1, sizeof(*owner->timeline));
 		if (owner->timeline)
 			mm_timeline_add(owner->timeline, (struct mm_level){ .time_ms = before_ms });
 	}
-	owner->shown.bytes_per_hour = 0;
 	if (!owner->timeline)
-		return;
+		return 0;
 	mm_timeline_add(owner->timeline, (struct mm_level){ .time_ms = now_ms,
 							    .private_bytes = owner->shown.bytes });
-	if (owner->shown.bytes >= mm_timeline_top(owner->timeline).private_bytes / 2)
-		owner->shown.bytes_per_hour = rate_of(owner->timeline, first_ms, now_ms);
+	if (owner->shown.bytes < mm_timeline_top(owner->timeline).private_bytes / 2)
+		return 0;
+	return rate_of(owner->timeline, first_ms, now_ms);
 }
 
 /* Owners under `least_bytes` are added up by library. Returns the count. */
@@ -252,12 +255,16 @@ void mm_owners_update(struct mm_owners *owners, const struct mm_heap_reading *re
 	profile->unexplained_bytes = profile->bytes;
 	for (size_t i = 0; i < owners->count; i++) {
 		struct mm_owner *owner = &owners->list[i];
+		uint64_t rate;
 
 		owner->shown.bytes =
 			mm_scale_down(owner->now.small_bytes + owner->now.resident_bytes,
 				      profile->bytes, sum_bytes);
 		profile->unexplained_bytes -= owner->shown.bytes;
-		follow(owner, owners->first_ms, owners->last_ms, now_ms);
+		rate = follow(owner, owners->first_ms, owners->last_ms, now_ms);
+		if (!reading->is_stalled || owner->bytes_per_hour == 0)
+			owner->bytes_per_hour = rate;
+		owner->shown.bytes_per_hour = owner->bytes_per_hour;
 	}
 	owners->last_ms = now_ms;
 	profile->is_profiled = true;

@@ -19,6 +19,7 @@ struct mm_heap_reading {
 	const struct mm_residency *sizes;
 	size_t count;
 	bool has_probed; /* else what is resident is worked out from the last probe */
+	bool is_stalled; /* as in struct mm_profiler_request */
 };
 
 /* The profile has its `bytes` and `elapsed_ms`, and gets its allocations, which fit in `bytes`. */

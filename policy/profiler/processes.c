@@ -21,14 +21,16 @@ static uint64_t bytes_of(const struct mm_process_info *process)
 	return process->private_bytes + process->shared_bytes + process->huge_bytes;
 }
 
-/* After exec, a process has a newer table. */
+/* After exec, a process has a newer table. One that is in use goes before a stand-in. */
 static struct mm_held_table *table_of(uint64_t pid)
 {
-	struct mm_held_table *table = mm_held_tables;
+	struct mm_held_table *found = NULL;
 
-	while (table && (table->pid != pid || !table->has_arrived))
-		table = table->next;
-	return table;
+	for (struct mm_held_table *table = mm_held_tables; table; table = table->next)
+		if (table->pid == pid && table->has_arrived &&
+		    (!found || (found->fd < 0 && !table->ended_ms)))
+			found = table;
+	return found;
 }
 
 /* mpirun's ranks share one of Slurm's tasks, so MPI's own variables come first. */
@@ -48,6 +50,18 @@ static uint64_t read_rank(uint64_t pid)
 	return mm_known_or(
 		values[OPEN_MPI],
 		mm_known_or(values[PMI], values[SLURM_TASKS] > 1 ? values[SLURM] : MM_UNKNOWN));
+}
+
+/* Then it has no table only because it has not allocated much. */
+static bool has_library(uint64_t pid)
+{
+	struct mm_proc_file maps = mm_proc_open(pid, "maps", '\n');
+	bool found = false;
+
+	while (!found && mm_proc_next(&maps))
+		found = strstr(maps.item, basename(MM_HEAP_LIBRARY_PATH));
+	mm_proc_close(&maps);
+	return found;
 }
 
 static void locate(struct mm_profile *profile)
@@ -72,15 +86,15 @@ static int open_pagemap(uint64_t pid)
 }
 
 /* With `process`, its pages are probed, and its size is read again to match. False if it ended. */
-static bool add_allocations(struct mm_held_table *table, struct mm_process_info *process,
-			    struct mm_profile *profile)
+static bool add_allocations(struct mm_held_table *table, bool is_stalled,
+			    struct mm_process_info *process, struct mm_profile *profile)
 {
 	static struct mm_residency sizes[MM_MAX_OWNERS];
-	struct mm_heap_reading reading = { .sizes = sizes };
+	struct mm_heap_reading reading = { .sizes = sizes, .is_stalled = is_stalled };
 	struct mm_samples samples;
 	int fd;
 
-	if (!mm_samples_read(table->fd, table->pid, &samples))
+	if (table->fd < 0 || !mm_samples_read(table->fd, table->pid, &samples))
 		return true;
 	fd = process ? open_pagemap(table->pid) : -1;
 	reading.has_probed =
@@ -102,21 +116,25 @@ static bool profile_process(struct mm_process_info *process,
 {
 	struct mm_held_table *table = table_of(process->pid);
 
-	table = table && !table->ended_ms ? table : NULL;
+	if (!table || table->ended_ms)
+		table = mm_tables_add_stand_in(process->pid);
+	if (!table)
+		return false;
 	*profile = (struct mm_profile){ .pid = process->pid,
 					.elapsed_ms = request->elapsed_ms,
 					.bytes = bytes_of(process),
 					.unexplained_bytes = bytes_of(process) };
 	MM_COPY(profile->command, process->name.text);
-	if (table && table->profile) {
+	if (table->profile && strcmp(table->profile->command, profile->command) == 0) {
 		MM_COPY(profile->step, table->profile->step);
 		profile->rank = table->profile->rank;
+		profile->is_profiled = table->profile->is_profiled;
 	} else {
 		locate(profile);
+		profile->is_profiled = table->fd < 0 && has_library(process->pid);
 	}
-	if (!table)
-		return true;
-	if (!add_allocations(table, request->is_near_max ? NULL : process, profile))
+	if (!add_allocations(table, request->is_stalled, request->is_near_max ? NULL : process,
+			     profile))
 		return false;
 	table->profile = table->profile ? table->profile : malloc(sizeof(*profile));
 	if (table->profile)
@@ -201,6 +219,6 @@ size_t mm_profile_victim(const struct mm_profiler_request *request, struct mm_pr
 	profile->elapsed_ms = request->elapsed_ms;
 	profile->was_killed = true;
 	if (table)
-		add_allocations(table, NULL, profile);
+		add_allocations(table, true, NULL, profile);
 	return profile->bytes >= MM_LEAST_PROFILED_BYTES;
 }

@@ -52,6 +52,24 @@ static bool spend(uint64_t *spent, uint64_t amount, uint64_t most)
 	return true;
 }
 
+static void free_symbols(void *data)
+{
+	struct mm_symbols *symbols = data;
+
+	tdestroy(symbols->names, free);
+	dwarf_end(symbols->dwarf);
+	elf_end(symbols->elf);
+	free(symbols->functions);
+	free(symbols);
+}
+
+void mm_symbols_forget(void)
+{
+	tdestroy(files, free_symbols);
+	files = NULL;
+	spent_files = spent_symbol_bytes = spent_debug_bytes = spent_names = 0;
+}
+
 static int by_module(const void *left, const void *right)
 {
 	const struct mm_heap_module *a = left;

@@ -7,7 +7,7 @@
 
 struct mm_symbols;
 
-/* Kept for good, and shared by all processes that have the same file. NULL without memory. */
+/* Shared by all processes that have the same file. NULL without memory. */
 struct mm_symbols *mm_symbols_find(const struct mm_heap_module *module);
 
 const struct mm_library *mm_symbols_library(const struct mm_symbols *symbols);
@@ -18,5 +18,8 @@ const struct mm_library *mm_symbols_library(const struct mm_symbols *symbols);
  * The first call reads the file, as process `pid` sees it if that still runs.
  */
 const char *mm_symbols_function(struct mm_symbols *symbols, uint64_t pid, uint32_t offset);
+
+/* Free all files, so that the limits on their number and size start again. */
+void mm_symbols_forget(void);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -16,27 +17,36 @@
 struct mm_held_table *mm_held_tables;
 static size_t count;
 
+static struct mm_held_table *add(uint64_t pid, int fd)
+{
+	struct mm_held_table *table = count < MAX_TABLES ? malloc(sizeof(*table)) : NULL;
+
+	if (table) {
+		*table = (struct mm_held_table){ mm_held_tables, pid, fd, .has_arrived = fd < 0 };
+		mm_held_tables = table;
+		count++;
+	}
+	return table;
+}
+
 void mm_tables_accept(int listener)
 {
 	for (int i = 0; i < MAX_ACCEPTS; i++) {
 		int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-		struct mm_held_table *table = NULL;
 		struct ucred peer;
 		socklen_t size = sizeof(peer);
 
 		if (fd < 0)
 			return;
-		if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-		    peer.uid == geteuid() && count < MAX_TABLES)
-			table = malloc(sizeof(*table));
-		if (!table) {
+		if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 ||
+		    peer.uid != geteuid() || !add((uint64_t)peer.pid, fd))
 			close(fd);
-			continue;
-		}
-		*table = (struct mm_held_table){ mm_held_tables, (uint64_t)peer.pid, .fd = fd };
-		mm_held_tables = table;
-		count++;
 	}
+}
+
+struct mm_held_table *mm_tables_add_stand_in(uint64_t pid)
+{
+	return add(pid, -1);
 }
 
 /* False if none will come. */
@@ -65,6 +75,8 @@ static bool receive(struct mm_held_table *table)
 /* The kernel refuses this seal for as long as a process has the table mapped. */
 static bool is_in_use(const struct mm_held_table *table)
 {
+	if (table->fd < 0)
+		return kill((pid_t)table->pid, 0) == 0 || errno != ESRCH;
 	return fcntl(table->fd, F_ADD_SEALS, F_SEAL_WRITE) < 0 && errno == EBUSY;
 }
 
@@ -82,9 +94,18 @@ void mm_tables_review(uint64_t keep_ms)
 		}
 		*link = table->next;
 		count--;
-		close(table->fd);
+		if (table->fd >= 0)
+			close(table->fd);
 		mm_owners_release(&table->owners);
 		free(table->profile);
 		free(table);
 	}
+}
+
+bool mm_tables_have_profiles(void)
+{
+	for (const struct mm_held_table *table = mm_held_tables; table; table = table->next)
+		if (table->profile)
+			return true;
+	return false;
 }

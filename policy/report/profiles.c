@@ -9,7 +9,7 @@
 #include <string.h>
 
 #define MAX_NAMED 4
-#define NOT_PROFILED "not profiled (a static program, a container, or no use of malloc)"
+#define NOT_PROFILED "not profiled (a static program, a container, or LD_PRELOAD was cleared)"
 
 /* A library's total, or one function of the user's. */
 struct part {

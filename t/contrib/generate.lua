@@ -46,7 +46,7 @@ for _ = 1, tonumber(arg[2]) do
 		end
 	end
 	table.insert(parts, pick({ "", "", "", "oom=job", "signal=B:USR1", "history=run_1.2", "history=a/b c",
-		"lower=yes", "Lower = NO" }))
+		"lower=yes", "Lower = NO", "profile=heap" }))
 	local spec = table.concat(parts, space() .. "," .. space())
 	print(("%.0f|%g%%|%dM|%s"):format(request_mib, ceiling, floor,
 		math.random(10) == 1 and spec or (spec:gsub(", *$", ""))))

@@ -10,10 +10,11 @@ namespace solver
 {
 constexpr int MIB = 1 << 20;
 
-class Mesh {
-	std::map<int, std::vector<double> > cells;
+class Mesh
+{
+	std::map<int, std::vector<double>> cells;
 
-    public:
+      public:
 	void build()
 	{
 		for (int i = 0; i < 100 * MIB / 4096; i++)
@@ -26,7 +27,7 @@ template <typename Entry> static void log_step(std::vector<Entry> &history)
 	for (int i = 0; i < MIB / 2048; i++)
 		history.emplace_back(2047, 'x');
 }
-}
+} // namespace solver
 
 int main(int argc, char **argv)
 {

@@ -23,6 +23,16 @@ void mm_profile_start_step(struct mm_job *job, const struct mm_step *step)
 		mm_log(MM_LOG_WARNING, "the job is not profiled: %s", error.text);
 }
 
+/* Before a kill, a job may spend a long time reading its own libraries again and again. */
+static bool is_thrashing(const struct mm_job *job)
+{
+	const struct mm_job_sample *sample = &job->state->sample;
+
+	return sample->meter.estimator.last.refaulted_bytes >
+		       job->profiler.refaulted_bytes + MOVEMENT_BYTES &&
+	       mm_meter_need_bytes(&sample->meter) > sample->limits.in_force.max_bytes / 4 * 3;
+}
+
 static struct mm_profiler_request request_for(const struct mm_job *job,
 					      enum mm_profiler_topic topic)
 {
@@ -30,7 +40,9 @@ static struct mm_profiler_request request_for(const struct mm_job *job,
 
 	return (struct mm_profiler_request){ .topic = topic,
 					     .elapsed_ms = mm_meter_latest(&sample->meter).time_ms,
-					     .is_near_max = mm_is_near_max(sample) };
+					     .is_near_max = mm_is_near_max(sample),
+					     .is_stalled =
+						     mm_is_near_max(sample) || is_thrashing(job) };
 }
 
 static uint64_t pause_ms(const struct mm_profiler *profiler, const struct mm_meter *meter,
@@ -66,6 +78,7 @@ void mm_check_profile(struct mm_job *job)
 	profiler->asked_ms = request.elapsed_ms;
 	profiler->need_bytes = mm_meter_need_bytes(meter);
 	profiler->faulted_bytes = meter->estimator.last.faulted_bytes;
+	profiler->refaulted_bytes = meter->estimator.last.refaulted_bytes;
 }
 
 void mm_profile_kill(struct mm_job *job, const struct mm_kill *kill,

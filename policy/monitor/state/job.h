@@ -63,9 +63,10 @@ struct mm_profiler {
 	int fd;
 	size_t unanswered; /* requests */
 	uint64_t deadline_ms; /* for the next reply */
-	uint64_t asked_ms; /* these three are the job's, when it was last asked for its processes */
+	uint64_t asked_ms; /* these four are the job's, at the last request for its processes */
 	uint64_t need_bytes;
 	uint64_t faulted_bytes;
+	uint64_t refaulted_bytes;
 	uint64_t cpu_ms; /* these two are from its answer */
 	bool is_still; /* nothing was growing */
 	bool needs_tick; /* it has freed tables since the job's last sample */
