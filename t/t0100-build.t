@@ -57,7 +57,8 @@ test_expect_success 'configure names the packages of all that is missing' '
 '
 
 test_expect_success 'a release needs no cmocka, libcgroup or go-md2man, and its pages give its own paths' '
-	mkdir pkgconfig tools && ln -s /bin/false tools/go-md2man && offer json-c inih smartcols libdw libelf zlib liblzma libzstd &&
+	mkdir pkgconfig tools && ln -s /bin/false tools/go-md2man && offer json-c inih smartcols libdw libelf \
+		$(pkg-config --print-requires-private libdw libelf) &&
 	(cd release && PKG_CONFIG_LIBDIR=$PWD/../pkgconfig ./configure --prefix=/opt/x CFLAGS= ac_cv_prog_MD2MAN= &&
 		PATH=$PWD/../tools:$PATH make install-man DESTDIR="$PWD/../stage") &&
 	grep /opt/x/lib/slurm/ stage/opt/x/share/man/man8/mem_model.8

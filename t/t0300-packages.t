@@ -100,7 +100,8 @@ test_expect_success 'the spec file asks for libcgroup only when told to' '
 '
 
 test_in_full_run 'the RPM builds without libcgroup' '
-	mkdir pkgconfig && for library in json-c inih smartcols libdw libelf zlib liblzma libzstd; do
+	mkdir pkgconfig && for library in json-c inih smartcols libdw libelf \
+		$(pkg-config --print-requires-private libdw libelf); do
 		cp "$(pkg-config --variable=pcfiledir $library)/$library.pc" pkgconfig || return 1
 	done &&
 	rpm=$(PKG_CONFIG_LIBDIR=$PWD/pkgconfig CONFIG_SHELL=/bin/dash CFLAGS=-O0 "$packaging/build-rpm" plain) &&

@@ -93,10 +93,8 @@ test_expect_success 'a stripped program has no function' '
 '
 
 test_expect_success 'nor has one that was replaced while it ran' '
-	cp owners replaced && mkdir -p elsewhere && cp hazards "elsewhere/replaced (deleted)" &&
-	cp owners elsewhere/replaced &&
-	measures "has(null; 300)" bash -c "cp replaced elsewhere && exec 3<elsewhere/replaced &&
-		rm elsewhere/replaced && exec /proc/self/fd/3 mapping"
+	cp hazards "replaced (deleted)" && measures "has(null; 300)" \
+		bash -c "cp owners replaced && exec 3<replaced && rm replaced && exec /proc/self/fd/3 mapping"
 '
 
 test_expect_success 'Fortran is named as in its source' '
@@ -153,6 +151,7 @@ test_expect_success 'the library needs no version of libc, and at most 4 MiB wit
 '
 
 test_in_full_run "Python's own tests pass" '
+	(. "$top/t/guest/host.sh" && install_missing "lib$(readlink /usr/bin/python3)-testsuite") &&
 	profile -- /usr/bin/python3 -m test -j2 test_{array,bytes,ctypes,dict,fork1,gc,json,mmap,re,signal} \
 		test_{subprocess,threading,tracemalloc,zlib}
 '

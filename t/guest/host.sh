@@ -13,8 +13,8 @@ guests=${MEM_MODEL_GUESTS:-${XDG_RUNTIME_DIR:-/tmp}/slurm-mem-model-$checkout}
 build_packages=(autoconf automake gcc go-md2man libc6-dev libcgroup-dev libcmocka-dev libdw-dev
 	libinih-dev libjson-c-dev libslurm-dev libsmartcols-dev libtool make perl pkg-config)
 # shellcheck disable=SC2034
-test_packages=(clang g++ gfortran jq libclang-rt-dev libjemalloc2 libpython3-testsuite lintian lua5.1
-	lua5.4 man-db musl-tools python3-pandas rpm sharness)
+test_packages=(clang g++ gfortran jq libclang-rt-dev libjemalloc2 lintian lua5.1 lua5.4 man-db
+	musl-tools python3-pandas rpm sharness)
 
 say() { printf '==> %s\n' "$*" >&2; }
 

@@ -184,7 +184,8 @@ static void state(void)
 		count += *(volatile int *)&errno == EDOM;
 	}
 	printf("%d %d %d", fetestexcept(FE_ALL_EXCEPT), dup(0), dlerror() == NULL);
-	printf(" %p %p", kept = malloc(too_much), kept = calloc(too_much, 2));
+	printf(" %p", kept = malloc(too_much));
+	printf(" %p", kept = calloc(too_much, 2));
 	printf(" %d %d ", errno, posix_memalign(&block, 3, MIB));
 }
 
