@@ -37,10 +37,10 @@ test_expect_success 'watch shows the owners live, and the profiler runs as the u
 
 test_expect_success 'a job runs on if its profiler is killed or stopped' '
 	for signal in KILL STOP; do
-		submit -w n1 --mem=300M $profiled "pause; workload hold 80" && paused &&
+		submit -w n1 --mem=300M $profiled "pause; workload hold 80 samples 8" && paused &&
 		kill -$signal "$(pgrep -f "^[^ ]*/mem-model-profiler")" && resume && finish &&
 		test $state = COMPLETED && said "^mem-model: job $job peak 8. MiB" && nothing_is_left &&
-		! pgrep -f "^[^ ]*/mem-model-profiler" || return 1
+		said "^mem-model:   no heap profile: the profiler was interrupted" && ! pgrep -f "^[^ ]*/mem-model-profiler" || return 1
 	done
 '
 

@@ -39,6 +39,8 @@ struct mm_profile {
 
 /* Those of one node. */
 struct mm_profiles {
+	bool are_wanted; /* a step had profile=heap; not stored */
+	bool have_gap; /* the profiler failed, or ended with its monitor */
 	struct mm_current_profiles {
 		size_t count;
 		struct mm_profile list[MM_CURRENT_PROFILES];

@@ -146,6 +146,7 @@ static void record_ending(struct mm_job *job, const struct mm_step *step)
 
 static void conclude(struct mm_job *job, struct mm_step *step)
 {
+	mm_profile_conclude_step(job);
 	record_ending(job, step);
 	/* When Slurm stops a job, a step may die before the script gets its signal. */
 	job->quick_end.is_ruled_out |= step->failed;

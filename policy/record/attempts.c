@@ -229,6 +229,7 @@ static void merge_profiles(struct mm_node_record *into, struct mm_node_record *l
 		return;
 	for (size_t i = 0; earlier && i < earlier->count; i++)
 		mm_profiles_keep(kept, &earlier->list[i]);
+	kept->have_gap |= earlier && earlier->have_gap;
 	into->profiles = kept;
 	later->profiles = earlier;
 }

@@ -80,19 +80,11 @@ void mm_current_write(const struct mm_current *current, struct json_object *obje
 			     count);
 }
 
-/* A later release may keep more items, so only the first are read. */
-static size_t length_of(struct json_object *array, size_t most)
-{
-	return json_object_is_type(array, json_type_array) ?
-		       mm_min(json_object_array_length(array), most) :
-		       0;
-}
-
 static int read_command(struct json_object *object, struct mm_command *command,
 			struct mm_error *error)
 {
 	struct json_object *spans = json_object_object_get(object, "spans_ms");
-	bool valid = (command->span_count = length_of(spans, MM_MAX_SPANS)) > 0;
+	bool valid = (command->span_count = mm_json_length(spans, MM_MAX_SPANS)) > 0;
 
 	for (size_t i = 0; valid && i < command->span_count; i++)
 		valid = mm_numbers_read(json_object_array_get_idx(spans, i), command->spans_ms[i],
@@ -106,7 +98,7 @@ int mm_commands_read(struct json_object *object, struct mm_node_record *node,
 {
 	struct json_object *commands = json_object_object_get(object, "commands");
 	struct json_object *ranks = json_object_object_get(object, "ranks");
-	size_t count = length_of(commands, MM_MAX_COMMANDS);
+	size_t count = mm_json_length(commands, MM_MAX_COMMANDS);
 
 	node->commands = count ? calloc(count, sizeof(*node->commands)) : NULL;
 	if (count && !node->commands)
@@ -115,7 +107,7 @@ int mm_commands_read(struct json_object *object, struct mm_node_record *node,
 		if (read_command(json_object_array_get_idx(commands, node->command_count),
 				 &node->commands[node->command_count], error) < 0)
 			return -1;
-	for (size_t i = 0; i < length_of(ranks, MM_CURRENT_RANKS); i++)
+	for (size_t i = 0; i < mm_json_length(ranks, MM_CURRENT_RANKS); i++)
 		if (mm_fields_read(rank_fields, &node->current.ranks[i],
 				   json_object_array_get_idx(ranks, i), error) < 0)
 			return -1;

@@ -29,6 +29,11 @@ static const struct mm_field profile_fields[] = {
 	{ 0 },
 };
 
+static const struct mm_field node_fields[] = {
+	MM_FIELD("profile_has_gap", MARK, mm_profiles, have_gap),
+	{ 0 },
+};
+
 struct mm_placed_profile mm_job_main_profile(const struct mm_job_record *job, const char *step)
 {
 	struct mm_placed_profile best = { 0 };
@@ -94,6 +99,7 @@ void mm_profiles_write(const struct mm_node_record *node, struct json_object *ob
 
 	if (!profiles)
 		return;
+	mm_fields_write(node_fields, profiles, object);
 	write_list(profiles->list, profiles->count, mm_json_add_array(object, "profiles"));
 	mm_current_profiles_write(node, object);
 }
@@ -132,7 +138,8 @@ int mm_profiles_read(struct json_object *object, struct mm_node_record *node,
 	profiles = node->profiles = calloc(1, sizeof(*profiles));
 	if (!profiles)
 		return mm_fail(error, "%m");
-	if (read_list(array, profiles->list, MM_MAX_PROFILES, &profiles->count, error) < 0)
+	if (mm_fields_read(node_fields, profiles, object, error) < 0 ||
+	    read_list(array, profiles->list, MM_MAX_PROFILES, &profiles->count, error) < 0)
 		return -1;
 	return read_list(json_object_object_get(object, "current_profiles"), profiles->current.list,
 			 MM_CURRENT_PROFILES, &profiles->current.count, error);

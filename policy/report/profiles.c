@@ -123,10 +123,17 @@ static struct mm_profile_line line_of(const struct mm_job_record *job,
 
 void mm_report_main_profile(const struct mm_job_record *job, const char *step, FILE *out)
 {
-	const struct mm_profile_line line = line_of(job, mm_job_main_profile(job, step));
+	const struct mm_placed_profile placed = mm_job_main_profile(job, step);
+	const struct mm_profiles *profiles = (placed.node ? placed.node : job->nodes)->profiles;
 
-	if (*line.text)
-		mm_line(out, "  %s", line.text);
+	if (placed.profile)
+		mm_line(out, "  %s%s", line_of(job, placed).text,
+			profiles->have_gap ? " (incomplete: the profiler was interrupted)" : "");
+	else if (profiles && profiles->have_gap)
+		mm_line(out, "  no heap profile: the profiler was interrupted");
+	else if (profiles && !step)
+		mm_line(out, "  no heap profile: no process held %s for long enough",
+			mm_size_human(MM_LEAST_PROFILED_BYTES).text);
 }
 
 struct mm_profile_line mm_profile_current_line(const struct mm_job_record *job)

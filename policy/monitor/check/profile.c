@@ -16,10 +16,14 @@
 
 void mm_profile_start_step(struct mm_job *job, const struct mm_step *step)
 {
+	struct mm_profiles *profiles = &job->state->profiles;
 	struct mm_error error;
 
-	if (mm_spec_profiles(&job->state->sample.limits.spec, &step->sample.spec) &&
-	    mm_profiler_start(job, &error) < 0)
+	if (!mm_spec_profiles(&job->state->sample.limits.spec, &step->sample.spec))
+		return;
+	profiles->are_wanted = true;
+	profiles->have_gap |= step->is_resumed;
+	if (mm_profiler_start(job, &error) < 0)
 		mm_log(MM_LOG_WARNING, "the job is not profiled: %s", error.text);
 }
 
@@ -148,7 +152,10 @@ void mm_profile_take_replies(struct mm_job *job)
 			job->needs_save = true;
 		}
 	}
-	if (job->state && (!job->profiler.pid || !mm_job_has_running_step(job)))
+	if (!job->state || !job->state->profiles.are_wanted)
+		return;
+	job->state->profiles.have_gap |= !job->profiler.pid;
+	if (!job->profiler.pid || !mm_job_has_running_step(job))
 		job->state->profiles.current.count = 0;
 }
 
@@ -157,9 +164,15 @@ bool mm_profile_is_pending(const struct mm_job *job)
 	return job->profiler.unanswered > 0 || (job->profiler.needs_tick && mm_job_is_open(job));
 }
 
+void mm_profile_conclude_step(struct mm_job *job)
+{
+	/* One request is that of the step's end, which adds nothing. */
+	job->state->profiles.have_gap |= job->profiler.unanswered > 1;
+}
+
 void mm_profile_suggest(const struct mm_job *job, struct mm_finding *growth)
 {
-	if (!job->profiler.pid && growth->private_bytes >= growth->bytes / 2)
+	if (!job->state->profiles.are_wanted && growth->private_bytes >= growth->bytes / 2)
 		MM_APPEND(growth->text, "; find it with --mem-model=%s,profile=heap",
 			  job->state->record.job.model);
 }

@@ -23,6 +23,9 @@ void mm_profile_take_replies(struct mm_job *job);
 /* Whether an ended step should wait, since its summary may still change. */
 bool mm_profile_is_pending(const struct mm_job *job);
 
+/* The step will wait no longer. */
+void mm_profile_conclude_step(struct mm_job *job);
+
 /* Add to a `growth` finding how to find its cause, unless the job is profiled already. */
 void mm_profile_suggest(const struct mm_job *job, struct mm_finding *growth);
 

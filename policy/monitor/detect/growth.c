@@ -7,6 +7,8 @@
 #include <string.h>
 
 #define PAUSE_MS 3000
+/* A shorter rise is no sign of a leak: bwa builds each batch of reads in just that way. */
+#define LEAK_MS 60000
 
 struct grower {
 	char step[MM_WORD_SIZE]; /* empty for the job as a whole */
@@ -93,9 +95,9 @@ static void explain(const struct grower *grower, struct mm_finding *finding)
 	mm_finding_set_level(finding, rise);
 	finding->elapsed_ms = from.time_ms;
 	finding->bytes_per_hour = (uint64_t)(grower->growth.bytes_per_second * 3600);
-	MM_FORMAT(finding->text, "growth: %s on %s grew steadily by %s: a leak, or data piling up",
-		  name_of(grower).text, finding->node,
-		  mm_phrase_rate(grower->growth.bytes_per_second).text);
+	MM_FORMAT(finding->text, "growth: %s on %s grew steadily by %s%s", name_of(grower).text,
+		  finding->node, mm_phrase_rate(grower->growth.bytes_per_second).text,
+		  to.time_ms >= from.time_ms + LEAK_MS ? ": a leak, or data piling up" : "");
 	mm_finding_add(finding, "from %s at %s into the job to %s at %s",
 		       mm_size_human(mm_level_bytes(from)).text,
 		       mm_phrase_duration(from.time_ms).text,

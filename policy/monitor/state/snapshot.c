@@ -178,7 +178,7 @@ static int copy_record(const struct mm_state *state, struct mm_node_record *reco
 	memcpy(record->findings, state->findings,
 	       record->finding_count * sizeof(*record->findings));
 	memcpy(record->traces, state->traces, sizeof(state->traces));
-	record->profiles = state->profiles.count > 0 ? malloc(sizeof(*record->profiles)) : NULL;
+	record->profiles = state->profiles.are_wanted ? malloc(sizeof(*record->profiles)) : NULL;
 	if (record->profiles)
 		*record->profiles = state->profiles;
 	record->node_list = *state->node_list ? strdup(state->node_list) : NULL;

@@ -152,6 +152,7 @@ struct mm_state *mm_state_open(const char *folder, struct mm_error *error)
 		state->submission.tasks = state->submission.tasks_per_node = 0;
 		state->submission.cpus_per_task = state->submission.least_cpus_per_node = 0;
 		state->submission.retry = (struct mm_retry_facts)MM_NO_RETRY_FACTS;
+		state->profiles.are_wanted = state->profiles.have_gap = false;
 		state->profiles.count = state->profiles.current.count = 0;
 		state->record.trace_count = 1;
 		state->traces[0].rank = MM_UNKNOWN;
