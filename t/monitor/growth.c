@@ -50,6 +50,19 @@ MONITOR_TEST(a_leak_is_found_at_a_clean_end_and_not_printed_before)
 	assert_rate(finding_of(job, MM_GROWTH, 0), MIB(10));
 }
 
+MONITOR_TEST(a_short_rise_is_not_called_a_leak_but_the_profile_is_suggested)
+{
+	grow(start_script(MIB(400)), MIB(150), MIB(10));
+	assert_string_equal(strstr(finding_of(finish_job(), MM_GROWTH, 0)->text, "MiB/s"),
+			    "MiB/s; find the cause with --mem-model=shared,profile=heap");
+}
+
+MONITOR_TEST(a_long_rise_is_called_one)
+{
+	grow(start_script(MIB(400)), MIB(300), MIB(3));
+	assert_contains(finding_of(finish_job(), MM_GROWTH, 0)->text, "a leak");
+}
+
 MONITOR_TEST(growth_in_shared_memory_is_recorded_as_such)
 {
 	struct cgroup *task = start_script(MIB(400));
