@@ -70,9 +70,13 @@ int mm_profiler_start(struct mm_job *job, struct mm_error *error)
 
 void mm_profiler_ask(struct mm_profiler *profiler, const struct mm_profiler_request *request)
 {
-	if (profiler->pid &&
-	    send(profiler->fd, request, sizeof(*request), MSG_DONTWAIT | MSG_NOSIGNAL) > 0 &&
-	    profiler->unanswered++ == 0)
+	if (!profiler->pid)
+		return;
+	/* After any other error it has ended, which the wait for its reply will show. */
+	if (send(profiler->fd, request, sizeof(*request), MSG_DONTWAIT | MSG_NOSIGNAL) < 0 &&
+	    errno == EAGAIN)
+		return;
+	if (profiler->unanswered++ == 0)
 		profiler->deadline_ms = mm_now_ms() + REPLY_LIMIT_MS;
 }
 
