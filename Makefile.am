@@ -141,7 +141,6 @@ mem_model_la_SOURCES = \
 	spank/identity.c spank/identity.h \
 	spank/node.c spank/node.h \
 	spank/options.c spank/options.h \
-	spank/preload.c spank/preload.h \
 	spank/print.c spank/print.h \
 	spank/prolog-note.c spank/prolog-note.h \
 	spank/rerun.c spank/rerun.h \

@@ -206,7 +206,8 @@ static struct cursor body_of(const uint8_t *entry)
 /* The common entry, which the function's own entry continues. */
 static bool run_common(struct machine *machine, struct cursor cursor, uint64_t pc)
 {
-	if (read_fixed(&cursor, 1) == 0 || read_fixed(&cursor, 1) != 'z')
+	/* Its version, and the first letter of its augmentation. */
+	if (read_fixed(&cursor, 2) >> 8 != 'z')
 		return false;
 	while (read_fixed(&cursor, 1) != 0)
 		continue;

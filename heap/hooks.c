@@ -67,14 +67,15 @@ static __attribute__((constructor)) void start(void)
 {
 	has_next();
 	mm_publish_prepare();
+	mm_stack_prepare();
 	mm_python_prepare();
 }
 
-/* AddressSanitizer would refuse to start, since it is no longer the first library. */
+/* For a script that replaces ASAN_OPTIONS. */
 EXPORT const char *mm_asan_options(void) __asm__("__asan_default_options");
 const char *mm_asan_options(void)
 {
-	return "verify_asan_link_order=0";
+	return MM_HEAP_ASAN_OPTION;
 }
 
 /* False until the thread has called has_next. */

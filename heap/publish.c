@@ -20,8 +20,6 @@
 #define FIRST_BYTES (2 * MM_MIB)
 /* A child of a smaller process starts with no table, which keeps a shell's forks quick. */
 #define INHERITED_BYTES (8 * MM_MIB)
-/* After a failure, try again once this much more is allocated. */
-#define RETRY_BYTES (64 * MM_MIB)
 
 /* pthread_atfork is not in the shared libc. NOLINTNEXTLINE(*-reserved-identifier,cert-dcl*) */
 extern int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
@@ -31,18 +29,21 @@ MM_THREAD_LOCAL unsigned mm_table_users;
 
 static struct sockaddr_un profiler = { .sun_family = AF_UNIX };
 static size_t name_length;
+static bool is_prepared;
 
 static MM_THREAD_LOCAL struct {
 	struct mm_heap_table *table;
 	struct mm_heap_table *copy;
 } forking;
 
-/* Not only in the constructor: another library's may allocate before it. */
+/* Another library's constructor may allocate before ours. Later, setenv could be our caller. */
 static bool knows_profiler(void)
 {
-	const char *name = MM_LOAD(name_length) ? NULL : getenv(MM_HEAP_SOCKET_VARIABLE);
+	const char *name = !MM_LOAD(is_prepared) && mm_stack_is_readable() ?
+				   getenv(MM_HEAP_SOCKET_VARIABLE) :
+				   NULL;
 
-	if (name && mm_stack_is_readable() && strlen(name) < sizeof(profiler.sun_path)) {
+	if (name && strlen(name) < sizeof(profiler.sun_path)) {
 		memcpy(profiler.sun_path + 1, name, strlen(name));
 		MM_STORE(name_length, strlen(name));
 	}
@@ -147,19 +148,17 @@ static struct mm_heap_table *publish(const struct mm_heap_table *inherited)
 struct mm_heap_table *mm_publish_table_for(uint64_t bytes)
 {
 	struct mm_heap_table *table = MM_LOAD(mm_own.table);
-	uint64_t before;
-	uint64_t after;
+	uint64_t misses = MM_LOAD(mm_own.misses);
 
-	if (table)
-		return table;
 	bytes = mm_max(bytes, MM_HEAP_INTERVAL_BYTES);
-	before = MM_ADD(mm_own.skipped_bytes, bytes);
-	after = before + bytes;
-	/* Threads that pass the mark together must all try. */
-	if (after < FIRST_BYTES || (before > RETRY_BYTES && bytes == MM_HEAP_INTERVAL_BYTES &&
-				    before / RETRY_BYTES == after / RETRY_BYTES))
-		return NULL;
-	return publish(NULL);
+	if (table || MM_ADD(mm_own.skipped_bytes, bytes) + bytes < FIRST_BYTES)
+		return table;
+	/* With no profiler, try ever more rarely. */
+	if ((misses & (misses - 1)) == 0)
+		table = publish(NULL);
+	if (!table)
+		MM_ADD(mm_own.misses, 1);
+	return table;
 }
 
 /* The parent changes its table as soon as fork returns, so the copy is made before. */
@@ -201,4 +200,5 @@ void mm_publish_prepare(void)
 {
 	if (knows_profiler() && __register_atfork)
 		__register_atfork(before_fork, after_fork, in_child, NULL);
+	MM_STORE(is_prepared, true);
 }

@@ -12,6 +12,8 @@
 
 extern const unsigned long Py_Version WEAK; /* from 3.11 */
 extern const char PyCode_Type WEAK, PyUnicode_Type WEAK;
+/* Only in the free-threaded build, whose objects are laid out differently. */
+extern const char is_free_threaded __asm__("_Py_DecRefShared") WEAK;
 extern int Py_IsInitialized(void) WEAK;
 extern int PyGILState_Check(void) WEAK;
 extern void *PyGILState_GetThisThreadState(void) WEAK;
@@ -43,13 +45,41 @@ static const struct layout {
 static const struct layout *layout;
 static MM_THREAD_LOCAL bool is_main_thread;
 
+/* Pages that were readable. What a running frame points to stays, so that saves most checks. */
+static uint64_t pages[256];
+
+static bool is_readable(uint64_t address)
+{
+	uint64_t page = address / MM_PEEK_PAGE_BYTES;
+	uint64_t *slot = &pages[(page ^ page >> 11) % MM_COUNT(pages)];
+
+	if (page != 0 && __atomic_load_n(slot, __ATOMIC_RELAXED) == page)
+		return true;
+	if (!mm_is_readable(address))
+		return false;
+	__atomic_store_n(slot, page, __ATOMIC_RELAXED);
+	return true;
+}
+
+static uint64_t peek(uint64_t address)
+{
+	return mm_peek(address, is_readable);
+}
+
+void mm_python_forget(uint64_t start, uint64_t bytes)
+{
+	for (uint64_t *slot = pages; layout && slot < pages + MM_COUNT(pages); slot++)
+		if (__atomic_load_n(slot, __ATOMIC_RELAXED) * MM_PEEK_PAGE_BYTES - start < bytes)
+			__atomic_store_n(slot, 0, __ATOMIC_RELAXED);
+}
+
 void mm_python_prepare(void)
 {
 	unsigned long minor = &Py_Version ? (Py_Version >> 16) - 0x300 : 0;
 
 	is_main_thread = true;
 	if (!&PyCode_Type || !&PyUnicode_Type || !Py_IsInitialized || !PyGILState_Check ||
-	    !PyGILState_GetThisThreadState)
+	    !PyGILState_GetThisThreadState || &is_free_threaded)
 		return;
 	for (size_t i = MM_COUNT(layouts); i-- > 0 && minor <= layouts[i].last_minor;)
 		layout = &layouts[i];
@@ -58,14 +88,14 @@ void mm_python_prepare(void)
 /* The start of a string, with '?' for what is not ASCII. False if it is no string. */
 static bool read_string(uint64_t object, char *text, size_t size)
 {
-	uint64_t state = mm_peek(object + STATE_OFFSET);
+	uint64_t state = peek(object + STATE_OFFSET);
 	uint64_t width = state >> 2 & 7;
 	uint64_t at = object + (state & STATE_IS_ASCII ? layout->ascii : layout->text);
-	uint64_t length = mm_min(mm_peek(object + LENGTH_OFFSET), size - 1);
+	uint64_t length = mm_min(peek(object + LENGTH_OFFSET), size - 1);
 
-	if (mm_peek(object + TYPE_OFFSET) != (uintptr_t)&PyUnicode_Type ||
-	    !(state & STATE_IS_COMPACT) || width == 0 || width > 4 || !mm_is_readable(at) ||
-	    !mm_is_readable(at + length * width))
+	if (peek(object + TYPE_OFFSET) != (uintptr_t)&PyUnicode_Type ||
+	    !(state & STATE_IS_COMPACT) || width == 0 || width > 4 || !is_readable(at) ||
+	    !is_readable(at + length * width))
 		return false;
 	for (const uint8_t *bytes = (const uint8_t *)at; /* NOLINT(performance-no-int-to-ptr) */
 	     length-- > 0; bytes += width)
@@ -92,8 +122,8 @@ static uint64_t current_frame(void)
 
 	if (!layout || !Py_IsInitialized() || !(is_main_thread || PyGILState_Check()))
 		return 0;
-	frame = mm_peek((uintptr_t)PyGILState_GetThisThreadState() + layout->frame);
-	return layout->inner_frame < 0 ? frame : mm_peek(frame + (uint64_t)layout->inner_frame);
+	frame = peek((uintptr_t)PyGILState_GetThisThreadState() + layout->frame);
+	return layout->inner_frame < 0 ? frame : peek(frame + (uint64_t)layout->inner_frame);
 }
 
 void mm_python_function(char *name, size_t size)
@@ -101,15 +131,14 @@ void mm_python_function(char *name, size_t size)
 	uint64_t frame = current_frame();
 	char text[256];
 
-	for (int i = 0; frame && i < MAX_FRAMES; i++, frame = mm_peek(frame + layout->previous)) {
-		uint64_t code = mm_peek(frame + layout->code) & ~(uint64_t)TAG_BITS;
+	for (int i = 0; frame && i < MAX_FRAMES; i++, frame = peek(frame + layout->previous)) {
+		uint64_t code = peek(frame + layout->code) & ~(uint64_t)TAG_BITS;
 
 		/* Names such as <listcomp> and <module> would not tell the user where to look. */
-		if (mm_peek(code + TYPE_OFFSET) == (uintptr_t)&PyCode_Type &&
-		    read_string(mm_peek(code + layout->file), text, sizeof(text)) &&
-		    is_users(text) && read_string(mm_peek(code + layout->name), text, size) &&
-		    *text != '<') {
-			memcpy(name, text, strlen(text));
+		if (peek(code + TYPE_OFFSET) == (uintptr_t)&PyCode_Type &&
+		    read_string(peek(code + layout->file), text, sizeof(text)) && is_users(text) &&
+		    read_string(peek(code + layout->name), text, size) && *text != '<') {
+			memcpy(name, text, strlen(text) + 1);
 			return;
 		}
 	}

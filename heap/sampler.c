@@ -1,7 +1,6 @@
 /* Integers only: floating point would set the program's exception flags. */
 #include "sampler.h"
 
-#include "peek.h"
 #include "python.h"
 #include "table.h"
 
@@ -109,6 +108,20 @@ static uint64_t in_whole_pages(uint64_t bytes)
 	return mm_divide_up(mm_min(bytes, UINT64_MAX / 2), page_bytes) * page_bytes;
 }
 
+/* Sample the part anew, given that the whole was sampled. */
+static bool shrink(union mm_heap_facts *facts, uint64_t bytes)
+{
+	uint64_t reached_bytes;
+
+	while ((reached_bytes = draw_interval_bytes(facts->level)) > facts->bytes)
+		continue;
+	if (reached_bytes > bytes)
+		return false;
+	facts->top_level = facts_of(bytes, reached_bytes, facts->level).top_level;
+	facts->bytes = bytes;
+	return true;
+}
+
 bool mm_forget_mapping(const void *start, uint64_t bytes)
 {
 	struct mm_heap_table *table;
@@ -117,9 +130,9 @@ bool mm_forget_mapping(const void *start, uint64_t bytes)
 	mm_table_users++;
 	table = MM_LOAD(mm_own.table);
 	if (table) {
-		mm_peek_forget((uintptr_t)start, bytes);
-		was_shared = mm_table_cut_mappings(table, (uintptr_t)start,
-						   (uintptr_t)start + in_whole_pages(bytes));
+		mm_python_forget((uintptr_t)start, bytes);
+		was_shared = mm_table_cut_mappings(
+			table, (uintptr_t)start, (uintptr_t)start + in_whole_pages(bytes), shrink);
 	}
 	mm_table_users--;
 	return was_shared;

@@ -2,6 +2,7 @@
 
 #include "eh-frame.h"
 #include "peek.h"
+#include "publish.h"
 #include "table.h"
 
 #include <fcntl.h>
@@ -36,11 +37,45 @@ union step {
 	};
 };
 
-uint64_t mm_peeked_pages[MM_PEEK_SLOTS];
+/* How far at once the known part of a stack is extended. Farther down may be another stack. */
+#define MAX_EXTENSION_BYTES (UINT64_C(1) << 20)
+
+/* The part of the thread's own stack that is known to be readable. It lasts as long as the thread.
+ */
+static MM_THREAD_LOCAL struct {
+	uint64_t start;
+	uint64_t end;
+} known;
 
 static uint64_t unloads;
 /* What each of the table's modules adds to the addresses in its file. */
 static uint64_t biases[MM_HEAP_MODULES + 1];
+
+static void anchor_at(const void *address)
+{
+	known.start = (uintptr_t)address & -MM_PEEK_PAGE_BYTES;
+	known.end = known.start + MM_PEEK_PAGE_BYTES;
+}
+
+void mm_stack_prepare(void)
+{
+	anchor_at(__builtin_frame_address(0));
+}
+
+static void extend_known(uint64_t stack_pointer)
+{
+	/* Other threads than the main one have their variables at the top of their stack. */
+	if (known.end == 0)
+		anchor_at(&known);
+	while (known.start - stack_pointer - 1 < MAX_EXTENSION_BYTES &&
+	       mm_is_readable(known.start - MM_PEEK_PAGE_BYTES))
+		known.start -= MM_PEEK_PAGE_BYTES;
+}
+
+static bool is_readable(uint64_t address)
+{
+	return (address >= known.start && address < known.end) || mm_is_readable(address);
+}
 
 bool mm_stack_is_readable(void)
 {
@@ -83,7 +118,7 @@ static uint64_t fingerprint_of(const struct object *object)
 {
 	/* A program with gaps between its segments is several objects. */
 	uint64_t start = *object->map->l_name ? (uintptr_t)object->start :
-						getauxval(AT_PHDR) & -(uint64_t)MM_PEEK_PAGE_BYTES;
+						getauxval(AT_PHDR) & -MM_PEEK_PAGE_BYTES;
 
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 	return mm_is_readable(start) ? mm_heap_fingerprint((const uint64_t *)start) : 0;
@@ -155,6 +190,7 @@ void mm_stack_read(struct mm_heap_table *table, struct mm_caller caller,
 {
 	uint64_t epoch = MM_LOAD(unloads);
 
+	extend_known(caller.stack_pointer);
 	while (caller.pc != 0 && stack->depth < MM_HEAP_DEPTH) {
 		/* A return address may be just past its function. */
 		uint64_t pc = caller.pc - 1;
@@ -169,8 +205,9 @@ void mm_stack_read(struct mm_heap_table *table, struct mm_caller caller,
 		if (step.base == MM_LAST_FRAME || above <= caller.stack_pointer)
 			return;
 		if (step.saved_offset != 0)
-			caller.frame_pointer = mm_peek(above + (uint64_t)step.saved_offset);
-		caller.pc = mm_peek(above - sizeof(uint64_t));
+			caller.frame_pointer =
+				mm_peek(above + (uint64_t)step.saved_offset, is_readable);
+		caller.pc = mm_peek(above - sizeof(uint64_t), is_readable);
 		caller.stack_pointer = above;
 	}
 }

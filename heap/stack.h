@@ -18,6 +18,9 @@ struct mm_caller {
 			     (uintptr_t)__builtin_frame_address(0) + 2 * sizeof(void *), \
 			     *(const uintptr_t *)__builtin_frame_address(0) })
 
+/* From the constructor, which runs in the main thread. */
+void mm_stack_prepare(void);
+
 /* False if libc is too old, or is not glibc. Then call nothing below. */
 bool mm_stack_is_readable(void);
 

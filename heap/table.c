@@ -238,16 +238,16 @@ void mm_table_remove_block(struct mm_heap_table *table, uint64_t address)
 }
 
 static void keep_part(struct mm_heap_table *table, union mm_heap_facts facts, uint64_t start,
-		      uint64_t end)
+		      uint64_t end, mm_shrinker *shrink)
 {
-	if (start >= end)
+	if (start >= end || !shrink(&facts, end - start))
 		return;
-	facts.bytes = end - start;
 	add_users(table, facts, 1);
 	mm_table_add_mapping(table, (struct mm_heap_sample){ start, facts });
 }
 
-bool mm_table_cut_mappings(struct mm_heap_table *table, uint64_t start, uint64_t end)
+bool mm_table_cut_mappings(struct mm_heap_table *table, uint64_t start, uint64_t end,
+			   mm_shrinker *shrink)
 {
 	uint64_t count = mm_min(MM_LOAD(table->header.mapping_end), MM_HEAP_MAPPINGS);
 	bool was_shared = false;
@@ -258,8 +258,8 @@ bool mm_table_cut_mappings(struct mm_heap_table *table, uint64_t start, uint64_t
 		if (sample.address >= end || sample.address + sample.facts.bytes <= start ||
 		    !empty(table, &table->mappings[i], sample.address, &sample.facts))
 			continue;
-		keep_part(table, sample.facts, sample.address, start);
-		keep_part(table, sample.facts, end, sample.address + sample.facts.bytes);
+		keep_part(table, sample.facts, sample.address, start, shrink);
+		keep_part(table, sample.facts, end, sample.address + sample.facts.bytes, shrink);
 		add_users(table, sample.facts, -1);
 		was_shared |= sample.facts.is_shared;
 	}

@@ -38,6 +38,7 @@ struct mm_own {
 	uint64_t rules[MM_RULE_SLOTS][2]; /* for stack.c; they name the table's modules */
 	struct mm_heap_table *table; /* NULL until the process has allocated enough */
 	uint64_t skipped_bytes; /* before that */
+	uint64_t misses; /* the samples since then that found no profiler */
 	struct mm_thinning blocks;
 	struct mm_thinning mappings;
 } __attribute__((aligned(MM_PAGE_BYTES)));
@@ -65,8 +66,12 @@ void mm_table_add_mapping(struct mm_heap_table *table, struct mm_heap_sample sam
 
 void mm_table_remove_block(struct mm_heap_table *table, uint64_t address);
 
+/* Changes a sample to stand for a part of itself. False if that part is not sampled. */
+typedef bool mm_shrinker(union mm_heap_facts *facts, uint64_t bytes);
+
 /* Removes that range from the mappings. Returns whether any part of it was shared. */
-bool mm_table_cut_mappings(struct mm_heap_table *table, uint64_t start, uint64_t end);
+bool mm_table_cut_mappings(struct mm_heap_table *table, uint64_t start, uint64_t end,
+			   mm_shrinker *shrink);
 
 /* The sizes of the samples, each counted as at least one interval. */
 uint64_t mm_table_rough_bytes(const struct mm_heap_table *table);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "host/script-text.h"
+#include "ipc/profiler.h"
 #include "limits/retry-state.h"
 #include "options.h"
 
@@ -153,4 +154,26 @@ struct mm_message mm_environment_read_facts(spank_t spank, const struct mm_messa
 		facts.node_count = start->node_count;
 	}
 	return facts;
+}
+
+static const char *get_variable(void *spank, const char *name)
+{
+	static char value[MM_VARIABLE_SIZE];
+
+	*value = '\0';
+	return spank_getenv(spank, name, value, sizeof(value)) == ESPANK_NOSPACE ? NULL : value;
+}
+
+static void set_variable(void *spank, const char *name, const char *value)
+{
+	if (*value)
+		spank_setenv(spank, name, value, 1);
+	else
+		spank_unsetenv(spank, name);
+}
+
+void mm_environment_preload(spank_t spank, const char *folder)
+{
+	mm_preload(&(struct mm_environment){ get_variable, set_variable, spank },
+		   MM_HEAP_LIBRARY_PATH, folder);
 }

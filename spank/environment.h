@@ -20,4 +20,7 @@ bool mm_environment_has_facts(spank_t spank, const struct mm_message *start);
 /* In task_init, since Slurm sets some of the variables only there. The strings are static. */
 struct mm_message mm_environment_read_facts(spank_t spank, const struct mm_message *start);
 
+/* Have the tasks load the heap library. `folder` is the monitor's; with NULL, they do not. */
+void mm_environment_preload(spank_t spank, const char *folder);
+
 #endif

@@ -3,7 +3,6 @@
 #include "environment.h"
 #include "identity.h"
 #include "options.h"
-#include "preload.h"
 #include "print.h"
 #include "rerun.h"
 #include "resolve-options.h"
@@ -227,9 +226,9 @@ void mm_node_start(spank_t spank)
 		report_refusal(true);
 	else if (step.state == UNABLE)
 		go_unmeasured();
-	mm_preload_set(spank, step.state == MONITORED && step.resolved.profiles ?
-				      step.address.folder :
-				      NULL);
+	mm_environment_preload(spank, step.state == MONITORED && step.resolved.profiles ?
+					      step.address.folder :
+					      NULL);
 }
 
 /* The tasks have not run yet, but it is too late to tell them of a refusal. */

@@ -24,7 +24,7 @@ holds() {
 }
 
 # Sampling misses the 10% in about one run of 300, so it is a fault only if that happens twice.
-measures() { { profile -- "${@:2}" && holds "$1"; } || { profile -- "${@:2}" && holds "$1"; }; }
+measures() { profile -- "${@:2}" && { holds "$1" || { profile -- "${@:2}" && holds "$1"; }; }; }
 
 summary_is() { jq -r .summary profile.json | tee summary && grep -qE -- "$1" summary; }
 is_killed() { test_expect_code 137 profile -i 200 -k "$1" -- "${@:2}"; }
@@ -53,6 +53,10 @@ test_expect_success 'only what is resident counts, and the rest is unexplained' 
 		has(\"shared_mapping\"; 100) and (.unexplained_bytes | near(100))" ./owners residency
 '
 
+test_expect_success 'mappings that are trimmed to a sixteenth are not overweighted' '
+	measures "has(\"trimmed_mappings\"; 300) and has(\"one_block\"; 100)" ./owners trimmed
+'
+
 test_expect_success 'threads that start together lose no block' '
 	measures "has(\"one_block\"; 400) and has(\"small_blocks\"; 300)" ./owners threads
 '
@@ -73,6 +77,11 @@ test_expect_success 'more samples and stacks than the table holds are thinned fa
 test_expect_success 'the table outlives SIGKILL, and the last rise goes to the owner that grew' '
 	test_expect_code 137 profile -i 100000 -k 900 -- ./owners leak &&
 	holds ".profiles[0].killed and has(\"untouched\"; 0) and has(\"one_block\"; 100) and has(\"zeroed_blocks\"; 800)"
+'
+
+test_expect_success 'files that were evicted before the kill are not subtracted from it' '
+	head -c 200M /dev/zero >file && test_expect_code 137 profile -i 100000 -k 300 -- ./owners evicted <file &&
+	holds ".profiles[0].killed and .allocations[0].bytes > 290 * 1048576" && rm file
 '
 
 test_expect_success 'a process that was never looked at is not given more than it had' '
@@ -128,7 +137,7 @@ test_expect_success 'ulimit -f does not kill a program' '
 for hazard in 'forks beside threads that hold the loader' 'loads and constructors' \
 	'signals whose handlers allocate and fork' 'stacks that are small, or wrongly described' \
 	'state such as errno, descriptors and floating-point flags'; do
-	test_expect_success "no harm from: $hazard" "is_unharmed ./hazards ${hazard%% *}"
+	test_expect_success "no harm from: $hazard" "is_unharmed ./hazards ${hazard%% *} && holds .had_table"
 done
 
 test_expect_success 'nor with no profiler, or no socket' '
@@ -137,7 +146,9 @@ test_expect_success 'nor with no profiler, or no socket' '
 '
 
 test_expect_success 'nor to programs with a sanitizer, or with musl' '
-	for compiler in "gcc -fsanitize=address" "clang -fsanitize=address" musl-gcc; do
+	echo "const char *__asan_default_options(void) { return \"\"; }" >options.c &&
+	gcc -fsanitize=address -o small small.c && is_unharmed env ASAN_OPTIONS= ./small &&
+	for compiler in "gcc -fsanitize=address options.c" "clang -fsanitize=address" musl-gcc; do
 		$compiler -o small small.c && is_unharmed ./small || return 1
 	done
 '

@@ -7,7 +7,6 @@
 #include "cli/verbs.h"
 #include "ipc/connection.h"
 #include "ipc/profiler.h"
-#include "measure/heap-table.h"
 
 #include <getopt.h>
 #include <stdatomic.h>
@@ -171,17 +170,6 @@ static int supervise(struct run *run, struct mm_child *child)
 	return status;
 }
 
-static void preload_heap_library(void)
-{
-	const char *old = getenv(MM_PRELOAD_VARIABLE);
-	char value[MM_PRELOAD_SIZE];
-
-	if (!mm_preload_edit(old ? old : "", true, value))
-		return;
-	setenv(MM_PRELOAD_VARIABLE, value, 1);
-	setenv(MM_HEAP_SOCKET_VARIABLE, mm_profiler_socket_name(address.folder).text, 1);
-}
-
 static int run_command(struct run *run)
 {
 	struct mm_child child;
@@ -200,7 +188,7 @@ static int run_command(struct run *run)
 	}
 	describe_job(run);
 	if (run->spec.profiles_heap)
-		preload_heap_library();
+		mm_preload(&mm_own_environment, MM_HEAP_LIBRARY_PATH, address.folder);
 	if (mm_child_fork(&child, run->command) < 0)
 		status = mm_complain(EXIT_FAILURE, "not started: cannot fork: %m");
 	else

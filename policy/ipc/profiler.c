@@ -1,17 +1,25 @@
 #include "ipc/profiler.h"
 
 #include "base/text.h"
+#include "measure/heap-table.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
+#define PRELOAD_VARIABLE "LD_PRELOAD"
+#define ASAN_VARIABLE "ASAN_OPTIONS"
 #define SEPARATORS ": "
 
-struct mm_socket_name mm_profiler_socket_name(const char *folder)
+struct socket_name {
+	char text[100];
+};
+
+static struct socket_name name_socket(const char *folder)
 {
-	struct mm_socket_name name;
+	struct socket_name name;
 
 	MM_FORMAT(name.text, "mem-model-heap/%s", basename(folder));
 	return name;
@@ -19,7 +27,7 @@ struct mm_socket_name mm_profiler_socket_name(const char *folder)
 
 int mm_profiler_listen(const char *folder)
 {
-	const struct mm_socket_name name = mm_profiler_socket_name(folder);
+	const struct socket_name name = name_socket(folder);
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
@@ -32,20 +40,56 @@ int mm_profiler_listen(const char *folder)
 	return -1;
 }
 
-bool mm_preload_edit(const char *old, bool with_library, char value[MM_PRELOAD_SIZE])
+static const char *get_own(void *context, const char *name)
 {
-	bool had_library = false;
+	const char *value = getenv(name);
 
-	if (strlen(old) + sizeof(MM_HEAP_LIBRARY_PATH) >= MM_PRELOAD_SIZE)
+	(void)context;
+	return value ? value : "";
+}
+
+static void set_own(void *context, const char *name, const char *value)
+{
+	(void)context;
+	if (*value)
+		setenv(name, value, 1);
+	else
+		unsetenv(name);
+}
+
+const struct mm_environment mm_own_environment = { get_own, set_own, NULL };
+
+/* Take the item out of the list, and with `is_wanted` put it first. False if nothing is changed. */
+static bool edit_list(const struct mm_environment *environment, const char *name, const char *item,
+		      bool is_wanted)
+{
+	static char value[MM_VARIABLE_SIZE];
+	const char *old = environment->get(environment->context, name);
+	const char *found = old;
+	size_t length = strlen(item);
+	const char *after;
+	int before;
+
+	if (!old || strlen(old) + length + 2 > sizeof(value))
 		return false;
-	mm_format(value, MM_PRELOAD_SIZE, "%s", with_library ? MM_HEAP_LIBRARY_PATH : "");
-	for (size_t length; (length = strcspn(old += strspn(old, SEPARATORS), SEPARATORS)) > 0;
-	     old += length) {
-		if (mm_skip_prefix(old, MM_HEAP_LIBRARY_PATH) == old + length)
-			had_library = true;
-		else
-			mm_append(value, MM_PRELOAD_SIZE, "%s%.*s", *value ? ":" : "", (int)length,
-				  old);
-	}
-	return with_library || had_library;
+	while ((found = strstr(found, item)) && ((found > old && !strchr(SEPARATORS, found[-1])) ||
+						 !strchr(SEPARATORS, found[length])))
+		found++;
+	if (!found && !is_wanted)
+		return false;
+	after = found ? found + length + (found[length] != '\0') : "";
+	before = (int)(found ? found - old - (found > old && !*after) : (ptrdiff_t)strlen(old));
+	MM_FORMAT(value, "%s%s%.*s%s", is_wanted ? item : "",
+		  is_wanted && (before > 0 || *after) ? ":" : "", before, old, after);
+	environment->set(environment->context, name, value);
+	return true;
+}
+
+void mm_preload(const struct mm_environment *environment, const char *library, const char *folder)
+{
+	if (!edit_list(environment, PRELOAD_VARIABLE, library, folder != NULL))
+		return;
+	edit_list(environment, ASAN_VARIABLE, MM_HEAP_ASAN_OPTION, folder != NULL);
+	environment->set(environment->context, MM_HEAP_SOCKET_VARIABLE,
+			 folder ? name_socket(folder).text : "");
 }

@@ -12,10 +12,9 @@
 
 #include <limits.h>
 
-#define MM_PRELOAD_VARIABLE "LD_PRELOAD"
-#define MM_PRELOAD_SIZE 16384
+#define MM_VARIABLE_SIZE 16384
 /* Tables that wait count towards a limit on the descriptors that the user has in transit. */
-#define MM_PROFILER_BACKLOG 512
+#define MM_PROFILER_BACKLOG 256
 
 /* The first packet. */
 struct mm_profiler_setup {
@@ -37,6 +36,7 @@ enum mm_profiler_topic {
 struct mm_profiler_request {
 	enum mm_profiler_topic topic;
 	uint64_t elapsed_ms;
+	uint64_t need_bytes; /* the job's */
 	bool is_near_max; /* so hold no process's memory, which could cause a second kill */
 	bool is_stalled; /* by its limit, so what grew until then counts as growing */
 	struct mm_process victim; /* zeros if the kernel's log did not say */
@@ -51,20 +51,25 @@ struct mm_profiler_reply {
 	struct mm_profile profiles[MM_MAX_PROFILES]; /* largest first */
 };
 
-struct mm_socket_name {
-	char text[100];
-};
-
-/* The abstract name of the socket for tables, from the monitor's folder or its last part. */
-struct mm_socket_name mm_profiler_socket_name(const char *folder);
-
-/* Create that socket. Returns a descriptor that never blocks, or -1. */
+/* Create the socket for tables. `folder` is the monitor's. Returns -1, or a descriptor that never
+ * blocks. */
 int mm_profiler_listen(const char *folder);
 
+struct mm_environment {
+	/* "" if it is unset, and NULL if it is too long. Valid until the next call. */
+	const char *(*get)(void *context, const char *name);
+	/* "" unsets it. */
+	void (*set)(void *context, const char *name, const char *value);
+	void *context;
+};
+
+/* That of this process. */
+extern const struct mm_environment mm_own_environment;
+
 /*
- * The new value of LD_PRELOAD, with the library first or without it. A job that another one
- * submits inherits the old value. False if it does not change, or would be too long.
+ * Have new processes load that library first, and send their tables to the monitor's profiler. With
+ * no `folder`, undo that: a job inherits the environment of the one that submitted it.
  */
-bool mm_preload_edit(const char *old, bool with_library, char value[MM_PRELOAD_SIZE]);
+void mm_preload(const struct mm_environment *environment, const char *library, const char *folder);
 
 #endif

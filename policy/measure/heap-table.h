@@ -12,6 +12,9 @@
 /* The name of the abstract socket that takes the tables of a job's processes. */
 #define MM_HEAP_SOCKET_VARIABLE "MEM_MODEL_HEAP_SOCKET"
 
+/* AddressSanitizer would refuse to start, since it is no longer the first library. */
+#define MM_HEAP_ASAN_OPTION "verify_asan_link_order=0"
+
 /* Change it with the layout: after an upgrade, a new library may meet an old profiler. */
 #define MM_HEAP_LAYOUT UINT64_C(0x31706165682d6d6d)
 

@@ -31,7 +31,7 @@ void mm_profiles_keep(struct mm_profiles *profiles, const struct mm_profile *pro
 	while (kept < list + profiles->count && kept->pid != profile->pid)
 		kept++;
 	if (kept < list + profiles->count) {
-		uint64_t top_bytes = mm_max(kept->top_bytes, profile->bytes);
+		uint64_t top_bytes = mm_max(mm_max(kept->top_bytes, kept->bytes), profile->bytes);
 		bool is_at_peak = kept->is_at_peak || profile->is_at_peak;
 
 		if (!kept->was_killed &&
@@ -41,7 +41,6 @@ void mm_profiles_keep(struct mm_profiles *profiles, const struct mm_profile *pro
 		kept->is_at_peak = is_at_peak;
 	} else if (profiles->count < MM_MAX_PROFILES || most_telling_first(profile, --kept) < 0) {
 		*kept = *profile;
-		kept->top_bytes = profile->bytes;
 		profiles->count = mm_min(profiles->count + 1, MM_MAX_PROFILES);
 	}
 	qsort(list, profiles->count, sizeof(*list), most_telling_first);
@@ -60,6 +59,7 @@ void mm_profile_scrub(struct mm_profile *profile)
 	SCRUB_FLAG(profile->is_profiled);
 	SCRUB_FLAG(profile->was_killed);
 	SCRUB_FLAG(profile->is_at_peak);
+	profile->top_bytes = 0;
 	profile->pid = mm_min(profile->pid, MAX_NUMBER);
 	profile->elapsed_ms = mm_min(profile->elapsed_ms, MAX_NUMBER);
 	profile->rank = profile->rank < MAX_NUMBER ? profile->rank : MM_UNKNOWN;

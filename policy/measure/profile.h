@@ -29,7 +29,7 @@ struct mm_profile {
 	uint64_t elapsed_ms; /* since the job began on this node */
 	uint64_t bytes; /* its anonymous and shared memory */
 	uint64_t unexplained_bytes; /* of those */
-	uint64_t top_bytes; /* the most in any of its profiles; not stored */
+	uint64_t top_bytes; /* the most in its earlier profiles; not stored */
 	bool is_profiled; /* else it has no allocations */
 	bool was_killed;
 	bool is_at_peak; /* it ran at the job's peak */

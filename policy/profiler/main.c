@@ -2,6 +2,7 @@
  * mem-model-profiler: started by the monitor of a job with profile=heap. It becomes the job's owner
  * before it reads anything of theirs, and ends with the monitor.
  */
+#include "clock.h"
 #include "host/processes.h"
 #include "profiler/processes.h"
 #include "profiler/symbols.h"
@@ -19,10 +20,13 @@
 #define LISTENER_FD STDOUT_FILENO
 /* It runs outside the job's cgroup, so a user's files must not make it large. */
 #define MAX_DATA_BYTES (512 * MM_MIB)
+/* Tables count as the job's memory, and as descriptors in transit until they are received. */
+#define REVIEW_MS 100
+/* The table of an ended process stays this long, in case the monitor names it as a victim. */
+#define KEEP_MS 400
 
-/* For the tables of ended processes. The monitor names a victim within a tick of its death. */
 static const uint64_t keep_ms[] = {
-	[MM_PROFILE_RUNNING] = 1000, [MM_PROFILE_VICTIM] = UINT32_MAX, [MM_PROFILE_NOTHING] = 0
+	[MM_PROFILE_RUNNING] = KEEP_MS, [MM_PROFILE_VICTIM] = UINT32_MAX, [MM_PROFILE_NOTHING] = 0
 };
 
 static struct mm_profiler_setup setup;
@@ -72,10 +76,18 @@ int main(void)
 	/* Listening again gives the socket our uid, which a process in a user namespace can check.
 	 */
 	listen(LISTENER_FD, MM_PROFILER_BACKLOG);
-	while (poll(slots, MM_COUNT(slots), -1) > 0) {
-		mm_tables_accept(LISTENER_FD);
-		if (slots[1].revents && !answer())
-			break;
+	for (uint64_t due_ms = 0;
+	     poll(slots, MM_COUNT(slots), mm_held_tables ? REVIEW_MS : -1) >= 0;) {
+		bool has_room = mm_tables_accept(LISTENER_FD);
+
+		if (slots[1].revents) {
+			if (!answer())
+				break;
+		} else if (mm_now_ms() >= due_ms) {
+			mm_tables_review(KEEP_MS);
+			due_ms = mm_now_ms() + REVIEW_MS / 2;
+		}
+		slots[0].events = has_room ? POLLIN : 0;
 	}
 	return EXIT_SUCCESS;
 }

@@ -10,6 +10,8 @@
 #define LEAST_BYTES (2 * MM_MIB)
 #define SHORTEST_RISE_MS 2000
 #define PARTS_OF_A_RISE 3
+/* A job that is short of memory for longer is running, though slowly. */
+#define LONGEST_STALL_MS 120000
 
 struct mm_owner {
 	struct mm_allocation shown;
@@ -17,6 +19,7 @@ struct mm_owner {
 	struct mm_residency probed; /* at the last probe */
 	uint64_t rise_bytes; /* between the last two probes */
 	uint64_t bytes_per_hour;
+	uint64_t rated_ms; /* when that was worked out */
 	struct mm_timeline *timeline; /* NULL until it is large enough */
 };
 
@@ -262,8 +265,11 @@ void mm_owners_update(struct mm_owners *owners, const struct mm_heap_reading *re
 				      profile->bytes, sum_bytes);
 		profile->unexplained_bytes -= owner->shown.bytes;
 		rate = follow(owner, owners->first_ms, owners->last_ms, now_ms);
-		if (!reading->is_stalled || owner->bytes_per_hour == 0)
+		if (!reading->is_stalled || owner->bytes_per_hour == 0 ||
+		    now_ms > owner->rated_ms + LONGEST_STALL_MS) {
 			owner->bytes_per_hour = rate;
+			owner->rated_ms = now_ms;
+		}
 		owner->shown.bytes_per_hour = owner->bytes_per_hour;
 	}
 	owners->last_ms = now_ms;

@@ -140,6 +140,7 @@ static bool profile_process(struct mm_process_info *process,
 	if (table->profile)
 		*table->profile = *profile;
 	table->file_bytes = process->file_bytes;
+	table->need_bytes = request->need_bytes;
 	return true;
 }
 
@@ -199,26 +200,38 @@ static struct mm_held_table *guess_victim(void)
 	return victim;
 }
 
+/* The kernel's figure includes mapped files, of which it has just evicted some or all. */
+static uint64_t victim_bytes(const struct mm_held_table *table,
+			     const struct mm_profiler_request *request)
+{
+	uint64_t resident_bytes = request->victim.resident_bytes;
+	uint64_t likely_bytes = (table->profile ? table->profile->bytes : 0) +
+				mm_sub_sat(request->need_bytes, table->need_bytes);
+
+	return mm_max(mm_min(likely_bytes, resident_bytes),
+		      table->profile ? mm_sub_sat(resident_bytes, table->file_bytes) : 0);
+}
+
 size_t mm_profile_victim(const struct mm_profiler_request *request, struct mm_profile *profile)
 {
 	const struct mm_process *victim = &request->victim;
 	struct mm_held_table *table = victim->pid ? table_of(victim->pid) : guess_victim();
 
+	if (!table)
+		return 0;
 	*profile = (struct mm_profile){ .pid = victim->pid, .rank = request->rank };
 	MM_COPY(profile->command, victim->name);
 	MM_COPY(profile->step, request->step);
-	if (table && table->profile) {
+	if (table->profile) {
 		table->profile->was_killed = true;
 		*profile = *table->profile;
 	}
 	/* If the kernel's log does not give its size, the last profile is all that is known. */
 	if (victim->resident_bytes == 0)
 		return profile->was_killed;
-	profile->bytes = mm_sub_sat(victim->resident_bytes, table ? table->file_bytes : 0);
-	profile->unexplained_bytes = profile->bytes;
+	profile->unexplained_bytes = profile->bytes = victim_bytes(table, request);
 	profile->elapsed_ms = request->elapsed_ms;
 	profile->was_killed = true;
-	if (table)
-		add_allocations(table, true, NULL, profile);
+	add_allocations(table, true, NULL, profile);
 	return profile->bytes >= MM_LEAST_PROFILED_BYTES;
 }

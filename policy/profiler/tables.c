@@ -12,7 +12,7 @@
 
 #define MAX_TABLES 16384
 /* Per call, so that a flood of them does not hold up the monitor's requests. */
-#define MAX_ACCEPTS 1024
+#define MAX_ACCEPTS 64
 
 struct mm_held_table *mm_held_tables;
 static size_t count;
@@ -29,7 +29,7 @@ static struct mm_held_table *add(uint64_t pid, int fd)
 	return table;
 }
 
-void mm_tables_accept(int listener)
+bool mm_tables_accept(int listener)
 {
 	for (int i = 0; i < MAX_ACCEPTS; i++) {
 		int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
@@ -37,11 +37,12 @@ void mm_tables_accept(int listener)
 		socklen_t size = sizeof(peer);
 
 		if (fd < 0)
-			return;
+			return errno == EAGAIN;
 		if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 ||
 		    peer.uid != geteuid() || !add((uint64_t)peer.pid, fd))
 			close(fd);
 	}
+	return true;
 }
 
 struct mm_held_table *mm_tables_add_stand_in(uint64_t pid)

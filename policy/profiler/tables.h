@@ -13,14 +13,15 @@ struct mm_held_table {
 	bool has_forks; /* its process is one, or has had one */
 	struct mm_owners owners;
 	struct mm_profile *profile; /* the latest, or NULL */
-	uint64_t file_bytes; /* the process's mapped files at that time */
+	uint64_t file_bytes; /* these two are from that time: the process's mapped files, */
+	uint64_t need_bytes; /* and the job's need */
 };
 
 /* Newest first. */
 extern struct mm_held_table *mm_held_tables;
 
-/* Take the connections that wait, if they come from our own user. */
-void mm_tables_accept(int listener);
+/* Take the connections that wait, if they come from our own user. False if it has no room. */
+bool mm_tables_accept(int listener);
 
 /* For a process that has no table, to hold its profile. NULL if there is no room. */
 struct mm_held_table *mm_tables_add_stand_in(uint64_t pid);

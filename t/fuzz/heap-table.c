@@ -31,9 +31,11 @@ static void *map_new_file(size_t size, int *fd)
 static void reset(void)
 {
 	if (!table) {
+		const char *path = getenv("MM_FUZZ_ELF");
+
 		table = map_new_file(sizeof(*table), &table_fd);
 		elf = map_new_file(ELF_BYTES, &elf_fd);
-		assert(read(open(getenv("MM_FUZZ_ELF"), O_RDONLY), original, ELF_BYTES) > 0);
+		assert(path && read(open(path, O_RDONLY), original, ELF_BYTES) > 0);
 	}
 	memcpy(elf, original, ELF_BYTES);
 	table->header = (struct mm_heap_header){ MM_HEAP_LAYOUT, 4, 4, 4, 1 };

@@ -137,7 +137,7 @@ static void on_signal(int number)
 
 static void signals(void)
 {
-	signal(SIGALRM, on_signal);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_signal }, NULL);
 	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 100 }, { 0, 100 } }, NULL);
 	while (signals_left > 0 && !is_child)
 		allocate();
@@ -155,20 +155,30 @@ __asm__(".text\n"
 	"lie_more: .cfi_startproc; push %rbp; .cfi_def_cfa_offset 1000000000\n"
 	"call allocate; pop %rbp; ret; .cfi_endproc");
 
+static uintptr_t gone;
+
+static void lie_about_gone(void)
+{
+	lie(gone), lie(gone);
+}
+
 static void stacks(void)
 {
 	char *stack = mmap(NULL, 3 * 65536, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	ucontext_t here;
 	ucontext_t there;
 
-	mprotect(stack + 65536, 16384, PROT_READ | PROT_WRITE);
+	/* The top of it is above the stack, and is readable only at first. */
+	mprotect(stack + 65536, 16384 + 4096, PROT_READ | PROT_WRITE);
+	gone = (uintptr_t)stack + 65536 + 16384;
 	for (uintptr_t shift = 0; shift < 64; shift++, count++) {
 		lie((uintptr_t)1 << shift), lie((uintptr_t)&here + (shift << 20)), lie_more();
 		getcontext(&there);
 		there.uc_stack = (stack_t){ .ss_sp = stack + 65536, .ss_size = 16384 };
 		there.uc_link = &here;
-		makecontext(&there, allocate, 0);
+		makecontext(&there, lie_about_gone, 0);
 		swapcontext(&here, &there);
+		mprotect(stack + 65536 + 16384, 4096, PROT_NONE);
 	}
 }
 

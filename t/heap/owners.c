@@ -80,6 +80,17 @@ OWNER own_mapping(void)
 	touch(mremap(start + 160 * MIB, 100 * MIB, 200 * MIB, MREMAP_MAYMOVE), 200 * MIB);
 }
 
+/* 300. */
+OWNER trimmed_mappings(void)
+{
+	for (int i = 0; i < 300 * 16; i++) {
+		char *start = ANONYMOUS(MIB, MAP_PRIVATE);
+
+		munmap(start + MIB / 16, MIB - MIB / 16);
+		touch(start, MIB / 16);
+	}
+}
+
 static void family(void)
 {
 	for (int i = 0; i < 300; i++) {
@@ -131,6 +142,11 @@ static void residency(void)
 OWNER one_block(void)
 {
 	touch(malloc(100 * MIB), 100 * MIB);
+}
+
+static void trimmed(void)
+{
+	trimmed_mappings(), one_block();
 }
 
 static pthread_barrier_t barrier;
@@ -220,14 +236,31 @@ static void fill(void)
 	touch(malloc(2000 * MIB), 2000 * MIB);
 }
 
+/* Its input is a file of 200 MiB. */
+static void evicted(void)
+{
+	const volatile char *file = mmap(NULL, 200 * MIB, PROT_READ, MAP_SHARED, STDIN_FILENO, 0);
+
+	for (size_t at = 0; at < 200 * MIB; at += 4096)
+		(void)file[at];
+	one_block();
+	raise(SIGSTOP);
+	munmap((void *)file, 200 * MIB);
+	for (int i = 0; i < 20; i++)
+		one_block();
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} cases[] = { { "family", family }, { "residency", residency }, { "threads", threads },
-		      { "fork", forks },    { "exec", execs },		{ "mapping", own_mapping },
-		      { "crowd", crowd },   { "leak", leak },		{ "fill", fill } };
+	} cases[] = { { "family", family },   { "residency", residency },
+		      { "threads", threads }, { "fork", forks },
+		      { "exec", execs },      { "mapping", own_mapping },
+		      { "crowd", crowd },     { "leak", leak },
+		      { "fill", fill },	      { "trimmed", trimmed },
+		      { "evicted", evicted } };
 
 	program = argv[0];
 	for (size_t i = 0; argc == 2 && i < sizeof(cases) / sizeof(*cases); i++) {

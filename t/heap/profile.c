@@ -9,7 +9,6 @@
 #include "base/text.h"
 #include "clock.h"
 #include "host/processes.h"
-#include "measure/heap-table.h"
 #include "profiler/processes.h"
 #include "profiler/tables.h"
 #include "record/profiles.h"
@@ -25,6 +24,7 @@
 
 static struct mm_profiles profiles;
 static uint64_t began_ms;
+static bool had_table;
 
 static struct mm_processes find_family(uint64_t pid)
 {
@@ -54,10 +54,11 @@ static struct mm_processes find_family(uint64_t pid)
 static void look(pid_t pid)
 {
 	static struct mm_profile found[MM_MAX_PROFILES];
-	const struct mm_profiler_request request = { .elapsed_ms = mm_now_ms() - began_ms };
+	struct mm_profiler_request request = { .elapsed_ms = mm_now_ms() - began_ms };
 	struct mm_processes family = find_family((uint64_t)pid);
 	size_t count;
 
+	request.need_bytes = family.list->private_bytes;
 	mm_tables_review(0);
 	count = mm_profile_running(family.list, family.count, &request, found);
 	for (size_t i = 0; i < count; i++)
@@ -80,6 +81,7 @@ static void kill_if_above(pid_t pid, uint64_t limit_bytes, int listener)
 	kill(pid, SIGKILL);
 	waitid(P_PID, (id_t)pid, &info, WEXITED | WNOWAIT);
 	request.elapsed_ms = mm_now_ms() - began_ms;
+	request.need_bytes = process.private_bytes;
 	request.victim = (struct mm_process){ process.pid, "", process.resident_bytes };
 	MM_COPY(request.victim.name, process.comm);
 	mm_tables_accept(listener);
@@ -104,22 +106,20 @@ static int write_results(const char *path)
 	fclose(summary);
 	mm_json_add_text(document, "summary", mm_trim(line));
 	mm_allocations_write(mm_job_main_profile(&job, NULL).profile, document);
+	json_object_object_add(document, "had_table", json_object_new_boolean(had_table));
 	mm_profiles_write(&node, document);
 	mm_json_finish(document, out);
 	free(line);
 	return fclose(out);
 }
 
-static _Noreturn void execute(const char *folder, const char *own_path, char **command)
+static _Noreturn void execute(const char *folder, char **command)
 {
-	const char *old = getenv(MM_PRELOAD_VARIABLE);
-	char *own = realpath(own_path, NULL);
-	char value[MM_PRELOAD_SIZE];
+	char *own = realpath("/proc/self/exe", NULL);
+	char library[PATH_MAX];
 
-	MM_FORMAT(value, "%.*s../../libmem-model-heap.so %s", (int)(basename(own) - own), own,
-		  old ? old : "");
-	setenv(MM_PRELOAD_VARIABLE, value, 1);
-	setenv(MM_HEAP_SOCKET_VARIABLE, mm_profiler_socket_name(folder).text, 1);
+	MM_FORMAT(library, "%.*s../../libmem-model-heap.so", (int)(basename(own) - own), own);
+	mm_preload(&mm_own_environment, library, folder);
 	execvp(command[0], command);
 	perror(command[0]);
 	_exit(127);
@@ -145,7 +145,7 @@ int main(int argc, char **argv)
 	began_ms = mm_now_ms();
 	pid = fork();
 	if (pid == 0)
-		execute(folder, "/proc/self/exe", argv + optind + 1);
+		execute(folder, argv + optind + 1);
 	struct pollfd slots[] = { { listener, POLLIN, 0 },
 				  { (int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0 } };
 
@@ -154,9 +154,12 @@ int main(int argc, char **argv)
 
 		poll(slots, MM_COUNT(slots), limit_mib ? 1 : 20);
 		has_changed = waitpid(pid, &status, WNOHANG | WUNTRACED) == pid;
+		mm_tables_accept(listener);
+		had_table |= mm_held_tables && mm_held_tables->fd >= 0;
 		if (has_changed && !WIFSTOPPED(status))
 			break;
-		mm_tables_accept(listener);
+		if (!limit_mib)
+			mm_tables_review(0);
 		if (has_changed || mm_now_ms() >= due_ms) {
 			look(pid);
 			due_ms = mm_now_ms() + interval_ms;

@@ -118,9 +118,10 @@ TEST(only_an_owner_that_still_rises_is_growing)
 	}
 }
 
-TEST(an_owner_that_the_limit_has_stalled_is_still_growing)
+TEST(an_owner_that_the_limit_has_stalled_is_still_growing_for_a_while)
 {
 	assert_float_equal(rate_of(filled_early, 100, 41, 1), 10, 1.5);
+	assert_true(rate_of(filled_early, 400, 41, 1) == 0);
 }
 
 static struct mm_profiles profiles;
@@ -215,13 +216,22 @@ TEST(a_stored_profile_is_worded_by_library_and_by_the_users_functions)
 	free(text);
 }
 
+static void assert_preloads(const char *old, const char *folder, const char *expected)
+{
+	mm_own_environment.set(NULL, "LD_PRELOAD", old);
+	mm_preload(&mm_own_environment, "/h.so", folder);
+	assert_string_equal(mm_own_environment.get(NULL, "LD_PRELOAD"), expected);
+}
+
 TEST(the_library_is_preloaded_once_and_first_or_not_at_all)
 {
-	char value[MM_PRELOAD_SIZE];
-
-	assert_true(mm_preload_edit("a.so " MM_HEAP_LIBRARY_PATH "::b.so", true, value));
-	assert_string_equal(value, MM_HEAP_LIBRARY_PATH ":a.so:b.so");
-	assert_true(mm_preload_edit(MM_HEAP_LIBRARY_PATH, false, value));
-	assert_string_equal(value, "");
-	assert_false(mm_preload_edit("a.so  " MM_HEAP_LIBRARY_PATH ".1", false, value));
+	setenv("ASAN_OPTIONS", "log_path='a b'", 1);
+	assert_preloads("", "/run/1.2", "/h.so");
+	assert_preloads("a.so /h.so:b.so", "/run/1.2", "/h.so:a.so b.so");
+	assert_preloads("a.so:/h.so", "/run/1.2", "/h.so:a.so");
+	assert_string_equal(getenv("ASAN_OPTIONS"), "verify_asan_link_order=0:log_path='a b'");
+	assert_preloads("/a/h.so  /h.so.1", NULL, "/a/h.so  /h.so.1");
+	assert_preloads("/h.so", NULL, "");
+	assert_string_equal(getenv("ASAN_OPTIONS"), "log_path='a b'");
+	assert_null(getenv("MEM_MODEL_HEAP_SOCKET"));
 }

@@ -44,6 +44,7 @@ static struct mm_profiler_request request_for(const struct mm_job *job,
 
 	return (struct mm_profiler_request){ .topic = topic,
 					     .elapsed_ms = mm_meter_latest(&sample->meter).time_ms,
+					     .need_bytes = mm_meter_need_bytes(&sample->meter),
 					     .is_near_max = mm_is_near_max(sample),
 					     .is_stalled =
 						     mm_is_near_max(sample) || is_thrashing(job) };
@@ -90,6 +91,7 @@ void mm_profile_kill(struct mm_job *job, const struct mm_kill *kill,
 {
 	struct mm_profiler_request request = request_for(job, MM_PROFILE_VICTIM);
 
+	request.need_bytes = mm_level_bytes(mm_meter_recent(&job->state->sample.meter));
 	if (kill->logged)
 		request.victim = kill->logged->victim;
 	MM_COPY(request.step, kill->step_name);
