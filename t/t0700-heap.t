@@ -97,6 +97,12 @@ test_expect_success 'C++ is demangled, std:: is skipped, and an inlined function
 	done
 '
 
+test_expect_success 'a lambda that is inlined into std::thread belongs to the program' '
+	printf "%s\n" "#include <csignal>" "#include <string>" "#include <thread>" "std::string *kept;" \
+		"int main() { std::thread([] { kept = new std::string(100 << 20, 1); }).join(); raise(SIGSTOP); }" |
+		g++ -O2 -pthread -xc++ -o lambda - && profile -- ./lambda && summary_is "^lambda: lambda 100 MiB, "
+'
+
 test_expect_success 'a stripped program has no function' '
 	strip -o stripped owners && measures "has(null; 300) and .allocations[0].library == \"stripped\"" ./stripped mapping
 '

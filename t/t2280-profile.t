@@ -59,8 +59,11 @@ test_expect_success 'one step can be profiled alone, and a program that cannot i
 	said "^mem-model:   workload: 8. MiB, not profiled "
 '
 
+# A user cannot read the kernel's log, so the profiler has to work out which process was killed.
 test_expect_success 'mem-model run names the leak of a C++ program' '
-	test_expect_code 137 mem-model run --mem=250M $profiled mesh 20 2>out && show out &&
+	systemctl start user@$(id -u alice) && test_when_finished "systemctl stop user@$(id -u alice)" &&
+	test_expect_code 137 su alice -c "mem-model run --mem=250M $profiled --mem-model-output=a.json mesh 20" 2>out &&
+	show out && jq -e ".nodes[0].profiles[0].killed" a.json && wait_for has_no_scope &&
 	said "^mem-model:   mesh: mesh \(log_step\) $size and growing, mesh \(solver::Mesh::build\) $size, "
 '
 

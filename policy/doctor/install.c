@@ -230,6 +230,7 @@ void mm_check_monitor(struct mm_doctor_context *context)
 {
 	if (check_program(context, MM_MONITOR_PATH, "nothing can be measured here") &&
 	    check_program(context, MM_HELPER_PATH, "cancelled jobs may pass for completed") &&
+	    check_program(context, MM_PROFILER_PATH, "profile=heap does not work") &&
 	    check_helper_starts(context))
 		mm_doctor_report(context, MM_OK, MM_MONITOR_PATH);
 }

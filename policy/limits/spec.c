@@ -285,8 +285,9 @@ int mm_spec_parse(const char *text, struct mm_spec *spec, struct mm_error *error
 	if (!*word || strchr(word, '='))
 		return mm_fail(error,
 			       "'%s' does not start with a model and a comma; write "
-			       "MODEL[,KEY=VALUE...] with %s, such as shared,max=4G",
-			       text, mm_vocabulary_list(&mm_models).text);
+			       "MODEL[,KEY=VALUE...] with %s, such as shared,%s",
+			       text, mm_vocabulary_list(&mm_models).text,
+			       *word && !strpbrk(word, " ;") ? word : "max=4G");
 	model = mm_vocabulary_find(&mm_models, word, error);
 	if (model < 0)
 		return -1;

@@ -32,10 +32,10 @@ struct mm_process_info {
 	uint64_t table_bytes; /* page tables */
 
 	/* MM_READ_COMMANDS */
-	struct mm_command_name name;
 	uint64_t parent_pid;
 	uint64_t age_ms;
 	uint64_t image; /* addresses that fork keeps and exec changes */
+	struct mm_command_name name;
 	bool is_forked; /* and has not called exec, so it may share private pages */
 
 	/* mm_processes_group() */

@@ -71,11 +71,20 @@ void mm_profile_scrub(struct mm_profile *profile)
 		SCRUB(allocation->function);
 		SCRUB(allocation->purpose);
 		SCRUB_FLAG(allocation->is_internal);
+		SCRUB_FLAG(allocation->is_filling);
 		allocation->bytes = mm_min(allocation->bytes, left_bytes);
 		allocation->bytes_per_hour = mm_min(allocation->bytes_per_hour, MAX_NUMBER);
 		left_bytes -= allocation->bytes;
 	}
 	profile->unexplained_bytes = mm_min(profile->unexplained_bytes, left_bytes);
+}
+
+void mm_allocation_add(struct mm_allocation *total, const struct mm_allocation *other)
+{
+	if (other->bytes_per_hour > total->bytes_per_hour)
+		total->is_filling = other->is_filling;
+	total->bytes += other->bytes;
+	total->bytes_per_hour += other->bytes_per_hour;
 }
 
 static int largest_first(const void *left, const void *right)

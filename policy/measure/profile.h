@@ -16,6 +16,7 @@ struct mm_allocation {
 	char function[96]; /* empty if it is not known, or for several small ones together */
 	char purpose[24]; /* "unreceived messages"; mostly empty */
 	bool is_internal; /* to a well-known library, so the function means little to its user */
+	bool is_filling; /* it grows into memory that it had allocated beforehand */
 	uint64_t bytes; /* resident */
 	uint64_t bytes_per_hour; /* 0 unless it is still growing */
 };
@@ -58,6 +59,9 @@ bool mm_profile_is_top(uint64_t bytes, uint64_t top_bytes);
 
 /* Make a profile from an untrusted source safe to use. */
 void mm_profile_scrub(struct mm_profile *profile);
+
+/* Add the size and the growth of another. */
+void mm_allocation_add(struct mm_allocation *total, const struct mm_allocation *other);
 
 /* Sort them, largest first. */
 void mm_allocations_sort(struct mm_allocation *allocations, size_t count);

@@ -25,6 +25,7 @@ static const struct known {
 	{ "Python", MM_INTERPRETER, "*/lib-dynload/*" },
 	{ "R", MM_INTERPRETER, "libR.so*" },
 	{ "Java", MM_KNOWN_LIBRARY, "libjvm.so" },
+	{ "Node.js", MM_KNOWN_LIBRARY, "@(node|libnode.so*)" },
 	{ "MPI", MM_KNOWN_LIBRARY, "@(libmpi.so.12*|libmpifort*|libmpi_cray*|libmpi_gnu*)" },
 	{ "MPICH", MM_KNOWN_LIBRARY, "libmpich*" },
 	{ "Open MPI", MM_KNOWN_LIBRARY, "@(libmpi[._]*|libopen-@(pal|rte)*|?(lib)mca_*.so*)" },
@@ -52,7 +53,7 @@ static const char *package_of(const char *path)
 
 	if (python)
 		return python + strlen("-packages/");
-	if (!r || !matches("*library/+([!/])/libs/+([!/]).so", path))
+	if (!r || !matches("*library/*/libs/+([!/]).so", path))
 		return NULL;
 	while (r > path && r[-1] != '/')
 		r--;

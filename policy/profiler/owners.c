@@ -20,6 +20,8 @@ struct mm_owner {
 	uint64_t rise_bytes; /* between the last two probes */
 	uint64_t bytes_per_hour;
 	uint64_t rated_ms; /* when that was worked out */
+	uint64_t allocated_bytes; /* these two are from the last time that this rose notably */
+	uint64_t filled_bytes;
 	struct mm_timeline *timeline; /* NULL until it is large enough */
 };
 
@@ -200,6 +202,18 @@ static uint64_t follow(struct mm_owner *owner, uint64_t first_ms, uint64_t befor
 	return rate_of(owner->timeline, first_ms, now_ms);
 }
 
+/* A buffer has got most of its size since it was allocated. An array that doubles gets half. */
+static bool is_filling(struct mm_owner *owner)
+{
+	uint64_t allocated_bytes = owner->now.small_bytes + owner->now.large_bytes;
+
+	if (allocated_bytes > owner->allocated_bytes + allocated_bytes / 8) {
+		owner->allocated_bytes = allocated_bytes;
+		owner->filled_bytes = owner->shown.bytes;
+	}
+	return owner->bytes_per_hour > 0 && owner->filled_bytes < owner->shown.bytes / 5 * 2;
+}
+
 /* Owners under `least_bytes` are added up by library. Returns the count. */
 static size_t fold(const struct mm_owners *owners, uint64_t least_bytes, struct mm_allocation *list)
 {
@@ -213,12 +227,10 @@ static size_t fold(const struct mm_owners *owners, uint64_t least_bytes, struct 
 			*owner.function = *owner.purpose = '\0';
 		while (at < count && !mm_is_same_owner(&list[at], &owner))
 			at++;
-		if (at == count) {
+		if (at == count)
 			list[count++] = owner;
-			continue;
-		}
-		list[at].bytes += owner.bytes;
-		list[at].bytes_per_hour += owner.bytes_per_hour;
+		else
+			mm_allocation_add(&list[at], &owner);
 	}
 	mm_allocations_sort(list, count);
 	while (count > 0 && list[count - 1].bytes < least_bytes)
@@ -271,6 +283,7 @@ void mm_owners_update(struct mm_owners *owners, const struct mm_heap_reading *re
 			owner->rated_ms = now_ms;
 		}
 		owner->shown.bytes_per_hour = owner->bytes_per_hour;
+		owner->shown.is_filling = is_filling(owner);
 	}
 	owners->last_ms = now_ms;
 	profile->is_profiled = true;

@@ -60,7 +60,8 @@ static bool is_generic(struct call call)
 
 /*
  * The innermost frame that allocates for itself. An interpreter does so only when it runs the
- * user's code. A mapping is its caller's in any case, since an allocator uses it for anyone.
+ * user's code. A program does even in std:: functions, where its lambdas may be inlined. A mapping
+ * is its caller's in any case, since an allocator uses it for anyone.
  */
 static size_t find_owner(struct reading *reading, const struct mm_heap_stack *stack,
 			 bool is_mapping)
@@ -69,7 +70,8 @@ static size_t find_owner(struct reading *reading, const struct mm_heap_stack *st
 	struct call call;
 
 	for (size_t i = 0; !is_mapping && (call = call_at(reading, stack, i)).library; i++) {
-		if (is_generic(call))
+		if (call.library->kind == MM_RUNTIME ||
+		    (call.library->kind != MM_PROGRAM && is_generic(call)))
 			continue;
 		owner = i;
 		if (call.library->kind != MM_INTERPRETER || mm_function_is_evaluator(call.function))
@@ -85,7 +87,7 @@ static void name_function(struct reading *reading, const struct mm_heap_stack *s
 	struct call call;
 
 	for (; (call = call_at(reading, stack, depth)).library &&
-	       strcmp(call.library->name, owner->library) == 0;
+	       (strcmp(call.library->name, owner->library) == 0 || is_generic(call));
 	     depth++) {
 		const char *purpose = mm_function_purpose(call.function);
 

@@ -10,6 +10,7 @@ static const struct mm_field allocation_fields[] = {
 	ALLOCATION(bytes, NUMBER),
 	ALLOCATION(bytes_per_hour, COUNT),
 	ALLOCATION(purpose, TEXT),
+	MM_FIELD("filling", MARK, mm_allocation, is_filling),
 	MM_FIELD("internal", MARK, mm_allocation, is_internal),
 	{ 0 },
 };

@@ -177,7 +177,9 @@ static void report_workers(const struct mm_node_record *node, const struct mm_co
 		command->name, mm_size_human(workers->shared_bytes).text, workers->count,
 		mm_size_human(workers->each_bytes).text, fewer, fewer == 1 ? "worker" : "workers",
 		node->ran_out ? "at least" : "about", mm_size_human(bytes).text,
-		is_parents_peak ? ", which it also needs without them" : "");
+		node->ran_out	? " (as far as they had got at the kill)" :
+		is_parents_peak ? ", which it also needs without them" :
+				  "");
 }
 
 void mm_report_commands(const struct mm_job_record *job, size_t most, FILE *out)

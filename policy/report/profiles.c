@@ -34,12 +34,10 @@ static size_t add_up(const struct mm_profile *profile, struct part *parts)
 		       (names_function(each) || names_function(&part->total) ||
 			strcmp(part->total.library, each->library) != 0))
 			part++;
-		if (part == parts + count) {
+		if (part == parts + count)
 			parts[count++] = (struct part){ *each, 0 };
-		} else {
-			part->total.bytes += each->bytes;
-			part->total.bytes_per_hour += each->bytes_per_hour;
-		}
+		else
+			mm_allocation_add(&part->total, each);
 		if (!*part->total.purpose)
 			MM_COPY(part->total.purpose, each->purpose);
 		if (*each->purpose && strcmp(part->total.purpose, each->purpose) == 0)
@@ -61,8 +59,9 @@ static void append_part(struct mm_profile_line *line, const struct part *part)
 	MM_APPEND(line->text, " %s", total->library);
 	if (names_function(total))
 		MM_APPEND(line->text, " (%s)", total->function);
-	MM_APPEND(line->text, " %s%s", mm_size_human(total->bytes).text,
-		  total->bytes_per_hour > 0 ? " and growing" : "");
+	MM_APPEND(line->text, " %s", mm_size_human(total->bytes).text);
+	if (total->bytes_per_hour > 0)
+		MM_APPEND(line->text, total->is_filling ? " and filling a buffer" : " and growing");
 	if (part->purpose_bytes > total->bytes / 2)
 		MM_APPEND(line->text, " (%s%s)",
 			  part->purpose_bytes < total->bytes / 10 * 9 ? "mostly " : "",
@@ -99,6 +98,14 @@ static void append_parts(struct mm_profile_line *line, const struct mm_profile *
 	MM_APPEND(line->text, " unexplained %s", mm_size_human(profile->unexplained_bytes).text);
 }
 
+static uint64_t count_processes(const struct mm_node_record *node, const char *command)
+{
+	for (size_t i = 0; i < node->command_count; i++)
+		if (strcmp(node->commands[i].name, command) == 0)
+			return node->commands[i].process_count;
+	return 1;
+}
+
 static struct mm_profile_line line_of(const struct mm_job_record *job,
 				      struct mm_placed_profile placed)
 {
@@ -109,6 +116,9 @@ static struct mm_profile_line line_of(const struct mm_job_record *job,
 		return line;
 	if (profile->rank != MM_UNKNOWN)
 		MM_FORMAT(line.text, "rank %" PRIu64, profile->rank);
+	else if (count_processes(placed.node, profile->command) > 1)
+		MM_FORMAT(line.text, "%s (1 of %" PRIu64 " processes)", profile->command,
+			  count_processes(placed.node, profile->command));
 	else
 		MM_COPY(line.text, profile->command);
 	if (job->node_count > 1)

@@ -95,7 +95,8 @@ MONITOR_TEST(workers_that_ran_out_of_memory_give_a_lower_bound)
 
 	run_workers(task, 400, 100);
 	oom_kill(task, .name = "fit", .unlogged = true);
-	assert_contains(report_of(finish_job()), "with 2 workers, at least 600 MiB\n");
+	assert_contains(report_of(finish_job()),
+			"with 2 workers, at least 600 MiB (as far as they had got");
 }
 
 MONITOR_TEST(every_command_that_holds_its_memory_for_a_second_is_measured)

@@ -50,11 +50,43 @@ MONITOR_TEST(a_leak_is_found_at_a_clean_end_and_not_printed_before)
 	assert_rate(finding_of(job, MM_GROWTH, 0), MIB(10));
 }
 
+MONITOR_TEST(a_vector_that_doubles_is_growth_despite_its_spikes)
+{
+	struct cgroup *task = start_script(MIB(300));
+	const struct mm_job_record *job;
+
+	for (uint64_t mib = 1; mib <= 128; mib++) {
+		set_need(task, MIB(80 + mib));
+		advance(100);
+		if ((mib & (mib - 1)) == 0) {
+			set_need(task, MIB(mm_min(80 + 2 * mib, 300)));
+			advance(300);
+		}
+	}
+	oom_kill(task);
+	advance(SECONDS(1));
+	job = finish_job();
+	assert_in_range(finding_of(job, MM_GROWTH, 0)->bytes_per_hour / 3600, MIB(8), MIB(11));
+}
+
+MONITOR_TEST(so_is_a_leak_that_crawls_from_its_warning_to_its_kill)
+{
+	struct cgroup *task = start_script(MIB(400));
+
+	grow(task, MIB(370), MIB(15));
+	advance(SECONDS(15));
+	set_need(task, MIB(399));
+	advance(SECONDS(15));
+	oom_kill(task);
+	advance(SECONDS(1));
+	assert_rate(finding_of(finish_job(), MM_GROWTH, 0), MIB(15));
+}
+
 MONITOR_TEST(a_short_rise_is_not_called_a_leak_but_the_profile_is_suggested)
 {
 	grow(start_script(MIB(400)), MIB(150), MIB(10));
 	assert_string_equal(strstr(finding_of(finish_job(), MM_GROWTH, 0)->text, "MiB/s"),
-			    "MiB/s; find the cause with --mem-model=shared,profile=heap");
+			    "MiB/s; add profile=heap to see why");
 }
 
 MONITOR_TEST(a_long_rise_is_called_one)

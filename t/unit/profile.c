@@ -72,7 +72,7 @@ static double rate_of(double (*mib_at)(double), int seconds, int stalled_from, u
 		double noise = ((double)random_below(&seed, 2001) / 1000 - 1) * sqrt(mib / 4 * 3);
 		const struct mm_residency size = { .small_bytes = MIB(mib + noise) };
 
-		profile = (struct mm_profile){ .bytes = MM_TIB, .elapsed_ms = 1000 * second };
+		profile = (struct mm_profile){ .bytes = MIB(2 * mib), .elapsed_ms = 1000 * second };
 		mm_owners_update(
 			&owners,
 			&(struct mm_heap_reading){ &name, &size, 1, true, second >= stalled_from },
@@ -124,6 +124,36 @@ TEST(an_owner_that_the_limit_has_stalled_is_still_growing_for_a_while)
 	assert_true(rate_of(filled_early, 400, 41, 1) == 0);
 }
 
+/* Whether it is called filling after any second of a rise of 10 MiB/s. */
+static bool is_ever_filling(uint64_t first_capacity_mib)
+{
+	const struct mm_allocation name = { .library = "a" };
+	struct mm_owners owners = { 0 };
+	uint64_t capacity_mib = first_capacity_mib;
+	bool was_filling = false;
+
+	for (uint64_t second = 1; second < 100; second++) {
+		struct mm_profile profile = { .bytes = MIB(10 * second),
+					      .elapsed_ms = 1000 * second };
+		struct mm_residency size = { .resident_bytes = profile.bytes };
+
+		while (capacity_mib < 10 * second)
+			capacity_mib *= 2;
+		size.large_bytes = MIB(capacity_mib);
+		mm_owners_update(&owners, &(struct mm_heap_reading){ &name, &size, 1, true, false },
+				 &profile);
+		was_filling |= profile.allocations->is_filling;
+	}
+	mm_owners_release(&owners);
+	return was_filling;
+}
+
+TEST(a_buffer_is_filling_and_an_array_that_doubles_is_growing)
+{
+	assert_true(is_ever_filling(1000));
+	assert_false(is_ever_filling(1));
+}
+
 static struct mm_profiles profiles;
 
 static void keep(uint64_t pid, uint64_t mib, bool is_at_peak, bool was_killed)
@@ -170,11 +200,12 @@ static const struct mm_profile solver = {
 	.is_profiled = true,
 	.was_killed = true,
 	.count = 5,
-	.allocations = { { "Open MPI", "match", "unreceived messages", true, 30 * MM_GIB, 9 },
-			 { "solver", "build_mesh", "", false, 12 * MM_GIB, 0 },
-			 { "Open MPI", "", "", true, 11 * MM_GIB, 0 },
-			 { "solver", "log_step", "", false, MIB(800), 9 },
-			 { "HDF5", "", "", true, MIB(100), 0 } }
+	.allocations = { { "Open MPI", "match", "unreceived messages", true, false, 30 * MM_GIB,
+			   9 },
+			 { "solver", "build_mesh", "", false, false, 12 * MM_GIB, 0 },
+			 { "Open MPI", "", "", true, false, 11 * MM_GIB, 0 },
+			 { "solver", "log_step", "", false, false, MIB(800), 9 },
+			 { "HDF5", "", "", true, false, MIB(100), 0 } }
 };
 
 static void assert_line(const struct mm_job_record *job, const char *step, const char *expected)
@@ -205,8 +236,8 @@ TEST(a_stored_profile_is_worded_by_library_and_by_the_users_functions)
 	nodes[0].profiles = &profiles;
 	MM_COPY(nodes[0].name, "n1");
 	assert_line(&job, NULL,
-		    "rank 0 on n2: Open MPI 41 GiB and growing (mostly unreceived messages), "
-		    "solver (build_mesh) 12 GiB, solver (log_step) 800 MiB and growing, "
+		    "rank 0 on n2: Open MPI 41.0 GiB and growing (mostly unreceived messages), "
+		    "solver (build_mesh) 12.0 GiB, solver (log_step) 800 MiB and growing, "
 		    "unexplained 1.0 GiB");
 	assert_line(&job, "1",
 		    "static on n1: 1.0 TiB, not profiled (a static program, a container, or "

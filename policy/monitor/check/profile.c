@@ -175,6 +175,5 @@ void mm_profile_conclude_step(struct mm_job *job)
 void mm_profile_suggest(const struct mm_job *job, struct mm_finding *growth)
 {
 	if (!job->state->profiles.are_wanted && growth->private_bytes >= growth->bytes / 2)
-		MM_APPEND(growth->text, "; find the cause with --mem-model=%s,profile=heap",
-			  job->state->record.job.model);
+		MM_APPEND(growth->text, "; add profile=heap to see why");
 }

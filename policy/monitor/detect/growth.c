@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define PAUSE_MS 3000
+#define MAX_CRAWL_MS 120000
 /* A shorter rise is no sign of a leak: bwa builds each batch of reads in just that way. */
 #define LEAK_MS 60000
 
@@ -97,7 +98,7 @@ static void explain(const struct grower *grower, struct mm_finding *finding)
 	finding->bytes_per_hour = (uint64_t)(grower->growth.bytes_per_second * 3600);
 	MM_FORMAT(finding->text, "growth: %s on %s grew steadily by %s%s", name_of(grower).text,
 		  finding->node, mm_phrase_rate(grower->growth.bytes_per_second).text,
-		  to.time_ms >= from.time_ms + LEAK_MS ? ": a leak, or data piling up" : "");
+		  to.time_ms >= from.time_ms + LEAK_MS ? " (a leak?)" : "");
 	mm_finding_add(finding, "from %s at %s into the job to %s at %s",
 		       mm_size_human(mm_level_bytes(from)).text,
 		       mm_phrase_duration(from.time_ms).text,
@@ -124,6 +125,23 @@ static bool has_room(const struct mm_node_record *record, const struct mm_findin
 	return count < mm_finding_kind_of(finding)->most;
 }
 
+/* Between its warning and its kill, a job that is short of cache may crawl for a long time. */
+static bool find_before_warning(const struct mm_meter *meter, const struct mm_node_record *record,
+				struct mm_growth *growth)
+{
+	for (const struct mm_finding *warning = record->findings;
+	     warning < record->findings + record->finding_count; warning++)
+		if (mm_finding_is(warning, MM_NEAR_LIMIT) &&
+		    mm_growth_find_until(&meter->timeline, MM_AT_WARNING_OR_KILL,
+					 warning->elapsed_ms, growth) &&
+		    mm_meter_latest(meter).time_ms <=
+			    warning->elapsed_ms +
+				    mm_min(2 * (growth->to.time_ms - growth->from.time_ms),
+					   MAX_CRAWL_MS))
+			return true;
+	return false;
+}
+
 bool mm_detect_growth(const struct mm_job_sample *job, const struct mm_step_sample *step,
 		      const struct mm_node_record *record, enum mm_growth_trigger occasion,
 		      struct mm_finding *finding)
@@ -131,7 +149,9 @@ bool mm_detect_growth(const struct mm_job_sample *job, const struct mm_step_samp
 	struct grower grower;
 
 	if (!find_fastest(job, step, occasion, &grower) &&
-	    (occasion == MM_AT_CLEAN_END || !find_trend(job, step, &grower.growth)))
+	    (occasion == MM_AT_CLEAN_END ||
+	     !(find_trend(job, step, &grower.growth) ||
+	       find_before_warning(mm_sample_meter(job, step), record, &grower.growth))))
 		return false;
 	if (mm_buffers_explain_rise(&job->buffers, grower.growth.from.time_ms,
 				    grower.growth.to.time_ms))

@@ -2,11 +2,15 @@
 
 #include "base/units.h"
 
+#include <string.h>
+
 #define QUARTERS 4
 #define MAX_STALL_MS 30000
 #define MAX_EXIT_MS 2500
 #define RISE_PER_ENDING 5
 #define MAX_ENDING_MS 600000
+/* A spike is shorter than this part of a timeline. */
+#define SPIKES_PER_LIFE 20
 /* A rise whose second half is less than this share of its first is levelling off. */
 #define LEAST_LATER_SHARE 0.6
 
@@ -205,8 +209,8 @@ static bool find_rise(const struct envelope *envelope, enum mm_growth_trigger tr
 	return false;
 }
 
-bool mm_growth_find_until(const struct mm_timeline *timeline, enum mm_growth_trigger trigger,
-			  uint64_t until_ms, struct mm_growth *growth)
+static bool find_in(const struct mm_timeline *timeline, enum mm_growth_trigger trigger,
+		    uint64_t until_ms, struct mm_growth *growth)
 {
 	struct envelope envelope;
 	struct mm_level end;
@@ -228,6 +232,46 @@ bool mm_growth_find_until(const struct mm_timeline *timeline, enum mm_growth_tri
 		}
 	}
 	return false;
+}
+
+/*
+ * Each point becomes the lowest of it and the next few, which leaves a rise as it is. False if that
+ * changes many, as in a sawtooth.
+ */
+static bool cut_spikes(const struct mm_timeline *timeline, struct mm_timeline *smooth)
+{
+	size_t width = timeline->count / SPIKES_PER_LIFE + 1;
+	size_t changed = 0;
+
+	*smooth = *timeline;
+	for (size_t i = 0; i < timeline->count; i++) {
+		uint64_t bytes = mm_level_bytes(mm_timeline_at(timeline, i));
+		uint64_t lowest_bytes = bytes;
+
+		for (size_t k = i + 1; k <= i + width && k < timeline->count; k++) {
+			if (mm_level_bytes(mm_timeline_at(timeline, k)) >= lowest_bytes)
+				continue;
+			lowest_bytes = mm_level_bytes(mm_timeline_at(timeline, k));
+			memcpy(smooth->points[i].sizes, timeline->points[k].sizes,
+			       sizeof(smooth->points[i].sizes));
+		}
+		changed += lowest_bytes < bytes - bytes / 20;
+	}
+	return changed <= timeline->count / 5;
+}
+
+/* An array that doubles holds both copies for a moment, which makes steps of the highest level. */
+bool mm_growth_find_until(const struct mm_timeline *timeline, enum mm_growth_trigger trigger,
+			  uint64_t until_ms, struct mm_growth *growth)
+{
+	struct mm_timeline smooth;
+
+	if (find_in(timeline, trigger, until_ms, growth))
+		return true;
+	/* The last of a few teeth rises too, but not for most of the time. */
+	return cut_spikes(timeline, &smooth) && find_in(&smooth, trigger, until_ms, growth) &&
+	       growth->from.time_ms - mm_timeline_at(timeline, 0).time_ms <
+		       growth->to.time_ms - growth->from.time_ms;
 }
 
 bool mm_growth_find(const struct mm_timeline *timeline, enum mm_growth_trigger trigger,
