@@ -22,6 +22,11 @@ test_expect_success 'the output names the heavy stage of a pipeline, and watch a
 	command_is workload 20 && command_is "files in tmpfs" 20
 '
 
+test_expect_success 'profile=heap names the function of a process that is killed at once' '
+	runs -w n1 --mem=100M --mem-model=shared,profile=heap "workload hold 150" &&
+	said "^mem-model:   workload: workload \([a-z_]+\) (9.|10.) MiB"
+'
+
 test_expect_success 'page cache is not counted, in a job that writes more than its request' '
 	completes -w n1 --mem=100M --mem-model=shared "workload hold 30 write big 120 samples 2 delete big" &&
 	peak_is 30 && holds ".cache_bytes > 50 * MiB and .findings == []"

@@ -47,4 +47,10 @@ test_expect_success 'the monitor is outside the pid namespace of its job, and so
 	wait_for said "job $job peak 5. MiB" && wait_for accounted $job "$token" && holds .complete && nothing_is_left
 '
 
+test_in_full_run 'profile=heap works there too' '
+	use_namespaces && test_when_finished "edit_node n2 \"\"" &&
+	submit -w n2 --mem=200M --mem-model=shared,profile=heap "workload hold 80 meet seen 2" &&
+	wait_for watched ".allocations[0].bytes > 75 * MiB" && arrive seen && finish && nothing_is_left
+'
+
 test_done
