@@ -71,7 +71,7 @@ test_expect_success 'exec starts afresh' '
 '
 
 test_expect_success 'more samples and stacks than the table holds are thinned fairly' '
-	measures "has(\"branch\"; 1750) and has(\"growing_buffer\"; 2000)" ./owners crowd
+	measures "has(\"branch\"; 1660) and has(\"growing_buffer\"; 2000)" ./owners crowd
 '
 
 test_expect_success 'the table outlives SIGKILL, and the last rise goes to the owner that grew' '

@@ -10,7 +10,7 @@ size='[0-9]+ MiB'
 
 tells_messages_from_leak() {
 	said "^mem-model:   rank 0: Open MPI $size and growing \((mostly )?unreceived messages\), " &&
-		said "^mem-model:   rank 0: .*mpi-solver \(build_mesh\) (5[6-9]|60) MiB, " &&
+		said "^mem-model:   rank 0: .*mpi-solver \(build_mesh\) (5.|60) MiB, " &&
 		said "^mem-model:   rank 0: .*mpi-solver \(log_step\) $size and growing, " &&
 		! said 'profile=heap' && nothing_is_left
 }

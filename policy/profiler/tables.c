@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 #define MAX_TABLES 16384
+/* Large processes are few, and are the likely victims, so their tables stay longer. */
+#define LARGE_KEEP_FACTOR 5
 /* Per call, so that a flood of them does not hold up the monitor's requests. */
 #define MAX_ACCEPTS 64
 
@@ -89,7 +91,10 @@ void mm_tables_review(uint64_t keep_ms)
 
 		if (is_usable && table->has_arrived && !table->ended_ms && !is_in_use(table))
 			table->ended_ms = mm_now_ms();
-		if (is_usable && (!table->ended_ms || mm_now_ms() < table->ended_ms + keep_ms)) {
+		if (is_usable &&
+		    (!table->ended_ms ||
+		     mm_now_ms() < table->ended_ms +
+					   keep_ms * (table->profile ? LARGE_KEEP_FACTOR : 1))) {
 			link = &table->next;
 			continue;
 		}
