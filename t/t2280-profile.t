@@ -28,8 +28,8 @@ test_expect_success 'and under mpirun' '
 '
 
 test_expect_success 'watch shows the owners live, and the profiler runs as the user' '
-	submit -w n1 --mem=300M $profiled "workload hold 80 meet seen 2" &&
-	wait_for watched ".allocations[0] | .library == \"workload\" and .bytes > 75 * MiB" &&
+	submit -w n1 --mem=300M $profiled "workload hold 80 meet seen 2" && test_when_finished "scancel $job || :" &&
+	wait_for watched ".allocations[0] | .library == \"workload\" and .bytes > 79.5 * MiB" &&
 	alice mem-model watch --once $job | grep -E "^ +(79|80) MiB +workload \(" &&
 	test "$(ps -o user= -p "$(pgrep -f "^[^ ]*/mem-model-profiler")")" = alice &&
 	arrive seen && finish && said "^mem-model:   workload: workload \([a-z_]+\) (79|80) MiB, unexplained" && finds ""
@@ -55,8 +55,8 @@ test_expect_success 'the user keeps their own preload, and nothing is preloaded 
 '
 
 test_expect_success 'one step can be profiled alone, and a program that cannot is said to be so' '
-	submit -w n1 --mem=300M "srun $profiled env -u LD_PRELOAD workload hold 80 samples 24" && finish &&
-	said "^mem-model:   workload: 8. MiB, not profiled "
+	submit -w n1 --mem=300M "srun $profiled env -u LD_PRELOAD workload hold 80 samples 48" && finish &&
+	said "^mem-model:   workload: $size, not profiled "
 '
 
 # A user cannot read the kernel's log, so the profiler has to work out which process was killed.
