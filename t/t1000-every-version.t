@@ -15,7 +15,7 @@ test_expect_success 'a healthy job prints three lines at most' '
 test_expect_success 'the output names the heavy stage of a pipeline, and watch and metrics show it live' '
 	submit -w n1 --mem=300M --mem-model=shared "workload write /dev/shm/stage 20 hold 20 sharers 2 samples 16
 		rm /dev/shm/stage; head -c 70M /dev/zero | sort | { head -c 1 >/dev/null; pause; }" && paused &&
-	wait_for watched ".live and .need_bytes > 70 * MiB and .commands[0].need_bytes > 60 * MiB" &&
+	wait_for watched ".live and .need_bytes > 70 * MiB and .commands[0].need_bytes > 68 * MiB" &&
 	mem-model metrics >metrics && resume && finish && said "^mem-model:   peak at .* s: sort [6-9]. MiB" &&
 	grep -E "^mem_model_job_need_bytes.job_id=.$job.. [0-9]{8}$" metrics &&
 	grep -x "mem_model_unmeasured_jobs 0" metrics &&

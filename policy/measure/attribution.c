@@ -321,7 +321,8 @@ void mm_attribution_add_scan(struct mm_attribution *attribution, const struct mm
 		moment.time_ms = since->top_ms;
 	consider(attribution, &moment);
 	fresh.top_ms = moment.time_ms;
-	if (has_missed_top)
+	/* A command that exits as the scan starts is in the scan's need, but not in its list. */
+	if (has_missed_top || !is_near(mm_per_command_total_bytes(scan), since->top_bytes))
 		explain_top(attribution, scan);
 	/* The scan may have read the processes before that top, so the next one looks again. */
 	if (has_missed_top && since->top_ms > scan->began.time_ms) {

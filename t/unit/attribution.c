@@ -239,6 +239,26 @@ JOB_TEST(a_command_that_grows_until_it_exits_keeps_what_was_seen_of_it)
 	assert_int_equal(result.commands[0].at_peak_bytes, MIB(280));
 }
 
+JOB_TEST(so_does_one_that_exits_while_the_next_scan_starts)
+{
+	/* Whether or not a sample shows the exit before the scan ends. */
+	for (int sample_count = 0; sample_count < 2; sample_count++) {
+		struct mm_need_sample began;
+
+		start_job(NULL);
+		hold("sort", 62);
+		tick(72, 72, 10);
+		tick(72, 72, 0);
+		began = now;
+		if (sample_count > 0)
+			tick(1, 72, 0);
+		slow_scan(began, process("bash", 1, 1));
+		assert_string_equal(peak_command(), "sort");
+		assert_int_equal(result.commands[0].at_peak_bytes, MIB(62));
+		assert_int_equal(result.peak_ms, 250);
+	}
+}
+
 JOB_TEST(files_last_beyond_the_exit_of_a_process_of_their_size)
 {
 	struct mm_command_memory files = process(MM_TMPFS_FILES, 101, 0);
