@@ -47,6 +47,7 @@ plain_sources = \
 	policy/ipc/address.c policy/ipc/address.h \
 	policy/ipc/connect.c policy/ipc/connect.h \
 	policy/ipc/connection.c policy/ipc/connection.h \
+	policy/ipc/descriptor.c policy/ipc/descriptor.h \
 	policy/ipc/profiler.c policy/ipc/profiler.h \
 	policy/ipc/protocol.c policy/ipc/protocol.h \
 	policy/ipc/spawn.c policy/ipc/spawn.h

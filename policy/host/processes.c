@@ -233,6 +233,11 @@ uint64_t mm_process_read_proportional_bytes(uint64_t pid)
 	return kib_field("\nPss_Anon:") + kib_field("\nSwapPss:");
 }
 
+int mm_process_open_pagemap(uint64_t pid)
+{
+	return open(path_of(pid, "pagemap").text, O_RDONLY | O_CLOEXEC);
+}
+
 struct mm_proc_file mm_proc_open(uint64_t pid, const char *name, char separator)
 {
 	const struct path path = path_of(pid, name);

@@ -34,6 +34,9 @@ uint64_t mm_process_read_proportional_bytes(uint64_t pid);
 /* As slow. Returns 1 if it stopped before the last mapping, and -1 if the process is gone. */
 int mm_process_read_mappings(uint64_t pid, struct mm_mappings *mappings);
 
+/* Returns a descriptor, or -1. */
+int mm_process_open_pagemap(uint64_t pid);
+
 /* A file of /proc/PID that is read in items: lines, or the words of cmdline and environ. */
 struct mm_proc_file {
 	FILE *file;

@@ -1,6 +1,7 @@
 #include "ipc/spawn.h"
 
 #include "base/text.h"
+#include "ipc/descriptor.h"
 #include "ipc/protocol.h"
 
 #include <errno.h>
@@ -145,24 +146,6 @@ struct mm_spawner {
 	int listener;
 };
 
-/* One byte, with one descriptor attached. */
-struct request {
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-	char byte;
-	struct iovec data;
-	struct msghdr header;
-};
-
-static struct msghdr *prepare(struct request *request)
-{
-	*request = (struct request){ .data = { &request->byte, 1 },
-				     .header = { .msg_iov = &request->data,
-						 .msg_iovlen = 1,
-						 .msg_control = request->control,
-						 .msg_controllen = sizeof(request->control) } };
-	return &request->header;
-}
-
 /* Beside the monitor's folder, which must not exist for a job that is not monitored. */
 static struct sockaddr_un name_of(const struct mm_address *address)
 {
@@ -183,17 +166,12 @@ static void limit_waits(int fd)
 static void serve(const struct mm_address *address, int fd)
 {
 	struct mm_error error = { "" };
-	struct request request;
-	const struct cmsghdr *control;
 	int listener;
 
 	limit_waits(fd);
-	if (recvmsg(fd, prepare(&request), MSG_CMSG_CLOEXEC) <= 0)
+	listener = mm_descriptor_receive(fd);
+	if (listener < 0)
 		return;
-	control = CMSG_FIRSTHDR(&request.header);
-	if (!control || control->cmsg_type != SCM_RIGHTS)
-		return;
-	memcpy(&listener, CMSG_DATA(control), sizeof(listener));
 	mm_spawn_monitor(address, listener, &error);
 	close(listener);
 	send(fd, error.text, strlen(error.text) + 1, MSG_NOSIGNAL);
@@ -276,18 +254,10 @@ bool mm_spawner_is_outside(const struct mm_address *address)
 int mm_spawner_ask(const struct mm_address *address, int listener, struct mm_error *error)
 {
 	int fd = connect_to_spawner(address);
-	struct request request;
-	struct msghdr *header = prepare(&request);
-	struct cmsghdr *control = CMSG_FIRSTHDR(header);
 	struct mm_error answer = { "" };
-	bool answered;
+	bool answered = fd >= 0 && mm_descriptor_send(fd, listener) == 0 &&
+			recv(fd, answer.text, sizeof(answer.text) - 1, 0) > 0;
 
-	*control = (struct cmsghdr){ .cmsg_len = CMSG_LEN(sizeof(listener)),
-				     .cmsg_level = SOL_SOCKET,
-				     .cmsg_type = SCM_RIGHTS };
-	memcpy(CMSG_DATA(control), &listener, sizeof(listener));
-	answered = fd >= 0 && sendmsg(fd, header, MSG_NOSIGNAL) > 0 &&
-		   recv(fd, answer.text, sizeof(answer.text) - 1, 0) > 0;
 	if (fd >= 0)
 		close(fd);
 	if (!answered)

@@ -4,9 +4,9 @@
 #include "clock.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/workers.h"
+#include "monitor/check/findings.h"
 #include "monitor/check/processes.h"
 #include "monitor/check/profile.h"
-#include "monitor/detect/growth.h"
 #include "monitor/limits/own-tree.h"
 #include "monitor/retry/retry.h"
 #include "monitor/sample/read.h"
@@ -92,7 +92,6 @@ static void report_step(struct mm_job *job, const struct mm_step *step)
 void mm_end_step(struct mm_job *job, struct mm_step *step, const struct mm_message *end)
 {
 	struct mm_state *state = job->state;
-	struct mm_finding growth;
 
 	if (step->phase != MM_STEP_RUNNING) {
 		mm_step_queue_or_release(step, false);
@@ -101,11 +100,7 @@ void mm_end_step(struct mm_job *job, struct mm_step *step, const struct mm_messa
 	mm_tick(job, MM_TICK_URGENT);
 	mm_read_step(&state->sample, &step->sample, true);
 	mm_commands_take_sample(state);
-	if (mm_detect_growth(&state->sample, &step->sample, &state->record, MM_AT_CLEAN_END,
-			     &growth)) {
-		mm_profile_suggest(job, &growth);
-		mm_notify_add(job, &growth, MM_PRINT_AT_END);
-	}
+	mm_check_growth(job, &step->sample, MM_AT_CLEAN_END);
 	mm_profile_end_step(job);
 	mm_sizers_unwatch_step(job, step);
 	mm_step_end(step, end);

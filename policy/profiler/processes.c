@@ -5,8 +5,6 @@
 #include "host/processes.h"
 #include "profiler/tables.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -77,14 +75,6 @@ static void locate(struct mm_profile *profile)
 	profile->rank = read_rank(profile->pid);
 }
 
-static int open_pagemap(uint64_t pid)
-{
-	char path[64];
-
-	MM_FORMAT(path, "/proc/%" PRIu64 "/pagemap", pid);
-	return open(path, O_RDONLY | O_CLOEXEC);
-}
-
 /* With `process`, its pages are probed, and its size is read again to match. False if it ended. */
 static bool add_allocations(struct mm_held_table *table, bool is_stalled,
 			    struct mm_process_info *process, struct mm_profile *profile)
@@ -96,7 +86,7 @@ static bool add_allocations(struct mm_held_table *table, bool is_stalled,
 
 	if (table->fd < 0 || !mm_samples_read(table->fd, table->pid, &samples))
 		return true;
-	fd = process ? open_pagemap(table->pid) : -1;
+	fd = process ? mm_process_open_pagemap(table->pid) : -1;
 	reading.has_probed =
 		mm_residency_measure(&samples, fd, profile->bytes, table->has_forks, sizes);
 	reading.names = samples.owners;

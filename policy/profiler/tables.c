@@ -1,12 +1,12 @@
 #include "profiler/tables.h"
 
 #include "clock.h"
+#include "ipc/descriptor.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -55,21 +55,12 @@ struct mm_held_table *mm_tables_add_stand_in(uint64_t pid)
 /* False if none will come. */
 static bool receive(struct mm_held_table *table)
 {
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-	char byte;
-	struct msghdr message = { .msg_iov = &(struct iovec){ &byte, 1 },
-				  .msg_iovlen = 1,
-				  .msg_control = control,
-				  .msg_controllen = CMSG_LEN(sizeof(int)) };
-	const struct cmsghdr *header;
+	int fd = mm_descriptor_receive(table->fd);
 
-	if (recvmsg(table->fd, &message, MSG_CMSG_CLOEXEC) < 0)
+	if (fd < 0)
 		return errno == EAGAIN;
-	header = CMSG_FIRSTHDR(&message);
-	if (!header || header->cmsg_type != SCM_RIGHTS)
-		return false;
 	close(table->fd);
-	memcpy(&table->fd, CMSG_DATA(header), sizeof(table->fd));
+	table->fd = fd;
 	table->has_arrived = true;
 	/* Only shared memory has seals, and it never blocks a read. */
 	return fcntl(table->fd, F_GET_SEALS) >= 0;

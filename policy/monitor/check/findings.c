@@ -12,23 +12,32 @@
 #include "monitor/sample/read.h"
 #include "monitor/state/snapshot.h"
 
+void mm_check_growth(struct mm_job *job, const struct mm_step_sample *step,
+		     enum mm_growth_trigger occasion)
+{
+	const struct mm_state *state = job->state;
+	struct mm_finding growth;
+
+	if (!mm_detect_growth(&state->sample, step, &state->record, occasion, &growth))
+		return;
+	if (!state->profiles.are_wanted && growth.private_bytes >= growth.bytes / 2)
+		MM_APPEND(growth.text, "; add profile=heap to see why");
+	mm_notify_add(job, &growth,
+		      occasion == MM_AT_CLEAN_END ? MM_PRINT_AT_END : MM_PRINT_NOW_IF_FULL);
+}
+
 static size_t list_kill(struct mm_job *job, struct mm_oom *oom)
 {
 	struct mm_state *state = job->state;
 	bool has_new_cause = *oom->finding.remedy.kind;
-	struct mm_finding growth;
 	size_t index;
 
 	/* If the attempt is stopped, the retry chooses the size. */
 	if (has_new_cause && !state->record.stopped)
 		mm_snapshot_advise(state, &oom->finding);
 	index = mm_notify_add(job, &oom->finding, MM_PRINT_NOW);
-	if (has_new_cause && oom->outgrew &&
-	    mm_detect_growth(&state->sample, oom->step, &state->record, MM_AT_WARNING_OR_KILL,
-			     &growth)) {
-		mm_profile_suggest(job, &growth);
-		mm_notify_add(job, &growth, MM_PRINT_NOW_IF_FULL);
-	}
+	if (has_new_cause && oom->outgrew)
+		mm_check_growth(job, oom->step, MM_AT_WARNING_OR_KILL);
 	return index;
 }
 

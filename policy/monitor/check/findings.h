@@ -2,7 +2,12 @@
 #ifndef MM_MONITOR_CHECK_FINDINGS_H
 #define MM_MONITOR_CHECK_FINDINGS_H
 
+#include "monitor/detect/trend.h"
 #include "monitor/state/job.h"
+
+/* At a kill or a step's end: if the need rose steadily until then, say so. */
+void mm_check_growth(struct mm_job *job, const struct mm_step_sample *step,
+		     enum mm_growth_trigger occasion);
 
 /* Record and print each new kill, and cancel the job if it asked for that. True if any was new. */
 bool mm_check_kills(struct mm_job *job);

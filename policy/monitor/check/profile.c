@@ -171,9 +171,3 @@ void mm_profile_conclude_step(struct mm_job *job)
 	/* One request is that of the step's end, which adds nothing. */
 	job->state->profiles.have_gap |= job->profiler.unanswered > 1;
 }
-
-void mm_profile_suggest(const struct mm_job *job, struct mm_finding *growth)
-{
-	if (!job->state->profiles.are_wanted && growth->private_bytes >= growth->bytes / 2)
-		MM_APPEND(growth->text, "; add profile=heap to see why");
-}

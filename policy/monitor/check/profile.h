@@ -26,7 +26,4 @@ bool mm_profile_is_pending(const struct mm_job *job);
 /* The step will wait no longer. */
 void mm_profile_conclude_step(struct mm_job *job);
 
-/* Add to a `growth` finding how to find its cause, unless the job is profiled already. */
-void mm_profile_suggest(const struct mm_job *job, struct mm_finding *growth);
-
 #endif
