@@ -204,6 +204,17 @@ static void raise_memory(struct mm_per_command *top, const struct mm_command_mem
 	top->count = mm_max(top->count, at + 1);
 }
 
+/* How far the need had risen again after the top, by the end of the next scan. */
+static uint64_t later_rise_bytes(const struct mm_since_scan *since,
+				 const struct mm_per_command *next)
+{
+	bool has_need_of_start = next->need_bytes < next->began.need_bytes + MOVEMENT_BYTES;
+
+	if (has_need_of_start && next->began.time_ms < since->top_ms)
+		return 0;
+	return mm_sub_sat(next->need_bytes, since->least_after_top_bytes);
+}
+
 /* What a command of the next scan must have held at the top. */
 static uint64_t held_at_top_bytes(const struct mm_attribution *attribution,
 				  const struct mm_per_command *base,
@@ -211,9 +222,7 @@ static uint64_t held_at_top_bytes(const struct mm_attribution *attribution,
 				  const struct mm_command_memory *memory)
 {
 	const struct mm_command_memory *before = mm_per_command_find(base, memory->name);
-	uint64_t later_rise_bytes =
-		mm_sub_sat(next->need_bytes, attribution->since.least_after_top_bytes);
-	uint64_t bytes = mm_sub_sat(memory->bytes, later_rise_bytes);
+	uint64_t bytes = mm_sub_sat(memory->bytes, later_rise_bytes(&attribution->since, next));
 	bool has_spiked = memory->mark_bytes > memory->largest_bytes + MOVEMENT_BYTES &&
 			  (!before || memory->mark_bytes > before->mark_bytes + NOISE_BYTES);
 
@@ -302,7 +311,7 @@ static void record_running_commands(struct mm_attribution *attribution,
 	}
 }
 
-void mm_attribution_add_scan(struct mm_attribution *attribution, const struct mm_per_command *scan)
+static void take_scan(struct mm_attribution *attribution, const struct mm_per_command *scan)
 {
 	const struct mm_since_scan *since = &attribution->since;
 	struct mm_per_command moment = *scan;
@@ -321,8 +330,7 @@ void mm_attribution_add_scan(struct mm_attribution *attribution, const struct mm
 		moment.time_ms = since->top_ms;
 	consider(attribution, &moment);
 	fresh.top_ms = moment.time_ms;
-	/* A command that exits as the scan starts is in the scan's need, but not in its list. */
-	if (has_missed_top || !is_near(mm_per_command_total_bytes(scan), since->top_bytes))
+	if (has_missed_top)
 		explain_top(attribution, scan);
 	/* The scan may have read the processes before that top, so the next one looks again. */
 	if (has_missed_top && since->top_ms > scan->began.time_ms) {
@@ -334,6 +342,23 @@ void mm_attribution_add_scan(struct mm_attribution *attribution, const struct mm
 	attribution->earlier = attribution->last;
 	attribution->last = *scan;
 	attribution->since = fresh;
+}
+
+/* A command that exits as a scan starts is in that scan's need, but not in its list. */
+static bool has_met_exit(const struct mm_per_command *scan, const struct mm_per_command *last)
+{
+	return mm_per_command_total_bytes(scan) <
+	       mm_min(scan->need_bytes, mm_per_command_total_bytes(last)) / 2;
+}
+
+void mm_attribution_add_scan(struct mm_attribution *attribution, const struct mm_per_command *scan)
+{
+	struct mm_since_scan *since = &attribution->since;
+
+	if (!since->has_dropped_scan && has_met_exit(scan, &attribution->last))
+		since->has_dropped_scan = since->has_moved = true;
+	else
+		take_scan(attribution, scan);
 }
 
 /* NULL if no scan saw the process, or it could belong to more than one command. */

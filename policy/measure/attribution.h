@@ -12,6 +12,7 @@ struct mm_since_scan {
 	bool has_moved; /* the need has */
 	bool has_faulted; /* enough that one command may have replaced another */
 	uint64_t still_until_ms; /* until then, neither was true */
+	bool has_dropped_scan; /* as unreliable; the next is taken, whatever it shows */
 	uint64_t least_bytes;
 	uint64_t top_bytes;
 	uint64_t top_ms;

@@ -259,6 +259,50 @@ JOB_TEST(so_does_one_that_exits_while_the_next_scan_starts)
 	}
 }
 
+JOB_TEST(and_one_whose_top_only_the_sample_after_that_scan_shows)
+{
+	hold("sort", 280);
+	tick(285, 285, 5);
+	slow_scan(now, process("bash", 1, 1));
+	tick(1, 300, 15);
+	scan(process("bash", 1, 1));
+	assert_string_equal(peak_command(), "sort");
+	assert_int_equal(result.commands[0].at_peak_bytes, MIB(280));
+	assert_int_equal(result.commands[0].need_bytes, 0);
+}
+
+JOB_TEST(and_one_that_reaches_its_top_and_exits_during_its_only_scan)
+{
+	struct mm_need_sample began;
+
+	hold("bash", 1);
+	tick(280, 280, 280);
+	began = now;
+	tick(300, 300, 20);
+	tick(1, 300, 0);
+	slow_scan(began, process("sort", 280, 280));
+	assert_string_equal(peak_command(), "sort");
+	assert_int_equal(result.commands[0].at_peak_bytes, MIB(280));
+}
+
+JOB_TEST(a_command_is_not_blamed_for_a_larger_one_that_replaced_it)
+{
+	hold("a", 200);
+	tick(220, 220, 220);
+	scan(process("b", 190, 190));
+	assert_string_equal(peak_command(), "b");
+}
+
+JOB_TEST(memory_that_outlasts_its_command_does_not_keep_it_running)
+{
+	hold("a", 200);
+	scan(process("bash", 1, 1));
+	assert_true(job.since.has_moved);
+	tick(200, 200, 0);
+	scan(process("bash", 1, 1));
+	assert_int_equal(job.commands[0].need_bytes, 0);
+}
+
 JOB_TEST(files_last_beyond_the_exit_of_a_process_of_their_size)
 {
 	struct mm_command_memory files = process(MM_TMPFS_FILES, 101, 0);
