@@ -80,8 +80,9 @@ test_expect_success 'the table outlives SIGKILL, and the last rise goes to the o
 '
 
 test_expect_success 'files that were evicted before the kill are not subtracted from it' '
-	head -c 200M /dev/zero >file && test_expect_code 137 profile -i 100000 -k 300 -- ./owners evicted <file &&
-	holds ".profiles[0].killed and .allocations[0].bytes > 290 * 1048576" && rm file
+	file=$(mktemp -p /var/tmp) && test_when_finished "rm $file" && # /tmp may be a tmpfs
+	head -c 200M /dev/zero >"$file" && test_expect_code 137 profile -i 100000 -k 300 -- ./owners evicted <"$file" &&
+	holds ".profiles[0].killed and .allocations[0].bytes > 290 * 1048576"
 '
 
 test_expect_success 'a process that was never looked at is not given more than it had' '

@@ -59,37 +59,50 @@ static void set_own(void *context, const char *name, const char *value)
 
 const struct mm_environment mm_own_environment = { get_own, set_own, NULL };
 
-/* Take the item out of the list, and with `is_wanted` put it first. False if nothing is changed. */
+/* NULL if the list lacks it. */
+static const char *find_item(const char *list, const char *item)
+{
+	const char *found = list;
+
+	while ((found = strstr(found, item)) && ((found > list && !strchr(SEPARATORS, found[-1])) ||
+						 !strchr(SEPARATORS, found[strlen(item)])))
+		found++;
+	return found;
+}
+
+/* Take one copy of the item out of the list, or put one first, or both. False if it is too long. */
 static bool edit_list(const struct mm_environment *environment, const char *name, const char *item,
-		      bool is_wanted)
+		      bool takes_out, bool puts_first)
 {
 	static char value[MM_VARIABLE_SIZE];
 	const char *old = environment->get(environment->context, name);
-	const char *found = old;
 	size_t length = strlen(item);
+	const char *found;
 	const char *after;
 	int before;
 
 	if (!old || strlen(old) + length + 2 > sizeof(value))
 		return false;
-	while ((found = strstr(found, item)) && ((found > old && !strchr(SEPARATORS, found[-1])) ||
-						 !strchr(SEPARATORS, found[length])))
-		found++;
-	if (!found && !is_wanted)
-		return false;
+	found = takes_out ? find_item(old, item) : NULL;
 	after = found ? found + length + (found[length] != '\0') : "";
 	before = (int)(found ? found - old - (found > old && !*after) : (ptrdiff_t)strlen(old));
-	MM_FORMAT(value, "%s%s%.*s%s", is_wanted ? item : "",
-		  is_wanted && (before > 0 || *after) ? ":" : "", before, old, after);
+	MM_FORMAT(value, "%s%s%.*s%s", puts_first ? item : "",
+		  puts_first && (before > 0 || *after) ? ":" : "", before, old, after);
 	environment->set(environment->context, name, value);
 	return true;
 }
 
 void mm_preload(const struct mm_environment *environment, const char *library, const char *folder)
 {
-	if (!edit_list(environment, PRELOAD_VARIABLE, library, folder != NULL))
+	const char *preloads = environment->get(environment->context, PRELOAD_VARIABLE);
+	bool was_added = preloads && find_item(preloads, library);
+	bool is_wanted = folder != NULL;
+
+	if ((!was_added && !is_wanted) ||
+	    !edit_list(environment, PRELOAD_VARIABLE, library, was_added, is_wanted))
 		return;
-	edit_list(environment, ASAN_VARIABLE, MM_HEAP_ASAN_OPTION, folder != NULL);
+	/* A copy of the option that came without the library is the user's own. */
+	edit_list(environment, ASAN_VARIABLE, MM_HEAP_ASAN_OPTION, was_added, is_wanted);
 	environment->set(environment->context, MM_HEAP_SOCKET_VARIABLE,
 			 folder ? name_socket(folder).text : "");
 }

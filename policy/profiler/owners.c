@@ -20,7 +20,7 @@ struct mm_owner {
 	uint64_t rise_bytes; /* between the last two probes */
 	uint64_t bytes_per_hour;
 	uint64_t rated_ms; /* when that was worked out */
-	uint64_t allocated_bytes; /* these two are from the last time that this rose notably */
+	uint64_t allocated_bytes; /* these two are from the last notable change in this */
 	uint64_t filled_bytes;
 	struct mm_timeline *timeline; /* NULL until it is large enough */
 };
@@ -207,7 +207,8 @@ static bool is_filling(struct mm_owner *owner)
 {
 	uint64_t allocated_bytes = owner->now.small_bytes + owner->now.large_bytes;
 
-	if (allocated_bytes > owner->allocated_bytes + allocated_bytes / 8) {
+	if (allocated_bytes > owner->allocated_bytes + allocated_bytes / 8 ||
+	    allocated_bytes < owner->allocated_bytes / 2) {
 		owner->allocated_bytes = allocated_bytes;
 		owner->filled_bytes = owner->shown.bytes;
 	}
@@ -262,7 +263,7 @@ void mm_owners_update(struct mm_owners *owners, const struct mm_heap_reading *re
 	take_sizes(owners, reading);
 	if (reading->has_probed) {
 		drop_doubtful(owners, profile->bytes);
-		remember_probe(owners, profile->bytes);
+		remember_probe(owners, profile->bytes - reading->gained_bytes);
 	} else {
 		extrapolate(owners, profile->bytes);
 	}

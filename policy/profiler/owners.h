@@ -20,6 +20,7 @@ struct mm_heap_reading {
 	size_t count;
 	bool has_probed; /* else what is resident is worked out from the last probe */
 	bool is_stalled; /* as in struct mm_profiler_request */
+	uint64_t gained_bytes; /* by the process during the probe, which may have missed them */
 };
 
 /* The profile has its `bytes` and `elapsed_ms`, and gets its allocations, which fit in `bytes`. */

@@ -75,6 +75,16 @@ static void locate(struct mm_profile *profile)
 	profile->rank = read_rank(profile->pid);
 }
 
+/* False if the process has ended. Without one, the size stays. */
+static bool update_size(struct mm_process_info *process, struct mm_profile *profile)
+{
+	if (process && !mm_process_read_sizes(process))
+		return false;
+	if (process)
+		profile->bytes = bytes_of(process);
+	return true;
+}
+
 /* With `process`, its pages are probed, and its size is read again to match. False if it ended. */
 static bool add_allocations(struct mm_held_table *table, bool is_stalled,
 			    struct mm_process_info *process, struct mm_profile *profile)
@@ -82,10 +92,15 @@ static bool add_allocations(struct mm_held_table *table, bool is_stalled,
 	static struct mm_residency sizes[MM_MAX_OWNERS];
 	struct mm_heap_reading reading = { .sizes = sizes, .is_stalled = is_stalled };
 	struct mm_samples samples;
+	uint64_t before_bytes;
 	int fd;
 
 	if (table->fd < 0 || !mm_samples_read(table->fd, table->pid, &samples))
 		return true;
+	/* Naming the samples may have taken long. */
+	if (!update_size(process, profile))
+		return false;
+	before_bytes = profile->bytes;
 	fd = process ? mm_process_open_pagemap(table->pid) : -1;
 	reading.has_probed =
 		mm_residency_measure(&samples, fd, profile->bytes, table->has_forks, sizes);
@@ -93,10 +108,9 @@ static bool add_allocations(struct mm_held_table *table, bool is_stalled,
 	reading.count = samples.owner_count;
 	if (fd >= 0)
 		close(fd);
-	if (process && !mm_process_read_sizes(process))
+	if (!update_size(process, profile))
 		return false;
-	if (process)
-		profile->bytes = bytes_of(process);
+	reading.gained_bytes = mm_sub_sat(profile->bytes, before_bytes);
 	mm_owners_update(&table->owners, &reading, profile);
 	return true;
 }

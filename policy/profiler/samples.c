@@ -168,13 +168,17 @@ static uint64_t weight_of(union mm_heap_facts facts)
 	return (uint64_t)(bytes / -expm1(-bytes / (double)(MM_HEAP_INTERVAL_BYTES << facts.level)));
 }
 
+static bool is_filled(const struct mm_heap_sample *slot)
+{
+	return slot->address > MM_HEAP_BUSY && slot->facts.bytes > 0;
+}
+
 static void add_samples(struct reading *reading, const struct mm_heap_sample *slots, size_t count)
 {
 	for (const struct mm_heap_sample *slot = slots; slot < slots + count; slot++) {
-		size_t owner =
-			slot->address > MM_HEAP_BUSY && slot->facts.bytes > 0 ?
-				owner_of(reading, slot->facts.site, slots == table.mappings) :
-				MM_MAX_OWNERS;
+		size_t owner = is_filled(slot) ? owner_of(reading, slot->facts.site,
+							  slots == table.mappings) :
+						 MM_MAX_OWNERS;
 
 		if (owner < MM_MAX_OWNERS)
 			blocks[reading->samples->count++] =
@@ -192,6 +196,17 @@ static bool read_part(int fd, void *part, size_t size)
 #define READ_ARRAY(fd, array, end) \
 	((end) = mm_min(end, MM_COUNT(array)), read_part(fd, array, (end) * sizeof(*(array))))
 
+/* Reads the blocks and the mappings. `first` gets their counts. */
+static bool read_slots(int fd, struct mm_heap_header *first)
+{
+	if (!read_part(fd, &table.header, sizeof(table.header)) ||
+	    table.header.layout != MM_HEAP_LAYOUT)
+		return false;
+	*first = table.header;
+	return READ_ARRAY(fd, table.blocks, first->block_end) &&
+	       READ_ARRAY(fd, table.mappings, first->mapping_end);
+}
+
 bool mm_samples_read(int fd, uint64_t pid, struct mm_samples *samples)
 {
 	struct reading reading = { .pid = pid, .samples = samples };
@@ -199,17 +214,31 @@ bool mm_samples_read(int fd, uint64_t pid, struct mm_samples *samples)
 	struct mm_heap_header first;
 
 	*samples = (struct mm_samples){ .blocks = blocks, .owners = owners };
-	if (!read_part(fd, header, sizeof(*header)) || header->layout != MM_HEAP_LAYOUT)
-		return false;
-	first = *header;
 	/* The header again, since the samples may name sites and modules that it did not count. */
-	if (!READ_ARRAY(fd, table.blocks, first.block_end) ||
-	    !READ_ARRAY(fd, table.mappings, first.mapping_end) ||
-	    !read_part(fd, header, sizeof(*header)) ||
+	if (!read_slots(fd, &first) || !read_part(fd, header, sizeof(*header)) ||
 	    !READ_ARRAY(fd, table.sites, header->site_end) ||
 	    !READ_ARRAY(fd, table.modules, header->module_end))
 		return false;
 	add_samples(&reading, table.blocks, first.block_end);
 	add_samples(&reading, table.mappings, first.mapping_end);
 	return true;
+}
+
+static uint64_t total_weight_of(const struct mm_heap_sample *slots, size_t count)
+{
+	uint64_t bytes = 0;
+
+	for (const struct mm_heap_sample *slot = slots; slot < slots + count; slot++)
+		bytes += is_filled(slot) ? weight_of(slot->facts) : 0;
+	return bytes;
+}
+
+uint64_t mm_samples_allocated_bytes(int fd)
+{
+	struct mm_heap_header header;
+
+	if (!read_slots(fd, &header))
+		return 0;
+	return total_weight_of(table.blocks, header.block_end) +
+	       total_weight_of(table.mappings, header.mapping_end);
 }

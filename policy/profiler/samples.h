@@ -25,6 +25,9 @@ struct mm_samples {
 /* False if the file is not a table. `pid` helps to find its modules' files. */
 bool mm_samples_read(int fd, uint64_t pid, struct mm_samples *samples);
 
+/* What the table's samples stand for. This is quick, since it names no owner. */
+uint64_t mm_samples_allocated_bytes(int fd);
+
 bool mm_is_same_owner(const struct mm_allocation *a, const struct mm_allocation *b);
 
 #endif

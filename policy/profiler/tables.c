@@ -11,8 +11,10 @@
 #include <unistd.h>
 
 #define MAX_TABLES 16384
-/* Large processes are few, and are the likely victims, so their tables stay longer. */
+/* Large processes are the likely victims, so their tables stay longer. */
 #define LARGE_KEEP_FACTOR 5
+/* Of those that ended before they were profiled: a loop may start hundreds a second. */
+#define MAX_LARGE 8
 /* Per call, so that a flood of them does not hold up the monitor's requests. */
 #define MAX_ACCEPTS 64
 
@@ -74,18 +76,30 @@ static bool is_in_use(const struct mm_held_table *table)
 	return fcntl(table->fd, F_ADD_SEALS, F_SEAL_WRITE) < 0 && errno == EBUSY;
 }
 
+static void note_end(struct mm_held_table *table)
+{
+	table->ended_ms = mm_now_ms();
+	table->was_large =
+		!table->profile && mm_samples_allocated_bytes(table->fd) >= MM_LEAST_PROFILED_BYTES;
+}
+
 void mm_tables_review(uint64_t keep_ms)
 {
+	size_t large_count = 0;
+
 	for (struct mm_held_table **link = &mm_held_tables; *link;) {
 		struct mm_held_table *table = *link;
 		bool is_usable = table->has_arrived || receive(table);
+		bool is_likely_victim;
 
 		if (is_usable && table->has_arrived && !table->ended_ms && !is_in_use(table))
-			table->ended_ms = mm_now_ms();
+			note_end(table);
+		is_likely_victim =
+			table->profile || (table->was_large && large_count++ < MAX_LARGE);
 		if (is_usable &&
 		    (!table->ended_ms ||
 		     mm_now_ms() < table->ended_ms +
-					   keep_ms * (table->profile ? LARGE_KEEP_FACTOR : 1))) {
+					   keep_ms * (is_likely_victim ? LARGE_KEEP_FACTOR : 1))) {
 			link = &table->next;
 			continue;
 		}

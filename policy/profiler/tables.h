@@ -10,6 +10,7 @@ struct mm_held_table {
 	int fd; /* the connection, until the table has come through it; -1 in a stand-in */
 	bool has_arrived;
 	uint64_t ended_ms; /* when its process was seen to have exited or called exec; else 0 */
+	bool was_large; /* at its end, though it was never profiled */
 	bool has_forks; /* its process is one, or has had one */
 	struct mm_owners owners;
 	struct mm_profile *profile; /* the latest, or NULL */

@@ -22,6 +22,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define LATE_MS 10000
+
 static struct mm_profiles profiles;
 static uint64_t began_ms;
 static bool had_table;
@@ -86,6 +88,10 @@ static void kill_if_above(pid_t pid, uint64_t limit_bytes, int listener)
 	MM_COPY(request.victim.name, process.comm);
 	mm_tables_accept(listener);
 	mm_tables_review(UINT32_MAX);
+	/* As if the monitor were late, so that only a large process's table is left. */
+	for (struct mm_held_table *table = mm_held_tables; table; table = table->next)
+		table->ended_ms -= table->ended_ms ? LATE_MS : 0;
+	mm_tables_review(LATE_MS);
 	if (mm_profile_victim(&request, &profile))
 		mm_profiles_keep(&profiles, &profile);
 }

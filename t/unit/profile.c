@@ -73,10 +73,10 @@ static double rate_of(double (*mib_at)(double), int seconds, int stalled_from, u
 		const struct mm_residency size = { .small_bytes = MIB(mib + noise) };
 
 		profile = (struct mm_profile){ .bytes = MIB(2 * mib), .elapsed_ms = 1000 * second };
-		mm_owners_update(
-			&owners,
-			&(struct mm_heap_reading){ &name, &size, 1, true, second >= stalled_from },
-			&profile);
+		mm_owners_update(&owners,
+				 &(struct mm_heap_reading){ &name, &size, 1, true,
+							    second >= stalled_from, 0 },
+				 &profile);
 	}
 	mm_owners_release(&owners);
 	return (double)profile.allocations->bytes_per_hour / 3600 / MM_MIB;
@@ -125,13 +125,16 @@ TEST(an_owner_that_the_limit_has_stalled_is_still_growing_for_a_while)
 }
 
 /* Whether it is called filling after any second of a rise of 10 MiB/s. */
-static bool is_ever_filling(uint64_t first_capacity_mib)
+static bool is_ever_filling(uint64_t freed_mib, uint64_t first_capacity_mib)
 {
 	const struct mm_allocation name = { .library = "a" };
 	struct mm_owners owners = { 0 };
 	uint64_t capacity_mib = first_capacity_mib;
 	bool was_filling = false;
+	const struct mm_residency freed = { .large_bytes = MIB(freed_mib) };
 
+	mm_owners_update(&owners, &(struct mm_heap_reading){ &name, &freed, 1, true, false, 0 },
+			 &(struct mm_profile){ .elapsed_ms = 1 });
 	for (uint64_t second = 1; second < 100; second++) {
 		struct mm_profile profile = { .bytes = MIB(10 * second),
 					      .elapsed_ms = 1000 * second };
@@ -140,7 +143,8 @@ static bool is_ever_filling(uint64_t first_capacity_mib)
 		while (capacity_mib < 10 * second)
 			capacity_mib *= 2;
 		size.large_bytes = MIB(capacity_mib);
-		mm_owners_update(&owners, &(struct mm_heap_reading){ &name, &size, 1, true, false },
+		mm_owners_update(&owners,
+				 &(struct mm_heap_reading){ &name, &size, 1, true, false, 0 },
 				 &profile);
 		was_filling |= profile.allocations->is_filling;
 	}
@@ -150,8 +154,25 @@ static bool is_ever_filling(uint64_t first_capacity_mib)
 
 TEST(a_buffer_is_filling_and_an_array_that_doubles_is_growing)
 {
-	assert_true(is_ever_filling(1000));
-	assert_false(is_ever_filling(1));
+	assert_true(is_ever_filling(0, 1000));
+	assert_false(is_ever_filling(0, 1));
+	assert_false(is_ever_filling(5000, 1));
+}
+
+TEST(what_a_process_touches_during_a_probe_is_not_unexplained_afterwards)
+{
+	const struct mm_allocation name = { .library = "a" };
+	const struct mm_residency size = { .large_bytes = MIB(150), .resident_bytes = MIB(20) };
+	struct mm_heap_reading reading = { &name, &size, 1, true, .gained_bytes = MIB(30) };
+	struct mm_profile profile = { .bytes = MIB(52), .elapsed_ms = 100 };
+	struct mm_owners owners = { 0 };
+
+	mm_owners_update(&owners, &reading, &profile);
+	reading.has_probed = false;
+	profile = (struct mm_profile){ .bytes = MIB(100), .elapsed_ms = 200 };
+	mm_owners_update(&owners, &reading, &profile);
+	assert_int_equal(profile.allocations->bytes, MIB(98));
+	mm_owners_release(&owners);
 }
 
 static struct mm_profiles profiles;
@@ -265,4 +286,12 @@ TEST(the_library_is_preloaded_once_and_first_or_not_at_all)
 	assert_preloads("/h.so", NULL, "");
 	assert_string_equal(getenv("ASAN_OPTIONS"), "log_path='a b'");
 	assert_null(getenv("MEM_MODEL_HEAP_SOCKET"));
+}
+
+TEST(an_option_of_the_users_own_stays_when_the_library_is_taken_out)
+{
+	setenv("ASAN_OPTIONS", "verify_asan_link_order=0", 1);
+	assert_preloads("a.so", "/run/1.2", "/h.so:a.so");
+	assert_preloads("/h.so:a.so", NULL, "a.so");
+	assert_string_equal(getenv("ASAN_OPTIONS"), "verify_asan_link_order=0");
 }
