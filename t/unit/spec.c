@@ -53,6 +53,7 @@ TEST(a_refusal_names_the_value_and_the_remedy)
 		{ "obs", "did you mean 'observe'" },
 		{ "banana", "unknown model 'banana'; use" },
 		{ "", "does not start with a model" },
+		{ "max=4G", "such as shared,max=4G" },
 		{ "profile=heap", "such as shared,profile=heap" },
 		{ "shared,profile=yes", "heap" },
 		{ "shared max=4G", "a model and a comma" },
