@@ -55,6 +55,20 @@ static _Noreturn void run_child(pid_t parent, int input_fd, int output_fd,
 	_exit(status);
 }
 
+pid_t mm_subprocess_fork(int input_fd, int output_fd, int (*work)(const void *),
+			 const void *argument)
+{
+	pid_t parent = getpid();
+	pid_t pid;
+
+	/* While SIGCHLD is ignored, the kernel discards exit statuses. */
+	signal(SIGCHLD, SIG_DFL);
+	pid = fork();
+	if (pid == 0)
+		run_child(parent, input_fd, output_fd, work, argument);
+	return pid;
+}
+
 int mm_subprocess_start(struct mm_subprocess *subprocess, uint64_t limit_ms,
 			int (*work)(const void *), const void *argument)
 {
@@ -66,14 +80,8 @@ int mm_subprocess_start_with_input(struct mm_subprocess *subprocess, uint64_t li
 {
 	int output_fd = memfd_create("subprocess", MFD_CLOEXEC);
 	FILE *output = output_fd < 0 ? NULL : fdopen(output_fd, "r");
-	pid_t parent = getpid();
-	pid_t pid;
+	pid_t pid = output ? mm_subprocess_fork(input_fd, output_fd, work, argument) : -1;
 
-	/* While SIGCHLD is ignored, the kernel discards exit statuses. */
-	signal(SIGCHLD, SIG_DFL);
-	pid = output ? fork() : -1;
-	if (pid == 0)
-		run_child(parent, input_fd, output_fd, work, argument);
 	if (pid < 0) {
 		mm_log(MM_LOG_WARNING, "cannot start a subprocess: %m");
 		if (output)

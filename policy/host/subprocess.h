@@ -29,6 +29,10 @@ int mm_subprocess_start(struct mm_subprocess *subprocess, uint64_t limit_ms,
 int mm_subprocess_start_with_input(struct mm_subprocess *subprocess, uint64_t limit_ms,
 				   int input_fd, int (*work)(const void *), const void *argument);
 
+/* A child with that stdin and stdout, and no time limit. Returns its pid for the caller to reap. */
+pid_t mm_subprocess_fork(int input_fd, int output_fd, int (*work)(const void *),
+			 const void *argument);
+
 /* Call in the child, to have it killed when its parent dies. */
 void mm_subprocess_die_with_parent(void);
 

@@ -61,10 +61,9 @@ void mm_attribution_add_sample(struct mm_attribution *attribution, struct mm_nee
 
 static struct mm_command *find_command(struct mm_attribution *attribution, const char *name)
 {
-	for (size_t i = 0; i < attribution->count; i++)
-		if (strcmp(attribution->commands[i].name, name) == 0)
-			return &attribution->commands[i];
-	return NULL;
+	size_t at = mm_commands_index_of(attribution->commands, attribution->count, name);
+
+	return at < attribution->count ? &attribution->commands[at] : NULL;
 }
 
 /* Those at the job's peak stay the longest. */

@@ -10,6 +10,15 @@ uint64_t mm_command_tolerance_bytes(uint64_t bytes)
 	return 8 * MM_MIB + bytes / 10;
 }
 
+size_t mm_commands_index_of(const struct mm_command *commands, size_t count, const char *name)
+{
+	size_t at = 0;
+
+	while (at < count && strcmp(commands[at].name, name) != 0)
+		at++;
+	return at;
+}
+
 static uint64_t bytes_with(struct mm_worker_split workers, uint64_t count)
 {
 	return workers.shared_bytes + count * workers.each_bytes;
@@ -99,10 +108,8 @@ void mm_commands_add_later(struct mm_command commands[MM_MAX_COMMANDS], size_t *
 			   const struct mm_command *later, size_t later_count, uint64_t delay_ms)
 {
 	for (size_t i = 0; i < later_count; i++) {
-		size_t at = 0;
+		size_t at = mm_commands_index_of(commands, *count, later[i].name);
 
-		while (at < *count && strcmp(commands[at].name, later[i].name) != 0)
-			at++;
 		if (at == MM_MAX_COMMANDS) {
 			mm_commands_sort(commands, at--);
 			if (commands[at].at_peak_bytes > 0 ||

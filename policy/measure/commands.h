@@ -41,6 +41,9 @@ struct mm_command {
 /* The accuracy that we promise for a command's figure. */
 uint64_t mm_command_tolerance_bytes(uint64_t bytes);
 
+/* `count` if none has that name. */
+size_t mm_commands_index_of(const struct mm_command *commands, size_t count, const char *name);
+
 /* Keep that split if the command is larger in it than in the one that it has. */
 void mm_command_add_workers(struct mm_command *command, struct mm_worker_split workers);
 

@@ -83,6 +83,26 @@ static void note_end(struct mm_held_table *table)
 		!table->profile && mm_samples_allocated_bytes(table->fd) >= MM_LEAST_PROFILED_BYTES;
 }
 
+static bool has_expired(const struct mm_held_table *table, uint64_t keep_ms, bool is_likely_victim)
+{
+	return table->ended_ms &&
+	       mm_now_ms() >=
+		       table->ended_ms + keep_ms * (is_likely_victim ? LARGE_KEEP_FACTOR : 1);
+}
+
+static void drop(struct mm_held_table **link)
+{
+	struct mm_held_table *table = *link;
+
+	*link = table->next;
+	count--;
+	if (table->fd >= 0)
+		close(table->fd);
+	mm_owners_release(&table->owners);
+	free(table->profile);
+	free(table);
+}
+
 void mm_tables_review(uint64_t keep_ms)
 {
 	size_t large_count = 0;
@@ -96,20 +116,10 @@ void mm_tables_review(uint64_t keep_ms)
 			note_end(table);
 		is_likely_victim =
 			table->profile || (table->was_large && large_count++ < MAX_LARGE);
-		if (is_usable &&
-		    (!table->ended_ms ||
-		     mm_now_ms() < table->ended_ms +
-					   keep_ms * (is_likely_victim ? LARGE_KEEP_FACTOR : 1))) {
+		if (!is_usable || has_expired(table, keep_ms, is_likely_victim))
+			drop(link);
+		else
 			link = &table->next;
-			continue;
-		}
-		*link = table->next;
-		count--;
-		if (table->fd >= 0)
-			close(table->fd);
-		mm_owners_release(&table->owners);
-		free(table->profile);
-		free(table);
 	}
 }
 

@@ -107,11 +107,10 @@ int mm_commands_read(struct json_object *object, struct mm_node_record *node,
 		if (read_command(json_object_array_get_idx(commands, node->command_count),
 				 &node->commands[node->command_count], error) < 0)
 			return -1;
-	for (size_t i = 0; i < mm_json_length(ranks, MM_CURRENT_RANKS); i++)
-		if (mm_fields_read(rank_fields, &node->current.ranks[i],
-				   json_object_array_get_idx(ranks, i), error) < 0)
-			return -1;
-	if (mm_fields_read(peak_fields, node, object, error) < 0)
+	if (mm_fields_read_items(rank_fields, ranks, node->current.ranks,
+				 sizeof(*node->current.ranks),
+				 mm_json_length(ranks, MM_CURRENT_RANKS), error) < 0 ||
+	    mm_fields_read(peak_fields, node, object, error) < 0)
 		return -1;
 	return mm_fields_read(current_fields, &node->current, object, error);
 }

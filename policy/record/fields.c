@@ -155,6 +155,16 @@ void mm_fields_write_list(const struct mm_field *fields, struct json_object *obj
 	}
 }
 
+int mm_fields_read_items(const struct mm_field *fields, struct json_object *array, void *items,
+			 size_t item_size, size_t count, struct mm_error *error)
+{
+	for (size_t i = 0; i < count; i++)
+		if (mm_fields_read(fields, (char *)items + i * item_size,
+				   json_object_array_get_idx(array, i), error) < 0)
+			return -1;
+	return 0;
+}
+
 int mm_fields_read_list(const struct mm_field *fields, struct json_object *object, const char *name,
 			size_t item_size, size_t capacity, void **items, size_t *count,
 			struct mm_error *error)
@@ -169,9 +179,6 @@ int mm_fields_read_list(const struct mm_field *fields, struct json_object *objec
 	*items = length ? calloc(length, item_size) : NULL;
 	if (length && !*items)
 		return mm_fail(error, "%m");
-	for (*count = 0; *count < length; ++*count)
-		if (mm_fields_read(fields, (char *)*items + *count * item_size,
-				   json_object_array_get_idx(array, *count), error) < 0)
-			return -1;
-	return 0;
+	*count = length;
+	return mm_fields_read_items(fields, array, *items, item_size, length, error);
 }

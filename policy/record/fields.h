@@ -60,6 +60,10 @@ int mm_fields_read(const struct mm_field *fields, void *item, struct json_object
 void mm_fields_write_list(const struct mm_field *fields, struct json_object *object,
 			  const char *name, const void *items, size_t item_size, size_t count);
 
+/* Read the first `count` items of an array that has at least so many. */
+int mm_fields_read_items(const struct mm_field *fields, struct json_object *array, void *items,
+			 size_t item_size, size_t count, struct mm_error *error);
+
 /* Read the array `name` of the object into a new heap list of at most `capacity` items. */
 int mm_fields_read_list(const struct mm_field *fields, struct json_object *object, const char *name,
 			size_t item_size, size_t capacity, void **items, size_t *count,

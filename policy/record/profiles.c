@@ -111,10 +111,9 @@ static int read_profile(struct json_object *object, struct mm_profile *profile,
 	struct json_object *allocations = json_object_object_get(object, "allocations");
 
 	profile->count = mm_json_length(allocations, MM_MAX_ALLOCATIONS);
-	for (size_t i = 0; i < profile->count; i++)
-		if (mm_fields_read(allocation_fields, &profile->allocations[i],
-				   json_object_array_get_idx(allocations, i), error) < 0)
-			return -1;
+	if (mm_fields_read_items(allocation_fields, allocations, profile->allocations,
+				 sizeof(*profile->allocations), profile->count, error) < 0)
+		return -1;
 	return mm_fields_read(profile_fields, profile, object, error);
 }
 

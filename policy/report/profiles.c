@@ -100,10 +100,9 @@ static void append_parts(struct mm_profile_line *line, const struct mm_profile *
 
 static uint64_t count_processes(const struct mm_node_record *node, const char *command)
 {
-	for (size_t i = 0; i < node->command_count; i++)
-		if (strcmp(node->commands[i].name, command) == 0)
-			return node->commands[i].process_count;
-	return 1;
+	size_t at = mm_commands_index_of(node->commands, node->command_count, command);
+
+	return at < node->command_count ? node->commands[at].process_count : 1;
 }
 
 static struct mm_profile_line line_of(const struct mm_job_record *job,
@@ -111,14 +110,16 @@ static struct mm_profile_line line_of(const struct mm_job_record *job,
 {
 	const struct mm_profile *profile = placed.profile;
 	struct mm_profile_line line = { "" };
+	uint64_t process_count;
 
 	if (!profile)
 		return line;
+	process_count = count_processes(placed.node, profile->command);
 	if (profile->rank != MM_UNKNOWN)
 		MM_FORMAT(line.text, "rank %" PRIu64, profile->rank);
-	else if (count_processes(placed.node, profile->command) > 1)
+	else if (process_count > 1)
 		MM_FORMAT(line.text, "%s (1 of %" PRIu64 " processes)", profile->command,
-			  count_processes(placed.node, profile->command));
+			  process_count);
 	else
 		MM_COPY(line.text, profile->command);
 	if (job->node_count > 1)
@@ -134,7 +135,7 @@ static struct mm_profile_line line_of(const struct mm_job_record *job,
 void mm_report_main_profile(const struct mm_job_record *job, const char *step, FILE *out)
 {
 	const struct mm_placed_profile placed = mm_job_main_profile(job, step);
-	const struct mm_profiles *profiles = (placed.node ? placed.node : job->nodes)->profiles;
+	const struct mm_profiles *profiles = (placed.profile ? placed.node : job->nodes)->profiles;
 
 	if (placed.profile)
 		mm_line(out, "  %s%s", line_of(job, placed).text,

@@ -17,13 +17,11 @@
 #define REPLY_LIMIT_MS 120000
 #define EXIT_LIMIT_MS 1000
 
-static _Noreturn void execute(int monitor_fd, int listener)
+static int execute(const void *unused)
 {
-	dup2(monitor_fd, STDIN_FILENO);
-	dup2(listener, STDOUT_FILENO);
-	syscall(SYS_close_range, STDERR_FILENO + 1, UINT_MAX, 0);
+	(void)unused;
 	execvp(MM_PROFILER_PATH, (char *[]){ MM_PROFILER_PATH, NULL });
-	_exit(EXIT_FAILURE);
+	return EXIT_FAILURE;
 }
 
 static void send_setup(const struct mm_job *job)
@@ -53,9 +51,7 @@ int mm_profiler_start(struct mm_job *job, struct mm_error *error)
 		close(listener);
 		return mm_fail(error, "cannot connect to the profiler: %m");
 	}
-	pid = fork();
-	if (pid == 0)
-		execute(pair[1], listener);
+	pid = mm_subprocess_fork(pair[1], listener, execute, NULL);
 	if (pid < 0) {
 		mm_fail(error, "cannot start the profiler: %m");
 		close(pair[0]);

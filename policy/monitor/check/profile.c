@@ -81,7 +81,7 @@ void mm_check_profile(struct mm_job *job)
 	request = request_for(job, MM_PROFILE_RUNNING);
 	mm_profiler_ask(profiler, &request);
 	profiler->asked_ms = request.elapsed_ms;
-	profiler->need_bytes = mm_meter_need_bytes(meter);
+	profiler->need_bytes = request.need_bytes;
 	profiler->faulted_bytes = meter->estimator.last.faulted_bytes;
 	profiler->refaulted_bytes = meter->estimator.last.refaulted_bytes;
 }
