@@ -66,6 +66,7 @@ record_sources = \
 	policy/cgroup/members.c policy/cgroup/members.h \
 	policy/cgroup/node.c policy/cgroup/node.h \
 	policy/cgroup/subtree.c policy/cgroup/subtree.h \
+	policy/host/proc-file.c policy/host/proc-file.h \
 	policy/host/processes.c policy/host/processes.h \
 	policy/host/scope.c policy/host/scope.h \
 	policy/host/shm.c policy/host/shm.h \

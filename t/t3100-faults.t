@@ -30,6 +30,16 @@ test_expect_success 'the slurmstepd of a step is killed' '
 	holds ".nodes[0].steps | any(.step == \"0\" and .peak_bytes > 50 * MiB)"
 '
 
+# The scanner shares one CPU with the job, and mostly loses it. See policy/host/proc-file.h.
+test_expect_success 'a scan that meets a kill does not get the script killed too' '
+	submit -w n1 --mem=32M "taskset -pc 0 \$\$ && cat /proc/self/cgroup >cgroup && pause
+		printf -v text %0100000d && export {a,b,c,d,e,f,g,h}=\$text
+		for ((i = 0; i < 20; i++)); do workload hold 100 & wait; done 2>/dev/null; echo lives" &&
+	paused && {
+		systemd-run -q --scope -p CPUWeight=5 taskset -c 0 scanner "$(cut -d: -f3 cgroup)" $(id -u alice) &
+	} && wait_for pgrep -u alice -x scanner && resume && finish && wait $! && said "^lives" && said "Detected 20 oom.kill"
+'
+
 load_before_ours() {
 	cc -shared -fPIC -Wl,-z,nodelete -o "/var/tmp/$1.so" "/opt/mem-model/t/workloads/$1.c" &&
 		cp /etc/slurm/plugstack.conf usual &&

@@ -26,7 +26,8 @@ test_expect_success 'a process name forges neither a line of ours nor one of the
 		\"./\$name\" hold 150 & wait; done 2>/dev/null" &&
 	! said "^mem-model: ok|^oom-kill" && said "out of memory: .a\?mem-model: ok. " &&
 	reported "a\?mem-model: ok" && ! grep -E "^mem-model: ok|^oom-kill" report.txt &&
-	holds ".oom_kills == 2 and (.findings | length) == 2"
+	holds ".oom_kills == 2 and (.findings | length) == 2 and
+		all(.commands[].name; IN(\"a?mem-model\", \"b?oom-kill\", \"the batch script\"))"
 '
 
 test_expect_success 'an option, a settings file and a record past their limits are refused' '

@@ -1,16 +1,15 @@
 #include "host/processes.h"
 
 #include "base/list.h"
-#include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cgroup/file.h"
 #include "cgroup/members.h"
 #include "clock.h"
+#include "host/proc-file.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -36,37 +35,9 @@ enum column { STATE = 3, PARENT, FLAGS = 9, START_TIME = 22, START_CODE = 26, ST
 /* In status, up to 65,536 groups come before the sizes. Only the pages in use take memory. */
 static char text[MM_MIB];
 
-struct path {
-	char text[64];
-};
-
-static struct path path_of(uint64_t pid, const char *name)
+static size_t read_text(uint64_t pid, const char *name)
 {
-	struct path path;
-
-	MM_FORMAT(path.text, "/proc/%" PRIu64 "/%s", pid, name);
-	return path;
-}
-
-/* A process may end at any time, which is not worth a line. */
-static void log_unreadable(const char *path)
-{
-	if (errno != ENOENT && errno != ESRCH)
-		mm_log(MM_LOG_DEBUG, "cannot read %s: %m", path);
-}
-
-/* Into the first `size` bytes of `text`. Returns the length, which is 0 on failure. */
-static size_t read_text(const char *path, size_t size)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
-
-	if (length < 0)
-		log_unreadable(path);
-	if (fd >= 0)
-		close(fd);
-	text[length > 0 ? length : 0] = '\0';
-	return length > 0 ? (size_t)length : 0;
+	return mm_proc_read_text(pid, name, text, sizeof(text));
 }
 
 /* The key begins with a newline, which the kernel escapes in a process's name. */
@@ -85,10 +56,18 @@ static uint64_t kib_field(const char *key)
 static bool read_status(struct mm_process_info *process)
 {
 	const char *name = text + strlen("Name:\t");
+	size_t length = 0;
 
-	if (!read_text(path_of(process->pid, "status").text, sizeof(text)))
+	if (!read_text(process->pid, "status"))
 		return false;
-	MM_FORMAT(process->comm, "%.*s", (int)strcspn(name, "\n"), name);
+	/* The kernel escapes a newline and a backslash. Its log does too, but differently. */
+	for (; *name && *name != '\n' && length < sizeof(process->comm) - 1; name++) {
+		bool is_escaped = *name == '\\' && name[1];
+
+		name += is_escaped;
+		process->comm[length++] = (char)(is_escaped && *name == 'n' ? '\n' : *name);
+	}
+	process->comm[length] = '\0';
 	mm_scrub(process->comm);
 	return true;
 }
@@ -145,7 +124,7 @@ static bool read_stat(struct mm_process_info *process)
 	uint64_t columns[START_STACK + 1] = { 0 };
 	char *at;
 
-	read_text(path_of(process->pid, "stat").text, sizeof(text));
+	read_text(process->pid, "stat");
 	at = strrchr(text, ')');
 	if (!at || strlen(at) < strlen(") S ") || at[2] == 'Z')
 		return false;
@@ -162,11 +141,12 @@ static bool read_stat(struct mm_process_info *process)
 static struct mm_command_name read_name(const struct mm_process_info *process,
 					const char *batch_script)
 {
-	size_t length = read_text(path_of(process->pid, "cmdline").text, COMMAND_LINE_SIZE);
+	size_t length = mm_proc_read_text(process->pid, "cmdline", text, COMMAND_LINE_SIZE);
 	char executable[PATH_MAX] = "";
 	char *deleted;
 
-	(void)!readlink(path_of(process->pid, "exe").text, executable, sizeof(executable) - 1);
+	(void)!readlink(mm_proc_path_of(process->pid, "exe").text, executable,
+			sizeof(executable) - 1);
 	/* The program may have been rebuilt since it started. */
 	deleted = strstr(executable, " (deleted)");
 	if (deleted)
@@ -228,42 +208,23 @@ struct mm_processes mm_processes_read(const char *cgroup, enum mm_process_detail
 
 uint64_t mm_process_read_proportional_bytes(uint64_t pid)
 {
-	if (!read_text(path_of(pid, "smaps_rollup").text, sizeof(text)))
-		return MM_UNKNOWN;
-	return kib_field("\nPss_Anon:") + kib_field("\nSwapPss:");
+	struct mm_proc_file rollup = mm_proc_open_walk(pid, "smaps_rollup");
+	size_t length = rollup.file ? fread(text, 1, sizeof(text) - 1, rollup.file) : 0;
+
+	mm_proc_close(&rollup);
+	text[length] = '\0';
+	return length > 0 ? kib_field("\nPss_Anon:") + kib_field("\nSwapPss:") : MM_UNKNOWN;
 }
 
 int mm_process_open_pagemap(uint64_t pid)
 {
-	return open(path_of(pid, "pagemap").text, O_RDONLY | O_CLOEXEC);
-}
-
-struct mm_proc_file mm_proc_open(uint64_t pid, const char *name, char separator)
-{
-	const struct path path = path_of(pid, name);
-	FILE *file = fopen(path.text, "re");
-
-	if (!file)
-		log_unreadable(path.text);
-	return (struct mm_proc_file){ .file = file, .separator = separator };
-}
-
-bool mm_proc_next(struct mm_proc_file *file)
-{
-	return file->file && getdelim(&file->item, &file->size, file->separator, file->file) > 0;
-}
-
-void mm_proc_close(struct mm_proc_file *file)
-{
-	if (file->file)
-		fclose(file->file);
-	free(file->item);
+	return open(mm_proc_path_of(pid, "pagemap").text, O_RDONLY | O_CLOEXEC);
 }
 
 int mm_process_read_mappings(uint64_t pid, struct mm_mappings *mappings)
 {
 	uint64_t deadline_ms = mm_now_ms() + MAPPINGS_LIMIT_MS;
-	struct mm_proc_file smaps = mm_proc_open(pid, "smaps", '\n');
+	struct mm_proc_file smaps = mm_proc_open_walk(pid, "smaps");
 	int result = -1;
 
 	*mappings = (struct mm_mappings){ 0 };
@@ -278,7 +239,8 @@ int mm_process_read_mappings(uint64_t pid, struct mm_mappings *mappings)
 /* All pools, minus the default pool's free pages. */
 uint64_t mm_node_hugetlb_bytes(void)
 {
-	if (!read_text("/proc/meminfo", sizeof(text)) || !strstr(text, "\nHugetlb:"))
+	if (mm_file_read_at(AT_FDCWD, "/proc/meminfo", text, sizeof(text)) < 0 ||
+	    !strstr(text, "\nHugetlb:"))
 		return MM_UNKNOWN;
 	return mm_sub_sat(kib_field("\nHugetlb:"),
 			  field("\nHugePages_Free:") * kib_field("\nHugepagesize:"));
@@ -404,7 +366,7 @@ static uint64_t birth_ns_of(const struct statx *status)
 
 static void add_open_files(struct files *files, uint64_t pid)
 {
-	DIR *folder = opendir(path_of(pid, "fd").text);
+	DIR *folder = opendir(mm_proc_path_of(pid, "fd").text);
 	const struct dirent *entry;
 	struct statx status;
 

@@ -6,8 +6,6 @@
 #include "measure/page-cache.h"
 #include "measure/per-command.h"
 
-#include <stdio.h>
-
 /* Each includes those before it. */
 enum mm_process_detail {
 	MM_READ_PIDS,
@@ -28,6 +26,9 @@ bool mm_process_read_sizes(struct mm_process_info *process);
  */
 bool mm_process_read_signals(struct mm_process_info *process, uint64_t *handled);
 
+/* At worst, for the two functions below. */
+#define MM_WALK_MS_PER_GIB 50
+
 /* Its part of the private pages that it maps, or MM_UNKNOWN. Walks page tables: slow. */
 uint64_t mm_process_read_proportional_bytes(uint64_t pid);
 
@@ -36,19 +37,6 @@ int mm_process_read_mappings(uint64_t pid, struct mm_mappings *mappings);
 
 /* Returns a descriptor, or -1. */
 int mm_process_open_pagemap(uint64_t pid);
-
-/* A file of /proc/PID that is read in items: lines, or the words of cmdline and environ. */
-struct mm_proc_file {
-	FILE *file;
-	char separator;
-	char *item;
-	size_t size;
-};
-
-/* A file that cannot be opened has no items, but must be closed too. */
-struct mm_proc_file mm_proc_open(uint64_t pid, const char *name, char separator);
-bool mm_proc_next(struct mm_proc_file *file);
-void mm_proc_close(struct mm_proc_file *file);
 
 /* Huge pages in use on the node, at most; MM_UNKNOWN if the kernel does not say. */
 uint64_t mm_node_hugetlb_bytes(void);

@@ -1,6 +1,7 @@
 #include "host/sizers.h"
 
 #include "base/text.h"
+#include "host/proc-file.h"
 #include "host/processes.h"
 #include "host/script-text.h"
 #include "measure/size-clues.h"

@@ -9,7 +9,6 @@
 #define UNLISTED_PERIOD_MS 2500
 /* A hit of a limit reclaims 32 pages or more. */
 #define RECLAIM_PER_HIT_BYTES (128 * MM_KIB)
-#define FULLNESS_PERIOD_MS 250
 #define FULLNESS_MARGIN_BYTES (2 * MM_MIB)
 
 static uint64_t listed_bytes(const struct mm_sample *sample)
@@ -385,17 +384,22 @@ void mm_fullness_add(struct mm_fullness *fullness, const struct mm_sample *sampl
 
 	least[1] = mm_min(least[1], bytes);
 	if (sample->time_ms >= fullness->period_end_ms) {
-		fullness->period_end_ms = sample->time_ms + FULLNESS_PERIOD_MS;
+		fullness->period_end_ms = sample->time_ms + MM_NEAR_MAX_MS;
 		least[0] = least[1];
 		least[1] = bytes;
 	}
 	fullness->held_bytes = bytes;
 }
 
-bool mm_fullness_is_high(const struct mm_fullness *fullness, uint64_t max_bytes)
+uint64_t mm_fullness_ms_to_max(const struct mm_fullness *fullness, uint64_t max_bytes)
 {
 	uint64_t rise_bytes =
 		fullness->held_bytes - mm_min(fullness->least_bytes[0], fullness->least_bytes[1]);
+	uint64_t left_bytes = mm_sub_sat(max_bytes, fullness->held_bytes + FULLNESS_MARGIN_BYTES);
 
-	return fullness->held_bytes + rise_bytes + FULLNESS_MARGIN_BYTES >= max_bytes;
+	if (left_bytes == 0)
+		return 0;
+	if (rise_bytes == 0 || max_bytes == MM_UNLIMITED)
+		return MM_UNLIMITED;
+	return mm_scale_down(left_bytes, MM_NEAR_MAX_MS, rise_bytes);
 }

@@ -132,7 +132,10 @@ struct mm_fullness {
 
 void mm_fullness_add(struct mm_fullness *fullness, const struct mm_sample *sample);
 
-/* Whether it would reach `max_bytes` if it rose again as it did in the last half second. */
-bool mm_fullness_is_high(const struct mm_fullness *fullness, uint64_t max_bytes);
+/* The pace is measured over one or two such periods. A cgroup is near its limit within one. */
+#define MM_NEAR_MAX_MS 250
+
+/* The least time in which it would reach `max_bytes` at its recent pace; or MM_UNLIMITED. */
+uint64_t mm_fullness_ms_to_max(const struct mm_fullness *fullness, uint64_t max_bytes);
 
 #endif

@@ -3,6 +3,7 @@
  * before it reads anything of theirs, and ends with the monitor.
  */
 #include "clock.h"
+#include "host/proc-file.h"
 #include "host/processes.h"
 #include "profiler/processes.h"
 #include "profiler/symbols.h"
@@ -69,6 +70,7 @@ int main(void)
 		fputs("mem-model-profiler is started by the monitor, not by hand\n", stderr);
 		return 2;
 	}
+	mm_realtime_keep_permission();
 	if (setrlimit(RLIMIT_DATA, &(struct rlimit){ MAX_DATA_BYTES, MAX_DATA_BYTES }) < 0 ||
 	    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 }) < 0 ||
 	    mm_drop_privileges(setup.uid, setup.gid, setup.groups) < 0)

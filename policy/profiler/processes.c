@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "clock.h"
+#include "host/proc-file.h"
 #include "host/processes.h"
 #include "profiler/tables.h"
 

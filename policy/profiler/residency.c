@@ -1,5 +1,7 @@
 #include "profiler/residency.h"
 
+#include "host/proc-file.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -124,10 +126,14 @@ bool mm_residency_measure(struct mm_samples *samples, int pagemap_fd, uint64_t p
 
 	add_up(samples, owners);
 	for (size_t first = 0, end = 1; has_probed && end <= samples->count; end++) {
+		bool is_realtime;
+
 		if (end < samples->count && blocks[end].owner == blocks[first].owner)
 			continue;
+		is_realtime = mm_realtime_begin();
 		has_probed =
 			probe(&prober, blocks + first, end - first, &owners[blocks[first].owner]);
+		mm_realtime_end(is_realtime);
 		first = end;
 	}
 	for (size_t i = 0; !has_probed && i < samples->owner_count; i++)

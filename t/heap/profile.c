@@ -8,6 +8,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "clock.h"
+#include "host/proc-file.h"
 #include "host/processes.h"
 #include "profiler/processes.h"
 #include "profiler/tables.h"

@@ -66,7 +66,7 @@ MONITOR_TEST(a_step_at_its_own_limit_defers_lines_too)
 	assert_string_not_equal(batch->printed, "");
 }
 
-MONITOR_TEST(the_signal_and_the_reading_of_smaps_wait_too)
+MONITOR_TEST(the_signal_waits_too_and_smaps_is_not_read_at_the_limit)
 {
 	struct step *batch = start_full_job("shared,signal=B:USR1");
 
@@ -74,10 +74,47 @@ MONITOR_TEST(the_signal_and_the_reading_of_smaps_wait_too)
 	set_need(batch->tasks[0], MIB(199));
 	advance(900);
 	assert_int_equal(count_calls("scancel *"), 0);
-	assert_int_equal(count_calls("child opens */smaps"), 0);
 	advance(300);
-	assert_int_equal(count_calls("child opens */smaps"), 1);
 	assert_true(call_position("print batch", 0) < call_position("scancel *", 0));
+	assert_int_equal(count_calls("child opens */smaps"), 0);
+}
+
+MONITOR_TEST(smaps_is_read_once_a_leap_has_stopped_short_of_the_limit)
+{
+	struct step *batch = start_full_job("shared");
+
+	shared->logs_reads = true;
+	set_need(batch->tasks[0], MIB(190));
+	advance(250);
+	assert_int_equal(count_calls("child opens */smaps"), 0);
+	advance(500);
+	assert_int_equal(count_calls("child opens */smaps"), 1);
+}
+
+/* Walking 90 GiB may take 4.5 s. */
+static size_t count_walks_of_rising_job(uint64_t mib_per_tick)
+{
+	struct step *batch = start_job(.request_bytes = MIB(102400), .spec = "shared");
+
+	set_need(batch->tasks[0], MIB(91000));
+	advance(SECONDS(2));
+	shared->logs_reads = true;
+	for (uint64_t mib = 91000; mib < 94000; mib += mib_per_tick) {
+		set_need(batch->tasks[0], MIB(mib));
+		advance(125);
+	}
+	assert_non_null(strstr(batch->printed, "is using"));
+	return count_calls("child opens */smaps");
+}
+
+MONITOR_TEST(smaps_is_read_if_the_job_would_reach_the_limit_long_after_the_walk)
+{
+	assert_int_equal(count_walks_of_rising_job(50), 1);
+}
+
+MONITOR_TEST(smaps_is_not_read_if_the_job_would_reach_the_limit_during_the_walk)
+{
+	assert_int_equal(count_walks_of_rising_job(500), 0);
 }
 
 MONITOR_TEST(smaps_is_not_read_once_the_memory_has_gone)
@@ -108,4 +145,31 @@ MONITOR_TEST(nor_while_an_ssh_session_rushes_to_the_limit_on_a_node_with_no_step
 	advance(SECONDS(2));
 	assert_string_equal(finding_kinds(stored_job()), "near-limit oom");
 	assert_int_equal(count_calls("child opens */smaps"), 0);
+}
+
+static size_t count_scans_at(uint64_t need_bytes)
+{
+	struct step *batch = start_job(.request_bytes = MIB(200), .spec = "shared,warn=off");
+
+	shared->logs_reads = true;
+	set_need(batch->tasks[0], need_bytes);
+	advance(SECONDS(5));
+	return count_calls("*open* /proc/*/status");
+}
+
+MONITOR_TEST(processes_are_read_at_the_limit_with_realtime_priority)
+{
+	assert_true(count_scans_at(MIB(199)) > 0);
+}
+
+MONITOR_TEST(without_it_they_are_not)
+{
+	shared->denies_realtime = true;
+	assert_int_equal(count_scans_at(MIB(199)), 0);
+}
+
+MONITOR_TEST(without_it_they_are_still_read_below_the_limit)
+{
+	shared->denies_realtime = true;
+	assert_true(count_scans_at(MIB(190)) > 0);
 }

@@ -21,7 +21,7 @@ static bool is_low_after(struct job *job, uint64_t ms, uint64_t mib)
 				   ((int64_t)MIB(mib) - from_bytes) * passed_ms / (int64_t)ms);
 		mm_fullness_add(&job->fullness, &job->sample);
 	}
-	return mm_fullness_is_high(&job->fullness, MAX_BYTES);
+	return mm_fullness_ms_to_max(&job->fullness, MAX_BYTES) <= MM_NEAR_MAX_MS;
 }
 
 TEST(a_slow_leak_has_low_headroom_only_at_the_limit)
@@ -32,7 +32,7 @@ TEST(a_slow_leak_has_low_headroom_only_at_the_limit)
 	assert_false(is_low_after(&job, 9000, 990));
 	assert_true(is_low_after(&job, 900, 999));
 	assert_true(is_low_after(&job, 5000, 999));
-	assert_false(mm_fullness_is_high(&job.fullness, MM_UNLIMITED));
+	assert_int_equal(mm_fullness_ms_to_max(&job.fullness, MM_UNLIMITED), MM_UNLIMITED);
 }
 
 TEST(headroom_stays_low_for_a_while_after_a_fast_rise)

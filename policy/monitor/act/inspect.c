@@ -1,7 +1,9 @@
 #include "monitor/act/inspect.h"
 
 #include "base/log.h"
+#include "base/units.h"
 #include "clock.h"
+#include "host/proc-file.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/workers.h"
 #include "report/findings.h"
@@ -27,6 +29,8 @@ static int run_scan(const void *argument)
 	struct mm_processes processes;
 	bool has_result;
 
+	if (scan->kind->as_owner)
+		mm_realtime_keep_permission();
 	if (scan->kind->as_owner &&
 	    mm_drop_privileges(state->record.job.uid, state->launch.gid, scan->job->groups) < 0) {
 		mm_log(MM_LOG_DEBUG, "cannot become the job's owner: %m");
@@ -85,6 +89,17 @@ bool mm_scan_start(struct mm_scan scan)
 	return false;
 }
 
+bool mm_scan_is_safe(const struct mm_job *job)
+{
+	bool is_permitted;
+
+	if (!mm_is_near_max(&job->state->sample))
+		return true;
+	is_permitted = mm_realtime_begin();
+	mm_realtime_end(is_permitted);
+	return is_permitted;
+}
+
 bool mm_scan_is_running(const struct mm_job *job, const struct mm_scan_kind *kind)
 {
 	for (size_t i = 0; i < MM_WORKERS; i++) {
@@ -97,14 +112,20 @@ bool mm_scan_is_running(const struct mm_job *job, const struct mm_scan_kind *kin
 	return false;
 }
 
-/* If the memory has been freed meanwhile, the largest process now is the wrong one. */
-static bool wait_for_free_memory(const struct mm_scan *scan)
+static bool wait_for_safe_walk(const struct mm_scan *scan)
 {
 	const struct mm_state *state = scan->job->state;
 	const uint64_t *warned_bytes = scan->argument;
+	uint64_t need_bytes;
 
 	mm_defer_wait(&state->deferral);
-	return state->sample.meter.estimator.resident_need_bytes >= *warned_bytes / 4 * 3;
+	need_bytes = state->sample.meter.estimator.resident_need_bytes;
+	/* If the memory has been freed meanwhile, the largest process now is the wrong one. */
+	if (need_bytes < *warned_bytes / 4 * 3)
+		return false;
+	/* A kill during the walk would free nothing, so the kernel would kill again. */
+	return state->deferral.ms_to_max >
+	       MM_NEAR_MAX_MS + mm_scale_down(need_bytes, MM_WALK_MS_PER_GIB, MM_GIB);
 }
 
 static bool read_smaps(const struct mm_scan *scan, struct mm_processes *processes, void *result)
@@ -135,7 +156,7 @@ void mm_inspect_largest(struct mm_job *job, const char *cgroup, size_t index)
 	static const struct mm_scan_kind largest = { .purpose = "the largest process",
 						     .prints = true,
 						     .result_size = sizeof(struct mm_smaps_result),
-						     .wait = wait_for_free_memory,
+						     .wait = wait_for_safe_walk,
 						     .read = read_smaps,
 						     .take = report_smaps };
 	struct mm_state *state = job->state;

@@ -33,6 +33,9 @@ struct mm_scan_kind {
 /* If this is false, `take` is not called. */
 bool mm_scan_start(struct mm_scan scan);
 
+/* Near memory.max, reading the job's processes takes real-time priority: see host/proc-file.h. */
+bool mm_scan_is_safe(const struct mm_job *job);
+
 bool mm_scan_is_running(const struct mm_job *job, const struct mm_scan_kind *kind);
 
 /* Add the mappings of the largest process in the cgroup to the finding at that index. */

@@ -19,13 +19,20 @@
 /* Without a shared store, every node of a step this small prints everything. */
 #define FEW_NODES 32
 
+static uint64_t ms_to_max(const struct mm_job_sample *job)
+{
+	/* Even with no step: an ssh session has none. */
+	uint64_t ms = mm_fullness_ms_to_max(&job->meter.fullness, job->limits.in_force.max_bytes);
+
+	for (const struct mm_step_sample *step = job->steps; step; step = step->next)
+		ms = mm_min(ms, mm_fullness_ms_to_max(&step->meter.fullness,
+						      step->limits.in_force.max_bytes));
+	return ms;
+}
+
 bool mm_is_near_max(const struct mm_job_sample *job)
 {
-	for (const struct mm_step_sample *step = job->steps; step; step = step->next)
-		if (mm_fullness_is_high(&step->meter.fullness, step->limits.in_force.max_bytes))
-			return true;
-	/* Even with no step: an ssh session has none. */
-	return mm_fullness_is_high(&job->meter.fullness, job->limits.in_force.max_bytes);
+	return ms_to_max(job) <= MM_NEAR_MAX_MS;
 }
 
 void mm_defer_renew(struct mm_job *job)
@@ -41,6 +48,7 @@ void mm_defer_review(struct mm_job *job)
 	bool defers = !job->base && mm_now_ms() < deferral->latest_end_ms &&
 		      mm_is_near_max(&job->state->sample);
 
+	deferral->ms_to_max = ms_to_max(&job->state->sample);
 	deferral->end_ms = defers ? deferral->latest_end_ms : 0;
 }
 

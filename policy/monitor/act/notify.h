@@ -3,10 +3,9 @@
  * about as much as a narrow one. One node prints warnings. Four print kills, or everything at
  * --mem-model-report=full: a step's first two, and two that get a lock.
  *
- * Messages, signals and smaps reads are deferred while the job is near memory.max. slurmstepd
- * prints our messages and passes on our signals from inside the job's cgroup, and reading smaps
- * delays the freeing of a killed process's memory. If slurmstepd allocates after a kill and before
- * that memory is freed, the kernel kills again: another process of the job or, from Slurm 25.11 on,
+ * Messages and signals are deferred while the job is near memory.max, since slurmstepd prints and
+ * passes them on from inside the job's cgroup. If it allocates after a kill and before the victim's
+ * memory is freed, the kernel kills again: another process of the job or, from Slurm 25.11 on,
  * slurmstepd itself, which leaves the job hanging.
  */
 #ifndef MM_MONITOR_ACT_NOTIFY_H

@@ -305,6 +305,8 @@ static unsigned allowed_topics(struct mm_job *job, bool is_routine)
 	bool has_step = mm_job_has_running_step(job);
 	unsigned topics = 0;
 
+	if (!mm_scan_is_safe(job))
+		return 0;
 	if (is_routine && needs_sizer_search(job) && may_scan_often && has_step)
 		topics |= MM_SCAN_SIZERS;
 	if (job->over || mm_scan_is_running(job, &usage_kind))

@@ -1,6 +1,7 @@
 #include "monitor/check/profile.h"
 
 #include "base/text.h"
+#include "monitor/act/inspect.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/profiler.h"
 
@@ -76,7 +77,8 @@ void mm_check_profile(struct mm_job *job)
 	    mm_meter_latest(meter).time_ms <
 		    profiler->asked_ms +
 			    mm_min(pause_ms(profiler, meter, job->state->profiled_top_bytes),
-				   LONGEST_PAUSE_MS))
+				   LONGEST_PAUSE_MS) ||
+	    !mm_scan_is_safe(job))
 		return;
 	request = request_for(job, MM_PROFILE_RUNNING);
 	mm_profiler_ask(profiler, &request);

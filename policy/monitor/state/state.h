@@ -77,6 +77,7 @@ struct mm_print_queue {
 struct mm_deferral {
 	uint64_t latest_end_ms;
 	_Atomic uint64_t end_ms; /* the same, or 0 while the job is not near memory.max */
+	_Atomic uint64_t ms_to_max; /* for the job or any step, at its present pace */
 };
 
 /* What must not be done twice, even by a monitor that takes over. */

@@ -2,6 +2,8 @@
 #include "turns.h"
 #include "wrap.h"
 
+#include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -11,6 +13,7 @@
 
 WRAP(get_nprocs);
 WRAP(nice);
+WRAP(sched_setscheduler);
 WRAP(sendto);
 WRAP(sysconf);
 WRAP(sysinfo);
@@ -36,6 +39,16 @@ int fake_nice(int increment)
 {
 	shared_log(this_process->node, "nice %d", increment);
 	return increment;
+}
+
+int fake_sched_setscheduler(pid_t pid, int policy, const struct sched_param *parameters)
+{
+	(void)pid;
+	(void)parameters;
+	if (policy == SCHED_OTHER || !shared->denies_realtime)
+		return 0;
+	errno = EPERM;
+	return -1;
 }
 
 /* Only the log calls it. "<30>mem-model[7]: TEXT" becomes "syslog info TEXT". */

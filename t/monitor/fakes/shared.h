@@ -104,6 +104,7 @@ struct shared {
 	uint64_t store_delay_ms; /* for each file or folder that is opened there */
 	bool proc_hangs; /* for the monitor's children */
 	bool logs_reads;
+	bool denies_realtime;
 	bool stops_after_start; /* just as it has told a step that it may start */
 	struct slurm slurm;
 	size_t call_count;
