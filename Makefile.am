@@ -68,6 +68,7 @@ record_sources = \
 	policy/cgroup/subtree.c policy/cgroup/subtree.h \
 	policy/host/proc-file.c policy/host/proc-file.h \
 	policy/host/processes.c policy/host/processes.h \
+	policy/host/realtime.c policy/host/realtime.h \
 	policy/host/scope.c policy/host/scope.h \
 	policy/host/shm.c policy/host/shm.h \
 	policy/host/sizers.c policy/host/sizers.h \

@@ -32,6 +32,7 @@ test_expect_success 'watch shows the owners live, and the profiler runs as the u
 	wait_for watched ".allocations[0] | .library == \"workload\" and .bytes > 79.5 * MiB" &&
 	alice mem-model watch --once $job | grep -E "^ +(79|80) MiB +workload \(" &&
 	test "$(ps -o user= -p "$(pgrep -f "^[^ ]*/mem-model-profiler")")" = alice &&
+	grep "^Max realtime priority  *1 " /proc/$(pgrep -f "^[^ ]*/mem-model-profiler")/limits &&
 	arrive seen && finish && said "^mem-model:   workload: workload \([a-z_]+\) (79|80) MiB, unexplained" && finds ""
 '
 

@@ -30,7 +30,7 @@ test_expect_success 'the slurmstepd of a step is killed' '
 	holds ".nodes[0].steps | any(.step == \"0\" and .peak_bytes > 50 * MiB)"
 '
 
-# The scanner shares one CPU with the job, and mostly loses it. See policy/host/proc-file.h.
+# The scanner shares one CPU with the job, and mostly loses it. See policy/host/realtime.h.
 test_expect_success 'a scan that meets a kill does not get the script killed too' '
 	submit -w n1 --mem=32M "taskset -pc 0 \$\$ && cat /proc/self/cgroup >cgroup && pause
 		printf -v text %0100000d && export {a,b,c,d,e,f,g,h}=\$text

@@ -2,37 +2,13 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "host/realtime.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sched.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
-
-#define REALTIME_PRIORITY 1
-/* The user can set a process of theirs to any priority that it may take, so bound what that costs.
- */
-#define REALTIME_LIMIT_US 5000000
-
-void mm_realtime_keep_permission(void)
-{
-	if (setrlimit(RLIMIT_RTTIME, &(struct rlimit){ REALTIME_LIMIT_US, REALTIME_LIMIT_US }) == 0)
-		setrlimit(RLIMIT_RTPRIO, &(struct rlimit){ REALTIME_PRIORITY, REALTIME_PRIORITY });
-}
-
-bool mm_realtime_begin(void)
-{
-	return sched_getscheduler(0) == SCHED_OTHER &&
-	       sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ REALTIME_PRIORITY }) == 0;
-}
-
-void mm_realtime_end(bool has_begun)
-{
-	if (has_begun)
-		sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
-}
 
 struct mm_proc_path mm_proc_path_of(uint64_t pid, const char *name)
 {
@@ -53,22 +29,18 @@ static int open_file(uint64_t pid, const char *name)
 	return fd;
 }
 
-static ssize_t read_realtime(int fd, char *buffer, size_t size)
-{
-	bool has_begun = mm_realtime_begin();
-	ssize_t length = read(fd, buffer, size);
-
-	mm_realtime_end(has_begun);
-	return length;
-}
-
 size_t mm_proc_read_text(uint64_t pid, const char *name, char *text, size_t size)
 {
-	int fd = open_file(pid, name);
-	ssize_t length = fd < 0 ? 0 : read_realtime(fd, text, size - 1);
+	ssize_t length = 0;
+	int fd;
 
-	if (fd >= 0)
+	mm_realtime_begin();
+	fd = open_file(pid, name);
+	if (fd >= 0) {
+		length = read(fd, text, size - 1);
 		close(fd);
+	}
+	mm_realtime_end();
 	text[length > 0 ? length : 0] = '\0';
 	return length > 0 ? (size_t)length : 0;
 }
@@ -83,35 +55,21 @@ static FILE *open_stream(uint64_t pid, const char *name)
 	return stream;
 }
 
-static ssize_t read_stream(void *stream, char *buffer, size_t size)
-{
-	return read_realtime(fileno(stream), buffer, size);
-}
-
-static int close_stream(void *stream)
-{
-	return fclose(stream);
-}
-
 struct mm_proc_file mm_proc_open(uint64_t pid, const char *name, char separator)
 {
-	static const cookie_io_functions_t realtime = { .read = read_stream,
-							.close = close_stream };
-	FILE *stream = open_stream(pid, name);
-	FILE *file = stream ? fopencookie(stream, "r", realtime) : NULL;
-
-	if (stream && !file)
-		fclose(stream);
-	return (struct mm_proc_file){ .file = file, .separator = separator };
+	mm_realtime_begin();
+	return (struct mm_proc_file){ .file = open_stream(pid, name), .separator = separator };
 }
 
 struct mm_proc_file mm_proc_open_walk(uint64_t pid, const char *name)
 {
-	return (struct mm_proc_file){ .file = open_stream(pid, name), .separator = '\n' };
+	return (struct mm_proc_file){ open_stream(pid, name), '\n', .is_walk = true };
 }
 
 bool mm_proc_next(struct mm_proc_file *file)
 {
+	if (!file->is_walk)
+		mm_realtime_rest();
 	return file->file && getdelim(&file->item, &file->size, file->separator, file->file) > 0;
 }
 
@@ -120,4 +78,6 @@ void mm_proc_close(struct mm_proc_file *file)
 	if (file->file)
 		fclose(file->file);
 	free(file->item);
+	if (!file->is_walk)
+		mm_realtime_end();
 }

@@ -7,8 +7,10 @@
 #include "cgroup/members.h"
 #include "clock.h"
 #include "host/proc-file.h"
+#include "host/realtime.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
@@ -109,6 +111,13 @@ bool mm_process_read_sizes(struct mm_process_info *process)
 	return true;
 }
 
+bool mm_process_is_exiting(uint64_t pid)
+{
+	char first;
+
+	return readlink(mm_proc_path_of(pid, "exe").text, &first, 1) < 0 && errno == ENOENT;
+}
+
 static uint64_t age_ms(uint64_t start_ticks)
 {
 	struct timespec now;
@@ -188,6 +197,7 @@ struct mm_processes mm_processes_read(const char *cgroup, enum mm_process_detail
 	struct reading reading = { .detail = detail };
 	struct mm_processes *found = &reading.found;
 
+	mm_realtime_begin();
 	mm_cgroup_each_process(cgroup, add_process, &reading);
 	if (found->count > 0)
 		qsort(found->list, found->count, sizeof(*found->list), by_pid);
@@ -203,6 +213,7 @@ struct mm_processes mm_processes_read(const char *cgroup, enum mm_process_detail
 		else
 			process->name = read_name(process, batch_script);
 	}
+	mm_realtime_end();
 	return *found;
 }
 
@@ -218,7 +229,12 @@ uint64_t mm_process_read_proportional_bytes(uint64_t pid)
 
 int mm_process_open_pagemap(uint64_t pid)
 {
-	return open(mm_proc_path_of(pid, "pagemap").text, O_RDONLY | O_CLOEXEC);
+	int fd;
+
+	mm_realtime_begin();
+	fd = open(mm_proc_path_of(pid, "pagemap").text, O_RDONLY | O_CLOEXEC);
+	mm_realtime_end();
+	return fd;
 }
 
 int mm_process_read_mappings(uint64_t pid, struct mm_mappings *mappings)
@@ -386,10 +402,12 @@ struct mm_held_files mm_held_files_find(const struct mm_process_info *processes,
 	struct mm_held_files held = { 0 };
 	struct files files = { 0 };
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++)
 		add_open_files(&files, processes[i].pid);
+	mm_realtime_begin();
+	for (size_t i = 0; i < count; i++)
 		add_mappings(&files, processes[i].pid, LARGE_FILES);
-	}
+	mm_realtime_end();
 	if (files.count == MAX_FILES)
 		return held;
 	for (const struct file *file = files.list; file < files.list + files.count; file++)

@@ -20,13 +20,16 @@ struct mm_processes mm_processes_read(const char *cgroup, enum mm_process_detail
 /* Sets the sizes of process->pid; false if it is exiting. This waits for no lock of the process. */
 bool mm_process_read_sizes(struct mm_process_info *process);
 
+/* Or gone. Unlike a read of its sizes, this does not hold its memory. Call it as the owner. */
+bool mm_process_is_exiting(uint64_t pid);
+
 /*
  * Sets its comm, and the signals that it blocks, ignores or catches, with signal N as bit N - 1.
  * False if it is gone. This waits for no lock either.
  */
 bool mm_process_read_signals(struct mm_process_info *process, uint64_t *handled);
 
-/* At worst, for the two functions below. */
+/* The longest that a walk of page tables takes, per resident GiB. */
 #define MM_WALK_MS_PER_GIB 50
 
 /* Its part of the private pages that it maps, or MM_UNKNOWN. Walks page tables: slow. */

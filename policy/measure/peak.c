@@ -9,6 +9,7 @@
 #define UNLISTED_PERIOD_MS 2500
 /* A hit of a limit reclaims 32 pages or more. */
 #define RECLAIM_PER_HIT_BYTES (128 * MM_KIB)
+#define FULLNESS_PERIOD_MS 250
 #define FULLNESS_MARGIN_BYTES (2 * MM_MIB)
 
 static uint64_t listed_bytes(const struct mm_sample *sample)
@@ -384,7 +385,7 @@ void mm_fullness_add(struct mm_fullness *fullness, const struct mm_sample *sampl
 
 	least[1] = mm_min(least[1], bytes);
 	if (sample->time_ms >= fullness->period_end_ms) {
-		fullness->period_end_ms = sample->time_ms + MM_NEAR_MAX_MS;
+		fullness->period_end_ms = sample->time_ms + FULLNESS_PERIOD_MS;
 		least[0] = least[1];
 		least[1] = bytes;
 	}
@@ -401,5 +402,5 @@ uint64_t mm_fullness_ms_to_max(const struct mm_fullness *fullness, uint64_t max_
 		return 0;
 	if (rise_bytes == 0 || max_bytes == MM_UNLIMITED)
 		return MM_UNLIMITED;
-	return mm_scale_down(left_bytes, MM_NEAR_MAX_MS, rise_bytes);
+	return mm_scale_down(left_bytes, FULLNESS_PERIOD_MS, rise_bytes);
 }

@@ -132,10 +132,10 @@ struct mm_fullness {
 
 void mm_fullness_add(struct mm_fullness *fullness, const struct mm_sample *sample);
 
-/* The pace is measured over one or two such periods. A cgroup is near its limit within one. */
+/* A cgroup is near its limit if it could reach it in this time. */
 #define MM_NEAR_MAX_MS 250
 
-/* The least time in which it would reach `max_bytes` at its recent pace; or MM_UNLIMITED. */
+/* How soon it could reach `max_bytes`, at its pace of the last half second; or MM_UNLIMITED. */
 uint64_t mm_fullness_ms_to_max(const struct mm_fullness *fullness, uint64_t max_bytes);
 
 #endif

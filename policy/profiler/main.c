@@ -3,8 +3,8 @@
  * before it reads anything of theirs, and ends with the monitor.
  */
 #include "clock.h"
-#include "host/proc-file.h"
 #include "host/processes.h"
+#include "host/realtime.h"
 #include "profiler/processes.h"
 #include "profiler/symbols.h"
 #include "profiler/tables.h"

@@ -180,13 +180,11 @@ size_t mm_profile_running(struct mm_process_info *processes, size_t count,
 	return found;
 }
 
-/* A dying process loses its sizes at once, but keeps its table mapped for a while. */
+/* A dying process loses its program at once, but keeps its table mapped for a while. */
 static bool has_just_died(const struct mm_held_table *table)
 {
-	struct mm_process_info process = { .pid = table->pid };
-
 	return (!table->ended_ms || mm_now_ms() < table->ended_ms + DEATH_WAIT_MS) &&
-	       !mm_process_read_sizes(&process);
+	       mm_process_is_exiting(table->pid);
 }
 
 /* Without the kernel's log: the kernel kills the largest, so it is the largest that just died. */

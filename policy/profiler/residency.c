@@ -1,6 +1,6 @@
 #include "profiler/residency.h"
 
-#include "host/proc-file.h"
+#include "host/realtime.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -99,6 +99,7 @@ static bool probe(struct prober *prober, const struct mm_block *blocks, size_t c
 		uint64_t page;
 		bool is_doubtful;
 
+		mm_realtime_rest();
 		if (pread(prober->fd, &page, sizeof(page),
 			  (off_t)(address / prober->page_bytes * sizeof(page))) != sizeof(page))
 			return false;
@@ -125,17 +126,15 @@ bool mm_residency_measure(struct mm_samples *samples, int pagemap_fd, uint64_t p
 	bool has_probed = pagemap_fd >= 0;
 
 	add_up(samples, owners);
+	mm_realtime_begin();
 	for (size_t first = 0, end = 1; has_probed && end <= samples->count; end++) {
-		bool is_realtime;
-
 		if (end < samples->count && blocks[end].owner == blocks[first].owner)
 			continue;
-		is_realtime = mm_realtime_begin();
 		has_probed =
 			probe(&prober, blocks + first, end - first, &owners[blocks[first].owner]);
-		mm_realtime_end(is_realtime);
 		first = end;
 	}
+	mm_realtime_end();
 	for (size_t i = 0; !has_probed && i < samples->owner_count; i++)
 		owners[i].resident_bytes = owners[i].doubtful_bytes = 0;
 	return has_probed;

@@ -162,13 +162,13 @@ MONITOR_TEST(processes_are_read_at_the_limit_with_realtime_priority)
 	assert_true(count_scans_at(MIB(199)) > 0);
 }
 
-MONITOR_TEST(without_it_they_are_not)
+MONITOR_TEST(processes_are_not_read_at_the_limit_without_realtime_priority)
 {
 	shared->denies_realtime = true;
 	assert_int_equal(count_scans_at(MIB(199)), 0);
 }
 
-MONITOR_TEST(without_it_they_are_still_read_below_the_limit)
+MONITOR_TEST(processes_are_read_below_the_limit_without_realtime_priority)
 {
 	shared->denies_realtime = true;
 	assert_true(count_scans_at(MIB(190)) > 0);

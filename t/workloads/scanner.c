@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "host/proc-file.h"
 #include "host/processes.h"
+#include "host/realtime.h"
 #include "host/subprocess.h"
 
 #include <stdlib.h>

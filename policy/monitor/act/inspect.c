@@ -3,16 +3,18 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "clock.h"
-#include "host/proc-file.h"
+#include "host/realtime.h"
 #include "monitor/act/notify.h"
 #include "monitor/act/workers.h"
 #include "report/findings.h"
 
+#include <poll.h>
 #include <stdlib.h>
 
 #define LIMIT_MS 10000
 /* Reading smaps holds the process's mmap lock. */
 #define MAX_SMAPS_READS 3
+#define LONGEST_WAIT_FOR_WALK_MS 2000
 
 struct running_scan {
 	struct mm_scan scan;
@@ -66,7 +68,8 @@ static void end_scan(void *context, size_t index, const struct mm_subprocess *re
 	if (!reply)
 		log_failure(scan, mm_now_ms() > running->deadline_ms ? "timed out" : "failed");
 	else if (!has_result)
-		mm_log(MM_LOG_DEBUG, "a scan for %s came too late", scan->kind->purpose);
+		mm_log(MM_LOG_DEBUG, "a scan for %s came too late or too near the limit",
+		       scan->kind->purpose);
 	scan->kind->take(scan, has_result ? running->result : NULL);
 	free(running);
 }
@@ -91,13 +94,13 @@ bool mm_scan_start(struct mm_scan scan)
 
 bool mm_scan_is_safe(const struct mm_job *job)
 {
-	bool is_permitted;
+	return !mm_is_near_max(&job->state->sample) || mm_realtime_is_permitted();
+}
 
-	if (!mm_is_near_max(&job->state->sample))
-		return true;
-	is_permitted = mm_realtime_begin();
-	mm_realtime_end(is_permitted);
-	return is_permitted;
+bool mm_walk_is_safe(const struct mm_state *state, uint64_t resident_bytes)
+{
+	return state->deferral.ms_to_max >
+	       MM_NEAR_MAX_MS + mm_scale_down(resident_bytes, MM_WALK_MS_PER_GIB, MM_GIB);
 }
 
 bool mm_scan_is_running(const struct mm_job *job, const struct mm_scan_kind *kind)
@@ -112,20 +115,25 @@ bool mm_scan_is_running(const struct mm_job *job, const struct mm_scan_kind *kin
 	return false;
 }
 
-static bool wait_for_safe_walk(const struct mm_scan *scan)
+/* Also false if the memory has been freed meanwhile: the largest process now is the wrong one. */
+static bool wait_for_safe_walk(const struct mm_scan *scan, uint64_t resident_bytes)
 {
 	const struct mm_state *state = scan->job->state;
 	const uint64_t *warned_bytes = scan->argument;
-	uint64_t need_bytes;
+	uint64_t deadline_ms = mm_now_ms() + LONGEST_WAIT_FOR_WALK_MS;
 
-	mm_defer_wait(&state->deferral);
-	need_bytes = state->sample.meter.estimator.resident_need_bytes;
-	/* If the memory has been freed meanwhile, the largest process now is the wrong one. */
-	if (need_bytes < *warned_bytes / 4 * 3)
-		return false;
-	/* A kill during the walk would free nothing, so the kernel would kill again. */
-	return state->deferral.ms_to_max >
-	       MM_NEAR_MAX_MS + mm_scale_down(need_bytes, MM_WALK_MS_PER_GIB, MM_GIB);
+	while (state->sample.meter.estimator.resident_need_bytes >= *warned_bytes / 4 * 3 &&
+	       mm_now_ms() < deadline_ms) {
+		if (mm_walk_is_safe(state, resident_bytes))
+			return true;
+		poll(NULL, 0, MM_FAST_TICK_MS);
+	}
+	return false;
+}
+
+static bool wait_for_room(const struct mm_scan *scan)
+{
+	return wait_for_safe_walk(scan, 0);
 }
 
 static bool read_smaps(const struct mm_scan *scan, struct mm_processes *processes, void *result)
@@ -133,10 +141,11 @@ static bool read_smaps(const struct mm_scan *scan, struct mm_processes *processe
 	struct mm_smaps_result *smaps = result;
 	int status;
 
-	(void)scan;
 	for (size_t i = 0; i < processes->count; i++)
 		if (processes->list[i].resident_bytes > smaps->largest.resident_bytes)
 			smaps->largest = processes->list[i];
+	if (!wait_for_safe_walk(scan, smaps->largest.resident_bytes))
+		return false;
 	status = mm_process_read_mappings(smaps->largest.pid, &smaps->mappings);
 	smaps->cut_short = status > 0;
 	return status >= 0;
@@ -156,7 +165,7 @@ void mm_inspect_largest(struct mm_job *job, const char *cgroup, size_t index)
 	static const struct mm_scan_kind largest = { .purpose = "the largest process",
 						     .prints = true,
 						     .result_size = sizeof(struct mm_smaps_result),
-						     .wait = wait_for_safe_walk,
+						     .wait = wait_for_room,
 						     .read = read_smaps,
 						     .take = report_smaps };
 	struct mm_state *state = job->state;
@@ -165,6 +174,8 @@ void mm_inspect_largest(struct mm_job *job, const char *cgroup, size_t index)
 	if (index == MM_NO_FINDING || state->actions.smaps_reads == MAX_SMAPS_READS)
 		return;
 	state->actions.smaps_reads++;
+	/* The subprocess must not see the pace of the last tick. */
+	mm_defer_review(job);
 	job->kills_at_smaps_read = state->detectors.oom.kills;
 	mm_scan_start(
 		(struct mm_scan){ &largest, job, MM_READ_SIZES, cgroup, &warned_bytes, index });

@@ -33,8 +33,11 @@ struct mm_scan_kind {
 /* If this is false, `take` is not called. */
 bool mm_scan_start(struct mm_scan scan);
 
-/* Near memory.max, reading the job's processes takes real-time priority: see host/proc-file.h. */
+/* False near memory.max if real-time priority is refused: see host/realtime.h. */
 bool mm_scan_is_safe(const struct mm_job *job);
+
+/* False if the job could reach memory.max during a walk of that much, which would hold it all. */
+bool mm_walk_is_safe(const struct mm_state *state, uint64_t resident_bytes);
 
 bool mm_scan_is_running(const struct mm_job *job, const struct mm_scan_kind *kind);
 

@@ -270,9 +270,10 @@ static void scan_usage(struct mm_job *job, unsigned topics, struct mm_need_sampl
 		.need_bytes = now.need_bytes,
 		.origin_ms = sample->meter.origin_ms,
 		.is_near_max = &schedule->is_near_max,
-		.may_walk_tables = !schedule->is_near_max &&
-				   sample->meter.estimator.rise_bytes < MM_MIB &&
-				   now.time_ms >= schedule->next_walk_ms,
+		.may_walk_tables =
+			mm_walk_is_safe(job->state, mm_min(now.need_bytes, MM_MAX_WALKED_BYTES)) &&
+			sample->meter.estimator.rise_bytes < MM_MIB &&
+			now.time_ms >= schedule->next_walk_ms,
 	};
 
 	mm_scan_start((struct mm_scan){ .kind = &usage_kind,

@@ -12,8 +12,6 @@
 
 /* Within the least tolerance for a command. */
 #define SMALL_BYTES (4 * MM_MIB)
-/* A walk holds the process's mmap lock, for some 10 to 50 ms per GiB. */
-#define MAX_WALKED_BYTES (16 * MM_GIB)
 
 struct mm_process_sums mm_processes_sum(const struct mm_processes *processes)
 {
@@ -97,7 +95,7 @@ static uint64_t walk_all_but_one(struct mm_process_group *groups, size_t count,
 		uint64_t bytes;
 
 		if (group == widest || width_of(group) < MM_MIB ||
-		    walked_bytes + range[1] > MAX_WALKED_BYTES)
+		    walked_bytes + range[1] > MM_MAX_WALKED_BYTES)
 			continue;
 		walked_bytes += range[1];
 		bytes = walk(group, must_stop);

@@ -4,6 +4,9 @@
 
 #include "measure/per-command.h"
 
+/* In one scan. A walk holds the process's mmap lock. */
+#define MM_MAX_WALKED_BYTES (16 * MM_GIB)
+
 /* The sums that other tools would report. */
 struct mm_process_sums {
 	uint64_t count;

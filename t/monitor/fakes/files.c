@@ -7,9 +7,11 @@
 
 #include "base/text.h"
 
+#include <assert.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <fts.h>
 #include <ftw.h>
 #include <glob.h>
@@ -87,11 +89,23 @@ static bool is_in_store(int folder_fd)
 	return strstr(path_of(folder_fd).text, "/store") != NULL;
 }
 
+/* In every test: these need real-time priority, and a walk must not have it. */
+static void check_priority(const char *path)
+{
+	const int flags = FNM_EXTMATCH | FNM_PATHNAME;
+
+	if (fnmatch("/proc/+([0-9])/@(stat|status|cmdline|environ|maps)", path, flags) == 0)
+		assert(this_process->is_realtime || shared->denies_realtime);
+	else if (fnmatch("/proc/*/smaps*", path, flags) == 0)
+		assert(!this_process->is_realtime);
+}
+
 static int open_at(int folder_fd, const char *path, int flags, va_list rest)
 {
 	mode_t mode = flags & O_CREAT ? va_arg(rest, mode_t) : 0;
 	int fd;
 
+	check_priority(path);
 	if (starts_with(path, shared->folder) && strstr(path, "/store"))
 		wait_while(&shared->store_hangs);
 	if (starts_with(path, "/proc/") && getppid() != shared->test_pid)

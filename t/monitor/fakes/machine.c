@@ -13,6 +13,7 @@
 
 WRAP(get_nprocs);
 WRAP(nice);
+WRAP(sched_getscheduler);
 WRAP(sched_setscheduler);
 WRAP(sendto);
 WRAP(sysconf);
@@ -41,14 +42,22 @@ int fake_nice(int increment)
 	return increment;
 }
 
+int fake_sched_getscheduler(pid_t pid)
+{
+	(void)pid;
+	return this_process->is_realtime ? SCHED_FIFO : SCHED_OTHER;
+}
+
 int fake_sched_setscheduler(pid_t pid, int policy, const struct sched_param *parameters)
 {
 	(void)pid;
 	(void)parameters;
-	if (policy == SCHED_OTHER || !shared->denies_realtime)
-		return 0;
-	errno = EPERM;
-	return -1;
+	if (policy == SCHED_FIFO && shared->denies_realtime) {
+		errno = EPERM;
+		return -1;
+	}
+	this_process->is_realtime = policy == SCHED_FIFO;
+	return 0;
 }
 
 /* Only the log calls it. "<30>mem-model[7]: TEXT" becomes "syslog info TEXT". */

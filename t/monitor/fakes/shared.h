@@ -28,6 +28,7 @@ struct process {
 	size_t node;
 	uint64_t wake_ms;
 	bool has_worked; /* its latest turn did more than find that it must go on waiting */
+	bool is_realtime;
 	sem_t turn;
 };
 

@@ -4,6 +4,7 @@
 
 #include "ipc/protocol.h"
 
+#include <assert.h>
 #include <err.h>
 #include <poll.h>
 #include <signal.h>
@@ -87,8 +88,10 @@ ssize_t fake_send(int fd, const void *packet, size_t size, int flags)
 pid_t fake_fork(void)
 {
 	struct process *child = shared_add_process(this_process->node);
-	pid_t pid = real_fork();
+	pid_t pid;
 
+	assert(!this_process->is_realtime);
+	pid = real_fork();
 	if (pid == 0)
 		begin(child);
 	else if (pid > 0)
