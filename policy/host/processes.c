@@ -62,7 +62,7 @@ static bool read_status(struct mm_process_info *process)
 
 	if (!read_text(process->pid, "status"))
 		return false;
-	/* The kernel escapes a newline and a backslash. Its log does too, but differently. */
+	/* Undo the escapes of a newline and a backslash, to match the name in the log of a kill. */
 	for (; *name && *name != '\n' && length < sizeof(process->comm) - 1; name++) {
 		bool is_escaped = *name == '\\' && name[1];
 
@@ -115,7 +115,20 @@ bool mm_process_is_exiting(uint64_t pid)
 {
 	char first;
 
-	return readlink(mm_proc_path_of(pid, "exe").text, &first, 1) < 0 && errno == ENOENT;
+	if (readlink(mm_proc_path_of(pid, "exe").text, &first, 1) >= 0)
+		return false;
+	/* The link of a process that is not dumpable is closed to its owner. */
+	return errno == ENOENT || !mm_process_read_sizes(&(struct mm_process_info){ .pid = pid });
+}
+
+bool mm_process_read_comm(struct mm_process_info *process)
+{
+	if (mm_file_read_at(AT_FDCWD, mm_proc_path_of(process->pid, "comm").text, text,
+			    sizeof(text)) < 0)
+		return false;
+	MM_FORMAT(process->comm, "%.*s", (int)strcspn(text, "\n"), text);
+	mm_scrub(process->comm);
+	return true;
 }
 
 static uint64_t age_ms(uint64_t start_ticks)
@@ -342,6 +355,7 @@ uint64_t mm_mapped_resident_bytes(const struct mm_process_info *processes, size_
 	/* With one such process, nothing is counted twice. */
 	if (summed_bytes <= largest_bytes)
 		return largest_bytes;
+	mm_realtime_begin();
 	for (size_t i = 0, mappers = 0; i < count && mappers < MAX_MAPPERS; i++) {
 		if (processes[i].file_bytes < MIN_RESIDENT_BYTES)
 			continue;
@@ -350,6 +364,7 @@ uint64_t mm_mapped_resident_bytes(const struct mm_process_info *processes, size_
 				    mm_min(add_mappings(&files, processes[i].pid, DATA_FILES),
 					   processes[i].file_bytes));
 	}
+	mm_realtime_end();
 	return mm_max(mm_min(code_bytes + total_bytes(&files), summed_bytes), largest_bytes);
 }
 
@@ -359,6 +374,7 @@ uint64_t mm_mapped_unnamed_bytes(const struct mm_process_info *processes, size_t
 	uint64_t half_bytes = 0;
 	size_t mappers = 0;
 
+	mm_realtime_begin();
 	for (size_t i = 0; i < count; i++) {
 		if (processes[i].shared_bytes == 0)
 			continue;
@@ -367,6 +383,7 @@ uint64_t mm_mapped_unnamed_bytes(const struct mm_process_info *processes, size_t
 		if (mappers++ < MAX_MAPPERS)
 			add_mappings(&files, processes[i].pid, UNNAMED_SHARED);
 	}
+	mm_realtime_end();
 	/* Each process that is not read is taken to add as much as one of the second half. */
 	return total_bytes(&files) + mm_scale_down(total_bytes(&files) - half_bytes,
 						   mm_sub_sat(mappers, MAX_MAPPERS),

@@ -20,8 +20,11 @@ struct mm_processes mm_processes_read(const char *cgroup, enum mm_process_detail
 /* Sets the sizes of process->pid; false if it is exiting. This waits for no lock of the process. */
 bool mm_process_read_sizes(struct mm_process_info *process);
 
-/* Or gone. Unlike a read of its sizes, this does not hold its memory. Call it as the owner. */
+/* True if it is exiting or gone. Mostly finds out without holding its memory. */
 bool mm_process_is_exiting(uint64_t pid);
+
+/* Sets its comm alone, which never holds its memory. False if it is gone. */
+bool mm_process_read_comm(struct mm_process_info *process);
 
 /*
  * Sets its comm, and the signals that it blocks, ignores or catches, with signal N as bit N - 1.

@@ -11,8 +11,11 @@
 /* The sleep also restarts the kernel's count towards RLIMIT_RTTIME, which nothing else does. */
 #define RUN_MS 5
 #define SLEEP_US 500
-/* A user can give their own process any priority that it is permitted, so limit an unbroken run. */
-#define LONGEST_RUN_US 5000000
+/*
+ * A user can give their own process any priority that it is permitted, so limit an unbroken run.
+ * But a read during which a process exits has to free all of its memory, which can take seconds.
+ */
+#define LONGEST_RUN_US 60000000
 
 static struct {
 	enum { UNTRIED, PERMITTED, REFUSED, INHERITED } status;
@@ -89,6 +92,9 @@ void mm_realtime_end(void)
 
 void mm_realtime_keep_permission(void)
 {
-	if (setrlimit(RLIMIT_RTTIME, &(struct rlimit){ LONGEST_RUN_US, LONGEST_RUN_US }) == 0)
-		setrlimit(RLIMIT_RTPRIO, &(struct rlimit){ PRIORITY, PRIORITY });
+	if (!mm_realtime_is_permitted() || realtime.status == INHERITED || geteuid() != 0)
+		return;
+	if (setrlimit(RLIMIT_RTTIME, &(struct rlimit){ LONGEST_RUN_US, LONGEST_RUN_US }) < 0 ||
+	    setrlimit(RLIMIT_RTPRIO, &(struct rlimit){ PRIORITY, PRIORITY }) < 0)
+		mm_log(MM_LOG_DEBUG, "cannot keep the permission for real-time priority: %m");
 }

@@ -135,7 +135,7 @@ void mm_fullness_add(struct mm_fullness *fullness, const struct mm_sample *sampl
 /* A cgroup is near its limit if it could reach it in this time. */
 #define MM_NEAR_MAX_MS 250
 
-/* How soon it could reach `max_bytes`, at its pace of the last half second; or MM_UNLIMITED. */
+/* Time to reach `max_bytes` if its last half second's rise recurs every 250 ms; or MM_UNLIMITED. */
 uint64_t mm_fullness_ms_to_max(const struct mm_fullness *fullness, uint64_t max_bytes);
 
 #endif

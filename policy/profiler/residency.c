@@ -126,7 +126,8 @@ bool mm_residency_measure(struct mm_samples *samples, int pagemap_fd, uint64_t p
 	bool has_probed = pagemap_fd >= 0;
 
 	add_up(samples, owners);
-	mm_realtime_begin();
+	if (pagemap_fd >= 0)
+		mm_realtime_begin();
 	for (size_t first = 0, end = 1; has_probed && end <= samples->count; end++) {
 		if (end < samples->count && blocks[end].owner == blocks[first].owner)
 			continue;
@@ -134,7 +135,8 @@ bool mm_residency_measure(struct mm_samples *samples, int pagemap_fd, uint64_t p
 			probe(&prober, blocks + first, end - first, &owners[blocks[first].owner]);
 		first = end;
 	}
-	mm_realtime_end();
+	if (pagemap_fd >= 0)
+		mm_realtime_end();
 	for (size_t i = 0; !has_probed && i < samples->owner_count; i++)
 		owners[i].resident_bytes = owners[i].doubtful_bytes = 0;
 	return has_probed;

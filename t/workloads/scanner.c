@@ -5,6 +5,7 @@
 #include "host/realtime.h"
 #include "host/subprocess.h"
 
+#include <err.h>
 #include <stdlib.h>
 
 /* In both of the ways that the monitor has. Returns the length. */
@@ -25,6 +26,8 @@ int main(int argc, char **argv)
 	struct mm_processes processes;
 	size_t read_bytes = 0;
 
+	if (!mm_realtime_is_permitted())
+		errx(EXIT_FAILURE, "real-time priority is refused");
 	mm_realtime_keep_permission();
 	if (uid == 0 || mm_drop_privileges(uid, uid, "") < 0)
 		return EXIT_FAILURE;

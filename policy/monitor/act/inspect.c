@@ -14,7 +14,7 @@
 #define LIMIT_MS 10000
 /* Reading smaps holds the process's mmap lock. */
 #define MAX_SMAPS_READS 3
-#define LONGEST_WAIT_FOR_WALK_MS 2000
+#define LONGEST_WAIT_FOR_WALK_MS 1000
 
 struct running_scan {
 	struct mm_scan scan;
@@ -115,17 +115,22 @@ bool mm_scan_is_running(const struct mm_job *job, const struct mm_scan_kind *kin
 	return false;
 }
 
-/* Also false if the memory has been freed meanwhile: the largest process now is the wrong one. */
+struct warning {
+	uint64_t need_bytes;
+	uint64_t deadline_ms;
+};
+
+/* False at the deadline, or once the memory is freed: the largest process is then the wrong one. */
 static bool wait_for_safe_walk(const struct mm_scan *scan, uint64_t resident_bytes)
 {
 	const struct mm_state *state = scan->job->state;
-	const uint64_t *warned_bytes = scan->argument;
-	uint64_t deadline_ms = mm_now_ms() + LONGEST_WAIT_FOR_WALK_MS;
+	const struct warning *warning = scan->argument;
 
-	while (state->sample.meter.estimator.resident_need_bytes >= *warned_bytes / 4 * 3 &&
-	       mm_now_ms() < deadline_ms) {
+	while (state->sample.meter.estimator.resident_need_bytes >= warning->need_bytes / 4 * 3) {
 		if (mm_walk_is_safe(state, resident_bytes))
 			return true;
+		if (mm_now_ms() >= warning->deadline_ms)
+			break;
 		poll(NULL, 0, MM_FAST_TICK_MS);
 	}
 	return false;
@@ -169,7 +174,8 @@ void mm_inspect_largest(struct mm_job *job, const char *cgroup, size_t index)
 						     .read = read_smaps,
 						     .take = report_smaps };
 	struct mm_state *state = job->state;
-	const uint64_t warned_bytes = state->sample.meter.estimator.resident_need_bytes;
+	const struct warning warning = { state->sample.meter.estimator.resident_need_bytes,
+					 mm_now_ms() + LONGEST_WAIT_FOR_WALK_MS };
 
 	if (index == MM_NO_FINDING || state->actions.smaps_reads == MAX_SMAPS_READS)
 		return;
@@ -177,6 +183,5 @@ void mm_inspect_largest(struct mm_job *job, const char *cgroup, size_t index)
 	/* The subprocess must not see the pace of the last tick. */
 	mm_defer_review(job);
 	job->kills_at_smaps_read = state->detectors.oom.kills;
-	mm_scan_start(
-		(struct mm_scan){ &largest, job, MM_READ_SIZES, cgroup, &warned_bytes, index });
+	mm_scan_start((struct mm_scan){ &largest, job, MM_READ_SIZES, cgroup, &warning, index });
 }

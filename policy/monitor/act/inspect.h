@@ -36,7 +36,7 @@ bool mm_scan_start(struct mm_scan scan);
 /* False near memory.max if real-time priority is refused: see host/realtime.h. */
 bool mm_scan_is_safe(const struct mm_job *job);
 
-/* False if the job could reach memory.max during a walk of that much, which would hold it all. */
+/* False if the job could reach memory.max while the page tables of `resident_bytes` are walked. */
 bool mm_walk_is_safe(const struct mm_state *state, uint64_t resident_bytes);
 
 bool mm_scan_is_running(const struct mm_job *job, const struct mm_scan_kind *kind);

@@ -260,8 +260,8 @@ void mm_check_cache(struct mm_job *job, uint64_t now_ms)
 	if (!mm_starvation_is_due(&state->detectors.starvation, now_ms))
 		return;
 	mm_read_pressure(&state->sample);
-	if (mm_detect_starvation(&state->detectors.starvation, &state->sample) &&
-	    mm_scan_is_safe(job))
+	if (mm_detect_starvation(&state->detectors.starvation, &state->sample,
+				 mm_scan_is_safe(job)))
 		mm_scan_start((struct mm_scan){ .kind = &open_files, .job = job });
 	record_verdict(job);
 }

@@ -66,14 +66,13 @@ static void add_reader(uint64_t pid, void *data)
 {
 	struct mm_sizer_search *search = data;
 	struct mm_process_info process = { .pid = pid };
-	uint64_t signals;
 
 	if (!remember(&search->readers, pid))
 		return;
 	search->is_due = true;
 	/* The plugin reads the limit too, and the event comes as its step ends. */
-	search->reading_programs += mm_process_read_signals(&process, &signals) &&
-				    strcmp(process.comm, "slurmstepd") != 0;
+	search->reading_programs +=
+		mm_process_read_comm(&process) && strcmp(process.comm, "slurmstepd") != 0;
 }
 
 /* Each JVM has options of its own, so it is known by its pid. */

@@ -12,7 +12,8 @@ bool mm_starvation_is_due(const struct mm_starvation_detector *detector, uint64_
 	return now_ms >= detector->evidence.last.time_ms + INTERVAL_MS;
 }
 
-bool mm_detect_starvation(struct mm_starvation_detector *detector, const struct mm_job_sample *job)
+bool mm_detect_starvation(struct mm_starvation_detector *detector, const struct mm_job_sample *job,
+			  bool may_scan)
 {
 	struct mm_starvation *evidence = &detector->evidence;
 	const struct mm_sample *sample = &job->meter.estimator.last;
@@ -21,7 +22,7 @@ bool mm_detect_starvation(struct mm_starvation_detector *detector, const struct 
 	if (!mm_starvation_is_possible(sample))
 		return false;
 	mm_starvation_add(evidence, sample, job->stalled_ms, mm_meter_latest(&job->meter).time_ms);
-	if (!evidence->is_slowed || evidence->verdict == MM_STARVED ||
+	if (!may_scan || !evidence->is_slowed || evidence->verdict == MM_STARVED ||
 	    sample->refaulted_bytes < detector->next_scan_bytes)
 		return false;
 	/* Scans become rarer, since the verdict may stay open for weeks. */

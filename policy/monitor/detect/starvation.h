@@ -14,7 +14,8 @@ struct mm_starvation_detector {
 bool mm_starvation_is_due(const struct mm_starvation_detector *detector, uint64_t now_ms);
 
 /* Update the evidence. Returns true if a scan of the job's open files is needed to decide. */
-bool mm_detect_starvation(struct mm_starvation_detector *detector, const struct mm_job_sample *job);
+bool mm_detect_starvation(struct mm_starvation_detector *detector, const struct mm_job_sample *job,
+			  bool may_scan);
 
 /* For a job whose verdict is MM_STARVED. */
 struct mm_finding mm_starvation_finding(const struct mm_starvation_detector *detector,

@@ -2,6 +2,7 @@
 
 #include "clock.h"
 #include "host/processes.h"
+#include "monitor/act/inspect.h"
 #include "monitor/save/publish.h"
 
 #include <signal.h>
@@ -32,6 +33,10 @@ void mm_quick_end_watch(struct mm_job *job)
 
 	if (!is_candidate(job) || job->state->launch.final_step_has_ended)
 		return;
+	if (!mm_scan_is_safe(job)) {
+		job->quick_end.is_ruled_out = true;
+		return;
+	}
 	/* Until its exec, the task has slurmstepd's signals. */
 	if (mm_process_read_signals(&task, &handled) && strcmp(task.comm, "slurmstepd") != 0)
 		job->quick_end.survives_sigterm = handled >> (SIGTERM - 1) & 1;

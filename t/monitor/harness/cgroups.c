@@ -161,6 +161,8 @@ static void write_process(const struct cgroup *task)
 		   " kB\nVmData:\t%" PRIu64 " kB\nSigBlk:\t10000\nSigIgn:\t4\nSigCgt:\t%s\n",
 		   task->program, kib, kib, kib, mm_max(kib, task->allocated_bytes / MM_KIB),
 		   task->traps_sigterm ? "14002" : "10002");
+	write_file(node_path(task->node, "/proc/%" PRIu64 "/comm", task->pid), "%s\n",
+		   task->program);
 	write_file(node_path(task->node, "/proc/%" PRIu64 "/stat", task->pid),
 		   "%" PRIu64 " (%s) S 1 1 1 0 -1 0\n", task->pid, task->program);
 	write_file(node_path(task->node, "/proc/%" PRIu64 "/smaps", task->pid),
