@@ -47,7 +47,7 @@ bool mm_realtime_is_permitted(void)
 		leave();
 	} else {
 		realtime.status = REFUSED;
-		mm_log(MM_LOG_DEBUG, "no real-time priority, so no scans near the limit: %m");
+		mm_log(MM_LOG_DEBUG, "no real-time priority, so scans pause at the limit: %m");
 	}
 	return realtime.status != REFUSED;
 }

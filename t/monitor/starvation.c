@@ -79,3 +79,15 @@ MONITOR_TEST(nor_is_one_pass_over_pages_that_an_earlier_job_had)
 	assert_string_equal(finding_kinds(finish_job()), "");
 	assert_true(stored_job()->rereads);
 }
+
+MONITOR_TEST(the_verdict_does_not_change_after_the_summary)
+{
+	struct step *batch = start_tight_job("shared");
+	struct cgroup *straggler = create_task(batch->job, 1);
+
+	end_step(batch, 0);
+	set_need(straggler, MIB(50));
+	read_files(straggler, MIB(80), MIB(100));
+	reread_files(straggler, MIB(700), MIB(100));
+	assert_string_equal(finding_kinds(finish_job()), "");
+}

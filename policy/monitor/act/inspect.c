@@ -94,7 +94,8 @@ bool mm_scan_start(struct mm_scan scan)
 
 bool mm_scan_is_safe(const struct mm_job *job)
 {
-	return !mm_is_near_max(&job->state->sample) || mm_realtime_is_permitted();
+	return mm_now_ms() >= job->state->deferral.kill_expected_until_ms ||
+	       mm_realtime_is_permitted();
 }
 
 bool mm_walk_is_safe(const struct mm_state *state, uint64_t resident_bytes)

@@ -33,7 +33,7 @@ struct mm_scan_kind {
 /* If this is false, `take` is not called. */
 bool mm_scan_start(struct mm_scan scan);
 
-/* False near memory.max if real-time priority is refused: see host/realtime.h. */
+/* False while a kill is expected, if real-time priority is refused: see host/realtime.h. */
 bool mm_scan_is_safe(const struct mm_job *job);
 
 /* False if the job could reach memory.max while the page tables of `resident_bytes` are walked. */

@@ -12,6 +12,8 @@
 #include <string.h>
 
 #define LONGEST_DEFERRAL_MS 1000
+/* Longer than a reader is likely to be without a CPU. */
+#define IMMINENT_MS 50
 
 #define NODES_WITHOUT_LOCK 2
 #define LOCKS_PER_TOPIC 2
@@ -49,6 +51,11 @@ void mm_defer_review(struct mm_job *job)
 		      mm_is_near_max(&job->state->sample);
 
 	deferral->ms_to_max = ms_to_max(&job->state->sample);
+	/* A job that is not killed soon may stay at its limit for hours. */
+	if (deferral->ms_to_max > IMMINENT_MS)
+		deferral->kill_expected_until_ms = 0;
+	else if (deferral->kill_expected_until_ms == 0)
+		deferral->kill_expected_until_ms = mm_now_ms() + LONGEST_DEFERRAL_MS;
 	deferral->end_ms = defers ? deferral->latest_end_ms : 0;
 }
 

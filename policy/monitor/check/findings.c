@@ -257,7 +257,9 @@ void mm_check_cache(struct mm_job *job, uint64_t now_ms)
 							.take = add_open_files };
 	struct mm_state *state = job->state;
 
-	if (!mm_starvation_is_due(&state->detectors.starvation, now_ms))
+	/* An ended job holds no files, which would pass for evidence and change its advice. */
+	if (state->launch.final_step_has_ended ||
+	    !mm_starvation_is_due(&state->detectors.starvation, now_ms))
 		return;
 	mm_read_pressure(&state->sample);
 	if (mm_detect_starvation(&state->detectors.starvation, &state->sample,

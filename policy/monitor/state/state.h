@@ -78,6 +78,7 @@ struct mm_deferral {
 	uint64_t latest_end_ms;
 	_Atomic uint64_t end_ms; /* the same, or 0 while the job is not near memory.max */
 	_Atomic uint64_t ms_to_max; /* for the job or any step, at its present pace */
+	uint64_t kill_expected_until_ms; /* set as it comes right up to memory.max; else 0 */
 };
 
 /* What must not be done twice, even by a monitor that takes over. */
