@@ -38,19 +38,34 @@ use_namespaces() {
 # As in trial_step.
 step_has_gone() { ! pgrep -f "^slurmstepd: \[$job\.0"; }
 
+# The batch step's slurmstepd reports its end before it removes its cgroups, so Slurm may kill it
+# along with the namespace in between. Then its log has no last line, and this removes the cgroups,
+# which works only if they are empty. The job must have run $save_cgroup.
+save_cgroup='cat /proc/self/cgroup >cgroup'
+finish_slurms_cleanup() {
+	local folder
+	wait_for nothing_runs && folder=/sys/fs/cgroup$(sed 's/^0:://; s|/step_.*||' cgroup) &&
+		[[ $folder = */n2_slurmstepd.scope/?* ]] || return
+	grep -q "\[$job\.batch\] .*done with step" /var/log/slurm/slurmd-n2.log || [ ! -d "$folder" ] ||
+		find "$folder" -depth -type d -delete
+}
+
 test_expect_success 'the monitor is outside the pid namespace of its job, and so is its replacement' '
 	use_namespaces && test_when_finished "edit_node n2 \"\"" &&
-	submit -w n2 --mem=200M --mem-model=shared "readlink /proc/self/ns/pid; pause; srun workload hold 50; pause" &&
+	submit -w n2 --mem=200M --mem-model=shared "$save_cgroup
+		readlink /proc/self/ns/pid; pause; srun workload hold 50; pause" &&
 	paused && ! said "^$(readlink /proc/self/ns/pid | tr "[]" ..)" && said ^pid: &&
 	kill -KILL $(monitors) && wait_for monitors && resume && paused &&
 	wait_for step_has_gone && scancel $job &&
-	wait_for said "job $job peak 5. MiB" && wait_for accounted $job "$token" && holds .complete && nothing_is_left
+	wait_for said "job $job peak 5. MiB" && wait_for accounted $job "$token" && holds .complete &&
+	finish_slurms_cleanup && nothing_is_left
 '
 
 test_in_full_run 'profile=heap works there too' '
 	use_namespaces && test_when_finished "edit_node n2 \"\"" &&
-	submit -w n2 --mem=200M --mem-model=shared,profile=heap "workload hold 80 meet seen 2" &&
-	wait_for watched ".allocations[0].bytes > 75 * MiB" && arrive seen && finish && nothing_is_left
+	submit -w n2 --mem=200M --mem-model=shared,profile=heap "$save_cgroup; workload hold 80 meet seen 2" &&
+	wait_for watched ".allocations[0].bytes > 75 * MiB" && arrive seen && finish &&
+	finish_slurms_cleanup && nothing_is_left
 '
 
 test_done
