@@ -8,9 +8,10 @@ in_400M() { runs -w n1 --mem=400M --mem-model=shared "$@"; }
 covers_data() { advises '--mem=1[2-4]0M' && said "room for (9[5-9]|1[01].) MiB of files"; }
 keeps_400M() { advises --mem=400M && said "not lowered, since $1\)$"; }
 
+# During the slow first pass, the kernel's compaction may unmap part of the file again.
 test_expect_success 'a mapped file is covered, also when an earlier job left it in the cache' '
 	workload write data 100 evict data &&
-	in_400M "workload scan data 1 samples 3" && covers_data && holds ".peak_bytes < 16 * MiB" &&
+	in_400M "workload scan data 3 samples 3" && covers_data && holds ".peak_bytes < 16 * MiB" &&
 	in_400M "workload lookups data 99999" && covers_data && holds ".cache_bytes < 16 * MiB"
 '
 
