@@ -29,20 +29,37 @@ static int open_file(uint64_t pid, const char *name)
 	return fd;
 }
 
-size_t mm_proc_read_text(uint64_t pid, const char *name, char *text, size_t size)
+int mm_proc_open_pagemap(uint64_t pid)
 {
-	ssize_t length = 0;
 	int fd;
 
 	mm_realtime_begin();
-	fd = open_file(pid, name);
+	fd = open_file(pid, "pagemap");
+	mm_realtime_end();
+	return fd;
+}
+
+size_t mm_proc_read_at_usual_priority(uint64_t pid, const char *name, char *text, size_t size)
+{
+	int fd = open_file(pid, name);
+	ssize_t length = 0;
+
 	if (fd >= 0) {
 		length = read(fd, text, size - 1);
 		close(fd);
 	}
-	mm_realtime_end();
 	text[length > 0 ? length : 0] = '\0';
 	return length > 0 ? (size_t)length : 0;
+}
+
+size_t mm_proc_read_text(uint64_t pid, const char *name, char *text, size_t size)
+{
+	size_t length;
+
+	mm_realtime_begin();
+	length = mm_proc_read_at_usual_priority(pid, name, text, size);
+	mm_realtime_end();
+	return length;
 }
 
 static FILE *open_stream(uint64_t pid, const char *name)

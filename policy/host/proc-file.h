@@ -15,6 +15,12 @@ struct mm_proc_path mm_proc_path_of(uint64_t pid, const char *name);
 /* Reads at most size - 1 bytes and adds a NUL. Returns the length, which is 0 on failure. */
 size_t mm_proc_read_text(uint64_t pid, const char *name, char *text, size_t size);
 
+/* The same for comm, which holds no memory, and for smaps_rollup: see mm_proc_open_walk. */
+size_t mm_proc_read_at_usual_priority(uint64_t pid, const char *name, char *text, size_t size);
+
+/* Returns a descriptor, or -1. */
+int mm_proc_open_pagemap(uint64_t pid);
+
 /* A file that is read in items: lines, or the words of cmdline and environ. */
 struct mm_proc_file {
 	FILE *file;
@@ -28,7 +34,7 @@ struct mm_proc_file {
 struct mm_proc_file mm_proc_open(uint64_t pid, const char *name, char separator);
 
 /*
- * The lines of smaps or smaps_rollup. Their reads walk page tables, which takes too long for
+ * The lines of smaps. Reading it or smaps_rollup walks page tables, which takes too long for
  * real-time priority. So open them only while the job is far from its limit.
  */
 struct mm_proc_file mm_proc_open_walk(uint64_t pid, const char *name);

@@ -123,8 +123,7 @@ bool mm_process_is_exiting(uint64_t pid)
 
 bool mm_process_read_comm(struct mm_process_info *process)
 {
-	if (mm_file_read_at(AT_FDCWD, mm_proc_path_of(process->pid, "comm").text, text,
-			    sizeof(text)) < 0)
+	if (!mm_proc_read_at_usual_priority(process->pid, "comm", text, sizeof(text)))
 		return false;
 	MM_FORMAT(process->comm, "%.*s", (int)strcspn(text, "\n"), text);
 	mm_scrub(process->comm);
@@ -232,22 +231,9 @@ struct mm_processes mm_processes_read(const char *cgroup, enum mm_process_detail
 
 uint64_t mm_process_read_proportional_bytes(uint64_t pid)
 {
-	struct mm_proc_file rollup = mm_proc_open_walk(pid, "smaps_rollup");
-	size_t length = rollup.file ? fread(text, 1, sizeof(text) - 1, rollup.file) : 0;
-
-	mm_proc_close(&rollup);
-	text[length] = '\0';
-	return length > 0 ? kib_field("\nPss_Anon:") + kib_field("\nSwapPss:") : MM_UNKNOWN;
-}
-
-int mm_process_open_pagemap(uint64_t pid)
-{
-	int fd;
-
-	mm_realtime_begin();
-	fd = open(mm_proc_path_of(pid, "pagemap").text, O_RDONLY | O_CLOEXEC);
-	mm_realtime_end();
-	return fd;
+	if (!mm_proc_read_at_usual_priority(pid, "smaps_rollup", text, sizeof(text)))
+		return MM_UNKNOWN;
+	return kib_field("\nPss_Anon:") + kib_field("\nSwapPss:");
 }
 
 int mm_process_read_mappings(uint64_t pid, struct mm_mappings *mappings)

@@ -41,9 +41,6 @@ uint64_t mm_process_read_proportional_bytes(uint64_t pid);
 /* As slow. Returns 1 if it stopped before the last mapping, and -1 if the process is gone. */
 int mm_process_read_mappings(uint64_t pid, struct mm_mappings *mappings);
 
-/* Returns a descriptor, or -1. */
-int mm_process_open_pagemap(uint64_t pid);
-
 /* Huge pages in use on the node, at most; MM_UNKNOWN if the kernel does not say. */
 uint64_t mm_node_hugetlb_bytes(void);
 

@@ -102,7 +102,7 @@ static bool add_allocations(struct mm_held_table *table, bool is_stalled,
 	if (!update_size(process, profile))
 		return false;
 	before_bytes = profile->bytes;
-	fd = process ? mm_process_open_pagemap(table->pid) : -1;
+	fd = process ? mm_proc_open_pagemap(table->pid) : -1;
 	reading.has_probed =
 		mm_residency_measure(&samples, fd, profile->bytes, table->has_forks, sizes);
 	reading.names = samples.owners;

@@ -117,26 +117,33 @@ static bool probe(struct prober *prober, const struct mm_block *blocks, size_t c
 	return true;
 }
 
+static bool probe_each_owner(struct prober *prober, const struct mm_samples *samples,
+			     struct mm_residency *owners)
+{
+	const struct mm_block *blocks = samples->blocks;
+	bool has_probed = true;
+
+	mm_realtime_begin();
+	for (size_t first = 0, end = 1; has_probed && end <= samples->count; end++) {
+		if (end < samples->count && blocks[end].owner == blocks[first].owner)
+			continue;
+		has_probed =
+			probe(prober, blocks + first, end - first, &owners[blocks[first].owner]);
+		first = end;
+	}
+	mm_realtime_end();
+	return has_probed;
+}
+
 bool mm_residency_measure(struct mm_samples *samples, int pagemap_fd, uint64_t process_bytes,
 			  bool has_forks, struct mm_residency *owners)
 {
 	struct prober prober = { pagemap_fd, has_forks, (uint64_t)sysconf(_SC_PAGESIZE),
 				 mm_max(process_bytes / PROBES_PER_PROCESS, 64 * MM_KIB), 0 };
-	const struct mm_block *blocks = samples->blocks;
-	bool has_probed = pagemap_fd >= 0;
+	bool has_probed;
 
 	add_up(samples, owners);
-	if (pagemap_fd >= 0)
-		mm_realtime_begin();
-	for (size_t first = 0, end = 1; has_probed && end <= samples->count; end++) {
-		if (end < samples->count && blocks[end].owner == blocks[first].owner)
-			continue;
-		has_probed =
-			probe(&prober, blocks + first, end - first, &owners[blocks[first].owner]);
-		first = end;
-	}
-	if (pagemap_fd >= 0)
-		mm_realtime_end();
+	has_probed = pagemap_fd >= 0 && probe_each_owner(&prober, samples, owners);
 	for (size_t i = 0; !has_probed && i < samples->owner_count; i++)
 		owners[i].resident_bytes = owners[i].doubtful_bytes = 0;
 	return has_probed;

@@ -147,37 +147,33 @@ MONITOR_TEST(nor_while_an_ssh_session_rushes_to_the_limit_on_a_node_with_no_step
 	assert_int_equal(count_calls("child opens */smaps"), 0);
 }
 
-static size_t count_reads_after_leap(uint64_t need_bytes)
+static void leap_and_wait(uint64_t need_bytes, uint64_t ms)
 {
 	struct step *batch = start_job(.request_bytes = MIB(200), .spec = "shared,warn=off");
 
 	shared->logs_reads = true;
 	set_need(batch->tasks[0], need_bytes);
-	advance(900);
-	return count_calls("*open* /proc/*/status");
+	advance(ms);
 }
 
 MONITOR_TEST(processes_are_read_at_the_limit_with_realtime_priority)
 {
-	assert_true(count_reads_after_leap(MIB(199)) > 0);
+	leap_and_wait(MIB(199), 900);
+	assert_true(count_calls("*open* /proc/*/status") > 0);
 }
 
 MONITOR_TEST(without_realtime_priority_scans_pause_at_the_limit_but_only_for_a_second)
 {
 	shared->denies_realtime = true;
-	assert_int_equal(count_reads_after_leap(MIB(199)), 0);
+	leap_and_wait(MIB(199), 900);
+	assert_int_equal(count_calls("*open* /proc/*/status"), 0);
 	advance(400);
 	assert_true(count_calls("child opens /proc/*/status") > 0);
 }
 
 MONITOR_TEST(without_realtime_priority_a_leap_to_three_quarters_is_scanned_at_once)
 {
-	struct step *batch;
-
 	shared->denies_realtime = true;
-	batch = start_job(.request_bytes = MIB(200), .spec = "shared,warn=off");
-	shared->logs_reads = true;
-	set_need(batch->tasks[0], MIB(150));
-	advance(125);
+	leap_and_wait(MIB(150), 125);
 	assert_true(count_calls("child opens /proc/*/status") > 0);
 }

@@ -31,12 +31,13 @@ static int run_scan(const void *argument)
 	struct mm_processes processes;
 	bool has_result;
 
-	if (scan->kind->as_owner)
+	if (scan->kind->as_owner) {
 		mm_realtime_keep_permission();
-	if (scan->kind->as_owner &&
-	    mm_drop_privileges(state->record.job.uid, state->launch.gid, scan->job->groups) < 0) {
-		mm_log(MM_LOG_DEBUG, "cannot become the job's owner: %m");
-		return EXIT_FAILURE;
+		if (mm_drop_privileges(state->record.job.uid, state->launch.gid,
+				       scan->job->groups) < 0) {
+			mm_log(MM_LOG_DEBUG, "cannot become the job's owner: %m");
+			return EXIT_FAILURE;
+		}
 	}
 	if (scan->kind->wait && !scan->kind->wait(scan))
 		return EXIT_SUCCESS;

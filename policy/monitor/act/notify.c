@@ -46,13 +46,14 @@ void mm_defer_renew(struct mm_job *job)
 void mm_defer_review(struct mm_job *job)
 {
 	struct mm_deferral *deferral = &job->state->deferral;
+	uint64_t left_ms = ms_to_max(&job->state->sample);
 	/* In a tree of our own, slurmstepd is outside the job's cgroup. */
-	bool defers = !job->base && mm_now_ms() < deferral->latest_end_ms &&
-		      mm_is_near_max(&job->state->sample);
+	bool defers =
+		!job->base && mm_now_ms() < deferral->latest_end_ms && left_ms <= MM_NEAR_MAX_MS;
 
-	deferral->ms_to_max = ms_to_max(&job->state->sample);
+	deferral->ms_to_max = left_ms;
 	/* A job that is not killed soon may stay at its limit for hours. */
-	if (deferral->ms_to_max > IMMINENT_MS)
+	if (left_ms > IMMINENT_MS)
 		deferral->kill_expected_until_ms = 0;
 	else if (deferral->kill_expected_until_ms == 0)
 		deferral->kill_expected_until_ms = mm_now_ms() + LONGEST_DEFERRAL_MS;
